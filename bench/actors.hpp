@@ -26,6 +26,12 @@ struct Accumulator {
 };
 RINGLET_ACTOR(Accumulator, Add);
 
+/// The same, with a block of its own.
+struct DedicatedAccumulator : Accumulator {
+  static constexpr ringlet::Traits traits{.team = ringlet::TeamSize::dedicated};
+};
+RINGLET_ACTOR(DedicatedAccumulator, Add);
+
 /// Goes on to a random actor of the group.
 struct Wander {
   std::uint32_t seed;

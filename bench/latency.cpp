@@ -26,10 +26,19 @@ Latencies fastest_echo() {
                            [](auto& a, auto& b) { return a.p50 < b.p50; });
 }
 
-}  // namespace
+Latencies time_dedicated_asks() {
+  ringlet::System system{on_gpu};
+  auto sender = system.sender(system.spawn<DedicatedAccumulator>(1)[0]);
+  std::uint64_t total = 0;
+  bool right = true;
+  const Latencies times = time_round_trips(sustained, [&](std::uint32_t i) {
+    right &= sender.ask(Add{i}).get() == (total += i);
+  });
+  require(right, "a dedicated actor's answer");
+  return times;
+}
 
-std::vector<Row> measure_ask() {
-  const Latencies bare = fastest_echo();
+Latencies time_asks() {
   ringlet::System system{on_gpu};
   const auto actors = system.spawn<Accumulator>(actor_count);
   std::vector<std::uint64_t> answers(std::size_t{1} << 21);
@@ -42,9 +51,19 @@ std::vector<Row> measure_ask() {
   for (std::uint32_t i = 1; i <= asks; ++i) {
     require(answers[i - 1] == (totals[scramble(i) % actor_count] += i), "an ask's answer");
   }
+  return ours;
+}
+
+}  // namespace
+
+std::vector<Row> measure_ask() {
+  const Latencies bare = fastest_echo();
+  const Latencies ours = time_asks();
+  const Latencies direct = time_dedicated_asks();
   return {{"ask_p50", ours.p50, bare.p50, "us"},
           {"ask_p99", ours.p99, bare.p99, "us"},
-          {"  p99.99", ours.p9999, bare.p9999, "us"}};
+          {"  p99.99", ours.p9999, bare.p9999, "us"},
+          {"ask_dedicated_p50", direct.p50, bare.p50, "us"}};
 }
 
 std::vector<Row> measure_hop() {

@@ -143,7 +143,7 @@ function(_ringlet_generate target)
     COMMAND_EXPAND_LISTS VERBATIM)
   target_sources("${target}" PRIVATE "${output}")
   set_source_files_properties(${outputs} PROPERTIES
-    INCLUDE_DIRECTORIES "${includes}" COMPILE_DEFINITIONS "${defines}")
+    INCLUDE_DIRECTORIES "${includes}" COMPILE_DEFINITIONS "${defines}" SKIP_UNITY_BUILD_INCLUSION ON)
 
   # Nothing refers to the generated object, so a linker would leave it out of the program.
   if(type STREQUAL "STATIC_LIBRARY")

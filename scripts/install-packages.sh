@@ -27,14 +27,15 @@ for group in "$@"; do
       need_header fmt libfmt-dev
       need_header spdlog libspdlog-dev
       need_header concurrentqueue libconcurrentqueue-dev
+      need_header msgpack.hpp libmsgpack-cxx-dev
       ;;
     test)
       need_header gtest libgtest-dev
       need_header gmock libgmock-dev
+      need_header nlohmann nlohmann-json3-dev
       ;;
     bench)
       need_header benchmark libbenchmark-dev
-      need_header nlohmann nlohmann-json3-dev
       ;;
     lint)
       need_program git git

@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_path(RINGLET_CONCURRENTQUEUE_INCLUDE_DIR blockingconcurrentqueue.h
   PATH_SUFFIXES concurrentqueue concurrentqueue/moodycamel moodycamel REQUIRED)
+find_path(RINGLET_MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
 
 add_library(ringlet
   backend/cpu/cpu_backend.cpp
@@ -13,21 +14,28 @@ add_library(ringlet
   mailbox/gate.cpp
   mailbox/inbox.cpp
   mailbox/job_thread.cpp
+  mailbox/journal.cpp
   mailbox/lanes.cpp
   mailbox/mailbox.cpp
   mailbox/outlets.cpp
+  mailbox/packer.cpp
+  mailbox/parcels.cpp
   mailbox/ports.cpp
+  mailbox/relay.cpp
   mailbox/replies.cpp
   mailbox/sending.cpp
   mailbox/services.cpp
   mailbox/status.cpp
+  runtime/addresses.cpp
   runtime/buffers.cpp
+  runtime/group_memory.cpp
   runtime/groups.cpp
   runtime/keeper.cpp
   runtime/node_memory.cpp
   runtime/runtime.cpp
   runtime/startup.cpp
   runtime/system.cpp
+  support/errors.cpp
   support/files.cpp
   support/log.cpp)
 add_library(ringlet::ringlet ALIAS ringlet)
@@ -45,7 +53,9 @@ target_include_directories(ringlet PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_include_directories(ringlet PRIVATE .)
-target_include_directories(ringlet SYSTEM PRIVATE "${RINGLET_CONCURRENTQUEUE_INCLUDE_DIR}")
+target_include_directories(ringlet SYSTEM PRIVATE
+  "${RINGLET_CONCURRENTQUEUE_INCLUDE_DIR}" "${RINGLET_MSGPACK_INCLUDE_DIR}")
+target_compile_definitions(ringlet PRIVATE MSGPACK_NO_BOOST)
 target_link_libraries(ringlet PRIVATE spdlog::spdlog fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 # For our own programs that reach below the public headers.
@@ -60,8 +70,8 @@ endif()
 
 file(GLOB builtin_headers CONFIGURE_DEPENDS
   "${PROJECT_SOURCE_DIR}/device/ringlet/*" "${PROJECT_SOURCE_DIR}/device/std/*")
-foreach(header actor address buffer context dead_letters promise
-               detail/access detail/handlers detail/layout)
+foreach(header actor address buffer context dead_letters notices phase pool promise supervision team
+               text time topic traits views detail/access detail/codec detail/handlers detail/layout)
   list(APPEND builtin_headers "${PROJECT_SOURCE_DIR}/include/ringlet/${header}.hpp")
 endforeach()
 add_custom_command(OUTPUT builtin_headers.cpp
@@ -74,6 +84,7 @@ add_custom_command(OUTPUT builtin_headers.cpp
 target_sources(ringlet PRIVATE
   "${CMAKE_CURRENT_BINARY_DIR}/builtin_headers.cpp"
   backend/cuda/cuda_backend.cpp
+  backend/cuda/node_clock.cpp
   backend/cuda/program.cpp
   compiler/cache.cpp
   compiler/compiler.cpp

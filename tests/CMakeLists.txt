@@ -1,13 +1,19 @@
 find_package(GTest REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC support/backends.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ringlet::ringlet GTest::gmock_main)
+target_compile_definitions(test_support PRIVATE
+  "RINGLET_DEFAULT_TEST_DATA=\"${PROJECT_SOURCE_DIR}/../shared/data\"")
 
 function(add_suite name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
+  # Most of a test's compile time goes into what the files of a suite share.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+  target_compile_options(${name} PRIVATE -O1)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 150 LABELS ${name})
 endfunction()
 
@@ -29,13 +35,21 @@ if(RINGLET_WITH_CUDA)
   target_link_libraries(behaviour-tests PRIVATE ringlet_foreign_calls)
 endif()
 
+add_suite(model-tests
+  model/crowds_test.cpp model/lifecycle_test.cpp model/teams_test.cpp model/timers_test.cpp)
+target_link_libraries(model-tests PRIVATE ringlet_internals)
+ringlet_add_actors(model-tests actors/clocks.hpp actors/crowds.hpp actors/lives.hpp actors/teams.hpp)
+
+add_suite(packed-tests model/msgpack_test.cpp model/packed_test.cpp)
+target_link_libraries(packed-tests PRIVATE ringlet_internals nlohmann_json::nlohmann_json)
+target_include_directories(packed-tests SYSTEM PRIVATE "${RINGLET_MSGPACK_INCLUDE_DIR}")
+ringlet_add_actors(packed-tests actors/packers.hpp)
+
 add_suite(small-kernel-tests runtime/small_kernel_test.cpp)
 ringlet_add_actors(small-kernel-tests actors/exporter.hpp)
 
 add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
-target_compile_definitions(anomaly-tests PRIVATE
-  "RINGLET_DEFAULT_TEST_DATA=\"${PROJECT_SOURCE_DIR}/../shared/data\"")
 
 add_suite(unit-tests device/placement_test.cpp device/slot_test.cpp)
 target_link_libraries(unit-tests PRIVATE ringlet_internals)

@@ -5,6 +5,7 @@
 // sender who has paid always finds a page.
 #pragma once
 
+#include <ringlet/free_list.cuh>
 #include <ringlet/slot.cuh>
 
 namespace ringlet::detail {
@@ -31,30 +32,25 @@ struct alignas(16) PageLinks {
   u64 previous;
 };
 
-inline constexpr u32 max_lanes = 64;
+/// Lanes that the intakes read.
+inline constexpr u32 common_lanes = 64;
 
 struct ArenaCounters {
-  alignas(128) u32 credit;    ///< Signed: it dips below zero while a payment is being refused.
-  u32 admission;              ///< A lock, free when it is 1; see `admit`.
-  alignas(128) u32 returned;  ///< Signed, likewise: pages in the ring that nobody has reserved.
-  u32 taken;
-  u32 given;
-  u32 last_used;  ///< Later pages have never been touched.
+  alignas(128) u32 credit;  ///< Signed: it dips below zero while a payment is being refused.
+  u32 admission;            ///< A lock, free when it is 1; see `admit`.
 };
 
-/// A queue's partly read and partly written pages, the one linked ahead, its spare, and one in
-/// hand.
-inline constexpr u32 slack_pages = 5;
+/// A queue's partly read and partly written pages, the one linked ahead, its spare, one in hand,
+/// and two for the phases' waves, which go on even without credit.
+inline constexpr u32 slack_pages = 7;
 /// A reader looks 32 slots ahead, and must by then have passed the page's first slot.
 inline constexpr u32 min_page_words = 64;
 
 struct Arena {
   Word* words;
   PageLinks* links;
-  PageId* free_cells;  ///< A ring of returned pages, filled and emptied by ticket.
   ArenaCounters* counters;
-  u32 free_mask;
-  u32 last_page;
+  FreeList pages;
   u32 page_words;  ///< A power of two.
 
   RINGLET_DETAIL_INLINE u32 page_start(u32 ticket) const { return ticket & ~(page_words - 1); }
@@ -74,7 +70,7 @@ struct Arena {
   /// `pay`, for an intake. Intakes are refused over and over, and where their dips could add up to
   /// fail a handler's payment, they take turns and look before they pay.
   RINGLET_DETAIL_INLINE bool admit(u32 amount, u32 floor) const {
-    if (u64{amount} * max_lanes * 16 <= floor) return pay(amount, floor);
+    if (u64{amount} * common_lanes * 16 <= floor) return pay(amount, floor);
     while (take_cell(counters->admission) == 0) let_others_run();
     const auto credit = static_cast<i32>(fetch_add(counters->credit, 0));
     const bool paid = credit >= static_cast<i32>(floor) && pay(amount, floor);
@@ -84,31 +80,13 @@ struct Arena {
 
   RINGLET_DETAIL_INLINE void refund(u32 amount) const { add(counters->credit, amount); }
 
-  /// Prefers a page that has been used before: it may still be in cache, and the memory that is
-  /// ever touched stays close to the most that was needed at once.
   RINGLET_DETAIL_INLINE PageId take_page() const {
-    while (static_cast<i32>(fetch_add(counters->returned, 0U - 1)) <= 0) {
-      add(counters->returned, 1U);
-      if (observe(counters->last_used) < last_page) {
-        const u32 page = fetch_add(counters->last_used, 1) + 1;
-        if (page <= last_page) return fresh_page(page);
-      }
-      // Those who fail to reserve wait here, so that they cannot hold the count down between them.
-      while (static_cast<i32>(observe(counters->returned)) <= 0) let_others_run();
-    }
-    // A taker or a giver waits only for one that holds a ticket for the same cell and is about to
-    // use it. Any page will do, so it does not matter who gets which.
-    PageId& cell = free_cells[fetch_add(counters->taken, 1) & free_mask];
     for (;;) {
-      if (const PageId id = take_cell(cell)) return id;
+      if (const u64 id = pages.take([](u32 n) { return fresh_page(n + 1); })) {
+        return static_cast<PageId>(id);
+      }
       let_others_run();
     }
-  }
-
-  RINGLET_DETAIL_INLINE void give_page(PageId id) const {
-    add(counters->returned, 1U);
-    PageId& cell = free_cells[fetch_add(counters->given, 1) & free_mask];
-    while (!fill_cell(cell, id)) let_others_run();
   }
 };
 

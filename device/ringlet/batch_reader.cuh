@@ -86,7 +86,7 @@ class BatchReader {
 
  private:
   /// A 64-bit word holds the tallies of four shards, whose count is a multiple of eight.
-  RINGLET_DETAIL_INLINE u32 quads() const { return node_.shards.count / 4; }
+  RINGLET_DETAIL_INLINE u32 quads() const { return node_.actor_queues / 4; }
 
   /// A warp has a run of the batch's words, and goes through it in rounds.
   RINGLET_DETAIL_INLINE u32 place(u32 round) const { return first_place_ + round * warp_size; }

@@ -1,7 +1,7 @@
 // The roles in the ring kernel's grid, on which the kernel and the host that launches it agree.
 //
 // The first blocks are intakes, each of which polls some lanes. The next one drains the outlets and
-// keeps the time. In all the others, each warp is a shard.
+// keeps the time and the timers. In those after it, each warp is a shard. The last are the seats.
 #pragma once
 
 #include <ringlet/node.cuh>
@@ -15,11 +15,11 @@ inline constexpr u32 block_threads = block_warps * warp_size;
 inline constexpr u32 blocks_per_sm_bound = 2;
 
 inline constexpr u32 min_blocks = 3;
-/// Keeps the shared memory of a block under the 48 KiB that every GPU gives.
+/// Keeps the shared memory of an intake near 48 KiB. Seats come on top.
 inline constexpr u32 max_blocks = 148;
 
 inline constexpr u32 lanes_per_intake = 8;
-inline constexpr u32 max_intake_blocks = max_lanes / lanes_per_intake;
+inline constexpr u32 max_intake_blocks = common_lanes / lanes_per_intake;
 
 /// A shard's tickets for an intake's batch, with the pages of the first and of the page after that.
 /// A page is zero if it was not among the newest.
@@ -31,7 +31,7 @@ struct ShardClaim {
 
 /// An intake sorts a batch in dynamic shared memory: for each shard, a 16-bit tally for each warp,
 /// and a claim.
-constexpr u32 dynamic_shared_bytes(u32 shards) {
+constexpr u32 tally_bytes(u32 shards) {
   return shards * static_cast<u32>(block_warps * sizeof(u16) + sizeof(ShardClaim));
 }
 

@@ -148,7 +148,7 @@ RINGLET_DETAIL_COLD void retire_page(Arena arena, QueueTail& queue, PageRef page
   publish(links.previous, u64{0});
   // The release keeps our reads of the page, and the cleared links, before its next use.
   const PageId emptied = page.id() ^ 1;
-  if (!fill_cell(queue.spare, emptied)) arena.give_page(emptied);
+  if (!fill_cell(queue.spare, emptied)) arena.pages.give(emptied);
 }
 
 /// The consumer. On the GPU, every thread of the warp holds an equal copy.

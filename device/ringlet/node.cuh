@@ -1,16 +1,30 @@
 // What a node's workers are handed for each lease, and what they hand back. The host owns it all.
 #pragma once
 
+#include <ringlet/bodies.cuh>
 #include <ringlet/dead_letters.hpp>
+#include <ringlet/group_details.cuh>
 #include <ringlet/message_queue.cuh>
-#include <ringlet/placement.cuh>
 #include <ringlet/ring_buffer.cuh>
 
 namespace ringlet::detail {
 
 /// Outlet 0 carries the answers to promises and nothing else, so no backlog holds them up.
 inline constexpr u32 outlet_count = 4;
-inline constexpr u32 reason_count = static_cast<u32>(DeadLetterReason::cancelled) + 1;
+inline constexpr u32 reason_count = static_cast<u32>(DeadLetterReason::malformed) + 1;
+
+/// A seat is a block for one dedicated actor, with a queue and a lane of its own.
+inline constexpr u32 max_seats = 8;
+inline constexpr u32 max_lanes = common_lanes + max_seats;
+
+/// What was used up when a message became a dead letter for lack of memory.
+enum class Shortage : u32 { queues, timers, monitors, keys, subscribers, bodies, none };
+inline constexpr u32 shortage_count = static_cast<u32>(Shortage::none);
+
+constexpr u32 status_of(DeadLetterReason reason) { return static_cast<u32>(reason) + 1; }
+constexpr DeadLetterReason reason_of(u32 status) {
+  return static_cast<DeadLetterReason>(status - 1);
+}
 
 constexpr u32 outlet_of(u32 port) { return port == 0 ? 0 : 1 + port % (outlet_count - 1); }
 
@@ -23,7 +37,7 @@ struct Solo {
 /// A batch at the head of a warp's queue that a lease ended in the middle of.
 struct Unfinished {
   u32 words;  ///< Zero when there is none.
-  u32 next_turn;
+  u32 done;   ///< The threads whose messages have been handled.
 };
 
 struct alignas(64) ConsumerState {
@@ -35,6 +49,7 @@ struct alignas(64) ConsumerState {
 /// In node memory.
 struct NodeCounters {
   u64 dead_letters[reason_count];
+  u64 shortages[shortage_count];
   u32 lane_heads[max_lanes];
   u32 blocks_done;
 };
@@ -48,40 +63,68 @@ struct LeaseControl {
 /// In host memory: the node as it stood once every worker had left a lease.
 struct LeaseReport {
   u64 dead_letters[reason_count];
+  u64 shortages[shortage_count];
   u32 lane_heads[max_lanes];
-  u32 consumed;  ///< The sum of the queues' heads: it changes when anything happens.
-  u32 busy;      ///< Whether any queue holds a word or any shard an unfinished message.
+  u64 next_timer = never_due;  ///< No timer is due before it.
+  u32 consumed;                ///< The sum of the queues' heads: it changes when anything happens.
+  u32 busy;  ///< Whether any queue holds a word or any shard an unfinished message.
 };
 
 struct alignas(32) StopFlag {
   u32 lease;
 };
 
+/// Where a dedicated actor's state is kept between leases. Empty if the seat is free.
+struct Seat {
+  std::byte* state;
+  u32 bytes;
+};
+
 struct Node {
   Arena arena;
   Shards shards;
-  QueueTail* queues;  ///< One for each shard, then one for each outlet.
+  u32 actor_queues;   ///< One for each shard, then one for each seat that there could be.
+  QueueTail* queues;  ///< Those, then one for each outlet.
   ConsumerState* consumers;
   const GroupEntry* groups;
+  GroupDetails* const* details;
   const BufferEntry* buffers;
   NodeCounters* counters;
   StopFlag* stop_flags;  ///< One for each block, so that no single line is polled by all.
   std::byte* scratch;
-  u32 scratch_bytes;  ///< For each shard.
+  u32 scratch_bytes;  ///< For each queue of actors.
   u32 grant;          ///< Credit that a worker takes beyond its need. It keeps at most twice that.
   u32 intake_floor;   ///< With less credit left than this, nothing is taken from the lanes.
   u32 intake_blocks;
   RingBuffer outlets[outlet_count];
   const LeaseControl* control;
 
-  RINGLET_DETAIL_INLINE u32 queue_count() const { return shards.count + outlet_count; }
+  TimerTable timers;
+  MonitorTable monitors;
+  BodyRing bodies[3];  ///< By BodyRoute, from `to_node` on.
+  Header dead_letter_receiver;
+  u64 clock_offset;  ///< From the node's clock to the host's.
+  u32 seats_opened;  ///< Each keeps its block from then on, so that its queue is always read.
+  Seat seats[max_seats];
+
+  RINGLET_DETAIL_INLINE u64 now() const { return node_nanoseconds() + clock_offset; }
+
+  RINGLET_DETAIL_INLINE GroupDetails& details_of(Header actor) const {
+    return *in_node_memory(in_node_memory(details)[actor.group()]);
+  }
+
+  RINGLET_DETAIL_INLINE const BodyRing& ring_for(BodyRoute route) const {
+    return bodies[static_cast<u32>(route) - 1];
+  }
+
+  RINGLET_DETAIL_INLINE u32 queue_count() const { return actor_queues + outlet_count; }
 
   RINGLET_DETAIL_INLINE u32 shard_of(Header to) const {
     return shards.owner(in_node_memory(groups)[to.group()].spread, to.index());
   }
 
   RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {
-    return to.group() == host_group ? shards.count + outlet_of(to.index()) : shard_of(to);
+    return to.group() == host_group ? actor_queues + outlet_of(to.index()) : shard_of(to);
   }
 
   RINGLET_DETAIL_INLINE QueueWriter writer(u32 queue) const { return {arena, queues[queue]}; }
@@ -102,11 +145,22 @@ struct Node {
   RINGLET_DETAIL_INLINE void count_dead(DeadLetterReason reason, u64 count = 1) const {
     add(counters->dead_letters[static_cast<u32>(reason)], count);
   }
+
+  RINGLET_DETAIL_INLINE void note(Shortage shortage) const {
+    add(counters->shortages[static_cast<u32>(shortage)], u64{1});
+  }
+
+  /// Counts messages that could not be sent.
+  RINGLET_DETAIL_INLINE void count_lost(Shortage shortage, u64 count = 1) const {
+    note(shortage);
+    count_dead(DeadLetterReason::out_of_memory, count);
+  }
 };
 
 struct Lease {
   u32 number;
   u32 cancelling;  ///< Messages become dead letters instead of being handled.
+  u32 timers_fire;
   u64 nanoseconds;
   LeaseReport* report;
   u32 lane_capacity;

@@ -1,5 +1,10 @@
 // Where actors and buffers live. Handles are ids into these tables, which change only between
 // leases.
+//
+// No address is used twice. A group's indices start past those of the last group with its id. A
+// pool or a keyed group has a block of 256 ids, all with the same entry, and so numbers of 40 bits:
+// a position in the low ones and a generation above. Its first generation names no single actor,
+// and is what broadcasts and keys are sent to.
 #pragma once
 
 #include <ringlet/slot.cuh>
@@ -10,19 +15,42 @@ inline constexpr u32 table_entries = 1 << 16;
 /// Leaves room to add a shard's number to any index.
 inline constexpr u32 max_group_size = 4'000'000'000;
 
+inline constexpr u32 ids_per_pool = 256;
+inline constexpr u64 numbers_per_pool = u64{ids_per_pool} << 32;
+inline constexpr u32 max_pool_size = 1 << 28;
+
+constexpr u64 number_in_pool(Header address) {
+  return u64{address.group() % ids_per_pool} << 32 | address.index();
+}
+
+/// The address with that number in the pool of `any`.
+constexpr Header address_in_pool(Header any, u64 number) {
+  return Header::address(any.group() / ids_per_pool * ids_per_pool + static_cast<u32>(number >> 32),
+                         static_cast<u32>(number));
+}
+
 /// A group's actors are dealt out to the shards in runs, so that shards share no cache line.
-struct alignas(4) Spread {
+struct alignas(8) Spread {
+  u32 position_mask;  ///< Hides a pool's generation.
   u16 first_shard;
-  u16 run_shift;
+  u8 run_shift;
+  u8 dedicated;  ///< One if it goes to the queues that follow the shards'.
 };
 
-/// All zero for an id that names no group.
+/// Types from here on are the engine's own actors.
+enum BuiltinType : u32 { clerk_type = 0x10000, phase_type, topic_type };
+
+/// Its count is zero for an id that names no group.
 struct alignas(32) GroupEntry {
   std::byte* states;
-  u32 count;
-  u16 type;
-  u16 message_types;
   Spread spread;
+  u32 first;  ///< The index of position zero.
+  u32 count;
+  u32 type;
+
+  RINGLET_DETAIL_INLINE u32 position_of(Header to) const {
+    return (to.index() - first) & spread.position_mask;
+  }
 };
 
 struct alignas(32) BufferEntry {
@@ -38,10 +66,10 @@ struct Shards {
   static constexpr Shards of(u32 count) { return {count, 0xFFFFFFFF / count}; }
 
   RINGLET_DETAIL_INLINE u32 owner(Spread spread, u32 index) const {
-    const u32 run = (index >> spread.run_shift) + spread.first_shard;
+    const u32 run = ((index & spread.position_mask) >> spread.run_shift) + spread.first_shard;
     // The estimate of the quotient is short by one at most.
     const u32 shard = run - static_cast<u32>(u64{run} * reciprocal >> 32) * count;
-    return shard < shard - count ? shard : shard - count;
+    return (shard < shard - count ? shard : shard - count) + spread.dedicated * count;
   }
 
   /// The `n`th actor, counting from `first`, of those on the shard that owns `first`.

@@ -7,11 +7,16 @@
 #ifdef __CUDACC_RTC__
 #define RINGLET_DETAIL_INLINE __forceinline__
 #define RINGLET_DETAIL_COLD inline __noinline__
+#define RINGLET_DETAIL_APART inline __noinline__
 #define RINGLET_DETAIL_UNROLL _Pragma("unroll")
 #else
 #include <sched.h>
+
+#include <ctime>
 #define RINGLET_DETAIL_INLINE inline __attribute__((always_inline))
 #define RINGLET_DETAIL_COLD inline __attribute__((cold))
+// One copy in the ring kernel, where size is compile time; the host's compiler may choose.
+#define RINGLET_DETAIL_APART inline
 #define RINGLET_DETAIL_UNROLL
 #endif
 
@@ -84,6 +89,24 @@ RINGLET_DETAIL_INLINE u32 fetch_add(u32& to, u32 amount) {
   return old;
 }
 
+RINGLET_DETAIL_INLINE u64 fetch_add(u64& to, u64 amount) {
+  u64 old;
+  asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], %2;" : "=l"(old) : "l"(&to), "l"(amount));
+  return old;
+}
+
+RINGLET_DETAIL_INLINE void raise_to(u64& to, u64 least) {
+  asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(&to), "l"(least));
+}
+
+RINGLET_DETAIL_INLINE bool replace(u64& cell, u64 expected, u64 value) {
+  u64 old;
+  asm volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %2, %3;"
+               : "=l"(old)
+               : "l"(&cell), "l"(expected), "l"(value));
+  return old == expected;
+}
+
 RINGLET_DETAIL_INLINE void add(u32& to, u32 amount) {
   asm volatile("red.relaxed.gpu.global.add.u32 [%0], %1;" ::"l"(&to), "r"(amount));
 }
@@ -99,12 +122,27 @@ RINGLET_DETAIL_INLINE u32 take_cell(u32& cell) {
   return old;
 }
 
+RINGLET_DETAIL_INLINE u64 take_cell(u64& cell) {
+  u64 old;
+  asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], 0;" : "=l"(old) : "l"(&cell));
+  return old;
+}
+
 /// Fills a cell if it is empty, with release order.
 RINGLET_DETAIL_INLINE bool fill_cell(u32& cell, u32 value) {
   u32 old;
   asm volatile("atom.release.gpu.global.cas.b32 %0, [%1], 0, %2;"
                : "=r"(old)
                : "l"(&cell), "r"(value)
+               : "memory");
+  return old == 0;
+}
+
+RINGLET_DETAIL_INLINE bool fill_cell(u64& cell, u64 value) {
+  u64 old;
+  asm volatile("atom.release.gpu.global.cas.b64 %0, [%1], 0, %2;"
+               : "=l"(old)
+               : "l"(&cell), "l"(value)
                : "memory");
   return old == 0;
 }
@@ -155,6 +193,13 @@ RINGLET_DETAIL_INLINE void fence() {
 /// One step of a wait for a worker that is in the middle of a send.
 RINGLET_DETAIL_INLINE void let_others_run() { __nanosleep(32); }
 
+/// The node's own clock.
+RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
+  u64 now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
 template <class T>
 RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
   __builtin_assume(__isGlobal(pointer));
@@ -183,13 +228,28 @@ RINGLET_DETAIL_INLINE u32 fetch_add(u32& to, u32 amount) {
   return __atomic_fetch_add(&to, amount, __ATOMIC_RELAXED);
 }
 
+RINGLET_DETAIL_INLINE u64 fetch_add(u64& to, u64 amount) {
+  return __atomic_fetch_add(&to, amount, __ATOMIC_ACQ_REL);
+}
+
+RINGLET_DETAIL_INLINE bool replace(u64& cell, u64 expected, u64 value) {
+  return __atomic_compare_exchange_n(&cell, &expected, value, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE);
+}
+
+/// It writes even if the value stays, so that it releases to whoever takes the cell next.
+RINGLET_DETAIL_INLINE void raise_to(u64& to, u64 least) {
+  for (u64 old = observe(to); !replace(to, old, old > least ? old : least);) old = observe(to);
+}
+
 template <class T>
 RINGLET_DETAIL_INLINE void add(T& to, T amount) {
   __atomic_fetch_add(&to, amount, __ATOMIC_RELAXED);
 }
 
-RINGLET_DETAIL_INLINE u32 take_cell(u32& cell) {
-  return __atomic_exchange_n(&cell, 0U, __ATOMIC_ACQUIRE);
+template <class T>
+RINGLET_DETAIL_INLINE T take_cell(T& cell) {
+  return __atomic_exchange_n(&cell, T{0}, __ATOMIC_ACQUIRE);
 }
 
 RINGLET_DETAIL_INLINE bool fill_cell(u32& cell, u32 value) {
@@ -197,6 +257,8 @@ RINGLET_DETAIL_INLINE bool fill_cell(u32& cell, u32 value) {
   return __atomic_compare_exchange_n(&cell, &empty, value, false, __ATOMIC_RELEASE,
                                      __ATOMIC_RELAXED);
 }
+
+RINGLET_DETAIL_INLINE bool fill_cell(u64& cell, u64 value) { return replace(cell, 0, value); }
 
 // The payload is stored first and loaded last, so it is whole whenever `control` is current. When
 // `control` is stale, the caller ignores a payload that may be changing.
@@ -216,6 +278,13 @@ template <Scope>
 RINGLET_DETAIL_INLINE void fence() {}
 
 RINGLET_DETAIL_INLINE void let_others_run() { sched_yield(); }
+
+/// The clock behind std::chrono::steady_clock.
+RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<u64>(now.tv_sec) * 1'000'000'000 + static_cast<u64>(now.tv_nsec);
+}
 
 template <class T>
 RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
@@ -243,6 +312,20 @@ RINGLET_DETAIL_INLINE const std::byte* bytes_of(const T& value) {
 template <class T>
 RINGLET_DETAIL_INLINE std::byte* writable_bytes_of(T& value) {
   return reinterpret_cast<std::byte*>(&value);
+}
+
+/// Fills `to` from a message, which is aligned to 4 bytes only.
+template <class T>
+RINGLET_DETAIL_INLINE void copy_from(T& to, const u32* from) {
+  copy_bytes(writable_bytes_of(to),
+             static_cast<const std::byte*>(__builtin_assume_aligned(from, 4)), sizeof(T));
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE T read_as(const u32* from) {
+  T value;
+  copy_from(value, from);
+  return value;
 }
 
 }  // namespace ringlet::detail

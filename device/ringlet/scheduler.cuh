@@ -3,21 +3,15 @@
 #pragma once
 
 #include <ringlet/intake.cuh>
-#include <ringlet/shard.cuh>
+#include <ringlet/seat.cuh>
 
 namespace ringlet::detail {
-
-RINGLET_DETAIL_INLINE u64 global_nanoseconds() {
-  u64 now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
-}
 
 /// A warp copies its queue to the host word for word, as far as the outlet has room. A word's
 /// ticket is its position in the outlet.
 RINGLET_DETAIL_INLINE void run_outlet(const Node& node, const Lease& lease, u32 outlet) {
   const u32 thread = thread_in_warp();
-  const u32 queue = node.shards.count + outlet;
+  const u32 queue = node.actor_queues + outlet;
   const RingBuffer ring = node.outlets[outlet];
   QueueReader reader = node.reader(queue);
   u32 limit = reader.head();
@@ -40,8 +34,8 @@ RINGLET_DETAIL_INLINE void run_outlet(const Node& node, const Lease& lease, u32 
 /// A warp waits for the end of the lease, and then tells every block.
 RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
   if (thread_in_warp() == 0) {
-    const u64 start = global_nanoseconds();
-    for (u64 elapsed = 0; elapsed < lease.nanoseconds; elapsed = global_nanoseconds() - start) {
+    const u64 start = node_nanoseconds();
+    for (u64 elapsed = 0; elapsed < lease.nanoseconds; elapsed = node_nanoseconds() - start) {
       if (elapsed >= min_lease_nanoseconds &&
           ahead(observe<Scope::system>(node.control->hurry), lease.number) >= 0) {
         break;
@@ -55,9 +49,37 @@ RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
   }
 }
 
+/// The warps that the control block has left over share out the leaves of the timers.
+RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
+  constexpr u32 first_sweeper = (outlet_count + 1) * warp_size;
+  constexpr u32 sweepers = block_threads - first_sweeper;
+  const auto is_over = [&] {
+    return ballot(observe(node.stop_flags[blockIdx.x].lease) == lease.number) != 0;
+  };
+  Worker worker{node};
+  for (bool stop = false; !stop; __nanosleep(1000)) {
+    const u32 leaves = from_thread(0, node.timers.leaves_in_use());
+    const u32 rounds = (leaves + sweepers - 1) / sweepers;
+    // Each lease starts elsewhere, so that short ones reach every leaf between them.
+    u32 round = rounds == 0 ? 0 : (lease.number * 0x9E3779B1U >> 8) % rounds;
+    for (u32 done = 0; done < rounds && !stop; ++done, round = round + 1 < rounds ? round + 1 : 0) {
+      const u32 leaf = round * sweepers + threadIdx.x - first_sweeper;
+      const u64 now = node.now();
+      const bool due = leaf < leaves && node.timers.is_due(leaf, now);
+      if (ballot(due) == 0 && done % 16 != 15) continue;
+      if (due) fire_timers(worker, leaf, now);
+      stop = is_over();
+    }
+    stop = is_over();
+  }
+  if (const u32 credit = worker.surrender()) node.arena.refund(credit);
+}
+
 /// Every block calls this as it leaves. The end of the kernel makes the report visible to the host.
+template <bool HasTimers>
 RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) {
   __shared__ u32 consumed;
+  __shared__ unsigned long long next_timer;
   const u32 thread = threadIdx.x;
   bool last = false;
   __syncthreads();
@@ -67,6 +89,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     last = fetch_add(node.counters->blocks_done, 1) + 1 == gridDim.x;
     fence<Scope::node>();
     consumed = 0;
+    next_timer = never_due;
   }
   if (__syncthreads_or(last) == 0) return;
 
@@ -77,12 +100,18 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     heads += node.consumers[queue].queue.head;
   }
   atomicAdd(&consumed, heads);
+  if (HasTimers && lease.timers_fire != 0) {
+    const u64 earliest = node.timers.earliest(thread, block_threads);
+    if (earliest != never_due) atomicMin(&next_timer, earliest);
+  }
   busy = __syncthreads_or(busy) != 0;
 
   LeaseReport& report = *lease.report;
   if (thread < max_lanes) report.lane_heads[thread] = node.counters->lane_heads[thread];
   if (thread < reason_count) report.dead_letters[thread] = node.counters->dead_letters[thread];
+  if (thread < shortage_count) report.shortages[thread] = node.counters->shortages[thread];
   if (thread == 0) {
+    report.next_timer = next_timer;
     report.consumed = consumed;
     report.busy = busy ? 1 : 0;
     node.counters->blocks_done = 0;
@@ -93,22 +122,49 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
 /// cooperative.
 template <class Program>
 RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
-  extern __shared__ Word tallies[];
+  constexpr Needs needs = Program::needs;
+  // An intake's tallies, or the memory of the teams.
+  extern __shared__ Word dynamic[];
   __shared__ IntakeState intake;
   __shared__ Stage stages[block_warps];
+  __shared__ Hall hall;
+  if constexpr (needs.block_teams) {
+    if (threadIdx.x == 0) hall = {};
+    __syncthreads();
+  }
 
   const u32 warp = warp_in_block();
-  if (blockIdx.x > node.intake_blocks) {
-    const u32 shard = (blockIdx.x - node.intake_blocks - 1) * block_warps + warp;
-    WarpShard<Program>{node, lease, shard, stages[warp]}.run();
+  const u32 shard_blocks = node.shards.count / block_warps;
+  const u32 place = blockIdx.x - node.intake_blocks - 1;
+  auto* memory = reinterpret_cast<std::byte*>(dynamic);
+  if (place < shard_blocks) {
+    // Neighbouring shards are in different blocks, so that a few teams get a block each.
+    WarpShard<Program>{
+        node, lease, warp * shard_blocks + place, stages[warp], {lease, hall, memory}}
+        .run();
   } else if (blockIdx.x < node.intake_blocks) {
-    Intake{node, lease, intake, reinterpret_cast<u64*>(tallies)}.run();
+    Intake{node, lease, intake, reinterpret_cast<u64*>(dynamic)}.run();
+  } else if (blockIdx.x > node.intake_blocks) {
+    if constexpr (needs.seats) {
+      SeatBlock<Program>{node, lease, place - shard_blocks, stages[0], hall, memory}.run();
+    }
   } else if (warp < outlet_count) {
     run_outlet(node, lease, warp);
   } else if (warp == outlet_count) {
     keep_time(node, lease);
+  } else if constexpr (needs.timers) {
+    if (lease.timers_fire != 0 && node.timers.free.capacity != 0) run_timers(node, lease);
   }
-  report_if_last(node, lease);
+  report_if_last<needs.timers>(node, lease);
+}
+
+/// The body of a second kernel, of one thread, by which the host sets the node's clock.
+RINGLET_DETAIL_INLINE void show_clock(Word* to, u64 nanoseconds) {
+  const u64 start = node_nanoseconds();
+  for (u64 now = start; now - start < nanoseconds; now = node_nanoseconds()) {
+    publish_word<Scope::system>(*to, {now, 0});
+    __nanosleep(200);
+  }
 }
 
 }  // namespace ringlet::detail

@@ -1,8 +1,7 @@
 // A warp as a shard: it reads 32 slots at once and runs a message in each thread. GPU only.
 #pragma once
 
-#include <ringlet/dispatch.cuh>
-#include <ringlet/warp.cuh>
+#include <ringlet/hall.cuh>
 
 namespace ringlet::detail {
 
@@ -12,14 +11,41 @@ struct alignas(16) Stage {
   u32 seen[4 * warp_size];   ///< A bit for the hash of each receiver in the batch; zero between.
 };
 
+/// Only a batch that has taken this long spends a trip to L2 on the stop flag between turns.
+inline constexpr u32 slow_batch_cycles = 20'000;
+
+/// A warp moves one message into scratch: `peek(word)` looks at this thread's word past the head,
+/// and `advance(words)` passes some. The sender waits for no consumer, so the rest is sure to come.
+template <class Peek, class Advance>
+RINGLET_DETAIL_INLINE void gather(Scratch scratch, u32 scratch_bytes, Header header, Peek peek,
+                                  Advance advance) {
+  const u32 thread = thread_in_warp();
+  u32* parts = scratch.parts(header);
+  for (u32 gathered = 0, ends = 0; ends == 0;) {
+    Word word;
+    const u32 arrived = leading_run(ballot(peek(word)));
+    ends = arrived & ~ballot(header_of(word).more());
+    const u32 count = ends != 0 ? past_lowest(ends) : count_bits(arrived);
+    // What outgrows the scratch is for no actor here, and only its start will be read.
+    if (thread < count && Scratch::has_room(scratch_bytes, gathered + thread)) {
+      unpack(parts, gathered + thread, word);
+    }
+    gathered += count;
+    advance(count);
+  }
+  __syncwarp();
+}
+
 template <class Program>
 class WarpShard {
  public:
-  RINGLET_DETAIL_INLINE WarpShard(const Node& node, const Lease& lease, u32 shard, Stage& stage)
+  RINGLET_DETAIL_INLINE WarpShard(const Node& node, const Lease& lease, u32 shard, Stage& stage,
+                                  Teams<Program> teams)
       : node_(node),
         lease_(lease),
         shard_(shard),
         stage_(stage),
+        teams_(teams),
         worker_(node),
         reader_(node.reader(shard)),
         solo_(node.consumers[shard].solo),
@@ -33,6 +59,7 @@ class WarpShard {
       if (solo_.header.bits != 0) {
         stop_ = !fresh && is_over(stopped_lease());
         if (stop_) break;
+        teams_.attend_if_called(worker_);
         next_of_solo(task);
       } else if (!next_batch(task) || (stop_ && !fresh)) {
         continue;
@@ -40,6 +67,7 @@ class WarpShard {
       perform(task);
       fresh = false;
     }
+    teams_.leave(worker_);
     const u32 credit = warp_sum(worker_.surrender());
     if (thread_in_warp() != 0) return;
     if (credit != 0) node_.arena.refund(credit);
@@ -48,8 +76,6 @@ class WarpShard {
 
  private:
   static constexpr u32 idle_width = 4;
-  /// Only a batch that has taken this long spends a trip to L2 on the stop flag between turns.
-  static constexpr u32 slow_batch_cycles = 20'000;
   static constexpr u32 no_turn = 0xFFFFFFFF;
 
   /// One thread's message. Threads that meet on an actor take turns, in slot order.
@@ -70,16 +96,22 @@ class WarpShard {
 
   RINGLET_DETAIL_INLINE void perform(const Task& task) {
     const u32 start = cycles();
-    for (u32 turn = unfinished_.next_turn;; ++turn) {
+    for (u32 turn = 0;; ++turn) {
       // Orders the unpacking before the handlers, and one turn's state before the next turn.
       __syncwarp();
+      TeamSize team = TeamSize::none;
       if (task.turn == turn) {
         worker_.earn(task.words);
-        deliver(Program{}, lease_, worker_, task.header, task.body);
+        if constexpr (Program::has_teams) team = team_for(task.header);
+        if (team == TeamSize::none) {
+          Program::template run<false>(Alone{}, lease_, worker_, task.header, task.body);
+        }
       }
-      if (ballot(task.turn != no_turn && task.turn > turn) == 0) break;
+      if constexpr (Program::has_teams) run_team(task, team);
+      const u32 waiting = ballot(task.turn != no_turn && task.turn > turn);
+      if (waiting == 0) break;
       if (ballot(cycles() - start > slow_batch_cycles) != 0 && is_over(stopped_lease())) {
-        unfinished_ = {task.batch_words, turn + 1};
+        unfinished_ = {task.batch_words, ~waiting};
         stop_ = true;
         return;
       }
@@ -88,6 +120,34 @@ class WarpShard {
     unfinished_ = {};
     reader_.advance(task.batch_words, thread_in_warp() == 0);
     worker_.return_surplus();
+  }
+
+  RINGLET_DETAIL_INLINE u32 type_of(Header header) const {
+    return in_node_memory(node_.groups)[header.group()].type;
+  }
+
+  /// A message here that seems to be for a dedicated actor is a stale one.
+  RINGLET_DETAIL_INLINE TeamSize team_for(Header header) const {
+    const TeamSize team = Program::team_for(type_of(header), header);
+    return team == TeamSize::dedicated ? TeamSize::none : team;
+  }
+
+  /// A turn has at most one message for a team.
+  RINGLET_DETAIL_INLINE void run_team(const Task& task, TeamSize team) {
+    const u32 caller = ballot(team != TeamSize::none);
+    if (caller == 0) return;
+    const u32 thread = past_lowest(caller) - 1;
+    const TeamJob job{
+        {from_thread(thread, task.header.bits)},
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a shuffle takes no pointer
+        reinterpret_cast<const u32*>(from_thread(thread, reinterpret_cast<u64>(task.body)))};
+    const bool in_warp = ballot(team == TeamSize::warp) != 0;
+    if constexpr (Program::needs.warp_teams) {
+      if (in_warp) teams_.run_in_warp(worker_, job);
+    }
+    if constexpr (Program::needs.block_teams) {
+      if (!in_warp) teams_.run_in_block(worker_, job);
+    }
   }
 
   RINGLET_DETAIL_INLINE bool is_over(u32 stopped) const {
@@ -103,6 +163,7 @@ class WarpShard {
     // An idle shard reads only the first few slots, which spares the L2 cache.
     const QueueReader::Watch wide = reader_.watch(thread_in_warp());
     if (early_.loaded) {
+      teams_.attend_if_called(worker_);
       early_.loaded = false;
       word = early_.word;
       stop_ = is_over(early_.stopped_lease);
@@ -111,6 +172,7 @@ class WarpShard {
     for (QueueReader::Watch watch = wide;; watch = reader_.watch(thread_in_warp() % idle_width)) {
       const u32 stopped = stopped_lease();
       word = watch.load();
+      teams_.attend_if_called(worker_);
       const u32 arrived = ballot(watch.holds(word) && watch.slot == wide.slot);
       stop_ = is_over(stopped);
       if ((arrived & 1) != 0 || stop_) return leading_run(arrived);
@@ -121,7 +183,7 @@ class WarpShard {
   RINGLET_DETAIL_INLINE bool next_batch(Task& task) {
     const u32 thread = thread_in_warp();
     Word word;
-    // An unfinished batch is read again just as it was, so that its turns come out the same.
+    // An unfinished batch is read again just as it was, and what is left of it takes turns.
     const u32 arrived = poll(word) & whole_warp >> (0U - unfinished_.words) % warp_size;
     const Header header = header_of(word);
     unpack(stage_.parts, thread, word);
@@ -133,17 +195,31 @@ class WarpShard {
       return false;
     }
 
-    const bool mine = ends >> thread != 0 && header.is_head();
+    const bool mine =
+        ends >> thread != 0 && header.is_head() && (unfinished_.done >> thread & 1) == 0;
     u32 turn = 0;
     if (several(ends)) {
       if (past_highest(ends) == warp_size && reader_.in_page(2 * warp_size - 1)) {
         early_ = {reader_.watch(warp_size + thread).load(), stopped_lease(), true};
       }
-      turn = turn_among(mine, header);
+      turn = turn_among(mine, contested_by(header));
     }
     task = {header, body_at(stage_.parts, thread), mine ? turn : no_turn,
             past_lowest(ends >> thread), past_highest(ends)};
     return true;
+  }
+
+  /// What a message needs to itself for a turn: its receiver's position, or the warp's one team.
+  RINGLET_DETAIL_INLINE Header contested_by(Header header) const {
+    if constexpr (Program::has_teams) {
+      if (Program::is_team_type(type_of(header))) return Header::address(host_group, 0);
+    }
+    if constexpr (Program::needs.lifecycle) {
+      if (header.pooled()) {
+        return address_in_pool(header, node_.groups[header.group()].position_of(header));
+      }
+    }
+    return header;
   }
 
   /// How many earlier threads have a message for the same actor.
@@ -161,41 +237,35 @@ class WarpShard {
     __syncwarp();
   }
 
-  /// Moves the message at the head into scratch. Its sender is writing it and waits for no
-  /// consumer, so the rest is sure to come.
   RINGLET_DETAIL_INLINE void gather_solo(Header header) {
     const u32 thread = thread_in_warp();
-    u32* parts = node_.scratch_of(shard_).parts(header);
-    u32 gathered = 0;
-    for (u32 ends = 0; ends == 0;) {
-      Word word;
-      const u32 arrived = leading_run(ballot(reader_.peek(thread, word)));
-      ends = arrived & ~ballot(header_of(word).more());
-      const u32 count = ends != 0 ? past_lowest(ends) : count_bits(arrived);
-      // What outgrows the scratch is for no actor here, and only its token will be read.
-      if (thread < count && Scratch::has_room(node_.scratch_bytes, gathered + thread)) {
-        unpack(parts, gathered + thread, word);
-      }
-      gathered += count;
-      reader_.advance(count, thread == 0);
-    }
-    if (thread == 0) worker_.earn(gathered);
+    gather(
+        node_.scratch_of(shard_), node_.scratch_bytes, header,
+        [&](Word& word) { return reader_.peek(thread, word); },
+        [&](u32 words) {
+          reader_.advance(words, thread == 0);
+          if (thread == 0) worker_.earn(words);
+        });
     solo_ = {header, 0};
-    __syncwarp();
   }
 
   RINGLET_DETAIL_INLINE void next_of_solo(Task& task) {
+    u32 width = warp_size;
+    if constexpr (Program::has_teams) {
+      if (team_for(solo_.header) != TeamSize::none) width = 1;
+    }
     task.body = node_.scratch_of(shard_).body(solo_.header);
     task.header = solo_receiver(node_, solo_.header, task.body, solo_.served + thread_in_warp());
-    if (task.header.bits != 0) task.turn = 0;
-    solo_.served += warp_size;
-    if (ballot(task.turn == 0) != whole_warp) solo_ = {};
+    if (task.header.bits != 0 && thread_in_warp() < width) task.turn = 0;
+    solo_.served += width;
+    if (count_bits(ballot(task.turn == 0)) != width) solo_ = {};
   }
 
   const Node& node_;
   const Lease& lease_;
   u32 shard_;
   Stage& stage_;
+  Teams<Program> teams_;
   Worker worker_;
   QueueReader reader_;
   Solo solo_;

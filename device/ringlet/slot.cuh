@@ -2,8 +2,8 @@
 //
 // A message is a head word and any number of continuation words. Bits of `Word::control`:
 //
-//                 0    1     2-4   5         6-7   8-15     16-31  32-63
-//   head          lap  more  form  deferred  free  message  group  index
+//                 0    1     2-4   5         6       7       8-15     16-31  32-63
+//   head          lap  more  form  deferred  signal  packed  message  group  index
 //
 //                 0    1     2-4   5-17              18-30           32-63
 //   continuation  lap  more  form  distance to head  words in total  data
@@ -21,6 +21,8 @@ enum class Form : u32 {
   tell,
   ask,        ///< The token says where the answer goes.
   broadcast,  ///< One shard's part of it. The token is the index past the last receiver.
+  published,  ///< The token is the address of the topic that it came through.
+  timed,      ///< A timer or a request has ended. The token is a TimerToken with a status.
   answer,     ///< To the promise in the token. `message` is a reply status.
   reply,      ///< What a reply cell holds. `message` is a reply status.
 };
@@ -30,12 +32,30 @@ inline constexpr u64 more_bit = 2;
 /// Set in an address whose handler answers through a Promise.
 inline constexpr u64 deferred_bit = 32;
 
+/// The message is the engine's own: `message` is a Signal, and its loss is no dead letter.
+inline constexpr u64 signal_bit = 64;
+/// The message is a PackedHead, then any key, then any bytes that travel inline.
+inline constexpr u64 packed_bit = 128;
+
 inline constexpr u32 null_group = 0;
-/// The group of the host's ports: inboxes and services, and at index 0 the answers to promises.
+/// A clerk for each shard, and one for each dedicated block.
+inline constexpr u32 clerk_group = 1;
+inline constexpr u32 seat_clerk_group = 2;
+/// A phase of no groups, which is quiet once every queue has passed on what it held.
+inline constexpr u32 flush_group = 3;
+inline constexpr u32 first_spawned_group = 4;
+/// From here on, ids come in blocks, one for each pool or keyed group; see placement.cuh.
+inline constexpr u32 first_pooled_group = 0x8000;
+/// The group of the host's ports: inboxes, services, and these two.
 inline constexpr u32 host_group = 0xFFFF;
+inline constexpr u32 answers_port = 0;
+inline constexpr u32 journal_port = 1;
+
 inline constexpr u32 max_message_types = 256;
 inline constexpr u32 max_message_bytes = 64 * 1024;
 inline constexpr u32 max_message_alignment = 16;
+/// Every shard can unpack this much, whatever its actors' messages are.
+inline constexpr u32 max_inline_bytes = 8 * 1024;
 
 inline constexpr u32 token_bytes = 8;
 inline constexpr u32 head_bytes = 8;
@@ -59,6 +79,13 @@ struct Header {
   constexpr bool lap() const { return (bits & lap_bit) != 0; }
   constexpr bool more() const { return (bits & more_bit) != 0; }
   constexpr bool deferred() const { return (bits & deferred_bit) != 0; }
+  constexpr bool signal() const { return (bits & signal_bit) != 0; }
+  constexpr bool packed() const { return (bits & packed_bit) != 0; }
+  constexpr bool pooled() const { return group() >= first_pooled_group; }
+  /// The address alone.
+  constexpr Header receiver() const { return {bits & ~u64{0xFFFF}}; }
+  /// What chooses the handler. No signal has the selector of a user's message.
+  constexpr u32 selector() const { return static_cast<u32>(bits & (0xFF00 | signal_bit)); }
   constexpr Form form() const { return static_cast<Form>(static_cast<u32>(bits) >> 2 & 7); }
   constexpr bool is_head() const { return form() != Form::continuation; }
   constexpr bool has_token() const { return form() != Form::tell && form() != Form::reply; }
@@ -90,6 +117,8 @@ constexpr Word with_lap(Word word, bool lap) {
   return {(word.control & ~lap_bit) | (lap ? lap_bit : 0), word.payload};
 }
 
+constexpr u64 continuation_control(u32 i, u32 total) { return i << 5 | total << 18; }
+
 /// A message on its way into slots. `Alignment` is that of `bytes`.
 template <u32 Alignment = 1>
 struct Letter {
@@ -107,7 +136,8 @@ struct Letter {
       return {header.bits | more, header.has_token() ? token : part(0) | part(4) << 32};
     }
     const u32 at = head_bytes + (i - 1) * continuation_bytes - token_size();
-    return {more | i << 5 | total << 18 | part(at) << 32, part(at + 4) | part(at + 8) << 32};
+    return {more | continuation_control(i, total) | part(at) << 32, part(at + 4) | part(at + 8)
+                                                                                       << 32};
   }
 
   RINGLET_DETAIL_INLINE u32 token_size() const { return header.has_token() ? token_bytes : 0; }
@@ -155,7 +185,7 @@ struct Scratch {
   u32* base;
 
   static constexpr u32 bytes_for(u32 message_bytes) {
-    return (message_bytes + 32 + 127) / 128 * 128;
+    return (message_bytes + 128 + 127) / 128 * 128;
   }
 
   static constexpr bool has_room(u32 bytes, u32 word) {
@@ -168,11 +198,19 @@ struct Scratch {
   RINGLET_DETAIL_INLINE const u32* body(Header header) const { return body_at(parts(header), 0); }
 };
 
-// The token of an ask is either the address of the asker's reply cell or the id of a promise.
+// The token of an ask is the id of a host's promise, a TimerToken for an actor's request, or else
+// the address of the asker's reply cell.
 inline constexpr u64 promise_token_bit = u64{1} << 63;
+inline constexpr u64 request_token_bit = u64{1} << 62;
 /// Beside a cell's address: the asker wants to know that the message was handled, and no value.
 inline constexpr u64 no_value_bit = 1;
-/// Any other reply status is a DeadLetterReason plus one.
+
+constexpr bool is_cell(u64 token) { return token < request_token_bit; }
+constexpr bool is_request(u64 token) { return token >> 62 == 1; }
+
+// How an ask ended. Any other status is a DeadLetterReason plus one.
 inline constexpr u32 status_ok = 0;
+inline constexpr u32 status_failed = 14;
+inline constexpr u32 status_due = 15;
 
 }  // namespace ringlet::detail

@@ -16,6 +16,12 @@ constexpr u32 wire_size() {
   }
 }
 
+/// Null for an empty type, whose one byte is never initialised.
+template <class M>
+RINGLET_DETAIL_INLINE const std::byte* wire_start(const M* messages) {
+  return wire_size<M>() == 0 ? nullptr : reinterpret_cast<const std::byte*>(messages);
+}
+
 template <class M>
 RINGLET_DETAIL_INLINE Letter<alignof(M)> letter(Header header, u64 token, const M& message) {
   return {header, token, bytes_of(message), wire_size<M>()};
@@ -38,14 +44,38 @@ RINGLET_DETAIL_INLINE void for_each_word(u32 words, Write write) {
   }
 }
 
+/// What a closure keeps of a value: a copy of a small one, which may then stay in registers.
+template <class T>
+RINGLET_DETAIL_INLINE auto held(const T& value) {
+  struct Copy {
+    T value;
+    RINGLET_DETAIL_INLINE const T& operator*() const { return value; }
+  };
+  if constexpr (sizeof(T) <= 64) {
+    return Copy{value};
+  } else {
+    return &value;
+  }
+}
+
 class Worker {
  public:
-  RINGLET_DETAIL_INLINE explicit Worker(const Node& node) : node_(node) {}
+  RINGLET_DETAIL_INLINE explicit Worker(const Node& node, u32 credit = 0)
+      : node_(node), credit_(credit) {}
 
   RINGLET_DETAIL_INLINE const Node& node() const { return node_; }
 
   /// Keeps the credit of consumed words, so a handler that sends as much as it got never pays.
   RINGLET_DETAIL_INLINE void earn(u32 words) { credit_ += words; }
+
+  RINGLET_DETAIL_INLINE bool spend(u32 words) {
+    if (credit_ < words) {
+      credit_ += top_up(node_.arena, words - credit_, node_.grant);
+      if (credit_ < words) return false;
+    }
+    credit_ -= words;
+    return true;
+  }
 
   RINGLET_DETAIL_INLINE void return_surplus() {
     if (credit_ <= 2 * node_.grant) return;
@@ -60,65 +90,48 @@ class Worker {
     return held;
   }
 
-  template <class M>
-  RINGLET_DETAIL_INLINE void tell(Header to, const M& message) {
-    if (!post(to.with_form(Form::tell), 0, message)) {
-      node_.count_dead(DeadLetterReason::out_of_memory);
-    }
-  }
-
-  /// Sends to the actors from `to` up to `end`, through the same queues that tells take.
-  template <class M>
-  RINGLET_DETAIL_INLINE void broadcast(Header to, u32 end, const M& message) {
-    const Spread spread = node_.groups[to.group()].spread;
-    node_.shards.for_each_part(spread, to.index(), end, [&](u32 index, bool alone) {
-      if (alone) {
-        tell(to.with_index(index), message);
-      } else if (!post(to.with_index(index).with_form(Form::broadcast), end, message)) {
-        node_.count_dead(DeadLetterReason::out_of_memory,
-                         node_.shards.count_on_shard(spread, index, end));
-      }
-    });
-  }
-
-  /// Answers a promise. It goes through the host, which knows whether anyone still waits.
-  template <class R>
-  RINGLET_DETAIL_INLINE void answer(u64 token, u32 status, const R& value) {
-    const Header to = Header::address(host_group, 0).with_form(Form::answer).with_message(status);
-    if (!post(to, token, value)) node_.count_dead(DeadLetterReason::out_of_memory);
-  }
-
-  /// Stores an answer straight into the asker's reply cell.
-  template <class R>
-  RINGLET_DETAIL_INLINE static void reply(u64 token, u32 status, const R& value) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a queue
-    Word* cell = reinterpret_cast<Word*>(token & ~no_value_bit);
-    const Header header = Header{}.with_form(Form::reply).with_message(status);
-    if ((token & no_value_bit) != 0) {
-      publish_word<Scope::system>(*cell, {header.bits | lap_bit, 0});
-      return;
-    }
-    const auto sent = letter(header, 0, value);
-    for_each_word<R>(sent.words(), [&](u32 i) {
-      publish_word<Scope::system>(cell[i], with_lap(sent.word(i), true));
-    });
-  }
-
- private:
+  /// False if there is no credit for it.
   template <class M>
   RINGLET_DETAIL_INLINE bool post(Header header, u64 token, const M& message) {
     const auto sent = letter(header, token, message);
     const u32 words = sent.words();
-    if (credit_ < words) {
-      credit_ += top_up(node_.arena, words - credit_, node_.grant);
-      if (credit_ < words) return false;
-    }
-    credit_ -= words;
+    if (!spend(words)) return false;
     const QueueWriter queue = node_.writer(node_.queue_of(header));
     Claim claim = queue.claim(words);
     for_each_word<M>(words,
                      [&](u32 i) { queue.write(claim.page, claim.ticket + i, sent.word(i)); });
     return true;
+  }
+
+  /// Gives `work(Worker&)`, run in a function of its own. The scheduler's worker must never have
+  /// its address taken, or its credit would leave the registers; so `work` captures by value.
+  template <class Work>
+  RINGLET_DETAIL_INLINE auto apart(Work work) {
+    if constexpr (std::is_void_v<decltype(work(*this))>) {
+      credit_ = run_apart(node_, credit_, work);
+    } else {
+      const auto outcome = run_apart(node_, credit_, work);
+      credit_ = outcome.credit;
+      return outcome.value;
+    }
+  }
+
+ private:
+  template <class T>
+  struct WithCredit {
+    T value;
+    u32 credit;
+  };
+
+  template <class Work>
+  RINGLET_DETAIL_APART static auto run_apart(const Node& node, u32 credit, Work work) {
+    Worker worker{node, credit};
+    if constexpr (std::is_void_v<decltype(work(worker))>) {
+      work(worker);
+      return worker.credit_;
+    } else {
+      return WithCredit<decltype(work(worker))>{work(worker), worker.credit_};
+    }
   }
 
   RINGLET_DETAIL_COLD static u32 top_up(Arena arena, u32 missing, u32 grant) {
@@ -127,7 +140,33 @@ class Worker {
   }
 
   const Node& node_;
-  u32 credit_ = 0;
+  u32 credit_;
 };
+
+// The engine's own sends share this one copy of `post`. Call them only inside `Worker::apart`.
+
+RINGLET_DETAIL_APART bool post_bytes(Worker& worker, Header header, u64 token,
+                                     const std::byte* bytes, u32 size) {
+  const Letter<> sent{header, token, bytes, size};
+  const u32 words = sent.words();
+  if (!worker.spend(words)) return false;
+  const QueueWriter queue = worker.node().writer(worker.node().queue_of(header));
+  Claim claim = queue.claim(words);
+  for (u32 i = 0; i < words; ++i) queue.write(claim.page, claim.ticket + i, sent.word(i));
+  return true;
+}
+
+template <class M>
+RINGLET_DETAIL_INLINE bool post_value(Worker& worker, Header header, u64 token, const M& message) {
+  return post_bytes(worker, header, token, wire_start(&message), wire_size<M>());
+}
+
+/// The same, and counts the message if it is lost.
+template <class M>
+RINGLET_DETAIL_INLINE void notify(Worker& worker, Header to, const M& message) {
+  if (!post_value(worker, to.with_form(Form::tell), 0, message)) {
+    worker.node().count_lost(Shortage::queues);
+  }
+}
 
 }  // namespace ringlet::detail

@@ -5,6 +5,8 @@
 #include <ringlet/buffer.hpp>
 #include <ringlet/context.hpp>
 #include <ringlet/promise.hpp>
+#include <ringlet/team.hpp>
+#include <ringlet/views.hpp>
 
 #ifdef RINGLET_DETAIL_LISTING
 #include <ringlet/detail/layout.hpp>

@@ -16,15 +16,29 @@ class Ref {
  public:
   Ref() = default;
 
-  /// The actor's place in the group that was spawned.
-  constexpr std::uint32_t index() const { return id_.index(); }
-
   constexpr explicit operator bool() const { return id_.group() != detail::null_group; }
   friend constexpr bool operator==(Ref a, Ref b) { return a.id_ == b.id_; }
 
  private:
   friend struct detail::Access;
   constexpr explicit Ref(detail::Header id) : id_(id) {}
+
+  detail::Header id_;
+};
+
+/// One actor of any type. It can be compared, and not sent to.
+class AnyRef {
+ public:
+  AnyRef() = default;
+  template <class A>
+  constexpr AnyRef(Ref<A> actor) : id_(detail::Access::id(actor)) {}
+
+  constexpr explicit operator bool() const { return id_.group() != detail::null_group; }
+  friend constexpr bool operator==(AnyRef a, AnyRef b) { return a.id_ == b.id_; }
+
+ private:
+  friend struct detail::Access;
+  constexpr explicit AnyRef(detail::Header id) : id_(id) {}
 
   detail::Header id_;
 };
@@ -52,6 +66,13 @@ class Group {
   /// Null if `i` is out of range.
   Ref<A> operator[](std::size_t i) const {
     return i < id_.count ? detail::Access::make<Ref<A>>(id_.at(i)) : Ref<A>{};
+  }
+
+  /// The `i` for which `(*this)[i]` is that actor, or `size()` if there is none.
+  constexpr std::uint32_t index_of(AnyRef actor) const {
+    const detail::Header id = detail::Access::id(actor);
+    const std::uint32_t i = id.index() - id_.first.index();
+    return id.group() == id_.first.group() && i < size() ? i : size();
   }
 
   /// The `count` actors from `first` on. Null if they are not all in range.
@@ -119,7 +140,9 @@ struct Route {
   static_assert(sizeof(ReceiverDoesNotAcceptMessage<To, M>) != 0);
 };
 template <class A, class M>
-struct Route<Ref<A>, M> : Accepted<A, M> {};
+struct Route<Ref<A>, M> : Accepted<A, M> {
+  static_assert(!is_answer<M>, "an Answer comes from Context::ask, and cannot be sent");
+};
 template <class A, class M>
 struct Route<Group<A>, M> : Accepted<A, M> {};
 template <class M, class R>
@@ -129,17 +152,23 @@ struct Route<Recipient<M, R>, M> {
 };
 
 template <class M, class To>
-RINGLET_DETAIL_INLINE Header header_for(To to) {
+RINGLET_DETAIL_INLINE Header header_for(const To& to) {
   static_assert(std::is_same_v<decltype(Access::id(to)), Header>,
                 "to send to a whole Group, use broadcast");
   return {Access::id(to).bits | Route<To, M>::bits};
 }
 
-template <class M, class A>
-RINGLET_DETAIL_INLINE GroupId headers_for(Group<A> group) {
+/// `Many` is Group, Pool or Keyed.
+template <class M, template <class> class Many, class A>
+RINGLET_DETAIL_INLINE GroupId headers_for(Many<A> group) {
+  static_assert(std::is_same_v<decltype(Access::id(group)), GroupId>,
+                "a broadcast goes to a Group, a Pool or a Keyed");
   const GroupId id = Access::id(group);
-  return {{id.first.bits | Accepted<A, M>::bits}, id.count};
+  return {{id.first.bits | Route<Ref<A>, M>::bits}, id.count};
 }
+
+template <class To, class M>
+using ReplyOf = typename Route<To, M>::Reply;
 
 }  // namespace detail
 }  // namespace ringlet

@@ -3,8 +3,13 @@
 #include <cstdint>
 #include <ringlet/address.hpp>
 #include <ringlet/buffer.hpp>
+#include <ringlet/lives.cuh>
+#include <ringlet/notices.hpp>
+#include <ringlet/phase.hpp>
+#include <ringlet/pool.hpp>
 #include <ringlet/promise.hpp>
-#include <ringlet/worker.cuh>
+#include <ringlet/time.hpp>
+#include <ringlet/topic.hpp>
 #include <span>
 
 namespace ringlet {
@@ -13,68 +18,257 @@ namespace ringlet {
 /// blocks: one that cannot be delivered becomes a counted dead letter.
 template <class A>
 class Context {
+  using Header = detail::Header;
+  using Worker = detail::Worker;
+  using Signal = detail::Signal;
+
  public:
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
-  RINGLET_DETAIL_INLINE Ref<A> self() const {
-    return detail::Access::make<Ref<A>>(detail::Header::address(header_.group(), index()));
-  }
+  RINGLET_DETAIL_INLINE Ref<A> self() const { return make<Ref<A>>(site_.self); }
 
-  /// This actor's place in its group.
-  RINGLET_DETAIL_INLINE std::uint32_t index() const { return header_.index(); }
+  /// This actor's place in its group. In a pool or a keyed group, one that no other living actor
+  /// has, below the capacity.
+  RINGLET_DETAIL_INLINE std::uint32_t index() const { return site_.index; }
 
-  /// All the actors that were spawned with this one.
+  /// All the actors that were spawned with this one. Null in a pool or a keyed group.
   RINGLET_DETAIL_INLINE Group<A> group() const {
-    const detail::u32 group = header_.group();
-    return detail::Access::make<Group<A>>(detail::GroupId{
-        detail::Header::address(group, 0), detail::in_node_memory(node().groups)[group].count});
+    if (detail::traits_of<A>().lifecycle && site_.self.pooled()) return {};
+    const detail::GroupEntry& entry = detail::in_node_memory(node().groups)[site_.self.group()];
+    return make<Group<A>>(detail::GroupId{site_.self.with_index(entry.first), entry.count});
   }
 
-  /// Sends to a Ref or a Recipient.
+  /// The pool that this actor lives in, or null.
+  RINGLET_DETAIL_INLINE Pool<A> pool() const {
+    static_assert(detail::has_lifecycle<A>);
+    if (!site_.self.pooled() || details().buckets != nullptr) return {};
+    return make<Pool<A>>(detail::GroupId{details().first, details().positions});
+  }
+
+  /// The keyed group that this actor lives in.
+  RINGLET_DETAIL_INLINE Keyed<A> keyed() const {
+    static_assert(detail::traits_of<A>().key != KeyKind::none, "this actor has no key");
+    return make<Keyed<A>>(detail::GroupId{details().first, details().positions});
+  }
+
+  /// A `std::uint64_t` or a TextKey.
+  RINGLET_DETAIL_INLINE const auto& key() const {
+    static_assert(detail::traits_of<A>().key != KeyKind::none, "this actor has no key");
+    return reinterpret_cast<const detail::KeyOf<A>*>(details().keys)[site_.index];
+  }
+
+  // Sending. `to` is a Ref, a KeyRef or a Recipient.
+
   template <class To, class M>
-  RINGLET_DETAIL_INLINE void tell(To to, const M& message) {
-    release_views();
-    worker_.tell(detail::header_for<M>(to), message);
+  RINGLET_DETAIL_INLINE void tell(const To& to, const M& message) {
+    send(to, detail::Form::tell, 0, message);
   }
 
-  template <class B, class M>
-  RINGLET_DETAIL_INLINE void broadcast(Group<B> group, const M& message) {
+  /// Sends to each actor of a Group, or to each that now lives in a Pool or a Keyed.
+  template <class Many, class M>
+  RINGLET_DETAIL_INLINE void broadcast(Many actors, const M& message) {
     release_views();
-    const detail::GroupId to = detail::headers_for<M>(group);
-    if (!group) node().count_dead(DeadLetterReason::no_receiver);
-    worker_.broadcast(to.first, to.end(), message);
+    const detail::GroupId to = detail::headers_for<M>(actors);
+    if (!actors) signal(Header{}.with_form(detail::Form::tell), detail::NoValue{});
+    detail::broadcast(worker_, to.first, to.end(), message);
+  }
+
+  /// Exactly one `Answer<R, Tag>` comes back, with this tag. False if the request could not be
+  /// sent for lack of memory; then none comes.
+  template <class To, class M, class Tag = NoTag>
+  RINGLET_DETAIL_INLINE bool ask(const To& to, const M& message, Duration timeout,
+                                 const Tag& tag = {}) {
+    const detail::TimerToken request = open_timer<Answer<detail::ReplyOf<To, M>, Tag>>(
+        after_now(timeout), 0, detail::TimerPlan::any_epoch, tag);
+    if (request.bits == 0) return false;
+    if (send(to, detail::Form::ask, request.bits, message)) return true;
+    cancel(make<Timer>(request.bits));
+    return false;
   }
 
   template <class R>
   RINGLET_DETAIL_INLINE void answer(Promise<R> promise, const std::type_identity_t<R>& value) {
-    send_answer(detail::Access::id(promise), value);
+    end_ask(promise, detail::status_ok, value);
   }
 
   RINGLET_DETAIL_INLINE void answer(Promise<void> promise) {
-    send_answer(detail::Access::id(promise), detail::NoValue{});
+    end_ask(promise, detail::status_ok, detail::NoValue{});
+  }
+
+  /// Ends an ask with an error. This actor has not failed.
+  template <class R>
+  RINGLET_DETAIL_INLINE void refuse(Promise<R> promise, std::int32_t code, std::string_view text) {
+    end_ask(promise, detail::status_failed, Failure{code, text});
+  }
+
+  /// Asks `to` on behalf of whoever waits for the promise.
+  template <class To, class M, class R>
+  RINGLET_DETAIL_INLINE void forward(const To& to, const M& message, Promise<R> promise) {
+    static_assert(
+        sizeof(detail::Unless < std::is_void_v<R> || std::is_same_v<R, detail::ReplyOf<To, M>>,
+               detail::ReceiverDoesNotAnswerMessageWith < To, M, R >>) != 0);
+    if (send(to, detail::Form::ask, id(promise), message)) return;
+    end_ask(promise, detail::status_of(DeadLetterReason::out_of_memory), detail::NoValue{});
+  }
+
+  // Lifecycle.
+
+  /// A new actor with the pool's initial state. Null if the pool is full.
+  template <class B>
+  RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool) {
+    return spawn_with<B>(pool, Signal::create_default, site_.self);
+  }
+
+  template <class B>
+  RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool, const std::type_identity_t<B>& initial) {
+    static_assert(sizeof(B) <= detail::max_inline_bytes && alignof(B) <= 16,
+                  "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
+    return spawn_with<B>(pool, Signal::create, detail::join(site_.self, initial));
+  }
+
+  /// This actor ends when the handler returns.
+  RINGLET_DETAIL_INLINE void stop() {
+    static_assert(detail::has_lifecycle<A>);
+    ending_.stop = true;
+  }
+
+  /// That actor, a Ref or a KeyRef, ends once it has handled what this one sent it before.
+  template <class To>
+  RINGLET_DETAIL_INLINE void stop(const To& actor) {
+    signal_actor(actor, Signal::stop, Header{});
+  }
+
+  /// When the handler returns, its asker gets this error in place of an answer, and the group's
+  /// Supervision decides what becomes of the actor. The text is cut at 59 bytes.
+  RINGLET_DETAIL_INLINE void fail(std::int32_t code, std::string_view text) {
+    ending_.failed = true;
+    ending_.failure = {code, text};
+  }
+
+  /// This actor gets an Ended when that one ends.
+  template <class To>
+  RINGLET_DETAIL_INLINE void monitor(const To& actor) {
+    signal_actor(actor, Signal::monitor, own<Ended>());
+  }
+
+  template <class To>
+  RINGLET_DETAIL_INLINE void demonitor(const To& actor) {
+    signal_actor(actor, Signal::demonitor, own<Ended>());
+  }
+
+  // Timers. Each sends this actor a message of at most 32 bytes, and is null if there is no room.
+
+  RINGLET_DETAIL_INLINE Time now() const {
+    static_assert(detail::has_timers<A>);
+    return Time{std::chrono::nanoseconds{static_cast<std::int64_t>(node().now())}};
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE Timer after(Duration delay, const M& message) {
+    return set_timer(after_now(delay), 0, message);
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE Timer at(Time time, const M& message) {
+    const auto count = time.time_since_epoch().count();
+    return set_timer(count > 0 ? static_cast<detail::u64>(count) : 0, 0, message);
+  }
+
+  /// Keeps to its beat, of a microsecond at least. Beats that the actor misses come as one.
+  template <class M>
+  RINGLET_DETAIL_INLINE Timer every(Duration period, const M& message) {
+    const detail::u64 beat = detail::whole_nanoseconds(period);
+    return set_timer(after_now(period), beat > 1000 ? beat : 1000, message);
+  }
+
+  /// Whether this actor's timer was still set. Its message never comes after this.
+  RINGLET_DETAIL_INLINE bool cancel(Timer timer) {
+    return worker_.apart([self = site_.self, token = id(timer)](Worker& apart) {
+      return apart.node().timers.close(self, {token});
+    });
+  }
+
+  // Topics and phases.
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void publish(Topic<M> topic, const std::type_identity_t<M>& message) {
+    tell(topic.recipient(), message);
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void subscribe(Topic<M> topic) {
+    signal(detail::signal_to(id(topic), Signal::subscribe), own<M>());
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void unsubscribe(Topic<M> topic) {
+    signal(detail::signal_to(id(topic), Signal::unsubscribe), own<M>());
+  }
+
+  /// This actor gets a Quiet once the phase's groups have handled all that it has sent them, and
+  /// all that followed from that among them.
+  RINGLET_DETAIL_INLINE void when_quiet(Phase phase) {
+    signal(detail::signal_to(id(phase), Signal::await_quiet), own<Quiet>());
+  }
+
+  /// Writes to the host's log, with fmt's `{}` for up to six numbers or texts.
+  template <class... Arguments>
+  RINGLET_DETAIL_INLINE void log(LogLevel level, std::string_view format,
+                                 const Arguments&... arguments) {
+    static_assert(sizeof...(Arguments) <= detail::JournalLine::max_arguments,
+                  "ctx.log takes at most six arguments");
+    worker_.apart([=, site = site_](Worker& apart) {
+      detail::JournalLine line{site, detail::LineKind::log, level};
+      line.format_size = static_cast<detail::u8>(line.append(format));
+      (line.add(arguments), ...);
+      detail::record(apart, line);
+    });
+  }
+
+  template <class... Arguments>
+  RINGLET_DETAIL_INLINE void log(std::string_view format, const Arguments&... arguments) {
+    log(LogLevel::info, format, arguments...);
   }
 
   /// The buffer's elements, valid until the handler returns. Empty if the buffer is null or
   /// released. Open it once in a handler, not once for each element: on a GPU it costs a fence.
   template <class T>
   RINGLET_DETAIL_INLINE std::span<T> view(Buffer<T> buffer) {
-    const detail::BufferId id = detail::Access::id(buffer);
-    const detail::BufferEntry entry = node().buffers[id.number() % detail::table_entries];
-    if (entry.id != id.number() || id.offset() + id.bytes > entry.bytes) return {};
+    const detail::BufferId place = id(buffer);
+    const detail::BufferEntry entry = node().buffers[place.number() % detail::table_entries];
+    if (entry.id != place.number() || place.offset() + place.bytes > entry.bytes) return {};
     // Acquires what the sender of this message released.
     detail::fence<detail::Scope::node>();
     has_viewed_ = true;
     if constexpr (!std::is_const_v<T>) may_have_written_ = true;
-    return {reinterpret_cast<T*>(entry.data + id.offset()), buffer.size()};
+    return {reinterpret_cast<T*>(entry.data + place.offset()), buffer.size()};
   }
 
  private:
   friend struct detail::Access;
-  RINGLET_DETAIL_INLINE Context(detail::Worker& worker, detail::Header header)
-      : worker_(worker), header_(header) {}
+  RINGLET_DETAIL_INLINE Context(Worker& worker, detail::Site site, detail::Ending& ending)
+      : worker_(worker), site_(site), ending_(ending) {}
+
+  template <class Handle, class Id>
+  RINGLET_DETAIL_INLINE static Handle make(Id from) {
+    return detail::Access::make<Handle>(from);
+  }
+  template <class Handle>
+  RINGLET_DETAIL_INLINE static auto id(const Handle& handle) {
+    return detail::Access::id(handle);
+  }
 
   RINGLET_DETAIL_INLINE const detail::Node& node() const { return worker_.node(); }
+  RINGLET_DETAIL_INLINE const detail::GroupDetails& details() const {
+    return node().details_of(site_.self);
+  }
+
+  /// The header of an M for this actor.
+  template <class M>
+  RINGLET_DETAIL_INLINE Header own() const {
+    return {site_.self.bits | detail::Accepted<A, M>::bits};
+  }
 
   /// Runs before each send and when the handler returns. Reads count too, since the receiver may
   /// refill the buffer. A handler that opens no buffer compiles to no fence.
@@ -86,16 +280,70 @@ class Context {
     }
   }
 
-  template <class R>
-  RINGLET_DETAIL_INLINE void send_answer(detail::u64 token, const R& value) {
-    static_assert(detail::is_message<R>);
-    if (token == 0) return;
+  template <class To, class M>
+  RINGLET_DETAIL_INLINE bool send(const To& to, detail::Form form, detail::u64 token,
+                                  const M& message) {
+    static_assert(detail::is_message<M>);
     release_views();
-    worker_.answer(token, detail::status_ok, value);
+    return detail::send(worker_, detail::header_for<M>(to).with_form(form), token,
+                        detail::key_of(to), message);
   }
 
-  detail::Worker& worker_;
-  detail::Header header_;
+  template <class M>
+  RINGLET_DETAIL_INLINE void signal(Header header, const M& message) {
+    release_views();
+    worker_.apart([header, message](Worker& apart) { detail::notify(apart, header, message); });
+  }
+
+  template <class To>
+  RINGLET_DETAIL_INLINE void signal_actor(const To& actor, Signal what, Header argument) {
+    signal(detail::signal_to(detail::mortal_address(actor), what),
+           detail::join(argument, detail::key_of(actor)));
+  }
+
+  template <class R, class Value>
+  RINGLET_DETAIL_INLINE void end_ask(Promise<R> promise, detail::u32 status, const Value& value) {
+    static_assert(detail::is_message<Value>);
+    if (!promise) return;
+    release_views();
+    detail::answer(worker_, id(promise), status, value);
+  }
+
+  template <class B, class Birth>
+  RINGLET_DETAIL_INLINE Ref<B> spawn_with(Pool<B> pool, Signal create, const Birth& birth) {
+    release_views();
+    return make<Ref<B>>(
+        worker_.apart([first = id(pool).first, create, birth = detail::held(birth)](Worker& apart) {
+          return detail::spawn_into(apart, first, create, detail::bytes_of(*birth), sizeof(Birth));
+        }));
+  }
+
+  RINGLET_DETAIL_INLINE detail::u64 after_now(Duration delay) const {
+    return detail::later_by(node().now(), detail::whole_nanoseconds(delay));
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE Timer set_timer(detail::u64 due, detail::u64 period, const M& message) {
+    const detail::u64 epoch =
+        detail::traits_of<A>().lifecycle ? detail::life_of(node(), site_).epoch : 0;
+    return make<Timer>(open_timer<M>(due, period, epoch, message).bits);
+  }
+
+  template <class M, class Payload>
+  RINGLET_DETAIL_INLINE detail::TimerToken open_timer(detail::u64 due, detail::u64 period,
+                                                      detail::u64 epoch, const Payload& payload) {
+    static_assert(detail::has_timers<A>);
+    static_assert(sizeof(Payload) <= detail::max_timer_bytes && !detail::is_packed<Payload>,
+                  "a timer's message or a request's tag has a fixed size of at most 32 bytes");
+    detail::TimerPlan plan{due, period, epoch, {}};
+    detail::copy_bytes(detail::writable_bytes_of(plan.payload), detail::bytes_of(payload),
+                       detail::wire_size<Payload>());
+    return detail::open_timer(worker_, own<M>(), plan);
+  }
+
+  Worker& worker_;
+  detail::Site site_;
+  detail::Ending& ending_;
   bool has_viewed_ = false;
   bool may_have_written_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <ringlet/dead_letters.hpp>
+#include <ringlet/text.hpp>
 #include <stdexcept>
 #include <string>
 
@@ -53,6 +54,32 @@ class Undeliverable : public Error {
 
  private:
   DeadLetterReason reason_;
+};
+
+/// A handler called `Context::fail` or `Context::refuse`, or a failure was escalated to the host.
+class ActorFailed : public Error {
+ public:
+  /// `where` starts the description.
+  ActorFailed(const std::string& where, std::int32_t code, std::string_view text);
+
+  std::int32_t code() const noexcept { return code_; }
+  std::string_view text() const noexcept { return text_; }
+
+ private:
+  std::int32_t code_;
+  Text<59> text_;
+};
+
+/// MessagePack could not be read as the message's type.
+class MalformedMessage : public Undeliverable {
+ public:
+  MalformedMessage(std::size_t offset, std::string_view problem);
+
+  /// Of the value that is to blame, in the packed bytes.
+  std::size_t offset() const noexcept { return offset_; }
+
+ private:
+  std::size_t offset_;
 };
 
 /// The system has shut down, or is shutting down.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <ringlet/detail/mailbox.hpp>
 #include <ringlet/error.hpp>
+#include <ringlet/packed.hpp>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -22,6 +23,10 @@ struct Answers {
 template <>
 struct Answers<void> {
   static void read(Ask& ask) { read_answers(ask, {}); }
+};
+template <class R>
+struct Answers<Packed<R>> {
+  static Packed<R> read(Ask& ask) { return Packed<R>{take_packed_answer(ask)}; }
 };
 template <class R>
 struct Answers<std::vector<R>> {

@@ -29,6 +29,7 @@ std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, u32 message_size, InboxO
 Header address_of(const InboxPort& inbox);
 bool is_closed(InboxPort& inbox);
 std::size_t receive(InboxPort& inbox, std::byte* messages, std::size_t most, Duration timeout);
+bool receive_packed(InboxPort& inbox, std::vector<std::byte>& message, Duration timeout);
 
 }  // namespace detail
 
@@ -39,29 +40,50 @@ class Inbox {
   static_assert(detail::is_message<M>);
 
  public:
+  /// An M, or a Packed<M> if an M holds views.
+  using Received = detail::Owned<M>;
+
   explicit Inbox(System& system, InboxOptions options = {})
-      : port_(detail::open_inbox(detail::mailbox_of(system), detail::wire_size<M>(), options)) {}
+      : port_(detail::open_inbox(detail::mailbox_for(system, detail::is_packed<M>),
+                                 detail::size_or_variable<M>(), options)) {}
 
   Inbox(Inbox&&) noexcept = default;
   Inbox& operator=(Inbox&&) noexcept = default;
 
   Recipient<M> recipient() const {
-    return detail::Access::make<Recipient<M>>(detail::address_of(port()));
+    return detail::Access::make<Recipient<M>>(
+        detail::Header{detail::address_of(port()).bits | detail::packing_of<M>()});
   }
 
   /// Nothing if no message comes in time, and at once if the inbox is `closed`.
-  std::optional<M> receive(Duration timeout) {
-    alignas(M) std::byte storage[sizeof(M)];
-    if (detail::receive(port(), storage, 1, timeout) == 0) return std::nullopt;
-    return *reinterpret_cast<const M*>(storage);
+  std::optional<Received> receive(Duration timeout) {
+    if constexpr (detail::is_packed<M>) {
+      std::vector<std::byte> bytes;
+      if (!detail::receive_packed(port(), bytes, timeout)) return std::nullopt;
+      return Received{std::move(bytes)};
+    } else {
+      alignas(M) std::byte storage[sizeof(M)];
+      if (detail::receive(port(), storage, 1, timeout) == 0) return std::nullopt;
+      return *reinterpret_cast<const M*>(storage);
+    }
   }
 
-  std::optional<M> try_receive() { return receive(Duration::zero()); }
+  std::optional<Received> try_receive() { return receive(Duration::zero()); }
 
   /// Waits as `receive` does for one message, takes all that fit, and returns how many.
-  std::size_t receive_many(std::span<M> messages, Duration timeout) {
-    return detail::receive(port(), std::as_writable_bytes(messages).data(), messages.size(),
-                           timeout);
+  std::size_t receive_many(std::span<Received> messages, Duration timeout) {
+    if constexpr (detail::is_packed<M>) {
+      std::size_t count = 0;
+      for (; count < messages.size(); ++count) {
+        auto next = receive(count == 0 ? timeout : Duration::zero());
+        if (!next) break;
+        messages[count] = std::move(*next);
+      }
+      return count;
+    } else {
+      return detail::receive(port(), std::as_writable_bytes(messages).data(), messages.size(),
+                             timeout);
+    }
   }
 
   /// Whether the system has shut down and no message is left.

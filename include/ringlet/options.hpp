@@ -2,15 +2,10 @@
 
 #include <chrono>
 #include <cstddef>
+#include <ringlet/time.hpp>
 #include <string_view>
 
 namespace ringlet {
-
-/// Any std::chrono duration converts to this, even its `max()`.
-using Duration = std::chrono::duration<double, std::nano>;
-
-/// As a timeout: none.
-inline constexpr Duration forever = Duration::max();
 
 enum class Backend {
   automatic,  ///< What RINGLET_BACKEND names; else the GPU if it can run the actors, else the CPU.
@@ -49,6 +44,14 @@ struct Options {
   Duration pause_timeout = std::chrono::seconds{30};
   /// How long `shutdown`, and so the destructor, takes by default.
   Duration shutdown_timeout = std::chrono::seconds{5};
+
+  // The memory for these three is taken when something first needs it.
+
+  /// Timers, unanswered requests between actors, and keyed actors that can expire, all together.
+  std::size_t max_timers = std::size_t{1} << 21;
+  std::size_t max_monitors = std::size_t{1} << 20;
+  /// For packed messages over 8 KiB, in each of three directions. One message may take half.
+  std::size_t body_bytes = std::size_t{64} << 20;
 };
 
 }  // namespace ringlet

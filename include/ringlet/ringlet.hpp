@@ -6,5 +6,6 @@
 #include <ringlet/future.hpp>
 #include <ringlet/inbox.hpp>
 #include <ringlet/options.hpp>
+#include <ringlet/packed.hpp>
 #include <ringlet/sender.hpp>
 #include <ringlet/system.hpp>

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <ringlet/detail/sending.hpp>
+#include <ringlet/detail/signalling.hpp>
 
 namespace ringlet {
 
 /// Has the sending calls of System, on a lane of its own. It is the fastest way to send, and keeps
 /// its messages in order when it moves between threads. One thread uses it at a time.
-class Sender : public detail::Sending<Sender> {
+class Sender : public detail::Signalling<Sender> {
  public:
   Sender(Sender&&) noexcept = default;
   Sender& operator=(Sender&&) noexcept = default;
@@ -25,6 +25,45 @@ class Sender : public detail::Sending<Sender> {
   detail::Mailbox& mailbox() const;
 
   std::shared_ptr<detail::LaneFront> lane_;
+};
+
+/// The one sender on a dedicated actor's own lane. It has Sender's calls without their receiver.
+template <class A>
+class DirectSender {
+ public:
+  template <class M>
+  void tell(const M& message) {
+    sender_.tell(actor_, message);
+  }
+
+  template <class M>
+  [[nodiscard]] bool try_tell(const M& message) {
+    return sender_.try_tell(actor_, message);
+  }
+
+  template <detail::Contiguous Messages>
+  void tell_many(const Messages& messages) {
+    sender_.tell_many(actor_, messages);
+  }
+
+  template <class M>
+  [[nodiscard]] detail::FutureOf<Ref<A>, M> ask(const M& message,
+                                                std::optional<Duration> timeout = {}) {
+    return sender_.ask(actor_, message, timeout);
+  }
+
+  template <detail::Contiguous Messages>
+  [[nodiscard]] Future<detail::RepliesOf<Ref<A>, Messages>> ask_many(
+      const Messages& messages, std::optional<Duration> timeout = {}) {
+    return sender_.ask_many(actor_, messages, timeout);
+  }
+
+ private:
+  friend struct detail::Access;
+  DirectSender(Sender sender, Ref<A> actor) : sender_(std::move(sender)), actor_(actor) {}
+
+  Sender sender_;
+  Ref<A> actor_;
 };
 
 }  // namespace ringlet

@@ -6,7 +6,9 @@
 #include <ringlet/actor.hpp>
 #include <ringlet/dead_letters.hpp>
 #include <ringlet/detail/actor_type.hpp>
-#include <ringlet/detail/sending.hpp>
+#include <ringlet/detail/group_plan.hpp>
+#include <ringlet/detail/serving.hpp>
+#include <ringlet/detail/signalling.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/sender.hpp>
 #include <span>
@@ -23,33 +25,26 @@ enum class Shutdown {
   cancel,  ///< Turn what is queued into dead letters.
 };
 
+struct KeyedOptions {
+  /// An actor that has had no message for this long ends. Its key's next message makes a new one.
+  Duration expire_after = forever;
+  Supervision supervision{};
+};
+
 namespace detail {
 
 class Runtime;
 
-Mailbox& mailbox_of(System& system);
-
-struct DeducedReply;
-
-template <class M, class R, class F>
-struct ServiceReply {
-  using Type = R;
-};
-template <class M, class F>
-struct ServiceReply<M, DeducedReply, F> {
-  static_assert(std::is_invocable_v<F&, const M&>,
-                "serve<M> needs a handler that takes M; for one that takes a Promise<R> too, write "
-                "serve<M, R>");
-  using Type = std::remove_cvref_t<std::invoke_result_t<F&, const M&>>;
-};
+/// With `packed`, the node is first made ready for packed messages.
+Mailbox& mailbox_for(System& system, bool packed);
 
 }  // namespace detail
 
 /// Runs actors. Any thread may call anything here, at any time before the destructor starts.
 ///
-/// `tell`, `try_tell`, `tell_many`, `broadcast`, `ask`, `ask_many` and `answer` come from the base
-/// class, and use a lane that belongs to the calling thread.
-class System : public detail::Sending<System> {
+/// The calls that send come from the base classes, and use a lane that belongs to the calling
+/// thread.
+class System : public detail::Signalling<System> {
  public:
   explicit System(const Options& options = {});
   /// Shuts down with Shutdown::drain, and waits for any handler or callback that is still running.
@@ -71,16 +66,77 @@ class System : public detail::Sending<System> {
   /// `count` copies of `initial`.
   template <class A>
   Group<A> spawn(std::size_t count, const A& initial) {
-    return detail::Access::make<Group<A>>(
-        spawn_group(detail::actor_type<A>(), count, std::as_bytes(std::span{&initial, 1})));
+    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, {}));
+  }
+
+  template <class A>
+  Group<A> spawn(std::size_t count, const A& initial, const Supervision& supervision) {
+    static_assert(detail::has_lifecycle<A>);
+    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, supervision));
   }
 
   /// One actor for each state.
   template <class A>
   Group<A> spawn(std::span<const A> states) {
-    return detail::Access::make<Group<A>>(
-        spawn_group(detail::actor_type<A>(), states.size(), std::as_bytes(states)));
+    return make<Group<A>>(detail::plan_group(states.size(), states, {}));
   }
+
+  template <class A>
+  Group<A> spawn(std::span<const A> states, const Supervision& supervision) {
+    static_assert(detail::has_lifecycle<A>);
+    return make<Group<A>>(detail::plan_group(states.size(), states, supervision));
+  }
+
+  using Signalling::spawn;
+
+  /// Room for `capacity` living actors, and none yet.
+  template <class A>
+  Pool<A> pool(std::size_t capacity) {
+    return pool<A>(capacity, *std::make_unique<A>());
+  }
+
+  template <class A>
+  Pool<A> pool(std::size_t capacity, const A& initial, const Supervision& supervision = {}) {
+    return make<Pool<A>>(detail::plan_pool(capacity, initial, supervision));
+  }
+
+  /// Room for `capacity` living actors, each made from `initial` by the first message to its key.
+  template <class A>
+  Keyed<A> keyed(std::size_t capacity) {
+    return keyed<A>(capacity, *std::make_unique<A>());
+  }
+
+  template <class A>
+  Keyed<A> keyed(std::size_t capacity, const A& initial, const KeyedOptions& options = {}) {
+    return make<Keyed<A>>(
+        detail::plan_keyed(capacity, initial, options.supervision, options.expire_after));
+  }
+
+  /// A topic with room for `subscribers`.
+  template <class M>
+  Topic<M> topic(std::size_t subscribers = 64) {
+    static_assert(detail::is_message<M> && sizeof(M) <= detail::max_inline_bytes,
+                  "a topic's messages have at most 8 KiB");
+    return detail::Access::make<Topic<M>>(make_topic(subscribers, detail::wire_size<M>()));
+  }
+
+  /// A phase of one to eight whole Groups, Pools or Keyeds.
+  template <class... Groups>
+  Phase phase(Groups... groups) {
+    static_assert(sizeof...(Groups) >= 1 && sizeof...(Groups) <= detail::max_phase_groups,
+                  "a phase has one to eight groups");
+    const detail::GroupId ids[] = {detail::phased_id(groups)...};
+    return detail::Access::make<Phase>(make_phase(ids));
+  }
+
+  /// Lets a whole Group, Pool or Keyed handle what this thread has sent it, ends its actors, and
+  /// frees its memory. Other actors run on. It also ends a Topic or a Phase.
+  template <detail::Stoppable Actors>
+  void stop(Actors actors) {
+    stop_group(detail::whole(detail::Access::id(actors)));
+  }
+
+  using Signalling::stop;
 
   /// A copy of the states, taken while no handler runs. It does not wait for queued messages.
   template <class A>
@@ -90,7 +146,25 @@ class System : public detail::Sending<System> {
     return copy;
   }
 
+  /// The same for the actors that now live, in no particular order.
+  template <class A>
+  std::vector<A> states(Pool<A> pool) {
+    return detail::states_from<A>(read_living(detail::Access::id(pool)));
+  }
+  template <class A>
+  std::vector<A> states(Keyed<A> keyed) {
+    return detail::states_from<A>(read_living(detail::Access::id(keyed)));
+  }
+
   Sender sender();
+
+  /// The lane of a dedicated actor. Throws InvalidArgument while another DirectSender has it.
+  template <class A>
+  DirectSender<A> sender(Ref<A> actor) {
+    static_assert(detail::traits_of<A>().team == TeamSize::dedicated,
+                  "only an actor whose team is TeamSize::dedicated has a lane of its own");
+    return detail::Access::make<DirectSender<A>>(seat_sender(detail::Access::id(actor)), actor);
+  }
 
   /// Runs `handler(const M&)` for each message, on a host thread of its own, until shutdown. What
   /// it returns answers an ask, and what it throws goes to the asker. With `serve<M, R>`, it may
@@ -99,21 +173,11 @@ class System : public detail::Sending<System> {
   Recipient<M, typename detail::ServiceReply<M, R, F>::Type> serve(F handler) {
     using Reply = typename detail::ServiceReply<M, R, F>::Type;
     static_assert(detail::is_message<M> && detail::is_message<Reply>);
-    auto service = [handler = std::move(handler)](detail::Mailbox& box, const std::byte* bytes,
-                                                  detail::u64 promise) mutable {
-      const M message = detail::filled_by<M>(
-          [&](std::span<std::byte> into) { std::copy_n(bytes, into.size(), into.data()); });
-      if constexpr (!std::is_invocable_v<F&, const M&>) {
-        handler(message, detail::Access::make<Promise<Reply>>(promise));
-      } else if constexpr (std::is_void_v<Reply>) {
-        handler(message);
-        detail::answer(box, promise, {});
-      } else {
-        detail::answer(box, promise, detail::wire_bytes<Reply>(handler(message)));
-      }
-    };
+    const detail::Header port = open_service(detail::size_or_variable<M>(),
+                                             detail::is_packed<M> || detail::is_packed<Reply>,
+                                             detail::service_of<M, Reply>(std::move(handler)));
     return detail::Access::make<Recipient<M, Reply>>(
-        open_service(detail::wire_size<M>(), detail::Service::of(std::move(service))));
+        detail::Header{port.bits | detail::packing_of<M>()});
   }
 
   /// A buffer of `count` elements, every byte zero. It lasts until `release` or the destructor.
@@ -165,14 +229,18 @@ class System : public detail::Sending<System> {
   }
 
   /// Waits until no message is queued or being handled, and no callback or service is running. It
-  /// waits for no inbox's reader and no unanswered promise. Throws OutOfMemory if messages became
-  /// dead letters for lack of memory since it last said so.
+  /// waits for no inbox's reader, no unanswered promise or request, and no timer that was not yet
+  /// due when it was called. Since it last said so, if messages became dead letters for lack of
+  /// memory it throws OutOfMemory, and if a failure was escalated to the host, ActorFailed.
   void wait_idle();
   /// The same; false if the time ran out.
   [[nodiscard]] bool wait_idle(Duration timeout);
 
   /// Exact after `wait_idle`, `pause` or `shutdown`; otherwise it may lag.
   DeadLetters dead_letters() const;
+
+  /// From now on the receiver is told of dead letters. A null one ends that.
+  void report_dead_letters(Recipient<DeadLetter> receiver);
 
   /// Returns once no handler runs and the GPU is free. Sends queue in their lanes until `resume`.
   /// Pauses do not nest: one `resume` ends them all.
@@ -185,7 +253,7 @@ class System : public detail::Sending<System> {
 
  private:
   friend class detail::Sending<System>;
-  friend detail::Mailbox& detail::mailbox_of(System& system);
+  friend detail::Mailbox& detail::mailbox_for(System& system, bool packed);
 
   detail::LaneFront& front() {
     return detail::recent_lane.serial == serial_ ? *detail::recent_lane.front : find_front();
@@ -193,11 +261,19 @@ class System : public detail::Sending<System> {
   detail::LaneFront& find_front();
   detail::Mailbox& mailbox();
 
-  /// `initial` is one state to repeat, or all of them.
-  detail::GroupId spawn_group(const detail::ActorType& type, std::size_t count,
-                              detail::Bytes initial);
+  template <class Handle>
+  Handle make(const detail::GroupPlan& plan) {
+    return detail::Access::make<Handle>(make_group(plan));
+  }
+
+  detail::GroupId make_group(const detail::GroupPlan& plan);
+  detail::Header make_topic(std::size_t subscribers, detail::u32 message_size);
+  detail::Header make_phase(std::span<const detail::GroupId> groups);
+  void stop_group(detail::GroupId group);
   void read_states(detail::GroupId group, std::span<std::byte> states);
-  detail::Header open_service(detail::u32 message_size, detail::Service service);
+  std::vector<std::byte> read_living(detail::GroupId group);
+  Sender seat_sender(detail::Header actor);
+  detail::Header open_service(detail::u32 message_size, bool packed, detail::Service service);
   detail::BufferId allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial);
   detail::BufferId adopt_buffer(std::byte* data, std::size_t count, std::size_t size,
                                 std::size_t alignment);

@@ -12,9 +12,10 @@ namespace ringlet::detail {
 
 struct NodeShape {
   u32 shards;
+  u32 seats;    ///< Zero if dedicated actors live on the shards.
   u32 workers;  ///< Threads that may hold credit.
   u32 lanes;
-  u32 blocks;
+  u32 blocks;  ///< With every seat.
   u32 intake_blocks;
   u32 run_bytes;  ///< How much neighbouring state should stay on one shard.
   u32 largest_message;
@@ -42,7 +43,7 @@ class NodeBackend {
   virtual void check_reachable(std::span<const std::byte> memory) = 0;
 
   /// What `deliver` calls the type. Only between leases.
-  virtual u16 type_number(const ActorType& type) = 0;
+  virtual u32 type_number(const ActorType& type) = 0;
 
   // For the keeper's thread. Both throw if the backend has failed.
 

@@ -35,6 +35,9 @@
   X(cuEventCreate)                               \
   X(cuEventDestroy)                              \
   X(cuEventRecord)                               \
+  X(cuEventQuery)                                \
+  X(cuFuncSetAttribute)                          \
+  X(cuLaunchKernel)                              \
   X(cuEventSynchronize)                          \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
   X(cuLaunchCooperativeKernel)

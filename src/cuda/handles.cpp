@@ -54,6 +54,13 @@ void Event::record(const Stream& stream) const {
   check(driver().cuEventRecord(handle(), stream.handle()), "recording an event");
 }
 
+bool Event::happened() const {
+  const Context::Scope scope{context()};
+  const CUresult result = driver().cuEventQuery(handle());
+  if (result != CUDA_ERROR_NOT_READY) check(result, "querying an event");
+  return result == CUDA_SUCCESS;
+}
+
 void Event::synchronize() const {
   const Context::Scope scope{context()};
   check(driver().cuEventSynchronize(handle()), "waiting for a kernel");

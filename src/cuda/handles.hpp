@@ -60,6 +60,7 @@ class Event : public Owned<CUevent, &Driver::cuEventDestroy> {
   explicit Event(ContextRef context);
 
   void record(const Stream& stream) const;
+  bool happened() const;
   void synchronize() const;
 };
 

@@ -8,6 +8,7 @@
 namespace ringlet::detail {
 
 inline constexpr const char* ring_kernel_name = "ringlet_ring";
+inline constexpr const char* clock_kernel_name = "ringlet_clock";
 
 /// The ring kernel for the actors with these C++ names, which get type numbers in that order.
 CompileRequest kernel_request(const ActorSources& sources, const std::vector<std::string>& actors,

@@ -19,6 +19,7 @@ struct GridWish {
   unsigned max_blocks;
   unsigned threads;
   std::function<unsigned(unsigned blocks)> shared_bytes;
+  unsigned spare_blocks = 0;  ///< That later launches may add.
 };
 
 /// The blocks to launch on `sms` SMs that each hold `resident_per_sm` of them. Throws
@@ -38,6 +39,17 @@ void launch_cooperative(const cuda::Stream& stream, CUfunction kernel, LaunchSha
                                                        1, shape.shared_bytes, stream.handle(),
                                                        pointers.data()),
               "launching a cooperative kernel");
+}
+
+template <class... Arguments>
+void launch(const cuda::Stream& stream, CUfunction kernel, LaunchShape shape,
+            const Arguments&... arguments) {
+  std::array<void*, sizeof...(Arguments)> pointers{const_cast<Arguments*>(&arguments)...};
+  const cuda::Context::Scope scope{stream.context()};
+  cuda::check(
+      cuda::driver().cuLaunchKernel(kernel, shape.blocks, 1, 1, shape.threads, 1, 1,
+                                    shape.shared_bytes, stream.handle(), pointers.data(), nullptr),
+      "launching a kernel");
 }
 
 }  // namespace ringlet::detail

@@ -53,7 +53,8 @@ void Courier::free_when_answered(std::unique_ptr<Ask> ask) {
 
 bool Courier::collect(bool fully) {
   const bool drained = mailbox_.outlets.drain_all(fully);
-  return sweep() || drained;
+  const bool reported = mailbox_.relay.report_dead_letters();
+  return sweep() || drained || reported;
 }
 
 bool Courier::sweep() {

@@ -12,7 +12,7 @@ void EndAsk::operator()(Ask* ask) const noexcept {
 bool wait_for(Ask& ask, Duration timeout) {
   Mailbox& mailbox = ask.mailbox();
   const auto settled = [&] {
-    if (ask.has_promises()) mailbox.outlets.drain(outlet_of(0), false);
+    if (ask.has_promises()) mailbox.outlets.drain(outlet_of(answers_port), false);
     return ask.answered() || mailbox.status.finished();
   };
   return mailbox.status.pulse.wait(std::min(deadline_after(timeout), ask.deadline()), settled) ||
@@ -22,6 +22,8 @@ bool wait_for(Ask& ask, Duration timeout) {
 std::size_t answer_count(const Ask& ask) { return ask.count(); }
 
 void read_answers(Ask& ask, std::span<std::byte> values) { ask.read(values); }
+
+std::vector<std::byte> take_packed_answer(Ask& ask) { return ask.take_packed(); }
 
 void when_ended(Ask& ask, Task<> task) {
   // The task may end the ask, which may be all that keeps the mailbox alive.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <numeric>
 #include <ringlet/inbox.hpp>
 
 #include "mailbox/mailbox.hpp"
@@ -13,6 +14,7 @@ class InboxPort final : public Port {
       : Port(message_size),
         mailbox_(mailbox),
         capacity_(options.capacity != 0 ? options.capacity : default_bytes / stride()),
+        most_packed_bytes_(options.capacity != 0 ? SIZE_MAX : default_bytes),
         policy_(options.policy) {}
 
   Header address;
@@ -20,21 +22,21 @@ class InboxPort final : public Port {
   void deliver(const std::byte* messages, std::size_t count) override {
     {
       const std::lock_guard lock{mutex_};
-      if (closed_) return mailbox_.status.count_dead(DeadLetterReason::no_receiver, count);
+      if (closed_) return mailbox_.status.count_dead(DeadLetterReason::no_receiver, count, address);
       append(messages, count);
     }
     mailbox_.status.pulse.notify();
   }
 
-  bool offer(const std::byte* message, u64 promise) override {
+  bool offer(Bytes message, u64 promise) override {
     std::unique_lock lock{mutex_};
     if (closed_) {
       lock.unlock();
-      mailbox_.replies.refuse(promise, DeadLetterReason::no_receiver);
+      mailbox_.replies.refuse(promise, DeadLetterReason::no_receiver, address);
       return true;
     }
-    if (count_ == capacity_ && policy_ == InboxPolicy::drop_newest) return false;
-    append(message, 1);
+    if (is_full() && policy_ == InboxPolicy::drop_newest) return false;
+    is_packed() ? append_packed(message) : append(message.data(), 1);
     lock.unlock();
     mailbox_.replies.settle(promise, status_ok, {});
     mailbox_.status.pulse.notify();
@@ -42,17 +44,20 @@ class InboxPort final : public Port {
   }
 
   std::string describe_full() const override {
+    if (count_ < capacity_ && is_packed()) return "the inbox is full with 1 GiB of messages";
     return fmt::format("the inbox is full at its capacity of {} messages", capacity_);
   }
 
-  std::size_t receive(std::byte* messages, std::size_t most, Duration timeout) {
+  /// `copy(first, last)` is given the bytes of the messages that are taken.
+  template <class Copy>
+  std::size_t receive(std::size_t most, Duration timeout, Copy copy) {
     if (most == 0) return 0;
     std::size_t taken = 0;
     mailbox_.status.pulse.wait(deadline_after(timeout), [&] {
       // Read first: once it is set, whatever will ever come is in the outlet.
       const bool finished = mailbox_.status.finished();
       if (count_ == 0) mailbox_.outlets.drain(outlet_of(address.index()), finished);
-      taken = take(messages, most);
+      taken = take(most, copy);
       return taken != 0 || finished;
     });
     if (taken == 0) mailbox_.status.throw_if_faulted();
@@ -69,21 +74,43 @@ class InboxPort final : public Port {
     mailbox_.ports.remove(address);
     const std::lock_guard lock{mutex_};
     closed_ = true;
-    mailbox_.status.count_dead(DeadLetterReason::no_receiver, count_);
+    mailbox_.status.count_dead(DeadLetterReason::no_receiver, count_, address);
     discard(count_);
   }
 
  private:
   static constexpr std::size_t default_bytes = std::size_t{1} << 30;
 
-  std::size_t stride() const { return std::max(message_size(), 1U); }
+  /// A packed message counts as this much, besides its bytes.
+  static constexpr u32 packed_overhead = 64;
+
+  bool is_packed() const { return message_size() == variable_size; }
+  bool is_full() const { return count_ == capacity_ || bytes_.size() >= most_packed_bytes_; }
+  std::size_t stride() const {
+    return is_packed() ? packed_overhead : std::max(message_size(), 1U);
+  }
+
+  /// Past the first `count` messages.
   auto after(std::size_t count) {
-    return bytes_.begin() + static_cast<std::ptrdiff_t>(count * message_size());
+    const auto first = sizes_.begin();
+    const std::size_t size =
+        is_packed()
+            ? std::accumulate(first, first + static_cast<std::ptrdiff_t>(count), std::size_t{0})
+            : count * message_size();
+    return bytes_.begin() + static_cast<std::ptrdiff_t>(size);
+  }
+
+  void append_packed(Bytes message) {
+    for (; is_full(); discard(1))
+      mailbox_.status.count_dead(DeadLetterReason::inbox_full, 1, address);
+    bytes_.insert(bytes_.end(), message.begin(), message.end());
+    sizes_.push_back(message.size());
+    ++count_;
   }
 
   void append(const std::byte* messages, std::size_t count) {
     const std::size_t excess = count - std::min(count, capacity_ - count_);
-    if (excess != 0) mailbox_.status.count_dead(DeadLetterReason::inbox_full, excess);
+    if (excess != 0) mailbox_.status.count_dead(DeadLetterReason::inbox_full, excess, address);
     const bool drop_newest = policy_ == InboxPolicy::drop_newest;
     const std::size_t kept = drop_newest ? count - excess : count;
     bytes_.insert(bytes_.end(), messages, messages + kept * message_size());
@@ -93,15 +120,18 @@ class InboxPort final : public Port {
 
   void discard(std::size_t count) {
     bytes_.erase(bytes_.begin(), after(count));
+    if (is_packed())
+      sizes_.erase(sizes_.begin(), sizes_.begin() + static_cast<std::ptrdiff_t>(count));
     count_ -= count;
   }
 
-  std::size_t take(std::byte* messages, std::size_t most) {
+  template <class Copy>
+  std::size_t take(std::size_t most, Copy copy) {
     if (count_ == 0) return 0;
     std::unique_lock lock{mutex_};
-    const bool was_full = count_ == capacity_;
+    const bool was_full = is_full();
     const std::size_t count = std::min<std::size_t>(most, count_);
-    std::copy(bytes_.begin(), after(count), messages);
+    if (count != 0) copy(bytes_.begin(), after(count));
     discard(count);
     lock.unlock();
     if (was_full) mailbox_.status.pulse.notify();
@@ -110,9 +140,11 @@ class InboxPort final : public Port {
 
   Mailbox& mailbox_;
   std::size_t capacity_;
+  std::size_t most_packed_bytes_;
   InboxPolicy policy_;
   std::mutex mutex_;
   std::deque<std::byte> bytes_;
+  std::deque<std::size_t> sizes_;       ///< If they are packed.
   std::atomic<std::size_t> count_ = 0;  ///< Changed under the lock; polled without it.
   bool closed_ = false;
 };
@@ -132,7 +164,13 @@ bool is_closed(InboxPort& inbox) { return inbox.exhausted(); }
 Header address_of(const InboxPort& inbox) { return inbox.address; }
 
 std::size_t receive(InboxPort& inbox, std::byte* messages, std::size_t most, Duration timeout) {
-  return inbox.receive(messages, most, timeout);
+  return inbox.receive(most, timeout,
+                       [&](auto first, auto last) { std::copy(first, last, messages); });
+}
+
+bool receive_packed(InboxPort& inbox, std::vector<std::byte>& message, Duration timeout) {
+  return inbox.receive(1, timeout, [&](auto first, auto last) { message.assign(first, last); }) !=
+         0;
 }
 
 }  // namespace ringlet::detail

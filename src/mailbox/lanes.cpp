@@ -54,20 +54,20 @@ Lanes::Lanes(Mailbox& owner, Status& status, Allocator allocate, u32 most)
     : mailbox_(owner),
       status_(status),
       allocate_(std::move(allocate)),
-      capacity_(static_cast<u32>(status.options.lane_bytes / sizeof(Word))),
-      entries_(most) {}
+      shared_lane_(most - 1),
+      capacity_(static_cast<u32>(status.options.lane_bytes / sizeof(Word))) {}
 
-Lane& Lanes::acquire() {
+template <class Choose>
+Lane& Lanes::acquire(Choose choose) {
   if (status_.gate.any(Gate::closed)) status_.throw_closed();
   const std::lock_guard acquiring{acquiring_};
   std::unique_lock lock{mutex_};
-  const auto last = entries_.end() - 1;
-  Entry& entry = *std::find_if(entries_.begin(), last, [](auto& e) { return e.senders == 0; });
+  Entry& entry = *choose();
   if (!entry.lane) {
     lock.unlock();
     auto lane = std::make_unique<Lane>(mailbox_, status_,
                                        allocate_(RingBuffer::bytes_for(capacity_), "a lane"),
-                                       capacity_, &entry == &*last);
+                                       capacity_, &entry == &entries_[shared_lane_]);
     lock.lock();
     entry.lane = std::move(lane);
   }
@@ -75,6 +75,17 @@ Lane& Lanes::acquire() {
   lock.unlock();
   if (first) status_.gate.announce_lane();
   return *entry.lane;
+}
+
+Lane& Lanes::acquire() {
+  return acquire([&] {
+    return std::find_if(entries_.begin(), entries_.begin() + shared_lane_,
+                        [](const Entry& entry) { return entry.senders == 0; });
+  });
+}
+
+Lane& Lanes::acquire_for_seat(u32 seat) {
+  return acquire([&] { return &entries_[common_lanes + seat]; });
 }
 
 void Lanes::release(Lane& lane) {
@@ -87,7 +98,8 @@ void Lanes::release(Lane& lane) {
 void Lanes::fill(Lease& lease) const {
   const std::lock_guard lock{mutex_};
   lease.lane_capacity = capacity_;
-  for (std::size_t i = 0; i < entries_.size() && entries_[i].lane; ++i) {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (!entries_[i].lane) continue;
     const RingBuffer& ring = entries_[i].lane->ring();
     if (entries_[i].senders != 0 || ring.tail() != ring.head()) lease.lanes[i] = ring.cursors;
   }
@@ -95,7 +107,8 @@ void Lanes::fill(Lease& lease) const {
 
 bool Lanes::consumed_by(const LeaseReport& report) const {
   const std::lock_guard lock{mutex_};
-  for (std::size_t i = 0; i < entries_.size() && entries_[i].lane; ++i) {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (!entries_[i].lane) continue;
     if (entries_[i].lane->ring().tail() != report.lane_heads[i]) return false;
   }
   return true;

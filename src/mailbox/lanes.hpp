@@ -80,6 +80,7 @@ class Lanes {
   Lanes(Mailbox& owner, Status& status, Allocator allocate, u32 most);
 
   Lane& acquire();
+  Lane& acquire_for_seat(u32 seat);
   void release(Lane& lane);
 
   /// Lists the lanes that have a sender or a message.
@@ -93,13 +94,18 @@ class Lanes {
     std::size_t senders = 0;
   };
 
+  /// `choose()` gives the entry, under the lock.
+  template <class Choose>
+  Lane& acquire(Choose choose);
+
   Mailbox& mailbox_;
   Status& status_;
   Allocator allocate_;
+  u32 shared_lane_;
   u32 capacity_;
   std::mutex acquiring_;  ///< Held while allocating, so that the keeper never waits for that.
   mutable std::mutex mutex_;
-  std::vector<Entry> entries_;
+  std::array<Entry, max_lanes> entries_;
 };
 
 }  // namespace ringlet::detail

@@ -42,6 +42,12 @@ ThreadLanes& lanes_of_this_thread() {
   return *lanes;
 }
 
+std::shared_ptr<LaneFront> on_loan(Lane& lane) {
+  return {&lane.front(), [mailbox = lane.mailbox().shared_from_this()](LaneFront* front) {
+            mailbox->lanes.release(*front->lane);
+          }};
+}
+
 }  // namespace
 
 constinit thread_local RecentLane recent_lane{};
@@ -50,7 +56,8 @@ Mailbox::Mailbox(const Options& options, const Allocator& allocate, u32 lane_cou
                  Shards node_shards)
     : status(options),
       lanes(*this, status, allocate, lane_count),
-      replies(status, allocate),
+      relay(*this),
+      replies(status, relay, allocate),
       services(*this),
       outlets(*this, allocate),
       courier(*this),
@@ -69,9 +76,10 @@ LaneFront& Mailbox::lane_of_this_thread() {
   return *recent_lane.front;
 }
 
-std::shared_ptr<LaneFront> Mailbox::borrow_lane() {
-  return {&lanes.acquire().front(),
-          [self = shared_from_this()](LaneFront* front) { self->lanes.release(*front->lane); }};
+std::shared_ptr<LaneFront> Mailbox::borrow_lane() { return on_loan(lanes.acquire()); }
+
+std::shared_ptr<LaneFront> Mailbox::borrow_seat_lane(u32 seat) {
+  return on_loan(lanes.acquire_for_seat(seat));
 }
 
 // Work moves from the node to outlets and reply cells, from there to jobs, and from jobs to lanes

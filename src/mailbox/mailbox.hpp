@@ -4,10 +4,13 @@
 #include <memory>
 #include <vector>
 
+#include "mailbox/bodies.hpp"
 #include "mailbox/courier.hpp"
+#include "mailbox/journal.hpp"
 #include "mailbox/lanes.hpp"
 #include "mailbox/outlets.hpp"
 #include "mailbox/ports.hpp"
+#include "mailbox/relay.hpp"
 #include "mailbox/replies.hpp"
 #include "mailbox/services.hpp"
 #include "mailbox/status.hpp"
@@ -23,6 +26,9 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
 
   Status status;
   Lanes lanes;
+  Bodies bodies;
+  Journal journal;
+  Relay relay;
   Replies replies;
   Ports ports;
   Services services;
@@ -41,6 +47,8 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   LaneFront& lane_of_this_thread();
   /// A lane that goes back with its last reference.
   std::shared_ptr<LaneFront> borrow_lane();
+  /// The same for a seat's lane, which no other sender may have.
+  std::shared_ptr<LaneFront> borrow_seat_lane(u32 seat);
 
   /// Whether nothing is in flight anywhere, given a report of a node with nothing to do.
   bool idle_since(const LeaseReport& report);

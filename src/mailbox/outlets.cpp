@@ -69,9 +69,19 @@ void Outlets::take_word(Outlet& outlet, Word word) {
   const u32 words = std::exchange(outlet.words, 0);
   const u32* body = body_at(outlet.parts.data(), 0);
   const Bytes bytes{bytes_of(*body), body_bytes(words)};
-  if (outlet.header.form() == Form::answer) {
-    mailbox_.replies.settle(token_of(body), outlet.header.message(), bytes.subspan(token_bytes));
-    return;
+  const Header header = outlet.header;
+  if (header.has_token() || header.packed() || header.index() == journal_port) {
+    flush_run(outlet);
+    const u64 token = header.has_token() ? token_of(body) : 0;
+    const Bytes message = bytes.subspan(header.has_token() ? token_bytes : 0);
+    if (!header.packed()) return pass_on(header, token, message);
+    const auto head = read_as<PackedHead>(message_of(header, body));
+    if (head.route() == BodyRoute::in_slots) {
+      return pass_on(header, token, message.subspan(sizeof head, head.size));
+    }
+    const BodyRing ring = mailbox_.bodies.to_host();
+    pass_on(header, token, {ring.bytes(head.unit()), head.size});
+    return ring.release(head.unit());
   }
   if (outlet.header != outlet.run_header || words != outlet.run_words) flush_run(outlet);
   outlet.run_header = outlet.header;
@@ -80,11 +90,30 @@ void Outlets::take_word(Outlet& outlet, Word word) {
   ++outlet.run_count;
 }
 
+void Outlets::pass_on(Header header, u64 token, Bytes message) {
+  if (header.form() == Form::answer) {
+    mailbox_.replies.settle(token, header.message(), message, header.packed());
+    return;
+  }
+  if (header.index() == journal_port) {
+    return mailbox_.journal.write(
+        read_as<JournalLine>(reinterpret_cast<const u32*>(message.data())));
+  }
+  const auto port = mailbox_.ports.find(header);
+  const u32 size = port ? port->message_size() : 0;
+  if (!port || (header.packed() ? size != variable_size : size > message.size())) {
+    mailbox_.replies.refuse(token, DeadLetterReason::no_receiver, header);
+  } else if (!port->offer(header.packed() ? message : message.first(size), token)) {
+    mailbox_.replies.refuse(token, DeadLetterReason::inbox_full, header);
+  }
+}
+
 void Outlets::flush_run(Outlet& outlet) {
   const std::size_t count = std::exchange(outlet.run_count, 0);
   if (count == 0) return;
   const auto port = mailbox_.ports.find(outlet.run_header);
-  if (port && words_for(port->message_size()) == outlet.run_words) {
+  if (port && port->message_size() != variable_size &&
+      words_for(port->message_size()) == outlet.run_words) {
     const std::size_t size = port->message_size();
     const std::size_t padded = body_bytes(outlet.run_words);
     std::byte* run = outlet.run.data();
@@ -93,7 +122,7 @@ void Outlets::flush_run(Outlet& outlet) {
     }
     port->deliver(run, count);
   } else {
-    mailbox_.status.count_dead(DeadLetterReason::no_receiver, count);
+    mailbox_.status.count_dead(DeadLetterReason::no_receiver, count, outlet.run_header);
   }
   outlet.run.clear();
 }

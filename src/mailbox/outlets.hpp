@@ -2,7 +2,7 @@
 
 #include <array>
 #include <mutex>
-#include <ringlet/node.cuh>
+#include <ringlet/detail/mailbox.hpp>
 #include <vector>
 
 #include "support/memory.hpp"
@@ -38,6 +38,7 @@ class Outlets {
   };
 
   void take_word(Outlet& outlet, Word word);
+  void pass_on(Header header, u64 token, Bytes message);
   void flush_run(Outlet& outlet);
 
   Mailbox& mailbox_;

@@ -13,7 +13,8 @@ constinit IdDealer port_ids{0xFFFFFFFF};
 
 Header Ports::add(std::shared_ptr<Port> port) {
   const std::lock_guard lock{mutex_};
-  const u32 id = port_ids.next([&](u32 candidate) { return ports_.contains(candidate); });
+  const u32 id = port_ids.next(
+      [&](u32 candidate) { return candidate <= journal_port || ports_.contains(candidate); });
   ports_.emplace(id, std::move(port));
   return Header::address(host_group, id);
 }

@@ -15,12 +15,13 @@ class Port {
   explicit Port(u32 message_size) : message_size_(message_size) {}
   virtual ~Port() = default;
 
+  /// It may be `variable_size`.
   u32 message_size() const { return message_size_; }
 
-  /// From actors, which cannot wait: what does not fit becomes dead letters.
+  /// Tells of a fixed size from actors, which cannot wait: what does not fit becomes dead letters.
   virtual void deliver(const std::byte* messages, std::size_t count) = 0;
-  /// From a host thread, with a promise or zero. False if the sender should wait for room.
-  virtual bool offer(const std::byte* message, u64 promise) = 0;
+  /// Any one message, with its asker's token or zero. False if the sender should wait for room.
+  virtual bool offer(Bytes message, u64 promise) = 0;
   /// What is full when `offer` fails.
   virtual std::string describe_full() const = 0;
 

@@ -24,9 +24,12 @@ Header head_of(const Word* cell) { return {observe(cell->control)}; }
 const char* describe(DeadLetterReason reason) {
   switch (reason) {
     case DeadLetterReason::no_receiver:
-      return "its address names no receiver in this system";
+      return "its address names no living receiver in this system";
     case DeadLetterReason::out_of_memory:
-      return "Options::queue_bytes was used up";
+      return "Options::queue_bytes or body_bytes, or the capacity of its keyed group or topic, was "
+             "used up";
+    case DeadLetterReason::malformed:
+      return "its MessagePack was malformed";
     case DeadLetterReason::inbox_full:
       return "the inbox was full";
     case DeadLetterReason::cancelled:
@@ -46,19 +49,44 @@ void copy_value(const Word* cell, std::span<std::byte> value) {
   }
 }
 
+/// Null for a status that needs no exception made in advance.
+std::exception_ptr error_for(u32 status, Bytes value) {
+  if (status == status_ok || value.size() < sizeof(Failure)) return nullptr;
+  Failure failure;
+  std::copy_n(value.data(), sizeof failure, writable_bytes_of(failure));
+  if (status == status_failed) {
+    return std::make_exception_ptr(ActorFailed{"the ask failed", failure.code, failure.text});
+  }
+  return std::make_exception_ptr(MalformedMessage{static_cast<u32>(failure.code), failure.text});
+}
+
+Failure failure_for(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const ActorFailed& failed) {
+    return {failed.code(), failed.text()};
+  } catch (const std::exception& other) {
+    return {-1, other.what()};
+  } catch (...) {
+    return {-1, "the service threw"};
+  }
+}
+
 }  // namespace
 
-Ask::Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u32 value_size)
+Ask::Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u32 reply_size)
     : mailbox_(std::move(owner)),
       reserved_(count),
       count_(count),
-      value_size_(value_size),
-      words_(words_for(value_size)),
-      block_(block) {}
+      value_size_(cell_size(reply_size)),
+      words_(words_for(value_size_)),
+      block_(block),
+      wants_packed_(reply_size == variable_size) {}
 
 Ask::~Ask() {
   // Once the system has finished, a stuck handler may yet write, and no ask will want the block.
   if (!abandon() || mailbox_->status.finished()) return;
+  mailbox_->replies.forget_errors(cell(0), cell(reserved_));
   std::fill_n(block_.words, reserved_ * words_, Word{});
   mailbox_->replies.give(block_);
 }
@@ -101,9 +129,12 @@ void Ask::read(std::span<std::byte> values) {
   const bool complete = answered();
   for (std::size_t i = 0; i < arrived_; ++i) {
     const u32 status = head_of(cell(i)).message();
-    if (status == Replies::status_threw) std::rethrow_exception(failure_);
+    if (status == Replies::status_threw)
+      std::rethrow_exception(mailbox_->replies.error_in(cell(i)));
+    if (status == status_failed)
+      throw ActorFailed{"the ask failed", 0, "its text was lost for lack of memory"};
     if (status != status_ok) {
-      const auto reason = static_cast<DeadLetterReason>(status - 1);
+      const DeadLetterReason reason = reason_of(status);
       throw Undeliverable{fmt::format("the ask became a dead letter: {}", describe(reason)),
                           reason};
     }
@@ -115,6 +146,11 @@ void Ask::read(std::span<std::byte> values) {
   throw Timeout{fmt::format("the ask got no answer within {} s", seconds(timeout_))};
 }
 
+std::vector<std::byte> Ask::take_packed() {
+  read({});
+  return std::move(packed_);
+}
+
 bool Ask::abandon() {
   if (!std::exchange(abandoned_, true) && has_promises()) {
     const std::lock_guard lock{mailbox_->replies.promises_mutex_};
@@ -123,33 +159,69 @@ bool Ask::abandon() {
   return answered();
 }
 
-bool Replies::settle(u64 promise, u32 status, Bytes value, const std::exception_ptr& failure) {
-  if (promise == 0) return false;
+bool Replies::settle(u64 token, u32 status, Bytes value, bool packed) {
+  if (!is_request(token)) return fill(token, status, value, error_for(status, value));
+  relay_.answer(token, status, value, packed);
+  return true;
+}
+
+bool Replies::fail(u64 token, const std::exception_ptr& error) {
+  if (!is_request(token)) return fill(token, status_threw, {}, error);
+  return settle(token, status_failed, wire_bytes(failure_for(error)));
+}
+
+void Replies::refuse(u64 token, DeadLetterReason reason, Header port) {
+  status_.count_dead(reason, 1, port);
+  settle(token, status_of(reason), {});
+}
+
+bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr& error) {
+  if (token == 0) return false;
   {
     const std::lock_guard lock{promises_mutex_};
-    const auto after = promises_.upper_bound(promise);
-    Ask* ask = after == promises_.begin() ? nullptr : std::prev(after)->second;
-    const u64 i = ask != nullptr ? promise - ask->first_promise_ : 0;
-    if (ask == nullptr || i >= ask->reserved_ || head_of(ask->cell(i)) != awaited) {
-      // A refusal is no message: the one that it is about has been counted.
-      if (status == status_ok) status_.count_dead(DeadLetterReason::no_receiver);
-      return false;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has been to the node and back
+    Word* cell = reinterpret_cast<Word*>(token & ~no_value_bit);
+    u32 size = 0;
+    if (!is_cell(token)) {
+      const auto after = promises_.upper_bound(token);
+      Ask* ask = after == promises_.begin() ? nullptr : std::prev(after)->second;
+      const u64 i = ask != nullptr ? token - ask->first_promise_ : 0;
+      if (ask == nullptr || i >= ask->reserved_ || head_of(ask->cell(i)) != awaited) {
+        // A refusal is no message: the one that it is about has been counted.
+        if (status == status_ok) status_.count_dead(DeadLetterReason::no_receiver);
+        return false;
+      }
+      cell = ask->cell(i);
+      if (status == status_ok) {
+        size = static_cast<u32>(std::min<std::size_t>(value.size(), ask->value_size_));
+        if (ask->wants_packed_) ask->packed_.assign(value.begin(), value.end());
+      }
     }
-    if (failure && !ask->failure_) ask->failure_ = failure;
-    const auto size = static_cast<u32>(std::min<std::size_t>(value.size(), ask->value_size_));
-    const Letter<> reply{Header{}.with_form(Form::reply).with_message(status), 0, value.data(),
-                         size};
+    if (error) {
+      errors_[cell] = error;
+      has_errors_ = true;
+    }
+    const Letter<> reply{
+        Header{}.with_form(Form::reply).with_message(error ? status_threw : status), 0,
+        value.data(), size};
     for (u32 w = 0; w < reply.words(); ++w) {
-      publish_word<Scope::system>(ask->cell(i)[w], with_lap(reply.word(w), true));
+      publish_word<Scope::system>(cell[w], with_lap(reply.word(w), true));
     }
   }
   status_.pulse.notify();
   return true;
 }
 
-void Replies::refuse(u64 promise, DeadLetterReason reason) {
-  status_.count_dead(reason);
-  settle(promise, static_cast<u32>(reason) + 1, {});
+std::exception_ptr Replies::error_in(const Word* cell) {
+  const std::lock_guard lock{promises_mutex_};
+  return errors_.at(cell);
+}
+
+void Replies::forget_errors(const Word* first, const Word* end) {
+  if (!has_errors_) return;
+  const std::lock_guard lock{promises_mutex_};
+  errors_.erase(errors_.lower_bound(first), errors_.lower_bound(end));
+  has_errors_ = !errors_.empty();
 }
 
 ReplyBlock Replies::take(std::size_t words) {

@@ -8,6 +8,7 @@
 #include <ringlet/detail/mailbox.hpp>
 #include <vector>
 
+#include "mailbox/relay.hpp"
 #include "mailbox/status.hpp"
 #include "support/memory.hpp"
 
@@ -18,6 +19,9 @@ struct ReplyBlock {
   Word* words = nullptr;
   u32 size_class = 0;
 };
+
+/// A packed answer always comes through the host, and is kept beside its cell.
+constexpr u32 cell_size(u32 reply_size) { return reply_size == variable_size ? 0 : reply_size; }
 
 /// The token that makes a handler store its answer in `cell`.
 inline u64 cell_token(const Word* cell, u32 value_size) {
@@ -31,7 +35,7 @@ inline u64 cell_token(const Word* cell, u32 value_size) {
 /// answer goes through `Replies::settle`, and the node never learns its cell.
 class Ask {
  public:
-  Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u32 value_size);
+  Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u32 reply_size);
   ~Ask();
   Ask(const Ask&) = delete;
   Ask& operator=(const Ask&) = delete;
@@ -49,6 +53,7 @@ class Ask {
   bool answered();
   bool ended(Deadline now);
   void read(std::span<std::byte> values);
+  std::vector<std::byte> take_packed();
 
   /// Nobody waits any more. Returns whether the node is done with the cells.
   bool abandon();
@@ -70,7 +75,8 @@ class Ask {
   bool abandoned_ = false;
   Duration timeout_{};
   Deadline deadline_ = never;
-  std::exception_ptr failure_;  ///< What a service threw. Under the lock of the promises.
+  bool wants_packed_;
+  std::vector<std::byte> packed_;  ///< Written before the cell.
 };
 
 /// The pool of reply cells, and the open promises.
@@ -81,21 +87,33 @@ class Replies {
   /// Stands for an exception in a reply's status.
   static constexpr u32 status_threw = 255;
 
-  Replies(Status& status, Allocator allocate) : status_(status), allocate_(std::move(allocate)) {}
+  Replies(Status& status, Relay& relay, Allocator allocate)
+      : status_(status), relay_(relay), allocate_(std::move(allocate)) {}
 
   /// Cells for an Ask, which gives them back.
   ReplyBlock take(std::size_t words);
 
-  /// Delivers the answer to a promise, or counts a dead letter and returns false if nobody waits.
-  bool settle(u64 promise, u32 status, Bytes value, const std::exception_ptr& failure = nullptr);
-  void refuse(u64 promise, DeadLetterReason reason);
+  // Each of these ends the ask with that token: a host's promise, an actor's request, or a reply
+  // cell whose handler has failed. They return false if it is known that nobody waits.
+
+  /// The value of a failed or malformed message's ask is a Failure. An answer that nobody waits for
+  /// is a dead letter.
+  bool settle(u64 token, u32 status, Bytes value, bool packed = false);
+  /// With what a service threw.
+  bool fail(u64 token, const std::exception_ptr& error);
+  /// Counts the message as a dead letter, too.
+  void refuse(u64 token, DeadLetterReason reason, Header port = {});
 
  private:
   friend class Ask;
 
   void give(ReplyBlock block);
+  bool fill(u64 token, u32 status, Bytes value, const std::exception_ptr& error);
+  std::exception_ptr error_in(const Word* cell);
+  void forget_errors(const Word* first, const Word* end);
 
   Status& status_;
+  Relay& relay_;
   Allocator allocate_;
 
   std::mutex pool_mutex_;
@@ -104,7 +122,9 @@ class Replies {
   std::size_t bytes_ = 0;
 
   std::mutex promises_mutex_;
-  std::map<u64, Ask*> promises_;  ///< By the id of their first message.
+  std::map<u64, Ask*> promises_;                      ///< By the id of their first message.
+  std::map<const Word*, std::exception_ptr> errors_;  ///< By cell, under the same lock.
+  std::atomic<bool> has_errors_ = false;
 };
 
 }  // namespace ringlet::detail

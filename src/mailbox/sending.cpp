@@ -2,9 +2,11 @@
 // ports go straight to the port, so each pair of sender and receiver has one route.
 #include <fmt/core.h>
 
+#include <ringlet/detail/sending.hpp>
 #include <ringlet/error.hpp>
 
 #include "mailbox/mailbox.hpp"
+#include "mailbox/parcels.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -26,7 +28,8 @@ class Patience {
 
 [[noreturn]] void throw_null() {
   throw InvalidArgument{
-      "the address is null: it was never set, or came from an index out of range"};
+      "the address is null: it was never set, or came from an index out of range, a full pool or a "
+      "key longer than 63 bytes"};
 }
 
 bool is_port(Header to) { return to.group() == host_group; }
@@ -39,17 +42,17 @@ void write_letter(const Letter<>& letter, const RingBuffer& ring, u32 position) 
   for (u32 i = 0; i < letter.words(); ++i) ring.write(position + i, letter.word(i));
 }
 
-bool try_port(Mailbox& mailbox, Header to, u64 promise, const std::byte* message) {
+bool try_port(Mailbox& mailbox, Header to, u64 promise, Bytes message) {
   if (!mailbox.status.admits_sender()) return false;
   if (const auto port = mailbox.ports.find(to)) return port->offer(message, promise);
-  mailbox.replies.refuse(promise, DeadLetterReason::no_receiver);
+  mailbox.replies.refuse(promise, DeadLetterReason::no_receiver, to);
   return true;
 }
 
 bool try_send(Lane& lane, const Letter<>& letter) {
   if (letter.header.group() == null_group) throw_null();
   if (is_port(letter.header)) {
-    return try_port(lane.mailbox(), letter.header, letter.token, letter.bytes);
+    return try_port(lane.mailbox(), letter.header, letter.token, {letter.bytes, letter.size});
   }
   lane.check_fits(letter.words());
   return lane.try_put(1, letter.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
@@ -79,10 +82,7 @@ void send(Lane& lane, const Letter<>& letter, std::size_t accepted = 0) {
 
 /// Checks a batch before any of it is sent. Returns whether every receiver is an actor.
 bool check(const Batch& batch) {
-  if (batch.receivers != batch.count) {
-    throw InvalidArgument{
-        fmt::format("a bulk send has {} receivers but {} messages", batch.receivers, batch.count)};
-  }
+  check_receivers(batch.receivers, batch.count);
   const std::size_t distinct =
       batch.ids != nullptr ? batch.count : std::min<std::size_t>(batch.count, 1);
   u32 others = 0;
@@ -138,8 +138,19 @@ void stream_words(Lane& lane, const Batch& batch, std::size_t& sent) {
 
 }  // namespace
 
-void tell(Lane& lane, Header to, Bytes message) {
-  send(lane, letter_of(to.with_form(Form::tell), 0, message));
+Header not_null(Header address) {
+  if (address.group() == null_group) throw_null();
+  return address;
+}
+
+void check_receivers(std::size_t receivers, std::size_t messages) {
+  if (receivers == messages) return;
+  throw InvalidArgument{
+      fmt::format("a bulk send has {} receivers but {} messages", receivers, messages)};
+}
+
+void tell(Lane& lane, Header to, Bytes message, std::size_t accepted) {
+  send(lane, letter_of(to.with_form(Form::tell), 0, message), accepted);
 }
 
 bool try_tell(Lane& lane, Header to, Bytes message) {
@@ -161,8 +172,8 @@ void broadcast(Lane& lane, GroupId to, Bytes message) {
   const Mailbox& mailbox = lane.mailbox();
   const Spread spread = mailbox.spreads[to.first.group()];
   const auto part = [&](u32 index, bool alone) {
-    return letter_of(to.first.with_index(index).with_form(alone ? Form::tell : Form::broadcast),
-                     to.end(), message);
+    return letter_of(to.first.with_index(index).with_form(form_of_part(to.first, alone)), to.end(),
+                     message);
   };
 
   // Waiting for room for every part first makes it all or nothing, unless it outsizes the lane.
@@ -184,7 +195,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
   const bool all_actors = check(batch);
   Mailbox& mailbox = lane.mailbox();
   if (mailbox.status.gate.any(Gate::closed)) mailbox.status.throw_closed();
-  const ReplyBlock block = mailbox.replies.take(batch.count * words_for(reply_size));
+  const ReplyBlock block = mailbox.replies.take(batch.count * words_for(cell_size(reply_size)));
   // A lone ask leaves first, and the books are kept while it travels.
   std::size_t sent = 0;
   if (batch.count == 1 && all_actors && !batch.to(0).deferred()) {
@@ -210,8 +221,9 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
   return pending;
 }
 
-void answer(Mailbox& mailbox, u64 promise, Bytes value) {
-  mailbox.replies.settle(promise, status_ok, value);
+void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed) {
+  if (packed) check_packed_size(mailbox.status.options, value.size());
+  mailbox.replies.settle(promise, status_ok, value, packed);
 }
 
 }  // namespace ringlet::detail

@@ -1,7 +1,11 @@
 #include "mailbox/services.hpp"
 
+#include <ringlet/detail/serving.hpp>
+#include <ringlet/reject.cuh>
+
 #include "mailbox/job_thread.hpp"
 #include "mailbox/mailbox.hpp"
+#include "support/log.hpp"
 
 namespace ringlet::detail {
 
@@ -15,21 +19,22 @@ class ServicePort final : public Port {
         thread_(mailbox.shared_status(), Task<>::of([this] { service_ = {}; })) {}
 
   void deliver(const std::byte* messages, std::size_t count) override {
-    for (std::size_t i = 0; i < count; ++i) offer(messages + i * message_size(), 0);
+    for (std::size_t i = 0; i < count; ++i)
+      offer({messages + i * message_size(), message_size()}, 0);
   }
 
-  bool offer(const std::byte* message, u64 promise) override {
+  bool offer(Bytes message, u64 promise) override {
     Services& services = mailbox_.services;
-    if (!services.charge(cost())) {
+    if (!services.charge(cost(message))) {
       mailbox_.replies.refuse(promise, DeadLetterReason::out_of_memory);
       return true;
     }
-    auto job = Task<>::of(
-        [this, promise, bytes = std::vector<std::byte>(message, message + message_size())] {
-          handle(bytes.data(), promise);
+    auto job =
+        Task<>::of([this, promise, bytes = std::vector<std::byte>(message.begin(), message.end())] {
+          handle(bytes, promise);
         });
     if (!thread_.push(job)) {
-      services.discharge(cost());
+      services.discharge(cost(message));
       mailbox_.replies.refuse(promise, DeadLetterReason::cancelled);
     }
     return true;
@@ -43,10 +48,10 @@ class ServicePort final : public Port {
   /// What a queued message takes besides its bytes.
   static constexpr std::size_t overhead = 96;
 
-  std::size_t cost() const { return overhead + message_size(); }
+  static std::size_t cost(Bytes message) { return overhead + message.size(); }
 
-  void handle(const std::byte* message, u64 promise) {
-    mailbox_.services.discharge(cost());
+  void handle(Bytes message, u64 promise) {
+    mailbox_.services.discharge(cost(message));
     if (mailbox_.status.gate.any(Gate::closed)) {
       return mailbox_.replies.refuse(promise, DeadLetterReason::cancelled);
     }
@@ -54,8 +59,7 @@ class ServicePort final : public Port {
       service_(mailbox_, message, promise);
     } catch (...) {
       // With nobody to throw it to, it is logged.
-      if (!mailbox_.replies.settle(promise, Replies::status_threw, {}, std::current_exception()))
-        throw;
+      if (!mailbox_.replies.fail(promise, std::current_exception())) throw;
     }
   }
 
@@ -63,6 +67,16 @@ class ServicePort final : public Port {
   Service service_;
   JobThread thread_;
 };
+
+void refuse_malformed(Mailbox& mailbox, u64 promise, const Deserializer& from) {
+  mailbox.status.count_dead(DeadLetterReason::malformed);
+  const Failure failure = failure_of(from);
+  if (mailbox.replies.settle(promise, status_of(DeadLetterReason::malformed),
+                             wire_bytes(failure))) {
+    return;
+  }
+  log().warn("a service got {}", MalformedMessage{from.offset(), from.problem()}.what());
+}
 
 Header Services::open(u32 message_size, Service service) {
   if (mailbox_.status.gate.any(Gate::closed)) mailbox_.status.throw_closed();

@@ -43,8 +43,24 @@ void Status::throw_closed() const {
   throw Closed{"the system has been shut down"};
 }
 
-void Status::count_dead(DeadLetterReason reason, u64 count) {
+void Status::count_dead(DeadLetterReason reason, u64 count, Header port) {
   dead_[static_cast<std::size_t>(reason)].fetch_add(count);
+  // A report of a lost report would be lost in turn.
+  if (port.receiver() != dead_letter_receiver().receiver()) note_unreported(reason, count);
+}
+
+void Status::note_unreported(DeadLetterReason reason, u64 count) {
+  if (count == 0 || dead_letter_receiver().bits == 0) return;
+  unreported_[static_cast<std::size_t>(reason)].fetch_add(count);
+  pulse.notify();
+}
+
+u64 Status::unreported(DeadLetterReason reason) const {
+  return unreported_[static_cast<std::size_t>(reason)].load();
+}
+
+void Status::mark_reported(DeadLetterReason reason, u64 count) {
+  unreported_[static_cast<std::size_t>(reason)].fetch_sub(count);
 }
 
 u64 Status::dead(DeadLetterReason reason) const {

@@ -33,8 +33,16 @@ class Status {
   /// Throws the fault, or else Closed.
   [[noreturn]] void throw_closed() const;
 
-  void count_dead(DeadLetterReason reason, u64 count = 1);
+  /// `port` is the receiver, if it is one.
+  void count_dead(DeadLetterReason reason, u64 count = 1, Header port = {});
   u64 dead(DeadLetterReason reason) const;
+
+  // Dead letters that their receiver has yet to be told of.
+  Header dead_letter_receiver() const { return {dead_letter_receiver_.load()}; }
+  void set_dead_letter_receiver(Header to) { dead_letter_receiver_ = to.bits; }
+  void note_unreported(DeadLetterReason reason, u64 count);
+  u64 unreported(DeadLetterReason reason) const;
+  void mark_reported(DeadLetterReason reason, u64 count);
 
   // A job is a callback or a service's message, from when it is queued until it has run.
   void job_queued(std::atomic<u64>& unfinished_on_its_thread);
@@ -54,6 +62,8 @@ class Status {
   mutable std::mutex mutex_;
   std::exception_ptr fault_;
   alignas(64) std::array<std::atomic<u64>, reason_count> dead_{};
+  std::array<std::atomic<u64>, reason_count> unreported_{};
+  std::atomic<u64> dead_letter_receiver_ = 0;
   std::atomic<u64> jobs_queued_ = 0;
   std::atomic<u64> jobs_done_ = 0;
 };

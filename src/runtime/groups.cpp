@@ -4,71 +4,261 @@
 
 #include <bit>
 #include <ringlet/error.hpp>
+#include <ringlet/future.hpp>
 
 #include "support/type_name.hpp"
-#include "support/unique_id.hpp"
 
 namespace ringlet::detail {
-namespace {
 
-constinit IdDealer group_ids{Groups::most_groups};
-
-}  // namespace
-
-GroupId Groups::spawn(const ActorType& type, std::size_t count, Bytes initial) {
-  Status& status = node_.mailbox.status;
-  if (status.gate.any(Gate::closed)) status.throw_closed();
-  if (count > max_group_size) {
-    throw InvalidArgument{fmt::format("{} actors were asked for, and a group holds at most {}",
-                                      count, max_group_size)};
+Groups::~Groups() {
+  try {
+    for (auto& [id, record] : records_) record.memory.settle_addresses(node_.backend);
+  } catch (const Error&) {
+    // The device has failed, and the pools count as having used all their addresses.
   }
-  const std::size_t bytes = count * type.size;
-  const Memory states = node_.backend.allocate(
-      bytes, fmt::format("{} actors of type {}", count, demangle(type.identity.name())));
-  fill({states.get(), bytes}, initial);
+}
 
+void Groups::check_open() const {
+  if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
+}
+
+GroupId Groups::make(const GroupPlan& plan) {
+  check_open();
+  const ActorType& type = plan.type;
+  const bool starts = plan.kind == GroupKind::spawned && type.has_start_hook;
+  // Whatever would refuse the signal does so before there is a group.
+  if (starts) {
+    node_.mailbox.lane_of_this_thread();
+    node_.mailbox.status.admits_sender();
+  }
+  GroupMemory memory = GroupMemory::for_actors(node_.backend, plan);
+  const GroupId id{memory.addresses.first(), memory.positions};
+  {
+    const Keeper::Hold hold{node_.keeper};
+    check_supervisor(plan.supervision.supervisor);
+    GroupEntry entry{
+        memory.states, {}, id.first.index(), memory.positions, node_.backend.type_number(type)};
+    const u32 seat = type.needs.seats ? free_seats(memory.positions) : 0;
+    provide_for(plan);
+    entry.spread = spread_for(memory, type.size);
+    if (const u32 shards = node_.backend.shape().shards;
+        type.needs.seats && node_.backend.shape().seats != 0) {
+      entry.spread = {~0U, static_cast<u16>((seat + shards - entry.first % shards) % shards), 0, 1};
+    }
+    node_.mailbox.journal.name_group(id.first, demangle(type.identity.name()));
+    add({std::move(memory), entry, &type, seat});
+  }
+  if (starts) signal_all(id, Signal::start);
+  return id;
+}
+
+Header Groups::make_topic(std::size_t subscribers, u32 message_size) {
+  check_open();
+  GroupMemory memory = GroupMemory::for_topic(node_.backend, subscribers, message_size);
   const Keeper::Hold hold{node_.keeper};
-  if (records_.size() == most_groups) {
-    throw InvalidArgument{fmt::format(
-        "a system holds at most {} groups; spawn more actors with each call", most_groups)};
-  }
-  const GroupEntry entry{states.get(), static_cast<u32>(count), node_.backend.type_number(type),
-                         static_cast<u16>(type.message_types), spread_for(type.size, count)};
-  const u32 id = group_ids.next([&](u32 candidate) { return records_.contains(candidate); });
-  records_.emplace(id, Record{states, type.size, count});
-  node_.memory.set_group(id, entry);
-  node_.mailbox.spreads[id] = entry.spread;
-  return {Header::address(id, 0), count};
+  return add_builtin(std::move(memory), topic_type);
 }
 
-void Groups::fill(std::span<std::byte> states, Bytes initial) const {
-  const auto is_zero = [](std::byte value) { return value == std::byte{0}; };
-  if (states.empty() || std::all_of(initial.begin(), initial.end(), is_zero)) return;
-  node_.backend.copy(states.first(initial.size()), initial.data());
-  for (std::size_t done = initial.size(); done < states.size(); done *= 2) {
-    node_.backend.copy(states.subspan(done, std::min(done, states.size() - done)), states.data());
+Header Groups::make_phase(std::span<const GroupId> groups) {
+  check_open();
+  GroupMemory memory = GroupMemory::for_phase(node_.backend, groups);
+  const Keeper::Hold hold{node_.keeper};
+  for (const GroupId group : groups) whole_record_of(group);
+  if (phases_ == max_phases) {
+    throw InvalidArgument{fmt::format("a system holds at most {} phases at once", max_phases)};
   }
+  const Header phase = add_builtin(std::move(memory), phase_type);
+  ++phases_;
+  return phase;
 }
 
-Spread Groups::spread_for(std::size_t state_size, std::size_t count) {
+void Groups::provide_for(const GroupPlan& plan) {
+  const ActorType& type = plan.type;
+  if (type.traits.timers || whole_nanoseconds(plan.expire_after) != never_due) {
+    node_.memory.provide_timers();
+  }
+  if (type.needs.lifecycle) node_.memory.provide_monitors();
+  if (type.needs.bodies) node_.memory.provide_bodies(node_.mailbox.bodies);
+}
+
+void Groups::check_supervisor(AnyRef supervisor) {
+  if (!supervisor) return;
+  const Header address = Access::id(supervisor);
+  const auto holds = [&](const auto& each) {
+    const AddressRange& range = each.second.memory.addresses;
+    return address.group() - range.first_id() < range.ids() && each.second.type != nullptr &&
+           each.second.type->needs.lifecycle;
+  };
+  if (std::any_of(records_.begin(), records_.end(), holds)) return;
+  throw InvalidArgument{
+      "Supervision::supervisor must be an actor of this system whose type has a lifecycle"};
+}
+
+Spread Groups::spread_for(const GroupMemory& memory, std::size_t state_size) {
   const NodeShape shape = node_.backend.shape();
-  // Runs shrink until each shard gets many, so that a small group is still spread evenly.
-  const std::size_t run = std::bit_floor(std::max<std::size_t>(
-      1, std::min(shape.run_bytes / state_size, count / (std::size_t{shape.shards} * 32))));
-  const Spread spread{static_cast<u16>(next_shard_), static_cast<u16>(std::countr_zero(run))};
+  const std::size_t count = memory.positions;
+  // Runs shrink until each shard gets many, so that a small group is still spread evenly. A pool
+  // may hold few actors for its size, all near its start.
+  const std::size_t longest =
+      memory.addresses.first().pooled() ? 1 : count / (std::size_t{shape.shards} * 32);
+  const std::size_t run =
+      std::bit_floor(std::max<std::size_t>(1, std::min(shape.run_bytes / state_size, longest)));
+  const std::size_t first_run = (memory.addresses.first().index() & memory.position_mask) / run;
+  const Spread spread{
+      memory.position_mask,
+      static_cast<u16>((next_shard_ + shape.shards - first_run % shape.shards) % shape.shards),
+      static_cast<u8>(std::countr_zero(run)), 0};
   next_shard_ = static_cast<u32>((next_shard_ + (count + run - 1) / run) % shape.shards);
   return spread;
 }
 
+u32 Groups::free_seats(u32 count) const {
+  if (count == 0) return 0;
+  const auto first =
+      std::search_n(seats_.begin(), seats_.end(), count, false,
+                    [](const SeatUse& seat, bool taken) { return seat.taken == taken; });
+  if (first != seats_.end()) return static_cast<u32>(first - seats_.begin());
+  throw InvalidArgument{fmt::format(
+      "there is no room for {} more dedicated actors in a row: a system holds at most {}", count,
+      max_seats)};
+}
+
+void Groups::set_seats(const Record& record, bool taken) {
+  if (!record.is_seated()) return;
+  const auto size = static_cast<u32>(record.type->size);
+  for (u32 i = 0; i < record.entry.count; ++i) {
+    seats_[record.first_seat + i].taken = taken;
+    if (node_.backend.shape().seats == 0) continue;
+    node_.memory.set_seat(
+        record.first_seat + i,
+        taken ? Seat{record.memory.states + std::size_t{i} * size, size} : Seat{});
+  }
+}
+
+Header Groups::add(Record record) {
+  const Header first = record.memory.addresses.first();
+  const Record& added = records_.emplace(first.group(), std::move(record)).first->second;
+  node_.memory.set_group(added.memory.addresses.first_id(), added.memory.addresses.ids(),
+                         added.entry, added.memory.node_details);
+  node_.mailbox.spreads[first.group()] = added.entry.spread;
+  set_seats(added, true);
+  return first;
+}
+
+Header Groups::add_builtin(GroupMemory memory, BuiltinType type) {
+  const GroupEntry entry{memory.states, spread_for(memory, sizeof(PhaseState)),
+                         memory.addresses.first().index(), memory.positions, type};
+  return add({std::move(memory), entry, nullptr});
+}
+
+Groups::Record& Groups::record_of(GroupId range) {
+  const auto found = records_.find(range.first.group());
+  if (found == records_.end() || range.first.index() < found->second.entry.first ||
+      range.first.index() - found->second.entry.first + range.count > found->second.entry.count) {
+    throw InvalidArgument{"the group is null, was stopped, or belongs to another system"};
+  }
+  return found->second;
+}
+
+Groups::Record& Groups::whole_record_of(GroupId group) {
+  Record& record = record_of(group);
+  if (record.type == nullptr || group.count == record.entry.count) return record;
+  throw InvalidArgument{"this call takes a whole group, and was given a slice of one"};
+}
+
+void Groups::signal_all(GroupId group, Signal signal) {
+  broadcast(*node_.mailbox.lane_of_this_thread().lane,
+            {signal_to(group.first, signal, Form::continuation), group.count}, {});
+}
+
+void Groups::flush() {
+  const Header to{signal_to(Header::address(flush_group, 0), Signal::await_quiet).bits |
+                  deferred_bit};
+  const Duration timeout = node_.mailbox.status.options.pause_timeout;
+  try {
+    Access::make<Future<void>>(ask(*node_.mailbox.lane_of_this_thread().lane,
+                                   single(to, wire_bytes(Header{})), 0, timeout))
+        .get();
+  } catch (const Timeout&) {
+    throw Timeout{fmt::format(
+        "the messages ahead of the stop were not handled within Options::pause_timeout, {} s",
+        seconds(timeout))};
+  }
+}
+
+void Groups::stop(GroupId group) {
+  const Status& status = node_.mailbox.status;
+  if (status.gate.any(Gate::paused)) {
+    throw InvalidArgument{
+        "a group must handle its messages before it stops, and the system is paused"};
+  }
+  if (!status.gate.any(Gate::closed)) {
+    flush();
+    bool has_lives = false;
+    {
+      const Keeper::Hold hold{node_.keeper};
+      const Record& record = whole_record_of(group);
+      has_lives = record.memory.details.lives != nullptr;
+      const u32 closed = 1;
+      if (has_lives) store<u32>(node_.backend, &record.memory.node_details->closed, {&closed, 1});
+    }
+    if (has_lives) {
+      signal_all(group, Signal::stop);
+      flush();
+    }
+  }
+
+  decltype(records_)::node_type freed_after_the_hold;
+  const Keeper::Hold hold{node_.keeper};
+  Record& record = whole_record_of(group);
+  record.memory.settle_addresses(node_.backend);
+  // The spread stays, since a broadcast on its way was split by it.
+  GroupEntry gone = record.entry;
+  gone.count = 0;
+  node_.memory.set_group(record.memory.addresses.first_id(), record.memory.addresses.ids(), gone,
+                         nullptr);
+  set_seats(record, false);
+  if (record.entry.type == phase_type) --phases_;
+  freed_after_the_hold = records_.extract(group.first.group());
+}
+
 void Groups::read(GroupId group, std::span<std::byte> states) {
   const Keeper::Hold hold{node_.keeper};
-  const auto found = records_.find(group.first.group());
-  if (found == records_.end() || group.end() > found->second.count ||
-      states.size() != group.count * found->second.state_size) {
-    throw InvalidArgument{"the group is null, or belongs to another system"};
+  const Record& record = record_of(group);
+  const std::size_t position = group.first.index() - record.entry.first;
+  node_.backend.copy(states, record.memory.states + position * record.type->size);
+}
+
+std::vector<std::byte> Groups::read_living(GroupId group) {
+  const Keeper::Hold hold{node_.keeper};
+  const Record& record = whole_record_of(group);
+  const GroupDetails& details = record.memory.details;
+  const std::size_t size = record.type->size;
+  const u32 used =
+      std::min(fetch(node_.backend, details.free.counters, 1).front().fresh, details.free.capacity);
+  const std::vector<Life> lives = fetch(node_.backend, details.lives, used);
+  std::vector<std::byte> states = fetch(node_.backend, record.memory.states, used * size);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < used; ++i) {
+    if (lives[i].stage != LifeStage::running) continue;
+    std::memmove(&states[kept++ * size], &states[i * size], size);
   }
-  const Record& record = found->second;
-  node_.backend.copy(states, record.states.get() + group.first.index() * record.state_size);
+  states.resize(kept * size);
+  return states;
+}
+
+std::shared_ptr<LaneFront> Groups::seat_lane(Header actor) {
+  const Keeper::Hold hold{node_.keeper};
+  const Record& record = record_of({not_null(actor), 1});
+  const u32 seat = record.first_seat + actor.index() - record.entry.first;
+  if (!seats_[seat].lane.expired()) {
+    throw InvalidArgument{
+        "a dedicated actor's lane serves one DirectSender at a time, and one still exists"};
+  }
+  auto lane = node_.backend.shape().seats != 0 ? node_.mailbox.borrow_seat_lane(seat)
+                                               : node_.mailbox.borrow_lane();
+  seats_[seat].lane = lane;
+  return lane;
 }
 
 }  // namespace ringlet::detail

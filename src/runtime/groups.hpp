@@ -1,8 +1,10 @@
 #pragma once
 
-#include <ringlet/detail/mailbox.hpp>
+#include <array>
+#include <mutex>
 #include <unordered_map>
 
+#include "runtime/group_memory.hpp"
 #include "runtime/keeper.hpp"
 
 namespace ringlet::detail {
@@ -15,29 +17,62 @@ struct NodeParts {
   Keeper& keeper;
 };
 
-/// The actors' states. Any thread may call it: the keeper's Hold is its lock.
+/// A node's groups, pools, keyed groups, topics and phases. Any thread may call it: the keeper's
+/// Hold is its lock.
 class Groups {
  public:
-  static constexpr std::size_t most_groups = host_group - 1;
-
   explicit Groups(NodeParts node) : node_(node) {}
+  /// No lease may run any more.
+  ~Groups();
 
-  GroupId spawn(const ActorType& type, std::size_t count, Bytes initial);
+  GroupId make(const GroupPlan& plan);
+  Header make_topic(std::size_t subscribers, u32 message_size);
+  Header make_phase(std::span<const GroupId> groups);
+  void stop(GroupId group);
+
   void read(GroupId group, std::span<std::byte> states);
+  std::vector<std::byte> read_living(GroupId group);
+
+  /// A dedicated actor's lane, or on the CPU an ordinary one.
+  std::shared_ptr<LaneFront> seat_lane(Header actor);
 
  private:
   struct Record {
-    Memory states;
-    std::size_t state_size;
-    std::size_t count;
+    GroupMemory memory;
+    GroupEntry entry;
+    const ActorType* type;  ///< Null for the engine's own.
+    u32 first_seat = 0;
+
+    bool is_seated() const { return type != nullptr && type->needs.seats; }
   };
 
-  void fill(std::span<std::byte> states, Bytes initial) const;
-  Spread spread_for(std::size_t state_size, std::size_t count);
+  struct SeatUse {
+    bool taken = false;
+    std::weak_ptr<LaneFront> lane;
+  };
+
+  void check_open() const;
+  void provide_for(const GroupPlan& plan);
+  void check_supervisor(AnyRef supervisor);
+  Spread spread_for(const GroupMemory& memory, std::size_t state_size);
+  u32 free_seats(u32 count) const;
+  void set_seats(const Record& record, bool taken);
+  Header add(Record record);
+  Header add_builtin(GroupMemory memory, BuiltinType type);
+
+  /// Throws InvalidArgument unless the range lies in one of this system's groups.
+  Record& record_of(GroupId range);
+  Record& whole_record_of(GroupId group);
+
+  /// Waits until every queue has passed on what this thread has sent.
+  void flush();
+  void signal_all(GroupId group, Signal signal);
 
   NodeParts node_;
-  std::unordered_map<u32, Record> records_;
+  std::unordered_map<u32, Record> records_;  ///< By the group id of their first address.
+  std::array<SeatUse, max_seats> seats_;
   u32 next_shard_ = 0;
+  u32 phases_ = 0;
 };
 
 }  // namespace ringlet::detail

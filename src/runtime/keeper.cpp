@@ -10,6 +10,15 @@ namespace ringlet::detail {
 namespace {
 
 constexpr Duration first_hurried_lease = std::chrono::microseconds{50};
+/// Enough to wake this thread and start a lease.
+constexpr Clock::duration timer_lead = std::chrono::microseconds{300};
+/// More than the node's clock is ever ahead of the host's.
+constexpr Clock::duration clock_error = std::chrono::microseconds{50};
+
+Deadline next_timer(const LeaseReport& report) {
+  constexpr auto latest = static_cast<u64>(never.time_since_epoch().count());
+  return Deadline{std::chrono::nanoseconds{std::min(report.next_timer, latest)}};
+}
 
 [[noreturn]] void throw_still_running(const Options& options) {
   throw Timeout{fmt::format("a handler was still running after Options::pause_timeout, {} s",
@@ -79,11 +88,21 @@ void Keeper::keep(Lock& lock) {
       collect(lock);
     } else if (!wanted_ && (!parked_ || cancelling_)) {
       if (park(lock)) return;
+    } else if (!wanted_ && Clock::now() >= timer_alarm()) {
+      wanted_ = true;
+      parked_ = false;
     } else {
       mailbox_.status.pulse.set_node_running(false);
-      changed_.wait(lock);
+      changed_.wait_until(lock, wanted_ ? never : timer_alarm());
     }
   }
+}
+
+Deadline Keeper::timer_alarm() const {
+  const Deadline due = next_timer(report_);
+  if (due == never || cancelling_) return never;
+  // A drain needs one lease without timers, whose report then says that none will fire.
+  return mailbox_.status.gate.any(Gate::draining) ? Deadline{} : due - timer_lead;
 }
 
 void Keeper::launch(Lock& lock) {
@@ -95,6 +114,7 @@ void Keeper::launch(Lock& lock) {
   Lease lease{};
   lease.number = ++launched_;
   lease.cancelling = cancelling_ ? 1 : 0;
+  lease.timers_fire = cancelling_ || mailbox_.status.gate.any(Gate::draining) ? 0 : 1;
   lease.nanoseconds = static_cast<u64>(length.count());
   lease.report = &memory_.report_of(lease.number);
   if (std::exchange(lease_owed_, false)) changed_.notify_all();
@@ -120,8 +140,12 @@ void Keeper::collect(Lock& lock) {
   const Deadline now = Clock::now();
   const bool pending = report.busy != 0 || !lanes_empty;
   if (pending || report.consumed != report_.consumed) last_activity_ = now;
-  wanted_ = pending || (!cancelling_ && now - last_activity_ < options_.park_after);
+  constexpr auto lack = static_cast<std::size_t>(DeadLetterReason::out_of_memory);
+  mailbox_.status.note_unreported(DeadLetterReason::out_of_memory,
+                                  report.dead_letters[lack] - report_.dead_letters[lack]);
   report_ = report;
+  wanted_ = pending || now >= timer_alarm() ||
+            (!cancelling_ && now - last_activity_ < options_.park_after);
   finished_ = number;
   // A request that fell 2^31 leases behind would look new again.
   for (u32* through : {&memory_.control().hurry, &memory_.control().stop}) {
@@ -207,11 +231,13 @@ bool Keeper::wait_idle(Deadline deadline) {
     publish(memory_.control().hurry, launched_);
   }
   // Any report will do, even with a later lease running: if the node had nothing then and nothing
-  // has entered since, it has nothing now.
+  // has entered since, it has nothing now. A timer enters unseen, so none may have been due yet.
+  const Deadline horizon =
+      mailbox_.status.gate.any(Gate::draining) ? never : Clock::now() + clock_error;
   const bool idle = mailbox_.status.pulse.wait(deadline, [&] {
     if (mailbox_.status.finished()) return true;
     const LeaseReport report = last_report();
-    return report.busy == 0 && mailbox_.idle_since(report);
+    return report.busy == 0 && next_timer(report) >= horizon && mailbox_.idle_since(report);
   });
   const Lock lock{mutex_};
   --idle_waiters_;

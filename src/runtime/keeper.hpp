@@ -11,8 +11,9 @@
 
 namespace ringlet::detail {
 
-/// The thread that launches leases: while there is work, and for `Options::park_after` beyond.
-/// Withholding the next lease is the one safe point. Any thread may call the public functions.
+/// The thread that launches leases: while there is work, and for `Options::park_after` beyond,
+/// and again just before the next timer is due. Withholding the next lease is the one safe point.
+/// Any thread may call the public functions.
 class Keeper final : private Doorbell {
  public:
   Keeper(NodeBackend& backend, NodeMemory& memory, Mailbox& mailbox);
@@ -60,6 +61,8 @@ class Keeper final : private Doorbell {
     return held_ || (mailbox_.status.gate.any(Gate::paused) && !cancelling_);
   }
   bool between_leases() const { return stopped_ || launched_ == finished_; }
+  /// When a lease is needed for a timer.
+  Deadline timer_alarm() const;
   void stop_leases();
   bool await_safe_point(Lock& lock, Deadline deadline);
 

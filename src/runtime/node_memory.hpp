@@ -4,13 +4,16 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "mailbox/bodies.hpp"
 #include "mailbox/outlets.hpp"
+#include "runtime/holdings.hpp"
 
 namespace ringlet::detail {
 
 /// Owns what a Node points to, set up as an empty node.
 class NodeMemory {
  public:
+  /// It keeps references to `backend` and `options`.
   NodeMemory(NodeBackend& backend, const Options& options, const Outlets& outlets);
 
   const Node& node() const { return node_; }
@@ -19,8 +22,17 @@ class NodeMemory {
   LeaseReport& report_of(u32 lease_number) const { return shared_->reports[lease_number % 2]; }
 
   // Only between leases.
-  void set_group(u32 id, const GroupEntry& entry);
+
+  /// For `ids` ids from `first_id` on.
+  void set_group(u32 first_id, u32 ids, const GroupEntry& entry, GroupDetails* details);
   void set_buffer(u32 place, const BufferEntry& entry);
+  void set_seat(u32 number, Seat seat);
+  void set_dead_letter_receiver(Header to) { node_.dead_letter_receiver = to; }
+
+  // Each of these allocates on its first call, which must be between leases too.
+  void provide_timers();
+  void provide_monitors();
+  void provide_bodies(Bodies& bodies);
 
  private:
   struct Shared {
@@ -30,17 +42,15 @@ class NodeMemory {
 
   void build_queues(const Options& options, const NodeShape& shape);
 
-  template <class T>
-  T* allocate(std::size_t count, std::string_view purpose);
-  template <class T>
-  T* upload(const std::vector<T>& values);
-  template <class T>
-  void store(T* to, const T& value);
+  void build_clerks(const NodeShape& shape);
 
   NodeBackend& backend_;
-  std::vector<Memory> owned_;
+  const Options& options_;
+  Holdings owned_;
+  Memory shared_memory_;
   Node node_{};
   GroupEntry* groups_ = nullptr;
+  GroupDetails** details_ = nullptr;
   BufferEntry* buffers_ = nullptr;
   Shared* shared_ = nullptr;
 };

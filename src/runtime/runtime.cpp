@@ -13,6 +13,27 @@ namespace {
 /// What cancelling gets, even when draining has used up the timeout.
 constexpr Duration cancel_time = std::chrono::seconds{1};
 
+std::string describe(Shortage shortage, const Options& options) {
+  switch (shortage) {
+    case Shortage::timers:
+      return fmt::format("the timers were used up at Options::max_timers, {}", options.max_timers);
+    case Shortage::monitors:
+      return fmt::format("the monitors were used up at Options::max_monitors, {}",
+                         options.max_monitors);
+    case Shortage::keys:
+      return "a keyed group was at its capacity";
+    case Shortage::subscribers:
+      return "a topic was at its capacity";
+    case Shortage::bodies:
+      return fmt::format(
+          "a packed message over {} bytes was broadcast or published, or found no room in "
+          "Options::body_bytes, {}",
+          max_inline_bytes, options.body_bytes);
+    default:
+      return fmt::format("the queues were full at Options::queue_bytes, {}", options.queue_bytes);
+  }
+}
+
 }  // namespace
 
 Runtime::Runtime(const Options& options)
@@ -20,7 +41,7 @@ Runtime::Runtime(const Options& options)
       mailbox_(std::make_shared<Mailbox>(options, backend_->host_allocator(),
                                          backend_->shape().lanes,
                                          Shards::of(backend_->shape().shards))),
-      memory_(*backend_, options, mailbox_->outlets),
+      memory_(*backend_, mailbox_->status.options, mailbox_->outlets),
       keeper_(*backend_, memory_, *mailbox_),
       groups_(parts()),
       buffers_(parts()) {
@@ -38,6 +59,7 @@ void Runtime::end() {
   keeper_.wait_stopped(never);
   mailbox_->courier.join();
   mailbox_->services.join();
+  mailbox_->relay.join();
 }
 
 bool Runtime::wait_idle(Duration timeout) {
@@ -46,24 +68,46 @@ bool Runtime::wait_idle(Duration timeout) {
   }
   const bool idle = keeper_.wait_idle(deadline_after(timeout));
   mailbox_->status.throw_if_faulted();
-
-  const std::lock_guard lock{report_mutex_};
-  const u64 total = dead_letters().out_of_memory;
-  if (const u64 fresh = total - std::exchange(reported_out_of_memory_, total)) {
-    throw OutOfMemory{fmt::format(
-        "{} messages became dead letters because the queues were full at Options::queue_bytes, {}",
-        fresh, mailbox_->status.options.queue_bytes)};
-  }
+  throw_if_short();
+  mailbox_->journal.throw_escalation();
   return idle;
 }
 
-DeadLetters Runtime::dead_letters() const {
+void Runtime::throw_if_short() {
+  const std::lock_guard lock{report_mutex_};
   const LeaseReport report = keeper_.last_report();
+  const u64 total = dead_letters(report).out_of_memory;
+  const u64 fresh = total - std::exchange(reported_out_of_memory_, total);
+  if (fresh == 0) return;
+  const Options& options = mailbox_->status.options;
+  std::string causes;
+  for (u32 i = 0; i < shortage_count; ++i) {
+    if (std::exchange(reported_shortages_[i], report.shortages[i]) == report.shortages[i]) continue;
+    causes += (causes.empty() ? "" : ", and ") + describe(static_cast<Shortage>(i), options);
+  }
+  throw OutOfMemory{fmt::format("{} messages became dead letters because {}", fresh,
+                                causes.empty() ? describe(Shortage::queues, options) : causes)};
+}
+
+void Runtime::provide_bodies() {
+  if (mailbox_->bodies.to_node().capacity != 0) return;
+  const Keeper::Hold hold{keeper_};
+  memory_.provide_bodies(mailbox_->bodies);
+}
+
+void Runtime::report_dead_letters(Header receiver) {
+  const Keeper::Hold hold{keeper_};
+  memory_.set_dead_letter_receiver(receiver);
+  mailbox_->status.set_dead_letter_receiver(receiver);
+}
+
+DeadLetters Runtime::dead_letters(const LeaseReport& report) const {
   const auto count = [&](DeadLetterReason reason) {
     return report.dead_letters[static_cast<std::size_t>(reason)] + mailbox_->status.dead(reason);
   };
   return {count(DeadLetterReason::no_receiver), count(DeadLetterReason::out_of_memory),
-          count(DeadLetterReason::inbox_full), count(DeadLetterReason::cancelled)};
+          count(DeadLetterReason::inbox_full), count(DeadLetterReason::cancelled),
+          count(DeadLetterReason::malformed)};
 }
 
 bool Runtime::shutdown(Shutdown mode, std::optional<Duration> timeout) {

@@ -23,11 +23,15 @@ class Runtime {
   Buffers& buffers() { return buffers_; }
 
   bool wait_idle(Duration timeout);
-  DeadLetters dead_letters() const;
+  DeadLetters dead_letters() const { return dead_letters(keeper_.last_report()); }
+  void report_dead_letters(Header receiver);
+  void provide_bodies();
   bool shutdown(Shutdown mode, std::optional<Duration> timeout);
 
  private:
   NodeParts parts() { return {*backend_, memory_, *mailbox_, keeper_}; }
+  DeadLetters dead_letters(const LeaseReport& report) const;
+  void throw_if_short();
 
   std::unique_ptr<NodeBackend> backend_;
   std::shared_ptr<Mailbox> mailbox_;
@@ -38,6 +42,7 @@ class Runtime {
 
   std::mutex report_mutex_;
   u64 reported_out_of_memory_ = 0;
+  std::array<u64, shortage_count> reported_shortages_{};
 };
 
 }  // namespace ringlet::detail

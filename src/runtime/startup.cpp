@@ -44,6 +44,13 @@ void validate(const Options& o) {
   require(
       std::has_single_bit(o.lane_bytes) && o.lane_bytes >= kib && o.lane_bytes <= kib * kib * kib,
       "lane_bytes", o.lane_bytes, "a power of two from 1 KiB to 1 GiB");
+  require(o.max_timers >= 1 && o.max_timers <= max_timers, "max_timers", o.max_timers,
+          "from 1 to 2^26");
+  require(o.max_monitors >= 1 && o.max_monitors <= max_pool_size, "max_monitors", o.max_monitors,
+          "from 1 to 2^28");
+  require(
+      o.body_bytes >= 64 * kib && o.body_bytes <= 2 * kib * kib * kib && o.body_bytes % kib == 0,
+      "body_bytes", o.body_bytes, "a multiple of 1 KiB from 64 KiB to 2 GiB");
 
   const auto text = [](Duration duration) { return fmt::format("{} s", seconds(duration)); };
   require(o.lease >= 20us && o.lease <= 1s, "lease", text(o.lease), "from 20 us to 1 s");

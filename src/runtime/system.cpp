@@ -22,6 +22,10 @@ bool System::wait_idle(Duration timeout) { return runtime_->wait_idle(timeout); 
 
 DeadLetters System::dead_letters() const { return runtime_->dead_letters(); }
 
+void System::report_dead_letters(Recipient<DeadLetter> receiver) {
+  runtime_->report_dead_letters(detail::Access::id(receiver));
+}
+
 void System::pause() { runtime_->keeper().pause(); }
 
 void System::resume() { runtime_->keeper().resume(); }
@@ -34,17 +38,35 @@ detail::LaneFront& System::find_front() { return mailbox().lane_of_this_thread()
 
 detail::Mailbox& System::mailbox() { return runtime_->mailbox(); }
 
-detail::GroupId System::spawn_group(const detail::ActorType& type, std::size_t count,
-                                    detail::Bytes initial) {
-  return runtime_->groups().spawn(type, count, initial);
+detail::GroupId System::make_group(const detail::GroupPlan& plan) {
+  return runtime_->groups().make(plan);
+}
+
+detail::Header System::make_topic(std::size_t subscribers, detail::u32 message_size) {
+  return runtime_->groups().make_topic(subscribers, message_size);
+}
+
+detail::Header System::make_phase(std::span<const detail::GroupId> groups) {
+  return runtime_->groups().make_phase(groups);
+}
+
+void System::stop_group(detail::GroupId group) { runtime_->groups().stop(group); }
+
+std::vector<std::byte> System::read_living(detail::GroupId group) {
+  return runtime_->groups().read_living(group);
+}
+
+Sender System::seat_sender(detail::Header actor) {
+  return detail::Access::make<Sender>(runtime_->groups().seat_lane(actor));
 }
 
 void System::read_states(detail::GroupId group, std::span<std::byte> states) {
   runtime_->groups().read(group, states);
 }
 
-detail::Header System::open_service(detail::u32 message_size, detail::Service service) {
-  return mailbox().services.open(message_size, std::move(service));
+detail::Header System::open_service(detail::u32 message_size, bool packed,
+                                    detail::Service service) {
+  return detail::mailbox_for(*this, packed).services.open(message_size, std::move(service));
 }
 
 detail::BufferId System::allocate_buffer(std::size_t count, std::size_t size,
@@ -69,6 +91,9 @@ void System::release_buffer(detail::BufferId buffer) { runtime_->buffers().relea
 
 detail::Mailbox& Sender::mailbox() const { return front().lane->mailbox(); }
 
-detail::Mailbox& detail::mailbox_of(System& system) { return system.mailbox(); }
+detail::Mailbox& detail::mailbox_for(System& system, bool packed) {
+  if (packed) system.runtime_->provide_bodies();
+  return system.mailbox();
+}
 
 }  // namespace ringlet

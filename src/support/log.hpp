@@ -8,4 +8,7 @@ namespace ringlet::detail {
 /// which writes to stderr at the level in RINGLET_LOG, warnings by default.
 spdlog::logger& log();
 
+/// For what handlers log: the same, but our own shows information too by default.
+spdlog::logger& actor_log();
+
 }  // namespace ringlet::detail

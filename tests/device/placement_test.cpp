@@ -11,7 +11,8 @@ TEST(Placement, TheOwnerIsTheRunModuloTheShardsForAnyIndex) {
   std::mt19937 random{1};
   for (int i = 0; i < 200'000; ++i) {
     const Shards shards = Shards::of(static_cast<u32>(1 + random() % 1200));
-    const Spread spread{static_cast<u16>(random() % shards.count), static_cast<u16>(random() % 11)};
+    const Spread spread{~0U, static_cast<u16>(random() % shards.count),
+                        static_cast<u8>(random() % 11), 0};
     const auto index = static_cast<u32>(i % 2 == 0 ? random() % max_group_size
                                                    : max_group_size - 1 - random() % 5000);
     ASSERT_EQ(shards.owner(spread, index),
@@ -23,7 +24,8 @@ TEST(Placement, ABroadcastsPartsCoverItsRangeOnceAndOnTheOwningShards) {
   std::mt19937 random{2};
   for (int i = 0; i < 2000; ++i) {
     const Shards shards = Shards::of(static_cast<u32>(1 + random() % 40));
-    const Spread spread{static_cast<u16>(random() % shards.count), static_cast<u16>(random() % 5)};
+    const Spread spread{~0U, static_cast<u16>(random() % shards.count),
+                        static_cast<u8>(random() % 5), 0};
     const auto size = static_cast<u32>(random() % 1500);
     const auto first = static_cast<u32>(i % 2 == 0 ? random() % 100 : max_group_size - size);
     std::vector<int> reached(size);

@@ -56,8 +56,7 @@ TEST_P(Anomalies, ScoresOfGeneratedSeriesMatchTheDefinition) {
 }
 
 TEST_P(Anomalies, ScoresOfTheRealSeriesMatchThePublishedOnes) {
-  const char* data = std::getenv("RINGLET_TEST_DATA");
-  const fs::path nab = fs::path{data != nullptr ? data : RINGLET_DEFAULT_TEST_DATA} / "nab";
+  const fs::path nab = test_data() / "nab";
   if (!exists(nab)) GTEST_SKIP() << nab << " is absent; set RINGLET_TEST_DATA";
   const std::vector<fs::path> files{fs::directory_iterator{nab / "series"}, {}};
   ASSERT_EQ(files.size(), 6U);

@@ -259,7 +259,7 @@ TEST_P(Shutdowns, ACallbackMayDestroyTheSystemWhichFirstRunsTheOthers) {
 TEST_P(Shutdowns, AServiceMayEndTheSystemAndNothingIsLeftBehind) {
   for (const bool from_the_service : {false, true}) {
     auto system = std::make_unique<System>(options());
-    const std::weak_ptr mailbox = ringlet::detail::mailbox_of(*system).weak_from_this();
+    const std::weak_ptr mailbox = ringlet::detail::mailbox_for(*system, false).weak_from_this();
     std::promise<void> go;
     const auto service = system->serve<int>(
         [&, sender = system->sender(), wait = go.get_future().share()](int /*message*/) {

@@ -116,7 +116,7 @@ TEST_P(Order, HoldsAcrossTellsAsksAndBulkSends) {
       std::vector<Stamp> scattered;
       for (std::uint32_t i = 0; i < 5000 + round; ++i) {
         receivers.push_back(ledgers[mix(i + round) % (round % 2 == 0 ? 7 : ledgers.size())]);
-        scattered.push_back(Stamp::of(thread, next(receivers.back().index())));
+        scattered.push_back(Stamp::of(thread, next(ledgers.index_of(receivers.back()))));
       }
       system.tell_many(receivers, scattered);
 

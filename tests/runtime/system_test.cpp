@@ -76,7 +76,9 @@ TEST_P(Spawning, AnActorKnowsItsOwnAddress) {
   const auto counters = system.spawn<Counter>(5000);
   const auto self = system.ask(counters.slice(4000, 500)[321], WhoAreYou{}).get();
   EXPECT_EQ(self, counters[4321]);
-  EXPECT_EQ(self.index(), 4321U);
+  EXPECT_EQ(counters.index_of(self), 4321U);
+  EXPECT_EQ(counters.slice(4000, 500).index_of(self), 321U);
+  EXPECT_EQ(counters.slice(0, 500).index_of(self), 500U);
 }
 
 TEST_P(Spawning, WorksFromManyThreadsWhileOthersRun) {

@@ -37,8 +37,14 @@ ringlet::Options BackendTest::options() {
     chosen.lane_bytes = 4096;
     chosen.lease = 50us;
     chosen.park_after = 0s;
+    chosen.body_bytes = 256 << 10;
   }
   return chosen;
+}
+
+std::filesystem::path test_data() {
+  const char* chosen = std::getenv("RINGLET_TEST_DATA");
+  return chosen != nullptr ? chosen : RINGLET_DEFAULT_TEST_DATA;
 }
 
 void on_threads(unsigned count, const std::function<void(unsigned)>& work) {

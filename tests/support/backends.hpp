@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <ostream>
 #include <ringlet/ringlet.hpp>
@@ -48,6 +49,17 @@ bool eventually(const std::function<bool()>& holds);
 
 /// Waits until the system is idle, and expects that nothing became a dead letter.
 void expect_all_handled(ringlet::System& system);
+
+/// Takes what the inbox holds now.
+template <class M>
+std::vector<M> all_of(ringlet::Inbox<M>& inbox) {
+  std::vector<M> messages;
+  while (const auto message = inbox.try_receive()) messages.push_back(*message);
+  return messages;
+}
+
+/// The folder of public data, which may be absent.
+std::filesystem::path test_data();
 
 inline constexpr Rig cpu{ringlet::Backend::cpu};
 inline constexpr Rig cuda{ringlet::Backend::cuda};

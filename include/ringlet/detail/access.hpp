@@ -7,7 +7,7 @@ namespace ringlet::detail {
 /// The engine's door to what the public types keep private.
 struct Access {
   template <class T, class... Arguments>
-  RINGLET_DETAIL_INLINE static T make(Arguments&&... arguments) {
+  RINGLET_DETAIL_INLINE static constexpr T make(Arguments&&... arguments) {
     return T(static_cast<Arguments&&>(arguments)...);
   }
 
@@ -17,7 +17,7 @@ struct Access {
   }
 
   template <class Context>
-  RINGLET_DETAIL_INLINE static void release_views(Context& context) {
+  RINGLET_DETAIL_INLINE static void release_views(const Context& context) {
     context.release_views();
   }
 };

@@ -1,7 +1,9 @@
 // What RINGLET_ACTOR declares, and how a message finds its handler at compile time.
 #pragma once
 
+#include <ringlet/detail/codec.hpp>
 #include <ringlet/slot.cuh>
+#include <ringlet/traits.hpp>
 #include <type_traits>
 
 /// Makes argument-dependent lookup search the global namespace too, so that RINGLET_ACTOR may stand
@@ -14,6 +16,10 @@ template <class A>
 class Context;
 template <class R>
 class Promise;
+template <class A>
+class Team;
+template <class R, class Tag>
+struct Answer;
 
 namespace detail {
 
@@ -42,7 +48,29 @@ struct MessageIsAlignedToMoreThan16Bytes;
 template <class Actor>
 struct ActorIsAlignedToMoreThan256Bytes;
 
+template <class Actor>
+struct ActorNeedsTeamInItsTraits;
+template <class Actor>
+struct ActorNeedsTimersInItsTraits;
+template <class Actor>
+struct ActorNeedsLifecycleInItsTraits;
+template <class Actor>
+struct ActorNeedsPhasesInItsTraits;
+template <class Actor, class Message>
+struct HandlerThatTakesATeamMustBeConst;
+
 struct NoProblem {};
+
+template <class M>
+inline constexpr bool is_answer = false;
+template <class R, class Tag>
+inline constexpr bool is_answer<Answer<R, Tag>> = true;
+
+/// The header bit for a message of this type.
+template <class M>
+constexpr u64 packing_of() {
+  return is_packed<M> ? packed_bit : 0;
+}
 
 template <bool Holds, class Problem>
 using Unless = std::conditional_t<Holds, NoProblem, Problem>;
@@ -128,7 +156,7 @@ struct Promised {
   static Tag<R> in(void (*)(Before..., Promise<R>));
 };
 
-/// The handlers of A for M that start with the parameters `Lead`: none, or the context.
+/// The handlers of A for M that start with the parameters `Lead`: none, the context or the team.
 template <class A, class M, class... Lead>
 struct Candidates {
   static constexpr bool returning = requires { any<A&>().on(any<Lead>()..., Exactly<M>{}); };
@@ -153,12 +181,32 @@ template <class A, class M>
 struct HandlerOf {
   using Bare = Candidates<A, M>;
   using Full = Candidates<A, M, Context<A>&>;
+  using Shared = Candidates<A, M, Team<A>&>;
 
-  static constexpr u32 count = Bare::count + Full::count;
   static constexpr bool takes_context = Full::count != 0;
-  static constexpr bool takes_promise = !Bare::returning && !Full::returning;
-  using Reply = typename decltype(std::conditional_t<takes_context, Full, Bare>::reply())::Type;
+  // A first parameter of `auto&` would match both.
+  static constexpr bool takes_team = !takes_context && Shared::count != 0;
+  using Chosen =
+      std::conditional_t<takes_context, Full, std::conditional_t<takes_team, Shared, Bare>>;
+
+  static constexpr u32 count = Bare::count + Full::count + (takes_team ? Shared::count : 0);
+  static constexpr bool takes_promise = !Chosen::returning;
+  using Reply = typename decltype(Chosen::reply())::Type;
 };
+
+template <class A, class M>
+constexpr bool leaves_state_alone() {
+  using Handler = HandlerOf<A, M>;
+  if constexpr (!Handler::takes_team) {
+    return true;
+  } else if constexpr (Handler::takes_promise) {
+    return requires {
+      any<const A&>().on(any<Team<A>&>(), any<const M&>(), any<Promise<typename Handler::Reply>>());
+    };
+  } else {
+    return requires { any<const A&>().on(any<Team<A>&>(), Exactly<M>{}); };
+  }
+}
 
 template <class A, class M, u32 Listings>
 struct HandlerProblem
@@ -166,6 +214,9 @@ struct HandlerProblem
           typename MessageProblem<M>::Type, Unless<Listings == 1, ActorListsMessageTwice<A, M>>,
           Unless<HandlerOf<A, M>::count != 0, ActorHasNoPublicHandlerOfADocumentedFormFor<A, M>>,
           Unless<HandlerOf<A, M>::count <= 1, ActorHasSeveralHandlersForMessage<A, M>>,
+          Unless<!HandlerOf<A, M>::takes_team || traits_of<A>().team != TeamSize::none,
+                 ActorNeedsTeamInItsTraits<A>>,
+          Unless<leaves_state_alone<A, M>(), HandlerThatTakesATeamMustBeConst<A, M>>,
           typename MessageProblem<typename HandlerOf<A, M>::Reply>::Type> {};
 
 template <class A, class... Messages>
@@ -188,8 +239,21 @@ struct Accepted {
   using Reply = typename HandlerOf<A, M>::Reply;
   /// What turns an actor's address into the header of this message.
   static constexpr u64 bits =
-      Header{HandlerOf<A, M>::takes_promise ? deferred_bit : 0}.with_message(position).bits;
+      Header{(HandlerOf<A, M>::takes_promise || is_packed<Reply> ? deferred_bit : 0) |
+             packing_of<M>()}
+          .with_message(position)
+          .bits;
 };
+
+template <class A>
+inline constexpr bool has_lifecycle =
+    sizeof(Unless<traits_of<A>().lifecycle, ActorNeedsLifecycleInItsTraits<A>>) != 0;
+template <class A>
+inline constexpr bool has_timers =
+    sizeof(Unless<traits_of<A>().timers, ActorNeedsTimersInItsTraits<A>>) != 0;
+template <class A>
+inline constexpr bool has_phases =
+    sizeof(Unless<traits_of<A>().phases, ActorNeedsPhasesInItsTraits<A>>) != 0;
 
 }  // namespace detail
 }  // namespace ringlet

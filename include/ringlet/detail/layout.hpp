@@ -74,6 +74,15 @@ struct Layout {
 template <>
 struct Layout<void> : Layout<char> {};
 
+/// Only its MessagePack crosses between host and GPU.
+template <class T>
+requires is_packed<T>
+struct Layout<T> : Layout<char> {
+};
+/// It is put together where it is handled.
+template <class R, class Tag>
+struct Layout<Answer<R, Tag>> : Layout<R> {};
+
 #ifdef RINGLET_DETAIL_LISTING
 /// Its mangled name tells the generator of one type. The demangler refuses long names, so there is
 /// one for each type and not one for each actor.

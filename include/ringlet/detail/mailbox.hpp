@@ -9,8 +9,9 @@
 #include <ringlet/detail/lane_front.hpp>
 #include <ringlet/detail/task.hpp>
 #include <ringlet/options.hpp>
-#include <ringlet/worker.cuh>
+#include <ringlet/sending.cuh>
 #include <span>
+#include <vector>
 
 namespace ringlet::detail {
 
@@ -19,11 +20,18 @@ class Mailbox;
 
 using Bytes = std::span<const std::byte>;
 
-/// Null for an empty type, whose one byte is never initialised.
+/// As the size of a message or an answer: it is packed.
+inline constexpr u32 variable_size = 0xFFFFFFFF;
+
+template <class M>
+constexpr u32 size_or_variable() {
+  return is_packed<M> ? variable_size : wire_size<M>();
+}
+
 template <class M>
 const std::byte* wire_data(const M* messages) {
   static_assert(is_message<M>);
-  return wire_size<M>() == 0 ? nullptr : reinterpret_cast<const std::byte*>(messages);
+  return wire_start(messages);
 }
 
 template <class M>
@@ -61,6 +69,17 @@ struct Batch {
   const std::byte* message(std::size_t i) const { return messages + i * size; }
 };
 
+inline Batch single(Header to, Bytes message) {
+  return {message.data(), 1, static_cast<u32>(message.size()), to};
+}
+
+/// A packed message and its receiver.
+struct Parcel {
+  Header to;
+  Bytes key;
+  Bytes packed;
+};
+
 /// Gives an ask's reply cell back, at once or when its answer has come.
 struct EndAsk {
   void operator()(Ask* ask) const noexcept;
@@ -68,20 +87,31 @@ struct EndAsk {
 using AskHandle = std::unique_ptr<Ask, EndAsk>;
 
 /// Handles one message for a service: the mailbox, the message, and the promise or zero.
-using Service = Task<Mailbox&, const std::byte*, u64>;
+using Service = Task<Mailbox&, Bytes, u64>;
 
-void tell(Lane& lane, Header to, Bytes message);
+/// `accepted` is for a MailboxFull.
+void tell(Lane& lane, Header to, Bytes message, std::size_t accepted = 0);
 bool try_tell(Lane& lane, Header to, Bytes message);
 void tell_many(Lane& lane, const Batch& batch);
 void broadcast(Lane& lane, GroupId to, Bytes message);
 AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Duration> timeout);
-void answer(Mailbox& mailbox, u64 promise, Bytes value);
+void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed = false);
+
+void tell(Lane& lane, const Parcel& parcel, std::size_t accepted = 0);
+bool try_tell(Lane& lane, const Parcel& parcel);
+void broadcast_packed(Lane& lane, GroupId to, Bytes packed);
+AskHandle ask(Lane& lane, const Parcel& parcel, u32 reply_size, std::optional<Duration> timeout);
+
+/// Each throws InvalidArgument.
+Header not_null(Header address);
+void check_inline(std::size_t packed_size, const char* carrier);
 
 /// Whether the ask ended, in any way, within the timeout.
 bool wait_for(Ask& ask, Duration timeout);
 std::size_t answer_count(const Ask& ask);
 /// Copies out the answers of an ask that has ended, or throws its error.
 void read_answers(Ask& ask, std::span<std::byte> values);
+std::vector<std::byte> take_packed_answer(Ask& ask);
 /// Runs `task` on the callback thread once the ask has ended. The ask must live until then.
 void when_ended(Ask& ask, Task<> task);
 

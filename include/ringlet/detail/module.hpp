@@ -13,7 +13,7 @@ struct ActorModule {
   struct Actor {
     std::string_view name;  ///< As C++ source.
     const std::type_info* identity;
-    u32 largest_message;
+    Needs needs;
   };
   struct Header {
     std::string_view path;
@@ -34,7 +34,7 @@ struct ActorModule {
 
 template <class A>
 ActorModule::Actor module_actor(std::string_view name) {
-  return {name, &typeid(A), largest_message(DeclarationOf<A>{})};
+  return {name, &typeid(A), needs_of<A>()};
 }
 
 /// While it lives, every System that starts on a GPU has the module's actors in its kernel.

@@ -28,8 +28,29 @@ struct AddressIn<To> {
   using Type = ElementOf<To>;
 };
 
-template <class To, class M>
-using ReplyOf = typename Route<To, M>::Reply;
+template <class T>
+using MessageOf = typename MessageIn<T>::Type;
+
+template <class To, class T>
+using FutureOf = Future<Owned<ReplyOf<To, MessageOf<T>>>>;
+
+template <class To>
+inline constexpr bool has_key = !std::is_same_v<decltype(key_of(std::declval<const To&>())), NoKey>;
+
+template <class M, class To>
+Parcel parcel_for(const To& to, const Packed<M>& message) {
+  return {header_for<M>(to), wire_bytes(key_of(to)), message.bytes()};
+}
+
+template <class M>
+void answer_with(Mailbox& mailbox, u64 promise, const M& value) {
+  const auto& sent = as_sent(value);
+  if constexpr (is_packed<MessageOf<M>>) {
+    answer(mailbox, promise, sent.bytes(), true);
+  } else {
+    answer(mailbox, promise, wire_bytes(sent));
+  }
+}
 
 template <class R>
 using Many = std::conditional_t<std::is_void_v<R>, void, std::vector<R>>;
@@ -55,16 +76,164 @@ Batch batch_of(const To& to, const M* messages, std::size_t count) {
   return batch;
 }
 
-/// The calls that System and Sender share. `to` is a Ref or a Recipient.
+/// The receiver of a bulk send's message `i`.
+template <class To>
+auto receiver_at(const To& to, std::size_t i) {
+  if constexpr (Contiguous<To>) {
+    return std::data(to)[i];
+  } else if constexpr (std::is_same_v<decltype(Access::id(to)), GroupId>) {
+    return to[i];
+  } else {
+    return to;
+  }
+}
+
+/// Throws InvalidArgument unless the counts agree.
+void check_receivers(std::size_t receivers, std::size_t messages);
+
+template <class To>
+void check_bulk(const To& to, std::size_t messages) {
+  if constexpr (requires { std::size(to); }) check_receivers(std::size(to), messages);
+  for (std::size_t i = 0; i < messages; ++i) not_null(Access::id(receiver_at(to, i)));
+}
+
+/// Gives `send(batch)`. Messages to keys are first copied, each behind its key.
+template <class To, class M, class Send>
+auto with_batch(const To& to, const M* messages, std::size_t count, Send send) {
+  if constexpr (has_key<typename AddressIn<To>::Type>) {
+    using Wire = std::remove_cvref_t<decltype(join(key_of(receiver_at(to, 0)), *messages))>;
+    check_bulk(to, count);
+    std::vector<Header> headers;
+    std::vector<Wire> wires;
+    headers.reserve(count);
+    wires.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto receiver = receiver_at(to, i);
+      headers.push_back(header_for<M>(receiver));
+      wires.push_back(join(key_of(receiver), messages[i]));
+    }
+    return send(Batch{wire_data(wires.data()),
+                      count,
+                      sizeof(Wire),
+                      {},
+                      0,
+                      reinterpret_cast<const std::byte*>(headers.data())});
+  } else {
+    return send(batch_of(to, messages, count));
+  }
+}
+
+/// The calls that System and Sender share. `to` is a Ref, a KeyRef or a Recipient, and a Packed may
+/// stand for a message.
 ///
 /// A call that finds no room waits up to `Options::tell_timeout` and then throws MailboxFull. A
 /// null address throws InvalidArgument, and a system that has shut down throws Closed.
 template <class Self>
 class Sending {
  public:
-  template <class To, class M>
-  void tell(To to, const M& message) {
+  template <class To, class T>
+  void tell(const To& to, const T& message) {
+    using M = MessageOf<T>;
     const Header header = header_for<M>(to);
+    const auto& sent = as_sent(message);
+    if constexpr (is_packed<M>) {
+      detail::tell(lane(), parcel_for(to, sent));
+    } else {
+      tell_fixed(header, join(key_of(to), sent));
+    }
+  }
+
+  /// Returns false instead of waiting for room.
+  template <class To, class T>
+  [[nodiscard]] bool try_tell(const To& to, const T& message) {
+    using M = MessageOf<T>;
+    const auto& sent = as_sent(message);
+    if constexpr (is_packed<M>) {
+      return detail::try_tell(lane(), parcel_for(to, sent));
+    } else {
+      return detail::try_tell(lane(), header_for<M>(to), wire_bytes(join(key_of(to), sent)));
+    }
+  }
+
+  /// Sends each of `messages`, a span or other contiguous range, in order. `to` is one receiver for
+  /// them all, or a Group or a contiguous range of addresses with one receiver for each.
+  template <class To, Contiguous Messages>
+  void tell_many(const To& to, const Messages& messages) {
+    const std::size_t count = std::size(messages);
+    if constexpr (is_packed<MessageOf<ElementOf<Messages>>>) {
+      check_bulk(to, count);
+      for (std::size_t i = 0; i < count; ++i) {
+        detail::tell(lane(), parcel_for(receiver_at(to, i), as_sent(std::data(messages)[i])), i);
+      }
+    } else {
+      with_batch(to, std::data(messages), count,
+                 [&](const Batch& batch) { detail::tell_many(lane(), batch); });
+    }
+  }
+
+  /// Sends to each actor of a Group, or to each that now lives in a Pool or a Keyed.
+  template <class Actors, class T>
+  void broadcast(Actors actors, const T& message) {
+    using M = MessageOf<T>;
+    const auto& sent = as_sent(message);
+    if constexpr (is_packed<M>) {
+      broadcast_packed(lane(), headers_for<M>(actors), sent.bytes());
+    } else {
+      detail::broadcast(lane(), headers_for<M>(actors), wire_bytes(sent));
+    }
+  }
+
+  /// The timeout is for the answer, and is `Options::ask_timeout` by default.
+  template <class To, class T>
+  [[nodiscard]] FutureOf<To, T> ask(const To& to, const T& message,
+                                    std::optional<Duration> timeout = {}) {
+    using M = MessageOf<T>;
+    constexpr u32 reply_size = size_or_variable<ReplyOf<To, M>>();
+    const auto& sent = as_sent(message);
+    if constexpr (is_packed<M>) {
+      return Access::make<FutureOf<To, T>>(
+          detail::ask(lane(), parcel_for(to, sent), reply_size, timeout));
+    } else {
+      return Access::make<FutureOf<To, T>>(
+          detail::ask(lane(), single(header_for<M>(to), wire_bytes(join(key_of(to), sent))),
+                      reply_size, timeout));
+    }
+  }
+
+  /// Like `tell_many`. The future gives a vector of the answers in the order asked, or the first
+  /// error; if the handler answers nothing, it is a Future<void>.
+  template <class To, Contiguous Messages>
+  [[nodiscard]] Future<RepliesOf<To, Messages>> ask_many(const To& to, const Messages& messages,
+                                                         std::optional<Duration> timeout = {}) {
+    using R = ReplyOf<typename AddressIn<To>::Type, ElementOf<Messages>>;
+    static_assert(!is_packed<MessageOf<ElementOf<Messages>>> && !is_packed<R>,
+                  "ask_many takes messages and answers of a fixed size; ask for each instead");
+    return Access::make<Future<Many<R>>>(with_batch(
+        to, std::data(messages), std::size(messages),
+        [&](const Batch& batch) { return detail::ask(lane(), batch, wire_size<R>(), timeout); }));
+  }
+
+  /// Answers a promise that an actor sent here or that a service kept. It never waits.
+  template <class R>
+  void answer(Promise<R> promise, const std::type_identity_t<R>& value) {
+    answer_with(self().mailbox(), Access::id(promise), value);
+  }
+
+  template <class R>
+  void answer(Promise<R> promise, const Packed<R>& value) {
+    answer_with(self().mailbox(), Access::id(promise), value);
+  }
+
+  void answer(Promise<void> promise) { detail::answer(self().mailbox(), Access::id(promise), {}); }
+
+ protected:
+  Lane& lane() { return *self().front().lane; }
+
+ private:
+  Self& self() { return static_cast<Self&>(*this); }
+
+  template <class M>
+  void tell_fixed(Header header, const M& message) {
     const Bytes bytes = wire_bytes(message);
     if constexpr (wire_size<M>() <= head_bytes) {
       u64 payload = 0;
@@ -77,55 +246,6 @@ class Sending {
       detail::tell(lane(), header, bytes);
     }
   }
-
-  /// Returns false instead of waiting for room.
-  template <class To, class M>
-  [[nodiscard]] bool try_tell(To to, const M& message) {
-    return detail::try_tell(lane(), header_for<M>(to), wire_bytes(message));
-  }
-
-  /// Sends each of `messages`, a span or other contiguous range, in order. `to` is one receiver for
-  /// them all, or a Group or a contiguous range of addresses with one receiver for each.
-  template <class To, Contiguous Messages>
-  void tell_many(const To& to, const Messages& messages) {
-    detail::tell_many(lane(), batch_of(to, std::data(messages), std::size(messages)));
-  }
-
-  template <class A, class M>
-  void broadcast(Group<A> group, const M& message) {
-    detail::broadcast(lane(), headers_for<M>(group), wire_bytes(message));
-  }
-
-  /// The timeout is for the answer, and is `Options::ask_timeout` by default.
-  template <class To, class M>
-  [[nodiscard]] Future<ReplyOf<To, M>> ask(To to, const M& message,
-                                           std::optional<Duration> timeout = {}) {
-    using R = ReplyOf<To, M>;
-    return Access::make<Future<R>>(
-        detail::ask(lane(), batch_of(to, &message, 1), wire_size<R>(), timeout));
-  }
-
-  /// Like `tell_many`. The future gives a vector of the answers in the order asked, or the first
-  /// error; if the handler answers nothing, it is a Future<void>.
-  template <class To, Contiguous Messages>
-  [[nodiscard]] Future<RepliesOf<To, Messages>> ask_many(const To& to, const Messages& messages,
-                                                         std::optional<Duration> timeout = {}) {
-    using R = ReplyOf<typename AddressIn<To>::Type, ElementOf<Messages>>;
-    return Access::make<Future<Many<R>>>(detail::ask(
-        lane(), batch_of(to, std::data(messages), std::size(messages)), wire_size<R>(), timeout));
-  }
-
-  /// Answers a promise that an actor sent here or that a service kept. It never waits.
-  template <class R>
-  void answer(Promise<R> promise, const std::type_identity_t<R>& value) {
-    detail::answer(self().mailbox(), Access::id(promise), wire_bytes(value));
-  }
-
-  void answer(Promise<void> promise) { detail::answer(self().mailbox(), Access::id(promise), {}); }
-
- private:
-  Self& self() { return static_cast<Self&>(*this); }
-  Lane& lane() { return *self().front().lane; }
 };
 
 }  // namespace ringlet::detail

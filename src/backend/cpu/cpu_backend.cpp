@@ -52,8 +52,9 @@ class CpuBackend final : public NodeBackend {
 
   NodeShape shape() const override {
     return {.shards = shards_,
+            .seats = 0,
             .workers = shards_,
-            .lanes = max_lanes,
+            .lanes = common_lanes,
             .blocks = 0,
             .intake_blocks = 0,
             .run_bytes = 1024,
@@ -70,10 +71,10 @@ class CpuBackend final : public NodeBackend {
   }
   void check_reachable(std::span<const std::byte> /*memory*/) override {}
 
-  u16 type_number(const ActorType& type) override {
+  u32 type_number(const ActorType& type) override {
     auto found = std::find(handlers_.begin(), handlers_.end(), type.handle);
     if (found == handlers_.end()) found = handlers_.insert(found, type.handle);
-    return static_cast<u16>(found - handlers_.begin());
+    return static_cast<u32>(found - handlers_.begin());
   }
 
   void launch(const Node& node, const Lease& lease) override {
@@ -94,6 +95,8 @@ class CpuBackend final : public NodeBackend {
     LeaseReport report{};
     std::copy_n(node_.counters->dead_letters, reason_count, report.dead_letters);
     std::copy_n(node_.counters->lane_heads, max_lanes, report.lane_heads);
+    std::copy_n(node_.counters->shortages, shortage_count, report.shortages);
+    if (lease_.timers_fire != 0) report.next_timer = node_.timers.earliest(0, 1);
     for (u32 queue = 0; queue < node_.queue_count(); ++queue) {
       report.consumed += node_.consumers[queue].queue.head;
       if (node_.has_work(queue)) report.busy = 1;

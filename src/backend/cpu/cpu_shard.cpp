@@ -25,12 +25,12 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
     if (lease.lanes[lane] != nullptr) lanes_.push_back(lane);
   }
   for (u32 outlet = shards - 1 - shard; outlet < outlet_count; outlet += shards) {
-    outlets_.push_back({outlet, node.reader(shards + outlet)});
+    outlets_.push_back({outlet, node.reader(node.actor_queues + outlet)});
   }
 }
 
 bool CpuShard::step() {
-  bool any = false;
+  bool any = fire_due_timers();
   for (const u32 lane : lanes_) any |= take_from_lane(lane);
   for (u32 i = 0; i < messages_per_step && handle_next(); ++i) {
     any = true;
@@ -49,7 +49,7 @@ void CpuShard::leave() {
   rest();
   node_.consumers[shard_] = {reader_.save(), solo_, {}};
   for (const Outlet& outlet : outlets_) {
-    node_.consumers[node_.shards.count + outlet.number].queue = outlet.reader.save();
+    node_.consumers[node_.actor_queues + outlet.number].queue = outlet.reader.save();
   }
 }
 
@@ -78,6 +78,22 @@ bool CpuShard::take_from_lane(u32 lane) {
   node_.counters->lane_heads[lane] = start + count;
   ring.publish_head(start + count);
   return true;
+}
+
+bool CpuShard::fire_due_timers() {
+  const u32 leaves = lease_.timers_fire != 0 ? node_.timers.leaves_in_use() : 0;
+  if (shard_ >= leaves) return false;
+  const u64 now = node_.now();
+  if (now < next_sweep_) return false;
+  bool any = false;
+  for (u32 leaf = shard_; leaf < leaves; leaf += node_.shards.count) {
+    if (!node_.timers.is_due(leaf, now)) continue;
+    fire_timers(worker_, leaf, now);
+    any = true;
+  }
+  // Looking takes a small part of the time, however many timers there are.
+  next_sweep_ = now + 5000 + u64{leaves} * 16 / node_.shards.count;
+  return any;
 }
 
 bool CpuShard::handle_next() {
@@ -116,10 +132,10 @@ void CpuShard::gather_solo(Word head) {
 }
 
 void CpuShard::handle(Header header, const u32* body) {
-  const auto program = [this](u32 type, Worker& worker, const Delivery& delivery) {
-    handlers_[type](worker, delivery);
-  };
-  deliver(program, lease_, worker_, header, body);
+  deliver<Alone>(lease_, worker_, header, body, [this](u32 type, const Delivery& delivery) {
+    return type < clerk_type ? handlers_[type](worker_, delivery)
+                             : run_builtin(worker_, type, delivery);
+  });
 }
 
 bool CpuShard::pass_out(Outlet& outlet) {

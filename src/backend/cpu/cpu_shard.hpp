@@ -1,15 +1,14 @@
 #pragma once
 
-#include <ringlet/dispatch.cuh>
+#include <ringlet/detail/actor_type.hpp>
 #include <span>
 #include <vector>
 
 namespace ringlet::detail {
 
-using CpuHandler = void (*)(Worker&, const Delivery&);
-
-/// One thread's work for one lease: its shard, and its share of the lanes and the outlets. It takes
-/// a message at a time where a warp takes 32, from the same queues and through the same dispatch.
+/// One thread's work for one lease: its shard, and its share of the lanes, the outlets and the
+/// timers. It takes a message at a time where a warp takes 32, from the same queues and through the
+/// same dispatch.
 class CpuShard {
  public:
   CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuHandler> handlers);
@@ -28,6 +27,7 @@ class CpuShard {
   };
 
   bool take_from_lane(u32 lane);
+  bool fire_due_timers();
   bool handle_next();
   void gather_solo(Word head);
   void handle(Header header, const u32* body);
@@ -40,6 +40,7 @@ class CpuShard {
   Worker worker_;
   QueueReader reader_;
   Solo solo_;
+  u64 next_sweep_ = 0;
   std::vector<u32> lanes_;
   std::vector<Outlet> outlets_;
 };

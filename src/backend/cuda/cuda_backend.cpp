@@ -6,6 +6,7 @@
 #include <ringlet/grid.cuh>
 
 #include "backend/backend.hpp"
+#include "backend/cuda/node_clock.hpp"
 #include "backend/cuda/program.hpp"
 #include "backend/modules.hpp"
 #include "cuda/handles.hpp"
@@ -35,21 +36,38 @@ std::shared_ptr<cuda::Context> usable_context(int device) {
   return context;
 }
 
-NodeShape shape_for(u32 blocks, const Program& program) {
+Needs needs_of_all(const Program& program) {
+  Needs needs;
+  for (const auto& actor : program.actors) needs = needs | actor.needs;
+  return needs;
+}
+
+GridWish grid_for(const Options& options, const Needs& needs) {
+  const u32 seats = needs.seats ? max_seats : 0;
+  return {.share = options.gpu_share,
+          .min_blocks = min_blocks,
+          .max_blocks = max_blocks,
+          .threads = block_threads,
+          .shared_bytes =
+              [=](unsigned blocks) {
+                return std::max(tally_bytes(blocks * block_warps + seats), needs.shared_bytes());
+              },
+          .spare_blocks = seats};
+}
+
+NodeShape shape_for(u32 blocks, const Needs& needs) {
   // Eight intake blocks fill the link.
   const u32 intakes = std::clamp(blocks / 16, 1U, max_intake_blocks);
   const u32 shards = (blocks - intakes - 1) * block_warps;
-  u32 largest_message = 0;
-  for (const auto& actor : program.actors) {
-    largest_message = std::max(largest_message, actor.largest_message);
-  }
+  const u32 seats = needs.seats ? max_seats : 0;
   return {.shards = shards,
-          .workers = shards * warp_size,
+          .seats = seats,
+          .workers = (shards + seats + block_warps) * warp_size,
           .lanes = intakes * lanes_per_intake,
-          .blocks = blocks,
+          .blocks = blocks + seats,
           .intake_blocks = intakes,
           .run_bytes = 128,
-          .largest_message = largest_message,
+          .largest_message = std::max(needs.largest_message, max_inline_bytes),
           .queued_leases = 2};
 }
 
@@ -63,17 +81,12 @@ class CudaBackend final : public NodeBackend {
         leases_(context_),
         copies_(context_),
         ended_{cuda::Event{context_}, cuda::Event{context_}},
-        launch_(cooperative_shape(
-            *context_, kernel_,
-            {.share = options.gpu_share,
-             .min_blocks = min_blocks,
-             .max_blocks = max_blocks,
-             .threads = block_threads,
-             .shared_bytes =
-                 [](unsigned blocks) { return dynamic_shared_bytes(blocks * block_warps); }})),
-        shape_(shape_for(launch_.blocks, program_)) {
+        needs_(needs_of_all(program_)),
+        launch_(cooperative_shape(*context_, kernel_, grid_for(options, needs_))),
+        shape_(shape_for(launch_.blocks, needs_)) {
+    if (needs_.timers) clock_.emplace(context_, module_.function(clock_kernel_name));
     log().info("{} cubin, {} blocks, {} shards", program_.embedded ? "embedded" : "compiled",
-               shape_.blocks, shape_.shards);
+               launch_.blocks, shape_.shards);
   }
 
   Backend kind() const override { return Backend::cuda; }
@@ -102,9 +115,9 @@ class CudaBackend final : public NodeBackend {
     if (const auto problem = context_->why_unreachable(memory)) throw InvalidArgument{*problem};
   }
 
-  u16 type_number(const ActorType& type) override {
+  u32 type_number(const ActorType& type) override {
     for (std::size_t i = 0; i < program_.actors.size(); ++i) {
-      if (*program_.actors[i].identity == type.identity) return static_cast<u16>(i);
+      if (*program_.actors[i].identity == type.identity) return static_cast<u32>(i);
     }
     throw InvalidArgument{fmt::format(
         "{} is not in the ring kernel: give its header to ringlet_add_actors, and load its library "
@@ -113,11 +126,19 @@ class CudaBackend final : public NodeBackend {
   }
 
   void launch(const Node& node, const Lease& lease) override {
-    launch_cooperative(leases_, kernel_, launch_, node, lease);
+    Node timed = node;
+    if (node.timers.free.capacity != 0) timed.clock_offset = clock_->offset_for_lease(queued_ == 0);
+    LaunchShape shape = launch_;
+    shape.blocks += node.seats_opened;
+    launch_cooperative(leases_, kernel_, shape, timed, lease);
     ended_[lease.number % 2].record(leases_);
+    ++queued_;
   }
 
-  void await(u32 lease_number) override { ended_[lease_number % 2].synchronize(); }
+  void await(u32 lease_number) override {
+    ended_[lease_number % 2].synchronize();
+    if (--queued_ == 0 && clock_) clock_->note_rest();
+  }
 
  private:
   std::shared_ptr<cuda::Context> context_;
@@ -127,8 +148,11 @@ class CudaBackend final : public NodeBackend {
   cuda::Stream leases_;
   cuda::Stream copies_;
   std::array<cuda::Event, 2> ended_;
+  Needs needs_;
   LaunchShape launch_;
   NodeShape shape_;
+  std::optional<NodeClock> clock_;
+  u32 queued_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,48 @@
+// The engine's own actors. They are in every kernel, in one function that no other message enters.
+#pragma once
+
+#include <ringlet/phase_actor.cuh>
+#include <ringlet/topic_actor.cuh>
+
+namespace ringlet::detail {
+
+/// The host's answer to an actor's request. Only the node knows where it goes.
+struct HostAnswer {
+  u64 request;
+  u32 status;
+  u32 size;  ///< Of the answer, which follows.
+};
+
+RINGLET_DETAIL_INLINE void pass_answer(Worker& worker, const Delivery& delivery) {
+  const Node& node = worker.node();
+  // A packed answer's own head comes first, where a rejection looks for it.
+  const bool packed = delivery.header.packed();
+  const u32* from = delivery.message() + (packed ? 2 : 0);
+  const auto answer = read_as<HostAnswer>(from);
+  // What outgrew the scratch is more than any asker here reads.
+  const u32 room = node.scratch_bytes - 64;
+  ReturnPath path = return_path(worker, answer.request, answer.status);
+  if (path.header.bits != 0) {
+    path.header.bits |= packed ? packed_bit : 0;
+    if (post_bytes(worker, path.header, path.token, bytes_of(*from) + sizeof answer,
+                   answer.size < room ? answer.size : room)) {
+      return;
+    }
+    node.count_lost(Shortage::queues);
+  }
+  if (packed) release_body(node, delivery.message());
+}
+
+/// Gives `status_ok`, or the reason to reject the message.
+RINGLET_DETAIL_INLINE u32 run_builtin(Worker& worker, u32 type, const Delivery& delivery) {
+  return worker.apart([type, delivery](Worker& apart) {
+    if (type == topic_type) return run_topic(apart, delivery);
+    if (!delivery.header.signal()) return status_of(DeadLetterReason::no_receiver);
+    if (type == phase_type) return run_phase(apart, delivery);
+    signal_of(delivery.header) == Signal::wave ? pass_marker(apart, delivery)
+                                               : pass_answer(apart, delivery);
+    return status_ok;
+  });
+}
+
+}  // namespace ringlet::detail

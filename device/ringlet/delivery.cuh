@@ -1,0 +1,21 @@
+#pragma once
+
+#include <ringlet/placement.cuh>
+
+namespace ringlet::detail {
+
+/// An unpacked message for a position that exists.
+struct Delivery {
+  Header header;  ///< With the index of this one receiver.
+  const u32* body;
+  std::byte* states;  ///< The group's; on a GPU, a dedicated actor's own, on chip.
+  u32 position;
+
+  RINGLET_DETAIL_INLINE const u32* message() const { return message_of(header, body); }
+  /// Zero unless it was asked.
+  RINGLET_DETAIL_INLINE u64 asker() const {
+    return header.form() == Form::ask ? token_of(body) : 0;
+  }
+};
+
+}  // namespace ringlet::detail

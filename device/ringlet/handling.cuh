@@ -1,0 +1,234 @@
+// From a Delivery to the call of a user's handler. Both backends run this. Each step that a type's
+// traits do not ask for compiles to nothing.
+#pragma once
+
+#include <ringlet/lifecycle.cuh>
+#include <ringlet/team.hpp>
+
+namespace ringlet::detail {
+
+/// A longer message cannot fit in what a warp reads at once, so it is always in aligned scratch.
+inline constexpr u32 max_copied_bytes = head_bytes + (QueueReader::reach - 1) * continuation_bytes;
+
+struct Visit : Found {
+  TimerPayload payload{};  ///< If the message is `timed`.
+};
+
+/// Runs one message's handler for one actor. Every member of the crew has one.
+template <class A, class Members>
+class Handling {
+ public:
+  RINGLET_DETAIL_INLINE Handling(Members crew, Worker& worker, const Delivery& delivery,
+                                 const Visit& visit, Ending& ending)
+      : crew_(crew), worker_(worker), delivery_(delivery), visit_(visit), ending_(ending) {}
+
+  /// False if the type has no such message.
+  template <class... Messages>
+  RINGLET_DETAIL_INLINE bool one_of(Declared<A, Messages...> /*declared*/) {
+    u32 selector = 0;
+    return ((delivery_.header.selector() == selector++ << 8 && (handle<Messages>(), true)) || ...);
+  }
+
+ private:
+  template <class M>
+  RINGLET_DETAIL_INLINE void handle() {
+    if constexpr (on_gpu && HandlerOf<A, M>::takes_team != (Members::size > 1)) {
+      // The scheduler has given this message to another kind of crew.
+    } else if constexpr (is_answer<M>) {
+      M answer{};
+      read_answer(answer);
+      call(answer);
+      if (delivery_.header.packed()) release();
+    } else if constexpr (is_packed<M>) {
+      M message{};
+      Deserializer from = open_packed(worker_.node(), delivery_.message(),
+                                      visit_.with_key ? wire_size<KeyOf<A>>() : 0);
+      if (!read_whole(from, message)) return refuse(from);
+      call(message);
+      release();
+    } else if constexpr (sizeof(M) > max_copied_bytes) {
+      call(*in_node_memory(reinterpret_cast<const M*>(fixed_message<M>())));
+    } else {
+      // An M need not have a default constructor.
+      alignas(M) std::byte copy[sizeof(M)];
+      if constexpr (traits_of<A>().timers && sizeof(M) <= max_timer_bytes) {
+        if (delivery_.header.form() == Form::timed) {
+          copy_from(copy, visit_.payload.parts);
+        } else {
+          copy_from(copy, fixed_message<M>());
+        }
+      } else {
+        copy_from(copy, fixed_message<M>());
+      }
+      call(*reinterpret_cast<const M*>(copy));
+    }
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE const u32* fixed_message() const {
+    const bool after_key = Lifecycle<A>::keyed && !std::is_empty_v<M> && visit_.with_key;
+    return delivery_.message() + (after_key ? Joined<KeyOf<A>, M>::second_offset / 4 : 0);
+  }
+
+  template <class R, class Tag>
+  RINGLET_DETAIL_INLINE void read_answer(Answer<R, Tag>& answer) const {
+    copy_from(answer.tag, visit_.payload.parts);
+    u32 status = TimerToken{token_of(delivery_.body)}.status();
+    if (status == status_failed || status == status_of(DeadLetterReason::malformed)) {
+      copy_from(answer.failure, delivery_.message());
+    } else if constexpr (is_packed<R>) {
+      if (status == status_ok) {
+        Deserializer from = open_packed(worker_.node(), delivery_.message(), 0);
+        if (!read_whole(from, answer.value)) {
+          answer.failure = failure_of(from);
+          status = status_of(DeadLetterReason::malformed);
+        }
+      }
+    } else if constexpr (wire_size<R>() != 0) {
+      if (status == status_ok) copy_from(answer.value, delivery_.message());
+    }
+    if (status == status_ok) return;
+    answer.outcome = status == status_due      ? Outcome::timed_out
+                     : status == status_failed ? Outcome::failed
+                                               : Outcome::undeliverable;
+    if (answer.outcome == Outcome::undeliverable) answer.reason = reason_of(status);
+  }
+
+  RINGLET_DETAIL_INLINE void release() const {
+    crew_.decide([&] { release_body(worker_.node(), delivery_.message()); });
+  }
+
+  RINGLET_DETAIL_INLINE void refuse(const Deserializer& from) const {
+    crew_.decide([&] {
+      worker_.apart([site = visit_.site, header = delivery_.header, body = delivery_.body,
+                     from](Worker& apart) { reject_malformed(apart, site, header, body, from); });
+    });
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void call(const M& message) {
+    using Handler = HandlerOf<A, M>;
+    using Reply = typename Handler::Reply;
+    A& actor = state_at<A>(delivery_.states, visit_.site.index);
+    Context<A> context = Access::make<Context<A>>(worker_, visit_.site, ending_);
+    const u64 token = delivery_.asker();
+
+    const auto run = [&](auto... promise) -> decltype(auto) {
+      if constexpr (Handler::takes_team) {
+        Team<A> team = Access::make<Team<A>>(crew_, actor, context);
+        return static_cast<const A&>(actor).on(team, message, promise...);
+      } else if constexpr (Handler::takes_context) {
+        return actor.on(context, message, promise...);
+      } else {
+        return actor.on(message, promise...);
+      }
+    };
+    const auto finish = [&](const auto& value) {
+      Access::release_views(context);
+      crew_.decide([&] {
+        if (ending_.failed) {
+          if (token != 0) answer(worker_, token, status_failed, ending_.failure);
+        } else if constexpr (!Handler::takes_promise) {
+          respond(worker_, token, value);
+        }
+      });
+    };
+
+    if constexpr (Handler::takes_promise) {
+      run(Access::make<Promise<Reply>>(token));
+      finish(NoValue{});
+    } else if constexpr (std::is_void_v<Reply>) {
+      run();
+      finish(NoValue{});
+    } else {
+      finish(run());
+    }
+  }
+
+  Members crew_;
+  Worker& worker_;
+  const Delivery& delivery_;
+  const Visit& visit_;
+  Ending& ending_;
+};
+
+/// A timer that was cancelled after it fired is dropped here. An answer that is late is rejected.
+template <class A>
+RINGLET_DETAIL_INLINE Visit claim_timer(Worker& worker, const Delivery& delivery, Found found) {
+  return worker.apart([found, token = TimerToken{token_of(delivery.body)}](Worker& apart) {
+    const Node& node = apart.node();
+    const u64 epoch = traits_of<A>().lifecycle ? life_of(node, found.site).epoch : 0;
+    Visit visit{found};
+    if (node.timers.claim(found.site.self, token, epoch, node.now(), visit.payload)) return visit;
+    const bool spurious = token.status() == status_due;
+    return Visit{{.status = spurious ? status_ok : status_of(DeadLetterReason::no_receiver)}};
+  });
+}
+
+template <class A>
+RINGLET_DETAIL_INLINE Visit first_visit(Worker& worker, const Delivery& delivery) {
+  Found found{{delivery.header.receiver(), delivery.position}};
+  if constexpr (traits_of<A>().lifecycle) found = Lifecycle<A>::receiver(worker, delivery);
+  if constexpr (traits_of<A>().timers) {
+    if (delivery.header.form() == Form::timed && found.site.index != nobody) {
+      return claim_timer<A>(worker, delivery, found);
+    }
+  }
+  return {found};
+}
+
+template <class A>
+RINGLET_DETAIL_INLINE void after_visit(Worker& worker, std::byte* states, Site site,
+                                       const Ending& ending) {
+  if constexpr (Lifecycle<A>::keyed) {
+    const GroupDetails& group = worker.node().details_of(site.self);
+    if (group.expire_after != never_due) group.lives[site.index].last_message = worker.node().now();
+  }
+  if (!ending.failed && !ending.stop) return;
+  worker.apart([=](Worker& apart) {
+    if constexpr (traits_of<A>().lifecycle) {
+      Lifecycle<A>::settle(apart, states, site, ending);
+    } else {
+      static_cast<void>(states);
+      record_failure(apart, site, LineKind::failed, ending.failure);
+    }
+  });
+}
+
+/// Gives `status_ok`, or the reason to reject the message.
+template <class A, class Members>
+RINGLET_DETAIL_INLINE u32 handle_as(Members crew, Worker& worker, const Delivery& delivery) {
+  constexpr Traits traits = traits_of<A>();
+  if constexpr (traits.phases) {
+    const Node& node = worker.node();
+    Activity* activity = node.details_of(delivery.header).activity;
+    if (crew.leads()) add(activity[node.shard_of(delivery.header)].messages, 1U);
+  }
+  if constexpr (traits.lifecycle && !Members::parallel) {
+    if (delivery.header.signal()) {
+      return worker.apart(
+          [delivery](Worker& apart) { return Lifecycle<A>::obey(apart, delivery); });
+    }
+  }
+
+  Visit visit;
+  if constexpr (traits.lifecycle || traits.timers) {
+    visit = crew.decide([&] { return first_visit<A>(worker, delivery); });
+    if (visit.site.index == nobody) return visit.status;
+  } else {
+    visit = first_visit<A>(worker, delivery);
+  }
+  for (;;) {
+    Ending ending;
+    if (!Handling<A, Members>{crew, worker, delivery, visit, ending}.one_of(DeclarationOf<A>{})) {
+      return status_of(DeadLetterReason::no_receiver);
+    }
+    if (crew.leads()) after_visit<A>(worker, delivery.states, visit.site, ending);
+    if (!Lifecycle<A>::keyed || visit.next == nobody) return status_ok;
+    visit = crew.decide([&] {
+      return Visit{Lifecycle<A>::at(worker.node().details_of(delivery.header), visit.next, true)};
+    });
+  }
+}
+
+}  // namespace ringlet::detail

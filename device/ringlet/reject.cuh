@@ -1,0 +1,58 @@
+// What becomes of a message that is not handled. Call these only inside `Worker::apart`.
+#pragma once
+
+#include <ringlet/lives.cuh>
+
+namespace ringlet::detail {
+
+RINGLET_DETAIL_INLINE void reject_signal(Worker& worker, Header header, const u32* message,
+                                         DeadLetterReason reason) {
+  if (signal_of(header) == Signal::escalate) {
+    const auto escalation = read_as<Escalation>(message);
+    record_failure(worker, escalation.child, LineKind::escalated, escalation.failure);
+  } else if (signal_of(header) == Signal::monitor && reason == DeadLetterReason::no_receiver) {
+    notify(worker, read_as<Header>(message),
+           Ended{Access::make<AnyRef>(header.receiver()), EndCause::absent, {}});
+  }
+}
+
+/// Frees what the message holds, counts it, and tells whoever waits for it.
+RINGLET_DETAIL_APART void reject(Worker& worker, Header header, const u32* body,
+                                 DeadLetterReason reason, const Failure* detail = nullptr) {
+  const u32* message = message_of(header, body);
+  const bool absent = reason == DeadLetterReason::no_receiver;
+  if (header.packed()) release_body(worker.node(), message);
+
+  if (header.form() == Form::timed) {
+    const TimerToken token{token_of(body)};
+    worker.node().timers.close(header, token);
+    if (token.status() != status_ok) return;
+  } else if (header.form() == Form::published && absent) {
+    // A subscription ends with its subscriber.
+    const Header subscriber{header.with_form(Form::continuation).bits & ~(lap_bit | more_bit)};
+    return notify(worker, signal_to({token_of(body)}, Signal::unsubscribe), subscriber);
+  } else if (header.form() == Form::broadcast && header.pooled() && absent) {
+    return;
+  }
+
+  if (header.signal()) reject_signal(worker, header, message, reason);
+  if (!header.signal() || reason == DeadLetterReason::out_of_memory) {
+    note_dead(worker, header, reason);
+  }
+  if (header.form() != Form::ask) return;
+  answer_bytes(worker, token_of(body), status_of(reason),
+               reinterpret_cast<const std::byte*>(detail), detail != nullptr ? sizeof *detail : 0);
+}
+
+RINGLET_DETAIL_INLINE Failure failure_of(const Deserializer& from) {
+  return {static_cast<i32>(from.offset()), from.problem()};
+}
+
+RINGLET_DETAIL_APART void reject_malformed(Worker& worker, Site site, Header header,
+                                           const u32* body, const Deserializer& from) {
+  const Failure failure = failure_of(from);
+  if (header.form() != Form::ask) record_failure(worker, site, LineKind::malformed, failure);
+  reject(worker, header, body, DeadLetterReason::malformed, &failure);
+}
+
+}  // namespace ringlet::detail

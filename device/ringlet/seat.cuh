@@ -1,0 +1,177 @@
+// A block as the seat of one dedicated actor. GPU only.
+//
+// The first warp polls the actor's own lane and its queue, and handles one message at a time. The
+// other warps wait at a barrier for the handlers that take a team.
+#pragma once
+
+#include <ringlet/shard.cuh>
+
+namespace ringlet::detail {
+
+template <class Program>
+class SeatBlock {
+ public:
+  RINGLET_DETAIL_INLINE SeatBlock(const Node& node, const Lease& lease, u32 seat, Stage& stage,
+                                  Hall& hall, std::byte* memory)
+      : node_(node),
+        lease_(lease),
+        seat_(seat),
+        stage_(stage),
+        hall_(hall),
+        state_(memory),
+        crew_(memory + (node.seats[seat].bytes + 15) / 16 * 16),
+        lane_(lease.lane(common_lanes + seat)),
+        lane_head_(node.counters->lane_heads[common_lanes + seat]),
+        worker_(node),
+        reader_(node.reader(queue())) {}
+
+  RINGLET_DETAIL_INLINE void run() {
+    const Seat seat = node_.seats[seat_];
+    copy(state_, seat.state, seat.bytes);
+    __syncthreads();
+    if (warp_in_block() == 0) {
+      serve();
+      call_team({});
+    } else {
+      while (attend()) {
+      }
+    }
+    copy(seat.state, state_, seat.bytes);
+    if (const u32 credit = worker_.surrender()) node_.arena.refund(credit);
+    if (threadIdx.x != 0) return;
+    node_.consumers[queue()].queue = reader_.save();
+    node_.counters->lane_heads[common_lanes + seat_] = lane_head_;
+  }
+
+ private:
+  /// An ask with up to 12 bytes. A narrower read of host memory returns sooner.
+  static constexpr u32 idle_width = 2;
+
+  RINGLET_DETAIL_INLINE u32 queue() const { return node_.shards.count + seat_; }
+
+  RINGLET_DETAIL_INLINE static void copy(std::byte* to, const std::byte* from, u32 bytes) {
+    for (u32 i = threadIdx.x; i < bytes; i += block_threads) to[i] = from[i];
+  }
+
+  RINGLET_DETAIL_INLINE bool is_over() const {
+    return ballot(observe(node_.stop_flags[blockIdx.x].lease) == lease_.number) != 0;
+  }
+
+  RINGLET_DETAIL_INLINE bool peek_lane(Word& word) const {
+    word = lane_.peek(lane_head_ + thread_in_warp());
+    return lane_.holds(lane_head_ + thread_in_warp(), word);
+  }
+
+  RINGLET_DETAIL_INLINE void advance(bool from_lane, u32 words) {
+    if (from_lane) {
+      lane_head_ += words;
+    } else {
+      reader_.advance(words, thread_in_warp() == 0);
+      if (thread_in_warp() == 0) worker_.earn(words);
+    }
+  }
+
+  RINGLET_DETAIL_INLINE void serve() {
+    const u32 thread = thread_in_warp();
+    bool lane_first = true;
+    u32 width = lane_.cursors != nullptr ? idle_width : 0;
+    for (bool stop = false; !stop;) {
+      // The three loads travel together.
+      const u32 stopped = observe(node_.stop_flags[blockIdx.x].lease);
+      const QueueReader::Watch watch = reader_.watch(thread);
+      const Word queued = watch.load();
+      Word sent{};
+      const u32 in_lane = leading_run(ballot(thread < width && peek_lane(sent)));
+      const u32 in_queue = leading_run(ballot(watch.holds(queued)));
+      stop = ballot(stopped == lease_.number) != 0;
+      if ((in_lane | in_queue) == 0) continue;
+
+      const bool from_lane = in_queue == 0 || (in_lane != 0 && lane_first);
+      lane_first = !from_lane;
+      const u32 handled =
+          take(from_lane, from_lane ? sent : queued, from_lane ? in_lane : in_queue, stop);
+      worker_.return_surplus();
+      if (!from_lane) continue;
+      if (thread == 0) lane_.publish_head(lane_head_);
+      const u32 given = count_bits(in_lane);
+      width = handled != 1 ? warp_size : given > idle_width ? given : idle_width;
+    }
+  }
+
+  /// Handles the whole messages among the words that have arrived, and gives their number.
+  RINGLET_DETAIL_INLINE u32 take(bool from_lane, Word word, u32 arrived, bool& stop) {
+    __syncwarp();
+    unpack(stage_.parts, thread_in_warp(), word);
+    u32 ends = arrived & ~ballot(header_of(word).more());
+    const bool is_long = ends == 0;
+    if (is_long && arrived != whole_warp) return 0;
+    const u32 start = cycles();
+    u32 handled = 0;
+    for (u32 head = 0; is_long ? handled == 0 : ends != 0; ends &= ends - 1) {
+      const Header header{from_thread(head, word.control)};
+      const u32* body = body_at(stage_.parts, head);
+      if (is_long) {
+        const Scratch scratch = node_.scratch_of(queue());
+        gather(
+            scratch, node_.scratch_bytes, header,
+            [&](Word& next) {
+              return from_lane ? peek_lane(next) : reader_.peek(thread_in_warp(), next);
+            },
+            [&](u32 words) { advance(from_lane, words); });
+        body = scratch.body(header);
+      }
+      __syncwarp();
+      handle({header, body});
+      ++handled;
+      if (is_long) break;
+      advance(from_lane, past_lowest(ends) - head);
+      head = past_lowest(ends);
+      if (several(ends) && ballot(cycles() - start > slow_batch_cycles) != 0 && is_over()) {
+        stop = true;
+        break;
+      }
+    }
+    return handled;
+  }
+
+  RINGLET_DETAIL_INLINE void handle(TeamJob job) {
+    const u32 type = in_node_memory(node_.groups)[job.header.group()].type;
+    if (Program::team_for(type, job.header) != TeamSize::none) return call_team(job);
+    if (thread_in_warp() == 0) {
+      Program::template run<true>(Alone{}, lease_, worker_, job.header, job.body, state_);
+    }
+    __syncwarp();
+  }
+
+  RINGLET_DETAIL_INLINE void call_team(TeamJob job) {
+    if (thread_in_warp() == 0) hall_.job = job;
+    attend();
+  }
+
+  /// False at the end of the lease.
+  RINGLET_DETAIL_INLINE bool attend() {
+    return worker_.apart(
+        [hall = &hall_, lease = &lease_, crew = crew_, state = state_](Worker& apart) {
+          __syncthreads();
+          const TeamJob job = hall->job;
+          if (job.header.bits == 0) return false;
+          Program::template run<true>(crew, *lease, apart, job.header, job.body, state);
+          __syncthreads();
+          return true;
+        });
+  }
+
+  const Node& node_;
+  const Lease& lease_;
+  u32 seat_;
+  Stage& stage_;
+  Hall& hall_;
+  std::byte* state_;
+  Crew<block_threads> crew_;
+  RingBuffer lane_;
+  u32 lane_head_;
+  Worker worker_;
+  QueueReader reader_;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,226 @@
+// Users' messages and answers, on their way from a handler into slots.
+#pragma once
+
+#include <ringlet/notices.hpp>
+#include <ringlet/pool.hpp>
+#include <ringlet/serializer.cuh>
+#include <ringlet/worker.cuh>
+
+namespace ringlet::detail {
+
+template <class First, class Second>
+struct Joined {
+  First first;
+  Second second;
+
+  static constexpr u32 second_offset =
+      (sizeof(First) + alignof(Second) - 1) / alignof(Second) * alignof(Second);
+};
+
+/// Two parts of a message as one. A part that is empty does not travel.
+template <class First, class Second>
+RINGLET_DETAIL_INLINE decltype(auto) join(const First& first, const Second& second) {
+  if constexpr (std::is_empty_v<First>) {
+    return second;
+  } else if constexpr (std::is_empty_v<Second>) {
+    return first;
+  } else {
+    static_assert(sizeof(Joined<First, Second>) <= max_message_bytes,
+                  "a message and its key must fit in 64 KiB together");
+    return Joined<First, Second>{first, second};
+  }
+}
+
+RINGLET_DETAIL_INLINE void release_body(const Node& node, const u32* message) {
+  const auto head = read_as<PackedHead>(message);
+  if (head.route() != BodyRoute::in_slots) node.ring_for(head.route()).release(head.unit());
+}
+
+template <class M>
+RINGLET_DETAIL_APART void serialize(Serializer& to, const M& message) {
+  Codec<M>::write(to, message);
+}
+
+template <class Key, class M>
+RINGLET_DETAIL_APART Shortage post_packed(Worker& worker, Header header, u64 token, const Key& key,
+                                          const M& message) {
+  const Node& node = worker.node();
+  header.bits |= packed_bit;
+  Serializer measure;
+  serialize(measure, message);
+  const u64 size = measure.size();
+  PackedHead head = PackedHead::at(static_cast<u32>(size), BodyRoute::in_slots, 0);
+
+  if (size <= max_inline_bytes) {
+    const u32 token_size = header.has_token() ? token_bytes : 0;
+    const u32 words =
+        words_for(token_size + wire_size<PackedHead>() + wire_size<Key>() + head.size);
+    if (!worker.spend(words)) return Shortage::queues;
+    SlotStream slots{node.writer(node.queue_of(header)), header, words};
+    slots.put(bytes_of(token), token_size);
+    slots.put(bytes_of(head), sizeof head);
+    slots.put(wire_start(&key), wire_size<Key>());
+    Serializer to{slots, size};
+    serialize(to, message);
+    slots.finish();
+    return Shortage::none;
+  }
+
+  // A body has one reader.
+  if (header.form() == Form::broadcast) return Shortage::bodies;
+  const BodyRoute route =
+      header.group() == host_group ? BodyRoute::to_host : BodyRoute::within_node;
+  const BodyRing& ring = node.ring_for(route);
+  const u32 unit = ring.reserve(size);
+  if (unit == BodyRing::no_room) return Shortage::bodies;
+  Serializer to{ring.bytes(unit), size};
+  serialize(to, message);
+  // Pairs with the fence in `open_packed`, or with the host's read of the outlet.
+  fence<Scope::system>();
+  head = PackedHead::at(head.size, route, unit);
+  if (post_value(worker, header, token, join(head, key))) return Shortage::none;
+  ring.release(unit);
+  return Shortage::queues;
+}
+
+/// The bytes of a packed message, whose PackedHead is followed by `skipped` others.
+RINGLET_DETAIL_INLINE Deserializer open_packed(const Node& node, const u32* message, u32 skipped) {
+  const auto head = read_as<PackedHead>(message);
+  if (head.route() == BodyRoute::in_slots) {
+    return {bytes_of(*message) + sizeof head + skipped, head.size};
+  }
+  fence<Scope::system>();
+  return {node.ring_for(head.route()).bytes(head.unit()), head.size};
+}
+
+/// Says what was lacking, and leaves the counting to the caller.
+template <class Key, class M>
+RINGLET_DETAIL_INLINE Shortage try_send(Worker& worker, Header header, u64 token, const Key& key,
+                                        const M& message) {
+  if constexpr (is_packed<M>) {
+    return worker.apart([header, token, key, message = held(message)](Worker& apart) {
+      return post_packed(apart, header, token, key, *message);
+    });
+  } else {
+    return worker.post(header, token, join(key, message)) ? Shortage::none : Shortage::queues;
+  }
+}
+
+template <class Key, class M>
+RINGLET_DETAIL_INLINE bool send(Worker& worker, Header header, u64 token, const Key& key,
+                                const M& message) {
+  const Shortage shortage = try_send(worker, header, token, key, message);
+  if (shortage != Shortage::none) worker.node().count_lost(shortage);
+  return shortage == Shortage::none;
+}
+
+/// A broadcast's part for one actor may go as a tell, unless that would read as one with a key, or
+/// let some receivers have a body that the others cannot.
+constexpr Form form_of_part(Header to, bool alone) {
+  return alone && !to.pooled() && !to.packed() ? Form::tell : Form::broadcast;
+}
+
+/// Sends to the actors from `to` up to `end`, through the same queues that tells take.
+template <class M>
+RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M& message) {
+  const Node& node = worker.node();
+  const Spread spread = node.groups[to.group()].spread;
+  node.shards.for_each_part(spread, to.index(), end, [&](u32 index, bool alone) {
+    const Header part = to.with_index(index);
+    const Shortage shortage =
+        form_of_part(to, alone) == Form::tell
+            ? try_send(worker, part.with_form(Form::tell), 0, NoKey{}, message)
+            : try_send(worker, part.with_form(Form::broadcast), end, NoKey{}, message);
+    if (shortage == Shortage::none) return;
+    node.count_lost(shortage, to.pooled() ? 1 : node.shards.count_on_shard(spread, index, end));
+  });
+}
+
+/// Counts a dead letter, and tells whoever wants to know of them.
+RINGLET_DETAIL_APART void note_dead(Worker& worker, Header header, DeadLetterReason reason) {
+  const Node& node = worker.node();
+  node.count_dead(reason);
+  const Header to = node.dead_letter_receiver;
+  // A lack of memory is left to the host, which reports it from the counts.
+  if (to.bits == 0 || to.receiver() == header.receiver() ||
+      reason == DeadLetterReason::out_of_memory)
+    return;
+  const DeadLetter notice{Access::make<AnyRef>(header.receiver()), 1, reason,
+                          static_cast<u8>(header.message())};
+  post_value(worker, to.with_form(Form::tell), 0, notice);
+}
+
+/// Stores an answer straight into the asker's reply cell.
+template <class R>
+RINGLET_DETAIL_INLINE void reply(u64 token, u32 status, const R& value) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a queue
+  Word* cell = reinterpret_cast<Word*>(token & ~no_value_bit);
+  const Header header = Header{}.with_form(Form::reply).with_message(status);
+  if ((token & no_value_bit) != 0) {
+    publish_word<Scope::system>(*cell, {header.bits | lap_bit, 0});
+    return;
+  }
+  const auto sent = letter(header, 0, value);
+  for_each_word<R>(sent.words(), [&](u32 i) {
+    publish_word<Scope::system>(cell[i], with_lap(sent.word(i), true));
+  });
+}
+
+struct ReturnPath {
+  Header header;  ///< Zero if nobody waits any more.
+  u64 token;
+};
+
+/// An actor's request is answered inside the node. The host decides for its own promises, since it
+/// knows whether anyone still waits.
+RINGLET_DETAIL_APART ReturnPath return_path(Worker& worker, u64 token, u32 status) {
+  if (!is_request(token)) {
+    const Header host = Header::address(host_group, answers_port);
+    return {host.with_form(Form::answer).with_message(status), token};
+  }
+  const Header asker = worker.node().timers.asker_of({token});
+  if (asker.bits != 0) {
+    return {asker.with_form(Form::timed), TimerToken{token}.with_status(status).bits};
+  }
+  // A refusal is no message: the one that it is about has been counted.
+  if (status == status_ok) note_dead(worker, {}, DeadLetterReason::no_receiver);
+  return {};
+}
+
+/// Ends any kind of ask. For a reply cell, the bytes can only be a Failure.
+RINGLET_DETAIL_APART void answer_bytes(Worker& worker, u64 token, u32 status,
+                                       const std::byte* bytes = nullptr, u32 size = 0) {
+  if (token == 0) return;
+  if (!is_cell(token) || size != 0) {
+    const ReturnPath path = return_path(worker, token, status);
+    if (path.header.bits == 0 || post_bytes(worker, path.header, path.token, bytes, size)) return;
+    if (!is_cell(token)) return worker.node().count_lost(Shortage::queues);
+  }
+  reply(token | no_value_bit, status, NoValue{});
+}
+
+template <class R>
+RINGLET_DETAIL_INLINE void answer(Worker& worker, u64 token, u32 status, const R& value) {
+  worker.apart([token, status, value = held(value)](Worker& apart) {
+    if constexpr (is_packed<R>) {
+      if (is_cell(token)) return reply(token, status, NoValue{});
+      const ReturnPath path = return_path(apart, token, status);
+      if (path.header.bits == 0 || send(apart, path.header, path.token, NoKey{}, *value)) return;
+      answer_bytes(apart, token, status_of(DeadLetterReason::out_of_memory));
+    } else {
+      answer_bytes(apart, token, status, wire_start(&*value), wire_size<R>());
+    }
+  });
+}
+
+/// Gives a handler's return value to whoever asked.
+template <class R>
+RINGLET_DETAIL_INLINE void respond(Worker& worker, u64 token, const R& value) {
+  if (token == 0) return;
+  if constexpr (!is_packed<R>) {
+    if (is_cell(token)) return reply(token, status_ok, value);
+  }
+  answer(worker, token, status_ok, value);
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,95 @@
+// A topic is a tree of parts, each an actor of the engine's own with some of the subscribers.
+// Everything enters at the root and goes down, so all parts see one order.
+#pragma once
+
+#include <ringlet/delivery.cuh>
+#include <ringlet/sending.cuh>
+
+namespace ringlet::detail {
+
+inline constexpr u32 topic_branches = 16;
+/// The mean for a full topic. A part sends to its subscribers one after another.
+inline constexpr u32 subscribers_per_part = 64;
+
+/// Stands where a group has its states.
+struct TopicTable {
+  Header root;
+  u32 parts;
+  u32 part_capacity;
+  u32 message_bytes;  ///< Unless it is packed.
+  u32* counts;
+  Header* subscribers;
+
+  RINGLET_DETAIL_INLINE Header address_of(u32 part) const {
+    return root.with_index(root.index() + part);
+  }
+  RINGLET_DETAIL_INLINE Header* subscribers_of(u32 part) const {
+    return subscribers + std::size_t{part} * part_capacity;
+  }
+};
+
+RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, const TopicTable& topic,
+                                  const Delivery& delivery) {
+  u32 size = topic.message_bytes;
+  if (delivery.header.packed()) {
+    const auto head = read_as<PackedHead>(delivery.message());
+    if (head.route() != BodyRoute::in_slots) {
+      worker.node().note(Shortage::bodies);
+      return status_of(DeadLetterReason::out_of_memory);
+    }
+    size = wire_size<PackedHead>() + head.size;
+  }
+  const auto pass_to = [&](Header to, Form form) {
+    to = Header{to.bits | (delivery.header.bits & packed_bit)}.with_form(form);
+    if (post_bytes(worker, to, topic.root.bits, bytes_of(*delivery.message()), size)) return;
+    worker.node().count_lost(Shortage::queues);
+  };
+
+  const u32 first_child = delivery.position * topic_branches + 1;
+  for (u32 i = first_child; i < topic.parts && i < first_child + topic_branches; ++i) {
+    pass_to(topic.address_of(i), Form::tell);
+  }
+  const Header* subscribers = topic.subscribers_of(delivery.position);
+  for (u32 i = 0; i < topic.counts[delivery.position]; ++i) {
+    pass_to(subscribers[i], subscribers[i].group() == host_group ? Form::tell : Form::published);
+  }
+  answer_bytes(worker, delivery.asker(), status_ok);
+  return status_ok;
+}
+
+RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, const TopicTable& topic,
+                                              const Delivery& delivery) {
+  const auto subscriber = read_as<Header>(delivery.message());
+  auto part = static_cast<u32>(scatter(subscriber.bits) >> 32) % topic.parts;
+  if (part != delivery.position) {
+    while ((part - 1) / topic_branches != delivery.position) part = (part - 1) / topic_branches;
+    const Header next =
+        signal_to(topic.address_of(part), signal_of(delivery.header), delivery.header.form());
+    if (post_value(worker, next, delivery.asker(), subscriber)) return status_ok;
+    worker.node().note(Shortage::queues);
+    return status_of(DeadLetterReason::out_of_memory);
+  }
+
+  Header* subscribers = topic.subscribers_of(part);
+  u32& count = topic.counts[part];
+  u32 at = 0;
+  while (at < count && subscribers[at] != subscriber) ++at;
+  if (signal_of(delivery.header) == Signal::unsubscribe) {
+    if (at < count) subscribers[at] = subscribers[--count];
+  } else if (at == topic.part_capacity) {
+    worker.node().note(Shortage::subscribers);
+    return status_of(DeadLetterReason::out_of_memory);
+  } else if (at == count) {
+    subscribers[count++] = subscriber;
+  }
+  answer_bytes(worker, delivery.asker(), status_ok);
+  return status_ok;
+}
+
+RINGLET_DETAIL_INLINE u32 run_topic(Worker& worker, const Delivery& delivery) {
+  const auto& topic = *reinterpret_cast<const TopicTable*>(delivery.states);
+  return delivery.header.signal() ? change_subscription(worker, topic, delivery)
+                                  : fan_out(worker, topic, delivery);
+}
+
+}  // namespace ringlet::detail

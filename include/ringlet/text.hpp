@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace ringlet {
+
+/// Up to `Capacity` bytes of text, held by value, so that it may stand in a state or a message.
+template <std::size_t Capacity>
+class Text {
+  static_assert(Capacity >= 1 && Capacity <= 255, "a Text holds 1 to 255 bytes");
+
+ public:
+  static constexpr std::size_t capacity = Capacity;
+
+  Text() = default;
+  /// Longer text is cut short, before the UTF-8 character that does not fit.
+  constexpr Text(std::string_view text) { append(text); }
+  constexpr Text(const char* text) { append(text); }
+
+  /// Returns whether all of it fitted.
+  constexpr bool append(std::string_view text) {
+    std::size_t count = text.size();
+    if (count > Capacity - size_) {
+      count = Capacity - size_;
+      while (count != 0 && (text[count] & 0xC0) == 0x80) --count;
+    }
+    for (std::size_t i = 0; i < count; ++i) bytes_[size_++] = text[i];
+    return count == text.size();
+  }
+
+  constexpr std::size_t size() const { return size_; }
+  constexpr bool empty() const { return size_ == 0; }
+  constexpr std::string_view view() const { return {bytes_, size_}; }
+  constexpr operator std::string_view() const { return view(); }
+
+  friend constexpr bool operator==(const Text& a, std::string_view b) { return a.view() == b; }
+  friend constexpr bool operator==(const Text& a, const char* b) { return a.view() == b; }
+  friend constexpr bool operator==(const Text& a, const Text& b) { return a.view() == b.view(); }
+
+ private:
+  char bytes_[Capacity] = {};
+  std::uint8_t size_ = 0;
+};
+
+}  // namespace ringlet

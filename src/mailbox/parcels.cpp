@@ -1,0 +1,120 @@
+// Packed messages from a host thread.
+#include "mailbox/parcels.hpp"
+
+#include <fmt/core.h>
+
+#include <ringlet/error.hpp>
+
+#include "mailbox/mailbox.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+std::vector<std::byte> wire_of(PackedHead head, Bytes key, Bytes packed) {
+  std::vector<std::byte> wire(sizeof head + key.size() + packed.size());
+  auto at = std::copy_n(bytes_of(head), sizeof head, wire.begin());
+  std::copy(packed.begin(), packed.end(), std::copy(key.begin(), key.end(), at));
+  return wire;
+}
+
+PackedHead in_slots(Bytes packed) {
+  return PackedHead::at(static_cast<u32>(packed.size()), BodyRoute::in_slots, 0);
+}
+
+/// A port takes the bytes as they are.
+bool goes_to_port(Lane& lane, const Parcel& parcel) {
+  check_packed_size(lane.mailbox().status.options, parcel.packed.size());
+  return !is_actor(not_null(parcel.to));
+}
+
+}  // namespace
+
+void check_packed_size(const Options& options, std::size_t size) {
+  if (size <= options.body_bytes / 2) return;
+  throw InvalidArgument{fmt::format(
+      "the packed message has {} bytes, and the limit is half of Options::body_bytes, {}", size,
+      options.body_bytes / 2)};
+}
+
+void check_inline(std::size_t packed_size, const char* carrier) {
+  if (packed_size <= max_inline_bytes) return;
+  throw InvalidArgument{fmt::format("the packed message has {} bytes, and {} carries at most {}",
+                                    packed_size, carrier, max_inline_bytes)};
+}
+
+Wrapped::Wrapped(Lane& lane, const Parcel& parcel) : mailbox_(lane.mailbox()), parcel_(parcel) {
+  const std::size_t size = parcel.packed.size();
+  check_packed_size(mailbox_.status.options, size);
+  // Without the ring, no actor here reads packed messages, or it is a topic that refuses this one.
+  const bool has_ring = mailbox_.bodies.to_node().capacity != 0;
+  if (!has_ring) check_inline(size, "a receiver that is no actor of this system");
+  in_slots_ =
+      !has_ring || (size <= max_inline_bytes && size <= lane.ring().capacity * sizeof(Word) / 2);
+}
+
+Wrapped::~Wrapped() {
+  if (unit_ != BodyRing::no_room) mailbox_.bodies.to_node().release(unit_);
+}
+
+bool Wrapped::try_place() {
+  if (in_slots_) {
+    wire_ = wire_of(in_slots(parcel_.packed), parcel_.key, parcel_.packed);
+    return true;
+  }
+  if (!mailbox_.status.admits_sender()) return false;
+  const BodyRing ring = mailbox_.bodies.to_node();
+  unit_ = ring.reserve(parcel_.packed.size());
+  if (unit_ == BodyRing::no_room) return false;
+  std::copy(parcel_.packed.begin(), parcel_.packed.end(), ring.bytes(unit_));
+  const auto size = static_cast<u32>(parcel_.packed.size());
+  wire_ = wire_of(PackedHead::at(size, BodyRoute::to_node, unit_), parcel_.key, {});
+  return true;
+}
+
+void Wrapped::place(std::size_t accepted) {
+  const Options& options = mailbox_.status.options;
+  if (mailbox_.status.pulse.wait(deadline_after(options.tell_timeout),
+                                 [&] { return try_place(); })) {
+    return;
+  }
+  throw MailboxFull{
+      fmt::format("no room within {} s: {}", seconds(options.tell_timeout),
+                  mailbox_.status.gate.any(Gate::congested)
+                      ? "the services' backlog is full"
+                      : "long messages that are not yet handled fill Options::body_bytes"),
+      accepted};
+}
+
+void tell(Lane& lane, const Parcel& parcel, std::size_t accepted) {
+  if (goes_to_port(lane, parcel)) return tell(lane, parcel.to, parcel.packed, accepted);
+  Wrapped wrapped{lane, parcel};
+  wrapped.place(accepted);
+  tell(lane, parcel.to, wrapped.bytes(), accepted);
+  wrapped.sent();
+}
+
+bool try_tell(Lane& lane, const Parcel& parcel) {
+  if (goes_to_port(lane, parcel)) return try_tell(lane, parcel.to, parcel.packed);
+  Wrapped wrapped{lane, parcel};
+  if (!wrapped.try_place() || !try_tell(lane, parcel.to, wrapped.bytes())) return false;
+  wrapped.sent();
+  return true;
+}
+
+void broadcast_packed(Lane& lane, GroupId to, Bytes packed) {
+  check_inline(packed.size(), "a broadcast");
+  broadcast(lane, to, wire_of(in_slots(packed), {}, packed));
+}
+
+AskHandle ask(Lane& lane, const Parcel& parcel, u32 reply_size, std::optional<Duration> timeout) {
+  if (goes_to_port(lane, parcel)) {
+    return ask(lane, single(parcel.to, parcel.packed), reply_size, timeout);
+  }
+  Wrapped wrapped{lane, parcel};
+  wrapped.place();
+  AskHandle pending = ask(lane, single(parcel.to, wrapped.bytes()), reply_size, timeout);
+  wrapped.sent();
+  return pending;
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,89 @@
+#include "mailbox/relay.hpp"
+
+#include <ringlet/builtins.cuh>
+#include <ringlet/error.hpp>
+
+#include "mailbox/mailbox.hpp"
+#include "mailbox/parcels.hpp"
+
+namespace ringlet::detail {
+
+bool Relay::push(Task<> job) {
+  const std::lock_guard lock{mutex_};
+  if (joined_ || mailbox_.status.gate.any(Gate::closed)) return false;
+  if (!thread_) thread_.emplace(mailbox_.shared_status());
+  return thread_->push(job);
+}
+
+void Relay::join() {
+  {
+    const std::lock_guard lock{mutex_};
+    joined_ = true;
+  }
+  thread_.reset();
+}
+
+void Relay::answer(u64 request, u32 status, Bytes value, bool packed) {
+  const auto lose = [this, status](DeadLetterReason reason) {
+    if (status == status_ok) mailbox_.status.count_dead(reason);
+  };
+  auto job = [=, this, bytes = std::vector<std::byte>{value.begin(), value.end()}] {
+    try {
+      send_answer(request, status, bytes, packed);
+    } catch (const Closed&) {
+      lose(DeadLetterReason::cancelled);
+    } catch (const Error&) {
+      lose(DeadLetterReason::out_of_memory);
+      throw;
+    }
+  };
+  if (!push(Task<>::of(std::move(job)))) lose(DeadLetterReason::cancelled);
+}
+
+void Relay::send_answer(u64 request, u32 status, Bytes value, bool packed) {
+  Lane& lane = *mailbox_.lane_of_this_thread().lane;
+  const u32 shard = TimerToken{request}.record() % mailbox_.shards.count;
+  Header clerk = signal_to(Header::address(clerk_group, shard), Signal::answer);
+  std::vector<std::byte> wire;
+  std::optional<Wrapped> wrapped;
+  if (packed) {
+    clerk.bits |= packed_bit;
+    wrapped.emplace(lane, Parcel{clerk, {}, value}).place();
+    value = wrapped->bytes();
+    wire.assign(value.begin(), value.begin() + sizeof(PackedHead));
+  }
+  const HostAnswer head{request, status, static_cast<u32>(value.size())};
+  wire.insert(wire.end(), bytes_of(head), bytes_of(head) + sizeof head);
+  wire.insert(wire.end(), value.begin(), value.end());
+  tell(lane, clerk, wire);
+  if (wrapped) wrapped->sent();
+}
+
+bool Relay::report_dead_letters() {
+  bool any = false;
+  for (u32 i = 0; i < reason_count; ++i) {
+    const auto reason = static_cast<DeadLetterReason>(i);
+    if (mailbox_.status.unreported(reason) == 0) continue;
+    const std::lock_guard lock{reporting_};
+    const DeadLetter notice{{}, mailbox_.status.unreported(reason), reason};
+    if (notice.count == 0) continue;
+    any = true;
+    push(Task<>::of([this, notice] {
+      const Header to = mailbox_.status.dead_letter_receiver();
+      try {
+        if (to.bits == 0) return;
+        Lane& lane = *mailbox_.lane_of_this_thread().lane;
+        // A full inbox must not hold up the answers behind this.
+        is_actor(to) ? tell(lane, to, wire_bytes(notice))
+                     : static_cast<void>(try_tell(lane, to, wire_bytes(notice)));
+      } catch (const Closed&) {
+        // They are counted still.
+      }
+    }));
+    // Only now, so that whoever finds nothing left also finds the job.
+    mailbox_.status.mark_reported(reason, notice.count);
+  }
+  return any;
+}
+
+}  // namespace ringlet::detail

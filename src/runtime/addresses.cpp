@@ -1,0 +1,96 @@
+#include "runtime/addresses.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <mutex>
+#include <optional>
+#include <ringlet/error.hpp>
+#include <utility>
+
+namespace ringlet::detail {
+namespace {
+
+/// No run of a Spread is longer, so every group starts with a whole one.
+constexpr u64 group_alignment = 1024;
+
+constexpr u64 round_up(u64 value, u64 unit) { return (value + unit - 1) / unit * unit; }
+
+/// Deals out places in turn. Each remembers the first number that it has never given.
+template <u32 Places>
+class Dealer {
+ public:
+  struct Deal {
+    u32 place;
+    u64 floor;
+  };
+
+  /// Takes a place whose floor is at most `highest_floor`. If none is, a free one starts over.
+  std::optional<Deal> take(u64 highest_floor) {
+    const std::lock_guard lock{mutex_};
+    for (u32 tried = 0; tried < 2 * Places; ++tried) {
+      const u32 place = std::exchange(next_, (next_ + 1) % Places);
+      const bool worn = floors_[place] > highest_floor;
+      if (taken_[place] || (worn && tried < Places)) continue;
+      taken_[place] = true;
+      return Deal{place, worn ? 0 : floors_[place]};
+    }
+    return std::nullopt;
+  }
+
+  void give(u32 place, u64 floor) {
+    const std::lock_guard lock{mutex_};
+    taken_[place] = false;
+    floors_[place] = floor;
+  }
+
+ private:
+  std::mutex mutex_;
+  u32 next_ = 0;
+  std::array<bool, Places> taken_{};
+  std::array<u64, Places> floors_{};
+};
+
+constinit Dealer<AddressRange::most_groups> groups;
+constinit Dealer<AddressRange::most_pools> pools;
+
+}  // namespace
+
+AddressRange AddressRange::for_group(u32 count) {
+  const auto deal = groups.take(max_group_size - count);
+  if (!deal) {
+    throw InvalidArgument{fmt::format(
+        "a process holds at most {} groups, topics and phases at once; spawn more actors with each "
+        "call, or stop some",
+        most_groups)};
+  }
+  return {Header::address(first_spawned_group + deal->place, static_cast<u32>(deal->floor)),
+          round_up(deal->floor + count + 1, group_alignment)};
+}
+
+AddressRange AddressRange::for_pool(u32 position_bits) {
+  const auto deal = pools.take(numbers_per_pool / 2);
+  if (!deal) {
+    throw InvalidArgument{
+        fmt::format("a process holds at most {} pools and keyed groups at once", most_pools)};
+  }
+  const u64 step = u64{1} << position_bits;
+  u64 first = round_up(deal->floor, step);
+  // A broadcast's range must fit in the indices of one id.
+  if (static_cast<u32>(first) + step > max_group_size) first = round_up(first, u64{1} << 32);
+  const Header block = Header::address(first_pooled_group + deal->place * ids_per_pool, 0);
+  return {address_in_pool(block, first), numbers_per_pool};
+}
+
+AddressRange::AddressRange(AddressRange&& other) noexcept
+    : first_(std::exchange(other.first_, {})), end_(other.end_) {}
+
+AddressRange::~AddressRange() {
+  if (first_.pooled()) {
+    pools.give((first_.group() - first_pooled_group) / ids_per_pool, end_);
+  } else if (first_.group() != null_group) {
+    groups.give(first_.group() - first_spawned_group, end_);
+  }
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <ringlet/placement.cuh>
+
+namespace ringlet::detail {
+
+/// A group's addresses, which no other group in the process has while this lives, and none has had
+/// before until a whole id's worth has gone by; see placement.cuh.
+class AddressRange {
+ public:
+  static constexpr u32 most_groups = first_pooled_group - first_spawned_group;
+  static constexpr u32 most_pools = (host_group - first_pooled_group) / ids_per_pool;
+
+  // Both throw InvalidArgument at those limits.
+  static AddressRange for_group(u32 count);
+  static AddressRange for_pool(u32 position_bits);
+
+  AddressRange(AddressRange&& other) noexcept;
+  AddressRange& operator=(AddressRange&&) = delete;
+  ~AddressRange();
+
+  Header first() const { return first_; }
+  u32 first_id() const { return (first_.pooled() ? address_in_pool(first_, 0) : first_).group(); }
+  u32 ids() const { return first_.pooled() ? ids_per_pool : 1; }
+
+  /// A pool has used no number from here on. Unless it says so, it has used them all.
+  void unused_from(u64 number) { end_ = number; }
+
+ private:
+  AddressRange(Header first, u64 end) : first_(first), end_(end) {}
+
+  Header first_;
+  u64 end_;
+};
+
+}  // namespace ringlet::detail
