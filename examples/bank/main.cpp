@@ -1,0 +1,177 @@
+// Moves money between accounts while the tellers fail and restart, and audits the result.
+#include <charconv>
+#include <chrono>
+#include <cstdio>
+#include <random>
+#include <ringlet/actors/bank.hpp>
+#include <ringlet/ringlet.hpp>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+using namespace ringlet::actors;
+using Clock = std::chrono::steady_clock;
+
+constexpr const char* usage =
+    "usage: bank [--seed N] [--no-faults]\n"
+    "\n"
+    "Makes generated transfers while tellers fail, and checks them against a sequential replay.\n"
+    "\n"
+    "  --seed N     chooses the transfers; 1 by default\n"
+    "  --no-faults  makes the same transfers with no failures\n";
+
+constexpr std::uint32_t account_count = 8192;
+constexpr std::uint32_t branch_count = max_branches;
+constexpr std::uint32_t days = 16;
+constexpr std::uint32_t transfers_per_day = 32 * branch_count;
+constexpr std::uint32_t opening_balance = 1000;
+constexpr std::uint32_t max_amount = 600;  // High enough that accounts run dry.
+constexpr std::uint32_t fault_odds = 50;   // One in so many, for each of the two faults.
+constexpr std::chrono::seconds patience{30};
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw std::runtime_error{otherwise};
+}
+
+/// The transfer with the id n is at n - 1.
+std::vector<Transfer> generate(std::uint64_t seed, bool faults) {
+  std::mt19937_64 random{seed};
+  std::vector<Transfer> transfers;
+  for (std::uint32_t i = 0; i < days * transfers_per_day; ++i) {
+    const std::uint64_t luck = random() % fault_odds;
+    const TellerFault fault = luck == 0   ? TellerFault::after_debit
+                              : luck == 1 ? TellerFault::after_credit
+                                          : TellerFault::none;
+    transfers.push_back({.id = i + 1,
+                         .from = random() % account_count,
+                         .to = random() % account_count,
+                         .amount = static_cast<std::uint32_t>(1 + random() % max_amount),
+                         .day = i / transfers_per_day,
+                         .fault = faults ? fault : TellerFault::none});
+  }
+  return transfers;
+}
+
+struct Books {
+  std::vector<TransferResult> results;
+  std::vector<std::int64_t> balances;
+  std::uint64_t restarts = 0;
+};
+
+/// What must come out, from the transfers alone.
+Books replay(const std::vector<Transfer>& transfers) {
+  Books books{{}, std::vector<std::int64_t>(account_count, opening_balance)};
+  std::vector<std::int64_t> spendable;
+  for (const Transfer& transfer : transfers) {
+    if (books.results.size() % transfers_per_day == 0) spendable = books.balances;
+    const bool paid = spendable[transfer.from] >= transfer.amount;
+    books.results.push_back(paid ? TransferResult::paid : TransferResult::no_funds);
+    books.restarts += transfer.fault == TellerFault::after_debit;
+    if (!paid) continue;
+    books.restarts += transfer.fault == TellerFault::after_credit;
+    spendable[transfer.from] -= transfer.amount;
+    books.balances[transfer.from] -= transfer.amount;
+    books.balances[transfer.to] += transfer.amount;
+  }
+  return books;
+}
+
+Books operate(ringlet::System& system, const std::vector<Transfer>& transfers) {
+  ringlet::Inbox<Receipt> receipts{system};
+  const auto accounts = system.keyed<Account>(account_count, Account{opening_balance});
+  const auto branches = system.spawn<Branch>(branch_count, Branch{receipts.recipient()});
+  // Far more restarts than a teller's share of the faults, yet a lasting error still ends the run.
+  system.spawn<Teller>(branch_count, Teller{accounts, branches},
+                       {.on_failure = ringlet::OnFailure::restart,
+                        .max_restarts = days * Branch::capacity,
+                        .escalate_at_limit = true,
+                        .log_failures = false});
+
+  Books books{std::vector<TransferResult>(transfers.size(), TransferResult::branch_full), {}};
+  for (std::size_t first = 0; first < transfers.size(); first += transfers_per_day) {
+    for (const Transfer& transfer : std::span{transfers}.subspan(first, transfers_per_day)) {
+      system.tell(branches[transfer.from % branch_count], transfer);
+    }
+    for (std::uint32_t i = 0; i < transfers_per_day; ++i) {
+      const auto receipt = receipts.receive(patience);
+      if (!receipt) system.wait_idle();  // Throws the cause, such as an escalated failure.
+      require(receipt.has_value(), "a transfer has no receipt");
+      books.results.at(receipt->id - 1) = receipt->result;
+    }
+  }
+  system.wait_idle();
+  require(!receipts.try_receive(), "a transfer has two receipts");
+
+  std::vector<ringlet::KeyRef<Account>> everyone;
+  for (std::uint64_t key = 0; key < account_count; ++key) everyone.push_back(accounts[key]);
+  const std::vector<GetStatement> requests(account_count);
+  for (const Statement& statement : system.ask_many(everyone, requests).get()) {
+    require(statement.lowest >= 0, "an account was overdrawn");
+    books.balances.push_back(statement.balance);
+  }
+  for (const Branch& branch : system.states(branches)) books.restarts += branch.restarts();
+  return books;
+}
+
+void run(std::uint64_t seed, bool faults) {
+  const std::vector<Transfer> transfers = generate(seed, faults);
+  ringlet::System system;
+  const auto start = Clock::now();
+  const Books books = operate(system, transfers);
+  const std::chrono::duration<double> elapsed = Clock::now() - start;
+
+  std::int64_t total = 0;
+  std::int64_t checksum = 0;  // Weighted by account, so that it shows where the money is.
+  for (std::uint32_t key = 0; key < account_count; ++key) {
+    total += books.balances[key];
+    checksum += books.balances[key] * (key + 1);
+  }
+  std::printf("device     %s\n", system.device_name().c_str());
+  std::printf("transfers  %zu in %.3f s, of which %td lacked funds\n", transfers.size(),
+              elapsed.count(),
+              std::count(books.results.begin(), books.results.end(), TransferResult::no_funds));
+  std::printf("restarts   %lu\n", books.restarts);
+  std::printf("balances   %ld in %u accounts, checksum %ld\n", total, account_count, checksum);
+
+  const Books expected = replay(transfers);
+  require(total == std::int64_t{opening_balance} * account_count, "the total has changed");
+  require(books.results == expected.results, "the receipts differ from the replay");
+  require(books.balances == expected.balances, "the balances differ from the replay");
+  require(books.restarts == expected.restarts, "the restarts differ from the injected faults");
+  require(!faults || books.restarts > 0, "no teller restarted");
+  require(system.dead_letters().total() == 0, "there were dead letters");
+  std::puts("check      equal to a sequential replay");
+}
+
+bool parse(std::string_view text, std::uint64_t& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  std::uint64_t seed = 1;
+  bool faults = true;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (word == "--help" || word == "-h") {
+      std::fputs(usage, stdout);
+      return 0;
+    }
+    if (word == "--no-faults") {
+      faults = false;
+    } else if (word != "--seed" || ++i == argc || !parse(argv[i], seed)) {
+      std::fprintf(stderr, "bank: %s %s\n%s", word.data(),
+                   word == "--seed" ? "needs a whole number" : "is not an option", usage);
+      return 2;
+    }
+  }
+  run(seed, faults);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "bank: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,147 @@
+// Finds the nearest neighbours of generated queries, and checks them against brute force.
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cstdio>
+#include <random>
+#include <ringlet/actors/vector_search.hpp>
+#include <ringlet/ringlet.hpp>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace {
+
+using namespace ringlet::actors;
+using Clock = std::chrono::steady_clock;
+
+constexpr const char* usage =
+    "usage: vector-search [--seed N]\n"
+    "\n"
+    "Searches generated vectors for nearest neighbours, and checks them against brute force.\n"
+    "\n"
+    "  --seed N  chooses the vectors and the queries; 1 by default\n";
+
+/// Whole warps, so that no member idles and every read is aligned.
+constexpr std::size_t segment_size = 7 * VectorSegment::members;
+/// The last segment has fewer vectors than a search asks for.
+constexpr std::size_t vector_count = 200 * segment_size + Nearest::k / 2;
+constexpr std::size_t query_count = 128;
+constexpr std::size_t searcher_count = 32;
+static_assert(query_count % searcher_count == 0);
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw std::runtime_error{otherwise};
+}
+
+/// A few small whole numbers: every distance is exact in a float, fused or not, and many are tied.
+Embedding generate(std::mt19937_64& random) {
+  constexpr std::uint64_t levels = 4;
+  Embedding vector;
+  for (float& value : vector) value = static_cast<float>(random() % levels);
+  return vector;
+}
+
+/// One buffer holds all the vectors, and each segment gets a slice of it.
+ringlet::Group<VectorSegment> load(ringlet::System& system, const std::vector<Embedding>& vectors) {
+  const auto buffer = system.allocate<float>(vectors.size() * embedding_size);
+  std::vector<float> values(buffer.size());
+  std::vector<VectorSegment> segments;
+  for (std::size_t first = 0; first < vectors.size(); first += segment_size) {
+    const std::size_t count = std::min(segment_size, vectors.size() - first);
+    const std::size_t offset = first * embedding_size;
+    for (std::size_t vector = 0; vector < count; ++vector) {
+      for (std::size_t dimension = 0; dimension < embedding_size; ++dimension) {
+        values[offset + VectorSegment::place(vector, dimension, count)] =
+            vectors[first + vector][dimension];
+      }
+    }
+    segments.push_back(
+        {buffer.slice(offset, count * embedding_size), static_cast<std::uint32_t>(first)});
+  }
+  system.write(buffer, values);
+  return system.spawn<VectorSegment>(segments);
+}
+
+bool equals_brute_force(const Nearest& nearest, const Embedding& query,
+                        const std::vector<Embedding>& vectors) {
+  std::vector<std::pair<float, std::uint32_t>> all;
+  for (std::uint32_t id = 0; id < vectors.size(); ++id) {
+    float distance = 0;
+    for (std::size_t dimension = 0; dimension < embedding_size; ++dimension) {
+      const float gap = vectors[id][dimension] - query[dimension];
+      distance += gap * gap;
+    }
+    all.emplace_back(distance, id);
+  }
+  std::partial_sort(all.begin(), all.begin() + Nearest::k, all.end());
+  return std::equal(nearest.ranks.begin(), nearest.ranks.end(), all.begin(),
+                    [](Neighbour got, auto best) {
+                      return best == std::pair{got.distance, got.id};
+                    });
+}
+
+void run(std::uint64_t seed) {
+  std::mt19937_64 random{seed};
+  std::vector<Embedding> vectors(vector_count);
+  for (Embedding& vector : vectors) vector = generate(random);
+  std::vector<Search> searches(query_count);
+  for (Search& search : searches) search.query = generate(random);
+  // Random queries would hardly ever find anything in the short segment.
+  searches.back().query = vectors.back();
+
+  ringlet::System system;
+  const auto segments = load(system, vectors);
+  const auto searchers = system.spawn<Searcher>(searcher_count, Searcher{segments});
+
+  const auto start = Clock::now();
+  std::vector<Nearest> answers;
+  for (std::size_t first = 0; first < query_count; first += searcher_count) {
+    const auto batch = std::span{searches}.subspan(first, searcher_count);
+    for (const Nearest& answer : system.ask_many(searchers, batch).get()) answers.push_back(answer);
+  }
+  const std::chrono::duration<double> elapsed = Clock::now() - start;
+  system.wait_idle();
+
+  std::printf("device    %s\n", system.device_name().c_str());
+  std::printf("vectors   %zu of %u floats, in %u segments\n", vector_count, embedding_size,
+              segments.size());
+  std::printf("searches  %zu for the nearest %u, in %.3f s\n", query_count, Nearest::k,
+              elapsed.count());
+
+  for (std::size_t i = 0; i < query_count; ++i) {
+    require(equals_brute_force(answers[i], searches[i].query, vectors),
+            "an answer differs from brute force");
+  }
+  require(system.dead_letters().total() == 0, "there were dead letters");
+  std::puts("check     equal to brute force");
+}
+
+bool parse(std::string_view text, std::uint64_t& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  std::uint64_t seed = 1;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (word == "--help" || word == "-h") {
+      std::fputs(usage, stdout);
+      return 0;
+    }
+    if (word != "--seed" || ++i == argc || !parse(argv[i], seed)) {
+      std::fprintf(stderr, "vector-search: %s %s\n%s", word.data(),
+                   word == "--seed" ? "needs a whole number" : "is not an option", usage);
+      return 2;
+    }
+  }
+  run(seed);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "vector-search: %s\n", error.what());
+  return 1;
+}
