@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# Runs the shortest-paths program, given as $1, as a user would. With `published` as $3, it checks
+# the Graphalytics graphs in the data folder $2 instead.
+set -euo pipefail
+program=$(realpath "$1")
+
+if [[ ${3:-} == published ]]; then
+  graphs=$2/graphalytics
+  if [[ ! -d $graphs ]]; then echo "skipped: there is no $graphs" && exit 77; fi
+  # The published distances are rounded, and spelled as 1.0 and Infinity.
+  rounded() { LC_ALL=C awk '{ print $1, $2 ~ /nfinity/ ? "infinity" : sprintf("%.9f", $2) }'; }
+  matches() {
+    "$program" "$graphs/$1-input.e" --vertices "$graphs/$1-input.v" --source 1 "${@:2}" |
+      rounded | diff - <(rounded < "$graphs/$1-output")
+  }
+  matches sssp-dir
+  matches sssp-undir --undirected
+  exit
+fi
+
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+# Expects the output $1 for the edges $2, both in printf's escapes.
+gives() {
+  printf '%b' "$2" > g.e
+  "$program" g.e "${@:3}" | diff - <(printf '%b' "$1")
+}
+edges='10 2 4\n10 7 1\n7 2 0.5\n3 10 2\n'
+distances='2 1.5\n3 infinity\n7 1\n10 0\n'
+gives "$distances" "$edges" --source 10
+gives '2 1.5\n3 2\n7 1\n10 0\n' "$edges" --source 10 --undirected
+gives '2 0\n3 infinity\n7 infinity\n10 infinity\n' "$edges" --source 2
+gives "$distances" '\xEF\xBB\xBFFrom,To,Weight\r\n10,2,4\r\n\r\n"10", 7, 1\r\n7,2,0.5\r\n3,10,2' --source 10
+gives "$distances" '# a\r% b\r10\t2\t4\r 10  7  1 # c\r7;2;5e-1;\r3 10 2\r' --source 10
+# A loop, parallel edges, a cycle of no weight, and the largest id.
+gives '0 0\n1 0\n18446744073709551615 2\n' \
+  '0 0 1\n0 1 0\n1 0 0\n1 18446744073709551615 3\n1 18446744073709551615 2\n' --source 0
+# The rounds must jump over the gap to a distant vertex.
+gives '1 0\n2 1\n3 2\n4 1000000000002\n5 1000000000003\n' '1 2 1\n2 3 1\n3 4 1e12\n4 5 1\n' --source 1
+printf '5\n1\n' > g.v
+gives '1 0\n2 3\n5 infinity\n' '1 2 3\n' --source 1 --vertices g.v
+gives '1 infinity\n5 0\n' '' --source 5 --vertices g.v
+# A hub that sends in several batches.
+gives "0 0\n$(seq 500 | sed 's/.*/& &/')\n" "$(seq 500 | sed 's/.*/0 & &/')" --source 0
+
+"$program" --help | grep -F 'usage:'
+
+# Expects failure, the text $1 on stderr, and nothing on stdout.
+refused() {
+  if "$program" "${@:2}" > out 2> err; then echo "accepted: ${*:2}" && exit 1; fi
+  grep -F -- "$1" err
+  test ! -s out
+}
+# The same for a file whose second line is $2.
+refused_line() {
+  printf '1 2 3\r\n%b\r\n' "$2" > bad.e
+  refused "bad.e:2: $1" bad.e --source 1
+}
+refused_line "the weight '-1' is negative" '2 3 -1'
+refused_line "the weight 'nan' is not a number" '2 3 nan'
+refused_line "the weight 'inf' is not a number" '2 3 inf'
+refused_line "the weight '0,5' has a comma" '2 3 0,5'
+refused_line "the weight '0,5' has a comma" '2;3;0,5'
+refused_line "expected 3 fields, 'from to weight', but found 4" '2,3,0,5'
+refused_line "expected 3 fields, 'from to weight', but found 2: the weight is missing" '2 3'
+refused_line "the vertex '-2' is not a whole number" '-2 3 1'
+refused_line "the vertex '18446744073709551616' is not" '2 18446744073709551616 1'
+refused_line "the line starts with 'to'" 'to from weight'
+refused_line 'the line has zero bytes' '2\x00 3 1'
+refused_line 'a Matrix Market file' '%%MatrixMarket matrix coordinate real general'
+refused 'g.e: the source 501 is not a vertex' g.e --source 501
+refused 'absent.e: No such file' absent.e --source 1
+refused '--source takes a whole number' g.e --source one
+refused '--source needs a value' g.e --source
+refused '--check takes grid or power-law' --check ring
+refused 'unknown option' --fast
+refused 'usage:'
