@@ -21,7 +21,7 @@ test: all
 tsan:
 	@scripts/install-packages.sh build test
 	cmake --preset tsan $(CMAKE_FLAGS)
-	cmake --build --preset tsan --parallel $(JOBS) --target behaviour-tests
+	cmake --build --preset tsan --parallel $(JOBS) --target behaviour-tests model-tests packed-tests
 	@# ThreadSanitizer before g++ 14 cannot start under the address randomisation of newer kernels.
 	$$(setarch -R true 2> /dev/null && echo setarch -R) ctest --preset tsan
 
@@ -36,7 +36,7 @@ bench:
 
 lint:
 	@scripts/install-packages.sh build test lint
-	cmake --preset default $(CMAKE_FLAGS)
+	cmake --preset lint $(CMAKE_FLAGS)
 	JOBS=$(JOBS) scripts/lint.sh
 
 format:

@@ -31,9 +31,8 @@ Latencies time_dedicated_asks() {
   auto sender = system.sender(system.spawn<DedicatedAccumulator>(1)[0]);
   std::uint64_t total = 0;
   bool right = true;
-  const Latencies times = time_round_trips(sustained, [&](std::uint32_t i) {
-    right &= sender.ask(Add{i}).get() == (total += i);
-  });
+  const Latencies times = time_round_trips(
+      sustained, [&](std::uint32_t i) { right &= sender.ask(Add{i}).get() == (total += i); });
   require(right, "a dedicated actor's answer");
   return times;
 }

@@ -14,3 +14,11 @@ target_link_libraries(anomaly PRIVATE anomaly_series)
 
 add_executable(anomaly-demo anomaly/demo.cpp)
 target_link_libraries(anomaly-demo PRIVATE anomaly_series)
+
+foreach(program bank order-book shortest-paths skynet spiking-network vector-search)
+  file(GLOB sources CONFIGURE_DEPENDS "${program}/*.cpp")
+  string(REPLACE "-" "_" actors "${program}")
+  add_executable(${program} ${sources})
+  target_link_libraries(${program} PRIVATE ringlet::ringlet)
+  ringlet_add_actors(${program} "${PROJECT_SOURCE_DIR}/actors/${actors}.hpp")
+endforeach()

@@ -8,12 +8,18 @@ if [ $# -eq 0 ]; then set -- memcheck initcheck synccheck racecheck; fi
 
 # The first of these take every path through shared memory, and racecheck is too slow for more.
 few='Order.HoldsInOneBacklog*/cuda:Asks.ARecipient*/cuda_tiny'
+few+=':Teams.AFloatSum*/cuda_tiny:Packing.AHandlerWalks*/cuda_tiny'
 more="$few:Sizes.*/cuda_tiny:Order.HoldsAcross*/cuda_tiny:Order.HoldsBetweenActors/cuda_tiny"
 more+=':Shutdowns.Cancelling*/cuda_tiny:Buffers.TheHostReads*/cuda'
+more+=':Lives.AHandler*/cuda_tiny:Keys.ARef*/cuda_tiny:Supervising.ARestart*/cuda_tiny'
+more+=':Requests.AKept*/cuda_tiny:Topics.AFull*/cuda_tiny:Teams.TheyFill*/cuda_tiny'
+more+=':Teams.Seats*/cuda_tiny:Packing.ActorsAsk*/cuda_tiny:MessagePack.BadInput*/cuda'
 for tool in "$@"; do
   tests=$([ "$tool" = racecheck ] && echo "$few" || echo "$more")
   echo "compute-sanitizer --tool $tool"
-  RINGLET_REQUIRE_GPU=1 timeout --signal KILL "${TIME_LIMIT:-200}" \
-    compute-sanitizer --tool "$tool" --error-exitcode 1 \
-    "$bin/behaviour-tests" --gtest_filter="$tests" --gtest_brief=1
+  for suite in behaviour model packed; do
+    RINGLET_REQUIRE_GPU=1 timeout --signal KILL "${TIME_LIMIT:-200}" \
+      compute-sanitizer --tool "$tool" --error-exitcode 1 \
+      "$bin/$suite-tests" --gtest_filter="$tests" --gtest_brief=1
+  done
 done

@@ -103,8 +103,9 @@ target_sources(ringlet PRIVATE
 target_include_directories(ringlet SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_include_directories(ringlet_internals SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit_root)
-set_source_files_properties(cuda/nvrtc.cpp PROPERTIES
-  COMPILE_DEFINITIONS "RINGLET_TOOLKIT_ROOT=\"${toolkit_root}\"")
+target_compile_definitions(ringlet PRIVATE "RINGLET_TOOLKIT_ROOT=\"${toolkit_root}\"")
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/builtin_headers.cpp" PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(ringlet-stubgen generator/stubgen_main.cpp)
 add_executable(ringlet::stubgen ALIAS ringlet-stubgen)

@@ -5,8 +5,8 @@ include(GoogleTest)
 add_library(test_support STATIC support/backends.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ringlet::ringlet GTest::gmock_main)
-target_compile_definitions(test_support PRIVATE
-  "RINGLET_DEFAULT_TEST_DATA=\"${PROJECT_SOURCE_DIR}/../shared/data\"")
+set(default_test_data "${PROJECT_SOURCE_DIR}/../shared/data")
+target_compile_definitions(test_support PRIVATE "RINGLET_DEFAULT_TEST_DATA=\"${default_test_data}\"")
 
 function(add_suite name)
   add_executable(${name} ${ARGN})
@@ -59,6 +59,27 @@ if(RINGLET_WITH_CUDA)
 endif()
 
 add_subdirectory(mistakes)
+
+# Each program checks its result against an independent answer.
+function(add_program_test name)
+  foreach(backend cpu cuda)
+    add_test(NAME programs.${name}/${backend}
+      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/examples/on_backend.sh"
+              "$<TARGET_FILE:small-kernel-tests>" ${backend} ${ARGN})
+    set_tests_properties(programs.${name}/${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)
+  endforeach()
+endfunction()
+
+foreach(program bank order-book skynet spiking-network vector-search)
+  add_program_test(${program} "$<TARGET_FILE:${program}>")
+endforeach()
+foreach(graph grid power-law)
+  add_program_test(shortest-paths.${graph} "$<TARGET_FILE:shortest-paths>" --check ${graph})
+endforeach()
+set(command "${CMAKE_CURRENT_SOURCE_DIR}/examples/shortest_paths_command.sh"
+            "$<TARGET_FILE:shortest-paths>" "${default_test_data}")
+add_program_test(shortest-paths.command ${command})
+add_program_test(shortest-paths.published ${command} published)
 
 add_test(NAME programs.anomaly
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/examples/anomaly_command.sh" "$<TARGET_FILE:anomaly>")

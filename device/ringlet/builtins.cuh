@@ -21,28 +21,23 @@ RINGLET_DETAIL_INLINE void pass_answer(Worker& worker, const Delivery& delivery)
   const auto answer = read_as<HostAnswer>(from);
   // What outgrew the scratch is more than any asker here reads.
   const u32 room = node.scratch_bytes - 64;
-  ReturnPath path = return_path(worker, answer.request, answer.status);
-  if (path.header.bits != 0) {
-    path.header.bits |= packed ? packed_bit : 0;
-    if (post_bytes(worker, path.header, path.token, bytes_of(*from) + sizeof answer,
-                   answer.size < room ? answer.size : room)) {
-      return;
-    }
-    node.count_lost(Shortage::queues);
+  const ReturnPath path = return_path(node, answer.request, answer.status);
+  if (post_bytes(worker, {path.header.bits | (packed ? packed_bit : 0)}, path.token,
+                 bytes_of(*from) + sizeof answer, answer.size < room ? answer.size : room)) {
+    return;
   }
+  lose_answer(node, answer.request, Shortage::queues);
   if (packed) release_body(node, delivery.message());
 }
 
 /// Gives `status_ok`, or the reason to reject the message.
 RINGLET_DETAIL_INLINE u32 run_builtin(Worker& worker, u32 type, const Delivery& delivery) {
-  return worker.apart([type, delivery](Worker& apart) {
-    if (type == topic_type) return run_topic(apart, delivery);
-    if (!delivery.header.signal()) return status_of(DeadLetterReason::no_receiver);
-    if (type == phase_type) return run_phase(apart, delivery);
-    signal_of(delivery.header) == Signal::wave ? pass_marker(apart, delivery)
-                                               : pass_answer(apart, delivery);
-    return status_ok;
-  });
+  if (type == topic_type) return run_topic(worker, delivery);
+  if (!delivery.header.signal()) return status_of(DeadLetterReason::no_receiver);
+  if (type == phase_type) return run_phase(worker, delivery);
+  signal_of(delivery.header) == Signal::wave ? pass_marker(worker, delivery)
+                                             : pass_answer(worker, delivery);
+  return status_ok;
 }
 
 }  // namespace ringlet::detail

@@ -6,19 +6,35 @@
 
 namespace ringlet::detail {
 
-/// `handle(type, delivery)` calls `handle_as` or `run_builtin` for the type with that number.
-template <class Members, class Handle>
-RINGLET_DETAIL_INLINE void deliver(const Lease& lease, Worker& worker, Header header,
-                                   const u32* body, Handle handle) {
-  const GroupEntry group = in_node_memory(worker.node().groups)[header.group()];
+/// `handle(type, delivery)` gives what `handle_as` does for the user's type with that number, and
+/// a refusal for any other number. Unless this gives `status_ok`, `finish_delivery` must follow.
+template <class Handle>
+RINGLET_DETAIL_INLINE u32 deliver(const Lease& lease, Worker& worker, Header header,
+                                  const u32* body, Handle handle) {
+  const GroupEntry group = worker.node().entry_of(header);
   const u32 position = group.position_of(header);
-  u32 status = status_of(position < group.count ? DeadLetterReason::cancelled
-                                                : DeadLetterReason::no_receiver);
-  if (position < group.count && lease.cancelling == 0) {
-    status = handle(group.type, Delivery{header, body, group.states, position});
+  if (position >= group.count || lease.cancelling != 0) {
+    return status_of(DeadLetterReason::cancelled);
   }
-  if (status == status_ok || !Members::leads()) return;
-  worker.apart([=](Worker& apart) { reject(apart, header, body, reason_of(status)); });
+  return handle(group.type, Delivery{header, body, group.states, position});
+}
+
+/// Everything but a user's handler: the engine's own actors, and what cannot be handled.
+RINGLET_DETAIL_INLINE void finish_delivery(Worker& worker, Header header, const u32* body,
+                                           u32 status) {
+  worker.apart([header, body, given = status](Worker& apart) {
+    if (given == status_ok) return;
+    if (given == status_owed) return answer_bytes(apart, token_of(body), status_ok);
+    const GroupEntry group = apart.node().entry_of(header);
+    const Delivery delivery{header, body, group.states, group.position_of(header)};
+    u32 outcome = given;
+    if (delivery.position >= group.count) {
+      outcome = status_of(DeadLetterReason::no_receiver);
+    } else if (group.type >= clerk_type && given != status_of(DeadLetterReason::cancelled)) {
+      outcome = run_builtin(apart, group.type, delivery);
+    }
+    if (outcome != status_ok) reject(apart, header, body, reason_of(outcome));
+  });
 }
 
 /// The header for the `n`th receiver of a solo message, or zero past the last.

@@ -23,11 +23,13 @@ struct FreeList {
   /// ones may still be in cache, and keep the memory that is ever touched near the peak need.
   template <class Name>
   RINGLET_DETAIL_INLINE u64 take(Name name) const {
+    bool reserved = false;
     // A dip hides no more things than there are takers who will look again.
-    while (static_cast<i32>(observe(counters->returned)) > 0) {
-      if (static_cast<i32>(fetch_add(counters->returned, 0U - 1)) > 0) return take_reserved();
-      add(counters->returned, 1U);
+    while (!reserved && static_cast<i32>(observe(counters->returned)) > 0) {
+      reserved = static_cast<i32>(fetch_add(counters->returned, 0U - 1)) > 0;
+      if (!reserved) add(counters->returned, 1U);
     }
+    if (reserved) return take_reserved();
     if (observe(counters->fresh) >= capacity) return 0;
     const u32 n = fetch_add(counters->fresh, 1);
     return n < capacity ? name(n) : 0;

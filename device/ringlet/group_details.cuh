@@ -22,7 +22,8 @@ struct alignas(64) Life {
   Link next;  ///< In its bucket.
   Link monitors;
   u32 recent_restarts;
-  u64 epoch;  ///< Restarts so far. A timer from an earlier one is void.
+  u32 epoch;  ///< Restarts so far. A timer from an earlier one is void.
+  u32 monitors_until_probe;
   u64 window_start;
   Header parent;
   u64 last_message;
@@ -83,6 +84,7 @@ enum class Signal : u32 {
   stop,
   monitor,  ///< With the watcher.
   demonitor,
+  probe,     ///< With a Probe, to a watcher that may have ended.
   escalate,  ///< With an Escalation.
   expire,
   create,  ///< With the parent, and then the state.

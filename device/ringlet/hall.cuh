@@ -12,6 +12,7 @@ namespace ringlet::detail {
 struct TeamJob {
   Header header;  ///< Zero tells a seat's warps to leave.
   const u32* body;
+  u32 words;  ///< Their credit goes to the member that sends.
 };
 
 /// In shared memory, and zero at the start of a lease.
@@ -32,6 +33,7 @@ class Teams {
   RINGLET_DETAIL_INLINE void run_in_warp(Worker& worker, TeamJob job) const {
     const Crew<warp_size> crew{memory_ + warp_in_block() * Program::needs.warp_bytes};
     worker.apart([crew, lease = &lease_, job](Worker& apart) {
+      if (crew.leads()) apart.earn(job.words);
       Program::template run<false>(crew, *lease, apart, job.header, job.body);
     });
     __syncwarp();
@@ -67,9 +69,13 @@ class Teams {
       __syncthreads();
       const TeamJob job = self.hall_.job;
       // Nobody looks at it again before the last barrier, and so nobody attends this job twice.
-      if (threadIdx.x == 0) atomicExch(&self.hall_.taken, 0);
+      if (threadIdx.x == 0) {
+        atomicExch(&self.hall_.taken, 0);
+        apart.earn(job.words);
+      }
       Program::template run<false>(Crew<block_threads>{self.memory_}, self.lease_, apart,
                                    job.header, job.body);
+      apart.return_surplus();
       __syncthreads();
     });
   }

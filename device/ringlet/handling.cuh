@@ -11,7 +11,7 @@ namespace ringlet::detail {
 inline constexpr u32 max_copied_bytes = head_bytes + (QueueReader::reach - 1) * continuation_bytes;
 
 struct Visit : Found {
-  TimerPayload payload{};  ///< If the message is `timed`.
+  Claimed timer{};  ///< If the message is `timed`.
 };
 
 /// Runs one message's handler for one actor. Every member of the crew has one.
@@ -53,7 +53,7 @@ class Handling {
       alignas(M) std::byte copy[sizeof(M)];
       if constexpr (traits_of<A>().timers && sizeof(M) <= max_timer_bytes) {
         if (delivery_.header.form() == Form::timed) {
-          copy_from(copy, visit_.payload.parts);
+          copy_from(copy, visit_.timer.payload.parts);
         } else {
           copy_from(copy, fixed_message<M>());
         }
@@ -72,8 +72,9 @@ class Handling {
 
   template <class R, class Tag>
   RINGLET_DETAIL_INLINE void read_answer(Answer<R, Tag>& answer) const {
-    copy_from(answer.tag, visit_.payload.parts);
-    u32 status = TimerToken{token_of(delivery_.body)}.status();
+    copy_from(answer.tag, visit_.timer.payload.parts);
+    u32 status = visit_.timer.answer_lost ? status_of(DeadLetterReason::out_of_memory)
+                                          : TimerToken{token_of(delivery_.body)}.status();
     if (status == status_failed || status == status_of(DeadLetterReason::malformed)) {
       copy_from(answer.failure, delivery_.message());
     } else if constexpr (is_packed<R>) {
@@ -127,9 +128,9 @@ class Handling {
       Access::release_views(context);
       crew_.decide([&] {
         if (ending_.failed) {
-          if (token != 0) answer(worker_, token, status_failed, ending_.failure);
+          end_ask(worker_, token, status_failed, ending_.failure);
         } else if constexpr (!Handler::takes_promise) {
-          respond(worker_, token, value);
+          if (token != 0) respond(token, value);
         }
       });
     };
@@ -145,6 +146,25 @@ class Handling {
     }
   }
 
+  template <class R>
+  RINGLET_DETAIL_INLINE void respond(u64 token, const R& value) {
+    if (is_cell(token)) {
+      if constexpr (is_packed<R>) {
+        reply(token, status_ok, NoValue{});
+      } else {
+        reply(token, status_ok, value);
+      }
+    } else if constexpr (wire_size<R>() != 0) {
+      answer(worker_, token, value);
+    } else if constexpr (traits_of<A>().lifecycle) {
+      // It must go before whatever the actor's end sends.
+      end_ask(worker_, token, status_ok, value);
+    } else {
+      // Any handler can be asked, so this is not inlined in each.
+      ending_.owes_answer = true;
+    }
+  }
+
   Members crew_;
   Worker& worker_;
   const Delivery& delivery_;
@@ -155,11 +175,12 @@ class Handling {
 /// A timer that was cancelled after it fired is dropped here. An answer that is late is rejected.
 template <class A>
 RINGLET_DETAIL_INLINE Visit claim_timer(Worker& worker, const Delivery& delivery, Found found) {
-  return worker.apart([found, token = TimerToken{token_of(delivery.body)}](Worker& apart) {
+  return worker.apart([found, header = delivery.header,
+                       token = TimerToken{token_of(delivery.body)}](Worker& apart) {
     const Node& node = apart.node();
     const u64 epoch = traits_of<A>().lifecycle ? life_of(node, found.site).epoch : 0;
     Visit visit{found};
-    if (node.timers.claim(found.site.self, token, epoch, node.now(), visit.payload)) return visit;
+    if (node.timers.claim(header, token, epoch, node.now(), visit.timer)) return visit;
     const bool spurious = token.status() == status_due;
     return Visit{{.status = spurious ? status_ok : status_of(DeadLetterReason::no_receiver)}};
   });
@@ -195,7 +216,7 @@ RINGLET_DETAIL_INLINE void after_visit(Worker& worker, std::byte* states, Site s
   });
 }
 
-/// Gives `status_ok`, or the reason to reject the message.
+/// Gives `status_ok`, `status_owed`, or the reason to reject the message.
 template <class A, class Members>
 RINGLET_DETAIL_INLINE u32 handle_as(Members crew, Worker& worker, const Delivery& delivery) {
   constexpr Traits traits = traits_of<A>();
@@ -224,7 +245,8 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members crew, Worker& worker, const Delivery
       return status_of(DeadLetterReason::no_receiver);
     }
     if (crew.leads()) after_visit<A>(worker, delivery.states, visit.site, ending);
-    if (!Lifecycle<A>::keyed || visit.next == nobody) return status_ok;
+    if (!Lifecycle<A>::keyed || visit.next == nobody)
+      return ending.owes_answer ? status_owed : status_ok;
     visit = crew.decide([&] {
       return Visit{Lifecycle<A>::at(worker.node().details_of(delivery.header), visit.next, true)};
     });

@@ -223,7 +223,7 @@ struct Lifecycle {
     Life& life = life_of(worker.node(), site);
     const Signal signal = signal_of(delivery.header);
     if (signal == Signal::monitor) {
-      add_monitor(worker.node(), life, read_as<Header>(delivery.message()));
+      add_monitor(worker, site.self, life, read_as<Header>(delivery.message()));
     } else if (signal == Signal::demonitor) {
       remove_monitor(worker.node(), life, read_as<Header>(delivery.message()));
     } else if (signal == Signal::stop) {

@@ -12,11 +12,17 @@ struct Ending {
   bool stop = false;
   bool failed = false;
   Failure failure;
+  bool owes_answer = false;
 };
 
 struct Escalation {
   Site child;
   Failure failure;
+};
+
+struct Probe {
+  Header watched;
+  Header watcher;
 };
 
 RINGLET_DETAIL_INLINE Life& life_of(const Node& node, Site site) {
@@ -103,7 +109,22 @@ RINGLET_DETAIL_APART Link join_bucket(const Node& node, GroupDetails& group, u32
   return link;
 }
 
-RINGLET_DETAIL_APART void add_monitor(const Node& node, Life& life, Header watcher) {
+/// Watchers that come and go would fill the table. Each that has ended rejects its probe, and that
+/// withdraws its monitor. The rounds grow apart with the list, so a monitor costs two probes.
+RINGLET_DETAIL_INLINE void probe_watchers(Worker& worker, Header self, Life& life) {
+  const Monitor* records = worker.node().monitors.records;
+  u32 count = 0;
+  for (Link link = life.monitors; link != 0; link = records[link - 1].next, ++count) {
+    const Header watcher = records[link - 1].watcher;
+    if (watcher.group() == host_group || !watcher.pooled()) continue;
+    post_value(worker, signal_to(watcher, Signal::probe), 0, Probe{self, watcher});
+  }
+  life.monitors_until_probe = count / 2 + 4;
+}
+
+RINGLET_DETAIL_APART void add_monitor(Worker& worker, Header self, Life& life, Header watcher) {
+  const Node& node = worker.node();
+  if (life.monitors_until_probe-- == 0) probe_watchers(worker, self, life);
   const auto link = static_cast<Link>(node.monitors.free.take([](u32 n) { return n + 1; }));
   if (link == 0) return node.count_lost(Shortage::monitors);
   node.monitors.records[link - 1] = {watcher, life.monitors};

@@ -71,10 +71,8 @@ RINGLET_DETAIL_INLINE PageRef await_link(const u64& link) {
   }
 }
 
-// The rare paths take the arena by value, so that the kernel's parameters need no address.
-
 /// The page of a ticket that the caller holds and has not written.
-RINGLET_DETAIL_COLD PageRef find_page(Arena arena, const QueueTail& queue, u32 ticket) {
+RINGLET_DETAIL_COLD PageRef find_page(const Arena& arena, const QueueTail& queue, u32 ticket) {
   const u32 first = arena.page_start(ticket);
   PageRef page = newest_for(arena, queue, ticket);
   while (ahead(page.first(), first) < 0) {
@@ -86,7 +84,7 @@ RINGLET_DETAIL_COLD PageRef find_page(Arena arena, const QueueTail& queue, u32 t
 }
 
 /// Links a page after each one that starts among the caller's `count` tickets.
-RINGLET_DETAIL_COLD void link_pages(Arena arena, QueueTail& queue, Claim claim, u32 count) {
+RINGLET_DETAIL_COLD void link_pages(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
   u32 first = arena.page_start(claim.ticket + arena.page_words - 1);
   PageRef page = claim.page.first() == first ? claim.page : claim.next_page;
   if (page.first() != first || page.id() == 0) page = find_page(arena, queue, first);
@@ -142,7 +140,7 @@ struct QueueWriter {
   }
 };
 
-RINGLET_DETAIL_COLD void retire_page(Arena arena, QueueTail& queue, PageRef page) {
+RINGLET_DETAIL_COLD void retire_page(const Arena& arena, QueueTail& queue, PageRef page) {
   PageLinks& links = arena.links_of(page);
   publish(links.next, u64{0});
   publish(links.previous, u64{0});

@@ -109,6 +109,10 @@ struct Node {
 
   RINGLET_DETAIL_INLINE u64 now() const { return node_nanoseconds() + clock_offset; }
 
+  RINGLET_DETAIL_INLINE GroupEntry entry_of(Header actor) const {
+    return read_table(groups[actor.group()]);
+  }
+
   RINGLET_DETAIL_INLINE GroupDetails& details_of(Header actor) const {
     return *in_node_memory(in_node_memory(details)[actor.group()]);
   }
@@ -120,7 +124,7 @@ struct Node {
   RINGLET_DETAIL_INLINE u32 queue_count() const { return actor_queues + outlet_count; }
 
   RINGLET_DETAIL_INLINE u32 shard_of(Header to) const {
-    return shards.owner(in_node_memory(groups)[to.group()].spread, to.index());
+    return shards.owner(read_table(groups[to.group()].spread), to.index());
   }
 
   RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {

@@ -27,6 +27,7 @@ struct PhaseState {
   u64 asker;
   u32 waves;  ///< For the present waiter; zero if there is none.
   u32 last_sum;
+  u32 living_groups;
 
   alignas(128) u64 tally;  ///< The sum so far, above the clerks that have added to it.
 };
@@ -71,12 +72,14 @@ RINGLET_DETAIL_INLINE void pass_marker(Worker& worker, const Delivery& delivery)
   if (!still_exists(node, address)) return;
   const u32 queue = node.shard_of(delivery.header);
   const u32 first_child = queue * wave_branches + 1;
+  RINGLET_DETAIL_ROLLED
   for (u32 i = first_child; i < marker.queues && i < first_child + wave_branches; ++i) {
     send_marker(worker, i, marker);
   }
 
   auto& phase = *reinterpret_cast<PhaseState*>(node.groups[address.group()].states);
   u32 handled = 0;
+  RINGLET_DETAIL_ROLLED
   for (const Header& group : phase.groups) {
     if (group.bits == 0) break;
     if (still_exists(node, group))
@@ -95,6 +98,10 @@ RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
   const Node& node = worker.node();
   auto& phase = *reinterpret_cast<PhaseState*>(delivery.states);
   const Header self = delivery.header.receiver();
+  u32 living = 0;
+  RINGLET_DETAIL_ROLLED
+  for (const Header& group : phase.groups) living += still_exists(node, group) ? 1U : 0U;
+
   if (signal_of(delivery.header) == Signal::await_quiet) {
     const auto listener = read_as<Header>(delivery.message());
     if (phase.waves != 0) {
@@ -108,6 +115,8 @@ RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
     phase.asker = delivery.asker();
   } else {
     const auto sum = read_as<u32>(delivery.message());
+    // A stopped group's count leaves the sum, so a wave that may have missed it does not count.
+    if (living != phase.living_groups) phase.waves = 0;
     if (phase.waves > 1 && sum == phase.last_sum) {
       phase.waves = 0;
       if (phase.listener.bits != 0)
@@ -117,6 +126,7 @@ RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
     }
     phase.last_sum = sum;
   }
+  phase.living_groups = living;
   if (phase.waves < 2) ++phase.waves;
   send_marker(worker, 0, {self.group(), self.index(), node.shards.count + node.seats_opened});
   return status_ok;

@@ -9,6 +9,8 @@
 #define RINGLET_DETAIL_COLD inline __noinline__
 #define RINGLET_DETAIL_APART inline __noinline__
 #define RINGLET_DETAIL_UNROLL _Pragma("unroll")
+// The registers that a rare path takes are lost to the scheduler's loop.
+#define RINGLET_DETAIL_ROLLED _Pragma("unroll 1")
 #else
 #include <sched.h>
 
@@ -18,6 +20,7 @@
 // One copy in the ring kernel, where size is compile time; the host's compiler may choose.
 #define RINGLET_DETAIL_APART inline
 #define RINGLET_DETAIL_UNROLL
+#define RINGLET_DETAIL_ROLLED
 #endif
 
 namespace ringlet::detail {
@@ -193,6 +196,27 @@ RINGLET_DETAIL_INLINE void fence() {
 /// One step of a wait for a worker that is in the middle of a send.
 RINGLET_DETAIL_INLINE void let_others_run() { __nanosleep(32); }
 
+/// Reads what no lease changes, in as few loads as there can be. The compiler would load each field
+/// apart, and only once it is needed.
+template <class T>
+RINGLET_DETAIL_INLINE T read_table(const T& from) {
+  static_assert(sizeof(T) == 8 || sizeof(T) % 16 == 0);
+  u32 parts[sizeof(T) / 4];
+  if constexpr (sizeof(T) == 8) {
+    asm("ld.global.nc.v2.u32 {%0, %1}, [%2];" : "=r"(parts[0]), "=r"(parts[1]) : "l"(&from));
+  } else {
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < sizeof(T) / 4; i += 4) {
+      asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+          : "=r"(parts[i]), "=r"(parts[i + 1]), "=r"(parts[i + 2]), "=r"(parts[i + 3])
+          : "l"(reinterpret_cast<const u32*>(&from) + i));
+    }
+  }
+  T value;
+  memcpy(&value, parts, sizeof value);
+  return value;
+}
+
 /// The node's own clock.
 RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
   u64 now;
@@ -278,6 +302,11 @@ template <Scope>
 RINGLET_DETAIL_INLINE void fence() {}
 
 RINGLET_DETAIL_INLINE void let_others_run() { sched_yield(); }
+
+template <class T>
+RINGLET_DETAIL_INLINE T read_table(const T& from) {
+  return from;
+}
 
 /// The clock behind std::chrono::steady_clock.
 RINGLET_DETAIL_INLINE u64 node_nanoseconds() {

@@ -11,23 +11,30 @@ struct Program {
   static constexpr Needs needs = (Needs{} | ... | needs_of<Actors>());
   static constexpr bool has_teams = needs.warp_teams || needs.block_teams;
 
-  /// Runs a message on a shard, or in a seat whose actor's state is at `seated`.
+  /// Runs a message on a shard, or in a seat whose actor's state is at `seated`. Gives
+  /// what `deliver` does.
+  template <bool InSeat, class Members>
+  RINGLET_DETAIL_INLINE static u32 start(Members crew, const Lease& lease, Worker& worker,
+                                         Header header, const u32* body,
+                                         std::byte* seated = nullptr) {
+    return deliver(lease, worker, header, body, [&](u32 type, Delivery delivery) {
+      if constexpr (InSeat) delivery.states = seated;
+      u32 status = status_of(DeadLetterReason::no_receiver);
+      u32 number = 0;
+      static_cast<void>(
+          ((type == number++ && (handle<Actors, InSeat>(crew, worker, delivery, status), true)) ||
+           ...));
+      return status;
+    });
+  }
+
+  /// The same, to the end.
   template <bool InSeat, class Members>
   RINGLET_DETAIL_INLINE static void run(Members crew, const Lease& lease, Worker& worker,
                                         Header header, const u32* body,
                                         std::byte* seated = nullptr) {
-    deliver<Members>(lease, worker, header, body, [&](u32 type, Delivery delivery) {
-      if constexpr (InSeat) delivery.states = seated;
-      u32 status = status_of(DeadLetterReason::no_receiver);
-      u32 number = 0;
-      const bool known =
-          ((type == number++ && (handle<Actors, InSeat>(crew, worker, delivery, status), true)) ||
-           ...);
-      if constexpr (Members::size == 1) {
-        if (!known) status = run_builtin(worker, type, delivery);
-      }
-      return status;
-    });
+    const u32 status = start<InSeat>(crew, lease, worker, header, body, seated);
+    if (status != status_ok && crew.leads()) finish_delivery(worker, header, body, status);
   }
 
   /// Whether any handler of the type takes a team.

@@ -10,6 +10,9 @@ RINGLET_DETAIL_INLINE void reject_signal(Worker& worker, Header header, const u3
   if (signal_of(header) == Signal::escalate) {
     const auto escalation = read_as<Escalation>(message);
     record_failure(worker, escalation.child, LineKind::escalated, escalation.failure);
+  } else if (signal_of(header) == Signal::probe) {
+    const auto probe = read_as<Probe>(message);
+    post_value(worker, signal_to(probe.watched, Signal::demonitor), 0, probe.watcher);
   } else if (signal_of(header) == Signal::monitor && reason == DeadLetterReason::no_receiver) {
     notify(worker, read_as<Header>(message),
            Ended{Access::make<AnyRef>(header.receiver()), EndCause::absent, {}});

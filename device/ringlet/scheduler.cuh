@@ -138,10 +138,9 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   const u32 place = blockIdx.x - node.intake_blocks - 1;
   auto* memory = reinterpret_cast<std::byte*>(dynamic);
   if (place < shard_blocks) {
-    // Neighbouring shards are in different blocks, so that a few teams get a block each.
-    WarpShard<Program>{
-        node, lease, warp * shard_blocks + place, stages[warp], {lease, hall, memory}}
-        .run();
+    // With block teams, neighbouring shards lie in different blocks, so that a few get one each.
+    const u32 shard = needs.block_teams ? warp * shard_blocks + place : place * block_warps + warp;
+    WarpShard<Program>{node, lease, shard, stages[warp], {lease, hall, memory}}.run();
   } else if (blockIdx.x < node.intake_blocks) {
     Intake{node, lease, intake, reinterpret_cast<u64*>(dynamic)}.run();
   } else if (blockIdx.x > node.intake_blocks) {

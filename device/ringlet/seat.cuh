@@ -76,12 +76,15 @@ class SeatBlock {
     bool lane_first = true;
     u32 width = lane_.cursors != nullptr ? idle_width : 0;
     for (bool stop = false; !stop;) {
-      // The three loads travel together.
+      // The four loads travel together.
+      const auto credit = static_cast<i32>(observe(node_.arena.counters->credit));
       const u32 stopped = observe(node_.stop_flags[blockIdx.x].lease);
       const QueueReader::Watch watch = reader_.watch(thread);
       const Word queued = watch.load();
       Word sent{};
-      const u32 in_lane = leading_run(ballot(thread < width && peek_lane(sent)));
+      // As an intake does, it leaves the lane alone while the queues are filling.
+      const u32 in_lane = leading_run(ballot(thread < width && peek_lane(sent) &&
+                                             credit >= static_cast<i32>(node_.intake_floor)));
       const u32 in_queue = leading_run(ballot(watch.holds(queued)));
       stop = ballot(stopped == lease_.number) != 0;
       if ((in_lane | in_queue) == 0) continue;
@@ -121,7 +124,7 @@ class SeatBlock {
         body = scratch.body(header);
       }
       __syncwarp();
-      handle({header, body});
+      handle({header, body, 0});
       ++handled;
       if (is_long) break;
       advance(from_lane, past_lowest(ends) - head);
@@ -135,7 +138,7 @@ class SeatBlock {
   }
 
   RINGLET_DETAIL_INLINE void handle(TeamJob job) {
-    const u32 type = in_node_memory(node_.groups)[job.header.group()].type;
+    const u32 type = node_.entry_of(job.header).type;
     if (Program::team_for(type, job.header) != TeamSize::none) return call_team(job);
     if (thread_in_warp() == 0) {
       Program::template run<true>(Alone{}, lease_, worker_, job.header, job.body, state_);

@@ -167,24 +167,25 @@ RINGLET_DETAIL_INLINE void reply(u64 token, u32 status, const R& value) {
 }
 
 struct ReturnPath {
-  Header header;  ///< Zero if nobody waits any more.
+  Header header;
   u64 token;
 };
 
-/// An actor's request is answered inside the node. The host decides for its own promises, since it
-/// knows whether anyone still waits.
-RINGLET_DETAIL_APART ReturnPath return_path(Worker& worker, u64 token, u32 status) {
-  if (!is_request(token)) {
-    const Header host = Header::address(host_group, answers_port);
-    return {host.with_form(Form::answer).with_message(status), token};
+/// An actor's request is answered inside the node; one that has ended, to the null address. The
+/// host decides for its own promises, since it knows whether anyone still waits.
+RINGLET_DETAIL_INLINE ReturnPath return_path(const Node& node, u64 token, u32 status) {
+  if (is_request(token)) {
+    return {node.timers.asker_of({token}).with_form(Form::timed),
+            TimerToken{token}.with_status(status).bits};
   }
-  const Header asker = worker.node().timers.asker_of({token});
-  if (asker.bits != 0) {
-    return {asker.with_form(Form::timed), TimerToken{token}.with_status(status).bits};
-  }
-  // A refusal is no message: the one that it is about has been counted.
-  if (status == status_ok) note_dead(worker, {}, DeadLetterReason::no_receiver);
-  return {};
+  const Header host = Header::address(host_group, answers_port);
+  return {host.with_form(Form::answer).with_message(status), token};
+}
+
+/// An actor must not wait for good for an answer that there was no room to send.
+RINGLET_DETAIL_COLD void lose_answer(const Node& node, u64 token, Shortage shortage) {
+  node.count_lost(shortage);
+  if (is_request(token)) node.timers.give_up({token});
 }
 
 /// Ends any kind of ask. For a reply cell, the bytes can only be a Failure.
@@ -192,35 +193,33 @@ RINGLET_DETAIL_APART void answer_bytes(Worker& worker, u64 token, u32 status,
                                        const std::byte* bytes = nullptr, u32 size = 0) {
   if (token == 0) return;
   if (!is_cell(token) || size != 0) {
-    const ReturnPath path = return_path(worker, token, status);
-    if (path.header.bits == 0 || post_bytes(worker, path.header, path.token, bytes, size)) return;
-    if (!is_cell(token)) return worker.node().count_lost(Shortage::queues);
+    const ReturnPath path = return_path(worker.node(), token, status);
+    if (post_bytes(worker, path.header, path.token, bytes, size)) return;
+    if (!is_cell(token)) return lose_answer(worker.node(), token, Shortage::queues);
   }
   reply(token | no_value_bit, status, NoValue{});
 }
 
-template <class R>
-RINGLET_DETAIL_INLINE void answer(Worker& worker, u64 token, u32 status, const R& value) {
-  worker.apart([token, status, value = held(value)](Worker& apart) {
-    if constexpr (is_packed<R>) {
-      if (is_cell(token)) return reply(token, status, NoValue{});
-      const ReturnPath path = return_path(apart, token, status);
-      if (path.header.bits == 0 || send(apart, path.header, path.token, NoKey{}, *value)) return;
-      answer_bytes(apart, token, status_of(DeadLetterReason::out_of_memory));
-    } else {
-      answer_bytes(apart, token, status, wire_start(&*value), wire_size<R>());
-    }
+/// Ends an ask with a status, and a Failure or NoValue.
+template <class Detail>
+RINGLET_DETAIL_INLINE void end_ask(Worker& worker, u64 token, u32 status, const Detail& detail) {
+  if (token == 0) return;
+  worker.apart([token, status, detail](Worker& apart) {
+    answer_bytes(apart, token, status, wire_start(&detail), wire_size<Detail>());
   });
 }
 
-/// Gives a handler's return value to whoever asked.
+/// Answers a promise or a request.
 template <class R>
-RINGLET_DETAIL_INLINE void respond(Worker& worker, u64 token, const R& value) {
-  if (token == 0) return;
-  if constexpr (!is_packed<R>) {
-    if (is_cell(token)) return reply(token, status_ok, value);
+RINGLET_DETAIL_INLINE void answer(Worker& worker, u64 token, const R& value) {
+  const ReturnPath path = return_path(worker.node(), token, status_ok);
+  const Shortage shortage = try_send(worker, path.header, path.token, NoKey{}, value);
+  if (shortage == Shortage::none) return;
+  lose_answer(worker.node(), token, shortage);
+  if constexpr (is_packed<R>) {
+    if (!is_request(token))
+      end_ask(worker, token, status_of(DeadLetterReason::out_of_memory), NoValue{});
   }
-  answer(worker, token, status_ok, value);
 }
 
 }  // namespace ringlet::detail

@@ -54,17 +54,26 @@ class WarpShard {
   RINGLET_DETAIL_INLINE void run() {
     clear_seen();
     // Once the lease is over, no further handler starts, unless it is the lease's first.
-    for (bool fresh = true; !stop_;) {
-      Task task;
-      if (solo_.header.bits != 0) {
-        stop_ = !fresh && is_over(stopped_lease());
-        if (stop_) break;
-        teams_.attend_if_called(worker_);
-        next_of_solo(task);
-      } else if (!next_batch(task) || (stop_ && !fresh)) {
-        continue;
+    Task task;
+    for (bool fresh = true; !stop_ || turn_ != 0;) {
+      if (turn_ == 0) {
+        task = {};
+        if (solo_.header.bits != 0) {
+          stop_ = !fresh && is_over(stopped_lease());
+          if (stop_) break;
+          teams_.attend_if_called(worker_);
+          next_of_solo(task);
+        } else if (!next_batch(task) || (stop_ && !fresh)) {
+          continue;
+        }
+        batch_start_ = cycles();
       }
-      perform(task);
+      // The call is made here, and by the whole warp, because the registers and convergence
+      // barriers that it takes would slow every handler if it were nested among them.
+      const u32 status = take_turn(task);
+      if (ballot(status != status_ok) != 0)
+        finish_delivery(worker_, task.header, task.body, status);
+      end_turn(task);
       fresh = false;
     }
     teams_.leave(worker_);
@@ -94,37 +103,42 @@ class WarpShard {
     bool loaded = false;
   };
 
-  RINGLET_DETAIL_INLINE void perform(const Task& task) {
-    const u32 start = cycles();
-    for (u32 turn = 0;; ++turn) {
-      // Orders the unpacking before the handlers, and one turn's state before the next turn.
-      __syncwarp();
-      TeamSize team = TeamSize::none;
-      if (task.turn == turn) {
+  /// Gives what is left to do for this thread's message.
+  RINGLET_DETAIL_INLINE u32 take_turn(const Task& task) {
+    // Orders the unpacking before the handlers, and one turn's state before the next turn.
+    __syncwarp();
+    u32 status = status_ok;
+    TeamSize team = TeamSize::none;
+    if (task.turn == turn_) {
+      if constexpr (Program::has_teams) team = team_for(task.header);
+      if (team == TeamSize::none) {
         worker_.earn(task.words);
-        if constexpr (Program::has_teams) team = team_for(task.header);
-        if (team == TeamSize::none) {
-          Program::template run<false>(Alone{}, lease_, worker_, task.header, task.body);
-        }
-      }
-      if constexpr (Program::has_teams) run_team(task, team);
-      const u32 waiting = ballot(task.turn != no_turn && task.turn > turn);
-      if (waiting == 0) break;
-      if (ballot(cycles() - start > slow_batch_cycles) != 0 && is_over(stopped_lease())) {
-        unfinished_ = {task.batch_words, ~waiting};
-        stop_ = true;
-        return;
+        status = Program::template start<false>(Alone{}, lease_, worker_, task.header, task.body);
       }
     }
-    __syncwarp();
-    unfinished_ = {};
-    reader_.advance(task.batch_words, thread_in_warp() == 0);
-    worker_.return_surplus();
+    if constexpr (Program::has_teams) run_team(task, team);
+    return status;
   }
 
-  RINGLET_DETAIL_INLINE u32 type_of(Header header) const {
-    return in_node_memory(node_.groups)[header.group()].type;
+  RINGLET_DETAIL_INLINE void end_turn(const Task& task) {
+    const u32 waiting = ballot(task.turn != no_turn && task.turn > turn_);
+    if (waiting == 0) {
+      __syncwarp();
+      turn_ = 0;
+      unfinished_ = {};
+      reader_.advance(task.batch_words, thread_in_warp() == 0);
+      worker_.return_surplus();
+    } else if (ballot(cycles() - batch_start_ > slow_batch_cycles) != 0 &&
+               is_over(stopped_lease())) {
+      turn_ = 0;
+      unfinished_ = {task.batch_words, ~waiting};
+      stop_ = true;
+    } else {
+      ++turn_;
+    }
   }
+
+  RINGLET_DETAIL_INLINE u32 type_of(Header header) const { return node_.entry_of(header).type; }
 
   /// A message here that seems to be for a dedicated actor is a stale one.
   RINGLET_DETAIL_INLINE TeamSize team_for(Header header) const {
@@ -140,7 +154,8 @@ class WarpShard {
     const TeamJob job{
         {from_thread(thread, task.header.bits)},
         // NOLINTNEXTLINE(performance-no-int-to-ptr): a shuffle takes no pointer
-        reinterpret_cast<const u32*>(from_thread(thread, reinterpret_cast<u64>(task.body)))};
+        reinterpret_cast<const u32*>(from_thread(thread, reinterpret_cast<u64>(task.body))),
+        from_thread(thread, task.words)};
     const bool in_warp = ballot(team == TeamSize::warp) != 0;
     if constexpr (Program::needs.warp_teams) {
       if (in_warp) teams_.run_in_warp(worker_, job);
@@ -216,7 +231,7 @@ class WarpShard {
     }
     if constexpr (Program::needs.lifecycle) {
       if (header.pooled()) {
-        return address_in_pool(header, node_.groups[header.group()].position_of(header));
+        return address_in_pool(header, node_.entry_of(header).position_of(header));
       }
     }
     return header;
@@ -271,6 +286,8 @@ class WarpShard {
   Solo solo_;
   Unfinished unfinished_;
   EarlyLoad early_;
+  u32 turn_ = 0;
+  u32 batch_start_ = 0;
   bool stop_ = false;
 };
 

@@ -212,5 +212,7 @@ constexpr bool is_request(u64 token) { return token >> 62 == 1; }
 inline constexpr u32 status_ok = 0;
 inline constexpr u32 status_failed = 14;
 inline constexpr u32 status_due = 15;
+/// Never sent: the message was handled, and its asker has yet to be told.
+inline constexpr u32 status_owed = 16;
 
 }  // namespace ringlet::detail

@@ -1,8 +1,8 @@
 // A node's timers. An actor's request is one too: a timer that the answer may end first.
 //
-// Only its owner's handlers change a record. Sweepers and answerers just read whom to tell, and the
-// owner checks what they send against the record, so a message that crosses a cancellation, or a
-// second answer, finds nothing.
+// Only its owner's handlers change a record's plan. Sweepers and answerers just read whom to tell,
+// and the owner checks what they send against the record, so a message that crosses a cancellation,
+// or a second answer, finds nothing.
 //
 // Each leaf knows the earliest deadline of its 32 records, or an earlier one. A sweeper empties the
 // leaf and then reads the deadlines; an owner stores a deadline and then raises the leaf. With a
@@ -51,7 +51,13 @@ struct TimerPlan {
 struct TimerRecord {
   u64 owner;  ///< The header of what it sends; zero while it is free.
   u64 serial;
+  u64 given_up;  ///< The TimerToken of a request whose answer was lost.
   TimerPlan plan;
+};
+
+struct Claimed {
+  TimerPayload payload;
+  bool answer_lost;
 };
 
 struct TimerTable {
@@ -108,12 +114,28 @@ struct TimerTable {
 
   /// Whether a `timed` message still counts. If so, its timer is closed or set for its next period.
   RINGLET_DETAIL_INLINE bool claim(Header actor, TimerToken token, u64 epoch, u64 now,
-                                   TimerPayload& payload) const {
+                                   Claimed& claimed) const {
     if (!belongs_to(actor, token)) return false;
-    if (token.status() == status_due && observe(urgencies[token.record()]) != fired) return false;
-    TimerPlan& plan = records[token.record()].plan;
+    TimerRecord& record = records[token.record()];
+    TimerPlan& plan = record.plan;
+    if (token.status() == status_due) {
+      // A sweeper that crossed a cancellation may have joined one use's header to the next's
+      // serial.
+      if (Header{observe(record.owner)}.selector() != actor.selector() ||
+          observe(urgencies[token.record()]) != fired) {
+        return false;
+      }
+      if (plan.due > now) {
+        schedule(token.record(), plan.due);
+        // A `give_up` that this has overwritten is seen next.
+        fence<Scope::node>();
+        claimed.answer_lost =
+            observe(record.given_up) == TimerToken::of(token.record(), token.serial()).bits;
+        if (!claimed.answer_lost) return false;
+      }
+    }
     const bool current = plan.epoch == epoch || plan.epoch == TimerPlan::any_epoch;
-    payload = plan.payload;
+    claimed.payload = plan.payload;
     if (plan.period == 0 || !current) {
       close(actor, token);
     } else {
@@ -132,6 +154,15 @@ struct TimerTable {
     const TimerRecord& record = records[token.record()];
     const Header owner{observe(record.owner)};
     return static_cast<u32>(observe(record.serial)) == token.serial() ? owner : Header{};
+  }
+
+  /// Makes a request due at once. If it has just ended, the record's next use fires early instead,
+  /// and its owner sets it again.
+  RINGLET_DETAIL_INLINE void give_up(TimerToken token) const {
+    if (asker_of(token).bits == 0) return;
+    publish(records[token.record()].given_up, token.bits);
+    fence<Scope::node>();
+    schedule(token.record(), 0);
   }
 
   RINGLET_DETAIL_INLINE u32 leaves_in_use() const {

@@ -46,10 +46,12 @@ RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, const TopicTable& topic,
   };
 
   const u32 first_child = delivery.position * topic_branches + 1;
+  RINGLET_DETAIL_ROLLED
   for (u32 i = first_child; i < topic.parts && i < first_child + topic_branches; ++i) {
     pass_to(topic.address_of(i), Form::tell);
   }
   const Header* subscribers = topic.subscribers_of(delivery.position);
+  RINGLET_DETAIL_ROLLED
   for (u32 i = 0; i < topic.counts[delivery.position]; ++i) {
     pass_to(subscribers[i], subscribers[i].group() == host_group ? Form::tell : Form::published);
   }
@@ -73,6 +75,7 @@ RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, const TopicTable& 
   Header* subscribers = topic.subscribers_of(part);
   u32& count = topic.counts[part];
   u32 at = 0;
+  RINGLET_DETAIL_ROLLED
   while (at < count && subscribers[at] != subscriber) ++at;
   if (signal_of(delivery.header) == Signal::unsubscribe) {
     if (at < count) subscribers[at] = subscribers[--count];

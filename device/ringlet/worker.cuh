@@ -134,7 +134,7 @@ class Worker {
     }
   }
 
-  RINGLET_DETAIL_COLD static u32 top_up(Arena arena, u32 missing, u32 grant) {
+  RINGLET_DETAIL_COLD static u32 top_up(const Arena& arena, u32 missing, u32 grant) {
     if (arena.pay(missing + grant)) return missing + grant;
     return arena.pay(missing) ? missing : 0;
   }
@@ -152,6 +152,7 @@ RINGLET_DETAIL_APART bool post_bytes(Worker& worker, Header header, u64 token,
   if (!worker.spend(words)) return false;
   const QueueWriter queue = worker.node().writer(worker.node().queue_of(header));
   Claim claim = queue.claim(words);
+  RINGLET_DETAIL_ROLLED
   for (u32 i = 0; i < words; ++i) queue.write(claim.page, claim.ticket + i, sent.word(i));
   return true;
 }

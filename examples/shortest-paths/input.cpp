@@ -16,7 +16,7 @@ constexpr std::string_view blanks = " \t";
 
 std::string quote(std::string_view field) {
   constexpr std::size_t longest = 60;
-  return "'" + std::string{field.substr(0, longest)} + "'";
+  return std::string{"'"}.append(field.substr(0, longest)).append("'");
 }
 
 std::string_view trim(std::string_view text, std::string_view junk) {

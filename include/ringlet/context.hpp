@@ -35,7 +35,7 @@ class Context {
   /// All the actors that were spawned with this one. Null in a pool or a keyed group.
   RINGLET_DETAIL_INLINE Group<A> group() const {
     if (detail::traits_of<A>().lifecycle && site_.self.pooled()) return {};
-    const detail::GroupEntry& entry = detail::in_node_memory(node().groups)[site_.self.group()];
+    const detail::GroupEntry entry = node().entry_of(site_.self);
     return make<Group<A>>(detail::GroupId{site_.self.with_index(entry.first), entry.count});
   }
 
@@ -89,17 +89,18 @@ class Context {
 
   template <class R>
   RINGLET_DETAIL_INLINE void answer(Promise<R> promise, const std::type_identity_t<R>& value) {
-    end_ask(promise, detail::status_ok, value);
+    send_answer(id(promise), value);
   }
 
   RINGLET_DETAIL_INLINE void answer(Promise<void> promise) {
-    end_ask(promise, detail::status_ok, detail::NoValue{});
+    send_answer(id(promise), detail::NoValue{});
   }
 
   /// Ends an ask with an error. This actor has not failed.
   template <class R>
   RINGLET_DETAIL_INLINE void refuse(Promise<R> promise, std::int32_t code, std::string_view text) {
-    end_ask(promise, detail::status_failed, Failure{code, text});
+    release_views();
+    detail::end_ask(worker_, id(promise), detail::status_failed, Failure{code, text});
   }
 
   /// Asks `to` on behalf of whoever waits for the promise.
@@ -109,7 +110,8 @@ class Context {
         sizeof(detail::Unless < std::is_void_v<R> || std::is_same_v<R, detail::ReplyOf<To, M>>,
                detail::ReceiverDoesNotAnswerMessageWith < To, M, R >>) != 0);
     if (send(to, detail::Form::ask, id(promise), message)) return;
-    end_ask(promise, detail::status_of(DeadLetterReason::out_of_memory), detail::NoValue{});
+    detail::end_ask(worker_, id(promise), detail::status_of(DeadLetterReason::out_of_memory),
+                    detail::NoValue{});
   }
 
   // Lifecycle.
@@ -301,12 +303,12 @@ class Context {
            detail::join(argument, detail::key_of(actor)));
   }
 
-  template <class R, class Value>
-  RINGLET_DETAIL_INLINE void end_ask(Promise<R> promise, detail::u32 status, const Value& value) {
-    static_assert(detail::is_message<Value>);
-    if (!promise) return;
+  template <class R>
+  RINGLET_DETAIL_INLINE void send_answer(detail::u64 token, const R& value) {
+    static_assert(detail::is_message<R>);
+    if (token == 0) return;
     release_views();
-    detail::answer(worker_, id(promise), status, value);
+    detail::answer(worker_, token, value);
   }
 
   template <class B, class Birth>

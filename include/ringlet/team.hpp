@@ -69,16 +69,18 @@ class Team {
         [](T a, T b) { return a += b; });
   }
 
-  /// One member runs `work(A& state)` or `work(A& state, Context<A>& ctx)`, and all get its result.
-  /// This is where a team sends.
+  /// One member runs `work` on the state, on the context, or on both in that order, and all get its
+  /// result. This is where a team sends.
   template <class Work>
   RINGLET_DETAIL_INLINE auto once(Work work) {
     detail::Access::release_views(context_);
     return crew().decide([&] {
       if constexpr (requires { work(state_, context_); }) {
         return work(state_, context_);
-      } else {
+      } else if constexpr (requires { work(state_); }) {
         return work(state_);
+      } else {
+        return work(context_);
       }
     });
   }

@@ -37,7 +37,10 @@ class Text {
 
   friend constexpr bool operator==(const Text& a, std::string_view b) { return a.view() == b; }
   friend constexpr bool operator==(const Text& a, const char* b) { return a.view() == b; }
-  friend constexpr bool operator==(const Text& a, const Text& b) { return a.view() == b.view(); }
+  template <std::size_t Other>
+  constexpr bool operator==(const Text<Other>& other) const {
+    return view() == other.view();
+  }
 
  private:
   char bytes_[Capacity] = {};

@@ -113,7 +113,19 @@ class Array {
 
   class Iterator {
    public:
+    using iterator_category = std::input_iterator_tag;
+    using value_type = T;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const T*;
+    using reference = const T&;
+
     const T& operator*() const { return element_ != nullptr ? *element_ : decoded_; }
+    const T* operator->() const { return &**this; }
+    Iterator operator++(int) {
+      const Iterator before = *this;
+      ++*this;
+      return before;
+    }
     Iterator& operator++() {
       if (element_ != nullptr) ++element_;
       --left_;

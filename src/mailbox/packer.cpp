@@ -13,6 +13,13 @@ u32 length(u64 count) {
   throw InvalidArgument{fmt::format("a length of {} is more than MessagePack can state", count)};
 }
 
+/// msgpack-cxx 4 would write a whole value as an integer, and so lose its kind and a zero's sign.
+template <class Bits>
+void put_float(std::vector<std::byte>& out, u8 format, Bits bits) {
+  out.push_back(std::byte{format});
+  for (std::size_t i = sizeof bits; i-- > 0;) out.push_back(static_cast<std::byte>(bits >> 8 * i));
+}
+
 }  // namespace
 
 Deserializer deserializer_of(std::span<const std::byte> bytes) {
@@ -26,9 +33,9 @@ void Packer::boolean(bool value) {
   value ? pack.pack_true() : pack.pack_false();
 }
 
-void Packer::real(float value) { Pack{*this}.pack_float(value); }
+void Packer::real(float value) { put_float(out_, 0xCA, std::bit_cast<u32>(value)); }
 
-void Packer::real(double value) { Pack{*this}.pack_double(value); }
+void Packer::real(double value) { put_float(out_, 0xCB, std::bit_cast<u64>(value)); }
 
 void Packer::natural(u64 value) { Pack{*this}.pack_uint64(value); }
 

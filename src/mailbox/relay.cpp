@@ -5,6 +5,7 @@
 
 #include "mailbox/mailbox.hpp"
 #include "mailbox/parcels.hpp"
+#include "support/log.hpp"
 
 namespace ringlet::detail {
 
@@ -29,15 +30,30 @@ void Relay::answer(u64 request, u32 status, Bytes value, bool packed) {
   };
   auto job = [=, this, bytes = std::vector<std::byte>{value.begin(), value.end()}] {
     try {
-      send_answer(request, status, bytes, packed);
+      try {
+        deliver(request, status, bytes, packed);
+      } catch (const InvalidArgument& error) {
+        log().error("an answer to an actor could not be sent: {}", error.what());
+        lose(DeadLetterReason::out_of_memory);
+        deliver(request, status_of(DeadLetterReason::out_of_memory), {}, false);
+      }
     } catch (const Closed&) {
       lose(DeadLetterReason::cancelled);
-    } catch (const Error&) {
-      lose(DeadLetterReason::out_of_memory);
-      throw;
     }
   };
   if (!push(Task<>::of(std::move(job)))) lose(DeadLetterReason::cancelled);
+}
+
+void Relay::deliver(u64 request, u32 status, Bytes value, bool packed) {
+  for (bool sent = false; !sent;) {
+    try {
+      send_answer(request, status, value, packed);
+      sent = true;
+    } catch (const MailboxFull&) {
+      // The asker may wait for good, so this does too. A shutdown ends it.
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    }
+  }
 }
 
 void Relay::send_answer(u64 request, u32 status, Bytes value, bool packed) {

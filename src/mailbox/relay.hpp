@@ -23,6 +23,7 @@ class Relay {
 
  private:
   bool push(Task<> job);
+  void deliver(u64 request, u32 status, Bytes value, bool packed);
   void send_answer(u64 request, u32 status, Bytes value, bool packed);
 
   Mailbox& mailbox_;

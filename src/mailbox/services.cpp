@@ -18,6 +18,8 @@ class ServicePort final : public Port {
         // The handler may hold a Sender or an Inbox, and so the mailbox that holds this port.
         thread_(mailbox.shared_status(), Task<>::of([this] { service_ = {}; })) {}
 
+  std::atomic<Header> address;
+
   void deliver(const std::byte* messages, std::size_t count) override {
     for (std::size_t i = 0; i < count; ++i)
       offer({messages + i * message_size(), message_size()}, 0);
@@ -26,7 +28,7 @@ class ServicePort final : public Port {
   bool offer(Bytes message, u64 promise) override {
     Services& services = mailbox_.services;
     if (!services.charge(cost(message))) {
-      mailbox_.replies.refuse(promise, DeadLetterReason::out_of_memory);
+      mailbox_.replies.refuse(promise, DeadLetterReason::out_of_memory, address);
       return true;
     }
     auto job =
@@ -83,7 +85,7 @@ Header Services::open(u32 message_size, Service service) {
   auto port = std::make_shared<ServicePort>(mailbox_, message_size, std::move(service));
   const std::lock_guard lock{mutex_};
   ports_.push_back(port);
-  return mailbox_.ports.add(port);
+  return port->address = mailbox_.ports.add(port);
 }
 
 void Services::join() {

@@ -114,10 +114,14 @@ Spread Groups::spread_for(const GroupMemory& memory, std::size_t state_size) {
 
 u32 Groups::free_seats(u32 count) const {
   if (count == 0) return 0;
-  const auto first =
-      std::search_n(seats_.begin(), seats_.end(), count, false,
-                    [](const SeatUse& seat, bool taken) { return seat.taken == taken; });
-  if (first != seats_.end()) return static_cast<u32>(first - seats_.begin());
+  // A seat whose last actor's DirectSender still exists is the second choice.
+  for (const bool with_lane : {true, false}) {
+    const auto first = std::search_n(seats_.begin(), seats_.end(), count, with_lane,
+                                     [](const SeatUse& seat, bool needs_lane) {
+                                       return !seat.taken && (!needs_lane || seat.lane.expired());
+                                     });
+    if (first != seats_.end()) return static_cast<u32>(first - seats_.begin());
+  }
   throw InvalidArgument{fmt::format(
       "there is no room for {} more dedicated actors in a row: a system holds at most {}", count,
       max_seats)};
@@ -186,6 +190,35 @@ void Groups::flush() {
   }
 }
 
+void Groups::wind_down(GroupId group) {
+  bool has_lives = false;
+  u32 levels = 0;
+  {
+    const Keeper::Hold hold{node_.keeper};
+    const Record& record = whole_record_of(group);
+    has_lives = record.memory.details.lives != nullptr;
+    const u32 closed = 1;
+    if (has_lives) store<u32>(node_.backend, &record.memory.node_details->closed, {&closed, 1});
+    for (u32 part = record.entry.count - 1; record.entry.type == topic_type && part != 0;
+         ++levels) {
+      part = (part - 1) / topic_branches;
+    }
+  }
+  // What was published goes on down the topic's tree.
+  for (u32 level = 0; level < levels; ++level) flush();
+  if (!has_lives) return;
+  signal_all(group, Signal::stop);
+  flush();
+}
+
+void Groups::end_phase(const Record& record) {
+  --phases_;
+  const auto* in_node = reinterpret_cast<const PhaseState*>(record.memory.states);
+  const PhaseState state = fetch(node_.backend, in_node, 1).front();
+  if (state.waves == 0) return;
+  node_.mailbox.replies.settle(state.asker, status_of(DeadLetterReason::no_receiver), {});
+}
+
 void Groups::stop(GroupId group) {
   const Status& status = node_.mailbox.status;
   if (status.gate.any(Gate::paused)) {
@@ -194,18 +227,7 @@ void Groups::stop(GroupId group) {
   }
   if (!status.gate.any(Gate::closed)) {
     flush();
-    bool has_lives = false;
-    {
-      const Keeper::Hold hold{node_.keeper};
-      const Record& record = whole_record_of(group);
-      has_lives = record.memory.details.lives != nullptr;
-      const u32 closed = 1;
-      if (has_lives) store<u32>(node_.backend, &record.memory.node_details->closed, {&closed, 1});
-    }
-    if (has_lives) {
-      signal_all(group, Signal::stop);
-      flush();
-    }
+    wind_down(group);
   }
 
   decltype(records_)::node_type freed_after_the_hold;
@@ -218,8 +240,19 @@ void Groups::stop(GroupId group) {
   node_.memory.set_group(record.memory.addresses.first_id(), record.memory.addresses.ids(), gone,
                          nullptr);
   set_seats(record, false);
-  if (record.entry.type == phase_type) --phases_;
+  if (record.entry.type == phase_type) end_phase(record);
   freed_after_the_hold = records_.extract(group.first.group());
+}
+
+void Groups::report_dead_letters(Header receiver) {
+  const Keeper::Hold hold{node_.keeper};
+  const auto found = records_.find(receiver.group());
+  if (found != records_.end() && found->second.entry.type == topic_type) {
+    throw InvalidArgument{
+        "dead letters cannot go to a topic, whose own would be reported without end"};
+  }
+  node_.memory.set_dead_letter_receiver(receiver);
+  node_.mailbox.status.set_dead_letter_receiver(receiver);
 }
 
 void Groups::read(GroupId group, std::span<std::byte> states) {

@@ -29,6 +29,7 @@ class Groups {
   Header make_topic(std::size_t subscribers, u32 message_size);
   Header make_phase(std::span<const GroupId> groups);
   void stop(GroupId group);
+  void report_dead_letters(Header receiver);
 
   void read(GroupId group, std::span<std::byte> states);
   std::vector<std::byte> read_living(GroupId group);
@@ -67,6 +68,9 @@ class Groups {
   /// Waits until every queue has passed on what this thread has sent.
   void flush();
   void signal_all(GroupId group, Signal signal);
+  /// Ends the actors, or lets a topic pass on what it has.
+  void wind_down(GroupId group);
+  void end_phase(const Record& record);
 
   NodeParts node_;
   std::unordered_map<u32, Record> records_;  ///< By the group id of their first address.

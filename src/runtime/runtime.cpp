@@ -95,12 +95,6 @@ void Runtime::provide_bodies() {
   memory_.provide_bodies(mailbox_->bodies);
 }
 
-void Runtime::report_dead_letters(Header receiver) {
-  const Keeper::Hold hold{keeper_};
-  memory_.set_dead_letter_receiver(receiver);
-  mailbox_->status.set_dead_letter_receiver(receiver);
-}
-
 DeadLetters Runtime::dead_letters(const LeaseReport& report) const {
   const auto count = [&](DeadLetterReason reason) {
     return report.dead_letters[static_cast<std::size_t>(reason)] + mailbox_->status.dead(reason);

@@ -24,7 +24,6 @@ class Runtime {
 
   bool wait_idle(Duration timeout);
   DeadLetters dead_letters() const { return dead_letters(keeper_.last_report()); }
-  void report_dead_letters(Header receiver);
   void provide_bodies();
   bool shutdown(Shutdown mode, std::optional<Duration> timeout);
 

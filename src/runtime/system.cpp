@@ -23,7 +23,7 @@ bool System::wait_idle(Duration timeout) { return runtime_->wait_idle(timeout); 
 DeadLetters System::dead_letters() const { return runtime_->dead_letters(); }
 
 void System::report_dead_letters(Recipient<DeadLetter> receiver) {
-  runtime_->report_dead_letters(detail::Access::id(receiver));
+  runtime_->groups().report_dead_letters(detail::Access::id(receiver));
 }
 
 void System::pause() { runtime_->keeper().pause(); }

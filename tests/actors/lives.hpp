@@ -115,6 +115,15 @@ struct Parent {
 };
 RINGLET_ACTOR(Parent, Beget, Churn, Watch, ringlet::Ended);
 
+/// Keeps watching an actor, and never withdraws.
+struct Admirer {
+  static constexpr ringlet::Traits traits{.lifecycle = true};
+
+  static void on(ringlet::Context<Admirer>& ctx, Watch watch) { ctx.monitor(watch.actor); }
+  static void on(ringlet::Context<Admirer>& ctx, const ringlet::Ended& /*ended*/) { ctx.stop(); }
+};
+RINGLET_ACTOR(Admirer, Watch, ringlet::Ended);
+
 struct Identify {};
 struct Wide {
   alignas(16) std::uint32_t parts[150];

@@ -181,14 +181,17 @@ struct Spread {
 struct Courier {
   static constexpr ringlet::Traits traits{.timers = true};
 
+  ringlet::DeadLetterReason reason{};
+
   static void on(ringlet::Context<Courier>& ctx, const Dispatch& dispatch) {
     ctx.ask(dispatch.whom, Blob{ctx.view(dispatch.bytes)}, ringlet::forever, dispatch.then);
   }
   static void on(ringlet::Context<Courier>& ctx, const Spread& spread) {
     ctx.broadcast(spread.mirrors, Blob{ctx.view(spread.bytes)});
   }
-  static void on(ringlet::Context<Courier>& ctx,
-                 const ringlet::Answer<Blob, ringlet::Recipient<Blob>>& answer) {
+  void on(ringlet::Context<Courier>& ctx,
+          const ringlet::Answer<Blob, ringlet::Recipient<Blob>>& answer) {
+    if (!answer) reason = answer.reason;
     ctx.tell(answer.tag, answer.value);
   }
 };

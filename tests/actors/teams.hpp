@@ -89,7 +89,7 @@ struct Gang {
   }
 
   void on(Team& team, Collapse /*collapse*/) const {
-    team.once([](Gang& /*self*/, Context& ctx) { ctx.fail(3, "collapsed"); });
+    team.once([](Context& ctx) { ctx.fail(3, "collapsed"); });
   }
 
   static void on(Context& ctx, Doze /*doze*/) {
@@ -103,5 +103,28 @@ using DedicatedGang = Gang<ringlet::TeamSize::dedicated>;
 RINGLET_ACTOR(WarpGang, Sum, Rotate, Mark, Digest, Fill, Slab, Collapse, Doze);
 RINGLET_ACTOR(BlockGang, Sum, Rotate, Mark, Digest, Fill, Slab, Collapse, Doze);
 RINGLET_ACTOR(DedicatedGang, Sum, Rotate, Mark, Digest, Fill, Slab, Collapse, Doze);
+
+struct Burden {
+  std::uint32_t parts[60];
+};
+
+struct Sink {
+  std::uint32_t count = 0;
+
+  void on(ringlet::Context<Sink>& ctx, const Burden& burden) {
+    // Each goes round a few times, so that this is slower than its source.
+    if (burden.parts[0] == 0) return void(++count);
+    ctx.tell(ctx.self(), Burden{{burden.parts[0] - 1}});
+  }
+};
+RINGLET_ACTOR(Sink, Burden);
+
+struct Source {
+  static constexpr ringlet::Traits traits{.team = ringlet::TeamSize::dedicated};
+  ringlet::Ref<Sink> sink;
+
+  void on(ringlet::Context<Source>& ctx, const Burden& burden) const { ctx.tell(sink, burden); }
+};
+RINGLET_ACTOR(Source, Burden);
 
 }  // namespace test

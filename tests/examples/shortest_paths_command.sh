@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Runs the shortest-paths program, given as $1, as a user would. With `published` as $3, it checks
-# the Graphalytics graphs in the data folder $2 instead.
+# the Graphalytics graphs in RINGLET_TEST_DATA, or else in the folder $2, instead.
 set -euo pipefail
 program=$(realpath "$1")
 
 if [[ ${3:-} == published ]]; then
-  graphs=$2/graphalytics
+  graphs=${RINGLET_TEST_DATA:-$2}/graphalytics
   if [[ ! -d $graphs ]]; then echo "skipped: there is no $graphs" && exit 77; fi
   # The published distances are rounded, and spelled as 1.0 and Infinity.
   rounded() { LC_ALL=C awk '{ print $1, $2 ~ /nfinity/ ? "infinity" : sprintf("%.9f", $2) }'; }

@@ -23,16 +23,14 @@ int __syncthreads_or(int);
 void __nanosleep(unsigned);
 unsigned atomicAdd(unsigned*, unsigned);
 unsigned atomicOr(unsigned*, unsigned);
+unsigned atomicExch(unsigned*, unsigned);
+unsigned atomicCAS(unsigned*, unsigned, unsigned);
+unsigned long long atomicMin(unsigned long long*, unsigned long long);
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #include <ringlet/scheduler.cuh>
 
-namespace ringlet::detail {
+#include "../actors/teams.hpp"
 
-struct AnyProgram {
-  void operator()(u32 type, Worker& worker, const Delivery& delivery) const;
-};
-
-template void run_lease<AnyProgram>(const Node&, const Lease&);
-
-}  // namespace ringlet::detail
+template void ringlet::detail::run_lease<
+    ringlet::detail::Program<test::WarpGang, test::BlockGang, test::DedicatedGang>>(const Node&, const Lease&);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <ringlet/actor.hpp>
+#include <string_view>
 
 #ifdef HOST_HEADER
 #include <vector>  // line of HOST_HEADER
@@ -12,11 +13,22 @@ void defined_elsewhere();  // line of UNDEFINED_FUNCTION
 
 struct Ping {};
 struct Pong {};
+struct Named {
+  int number;
+  std::string_view name;
+};
 
 struct Player {
   void on(Ping /*ping*/) {}
 #ifdef WRONG_MESSAGE_IN_HANDLER
   void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.tell(ctx.self(), Pong{}); }
+#elif defined(NO_TIMERS)
+  void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.after(ringlet::forever, Ping{}); }
+#elif defined(WRITING_TEAM)
+  static constexpr ringlet::Traits traits{.team = ringlet::TeamSize::warp};
+  void on(ringlet::Team<Player>& /*team*/, int n) { y = n; }
+#elif defined(HIDDEN_VIEW)
+  Named on(int /*n*/) { return {}; }
 #elif defined(UNDEFINED_FUNCTION)
   void on(int /*n*/) { defined_elsewhere(); }
 #else
@@ -56,7 +68,7 @@ RINGLET_ACTOR(Player, std::array<char, 65537>);
 #elif defined(POINTER)
 RINGLET_ACTOR(Player, const char*);
 #elif !defined(UNDECLARED)
-RINGLET_ACTOR(Player, Ping, int);  // line of OTHER_SIZE, line of OTHER_ORDER
+RINGLET_ACTOR(Player, Ping, int);  // line of OTHER_SIZE, line of OTHER_ORDER, line of HIDDEN_VIEW
 #endif
 
 #ifdef UNNAMED_NAMESPACE

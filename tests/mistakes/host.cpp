@@ -14,5 +14,7 @@ void play(ringlet::System& system, ringlet::Group<Player> players) {
   system.serve<Ping>([](Ping, ringlet::Promise<int>) {});
 #elif defined(CALLBACK_WITHOUT_FUTURE)
   system.ask(players[0], Ping{}).then([] {});
+#elif defined(NO_LIFECYCLE)
+  system.stop(players[0]);
 #endif
 }

@@ -139,6 +139,14 @@ TEST_P(Phases, BusyGroupsAreNeverQuietAndEveryWaiterIsToldOnceTheyAre) {
   expect_all_handled(test.system);
 }
 
+TEST_P(Phases, StoppingOneEndsItsWaiters) {
+  Walks test{options()};
+  const Phase busy = test.system.phase(test.spinners);
+  auto waiter = test.system.when_quiet(busy, forever);
+  test.system.stop(busy);
+  EXPECT_THROW(waiter.get(patience), Undeliverable);
+}
+
 TEST_P(Phases, TheyTakeWholeGroupsAndPoolsAndOutliveThem) {
   System system{options()};
   const auto group = system.spawn<Rambler>(10);

@@ -219,7 +219,7 @@ TEST_P(Keys, TextKeysWorkFromHostAndHandler) {
     system.tell(names["greeter"], Greet{std::string_view{key}});
     expect_all_handled(system);
     EXPECT_EQ(system.ask(names[key], Bump{}).get(), 8);
-    EXPECT_EQ(system.ask(names[key], Identify{}).get().view(), key);
+    EXPECT_EQ(system.ask(names[key], Identify{}).get(), Text<100>{key});
   }
   EXPECT_THAT([&] { system.tell(names[longest + 'x'], Bump{}); },
               ThrowsMessage<InvalidArgument>(HasSubstr("longer than 63 bytes")));
@@ -388,6 +388,25 @@ TEST_P(Supervising, AMonitorPastTheLimitIsReported) {
   EXPECT_EQ(all_of(endings).size(), 2U);
 }
 
+TEST_P(Supervising, WatchersThatComeAndGoDoNotFillTheMonitors) {
+  Options few = options();
+  few.max_monitors = 20;
+  System system{few};
+  const auto actor = system.spawn<Mortal>(1)[0];
+  const auto pool = system.pool<Admirer>(2);
+  system.tell(system.spawn(pool).get(), Watch{actor});
+  for (int i = 0; i < 100; ++i) {
+    const auto admirer = system.spawn(pool).get();
+    system.tell(admirer, Watch{actor});
+    system.stop(admirer);
+    system.wait_idle();
+  }
+  EXPECT_EQ(system.dead_letters().total(), 0U);
+  system.stop(actor);
+  system.wait_idle();
+  EXPECT_THAT(system.states(pool), IsEmpty());
+}
+
 TEST_P(Supervising, DeadLettersAreReceivedWithTheirReason) {
   System system{options()};
   Inbox<DeadLetter> letters{system};
@@ -422,6 +441,7 @@ TEST_P(Supervising, AFullReceiverOfDeadLettersDoesNotFeedItself) {
   system.tell_many(actor, std::vector<Bump>(5));
   EXPECT_TRUE(system.wait_idle(patience));
   EXPECT_EQ(system.dead_letters().inbox_full, 4U);
+  EXPECT_THROW(system.report_dead_letters(system.topic<DeadLetter>().recipient()), InvalidArgument);
 }
 
 TEST_P(Supervising, AHandlersLogLinesArriveUnaskedAndStayText) {

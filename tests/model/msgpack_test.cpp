@@ -259,7 +259,14 @@ TEST_P(MessagePack, UnknownKeysAreIgnoredAndMissingOnesKeepTheirDefaults) {
 
   EXPECT_EQ(system.ask(mirror, Packed<Point>{from_hex("93 09 01 c0")}).get(), 9);
   EXPECT_EQ(system.ask(mirror, Packed<Point>{from_hex("90")}).get(), -1);
+  system.tell_many(mirror, std::vector(2, ringlet::pack(Point{})));
   EXPECT_THROW(system.tell(mirror, Packed<Point>{from_hex("91 c0")}), ringlet::MalformedMessage);
+}
+
+TEST_P(MessagePack, ANegativeZeroKeepsItsSign) {
+  System system{options()};
+  const auto answer = system.ask(system.spawn<Mirror>(1)[0], Record{.real = -0.0}).get();
+  EXPECT_TRUE(std::signbit(answer.value().real));
 }
 
 TEST_P(MessagePack, BadInputFailsThatOneMessageWithTheOffsetAndTheReason) {

@@ -73,8 +73,7 @@ TEST_P(Packing, AHandlerWalksArraysAndMapsAndPacksItsOwn) {
   const Totals totals = answer.value();
   EXPECT_EQ(totals.label, "totals");
   EXPECT_EQ(totals.home, 4.5F);
-  std::vector<std::int64_t> running;
-  for (const std::int64_t total : totals.running) running.push_back(total);
+  const std::vector<std::int64_t> running(totals.running.begin(), totals.running.end());
   EXPECT_THAT(running, testing::ElementsAre(5, -295, 69'705, -1'999'930'295, -3'999'930'295));
 }
 
@@ -132,6 +131,21 @@ TEST_P(Packing, BodiesAreFreedWhateverBecomesOfTheirMessages) {
   int accepted = 0;
   while (system.try_tell(mirror, Blob{bytes})) ++accepted;
   EXPECT_EQ(accepted, 3);
+}
+
+TEST_P(Packing, AnAskerIsToldWhenItsAnswerFindsNoRoom) {
+  Options small = options();
+  small.body_bytes = 64 << 10;
+  System system{small};
+  Inbox<Blob> inbox{system};
+  const auto couriers = system.spawn<Courier>(1);
+  const auto mirror = system.spawn<Mirror>(1)[0];
+  // The request and its echo cannot both be in the ring.
+  const Bytes bytes = noise((32 << 10) - 20);
+  system.tell(couriers[0], Dispatch{system.upload(bytes), mirror, inbox.recipient()});
+  EXPECT_TRUE(holds(inbox.receive(patience).value(), {}));
+  EXPECT_EQ(system.states(couriers)[0].reason, DeadLetterReason::out_of_memory);
+  EXPECT_THAT([&] { system.wait_idle(); }, ThrowsMessage<OutOfMemory>(HasSubstr("body_bytes")));
 }
 
 TEST_P(Packing, AnInboxKeepsThemApartUnderItsPolicy) {

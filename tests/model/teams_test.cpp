@@ -145,6 +145,16 @@ TEST_P(Teams, ADedicatedActorServesItsOwnLaneBesideItsQueue) {
   EXPECT_EQ(system.states(gangs)[0].rotations, 0U);
 }
 
+TEST_P(Teams, ADirectSenderIsHeldBackWhenTheQueuesFill) {
+  Options narrow = options();
+  narrow.queue_bytes = 2 << 20;
+  System system{narrow};
+  const auto sink = system.spawn<Sink>(1);
+  system.sender(system.spawn<Source>(1, {sink[0]})[0]).tell_many(std::vector<Burden>(12'000, {{8}}));
+  expect_all_handled(system);
+  EXPECT_EQ(system.states(sink)[0].count, 12'000U);
+}
+
 TEST_P(Teams, SeatsAndTheirLanesAreLimitedAndReused) {
   System system{options()};
   const auto first = system.spawn<DedicatedGang>(8);

@@ -11,11 +11,17 @@ namespace ringlet::detail {
 template <class Type>
 struct TypeHasNoMessagePackFormAddRingletFields;
 
+template <class T>
+inline constexpr bool is_span = false;
+template <class T, std::size_t Extent>
+inline constexpr bool is_span<std::span<T, Extent>> = true;
+
 /// Each has `read(Deserializer&, T&, depth)`, `write(writer, const T&)`, and `variable`: whether a
 /// T holds a view or an optional, and so can travel only as MessagePack.
 template <class T>
 struct Codec {
-  static constexpr bool variable = false;
+  // So that a span that is no Binary is refused, and not copied.
+  static constexpr bool variable = is_span<T>;
 
   static bool read(Deserializer& /*from*/, T& /*value*/, u32 /*depth*/) {
     return sizeof(TypeHasNoMessagePackFormAddRingletFields<T>) != 0;
@@ -27,12 +33,12 @@ struct Codec {
 };
 
 template <class M>
-inline constexpr bool is_packed = Codec<M>::variable;
+inline constexpr bool is_packed = Codec<std::remove_cv_t<M>>::variable;
 template <>
 inline constexpr bool is_packed<void> = false;
 
 RINGLET_DETAIL_APART bool expect(Deserializer& from, Item& item, ValueKind kind,
-                                  const char* problem) {
+                                 const char* problem) {
   return from.next(item) && (item.kind == kind || from.refuse(item.offset, problem));
 }
 
@@ -141,7 +147,8 @@ struct Codec<T> : CodecBase<false> {
 
 template <>
 struct Codec<std::string_view> : CodecBase<true> {
-  RINGLET_DETAIL_APART static bool read(Deserializer& from, std::string_view& value, u32 /*depth*/) {
+  RINGLET_DETAIL_APART static bool read(Deserializer& from, std::string_view& value,
+                                        u32 /*depth*/) {
     Item item;
     if (!expect(from, item, ValueKind::string, "expected a string")) return false;
     value = {reinterpret_cast<const char*>(item.bytes), item.size};

@@ -17,45 +17,75 @@ constexpr u64 hash_of_path(const char* path) {
 inline constexpr std::size_t max_probed_fields = 32;
 inline constexpr std::size_t max_probed_bytes = 4096;
 
+struct Findings {
+  u64 hash = 1;
+  bool has_view = false;
+};
+
 template <class T>
-constexpr void probe(u64& hash);
+constexpr void probe(Findings& found);
 
 /// Initialises any one field of an aggregate, and notes the field's type as it does.
 struct FieldProbe {
-  u64* hash;
+  Findings* found;
 
   template <class T>
   constexpr operator T() const {
-    probe<T>(*hash);
+    probe<T>(*found);
     return T{};
   }
 };
 
 template <class T, std::size_t... I>
-constexpr void probe_fields(u64& hash, std::index_sequence<I...> /*fields*/) {
+constexpr void probe_fields(Findings& found, std::index_sequence<I...> /*fields*/) {
   if constexpr (sizeof...(I) < max_probed_fields && requires {
                   T{FieldProbe{}, (void(I), FieldProbe{})...};
                 }) {
-    probe_fields<T>(hash, std::make_index_sequence<sizeof...(I) + 1>{});
+    probe_fields<T>(found, std::make_index_sequence<sizeof...(I) + 1>{});
   } else if constexpr (sizeof...(I) != 0) {
-    static_cast<void>(T{(void(I), FieldProbe{&hash})...});
+    static_cast<void>(T{(void(I), FieldProbe{&found})...});
   }
 }
 
 template <class T>
-constexpr void probe(u64& hash) {
-  hash = mix_into(mix_into(hash, sizeof(T)), alignof(T) * 2 + std::is_floating_point_v<T>);
+constexpr void probe(Findings& found) {
+  found.has_view = found.has_view || is_packed<T>;
+  found.hash =
+      mix_into(mix_into(found.hash, sizeof(T)), alignof(T) * 2 + std::is_floating_point_v<T>);
   if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T> && sizeof(T) <= max_probed_bytes) {
-    probe_fields<T>(hash, std::index_sequence<>{});
+    probe_fields<T>(found, std::index_sequence<>{});
   }
 }
 
 template <class T>
-constexpr u64 probed() {
-  u64 hash = 1;
-  probe<T>(hash);
-  return hash;
+constexpr Findings probed() {
+  Findings found;
+  probe<T>(found);
+  return found;
 }
+
+/// Whether a struct that would be copied as it is holds a view, as far as probing can tell.
+template <class T>
+constexpr bool hides_a_view() {
+  if constexpr (std::is_void_v<T> || is_packed<T> || is_answer<T>) {
+    return false;
+  } else {
+    return requires {
+      requires std::bool_constant < probed<T>()
+      .has_view > ::value;
+    };
+  }
+}
+
+template <class Message>
+struct MessageWithAViewOrAnOptionalNeedsRingletFields;
+
+template <class M>
+using ViewVerdict = Unless<!hides_a_view<M>(), MessageWithAViewOrAnOptionalNeedsRingletFields<M>>;
+
+template <class A, class... Messages>
+struct ViewProblem
+    : FirstOf<ViewVerdict<Messages>..., ViewVerdict<typename HandlerOf<A, Messages>::Reply>...> {};
 
 template <class T>
 struct Layout {
@@ -64,8 +94,8 @@ struct Layout {
 
   /// A hash of the first fields' sizes and alignments, in order; zero if it cannot be taken.
   static constexpr u64 fields() {
-    if constexpr (requires { typename std::integral_constant<u64, probed<T>()>; }) {
-      return probed<T>();
+    if constexpr (requires { typename std::integral_constant<u64, probed<T>().hash>; }) {
+      return probed<T>().hash;
     } else {
       return 0;
     }

@@ -165,6 +165,11 @@ class Sending {
       for (std::size_t i = 0; i < count; ++i) {
         detail::tell(lane(), parcel_for(receiver_at(to, i), as_sent(std::data(messages)[i])), i);
       }
+    } else if constexpr (!std::is_same_v<MessageOf<ElementOf<Messages>>, ElementOf<Messages>>) {
+      std::vector<MessageOf<ElementOf<Messages>>> unpacked;
+      unpacked.reserve(count);
+      for (const auto& packed : messages) unpacked.push_back(packed.value());
+      tell_many(to, unpacked);
     } else {
       with_batch(to, std::data(messages), count,
                  [&](const Batch& batch) { detail::tell_many(lane(), batch); });

@@ -30,7 +30,8 @@ void serve_one(F& handler, Mailbox& mailbox, const M& message, u64 promise) {
   } else if constexpr (std::is_void_v<Reply>) {
     handler(message);
     answer(mailbox, promise, {});
-  } else if constexpr (std::is_same_v<std::invoke_result_t<F&, const M&>, Packed<Reply>>) {
+  } else if constexpr (std::is_same_v<std::remove_cvref_t<std::invoke_result_t<F&, const M&>>,
+                                      Packed<Reply>>) {
     answer_with(mailbox, promise, handler(message));
   } else {
     answer_with<Reply>(mailbox, promise, handler(message));

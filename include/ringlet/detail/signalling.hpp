@@ -84,7 +84,8 @@ class Signalling : public Sending<Self> {
                        std::optional<Duration> timeout = {}) {
     // A change of subscription always gets one answer, and so its future may be dropped at no cost.
     const bool certain = what == Signal::subscribe || what == Signal::unsubscribe;
-    const Header header{signal_to(to, what, Form::continuation).bits | (certain ? 0 : deferred_bit)};
+    const Header header{signal_to(to, what, Form::continuation).bits |
+                        (certain ? 0 : deferred_bit)};
     return Access::make<Future<R>>(
         detail::ask(this->lane(), single(header, wire_bytes(message)), wire_size<R>(), timeout));
   }

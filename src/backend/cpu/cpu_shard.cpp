@@ -132,10 +132,12 @@ void CpuShard::gather_solo(Word head) {
 }
 
 void CpuShard::handle(Header header, const u32* body) {
-  deliver<Alone>(lease_, worker_, header, body, [this](u32 type, const Delivery& delivery) {
-    return type < clerk_type ? handlers_[type](worker_, delivery)
-                             : run_builtin(worker_, type, delivery);
-  });
+  const u32 status =
+      deliver(lease_, worker_, header, body, [this](u32 type, const Delivery& delivery) {
+        return type < clerk_type ? handlers_[type](worker_, delivery)
+                                 : status_of(DeadLetterReason::no_receiver);
+      });
+  if (status != status_ok) finish_delivery(worker_, header, body, status);
 }
 
 bool CpuShard::pass_out(Outlet& outlet) {

@@ -28,8 +28,8 @@ NodeClock::NodeClock(const cuda::ContextRef& context, CUfunction kernel)
 std::int64_t NodeClock::measure() {
   Word* shown = as<Word>(shown_);
   std::int64_t least = std::numeric_limits<std::int64_t>::max();
-  for (int attempt = 0, readings = 0; attempt < 4 && readings < 3; ++attempt) {
-    readings = 0;
+  for (int attempt = 0; attempt < (in_use_ ? 4 : 50); ++attempt) {
+    int readings = 0;
     u64 last = observe(shown->control);
     const Deadline start = Clock::now();
     launch(stream_, kernel_, {1, 1, 0}, shown, shown_nanoseconds);
@@ -46,8 +46,9 @@ std::int64_t NodeClock::measure() {
       }
       if (Clock::now() - start > longest_spin) std::this_thread::yield();
     }
+    if (readings >= 3) return least;
   }
-  return least;
+  return in_use_ ? std::min(least, measured_) : least;
 }
 
 u64 NodeClock::offset_for_lease(bool resting) {
