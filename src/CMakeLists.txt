@@ -39,7 +39,9 @@ add_library(ringlet
   support/files.cpp
   support/log.cpp)
 add_library(ringlet::ringlet ALIAS ringlet)
-set_target_properties(ringlet PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Its files are short and their headers long, so compiling them together is several times faster.
+set_target_properties(ringlet PROPERTIES
+  POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
 # Makes <ringlet/actors/...> work before installation too.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/ringlet")

@@ -56,7 +56,7 @@ constexpr u64 scatter(u64 x) {
   return x ^ x >> 32;
 }
 
-constexpr u64 hash_of(std::string_view text) {
+constexpr u64 hash_of_key(std::string_view text) {
   u64 hash = 0xCBF29CE484222325;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
   return hash;
@@ -114,7 +114,8 @@ class Keyed {
   /// Null if the key is longer than 63 bytes.
   constexpr KeyRef<A, TextKey> operator[](std::string_view key) const {
     if (key.size() > TextKey::capacity) return {};
-    return detail::Access::make<KeyRef<A, TextKey>>(bucket_of(detail::hash_of(key)), TextKey{key});
+    return detail::Access::make<KeyRef<A, TextKey>>(bucket_of(detail::hash_of_key(key)),
+                                                    TextKey{key});
   }
 
   constexpr explicit operator bool() const { return id_.first.group() != detail::null_group; }

@@ -19,7 +19,7 @@ std::string describe_with(const Driver& api, CUresult result) {
   return fmt::format("{} ({})", name, meaning);
 }
 
-Driver load() {
+Driver load_driver() {
   const SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
   Driver api;
 #define RINGLET_BIND(name) library.bind(api.name, RINGLET_SYMBOL(name));
@@ -42,7 +42,7 @@ Driver load() {
 }  // namespace
 
 const Driver& driver() {
-  static const Driver api = load();
+  static const Driver api = load_driver();
   return api;
 }
 

@@ -34,7 +34,7 @@ fs::path find_libcudacxx(const fs::path& library) {
       fmt::format("the CUDA toolkit's headers are not beside {}; set CUDA_HOME", library.string())};
 }
 
-Nvrtc load() {
+Nvrtc load_nvrtc() {
   const std::string name = fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000);
   std::vector<std::string> candidates{name};
   for (const fs::path& root : toolkit_roots()) {
@@ -59,7 +59,7 @@ Nvrtc load() {
 }  // namespace
 
 const Nvrtc& nvrtc() {
-  static const Nvrtc api = load();
+  static const Nvrtc api = load_nvrtc();
   return api;
 }
 

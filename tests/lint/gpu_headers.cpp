@@ -33,4 +33,5 @@ unsigned long long atomicMin(unsigned long long*, unsigned long long);
 #include "../actors/teams.hpp"
 
 template void ringlet::detail::run_lease<
-    ringlet::detail::Program<test::WarpGang, test::BlockGang, test::DedicatedGang>>(const Node&, const Lease&);
+    ringlet::detail::Program<test::WarpGang, test::BlockGang, test::DedicatedGang>>(const Node&,
+                                                                                    const Lease&);

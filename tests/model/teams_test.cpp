@@ -150,7 +150,8 @@ TEST_P(Teams, ADirectSenderIsHeldBackWhenTheQueuesFill) {
   narrow.queue_bytes = 2 << 20;
   System system{narrow};
   const auto sink = system.spawn<Sink>(1);
-  system.sender(system.spawn<Source>(1, {sink[0]})[0]).tell_many(std::vector<Burden>(12'000, {{8}}));
+  system.sender(system.spawn<Source>(1, {sink[0]})[0])
+      .tell_many(std::vector<Burden>(12'000, {{8}}));
   expect_all_handled(system);
   EXPECT_EQ(system.states(sink)[0].count, 12'000U);
 }
