@@ -124,7 +124,7 @@ class Handling {
         return actor.on(message, promise...);
       }
     };
-    const auto finish = [&](const auto& value) {
+    const auto finish = [&]([[maybe_unused]] const auto& value) {
       Access::release_views(context);
       crew_.decide([&] {
         if (ending_.failed) {

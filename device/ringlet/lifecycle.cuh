@@ -184,9 +184,6 @@ struct Lifecycle {
     start(worker, states, site);
   }
 
-  /// Whether a state of this type can travel to a newcomer.
-  static constexpr bool can_be_sent = sizeof(A) <= max_inline_bytes && alignof(A) <= 16;
-
   RINGLET_DETAIL_INLINE static void create(Worker& worker, const Delivery& delivery) {
     GroupDetails& group = worker.node().details_of(delivery.header);
     const Site site{delivery.header.receiver(), delivery.position};
@@ -204,7 +201,7 @@ struct Lifecycle {
     const Header born =
         spawn_into(worker, delivery.header, given ? Signal::create : Signal::create_default,
                    bytes_of(*delivery.message()),
-                   given && can_be_sent ? wire_size<Joined<Header, A>>() : wire_size<Header>());
+                   given && can_be_born<A> ? wire_size<Joined<Header, A>>() : wire_size<Header>());
     answer_bytes(worker, delivery.asker(), status_ok, bytes_of(born), sizeof born);
   }
 

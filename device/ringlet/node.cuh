@@ -128,7 +128,10 @@ struct Node {
   }
 
   RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {
-    return to.group() == host_group ? actor_queues + outlet_of(to.index()) : shard_of(to);
+    // Both are worked out, since a branch would cost more.
+    const u32 shard = shard_of(to);
+    const u32 outlet = actor_queues + outlet_of(to.index());
+    return to.group() == host_group ? outlet : shard;
   }
 
   RINGLET_DETAIL_INLINE QueueWriter writer(u32 queue) const { return {arena, queues[queue]}; }

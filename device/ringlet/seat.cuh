@@ -19,7 +19,7 @@ class SeatBlock {
         stage_(stage),
         hall_(hall),
         state_(memory),
-        crew_(memory + (node.seats[seat].bytes + 15) / 16 * 16),
+        crew_(memory + (u64{node.seats[seat].bytes} + 15) / 16 * 16),
         lane_(lease.lane(common_lanes + seat)),
         lane_head_(node.counters->lane_heads[common_lanes + seat]),
         worker_(node),

@@ -8,6 +8,13 @@
 
 namespace ringlet::detail {
 
+template <class A>
+inline constexpr bool fits_inline = sizeof(A) <= max_inline_bytes;
+
+/// Whether a state of this type can travel to a newcomer.
+template <class A>
+inline constexpr bool can_be_born = fits_inline<A> && alignof(A) <= max_message_alignment;
+
 template <class First, class Second>
 struct Joined {
   First first;
@@ -155,7 +162,7 @@ template <class R>
 RINGLET_DETAIL_INLINE void reply(u64 token, u32 status, const R& value) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a queue
   Word* cell = reinterpret_cast<Word*>(token & ~no_value_bit);
-  const Header header = Header{}.with_form(Form::reply).with_message(status);
+  const Header header = Header{}.with_form(Form::tell).with_message(status);
   if ((token & no_value_bit) != 0) {
     publish_word<Scope::system>(*cell, {header.bits | lap_bit, 0});
     return;

@@ -8,7 +8,7 @@
 //                 0    1     2-4   5-17              18-30           32-63
 //   continuation  lap  more  form  distance to head  words in total  data
 //
-// The body is 8 bytes in the head and 12 in each continuation. In every form but `tell` and `reply`
+// The body is 8 bytes in the head and 12 in each continuation. In every form but `tell`
 // it starts with an 8-byte token.
 #pragma once
 
@@ -18,13 +18,13 @@ namespace ringlet::detail {
 
 enum class Form : u32 {
   continuation,
-  tell,
+  tell,       ///< A reply cell holds one too, whose `message` is a status.
   ask,        ///< The token says where the answer goes.
   broadcast,  ///< One shard's part of it. The token is the index past the last receiver.
   published,  ///< The token is the address of the topic that it came through.
-  timed,      ///< A timer or a request has ended. The token is a TimerToken with a status.
-  answer,     ///< To the promise in the token. `message` is a reply status.
-  reply,      ///< What a reply cell holds. `message` is a reply status.
+  // These two share a bit, so that the compiler knows that either has a token.
+  timed = 6,  ///< A timer or a request has ended. The token is a TimerToken with a status.
+  answer,     ///< To the promise in the token. `message` is a status.
 };
 
 inline constexpr u64 lap_bit = 1;
@@ -88,7 +88,7 @@ struct Header {
   constexpr u32 selector() const { return static_cast<u32>(bits & (0xFF00 | signal_bit)); }
   constexpr Form form() const { return static_cast<Form>(static_cast<u32>(bits) >> 2 & 7); }
   constexpr bool is_head() const { return form() != Form::continuation; }
-  constexpr bool has_token() const { return form() != Form::tell && form() != Form::reply; }
+  constexpr bool has_token() const { return (static_cast<u32>(bits) & 6 << 2) != 0; }
   constexpr u32 message() const { return static_cast<u32>(bits) >> 8 & 0xFF; }
   constexpr u32 group() const { return static_cast<u32>(bits) >> 16; }
   constexpr u32 index() const { return static_cast<u32>(bits >> 32); }

@@ -24,7 +24,7 @@ constexpr const char* usage =
     "  --seed N  chooses the vectors and the queries; 1 by default\n";
 
 /// Whole warps, so that no member idles and every read is aligned.
-constexpr std::size_t segment_size = 7 * VectorSegment::members;
+constexpr std::size_t segment_size = std::size_t{7} * VectorSegment::members;
 /// The last segment has fewer vectors than a search asks for.
 constexpr std::size_t vector_count = 200 * segment_size + Nearest::k / 2;
 constexpr std::size_t query_count = 128;

@@ -124,7 +124,7 @@ class Context {
 
   template <class B>
   RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool, const std::type_identity_t<B>& initial) {
-    static_assert(sizeof(B) <= detail::max_inline_bytes && alignof(B) <= 16,
+    static_assert(detail::can_be_born<B>,
                   "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
     return spawn_with<B>(pool, Signal::create, detail::join(site_.self, initial));
   }

@@ -115,7 +115,7 @@ class System : public detail::Signalling<System> {
   /// A topic with room for `subscribers`.
   template <class M>
   Topic<M> topic(std::size_t subscribers = 64) {
-    static_assert(detail::is_message<M> && sizeof(M) <= detail::max_inline_bytes,
+    static_assert(detail::is_message<M> && detail::fits_inline<M>,
                   "a topic's messages have at most 8 KiB");
     return detail::Access::make<Topic<M>>(make_topic(subscribers, detail::wire_size<M>()));
   }

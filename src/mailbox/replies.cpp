@@ -201,9 +201,8 @@ bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr&
       errors_[cell] = error;
       has_errors_ = true;
     }
-    const Letter<> reply{
-        Header{}.with_form(Form::reply).with_message(error ? status_threw : status), 0,
-        value.data(), size};
+    const Letter<> reply{Header{}.with_form(Form::tell).with_message(error ? status_threw : status),
+                         0, value.data(), size};
     for (u32 w = 0; w < reply.words(); ++w) {
       publish_word<Scope::system>(cell[w], with_lap(reply.word(w), true));
     }

@@ -51,13 +51,13 @@ class Dealer {
   std::array<u64, Places> floors_{};
 };
 
-constinit Dealer<AddressRange::most_groups> groups;
-constinit Dealer<AddressRange::most_pools> pools;
+constinit Dealer<AddressRange::most_groups> group_dealer;
+constinit Dealer<AddressRange::most_pools> pool_dealer;
 
 }  // namespace
 
 AddressRange AddressRange::for_group(u32 count) {
-  const auto deal = groups.take(max_group_size - count);
+  const auto deal = group_dealer.take(max_group_size - count);
   if (!deal) {
     throw InvalidArgument{fmt::format(
         "a process holds at most {} groups, topics and phases at once; spawn more actors with each "
@@ -69,7 +69,7 @@ AddressRange AddressRange::for_group(u32 count) {
 }
 
 AddressRange AddressRange::for_pool(u32 position_bits) {
-  const auto deal = pools.take(numbers_per_pool / 2);
+  const auto deal = pool_dealer.take(numbers_per_pool / 2);
   if (!deal) {
     throw InvalidArgument{
         fmt::format("a process holds at most {} pools and keyed groups at once", most_pools)};
@@ -87,9 +87,9 @@ AddressRange::AddressRange(AddressRange&& other) noexcept
 
 AddressRange::~AddressRange() {
   if (first_.pooled()) {
-    pools.give((first_.group() - first_pooled_group) / ids_per_pool, end_);
+    pool_dealer.give((first_.group() - first_pooled_group) / ids_per_pool, end_);
   } else if (first_.group() != null_group) {
-    groups.give(first_.group() - first_spawned_group, end_);
+    group_dealer.give(first_.group() - first_spawned_group, end_);
   }
 }
 

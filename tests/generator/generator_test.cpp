@@ -87,13 +87,13 @@ class Programs : public testing::Test {
   const std::string one_ = actor_named("One");
   const std::string two_ = actor_named("Two");
   std::vector<ActorModule> modules_{
-      {{{"One", &typeid(int), 4}},
+      {{{"One", &typeid(int), {}}},
        {"/one.hpp"},
        {{"/one.hpp", one_}},
        {"-DX=1"},
        {{86, "of one"}},
        {}},
-      {{{"Two", &typeid(char), 4}}, {"/two.hpp"}, {{"/two.hpp", two_}}, {}, {{86, "of two"}}, {}}};
+      {{{"Two", &typeid(char), {}}}, {"/two.hpp"}, {{"/two.hpp", two_}}, {}, {{86, "of two"}}, {}}};
 };
 
 TEST_F(Programs, UseAnEmbeddedCubinOnlyIfItHasEveryActorAndFits) {

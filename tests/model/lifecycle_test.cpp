@@ -173,6 +173,7 @@ TEST_P(Keys, RacingFirstMessagesMakeEachActorExactlyOnce) {
   on_threads(3, [&](unsigned thread) {
     if (thread == 0) return system.broadcast(group, Visit{sessions, keys});
     std::vector<KeyRef<Session>> all;
+    all.reserve(keys);
     for (std::uint64_t i = 0; i < keys; ++i) all.push_back(sessions[i << 40]);
     if (thread == 1) return system.tell_many(all, std::vector<Bump>(keys));
     for (const auto& each : all) system.tell(each, Bump{});
@@ -196,6 +197,7 @@ TEST_P(Keys, ARefAndAKeyShareOneOrderAndTheRefEndsWithTheActor) {
   const auto sessions = system.keyed<Session>(10);
   const auto ref = system.ask(sessions[0], Identify{}).get();
   std::vector<Future<std::int64_t>> totals;
+  totals.reserve(300);
   for (int i = 0; i < 300; ++i) {
     totals.push_back(i % 2 == 0 ? system.ask(ref, Bump{}) : system.ask(sessions[0], Bump{}));
   }

@@ -157,7 +157,7 @@ TEST_P(Requests, EachOfManyGetsItsOwnAnswerWithItsTag) {
   const auto askers = system.spawn<Asker>(500);
   const auto squarers = system.spawn<Squarer>(7);
   for (std::uint32_t i = 0; i < askers.size(); ++i) {
-    system.tell(askers[i], Inquire{squarers[i % 7], i * 100, patience, 20});
+    system.tell(askers[i], Inquire{squarers[i % 7], std::int64_t{i} * 100, patience, 20});
   }
   expect_all_handled(system);
   for (const Asker& asker : system.states(askers)) {

@@ -20,7 +20,7 @@ class Signalling : public Sending<Self> {
 
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool, const std::type_identity_t<A>& initial) {
-    static_assert(sizeof(A) <= max_inline_bytes && alignof(A) <= 16,
+    static_assert(can_be_born<A>,
                   "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
     return ask_engine<Ref<A>>(Access::id(pool).first, Signal::spawn, join(Header{}, initial));
   }
