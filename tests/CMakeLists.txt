@@ -51,7 +51,7 @@ ringlet_add_actors(small-kernel-tests actors/exporter.hpp)
 add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
 
-add_suite(unit-tests device/placement_test.cpp device/slot_test.cpp)
+add_suite(unit-tests device/placement_test.cpp device/slot_test.cpp runtime/addresses_test.cpp)
 target_link_libraries(unit-tests PRIVATE ringlet_internals)
 if(RINGLET_WITH_CUDA)
   target_sources(unit-tests PRIVATE
@@ -80,6 +80,10 @@ set(command "${CMAKE_CURRENT_SOURCE_DIR}/examples/shortest_paths_command.sh"
             "$<TARGET_FILE:shortest-paths>" "${default_test_data}")
 add_program_test(shortest-paths.command ${command})
 add_program_test(shortest-paths.published ${command} published)
+
+add_test(NAME programs.bad-argument COMMAND bank --seed -1)
+set_tests_properties(programs.bad-argument PROPERTIES
+  PASS_REGULAR_EXPRESSION "^bank: --seed needs a whole number")
 
 add_test(NAME programs.anomaly
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/examples/anomaly_command.sh" "$<TARGET_FILE:anomaly>")

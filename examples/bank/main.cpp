@@ -1,13 +1,13 @@
 // Moves money between accounts while the tellers fail and restart, and audits the result.
-#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <random>
 #include <ringlet/actors/bank.hpp>
 #include <ringlet/ringlet.hpp>
 #include <stdexcept>
-#include <string_view>
 #include <vector>
+
+#include "../common/command_line.hpp"
 
 namespace {
 
@@ -145,33 +145,11 @@ void run(std::uint64_t seed, bool faults) {
   std::puts("check      equal to a sequential replay");
 }
 
-bool parse(std::string_view text, std::uint64_t& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size();
-}
-
 }  // namespace
 
-int main(int argc, char** argv) try {
-  std::uint64_t seed = 1;
-  bool faults = true;
-  for (int i = 1; i < argc; ++i) {
-    const std::string_view word = argv[i];
-    if (word == "--help" || word == "-h") {
-      std::fputs(usage, stdout);
-      return 0;
-    }
-    if (word == "--no-faults") {
-      faults = false;
-    } else if (word != "--seed" || ++i == argc || !parse(argv[i], seed)) {
-      std::fprintf(stderr, "bank: %s %s\n%s", word.data(),
-                   word == "--seed" ? "needs a whole number" : "is not an option", usage);
-      return 2;
-    }
-  }
-  run(seed, faults);
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "bank: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return example::execute({"bank", usage, {"--seed", "--no-faults"}}, argc, argv,
+                          [](const example::Arguments& arguments) {
+                            run(arguments.seed, !arguments.given.contains("--no-faults"));
+                          });
 }

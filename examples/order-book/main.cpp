@@ -1,6 +1,5 @@
 // Trades generated orders on many symbols, and checks every outcome against a sequential book.
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <deque>
@@ -9,8 +8,9 @@
 #include <ringlet/actors/order_book.hpp>
 #include <ringlet/ringlet.hpp>
 #include <stdexcept>
-#include <string_view>
 #include <vector>
+
+#include "../common/command_line.hpp"
 
 namespace {
 
@@ -190,30 +190,9 @@ void run(std::uint64_t seed) {
   std::puts("check    equal to a sequential book");
 }
 
-bool parse(std::string_view text, std::uint64_t& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size();
-}
-
 }  // namespace
 
-int main(int argc, char** argv) try {
-  std::uint64_t seed = 1;
-  for (int i = 1; i < argc; ++i) {
-    const std::string_view word = argv[i];
-    if (word == "--help" || word == "-h") {
-      std::fputs(usage, stdout);
-      return 0;
-    }
-    if (word != "--seed" || ++i == argc || !parse(argv[i], seed)) {
-      std::fprintf(stderr, "order-book: %s %s\n%s", word.data(),
-                   word == "--seed" ? "needs a whole number" : "is not an option", usage);
-      return 2;
-    }
-  }
-  run(seed);
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "order-book: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return example::execute({"order-book", usage, {"--seed"}}, argc, argv,
+                          [](const example::Arguments& arguments) { run(arguments.seed); });
 }

@@ -3,7 +3,9 @@
 #include <cstdio>
 #include <ringlet/actors/skynet.hpp>
 #include <ringlet/ringlet.hpp>
-#include <string_view>
+#include <stdexcept>
+
+#include "../common/command_line.hpp"
 
 namespace {
 
@@ -19,7 +21,7 @@ constexpr std::uint32_t leaves = 1'000'000;
 constexpr std::uint64_t expected_sum = std::uint64_t{leaves} * (leaves - 1) / 2;
 constexpr std::uint32_t expected_actors = (leaves * Skynet::fan_out - 1) / (Skynet::fan_out - 1);
 
-bool run() {
+void run() {
   ringlet::System system;
   ringlet::Inbox<SkynetTotal> totals{system};
   // All may be alive at once, since nothing says which branch runs first.
@@ -36,24 +38,16 @@ bool run() {
   std::printf("sum %lu from %lu actors, %zu left alive, %lu dead letters, in %.3f s on %s\n",
               total.sum, total.actors, alive, dead_letters, elapsed.count(),
               system.device_name().c_str());
-  return total.sum == expected_sum && total.actors == expected_actors && alive == 0 &&
-         dead_letters == 0;
+  if (total.sum != expected_sum || total.actors != expected_actors || alive != 0 ||
+      dead_letters != 0) {
+    throw std::runtime_error{"expected the sum " + std::to_string(expected_sum) + " from " +
+                             std::to_string(expected_actors) +
+                             " actors, none alive and no dead letter"};
+  }
 }
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  if (argc > 1) {
-    const std::string_view word = argv[1];
-    const bool help = word == "--help" || word == "-h";
-    std::fputs(usage, help ? stdout : stderr);
-    return help ? 0 : 2;
-  }
-  if (run()) return 0;
-  std::fprintf(stderr, "skynet: expected sum %lu from %u actors, none alive and no dead letter\n",
-               expected_sum, expected_actors);
-  return 1;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "skynet: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return example::execute({"skynet", usage}, argc, argv, [](const example::Arguments&) { run(); });
 }

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "../common/command_line.hpp"
+
 namespace {
 
 using ringlet::actors::Neuron;
@@ -129,17 +131,9 @@ void check(const SpikeTrain& train, const SpikeTrain& expected) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  if (argc > 1) {
-    const std::string_view word = argv[1];
-    const bool help = word == "--help" || word == "-h";
-    std::fputs(usage, help ? stdout : stderr);
-    return help ? 0 : 2;
-  }
-  const Network network = random_network();
-  check(run_as_actors(network), run_sequentially(network));
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "spiking-network: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return example::execute({"spiking-network", usage}, argc, argv, [](const example::Arguments&) {
+    const Network network = random_network();
+    check(run_as_actors(network), run_sequentially(network));
+  });
 }

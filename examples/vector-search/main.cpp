@@ -1,15 +1,15 @@
 // Finds the nearest neighbours of generated queries, and checks them against brute force.
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <random>
 #include <ringlet/actors/vector_search.hpp>
 #include <ringlet/ringlet.hpp>
 #include <stdexcept>
-#include <string_view>
 #include <utility>
 #include <vector>
+
+#include "../common/command_line.hpp"
 
 namespace {
 
@@ -118,30 +118,9 @@ void run(std::uint64_t seed) {
   std::puts("check     equal to brute force");
 }
 
-bool parse(std::string_view text, std::uint64_t& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size();
-}
-
 }  // namespace
 
-int main(int argc, char** argv) try {
-  std::uint64_t seed = 1;
-  for (int i = 1; i < argc; ++i) {
-    const std::string_view word = argv[i];
-    if (word == "--help" || word == "-h") {
-      std::fputs(usage, stdout);
-      return 0;
-    }
-    if (word != "--seed" || ++i == argc || !parse(argv[i], seed)) {
-      std::fprintf(stderr, "vector-search: %s %s\n%s", word.data(),
-                   word == "--seed" ? "needs a whole number" : "is not an option", usage);
-      return 2;
-    }
-  }
-  run(seed);
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "vector-search: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return example::execute({"vector-search", usage, {"--seed"}}, argc, argv,
+                          [](const example::Arguments& arguments) { run(arguments.seed); });
 }

@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <cassert>
+#include <chrono>
 #include <climits>
 #include <cmath>
 #include <concepts>
@@ -16,8 +17,10 @@
 #include <cstring>
 #include <limits>
 #include <numbers>
+#include <optional>
 #include <ringlet/actor.hpp>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -137,10 +140,42 @@ inline Reals use_maths(double x) {
           std::numbers::pi * x};
 }
 
+using Phrase = ringlet::Text<15>;
+using Readings = std::array<std::size_t, 18>;
+
+inline Readings use_text_and_time(std::string_view text) {
+  using namespace std::chrono_literals;
+  const auto bit = [](bool holds) { return std::size_t{holds}; };
+  std::string_view inner = text;
+  inner.remove_prefix(1);
+  inner.remove_suffix(2);
+  const std::optional<std::size_t> length{inner.length()};
+  const auto time = std::chrono::duration_cast<std::chrono::microseconds>(1s + 2ms * text.size());
+  return {length.value_or(0),
+          text.find("na"),
+          text.find('a', 2),
+          text.find("nab"),
+          text.find("", text.size()),
+          text.substr(4).size(),
+          bit(inner == text.substr(1, inner.size())),
+          bit(text.starts_with("ban") && text.starts_with('b') && !text.starts_with("bananas")),
+          bit(text.ends_with("nana") && text.ends_with('a') && !text.ends_with("a banana")),
+          bit(text < "bananas"),
+          bit(text < "\xC3"),
+          bit(text > inner),
+          bit(text <= "ban"),
+          bit(text >= text.substr(0)),
+          bit(text != inner),
+          bit(text.front() == text[0] && text.back() == *(text.end() - 1)),
+          static_cast<std::size_t>(std::count(text.begin(), text.end(), 'a')),
+          static_cast<std::size_t>(time.count())};
+}
+
 struct Librarian {
   static Integers on(const Numbers& numbers) { return use_algorithms(numbers); }
   static Reals on(double x) { return use_maths(x); }
+  static Readings on(const Phrase& word) { return use_text_and_time(word); }
 };
-RINGLET_ACTOR(Librarian, Numbers, double);
+RINGLET_ACTOR(Librarian, Numbers, double, Phrase);
 
 }  // namespace test

@@ -1,5 +1,8 @@
 // Spawning, stopping, keys and supervision.
+#include <unistd.h>
+
 #include <algorithm>
+#include <fstream>
 #include <set>
 #include <thread>
 
@@ -147,6 +150,21 @@ TEST_P(Reuse, APoolsIdsComeRoundAndItsAddressesDoNot) {
     ASSERT_EQ(system.ask(actor, Bump{}).get(), 1);
     system.stop(pool);
   }
+}
+
+// A GPU's allocations take address space too.
+TEST_P(Reuse, AStoppedGroupGivesItsMemoryBack) {
+  const auto mapped_pages = [] {
+    std::int64_t pages = 0;
+    std::ifstream{"/proc/self/statm"} >> pages;
+    return pages;
+  };
+  constexpr std::int64_t bytes = 1 << 28;
+  System system{options()};
+  system.stop(system.spawn<Visitor>(1));
+  const std::int64_t before = mapped_pages();
+  for (int i = 0; i < 40; ++i) system.stop(system.spawn<Visitor>(bytes / sizeof(Visitor)));
+  EXPECT_LT((mapped_pages() - before) * sysconf(_SC_PAGESIZE), 8 * bytes);
 }
 
 TEST_P(Reuse, LimitsAreRefusedByName) {

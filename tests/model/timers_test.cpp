@@ -46,6 +46,12 @@ TEST_P(Timers, OneFiresOnceWithItsMessageAfterTheSystemHasParked) {
   EXPECT_FALSE(rung.try_receive());
 }
 
+TEST_P(Timers, AFarOffOneKeepsNoLeaseRunning) {
+  System system{options()};
+  EXPECT_TRUE(system.ask(system.spawn<Alarm>(1)[0], SetAlarm{1h}).get());
+  EXPECT_TRUE(eventually(process_sleeps));
+}
+
 TEST_P(Timers, APeriodicOneBeatsUntilItIsCancelled) {
   System system{options()};
   Inbox<Rung> rung{system};

@@ -1,6 +1,4 @@
 // Idleness, parking, pausing and shutdown.
-#include <sys/resource.h>
-
 #include <atomic>
 #include <future>
 #include <random>
@@ -81,16 +79,7 @@ TEST_P(Idleness, AParkedSystemWakesNoThread) {
   });
   auto reader = std::async(std::launch::async, [&] { return inbox.receive(patience); });
 
-  // Polling would switch hundreds of times in this long, and spinning would use all of it.
-  EXPECT_TRUE(eventually([] {
-    rusage before{};
-    rusage after{};
-    const std::clock_t start = std::clock();
-    getrusage(RUSAGE_SELF, &before);
-    std::this_thread::sleep_for(200ms);
-    getrusage(RUSAGE_SELF, &after);
-    return after.ru_nvcsw - before.ru_nvcsw < 20 && std::clock() - start < CLOCKS_PER_SEC / 50;
-  }));
+  EXPECT_TRUE(eventually(process_sleeps));
 
   system.tell(system.spawn<Relay>(1)[0], Emit{inbox.recipient(), 1});
   system.tell(clerk, Release{4});

@@ -117,6 +117,7 @@ TEST_P(Handlers, TheListedStandardLibraryAgreesWithTheHosts) {
   EXPECT_EQ(system.ask(librarian, numbers).get(), use_algorithms(numbers));
   EXPECT_THAT(system.ask(librarian, 0.7).get(),
               testing::Pointwise(testing::DoubleNear(1e-14), use_maths(0.7)));
+  EXPECT_EQ(system.ask(librarian, Phrase{"banana"}).get(), use_text_and_time("banana"));
 }
 
 }  // namespace

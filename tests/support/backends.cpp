@@ -1,5 +1,7 @@
 #include "support/backends.hpp"
 
+#include <sys/resource.h>
+
 #include <cstdlib>
 #include <future>
 #include <thread>
@@ -60,6 +62,17 @@ bool eventually(const std::function<bool()>& holds) {
     std::this_thread::sleep_for(200us);
   }
   return true;
+}
+
+// Polling would switch hundreds of times in this long, and spinning would use all of it.
+bool process_sleeps() {
+  rusage before{};
+  rusage after{};
+  const std::clock_t start = std::clock();
+  getrusage(RUSAGE_SELF, &before);
+  std::this_thread::sleep_for(200ms);
+  getrusage(RUSAGE_SELF, &after);
+  return after.ru_nvcsw - before.ru_nvcsw < 20 && std::clock() - start < CLOCKS_PER_SEC / 50;
 }
 
 void expect_all_handled(ringlet::System& system) {

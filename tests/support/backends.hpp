@@ -47,6 +47,9 @@ void on_threads(unsigned count, const std::function<void(unsigned)>& work);
 /// Whether `holds` came true within our patience.
 bool eventually(const std::function<bool()>& holds);
 
+/// Watches for a while, and tells whether no thread polled or spun.
+bool process_sleeps();
+
 /// Waits until the system is idle, and expects that nothing became a dead letter.
 void expect_all_handled(ringlet::System& system);
 
