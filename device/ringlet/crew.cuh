@@ -53,7 +53,8 @@ class Crew {
   RINGLET_DETAIL_INLINE static void sync() {
 #ifdef __CUDACC_RTC__
     if constexpr (Size == warp_size) __syncwarp();
-    if constexpr (Size == block_threads) __syncthreads();
+    // A block's warps come here from different calls, which `__syncthreads` does not allow.
+    if constexpr (Size == block_threads) asm volatile("barrier.sync 1;" ::: "memory");
 #endif
   }
 

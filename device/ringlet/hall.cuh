@@ -66,7 +66,7 @@ class Teams {
 
   RINGLET_DETAIL_INLINE void attend(Worker& worker) const {
     worker.apart([self = *this](Worker& apart) {
-      __syncthreads();
+      Crew<block_threads>::sync();
       const TeamJob job = self.hall_.job;
       // Nobody looks at it again before the last barrier, and so nobody attends this job twice.
       if (threadIdx.x == 0) {
@@ -76,7 +76,7 @@ class Teams {
       Program::template run<false>(Crew<block_threads>{self.memory_}, self.lease_, apart,
                                    job.header, job.body);
       apart.return_surplus();
-      __syncthreads();
+      Crew<block_threads>::sync();
     });
   }
 

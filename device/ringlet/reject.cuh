@@ -26,24 +26,24 @@ RINGLET_DETAIL_APART void reject(Worker& worker, Header header, const u32* body,
   const bool absent = reason == DeadLetterReason::no_receiver;
   if (header.packed()) release_body(worker.node(), message);
 
+  bool counts = !header.signal() || reason == DeadLetterReason::out_of_memory;
   if (header.form() == Form::timed) {
     const TimerToken token{token_of(body)};
     worker.node().timers.close(header, token);
-    if (token.status() != status_ok) return;
+    counts = token.status() == status_ok;
   } else if (header.form() == Form::published && absent) {
     // A subscription ends with its subscriber.
     const Header subscriber{header.with_form(Form::continuation).bits & ~(lap_bit | more_bit)};
-    return notify(worker, signal_to({token_of(body)}, Signal::unsubscribe), subscriber);
+    notify(worker, signal_to({token_of(body)}, Signal::unsubscribe), subscriber);
+    counts = false;
   } else if (header.form() == Form::broadcast && header.pooled() && absent) {
-    return;
+    counts = false;
+  } else if (header.signal()) {
+    reject_signal(worker, header, message, reason);
   }
 
-  if (header.signal()) reject_signal(worker, header, message, reason);
-  if (!header.signal() || reason == DeadLetterReason::out_of_memory) {
-    note_dead(worker, header, reason);
-  }
-  if (header.form() != Form::ask) return;
-  answer_bytes(worker, token_of(body), status_of(reason),
+  if (counts) note_dead(worker, header, reason);
+  answer_bytes(worker, header.form() == Form::ask ? token_of(body) : 0, status_of(reason),
                reinterpret_cast<const std::byte*>(detail), detail != nullptr ? sizeof *detail : 0);
 }
 

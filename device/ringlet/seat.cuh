@@ -155,11 +155,11 @@ class SeatBlock {
   RINGLET_DETAIL_INLINE bool attend() {
     return worker_.apart(
         [hall = &hall_, lease = &lease_, crew = crew_, state = state_](Worker& apart) {
-          __syncthreads();
+          crew.sync();
           const TeamJob job = hall->job;
           if (job.header.bits == 0) return false;
           Program::template run<true>(crew, *lease, apart, job.header, job.body, state);
-          __syncthreads();
+          crew.sync();
           return true;
         });
   }

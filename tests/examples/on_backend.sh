@@ -6,7 +6,7 @@ probe=$1
 export RINGLET_BACKEND=$2
 shift 2
 if [ "$RINGLET_BACKEND" = cuda ]; then
-  report=$("$probe" --gtest_filter='*/cuda') || { echo "$report" && exit 1; }
+  report=$("$probe" --gtest_filter='*/cuda*') || { echo "$report" && exit 1; }
   if grep -F '[  SKIPPED ]' <<< "$report"; then exit 77; fi
 fi
 exec "$@"
