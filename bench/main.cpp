@@ -23,7 +23,10 @@ int main(int argc, char** argv) try {
         {"hop", bench::measure_hop},
         {"tell", bench::measure_tell},
         {"bulk_in", bench::measure_bulk_in},
-        {"neighbour_ms", bench::measure_neighbours}}) {
+        {"neighbour_ms", bench::measure_neighbours},
+        {"launches", bench::measure_launches},
+        {"fusion", bench::measure_fusion},
+        {"pipeline", bench::measure_pipeline}}) {
     benchmark::RegisterBenchmark(
         name, [&report, run = measure](benchmark::State& state) { report.run(state, run); })
         ->Iterations(1)

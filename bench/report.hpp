@@ -30,6 +30,9 @@ std::vector<Row> measure_random();
 std::vector<Row> measure_tell();
 std::vector<Row> measure_bulk_in();
 std::vector<Row> measure_neighbours();
+std::vector<Row> measure_launches();
+std::vector<Row> measure_fusion();
+std::vector<Row> measure_pipeline();
 
 /// Collects the rows of the benchmarks that ran.
 class Report {

@@ -22,3 +22,9 @@ foreach(program bank order-book shortest-paths skynet spiking-network vector-sea
   target_link_libraries(${program} PRIVATE ringlet::ringlet)
   ringlet_add_actors(${program} "${PROJECT_SOURCE_DIR}/actors/${actors}.hpp")
 endforeach()
+
+if(RINGLET_WITH_CUDA AND TARGET CUDA::cublas)
+  add_executable(batching-service batching-service/main.cpp batching-service/model.cpp)
+  target_link_libraries(batching-service PRIVATE ringlet::ringlet CUDA::cublas CUDA::cudart_static)
+  ringlet_add_actors(batching-service batching-service/batcher.hpp)
+endif()

@@ -67,6 +67,7 @@ target_link_libraries(ringlet_internals INTERFACE ringlet spdlog::spdlog fmt::fm
 
 if(NOT RINGLET_WITH_CUDA)
   target_sources(ringlet PRIVATE backend/cuda/absent.cpp)
+  target_compile_definitions(ringlet INTERFACE RINGLET_DETAIL_CPU_ONLY)
   return()
 endif()
 
@@ -88,19 +89,48 @@ target_sources(ringlet PRIVATE
   backend/cuda/cuda_backend.cpp
   backend/cuda/node_clock.cpp
   backend/cuda/program.cpp
-  compiler/cache.cpp
+  compiler/binary.cpp
+  compiler/compile_queue.cpp
   compiler/compiler.cpp
+  compiler/disk_cache.cpp
+  compiler/gatherer.cpp
+  compiler/includes.cpp
+  compiler/nvrtc_program.cpp
+  compiler/ptx.cpp
+  compiler/request.cpp
+  cuda/assembler.cpp
   cuda/context.cpp
   cuda/driver.cpp
   cuda/handles.cpp
   cuda/nvrtc.cpp
   cuda/shared_library.cpp
+  cuda/toolkit.cpp
   generator/diagnostics.cpp
+  generator/generator.cpp
   generator/host_source.cpp
   generator/kernel_source.cpp
   generator/listing.cpp
   generator/sources.cpp
-  launcher/cooperative.cpp)
+  generator/validation.cpp
+  graph/capture.cpp
+  graph/dot.cpp
+  graph/fusion.cpp
+  graph/graph.cpp
+  graph/host_call.cpp
+  graph/instance.cpp
+  graph/kernel_node.cpp
+  graph/library.cpp
+  graph/ordering.cpp
+  launcher/clock_probe.cpp
+  launcher/completion.cpp
+  launcher/cooperative.cpp
+  launcher/device.cpp
+  launcher/kernel.cpp
+  launcher/module.cpp
+  launcher/shapes.cpp
+  mailbox/forwarder.cpp
+  runtime/pipeline.cpp
+  runtime/stream_waits.cpp)
 # Only the toolkit's headers: the driver and NVRTC are loaded at run time.
 target_include_directories(ringlet SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_include_directories(ringlet_internals SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})

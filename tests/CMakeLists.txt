@@ -54,19 +54,36 @@ target_link_libraries(anomaly-tests PRIVATE anomaly_series)
 
 add_suite(unit-tests device/placement_test.cpp device/slot_test.cpp runtime/addresses_test.cpp)
 target_link_libraries(unit-tests PRIVATE ringlet_internals)
+
 if(RINGLET_WITH_CUDA)
-  target_sources(unit-tests PRIVATE
-    compiler/cache_test.cpp generator/generator_test.cpp launcher/cooperative_test.cpp)
+  add_suite(tools-tests
+    compiler/cache_test.cpp compiler/compiler_test.cpp generator/generator_test.cpp
+    generator/listing_test.cpp graph/fusion_test.cpp graph/graph_test.cpp graph/ordering_test.cpp
+    launcher/cooperative_test.cpp launcher/kernel_test.cpp launcher/shapes_test.cpp)
+  target_link_libraries(tools-tests PRIVATE ringlet_internals ringlet_foreign_calls)
+  target_compile_definitions(tools-tests PRIVATE BONUS=100)
+  set_target_properties(tools-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+  add_suite(pipeline-tests runtime/pipeline_test.cpp)
+  target_link_libraries(pipeline-tests PRIVATE ringlet_foreign_calls)
+  ringlet_add_actors(pipeline-tests actors/stages.hpp)
+
+  add_subdirectory(generator/wrapper)
 endif()
 
 add_subdirectory(mistakes)
 
 # Each program checks its result against an independent answer.
 function(add_program_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg NEEDS_GPU "" "")
   foreach(backend cpu cuda)
+    set(needs ${backend})
+    if(arg_NEEDS_GPU)
+      set(needs cuda)
+    endif()
     add_test(NAME programs.${name}/${backend}
       COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/examples/on_backend.sh"
-              "$<TARGET_FILE:small-kernel-tests>" ${backend} ${ARGN})
+              "$<TARGET_FILE:small-kernel-tests>" ${needs} ${backend} ${arg_UNPARSED_ARGUMENTS})
     set_tests_properties(programs.${name}/${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)
   endforeach()
 endfunction()
@@ -81,6 +98,15 @@ set(command "${CMAKE_CURRENT_SOURCE_DIR}/examples/shortest_paths_command.sh"
             "$<TARGET_FILE:shortest-paths>" "${default_test_data}")
 add_program_test(shortest-paths.command ${command})
 add_program_test(shortest-paths.published ${command} published)
+
+if(RINGLET_WITH_CUDA)
+  add_program_test(generated-unit "${CMAKE_COMMAND}" -E env
+                   "RINGLET_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache" "$<TARGET_FILE:run-unit>")
+endif()
+
+if(TARGET batching-service)
+  add_program_test(batching-service "$<TARGET_FILE:batching-service>" NEEDS_GPU)
+endif()
 
 add_test(NAME programs.bad-argument COMMAND bank --seed -1)
 set_tests_properties(programs.bad-argument PROPERTIES

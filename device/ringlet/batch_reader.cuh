@@ -4,23 +4,13 @@
 // shard, and they keep the lane's order.
 #pragma once
 
+#include <ringlet/block_memory.cuh>
 #include <ringlet/warp.cuh>
 
 namespace ringlet::detail {
 
-inline constexpr u32 batch_rounds = 16;
-inline constexpr u32 batch_words = batch_rounds * block_threads;
-
 /// A lane keeps the block for this many batches before the intake's other lanes get their turn.
 inline constexpr u32 batches_per_turn = 8;
-
-/// In shared memory.
-struct BatchState {
-  Header last;  ///< Of the batch's last word.
-  u32 paid;     ///< Words of the next batch.
-  u32 long_ticket;
-  u16 shard_of_head[batch_words];
-};
 
 /// Every thread of the block has one, and they call it together.
 class BatchReader {

@@ -33,9 +33,13 @@ struct ScratchOf<A> {
   using Type = typename A::Scratch;
 };
 
+constexpr u32 crew_bytes(std::size_t scratch_bytes) {
+  return exchange_bytes + static_cast<u32>(scratch_bytes > 16 ? scratch_bytes + 15 : 16) / 16 * 16;
+}
+
 template <class A>
 constexpr u32 crew_bytes() {
-  return exchange_bytes + (sizeof(typename ScratchOf<A>::Type) + 15) / 16 * 16;
+  return crew_bytes(sizeof(typename ScratchOf<A>::Type));
 }
 
 template <u32 Size>

@@ -4,23 +4,11 @@
 // takes the hall, and the others attend when they next look, which is between their batches.
 #pragma once
 
+#include <ringlet/block_memory.cuh>
 #include <ringlet/program.cuh>
 #include <ringlet/warp.cuh>
 
 namespace ringlet::detail {
-
-struct TeamJob {
-  Header header;  ///< Zero tells a seat's warps to leave.
-  const u32* body;
-  u32 words;  ///< Their credit goes to the member that sends.
-};
-
-/// In shared memory, and zero at the start of a lease.
-struct Hall {
-  u32 taken;
-  u32 gone;  ///< Warps that have finished the lease, and only attend.
-  TeamJob job;
-};
 
 /// A warp's view of its block's teams. The whole warp calls each function.
 template <class Program>

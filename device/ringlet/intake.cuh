@@ -8,15 +8,6 @@
 
 namespace ringlet::detail {
 
-/// In shared memory. An intake's lanes are numbered from zero here.
-struct IntakeState {
-  u32 heads[lanes_per_intake];
-  u32 tails[lanes_per_intake];  ///< As last read; a tail behind its head means no known backlog.
-  u32 backlogged;               ///< A bit for each lane that gets a batch in this round.
-  u32 stop;
-  BatchState batch;
-};
-
 class Intake {
  public:
   RINGLET_DETAIL_INLINE Intake(const Node& node, const Lease& lease, IntakeState& state,

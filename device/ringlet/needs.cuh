@@ -36,6 +36,20 @@ struct Needs {
   }
 };
 
+constexpr Needs needs_of_traits(Traits traits, std::size_t state_bytes, std::size_t scratch_bytes) {
+  const bool warp = traits.team == TeamSize::warp;
+  const bool seat = traits.team == TeamSize::dedicated;
+  const bool block = traits.team == TeamSize::block;
+  const u32 on_chip = seat ? static_cast<u32>(state_bytes + 15) / 16 * 16 : 0;
+  return {.warp_bytes = warp ? crew_bytes(scratch_bytes) : 0,
+          .block_bytes = block || seat ? crew_bytes(scratch_bytes) + on_chip : 0,
+          .lifecycle = traits.lifecycle,
+          .timers = traits.timers || traits.key != KeyKind::none,
+          .warp_teams = warp,
+          .block_teams = block,
+          .seats = seat};
+}
+
 template <class A, class M>
 constexpr Needs needs_of_message() {
   return {.largest_message = sizeof(M) + wire_size<KeyOf<A>>(),
@@ -48,7 +62,6 @@ constexpr Needs needs_of(Declared<A, Messages...> /*declared*/) {
   using TeamScratch = typename ScratchOf<A>::Type;
   constexpr bool warp = traits.team == TeamSize::warp;
   constexpr bool seat = traits.team == TeamSize::dedicated;
-  constexpr bool block = traits.team == TeamSize::block;
   static_assert(alignof(TeamScratch) <= 16 && std::is_trivially_copyable_v<TeamScratch>,
                 "a team's Scratch is trivially copyable, and aligned to at most 16 bytes");
   static_assert(sizeof(TeamScratch) <= (warp ? max_warp_scratch_bytes : max_block_scratch_bytes),
@@ -58,15 +71,8 @@ constexpr Needs needs_of(Declared<A, Messages...> /*declared*/) {
                 "a dedicated actor and its Scratch have at most 32 KiB, aligned to 16 bytes");
   static_assert(!seat || traits.key == KeyKind::none, "a dedicated actor cannot be keyed");
 
-  constexpr u32 on_chip = seat ? static_cast<u32>(sizeof(A) + 15) / 16 * 16 : 0;
-  const Needs own{.warp_bytes = warp ? crew_bytes<A>() : 0,
-                  .block_bytes = block || seat ? crew_bytes<A>() + on_chip : 0,
-                  .lifecycle = traits.lifecycle,
-                  .timers = traits.timers || traits.key != KeyKind::none,
-                  .warp_teams = warp,
-                  .block_teams = block,
-                  .seats = seat};
-  return (own | ... | needs_of_message<A, Messages>());
+  return (needs_of_traits(traits, sizeof(A), sizeof(TeamScratch)) | ... |
+          needs_of_message<A, Messages>());
 }
 
 template <class A>

@@ -52,6 +52,7 @@ struct NodeCounters {
   u64 shortages[shortage_count];
   u32 lane_heads[max_lanes];
   u32 blocks_done;
+  u64 turn;  ///< Names the lease that has the node, or is zero.
 };
 
 /// In host memory: how the host cuts leases short. Each holds the last lease number it applies to.
@@ -105,6 +106,7 @@ struct Node {
   Header dead_letter_receiver;
   u64 clock_offset;  ///< From the node's clock to the host's.
   u32 seats_opened;  ///< Each keeps its block from then on, so that its queue is always read.
+  u32 revision;      ///< Counts the host's changes to this struct.
   Seat seats[max_seats];
 
   RINGLET_DETAIL_INLINE u64 now() const { return node_nanoseconds() + clock_offset; }
@@ -164,12 +166,26 @@ struct Node {
   }
 };
 
+// What a stream waits for, in a reply's first word. The host sets the two bits that are not an
+// answer's, and only while there is none.
+inline constexpr u64 wait_opened = more_bit;
+inline constexpr u64 wait_summoned = signal_bit;
+inline constexpr u64 wait_released = lap_bit | wait_opened;
+
+/// Makes a lease one that runs in a waiting stream, until that is released; see StreamWaits.
+struct StandIn {
+  const Word* awaited;  ///< Null in the keeper's leases.
+  u64* verdict;         ///< In node memory.
+  u64 serial;
+};
+
 struct Lease {
   u32 number;
   u32 cancelling;  ///< Messages become dead letters instead of being handled.
   u32 timers_fire;
   u64 nanoseconds;
   LeaseReport* report;
+  StandIn stand_in;
   u32 lane_capacity;
   RingCursors* lanes[max_lanes];  ///< Null where there is no lane to poll.
 

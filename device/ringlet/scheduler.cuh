@@ -4,6 +4,7 @@
 
 #include <ringlet/intake.cuh>
 #include <ringlet/seat.cuh>
+#include <ringlet/turns.cuh>
 
 namespace ringlet::detail {
 
@@ -33,7 +34,9 @@ RINGLET_DETAIL_INLINE void run_outlet(const Node& node, const Lease& lease, u32 
 
 /// A warp waits for the end of the lease, and then tells every block.
 RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
-  if (thread_in_warp() == 0) {
+  if (thread_in_warp() == 0 && lease.stand_in.awaited != nullptr) {
+    while (!is_released(lease.stand_in)) __nanosleep(4000);
+  } else if (thread_in_warp() == 0) {
     const u64 start = node_nanoseconds();
     for (u64 elapsed = 0; elapsed < lease.nanoseconds; elapsed = node_nanoseconds() - start) {
       if (elapsed >= min_lease_nanoseconds &&
@@ -78,8 +81,7 @@ RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
 /// Every block calls this as it leaves. The end of the kernel makes the report visible to the host.
 template <bool HasTimers>
 RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) {
-  __shared__ u32 consumed;
-  __shared__ unsigned long long next_timer;
+  __shared__ ReportSums sums;
   const u32 thread = threadIdx.x;
   bool last = false;
   __syncthreads();
@@ -88,8 +90,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     fence<Scope::node>();
     last = fetch_add(node.counters->blocks_done, 1) + 1 == gridDim.x;
     fence<Scope::node>();
-    consumed = 0;
-    next_timer = never_due;
+    sums = {never_due, 0};
   }
   if (__syncthreads_or(last) == 0) return;
 
@@ -99,10 +100,10 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     busy |= node.has_work(queue);
     heads += node.consumers[queue].queue.head;
   }
-  atomicAdd(&consumed, heads);
+  atomicAdd(&sums.consumed, heads);
   if (HasTimers && lease.timers_fire != 0) {
     const u64 earliest = node.timers.earliest(thread, block_threads);
-    if (earliest != never_due) atomicMin(&next_timer, earliest);
+    if (earliest != never_due) atomicMin(&sums.next_timer, earliest);
   }
   busy = __syncthreads_or(busy) != 0;
 
@@ -111,11 +112,12 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   if (thread < reason_count) report.dead_letters[thread] = node.counters->dead_letters[thread];
   if (thread < shortage_count) report.shortages[thread] = node.counters->shortages[thread];
   if (thread == 0) {
-    report.next_timer = next_timer;
-    report.consumed = consumed;
+    report.next_timer = sums.next_timer;
+    report.consumed = sums.consumed;
     report.busy = busy ? 1 : 0;
     node.counters->blocks_done = 0;
   }
+  end_turn(node);
 }
 
 /// The body of the generated kernel. Workers wait for each other, so the launch must be
@@ -123,15 +125,12 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
 template <class Program>
 RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   constexpr Needs needs = Program::needs;
-  // An intake's tallies, or the memory of the teams.
   extern __shared__ Word dynamic[];
   __shared__ IntakeState intake;
   __shared__ Stage stages[block_warps];
   __shared__ Hall hall;
-  if constexpr (needs.block_teams) {
-    if (threadIdx.x == 0) hall = {};
-    __syncthreads();
-  }
+  if (needs.block_teams && threadIdx.x == 0) hall = {};
+  if (!take_turn(node, lease)) return;
 
   const u32 warp = warp_in_block();
   const u32 shard_blocks = node.shards.count / block_warps;

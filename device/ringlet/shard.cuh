@@ -5,12 +5,6 @@
 
 namespace ringlet::detail {
 
-/// A warp's shared memory.
-struct alignas(16) Stage {
-  u32 parts[3 * warp_size];  ///< The slots that it has read, unpacked.
-  u32 seen[4 * warp_size];   ///< A bit for the hash of each receiver in the batch; zero between.
-};
-
 /// Only a batch that has taken this long spends a trip to L2 on the stop flag between turns.
 inline constexpr u32 slow_batch_cycles = 20'000;
 

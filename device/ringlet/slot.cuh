@@ -51,6 +51,7 @@ inline constexpr u32 host_group = 0xFFFF;
 inline constexpr u32 answers_port = 0;
 inline constexpr u32 journal_port = 1;
 
+inline constexpr u32 max_state_bytes = 1U << 30;
 inline constexpr u32 max_message_types = 256;
 inline constexpr u32 max_message_bytes = 64 * 1024;
 inline constexpr u32 max_message_alignment = 16;

@@ -100,8 +100,19 @@ class BackendUnavailable : public Error {
   using Error::Error;
 };
 
-/// Device code did not compile. The text is the compiler's log, with files and lines.
+/// Device code did not compile. The text is the compiler's log.
 class CompileError : public Error {
+ public:
+  using Error::Error;
+
+  std::string_view log() const noexcept { return what(); }
+  /// Where the first error is. Empty and zero if the log does not say.
+  std::string_view file() const noexcept;
+  unsigned line() const noexcept;
+};
+
+/// The work was stopped on request.
+class Cancelled : public Error {
  public:
   using Error::Error;
 };

@@ -71,6 +71,13 @@ class Awaiter {
   std::shared_ptr<Shared> shared_;
 };
 
+struct FutureAccess {
+  template <class Future>
+  static Ask& ask_of(Future& future) {
+    return future.ask();
+  }
+};
+
 }  // namespace detail
 
 /// The outcome of an ask. It always ends: with the answer, with Timeout once the ask's timeout has
@@ -124,6 +131,7 @@ class Future {
 
  private:
   friend struct detail::Access;
+  friend struct detail::FutureAccess;
   explicit Future(detail::AskHandle ask) : ask_(std::move(ask)) {}
 
   detail::Ask& ask() {

@@ -5,6 +5,7 @@
 #include <ringlet/address.hpp>
 #include <ringlet/dead_letters.hpp>
 #include <ringlet/text.hpp>
+#include <ringlet/time.hpp>
 
 namespace ringlet {
 
@@ -34,6 +35,14 @@ struct DeadLetter {
   std::uint64_t count = 0;
   DeadLetterReason reason = DeadLetterReason::no_receiver;
   std::uint8_t message = 0;  ///< Its place among the messages in the receiver's RINGLET_ACTOR.
+};
+
+/// To a graph that `gpu::serve` has registered.
+struct StartGraph {};
+
+/// Its answer, once the graph has finished.
+struct GraphDone {
+  Duration gpu_time{};
 };
 
 /// How an actor's request ended.

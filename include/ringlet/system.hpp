@@ -35,6 +35,8 @@ namespace detail {
 
 class Runtime;
 
+Runtime& runtime_of(System& system);
+
 /// With `packed`, the node is first made ready for packed messages.
 Mailbox& mailbox_for(System& system, bool packed);
 
@@ -253,7 +255,7 @@ class System : public detail::Signalling<System> {
 
  private:
   friend class detail::Sending<System>;
-  friend detail::Mailbox& detail::mailbox_for(System& system, bool packed);
+  friend detail::Runtime& detail::runtime_of(System& system);
 
   detail::LaneFront& front() {
     return detail::recent_lane.serial == serial_ ? *detail::recent_lane.front : find_front();

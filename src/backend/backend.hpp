@@ -8,6 +8,8 @@
 
 #include "support/memory.hpp"
 
+struct CUstream_st;
+
 namespace ringlet::detail {
 
 struct NodeShape {
@@ -41,6 +43,9 @@ class NodeBackend {
   virtual void copy(std::span<std::byte> to, const std::byte* from) = 0;
   /// Throws InvalidArgument if handlers could not use the memory.
   virtual void check_reachable(std::span<const std::byte> memory) = 0;
+  /// Puts a stand-in's lease in that stream, and does not wait for it. Only a GPU has them.
+  virtual void launch_stand_in(const Node& /*node*/, const Lease& /*lease*/,
+                               CUstream_st* /*stream*/) {}
 
   /// What `deliver` calls the type. Only between leases.
   virtual u32 type_number(const ActorType& type) = 0;

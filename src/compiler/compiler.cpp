@@ -1,119 +1,68 @@
-#include "compiler/compiler.hpp"
-
-#include <fmt/core.h>
-
-#include <ringlet/error.hpp>
+#include <ringlet/gpu/compiler.hpp>
 
 #include "compiler/builtin_headers.hpp"
+#include "compiler/compile_queue.hpp"
 #include "cuda/nvrtc.hpp"
-#include "support/log.hpp"
 
-namespace ringlet::detail {
-namespace {
+namespace ringlet::gpu {
 
-using cuda::nvrtc;
+Compiler::Compiler(const CompilerOptions& options)
+    : queue_(std::make_unique<detail::CompileQueue>(options)) {}
 
-std::vector<std::string> all_options(const CompileRequest& request, std::string_view target) {
-  std::vector<std::string> options{
-      "--std=c++20", "--device-as-default-execution-space", "--no-source-include",
-      // libcu++ has its own std::move and std::forward.
-      "--builtin-move-forward=false",
-      fmt::format("--gpu-architecture={}_{}", target, request.architecture),
-      "--include-path=" + nvrtc().libcudacxx.string()};
-  options.insert(options.end(), request.options.begin(), request.options.end());
-  return options;
+Compiler::~Compiler() = default;
+
+Binary Compiler::compile(const CompileRequest& request, const std::stop_token& stop) {
+  return compile_async(request, stop).get();
 }
 
-/// An NVRTC program that has compiled.
-class Compiled {
- public:
-  Compiled(const CompileRequest& request, std::string_view target) : program_(create(request)) {
-    const std::vector<std::string> options = all_options(request, target);
-    std::vector<const char*> pointers;
-    pointers.reserve(options.size());
-    for (const std::string& option : options) pointers.push_back(option.c_str());
-
-    const nvrtcResult result = nvrtc().nvrtcCompileProgram(
-        program_.get(), static_cast<int>(pointers.size()), pointers.data());
-    const std::string text = fetch_text(nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog);
-    if (result != NVRTC_SUCCESS) {
-      throw CompileError{text.empty() ? nvrtc().nvrtcGetErrorString(result) : text};
-    }
-    if (!text.empty()) log().info("{}", text);
-  }
-
-  using GetSize = nvrtcResult (*)(nvrtcProgram, std::size_t*);
-  using Get = nvrtcResult (*)(nvrtcProgram, char*);
-
-  std::string fetch(GetSize get_size, Get get) const {
-    std::size_t size = 0;
-    check(get_size(program_.get(), &size));
-    std::string bytes(size, 0);
-    check(get(program_.get(), bytes.data()));
-    return bytes;
-  }
-
-  std::string fetch_text(GetSize get_size, Get get) const {
-    std::string text = fetch(get_size, get);
-    text.erase(text.find_last_not_of(std::string_view{"\n\0", 2}) + 1);
-    return text;
-  }
-
- private:
-  struct Destroy {
-    void operator()(nvrtcProgram program) const { nvrtc().nvrtcDestroyProgram(&program); }
-  };
-  using Program = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, Destroy>;
-
-  static void check(nvrtcResult result) {
-    if (result != NVRTC_SUCCESS) throw CompileError{nvrtc().nvrtcGetErrorString(result)};
-  }
-
-  static Program create(const CompileRequest& request) {
-    std::vector<const char*> names;
-    std::vector<const char*> texts;
-    for (const BuiltinHeader& header : builtin_headers()) {
-      names.push_back(header.name);
-      texts.push_back(header.text);
-    }
-    for (const auto& [name, text] : request.headers) {
-      names.push_back(name.c_str());
-      texts.push_back(text.c_str());
-    }
-    nvrtcProgram program = nullptr;
-    check(nvrtc().nvrtcCreateProgram(&program, request.source.c_str(), request.name.c_str(),
-                                     static_cast<int>(names.size()), texts.data(), names.data()));
-    return Program{program};
-  }
-
-  Program program_;
-};
-
-}  // namespace
-
-std::string compile_to_cubin(const CompileRequest& request) {
-  return Compiled{request, "sm"}.fetch(nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN);
+std::future<Binary> Compiler::compile_async(const CompileRequest& request,
+                                            const std::stop_token& stop) {
+  return queue_->submit(request, stop);
 }
 
-std::string compile_to_ptx(const CompileRequest& request) {
-  return Compiled{request, "compute"}.fetch_text(nvrtc().nvrtcGetPTXSize, nvrtc().nvrtcGetPTX);
+std::vector<std::future<Binary>> Compiler::compile_batch(std::span<const CompileRequest> requests,
+                                                         const std::stop_token& stop) {
+  std::vector<std::future<Binary>> outcomes;
+  outcomes.reserve(requests.size());
+  for (const CompileRequest& request : requests) outcomes.push_back(compile_async(request, stop));
+  return outcomes;
 }
 
-std::string inputs_of(const CompileRequest& request) {
-  std::string inputs;
-  const auto add = [&](std::string_view part) {
-    inputs += fmt::format("{}:{}", part.size(), part);
-  };
-  add(nvrtc().identity);
-  for (const std::string& option : all_options(request, "sm")) add(option);
-  add(request.name);
-  add(request.source);
-  for (const auto& [name, text] : request.headers) {
-    add(name);
-    add(text);
+std::optional<Binary> Compiler::find(const CompileRequest& request) {
+  if (detail::BinaryRef found = queue_->find(request)) return detail::binary_of(std::move(found));
+  return std::nullopt;
+}
+
+CompilerStatistics Compiler::statistics() const { return queue_->statistics(); }
+
+const std::filesystem::path& Compiler::cache_folder() const { return queue_->disk().folder(); }
+
+void Compiler::clear_memory_cache() { queue_->clear_memory(); }
+
+void Compiler::clear_disk_cache() { queue_->disk().clear(); }
+
+NvrtcInfo nvrtc_info() {
+  NvrtcInfo info;
+  try {
+    detail::cuda::nvrtc().nvrtcVersion(&info.major, &info.minor);
+    info.available = true;
+  } catch (const BackendUnavailable& reason) {
+    info.problem = reason.what();
   }
-  for (const BuiltinHeader& header : builtin_headers()) add(header.text);
-  return inputs;
+  return info;
 }
 
-}  // namespace ringlet::detail
+std::vector<std::string_view> device_header_names() {
+  std::vector<std::string_view> names;
+  for (const auto& header : detail::builtin_headers()) names.emplace_back(header.name);
+  return names;
+}
+
+std::optional<std::string_view> device_header(std::string_view name) {
+  for (const auto& header : detail::builtin_headers()) {
+    if (header.name == name) return header.text;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ringlet::gpu

@@ -75,17 +75,24 @@ std::optional<std::string> Context::why_unreachable(std::span<const std::byte> m
   return std::nullopt;
 }
 
-// If the push fails, so does the call that the scope is for, and that reports it.
-Context::Scope::Scope(const Context& context) noexcept
-    : pushed_(driver().cuCtxPushCurrent(context.context_) == CUDA_SUCCESS) {
-  driver().cuThreadExchangeStreamCaptureMode(&other_mode_);
+// If the push fails, so does the call that it is for, and that reports it.
+Context::Current::Current(const Context& context) noexcept {
+  CUcontext current = nullptr;
+  driver().cuCtxGetCurrent(&current);
+  pushed_ =
+      current != context.context_ && driver().cuCtxPushCurrent(context.context_) == CUDA_SUCCESS;
 }
 
-Context::Scope::~Scope() {
-  driver().cuThreadExchangeStreamCaptureMode(&other_mode_);
+Context::Current::~Current() {
   CUcontext popped = nullptr;
   if (pushed_) driver().cuCtxPopCurrent(&popped);
 }
+
+Context::Scope::Scope(const Context& context) noexcept : Current(context) {
+  driver().cuThreadExchangeStreamCaptureMode(&other_mode_);
+}
+
+Context::Scope::~Scope() { driver().cuThreadExchangeStreamCaptureMode(&other_mode_); }
 
 std::optional<int> native_architecture() {
   try {

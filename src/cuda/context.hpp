@@ -17,6 +17,8 @@ class Context {
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
+  int ordinal() const { return ordinal_; }
+  CUcontext handle() const { return context_; }
   std::string name() const;
   int attribute(CUdevice_attribute attribute) const;
   /// 90 for sm_90.
@@ -25,17 +27,26 @@ class Context {
   /// Nothing if kernels on this device can use the whole range at that address.
   std::optional<std::string> why_unreachable(std::span<const std::byte> memory) const;
 
-  /// While it lives, the context is current, and the thread's calls neither fail nor spoil a
-  /// capture because another thread is capturing a stream. It leaves the thread as it found it.
-  class Scope {
+  /// While it lives, the context is current. It leaves the thread as it found it.
+  class Current {
    public:
-    explicit Scope(const Context& context) noexcept;
-    ~Scope();
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
+    explicit Current(const Context& context) noexcept;
+    ~Current();
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
 
    private:
     bool pushed_;
+  };
+
+  /// The same, and the thread's calls neither fail nor spoil a capture because some thread is
+  /// capturing a stream.
+  class Scope : Current {
+   public:
+    explicit Scope(const Context& context) noexcept;
+    ~Scope();
+
+   private:
     CUstreamCaptureMode other_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 

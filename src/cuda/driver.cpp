@@ -19,6 +19,23 @@ std::string describe_with(const Driver& api, CUresult result) {
   return fmt::format("{} ({})", name, meaning);
 }
 
+/// Whether the driver turned a call down, and is none the worse.
+bool is_refusal(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_INVALID_VALUE:
+    case CUDA_ERROR_INVALID_HANDLE:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_NOT_SUPPORTED:
+    case CUDA_ERROR_ILLEGAL_STATE:
+    case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
+    case CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD:
+      return true;
+    default:
+      return result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED && result <= CUDA_ERROR_CAPTURED_EVENT;
+  }
+}
+
 Driver load_driver() {
   const SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
   Driver api;
@@ -52,6 +69,7 @@ void check(CUresult result, std::string_view doing) {
   if (result == CUDA_SUCCESS) return;
   const std::string text = fmt::format("{} while {}", describe(result), doing);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfMemory{text};
+  if (is_refusal(result)) throw InvalidArgument{text};
   throw DeviceFault{text};
 }
 

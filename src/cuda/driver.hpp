@@ -6,41 +6,79 @@
 #include <string_view>
 
 #define RINGLET_DRIVER_FUNCTIONS(X)              \
-  X(cuInit)                                      \
-  X(cuDriverGetVersion)                          \
-  X(cuGetErrorName)                              \
-  X(cuGetErrorString)                            \
-  X(cuDeviceGetCount)                            \
-  X(cuDeviceGet)                                 \
-  X(cuDeviceGetName)                             \
-  X(cuDeviceGetAttribute)                        \
-  X(cuDevicePrimaryCtxRetain)                    \
-  X(cuDevicePrimaryCtxRelease)                   \
-  X(cuCtxPushCurrent)                            \
+  X(cuCtxGetCurrent)                             \
   X(cuCtxPopCurrent)                             \
-  X(cuThreadExchangeStreamCaptureMode)           \
-  X(cuModuleLoadData)                            \
-  X(cuModuleUnload)                              \
-  X(cuModuleGetFunction)                         \
-  X(cuMemAlloc)                                  \
-  X(cuMemFree)                                   \
-  X(cuMemHostAlloc)                              \
-  X(cuMemFreeHost)                               \
-  X(cuMemcpyAsync)                               \
-  X(cuMemsetD8Async)                             \
-  X(cuPointerGetAttribute)                       \
-  X(cuStreamCreate)                              \
-  X(cuStreamDestroy)                             \
-  X(cuStreamSynchronize)                         \
+  X(cuCtxPushCurrent)                            \
+  X(cuDeviceGet)                                 \
+  X(cuDeviceGetAttribute)                        \
+  X(cuDeviceGetCount)                            \
+  X(cuDeviceGetName)                             \
+  X(cuDevicePrimaryCtxRelease)                   \
+  X(cuDevicePrimaryCtxRetain)                    \
+  X(cuDriverGetVersion)                          \
   X(cuEventCreate)                               \
   X(cuEventDestroy)                              \
-  X(cuEventRecord)                               \
+  X(cuEventElapsedTime)                          \
   X(cuEventQuery)                                \
-  X(cuFuncSetAttribute)                          \
-  X(cuLaunchKernel)                              \
+  X(cuEventRecord)                               \
   X(cuEventSynchronize)                          \
+  X(cuFuncGetAttribute)                          \
+  X(cuFuncGetName)                               \
+  X(cuFuncGetParamInfo)                          \
+  X(cuFuncSetAttribute)                          \
+  X(cuGetErrorName)                              \
+  X(cuGetErrorString)                            \
+  X(cuGraphAddEmptyNode)                         \
+  X(cuGraphAddHostNode)                          \
+  X(cuGraphAddKernelNode)                        \
+  X(cuGraphAddMemcpyNode)                        \
+  X(cuGraphAddMemsetNode)                        \
+  X(cuGraphClone)                                \
+  X(cuGraphCreate)                               \
+  X(cuGraphDestroy)                              \
+  X(cuGraphExecDestroy)                          \
+  X(cuGraphExecKernelNodeSetParams)              \
+  X(cuGraphExecUpdate)                           \
+  X(cuGraphGetEdges)                             \
+  X(cuGraphGetNodes)                             \
+  X(cuGraphInstantiateWithFlags)                 \
+  X(cuGraphKernelNodeGetAttribute)               \
+  X(cuGraphKernelNodeGetParams)                  \
+  X(cuGraphKernelNodeSetAttribute)               \
+  X(cuGraphKernelNodeSetParams)                  \
+  X(cuGraphLaunch)                               \
+  X(cuGraphNodeFindInClone)                      \
+  X(cuGraphNodeGetType)                          \
+  X(cuGraphRetainUserObject)                     \
+  X(cuInit)                                      \
+  X(cuLaunchCooperativeKernel)                   \
+  X(cuLaunchHostFunc)                            \
+  X(cuLaunchKernel)                              \
+  X(cuMemAlloc)                                  \
+  X(cuMemFree)                                   \
+  X(cuMemFreeHost)                               \
+  X(cuMemHostAlloc)                              \
+  X(cuMemcpyAsync)                               \
+  X(cuMemsetD8Async)                             \
+  X(cuModuleGetFunction)                         \
+  X(cuModuleLoadData)                            \
+  X(cuModuleUnload)                              \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
-  X(cuLaunchCooperativeKernel)
+  X(cuOccupancyMaxPotentialBlockSize)            \
+  X(cuPointerGetAttribute)                       \
+  X(cuStreamBeginCapture)                        \
+  X(cuStreamCreate)                              \
+  X(cuStreamDestroy)                             \
+  X(cuStreamEndCapture)                          \
+  X(cuStreamGetCaptureInfo)                      \
+  X(cuStreamQuery)                               \
+  X(cuStreamSynchronize)                         \
+  X(cuStreamWaitEvent)                           \
+  X(cuStreamWaitValue32)                         \
+  X(cuStreamWriteValue32)                        \
+  X(cuThreadExchangeStreamCaptureMode)           \
+  X(cuUserObjectCreate)                          \
+  X(cuUserObjectRelease)
 
 namespace ringlet::detail::cuda {
 
@@ -57,7 +95,7 @@ const Driver& driver();
 /// "CUDA_ERROR_X (what it means)".
 std::string describe(CUresult result);
 
-/// Throws OutOfMemory or DeviceFault, naming what was being done.
+/// Throws OutOfMemory, InvalidArgument or DeviceFault, naming what was being done.
 void check(CUresult result, std::string_view doing);
 
 }  // namespace ringlet::detail::cuda

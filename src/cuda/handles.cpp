@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "support/type_name.hpp"
+
 namespace ringlet::detail::cuda {
 
 Module::Module(ContextRef context, const std::string& cubin) : Owned(std::move(context)) {
@@ -43,15 +45,26 @@ void Stream::synchronize() const {
   check(driver().cuStreamSynchronize(handle()), "waiting for a stream");
 }
 
-Event::Event(ContextRef context) : Owned(std::move(context)) {
-  const Context::Scope scope{this->context()};
-  check(driver().cuEventCreate(out(), CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING),
-        "creating an event");
+bool Stream::done() const {
+  const Context::Scope scope{context()};
+  const CUresult result = driver().cuStreamQuery(handle());
+  if (result != CUDA_ERROR_NOT_READY) check(result, "querying a stream");
+  return result == CUDA_SUCCESS;
 }
 
-void Event::record(const Stream& stream) const {
-  const Context::Scope scope{context()};
-  check(driver().cuEventRecord(handle(), stream.handle()), "recording an event");
+Event::Event(ContextRef context, EventUse use) : Owned(std::move(context)) {
+  const Context::Scope scope{this->context()};
+  check(driver().cuEventCreate(out(), static_cast<unsigned>(use)), "creating an event");
+}
+
+void Event::record(CUstream stream) const {
+  const Context::Current current{context()};
+  check(driver().cuEventRecord(handle(), stream), "recording an event");
+}
+
+void Event::precede(CUstream stream) const {
+  const Context::Current current{context()};
+  check(driver().cuStreamWaitEvent(stream, handle(), 0), "making a stream wait");
 }
 
 bool Event::happened() const {
@@ -64,6 +77,52 @@ bool Event::happened() const {
 void Event::synchronize() const {
   const Context::Scope scope{context()};
   check(driver().cuEventSynchronize(handle()), "waiting for a kernel");
+}
+
+Duration Event::since(const Event& earlier) const {
+  const Context::Scope scope{context()};
+  float milliseconds = 0;
+  check(driver().cuEventElapsedTime(&milliseconds, earlier.handle(), handle()), "timing a launch");
+  return std::chrono::duration<double, std::milli>{milliseconds};
+}
+
+Graph::Graph(ContextRef context) : Owned(std::move(context)) {
+  const Context::Scope scope{this->context()};
+  check(driver().cuGraphCreate(out(), 0), "creating a graph");
+}
+
+std::vector<CUgraphNode> Graph::nodes() const {
+  const Context::Scope scope{context()};
+  std::size_t count = 0;
+  check(driver().cuGraphGetNodes(handle(), nullptr, &count), "reading a graph");
+  std::vector<CUgraphNode> nodes(count);
+  if (count != 0)
+    check(driver().cuGraphGetNodes(handle(), nodes.data(), &count), "reading a graph");
+  return nodes;
+}
+
+GraphExec::GraphExec(ContextRef context, const Graph& graph) : Owned(std::move(context)) {
+  const Context::Scope scope{this->context()};
+  const CUresult result = driver().cuGraphInstantiateWithFlags(out(), graph.handle(), 0);
+  check(result, result == CUDA_ERROR_NOT_SUPPORTED
+                    ? "instantiating a graph; one that allocates memory or has conditional nodes "
+                      "can have only one instance at a time"
+                    : "instantiating a graph");
+}
+
+std::string name_of(CUfunction function) {
+  const char* symbol = nullptr;
+  check(driver().cuFuncGetName(&symbol, function), "querying a kernel");
+  return demangle_symbol(symbol);
+}
+
+CUgraph capturing_graph(CUstream stream) {
+  CUstreamCaptureStatus status{};
+  CUgraph graph = nullptr;
+  check(
+      driver().cuStreamGetCaptureInfo(stream, &status, nullptr, &graph, nullptr, nullptr, nullptr),
+      "querying a stream");
+  return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr;
 }
 
 Memory allocate_device(const ContextRef& context, std::size_t bytes, std::string_view purpose) {

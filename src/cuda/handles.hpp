@@ -2,8 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <ringlet/time.hpp>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "cuda/context.hpp"
 #include "support/memory.hpp"
@@ -52,17 +54,46 @@ class Stream : public Owned<CUstream, &Driver::cuStreamDestroy> {
   void copy(std::span<std::byte> to, const std::byte* from) const;
   void zero(std::span<std::byte> memory) const;
   void synchronize() const;
+  bool done() const;
 };
 
-/// Waiting for it uses no CPU.
+enum class EventUse : unsigned {
+  sleeping = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING,  ///< Waiting for it uses no CPU.
+  spinning = CU_EVENT_DISABLE_TIMING,
+  timing = CU_EVENT_DEFAULT,
+};
+
 class Event : public Owned<CUevent, &Driver::cuEventDestroy> {
  public:
-  explicit Event(ContextRef context);
+  Event(ContextRef context, EventUse use);
 
-  void record(const Stream& stream) const;
+  void record(CUstream stream) const;
+  void precede(CUstream stream) const;
   bool happened() const;
   void synchronize() const;
+  Duration since(const Event& earlier) const;
 };
+
+class Graph : public Owned<CUgraph, &Driver::cuGraphDestroy> {
+ public:
+  explicit Graph(ContextRef context);
+  /// Takes over the handle, which may be null.
+  Graph(ContextRef context, CUgraph graph) : Owned(std::move(context)) { *out() = graph; }
+
+  std::vector<CUgraphNode> nodes() const;
+};
+
+class GraphExec : public Owned<CUgraphExec, &Driver::cuGraphExecDestroy> {
+ public:
+  GraphExec(ContextRef context, const Graph& graph);
+};
+
+// For these two, the context must be current.
+
+/// As C++ spells it.
+std::string name_of(CUfunction function);
+/// Null if the stream is not being captured.
+CUgraph capturing_graph(CUstream stream);
 
 /// Not zeroed.
 Memory allocate_device(const ContextRef& context, std::size_t bytes, std::string_view purpose);

@@ -4,12 +4,16 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #define RINGLET_NVRTC_FUNCTIONS(X) \
   X(nvrtcVersion)                  \
   X(nvrtcGetErrorString)           \
   X(nvrtcCreateProgram)            \
   X(nvrtcDestroyProgram)           \
+  X(nvrtcAddNameExpression)        \
+  X(nvrtcGetLoweredName)           \
+  X(nvrtcSetFlowCallback)          \
   X(nvrtcCompileProgram)           \
   X(nvrtcGetProgramLogSize)        \
   X(nvrtcGetProgramLog)            \
@@ -26,10 +30,9 @@ struct Nvrtc {
   RINGLET_NVRTC_FUNCTIONS(RINGLET_DECLARE)
 #undef RINGLET_DECLARE
 
-  /// Tells builds of NVRTC apart, down to the patch level.
+  /// Tells builds of NVRTC and of its headers apart, down to the patch level.
   std::string identity;
-  /// The folder with libcu++'s `cuda/std`.
-  std::filesystem::path libcudacxx;
+  std::vector<std::filesystem::path> include_folders;
 };
 
 /// Loads NVRTC on first use; it needs no GPU. Throws BackendUnavailable with the reason.

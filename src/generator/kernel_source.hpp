@@ -11,7 +11,9 @@ inline constexpr const char* ring_kernel_name = "ringlet_ring";
 inline constexpr const char* clock_kernel_name = "ringlet_clock";
 
 /// The ring kernel for the actors with these C++ names, which get type numbers in that order.
-CompileRequest kernel_request(const ActorSources& sources, const std::vector<std::string>& actors,
-                              int architecture);
+gpu::CompileRequest kernel_request(const ActorSources& sources,
+                                   const std::vector<std::string>& actors,
+                                   const std::string& architecture,
+                                   const std::string& unit = "ringlet");
 
 }  // namespace ringlet::detail

@@ -7,6 +7,8 @@
 #include <ringlet/error.hpp>
 #include <sstream>
 
+#include "compiler/nvrtc_program.hpp"
+#include "compiler/request.hpp"
 #include "support/type_name.hpp"
 
 namespace ringlet::detail {
@@ -62,10 +64,10 @@ void add_type(std::map<std::string, ListedActor>& actors, const std::string& sym
 
 }  // namespace
 
-std::vector<ListedActor> list_actors(const ActorSources& sources, int architecture) {
-  const std::string ptx = compile_to_ptx(
-      {"ringlet_listing.cu", "#define RINGLET_DETAIL_LISTING\n" + include_lines(sources),
-       sources.headers, sources.options, architecture});
+std::vector<ListedActor> list_actors(const ActorSources& sources, const std::string& architecture) {
+  const std::string ptx = compile_to_ptx(settled(
+      request_for(sources, "ringlet_listing.cu",
+                  "#define RINGLET_DETAIL_LISTING\n" + include_lines(sources), architecture)));
   std::map<std::string, ListedActor> by_name;
   std::istringstream words{ptx};
   for (std::string word; words >> word;) {
@@ -78,6 +80,13 @@ std::vector<ListedActor> list_actors(const ActorSources& sources, int architectu
   actors.reserve(by_name.size());
   for (auto& [name, actor] : by_name) actors.push_back(std::move(actor));
   return actors;
+}
+
+std::vector<std::string> names_of(const std::vector<ListedActor>& actors) {
+  std::vector<std::string> names;
+  names.reserve(actors.size());
+  for (const ListedActor& actor : actors) names.push_back(actor.name());
+  return names;
 }
 
 }  // namespace ringlet::detail

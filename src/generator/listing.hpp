@@ -26,6 +26,8 @@ struct ListedActor {
 
 /// Has NVRTC compile the headers with a marker kernel for each RINGLET_ACTOR, and reads the
 /// mangled names of what the markers call. Throws CompileError with the user's file and line.
-std::vector<ListedActor> list_actors(const ActorSources& sources, int architecture);
+std::vector<ListedActor> list_actors(const ActorSources& sources, const std::string& architecture);
+
+std::vector<std::string> names_of(const std::vector<ListedActor>& actors);
 
 }  // namespace ringlet::detail

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <ringlet/gpu/compiler.hpp>
 #include <string>
 #include <vector>
 
-#include "compiler/compiler.hpp"
+#include "compiler/gatherer.hpp"
 
 namespace ringlet::detail {
 
@@ -15,12 +16,16 @@ struct ActorSources {
   std::vector<std::string> options;
 };
 
-/// Reads the roots and every header of the user's that they include, under any condition. Each is
-/// kept under its canonical path, and includes are rewritten to that path on the same line.
+/// Gathers the roots and all that they include.
 ActorSources collect_sources(const std::vector<std::filesystem::path>& roots,
-                             const std::vector<std::filesystem::path>& include_folders);
+                             const std::vector<std::filesystem::path>& include_folders,
+                             const Headers& in_memory = {});
 
 /// An #include line for each root.
 std::string include_lines(const ActorSources& sources);
+
+/// For a source that includes the roots.
+gpu::CompileRequest request_for(const ActorSources& sources, std::string name, std::string source,
+                                std::string architecture);
 
 }  // namespace ringlet::detail

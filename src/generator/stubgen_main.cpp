@@ -10,22 +10,22 @@
 #include <map>
 #include <ringlet/error.hpp>
 
+#include "compiler/nvrtc_program.hpp"
+#include "compiler/request.hpp"
 #include "cuda/context.hpp"
 #include "generator/diagnostics.hpp"
 #include "generator/host_source.hpp"
 #include "generator/kernel_source.hpp"
 #include "support/files.hpp"
+#include "support/log.hpp"
 
 namespace ringlet::detail {
 namespace {
 
-/// For `native` where there is no GPU, and for listing actors when no cubin is wanted.
-constexpr int default_architecture = 90;
+using CommandLine = std::map<std::string, std::vector<std::string>>;
 
-using Arguments = std::map<std::string, std::vector<std::string>>;
-
-Arguments parse(std::span<char*> words) {
-  Arguments arguments;
+CommandLine parse(std::span<char*> words) {
+  CommandLine arguments;
   for (const std::string_view word : words) {
     const std::size_t equals = word.find('=');
     if (equals == std::string_view::npos || equals + 1 == word.size()) continue;
@@ -60,19 +60,19 @@ void compile(BuiltActors& built, const std::vector<std::string>& architecture_na
   for (const std::string& name : architecture_names)
     architectures.push_back(architecture_named(name));
 
-  built.actors =
-      list_actors(built.sources, architectures.empty() ? default_architecture : architectures[0]);
+  built.actors = list_actors(
+      built.sources,
+      architecture_name(architectures.empty() ? default_architecture : architectures[0]));
   if (built.actors.empty()) {
     throw InvalidArgument{fmt::format("there is no RINGLET_ACTOR in {} or the other headers given",
                                       built.sources.roots.at(0))};
   }
-  std::vector<std::string> names;
-  names.reserve(built.actors.size());
-  for (const ListedActor& actor : built.actors) names.push_back(actor.name());
   for (const int architecture : architectures) {
     if (built.cubins.contains(architecture)) continue;
-    built.cubins[architecture] =
-        compile_to_cubin(kernel_request(built.sources, names, architecture));
+    const BinaryState binary = compile_now(settled(
+        kernel_request(built.sources, names_of(built.actors), architecture_name(architecture))));
+    if (!binary.log.empty()) log().info("{}", binary.log);
+    built.cubins[architecture] = binary.cubin;
   }
 }
 
@@ -86,7 +86,7 @@ std::string for_make(std::string_view path) {
   return text;
 }
 
-void generate(Arguments arguments) {
+void generate(CommandLine arguments) {
   const auto paths = [&](const char* key) {
     return std::vector<std::filesystem::path>{arguments[key].begin(), arguments[key].end()};
   };

@@ -16,8 +16,7 @@ unsigned wanted_blocks(const GridWish& wish, unsigned sms) {
 
 }  // namespace
 
-unsigned cooperative_blocks(const GridWish& wish, unsigned sms, unsigned resident_per_sm) {
-  const unsigned resident = sms * resident_per_sm;
+unsigned cooperative_blocks(const GridWish& wish, unsigned sms, unsigned resident) {
   if (resident < wish.min_blocks + wish.spare_blocks) {
     throw BackendUnavailable{
         fmt::format("the kernel needs {} blocks of {} threads at once, and this GPU can hold {}",
@@ -26,22 +25,12 @@ unsigned cooperative_blocks(const GridWish& wish, unsigned sms, unsigned residen
   return std::min(wanted_blocks(wish, sms), resident - wish.spare_blocks);
 }
 
-LaunchShape cooperative_shape(const cuda::Context& context, CUfunction kernel,
-                              const GridWish& wish) {
-  const auto sms =
-      static_cast<unsigned>(context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
-  const cuda::Context::Scope scope{context};
-  const unsigned shared_bytes = wish.shared_bytes(wanted_blocks(wish, sms));
-  cuda::check(
-      cuda::driver().cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                        static_cast<int>(shared_bytes)),
-      "allowing a kernel its shared memory");
-  int per_sm = 0;
-  cuda::check(cuda::driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                  &per_sm, kernel, static_cast<int>(wish.threads), shared_bytes),
-              "querying a kernel's occupancy");
-  const unsigned blocks = cooperative_blocks(wish, sms, static_cast<unsigned>(per_sm));
-  return {blocks, wish.threads, wish.shared_bytes(blocks)};
+gpu::Shape cooperative_shape(const gpu::Kernel& kernel, const GridWish& wish) {
+  const unsigned sms = kernel.device().limits().multiprocessors;
+  const unsigned resident =
+      kernel.max_cooperative_blocks({wish.threads}, wish.shared_bytes(wanted_blocks(wish, sms)));
+  const unsigned blocks = cooperative_blocks(wish, sms, resident);
+  return {{blocks}, {wish.threads}, wish.shared_bytes(blocks), true};
 }
 
 }  // namespace ringlet::detail

@@ -3,6 +3,7 @@
 namespace ringlet::detail {
 
 void EndAsk::operator()(Ask* ask) const noexcept {
+  if (!ask->let_go()) return;
   std::unique_ptr<Ask> owned{ask};
   if (owned->abandon()) return;
   const auto mailbox = owned->mailbox().shared_from_this();

@@ -57,20 +57,23 @@ Lanes::Lanes(Mailbox& owner, Status& status, Allocator allocate, u32 most)
       shared_lane_(most - 1),
       capacity_(static_cast<u32>(status.options.lane_bytes / sizeof(Word))) {}
 
+void Lanes::make_lane(Entry& entry, std::unique_lock<std::mutex>& lock) {
+  if (entry.lane) return;
+  lock.unlock();
+  auto lane = std::make_unique<Lane>(mailbox_, status_,
+                                     allocate_(RingBuffer::bytes_for(capacity_), "a lane"),
+                                     capacity_, &entry == &entries_[shared_lane_]);
+  lock.lock();
+  entry.lane = std::move(lane);
+}
+
 template <class Choose>
 Lane& Lanes::acquire(Choose choose) {
   if (status_.gate.any(Gate::closed)) status_.throw_closed();
   const std::lock_guard acquiring{acquiring_};
   std::unique_lock lock{mutex_};
   Entry& entry = *choose();
-  if (!entry.lane) {
-    lock.unlock();
-    auto lane = std::make_unique<Lane>(mailbox_, status_,
-                                       allocate_(RingBuffer::bytes_for(capacity_), "a lane"),
-                                       capacity_, &entry == &entries_[shared_lane_]);
-    lock.lock();
-    entry.lane = std::move(lane);
-  }
+  make_lane(entry, lock);
   const bool first = entry.senders++ == 0;
   lock.unlock();
   if (first) status_.gate.announce_lane();
@@ -79,8 +82,9 @@ Lane& Lanes::acquire(Choose choose) {
 
 Lane& Lanes::acquire() {
   return acquire([&] {
-    return std::find_if(entries_.begin(), entries_.begin() + shared_lane_,
-                        [](const Entry& entry) { return entry.senders == 0; });
+    return std::find_if(entries_.begin(), entries_.begin() + shared_lane_, [&](const Entry& entry) {
+      return entry.senders == 0 && (entry.lane || freezes_ == 0);
+    });
   });
 }
 
@@ -103,6 +107,22 @@ void Lanes::fill(Lease& lease) const {
     const RingBuffer& ring = entries_[i].lane->ring();
     if (entries_[i].senders != 0 || ring.tail() != ring.head()) lease.lanes[i] = ring.cursors;
   }
+}
+
+void Lanes::freeze(Lease& lease) {
+  const std::lock_guard acquiring{acquiring_};
+  std::unique_lock lock{mutex_};
+  make_lane(entries_[shared_lane_], lock);
+  ++freezes_;
+  lease.lane_capacity = capacity_;
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    if (entries_[i].lane) lease.lanes[i] = entries_[i].lane->ring().cursors;
+  }
+}
+
+void Lanes::thaw() {
+  const std::lock_guard lock{mutex_};
+  --freezes_;
 }
 
 bool Lanes::consumed_by(const LeaseReport& report) const {

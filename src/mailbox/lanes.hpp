@@ -85,6 +85,10 @@ class Lanes {
 
   /// Lists the lanes that have a sender or a message.
   void fill(Lease& lease) const;
+  /// Lists every lane, for a lease that may run much later. Until the matching `thaw`, a new sender
+  /// gets one of those.
+  void freeze(Lease& lease);
+  void thaw();
   /// Whether the node had taken everything that is in the lanes now, when it made this report.
   bool consumed_by(const LeaseReport& report) const;
 
@@ -97,6 +101,8 @@ class Lanes {
   /// `choose()` gives the entry, under the lock.
   template <class Choose>
   Lane& acquire(Choose choose);
+  /// The caller is the one acquiring.
+  void make_lane(Entry& entry, std::unique_lock<std::mutex>& lock);
 
   Mailbox& mailbox_;
   Status& status_;
@@ -106,6 +112,7 @@ class Lanes {
   std::mutex acquiring_;  ///< Held while allocating, so that the keeper never waits for that.
   mutable std::mutex mutex_;
   std::array<Entry, max_lanes> entries_;
+  std::size_t freezes_ = 0;
 };
 
 }  // namespace ringlet::detail

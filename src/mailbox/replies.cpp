@@ -21,6 +21,9 @@ std::atomic<u64> next_promise = promise_token_bit;
 
 Header head_of(const Word* cell) { return {observe(cell->control)}; }
 
+/// The cell may have a waiting stream's bits too.
+bool is_awaited(Header head) { return !head.lap() && head.deferred(); }
+
 const char* describe(DeadLetterReason reason) {
   switch (reason) {
     case DeadLetterReason::no_receiver:
@@ -111,7 +114,7 @@ void Ask::sent(std::size_t count, Duration timeout) {
 bool Ask::arrived(std::size_t i) const {
   const Word* words = cell(i);
   const Header head = head_of(words);
-  if (!head.lap()) return abandoned_ && head == awaited;
+  if (!head.lap()) return abandoned_ && is_awaited(head);
   return !head.more() || std::all_of(words + 1, words + words_,
                                      [](const Word& word) { return head_of(&word).lap(); });
 }
@@ -140,8 +143,9 @@ void Ask::read(std::span<std::byte> values) {
     }
     if (value_size_ != 0) copy_value(cell(i), values.subspan(i * value_size_, value_size_));
   }
-  if (complete) return;
-  if (mailbox_->status.finished() && Clock::now() < deadline_) mailbox_->status.throw_closed();
+  if (complete && !given_up_) return;
+  if ((given_up_ || mailbox_->status.finished()) && Clock::now() < deadline_)
+    mailbox_->status.throw_closed();
   mailbox_->status.throw_if_faulted();
   throw Timeout{fmt::format("the ask got no answer within {} s", seconds(timeout_))};
 }
@@ -157,6 +161,18 @@ bool Ask::abandon() {
     mailbox_->replies.promises_.erase(first_promise_);
   }
   return answered();
+}
+
+AskHandle Ask::share() {
+  ++holders_;
+  return AskHandle{this};
+}
+
+bool Ask::has_answers() const {
+  for (std::size_t i = count_; i-- != 0;) {
+    if (!head_of(cell(i)).lap()) return false;
+  }
+  return true;
 }
 
 bool Replies::settle(u64 token, u32 status, Bytes value, bool packed) {
@@ -186,7 +202,7 @@ bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr&
       const auto after = promises_.upper_bound(token);
       Ask* ask = after == promises_.begin() ? nullptr : std::prev(after)->second;
       const u64 i = ask != nullptr ? token - ask->first_promise_ : 0;
-      if (ask == nullptr || i >= ask->reserved_ || head_of(ask->cell(i)) != awaited) {
+      if (ask == nullptr || i >= ask->reserved_ || !is_awaited(head_of(ask->cell(i)))) {
         // A refusal is no message: the one that it is about has been counted.
         if (status == status_ok) status_.count_dead(DeadLetterReason::no_receiver);
         return false;

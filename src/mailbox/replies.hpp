@@ -58,6 +58,18 @@ class Ask {
   /// Nobody waits any more. Returns whether the node is done with the cells.
   bool abandon();
 
+  // A stream that waits for it is a second holder, on another thread, and calls only these and
+  // `deadline`.
+
+  AskHandle share();
+  /// Whether the caller was the last holder.
+  bool let_go() { return holders_.load() == 1 || holders_.fetch_sub(1) == 1; }
+  Word* first_cell() const { return cell(0); }
+  /// Whether every handler has begun to answer.
+  bool has_answers() const;
+  /// The stream goes on, so from now on no answer may pass for one in time.
+  void give_up() { given_up_ = true; }
+
  private:
   friend class Replies;
 
@@ -73,6 +85,8 @@ class Ask {
   std::size_t arrived_ = 0;
   u64 first_promise_ = 0;
   bool abandoned_ = false;
+  std::atomic<bool> given_up_ = false;
+  std::atomic<u32> holders_ = 1;
   Duration timeout_{};
   Deadline deadline_ = never;
   bool wants_packed_;

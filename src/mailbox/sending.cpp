@@ -5,6 +5,7 @@
 #include <ringlet/detail/sending.hpp>
 #include <ringlet/error.hpp>
 
+#include "mailbox/letters.hpp"
 #include "mailbox/mailbox.hpp"
 #include "mailbox/parcels.hpp"
 
@@ -32,12 +33,6 @@ class Patience {
       "key longer than 63 bytes"};
 }
 
-bool is_port(Header to) { return to.group() == host_group; }
-
-Letter<> letter_of(Header header, u64 token, Bytes message) {
-  return {header, token, message.data(), static_cast<u32>(message.size())};
-}
-
 void write_letter(const Letter<>& letter, const RingBuffer& ring, u32 position) {
   for (u32 i = 0; i < letter.words(); ++i) ring.write(position + i, letter.word(i));
 }
@@ -47,37 +42,6 @@ bool try_port(Mailbox& mailbox, Header to, u64 promise, Bytes message) {
   if (const auto port = mailbox.ports.find(to)) return port->offer(message, promise);
   mailbox.replies.refuse(promise, DeadLetterReason::no_receiver, to);
   return true;
-}
-
-bool try_send(Lane& lane, const Letter<>& letter) {
-  if (letter.header.group() == null_group) throw_null();
-  if (is_port(letter.header)) {
-    return try_port(lane.mailbox(), letter.header, letter.token, {letter.bytes, letter.size});
-  }
-  lane.check_fits(letter.words());
-  return lane.try_put(1, letter.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
-    write_letter(letter, ring, position);
-  }) != 0;
-}
-
-void send(Lane& lane, const Letter<>& letter, std::size_t accepted = 0) {
-  for (Patience patience; !try_send(lane, letter);) {
-    if (!is_port(letter.header)) {
-      lane.await_room(letter.words(), patience.deadline(lane), accepted);
-      continue;
-    }
-    Mailbox& mailbox = lane.mailbox();
-    if (mailbox.status.pulse.wait(patience.deadline(lane),
-                                  [&] { return try_send(lane, letter); })) {
-      return;
-    }
-    const auto port = mailbox.ports.find(letter.header);
-    const bool congested = !port || mailbox.status.gate.any(Gate::congested);
-    throw MailboxFull{
-        fmt::format("no room within {} s: {}", seconds(mailbox.status.options.tell_timeout),
-                    congested ? "the services' backlog is full" : port->describe_full()),
-        accepted};
-  }
 }
 
 /// Checks a batch before any of it is sent. Returns whether every receiver is an actor.
@@ -137,6 +101,37 @@ void stream_words(Lane& lane, const Batch& batch, std::size_t& sent) {
 }
 
 }  // namespace
+
+bool try_send(Lane& lane, const Letter<>& letter) {
+  if (letter.header.group() == null_group) throw_null();
+  if (is_port(letter.header)) {
+    return try_port(lane.mailbox(), letter.header, letter.token, {letter.bytes, letter.size});
+  }
+  lane.check_fits(letter.words());
+  return lane.try_put(1, letter.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
+    write_letter(letter, ring, position);
+  }) != 0;
+}
+
+void send(Lane& lane, const Letter<>& letter, std::size_t accepted) {
+  for (Patience patience; !try_send(lane, letter);) {
+    if (!is_port(letter.header)) {
+      lane.await_room(letter.words(), patience.deadline(lane), accepted);
+      continue;
+    }
+    Mailbox& mailbox = lane.mailbox();
+    if (mailbox.status.pulse.wait(patience.deadline(lane),
+                                  [&] { return try_send(lane, letter); })) {
+      return;
+    }
+    const auto port = mailbox.ports.find(letter.header);
+    const bool congested = !port || mailbox.status.gate.any(Gate::congested);
+    throw MailboxFull{
+        fmt::format("no room within {} s: {}", seconds(mailbox.status.options.tell_timeout),
+                    congested ? "the services' backlog is full" : port->describe_full()),
+        accepted};
+  }
+}
 
 Header not_null(Header address) {
   if (address.group() == null_group) throw_null();

@@ -92,7 +92,7 @@ void Keeper::keep(Lock& lock) {
       wanted_ = true;
       parked_ = false;
     } else {
-      mailbox_.status.pulse.set_node_running(false);
+      mailbox_.status.pulse.set_node_running(stand_ins_ != 0);
       changed_.wait_until(lock, wanted_ ? never : timer_alarm());
     }
   }
@@ -122,8 +122,9 @@ void Keeper::launch(Lock& lock) {
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
   lock.unlock();
   mailbox_.lanes.fill(lease);
-  backend_.launch(memory_.node(), lease);
+  // The launch may block, and a stand-in may run meanwhile.
   mailbox_.status.pulse.set_node_running(true);
+  backend_.launch(memory_.node(), lease);
   lock.lock();
 }
 
@@ -257,6 +258,38 @@ void Keeper::cancel() {
 bool Keeper::wait_stopped(Deadline deadline) {
   Lock lock{mutex_};
   return changed_.wait_until(lock, deadline, [&] { return stopped_; });
+}
+
+std::optional<u32> Keeper::awaited_lease() const {
+  const Lock lock{mutex_};
+  return launched_ == finished_ ? std::nullopt : std::optional{finished_ + 1};
+}
+
+Node Keeper::prepare_stand_in(Lease& lease) {
+  Lock lock{mutex_};
+  // A Hold that is still waiting for its safe point has changed nothing yet.
+  if (!changed_.wait_until(lock, deadline_after(options_.pause_timeout),
+                           [&] { return !held_ || !between_leases(); })) {
+    throw_still_running(options_);
+  }
+  // It differs from the numbers of the leases around it, and of other stand-ins.
+  lease.number = launched_ + (1U << 31) + ++stand_ins_prepared_;
+  lease.timers_fire = 1;
+  lease.report = &memory_.unread_report();
+  return memory_.node();
+}
+
+bool Keeper::admit_stand_in(const Node& node) {
+  const Lock lock{mutex_};
+  if (launched_ == finished_ || node.revision != memory_.node().revision) return false;
+  ++stand_ins_;
+  return true;
+}
+
+void Keeper::dismiss_stand_in() {
+  const Lock lock{mutex_};
+  --stand_ins_;
+  changed_.notify_all();
 }
 
 LeaseReport Keeper::last_report() const {

@@ -44,6 +44,17 @@ class Keeper final : private Doorbell {
 
   LeaseReport last_report() const;
 
+  // For StreamWaits.
+
+  /// The oldest lease that has been launched, or is being, and has not ended.
+  std::optional<u32> awaited_lease() const;
+  /// Fills in a stand-in's lease but for its lanes and its StandIn, and gives the node as it is
+  /// now.
+  Node prepare_stand_in(Lease& lease);
+  /// Whether one with that node may run. If so, there is no safe point until it is dismissed.
+  bool admit_stand_in(const Node& node);
+  void dismiss_stand_in();
+
  private:
   using Lock = std::unique_lock<std::mutex>;
 
@@ -60,7 +71,7 @@ class Keeper final : private Doorbell {
   bool withheld() const {
     return held_ || (mailbox_.status.gate.any(Gate::paused) && !cancelling_);
   }
-  bool between_leases() const { return stopped_ || launched_ == finished_; }
+  bool between_leases() const { return (stopped_ || launched_ == finished_) && stand_ins_ == 0; }
   /// When a lease is needed for a timer.
   Deadline timer_alarm() const;
   void stop_leases();
@@ -80,6 +91,8 @@ class Keeper final : private Doorbell {
   Deadline last_activity_{};
   Duration hurried_lease_{};  ///< While somebody waits for idleness, leases start short and grow.
   unsigned idle_waiters_ = 0;
+  unsigned stand_ins_ = 0;
+  u32 stand_ins_prepared_ = 0;
   bool wanted_ = false;
   bool parked_ = true;
   bool held_ = false;

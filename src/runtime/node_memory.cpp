@@ -95,7 +95,7 @@ void NodeMemory::set_buffer(u32 place, const BufferEntry& entry) {
 }
 
 void NodeMemory::set_seat(u32 number, Seat seat) {
-  node_.seats[number] = seat;
+  revised().seats[number] = seat;
   node_.seats_opened = std::max(node_.seats_opened, number + 1);
 }
 
@@ -109,7 +109,7 @@ void NodeMemory::provide_timers() {
                           table.allocate<u64>(leaves * timers_per_leaf, purpose),
                           table.allocate<u64>(leaves, purpose), table.free_list(count, purpose)};
   owned_.adopt(table);
-  node_.timers = timers;
+  revised().timers = timers;
 }
 
 void NodeMemory::provide_monitors() {
@@ -120,7 +120,7 @@ void NodeMemory::provide_monitors() {
   const MonitorTable monitors{table.allocate<Monitor>(count, purpose),
                               table.free_list(count, purpose)};
   owned_.adopt(table);
-  node_.monitors = monitors;
+  revised().monitors = monitors;
 }
 
 void NodeMemory::provide_bodies(Bodies& bodies) {
@@ -132,7 +132,7 @@ void NodeMemory::provide_bodies(Bodies& bodies) {
                         rings.upload(unlocked), units};
   bodies.open(backend_.host_allocator(), units, rings.upload(unlocked));
   owned_.adopt(rings);
-  node_.bodies[0] = bodies.to_node();
+  revised().bodies[0] = bodies.to_node();
   node_.bodies[1] = within;
   node_.bodies[2] = bodies.to_host();
 }

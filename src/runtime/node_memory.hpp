@@ -20,6 +20,8 @@ class NodeMemory {
   LeaseControl& control() const { return shared_->control; }
   /// Two leases may be queued, so there are two reports.
   LeaseReport& report_of(u32 lease_number) const { return shared_->reports[lease_number % 2]; }
+  /// For stand-ins.
+  LeaseReport& unread_report() const { return shared_->reports[2]; }
 
   // Only between leases.
 
@@ -27,7 +29,7 @@ class NodeMemory {
   void set_group(u32 first_id, u32 ids, const GroupEntry& entry, GroupDetails* details);
   void set_buffer(u32 place, const BufferEntry& entry);
   void set_seat(u32 number, Seat seat);
-  void set_dead_letter_receiver(Header to) { node_.dead_letter_receiver = to; }
+  void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }
 
   // Each of these allocates on its first call, which must be between leases too.
   void provide_timers();
@@ -37,11 +39,15 @@ class NodeMemory {
  private:
   struct Shared {
     alignas(128) LeaseControl control;
-    alignas(128) LeaseReport reports[2];
+    alignas(128) LeaseReport reports[3];
   };
 
-  void build_queues(const Options& options, const NodeShape& shape);
+  Node& revised() {
+    ++node_.revision;
+    return node_;
+  }
 
+  void build_queues(const Options& options, const NodeShape& shape);
   void build_clerks(const NodeShape& shape);
 
   NodeBackend& backend_;

@@ -60,6 +60,7 @@ void Runtime::end() {
   mailbox_->courier.join();
   mailbox_->services.join();
   mailbox_->relay.join();
+  pipeline_.reset();
 }
 
 bool Runtime::wait_idle(Duration timeout) {

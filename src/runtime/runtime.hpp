@@ -9,6 +9,8 @@
 
 namespace ringlet::detail {
 
+class Pipeline;
+
 /// Everything behind a System, in the order in which it starts.
 class Runtime {
  public:
@@ -21,6 +23,16 @@ class Runtime {
   Keeper& keeper() { return keeper_; }
   Groups& groups() { return groups_; }
   Buffers& buffers() { return buffers_; }
+  NodeParts parts() { return {*backend_, memory_, *mailbox_, keeper_}; }
+
+  /// The first caller makes it, since only a build with CUDA can.
+  template <class Make>
+  Pipeline& pipeline(Make make) {
+    const std::lock_guard lock{pipeline_mutex_};
+    if (mailbox_->status.gate.any(Gate::closed) && !pipeline_) mailbox_->status.throw_closed();
+    if (!pipeline_) pipeline_ = make();
+    return *pipeline_;
+  }
 
   bool wait_idle(Duration timeout);
   DeadLetters dead_letters() const { return dead_letters(keeper_.last_report()); }
@@ -28,7 +40,6 @@ class Runtime {
   bool shutdown(Shutdown mode, std::optional<Duration> timeout);
 
  private:
-  NodeParts parts() { return {*backend_, memory_, *mailbox_, keeper_}; }
   DeadLetters dead_letters(const LeaseReport& report) const;
   void throw_if_short();
 
@@ -38,6 +49,8 @@ class Runtime {
   Keeper keeper_;
   Groups groups_;
   Buffers buffers_;
+  std::mutex pipeline_mutex_;
+  std::shared_ptr<Pipeline> pipeline_;
 
   std::mutex report_mutex_;
   u64 reported_out_of_memory_ = 0;

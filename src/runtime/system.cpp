@@ -91,9 +91,11 @@ void System::release_buffer(detail::BufferId buffer) { runtime_->buffers().relea
 
 detail::Mailbox& Sender::mailbox() const { return front().lane->mailbox(); }
 
+detail::Runtime& detail::runtime_of(System& system) { return *system.runtime_; }
+
 detail::Mailbox& detail::mailbox_for(System& system, bool packed) {
-  if (packed) system.runtime_->provide_bodies();
-  return system.mailbox();
+  if (packed) runtime_of(system).provide_bodies();
+  return runtime_of(system).mailbox();
 }
 
 }  // namespace ringlet

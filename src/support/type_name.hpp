@@ -16,4 +16,9 @@ inline std::string demangle(const char* name) {
   return text ? text.get() : name;
 }
 
+/// The same for a function's symbol: one that is extern "C" and called `f` is not the type float.
+inline std::string demangle_symbol(const std::string& symbol) {
+  return symbol.starts_with("_Z") ? demangle(symbol.c_str()) : symbol;
+}
+
 }  // namespace ringlet::detail

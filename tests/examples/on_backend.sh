@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# usage: on_backend.sh GPU_PROBE BACKEND COMMAND...
-# Runs the command on that backend. Exits with 77, for a skip, where the probe's GPU test is skipped.
+# usage: on_backend.sh GPU_PROBE NEEDS BACKEND COMMAND...
+# Runs the command on that backend. If NEEDS is cuda and the probe's GPU test is skipped, it exits
+# with 77, for a skip.
 set -euo pipefail
 probe=$1
-export RINGLET_BACKEND=$2
-shift 2
-if [ "$RINGLET_BACKEND" = cuda ]; then
+needs=$2
+export RINGLET_BACKEND=$3
+shift 3
+if [ "$needs" = cuda ]; then
   report=$("$probe" --gtest_filter='*/cuda*') || { echo "$report" && exit 1; }
   if grep -F '[  SKIPPED ]' <<< "$report"; then exit 77; fi
 fi

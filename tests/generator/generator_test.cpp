@@ -1,117 +1,157 @@
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
+#include <ringlet/gpu/generator.hpp>
 
-#include <ringlet/error.hpp>
+#include "generator/described.hpp"
+#include "support/gpu.hpp"
 
-#include "backend/cuda/program.hpp"
-#include "generator/kernel_source.hpp"
-#include "generator/listing.hpp"
-#include "support/scratch.hpp"
+namespace flawed {
 
-namespace ringlet::detail {
-namespace {
-
-using testing::HasSubstr;
-using testing::ThrowsMessage;
-
-std::string actor_named(const std::string& name) {
-  return "#pragma once\n#include <ringlet/actor.hpp>\nstruct " + name +
-         " { int n; int on(int) { return n; } };\nRINGLET_ACTOR(" + name + ", int);\n";
-}
-
-TEST(Generator, ListsActorsFromHeadersAsPeopleWriteThemWithTheFilesGone) {
-  ActorSources sources;
-  std::string root;
-  {
-    const test::ScratchFolder folder;
-    folder.write("a/size.hpp", "#pragma once\nconstexpr int a_size = 3;");
-    folder.write("b/size.hpp", "#pragma once\nconstexpr int b_size = 5;\n");
-    folder.write("b/inner.hpp",
-                 "#pragma once\n#include \"size.hpp\"\n#include \"../a/size.hpp\"\n");
-    root = folder.write(
-        "a/grün.hpp",
-        "\xEF\xBB\xBF#pragma once\r\n"
-        "#include <array>\r\n"
-        "#include <ringlet/actor.hpp>\r\n"
-        "  #  include \"size.hpp\"  // a comment\r\n"
-        "#include <inner.hpp>\r\n"
-        "namespace dsp {\r\n"
-        "template <class T, int N> struct Fir { T taps; short on(char) { return N; } };\r\n"
-        "RINGLET_ACTOR(Fir<std::array<std::int64_t, a_size>, \\\r\n b_size * SCALE>, char);\r\n"
-        "}");
-    sources = collect_sources({root, root}, {folder.path() / "b"});
-  }
-  sources.options = {"-DSCALE=2"};
-  const std::vector<ListedActor> actors = list_actors(sources, 90);
-  ASSERT_EQ(actors.size(), 1U);
-  EXPECT_EQ(actors[0].name(), "dsp::Fir<std::array<long, 3ul>, 10>");
-  EXPECT_EQ(actors[0].file, root);
-  EXPECT_THAT(actors[0].line, testing::AnyOf(8U, 9U));
-  ASSERT_EQ(actors[0].types.size(), 3U);
-  EXPECT_EQ(actors[0].types[0].size, 24U);
-  EXPECT_EQ(actors[0].types[2].name, "short");
-}
-
-TEST(Generator, ListsAnActorWithTheMostMessages) {
-  std::string list;
-  for (int i = 0; i < 256; ++i) list += ", AMessageWithARatherLongName<" + std::to_string(i) + ">";
-  const test::ScratchFolder folder;
-  const auto header = folder.write("wide.hpp",
-                                   "#include <ringlet/actor.hpp>\n"
-                                   "template <int N> struct AMessageWithARatherLongName {};\n"
-                                   "struct Wide { template <class M> void on(M) {} };\n"
-                                   "RINGLET_ACTOR(Wide" +
-                                       list + ");\n");
-  EXPECT_EQ(list_actors(collect_sources({header}, {}), 90).at(0).types.size(), 513U);
-}
-
-TEST(Generator, TheKernelCompilesForTheOldestAndNewestGpus) {
-  const test::ScratchFolder folder;
-  const ActorSources sources = collect_sources({folder.write("one.hpp", actor_named("One"))}, {});
-  for (const int architecture : {75, 120}) {
-    EXPECT_THAT(compile_to_cubin(kernel_request(sources, {"One"}, architecture)),
-                HasSubstr(ring_kernel_name));
-  }
-}
-
-TEST(Generator, RefusesAPathThatWouldEndTheIncludeLine) {
-  const test::ScratchFolder folder;
-  EXPECT_THAT([&] { collect_sources({folder.write("a\"b.hpp", "")}, {}); },
-              ThrowsMessage<InvalidArgument>(HasSubstr("quote")));
-}
-
-class Programs : public testing::Test {
- protected:
-  const test::ScratchFolder folder_;
-  const test::ScopedVariable cache_{"RINGLET_CACHE_DIR", folder_.path()};
-  const std::string one_ = actor_named("One");
-  const std::string two_ = actor_named("Two");
-  std::vector<ActorModule> modules_{
-      {{{"One", &typeid(int), {}}},
-       {"/one.hpp"},
-       {{"/one.hpp", one_}},
-       {"-DX=1"},
-       {{86, "of one"}},
-       {}},
-      {{{"Two", &typeid(char), {}}}, {"/two.hpp"}, {{"/two.hpp", two_}}, {}, {{86, "of two"}}, {}}};
+struct Ping {};
+struct Huge {
+  char bytes[70'000];
+};
+struct Owner {
+  std::vector<int> owned;
+  void on(Ping /*ping*/) {}
+};
+struct Taker {
+  void on(const std::string& /*text*/) {}
+  Huge on(int /*number*/) { return {}; }
+  void on(const Huge& /*huge*/) {}
+  void on(Ping /*ping*/) {}
+  void on(ringlet::Context<Taker>& /*ctx*/, Ping /*ping*/) {}
+};
+struct Seated {
+  static constexpr ringlet::Traits traits{.team = ringlet::TeamSize::dedicated};
+  Huge state;
+  void on(Ping /*ping*/) {}
+};
+struct Vast {
+  char bytes[(1 << 30) + 1];
+  void on(Ping /*ping*/) {}
+};
+struct Drifting {
+  float a;
+  int b;
+  void on(long /*number*/) {}
 };
 
-TEST_F(Programs, UseAnEmbeddedCubinOnlyIfItHasEveryActorAndFits) {
-  EXPECT_EQ(program_for({modules_[0]}, 89).cubin, "of one");
-  EXPECT_FALSE(program_for({modules_[0]}, 80).embedded);
+}  // namespace flawed
 
-  const Program merged = program_for(modules_, 86);
-  EXPECT_THAT(merged.cubin, HasSubstr(ring_kernel_name));
-  EXPECT_EQ(merged.actors.size(), 2U);
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder_.path()}, {}), 2);
+namespace test {
+namespace {
+
+using gpu::describe;
+using gpu::Flaw;
+
+struct Unnamed {
+  void on(int /*number*/) {}
+};
+
+auto problem(Flaw flaw, const std::string& reason) {
+  return testing::FieldsAre(flaw, HasSubstr(reason));
 }
 
-TEST_F(Programs, AreRefusedWithTheReason) {
-  EXPECT_THAT([] { program_for({}, 90); },
-              ThrowsMessage<BackendUnavailable>(HasSubstr("ringlet_add_actors")));
-  modules_[1].options = {"-DX=2"};
-  EXPECT_THAT([&] { program_for(modules_, 90); }, ThrowsMessage<CompileError>(HasSubstr("-DX=2")));
+auto only(Flaw flaw, const std::string& reason) {
+  return testing::ElementsAre(problem(flaw, reason));
+}
+
+const std::filesystem::path described_header =
+    std::filesystem::path{__FILE__}.replace_filename("described.hpp");
+const gpu::GenerateOptions shop{
+    .unit = "shop",
+    .compile = {.defines = {{"BONUS", "100"}},
+                .nvrtc_options = {"--ptxas-options=-v", "--Ofast-compile=min"}}};
+
+std::vector<gpu::ActorInfo> both() {
+  return {describe<described::Scaler<3>>(described_header),
+          describe<described::Summer>(described_header)};
+}
+
+TEST(Validation, GivesTheReasonForEachMistake) {
+  using namespace flawed;
+  const auto problems = [](const gpu::ActorInfo& actor) { return gpu::validate({actor}); };
+  EXPECT_THAT(problems(describe<Owner, Ping>("")),
+              only(Flaw::not_trivially_copyable, "the state flawed::Owner"));
+  EXPECT_THAT(problems(describe<Taker, std::string>("")),
+              only(Flaw::not_trivially_copyable, "the message std::"));
+  EXPECT_THAT(problems(describe<Taker, Huge>("")),
+              only(Flaw::too_large, "70000 bytes, and the limit is 65536"));
+  EXPECT_THAT(problems(describe<Taker, int>("")), only(Flaw::too_large, "the answer flawed::Huge"));
+  EXPECT_THAT(problems(describe<Seated, Ping>("")), only(Flaw::too_large, "the limit is 32768"));
+  EXPECT_THAT(problems(describe<Vast, Ping>("")), only(Flaw::too_large, "the state flawed::Vast"));
+  EXPECT_THAT(problems(describe<Unnamed, int>("")), only(Flaw::bad_name, "Unnamed"));
+  EXPECT_THAT(
+      problems(describe<Taker, double, Ping>("")),
+      testing::ElementsAre(problem(Flaw::missing_handler, "exactly double"),
+                           problem(Flaw::ambiguous_handler, "2 handlers for flawed::Ping")));
+  EXPECT_THAT(problems(describe<Drifting, long>("/absent.hpp")),
+              only(Flaw::does_not_compile, "/absent.hpp"));
+  EXPECT_THAT(gpu::validate({}), only(Flaw::undeclared, "no actors"));
+  EXPECT_THAT(gpu::validate({both()[0], both()[0]}), only(Flaw::bad_name, "twice"));
+  EXPECT_THAT([] { gpu::generate({describe<Owner, Ping>("")}); },
+              refused("flawed::Owner is not trivially"));
+}
+
+TEST(Validation, LetsNoNameBecomeCode) {
+  for (const char* name : {"", "3d", "a-b", "A>; int x; //", "A<int", "A<\"\">", "A::", "A\n#error",
+                           "A<1>()", "A<B/**/>"}) {
+    gpu::ActorInfo actor = both()[0];
+    EXPECT_THAT(gpu::validate({actor}, {name}), only(Flaw::bad_name, "unit")) << name;
+    actor.state.name = name;
+    EXPECT_THAT(gpu::validate({actor}), only(Flaw::bad_name, "state")) << name;
+  }
+}
+
+TEST(Validation, ComparesTheHostsLayoutsWithTheGpus) {
+  const auto against = [](const std::string& fields, const std::string& declaration) {
+    const std::string header =
+        "#include <ringlet/actor.hpp>\nnamespace flawed { struct Drifting { " + fields +
+        " void on(long) {} };\n" + declaration + "}";
+    return gpu::validate({describe<flawed::Drifting, long>("drifting.hpp")},
+                         {.compile = {.headers = {{"drifting.hpp", header}}}});
+  };
+  const std::string declared = "RINGLET_ACTOR(Drifting, long);";
+  EXPECT_THAT(against("float a; int b;", declared), testing::IsEmpty());
+  EXPECT_THAT(against("float a; long b;", declared),
+              only(Flaw::layout_differs, "but 16 aligned to 8 on the GPU"));
+  EXPECT_THAT(against("int b; float a;", declared),
+              only(Flaw::layout_differs, "the fields of flawed::Drifting"));
+  EXPECT_THAT(against("float a; int b;", ""),
+              only(Flaw::undeclared, "no RINGLET_ACTOR for flawed::Drifting"));
+  EXPECT_THAT(against("floot a;", declared), only(Flaw::does_not_compile, "drifting.hpp(2)"));
+}
+
+/// What the assembler says that the ring kernel has.
+std::size_t static_shared_bytes_in(const gpu::Binary& binary) {
+  const std::string& log = binary.log();
+  const std::size_t end = log.find(" bytes smem");
+  return std::stoul(log.substr(log.rfind(' ', end - 1)));
+}
+
+TEST(Generator, MakesAKernelWhoseSharedMemoryIsAsEstimated) {
+  for (const auto& actors : {std::vector{both()[0]}, both()}) {
+    const gpu::CompileRequest request = gpu::generate(actors, shop);
+    EXPECT_EQ(request.name, "shop.cu");
+    EXPECT_THAT(request.source, HasSubstr("\n    ::described::Scaler<3>"));
+    EXPECT_EQ(request.source.find("Summer") != std::string::npos, actors.size() == 2);
+    const std::size_t real = static_shared_bytes_in(compiler().compile(request));
+    EXPECT_THAT(gpu::estimate_shared_memory(actors, 132).static_bytes,
+                testing::AllOf(testing::Ge(real), testing::Le(real + 64)));
+  }
+  EXPECT_GE(gpu::estimate_shared_memory(both(), 3).dynamic_bytes,
+            sizeof(described::Summer::Scratch));
+  EXPECT_LT(gpu::estimate_shared_memory({both()[0]}, 3).dynamic_bytes, 1000U);
+}
+
+class GeneratedKernel : public GpuTest {};
+
+TEST_F(GeneratedKernel, LoadsAndFitsWithTheEstimatedSharedMemory) {
+  const gpu::Kernel ring{compiler().compile(gpu::generate(both(), shop)), "ringlet_ring"};
+  const unsigned sms = ring.device().limits().multiprocessors;
+  const gpu::SharedMemory estimate = gpu::estimate_shared_memory(both(), sms);
+  EXPECT_LE(estimate.static_bytes - ring.resources().static_shared_bytes, 64U);
+  EXPECT_GE(ring.max_cooperative_blocks({256}, estimate.dynamic_bytes), sms);
 }
 
 }  // namespace
-}  // namespace ringlet::detail
+}  // namespace test

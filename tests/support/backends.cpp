@@ -21,10 +21,14 @@ const std::string& why_no_gpu() {
   return reason;
 }
 
+void skip_for(const std::string& no_gpu) {
+  if (no_gpu.empty()) return;
+  ASSERT_EQ(std::getenv("RINGLET_REQUIRE_GPU"), nullptr) << no_gpu;
+  GTEST_SKIP() << no_gpu;
+}
+
 void BackendTest::SetUp() {
-  if (!on_gpu() || why_no_gpu().empty()) return;
-  ASSERT_EQ(std::getenv("RINGLET_REQUIRE_GPU"), nullptr) << why_no_gpu();
-  GTEST_SKIP() << why_no_gpu();
+  if (on_gpu()) skip_for(why_no_gpu());
 }
 
 ringlet::Options BackendTest::options() {

@@ -32,7 +32,9 @@ struct Rig {
 /// Why the CUDA backend cannot run here; empty if it can.
 const std::string& why_no_gpu();
 
-/// Skips a test that needs a GPU where there is none, or fails it if RINGLET_REQUIRE_GPU is set.
+/// Unless the reason is empty, skips the test, or fails it if RINGLET_REQUIRE_GPU is set.
+void skip_for(const std::string& no_gpu);
+
 class BackendTest : public testing::TestWithParam<Rig> {
  protected:
   void SetUp() override;

@@ -47,6 +47,8 @@ template <class Type>
 struct MessageIsAlignedToMoreThan16Bytes;
 template <class Actor>
 struct ActorIsAlignedToMoreThan256Bytes;
+template <class Actor>
+struct ActorIsLargerThan1GiB;
 
 template <class Actor>
 struct ActorNeedsTeamInItsTraits;
@@ -222,6 +224,7 @@ struct HandlerProblem
 template <class A, class... Messages>
 using ActorProblem = typename FirstOf<
     Unless<std::is_trivially_copyable_v<A>, TypeIsNotTriviallyCopyable<A>>,
+    Unless<sizeof(A) <= max_state_bytes, ActorIsLargerThan1GiB<A>>,
     Unless<alignof(A) <= 256, ActorIsAlignedToMoreThan256Bytes<A>>,
     Unless<sizeof...(Messages) <= max_message_types, ActorListsMoreThan256Messages<A>>,
     typename FirstOf<typename HandlerProblem<

@@ -2,16 +2,16 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <ringlet/block_memory.cuh>
 #include <ringlet/error.hpp>
-#include <ringlet/grid.cuh>
 
 #include "backend/backend.hpp"
 #include "backend/cuda/node_clock.hpp"
 #include "backend/cuda/program.hpp"
 #include "backend/modules.hpp"
-#include "cuda/handles.hpp"
 #include "generator/kernel_source.hpp"
 #include "launcher/cooperative.hpp"
+#include "launcher/kernel_state.hpp"
 #include "support/log.hpp"
 #include "support/type_name.hpp"
 
@@ -21,8 +21,9 @@ namespace {
 /// Where 16-byte atomic loads and stores begin, among the GPUs that the toolkit supports.
 constexpr int oldest_architecture = 75;
 
-std::shared_ptr<cuda::Context> usable_context(int device) {
-  auto context = std::make_shared<cuda::Context>(device);
+gpu::Device usable_device(int ordinal) {
+  gpu::Device device{ordinal};
+  const cuda::ContextRef& context = context_of(device);
   if (context->architecture() < oldest_architecture) {
     throw BackendUnavailable{fmt::format("{} is sm_{}, and Ringlet needs sm_{} or later",
                                          context->name(), context->architecture(),
@@ -33,7 +34,7 @@ std::shared_ptr<cuda::Context> usable_context(int device) {
     throw BackendUnavailable{
         fmt::format("{} lacks cooperative launches or unified addressing", context->name())};
   }
-  return context;
+  return device;
 }
 
 Needs needs_of_all(const Program& program) {
@@ -43,16 +44,12 @@ Needs needs_of_all(const Program& program) {
 }
 
 GridWish grid_for(const Options& options, const Needs& needs) {
-  const u32 seats = needs.seats ? max_seats : 0;
   return {.share = options.gpu_share,
           .min_blocks = min_blocks,
           .max_blocks = max_blocks,
           .threads = block_threads,
-          .shared_bytes =
-              [=](unsigned blocks) {
-                return std::max(tally_bytes(blocks * block_warps + seats), needs.shared_bytes());
-              },
-          .spare_blocks = seats};
+          .shared_bytes = [=](unsigned blocks) { return dynamic_shared_bytes(needs, blocks); },
+          .spare_blocks = needs.seats ? max_seats : 0};
 }
 
 NodeShape shape_for(u32 blocks, const Needs& needs) {
@@ -74,19 +71,22 @@ NodeShape shape_for(u32 blocks, const Needs& needs) {
 class CudaBackend final : public NodeBackend {
  public:
   explicit CudaBackend(const Options& options)
-      : context_(usable_context(options.device)),
+      : device_(usable_device(options.device)),
+        context_(context_of(device_)),
         program_(program_for(registered_modules(), context_->architecture())),
-        module_(context_, program_.cubin),
-        kernel_(module_.function(ring_kernel_name)),
+        module_(binary_of(program_.binary), device_),
+        kernel_(module_.kernel(ring_kernel_name)),
         leases_(context_),
         copies_(context_),
-        ended_{cuda::Event{context_}, cuda::Event{context_}},
+        ended_{cuda::Event{context_, cuda::EventUse::sleeping},
+               cuda::Event{context_, cuda::EventUse::sleeping}},
         needs_(needs_of_all(program_)),
-        launch_(cooperative_shape(*context_, kernel_, grid_for(options, needs_))),
-        shape_(shape_for(launch_.blocks, needs_)) {
-    if (needs_.timers) clock_.emplace(context_, module_.function(clock_kernel_name));
+        launch_(cooperative_shape(kernel_, grid_for(options, needs_))),
+        shape_(shape_for(launch_.grid.x, needs_)) {
+    if (needs_.timers)
+      clock_.emplace(context_, GpuAccess::state(module_.kernel(clock_kernel_name))->function);
     log().info("{} cubin, {} blocks, {} shards", program_.embedded ? "embedded" : "compiled",
-               launch_.blocks, shape_.shards);
+               launch_.grid.x, shape_.shards);
   }
 
   Backend kind() const override { return Backend::cuda; }
@@ -126,13 +126,14 @@ class CudaBackend final : public NodeBackend {
   }
 
   void launch(const Node& node, const Lease& lease) override {
-    Node timed = node;
-    if (node.timers.free.capacity != 0) timed.clock_offset = clock_->offset_for_lease(queued_ == 0);
-    LaunchShape shape = launch_;
-    shape.blocks += node.seats_opened;
-    launch_cooperative(leases_, kernel_, shape, timed, lease);
-    ended_[lease.number % 2].record(leases_);
+    const bool timed = node.timers.free.capacity != 0;
+    enqueue(node, timed ? clock_->offset_for_lease(queued_ == 0) : 0, lease, leases_.handle());
+    ended_[lease.number % 2].record(leases_.handle());
     ++queued_;
+  }
+
+  void launch_stand_in(const Node& node, const Lease& lease, CUstream stream) override {
+    enqueue(node, clock_ ? clock_->offset_for_stand_in() : 0, lease, stream);
   }
 
   void await(u32 lease_number) override {
@@ -141,15 +142,24 @@ class CudaBackend final : public NodeBackend {
   }
 
  private:
-  std::shared_ptr<cuda::Context> context_;
+  void enqueue(Node node, u64 clock_offset, const Lease& lease, CUstream stream) const {
+    node.clock_offset = clock_offset;
+    gpu::Shape shape = launch_;
+    shape.grid.x += node.seats_opened;
+    const cuda::Context::Scope scope{*context_};
+    kernel_.enqueue(stream, shape, node, lease);
+  }
+
+  gpu::Device device_;
+  cuda::ContextRef context_;
   Program program_;
-  cuda::Module module_;
-  CUfunction kernel_;
+  gpu::Module module_;
+  gpu::Kernel kernel_;
   cuda::Stream leases_;
   cuda::Stream copies_;
   std::array<cuda::Event, 2> ended_;
   Needs needs_;
-  LaunchShape launch_;
+  gpu::Shape launch_;
   NodeShape shape_;
   std::optional<NodeClock> clock_;
   u32 queued_ = 0;

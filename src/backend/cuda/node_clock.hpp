@@ -1,37 +1,34 @@
 #pragma once
 
-#include <optional>
+#include <atomic>
 #include <ringlet/platform.cuh>
 
-#include "cuda/handles.hpp"
-#include "support/deadline.hpp"
+#include "launcher/clock_probe.hpp"
 
 namespace ringlet::detail {
 
-/// Keeps the offset from the GPU's global timer to the host's steady clock, which drift apart. For
-/// the keeper's thread.
+/// Gives each lease its offset from the GPU's global timer to the host's steady clock.
 class NodeClock {
  public:
   /// `kernel` runs `show_clock`.
   NodeClock(const cuda::ContextRef& context, CUfunction kernel);
 
-  /// Measures again if the last measure is old. The offset falls by no more than the time between
-  /// two leases, so that handlers never see the clock go back.
+  // For the keeper's thread.
+
+  /// The offset falls by no more than the time between two leases, so that handlers never see the
+  /// clock go back.
   u64 offset_for_lease(bool resting);
   /// The last queued lease has ended.
   void note_rest() { rest_began_ = Clock::now(); }
 
- private:
-  std::int64_t measure();
+  /// For any thread. A stand-in comes after a long gap, and the next lease at once, so it runs a
+  /// little behind.
+  u64 offset_for_stand_in() const;
 
-  CUfunction kernel_;
-  cuda::Stream stream_;
-  cuda::Event ended_;
-  Memory shown_;
-  Deadline measured_at_;
-  Deadline rest_began_;
-  std::int64_t measured_ = 0;
-  std::optional<std::int64_t> in_use_;
+ private:
+  ClockProbe probe_;
+  Deadline rest_began_ = Clock::now();
+  std::atomic<std::int64_t> in_use_;
 };
 
 }  // namespace ringlet::detail

@@ -6,7 +6,7 @@
 #include <map>
 #include <ringlet/error.hpp>
 
-#include "compiler/cache.hpp"
+#include "compiler/request.hpp"
 #include "generator/kernel_source.hpp"
 
 namespace ringlet::detail {
@@ -19,6 +19,13 @@ bool has_actor(const std::vector<ActorModule::Actor>& actors, const ActorModule:
 
 /// A cubin runs on its own architecture and on later minor versions of it.
 bool fits(int cubin, int device) { return cubin / 10 == device / 10 && cubin <= device; }
+
+BinaryRef embedded(const ActorModule::Cubin& cubin) {
+  return std::make_shared<BinaryState>(
+      BinaryState{.cubin = std::string{cubin.image},
+                  .architecture = architecture_name(cubin.architecture),
+                  .kernels = {{ring_kernel_name, ""}, {clock_kernel_name, ""}}});
+}
 
 void add_once(std::vector<std::string>& list, std::string_view item) {
   if (std::find(list.begin(), list.end(), item) == list.end()) list.emplace_back(item);
@@ -66,7 +73,7 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture) {
   for (const ActorModule& module : modules) {
     for (const auto& cubin : module.cubins) {
       if (module.actors.size() == actors.size() && fits(cubin.architecture, architecture)) {
-        return {module.actors, std::string{cubin.image}, true};
+        return {module.actors, embedded(cubin), true};
       }
     }
   }
@@ -74,8 +81,9 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture) {
   std::vector<std::string> names;
   names.reserve(actors.size());
   for (const auto& actor : actors) names.emplace_back(actor.name);
-  const CompileRequest request = kernel_request(merged_sources(modules), names, architecture);
-  return {actors, DiskCache::for_this_user().compile(request), false};
+  const auto request =
+      kernel_request(merged_sources(modules), names, architecture_name(architecture));
+  return {actors, GpuAccess::state(gpu::Compiler{}.compile(request)), false};
 }
 
 }  // namespace ringlet::detail

@@ -4,12 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "compiler/binary.hpp"
+
 namespace ringlet::detail {
 
 /// The ring kernel for all of a process's actors.
 struct Program {
   std::vector<ActorModule::Actor> actors;  ///< In the order of their type numbers.
-  std::string cubin;
+  BinaryRef binary;
   bool embedded;
 };
 

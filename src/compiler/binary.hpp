@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <ringlet/gpu/compiler.hpp>
+#include <string>
+
+namespace ringlet::detail {
+
+struct BinaryState {
+  std::string cubin;
+  std::string architecture;
+  std::string log{};
+  /// By symbol, a letter for each parameter: see `parameter_kinds`.
+  std::map<std::string, std::string> kernels{};
+  /// The symbols of the entry points that NVRTC resolved, by their spelling in the request.
+  std::map<std::string, std::string> entry_points{};
+  bool timestamps = false;
+
+  std::vector<std::string> symbols_for(std::string_view name) const;
+  /// For messages: the C++ names of all the kernels.
+  std::string describe_kernels() const;
+};
+
+using BinaryRef = std::shared_ptr<const BinaryState>;
+
+inline gpu::Binary binary_of(BinaryRef state) {
+  return GpuAccess::make<gpu::Binary>(std::move(state));
+}
+
+/// Where the brackets that end the text begin, or npos if it does not end with `close`.
+std::size_t start_of_last_brackets(std::string_view text, char open, char close);
+
+}  // namespace ringlet::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ringlet::detail {
+
+/// Texts by the name under which they are included.
+using Headers = std::map<std::string, std::string>;
+
+/// Brings the user's headers into memory, whatever conditions they are included under. A file is
+/// kept under its canonical path, and includes are rewritten to that path on the same line. So
+/// NVRTC needs no file, and sees no byte order mark, which it would refuse. Throws InvalidArgument.
+class Gatherer {
+ public:
+  /// Those `in_memory` keep their names, and hide files.
+  Gatherer(std::vector<std::filesystem::path> include_folders, Headers in_memory);
+
+  /// Returns the name under which the header is kept.
+  std::string add(const std::filesystem::path& header);
+  /// Adds what the text includes, and returns it rewritten.
+  std::string add_includes_of(std::string_view text, const std::filesystem::path& name);
+
+  const Headers& headers() const { return headers_; }
+
+ private:
+  std::optional<std::filesystem::path> resolve(const std::string& name, bool quoted,
+                                               const std::filesystem::path& from) const;
+
+  std::vector<std::filesystem::path> folders_;
+  Headers in_memory_;
+  Headers headers_;
+  unsigned depth_ = 0;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,90 @@
+#include <ringlet/gpu/pipeline.hpp>
+
+#include "graph/host_call.hpp"
+#include "launcher/device_state.hpp"
+#include "mailbox/forwarder.hpp"
+#include "mailbox/letters.hpp"
+#include "runtime/runtime.hpp"
+#include "runtime/stream_waits.hpp"
+
+namespace ringlet::detail {
+
+/// What a system needs once it meets a stream or a graph.
+class Pipeline {
+ public:
+  explicit Pipeline(NodeParts node)
+      : device(node.mailbox.status.options.device),
+        waits(node, device),
+        forwarder(std::make_shared<Forwarder>(node.mailbox)) {}
+  ~Pipeline() { forwarder->close(); }
+
+  static Pipeline& of(System& system) {
+    Runtime& runtime = runtime_of(system);
+    return runtime.pipeline([&] { return std::make_shared<Pipeline>(runtime.parts()); });
+  }
+
+  HostCall sending(Header to, u64 token, Bytes message) const {
+    return [=, sender = forwarder, bytes = std::vector<std::byte>{message.begin(), message.end()}] {
+      sender->post(to, token, bytes);
+    };
+  }
+
+  const gpu::Device device;
+  StreamWaits waits;
+  const std::shared_ptr<Forwarder> forwarder;
+};
+
+namespace {
+
+void refuse_capture(gpu::StreamRef stream, const char* call) {
+  if (cuda::capturing_graph(stream.handle()) == nullptr) return;
+  throw InvalidArgument{std::string{call} +
+                        " cannot be captured: an ask ends once, and a graph runs many times"};
+}
+
+}  // namespace
+
+void tell_from_stream(System& system, gpu::StreamRef stream, Header to, Bytes message) {
+  const Pipeline& pipeline = Pipeline::of(system);
+  pipeline.forwarder->check(to, message.size());
+  const cuda::Context::Current current{*context_of(pipeline.device)};
+  enqueue_call(stream.handle(), pipeline.sending(to.with_form(Form::tell), 0, message));
+}
+
+gpu::Step tell_from_graph(System& system, gpu::Graph& graph, Header to, Bytes message,
+                          gpu::StepOptions options) {
+  const Pipeline& pipeline = Pipeline::of(system);
+  pipeline.forwarder->check(to, message.size());
+  if (options.name.empty()) options.name = "tell";
+  return graph.call(pipeline.sending(to.with_form(Form::tell), 0, message), options);
+}
+
+AskHandle ask_from_stream(System& system, gpu::StreamRef stream, Header to, Bytes message,
+                          u32 reply_size, std::optional<Duration> timeout) {
+  const Pipeline& pipeline = Pipeline::of(system);
+  pipeline.forwarder->check(to, message.size());
+  const cuda::Context::Current current{*context_of(pipeline.device)};
+  refuse_capture(stream, "gpu::ask");
+
+  Mailbox& mailbox = mailbox_for(system, false);
+  const ReplyBlock block = mailbox.replies.take(words_for(cell_size(reply_size)));
+  AskHandle pending{new Ask{mailbox.shared_from_this(), block, 1, reply_size}};
+  try {
+    const u64 token = pending->token(0, to.deferred() || is_port(to));
+    enqueue_call(stream.handle(), pipeline.sending(to.with_form(Form::ask), token, message));
+  } catch (...) {
+    pending->sent(0, Duration::zero());
+    throw;
+  }
+  pending->sent(1, timeout.value_or(mailbox.status.options.ask_timeout));
+  return pending;
+}
+
+void wait_in_stream(System& system, gpu::StreamRef stream, Ask& ask) {
+  Pipeline& pipeline = Pipeline::of(system);
+  const cuda::Context::Current current{*context_of(pipeline.device)};
+  refuse_capture(stream, "gpu::wait");
+  pipeline.waits.add(stream, ask);
+}
+
+}  // namespace ringlet::detail

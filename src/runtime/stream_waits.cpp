@@ -1,0 +1,173 @@
+#include "runtime/stream_waits.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "launcher/device_state.hpp"
+#include "support/log.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// What a lease may take beyond its length before it counts as stalled.
+constexpr Duration stall_margin = std::chrono::milliseconds{20};
+
+/// An answer may be stored at any moment, and must stay as it is. False if it has been.
+bool set_unless_answered(Word& word, u64 bits) {
+  for (u64 seen = observe(word.control); (seen & lap_bit) == 0; seen = observe(word.control)) {
+    if (replace(word.control, seen, seen | bits)) return true;
+  }
+  return false;
+}
+
+template <class T>
+CUdeviceptr address_on_gpu(const T& pinned) {
+  return cuda::device_address(bytes_of(pinned));
+}
+
+}  // namespace
+
+StreamWaits::StreamWaits(NodeParts node, gpu::Device device)
+    : node_(node),
+      device_(std::move(device)),
+      signals_(cuda::allocate_pinned(context_of(device_), most_waits * sizeof(Signals),
+                                     "streams' waits")),
+      verdicts_(node.backend.allocate(most_waits * sizeof(u64), "streams' waits")),
+      free_places_(most_waits) {
+  std::iota(free_places_.rbegin(), free_places_.rend(), 0);
+  watcher_ = std::thread{[this] { watch(); }};
+}
+
+StreamWaits::~StreamWaits() {
+  closing_ = true;
+  node_.mailbox.status.pulse.notify();
+  watcher_.join();
+  try {
+    // Querying it throws once the GPU has faulted, after which no stream will move.
+    const gpu::Stream witness{device_};
+    for (tend(); !waits_.empty(); tend()) {
+      witness.done();
+      std::this_thread::sleep_for(std::chrono::microseconds{100});
+    }
+  } catch (const Error& error) {
+    log().error("streams were left waiting: {}", error.what());
+  }
+}
+
+std::size_t StreamWaits::take_place() {
+  const Deadline deadline = deadline_after(node_.mailbox.status.options.tell_timeout);
+  for (;; tend()) {
+    if (const std::lock_guard lock{mutex_}; !free_places_.empty()) {
+      const std::size_t place = free_places_.back();
+      free_places_.pop_back();
+      return place;
+    }
+    if (Clock::now() > deadline) {
+      throw Timeout{
+          fmt::format("streams have {} waits ahead of them, which is the limit", most_waits)};
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds{100});
+  }
+}
+
+void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
+  Status& status = node_.mailbox.status;
+  if (&ask.mailbox() != &node_.mailbox) throw InvalidArgument{"the future is of another System"};
+  if (ask.has_answers() || status.finished()) return;
+
+  const bool in_cuda = node_.backend.kind() == Backend::cuda;
+  Lease lease{};
+  const auto node = in_cuda ? std::optional{node_.keeper.prepare_stand_in(lease)} : std::nullopt;
+  const std::size_t place = take_place();
+  Signals& signals = as<Signals>(signals_)[place] = {};
+  Word* awaited = in_cuda && ask.count() == 1 ? ask.first_cell() : &signals.released;
+  lease.stand_in = {awaited, as<u64>(verdicts_) + place, ++serial_};
+  node_.mailbox.lanes.freeze(lease);
+  {
+    // The watcher must know of it first, since the calls below may block.
+    const std::lock_guard lock{mutex_};
+    waits_.push_back({ask.share(), place, awaited, node});
+  }
+  status.pulse.notify();
+  enqueue(stream, *awaited, place, node, lease);
+}
+
+void StreamWaits::enqueue(gpu::StreamRef stream, const Word& awaited, std::size_t place,
+                          const std::optional<Node>& node, const Lease& lease) {
+  const cuda::Driver& api = cuda::driver();
+  u32& passed = as<Signals>(signals_)[place].passed;
+  const auto wait_for = [&](u64 bits) {
+    cuda::check(api.cuStreamWaitValue32(stream.handle(), address_on_gpu(awaited),
+                                        static_cast<u32>(bits), CU_STREAM_WAIT_VALUE_AND),
+                "making a stream wait");
+  };
+  const auto mark_passed = [&] {
+    const CUresult result = api.cuStreamWriteValue32(stream.handle(), address_on_gpu(passed), 1, 0);
+    if (result != CUDA_SUCCESS) publish<Scope::system>(passed, 1U);
+    return result;
+  };
+  try {
+    wait_for(wait_released | wait_summoned);
+    if (node) node_.backend.launch_stand_in(*node, lease, stream.handle());
+  } catch (...) {
+    mark_passed();
+    throw;
+  }
+  cuda::check(mark_passed(), "making a stream wait");
+}
+
+void StreamWaits::watch() {
+  for (Deadline deadline = never; !closing_;) {
+    const Deadline known = deadline;
+    // A later deadline is no reason to start over, which would spin again.
+    node_.mailbox.status.pulse.wait(known, [&] { return (deadline = tend()) < known || closing_; });
+  }
+}
+
+Deadline StreamWaits::tend() {
+  const std::lock_guard lock{mutex_};
+  const Deadline now = Clock::now();
+  const bool stalled = leases_stalled(now);
+  Deadline next = never;
+  waits_.remove_if([&](Wait& wait) {
+    // Read first: a stream that is past its wait has been released.
+    const bool passed = observe<Scope::system>(as<Signals>(signals_)[wait.place].passed) != 0;
+    release_if_ended(wait, now);
+    if (passed) {
+      if (!wait.released) node_.mailbox.lanes.thaw();
+      if (wait.summoned) node_.keeper.dismiss_stand_in();
+      free_places_.push_back(wait.place);
+    } else if (!wait.released) {
+      next = std::min(next, wait.ask->deadline());
+      if (stalled && !wait.summoned && wait.stand_in &&
+          node_.keeper.admit_stand_in(*wait.stand_in)) {
+        log().info("the leases have stalled while a stream waits, so that stream runs the actors");
+        wait.summoned = true;
+        set_unless_answered(*wait.awaited, wait_summoned);
+      }
+    }
+    return passed;
+  });
+  return next;
+}
+
+void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
+  if (wait.released) return;
+  if (!wait.ask->has_answers()) {
+    if (now < wait.ask->deadline() && !node_.mailbox.status.gate.any(Gate::closed)) return;
+    wait.ask->give_up();
+    log().warn("a stream goes on although the ask that it waited for was not answered");
+  }
+  set_unless_answered(*wait.awaited, wait_opened);
+  wait.released = true;
+  node_.mailbox.lanes.thaw();
+}
+
+bool StreamWaits::leases_stalled(Deadline now) {
+  const auto lease = waits_.empty() ? std::nullopt : node_.keeper.awaited_lease();
+  if (std::exchange(awaited_lease_, lease) != lease) awaited_since_ = now;
+  return lease && now - awaited_since_ > 2 * node_.mailbox.status.options.lease + stall_margin;
+}
+
+}  // namespace ringlet::detail

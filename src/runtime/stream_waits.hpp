@@ -1,0 +1,74 @@
+// Streams that wait for asks to end.
+//
+// A stream waits on the ask's reply cell, so a handler's answer releases it with no host thread on
+// the way. But while it waits, CUDA may hold back every later launch: behind a cudaFree, a module
+// load or a kernel's first launch, or in a hardware queue that both streams share. The leases that
+// should bring the answer would never start. So each wait is followed, in the same stream, by a
+// stand-in: a lease that normally leaves at once. If the keeper's leases stall, the stream is let
+// through early, and the stand-in runs the actors until the answer has come.
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <ringlet/gpu/device.hpp>
+#include <thread>
+
+#include "runtime/groups.hpp"
+
+namespace ringlet::detail {
+
+/// Any thread may call it. Its own thread never calls CUDA, which might block just when it is
+/// needed.
+class StreamWaits {
+ public:
+  static constexpr std::size_t most_waits = 4096;
+
+  StreamWaits(NodeParts node, gpu::Device device);
+  /// The mailbox must have finished. Waits until each stream is past its waits.
+  ~StreamWaits();
+
+  /// The device's context must be current.
+  void add(gpu::StreamRef stream, Ask& ask);
+
+ private:
+  /// In pinned memory.
+  struct Signals {
+    Word released;  ///< For an ask that has no one cell that the GPU can reach.
+    u32 passed;     ///< The stream writes it last.
+  };
+
+  struct Wait {
+    AskHandle ask;
+    std::size_t place;
+    Word* awaited;
+    std::optional<Node> stand_in{};  ///< As it was given the node. Nothing on the CPU.
+    bool released = false;
+    bool summoned = false;
+  };
+
+  std::size_t take_place();
+  void enqueue(gpu::StreamRef stream, const Word& awaited, std::size_t place,
+               const std::optional<Node>& node, const Lease& lease);
+  void watch();
+  /// One pass. Returns the first deadline still to come.
+  Deadline tend();
+  void release_if_ended(Wait& wait, Deadline now);
+  bool leases_stalled(Deadline now);
+
+  NodeParts node_;
+  gpu::Device device_;
+  Memory signals_;
+  Memory verdicts_;
+  std::atomic<u64> serial_ = 0;
+
+  std::mutex mutex_;
+  std::vector<std::size_t> free_places_;
+  std::list<Wait> waits_;
+  std::optional<u32> awaited_lease_;
+  Deadline awaited_since_;
+
+  std::atomic<bool> closing_ = false;
+  std::thread watcher_;
+};
+
+}  // namespace ringlet::detail
