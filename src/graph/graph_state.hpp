@@ -6,7 +6,6 @@
 
 #include "graph/ordering.hpp"
 #include "launcher/kernel_state.hpp"
-#include "support/deadline.hpp"
 
 namespace ringlet::detail {
 
@@ -78,7 +77,7 @@ class InstanceState {
   Blueprint blueprint_;
   std::unique_ptr<cuda::GraphExec> executable_;
   bool knows_nodes_ = false;  ///< Whether it was made from this very blueprint.
-  Deadline used_at_;
+  std::chrono::nanoseconds used_at_{};
   gpu::GraphStatistics counts_;
 };
 

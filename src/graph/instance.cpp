@@ -1,10 +1,19 @@
 #include <fmt/core.h>
 
+#include <ctime>
+
 #include "graph/graph_state.hpp"
 
 namespace ringlet {
 namespace detail {
 namespace {
+
+/// Good to a few milliseconds, and cheap enough for every launch.
+std::chrono::nanoseconds coarse_now() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
+}
 
 Blueprint copy_of(GraphState& graph, const gpu::Device& device) {
   if (graph.device != device) {
@@ -59,7 +68,7 @@ CUgraphExec InstanceState::executable() {
     knows_nodes_ = true;
     ++counts_.instantiations;
   }
-  used_at_ = Clock::now();
+  used_at_ = coarse_now();
   return executable_->handle();
 }
 
@@ -141,7 +150,7 @@ gpu::Update InstanceState::conclude(bool in_place) {
 // The driver keeps what a running launch needs until it has finished.
 bool InstanceState::release_if_unused(Duration unused_for) {
   const std::lock_guard lock{mutex_};
-  if (!executable_ || Clock::now() - used_at_ < unused_for) return false;
+  if (!executable_ || coarse_now() - used_at_ < unused_for) return false;
   executable_.reset();
   return true;
 }
@@ -159,7 +168,6 @@ namespace gpu {
 
 Completion GraphInstance::launch(StreamRef stream) {
   detail::DeviceState& owner = detail::state_of(device());
-  const detail::cuda::Context::Current current{*owner.context};
   detail::MilestoneLoan milestone = owner.lend_milestone();
   enqueue(stream);
   return detail::complete(std::move(milestone), stream);

@@ -39,22 +39,28 @@ DeviceState::DeviceState(int ordinal)
     : context(std::make_shared<cuda::Context>(ordinal)), limits(limits_of(*context)) {}
 
 MilestoneLoan DeviceState::lend_milestone(const std::shared_ptr<ModuleState>& stamping) {
+  Milestone* milestone = stamping ? nullptr : spare_.exchange(nullptr);
+  if (milestone == nullptr) milestone = find_milestone(stamping != nullptr).release();
+  milestone->device = shared_from_this();
+  milestone->stamping = stamping;
+  return MilestoneLoan{milestone};
+}
+
+std::unique_ptr<Milestone> DeviceState::find_milestone(bool stamped) {
   std::unique_ptr<Milestone> milestone;
   const std::lock_guard lock{mutex_};
-  if (!stamping && !plain_.empty()) {
+  if (!stamped && !plain_.empty()) {
     milestone = std::move(plain_.back());
     plain_.pop_back();
-  } else if (stamping && !stamped_.empty() && stamped_.front()->ended.happened()) {
+  } else if (stamped && !stamped_.empty() && stamped_.front()->ended.happened()) {
     milestone = std::move(stamped_.front());
     stamped_.pop_front();
     *milestone->stamp = 0;
   } else {
     milestone = std::make_unique<Milestone>(context);
-    if (stamping) milestone->stamp = new_stamp();
+    if (stamped) milestone->stamp = new_stamp();
   }
-  milestone->device = shared_from_this();
-  milestone->stamping = stamping;
-  return MilestoneLoan{milestone.release()};
+  return milestone;
 }
 
 u64* DeviceState::new_stamp() {
@@ -66,6 +72,8 @@ u64* DeviceState::new_stamp() {
 }
 
 void DeviceState::take_back(std::unique_ptr<Milestone> milestone, bool stamped) {
+  if (!stamped) milestone.reset(spare_.exchange(milestone.release()));
+  if (!milestone) return;
   const std::lock_guard lock{mutex_};
   stamped ? stamped_.push_back(std::move(milestone)) : plain_.push_back(std::move(milestone));
 }

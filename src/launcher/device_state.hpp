@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <ringlet/gpu/kernel.hpp>
@@ -26,6 +27,7 @@ struct Milestone {
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
  public:
   explicit DeviceState(int ordinal);
+  ~DeviceState() { delete spare_.load(); }
 
   const cuda::ContextRef context;
   const gpu::DeviceLimits limits;
@@ -35,8 +37,10 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   void take_back(std::unique_ptr<Milestone> milestone, bool stamped);
 
  private:
+  std::unique_ptr<Milestone> find_milestone(bool stamped);
   u64* new_stamp();
 
+  std::atomic<Milestone*> spare_ = nullptr;  ///< A plain one, to be had without the lock.
   std::mutex mutex_;
   std::vector<Memory> stamp_pages_;
   std::size_t stamps_ = 0;
