@@ -57,8 +57,9 @@ struct NodeCounters {
 
 /// In host memory: how the host cuts leases short. Each holds the last lease number it applies to.
 struct LeaseControl {
-  u32 hurry;  ///< End as if the time were up.
-  u32 stop;   ///< End whatever is going on.
+  u32 hurry;                ///< End as if the time were up.
+  u32 stop;                 ///< End whatever is going on.
+  alignas(64) u32 running;  ///< The other way: whether a lease has its turn on the GPU.
 };
 
 /// In host memory: the node as it stood once every worker had left a lease.
@@ -98,7 +99,7 @@ struct Node {
   u32 intake_floor;   ///< With less credit left than this, nothing is taken from the lanes.
   u32 intake_blocks;
   RingBuffer outlets[outlet_count];
-  const LeaseControl* control;
+  LeaseControl* control;
 
   TimerTable timers;
   MonitorTable monitors;

@@ -64,7 +64,8 @@ std::string Gatherer::add(const fs::path& header) {
   if (++depth_ > max_include_depth) {
     throw InvalidArgument{fmt::format("{} is more than {} includes deep", name, max_include_depth)};
   }
-  headers_[name] = add_includes_of(*text, header);
+  headers_[name] =
+      add_includes_of(*text, given != in_memory_.end() ? header : fs::absolute(header));
   --depth_;
   return name;
 }
@@ -90,8 +91,10 @@ std::string Gatherer::add_includes_of(std::string_view text, const fs::path& nam
 std::optional<fs::path> Gatherer::resolve(const std::string& name, bool quoted,
                                           const fs::path& from) const {
   if (in_memory_.contains(name)) return name;
+  const fs::path beside = (from.parent_path() / name).lexically_normal();
+  if (quoted && in_memory_.contains(beside)) return beside;
   std::vector<fs::path> folders;
-  if (quoted) folders.push_back(from.parent_path());
+  if (quoted && from.has_parent_path()) folders.push_back(from.parent_path());
   if (!compiler_has(name)) folders.insert(folders.end(), folders_.begin(), folders_.end());
   for (const fs::path& folder : folders) {
     std::error_code ignored;

@@ -24,6 +24,11 @@ class Gatherer {
   /// Adds what the text includes, and returns it rewritten.
   std::string add_includes_of(std::string_view text, const std::filesystem::path& name);
 
+  /// The header that `#include <name>` would give, or else the name.
+  std::filesystem::path find(const std::filesystem::path& name) const {
+    return resolve(name, false, {}).value_or(name);
+  }
+
   const Headers& headers() const { return headers_; }
 
  private:

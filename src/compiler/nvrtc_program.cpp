@@ -122,19 +122,28 @@ class Compiled {
 /// What NVRTC would have told its own assembler.
 std::vector<std::string> assembler_options(const gpu::CompileRequest& request) {
   constexpr std::pair<std::string_view, std::string_view> passed_on[] = {
-      {"--maxrregcount=", "-maxrregcount="},
-      {"-maxrregcount=", "-maxrregcount="},
-      {"--ptxas-options=", "-Xptxas="},
-      {"-Xptxas=", "-Xptxas="},
-      {"--generate-line-info", "-lineinfo"},
-      {"-lineinfo", "-lineinfo"},
-      {"--device-debug", "-g"},
-      {"-G", "-g"}};
+      {"maxrregcount", "-maxrregcount"},
+      {"ptxas-options", "-Xptxas"},
+      {"Xptxas", "-Xptxas"},
+      {"fmad", "-Xptxas=-fmad"},
+      {"generate-line-info", "-lineinfo"},
+      {"lineinfo", "-lineinfo"},
+      {"device-debug", "-g"},
+      {"G", "-g"}};
   std::vector<std::string> options{"-arch=" + request.options.architecture};
-  for (const std::string& option : nvrtc_options_for(request)) {
+  const std::vector<std::string> given = code_options(request.options);
+  for (auto option = given.begin(); option != given.end(); ++option) {
+    const std::size_t start = std::min(option->find_first_not_of('-'), option->size());
+    const std::size_t end = std::min(option->find_first_of("= "), option->size());
     for (const auto& [theirs, ours] : passed_on) {
-      if (option.starts_with(theirs))
-        options.push_back(std::string{ours} + option.substr(theirs.size()));
+      if (start == 0 || start > end || option->substr(start, end - start) != theirs) continue;
+      std::string& passed = options.emplace_back(ours);
+      if (ours == "-lineinfo" || ours == "-g") break;
+      // The value may be the next option.
+      passed += '=' + (end == option->size() && option + 1 != given.end()
+                           ? *++option
+                           : option->substr(std::min(end + 1, option->size())));
+      break;
     }
   }
   return options;

@@ -108,7 +108,6 @@ std::vector<std::string> code_options(const gpu::CompileOptions& chosen) {
 std::vector<std::string> nvrtc_options_for(const gpu::CompileRequest& request) {
   std::vector<std::string> options{"--device-as-default-execution-space", "--std=c++20"};
   for (std::string& option : code_options(request.options)) options.push_back(std::move(option));
-  // The toolkit's come first, so that no file of the user's is reached through its headers.
   for (const auto* folders : {&cuda::nvrtc().include_folders, &request.options.include_paths}) {
     for (const auto& folder : *folders) options.push_back("--include-path=" + folder.string());
   }

@@ -67,7 +67,8 @@ void add_type(std::map<std::string, ListedActor>& actors, const std::string& sym
 std::vector<ListedActor> list_actors(const ActorSources& sources, const std::string& architecture) {
   const std::string ptx = compile_to_ptx(settled(
       request_for(sources, "ringlet_listing.cu",
-                  "#define RINGLET_DETAIL_LISTING\n" + include_lines(sources), architecture)));
+                  "#define RINGLET_DETAIL_LISTING\n#include <cstdint>\n" + include_lines(sources),
+                  architecture)));
   std::map<std::string, ListedActor> by_name;
   std::istringstream words{ptx};
   for (std::string word; words >> word;) {

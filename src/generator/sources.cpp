@@ -14,7 +14,7 @@ ActorSources collect_sources(const std::vector<fs::path>& roots,
   ActorSources sources;
   Gatherer gatherer{include_folders, in_memory};
   for (const fs::path& root : roots) {
-    std::string name = gatherer.add(root);
+    std::string name = gatherer.add(gatherer.find(root));
     if (std::find(sources.roots.begin(), sources.roots.end(), name) == sources.roots.end()) {
       sources.roots.push_back(std::move(name));
     }
@@ -36,6 +36,7 @@ gpu::CompileRequest request_for(const ActorSources& sources, std::string name, s
   options.insert(options.end(), sources.options.begin(), sources.options.end());
   return {.source = std::move(source),
           .options = {.architecture = std::move(architecture),
+                      .include_paths = sources.include_folders,
                       .headers = sources.headers,
                       .nvrtc_options = options},
           .name = std::move(name)};

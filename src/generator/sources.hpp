@@ -14,6 +14,8 @@ struct ActorSources {
   std::vector<std::string> roots;  ///< The headers given to `ringlet_add_actors`.
   Headers headers;
   std::vector<std::string> options;
+  /// For includes that macros name, which cannot be gathered. They do not outlast the source tree.
+  std::vector<std::filesystem::path> include_folders{};
 };
 
 /// Gathers the roots and all that they include.

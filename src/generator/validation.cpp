@@ -64,7 +64,10 @@ class Inspection {
             "{} has {} messages, and the limit is {}", name, actor.messages.size(),
             max_message_types);
 
+    std::set<std::string_view> listed;
     for (const gpu::MessageInfo& message : actor.messages) {
+      require(listed.insert(message.type.name).second, Flaw::bad_name, "{} lists {} twice", name,
+              message.type.name);
       inspect("the message", message.type, max_message_bytes);
       inspect("the answer", message.reply, max_message_bytes);
       require(message.handlers != 0, Flaw::missing_handler,

@@ -20,6 +20,7 @@ struct Blueprint {
   std::vector<KernelRef> captured_kernels;
   std::vector<Node> nodes;  ///< By step.
   std::shared_ptr<cuda::Graph> graph;
+  bool shared = false;
 
   /// A graph that allocates memory or has conditional nodes cannot be copied, and is shared. The
   /// driver allows it only one instance at a time.

@@ -1,6 +1,7 @@
 #include "graph/host_call.hpp"
 
 #include <memory>
+#include <thread>
 
 #include "cuda/handles.hpp"
 #include "support/log.hpp"
@@ -20,13 +21,22 @@ void run_host_call(void* call) {
 
 void destroy_host_call(void* call) { delete static_cast<HostCall*>(call); }
 
+/// What a user's function holds may call CUDA as it goes, which the driver's thread must not.
+void destroy_apart(void* call) {
+  try {
+    std::thread{destroy_host_call, call}.detach();
+  } catch (const std::system_error& error) {
+    log().warn("a graph's function was not destroyed: {}", error.what());
+  }
+}
+
 }  // namespace
 
 CUDA_HOST_NODE_PARAMS give_to_graph(CUgraph graph, HostCall call) {
   const cuda::Driver& api = cuda::driver();
   auto owned = std::make_unique<HostCall>(std::move(call));
   CUuserObject object = nullptr;
-  cuda::check(api.cuUserObjectCreate(&object, owned.get(), destroy_host_call, 1,
+  cuda::check(api.cuUserObjectCreate(&object, owned.get(), destroy_apart, 1,
                                      CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
               "giving a function to a graph");
   HostCall* given = owned.release();

@@ -1,6 +1,5 @@
 // Functions that a stream or a graph calls when it gets there, on a thread of the driver's. The
-// driver owns each, and destroys it on such a thread too, so that must not call CUDA either.
-// The context must be current.
+// driver owns each. The context must be current.
 #pragma once
 
 #include <functional>
@@ -15,7 +14,7 @@ using HostCall = std::function<void()>;
 /// instances or their launches.
 CUDA_HOST_NODE_PARAMS give_to_graph(CUgraph graph, HostCall call);
 
-/// The stream may be capturing.
+/// The stream may be capturing. Destroying the function must not call CUDA.
 void enqueue_call(CUstream stream, HostCall call);
 
 }  // namespace ringlet::detail

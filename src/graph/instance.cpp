@@ -39,7 +39,8 @@ Blueprint Blueprint::clone(const cuda::ContextRef& context) const {
   Blueprint copy = *this;
   CUgraph cloned = nullptr;
   const CUresult result = cuda::driver().cuGraphClone(&cloned, graph->handle());
-  if (result == CUDA_ERROR_NOT_SUPPORTED) return copy;
+  copy.shared = result == CUDA_ERROR_NOT_SUPPORTED;
+  if (copy.shared) return copy;
   cuda::check(result, "copying a graph");
   copy.graph = std::make_shared<cuda::Graph>(context, cloned);
   for (Node& node : copy.nodes) {
@@ -105,6 +106,11 @@ gpu::Update InstanceState::update(gpu::Step step, const LaunchState& launch) {
       blueprint_.nodes[step.index].kind != gpu::StepKind::kernel) {
     throw InvalidArgument{fmt::format("step {} of this graph's {} is no kernel", step.index,
                                       blueprint_.nodes.size())};
+  }
+  if (blueprint_.shared) {
+    throw InvalidArgument{
+        "this graph allocates memory or has conditional nodes, so one step cannot be updated; "
+        "capture it again and update from that"};
   }
   const cuda::Context::Scope scope{*context_of(device)};
   Blueprint::Node& node = blueprint_.nodes[step.index];

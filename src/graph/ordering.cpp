@@ -19,8 +19,8 @@ bool any_overlap(const std::vector<gpu::Region>& some, const std::vector<gpu::Re
 }
 
 bool conflict(const Ordering::Plan& a, const Ordering::Plan& b) {
-  return a.touches_anything || b.touches_anything || any_overlap(a.writes, b.writes) ||
-         any_overlap(a.writes, b.reads) || any_overlap(a.reads, b.writes);
+  return any_overlap(a.writes, b.writes) || any_overlap(a.writes, b.reads) ||
+         any_overlap(a.reads, b.writes);
 }
 
 }  // namespace
@@ -40,14 +40,13 @@ Ordering::Plan Ordering::plan(const gpu::StepOptions& options) const {
     named.set(step.index);
   }
 
-  Plan next{{},
-            {},
-            options.reads,
-            options.writes,
-            options.after.empty() && options.reads.empty() && options.writes.empty()};
+  Plan next{{}, {}, options.reads, options.writes, options.reads.empty() && options.writes.empty()};
   // From the newest back, so that a step's ancestors are known before they are looked at.
   for (auto index = static_cast<std::uint32_t>(steps_.size()); index-- != 0;) {
-    if (next.ancestors[index] || (!named[index] && !conflict(next, steps_[index]))) continue;
+    if (next.ancestors[index]) continue;
+    const bool might_conflict =
+        options.after.empty() && (next.touches_anything || steps_[index].touches_anything);
+    if (!named[index] && !might_conflict && !conflict(next, steps_[index])) continue;
     next.after.push_back({index});
     next.ancestors |= steps_[index].ancestors;
     next.ancestors.set(index);

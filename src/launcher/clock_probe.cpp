@@ -20,6 +20,7 @@ ClockProbe::ClockProbe(const cuda::ContextRef& context, CUfunction kernel)
       shown_(cuda::allocate_pinned(context, sizeof(Word), "the GPU's clock")) {}
 
 std::int64_t ClockProbe::offset() {
+  const std::lock_guard lock{mutex_};
   if (!measured_ || Clock::now() - measured_at_ > fresh_for) {
     measured_ = measure();
     measured_at_ = Clock::now();

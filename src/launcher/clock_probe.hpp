@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 
 #include "cuda/handles.hpp"
@@ -8,7 +9,7 @@
 namespace ringlet::detail {
 
 /// Measures the offset from a GPU's global timer to the host's steady clock, which drift apart.
-/// One thread uses it at a time.
+/// Any thread may call it.
 class ClockProbe {
  public:
   /// `kernel(u64* to, u64 nanoseconds)` keeps storing the timer for that long.
@@ -23,6 +24,7 @@ class ClockProbe {
   CUfunction kernel_;
   cuda::Stream stream_;
   Memory shown_;
+  std::mutex mutex_;
   Deadline measured_at_;
   std::optional<std::int64_t> measured_;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <ringlet/gpu/kernel.hpp>
 
@@ -22,7 +21,6 @@ class ModuleState {
   Time on_host_clock(u64 reading);
 
  private:
-  std::mutex mutex_;
   std::optional<ClockProbe> clock_;
 };
 

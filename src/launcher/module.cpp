@@ -34,7 +34,6 @@ ModuleState::ModuleState(BinaryRef loaded, gpu::Device on)
 }
 
 Time ModuleState::on_host_clock(u64 reading) {
-  const std::lock_guard lock{mutex_};
   return Time{std::chrono::nanoseconds{static_cast<std::int64_t>(reading) + clock_->offset()}};
 }
 

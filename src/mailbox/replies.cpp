@@ -244,14 +244,18 @@ ReplyBlock Replies::take(std::size_t words) {
   const std::size_t segment_words = std::max(rounded, smallest_segment_words);
   const auto size_class = static_cast<u32>(std::countr_zero(rounded));
 
-  const std::lock_guard lock{pool_mutex_};
+  std::unique_lock lock{pool_mutex_};
   if (size_class >= free_.size() || free_[size_class].empty()) {
-    if (segment_words > (most_bytes - bytes_) / sizeof(Word)) {
+    if (segment_words > (most_bytes - std::min(bytes_, most_bytes)) / sizeof(Word)) {
       throw OutOfMemory{fmt::format(
           "the reply cells are full: asks in flight may hold {} bytes, and this one needs {} more",
           most_bytes, segment_words * sizeof(Word))};
     }
-    segments_.push_back(allocate_(segment_words * sizeof(Word), "reply cells"));
+    // Allocating may block in CUDA, and those who give cells back must not.
+    lock.unlock();
+    Memory segment = allocate_(segment_words * sizeof(Word), "reply cells");
+    lock.lock();
+    segments_.push_back(std::move(segment));
     bytes_ += segment_words * sizeof(Word);
     for (std::size_t at = 0; at < segment_words; at += rounded) {
       free_[size_class].push_back(as<Word>(segments_.back()) + at);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <ringlet/detail/mailbox.hpp>
+#include <utility>
 #include <vector>
 
 #include "mailbox/relay.hpp"
@@ -64,7 +65,8 @@ class Ask {
   AskHandle share();
   /// Whether the caller was the last holder.
   bool let_go() { return holders_.load() == 1 || holders_.fetch_sub(1) == 1; }
-  Word* first_cell() const { return cell(0); }
+  /// Null unless it has one cell, for which no other stream has waited.
+  Word* claim_cell() { return count_ == 1 && !std::exchange(claimed_, true) ? cell(0) : nullptr; }
   /// Whether every handler has begun to answer.
   bool has_answers() const;
   /// The stream goes on, so from now on no answer may pass for one in time.
@@ -85,6 +87,7 @@ class Ask {
   std::size_t arrived_ = 0;
   u64 first_promise_ = 0;
   bool abandoned_ = false;
+  bool claimed_ = false;
   std::atomic<bool> given_up_ = false;
   std::atomic<u32> holders_ = 1;
   Duration timeout_{};

@@ -33,7 +33,7 @@ Keeper::Keeper(NodeBackend& backend, NodeMemory& memory, Mailbox& mailbox)
       mailbox_(mailbox),
       options_(mailbox.status.options),
       queued_leases_(backend.shape().queued_leases) {
-  memory_.control() = {finished_, finished_};
+  memory_.control() = {finished_, finished_, 0};
   std::fill_n(report_.lane_heads, max_lanes, first_ticket);
   mailbox_.status.gate.connect(*this);
   thread_ = std::thread{[this] { run(); }};

@@ -71,7 +71,9 @@ class Keeper final : private Doorbell {
   bool withheld() const {
     return held_ || (mailbox_.status.gate.any(Gate::paused) && !cancelling_);
   }
-  bool between_leases() const { return (stopped_ || launched_ == finished_) && stand_ins_ == 0; }
+  bool between_leases() const {
+    return (stopped_ || launched_ == finished_) && (stand_ins_ == 0 || mailbox_.status.faulted());
+  }
   /// When a lease is needed for a timer.
   Deadline timer_alarm() const;
   void stop_leases();

@@ -10,8 +10,8 @@
 namespace ringlet::detail {
 namespace {
 
-/// What a lease may take beyond its length before it counts as stalled.
-constexpr Duration stall_margin = std::chrono::milliseconds{20};
+/// For this long, a lease is due and none runs.
+constexpr Duration stall_time = std::chrono::milliseconds{20};
 
 /// An answer may be stored at any moment, and must stay as it is. False if it has been.
 bool set_unless_answered(Word& word, u64 bits) {
@@ -81,7 +81,8 @@ void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
   const auto node = in_cuda ? std::optional{node_.keeper.prepare_stand_in(lease)} : std::nullopt;
   const std::size_t place = take_place();
   Signals& signals = as<Signals>(signals_)[place] = {};
-  Word* awaited = in_cuda && ask.count() == 1 ? ask.first_cell() : &signals.released;
+  Word* awaited = in_cuda ? ask.claim_cell() : nullptr;
+  if (awaited == nullptr) awaited = &signals.released;
   lease.stand_in = {awaited, as<u64>(verdicts_) + place, ++serial_};
   node_.mailbox.lanes.freeze(lease);
   {
@@ -138,10 +139,12 @@ Deadline StreamWaits::tend() {
       if (!wait.released) node_.mailbox.lanes.thaw();
       if (wait.summoned) node_.keeper.dismiss_stand_in();
       free_places_.push_back(wait.place);
+    } else if (wait.summoned) {
+      // Safe points wait for it, and nothing tells us when it has passed.
+      next = std::min(next, now + std::chrono::milliseconds{1});
     } else if (!wait.released) {
       next = std::min(next, wait.ask->deadline());
-      if (stalled && !wait.summoned && wait.stand_in &&
-          node_.keeper.admit_stand_in(*wait.stand_in)) {
+      if (stalled && wait.stand_in && node_.keeper.admit_stand_in(*wait.stand_in)) {
         log().info("the leases have stalled while a stream waits, so that stream runs the actors");
         wait.summoned = true;
         set_unless_answered(*wait.awaited, wait_summoned);
@@ -165,9 +168,10 @@ void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
 }
 
 bool StreamWaits::leases_stalled(Deadline now) {
-  const auto lease = waits_.empty() ? std::nullopt : node_.keeper.awaited_lease();
+  const bool running = observe<Scope::system>(node_.memory.control().running) != 0;
+  const auto lease = waits_.empty() || running ? std::nullopt : node_.keeper.awaited_lease();
   if (std::exchange(awaited_lease_, lease) != lease) awaited_since_ = now;
-  return lease && now - awaited_since_ > 2 * node_.mailbox.status.options.lease + stall_margin;
+  return lease && now - awaited_since_ > stall_time;
 }
 
 }  // namespace ringlet::detail

@@ -33,7 +33,7 @@ class StreamWaits {
  private:
   /// In pinned memory.
   struct Signals {
-    Word released;  ///< For an ask that has no one cell that the GPU can reach.
+    Word released;  ///< For a wait that has no reply cell to itself.
     u32 passed;     ///< The stream writes it last.
   };
 

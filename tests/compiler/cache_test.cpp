@@ -100,6 +100,23 @@ TEST_F(Caches, AreKeyedByIncludedFilesAndByThoseThatWouldBe) {
   EXPECT_FALSE(std::ranges::equal(cached.compile(request()).cubin(), before.cubin()));
 }
 
+TEST_F(Caches, AreKeyedByFilesThatOnlyADefineOrTheToolkitNames) {
+  std::vector indirect(3, request());
+  indirect[0].source = "#include <cuda.h>";
+  indirect[0].options.defines.clear();
+  indirect[1].options.defines["HAS"] = "__has_include(<stdlib.h>)";
+  indirect[2].source = "%:include <stdlib.h>";
+  gpu::Compiler cached{options_};
+  for (auto& each : indirect) {
+    each.entry_points.clear();
+    folder_.write("first/stdlib.h", "");
+    cached.compile(each);
+    EXPECT_TRUE(cached.find(each));
+    folder_.write("first/stdlib.h", "// edited");
+    EXPECT_FALSE(cached.find(each));
+  }
+}
+
 TEST_F(Caches, AreNotUsedWhenTheFilesCannotBeKnown) {
   std::vector hidden(2, request());
   hidden[0].source =

@@ -155,10 +155,13 @@ TEST(Compiler, AHeaderInMemoryHidesAFileOfThatName) {
   const std::string absolute = folder.write("absolute.h", "#error");
   folder.write("sibling.h", "#error");
   folder.write("outer.h", "#include \"sibling.h\"\n#include \"" + absolute + '"');
-  EXPECT_NO_THROW(compiler().compile(
-      {"#include <outer.h>",
-       {},
-       {.include_paths = {folder.path()}, .headers = {{"sibling.h", ""}, {absolute, ""}}}}));
+  EXPECT_NO_THROW(compiler().compile({"#include <outer.h>",
+                                      {},
+                                      {.include_paths = {folder.path()},
+                                       .headers = {{"sibling.h", "#include <lib/x.h>"},
+                                                   {"lib/x.h", "#include \"y.h\""},
+                                                   {"lib/y.h", ""},
+                                                   {absolute, ""}}}}));
 }
 
 TEST(Compiler, SuppliesOurHeadersAndTheToolkits) {
@@ -170,9 +173,12 @@ TEST(Compiler, SuppliesOurHeadersAndTheToolkits) {
   EXPECT_FALSE(gpu::device_header("ringlet/system.hpp"));
   EXPECT_THAT(
       compiler()
-          .compile({"#include <cuda_fp16.h>\n#include <ringlet/actor.hpp>\n#include <cstdint>\n"
-                    "__global__ void k(ringlet::Text<7>* t, __half* h, std::uint8_t) { *t = \"a\"; "
-                    "*h = 1; }"})
+          .compile(
+              {"#include <cooperative_groups.h>\n#include <cuda_fp16.h>\n#include "
+               "<math.h>\n#include <stdio.h>\n#include <float.h>\n#include <limits.h>\n#include "
+               "<assert.h>\n#include <string.h>\n#include <ringlet/actor.hpp>\n#include <cstdint>\n"
+               "__global__ void k(ringlet::Text<7>* t, __half* h, std::uint8_t) { *t = \"a\"; "
+               "*h = 1; }"})
           .mangled_names("k"),
       SizeIs(1));
   EXPECT_THAT(
@@ -240,6 +246,18 @@ TEST(Compiler, NvrtcIsStoppedOnceNobodyWantsItsResult) {
     orphan = fresh.compile_async(slow());
   }
   EXPECT_THROW(orphan.get(), Cancelled);
+}
+
+TEST(Timestamps, LeaveTheAssemblersOptionsInForce) {
+  const auto cubin = [](std::vector<std::string> options) {
+    return bytes_of(compiler().compile(
+        {R"(__global__ void k(float* p) { asm("mul.f32 %0, %0, %1; add.f32 %0, %0, %2;" : "+f"(p[0]) : "f"(p[1]), "f"(p[2])); })",
+         {},
+         {.timestamps = true, .nvrtc_options = std::move(options)}}));
+  };
+  EXPECT_NE(cubin({"--fmad=false"}), cubin({}));
+  EXPECT_NE(cubin({"-Xptxas=-O0"}), cubin({}));
+  EXPECT_EQ(cubin({"-Xptxas", "-O0"}), cubin({"-Xptxas=-O0"}));
 }
 
 TEST(Timestamps, GoIntoEveryKernelAndNowhereElse) {

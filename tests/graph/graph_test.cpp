@@ -13,6 +13,8 @@ using gpu::GraphInstance;
 using gpu::Update;
 using testing::ElementsAre;
 
+static_assert(!ringlet::detail::Lasting<std::vector<int>> && !ringlet::detail::Lasting<Numbers>);
+
 class Graphs : public GpuTest {};
 
 unsigned run_and_read(GraphInstance& instance, const Numbers& result) {
@@ -52,7 +54,7 @@ TEST_F(Graphs, FollowGivenDependenciesAndRunCalls) {
     const gpu::Step first = graph.add(late_store(a, 1, 10), {.after = {gpu::graph_start}});
     const gpu::Step second = graph.add(late_store(b, 2, 20), {.after = {gpu::graph_start}});
     graph.add(kernel("add").bind({}, a.data(), a.data(), b.data()), {.after = {first, second}});
-    graph.call([calls] {
+    graph.call([calls, owned = Numbers{1}] {
       ++*calls;
       throw std::runtime_error{"this is expected, and only logged"};
     });
@@ -69,6 +71,7 @@ TEST_F(Graphs, FillWithAnyValueThatAMemsetCan) {
   const gpu::DeviceArray<std::uint8_t> bytes{5};
   const gpu::DeviceArray<double> doubles{std::vector{1.0, 2.0}};
   const gpu::DeviceArray<float> floats{3};
+  std::vector on_host{1.F};
   Graph graph{"fills"};
   graph.fill(bytes.span().subspan(1, 3), 9);
   graph.fill(doubles, 0.0);
@@ -77,8 +80,8 @@ TEST_F(Graphs, FillWithAnyValueThatAMemsetCan) {
   EXPECT_THAT([&] { graph.fill(doubles, 1.1); }, refused("must repeat"));
   EXPECT_THAT([&] { graph.copy(floats.span().first(2), floats.span().last(2)); },
               refused("overlap"));
-  EXPECT_THAT([&] { graph.copy(floats, std::vector{1.F}); }, refused("4 bytes has 12"));
-  EXPECT_THAT([&] { graph.fill(std::vector{1.F}, 0.F); }, refused("neither pinned"));
+  EXPECT_THAT([&] { graph.copy(floats, on_host); }, refused("4 bytes has 12"));
+  EXPECT_THAT([&] { graph.fill(on_host, 0.F); }, refused("neither pinned"));
   graph.instantiate().run({});
   EXPECT_EQ(graph.steps().size(), 4U);
   EXPECT_THAT(bytes.read(), ElementsAre(0, 9, 9, 9, 0));
@@ -172,6 +175,8 @@ TEST_F(Graphs, ACaptureKeepsItsKernelsAndMayAllocateInItsStream) {
   GraphInstance instance = graph.instantiate();
   EXPECT_EQ(run_and_read(instance, value), 10U);
   EXPECT_THAT([&] { graph.instantiate(); }, refused("only one instance"));
+  EXPECT_THAT([&] { instance.update({1}, affine(value, value, 1, 1)); },
+              refused("capture it again"));
   EXPECT_EQ(graph.release_unused(0s), 1U);
   EXPECT_EQ(run_and_read(instance, value), 30U);
   EXPECT_THAT([&] { graph.fill(value, 0); }, refused("was captured"));

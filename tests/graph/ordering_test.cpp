@@ -34,9 +34,10 @@ TEST_F(Orderings, FollowReadsWritesAndWhatIsGiven) {
   EXPECT_THAT(add({.writes = {cells(0)}}), ElementsAre(1, 2));
   EXPECT_THAT(add({.after = {gpu::graph_start}}), ElementsAre());
   EXPECT_THAT(add({.after = {{4}, {4}, {0}}, .reads = {cells(5)}}), ElementsAre(2, 4));
-  EXPECT_THAT(add({}), ElementsAre(3, 5));
-  EXPECT_THAT(add({.reads = {cells(60)}}), ElementsAre(6));
-  EXPECT_THAT([&] { add({.after = {{8}}}); }, refused("no step 8"));
+  EXPECT_THAT(add({.reads = {cells(60)}}), ElementsAre(4));
+  EXPECT_THAT(add({}), ElementsAre(3, 5, 6));
+  EXPECT_THAT(add({.after = {gpu::graph_start}}), ElementsAre());
+  EXPECT_THAT([&] { add({.after = {{9}}}); }, refused("no step 9"));
 }
 
 TEST_F(Orderings, OrderExactlyTheStepsThatAChainOfConflictsJoins) {

@@ -157,10 +157,11 @@ TEST_P(Pipelines, AStreamWaitsForAPromiseWhileTheSystemParksAndAfterItsFutureIsG
   const gpu::Launch doubling = step(2, 0);
   {
     auto released = system.ask(holder, Keep{cell});
+    expect_all_handled(system);
+    EXPECT_TRUE(eventually(process_sleeps));
     gpu::wait(system, stream, released);
   }
   doubling.enqueue(stream);
-  expect_all_handled(system);
   EXPECT_TRUE(eventually(process_sleeps));
   EXPECT_FALSE(stream.done());
   system.tell(holder, LetGo{21});
@@ -225,6 +226,26 @@ TEST_P(Pipelines, AWaitingStreamIsReleasedAlthoughCudaHoldsBackTheLeases) {
     EXPECT_THAT(system.read(cell), ElementsAre(2 * value));
   }
   expect_all_handled(system);
+}
+
+TEST_P(Pipelines, AReleasedStreamIsNotHeldUpByAnotherThatRunsTheActors) {
+  System system{options()};
+  const auto holders = system.spawn<Holder>(2);
+  const Cells cells = system.adopt(cells_, 2);
+  const gpu::Stream first;
+  const gpu::Stream second;
+  auto last = system.ask(holders[0], Keep{cells.slice(0, 1)}, 10s);
+  auto earlier = system.ask(holders[1], Keep{cells.slice(1, 1)}, 10s);
+  expect_all_handled(system);
+  gpu::wait(system, second, earlier);
+  gpu::tell(system, second, holders[0], LetGo{4});
+  gpu::wait(system, first, last);
+  foreign::double_with_unloaded_kernel(first.handle(), cells_);
+  std::this_thread::sleep_for(100ms);
+  system.tell(holders[1], LetGo{1});
+  first.synchronize();
+  EXPECT_NO_THROW(last.get());
+  EXPECT_THAT(system.read(cells), ElementsAre(8, 1));
 }
 
 TEST_P(Pipelines, AStreamGoesOnAfterATimeoutADeadLetterOrAShutdown) {

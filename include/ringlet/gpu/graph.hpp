@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <ranges>
 #include <ringlet/gpu/kernel.hpp>
 #include <span>
 #include <string>
@@ -24,6 +25,11 @@ template <class Range>
 concept Elements = requires(const Range& range) {
   std::span{range.data(), range.size()};
 };
+
+/// A graph uses memory long after the call, so a temporary that owns it would dangle.
+template <class Range>
+concept Lasting = Elements<Range> &&
+    (std::is_lvalue_reference_v<Range> || std::ranges::borrowed_range<Range>);
 
 template <Elements Range>
 auto span_of(Range&& range) {
@@ -56,9 +62,9 @@ class Region {
   std::span<const std::byte> bytes_;
 };
 
-/// A step comes after those in `after`, and after each earlier one that writes what it reads, or
-/// reads or writes what it writes. A kernel or a call that declares nothing may touch anything: it
-/// comes after all earlier steps and before all later ones.
+/// A step comes after each earlier one that writes what it reads, or reads or writes what it
+/// writes. A kernel or a call that declares no memory is taken to touch all of it, except by a step
+/// that has an `after`: that one comes after those, and what is declared.
 struct StepOptions {
   std::string name{};
   std::vector<Step> after{};
@@ -102,7 +108,8 @@ class Graph;
 
 enum class Update { in_place, reinstantiated };
 
-/// A graph that can be launched. Its launches run one after another, even in different streams.
+/// A graph that can be launched. Its launches run one after another, even in different streams,
+/// unless it is instantiated again between them.
 /// Updates hold for this instance alone, from its next launch on.
 class GraphInstance {
  public:
@@ -114,7 +121,8 @@ class GraphInstance {
 
   /// Gives a kernel's step other arguments, another shape or another kernel.
   Update update(Step step, const Launch& launch);
-  /// Becomes an instance of that graph as it is now. That is in place if only parameters differ.
+  /// Takes the steps that that graph has now, in place if only their parameters differ. It is still
+  /// counted and released with the graph that made it.
   Update update(const Graph& graph);
 
   const Device& device() const;
@@ -144,8 +152,8 @@ class Graph {
   Step add(const Launch& launch, const StepOptions& options = {});
 
   /// Either side may be host memory. It declares its own reads and writes, as `fill` does.
-  template <detail::Elements To, detail::Elements From>
-  Step copy(To&& to, const From& from, const StepOptions& options = {}) {
+  template <detail::Lasting To, detail::Lasting From>
+  Step copy(To&& to, From&& from, const StepOptions& options = {}) {
     static_assert(std::is_same_v<const std::remove_pointer_t<decltype(to.data())>,
                                  const std::remove_pointer_t<decltype(from.data())>>,
                   "a copy is between elements of one type");
@@ -154,7 +162,7 @@ class Graph {
   }
 
   /// A memset. The value has 1, 2 or 4 bytes, or repeats such a part of itself, as zero does.
-  template <detail::Elements To>
+  template <detail::Lasting To>
   Step fill(To&& to, const std::remove_pointer_t<decltype(to.data())>& value,
             const StepOptions& options = {}) {
     return add_fill(std::as_writable_bytes(detail::span_of(to)),

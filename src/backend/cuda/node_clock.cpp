@@ -22,8 +22,8 @@ u64 NodeClock::offset_for_lease(bool resting) {
                               std::max(measured, in_use_ - std::max(gap, changeover_nanoseconds)));
 }
 
-u64 NodeClock::offset_for_stand_in() const {
-  return static_cast<u64>(in_use_ - stand_in_lag_nanoseconds);
+u64 NodeClock::offset_for_stand_in() {
+  return static_cast<u64>(probe_.offset() - stand_in_lag_nanoseconds);
 }
 
 }  // namespace ringlet::detail

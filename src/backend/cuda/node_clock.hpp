@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <ringlet/platform.cuh>
 
 #include "launcher/clock_probe.hpp"
@@ -23,12 +22,12 @@ class NodeClock {
 
   /// For any thread. A stand-in comes after a long gap, and the next lease at once, so it runs a
   /// little behind.
-  u64 offset_for_stand_in() const;
+  u64 offset_for_stand_in();
 
  private:
   ClockProbe probe_;
   Deadline rest_began_ = Clock::now();
-  std::atomic<std::int64_t> in_use_;
+  std::int64_t in_use_;
 };
 
 }  // namespace ringlet::detail
