@@ -7,6 +7,7 @@ cmake_policy(VERSION 3.25)
 
 set(RINGLET_CUDA_ARCHITECTURES native CACHE STRING
   "GPUs to embed cubins for, such as 80;90. native is this machine's first GPU, or 90 without one")
+set(RINGLET_NVRTC_OPTIONS "" CACHE STRING "Options for every ringlet_add_actors, such as --Ofast-compile=min")
 
 function(ringlet_add_actors target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "NO_EMBED" "" "ARCHITECTURES;OPTIONS")
@@ -31,7 +32,7 @@ function(ringlet_add_actors target)
     endif()
     set_property(TARGET "${target}" APPEND PROPERTY _RINGLET_HEADERS "${header}")
   endforeach()
-  set_property(TARGET "${target}" APPEND PROPERTY _RINGLET_OPTIONS ${arg_OPTIONS})
+  set_property(TARGET "${target}" APPEND PROPERTY _RINGLET_OPTIONS ${RINGLET_NVRTC_OPTIONS} ${arg_OPTIONS})
   set_property(TARGET "${target}" APPEND PROPERTY _RINGLET_ARCHITECTURES ${arg_ARCHITECTURES})
   if(arg_NO_EMBED)
     set_property(TARGET "${target}" PROPERTY _RINGLET_NO_EMBED ON)

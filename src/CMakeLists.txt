@@ -43,6 +43,10 @@ add_library(ringlet::ringlet ALIAS ringlet)
 set_target_properties(ringlet PROPERTIES
   POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
+if(CMAKE_UNITY_BUILD)
+  set_target_properties(ringlet PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
 # Makes <ringlet/actors/...> work before installation too.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/ringlet")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/actors" "${PROJECT_BINARY_DIR}/include/ringlet/actors" SYMBOLIC)

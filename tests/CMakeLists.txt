@@ -13,7 +13,7 @@ function(add_suite name)
   target_link_libraries(${name} PRIVATE test_support)
   # Most of a test's compile time goes into what the files of a suite share.
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
-  target_compile_options(${name} PRIVATE -O1)
+  target_compile_options(${name} PRIVATE -Og)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 150 LABELS ${name})
 endfunction()
 

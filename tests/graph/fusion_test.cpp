@@ -54,6 +54,7 @@ TEST_F(Fusion, GivesTheBitsOfAKernelForEachStageAndOfTheHost) {
     fused.bind(input.span(), output.span().first(count)).launch({}).wait();
 
     std::vector<gpu::Launch> apart;
+    apart.reserve(five_stages.size());
     for (const std::string& stage : five_stages) {
       apart.push_back(gpu::Fused<float>{compiler(), {{stage}}}.bind(input.span(), input.span()));
     }
