@@ -15,7 +15,7 @@ constexpr std::size_t smallest_block_words = 4;
 constexpr std::size_t smallest_segment_words = 16384;
 
 /// What a promise's cell holds until it is answered.
-constexpr Header awaited{deferred_bit};
+constexpr Header unanswered{deferred_bit};
 
 std::atomic<u64> next_promise = promise_token_bit;
 
@@ -101,7 +101,7 @@ u64 Ask::token(std::size_t i, bool deferred) {
     const std::lock_guard lock{mailbox_->replies.promises_mutex_};
     mailbox_->replies.promises_.emplace(first_promise_, this);
   }
-  publish(cell(i)->control, awaited.bits);
+  publish(cell(i)->control, unanswered.bits);
   return first_promise_ + i;
 }
 
