@@ -21,7 +21,7 @@ test: all
 tsan:
 	@scripts/install-packages.sh build test
 	cmake --preset tsan $(CMAKE_FLAGS)
-	cmake --build --preset tsan --parallel $(JOBS) --target behaviour-tests model-tests packed-tests
+	cmake --build --preset tsan --parallel $(JOBS) --target behaviour-tests checkpoint-tests model-tests packed-tests
 	@# ThreadSanitizer before g++ 14 cannot start under the address randomisation of newer kernels.
 	$$(setarch -R true 2> /dev/null && echo setarch -R) ctest --preset tsan
 

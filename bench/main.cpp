@@ -26,7 +26,8 @@ int main(int argc, char** argv) try {
         {"neighbour_ms", bench::measure_neighbours},
         {"launches", bench::measure_launches},
         {"fusion", bench::measure_fusion},
-        {"pipeline", bench::measure_pipeline}}) {
+        {"pipeline", bench::measure_pipeline},
+        {"checkpoint", bench::measure_checkpoint}}) {
     benchmark::RegisterBenchmark(
         name, [&report, run = measure](benchmark::State& state) { report.run(state, run); })
         ->Iterations(1)

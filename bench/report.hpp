@@ -33,6 +33,7 @@ std::vector<Row> measure_neighbours();
 std::vector<Row> measure_launches();
 std::vector<Row> measure_fusion();
 std::vector<Row> measure_pipeline();
+std::vector<Row> measure_checkpoint();
 
 /// Collects the rows of the benchmarks that ran.
 class Report {

@@ -28,6 +28,7 @@ for group in "$@"; do
       need_header spdlog libspdlog-dev
       need_header concurrentqueue libconcurrentqueue-dev
       need_header msgpack.hpp libmsgpack-cxx-dev
+      need_header xxhash.h libxxhash-dev
       ;;
     test)
       need_header gtest libgtest-dev

@@ -4,11 +4,19 @@ find_package(spdlog REQUIRED)
 find_path(RINGLET_CONCURRENTQUEUE_INCLUDE_DIR blockingconcurrentqueue.h
   PATH_SUFFIXES concurrentqueue concurrentqueue/moodycamel moodycamel REQUIRED)
 find_path(RINGLET_MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
+find_path(RINGLET_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(ringlet
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_shard.cpp
   backend/modules.cpp
+  runtime/checkpoint/checkpoints.cpp
+  runtime/checkpoint/cut.cpp
+  runtime/checkpoint/image_file.cpp
+  runtime/checkpoint/queue_draft.cpp
+  runtime/checkpoint/restore.cpp
+  runtime/checkpoint/save_messages.cpp
+  runtime/checkpoint/type_match.cpp
   mailbox/courier.cpp
   mailbox/future.cpp
   mailbox/gate.cpp
@@ -17,6 +25,7 @@ add_library(ringlet
   mailbox/journal.cpp
   mailbox/lanes.cpp
   mailbox/mailbox.cpp
+  mailbox/names.cpp
   mailbox/outlets.cpp
   mailbox/packer.cpp
   mailbox/parcels.cpp
@@ -60,8 +69,9 @@ target_include_directories(ringlet PUBLIC
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_include_directories(ringlet PRIVATE .)
 target_include_directories(ringlet SYSTEM PRIVATE
-  "${RINGLET_CONCURRENTQUEUE_INCLUDE_DIR}" "${RINGLET_MSGPACK_INCLUDE_DIR}")
-target_compile_definitions(ringlet PRIVATE MSGPACK_NO_BOOST)
+  "${RINGLET_CONCURRENTQUEUE_INCLUDE_DIR}" "${RINGLET_MSGPACK_INCLUDE_DIR}"
+  "${RINGLET_XXHASH_INCLUDE_DIR}")
+target_compile_definitions(ringlet PRIVATE MSGPACK_NO_BOOST XXH_INLINE_ALL)
 target_link_libraries(ringlet PRIVATE spdlog::spdlog fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 # For our own programs that reach below the public headers.

@@ -46,6 +46,10 @@ target_link_libraries(packed-tests PRIVATE ringlet_internals nlohmann_json::nloh
 target_include_directories(packed-tests SYSTEM PRIVATE "${RINGLET_MSGPACK_INCLUDE_DIR}")
 ringlet_add_actors(packed-tests actors/packers.hpp)
 
+add_suite(checkpoint-tests checkpoint/cut_test.cpp checkpoint/file_test.cpp)
+target_link_libraries(checkpoint-tests PRIVATE ringlet_internals)
+ringlet_add_actors(checkpoint-tests actors/mill.hpp actors/versions.hpp)
+
 add_suite(small-kernel-tests runtime/small_kernel_test.cpp)
 ringlet_add_actors(small-kernel-tests actors/exporter.hpp)
 
@@ -91,6 +95,7 @@ endfunction()
 foreach(program bank order-book skynet spiking-network vector-search)
   add_program_test(${program} "$<TARGET_FILE:${program}>")
 endforeach()
+add_program_test(bank.killed "${CMAKE_CURRENT_SOURCE_DIR}/examples/bank_killed.sh" "$<TARGET_FILE:bank>")
 foreach(graph grid power-law)
   add_program_test(shortest-paths.${graph} "$<TARGET_FILE:shortest-paths>" --check ${graph})
 endforeach()

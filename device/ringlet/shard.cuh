@@ -25,6 +25,7 @@ RINGLET_DETAIL_INLINE void gather(Scratch scratch, u32 scratch_bytes, Header hea
       unpack(parts, gathered + thread, word);
     }
     gathered += count;
+    if (thread == 0) scratch.words() = gathered;
     advance(count);
   }
   __syncwarp();

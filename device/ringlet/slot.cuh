@@ -193,6 +193,8 @@ struct Scratch {
     return (word + 2) * continuation_bytes <= bytes;
   }
 
+  /// How many words the message came in, for a checkpoint.
+  RINGLET_DETAIL_INLINE u32& words() const { return base[0]; }
   RINGLET_DETAIL_INLINE u32* parts(Header header) const {
     return base + (header.has_token() ? 1 : 3);
   }

@@ -23,6 +23,9 @@ struct TopicTable {
   RINGLET_DETAIL_INLINE Header address_of(u32 part) const {
     return root.with_index(root.index() + part);
   }
+  RINGLET_DETAIL_INLINE u32 part_for(Header subscriber) const {
+    return static_cast<u32>(scatter(subscriber.bits) >> 32) % parts;
+  }
   RINGLET_DETAIL_INLINE Header* subscribers_of(u32 part) const {
     return subscribers + std::size_t{part} * part_capacity;
   }
@@ -62,7 +65,7 @@ RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, const TopicTable& topic,
 RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, const TopicTable& topic,
                                               const Delivery& delivery) {
   const auto subscriber = read_as<Header>(delivery.message());
-  auto part = static_cast<u32>(scatter(subscriber.bits) >> 32) % topic.parts;
+  u32 part = topic.part_for(subscriber);
   if (part != delivery.position) {
     while ((part - 1) / topic_branches != delivery.position) part = (part - 1) / topic_branches;
     const Header next =

@@ -1,6 +1,8 @@
 // Moves money between accounts while the tellers fail and restart, and audits the result.
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
+#include <future>
 #include <random>
 #include <ringlet/actors/bank.hpp>
 #include <ringlet/ringlet.hpp>
@@ -15,12 +17,13 @@ using namespace ringlet::actors;
 using Clock = std::chrono::steady_clock;
 
 constexpr const char* usage =
-    "usage: bank [--seed N] [--no-faults]\n"
+    "usage: bank [--seed N] [--no-faults] [--checkpoint FILE]\n"
     "\n"
     "Makes generated transfers while tellers fail, and checks them against a sequential replay.\n"
     "\n"
-    "  --seed N     chooses the transfers; 1 by default\n"
-    "  --no-faults  makes the same transfers with no failures\n";
+    "  --seed N           chooses the transfers; 1 by default\n"
+    "  --no-faults        makes the same transfers with no failures\n"
+    "  --checkpoint FILE  goes on from that file if it exists, and keeps replacing it\n";
 
 constexpr std::uint32_t account_count = 8192;
 constexpr std::uint32_t branch_count = max_branches;
@@ -30,6 +33,7 @@ constexpr std::uint32_t opening_balance = 1000;
 constexpr std::uint32_t max_amount = 600;  // High enough that accounts run dry.
 constexpr std::uint32_t fault_odds = 50;   // One in so many, for each of the two faults.
 constexpr std::chrono::seconds patience{30};
+constexpr std::chrono::milliseconds checkpoint_interval{5};
 
 void require(bool holds, const char* otherwise) {
   if (!holds) throw std::runtime_error{otherwise};
@@ -78,32 +82,86 @@ Books replay(const std::vector<Transfer>& transfers) {
   return books;
 }
 
-Books operate(ringlet::System& system, const std::vector<Transfer>& transfers) {
-  ringlet::Inbox<Receipt> receipts{system};
-  const auto accounts = system.keyed<Account>(account_count, Account{opening_balance});
-  const auto branches = system.spawn<Branch>(branch_count, Branch{receipts.recipient()});
+struct Run {
+  std::uint64_t seed;
+  bool faults;
+  std::filesystem::path checkpoint;  ///< Empty for none.
+};
+
+/// What a restored run needs besides the actors.
+struct Bank {
+  ringlet::Keyed<Account> accounts;
+  ringlet::Group<Branch> branches;
+  std::uint64_t seed;
+  bool faults;
+};
+
+Bank open_bank(ringlet::System& system, ringlet::Recipient<Receipt> receipts, const Run& run) {
+  if (!run.checkpoint.empty() && exists(run.checkpoint)) {
+    system.restore<Account, Branch, Teller>(run.checkpoint);
+    const auto bank = system.recall<Bank>("bank");
+    require(bank.seed == run.seed && bank.faults == run.faults,
+            "the checkpoint is of a run with other options");
+    return bank;
+  }
+  const Bank bank{system.keyed<Account>(account_count, Account{opening_balance}),
+                  system.spawn<Branch>(branch_count, Branch{receipts}), run.seed, run.faults};
   // Far more restarts than a teller's share of the faults, yet a lasting error still ends the run.
-  system.spawn<Teller>(branch_count, Teller{accounts, branches},
+  system.spawn<Teller>(branch_count, Teller{bank.accounts, bank.branches},
                        {.on_failure = ringlet::OnFailure::restart,
                         .max_restarts = days * Branch::capacity,
                         .escalate_at_limit = true,
                         .log_failures = false});
+  system.remember("bank", bank);
+  return bank;
+}
 
-  Books books{std::vector<TransferResult>(transfers.size(), TransferResult::branch_full), {}};
-  for (std::size_t first = 0; first < transfers.size(); first += transfers_per_day) {
-    for (const Transfer& transfer : std::span{transfers}.subspan(first, transfers_per_day)) {
-      system.tell(branches[transfer.from % branch_count], transfer);
-    }
-    for (std::uint32_t i = 0; i < transfers_per_day; ++i) {
-      const auto receipt = receipts.receive(patience);
-      if (!receipt) system.wait_idle();  // Throws the cause, such as an escalated failure.
-      require(receipt.has_value(), "a transfer has no receipt");
-      books.results.at(receipt->id - 1) = receipt->result;
-    }
+/// Checks each receipt that this process sees against `expected`.
+Books operate(ringlet::System& system, const Run& run, const std::vector<Transfer>& transfers,
+              const Books& expected) {
+  ringlet::Inbox<Receipt> receipts{system, {.name = "receipts"}};
+  ringlet::Sender log = system.sender("transfers");
+  const auto [accounts, branches, seed, faults] = open_bank(system, receipts.recipient(), run);
+  if (log.offset() != 0) {
+    std::printf("restored   %lu transfers sent, %lu without a receipt\n", log.offset(),
+                log.offset() - receipts.offset());
+    std::fflush(stdout);
   }
+
+  std::future<void> checkpoints;
+  // Destroying it ends the checkpoints.
+  std::promise<void> running;
+  if (!run.checkpoint.empty()) {
+    checkpoints = std::async(std::launch::async, [&, ended = running.get_future()] {
+      while (ended.wait_for(checkpoint_interval) == std::future_status::timeout)
+        system.checkpoint(run.checkpoint);
+    });
+  }
+
+  std::vector<bool> seen(transfers.size());
+  for (std::uint64_t sent = log.offset(), done = receipts.offset(); done < transfers.size();) {
+    // A day starts once the day before has all its receipts.
+    if (sent < transfers.size() && (sent % transfers_per_day != 0 || done == sent)) {
+      const Transfer& transfer = transfers[sent];
+      const auto branch = branches[transfer.from % branch_count];
+      log.feed(++sent, [&] { log.tell(branch, transfer); });
+      continue;
+    }
+    const auto receipt = receipts.receive(patience);
+    if (!receipt) system.wait_idle();  // Throws the cause, such as an escalated failure.
+    require(receipt.has_value(), "a transfer has no receipt");
+    require(receipt->result == expected.results.at(receipt->id - 1),
+            "a receipt differs from the replay");
+    require(!seen[receipt->id - 1], "a transfer has two receipts");
+    seen[receipt->id - 1] = true;
+    ++done;
+  }
+  running.set_value();
+  if (checkpoints.valid()) checkpoints.get();
   system.wait_idle();
   require(!receipts.try_receive(), "a transfer has two receipts");
 
+  Books books;
   std::vector<ringlet::KeyRef<Account>> everyone;
   for (std::uint64_t key = 0; key < account_count; ++key) everyone.push_back(accounts[key]);
   const std::vector<GetStatement> requests(account_count);
@@ -115,11 +173,12 @@ Books operate(ringlet::System& system, const std::vector<Transfer>& transfers) {
   return books;
 }
 
-void run(std::uint64_t seed, bool faults) {
-  const std::vector<Transfer> transfers = generate(seed, faults);
+void audit(const Run& run) {
+  const std::vector<Transfer> transfers = generate(run.seed, run.faults);
+  const Books expected = replay(transfers);
   ringlet::System system;
   const auto start = Clock::now();
-  const Books books = operate(system, transfers);
+  const Books books = operate(system, run, transfers, expected);
   const std::chrono::duration<double> elapsed = Clock::now() - start;
 
   std::int64_t total = 0;
@@ -129,18 +188,16 @@ void run(std::uint64_t seed, bool faults) {
     checksum += books.balances[key] * (key + 1);
   }
   std::printf("device     %s\n", system.device_name().c_str());
-  std::printf("transfers  %zu in %.3f s, of which %td lacked funds\n", transfers.size(),
-              elapsed.count(),
-              std::count(books.results.begin(), books.results.end(), TransferResult::no_funds));
+  std::printf(
+      "transfers  %zu in %.3f s, of which %td lacked funds\n", transfers.size(), elapsed.count(),
+      std::count(expected.results.begin(), expected.results.end(), TransferResult::no_funds));
   std::printf("restarts   %lu\n", books.restarts);
   std::printf("balances   %ld in %u accounts, checksum %ld\n", total, account_count, checksum);
 
-  const Books expected = replay(transfers);
   require(total == std::int64_t{opening_balance} * account_count, "the total has changed");
-  require(books.results == expected.results, "the receipts differ from the replay");
   require(books.balances == expected.balances, "the balances differ from the replay");
   require(books.restarts == expected.restarts, "the restarts differ from the injected faults");
-  require(!faults || books.restarts > 0, "no teller restarted");
+  require(!run.faults || books.restarts > 0, "no teller restarted");
   require(system.dead_letters().total() == 0, "there were dead letters");
   std::puts("check      equal to a sequential replay");
 }
@@ -148,8 +205,9 @@ void run(std::uint64_t seed, bool faults) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::execute({"bank", usage, {"--seed", "--no-faults"}}, argc, argv,
-                          [](const example::Arguments& arguments) {
-                            run(arguments.seed, !arguments.given.contains("--no-faults"));
-                          });
+  return example::execute(
+      {"bank", usage, {"--seed", "--no-faults", "--checkpoint"}}, argc, argv,
+      [](const example::Arguments& arguments) {
+        audit({arguments.seed, !arguments.given.contains("--no-faults"), arguments.checkpoint});
+      });
 }

@@ -13,11 +13,12 @@ namespace example {
 struct Program {
   const char* name;
   const char* usage;
-  std::set<std::string_view> options{};  ///< Besides --help. Only --seed takes a value.
+  std::set<std::string_view> options{};  ///< Besides --help. --seed and --checkpoint take a value.
 };
 
 struct Arguments {
   std::uint64_t seed = 1;
+  std::string_view checkpoint;
   std::set<std::string_view> given;
 };
 
@@ -36,10 +37,16 @@ int execute(const Program& program, int argc, char** argv, Run run) try {
       std::fputs(program.usage, stdout);
       return 0;
     }
-    const bool known = program.options.contains(word);
-    if (!known || (word == "--seed" && (++i == argc || !parse(argv[i], arguments.seed)))) {
-      std::fprintf(stderr, "%s: %s %s\n%s", program.name, word.data(),
-                   known ? "needs a whole number" : "is not an option", program.usage);
+    const char* problem = program.options.contains(word) ? nullptr : "is not an option";
+    if (problem == nullptr && word == "--seed" &&
+        (++i == argc || !parse(argv[i], arguments.seed))) {
+      problem = "needs a whole number";
+    } else if (problem == nullptr && word == "--checkpoint") {
+      if (++i < argc) arguments.checkpoint = argv[i];
+      if (arguments.checkpoint.empty()) problem = "needs a file";
+    }
+    if (problem != nullptr) {
+      std::fprintf(stderr, "%s: %s %s\n%s", program.name, word.data(), problem, program.usage);
       return 2;
     }
     arguments.given.insert(word);

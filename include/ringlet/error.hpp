@@ -111,6 +111,12 @@ class CompileError : public Error {
   unsigned line() const noexcept;
 };
 
+/// A checkpoint was not written, or not restored. The text gives the file and the cause.
+class CheckpointError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The work was stopped on request.
 class Cancelled : public Error {
  public:

@@ -19,13 +19,18 @@ struct InboxOptions {
   /// In messages. Zero means as many as fit in 1 GiB. Memory is taken as it is needed.
   std::size_t capacity = 0;
   InboxPolicy policy = InboxPolicy::drop_newest;
+  /// With one, it has the same address in every process, and is part of checkpoints.
+  std::string name{};
 };
 
 namespace detail {
 
 class InboxPort;
 
-std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, u32 message_size, InboxOptions options);
+std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, u32 message_size,
+                                      const InboxOptions& options);
+u64 offset_of(InboxPort& inbox);
+std::optional<CheckpointMarker> take_marker(InboxPort& inbox);
 Header address_of(const InboxPort& inbox);
 bool is_closed(InboxPort& inbox);
 std::size_t receive(InboxPort& inbox, std::byte* messages, std::size_t most, Duration timeout);
@@ -43,7 +48,7 @@ class Inbox {
   /// An M, or a Packed<M> if an M holds views.
   using Received = detail::Owned<M>;
 
-  explicit Inbox(System& system, InboxOptions options = {})
+  explicit Inbox(System& system, const InboxOptions& options = {})
       : port_(detail::open_inbox(detail::mailbox_for(system, detail::is_packed<M>),
                                  detail::size_or_variable<M>(), options)) {}
 
@@ -85,6 +90,12 @@ class Inbox {
                              timeout);
     }
   }
+
+  /// How many messages have been received or pushed out, before a restored checkpoint too.
+  std::uint64_t offset() const { return detail::offset_of(port()); }
+
+  /// For an inbox with a name: the oldest marker of a written checkpoint that `offset` has reached.
+  std::optional<CheckpointMarker> take_marker() { return detail::take_marker(port()); }
 
   /// Whether the system has shut down and no message is left.
   bool closed() const { return detail::is_closed(port()); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ringlet/actor.hpp>
+#include <ringlet/checkpoint.hpp>
 #include <ringlet/error.hpp>
 #include <ringlet/future.hpp>
 #include <ringlet/inbox.hpp>

@@ -5,6 +5,16 @@
 
 namespace ringlet {
 
+namespace detail {
+
+class Input;
+
+u64 offset_of(const Input& input);
+void begin_feed(Input& input);
+void end_feed(Input& input, std::optional<u64> offset) noexcept;
+
+}  // namespace detail
+
 /// Has the sending calls of System, on a lane of its own. It is the fastest way to send, and keeps
 /// its messages in order when it moves between threads. One thread uses it at a time.
 class Sender : public detail::Signalling<Sender> {
@@ -12,11 +22,37 @@ class Sender : public detail::Signalling<Sender> {
   Sender(Sender&&) noexcept = default;
   Sender& operator=(Sender&&) noexcept = default;
 
+  // For a Sender with a name.
+
+  /// Runs `send()`, and then makes `next_offset` the offset. A checkpoint has both or neither.
+  template <class Send>
+  void feed(std::uint64_t next_offset, Send&& send) {
+    detail::Input& fed = input();
+    detail::begin_feed(fed);
+    try {
+      std::forward<Send>(send)();
+    } catch (...) {
+      detail::end_feed(fed, {});
+      throw;
+    }
+    detail::end_feed(fed, next_offset);
+  }
+
+  /// Where its input goes on: zero at first, and as it was at the cut after a restore.
+  std::uint64_t offset() const { return detail::offset_of(input()); }
+
  private:
   friend struct detail::Access;
   friend class detail::Sending<Sender>;
 
-  explicit Sender(std::shared_ptr<detail::LaneFront> lane) : lane_(std::move(lane)) {}
+  explicit Sender(std::shared_ptr<detail::LaneFront> lane,
+                  std::shared_ptr<detail::Input> input = nullptr)
+      : lane_(std::move(lane)), input_(std::move(input)) {}
+
+  detail::Input& input() const {
+    if (!input_) throw InvalidArgument{"only a Sender with a name has an offset"};
+    return *input_;
+  }
 
   detail::LaneFront& front() const {
     if (!lane_) throw InvalidArgument{"this Sender was moved from"};
@@ -25,6 +61,7 @@ class Sender : public detail::Signalling<Sender> {
   detail::Mailbox& mailbox() const;
 
   std::shared_ptr<detail::LaneFront> lane_;
+  std::shared_ptr<detail::Input> input_;
 };
 
 /// The one sender on a dedicated actor's own lane. It has Sender's calls without their receiver.

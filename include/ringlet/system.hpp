@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <ringlet/actor.hpp>
+#include <ringlet/checkpoint.hpp>
 #include <ringlet/dead_letters.hpp>
 #include <ringlet/detail/actor_type.hpp>
 #include <ringlet/detail/group_plan.hpp>
@@ -159,6 +161,8 @@ class System : public detail::Signalling<System> {
   }
 
   Sender sender();
+  /// One whose offset is part of checkpoints. Throws InvalidArgument while another has that name.
+  Sender sender(const std::string& name);
 
   /// The lane of a dedicated actor. Throws InvalidArgument while another DirectSender has it.
   template <class A>
@@ -173,9 +177,16 @@ class System : public detail::Signalling<System> {
   /// take a Promise<R> as a second parameter instead.
   template <class M, class R = detail::DeducedReply, class F>
   Recipient<M, typename detail::ServiceReply<M, R, F>::Type> serve(F handler) {
+    return serve<M, R>({}, std::move(handler));
+  }
+
+  /// With a name, it has the same address in every process, and so after a restore.
+  template <class M, class R = detail::DeducedReply, class F>
+  Recipient<M, typename detail::ServiceReply<M, R, F>::Type> serve(const std::string& name,
+                                                                   F handler) {
     using Reply = typename detail::ServiceReply<M, R, F>::Type;
     static_assert(detail::is_message<M> && detail::is_message<Reply>);
-    const detail::Header port = open_service(detail::size_or_variable<M>(),
+    const detail::Header port = open_service(name, detail::size_or_variable<M>(),
                                              detail::is_packed<M> || detail::is_packed<Reply>,
                                              detail::service_of<M, Reply>(std::move(handler)));
     return detail::Access::make<Recipient<M, Reply>>(
@@ -230,6 +241,32 @@ class System : public detail::Signalling<System> {
     release_buffer(detail::Access::id(buffer));
   }
 
+  /// Replaces the file with a consistent cut of the running system, or throws and leaves it be.
+  CheckpointInfo checkpoint(const std::filesystem::path& path);
+
+  /// Goes on from a checkpoint, whose actors are among `Actors` and those that the upgrades make.
+  /// The system must be new, but for the checkpoint's named inboxes and services.
+  template <class... Actors>
+  CheckpointInfo restore(const std::filesystem::path& path,
+                         const std::vector<Upgrade>& upgrades = {}) {
+    return restore_types(path, {&detail::actor_type<Actors>()...}, upgrades);
+  }
+
+  /// Keeps a value, such as a Group, under a name. It is part of checkpoints.
+  template <class T>
+  void remember(const std::string& name, const T& value) {
+    static_assert(detail::is_message<T> && !detail::is_packed<T>);
+    remember_bytes(name, detail::type_layout<T>(), detail::wire_bytes(value));
+  }
+
+  /// Throws InvalidArgument if no T has that name.
+  template <class T>
+  T recall(const std::string& name) {
+    static_assert(detail::is_message<T> && !detail::is_packed<T>);
+    return detail::filled_by<T>(
+        [&](std::span<std::byte> value) { recall_bytes(name, detail::type_layout<T>(), value); });
+  }
+
   /// Waits until no message is queued or being handled, and no callback or service is running. It
   /// waits for no inbox's reader, no unanswered promise or request, and no timer that was not yet
   /// due when it was called. Since it last said so, if messages became dead letters for lack of
@@ -275,13 +312,20 @@ class System : public detail::Signalling<System> {
   void read_states(detail::GroupId group, std::span<std::byte> states);
   std::vector<std::byte> read_living(detail::GroupId group);
   Sender seat_sender(detail::Header actor);
-  detail::Header open_service(detail::u32 message_size, bool packed, detail::Service service);
+  detail::Header open_service(const std::string& name, detail::u32 message_size, bool packed,
+                              detail::Service service);
   detail::BufferId allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial);
   detail::BufferId adopt_buffer(std::byte* data, std::size_t count, std::size_t size,
                                 std::size_t alignment);
   void read_buffer(detail::BufferId buffer, std::span<std::byte> values);
   void write_buffer(detail::BufferId buffer, detail::Bytes values);
   void release_buffer(detail::BufferId buffer);
+  CheckpointInfo restore_types(const std::filesystem::path& path,
+                               std::vector<const detail::ActorType*> types,
+                               const std::vector<Upgrade>& upgrades);
+  void remember_bytes(const std::string& name, const detail::TypeLayout& type, detail::Bytes value);
+  void recall_bytes(const std::string& name, const detail::TypeLayout& type,
+                    std::span<std::byte> value);
 
   std::unique_ptr<detail::Runtime> runtime_;
   detail::u64 serial_;

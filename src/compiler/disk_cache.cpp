@@ -29,7 +29,7 @@ std::string first_line_for(std::string_view body) {
 }
 
 template <class Text, class Binary>
-auto fields_of(Text& inputs, Binary& binary) {
+auto entry_fields(Text& inputs, Binary& binary) {
   return msgpack::type::make_define_array(inputs, binary.cubin, binary.architecture, binary.log,
                                           binary.kernels, binary.entry_points, binary.timestamps);
 }
@@ -69,7 +69,8 @@ BinaryRef DiskCache::find(const std::string& inputs) const {
 
   std::string stored_inputs;
   auto binary = std::make_shared<BinaryState>();
-  fields_of(stored_inputs, *binary).msgpack_unpack(msgpack::unpack(body.data(), body.size()).get());
+  entry_fields(stored_inputs, *binary)
+      .msgpack_unpack(msgpack::unpack(body.data(), body.size()).get());
   if (stored_inputs != inputs) return nullptr;
   std::error_code ignored;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
@@ -79,7 +80,7 @@ BinaryRef DiskCache::find(const std::string& inputs) const {
 std::size_t DiskCache::store(const std::string& inputs, const BinaryState& binary) const {
   if (folder_.empty()) return 0;
   msgpack::sbuffer packed;
-  msgpack::pack(packed, fields_of(inputs, binary));
+  msgpack::pack(packed, entry_fields(inputs, binary));
   const std::string_view body{packed.data(), packed.size()};
   const std::string entry = first_line_for(body).append(body);
   if (entry.size() > cap_) return 0;

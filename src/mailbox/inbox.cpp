@@ -10,7 +10,7 @@ namespace ringlet::detail {
 
 class InboxPort final : public Port {
  public:
-  InboxPort(Mailbox& mailbox, u32 message_size, InboxOptions options)
+  InboxPort(Mailbox& mailbox, u32 message_size, const InboxOptions& options)
       : Port(message_size),
         mailbox_(mailbox),
         capacity_(options.capacity != 0 ? options.capacity : default_bytes / stride()),
@@ -64,6 +64,47 @@ class InboxPort final : public Port {
     return taken;
   }
 
+  PortCut cut() override {
+    const std::lock_guard lock{mutex_};
+    return {1,
+            message_size(),
+            gone_ + count_,
+            {sizes_.begin(), sizes_.end()},
+            count_,
+            {bytes_.begin(), bytes_.end()}};
+  }
+
+  /// It may then be over its capacity, until some are read.
+  void resume(const PortCut& cut) override {
+    {
+      const std::lock_guard lock{mutex_};
+      bytes_.insert(bytes_.begin(), cut.bytes.begin(), cut.bytes.end());
+      sizes_.insert(sizes_.begin(), cut.sizes.begin(), cut.sizes.end());
+      count_ += cut.unread;
+      gone_ += cut.offset - cut.unread;
+    }
+    mailbox_.status.pulse.notify();
+  }
+
+  void mark(CheckpointMarker marker) override {
+    const std::lock_guard lock{mutex_};
+    if (markers_.size() == most_markers) markers_.pop_front();
+    markers_.push_back(marker);
+  }
+
+  std::optional<CheckpointMarker> take_marker() {
+    const std::lock_guard lock{mutex_};
+    if (markers_.empty() || markers_.front().offset > gone_) return std::nullopt;
+    const CheckpointMarker marker = markers_.front();
+    markers_.pop_front();
+    return marker;
+  }
+
+  u64 offset() {
+    const std::lock_guard lock{mutex_};
+    return gone_;
+  }
+
   bool exhausted() {
     if (!mailbox_.status.finished()) return false;
     mailbox_.outlets.drain(outlet_of(address.index()), true);
@@ -81,11 +122,12 @@ class InboxPort final : public Port {
  private:
   static constexpr std::size_t default_bytes = std::size_t{1} << 30;
 
+  static constexpr std::size_t most_markers = 65536;
   /// A packed message counts as this much, besides its bytes.
   static constexpr u32 packed_overhead = 64;
 
   bool is_packed() const { return message_size() == variable_size; }
-  bool is_full() const { return count_ == capacity_ || bytes_.size() >= most_packed_bytes_; }
+  bool is_full() const { return count_ >= capacity_ || bytes_.size() >= most_packed_bytes_; }
   std::size_t stride() const {
     return is_packed() ? packed_overhead : std::max(message_size(), 1U);
   }
@@ -109,7 +151,8 @@ class InboxPort final : public Port {
   }
 
   void append(const std::byte* messages, std::size_t count) {
-    const std::size_t excess = count - std::min(count, capacity_ - count_);
+    const std::size_t excess =
+        count - std::min(count, capacity_ - std::min<std::size_t>(count_, capacity_));
     if (excess != 0) mailbox_.status.count_dead(DeadLetterReason::inbox_full, excess, address);
     const bool drop_newest = policy_ == InboxPolicy::drop_newest;
     const std::size_t kept = drop_newest ? count - excess : count;
@@ -123,6 +166,7 @@ class InboxPort final : public Port {
     if (is_packed())
       sizes_.erase(sizes_.begin(), sizes_.begin() + static_cast<std::ptrdiff_t>(count));
     count_ -= count;
+    gone_ += count;
   }
 
   template <class Copy>
@@ -146,12 +190,15 @@ class InboxPort final : public Port {
   std::deque<std::byte> bytes_;
   std::deque<std::size_t> sizes_;       ///< If they are packed.
   std::atomic<std::size_t> count_ = 0;  ///< Changed under the lock; polled without it.
+  u64 gone_ = 0;
+  std::deque<CheckpointMarker> markers_;
   bool closed_ = false;
 };
 
-std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, u32 message_size, InboxOptions options) {
+std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, u32 message_size,
+                                      const InboxOptions& options) {
   auto port = std::make_shared<InboxPort>(mailbox, message_size, options);
-  port->address = mailbox.ports.add(port);
+  port->address = mailbox.ports.add(port, options.name);
   // The Inbox's own reference closes the port, and keeps the mailbox alive until then.
   return {port.get(), [port, alive = mailbox.shared_from_this()](InboxPort*) {
             port->close();
@@ -160,6 +207,10 @@ std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, u32 message_size, InboxO
 }
 
 bool is_closed(InboxPort& inbox) { return inbox.exhausted(); }
+
+u64 offset_of(InboxPort& inbox) { return inbox.offset(); }
+
+std::optional<CheckpointMarker> take_marker(InboxPort& inbox) { return inbox.take_marker(); }
 
 Header address_of(const InboxPort& inbox) { return inbox.address; }
 

@@ -125,6 +125,15 @@ void Lanes::thaw() {
   --freezes_;
 }
 
+std::vector<RingBuffer> Lanes::rings() const {
+  const std::lock_guard lock{mutex_};
+  std::vector<RingBuffer> all;
+  for (const Entry& entry : entries_) {
+    if (entry.lane) all.push_back(entry.lane->ring());
+  }
+  return all;
+}
+
 bool Lanes::consumed_by(const LeaseReport& report) const {
   const std::lock_guard lock{mutex_};
   for (std::size_t i = 0; i < entries_.size(); ++i) {

@@ -89,6 +89,7 @@ class Lanes {
   /// gets one of those.
   void freeze(Lease& lease);
   void thaw();
+  std::vector<RingBuffer> rings() const;
   /// Whether the node had taken everything that is in the lanes now, when it made this report.
   bool consumed_by(const LeaseReport& report) const;
 

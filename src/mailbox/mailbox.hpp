@@ -8,6 +8,7 @@
 #include "mailbox/courier.hpp"
 #include "mailbox/journal.hpp"
 #include "mailbox/lanes.hpp"
+#include "mailbox/names.hpp"
 #include "mailbox/outlets.hpp"
 #include "mailbox/ports.hpp"
 #include "mailbox/relay.hpp"
@@ -30,6 +31,7 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   Journal journal;
   Relay relay;
   Replies replies;
+  Names names;
   Ports ports;
   Services services;
   Outlets outlets;

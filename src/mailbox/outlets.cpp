@@ -61,6 +61,17 @@ bool Outlets::drain_all(bool fully) {
   return any;
 }
 
+std::vector<Word> Outlets::unfinished(u32 index) {
+  Outlet& outlet = outlets_[index];
+  const std::lock_guard lock{outlet.mutex};
+  std::vector<Word> words(outlet.words);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const u32* parts = &outlet.parts[3 * i];
+    words[i] = {i == 0 ? outlet.header.bits : more_bit | u64{parts[0]} << 32, token_of(parts + 1)};
+  }
+  return words;
+}
+
 void Outlets::take_word(Outlet& outlet, Word word) {
   if (outlet.words == 0) outlet.header = header_of(with_lap(word, false));
   unpack(outlet.parts.data(), outlet.words++, word);

@@ -24,6 +24,9 @@ class Outlets {
   bool drain(u32 index, bool fully);
   bool drain_all(bool fully);
 
+  /// The start of a message whose rest is still in the node.
+  std::vector<Word> unfinished(u32 index);
+
  private:
   struct alignas(64) Outlet {
     RingBuffer ring;

@@ -1,27 +1,56 @@
 #include "mailbox/ports.hpp"
 
-#include <mutex>
+#include <fmt/core.h>
+#include <xxhash.h>
 
+#include <mutex>
+#include <ringlet/error.hpp>
+
+#include "mailbox/names.hpp"
+#include "support/printable.hpp"
 #include "support/unique_id.hpp"
 
 namespace ringlet::detail {
 namespace {
 
-constinit IdDealer port_ids{0xFFFFFFFF};
+/// From here on, an id is a name's hash. Checkpoints hold such ids, so the hash must stay.
+constexpr u32 first_named_port = 1U << 31;
+
+IdDealer& port_ids() {
+  static IdDealer dealer{first_named_port - 1, unlike_other_processes()};
+  return dealer;
+}
 
 }  // namespace
 
-Header Ports::add(std::shared_ptr<Port> port) {
+Header Ports::add(std::shared_ptr<Port> port, const std::string& name) {
   const std::lock_guard lock{mutex_};
-  const u32 id = port_ids.next(
-      [&](u32 candidate) { return candidate <= journal_port || ports_.contains(candidate); });
+  const auto in_use = [&](u32 id) { return id <= journal_port || ports_.contains(id); };
+  const u32 id = name.empty() ? port_ids().next(in_use)
+                              : XXH32(name.data(), name.size(), 0) | first_named_port;
+  if (!name.empty()) {
+    check_user_name(name);
+    if (const auto [other, fresh] = names_.emplace(id, name); !fresh) {
+      throw InvalidArgument{
+          fmt::format("the name '{}' is taken, by an inbox or a service called '{}'",
+                      printable(name), printable(other->second))};
+    }
+  }
   ports_.emplace(id, std::move(port));
   return Header::address(host_group, id);
+}
+
+std::map<std::string, std::shared_ptr<Port>> Ports::named() const {
+  const std::shared_lock lock{mutex_};
+  std::map<std::string, std::shared_ptr<Port>> all;
+  for (const auto& [id, name] : names_) all[name] = ports_.at(id);
+  return all;
 }
 
 void Ports::remove(Header address) {
   const std::lock_guard lock{mutex_};
   ports_.erase(address.index());
+  names_.erase(address.index());
 }
 
 std::shared_ptr<Port> Ports::find(Header address) const {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <ringlet/checkpoint.hpp>
 #include <ringlet/detail/mailbox.hpp>
 #include <shared_mutex>
 #include <string>
@@ -8,6 +10,16 @@
 #include <vector>
 
 namespace ringlet::detail {
+
+/// A named port at a checkpoint's cut.
+struct PortCut {
+  u8 is_inbox = 0;
+  u32 message_size = 0;
+  u64 offset = 0;            ///< The messages that it has ever had.
+  std::vector<u64> sizes{};  ///< Of the unread ones, if they are packed.
+  u64 unread = 0;
+  std::vector<std::byte> bytes{};
+};
 
 /// A receiver on the host. Any thread may call it.
 class Port {
@@ -25,13 +37,20 @@ class Port {
   /// What is full when `offer` fails.
   virtual std::string describe_full() const = 0;
 
+  // A service holds nothing at a cut.
+  virtual PortCut cut() { return {.message_size = message_size_}; }
+  virtual void resume(const PortCut& /*cut*/) {}
+  virtual void mark(CheckpointMarker /*marker*/) {}
+
  private:
   u32 message_size_;
 };
 
 class Ports {
  public:
-  Header add(std::shared_ptr<Port> port);
+  /// The name may be empty. Throws InvalidArgument if it is taken.
+  Header add(std::shared_ptr<Port> port, const std::string& name);
+  std::map<std::string, std::shared_ptr<Port>> named() const;
   void remove(Header address);
   /// Null if there is none.
   std::shared_ptr<Port> find(Header address) const;
@@ -39,6 +58,7 @@ class Ports {
  private:
   mutable std::shared_mutex mutex_;
   std::unordered_map<u32, std::shared_ptr<Port>> ports_;
+  std::map<u32, std::string> names_;
 };
 
 }  // namespace ringlet::detail

@@ -6,6 +6,7 @@
 #include <ringlet/error.hpp>
 
 #include "mailbox/mailbox.hpp"
+#include "support/unique_id.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -17,7 +18,10 @@ constexpr std::size_t smallest_segment_words = 16384;
 /// What a promise's cell holds until it is answered.
 constexpr Header unanswered{deferred_bit};
 
-std::atomic<u64> next_promise = promise_token_bit;
+u64 take_promise_ids(std::size_t count) {
+  static std::atomic<u64> next = promise_token_bit | unlike_other_processes();
+  return next.fetch_add(count);
+}
 
 Header head_of(const Word* cell) { return {observe(cell->control)}; }
 
@@ -97,7 +101,7 @@ Ask::~Ask() {
 u64 Ask::token(std::size_t i, bool deferred) {
   if (!deferred) return cell_token(cell(i), value_size_);
   if (first_promise_ == 0) {
-    first_promise_ = next_promise.fetch_add(reserved_);
+    first_promise_ = take_promise_ids(reserved_);
     const std::lock_guard lock{mailbox_->replies.promises_mutex_};
     mailbox_->replies.promises_.emplace(first_promise_, this);
   }

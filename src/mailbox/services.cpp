@@ -80,12 +80,13 @@ void refuse_malformed(Mailbox& mailbox, u64 promise, const Deserializer& from) {
   log().warn("a service got {}", MalformedMessage{from.offset(), from.problem()}.what());
 }
 
-Header Services::open(u32 message_size, Service service) {
+Header Services::open(const std::string& name, u32 message_size, Service service) {
   if (mailbox_.status.gate.any(Gate::closed)) mailbox_.status.throw_closed();
   auto port = std::make_shared<ServicePort>(mailbox_, message_size, std::move(service));
   const std::lock_guard lock{mutex_};
+  port->address = mailbox_.ports.add(port, name);
   ports_.push_back(port);
-  return port->address = mailbox_.ports.add(port);
+  return port->address;
 }
 
 void Services::join() {

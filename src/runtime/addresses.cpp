@@ -38,6 +38,24 @@ class Dealer {
     return std::nullopt;
   }
 
+  /// Takes that place, and gives its floor.
+  u64 claim(u32 place) {
+    const std::lock_guard lock{mutex_};
+    if (place >= Places || std::exchange(taken_[place], true)) {
+      throw CheckpointError{
+          "another System in this process has some of its addresses; restore before that one "
+          "spawns, or after it has gone"};
+    }
+    return floors_[place];
+  }
+
+  /// Calls `visit(place, floor&)`.
+  template <class Visit>
+  void for_each_floor(Visit visit) {
+    const std::lock_guard lock{mutex_};
+    for (u32 place = 0; place < Places; ++place) visit(place, floors_[place]);
+  }
+
   void give(u32 place, u64 floor) {
     const std::lock_guard lock{mutex_};
     taken_[place] = false;
@@ -54,9 +72,39 @@ class Dealer {
 constinit Dealer<AddressRange::most_groups> group_dealer;
 constinit Dealer<AddressRange::most_pools> pool_dealer;
 
+u32 group_place(Header first) { return first.group() - first_spawned_group; }
+u32 pool_place(Header first) { return (first.group() - first_pooled_group) / ids_per_pool; }
+
+/// Calls `visit(group id, floor&)`.
+template <class Visit>
+void for_each_floor(Visit visit) {
+  group_dealer.for_each_floor(
+      [&](u32 place, u64& floor) { visit(first_spawned_group + place, floor); });
+  pool_dealer.for_each_floor(
+      [&](u32 place, u64& floor) { visit(first_pooled_group + place * ids_per_pool, floor); });
+}
+
 }  // namespace
 
-AddressRange AddressRange::for_group(u32 count) {
+std::map<u32, u64> AddressRange::floors() {
+  std::map<u32, u64> floors;
+  for_each_floor([&](u32 id, u64 floor) {
+    if (floor != 0) floors[id] = floor;
+  });
+  return floors;
+}
+
+void AddressRange::raise_floors(const std::map<u32, u64>& floors) {
+  for_each_floor([&](u32 id, u64& floor) {
+    if (const auto found = floors.find(id); found != floors.end())
+      floor = std::max(floor, found->second);
+  });
+}
+
+AddressRange AddressRange::for_group(u32 count, std::optional<Header> at) {
+  if (at)
+    return {*at, round_up(u64{at->index()} + count + 1, group_alignment),
+            group_dealer.claim(group_place(*at))};
   const auto deal = group_dealer.take(max_group_size - count);
   if (!deal) {
     throw InvalidArgument{fmt::format(
@@ -68,7 +116,8 @@ AddressRange AddressRange::for_group(u32 count) {
           round_up(deal->floor + count + 1, group_alignment)};
 }
 
-AddressRange AddressRange::for_pool(u32 position_bits) {
+AddressRange AddressRange::for_pool(u32 position_bits, std::optional<Header> at) {
+  if (at) return {*at, numbers_per_pool, pool_dealer.claim(pool_place(*at))};
   const auto deal = pool_dealer.take(numbers_per_pool / 2);
   if (!deal) {
     throw InvalidArgument{
@@ -83,13 +132,13 @@ AddressRange AddressRange::for_pool(u32 position_bits) {
 }
 
 AddressRange::AddressRange(AddressRange&& other) noexcept
-    : first_(std::exchange(other.first_, {})), end_(other.end_) {}
+    : first_(std::exchange(other.first_, {})), end_(other.end_), floor_(other.floor_) {}
 
 AddressRange::~AddressRange() {
   if (first_.pooled()) {
-    pool_dealer.give((first_.group() - first_pooled_group) / ids_per_pool, end_);
+    pool_dealer.give(pool_place(first_), std::max(end_, floor_));
   } else if (first_.group() != null_group) {
-    group_dealer.give(first_.group() - first_spawned_group, end_);
+    group_dealer.give(group_place(first_), std::max(end_, floor_));
   }
 }
 

@@ -21,10 +21,15 @@ std::size_t Buffers::bytes_for(std::size_t count, std::size_t size) const {
                                     count, size, most_bytes)};
 }
 
+Memory Buffers::filled(std::size_t bytes, Bytes initial) const {
+  Memory memory = node_.backend.allocate(bytes, "a buffer");
+  node_.backend.copy({memory.get(), initial.size()}, initial.data());
+  return memory;
+}
+
 BufferId Buffers::allocate(std::size_t count, std::size_t size, Bytes initial) {
   const std::size_t bytes = bytes_for(count, size);
-  const Memory memory = node_.backend.allocate(bytes, "a buffer");
-  node_.backend.copy({memory.get(), initial.size()}, initial.data());
+  const Memory memory = filled(bytes, initial);
   return add({memory.get(), bytes}, memory);
 }
 
@@ -48,11 +53,35 @@ BufferId Buffers::add(std::span<std::byte> memory, const Memory& owned) {
         "a system holds at most {} buffers; release some, or slice larger ones", most_buffers)};
   }
   const u32 id = buffer_ids.next([&](u32 next) { return records_.contains(next % table_entries); });
-  const BufferEntry entry{memory.data(), memory.size(), id};
-  records_.emplace(id % table_entries, Record{entry, owned});
-  node_.memory.set_buffer(id % table_entries, entry);
+  enter({memory.data(), memory.size(), id}, owned);
   return {id, memory.size()};
 }
+
+void Buffers::enter(const BufferEntry& entry, const Memory& owned) {
+  records_.emplace(entry.id % table_entries, Record{entry, owned});
+  node_.memory.set_buffer(entry.id % table_entries, entry);
+}
+
+std::vector<BufferEntry> Buffers::entries() const {
+  std::vector<BufferEntry> all;
+  all.reserve(records_.size());
+  for (const auto& [place, record] : records_) all.push_back(record.entry);
+  return all;
+}
+
+void Buffers::restore(u32 id, Bytes contents) {
+  const Memory memory = filled(contents.size(), contents);
+  enter({memory.get(), contents.size(), id}, memory);
+}
+
+void Buffers::forget_all() {
+  for (const auto& [place, record] : records_) node_.memory.set_buffer(place, {});
+  records_.clear();
+}
+
+u64 Buffers::ids_dealt() { return buffer_ids.dealt(); }
+
+void Buffers::deal_ids_past(u64 dealt) { buffer_ids.skip_to(dealt); }
 
 Buffers::Record& Buffers::record_of(BufferId buffer) {
   const auto found = records_.find(buffer.number() % table_entries);

@@ -22,6 +22,16 @@ class Buffers {
   void write(BufferId buffer, Bytes values);
   void release(BufferId buffer);
 
+  // Under a Hold, for checkpoints.
+
+  std::vector<BufferEntry> entries() const;
+  void restore(u32 id, Bytes contents);
+  /// Takes back a restore that failed.
+  void forget_all();
+
+  static u64 ids_dealt();
+  static void deal_ids_past(u64 dealt);
+
  private:
   struct Record {
     BufferEntry entry;
@@ -30,6 +40,8 @@ class Buffers {
 
   std::size_t bytes_for(std::size_t count, std::size_t size) const;
   BufferId add(std::span<std::byte> memory, const Memory& owned);
+  Memory filled(std::size_t bytes, Bytes initial) const;
+  void enter(const BufferEntry& entry, const Memory& owned);
   Record& record_of(BufferId buffer);
 
   NodeParts node_;

@@ -69,14 +69,15 @@ void add_lives(NodeBackend& backend, GroupMemory& group, const GroupPlan& plan,
 
 }  // namespace
 
-GroupMemory GroupMemory::for_actors(NodeBackend& backend, const GroupPlan& plan) {
+GroupMemory GroupMemory::for_actors(NodeBackend& backend, const GroupPlan& plan,
+                                    std::optional<Header> at) {
   validate(plan);
   const auto count = static_cast<u32>(plan.count);
   const bool pooled = plan.kind != GroupKind::spawned;
   const u32 positions =
       plan.kind == GroupKind::keyed ? std::max(std::bit_ceil(count), least_buckets) : count;
   const auto bits = static_cast<u32>(std::bit_width(positions - 1));
-  GroupMemory group{pooled ? AddressRange::for_pool(bits) : AddressRange::for_group(count),
+  GroupMemory group{pooled ? AddressRange::for_pool(bits, at) : AddressRange::for_group(count, at),
                     Holdings{backend}};
   group.positions = positions;
   group.details.first = group.addresses.first();
@@ -108,8 +109,8 @@ GroupMemory GroupMemory::for_actors(NodeBackend& backend, const GroupPlan& plan)
   return group;
 }
 
-GroupMemory GroupMemory::for_topic(NodeBackend& backend, std::size_t subscribers,
-                                   u32 message_size) {
+GroupMemory GroupMemory::for_topic(NodeBackend& backend, std::size_t subscribers, u32 message_size,
+                                   std::optional<Header> at) {
   if (subscribers == 0 || subscribers > max_subscribers) {
     throw InvalidArgument{
         fmt::format("room for {} subscribers was asked for, and a topic has 1 to {}", subscribers,
@@ -120,8 +121,9 @@ GroupMemory GroupMemory::for_topic(NodeBackend& backend, std::size_t subscribers
   // Subscribers fall to the parts by chance. Twelve deviations above the mean are never reached.
   const auto room =
       static_cast<u32>(std::min<std::size_t>(subscribers, subscribers_per_part * 5 / 2));
-  GroupMemory topic{AddressRange::for_group(parts), Holdings{backend}};
+  GroupMemory topic{AddressRange::for_group(parts, at), Holdings{backend}};
   topic.positions = parts;
+  topic.subscribers = static_cast<u32>(subscribers);
   constexpr std::string_view purpose = "a topic's subscribers";
   const TopicTable table{topic.addresses.first(),
                          parts,
@@ -133,8 +135,9 @@ GroupMemory GroupMemory::for_topic(NodeBackend& backend, std::size_t subscribers
   return topic;
 }
 
-GroupMemory GroupMemory::for_phase(NodeBackend& backend, std::span<const GroupId> groups) {
-  GroupMemory phase{AddressRange::for_group(1), Holdings{backend}};
+GroupMemory GroupMemory::for_phase(NodeBackend& backend, std::span<const GroupId> groups,
+                                   std::optional<Header> at) {
+  GroupMemory phase{AddressRange::for_group(1, at), Holdings{backend}};
   phase.positions = 1;
   PhaseState state{};
   for (std::size_t i = 0; i < groups.size(); ++i) state.groups[i] = groups[i].first;

@@ -36,20 +36,26 @@ GroupId Groups::make(const GroupPlan& plan) {
   {
     const Keeper::Hold hold{node_.keeper};
     check_supervisor(plan.supervision.supervisor);
-    GroupEntry entry{
-        memory.states, {}, id.first.index(), memory.positions, node_.backend.type_number(type)};
-    const u32 seat = type.needs.seats ? free_seats(memory.positions) : 0;
-    provide_for(plan);
-    entry.spread = spread_for(memory, type.size);
-    if (const u32 shards = node_.backend.shape().shards;
-        type.needs.seats && node_.backend.shape().seats != 0) {
-      entry.spread = {~0U, static_cast<u16>((seat + shards - entry.first % shards) % shards), 0, 1};
-    }
-    node_.mailbox.journal.name_group(id.first, demangle(type.identity.name()));
-    add({std::move(memory), entry, &type, seat});
+    add_actors(std::move(memory), plan);
   }
   if (starts) signal_all(id, Signal::start);
   return id;
+}
+
+void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
+  const ActorType& type = plan.type;
+  const Header first = memory.addresses.first();
+  GroupEntry entry{
+      memory.states, {}, first.index(), memory.positions, node_.backend.type_number(type)};
+  const u32 seat = type.needs.seats ? free_seats(memory.positions) : 0;
+  provide_for(plan);
+  entry.spread = spread_for(memory, type.size);
+  if (const u32 shards = node_.backend.shape().shards;
+      type.needs.seats && node_.backend.shape().seats != 0) {
+    entry.spread = {~0U, static_cast<u16>((seat + shards - entry.first % shards) % shards), 0, 1};
+  }
+  node_.mailbox.journal.name_group(first, demangle(type.identity.name()));
+  add({std::move(memory), entry, &type, seat});
 }
 
 Header Groups::make_topic(std::size_t subscribers, u32 message_size) {
@@ -67,9 +73,7 @@ Header Groups::make_phase(std::span<const GroupId> groups) {
   if (phases_ == max_phases) {
     throw InvalidArgument{fmt::format("a system holds at most {} phases at once", max_phases)};
   }
-  const Header phase = add_builtin(std::move(memory), phase_type);
-  ++phases_;
-  return phase;
+  return add_builtin(std::move(memory), phase_type);
 }
 
 void Groups::provide_for(const GroupPlan& plan) {
@@ -152,7 +156,9 @@ Header Groups::add(Record record) {
 Header Groups::add_builtin(GroupMemory memory, BuiltinType type) {
   const GroupEntry entry{memory.states, spread_for(memory, sizeof(PhaseState)),
                          memory.addresses.first().index(), memory.positions, type};
-  return add({std::move(memory), entry, nullptr});
+  const Header first = add({std::move(memory), entry, nullptr});
+  if (type == phase_type) ++phases_;
+  return first;
 }
 
 Groups::Record& Groups::record_of(GroupId range) {
@@ -219,6 +225,22 @@ void Groups::end_phase(const Record& record) {
   node_.mailbox.replies.settle(state.asker, status_of(DeadLetterReason::no_receiver), {});
 }
 
+void Groups::withdraw(Record& record) {
+  record.memory.settle_addresses(node_.backend);
+  // The spread stays, since a broadcast on its way was split by it.
+  GroupEntry gone = record.entry;
+  gone.count = 0;
+  node_.memory.set_group(record.memory.addresses.first_id(), record.memory.addresses.ids(), gone,
+                         nullptr);
+  set_seats(record, false);
+  if (record.entry.type == phase_type) end_phase(record);
+}
+
+void Groups::forget_all() {
+  for (auto& [id, record] : records_) withdraw(record);
+  records_.clear();
+}
+
 void Groups::stop(GroupId group) {
   const Status& status = node_.mailbox.status;
   if (status.gate.any(Gate::paused)) {
@@ -233,14 +255,7 @@ void Groups::stop(GroupId group) {
   decltype(records_)::node_type freed_after_the_hold;
   const Keeper::Hold hold{node_.keeper};
   Record& record = whole_record_of(group);
-  record.memory.settle_addresses(node_.backend);
-  // The spread stays, since a broadcast on its way was split by it.
-  GroupEntry gone = record.entry;
-  gone.count = 0;
-  node_.memory.set_group(record.memory.addresses.first_id(), record.memory.addresses.ids(), gone,
-                         nullptr);
-  set_seats(record, false);
-  if (record.entry.type == phase_type) end_phase(record);
+  withdraw(record);
   freed_after_the_hold = records_.extract(group.first.group());
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <mutex>
-#include <unordered_map>
 
 #include "runtime/group_memory.hpp"
 #include "runtime/keeper.hpp"
@@ -21,6 +21,15 @@ struct NodeParts {
 /// Hold is its lock.
 class Groups {
  public:
+  struct Record {
+    GroupMemory memory;
+    GroupEntry entry;
+    const ActorType* type;  ///< Null for the engine's own.
+    u32 first_seat = 0;
+
+    bool is_seated() const { return type != nullptr && type->needs.seats; }
+  };
+
   explicit Groups(NodeParts node) : node_(node) {}
   /// No lease may run any more.
   ~Groups();
@@ -37,16 +46,16 @@ class Groups {
   /// A dedicated actor's lane, or on the CPU an ordinary one.
   std::shared_ptr<LaneFront> seat_lane(Header actor);
 
+  // Under a Hold.
+
+  /// By the group id of their first address.
+  const std::map<u32, Record>& records() const { return records_; }
+  void add_actors(GroupMemory memory, const GroupPlan& plan);
+  Header add_builtin(GroupMemory memory, BuiltinType type);
+  /// Takes back a restore that failed.
+  void forget_all();
+
  private:
-  struct Record {
-    GroupMemory memory;
-    GroupEntry entry;
-    const ActorType* type;  ///< Null for the engine's own.
-    u32 first_seat = 0;
-
-    bool is_seated() const { return type != nullptr && type->needs.seats; }
-  };
-
   struct SeatUse {
     bool taken = false;
     std::weak_ptr<LaneFront> lane;
@@ -59,7 +68,8 @@ class Groups {
   u32 free_seats(u32 count) const;
   void set_seats(const Record& record, bool taken);
   Header add(Record record);
-  Header add_builtin(GroupMemory memory, BuiltinType type);
+  /// From the node, which no longer needs its memory then.
+  void withdraw(Record& record);
 
   /// Throws InvalidArgument unless the range lies in one of this system's groups.
   Record& record_of(GroupId range);
@@ -73,7 +83,7 @@ class Groups {
   void end_phase(const Record& record);
 
   NodeParts node_;
-  std::unordered_map<u32, Record> records_;  ///< By the group id of their first address.
+  std::map<u32, Record> records_;
   std::array<SeatUse, max_seats> seats_;
   u32 next_shard_ = 0;
   u32 phases_ = 0;

@@ -46,7 +46,7 @@ Keeper::~Keeper() {
 
 void Keeper::wake() {
   const Lock lock{mutex_};
-  wanted_ = true;
+  has_run_ = wanted_ = true;
   parked_ = false;
   last_activity_ = Clock::now();
   changed_.notify_all();
@@ -258,6 +258,17 @@ void Keeper::cancel() {
 bool Keeper::wait_stopped(Deadline deadline) {
   Lock lock{mutex_};
   return changed_.wait_until(lock, deadline, [&] { return stopped_; });
+}
+
+bool Keeper::has_run() const {
+  const Lock lock{mutex_};
+  return has_run_;
+}
+
+void Keeper::note_work() {
+  wake();
+  const Lock lock{mutex_};
+  report_.busy = 1;
 }
 
 std::optional<u32> Keeper::awaited_lease() const {

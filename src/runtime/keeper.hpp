@@ -44,6 +44,13 @@ class Keeper final : private Doorbell {
 
   LeaseReport last_report() const;
 
+  // For a restore, under a Hold.
+
+  /// Whether a lease has ever been wanted.
+  bool has_run() const;
+  /// The node has been given work behind its back.
+  void note_work();
+
   // For StreamWaits.
 
   /// The oldest lease that has been launched, or is being, and has not ended.
@@ -95,6 +102,7 @@ class Keeper final : private Doorbell {
   unsigned idle_waiters_ = 0;
   unsigned stand_ins_ = 0;
   u32 stand_ins_prepared_ = 0;
+  bool has_run_ = false;
   bool wanted_ = false;
   bool parked_ = true;
   bool held_ = false;

@@ -44,7 +44,8 @@ Runtime::Runtime(const Options& options)
       memory_(*backend_, mailbox_->status.options, mailbox_->outlets),
       keeper_(*backend_, memory_, *mailbox_),
       groups_(parts()),
-      buffers_(parts()) {
+      buffers_(parts()),
+      checkpoints_({parts(), groups_, buffers_}) {
   mailbox_->courier.start();
   log().info("started on {}", backend_->name());
 }

@@ -5,6 +5,7 @@
 #include <ringlet/system.hpp>
 
 #include "runtime/buffers.hpp"
+#include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/groups.hpp"
 
 namespace ringlet::detail {
@@ -23,6 +24,7 @@ class Runtime {
   Keeper& keeper() { return keeper_; }
   Groups& groups() { return groups_; }
   Buffers& buffers() { return buffers_; }
+  Checkpoints& checkpoints() { return checkpoints_; }
   NodeParts parts() { return {*backend_, memory_, *mailbox_, keeper_}; }
 
   /// The first caller makes it, since only a build with CUDA can.
@@ -49,6 +51,7 @@ class Runtime {
   Keeper keeper_;
   Groups groups_;
   Buffers buffers_;
+  Checkpoints checkpoints_;
   std::mutex pipeline_mutex_;
   std::shared_ptr<Pipeline> pipeline_;
 

@@ -16,6 +16,34 @@ std::string System::device_name() const { return runtime_->backend().name(); }
 
 Sender System::sender() { return detail::Access::make<Sender>(mailbox().borrow_lane()); }
 
+Sender System::sender(const std::string& name) {
+  auto input = mailbox().names.borrow_input(name);
+  return detail::Access::make<Sender>(mailbox().borrow_lane(), std::move(input));
+}
+
+CheckpointInfo System::checkpoint(const std::filesystem::path& path) {
+  return runtime_->checkpoints().write(path);
+}
+
+CheckpointInfo System::restore_types(const std::filesystem::path& path,
+                                     std::vector<const detail::ActorType*> types,
+                                     const std::vector<Upgrade>& upgrades) {
+  detail::KnownTypes known{std::move(types), {}};
+  for (const Upgrade& upgrade : upgrades) known.conversions.push_back(detail::Access::id(upgrade));
+  return runtime_->checkpoints().restore(path, known);
+}
+
+void System::remember_bytes(const std::string& name, const detail::TypeLayout& type,
+                            detail::Bytes value) {
+  mailbox().names.remember(name, {detail::NamedLayout::of(type), {value.begin(), value.end()}});
+}
+
+void System::recall_bytes(const std::string& name, const detail::TypeLayout& type,
+                          std::span<std::byte> value) {
+  const std::vector<std::byte> bytes = mailbox().names.recall(name, detail::NamedLayout::of(type));
+  std::copy_n(bytes.begin(), std::min(bytes.size(), value.size()), value.begin());
+}
+
 void System::wait_idle() { runtime_->wait_idle(forever); }
 
 bool System::wait_idle(Duration timeout) { return runtime_->wait_idle(timeout); }
@@ -64,9 +92,9 @@ void System::read_states(detail::GroupId group, std::span<std::byte> states) {
   runtime_->groups().read(group, states);
 }
 
-detail::Header System::open_service(detail::u32 message_size, bool packed,
+detail::Header System::open_service(const std::string& name, detail::u32 message_size, bool packed,
                                     detail::Service service) {
-  return detail::mailbox_for(*this, packed).services.open(message_size, std::move(service));
+  return detail::mailbox_for(*this, packed).services.open(name, message_size, std::move(service));
 }
 
 detail::BufferId System::allocate_buffer(std::size_t count, std::size_t size,

@@ -2,14 +2,29 @@
 
 #include <atomic>
 #include <cstdint>
+#include <random>
 
 namespace ringlet::detail {
+
+/// Below 2^61. Ids that start from it do not meet those that a restored state has kept from another
+/// process.
+inline std::uint64_t unlike_other_processes() {
+  std::random_device random;
+  return (std::uint64_t{random()} << 32 | random()) >> 3;
+}
 
 /// Deals out ids from 1 to `last`, round and round. One dealer serves the whole process, so that a
 /// handle from one System names nothing in another.
 class IdDealer {
  public:
-  constexpr explicit IdDealer(std::uint32_t last) : last_(last) {}
+  constexpr explicit IdDealer(std::uint32_t last, std::uint64_t dealt = 0)
+      : last_(last), dealt_(dealt) {}
+
+  std::uint64_t dealt() const { return dealt_; }
+  void skip_to(std::uint64_t dealt) {
+    for (std::uint64_t now = dealt_; now < dealt && !dealt_.compare_exchange_weak(now, dealt);) {
+    }
+  }
 
   /// The caller makes sure that some id is free.
   template <class InUse>
@@ -22,7 +37,7 @@ class IdDealer {
 
  private:
   std::uint32_t last_;
-  std::atomic<std::uint64_t> dealt_ = 0;
+  std::atomic<std::uint64_t> dealt_;
 };
 
 }  // namespace ringlet::detail

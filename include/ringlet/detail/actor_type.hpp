@@ -1,13 +1,34 @@
 #pragma once
 
+#include <array>
+#include <ringlet/detail/layout.hpp>
 #include <ringlet/dispatch.cuh>
 #include <ringlet/needs.cuh>
+#include <span>
 #include <typeinfo>
 
 namespace ringlet::detail {
 
 /// The CPU backend's way in; the ring kernel has its own copy of the same code.
 using CpuHandler = u32 (*)(Worker&, const Delivery&);
+
+/// See Layout.
+struct TypeLayout {
+  const std::type_info* identity;
+  u64 size;
+  u64 alignment;
+  u64 fields;
+};
+
+template <class T>
+constexpr TypeLayout type_layout() {
+  return {&typeid(T), Layout<T>::size, Layout<T>::alignment, Layout<T>::fields()};
+}
+
+template <class A, class... Messages>
+constexpr auto message_layouts(Declared<A, Messages...> /*declared*/) {
+  return std::array<TypeLayout, sizeof...(Messages)>{type_layout<Messages>()...};
+}
 
 /// What the runtime knows of an actor type.
 struct ActorType {
@@ -18,6 +39,8 @@ struct ActorType {
   Needs needs;
   bool has_start_hook;
   CpuHandler handle;
+  TypeLayout state;
+  std::span<const TypeLayout> messages;
 };
 
 template <class A>
@@ -33,8 +56,10 @@ u32 handle_on_cpu(Worker& worker, const Delivery& delivery) {
 template <class A>
 const ActorType& actor_type() {
   constexpr bool has_start_hook = requires { &A::on_start; };
-  static const ActorType type{typeid(A),     sizeof(A),      wire_size<KeyOf<A>>(), traits_of<A>(),
-                              needs_of<A>(), has_start_hook, &handle_on_cpu<A>};
+  static constexpr auto messages = message_layouts(DeclarationOf<A>{});
+  static const ActorType type{typeid(A),         sizeof(A),        wire_size<KeyOf<A>>(),
+                              traits_of<A>(),    needs_of<A>(),    has_start_hook,
+                              &handle_on_cpu<A>, type_layout<A>(), messages};
   return type;
 }
 

@@ -128,6 +128,7 @@ void CpuShard::gather_solo(Word head) {
     if (!header_of(word).more()) break;
     while (!reader_.peek(0, word)) let_others_run();
   }
+  node_.scratch_of(shard_).words() = count;
   worker_.earn(count);
 }
 
