@@ -27,7 +27,8 @@ int main(int argc, char** argv) try {
         {"launches", bench::measure_launches},
         {"fusion", bench::measure_fusion},
         {"pipeline", bench::measure_pipeline},
-        {"checkpoint", bench::measure_checkpoint}}) {
+        {"checkpoint", bench::measure_checkpoint},
+        {"reload", bench::measure_reload}}) {
     benchmark::RegisterBenchmark(
         name, [&report, run = measure](benchmark::State& state) { report.run(state, run); })
         ->Iterations(1)

@@ -21,7 +21,7 @@ const Target* target_of(const std::string& id) {
       {"neighbour_ms", {true, 25}}, {"ask_dedicated_p50", {true, 1.2}},
       {"launch", {true, 1.1}},      {"launch_completion", {true, 1.1}},
       {"replay", {true, 1.1}},      {"replay_completion", {true, 1.1}},
-      {"fusion", {false, 3}}};
+      {"fusion", {false, 3}},       {"reload_pause_ms", {true, 50}}};
   const auto found = targets.find(id);
   return found == targets.end() ? nullptr : &found->second;
 }

@@ -34,6 +34,7 @@ std::vector<Row> measure_launches();
 std::vector<Row> measure_fusion();
 std::vector<Row> measure_pipeline();
 std::vector<Row> measure_checkpoint();
+std::vector<Row> measure_reload();
 
 /// Collects the rows of the benchmarks that ran.
 class Report {

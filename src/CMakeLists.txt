@@ -8,7 +8,9 @@ find_path(RINGLET_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(ringlet
   backend/cpu/cpu_backend.cpp
+  backend/cpu/cpu_code.cpp
   backend/cpu/cpu_shard.cpp
+  backend/interface.cpp
   backend/modules.cpp
   runtime/checkpoint/checkpoints.cpp
   runtime/checkpoint/cut.cpp
@@ -41,12 +43,15 @@ add_library(ringlet
   runtime/groups.cpp
   runtime/keeper.cpp
   runtime/node_memory.cpp
+  runtime/reloader.cpp
   runtime/runtime.cpp
   runtime/startup.cpp
   runtime/system.cpp
   support/errors.cpp
   support/files.cpp
-  support/log.cpp)
+  support/log.cpp
+  support/named_layout.cpp
+  support/process.cpp)
 add_library(ringlet::ringlet ALIAS ringlet)
 # Its files are short and their headers long, so compiling them together is several times faster.
 set_target_properties(ringlet PROPERTIES
@@ -79,16 +84,11 @@ add_library(ringlet_internals INTERFACE)
 target_include_directories(ringlet_internals INTERFACE .)
 target_link_libraries(ringlet_internals INTERFACE ringlet spdlog::spdlog fmt::fmt)
 
-if(NOT RINGLET_WITH_CUDA)
-  target_sources(ringlet PRIVATE backend/cuda/absent.cpp)
-  target_compile_definitions(ringlet INTERFACE RINGLET_DETAIL_CPU_ONLY)
-  return()
-endif()
-
 file(GLOB builtin_headers CONFIGURE_DEPENDS
   "${PROJECT_SOURCE_DIR}/device/ringlet/*" "${PROJECT_SOURCE_DIR}/device/std/*")
 foreach(header actor address buffer context dead_letters notices phase pool promise supervision team
-               text time topic traits views detail/access detail/codec detail/handlers detail/layout)
+               text time topic traits views detail/access detail/actor_type detail/codec detail/exports
+               detail/handlers detail/layout)
   list(APPEND builtin_headers "${PROJECT_SOURCE_DIR}/include/ringlet/${header}.hpp")
 endforeach()
 add_custom_command(OUTPUT builtin_headers.cpp
@@ -97,12 +97,21 @@ add_custom_command(OUTPUT builtin_headers.cpp
   DEPENDS ${builtin_headers} "${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake"
   COMMENT "Embedding the device headers"
   VERBATIM)
+target_sources(ringlet PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/builtin_headers.cpp")
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/builtin_headers.cpp" PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
+
+if(NOT RINGLET_WITH_CUDA)
+  target_sources(ringlet PRIVATE backend/cuda/absent.cpp)
+  target_compile_definitions(ringlet INTERFACE RINGLET_DETAIL_CPU_ONLY)
+  return()
+endif()
 
 target_sources(ringlet PRIVATE
-  "${CMAKE_CURRENT_BINARY_DIR}/builtin_headers.cpp"
   backend/cuda/cuda_backend.cpp
   backend/cuda/node_clock.cpp
   backend/cuda/program.cpp
+  backend/cuda/revision.cpp
   compiler/binary.cpp
   compiler/compile_queue.cpp
   compiler/compiler.cpp
@@ -150,8 +159,6 @@ target_include_directories(ringlet SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_include_directories(ringlet_internals SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit_root)
 target_compile_definitions(ringlet PRIVATE "RINGLET_TOOLKIT_ROOT=\"${toolkit_root}\"")
-set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/builtin_headers.cpp" PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(ringlet-stubgen generator/stubgen_main.cpp)
 add_executable(ringlet::stubgen ALIAS ringlet-stubgen)

@@ -50,8 +50,9 @@ add_suite(checkpoint-tests checkpoint/cut_test.cpp checkpoint/file_test.cpp)
 target_link_libraries(checkpoint-tests PRIVATE ringlet_internals)
 ringlet_add_actors(checkpoint-tests actors/mill.hpp actors/versions.hpp)
 
-add_suite(small-kernel-tests runtime/small_kernel_test.cpp)
-ringlet_add_actors(small-kernel-tests actors/exporter.hpp)
+add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.cpp)
+target_link_libraries(small-kernel-tests PRIVATE ringlet_internals)
+ringlet_add_actors(small-kernel-tests actors/exporter.hpp actors/reloaded.hpp)
 
 add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)

@@ -20,6 +20,16 @@
 #define RINGLET_DETAIL_MARKER(...)
 #endif
 
+#ifdef RINGLET_DETAIL_EXPORTING
+#include <ringlet/detail/exports.hpp>
+#define RINGLET_DETAIL_JOIN(a, b) a##b
+#define RINGLET_DETAIL_EXPORT_NAME(n) RINGLET_DETAIL_JOIN(ringlet_export_, n)
+#define RINGLET_DETAIL_END(...) \
+  static const ::ringlet::detail::Export<__VA_ARGS__> RINGLET_DETAIL_EXPORT_NAME(__COUNTER__)
+#else
+#define RINGLET_DETAIL_END(...) static_assert(true)
+#endif
+
 /// `RINGLET_ACTOR(Actor, Messages...);` makes a struct an actor that accepts those messages. It
 /// stands after the struct, in the struct's namespace or the global one.
 #define RINGLET_ACTOR(...)                                                              \
@@ -29,4 +39,4 @@
       ::ringlet::detail::Declared<__VA_ARGS__>::Key) {                                  \
     return {};                                                                          \
   }                                                                                     \
-  static_assert(true)
+  RINGLET_DETAIL_END(__VA_ARGS__)

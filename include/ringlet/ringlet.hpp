@@ -8,5 +8,6 @@
 #include <ringlet/inbox.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/packed.hpp>
+#include <ringlet/reload.hpp>
 #include <ringlet/sender.hpp>
 #include <ringlet/system.hpp>

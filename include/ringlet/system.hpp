@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <future>
 #include <memory>
 #include <optional>
 #include <ringlet/actor.hpp>
@@ -12,6 +13,7 @@
 #include <ringlet/detail/serving.hpp>
 #include <ringlet/detail/signalling.hpp>
 #include <ringlet/options.hpp>
+#include <ringlet/reload.hpp>
 #include <ringlet/sender.hpp>
 #include <span>
 #include <string>
@@ -251,6 +253,10 @@ class System : public detail::Signalling<System> {
                          const std::vector<Upgrade>& upgrades = {}) {
     return restore_types(path, {&detail::actor_type<Actors>()...}, upgrades);
   }
+
+  /// Compiles the headers in the background, and swaps their handlers in between two leases. If the
+  /// future throws, the old code runs on.
+  [[nodiscard]] std::future<ReloadInfo> reload(const ReloadOptions& options);
 
   /// Keeps a value, such as a Group, under a name. It is part of checkpoints.
   template <class T>

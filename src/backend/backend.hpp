@@ -3,9 +3,12 @@
 #include <memory>
 #include <ringlet/detail/actor_type.hpp>
 #include <ringlet/options.hpp>
+#include <ringlet/reload.hpp>
 #include <span>
+#include <stop_token>
 #include <string>
 
+#include "backend/interface.hpp"
 #include "support/memory.hpp"
 
 struct CUstream_st;
@@ -22,6 +25,14 @@ struct NodeShape {
   u32 run_bytes;  ///< How much neighbouring state should stay on one shard.
   u32 largest_message;
   u32 queued_leases;  ///< How many may be launched and not yet waited for: 1 or 2.
+};
+
+/// Handlers that a backend has compiled and loaded.
+struct NewCode {
+  virtual ~NewCode() = default;
+
+  std::vector<std::string> declared;   ///< The actors of the headers that were given.
+  std::vector<ActorInterface> actors;  ///< All that it has code for.
 };
 
 /// What runs a node. Pointers to node memory mean nothing to the host, except on the CPU.
@@ -49,6 +60,14 @@ class NodeBackend {
 
   /// What `deliver` calls the type. Only between leases.
   virtual u32 type_number(const ActorType& type) = 0;
+
+  // For one reload at a time.
+
+  /// It takes seconds, and the node may run meanwhile.
+  virtual std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
+                                           const std::stop_token& stop) = 0;
+  /// Only between leases. It cannot fail, and may leave the old code in `code`.
+  virtual void install(NewCode& code) = 0;
 
   // For the keeper's thread. Both throw if the backend has failed.
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "support/named_layout.hpp"
 #include "support/printable.hpp"
 #include "support/type_name.hpp"
 
@@ -17,11 +18,6 @@ std::string signature_of(const std::string& symbol) {
     text.erase(at, unnamed.size());
   }
   return text;
-}
-
-std::string without_spaces(std::string text) {
-  std::erase(text, ' ');
-  return text.starts_with("::") ? text.substr(2) : text;
 }
 
 bool is_called(const std::string& symbol, const std::string& name) {
@@ -62,7 +58,8 @@ std::vector<std::string> BinaryState::symbols_for(std::string_view name) const {
   if (const auto found = entry_points.find(given); found != entry_points.end()) {
     return {found->second};
   }
-  const std::string wanted = without_spaces(given);
+  std::string wanted = without_spaces(given);
+  if (wanted.starts_with("::")) wanted.erase(0, 2);
   std::vector<std::string> symbols = all_symbols(*this);
   std::erase_if(symbols, [&](const std::string& symbol) { return !is_called(symbol, wanted); });
   return symbols;

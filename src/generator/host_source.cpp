@@ -53,8 +53,8 @@ std::string layout_checks(const ListedActor& actor) {
 std::string module_function(const BuiltActors& built) {
   std::string body;
   for (const ListedActor& actor : built.actors) {
-    body += fmt::format("  built.actors.push_back(ringlet::detail::module_actor<::{}>({}));\n",
-                        actor.name(), view(actor.name()));
+    body += fmt::format("  built.actors.push_back(ringlet::detail::module_actor<::{}>({}, {}));\n",
+                        actor.name(), view(actor.name()), view(actor.file));
   }
   for (const std::string& root : built.sources.roots) {
     body += fmt::format("  built.roots.push_back({});\n", view(root));

@@ -43,7 +43,7 @@ std::string as_written(std::string name) {
 void add_type(std::map<std::string, ListedActor>& actors, const std::string& symbol,
               const ActorSources& sources) {
   const auto parts = template_arguments(demangle(symbol.c_str()));
-  if (parts.size() != 8) {
+  if (parts.size() != 9) {
     throw CompileError{fmt::format("error: a type's name is too long to demangle: {}", symbol)};
   }
   const auto number = [&](std::size_t i) { return std::stoull(parts[i]); };
@@ -52,7 +52,7 @@ void add_type(std::map<std::string, ListedActor>& actors, const std::string& sym
     if (hash_of_path(path.c_str()) == number(0)) actor.file = path;
   }
   actor.line = number(1);
-  const ListedType type{as_written(parts[4]), number(5), number(6), number(7)};
+  const ListedType type{as_written(parts[4]), number(5), number(6), number(7), number(8)};
   if (type.name.find("(anonymous namespace)") != std::string::npos) {
     throw CompileError{fmt::format(
         "{}({}): error: {} is in an unnamed namespace, so each source file has a different one",

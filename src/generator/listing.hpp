@@ -14,6 +14,7 @@ struct ListedType {
   std::uint64_t size;
   std::uint64_t alignment;
   std::uint64_t fields;
+  std::uint64_t conduct;  ///< The bits of a Conduct.
 };
 
 struct ListedActor {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "support/identifier.hpp"
+#include "support/named_layout.hpp"
 #include "support/printable.hpp"
 
 namespace ringlet::detail {
@@ -92,12 +93,6 @@ class Inspection {
   std::vector<gpu::Problem>& problems_;
 };
 
-bool same_but_for_spaces(std::string a, std::string b) {
-  std::erase(a, ' ');
-  std::erase(b, ' ');
-  return a == b;
-}
-
 }  // namespace
 
 std::vector<gpu::Problem> problems_in(const std::vector<gpu::ActorInfo>& actors,
@@ -121,7 +116,8 @@ const ListedActor* compare(const gpu::ActorInfo& actor, const std::vector<Listed
   const std::string& name = actor.state.name;
   const std::size_t messages = actor.messages.size();
   const auto found = std::find_if(listed.begin(), listed.end(), [&](const ListedActor& other) {
-    return same_but_for_spaces(other.name(), name) && other.types.size() == 1 + 2 * messages;
+    return without_spaces(other.name()) == without_spaces(name) &&
+           other.types.size() == 1 + 2 * messages;
   });
   Inspection inspection{problems};
   inspection.require(found != listed.end(), Flaw::undeclared,

@@ -6,7 +6,6 @@
 #include <ringlet/sender.hpp>
 
 #include "support/printable.hpp"
-#include "support/type_name.hpp"
 
 namespace ringlet::detail {
 
@@ -14,15 +13,6 @@ void check_user_name(std::string_view name) {
   if (!name.empty() && name.size() <= max_name_bytes) return;
   throw InvalidArgument{
       fmt::format("a name has {} bytes, but must have from 1 to {}", name.size(), max_name_bytes)};
-}
-
-NamedLayout NamedLayout::of(const TypeLayout& layout) {
-  return {demangle(layout.identity->name()), layout.size, layout.alignment, layout.fields};
-}
-
-bool NamedLayout::lies_like(const NamedLayout& other) const {
-  return size == other.size && alignment == other.alignment &&
-         (fields == other.fields || fields == 0 || other.fields == 0);
 }
 
 u64 Input::offset() const {
@@ -64,16 +54,10 @@ void Input::set_offset(u64 offset) {
   offset_ = offset;
 }
 
-Names::Stillness::Stillness(Names& names, Duration timeout)
+Names::Stillness::Stillness(Names& names, Deadline deadline)
     : names_(names), lock_(names.inputs_mutex_) {
-  const Deadline deadline = deadline_after(timeout);
   try {
-    for (auto& [name, slot] : names.inputs_) {
-      if (slot.input.suspend(deadline)) continue;
-      throw Timeout{fmt::format(
-          "a feed of the sender '{}' was still under way after Options::pause_timeout, {} s",
-          printable(name), seconds(timeout))};
-    }
+    for (auto& [name, slot] : names.inputs_) reached_ = reached_ && slot.input.suspend(deadline);
   } catch (...) {
     resume();
     throw;
@@ -119,10 +103,11 @@ std::vector<std::byte> Names::recall(const std::string& name, const NamedLayout&
     throw InvalidArgument{fmt::format("nothing is remembered as '{}'", printable(name))};
   }
   const NamedLayout& stored = found->second.type;
-  if (stored.name == type.name && stored.lies_like(type)) return found->second.bytes;
-  throw InvalidArgument{
-      fmt::format("'{}' is remembered as a {}{}", printable(name), printable(stored.name),
-                  stored.name == type.name ? " of another layout" : ", and not a " + type.name)};
+  const bool same_name = without_spaces(stored.name) == without_spaces(type.name);
+  if (same_name && stored.lies_like(type)) return found->second.bytes;
+  throw InvalidArgument{fmt::format("'{}' is remembered as a {}{}", printable(name),
+                                    printable(stored.name),
+                                    same_name ? " of another layout" : ", and not a " + type.name)};
 }
 
 std::map<std::string, Remembered> Names::values() const {

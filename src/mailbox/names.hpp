@@ -4,12 +4,12 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <ringlet/detail/actor_type.hpp>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "support/deadline.hpp"
+#include "support/named_layout.hpp"
 
 namespace ringlet::detail {
 
@@ -17,18 +17,6 @@ inline constexpr std::size_t max_name_bytes = 255;
 
 /// Throws InvalidArgument if it is empty or too long.
 void check_user_name(std::string_view name);
-
-/// A type, as it is known outside one process.
-struct NamedLayout {
-  std::string name;
-  u64 size = 0;
-  u64 alignment = 0;
-  u64 fields = 0;
-
-  static NamedLayout of(const TypeLayout& layout);
-  /// Whatever their names are.
-  bool lies_like(const NamedLayout& other) const;
-};
 
 /// A named Sender's offset. Its feeds and the checkpoints take turns, and a waiting checkpoint goes
 /// first.
@@ -65,12 +53,13 @@ class Names {
   /// While it lives, no feed is under way, and no name gets its first Sender.
   class Stillness {
    public:
-    /// Throws Timeout.
-    Stillness(Names& names, Duration timeout);
+    Stillness(Names& names, Deadline deadline);
     ~Stillness() { resume(); }
     Stillness(const Stillness&) = delete;
     Stillness& operator=(const Stillness&) = delete;
 
+    /// False if a feed was still under way at the deadline.
+    bool reached() const { return reached_; }
     std::map<std::string, u64> offsets() const;
     void set_offset(const std::string& name, u64 offset);
 
@@ -79,6 +68,7 @@ class Names {
 
     Names& names_;
     std::lock_guard<std::mutex> lock_;
+    bool reached_ = true;
   };
 
   /// Throws InvalidArgument while another holder of that name exists. The names must outlive it.

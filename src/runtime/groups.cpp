@@ -23,6 +23,7 @@ void Groups::check_open() const {
 }
 
 GroupId Groups::make(const GroupPlan& plan) {
+  const std::shared_lock changing{changes_};
   check_open();
   const ActorType& type = plan.type;
   const bool starts = plan.kind == GroupKind::spawned && type.has_start_hook;
@@ -47,6 +48,7 @@ void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
   const Header first = memory.addresses.first();
   GroupEntry entry{
       memory.states, {}, first.index(), memory.positions, node_.backend.type_number(type)};
+  interfaces_.admit(type);
   const u32 seat = type.needs.seats ? free_seats(memory.positions) : 0;
   provide_for(plan);
   entry.spread = spread_for(memory, type.size);
@@ -242,6 +244,7 @@ void Groups::forget_all() {
 }
 
 void Groups::stop(GroupId group) {
+  const std::shared_lock changing{changes_};
   const Status& status = node_.mailbox.status;
   if (status.gate.any(Gate::paused)) {
     throw InvalidArgument{

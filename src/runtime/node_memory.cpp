@@ -99,6 +99,21 @@ void NodeMemory::set_seat(u32 number, Seat seat) {
   node_.seats_opened = std::max(node_.seats_opened, number + 1);
 }
 
+void NodeMemory::prepare_for_code(u32 largest_message) {
+  const Node before = revised();
+  const u32 bytes = Scratch::bytes_for(largest_message);
+  if (bytes <= before.scratch_bytes) return;
+  const auto consumers = fetch(backend_, node_.consumers, node_.actor_queues);
+  node_.scratch =
+      owned_.allocate<std::byte>(std::size_t{node_.actor_queues} * bytes, "unpacking messages");
+  node_.scratch_bytes = bytes;
+  for (u32 queue = 0; queue < node_.actor_queues; ++queue) {
+    if (consumers[queue].solo.header.bits == 0) continue;
+    backend_.copy({writable_bytes_of(*node_.scratch_of(queue).base), before.scratch_bytes},
+                  bytes_of(*before.scratch_of(queue).base));
+  }
+}
+
 void NodeMemory::provide_timers() {
   if (node_.timers.free.capacity != 0) return;
   constexpr std::string_view purpose = "Options::max_timers";

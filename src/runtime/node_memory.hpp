@@ -30,6 +30,8 @@ class NodeMemory {
   void set_buffer(u32 place, const BufferEntry& entry);
   void set_seat(u32 number, Seat seat);
   void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }
+  /// For a reload. Stand-ins that were given the old code no longer run.
+  void prepare_for_code(u32 largest_message);
 
   // Each of these allocates on its first call, which must be between leases too.
   void provide_timers();

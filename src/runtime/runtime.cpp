@@ -45,12 +45,14 @@ Runtime::Runtime(const Options& options)
       keeper_(*backend_, memory_, *mailbox_),
       groups_(parts()),
       buffers_(parts()),
-      checkpoints_({parts(), groups_, buffers_}) {
+      checkpoints_({parts(), groups_, buffers_}),
+      reloader_(parts(), groups_) {
   mailbox_->courier.start();
   log().info("started on {}", backend_->name());
 }
 
 void Runtime::end() {
+  reloader_.end();
   if (!mailbox_->status.finished() && !shutdown(Shutdown::drain, {})) {
     log().warn("the system was destroyed with work left: {} messages were cancelled",
                dead_letters().cancelled);

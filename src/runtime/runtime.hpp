@@ -7,6 +7,7 @@
 #include "runtime/buffers.hpp"
 #include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/groups.hpp"
+#include "runtime/reloader.hpp"
 
 namespace ringlet::detail {
 
@@ -25,6 +26,7 @@ class Runtime {
   Groups& groups() { return groups_; }
   Buffers& buffers() { return buffers_; }
   Checkpoints& checkpoints() { return checkpoints_; }
+  Reloader& reloader() { return reloader_; }
   NodeParts parts() { return {*backend_, memory_, *mailbox_, keeper_}; }
 
   /// The first caller makes it, since only a build with CUDA can.
@@ -52,6 +54,7 @@ class Runtime {
   Groups groups_;
   Buffers buffers_;
   Checkpoints checkpoints_;
+  Reloader reloader_;
   std::mutex pipeline_mutex_;
   std::shared_ptr<Pipeline> pipeline_;
 

@@ -33,6 +33,10 @@ CheckpointInfo System::restore_types(const std::filesystem::path& path,
   return runtime_->checkpoints().restore(path, known);
 }
 
+std::future<ReloadInfo> System::reload(const ReloadOptions& options) {
+  return runtime_->reloader().start(options);
+}
+
 void System::remember_bytes(const std::string& name, const detail::TypeLayout& type,
                             detail::Bytes value) {
   mailbox().names.remember(name, {detail::NamedLayout::of(type), {value.begin(), value.end()}});

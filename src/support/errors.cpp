@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <ringlet/error.hpp>
 
@@ -13,16 +14,19 @@ struct PlaceInSource {
   unsigned line = 0;
 };
 
-/// From the first line of the form `file(line): error`.
+/// From the first line of the form `file(line): error` or `file:line:column: error`.
 PlaceInSource first_error_in(std::string_view log) {
-  const std::size_t close = std::min(log.find("): error"), log.find("): catastrophic error"));
-  if (close == std::string_view::npos) return {};
-  const std::size_t start = log.rfind('\n', close) + 1;
-  const std::size_t open = log.rfind('(', close);
-  if (open == std::string_view::npos || open < start) return {};
-  PlaceInSource place{log.substr(start, open - start)};
-  std::from_chars(log.data() + open + 1, log.data() + close, place.line);
-  return place;
+  const std::size_t end =
+      std::min({log.find(": error"), log.find(": catastrophic error"), log.find(": fatal error")});
+  if (end == std::string_view::npos) return {};
+  std::string_view where = log.substr(0, end);
+  where.remove_prefix(where.rfind('\n') + 1);
+  if (!where.ends_with(')')) where = where.substr(0, where.rfind(':'));
+  const std::size_t before_line = where.find_last_of("(:");
+  if (before_line == std::string_view::npos) return {};
+  unsigned line = 0;
+  std::from_chars(where.data() + before_line + 1, where.data() + where.size(), line);
+  return {line != 0 ? where.substr(0, before_line) : "", line};
 }
 
 }  // namespace

@@ -31,6 +31,19 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
   return contents.str();
 }
 
+TemporaryFolder::TemporaryFolder() {
+  std::string name = absolute(std::filesystem::temp_directory_path()) / "ringlet-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw std::filesystem::filesystem_error{"cannot make", name, {errno, std::generic_category()}};
+  }
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 Replacement::Replacement(std::filesystem::path path, Readers readers)
     : path_(std::move(path)),
       partial_(path_.string() + partial_infix + std::to_string(std::random_device{}())),

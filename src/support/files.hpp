@@ -11,6 +11,20 @@ namespace ringlet::detail {
 /// Nothing if the file cannot be read.
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
+/// A private folder that lasts as long as this object. Throws std::filesystem::filesystem_error.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 enum class Readers { anyone, owner };
 
 /// A new file that takes the place of an old one whole, or not at all. Its calls throw

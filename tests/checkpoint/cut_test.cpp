@@ -49,8 +49,8 @@ TEST_P(Cuts, AReplayedLogRepeatsAndMissesNothingOverManyRestoresAndBackends) {
       break;
     }
 
-    const std::uint64_t moment = 2000 * life + 500 + random() % 1000;
-    std::jthread feeder{[&] { run.feed_until(2000 * (life + 1)); }};
+    const std::uint64_t moment = 2000UL * life + 500 + random() % 1000;
+    std::jthread feeder{[&] { run.feed_until(2000UL * (life + 1)); }};
     while (run.input.offset() < moment) read();
     const std::uint64_t number = run.system.checkpoint(file).number;
     feeder.join();
@@ -217,6 +217,40 @@ TEST_P(Cuts, WaitForAServiceThatNeedsTheActors) {
   EXPECT_THAT([&] { asked.get(); },
               ThrowsMessage<ringlet::InvalidArgument>(HasSubstr("wait for itself")));
   EXPECT_THAT(system.states(purses), ElementsAre(Field(&Purse<1>::coins, 5)));
+}
+
+TEST_P(Cuts, GetPastNestedFeedsLooseSendsAndGroupsThatComeAndGo) {
+  const ScratchFolder folder;
+  const auto file = folder.path() / "busy";
+  {
+    System system{options()};
+    const auto purses = system.spawn<Purse<1>>(2);
+    system.remember("purses", purses);
+    const auto repeat = [](auto step) {
+      return std::jthread{[step = std::move(step)](const std::stop_token& stop) mutable {
+        for (; !stop.stop_requested(); std::this_thread::sleep_for(100us)) step();
+      }};
+    };
+    const auto nested = repeat([&, a = system.sender("a"), b = system.sender("b")]() mutable {
+      b.feed(b.offset() + 1, [&] {
+        std::this_thread::sleep_for(200us);
+        a.feed(a.offset() + 1, [&] { a.tell(purses[0], Deposit{1}); });
+      });
+    });
+    const auto loose = repeat([&] { system.tell_many(purses[1], std::array<Deposit, 50>{}); });
+    const auto churn = repeat([&] {
+      system.stop(system.spawn<Purse<1>>(1));
+      std::this_thread::sleep_for(20ms);
+    });
+    for (int i = 0; i < 10; ++i) system.checkpoint(file);
+  }
+  System system{options()};
+  system.restore<Purse<1>>(file);
+  expect_all_handled(system);
+  const std::uint64_t fed = system.sender("a").offset();
+  EXPECT_EQ(system.sender("b").offset(), fed);
+  EXPECT_EQ(system.states(system.recall<ringlet::Group<Purse<1>>>("purses"))[0].coins,
+            static_cast<int>(fed));
 }
 
 TEST_P(Cuts, TheSampleOfVersion1StillOpensWhole) {

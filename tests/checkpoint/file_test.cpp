@@ -65,12 +65,13 @@ TEST_P(Files, ADamagedOneIsRefusedAndTheSystemStaysNew) {
   const auto restoring = [&](const std::string& bytes) {
     return [&, path = folder_.write("damaged", bytes)] { system.restore<Purse<1>>(path); };
   };
-  for (std::size_t at = 12; at < whole.size(); at += whole.size() / 40) {
+  for (std::size_t at = 16; at < whole.size(); at += whole.size() / 40) {
     std::string flipped = whole;
     flipped[at] ^= 4;
     EXPECT_THAT(restoring(flipped), cause("checksum")) << at;
     EXPECT_THAT(restoring(whole.substr(0, std::max<std::size_t>(at, 24))), cause("checksum")) << at;
   }
+  EXPECT_THAT(restoring(std::string{whole}.replace(12, 1, "\7")), cause("version 7"));
   EXPECT_THAT(restoring(""), cause("0 bytes"));
   EXPECT_THAT(restoring(std::string{whole}.erase(10, 1)), cause("changed as text"));
   EXPECT_THAT([&] { system.restore(folder_.path() / "absent"); },
@@ -157,10 +158,12 @@ TEST_P(Files, OtherChangesToAnActorAreRefusedIfTheyMatter) {
   };
   EXPECT_THAT(restoring([](auto& type) { std::swap(type.messages[1], type.messages[2]); }),
               cause("must go last"));
-  EXPECT_THAT(restoring([](auto& type) { type.messages[0].size = 2; }),
+  EXPECT_THAT(restoring([](auto& type) { type.messages[0].type.size = 2; }),
               cause("a test::Deposit is on its way"));
   EXPECT_THAT(restoring([](auto& type) { type.key = 1; }), cause("traits"));
-  EXPECT_NO_THROW(restoring([](auto& type) { type.messages[4].size = 2; })());
+  EXPECT_THAT(restoring([](auto& type) { type.messages[1].deferred = 0; }),
+              cause("now takes a Promise"));
+  EXPECT_NO_THROW(restoring([](auto& type) { type.messages[4].type.size = 2; })());
 }
 
 TEST_P(Files, ARestoreNamesWhatTheNewSystemLacks) {

@@ -87,14 +87,18 @@ class Programs : public testing::Test {
   const test::ScopedVariable cache_{"RINGLET_CACHE_DIR", folder_.path()};
   const std::string one_ = actor_named("One");
   const std::string two_ = actor_named("Two");
-  std::vector<ActorModule> modules_{
-      {{{"One", &typeid(int), {}}},
-       {"/one.hpp"},
-       {{"/one.hpp", one_}},
-       {"-DX=1"},
-       {{86, "of one"}},
-       {}},
-      {{{"Two", &typeid(char), {}}}, {"/two.hpp"}, {{"/two.hpp", two_}}, {}, {{86, "of two"}}, {}}};
+  std::vector<ActorModule> modules_{{{{"One", "/one.hpp", &typeid(int), {}}},
+                                     {"/one.hpp"},
+                                     {{"/one.hpp", one_}},
+                                     {"-DX=1"},
+                                     {{86, "of one"}},
+                                     {}},
+                                    {{{"Two", "/two.hpp", &typeid(char), {}}},
+                                     {"/two.hpp"},
+                                     {{"/two.hpp", two_}},
+                                     {},
+                                     {{86, "of two"}},
+                                     {}}};
 };
 
 TEST_F(Programs, UseAnEmbeddedCubinOnlyIfItHasEveryActorAndFits) {

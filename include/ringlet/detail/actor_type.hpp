@@ -25,9 +25,17 @@ constexpr TypeLayout type_layout() {
   return {&typeid(T), Layout<T>::size, Layout<T>::alignment, Layout<T>::fields()};
 }
 
+struct MessageType {
+  TypeLayout message;
+  TypeLayout reply;
+  Conduct conduct;
+};
+
 template <class A, class... Messages>
-constexpr auto message_layouts(Declared<A, Messages...> /*declared*/) {
-  return std::array<TypeLayout, sizeof...(Messages)>{type_layout<Messages>()...};
+constexpr auto message_types(Declared<A, Messages...> /*declared*/) {
+  return std::array<MessageType, sizeof...(Messages)>{
+      MessageType{type_layout<Messages>(), type_layout<typename HandlerOf<A, Messages>::Reply>(),
+                  Conduct::of_message<A, Messages>()}...};
 }
 
 /// What the runtime knows of an actor type.
@@ -40,7 +48,8 @@ struct ActorType {
   bool has_start_hook;
   CpuHandler handle;
   TypeLayout state;
-  std::span<const TypeLayout> messages;
+  Conduct conduct;
+  std::span<const MessageType> messages;
 };
 
 template <class A>
@@ -56,10 +65,11 @@ u32 handle_on_cpu(Worker& worker, const Delivery& delivery) {
 template <class A>
 const ActorType& actor_type() {
   constexpr bool has_start_hook = requires { &A::on_start; };
-  static constexpr auto messages = message_layouts(DeclarationOf<A>{});
+  static constexpr auto messages = message_types(DeclarationOf<A>{});
   static const ActorType type{typeid(A),         sizeof(A),        wire_size<KeyOf<A>>(),
                               traits_of<A>(),    needs_of<A>(),    has_start_hook,
-                              &handle_on_cpu<A>, type_layout<A>(), messages};
+                              &handle_on_cpu<A>, type_layout<A>(), Conduct::of_actor<A>(),
+                              messages};
   return type;
 }
 

@@ -1,7 +1,9 @@
 // How the build learns a header's actors from NVRTC, and compares their layouts with the host's.
 #pragma once
 
+#include <ringlet/crew.cuh>
 #include <ringlet/detail/handlers.hpp>
+#include <ringlet/sending.cuh>
 #include <utility>
 
 namespace ringlet::detail {
@@ -36,6 +38,10 @@ struct FieldProbe {
   }
 };
 
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wmissing-braces"
+#endif
 template <class T, std::size_t... I>
 constexpr void probe_fields(Findings& found, std::index_sequence<I...> /*fields*/) {
   if constexpr (sizeof...(I) < max_probed_fields && requires {
@@ -46,6 +52,9 @@ constexpr void probe_fields(Findings& found, std::index_sequence<I...> /*fields*
     static_cast<void>(T{(void(I), FieldProbe{&found})...});
   }
 }
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
 template <class T>
 constexpr void probe(Findings& found) {
@@ -111,28 +120,73 @@ struct Layout<T> : Layout<char> {
 };
 /// It is put together where it is handled.
 template <class R, class Tag>
-struct Layout<Answer<R, Tag>> : Layout<R> {};
+struct Layout<Answer<R, Tag>> : Layout<R> {
+  static constexpr u64 fields() {
+    constexpr u64 of_value = Layout<R>::fields();
+    constexpr u64 of_tag = Layout<Tag>::fields();
+    return of_value == 0 || of_tag == 0 ? 0 : mix_into(of_value, of_tag);
+  }
+};
+
+/// What a node must know of an actor or of one of its messages besides the layouts, as one number.
+struct Conduct {
+  u64 bits = 0;
+
+  template <class A>
+  static constexpr Conduct of_actor() {
+    constexpr Traits traits = traits_of<A>();
+    return {u64{sizeof(typename ScratchOf<A>::Type)} << 32 | static_cast<u64>(traits.team) << 16 |
+            static_cast<u64>(traits.key) << 8 | u64{traits.phases} << 2 | u64{traits.timers} << 1 |
+            u64{traits.lifecycle}};
+  }
+
+  /// A packed message's own struct need not be of one size on the host and the GPU.
+  template <class A, class M>
+  static constexpr Conduct of_message() {
+    using Handler = HandlerOf<A, M>;
+    return {(Layout<M>::size + wire_size<KeyOf<A>>()) << 32 | u64{Handler::takes_promise} << 2 |
+            u64{is_packed<M>} << 1 | u64{is_packed<typename Handler::Reply>}};
+  }
+
+  /// Of an actor's Scratch, or of a message with its key.
+  constexpr u32 bytes() const { return static_cast<u32>(bits >> 32); }
+  constexpr bool packs() const { return (bits & 3) != 0; }
+  constexpr bool is_packed_message() const { return (bits & 2) != 0; }
+  /// Whether an answer goes through the host, as `deferred_bit` says.
+  constexpr bool defers() const { return (bits & 5) != 0; }
+  constexpr Traits traits() const {
+    return {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0,
+            static_cast<KeyKind>(bits >> 8 & 0xFF), static_cast<TeamSize>(bits >> 16 & 0xFF)};
+  }
+};
 
 #ifdef RINGLET_DETAIL_LISTING
 /// Its mangled name tells the generator of one type. The demangler refuses long names, so there is
 /// one for each type and not one for each actor.
-template <u64 File, u64 Line, class A, u64 Position, class T, u64 Size, u64 Alignment, u64 Fields>
+template <u64 File, u64 Line, class A, u64 Position, class T, u64 Size, u64 Alignment, u64 Fields,
+          u64 ConductBits>
 __noinline__ void listed() {
   asm volatile("pmevent 0;");
 }
 
-template <u64 File, u64 Line, class A, class... Types, std::size_t... Position>
-void list_types(std::index_sequence<Position...> /*positions*/) {
-  (listed<File, Line, A, Position, Types, Layout<Types>::size, Layout<Types>::alignment,
-          Layout<Types>::fields()>(),
+template <u64 File, u64 Line, class A, u64 Position, class T, u64 ConductBits>
+void list_type() {
+  listed<File, Line, A, Position, T, Layout<T>::size, Layout<T>::alignment, Layout<T>::fields(),
+         ConductBits>();
+}
+
+template <u64 File, u64 Line, class A, class... Messages, std::size_t... I>
+void list_messages(std::index_sequence<I...> /*positions*/) {
+  (list_type<File, Line, A, 1 + I, Messages, Conduct::of_message<A, Messages>().bits>(), ...);
+  (list_type<File, Line, A, 1 + sizeof...(I) + I, typename HandlerOf<A, Messages>::Reply, 0>(),
    ...);
 }
 
 /// Lists the state, then each message, then each reply.
 template <u64 File, u64 Line, class A, class... Messages>
 void list_actor() {
-  list_types<File, Line, A, A, Messages..., typename HandlerOf<A, Messages>::Reply...>(
-      std::make_index_sequence<1 + 2 * sizeof...(Messages)>{});
+  list_type<File, Line, A, 0, A, Conduct::of_actor<A>().bits>();
+  list_messages<File, Line, A, Messages...>(std::index_sequence_for<Messages...>{});
 }
 #endif
 

@@ -12,6 +12,7 @@ namespace ringlet::detail {
 struct ActorModule {
   struct Actor {
     std::string_view name;  ///< As C++ source.
+    std::string_view file;  ///< Where its RINGLET_ACTOR stands.
     const std::type_info* identity;
     Needs needs;
   };
@@ -33,8 +34,8 @@ struct ActorModule {
 };
 
 template <class A>
-ActorModule::Actor module_actor(std::string_view name) {
-  return {name, &typeid(A), needs_of<A>()};
+ActorModule::Actor module_actor(std::string_view name, std::string_view file) {
+  return {name, file, &typeid(A), needs_of<A>()};
 }
 
 /// While it lives, every System that starts on a GPU has the module's actors in its kernel.

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "backend/backend.hpp"
+#include "backend/cpu/cpu_code.hpp"
 #include "backend/cpu/cpu_shard.hpp"
 #include "support/deadline.hpp"
 
@@ -72,9 +73,23 @@ class CpuBackend final : public NodeBackend {
   void check_reachable(std::span<const std::byte> /*memory*/) override {}
 
   u32 type_number(const ActorType& type) override {
-    auto found = std::find(handlers_.begin(), handlers_.end(), type.handle);
-    if (found == handlers_.end()) found = handlers_.insert(found, type.handle);
-    return static_cast<u32>(found - handlers_.begin());
+    auto found = std::find(types_.begin(), types_.end(), &type);
+    if (found == types_.end()) {
+      found = types_.insert(found, &type);
+      handlers_.push_back(handler_for(type));
+    }
+    return static_cast<u32>(found - types_.begin());
+  }
+
+  std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
+                                   const std::stop_token& stop) override {
+    return compile_for_cpu(options, stop);
+  }
+
+  void install(NewCode& code) override {
+    for (auto& [key, handler] : static_cast<CpuCode&>(code).handlers)
+      std::swap(reloaded_[key], handler);
+    for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i] = handler_for(*types_[i]);
   }
 
   void launch(const Node& node, const Lease& lease) override {
@@ -109,6 +124,11 @@ class CpuBackend final : public NodeBackend {
   static constexpr Duration yielding_time = std::chrono::milliseconds{1};
   static constexpr Duration longest_lease = std::chrono::seconds{1};
   static constexpr Duration nap = std::chrono::microseconds{50};
+
+  CpuHandler handler_for(const ActorType& type) const {
+    const auto found = reloaded_.find(without_spaces(NamedLayout::of(type.state).name));
+    return found != reloaded_.end() ? found->second.handle : type.handle;
+  }
 
   void serve(u32 shard, const std::stop_token& stop) {
     std::unique_lock lock{mutex_};
@@ -169,7 +189,9 @@ class CpuBackend final : public NodeBackend {
   }
 
   u32 shards_;
-  std::vector<CpuHandler> handlers_;
+  std::vector<const ActorType*> types_;
+  std::vector<CpuHandler> handlers_;  ///< For each of those.
+  std::map<std::string, LoadedHandler> reloaded_;
   Node node_{};
   Lease lease_{};
   alignas(64) std::atomic<bool> over_ = false;

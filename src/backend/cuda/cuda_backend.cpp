@@ -2,12 +2,14 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <atomic>
 #include <ringlet/block_memory.cuh>
 #include <ringlet/error.hpp>
 
 #include "backend/backend.hpp"
 #include "backend/cuda/node_clock.hpp"
 #include "backend/cuda/program.hpp"
+#include "backend/cuda/revision.hpp"
 #include "backend/modules.hpp"
 #include "generator/kernel_source.hpp"
 #include "launcher/cooperative.hpp"
@@ -68,25 +70,47 @@ NodeShape shape_for(u32 blocks, const Needs& needs) {
           .queued_leases = 2};
 }
 
+/// A program on a GPU. It never changes once its shape is set.
+struct RingKernel {
+  RingKernel(Program built, const gpu::Device& device, std::shared_ptr<NodeClock> earlier_clock)
+      : program(std::move(built)),
+        needs(needs_of_all(program)),
+        module(binary_of(program.binary), device),
+        kernel(module.kernel(ring_kernel_name)),
+        clock(std::move(earlier_clock)) {
+    if (clock || !needs.timers) return;
+    clock = std::make_shared<NodeClock>(
+        context_of(device), GpuAccess::state(module.kernel(clock_kernel_name))->function);
+  }
+
+  Program program;
+  Needs needs;
+  gpu::Module module;
+  gpu::Kernel kernel;
+  std::shared_ptr<NodeClock> clock;
+  gpu::Shape launch;
+};
+
+struct CudaCode final : NewCode {
+  std::unique_ptr<RingKernel> ring;
+};
+
 class CudaBackend final : public NodeBackend {
  public:
   explicit CudaBackend(const Options& options)
       : device_(usable_device(options.device)),
         context_(context_of(device_)),
-        program_(program_for(registered_modules(), context_->architecture())),
-        module_(binary_of(program_.binary), device_),
-        kernel_(module_.kernel(ring_kernel_name)),
         leases_(context_),
         copies_(context_),
         ended_{cuda::Event{context_, cuda::EventUse::sleeping},
-               cuda::Event{context_, cuda::EventUse::sleeping}},
-        needs_(needs_of_all(program_)),
-        launch_(cooperative_shape(kernel_, grid_for(options, needs_))),
-        shape_(shape_for(launch_.grid.x, needs_)) {
-    if (needs_.timers)
-      clock_.emplace(context_, GpuAccess::state(module_.kernel(clock_kernel_name))->function);
-    log().info("{} cubin, {} blocks, {} shards", program_.embedded ? "embedded" : "compiled",
-               launch_.grid.x, shape_.shards);
+               cuda::Event{context_, cuda::EventUse::sleeping}} {
+    RingKernel& first = *rings_.emplace_back(std::make_unique<RingKernel>(
+        program_for(registered_modules(), context_->architecture()), device_, nullptr));
+    first.launch = cooperative_shape(first.kernel, grid_for(options, first.needs));
+    shape_ = shape_for(first.launch.grid.x, first.needs);
+    ring_ = &first;
+    log().info("{} cubin, {} blocks, {} shards", first.program.embedded ? "embedded" : "compiled",
+               first.launch.grid.x, shape_.shards);
   }
 
   Backend kind() const override { return Backend::cuda; }
@@ -116,52 +140,84 @@ class CudaBackend final : public NodeBackend {
   }
 
   u32 type_number(const ActorType& type) override {
-    for (std::size_t i = 0; i < program_.actors.size(); ++i) {
-      if (*program_.actors[i].identity == type.identity) return static_cast<u32>(i);
+    const std::string name = demangle(type.identity.name());
+    const auto& actors = ring().program.actors;
+    for (std::size_t i = 0; i < actors.size(); ++i) {
+      if (actors[i].identity != nullptr ? *actors[i].identity == type.identity
+                                        : without_spaces(actors[i].name) == without_spaces(name)) {
+        return static_cast<u32>(i);
+      }
     }
     throw InvalidArgument{fmt::format(
-        "{} is not in the ring kernel: give its header to ringlet_add_actors, and load its library "
-        "before the System starts",
-        demangle(type.identity.name()))};
+        "{} is not in the ring kernel: give its header to ringlet_add_actors and load its library "
+        "before the System starts, or give the header to System::reload",
+        name)};
+  }
+
+  std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
+                                   const std::stop_token& stop) override {
+    Revision revision = revise(ring().program, options, stop);
+    auto code = std::make_unique<CudaCode>();
+    code->declared = std::move(revision.declared);
+    code->actors = std::move(revision.actors);
+    if (code->declared.empty()) return code;
+
+    RingKernel& next = *(code->ring = std::make_unique<RingKernel>(std::move(revision.program),
+                                                                   device_, ring().clock));
+    if (next.needs.seats != (shape_.seats != 0)) {
+      throw InvalidArgument{
+          "a reload cannot add a kernel's first dedicated actor, or take its last"};
+    }
+    next.launch = ring().launch;
+    next.launch.shared_bytes = dynamic_shared_bytes(next.needs, next.launch.grid.x);
+    next.kernel.validate({{shape_.blocks}, next.launch.block, next.launch.shared_bytes, true});
+    rings_.reserve(rings_.size() + 1);
+    return code;
+  }
+
+  void install(NewCode& code) override {
+    ring_ = rings_.emplace_back(std::move(static_cast<CudaCode&>(code).ring)).get();
   }
 
   void launch(const Node& node, const Lease& lease) override {
-    const bool timed = node.timers.free.capacity != 0;
-    enqueue(node, timed ? clock_->offset_for_lease(queued_ == 0) : 0, lease, leases_.handle());
+    const bool timed = node.timers.free.capacity != 0 && ring().clock;
+    enqueue(node, timed ? ring().clock->offset_for_lease(queued_ == 0) : 0, lease,
+            leases_.handle());
     ended_[lease.number % 2].record(leases_.handle());
     ++queued_;
   }
 
   void launch_stand_in(const Node& node, const Lease& lease, CUstream stream) override {
-    enqueue(node, clock_ ? clock_->offset_for_stand_in() : 0, lease, stream);
+    const auto& clock = ring().clock;
+    enqueue(node, clock ? clock->offset_for_stand_in() : 0, lease, stream);
   }
 
   void await(u32 lease_number) override {
     ended_[lease_number % 2].synchronize();
-    if (--queued_ == 0 && clock_) clock_->note_rest();
+    if (--queued_ == 0 && ring().clock) ring().clock->note_rest();
   }
 
  private:
+  const RingKernel& ring() const { return *ring_; }
+
   void enqueue(Node node, u64 clock_offset, const Lease& lease, CUstream stream) const {
+    const RingKernel& now = ring();
     node.clock_offset = clock_offset;
-    gpu::Shape shape = launch_;
+    gpu::Shape shape = now.launch;
     shape.grid.x += node.seats_opened;
     const cuda::Context::Scope scope{*context_};
-    kernel_.enqueue(stream, shape, node, lease);
+    now.kernel.enqueue(stream, shape, node, lease);
   }
 
   gpu::Device device_;
   cuda::ContextRef context_;
-  Program program_;
-  gpu::Module module_;
-  gpu::Kernel kernel_;
+  /// A waiting stream may still launch an old one, and the clock runs the first that had timers.
+  std::vector<std::unique_ptr<RingKernel>> rings_;
+  std::atomic<const RingKernel*> ring_ = nullptr;
   cuda::Stream leases_;
   cuda::Stream copies_;
   std::array<cuda::Event, 2> ended_;
-  Needs needs_;
-  gpu::Shape launch_;
-  NodeShape shape_;
-  std::optional<NodeClock> clock_;
+  NodeShape shape_{};
   u32 queued_ = 0;
 };
 

@@ -27,6 +27,16 @@ BinaryRef embedded(const ActorModule::Cubin& cubin) {
                   .kernels = {{ring_kernel_name, ""}, {clock_kernel_name, ""}}});
 }
 
+std::vector<Program::Actor> copies_of(const std::vector<ActorModule::Actor>& actors) {
+  std::vector<Program::Actor> copies;
+  copies.reserve(actors.size());
+  for (const auto& actor : actors) {
+    copies.push_back(
+        {std::string{actor.name}, std::string{actor.file}, actor.identity, actor.needs});
+  }
+  return copies;
+}
+
 void add_once(std::vector<std::string>& list, std::string_view item) {
   if (std::find(list.begin(), list.end(), item) == list.end()) list.emplace_back(item);
 }
@@ -42,14 +52,13 @@ void check_options_agree(const std::vector<std::string>& options) {
   }
 }
 
-ActorSources merged_sources(const std::vector<ActorModule>& modules) {
+ActorSources merged_sources(std::span<const ActorModule> modules) {
   ActorSources sources;
   for (const ActorModule& module : modules) {
     for (const std::string_view root : module.roots) add_once(sources.roots, root);
     for (const std::string_view option : module.options) add_once(sources.options, option);
     for (const auto& header : module.headers) sources.headers.emplace(header.path, header.text);
   }
-  check_options_agree(sources.options);
   return sources;
 }
 
@@ -73,7 +82,7 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture) {
   for (const ActorModule& module : modules) {
     for (const auto& cubin : module.cubins) {
       if (module.actors.size() == actors.size() && fits(cubin.architecture, architecture)) {
-        return {module.actors, embedded(cubin), true};
+        return {copies_of(module.actors), embedded(cubin), true, merged_sources({&module, 1})};
       }
     }
   }
@@ -81,9 +90,10 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture) {
   std::vector<std::string> names;
   names.reserve(actors.size());
   for (const auto& actor : actors) names.emplace_back(actor.name);
-  const auto request =
-      kernel_request(merged_sources(modules), names, architecture_name(architecture));
-  return {actors, GpuAccess::state(gpu::Compiler{}.compile(request)), false};
+  const ActorSources sources = merged_sources(modules);
+  check_options_agree(sources.options);
+  const auto request = kernel_request(sources, names, architecture_name(architecture));
+  return {copies_of(actors), GpuAccess::state(gpu::Compiler{}.compile(request)), false, sources};
 }
 
 }  // namespace ringlet::detail

@@ -5,14 +5,23 @@
 #include <vector>
 
 #include "compiler/binary.hpp"
+#include "generator/sources.hpp"
 
 namespace ringlet::detail {
 
 /// The ring kernel for all of a process's actors.
 struct Program {
-  std::vector<ActorModule::Actor> actors;  ///< In the order of their type numbers.
+  struct Actor {
+    std::string name;
+    std::string file;
+    const std::type_info* identity;  ///< Null for one that a reload has added.
+    Needs needs;
+  };
+
+  std::vector<Actor> actors;  ///< In the order of their type numbers.
   BinaryRef binary;
   bool embedded;
+  ActorSources sources;
 };
 
 /// An embedded cubin, if one has every actor and fits the architecture (90 for sm_90). Otherwise

@@ -29,7 +29,7 @@ class Cutter {
   void copy(const Names::Stillness& inputs) {
     Mailbox& mailbox = system_.node.mailbox;
     const Node& node = system_.node.memory.node();
-    cut_ = static_cast<u64>(Clock::now().time_since_epoch().count());
+    cut_ = clock_reading();
     for (const auto& [id, record] : system_.groups.records()) {
       record.type != nullptr            ? copy_actors(record)
       : record.entry.type == topic_type ? copy_topic(record)
@@ -72,8 +72,8 @@ class Cutter {
     if (!fresh) return known->second;
     StoredActorType& stored = image_.types.emplace_back(StoredActorType{
         NamedLayout::of(type.state), {}, type.traits.lifecycle, static_cast<u8>(type.traits.key)});
-    for (const TypeLayout& message : type.messages)
-      stored.messages.push_back(NamedLayout::of(message));
+    for (const MessageType& each : type.messages)
+      stored.messages.push_back(StoredMessageType::of(each));
     return known->second;
   }
 
@@ -206,7 +206,9 @@ Cut take_cut(SystemParts system) {
   Cutter cutter{system};
   Duration pause{};
   const auto try_cut = [&](Duration patience) {
-    const Names::Stillness inputs{mailbox.names, timeout};
+    const Names::Stillness inputs{mailbox.names, std::min(deadline, deadline_after(patience))};
+    const auto unchanging = system.groups.try_to_hold_changes();
+    if (!inputs.reached() || !unchanging) return false;
     const Deadline start = Clock::now();
     const Keeper::Hold hold{system.node.keeper};
     const bool settled = host_settles(mailbox, std::min(deadline, deadline_after(patience)));
@@ -219,7 +221,8 @@ Cut take_cut(SystemParts system) {
   for (Duration patience = std::chrono::milliseconds{1}; !try_cut(patience); patience *= 2) {
     if (Clock::now() >= deadline) {
       throw Timeout{
-          fmt::format("a service or a callback was still busy after Options::pause_timeout, {} s",
+          fmt::format("a feed, a service, a callback, a spawn or a stop was still under way after "
+                      "Options::pause_timeout, {} s",
                       seconds(timeout))};
     }
     std::this_thread::sleep_until(std::min(deadline, deadline_after(patience)));

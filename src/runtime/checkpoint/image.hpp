@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <ringlet/detail/group_plan.hpp>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,27 @@ namespace ringlet::detail {
 using FromCut = std::int64_t;
 inline constexpr FromCut never_from_cut = INT64_MAX;
 
+// These are stored as they are in memory.
+static_assert(static_cast<int>(LifeStage::ended) == 2 && static_cast<int>(GroupKind::keyed) == 2 &&
+              static_cast<int>(KeyKind::text) == 2 && static_cast<int>(OnFailure::escalate) == 3 &&
+              static_cast<int>(Signal::answer) == 16 && sizeof(Bucket) == 8 &&
+              sizeof(TextKey) == 64);
+
+struct StoredMessageType {
+  NamedLayout type;
+  // Both are in the bits of a Recipient.
+  u8 packed;
+  u8 deferred;
+
+  static StoredMessageType of(const MessageType& type) {
+    return {NamedLayout::of(type.message), type.conduct.is_packed_message(), type.conduct.defers()};
+  }
+  void fields(auto& each) { each(type, packed, deferred); }
+};
+
 struct StoredActorType {
   NamedLayout state;
-  std::vector<NamedLayout> messages;
+  std::vector<StoredMessageType> messages;
   u8 lifecycle;
   u8 key;  ///< A KeyKind.
 
@@ -166,6 +185,8 @@ void fields_of(PortCut& port, auto& each) {
   each(port.is_inbox, port.message_size, port.offset, port.sizes, port.unread, port.bytes);
 }
 void fields_of(auto& stored, auto& each) { stored.fields(each); }
+
+inline u64 clock_reading() { return static_cast<u64>(Clock::now().time_since_epoch().count()); }
 
 inline FromCut from_cut(u64 time, u64 cut) {
   return time >= u64{never_from_cut} ? never_from_cut : static_cast<FromCut>(time - cut);

@@ -69,12 +69,12 @@ Image read_image(const std::filesystem::path& path) {
   u32 version = 0;
   decode(magic, version);
   if (magic != image_magic) throw CheckpointError{"it is no checkpoint, or was changed as text"};
-  if (sum != XXH3_64bits(file.bytes.data(), file.bytes.size())) {
-    throw CheckpointError{"it is damaged or cut short: its checksum does not hold"};
-  }
   if (version != image_version) {
     throw CheckpointError{fmt::format("its format is version {}, and this Ringlet reads version {}",
                                       version, image_version)};
+  }
+  if (sum != XXH3_64bits(file.bytes.data(), file.bytes.size())) {
+    throw CheckpointError{"it is damaged or cut short: its checksum does not hold"};
   }
   Image image{};
   decode(image);

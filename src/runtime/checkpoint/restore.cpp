@@ -157,6 +157,7 @@ class Restorer {
   }
 
   void put_lives(const StoredGroup& group, const GroupDetails& details) {
+    const u64 now = clock_reading();
     std::vector<Life> lives(group.lives.size());
     for (std::size_t i = 0; i < lives.size(); ++i) {
       const StoredLife& stored = group.lives[i];
@@ -166,7 +167,7 @@ class Restorer {
       life.next = stored.next;
       life.epoch = stored.epoch;
       life.parent = {stored.parent};
-      life.last_message = on_clock(stored.last_message, now_);
+      life.last_message = on_clock(stored.last_message, now);
       life.expiry = {stored.expiry};
       for (auto watcher = stored.watchers.rbegin(); watcher != stored.watchers.rend(); ++watcher) {
         monitors_.push_back({{*watcher}, life.monitors});
@@ -256,6 +257,8 @@ class Restorer {
   void put_timers(const TimerTable& table) const {
     const std::size_t count = image_.timers.size();
     if (count == 0) return;
+    // Their time stands still until the last moment.
+    const u64 now = clock_reading();
     std::vector<TimerRecord> records(count);
     std::vector<u64> urgencies(count);
     std::vector<u64> leaves((count + timers_per_leaf - 1) / timers_per_leaf);
@@ -264,7 +267,7 @@ class Restorer {
       const StoredTimer& timer = image_.timers[number];
       TimerRecord& record = records[number];
       record = {
-          timer.owner, timer.serial, 0, {on_clock(timer.due, now_), timer.period, timer.epoch, {}}};
+          timer.owner, timer.serial, 0, {on_clock(timer.due, now), timer.period, timer.epoch, {}}};
       std::copy(timer.payload.begin(), timer.payload.end(), record.plan.payload.parts);
       if (timer.owner == 0) returned.push_back(number + 1);
       if (timer.alarm == StoredTimer::given_up)
@@ -290,7 +293,6 @@ class Restorer {
   SystemParts system_;
   NodeBackend& backend_;
   Image& image_;
-  const u64 now_ = static_cast<u64>(Clock::now().time_since_epoch().count());
   std::vector<TypeMatch> types_;
   std::map<u32, Receivers> receivers_;  ///< By their first group id.
   std::vector<Monitor> monitors_;
@@ -301,9 +303,9 @@ class Restorer {
 void restore_image(SystemParts system, Image& image, const KnownTypes& known) {
   Mailbox& mailbox = system.node.mailbox;
   Restorer restorer{system, image, known};
-  Names::Stillness inputs{mailbox.names, mailbox.status.options.pause_timeout};
+  Names::Stillness inputs{mailbox.names, Clock::now()};
   const Keeper::Hold hold{system.node.keeper};
-  if (system.node.keeper.has_run() || !system.groups.records().empty() ||
+  if (!inputs.reached() || system.node.keeper.has_run() || !system.groups.records().empty() ||
       !system.buffers.entries().empty()) {
     throw CheckpointError{
         "the system must be new: it has had groups, buffers or messages for actors"};

@@ -34,7 +34,9 @@ class MessageSaver {
     // What a sender has in its lane is newer than what it has in the queues.
     for (const RingBuffer& lane : node_.mailbox.lanes.rings()) {
       std::vector<Word> words;
-      for (u32 at = lane.head(), end = lane.tail(); at != end; ++at) words.push_back(lane.peek(at));
+      // A GPU may have taken words whose tail is not yet published.
+      for (u32 at = lane.head(), end = lane.tail(); ahead(end, at) > 0; ++at)
+        words.push_back(lane.peek(at));
       add_words(words, 0, 0);
     }
     encode_.flush();

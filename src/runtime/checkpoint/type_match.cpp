@@ -7,12 +7,6 @@
 namespace ringlet::detail {
 namespace {
 
-std::string describe_change(const NamedLayout& before, const NamedLayout& now) {
-  if (before.size == now.size && before.alignment == now.alignment) return "its fields differ";
-  return fmt::format("it had {} bytes aligned to {}, and has {} aligned to {}", before.size,
-                     before.alignment, now.size, now.alignment);
-}
-
 /// Where a state lies behind its parent's address.
 std::size_t offset_in_birth(u64 alignment) {
   return std::max<std::size_t>(sizeof(Header), alignment);
@@ -23,7 +17,7 @@ std::size_t offset_in_birth(u64 alignment) {
 TypeMatch::TypeMatch(const StoredActorType& stored, const KnownTypes& known) : stored_(&stored) {
   const std::string& name = stored.state.name;
   const auto is_it = [&](const ActorType* type) {
-    return NamedLayout::of(type->state).name == name;
+    return without_spaces(NamedLayout::of(type->state).name) == without_spaces(name);
   };
   for (const ActorType* type : known.types) {
     if (is_it(type)) type_ = type;
@@ -44,7 +38,7 @@ TypeMatch::TypeMatch(const StoredActorType& stored, const KnownTypes& known) : s
   } else if (conversion_ == nullptr) {
     throw CheckpointError{
         fmt::format("the layout of {} has changed, and no upgrade takes the stored one: {}", name,
-                    describe_change(stored.state, state))};
+                    stored.state.describe_change_to(state))};
   }
   if (type_->traits.lifecycle != (stored.lifecycle != 0) ||
       static_cast<u8>(type_->traits.key) != stored.key) {
@@ -54,15 +48,23 @@ TypeMatch::TypeMatch(const StoredActorType& stored, const KnownTypes& known) : s
 
   // Recipients and subscriptions know a message by its place in the list.
   for (std::size_t i = 0; i < stored.messages.size(); ++i) {
-    const NamedLayout now =
-        i < type_->messages.size() ? NamedLayout::of(type_->messages[i]) : NamedLayout{};
-    if (now.name != stored.messages[i].name) {
+    const StoredMessageType& before = stored.messages[i];
+    const StoredMessageType now = i < type_->messages.size()
+                                      ? StoredMessageType::of(type_->messages[i])
+                                      : StoredMessageType{};
+    if (without_spaces(now.type.name) != without_spaces(before.type.name)) {
       throw CheckpointError{
           fmt::format("message {} of {} was {}: new messages must go last in RINGLET_ACTOR, and "
                       "the others stay",
-                      i + 1, name, printable(stored.messages[i].name))};
+                      i + 1, name, printable(before.type.name))};
     }
-    changed_messages_.push_back(!now.lies_like(stored.messages[i]));
+    if (now.packed != before.packed || now.deferred > before.deferred) {
+      throw CheckpointError{
+          fmt::format("{} is no longer sent in the same way to {}: its packing has changed, or its "
+                      "handler now takes a Promise or packs its answer",
+                      now.type.name, name)};
+    }
+    changed_messages_.push_back(!now.type.lies_like(before.type));
   }
 }
 
@@ -80,10 +82,11 @@ Blob TypeMatch::states(const Blob& stored, const std::function<bool(std::size_t)
 void TypeMatch::check_pending(Header header) const {
   const u32 number = header.message();
   if (header.signal() || number >= changed_messages_.size() || !changed_messages_[number]) return;
-  const NamedLayout& before = stored_->messages[number];
-  throw CheckpointError{fmt::format(
-      "a {} is on its way to a {}, and its layout has changed: {}", before.name,
-      stored_->state.name, describe_change(before, NamedLayout::of(type_->messages[number])))};
+  const NamedLayout& before = stored_->messages[number].type;
+  throw CheckpointError{
+      fmt::format("a {} is on its way to a {}, and its layout has changed: {}", before.name,
+                  stored_->state.name,
+                  before.describe_change_to(NamedLayout::of(type_->messages[number].message)))};
 }
 
 void TypeMatch::adapt(StoredMessage& message) const {

@@ -1,0 +1,78 @@
+#include "backend/cpu/cpu_code.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <ringlet/error.hpp>
+#include <sstream>
+
+#include "compiler/builtin_headers.hpp"
+#include "support/environment.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+constexpr const char* listing_symbol = "ringlet_actor_types";
+
+constexpr std::string_view listing_source = R"(#include <ringlet/detail/exports.hpp>
+
+extern "C" __attribute__((visibility("default"))) const ringlet::detail::ActorType* const* {}() {{
+  return ringlet::detail::exported_types().data();
+}}
+)";
+
+/// CXX may have words after the program, or a launcher before it.
+std::vector<std::string> compiler_words() {
+  std::istringstream text{environment("CXX").value_or("c++")};
+  return {std::istream_iterator<std::string>{text}, {}};
+}
+
+std::filesystem::path build_library(const ReloadOptions& options,
+                                    const std::filesystem::path& folder,
+                                    const std::stop_token& stop) {
+  for (const BuiltinHeader& header : builtin_headers()) {
+    // The rest stand in for the standard library.
+    if (!std::string_view{header.name}.starts_with("ringlet/")) continue;
+    create_directories((folder / header.name).parent_path());
+    replace_file(folder / header.name, header.text);
+  }
+  replace_file(folder / "listing.cpp", fmt::format(listing_source, listing_symbol));
+
+  std::vector<std::string> command = compiler_words();
+  // Hidden symbols keep the program's old handlers from being taken for the new.
+  command.insert(command.end(),
+                 {"-std=c++20", "-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-Wl,-Bsymbolic",
+                  "-DRINGLET_DETAIL_EXPORTING", "-I" + folder.string()});
+  for (const auto& path : options.include_paths) command.push_back("-I" + path.string());
+  for (const auto& [name, value] : options.defines)
+    command.push_back(fmt::format("-D{}={}", name, value));
+  for (const auto& header : options.headers) command.insert(command.end(), {"-include", header});
+  command.insert(command.end(), {folder / "listing.cpp", "-o", folder / "actors.so"});
+  if (!run_program(command, folder / "log", stop))
+    throw CompileError{read_file(folder / "log").value_or("")};
+  return folder / "actors.so";
+}
+
+}  // namespace
+
+std::unique_ptr<CpuCode> compile_for_cpu(const ReloadOptions& options,
+                                         const std::stop_token& stop) {
+  const TemporaryFolder folder;
+  void* opened = dlopen(build_library(options, folder.path(), stop).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (opened == nullptr)
+    throw CompileError{fmt::format("error: the new code cannot be loaded: {}", dlerror())};
+  const std::shared_ptr<void> library{opened, dlclose};
+
+  auto code = std::make_unique<CpuCode>();
+  const auto list = reinterpret_cast<const ActorType* const* (*)()>(dlsym(opened, listing_symbol));
+  for (const ActorType* const* type = list(); *type != nullptr; ++type) {
+    const ActorInterface& actor = code->actors.emplace_back(ActorInterface::of(**type));
+    code->declared.push_back(actor.parts.front().type.name);
+    code->handlers[actor.key()] = {(*type)->handle, library};
+  }
+  return code;
+}
+
+}  // namespace ringlet::detail

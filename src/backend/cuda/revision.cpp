@@ -1,0 +1,103 @@
+#include "backend/cuda/revision.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "generator/diagnostics.hpp"
+#include "generator/kernel_source.hpp"
+#include "generator/listing.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+const ListedActor* find_listed(const std::vector<ListedActor>& actors, const std::string& name) {
+  const auto found = std::find_if(actors.begin(), actors.end(), [&](const ListedActor& actor) {
+    return without_spaces(actor.name()) == without_spaces(name);
+  });
+  return found == actors.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> with_defines(std::vector<std::string> options,
+                                      const ReloadOptions& reload) {
+  for (const auto& [name, value] : reload.defines) {
+    const std::string start = "-D" + name;
+    std::erase_if(options, [&](const std::string& option) {
+      return option.substr(0, option.find('=')) == start;
+    });
+    options.push_back(fmt::format("{}={}", start, value));
+  }
+  return options;
+}
+
+/// A header that declared one of the new actors, and is not among the new ones, gives way to
+/// theirs.
+ActorSources merge(const Program& program, ActorSources fresh,
+                   const std::vector<ListedActor>& declared) {
+  Headers forwarding;
+  for (const Program::Actor& old : program.actors) {
+    const ListedActor* now = find_listed(declared, old.name);
+    if (now == nullptr || fresh.headers.contains(old.file)) continue;
+    forwarding.try_emplace(old.file, "#pragma once\n").first->second +=
+        fmt::format("#include \"{}\"\n", now->file);
+  }
+  fresh.headers.merge(forwarding);
+  fresh.headers.insert(program.sources.headers.begin(), program.sources.headers.end());
+  for (const std::string& root : program.sources.roots) {
+    if (std::find(fresh.roots.begin(), fresh.roots.end(), root) == fresh.roots.end())
+      fresh.roots.push_back(root);
+  }
+  return fresh;
+}
+
+ActorInterface interface_of(const ListedActor& actor) {
+  ActorInterface interface;
+  for (const ListedType& type : actor.types) {
+    interface.parts.push_back(
+        {{type.name, type.size, type.alignment, type.fields}, {type.conduct}});
+  }
+  return interface;
+}
+
+}  // namespace
+
+Revision revise(const Program& program, const ReloadOptions& options, const std::stop_token& stop) {
+  const std::string& architecture = program.binary->architecture;
+  ActorSources sources = collect_sources(options.headers, options.include_paths);
+  sources.options = with_defines(program.sources.options, options);
+  try {
+    const std::vector<ListedActor> declared = list_actors(sources, architecture);
+    if (declared.empty()) return {};
+    sources = merge(program, sources, declared);
+    const std::vector<ListedActor> listed = list_actors(sources, architecture);
+
+    Revision revision{{program.actors, nullptr, false, sources}, {}, names_of(declared)};
+    std::vector<std::string> names;
+    for (Program::Actor& actor : revision.program.actors) {
+      const ListedActor* now = find_listed(listed, actor.name);
+      if (now == nullptr) {
+        throw InvalidArgument{fmt::format(
+            "the reload replaces {}, and no longer declares its actor {}", actor.file, actor.name)};
+      }
+      actor.file = now->file;
+      names.push_back(now->name());
+    }
+    for (const ListedActor& actor : listed) {
+      const ActorInterface& interface = revision.actors.emplace_back(interface_of(actor));
+      const auto place = static_cast<std::size_t>(
+          std::find(names.begin(), names.end(), actor.name()) - names.begin());
+      if (place == names.size()) {
+        names.push_back(actor.name());
+        revision.program.actors.push_back({actor.name(), actor.file, nullptr, {}});
+      }
+      revision.program.actors[place].needs = interface.needs();
+    }
+    revision.program.binary = GpuAccess::state(
+        gpu::Compiler{}.compile(kernel_request(sources, names, architecture), stop));
+    return revision;
+  } catch (const CompileError& error) {
+    throw CompileError{explain(error.what(), sources)};
+  }
+}
+
+}  // namespace ringlet::detail

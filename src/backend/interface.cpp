@@ -1,0 +1,84 @@
+#include "backend/interface.hpp"
+
+#include <fmt/core.h>
+
+#include <ringlet/error.hpp>
+
+namespace ringlet::detail {
+namespace {
+
+/// The standard library's types have other names on the GPU.
+bool may_be_one_type(const std::string& a, const std::string& b) {
+  return without_spaces(a) == without_spaces(b) ||
+         (a.find("std::") != std::string::npos && b.find("std::") != std::string::npos);
+}
+
+void check_agree(const ActorInterface& program, const ActorInterface& code) {
+  const std::string& actor = program.parts.front().type.name;
+  const auto refuse = [&](const std::string& difference) {
+    throw InvalidArgument{
+        fmt::format("the reloaded {} differs from the program's: {}", actor, difference)};
+  };
+  if (program.parts.size() != code.parts.size()) {
+    refuse(fmt::format("it had {} messages, and has {}", program.parts.size() / 2,
+                       code.parts.size() / 2));
+  }
+  for (std::size_t i = 0; i < program.parts.size(); ++i) {
+    const auto& [before, conduct] = program.parts[i];
+    const NamedLayout& now = code.parts[i].type;
+    if (!may_be_one_type(before.name, now.name))
+      refuse(fmt::format("{} is in the place of {}", now.name, before.name));
+    if (!before.lies_like(now)) {
+      refuse(fmt::format("the layout of {} has changed: {}", before.name,
+                         before.describe_change_to(now)));
+    }
+    if (conduct.bits == code.parts[i].conduct.bits) continue;
+    refuse(i == 0 ? "its traits, its hooks or its Scratch have changed"
+                  : fmt::format("whether the handler of {} takes a Promise, or packs, has changed",
+                                before.name));
+  }
+}
+
+}  // namespace
+
+ActorInterface ActorInterface::of(const ActorType& type) {
+  ActorInterface interface {
+    {
+      { NamedLayout::of(type.state), type.conduct }
+    }
+  };
+  for (const MessageType& each : type.messages)
+    interface.parts.push_back({NamedLayout::of(each.message), each.conduct});
+  for (const MessageType& each : type.messages)
+    interface.parts.push_back({NamedLayout::of(each.reply), {}});
+  return interface;
+}
+
+Needs ActorInterface::needs() const {
+  const Conduct own = parts.front().conduct;
+  Needs all = needs_of_traits(own.traits(), parts.front().type.size, own.bytes());
+  for (std::size_t i = 1; i <= parts.size() / 2; ++i) {
+    all = all |
+          Needs{.largest_message = parts[i].conduct.bytes(), .bodies = parts[i].conduct.packs()};
+  }
+  return all;
+}
+
+void Interfaces::admit(const ActorType& type) {
+  const std::string key = without_spaces(NamedLayout::of(type.state).name);
+  if (spawned_.contains(key)) return;
+  ActorInterface interface = ActorInterface::of(type);
+  if (const auto code = loaded_.find(key); code != loaded_.end())
+    check_agree(interface, code->second);
+  spawned_.emplace(key, std::move(interface));
+}
+
+void Interfaces::replace(const std::vector<ActorInterface>& code) {
+  for (const ActorInterface& actor : code) {
+    if (const auto used = spawned_.find(actor.key()); used != spawned_.end())
+      check_agree(used->second, actor);
+  }
+  for (const ActorInterface& actor : code) loaded_[actor.key()] = actor;
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "support/named_layout.hpp"
+
+namespace ringlet::detail {
+
+/// All that states, queued messages and senders depend on in an actor type. A reload may change
+/// anything else.
+struct ActorInterface {
+  struct Part {
+    NamedLayout type;
+    Conduct conduct;
+  };
+
+  /// The state, then each message, then each reply.
+  std::vector<Part> parts;
+
+  static ActorInterface of(const ActorType& type);
+
+  /// As `without_spaces` gives it.
+  std::string key() const { return without_spaces(parts.front().type.name); }
+  Needs needs() const;
+};
+
+/// Keeps reloaded code and the program's own types in agreement. Only between leases. What throws,
+/// throws an InvalidArgument that names the difference, and changes nothing.
+class Interfaces {
+ public:
+  /// The host is about to spawn it.
+  void admit(const ActorType& type);
+  /// This code is about to be installed.
+  void replace(const std::vector<ActorInterface>& code);
+
+ private:
+  std::map<std::string, ActorInterface> spawned_;
+  std::map<std::string, ActorInterface> loaded_;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,120 @@
+#include <thread>
+
+#include "actors/latecomer.hpp"
+#include "actors/reloaded.hpp"
+#include "support/backends.hpp"
+#include "support/files.hpp"
+#include "support/scratch.hpp"
+
+namespace test {
+namespace {
+
+using ringlet::InvalidArgument;
+using ringlet::System;
+
+class Reloads : public BackendTest {
+ protected:
+  static std::filesystem::path header(const char* name) {
+    return std::filesystem::path{__FILE__}.parent_path() / "../actors" / name;
+  }
+
+  /// A copy of reloaded.hpp, as Windows would save it.
+  ringlet::ReloadOptions edited(const std::string& before, const std::string& after) const {
+    std::string text = ringlet::detail::read_file(header("reloaded.hpp")).value();
+    text.replace(text.find(before), before.size(), after);
+    std::string saved = "\xEF\xBB\xBF";
+    for (const char c : text) saved += c == '\n' ? "\r\n" : std::string{c};
+    return {{folder_.write("édited.hpp", saved)}};
+  }
+
+  const ScratchFolder folder_;
+  const ScopedVariable cache_{"RINGLET_CACHE_DIR", folder_.path()};
+};
+INSTANTIATE_TEST_SUITE_P(, Reloads, testing::Values(cpu, cuda),
+                         [](const auto& each) { return each.param.name(); });
+
+TEST_P(Reloads, SwapHandlersUnderLoadAndKeepStatesAndQueuedMessages) {
+  System system{options()};
+  const auto actors = system.spawn<Versioned>(100);
+  std::uint32_t steps = 0;
+  std::jthread load{[&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(50us))
+      system.broadcast(actors, Step{steps++});
+  }};
+  const ringlet::ReloadInfo info = system.reload(edited("return 1;", "return 2;")).get();
+  EXPECT_THAT(info.actors, testing::ElementsAre("test::Versioned"));
+  EXPECT_EQ(system.ask(actors[7], Which{}).get(), 2U);
+  load = {};
+  expect_all_handled(system);
+
+  system.pause();
+  system.broadcast(actors, Step{steps++});
+  ringlet::ReloadOptions again = edited("return 1;", "return VERSION;");
+  again.defines = {{"VERSION", "3"}};
+  system.reload(again).get();
+  system.resume();
+  expect_all_handled(system);
+  EXPECT_THAT(system.states(actors), testing::Each(testing::FieldsAre(steps, 0, 3)));
+  EXPECT_EQ(system.ask(system.spawn<Versioned>(1)[0], Which{}).get(), 3U);
+}
+
+TEST_P(Reloads, AreRefusedWithTheCauseAndTheOldCodeRunsOn) {
+  System system{options()};
+  const auto actor = system.spawn<Versioned>(1)[0];
+  const auto reloading = [&](const std::string& before, const std::string& after) {
+    return [&, options = edited(before, after)] { system.reload(options).get(); };
+  };
+  const auto refused = [](const char* text) {
+    return ThrowsMessage<InvalidArgument>(HasSubstr(text));
+  };
+  using ringlet::CompileError;
+  EXPECT_THAT(reloading("return 1;", "return one;"),
+              testing::Throws<CompileError>(testing::AllOf(
+                  testing::Property(&CompileError::line, 23),
+                  testing::Property(&CompileError::file, testing::EndsWith("édited.hpp")))));
+  EXPECT_THAT(reloading("std::uint32_t steps", "std::uint64_t steps"),
+              refused("it had 12 bytes aligned to 4, and has 16"));
+  EXPECT_THAT(reloading("Step, Which", "Which, Step"),
+              refused("test::Which is in the place of test::Step"));
+  EXPECT_THAT(reloading("void on(Step step)", "void on(Step step, ringlet::Promise<void>)"),
+              refused("takes a Promise"));
+  EXPECT_THAT([&] { system.reload({{folder_.write("empty.hpp", "")}}).get(); },
+              refused("no RINGLET_ACTOR"));
+  EXPECT_THAT([&] { (void)system.reload({{"absent.hpp"}}); }, refused("absent.hpp is no file"));
+  EXPECT_THAT(
+      [&] {
+        (void)system.reload({{header("reloaded.hpp")}, {}, {{"A -o", ""}}});
+      },
+      refused("no identifier"));
+  EXPECT_EQ(system.ask(actor, Which{}).get(), 1U);
+}
+
+TEST_P(Reloads, AddATypeThatTheKernelLacked) {
+  System system{options()};
+  const auto old = system.spawn<Versioned>(1)[0];
+  if (on_gpu()) {
+    EXPECT_THAT([&] { system.spawn<Latecomer>(1); },
+                ThrowsMessage<InvalidArgument>(HasSubstr("reload")));
+  }
+  system.reload({{header("latecomer.hpp")}, {}, {{"LATE_BONUS", "100"}}}).get();
+  Bulky bulky{};
+  bulky.values[9999] = 5;
+  EXPECT_EQ(system.ask(system.spawn<Latecomer>(3)[2], bulky).get(), 105U);
+  EXPECT_EQ(system.ask(old, Which{}).get(), 1U);
+}
+
+TEST_P(Reloads, AreCancelledWithTheirSystem) {
+  std::future<ringlet::ReloadInfo> first;
+  std::future<ringlet::ReloadInfo> second;
+  {
+    System system{options()};
+    first = system.reload(edited("return 1;", "return 2;"));
+    second = system.reload({{header("latecomer.hpp")}});
+    std::this_thread::sleep_for(20ms);
+  }
+  EXPECT_THROW(first.get(), ringlet::Cancelled);
+  EXPECT_THROW(second.get(), ringlet::Cancelled);
+}
+
+}  // namespace
+}  // namespace test
