@@ -14,10 +14,11 @@ more+=':Shutdowns.Cancelling*/cuda_tiny:Buffers.TheHostReads*/cuda'
 more+=':Lives.AHandler*/cuda_tiny:Keys.ARef*/cuda_tiny:Supervising.ARestart*/cuda_tiny'
 more+=':Requests.AKept*/cuda_tiny:Topics.AFull*/cuda_tiny:Teams.TheyFill*/cuda_tiny'
 more+=':Teams.Seats*/cuda_tiny:Packing.ActorsAsk*/cuda_tiny:MessagePack.BadInput*/cuda'
+more+=':Cuts.TheSample*/cuda_tiny'
 for tool in "$@"; do
   tests=$([ "$tool" = racecheck ] && echo "$few" || echo "$more")
   echo "compute-sanitizer --tool $tool"
-  for suite in behaviour model packed; do
+  for suite in behaviour checkpoint model packed; do
     RINGLET_REQUIRE_GPU=1 timeout --signal KILL "${TIME_LIMIT:-200}" \
       compute-sanitizer --tool "$tool" --error-exitcode 1 \
       "$bin/$suite-tests" --gtest_filter="$tests" --gtest_brief=1

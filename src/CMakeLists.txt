@@ -76,7 +76,8 @@ target_include_directories(ringlet PRIVATE .)
 target_include_directories(ringlet SYSTEM PRIVATE
   "${RINGLET_CONCURRENTQUEUE_INCLUDE_DIR}" "${RINGLET_MSGPACK_INCLUDE_DIR}"
   "${RINGLET_XXHASH_INCLUDE_DIR}")
-target_compile_definitions(ringlet PRIVATE MSGPACK_NO_BOOST XXH_INLINE_ALL)
+# With its inlining hints, xxHash does not compile at -Og.
+target_compile_definitions(ringlet PRIVATE MSGPACK_NO_BOOST XXH_INLINE_ALL XXH_NO_INLINE_HINTS=1)
 target_link_libraries(ringlet PRIVATE spdlog::spdlog fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 # For our own programs that reach below the public headers.

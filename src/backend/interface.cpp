@@ -7,10 +7,14 @@
 namespace ringlet::detail {
 namespace {
 
-/// The standard library's types have other names on the GPU.
+/// Among a template's arguments, the standard library's types may have other names on the GPU.
 bool may_be_one_type(const std::string& a, const std::string& b) {
+  const auto has_standard_argument = [](const std::string& name) {
+    return name.find("std::", name.find('<')) != std::string::npos;
+  };
   return without_spaces(a) == without_spaces(b) ||
-         (a.find("std::") != std::string::npos && b.find("std::") != std::string::npos);
+         (has_standard_argument(a) && has_standard_argument(b) &&
+          a.substr(0, a.find('<')) == b.substr(0, b.find('<')));
 }
 
 void check_agree(const ActorInterface& program, const ActorInterface& code) {
@@ -65,19 +69,22 @@ Needs ActorInterface::needs() const {
 }
 
 void Interfaces::admit(const ActorType& type) {
-  const std::string key = without_spaces(NamedLayout::of(type.state).name);
-  if (spawned_.contains(key)) return;
   ActorInterface interface = ActorInterface::of(type);
+  const std::string key = interface.key();
   if (const auto code = loaded_.find(key); code != loaded_.end())
     check_agree(interface, code->second);
-  spawned_.emplace(key, std::move(interface));
+  spawned_[key][&type] = std::move(interface);
+}
+
+void Interfaces::check(const std::vector<ActorInterface>& code) const {
+  for (const ActorInterface& actor : code) {
+    const auto used = spawned_.find(actor.key());
+    if (used == spawned_.end()) continue;
+    for (const auto& [type, interface] : used->second) check_agree(interface, actor);
+  }
 }
 
 void Interfaces::replace(const std::vector<ActorInterface>& code) {
-  for (const ActorInterface& actor : code) {
-    if (const auto used = spawned_.find(actor.key()); used != spawned_.end())
-      check_agree(used->second, actor);
-  }
   for (const ActorInterface& actor : code) loaded_[actor.key()] = actor;
 }
 

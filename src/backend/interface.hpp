@@ -31,11 +31,13 @@ class Interfaces {
  public:
   /// The host is about to spawn it.
   void admit(const ActorType& type);
-  /// This code is about to be installed.
+  /// Whether this code may be installed.
+  void check(const std::vector<ActorInterface>& code) const;
   void replace(const std::vector<ActorInterface>& code);
 
  private:
-  std::map<std::string, ActorInterface> spawned_;
+  /// Two libraries may each have a type of one name. Either may have been closed since.
+  std::map<std::string, std::map<const ActorType*, ActorInterface>> spawned_;
   std::map<std::string, ActorInterface> loaded_;
 };
 

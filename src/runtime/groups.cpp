@@ -26,7 +26,7 @@ GroupId Groups::make(const GroupPlan& plan) {
   const std::shared_lock changing{changes_};
   check_open();
   const ActorType& type = plan.type;
-  const bool starts = plan.kind == GroupKind::spawned && type.has_start_hook;
+  const bool starts = plan.kind == GroupKind::spawned && type.conduct.has_start_hook();
   // Whatever would refuse the signal does so before there is a group.
   if (starts) {
     node_.mailbox.lane_of_this_thread();

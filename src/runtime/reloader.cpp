@@ -15,6 +15,11 @@ void settle(ReloadOptions& options) {
     if (!is_regular_file(header, ignored))
       throw InvalidArgument{fmt::format("the header {} is no file", header.string())};
     header = absolute(header);
+    if (header.string().find_first_of("\"\n\r") != std::string::npos) {
+      throw InvalidArgument{
+          fmt::format("{} cannot be included: its path has a quote or a line break",
+                      printable(header.string()))};
+    }
   }
   for (std::filesystem::path& folder : options.include_paths) {
     if (!is_directory(folder, ignored))
@@ -39,10 +44,10 @@ std::future<ReloadInfo> Reloader::start(ReloadOptions options) {
   std::packaged_task<ReloadInfo()> task{
       [this, options = std::move(options)] { return reload(options); }};
   std::future<ReloadInfo> outcome = task.get_future();
-  last_ = std::thread{[before = std::move(last_), task = std::move(task)]() mutable {
-    if (before.joinable()) before.join();
+  last_ = std::make_shared<std::jthread>([before = last_, task = std::move(task)]() mutable {
+    if (before) std::exchange(before, nullptr)->join();
     task();
-  }};
+  });
   return outcome;
 }
 
@@ -60,6 +65,7 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
   const Deadline start = Clock::now();
   const Keeper::Hold hold{node_.keeper};
   if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
+  groups_.interfaces().check(code->actors);
   node_.memory.prepare_for_code(needs.largest_message);
   groups_.interfaces().replace(code->actors);
   node_.backend.install(*code);
@@ -69,9 +75,9 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
 void Reloader::end() {
   std::unique_lock lock{mutex_};
   stop_.request_stop();
-  std::thread last = std::move(last_);
+  const auto last = std::move(last_);
   lock.unlock();
-  if (last.joinable()) last.join();
+  if (last) last->join();
 }
 
 }  // namespace ringlet::detail

@@ -27,7 +27,7 @@ class Reloader {
   Groups& groups_;
   std::stop_source stop_;
   std::mutex mutex_;
-  std::thread last_;  ///< It first joins the one before it.
+  std::shared_ptr<std::jthread> last_;  ///< It first joins the one before it.
 };
 
 }  // namespace ringlet::detail

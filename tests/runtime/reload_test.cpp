@@ -2,6 +2,7 @@
 
 #include "actors/latecomer.hpp"
 #include "actors/reloaded.hpp"
+#include "backend/interface.hpp"
 #include "support/backends.hpp"
 #include "support/files.hpp"
 #include "support/scratch.hpp"
@@ -101,6 +102,35 @@ TEST_P(Reloads, AddATypeThatTheKernelLacked) {
   bulky.values[9999] = 5;
   EXPECT_EQ(system.ask(system.spawn<Latecomer>(3)[2], bulky).get(), 105U);
   EXPECT_EQ(system.ask(old, Which{}).get(), 1U);
+}
+
+TEST(Interfaces, TellTemplatesHooksAndNamesakesApart) {
+  using namespace ringlet::detail;
+  const ActorType& type = actor_type<Versioned>();
+  const auto refused = [](const char* text) {
+    return ThrowsMessage<InvalidArgument>(HasSubstr(text));
+  };
+  ActorInterface code = ActorInterface::of(type);
+  Interfaces interfaces;
+  interfaces.admit(type);
+  interfaces.replace({code});
+  ActorType namesake = type;
+  namesake.state.size *= 2;
+  EXPECT_THAT([&] { interfaces.admit(namesake); }, refused("it had 24 bytes"));
+  code.parts[0].conduct.bits |= 8;
+  EXPECT_THAT([&] { interfaces.check({code}); }, refused("hooks"));
+
+  MessageType message = type.messages[0];
+  message.message.identity = &typeid(std::pair<std::byte, int>);
+  ActorType templated = type;
+  templated.messages = {&message, 1};
+  Interfaces others;
+  others.admit(templated);
+  code = ActorInterface::of(templated);
+  code.parts[1].type.name = "std::pair<std::__4::byte, int>";
+  EXPECT_NO_THROW(others.check({code}));
+  code.parts[1].type.name = "Other<std::byte, int>";
+  EXPECT_THAT([&] { others.check({code}); }, refused("in the place of"));
 }
 
 TEST_P(Reloads, AreCancelledWithTheirSystem) {

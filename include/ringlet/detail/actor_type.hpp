@@ -45,7 +45,6 @@ struct ActorType {
   std::size_t key_size;
   Traits traits;
   Needs needs;
-  bool has_start_hook;
   CpuHandler handle;
   TypeLayout state;
   Conduct conduct;
@@ -64,12 +63,10 @@ u32 handle_on_cpu(Worker& worker, const Delivery& delivery) {
 
 template <class A>
 const ActorType& actor_type() {
-  constexpr bool has_start_hook = requires { &A::on_start; };
   static constexpr auto messages = message_types(DeclarationOf<A>{});
-  static const ActorType type{typeid(A),         sizeof(A),        wire_size<KeyOf<A>>(),
-                              traits_of<A>(),    needs_of<A>(),    has_start_hook,
-                              &handle_on_cpu<A>, type_layout<A>(), Conduct::of_actor<A>(),
-                              messages};
+  static const ActorType type{
+      typeid(A),         sizeof(A),        wire_size<KeyOf<A>>(),  traits_of<A>(), needs_of<A>(),
+      &handle_on_cpu<A>, type_layout<A>(), Conduct::of_actor<A>(), messages};
   return type;
 }
 

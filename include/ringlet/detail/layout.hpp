@@ -135,9 +135,10 @@ struct Conduct {
   template <class A>
   static constexpr Conduct of_actor() {
     constexpr Traits traits = traits_of<A>();
+    constexpr bool starts = requires { &A::on_start; };
     return {u64{sizeof(typename ScratchOf<A>::Type)} << 32 | static_cast<u64>(traits.team) << 16 |
-            static_cast<u64>(traits.key) << 8 | u64{traits.phases} << 2 | u64{traits.timers} << 1 |
-            u64{traits.lifecycle}};
+            static_cast<u64>(traits.key) << 8 | u64{starts} << 3 | u64{traits.phases} << 2 |
+            u64{traits.timers} << 1 | u64{traits.lifecycle}};
   }
 
   /// A packed message's own struct need not be of one size on the host and the GPU.
@@ -150,6 +151,7 @@ struct Conduct {
 
   /// Of an actor's Scratch, or of a message with its key.
   constexpr u32 bytes() const { return static_cast<u32>(bits >> 32); }
+  constexpr bool has_start_hook() const { return (bits & 8) != 0; }
   constexpr bool packs() const { return (bits & 3) != 0; }
   constexpr bool is_packed_message() const { return (bits & 2) != 0; }
   /// Whether an answer goes through the host, as `deferred_bit` says.

@@ -73,10 +73,11 @@ class CpuBackend final : public NodeBackend {
   void check_reachable(std::span<const std::byte> /*memory*/) override {}
 
   u32 type_number(const ActorType& type) override {
-    auto found = std::find(types_.begin(), types_.end(), &type);
+    const std::pair known{type.handle, without_spaces(NamedLayout::of(type.state).name)};
+    auto found = std::find(types_.begin(), types_.end(), known);
     if (found == types_.end()) {
-      found = types_.insert(found, &type);
-      handlers_.push_back(handler_for(type));
+      found = types_.insert(found, known);
+      handlers_.push_back(handler_for(known));
     }
     return static_cast<u32>(found - types_.begin());
   }
@@ -89,7 +90,7 @@ class CpuBackend final : public NodeBackend {
   void install(NewCode& code) override {
     for (auto& [key, handler] : static_cast<CpuCode&>(code).handlers)
       std::swap(reloaded_[key], handler);
-    for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i] = handler_for(*types_[i]);
+    for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i] = handler_for(types_[i]);
   }
 
   void launch(const Node& node, const Lease& lease) override {
@@ -125,9 +126,12 @@ class CpuBackend final : public NodeBackend {
   static constexpr Duration longest_lease = std::chrono::seconds{1};
   static constexpr Duration nap = std::chrono::microseconds{50};
 
-  CpuHandler handler_for(const ActorType& type) const {
-    const auto found = reloaded_.find(without_spaces(NamedLayout::of(type.state).name));
-    return found != reloaded_.end() ? found->second.handle : type.handle;
+  /// The program's own handler, and the type's `ActorInterface::key`.
+  using KnownType = std::pair<CpuHandler, std::string>;
+
+  CpuHandler handler_for(const KnownType& type) const {
+    const auto found = reloaded_.find(type.second);
+    return found != reloaded_.end() ? found->second.handle : type.first;
   }
 
   void serve(u32 shard, const std::stop_token& stop) {
@@ -189,7 +193,7 @@ class CpuBackend final : public NodeBackend {
   }
 
   u32 shards_;
-  std::vector<const ActorType*> types_;
+  std::vector<KnownType> types_;
   std::vector<CpuHandler> handlers_;  ///< For each of those.
   std::map<std::string, LoadedHandler> reloaded_;
   Node node_{};

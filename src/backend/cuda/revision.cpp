@@ -68,6 +68,7 @@ Revision revise(const Program& program, const ReloadOptions& options, const std:
   try {
     const std::vector<ListedActor> declared = list_actors(sources, architecture);
     if (declared.empty()) return {};
+    if (stop.stop_requested()) throw Cancelled{"the compilation was cancelled"};
     sources = merge(program, sources, declared);
     const std::vector<ListedActor> listed = list_actors(sources, architecture);
 

@@ -216,8 +216,7 @@ Cut take_cut(SystemParts system) {
     pause += Clock::now() - start;
     return settled;
   };
-  // A service may be waiting for the actors, or for a feed. Then they run again, and it gets
-  // longer.
+  // Services, feeds and actors may be waiting for each other. Then all run again, and get longer.
   for (Duration patience = std::chrono::milliseconds{1}; !try_cut(patience); patience *= 2) {
     if (Clock::now() >= deadline) {
       throw Timeout{
