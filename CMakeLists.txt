@@ -25,6 +25,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${RINGLET_WARNINGS_AS_ERRORS})
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>")
+# g++ reports this in msgpack-cxx's own allocator whenever only half of it is inlined.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-mismatched-new-delete>")
 
 include(GNUInstallDirs)
 include(cmake/RingletActors.cmake)
