@@ -37,6 +37,7 @@ add_library(ringlet
   mailbox/sending.cpp
   mailbox/services.cpp
   mailbox/status.cpp
+  mailbox/turnstile.cpp
   runtime/addresses.cpp
   runtime/buffers.cpp
   runtime/group_memory.cpp

@@ -7,7 +7,7 @@ namespace ringlet {
 
 namespace detail {
 
-class Input;
+struct Input;
 
 u64 offset_of(const Input& input);
 void begin_feed(Input& input);

@@ -31,7 +31,8 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   Journal journal;
   Relay relay;
   Replies replies;
-  Names names;
+  Turnstile turnstile;
+  Names names{turnstile};
   Ports ports;
   Services services;
   Outlets outlets;

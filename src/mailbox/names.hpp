@@ -1,14 +1,13 @@
 #pragma once
 
-#include <condition_variable>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <thread>
 #include <vector>
 
-#include "support/deadline.hpp"
+#include "mailbox/turnstile.hpp"
 #include "support/named_layout.hpp"
 
 namespace ringlet::detail {
@@ -18,28 +17,14 @@ inline constexpr std::size_t max_name_bytes = 255;
 /// Throws InvalidArgument if it is empty or too long.
 void check_user_name(std::string_view name);
 
-/// A named Sender's offset. Its feeds and the checkpoints take turns, and a waiting checkpoint goes
-/// first.
-class Input {
- public:
-  u64 offset() const;
+/// A named Sender's offset.
+struct Input {
+  explicit Input(Turnstile& cuts) : turnstile(cuts) {}
 
-  void begin_feed();
-  /// With no offset, the feed failed.
-  void end_feed(std::optional<u64> offset);
-
-  /// No feed starts until `resume`. False if one was still under way at the deadline.
-  bool suspend(Deadline deadline);
-  void resume();
-  /// While it is suspended.
-  void set_offset(u64 offset);
-
- private:
-  mutable std::mutex mutex_;
-  std::condition_variable changed_;
-  std::thread::id feeder_;
-  bool suspended_ = false;
-  u64 offset_ = 0;
+  Turnstile& turnstile;
+  std::atomic<u64> offset = 0;
+  bool feeding = false;
+  std::weak_ptr<Input> holder{};
 };
 
 struct Remembered {
@@ -50,29 +35,12 @@ struct Remembered {
 /// The inputs and the values that a system knows by name. Any thread may call it.
 class Names {
  public:
-  /// While it lives, no feed is under way, and no name gets its first Sender.
-  class Stillness {
-   public:
-    Stillness(Names& names, Deadline deadline);
-    ~Stillness() { resume(); }
-    Stillness(const Stillness&) = delete;
-    Stillness& operator=(const Stillness&) = delete;
-
-    /// False if a feed was still under way at the deadline.
-    bool reached() const { return reached_; }
-    std::map<std::string, u64> offsets() const;
-    void set_offset(const std::string& name, u64 offset);
-
-   private:
-    void resume();
-
-    Names& names_;
-    std::lock_guard<std::mutex> lock_;
-    bool reached_ = true;
-  };
+  explicit Names(Turnstile& turnstile) : turnstile_(turnstile) {}
 
   /// Throws InvalidArgument while another holder of that name exists. The names must outlive it.
   std::shared_ptr<Input> borrow_input(const std::string& name);
+  std::map<std::string, u64> offsets() const;
+  void set_offset(const std::string& name, u64 offset);
 
   void remember(const std::string& name, Remembered value);
   /// Throws InvalidArgument if there is none of that type.
@@ -80,14 +48,11 @@ class Names {
   std::map<std::string, Remembered> values() const;
 
  private:
-  struct Slot {
-    Input input;
-    std::weak_ptr<Input> holder;
-  };
+  Input& input_for(const std::string& name);
 
-  std::mutex inputs_mutex_;
-  std::map<std::string, Slot> inputs_;
-  mutable std::mutex values_mutex_;
+  Turnstile& turnstile_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Input> inputs_;
   std::map<std::string, Remembered> values_;
 };
 

@@ -23,7 +23,7 @@ void Groups::check_open() const {
 }
 
 GroupId Groups::make(const GroupPlan& plan) {
-  const std::shared_lock changing{changes_};
+  const Turnstile::Passage uncut{node_.mailbox.turnstile};
   check_open();
   const ActorType& type = plan.type;
   const bool starts = plan.kind == GroupKind::spawned && type.conduct.has_start_hook();
@@ -244,7 +244,7 @@ void Groups::forget_all() {
 }
 
 void Groups::stop(GroupId group) {
-  const std::shared_lock changing{changes_};
+  const Turnstile::Passage uncut{node_.mailbox.turnstile};
   const Status& status = node_.mailbox.status;
   if (status.gate.any(Gate::paused)) {
     throw InvalidArgument{

@@ -3,7 +3,6 @@
 #include <array>
 #include <map>
 #include <mutex>
-#include <shared_mutex>
 
 #include "runtime/group_memory.hpp"
 #include "runtime/keeper.hpp"
@@ -47,12 +46,6 @@ class Groups {
   /// A dedicated actor's lane, or on the CPU an ordinary one.
   std::shared_ptr<LaneFront> seat_lane(Header actor);
 
-  /// Making and stopping a group take several steps, which no cut may come between. It fails at
-  /// once if one is under way.
-  std::unique_lock<std::shared_mutex> try_to_hold_changes() {
-    return std::unique_lock{changes_, std::try_to_lock};
-  }
-
   // Under a Hold.
 
   /// By the group id of their first address.
@@ -93,7 +86,6 @@ class Groups {
   NodeParts node_;
   std::map<u32, Record> records_;
   Interfaces interfaces_;
-  std::shared_mutex changes_;
   std::array<SeatUse, max_seats> seats_;
   u32 next_shard_ = 0;
   u32 phases_ = 0;

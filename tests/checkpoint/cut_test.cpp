@@ -238,11 +238,11 @@ TEST_P(Cuts, GetPastNestedFeedsLooseSendsAndGroupsThatComeAndGo) {
       });
     });
     const auto loose = repeat([&] { system.tell_many(purses[1], std::array<Deposit, 50>{}); });
-    const auto churn = repeat([&] {
-      system.stop(system.spawn<Purse<1>>(1));
-      std::this_thread::sleep_for(20ms);
-    });
-    for (int i = 0; i < 10; ++i) system.checkpoint(file);
+    const auto churn = repeat([&] { system.stop(system.spawn<Purse<1>>(1)); });
+    for (int i = 0; i < 10; ++i) {
+      std::this_thread::sleep_for(2ms);
+      system.checkpoint(file);
+    }
   }
   System system{options()};
   system.restore<Purse<1>>(file);

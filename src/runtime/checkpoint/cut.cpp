@@ -26,7 +26,7 @@ class Cutter {
   explicit Cutter(SystemParts system) : system_(system), backend_(system.node.backend) {}
 
   /// Between leases.
-  void copy(const Names::Stillness& inputs) {
+  void copy() {
     Mailbox& mailbox = system_.node.mailbox;
     const Node& node = system_.node.memory.node();
     cut_ = clock_reading();
@@ -48,7 +48,7 @@ class Cutter {
     image_.dead_letter_receiver = node.dead_letter_receiver.bits;
     image_.address_floors = AddressRange::floors();
     image_.buffers_dealt = Buffers::ids_dealt();
-    image_.offsets = inputs.offsets();
+    image_.offsets = mailbox.names.offsets();
     image_.values = mailbox.names.values();
     for (const auto& [name, port] : mailbox.ports.named()) image_.ports[name] = port->cut();
   }
@@ -206,13 +206,13 @@ Cut take_cut(SystemParts system) {
   Cutter cutter{system};
   Duration pause{};
   const auto try_cut = [&](Duration patience) {
-    const Names::Stillness inputs{mailbox.names, std::min(deadline, deadline_after(patience))};
-    const auto unchanging = system.groups.try_to_hold_changes();
-    if (!inputs.reached() || !unchanging) return false;
+    const Turnstile::Closure closure{mailbox.turnstile,
+                                     std::min(deadline, deadline_after(patience))};
+    if (!closure.emptied()) return false;
     const Deadline start = Clock::now();
     const Keeper::Hold hold{system.node.keeper};
     const bool settled = host_settles(mailbox, std::min(deadline, deadline_after(patience)));
-    if (settled) cutter.copy(inputs);
+    if (settled) cutter.copy();
     pause += Clock::now() - start;
     return settled;
   };

@@ -29,7 +29,7 @@ class Restorer {
     for (const StoredActorType& type : image.types) types_.emplace_back(type, known);
   }
 
-  void restore(Names::Stillness& inputs) {
+  void restore() {
     check_ports();
     std::optional<QueueDraft> queues;
     try {
@@ -55,7 +55,7 @@ class Restorer {
     }
     AddressRange::raise_floors(image_.address_floors);
     Buffers::deal_ids_past(image_.buffers_dealt);
-    put_names(inputs);
+    put_names();
     system_.node.keeper.note_work();
   }
 
@@ -84,9 +84,9 @@ class Restorer {
     }
   }
 
-  void put_names(Names::Stillness& inputs) const {
+  void put_names() const {
     Mailbox& mailbox = system_.node.mailbox;
-    for (const auto& [name, offset] : image_.offsets) inputs.set_offset(name, offset);
+    for (const auto& [name, offset] : image_.offsets) mailbox.names.set_offset(name, offset);
     for (const auto& [name, value] : image_.values) mailbox.names.remember(name, value);
     for (const auto& [name, port] : mailbox.ports.named()) {
       const auto cut = image_.ports.find(name);
@@ -303,14 +303,14 @@ class Restorer {
 void restore_image(SystemParts system, Image& image, const KnownTypes& known) {
   Mailbox& mailbox = system.node.mailbox;
   Restorer restorer{system, image, known};
-  Names::Stillness inputs{mailbox.names, Clock::now()};
+  const Turnstile::Closure closure{mailbox.turnstile, Clock::now()};
   const Keeper::Hold hold{system.node.keeper};
-  if (!inputs.reached() || system.node.keeper.has_run() || !system.groups.records().empty() ||
+  if (!closure.emptied() || system.node.keeper.has_run() || !system.groups.records().empty() ||
       !system.buffers.entries().empty()) {
     throw CheckpointError{
         "the system must be new: it has had groups, buffers or messages for actors"};
   }
-  restorer.restore(inputs);
+  restorer.restore();
 }
 
 }  // namespace ringlet::detail
