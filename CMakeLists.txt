@@ -3,6 +3,11 @@ project(ringlet VERSION 0.1.0 DESCRIPTION "Actors that live on the GPU" LANGUAGE
 
 find_package(CUDAToolkit 13.0 QUIET)
 option(RINGLET_WITH_CUDA "Build the CUDA backend, which needs the toolkit" ${CUDAToolkit_FOUND})
+set(MPI_CXX_SKIP_MPICXX ON)
+if(NOT DEFINED RINGLET_WITH_MPI OR RINGLET_WITH_MPI)
+  find_package(MPI 3.0 QUIET COMPONENTS CXX)
+endif()
+option(RINGLET_WITH_MPI "Build ringlet::cluster, which needs MPI" ${MPI_FOUND})
 option(RINGLET_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(RINGLET_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RINGLET_BUILD_BENCHMARKS "Build the benchmarks" OFF)
@@ -12,6 +17,10 @@ if(RINGLET_WITH_CUDA)
   find_package(CUDAToolkit 13.0 REQUIRED)
 else()
   message(STATUS "Ringlet: building for the CPU only; the CUDA backend needs CUDA 13")
+endif()
+
+if(RINGLET_WITH_MPI)
+  find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

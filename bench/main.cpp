@@ -28,7 +28,9 @@ int main(int argc, char** argv) try {
         {"fusion", bench::measure_fusion},
         {"pipeline", bench::measure_pipeline},
         {"checkpoint", bench::measure_checkpoint},
-        {"reload", bench::measure_reload}}) {
+        {"reload", bench::measure_reload},
+        {"peers", bench::measure_peers},
+        {"cluster", bench::measure_cluster}}) {
     benchmark::RegisterBenchmark(
         name, [&report, run = measure](benchmark::State& state) { report.run(state, run); })
         ->Iterations(1)

@@ -10,9 +10,9 @@ namespace bench {
 /// to come to rest. Checks the relays' counts, and returns the last run's messages per second.
 template <class Start>
 double relay_rate(ringlet::System& system, ringlet::Group<Relay> relays, std::uint64_t tokens,
-                  Start start) {
+                  Start start, std::uint32_t first_hops = 2000) {
   std::uint64_t expected = 0;
-  for (std::uint32_t hops = 2000;;) {
+  for (std::uint32_t hops = first_hops;;) {
     const auto began = Clock::now();
     start(hops);
     system.wait_idle();

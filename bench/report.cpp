@@ -15,13 +15,14 @@ struct Target {
 
 const Target* target_of(const std::string& id) {
   static const std::map<std::string, Target> targets{
-      {"ask_p50", {true, 1.5}},     {"ask_p99", {true, 2.0}},
-      {"random", {false, 1.2}},     {"hop", {true, 3.5}},
-      {"tell", {false, 0.5}},       {"bulk_in", {false, 0.6}},
-      {"neighbour_ms", {true, 25}}, {"ask_dedicated_p50", {true, 1.2}},
-      {"launch", {true, 1.1}},      {"launch_completion", {true, 1.1}},
-      {"replay", {true, 1.1}},      {"replay_completion", {true, 1.1}},
-      {"fusion", {false, 3}},       {"reload_pause_ms", {true, 50}}};
+      {"ask_p50", {true, 1.5}},      {"ask_p99", {true, 2.0}},
+      {"random", {false, 1.2}},      {"hop", {true, 3.5}},
+      {"tell", {false, 0.5}},        {"bulk_in", {false, 0.6}},
+      {"neighbour_ms", {true, 25}},  {"ask_dedicated_p50", {true, 1.2}},
+      {"launch", {true, 1.1}},       {"launch_completion", {true, 1.1}},
+      {"replay", {true, 1.1}},       {"replay_completion", {true, 1.1}},
+      {"fusion", {false, 3}},        {"reload_pause_ms", {true, 50}},
+      {"peer_random", {false, 0.3}}, {"cluster", {false, 0.1}}};
   const auto found = targets.find(id);
   return found == targets.end() ? nullptr : &found->second;
 }

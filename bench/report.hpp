@@ -22,7 +22,7 @@ struct Row {
 using Measure = std::vector<Row> (*)();
 
 /// Default settings, but never the CPU.
-inline constexpr ringlet::Options on_gpu{.backend = ringlet::Backend::cuda};
+inline const ringlet::Options on_gpu{.backend = ringlet::Backend::cuda};
 
 std::vector<Row> measure_ask();
 std::vector<Row> measure_hop();
@@ -35,6 +35,8 @@ std::vector<Row> measure_fusion();
 std::vector<Row> measure_pipeline();
 std::vector<Row> measure_checkpoint();
 std::vector<Row> measure_reload();
+std::vector<Row> measure_peers();
+std::vector<Row> measure_cluster();
 
 /// Collects the rows of the benchmarks that ran.
 class Report {

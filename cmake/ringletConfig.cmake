@@ -5,3 +5,21 @@ find_dependency(spdlog)
 
 include("${CMAKE_CURRENT_LIST_DIR}/ringletTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/RingletActors.cmake")
+
+# Only a project that asks for the cluster needs MPI.
+foreach(component IN LISTS ringlet_FIND_COMPONENTS)
+  set(ringlet_${component}_FOUND FALSE)
+  if(component STREQUAL "cluster" AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/ringletClusterTargets.cmake")
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI 3.0 QUIET COMPONENTS CXX)
+    if(MPI_FOUND)
+      include("${CMAKE_CURRENT_LIST_DIR}/ringletClusterTargets.cmake")
+      set(ringlet_cluster_FOUND TRUE)
+    endif()
+  endif()
+  if(NOT ringlet_${component}_FOUND AND ringlet_FIND_REQUIRED_${component})
+    set(ringlet_FOUND FALSE)
+    set(ringlet_NOT_FOUND_MESSAGE
+      "Ringlet lacks the component ${component}. The only one is cluster, which needs MPI both when Ringlet is built and here.")
+  endif()
+endforeach()

@@ -21,6 +21,10 @@ foreach(program bank order-book shortest-paths skynet spiking-network vector-sea
   add_executable(${program} ${sources})
   target_link_libraries(${program} PRIVATE ringlet::ringlet)
   ringlet_add_actors(${program} "${PROJECT_SOURCE_DIR}/actors/${actors}.hpp")
+  if(TARGET ringlet::cluster)
+    target_link_libraries(${program} PRIVATE ringlet::cluster)
+    target_compile_definitions(${program} PRIVATE EXAMPLE_WITH_CLUSTER)
+  endif()
 endforeach()
 
 if(RINGLET_WITH_CUDA AND TARGET CUDA::cublas)

@@ -34,6 +34,8 @@ for group in "$@"; do
       need_header gtest libgtest-dev
       need_header gmock libgmock-dev
       need_header nlohmann nlohmann-json3-dev
+      need_program mpirun openmpi-bin
+      need_program mpicxx libopenmpi-dev
       ;;
     bench)
       need_header benchmark libbenchmark-dev

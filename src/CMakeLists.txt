@@ -9,15 +9,19 @@ find_path(RINGLET_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(ringlet
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_code.cpp
+  backend/cpu/cpu_ferry.cpp
   backend/cpu/cpu_shard.cpp
   backend/interface.cpp
   backend/modules.cpp
   runtime/checkpoint/checkpoints.cpp
   runtime/checkpoint/cut.cpp
+  runtime/checkpoint/group_copy.cpp
+  runtime/checkpoint/group_rebuild.cpp
   runtime/checkpoint/image_file.cpp
+  runtime/checkpoint/in_flight.cpp
   runtime/checkpoint/queue_draft.cpp
   runtime/checkpoint/restore.cpp
-  runtime/checkpoint/save_messages.cpp
+  runtime/checkpoint/tables.cpp
   runtime/checkpoint/type_match.cpp
   mailbox/courier.cpp
   mailbox/future.cpp
@@ -43,7 +47,11 @@ add_library(ringlet
   runtime/group_memory.cpp
   runtime/groups.cpp
   runtime/keeper.cpp
+  runtime/migration.cpp
   runtime/node_memory.cpp
+  runtime/nodes/distribution.cpp
+  runtime/nodes/fleet.cpp
+  runtime/nodes/local_station.cpp
   runtime/reloader.cpp
   runtime/runtime.cpp
   runtime/startup.cpp
@@ -85,6 +93,10 @@ target_link_libraries(ringlet PRIVATE spdlog::spdlog fmt::fmt Threads::Threads $
 add_library(ringlet_internals INTERFACE)
 target_include_directories(ringlet_internals INTERFACE .)
 target_link_libraries(ringlet_internals INTERFACE ringlet spdlog::spdlog fmt::fmt)
+
+if(RINGLET_WITH_MPI)
+  add_subdirectory(cluster)
+endif()
 
 file(GLOB builtin_headers CONFIGURE_DEPENDS
   "${PROJECT_SOURCE_DIR}/device/ringlet/*" "${PROJECT_SOURCE_DIR}/device/std/*")

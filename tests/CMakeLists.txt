@@ -2,9 +2,15 @@ find_package(GTest REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/backends.cpp)
+add_library(test_support STATIC support/backends.cpp support/main.cpp)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
+target_compile_options(test_support PRIVATE -Og)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC ringlet::ringlet GTest::gmock_main)
+target_link_libraries(test_support PUBLIC ringlet::ringlet GTest::gmock)
+if(TARGET ringlet::cluster)
+  target_link_libraries(test_support PRIVATE ringlet::cluster)
+  target_compile_definitions(test_support PRIVATE RINGLET_TEST_CLUSTER)
+endif()
 set(default_test_data "${PROJECT_SOURCE_DIR}/../shared/data")
 target_compile_definitions(test_support PRIVATE "RINGLET_DEFAULT_TEST_DATA=\"${default_test_data}\"")
 
@@ -12,7 +18,7 @@ function(add_suite name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
   # Most of a test's compile time goes into what the files of a suite share.
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name} PRIVATE -Og)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 150 LABELS ${name})
 endfunction()
@@ -22,6 +28,7 @@ add_suite(behaviour-tests
   mailbox/ports_test.cpp
   runtime/buffers_test.cpp
   runtime/keeper_test.cpp
+  runtime/nodes_test.cpp
   runtime/order_test.cpp
   runtime/sizes_test.cpp
   runtime/system_test.cpp)
@@ -46,7 +53,7 @@ target_link_libraries(packed-tests PRIVATE ringlet_internals nlohmann_json::nloh
 target_include_directories(packed-tests SYSTEM PRIVATE "${RINGLET_MSGPACK_INCLUDE_DIR}")
 ringlet_add_actors(packed-tests actors/packers.hpp)
 
-add_suite(checkpoint-tests checkpoint/cut_test.cpp checkpoint/file_test.cpp)
+add_suite(checkpoint-tests checkpoint/cut_test.cpp checkpoint/file_test.cpp checkpoint/move_test.cpp)
 target_link_libraries(checkpoint-tests PRIVATE ringlet_internals)
 ringlet_add_actors(checkpoint-tests actors/mill.hpp actors/versions.hpp)
 
@@ -57,7 +64,8 @@ ringlet_add_actors(small-kernel-tests actors/exporter.hpp actors/reloaded.hpp)
 add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
 
-add_suite(unit-tests device/placement_test.cpp device/slot_test.cpp runtime/addresses_test.cpp)
+add_suite(unit-tests device/placement_test.cpp device/slot_test.cpp runtime/addresses_test.cpp
+  runtime/distribution_test.cpp)
 target_link_libraries(unit-tests PRIVATE ringlet_internals)
 
 if(RINGLET_WITH_CUDA)
@@ -67,7 +75,6 @@ if(RINGLET_WITH_CUDA)
     launcher/cooperative_test.cpp launcher/kernel_test.cpp launcher/shapes_test.cpp)
   target_link_libraries(tools-tests PRIVATE ringlet_internals ringlet_foreign_calls)
   target_compile_definitions(tools-tests PRIVATE BONUS=100)
-  set_target_properties(tools-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
   add_suite(pipeline-tests runtime/pipeline_test.cpp)
   target_link_libraries(pipeline-tests PRIVATE ringlet_foreign_calls)
@@ -77,6 +84,9 @@ if(RINGLET_WITH_CUDA)
 endif()
 
 add_subdirectory(mistakes)
+if(TARGET ringlet::cluster)
+  add_subdirectory(cluster)
+endif()
 
 # Each program checks its result against an independent answer.
 function(add_program_test name)

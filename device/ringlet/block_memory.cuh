@@ -46,6 +46,7 @@ struct Hall {
 /// What the last block to leave adds up.
 struct ReportSums {
   unsigned long long next_timer;
+  unsigned long long balance;
   u32 consumed;
 };
 

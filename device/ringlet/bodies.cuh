@@ -1,14 +1,15 @@
 // The bytes of packed messages that are too long to travel in slots. They are read where they lie.
 //
-// There is a ring for each direction. Its producers take turns under a lock. A consumer only marks
-// a body as done, with a plain store, so either side may be the host.
+// The host has a ring for what it sends. Each node has one for its own actors, and one in pinned
+// memory for what leaves it. A ring's producers take turns under a lock. A consumer only marks a
+// body as done, with a plain store, so it may be the host or another node.
 #pragma once
 
 #include <ringlet/slot.cuh>
 
 namespace ringlet::detail {
 
-enum class BodyRoute : u32 { in_slots, to_node, within_node, to_host };
+enum class BodyRoute : u32 { in_slots, to_node, within_node, from_node };
 
 /// The start of a packed message.
 struct PackedHead {
@@ -41,6 +42,8 @@ struct BodyRing {
   BodyLabel* units;
   BodyCursors* cursors;
   u32 capacity;
+  u32 first;  ///< A process's pinned rings lie end to end, so that one number names any body in
+              ///< them.
 
   /// Half of the ring, so that one body can be written while another is read.
   RINGLET_DETAIL_INLINE u64 largest() const { return u64{capacity} * sizeof(BodyLabel) / 2; }
@@ -56,8 +59,8 @@ struct BodyRing {
     while (take_cell(cursors->lock) == 0) let_others_run();
     fence<Scope::system>();
     BodyCursors& at = *cursors;
-    while (at.used != 0 && load_acquire(units[at.head].done) != 0) {
-      const u32 freed = units[at.head].units;
+    while (at.used != 0 && load_acquire(units[first + at.head].done) != 0) {
+      const u32 freed = units[first + at.head].units;
       at.head = (at.head + freed) % capacity;
       at.used -= freed;
     }
@@ -67,8 +70,8 @@ struct BodyRing {
     const u32 skipped = wanted > capacity - tail ? capacity - tail : 0;
     u32 unit = no_room;
     if (skipped + wanted <= capacity - at.used) {
-      if (skipped != 0) label(tail, skipped, 1);
-      unit = (tail + skipped) % capacity;
+      if (skipped != 0) label(first + tail, skipped, 1);
+      unit = first + (tail + skipped) % capacity;
       label(unit, wanted, 0);
       at.used += skipped + wanted;
     }

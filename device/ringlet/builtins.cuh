@@ -22,8 +22,8 @@ RINGLET_DETAIL_INLINE void pass_answer(Worker& worker, const Delivery& delivery)
   // What outgrew the scratch is more than any asker here reads.
   const u32 room = node.scratch_bytes - 64;
   const ReturnPath path = return_path(node, answer.request, answer.status);
-  if (post_bytes(worker, {path.header.bits | (packed ? packed_bit : 0)}, path.token,
-                 bytes_of(*from) + sizeof answer, answer.size < room ? answer.size : room)) {
+  if (post_to(worker, path.queue, {path.header.bits | (packed ? packed_bit : 0)}, path.token,
+              bytes_of(*from) + sizeof answer, answer.size < room ? answer.size : room)) {
     return;
   }
   lose_answer(node, answer.request, Shortage::queues);

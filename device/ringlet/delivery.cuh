@@ -9,7 +9,7 @@ struct Delivery {
   Header header;  ///< With the index of this one receiver.
   const u32* body;
   std::byte* states;  ///< The group's; on a GPU, a dedicated actor's own, on chip.
-  u32 position;
+  u32 position;       ///< In this node's memory for the group: see Home.
 
   RINGLET_DETAIL_INLINE const u32* message() const { return message_of(header, body); }
   /// Zero unless it was asked.

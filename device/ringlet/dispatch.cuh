@@ -11,12 +11,17 @@ namespace ringlet::detail {
 template <class Handle>
 RINGLET_DETAIL_INLINE u32 deliver(const Lease& lease, Worker& worker, Header header,
                                   const u32* body, Handle handle) {
-  const GroupEntry group = worker.node().entry_of(header);
+  const Node& node = worker.node();
+  const GroupEntry group = node.entry_of(header);
   const u32 position = group.position_of(header);
+  const Home home = node.linked() ? node.home_of(header) : Home{0, position};
+  if (home.node != node.links.self) {
+    return header.form() == Form::broadcast ? status_ok : status_of(DeadLetterReason::no_receiver);
+  }
   if (position >= group.count || lease.cancelling != 0) {
     return status_of(DeadLetterReason::cancelled);
   }
-  return handle(group.type, Delivery{header, body, group.states, position});
+  return handle(group.type, Delivery{header, body, group.states, home.slot});
 }
 
 /// Everything but a user's handler: the engine's own actors, and what cannot be handled.
@@ -48,7 +53,8 @@ RINGLET_DETAIL_INLINE Header solo_receiver(const Node& node, Header header, cons
 /// Tells the owners of one leaf's due timers.
 RINGLET_DETAIL_INLINE void fire_timers(Worker& worker, u32 leaf, u64 now) {
   worker.node().timers.sweep(leaf, now, [&](Header owner, TimerToken token) {
-    return worker.post(owner.with_form(Form::timed), token.bits, NoValue{});
+    return worker.post(worker.node().shard_of(owner), owner.with_form(Form::timed), token.bits,
+                       NoValue{});
   });
 }
 

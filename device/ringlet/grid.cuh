@@ -1,7 +1,8 @@
 // The roles in the ring kernel's grid, on which the kernel and the host that launches it agree.
 //
 // The first blocks are intakes, each of which polls some lanes. The next one drains the outlets and
-// keeps the time and the timers. In those after it, each warp is a shard. The last are the seats.
+// keeps the time and the timers. In those after it, each warp is a shard. Then come any that serve
+// the links to other nodes, and the last are the seats.
 #pragma once
 
 #include <ringlet/node.cuh>
@@ -17,6 +18,9 @@ inline constexpr u32 blocks_per_sm_bound = 2;
 inline constexpr u32 min_blocks = 3;
 /// Keeps the shared memory of an intake near 48 KiB. Seats come on top.
 inline constexpr u32 max_blocks = 148;
+
+/// Of a block that serves the links. The others pump.
+inline constexpr u32 landing_warps = 5;
 
 inline constexpr u32 lanes_per_intake = 8;
 inline constexpr u32 max_intake_blocks = common_lanes / lanes_per_intake;

@@ -97,6 +97,9 @@ enum class Signal : u32 {
   wave,
   wave_done,
   answer,  ///< A HostAnswer, for a clerk to pass on.
+  // These two end where they land.
+  wave_front,
+  wave_share,
 };
 
 constexpr Header signal_to(Header address, Signal signal, Form form = Form::tell) {

@@ -17,6 +17,12 @@ struct Site {
   u32 index;  ///< Of its state.
 };
 
+/// What `Context::index` gives.
+RINGLET_DETAIL_INLINE u32 index_in_group(const Node& node, Site site) {
+  if (!node.linked() || site.self.pooled()) return site.index;
+  return node.entry_of(site.self).position_of(site.self);
+}
+
 enum class LineKind : u8 {
   log,
   // These have a Failure's code and text as their values.
@@ -76,7 +82,7 @@ RINGLET_DETAIL_INLINE void record(Worker& worker, const JournalLine& line) {
 
 RINGLET_DETAIL_APART void record_failure(Worker& worker, Site site, LineKind kind,
                                          const Failure& failure) {
-  JournalLine line{site, kind};
+  JournalLine line{{site.self, index_in_group(worker.node(), site)}, kind};
   line.add(failure.code);
   line.add(failure.text);
   record(worker, line);

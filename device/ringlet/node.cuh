@@ -4,6 +4,7 @@
 #include <ringlet/bodies.cuh>
 #include <ringlet/dead_letters.hpp>
 #include <ringlet/group_details.cuh>
+#include <ringlet/links.cuh>
 #include <ringlet/message_queue.cuh>
 #include <ringlet/ring_buffer.cuh>
 
@@ -17,8 +18,9 @@ inline constexpr u32 reason_count = static_cast<u32>(DeadLetterReason::malformed
 inline constexpr u32 max_seats = 8;
 inline constexpr u32 max_lanes = common_lanes + max_seats;
 
-/// What was used up when a message became a dead letter for lack of memory.
-enum class Shortage : u32 { queues, timers, monitors, keys, subscribers, bodies, none };
+/// What was used up when a message became a dead letter for lack of memory. With `buffers`, a
+/// handler only opened one that is in another process.
+enum class Shortage : u32 { queues, timers, monitors, keys, subscribers, bodies, buffers, none };
 inline constexpr u32 shortage_count = static_cast<u32>(Shortage::none);
 
 constexpr u32 status_of(DeadLetterReason reason) { return static_cast<u32>(reason) + 1; }
@@ -52,7 +54,9 @@ struct NodeCounters {
   u64 shortages[shortage_count];
   u32 lane_heads[max_lanes];
   u32 blocks_done;
-  u64 turn;  ///< Names the lease that has the node, or is zero.
+  u32 stalled;  ///< Words in the queues of strands whose rings are full.
+  u32 pressed;  ///< In the gateway: how many of the other nodes are short of credit.
+  u64 turn;     ///< Names the lease that has the node, or is zero.
 };
 
 /// In host memory: how the host cuts leases short. Each holds the last lease number it applies to.
@@ -68,8 +72,11 @@ struct LeaseReport {
   u64 shortages[shortage_count];
   u32 lane_heads[max_lanes];
   u64 next_timer = never_due;  ///< No timer is due before it.
-  u32 consumed;                ///< The sum of the queues' heads: it changes when anything happens.
-  u32 busy;  ///< Whether any queue holds a word or any shard an unfinished message.
+  /// Over all nodes it adds up to zero if each strand has landed all that was pumped into it. Else
+  /// it does so by a chance of 2^-64.
+  u64 balance;
+  u32 consumed;  ///< The sum of the queues' heads: it changes when anything happens.
+  u32 busy;      ///< Whether any queue holds a word or any shard an unfinished message.
 };
 
 struct alignas(32) StopFlag {
@@ -86,7 +93,7 @@ struct Node {
   Arena arena;
   Shards shards;
   u32 actor_queues;   ///< One for each shard, then one for each seat that there could be.
-  QueueTail* queues;  ///< Those, then one for each outlet.
+  QueueTail* queues;  ///< Those, then one for each outlet, and one for each strand.
   ConsumerState* consumers;
   const GroupEntry* groups;
   GroupDetails* const* details;
@@ -100,6 +107,7 @@ struct Node {
   u32 intake_blocks;
   RingBuffer outlets[outlet_count];
   LeaseControl* control;
+  Links links;
 
   TimerTable timers;
   MonitorTable monitors;
@@ -124,17 +132,41 @@ struct Node {
     return bodies[static_cast<u32>(route) - 1];
   }
 
-  RINGLET_DETAIL_INLINE u32 queue_count() const { return actor_queues + outlet_count; }
+  RINGLET_DETAIL_INLINE u32 queue_count() const { return queue_of_strand(links.count()); }
+
+  RINGLET_DETAIL_INLINE bool linked() const { return links.nodes > 1; }
+  RINGLET_DETAIL_INLINE Home home_of(Header to) const {
+    return read_table(links.homes[to.group()]).of(to.index());
+  }
+
+  RINGLET_DETAIL_INLINE u32 queue_of_strand(u32 number) const {
+    return actor_queues + outlet_count + number;
+  }
+  RINGLET_DETAIL_INLINE u32 queue_to(u32 peer, u32 strand) const {
+    return queue_of_strand(links.number(peer, strand));
+  }
 
   RINGLET_DETAIL_INLINE u32 shard_of(Header to) const {
     return shards.owner(read_table(groups[to.group()].spread), to.index());
   }
 
-  RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {
+  RINGLET_DETAIL_INLINE u32 queue_here(Header to) const {
     // Both are worked out, since a branch would cost more.
     const u32 shard = shard_of(to);
     const u32 outlet = actor_queues + outlet_of(to.index());
     return to.group() == host_group ? outlet : shard;
+  }
+
+  /// Where there are links. What is `timed` is always for the node that has its timer.
+  RINGLET_DETAIL_INLINE u32 route(Header to, u32 strand) const {
+    const u32 home = home_of(to).node;
+    const u32 here = queue_here(to);
+    return home == links.self || to.form() == Form::timed ? here : queue_to(home, strand);
+  }
+  RINGLET_DETAIL_COLD u32 own_route(Header to) const { return route(to, links.own_strand()); }
+
+  RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {
+    return linked() ? own_route(to) : queue_here(to);
   }
 
   RINGLET_DETAIL_INLINE QueueWriter writer(u32 queue) const { return {arena, queues[queue]}; }

@@ -7,6 +7,10 @@
 // would have changed the sum. So there was none, and the groups were quiet.
 //
 // A marker goes as a broadcast, which a shard handles only after all that came before it.
+//
+// With several nodes, a front first goes down every strand of every link. A node sends its markers
+// once all its fronts have come, so they also lie behind whatever was in a link. It then sends its
+// share of the sum to the gateway. Each node has a PhaseState, and the gateway's has the waiter.
 #pragma once
 
 #include <ringlet/delivery.cuh>
@@ -30,12 +34,17 @@ struct PhaseState {
   u32 living_groups;
 
   alignas(128) u64 tally;  ///< The sum so far, above the clerks that have added to it.
+  u64 shares;              ///< The same for the nodes.
+  u64 fronts;              ///< That have come.
 };
 
 struct Marker {
   u32 phase_group;
   u32 phase_index;
-  u32 queues;
+  u32 value;  ///< The node's queues. In a share, its sum; in a front, whether it is the gateway's
+              ///< first.
+
+  constexpr Header phase() const { return Header::address(phase_group, phase_index); }
 };
 
 RINGLET_DETAIL_INLINE Header clerk_of(const Node& node, u32 queue) {
@@ -45,9 +54,10 @@ RINGLET_DETAIL_INLINE Header clerk_of(const Node& node, u32 queue) {
 
 /// A lost part of a wave would leave its phase waiting for good, so it overdraws if it must.
 template <class M>
-RINGLET_DETAIL_INLINE void post_surely(Worker& worker, Header header, u64 token, const M& message) {
+RINGLET_DETAIL_INLINE void post_surely(Worker& worker, u32 queue, Header header, u64 token,
+                                       const M& message) {
   constexpr u32 words = words_for(token_bytes + wire_size<M>());
-  while (!post_value(worker, header, token, message)) {
+  while (!post_to(worker, queue, header, token, bytes_of(message), wire_size<M>())) {
     worker.node().arena.refund(0 - words);
     worker.earn(words);
   }
@@ -55,7 +65,51 @@ RINGLET_DETAIL_INLINE void post_surely(Worker& worker, Header header, u64 token,
 
 RINGLET_DETAIL_APART void send_marker(Worker& worker, u32 queue, Marker marker) {
   const Header clerk = clerk_of(worker.node(), queue);
-  post_surely(worker, signal_to(clerk, Signal::wave, Form::broadcast), clerk.index() + 1, marker);
+  post_surely(worker, queue, signal_to(clerk, Signal::wave, Form::broadcast), clerk.index() + 1,
+              marker);
+}
+
+RINGLET_DETAIL_INLINE void send_markers(Worker& worker, Marker marker) {
+  marker.value = worker.node().shards.count + worker.node().seats_opened;
+  send_marker(worker, 0, marker);
+}
+
+RINGLET_DETAIL_APART void send_fronts(Worker& worker, Marker marker) {
+  const Node& node = worker.node();
+  RINGLET_DETAIL_ROLLED
+  for (u32 number = 0; number < node.links.count(); ++number) {
+    marker.value = node.links.self == gateway && number % node.links.strands == 0 ? 1 : 0;
+    post_surely(worker, node.queue_of_strand(number), signal_to({}, Signal::wave_front), 0, marker);
+  }
+}
+
+/// Adds to a tally. The last of `parts` to do so gets the whole in `sum`, and true.
+RINGLET_DETAIL_APART bool completes(u64& tally, u32& sum, u32 parts) {
+  const u64 share = u64{sum} << 32 | 1;
+  const u64 whole = fetch_add(tally, share) + share;
+  if (static_cast<u32>(whole) != parts) return false;
+  publish(tally, u64{0});
+  // Keeps the reset before the next wave's additions.
+  fence<Scope::node>();
+  sum = static_cast<u32>(whole >> 32);
+  return true;
+}
+
+RINGLET_DETAIL_INLINE PhaseState& state_of(const Node& node, Marker marker) {
+  return *reinterpret_cast<PhaseState*>(node.groups[marker.phase_group].states);
+}
+
+/// The marker has one node's sum.
+RINGLET_DETAIL_APART void add_share(Worker& worker, Marker share) {
+  const Node& node = worker.node();
+  if (node.links.self != gateway) {
+    return post_surely(worker, node.queue_to(gateway, 0), signal_to({}, Signal::wave_share), 0,
+                       share);
+  }
+  if (node.linked() && !completes(state_of(node, share).shares, share.value, node.links.nodes))
+    return;
+  post_surely(worker, node.shard_of(share.phase()), signal_to(share.phase(), Signal::wave_done), 0,
+              share.value);
 }
 
 /// Whether the group or phase whose first address this is has not been stopped.
@@ -65,19 +119,30 @@ RINGLET_DETAIL_INLINE bool still_exists(const Node& node, Header first) {
          (!first.pooled() || node.details_of(first).first == first);
 }
 
+/// A front or a share has come from another node.
+RINGLET_DETAIL_INLINE void meet_wave(Worker& worker, Signal signal, Marker marker) {
+  const Node& node = worker.node();
+  if (!still_exists(node, marker.phase())) return;
+  if (signal == Signal::wave_share) return add_share(worker, marker);
+  if (marker.value != 0) send_fronts(worker, marker);
+  // What came before this front has its tickets before any marker does.
+  fence<Scope::node>();
+  if (completes(state_of(node, marker).fronts, marker.value, node.links.count()))
+    send_markers(worker, marker);
+}
+
 RINGLET_DETAIL_INLINE void pass_marker(Worker& worker, const Delivery& delivery) {
   const Node& node = worker.node();
   const auto marker = read_as<Marker>(delivery.message());
-  const Header address = Header::address(marker.phase_group, marker.phase_index);
-  if (!still_exists(node, address)) return;
+  if (!still_exists(node, marker.phase())) return;
   const u32 queue = node.shard_of(delivery.header);
   const u32 first_child = queue * wave_branches + 1;
   RINGLET_DETAIL_ROLLED
-  for (u32 i = first_child; i < marker.queues && i < first_child + wave_branches; ++i) {
+  for (u32 i = first_child; i < marker.value && i < first_child + wave_branches; ++i) {
     send_marker(worker, i, marker);
   }
 
-  auto& phase = *reinterpret_cast<PhaseState*>(node.groups[address.group()].states);
+  PhaseState& phase = state_of(node, marker);
   u32 handled = 0;
   RINGLET_DETAIL_ROLLED
   for (const Header& group : phase.groups) {
@@ -85,13 +150,8 @@ RINGLET_DETAIL_INLINE void pass_marker(Worker& worker, const Delivery& delivery)
     if (still_exists(node, group))
       handled += observe(node.details_of(group).activity[queue].messages);
   }
-  const u64 share = u64{handled} << 32 | 1;
-  const u64 tally = fetch_add(phase.tally, share) + share;
-  if (static_cast<u32>(tally) != marker.queues) return;
-  publish(phase.tally, u64{0});
-  // Keeps the reset before the next wave's additions.
-  fence<Scope::node>();
-  post_surely(worker, signal_to(address, Signal::wave_done), 0, static_cast<u32>(tally >> 32));
+  if (completes(phase.tally, handled, marker.value))
+    add_share(worker, {marker.phase_group, marker.phase_index, handled});
 }
 
 RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
@@ -128,7 +188,8 @@ RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
   }
   phase.living_groups = living;
   if (phase.waves < 2) ++phase.waves;
-  send_marker(worker, 0, {self.group(), self.index(), node.shards.count + node.seats_opened});
+  const Marker marker{self.group(), self.index(), 0};
+  node.linked() ? send_fronts(worker, marker) : send_markers(worker, marker);
   return status_ok;
 }
 

@@ -29,6 +29,11 @@ constexpr Header address_in_pool(Header any, u64 number) {
                          static_cast<u32>(number));
 }
 
+/// The group's id, or the first of a pool's.
+constexpr u32 first_id_of(Header address) {
+  return (address.pooled() ? address_in_pool(address, 0) : address).group();
+}
+
 /// A group's actors are dealt out to the shards in runs, so that shards share no cache line.
 struct alignas(8) Spread {
   u32 position_mask;  ///< Hides a pool's generation.
@@ -55,8 +60,8 @@ struct alignas(32) GroupEntry {
 
 struct alignas(32) BufferEntry {
   std::byte* data;
-  u64 bytes;
-  u32 id;  ///< The whole id; its low bits are the entry's place in the table.
+  u64 bytes;  ///< Zero if it is in another process.
+  u32 id;     ///< The whole id; its low bits are the entry's place in the table.
 };
 
 struct Shards {

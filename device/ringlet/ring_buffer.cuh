@@ -1,5 +1,5 @@
-// A single-producer, single-consumer ring of slots between the host and a node: a lane going in, an
-// outlet coming out. Each side only loads and stores, since a GPU has no atomics on host memory.
+// A single-producer, single-consumer ring of slots: a lane from the host, an outlet to it, or a
+// strand between nodes. Each side only loads and stores, since a GPU has no atomics on host memory.
 //
 // A word's lap bit tells whether it belongs to the position asked for, so a reader needs neither
 // the producer's cursor nor a fence, and nobody clears a slot.
@@ -12,6 +12,7 @@ namespace ringlet::detail {
 /// Lies directly before the slots.
 struct RingCursors {
   alignas(128) u32 tail;  ///< Past the last whole message. Lanes only: it sizes wide reads.
+  u32 pressed;            ///< Strands only: whether the producer's node is short of credit.
   alignas(128) u32 head;  ///< Slots before it may be written again.
 };
 
@@ -26,7 +27,7 @@ struct RingBuffer {
 
   /// Makes the ring empty at `first_ticket`, before either side uses it.
   void reset() const {
-    *cursors = {first_ticket, first_ticket};
+    *cursors = {first_ticket, 0, first_ticket};
     for (u32 i = 0; i < capacity; ++i) {
       slot(first_ticket + i) = with_lap({}, !lap_at(first_ticket + i));
     }
@@ -52,6 +53,22 @@ struct RingBuffer {
   /// Whether `word`, peeked at most one lap past the head, was written for `position`.
   RINGLET_DETAIL_INLINE bool holds(u32 position, Word word) const {
     return header_of(word).lap() == lap_at(position);
+  }
+  /// The words of the message that starts at `position`, or zero unless its last one has arrived.
+  RINGLET_DETAIL_INLINE u32 whole_message(u32 position) const {
+    const Word first = peek(position);
+    if (!holds(position, first)) return 0;
+    if (!header_of(first).more()) return 1;
+    const Word second = peek(position + 1);
+    if (!holds(position + 1, second)) return 0;
+    const u32 words = header_of(second).total_words();
+    return holds(position + words - 1, peek(position + words - 1)) ? words : 0;
+  }
+  /// A word of such a message. It has been written, but a warp's stores arrive in any order.
+  RINGLET_DETAIL_INLINE Word await(u32 position) const {
+    Word word = peek(position);
+    while (!holds(position, word)) word = peek(position);
+    return word;
   }
   /// Pairs with `publish_tail`: the words before it need no check.
   RINGLET_DETAIL_INLINE u32 tail() const { return load_acquire(cursors->tail); }

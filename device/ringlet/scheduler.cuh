@@ -2,34 +2,21 @@
 // only.
 #pragma once
 
+#include <ringlet/ferry.cuh>
 #include <ringlet/intake.cuh>
 #include <ringlet/seat.cuh>
 #include <ringlet/turns.cuh>
 
 namespace ringlet::detail {
 
-/// A warp copies its queue to the host word for word, as far as the outlet has room. A word's
-/// ticket is its position in the outlet.
 RINGLET_DETAIL_INLINE void run_outlet(const Node& node, const Lease& lease, u32 outlet) {
-  const u32 thread = thread_in_warp();
-  const u32 queue = node.actor_queues + outlet;
-  const RingBuffer ring = node.outlets[outlet];
-  QueueReader reader = node.reader(queue);
-  u32 limit = reader.head();
+  Pump pump{node, node.actor_queues + outlet, node.outlets[outlet]};
   for (bool stop = false; !stop;) {
     const u32 stopped_lease = observe(node.stop_flags[blockIdx.x].lease);
-    Word word;
-    u32 count = count_bits(leading_run(ballot(reader.peek(thread, word))));
-    if (count > limit - reader.head()) {
-      limit = from_thread(0, ring.limit());
-      if (count > limit - reader.head()) count = limit - reader.head();
-    }
-    if (thread < count) ring.write(reader.head() + thread, word);
-    reader.advance(count, thread == 0);
-    if (thread == 0 && count != 0) node.arena.refund(count);
+    pump.step();
     stop = ballot(stopped_lease == lease.number) != 0;
   }
-  if (thread == 0) node.consumers[queue].queue = reader.save();
+  pump.save();
 }
 
 /// A warp waits for the end of the lease, and then tells every block.
@@ -90,7 +77,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     fence<Scope::node>();
     last = fetch_add(node.counters->blocks_done, 1) + 1 == gridDim.x;
     fence<Scope::node>();
-    sums = {never_due, 0};
+    sums = {never_due, 0, 0};
   }
   if (__syncthreads_or(last) == 0) return;
 
@@ -101,6 +88,9 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     heads += node.consumers[queue].queue.head;
   }
   atomicAdd(&sums.consumed, heads);
+  for (u32 number = thread; number < node.links.count(); number += block_threads) {
+    atomicAdd(&sums.balance, balance_of(node, number));
+  }
   if (HasTimers && lease.timers_fire != 0) {
     const u64 earliest = node.timers.earliest(thread, block_threads);
     if (earliest != never_due) atomicMin(&sums.next_timer, earliest);
@@ -113,6 +103,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   if (thread < shortage_count) report.shortages[thread] = node.counters->shortages[thread];
   if (thread == 0) {
     report.next_timer = sums.next_timer;
+    report.balance = sums.balance;
     report.consumed = sums.consumed;
     report.busy = busy ? 1 : 0;
     node.counters->blocks_done = 0;
@@ -140,18 +131,23 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
     // With block teams, neighbouring shards lie in different blocks, so that a few get one each.
     const u32 shard = needs.block_teams ? warp * shard_blocks + place : place * block_warps + warp;
     WarpShard<Program>{node, lease, shard, stages[warp], {lease, hall, memory}}.run();
+  } else if (blockIdx.x < node.intake_blocks && node.linked()) {
+    run_landing(node, lease, true, warp * node.intake_blocks + blockIdx.x, 1);
   } else if (blockIdx.x < node.intake_blocks) {
     Intake{node, lease, intake, reinterpret_cast<u64*>(dynamic)}.run();
+  } else if (place - shard_blocks < node.links.blocks) {
+    run_link_block(node, lease, place - shard_blocks);
   } else if (blockIdx.x > node.intake_blocks) {
     if constexpr (needs.seats) {
-      SeatBlock<Program>{node, lease, place - shard_blocks, stages[0], hall, memory}.run();
+      const u32 seat = place - shard_blocks - node.links.blocks;
+      SeatBlock<Program>{node, lease, seat, stages[0], hall, memory}.run();
     }
   } else if (warp < outlet_count) {
     run_outlet(node, lease, warp);
   } else if (warp == outlet_count) {
     keep_time(node, lease);
   } else if constexpr (needs.timers) {
-    if (lease.timers_fire != 0 && node.timers.free.capacity != 0) run_timers(node, lease);
+    if (lease.timers_fire != 0 && node.timers.size != 0) run_timers(node, lease);
   }
   report_if_last<needs.timers>(node, lease);
 }

@@ -1,6 +1,7 @@
 // Users' messages and answers, on their way from a handler into slots.
 #pragma once
 
+#include <ringlet/broadcast.cuh>
 #include <ringlet/notices.hpp>
 #include <ringlet/pool.hpp>
 #include <ringlet/serializer.cuh>
@@ -49,8 +50,8 @@ RINGLET_DETAIL_APART void serialize(Serializer& to, const M& message) {
 }
 
 template <class Key, class M>
-RINGLET_DETAIL_APART Shortage post_packed(Worker& worker, Header header, u64 token, const Key& key,
-                                          const M& message) {
+RINGLET_DETAIL_APART Shortage post_packed(Worker& worker, u32 queue, Header header, u64 token,
+                                          const Key& key, const M& message) {
   const Node& node = worker.node();
   header.bits |= packed_bit;
   Serializer measure;
@@ -63,7 +64,7 @@ RINGLET_DETAIL_APART Shortage post_packed(Worker& worker, Header header, u64 tok
     const u32 words =
         words_for(token_size + wire_size<PackedHead>() + wire_size<Key>() + head.size);
     if (!worker.spend(words)) return Shortage::queues;
-    SlotStream slots{node.writer(node.queue_of(header)), header, words};
+    SlotStream slots{node.writer(queue), header, words};
     slots.put(bytes_of(token), token_size);
     slots.put(bytes_of(head), sizeof head);
     slots.put(wire_start(&key), wire_size<Key>());
@@ -75,8 +76,7 @@ RINGLET_DETAIL_APART Shortage post_packed(Worker& worker, Header header, u64 tok
 
   // A body has one reader.
   if (header.form() == Form::broadcast) return Shortage::bodies;
-  const BodyRoute route =
-      header.group() == host_group ? BodyRoute::to_host : BodyRoute::within_node;
+  const BodyRoute route = queue < node.actor_queues ? BodyRoute::within_node : BodyRoute::from_node;
   const BodyRing& ring = node.ring_for(route);
   const u32 unit = ring.reserve(size);
   if (unit == BodyRing::no_room) return Shortage::bodies;
@@ -85,7 +85,8 @@ RINGLET_DETAIL_APART Shortage post_packed(Worker& worker, Header header, u64 tok
   // Pairs with the fence in `open_packed`, or with the host's read of the outlet.
   fence<Scope::system>();
   head = PackedHead::at(head.size, route, unit);
-  if (post_value(worker, header, token, join(head, key))) return Shortage::none;
+  const auto wire = join(head, key);
+  if (post_to(worker, queue, header, token, bytes_of(wire), sizeof wire)) return Shortage::none;
   ring.release(unit);
   return Shortage::queues;
 }
@@ -102,45 +103,43 @@ RINGLET_DETAIL_INLINE Deserializer open_packed(const Node& node, const u32* mess
 
 /// Says what was lacking, and leaves the counting to the caller.
 template <class Key, class M>
-RINGLET_DETAIL_INLINE Shortage try_send(Worker& worker, Header header, u64 token, const Key& key,
-                                        const M& message) {
+RINGLET_DETAIL_INLINE Shortage try_send(Worker& worker, u32 queue, Header header, u64 token,
+                                        const Key& key, const M& message) {
   if constexpr (is_packed<M>) {
-    return worker.apart([header, token, key, message = held(message)](Worker& apart) {
-      return post_packed(apart, header, token, key, *message);
+    return worker.apart([queue, header, token, key, message = held(message)](Worker& apart) {
+      return post_packed(apart, queue, header, token, key, *message);
     });
   } else {
-    return worker.post(header, token, join(key, message)) ? Shortage::none : Shortage::queues;
+    return worker.post(queue, header, token, join(key, message)) ? Shortage::none
+                                                                 : Shortage::queues;
   }
 }
 
 template <class Key, class M>
 RINGLET_DETAIL_INLINE bool send(Worker& worker, Header header, u64 token, const Key& key,
                                 const M& message) {
-  const Shortage shortage = try_send(worker, header, token, key, message);
+  const Shortage shortage =
+      try_send(worker, worker.node().queue_of(header), header, token, key, message);
   if (shortage != Shortage::none) worker.node().count_lost(shortage);
   return shortage == Shortage::none;
 }
 
-/// A broadcast's part for one actor may go as a tell, unless that would read as one with a key, or
-/// let some receivers have a body that the others cannot.
-constexpr Form form_of_part(Header to, bool alone) {
-  return alone && !to.pooled() && !to.packed() ? Form::tell : Form::broadcast;
-}
-
-/// Sends to the actors from `to` up to `end`, through the same queues that tells take.
+/// Sends to the actors from `to` up to `end`.
 template <class M>
 RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M& message) {
   const Node& node = worker.node();
-  const Spread spread = node.groups[to.group()].spread;
-  node.shards.for_each_part(spread, to.index(), end, [&](u32 index, bool alone) {
-    const Header part = to.with_index(index);
+  const BroadcastParts parts{node, to, end, true, node.linked() ? node.links.own_strand() : 0};
+  RINGLET_DETAIL_ROLLED
+  for (u32 i = 0; i < parts.size(); ++i) {
+    const BroadcastPart part = parts[i];
+    if (part.end == 0) continue;
     const Shortage shortage =
-        form_of_part(to, alone) == Form::tell
-            ? try_send(worker, part.with_form(Form::tell), 0, NoKey{}, message)
-            : try_send(worker, part.with_form(Form::broadcast), end, NoKey{}, message);
-    if (shortage == Shortage::none) return;
-    node.count_lost(shortage, to.pooled() ? 1 : node.shards.count_on_shard(spread, index, end));
-  });
+        part.header.form() == Form::tell
+            ? try_send(worker, part.queue, part.header.with_form(Form::tell), 0, NoKey{}, message)
+            : try_send(worker, part.queue, part.header.with_form(Form::broadcast), part.end,
+                       NoKey{}, message);
+    if (shortage != Shortage::none) parts.lose(part, shortage);
+  }
 }
 
 /// Counts a dead letter, and tells whoever wants to know of them.
@@ -176,23 +175,33 @@ RINGLET_DETAIL_INLINE void reply(u64 token, u32 status, const R& value) {
 struct ReturnPath {
   Header header;
   u64 token;
+  u32 queue;
 };
 
-/// An actor's request is answered inside the node; one that has ended, to the null address. The
-/// host decides for its own promises, since it knows whether anyone still waits.
+/// An actor's request is answered on the node that has its timer; one that has ended, to the null
+/// address. The host decides for its own promises, since it knows whether anyone still waits.
 RINGLET_DETAIL_INLINE ReturnPath return_path(const Node& node, u64 token, u32 status) {
-  if (is_request(token)) {
-    return {node.timers.asker_of({token}).with_form(Form::timed),
-            TimerToken{token}.with_status(status).bits};
+  if (!is_request(token)) {
+    const Header host = Header::address(host_group, answers_port);
+    return {host.with_form(Form::answer).with_message(status), token, node.queue_of(host)};
   }
-  const Header host = Header::address(host_group, answers_port);
-  return {host.with_form(Form::answer).with_message(status), token};
+  const u32 home = node.linked() ? node.timers.home_of(TimerToken{token}.record()) : 0;
+  const bool here = home == node.links.self;
+  const Header asker = here ? node.timers.asker_of({token}) : Header{};
+  return {asker.with_form(Form::timed), TimerToken{token}.with_status(status).bits,
+          here ? node.shard_of(asker) : node.queue_to(home, node.links.own_strand())};
 }
 
-/// An actor must not wait for good for an answer that there was no room to send.
+/// An actor must not wait for good for an answer that there was no room to send. One on another
+/// node can only be told if there is credit for a word.
 RINGLET_DETAIL_COLD void lose_answer(const Node& node, u64 token, Shortage shortage) {
   node.count_lost(shortage);
-  if (is_request(token)) node.timers.give_up({token});
+  if (!is_request(token)) return;
+  const ReturnPath path = return_path(node, token, status_of(DeadLetterReason::out_of_memory));
+  if (path.queue < node.actor_queues) return node.timers.give_up({token});
+  Worker spare{node};
+  post_to(spare, path.queue, path.header, path.token, nullptr, 0);
+  node.arena.refund(spare.surrender());
 }
 
 /// Ends any kind of ask. For a reply cell, the bytes can only be a Failure.
@@ -201,7 +210,7 @@ RINGLET_DETAIL_APART void answer_bytes(Worker& worker, u64 token, u32 status,
   if (token == 0) return;
   if (!is_cell(token) || size != 0) {
     const ReturnPath path = return_path(worker.node(), token, status);
-    if (post_bytes(worker, path.header, path.token, bytes, size)) return;
+    if (post_to(worker, path.queue, path.header, path.token, bytes, size)) return;
     if (!is_cell(token)) return lose_answer(worker.node(), token, Shortage::queues);
   }
   reply(token | no_value_bit, status, NoValue{});
@@ -220,7 +229,7 @@ RINGLET_DETAIL_INLINE void end_ask(Worker& worker, u64 token, u32 status, const 
 template <class R>
 RINGLET_DETAIL_INLINE void answer(Worker& worker, u64 token, const R& value) {
   const ReturnPath path = return_path(worker.node(), token, status_ok);
-  const Shortage shortage = try_send(worker, path.header, path.token, NoKey{}, value);
+  const Shortage shortage = try_send(worker, path.queue, path.header, path.token, NoKey{}, value);
   if (shortage == Shortage::none) return;
   lose_answer(worker.node(), token, shortage);
   if constexpr (is_packed<R>) {

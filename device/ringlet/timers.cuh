@@ -10,7 +10,7 @@
 #pragma once
 
 #include <ringlet/free_list.cuh>
-#include <ringlet/slot.cuh>
+#include <ringlet/homes.cuh>
 
 namespace ringlet::detail {
 
@@ -18,6 +18,11 @@ inline constexpr u64 never_due = ~u64{0};
 inline constexpr u32 max_timer_bytes = 32;
 inline constexpr u32 timers_per_leaf = 32;
 inline constexpr u32 max_timers = 1 << 26;
+
+/// How many of the first `count` records are every `nodes`th from `self` on.
+constexpr u32 share_of_timers(u32 count, u32 nodes, u32 self) {
+  return (count + nodes - 1 - self) / nodes;
+}
 
 /// One use of a record: its number, a status, and the record's serial.
 struct TimerToken {
@@ -68,13 +73,26 @@ struct TimerTable {
   TimerRecord* records;
   u64* urgencies;
   u64* leaves;
-  FreeList free;  ///< Its capacity is zero until an actor that needs timers is spawned.
+  FreeList free;
+  u32 size;  ///< Zero until an actor that needs timers is spawned.
+
+  // Nodes share out the records' numbers, which tokens keep when an actor moves. Each node has a
+  // whole table, and uses only its own records: every `nodes`th, but for the first few once any has
+  // moved.
+  u32 nodes;
+  u32 self;
+  u32 listed;
+  const u16* homes;  ///< Of those first `listed` ones.
+
+  RINGLET_DETAIL_INLINE u32 home_of(u32 record) const {
+    return record < listed ? homes[record] : size == 0 ? gateway : record % nodes;
+  }
 
   // For the owner.
 
   /// Null if the table is full.
   RINGLET_DETAIL_INLINE TimerToken open(Header owner, const TimerPlan& plan) const {
-    const u64 taken = free.take([](u32 n) { return n + 1; });
+    const u64 taken = free.take([this](u32 n) { return n * nodes + self + 1; });
     if (taken == 0) return {};
     const auto number = static_cast<u32>(taken - 1);
     TimerRecord& record = records[number];
@@ -96,7 +114,7 @@ struct TimerTable {
 
   /// The owner is read first: if it is the caller, nobody else is changing the record.
   RINGLET_DETAIL_INLINE bool belongs_to(Header actor, TimerToken token) const {
-    return token.record() < free.capacity &&
+    return token.record() < size && actor.group() != null_group &&
            Header{observe(records[token.record()].owner)}.receiver() == actor.receiver() &&
            static_cast<u32>(observe(records[token.record()].serial)) == token.serial();
   }
@@ -150,7 +168,7 @@ struct TimerTable {
 
   /// Where the answer to a request goes; null if it has ended.
   RINGLET_DETAIL_INLINE Header asker_of(TimerToken token) const {
-    if (token.record() >= free.capacity) return {};
+    if (token.record() >= size) return {};
     const TimerRecord& record = records[token.record()];
     const Header owner{observe(record.owner)};
     return static_cast<u32>(observe(record.serial)) == token.serial() ? owner : Header{};
@@ -165,8 +183,14 @@ struct TimerTable {
     schedule(token.record(), 0);
   }
 
+  /// No record from here on has been used, if the free list has given out that many fresh ones.
+  RINGLET_DETAIL_INLINE u32 extent(u32 fresh) const {
+    const u32 dealt = fresh * nodes < size ? fresh * nodes : size;
+    return dealt > listed ? dealt : listed;
+  }
+
   RINGLET_DETAIL_INLINE u32 leaves_in_use() const {
-    return free.capacity == 0 ? 0 : (free.ever_used() + timers_per_leaf - 1) / timers_per_leaf;
+    return size == 0 ? 0 : (extent(free.ever_used()) + timers_per_leaf - 1) / timers_per_leaf;
   }
 
   /// The earliest deadline, or an earlier time, among every `step`th leaf from `first` on.

@@ -90,13 +90,13 @@ class Worker {
     return held;
   }
 
-  /// False if there is no credit for it.
+  /// To the queue with that number. False if there is no credit for it.
   template <class M>
-  RINGLET_DETAIL_INLINE bool post(Header header, u64 token, const M& message) {
+  RINGLET_DETAIL_INLINE bool post(u32 number, Header header, u64 token, const M& message) {
     const auto sent = letter(header, token, message);
     const u32 words = sent.words();
     if (!spend(words)) return false;
-    const QueueWriter queue = node_.writer(node_.queue_of(header));
+    const QueueWriter queue = node_.writer(number);
     Claim claim = queue.claim(words);
     for_each_word<M>(words,
                      [&](u32 i) { queue.write(claim.page, claim.ticket + i, sent.word(i)); });
@@ -145,16 +145,21 @@ class Worker {
 
 // The engine's own sends share this one copy of `post`. Call them only inside `Worker::apart`.
 
-RINGLET_DETAIL_APART bool post_bytes(Worker& worker, Header header, u64 token,
-                                     const std::byte* bytes, u32 size) {
+RINGLET_DETAIL_APART bool post_to(Worker& worker, u32 number, Header header, u64 token,
+                                  const std::byte* bytes, u32 size) {
   const Letter<> sent{header, token, bytes, size};
   const u32 words = sent.words();
   if (!worker.spend(words)) return false;
-  const QueueWriter queue = worker.node().writer(worker.node().queue_of(header));
+  const QueueWriter queue = worker.node().writer(number);
   Claim claim = queue.claim(words);
   RINGLET_DETAIL_ROLLED
   for (u32 i = 0; i < words; ++i) queue.write(claim.page, claim.ticket + i, sent.word(i));
   return true;
+}
+
+RINGLET_DETAIL_APART bool post_bytes(Worker& worker, Header header, u64 token,
+                                     const std::byte* bytes, u32 size) {
+  return post_to(worker, worker.node().queue_of(header), header, token, bytes, size);
 }
 
 template <class M>

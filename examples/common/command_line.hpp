@@ -8,6 +8,8 @@
 #include <set>
 #include <string_view>
 
+#include "anywhere.hpp"
+
 namespace example {
 
 struct Program {
@@ -51,8 +53,10 @@ int execute(const Program& program, int argc, char** argv, Run run) try {
     }
     arguments.given.insert(word);
   }
-  run(arguments);
-  return 0;
+  return run_anywhere([&] {
+    run(arguments);
+    return 0;
+  });
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s: %s\n", program.name, error.what());
   return 1;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "../common/anywhere.hpp"
 #include "input.hpp"
 #include "search.hpp"
 
@@ -130,12 +131,13 @@ int main(int argc, char** argv) try {
   const auto arguments = shortest_paths::read_arguments(argc, argv);
   if (arguments.help) {
     std::fputs(shortest_paths::usage, stdout);
-  } else if (arguments.check) {
-    shortest_paths::check_generated(arguments);
-  } else {
-    shortest_paths::print_distances(arguments);
+    return 0;
   }
-  return 0;
+  return example::run_anywhere([&] {
+    arguments.check ? shortest_paths::check_generated(arguments)
+                    : shortest_paths::print_distances(arguments);
+    return 0;
+  });
 } catch (const shortest_paths::BadUsage& error) {
   std::fprintf(stderr, "shortest-paths: %s\n%s", error.what(), shortest_paths::usage);
   return 2;

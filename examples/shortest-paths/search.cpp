@@ -39,7 +39,7 @@ ringlet::Group<Vertex> spawn_vertices(ringlet::System& system, const Graph& grap
                                       ringlet::Group<Waitlist> waitlists) {
   std::vector<Edge> edges(graph.targets.size());
   for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = {graph.targets[i], graph.weights[i]};
-  const ringlet::Buffer<const Edge> shared = system.upload(edges);
+  const ringlet::Buffer<const Edge> shared = system.replicate(edges);
   std::vector<Vertex> states;
   states.reserve(graph.size());
   for (std::uint32_t vertex = 0; vertex < graph.size(); ++vertex) {

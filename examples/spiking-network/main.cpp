@@ -87,7 +87,7 @@ SpikeTrain run_sequentially(const Network& network) {
 SpikeTrain run_as_actors(const Network& network) {
   ringlet::System system;
   ringlet::Inbox<Spike> spikes{system};
-  const ringlet::Buffer<const Synapse> synapses = system.upload(network.synapses);
+  const ringlet::Buffer<const Synapse> synapses = system.replicate(network.synapses);
   std::vector<Neuron> states;
   for (std::size_t neuron = 0; neuron < neuron_count; ++neuron) {
     states.emplace_back(network.biases[neuron],

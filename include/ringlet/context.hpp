@@ -29,8 +29,10 @@ class Context {
   RINGLET_DETAIL_INLINE Ref<A> self() const { return make<Ref<A>>(site_.self); }
 
   /// This actor's place in its group. In a pool or a keyed group, one that no other living actor
-  /// has, below the capacity.
-  RINGLET_DETAIL_INLINE std::uint32_t index() const { return site_.index; }
+  /// of its node has, below the capacity.
+  RINGLET_DETAIL_INLINE std::uint32_t index() const {
+    return detail::index_in_group(node(), site_);
+  }
 
   /// All the actors that were spawned with this one. Null in a pool or a keyed group.
   RINGLET_DETAIL_INLINE Group<A> group() const {
@@ -220,7 +222,7 @@ class Context {
                                  const Arguments&... arguments) {
     static_assert(sizeof...(Arguments) <= detail::JournalLine::max_arguments,
                   "ctx.log takes at most six arguments");
-    worker_.apart([=, site = site_](Worker& apart) {
+    worker_.apart([=, site = detail::Site{site_.self, index()}](Worker& apart) {
       detail::JournalLine line{site, detail::LineKind::log, level};
       line.format_size = static_cast<detail::u8>(line.append(format));
       (line.add(arguments), ...);
@@ -233,13 +235,17 @@ class Context {
     log(LogLevel::info, format, arguments...);
   }
 
-  /// The buffer's elements, valid until the handler returns. Empty if the buffer is null or
-  /// released. Open it once in a handler, not once for each element: on a GPU it costs a fence.
+  /// The buffer's elements, valid until the handler returns. Empty if the buffer is null,
+  /// released or in another process. Open it once in a handler, not once for each element: on a GPU
+  /// it costs a fence.
   template <class T>
   RINGLET_DETAIL_INLINE std::span<T> view(Buffer<T> buffer) {
     const detail::BufferId place = id(buffer);
     const detail::BufferEntry entry = node().buffers[place.number() % detail::table_entries];
-    if (entry.id != place.number() || place.offset() + place.bytes > entry.bytes) return {};
+    if (entry.id != place.number() || place.offset() + place.bytes > entry.bytes) {
+      if (entry.id == place.number()) node().note(detail::Shortage::buffers);
+      return {};
+    }
     // Acquires what the sender of this message released.
     detail::fence<detail::Scope::node>();
     has_viewed_ = true;

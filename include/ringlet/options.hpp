@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <ringlet/time.hpp>
 #include <string_view>
+#include <vector>
 
 namespace ringlet {
 
@@ -16,14 +17,28 @@ enum class Backend {
 /// "automatic", "cpu" or "cuda".
 std::string_view to_string(Backend backend);
 
+/// A place for actors to run. One may be listed several times, and is then shared out.
+struct NodeSpec {
+  Backend backend = Backend::cpu;  ///< Not `automatic`.
+  int device = 0;
+};
+
 struct Options {
   Backend backend = Backend::automatic;
   /// The CUDA device's ordinal.
   int device = 0;
   /// The part of the GPU's SMs that get a block of the ring kernel, above 0 and at most 1.
   double gpu_share = 1.0;
-  /// The CPU backend's shards, each with a thread. Zero means one for each usable core but one.
+  /// A CPU node's shards, each with a thread. With zero, the CPU nodes share the usable cores but
+  /// one.
   unsigned cpu_threads = 0;
+
+  /// In place of `backend` and `device`. If it is empty and `backend` is automatic, RINGLET_NODES
+  /// gives it. The sizes below are then those of each node, but for `max_timers`.
+  std::vector<NodeSpec> nodes{};
+  /// Whether GPUs that can do so write into each other's memory. Else they go through pinned
+  /// memory.
+  bool peer_access = true;
 
   /// The cap on queued messages, at 16 bytes a slot. Host senders wait once a quarter is in use.
   std::size_t queue_bytes = std::size_t{512} << 20;

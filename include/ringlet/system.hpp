@@ -13,6 +13,7 @@
 #include <ringlet/detail/serving.hpp>
 #include <ringlet/detail/signalling.hpp>
 #include <ringlet/options.hpp>
+#include <ringlet/placement.hpp>
 #include <ringlet/reload.hpp>
 #include <ringlet/sender.hpp>
 #include <span>
@@ -58,65 +59,89 @@ class System : public detail::Signalling<System> {
   System(const System&) = delete;
   System& operator=(const System&) = delete;
 
-  /// The backend in use: never `automatic`.
+  /// The backend in use, or that of the first node: never `automatic`.
   Backend backend() const;
-  /// For people to read: the GPU's name, or the number of CPU threads.
+  /// For people to read: the GPU's name or the number of CPU threads, for each node.
   std::string device_name() const;
 
   /// `count` actors, each value-initialised.
   template <class A>
-  Group<A> spawn(std::size_t count) {
-    return spawn<A>(count, *std::make_unique<A>());
+  Group<A> spawn(std::size_t count, const Placement& placement = Placement::blocks()) {
+    return spawn<A>(count, *std::make_unique<A>(), placement);
   }
 
   /// `count` copies of `initial`.
   template <class A>
-  Group<A> spawn(std::size_t count, const A& initial) {
-    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, {}));
+  Group<A> spawn(std::size_t count, const A& initial,
+                 const Placement& placement = Placement::blocks()) {
+    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, {}), placement);
   }
 
   template <class A>
-  Group<A> spawn(std::size_t count, const A& initial, const Supervision& supervision) {
+  Group<A> spawn(std::size_t count, const A& initial, const Supervision& supervision,
+                 const Placement& placement = Placement::blocks()) {
     static_assert(detail::has_lifecycle<A>);
-    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, supervision));
+    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, supervision),
+                          placement);
   }
 
   /// One actor for each state.
   template <class A>
-  Group<A> spawn(std::span<const A> states) {
-    return make<Group<A>>(detail::plan_group(states.size(), states, {}));
+  Group<A> spawn(std::span<const A> states, const Placement& placement = Placement::blocks()) {
+    return make<Group<A>>(detail::plan_group(states.size(), states, {}), placement);
   }
 
   template <class A>
-  Group<A> spawn(std::span<const A> states, const Supervision& supervision) {
+  Group<A> spawn(std::span<const A> states, const Supervision& supervision,
+                 const Placement& placement = Placement::blocks()) {
     static_assert(detail::has_lifecycle<A>);
-    return make<Group<A>>(detail::plan_group(states.size(), states, supervision));
+    return make<Group<A>>(detail::plan_group(states.size(), states, supervision), placement);
   }
 
   using Signalling::spawn;
 
-  /// Room for `capacity` living actors, and none yet.
+  /// Room for `capacity` living actors on each of its nodes, and none yet.
   template <class A>
-  Pool<A> pool(std::size_t capacity) {
-    return pool<A>(capacity, *std::make_unique<A>());
+  Pool<A> pool(std::size_t capacity, const Placement& placement = Placement::blocks()) {
+    return pool<A>(capacity, *std::make_unique<A>(), {}, placement);
   }
 
   template <class A>
-  Pool<A> pool(std::size_t capacity, const A& initial, const Supervision& supervision = {}) {
-    return make<Pool<A>>(detail::plan_pool(capacity, initial, supervision));
+  Pool<A> pool(std::size_t capacity, const A& initial, const Supervision& supervision = {},
+               const Placement& placement = Placement::blocks()) {
+    return make<Pool<A>>(detail::plan_pool(capacity, initial, supervision), placement);
   }
 
-  /// Room for `capacity` living actors, each made from `initial` by the first message to its key.
+  /// Room for `capacity` living actors on each of its nodes, each made from `initial` by the first
+  /// message to its key.
   template <class A>
-  Keyed<A> keyed(std::size_t capacity) {
-    return keyed<A>(capacity, *std::make_unique<A>());
+  Keyed<A> keyed(std::size_t capacity, const Placement& placement = Placement::blocks()) {
+    return keyed<A>(capacity, *std::make_unique<A>(), {}, placement);
   }
 
   template <class A>
-  Keyed<A> keyed(std::size_t capacity, const A& initial, const KeyedOptions& options = {}) {
+  Keyed<A> keyed(std::size_t capacity, const A& initial, const KeyedOptions& options = {},
+                 const Placement& placement = Placement::blocks()) {
     return make<Keyed<A>>(
-        detail::plan_keyed(capacity, initial, options.supervision, options.expire_after));
+        detail::plan_keyed(capacity, initial, options.supervision, options.expire_after),
+        placement);
   }
+
+  NodeIndex node_count() const;
+  /// Where it lives, or would if it had not ended.
+  NodeIndex node_of(AnyRef actor);
+
+  /// Places a Group, a slice of one, a Pool or a Keyed anew, with no message lost or out of order.
+  /// Gives how long all actors stood still. If it throws, nothing has moved.
+  template <template <class> class Actors, class A>
+  requires std::is_same_v<decltype(detail::Access::id(Actors<A>{})), detail::GroupId> Duration
+  move(Actors<A> actors, const Placement& placement) {
+    return move_group(detail::Access::id(actors), placement);
+  }
+
+  /// Moves a node's actors to the others in the same way. It gets no more until it is reopened.
+  Duration drain(NodeIndex node);
+  void reopen(NodeIndex node);
 
   /// A topic with room for `subscribers`.
   template <class M>
@@ -199,17 +224,19 @@ class System : public detail::Signalling<System> {
   template <class T>
   Buffer<T> allocate(std::size_t count) {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
-    return detail::Access::make<Buffer<T>>(allocate_buffer(count, sizeof(T), {}));
+    return detail::Access::make<Buffer<T>>(allocate_buffer(count, sizeof(T), {}, false));
   }
 
   /// A buffer with a copy of `values`, a span or other contiguous range.
   template <detail::Contiguous Values>
   Buffer<detail::ElementOf<Values>> upload(const Values& values) {
-    using T = detail::ElementOf<Values>;
-    static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
-    const std::span<const T> from{values};
-    return detail::Access::make<Buffer<T>>(
-        allocate_buffer(from.size(), sizeof(T), std::as_bytes(from)));
+    return buffer_of(values, false);
+  }
+
+  /// The same, but that each node gets a copy of its own, which can only be read.
+  template <detail::Contiguous Values>
+  Buffer<const detail::ElementOf<Values>> replicate(const Values& values) {
+    return buffer_of(values, true);
   }
 
   /// A buffer over the caller's memory, without a copy: device or pinned memory on a GPU, host
@@ -307,11 +334,20 @@ class System : public detail::Signalling<System> {
   detail::Mailbox& mailbox();
 
   template <class Handle>
-  Handle make(const detail::GroupPlan& plan) {
-    return detail::Access::make<Handle>(make_group(plan));
+  Handle make(const detail::GroupPlan& plan, const Placement& placement) {
+    return detail::Access::make<Handle>(make_group(plan, placement));
   }
 
-  detail::GroupId make_group(const detail::GroupPlan& plan);
+  template <class Values, class T = detail::ElementOf<Values>>
+  Buffer<T> buffer_of(const Values& values, bool replicated) {
+    static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
+    const std::span<const T> from{values};
+    return detail::Access::make<Buffer<T>>(
+        allocate_buffer(from.size(), sizeof(T), std::as_bytes(from), replicated));
+  }
+
+  detail::GroupId make_group(const detail::GroupPlan& plan, const Placement& placement);
+  Duration move_group(detail::GroupId group, const Placement& placement);
   detail::Header make_topic(std::size_t subscribers, detail::u32 message_size);
   detail::Header make_phase(std::span<const detail::GroupId> groups);
   void stop_group(detail::GroupId group);
@@ -320,7 +356,8 @@ class System : public detail::Signalling<System> {
   Sender seat_sender(detail::Header actor);
   detail::Header open_service(const std::string& name, detail::u32 message_size, bool packed,
                               detail::Service service);
-  detail::BufferId allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial);
+  detail::BufferId allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial,
+                                   bool replicated);
   detail::BufferId adopt_buffer(std::byte* data, std::size_t count, std::size_t size,
                                 std::size_t alignment);
   void read_buffer(detail::BufferId buffer, std::span<std::byte> values);

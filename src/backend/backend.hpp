@@ -15,6 +15,15 @@ struct CUstream_st;
 
 namespace ringlet::detail {
 
+/// What a system wants of a node.
+struct NodeRole {
+  int device;
+  double gpu_share;
+  u32 cpu_threads;
+  bool linked;  ///< It is one of several.
+  bool gateway;
+};
+
 struct NodeShape {
   u32 shards;
   u32 seats;    ///< Zero if dedicated actors live on the shards.
@@ -22,6 +31,8 @@ struct NodeShape {
   u32 lanes;
   u32 blocks;  ///< With every seat.
   u32 intake_blocks;
+  u32 link_blocks;
+  u32 landers;    ///< Warps or threads that can land strands side by side.
   u32 run_bytes;  ///< How much neighbouring state should stay on one shard.
   u32 largest_message;
   u32 queued_leases;  ///< How many may be launched and not yet waited for: 1 or 2.
@@ -35,6 +46,9 @@ struct NewCode {
   std::vector<ActorInterface> actors;  ///< All that it has code for.
 };
 
+/// An Allocator of ordinary memory.
+Memory map_host_memory(std::size_t bytes, std::string_view purpose);
+
 /// What runs a node. Pointers to node memory mean nothing to the host, except on the CPU.
 class NodeBackend {
  public:
@@ -43,17 +57,26 @@ class NodeBackend {
   virtual Backend kind() const = 0;
   virtual std::string name() const = 0;
   virtual NodeShape shape() const = 0;
+  /// The ordinal, if it is a GPU of this process.
+  virtual int device() const { return 0; }
+  /// Lets it use the other's memory as its own, if it can. Both are of this process.
+  virtual bool reach(const NodeBackend& /*other*/) { return false; }
 
   // For any thread. Each has finished when it returns.
 
   /// Memory that the host and the node can both load and store. It may outlive the backend.
-  virtual Allocator host_allocator() const = 0;
+  virtual Allocator host_allocator() const { return map_host_memory; }
   /// Zeroed node memory.
   virtual Memory allocate(std::size_t bytes, std::string_view purpose) = 0;
-  /// Either side may be node or host memory.
+  /// Within the node. In this process, either side may be host memory too.
   virtual void copy(std::span<std::byte> to, const std::byte* from) = 0;
-  /// Throws InvalidArgument if handlers could not use the memory.
-  virtual void check_reachable(std::span<const std::byte> memory) = 0;
+  /// From the host into the node.
+  virtual void write(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
+  /// From the node to the host.
+  virtual void read(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
+  virtual void zero(std::span<std::byte> memory) = 0;
+  /// Throws InvalidArgument if handlers could not use the memory, or with `from_cpu`, a CPU's.
+  virtual void check_reachable(std::span<const std::byte> /*memory*/, bool /*from_cpu*/) {}
   /// Puts a stand-in's lease in that stream, and does not wait for it. Only a GPU has them.
   virtual void launch_stand_in(const Node& /*node*/, const Lease& /*lease*/,
                                CUstream_st* /*stream*/) {}
@@ -68,7 +91,11 @@ class NodeBackend {
                                            const std::stop_token& stop) = 0;
   /// Only between leases. It cannot fail, and may leave the old code in `code`.
   virtual void install(NewCode& code) = 0;
+};
 
+/// One in this process.
+class LocalBackend : public NodeBackend {
+ public:
   // For the keeper's thread. Both throw if the backend has failed.
 
   virtual void launch(const Node& node, const Lease& lease) = 0;
@@ -76,8 +103,10 @@ class NodeBackend {
   virtual void await(u32 lease_number) = 0;
 };
 
-std::unique_ptr<NodeBackend> make_cpu_backend(const Options& options);
+std::unique_ptr<LocalBackend> make_cpu_backend(const NodeRole& role);
 /// Throws BackendUnavailable with the reason if there is no GPU that can run the actors.
-std::unique_ptr<NodeBackend> make_cuda_backend(const Options& options);
+std::unique_ptr<LocalBackend> make_cuda_backend(const NodeRole& role);
+/// Throws BackendUnavailable if there is no driver.
+int gpu_count();
 
 }  // namespace ringlet::detail

@@ -1,6 +1,10 @@
 #include "backend/modules.hpp"
 
+#include <algorithm>
 #include <mutex>
+#include <ringlet/error.hpp>
+
+#include "support/type_name.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -8,6 +12,7 @@ namespace {
 struct Registry {
   std::mutex mutex;
   std::vector<const ActorModule*> modules;
+  std::vector<TypeRegistration::Getter> types;
 };
 
 Registry& registry() {
@@ -25,6 +30,42 @@ ModuleRegistration::ModuleRegistration(ActorModule module) : module_(std::move(m
 ModuleRegistration::~ModuleRegistration() {
   const std::lock_guard lock{registry().mutex};
   std::erase(registry().modules, &module_);
+}
+
+TypeRegistration::TypeRegistration(Getter type) : type_(type) {
+  const std::lock_guard lock{registry().mutex};
+  registry().types.push_back(type);
+}
+
+TypeRegistration::~TypeRegistration() {
+  const std::lock_guard lock{registry().mutex};
+  registry().types.erase(std::find(registry().types.begin(), registry().types.end(), type_));
+}
+
+std::vector<const ActorType*> registered_types() {
+  const std::lock_guard lock{registry().mutex};
+  std::vector<const ActorType*> types;
+  for (const TypeRegistration::Getter type : registry().types) types.push_back(&type());
+  return types;
+}
+
+// Types in anonymous namespaces may share a name, so a later one has a mark for each before it.
+std::string portable_name(const ActorType& type) {
+  const std::string name = demangle(type.identity.name());
+  std::string marks;
+  for (const ActorType* other : registered_types()) {
+    if (other->identity == type.identity) break;
+    if (demangle(other->identity.name()) == name) marks += '\'';
+  }
+  return name + marks;
+}
+
+const ActorType& type_named(const std::string& name) {
+  for (const ActorType* type : registered_types()) {
+    if (name.starts_with(demangle(type->identity.name())) && portable_name(*type) == name)
+      return *type;
+  }
+  throw InvalidArgument{"there is no actor " + name + " here; load its library on every rank"};
 }
 
 std::vector<ActorModule> registered_modules() {

@@ -9,8 +9,7 @@ namespace ringlet::detail::cuda {
 namespace {
 
 CUdevice device_at(int ordinal) {
-  int count = 0;
-  check(driver().cuDeviceGetCount(&count), "counting the GPUs");
+  const int count = device_count();
   if (ordinal >= count) {
     throw BackendUnavailable{fmt::format("there is no GPU {}: the driver sees {}", ordinal, count)};
   }
@@ -38,6 +37,12 @@ std::optional<T> pointer_attribute(CUpointer_attribute attribute, CUdeviceptr po
 }
 
 }  // namespace
+
+int device_count() {
+  int count = 0;
+  check(driver().cuDeviceGetCount(&count), "counting the GPUs");
+  return count;
+}
 
 Context::Context(int ordinal) : ordinal_(ordinal), device_(device_at(ordinal)) {
   if (const CUresult result = driver().cuDevicePrimaryCtxRetain(&context_, device_)) {
@@ -73,6 +78,27 @@ std::optional<std::string> Context::why_unreachable(std::span<const std::byte> m
                        *start + *size - at);
   }
   return std::nullopt;
+}
+
+bool Context::is_host_memory(const std::byte* pointer) const {
+  const Scope scope{*this};
+  return pointer_attribute<unsigned>(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, device_address(pointer)) ==
+         CU_MEMORYTYPE_HOST;
+}
+
+bool Context::reach(const Context& peer) const {
+  // The driver refuses a context as its own peer.
+  if (peer.context_ == context_) return true;
+  int possible = 0;
+  check(driver().cuDeviceCanAccessPeer(&possible, device_, peer.device_), "querying peer access");
+  // Only within a major compute capability does it promise that all allocations become accessible.
+  if (possible == 0 || architecture() / 10 != peer.architecture() / 10) return false;
+  const Scope scope{*this};
+  const CUresult result = driver().cuCtxEnablePeerAccess(peer.context_, 0);
+  if (result == CUDA_ERROR_TOO_MANY_PEERS || result == CUDA_ERROR_PEER_ACCESS_UNSUPPORTED)
+    return false;
+  if (result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) check(result, "enabling peer access");
+  return true;
 }
 
 // If the push fails, so does the call that it is for, and that reports it.

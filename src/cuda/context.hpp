@@ -27,6 +27,12 @@ class Context {
   /// Nothing if kernels on this device can use the whole range at that address.
   std::optional<std::string> why_unreachable(std::span<const std::byte> memory) const;
 
+  bool is_host_memory(const std::byte* pointer) const;
+
+  /// Lets kernels here use all of the peer's memory, if they can. It holds one way, and stays: the
+  /// application may share the context, and have come to rely on it.
+  bool reach(const Context& peer) const;
+
   /// While it lives, the context is current. It leaves the thread as it found it.
   class Current {
    public:
@@ -55,6 +61,8 @@ class Context {
   CUdevice device_ = 0;
   CUcontext context_ = nullptr;
 };
+
+int device_count();
 
 /// The first GPU's architecture, found without making a context. Nothing if there is no GPU.
 std::optional<int> native_architecture();

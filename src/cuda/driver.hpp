@@ -6,9 +6,11 @@
 #include <string_view>
 
 #define RINGLET_DRIVER_FUNCTIONS(X)              \
+  X(cuCtxEnablePeerAccess)                       \
   X(cuCtxGetCurrent)                             \
   X(cuCtxPopCurrent)                             \
   X(cuCtxPushCurrent)                            \
+  X(cuDeviceCanAccessPeer)                       \
   X(cuDeviceGet)                                 \
   X(cuDeviceGetAttribute)                        \
   X(cuDeviceGetCount)                            \

@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::size_t longest_line = 1000;
 
-u32 name_key(Header address) {
-  return address.pooled() ? address_in_pool(address, 0).group() : address.group();
-}
-
 spdlog::level::level_enum level_of(LogLevel level) {
   constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                               spdlog::level::err};
@@ -74,12 +70,12 @@ std::string format_line(const JournalLine& line) {
 
 void Journal::name_group(Header first, std::string type_name) {
   const std::lock_guard lock{mutex_};
-  names_[name_key(first)] = std::move(type_name);
+  names_[first_id_of(first)] = std::move(type_name);
 }
 
 std::string Journal::name_of(Site site) {
   const std::lock_guard lock{mutex_};
-  return fmt::format("{}[{}]", names_[name_key(site.self)], site.index);
+  return fmt::format("{}[{}]", names_[first_id_of(site.self)], site.index);
 }
 
 void Journal::write(const JournalLine& line) {

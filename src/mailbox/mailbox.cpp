@@ -52,16 +52,15 @@ std::shared_ptr<LaneFront> on_loan(Lane& lane) {
 
 constinit thread_local RecentLane recent_lane{};
 
-Mailbox::Mailbox(const Options& options, const Allocator& allocate, u32 lane_count,
-                 Shards node_shards)
+Mailbox::Mailbox(const Options& options, const Allocator& allocate, Reach nodes)
     : status(options),
-      lanes(*this, status, allocate, lane_count),
+      lanes(*this, status, allocate, nodes.lanes),
       relay(*this),
       replies(status, relay, allocate),
       services(*this),
       outlets(*this, allocate),
       courier(*this),
-      shards(node_shards),
+      reach(nodes),
       spreads(table_entries),
       serial(next_serial.fetch_add(1)) {}
 

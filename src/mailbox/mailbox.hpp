@@ -18,12 +18,20 @@
 
 namespace ringlet::detail {
 
-/// The host's side of a node. Senders, futures and inboxes share it, so they may outlive the
+/// What senders must know of the nodes.
+struct Reach {
+  u32 lanes;
+  Shards shards;  ///< The gateway's.
+  bool linked;    ///< There are several nodes, and they split broadcasts themselves.
+  bool remote;    ///< Some are in other processes, and cannot store to a reply cell.
+};
+
+/// The host's side of the nodes. Senders, futures and inboxes share it, so they may outlive the
 /// System.
 class Mailbox : public std::enable_shared_from_this<Mailbox> {
  public:
   /// `allocate` gives memory that the node can reach.
-  Mailbox(const Options& options, const Allocator& allocate, u32 lane_count, Shards node_shards);
+  Mailbox(const Options& options, const Allocator& allocate, Reach nodes);
 
   Status status;
   Lanes lanes;
@@ -38,13 +46,19 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   Outlets outlets;
   Courier courier;
 
+  const Reach reach;
   /// The host's copy of the placement table, for splitting broadcasts.
-  const Shards shards;
   std::vector<std::atomic<Spread>> spreads;
+  std::atomic<u32> births = 0;  ///< That the host has asked pools for.
   /// Unique in the process, and never zero.
   const u64 serial;
 
   std::shared_ptr<Status> shared_status() { return {shared_from_this(), &status}; }
+
+  /// Whether an ask to that receiver needs a promise, and not just a reply cell.
+  bool answers_through_host(Header to) const {
+    return to.deferred() || to.group() == host_group || reach.remote;
+  }
 
   /// The calling thread's lane, which it keeps until it ends.
   LaneFront& lane_of_this_thread();

@@ -72,6 +72,17 @@ std::vector<Word> Outlets::unfinished(u32 index) {
   return words;
 }
 
+void Outlets::restart() {
+  for (Outlet& outlet : outlets_) {
+    const std::lock_guard lock{outlet.mutex};
+    outlet.words = 0;
+    // Others may be looking, and take the lock before they believe what they see.
+    const RingBuffer ring = outlet.ring;
+    for (u32 i = 1; i <= ring.capacity; ++i) ring.write(first_ticket - i, {});
+    ring.publish_head(first_ticket);
+  }
+}
+
 void Outlets::take_word(Outlet& outlet, Word word) {
   if (outlet.words == 0) outlet.header = header_of(with_lap(word, false));
   unpack(outlet.parts.data(), outlet.words++, word);
@@ -90,7 +101,7 @@ void Outlets::take_word(Outlet& outlet, Word word) {
     if (head.route() == BodyRoute::in_slots) {
       return pass_on(header, token, message.subspan(sizeof head, head.size));
     }
-    const BodyRing ring = mailbox_.bodies.to_host();
+    const BodyRing ring = mailbox_.bodies.to_node();
     pass_on(header, token, {ring.bytes(head.unit()), head.size});
     return ring.release(head.unit());
   }

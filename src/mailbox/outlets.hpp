@@ -26,6 +26,8 @@ class Outlets {
 
   /// The start of a message whose rest is still in the node.
   std::vector<Word> unfinished(u32 index);
+  /// For a node whose queues start afresh: forgets that, too. No lease runs.
+  void restart();
 
  private:
   struct alignas(64) Outlet {

@@ -58,7 +58,7 @@ void Relay::deliver(u64 request, u32 status, Bytes value, bool packed) {
 
 void Relay::send_answer(u64 request, u32 status, Bytes value, bool packed) {
   Lane& lane = *mailbox_.lane_of_this_thread().lane;
-  const u32 shard = TimerToken{request}.record() % mailbox_.shards.count;
+  const u32 shard = TimerToken{request}.record() % mailbox_.reach.shards.count;
   Header clerk = signal_to(Header::address(clerk_group, shard), Signal::answer);
   std::vector<std::byte> wire;
   std::optional<Wrapped> wrapped;

@@ -165,6 +165,11 @@ void tell_many(Lane& lane, const Batch& batch) {
 void broadcast(Lane& lane, GroupId to, Bytes message) {
   if (to.first.group() == null_group) throw_null();
   const Mailbox& mailbox = lane.mailbox();
+  if (mailbox.reach.linked) {
+    if (to.count != 0)
+      send(lane, letter_of(to.first.with_form(Form::broadcast), to.end(), message));
+    return;
+  }
   const Spread spread = mailbox.spreads[to.first.group()];
   const auto part = [&](u32 index, bool alone) {
     return letter_of(to.first.with_index(index).with_form(form_of_part(to.first, alone)), to.end(),
@@ -173,17 +178,19 @@ void broadcast(Lane& lane, GroupId to, Bytes message) {
 
   // Waiting for room for every part first makes it all or nothing, unless it outsizes the lane.
   u32 words = 0;
-  mailbox.shards.for_each_part(spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
-    lane.check_fits(part(index, alone).words());
-    words += part(index, alone).words();
-  });
+  mailbox.reach.shards.for_each_part(spread, to.first.index(), to.end(),
+                                     [&](u32 index, bool alone) {
+                                       lane.check_fits(part(index, alone).words());
+                                       words += part(index, alone).words();
+                                     });
   lane.await_room(std::min(words, lane.ring().capacity), Patience{}.deadline(lane), 0);
 
   std::size_t reached = 0;
-  mailbox.shards.for_each_part(spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
-    send(lane, part(index, alone), reached);
-    reached += mailbox.shards.count_on_shard(spread, index, to.end());
-  });
+  mailbox.reach.shards.for_each_part(
+      spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
+        send(lane, part(index, alone), reached);
+        reached += mailbox.reach.shards.count_on_shard(spread, index, to.end());
+      });
 }
 
 AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Duration> timeout) {
@@ -193,7 +200,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
   const ReplyBlock block = mailbox.replies.take(batch.count * words_for(cell_size(reply_size)));
   // A lone ask leaves first, and the books are kept while it travels.
   std::size_t sent = 0;
-  if (batch.count == 1 && all_actors && !batch.to(0).deferred()) {
+  if (batch.count == 1 && all_actors && !mailbox.answers_through_host(batch.to(0))) {
     const Letter<> letter{batch.to(0).with_form(Form::ask), cell_token(block.words, reply_size),
                           batch.messages, batch.size};
     sent = lane.try_put(1, letter.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
@@ -202,18 +209,27 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
   }
   AskHandle pending{new Ask{mailbox.shared_from_this(), block, batch.count, reply_size}};
   try {
-    send_each(
-        lane, batch, all_actors, words_for(token_bytes + batch.size), sent, [&](std::size_t i) {
-          const Header to = batch.to(i);
-          return Letter<>{to.with_form(Form::ask), pending->token(i, to.deferred() || is_port(to)),
-                          batch.message(i), batch.size};
-        });
+    send_each(lane, batch, all_actors, words_for(token_bytes + batch.size), sent,
+              [&](std::size_t i) {
+                const Header to = batch.to(i);
+                return Letter<>{to.with_form(Form::ask),
+                                pending->token(i, mailbox.answers_through_host(to)),
+                                batch.message(i), batch.size};
+              });
   } catch (...) {
     pending->sent(sent, Duration::zero());
     throw;
   }
   pending->sent(sent, timeout.value_or(mailbox.status.options.ask_timeout));
   return pending;
+}
+
+Header birthplace(Lane& lane, GroupId pool) {
+  Mailbox& mailbox = lane.mailbox();
+  if (!mailbox.reach.linked) return pool.first;
+  // Steps of the golden ratio cover the positions evenly, however they are placed.
+  const u32 fraction = mailbox.births.fetch_add(1) * 0x9E3779B9U;
+  return pool.at(fraction * pool.count >> 32);
 }
 
 void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed) {

@@ -28,7 +28,7 @@ class AddressRange {
   ~AddressRange();
 
   Header first() const { return first_; }
-  u32 first_id() const { return (first_.pooled() ? address_in_pool(first_, 0) : first_).group(); }
+  u32 first_id() const { return first_id_of(first_); }
   u32 ids() const { return first_.pooled() ? ids_per_pool : 1; }
 
   /// A pool has used no number from here on. Unless it says so, it has used them all.

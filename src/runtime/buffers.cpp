@@ -21,16 +21,23 @@ std::size_t Buffers::bytes_for(std::size_t count, std::size_t size) const {
                                     count, size, most_bytes)};
 }
 
-Memory Buffers::filled(std::size_t bytes, Bytes initial) const {
-  Memory memory = node_.backend.allocate(bytes, "a buffer");
-  node_.backend.copy({memory.get(), initial.size()}, initial.data());
-  return memory;
+Buffers::Record Buffers::filled(std::size_t bytes, Bytes initial, bool replicated) const {
+  constexpr std::string_view purpose = "a buffer";
+  Fleet& fleet = node_.fleet;
+  Record record{{}, bytes, replicated};
+  for (u32 node = 0; node < (replicated ? fleet.size() : 1); ++node) {
+    NodeBackend& backend = fleet[node].backend();
+    record.owned.push_back(replicated ? backend.allocate(bytes, purpose)
+                                      : fleet.local().allocate_common(bytes, purpose));
+    record.data.push_back(record.owned.back().get());
+    backend.write({record.data.back(), initial.size()}, initial.data());
+  }
+  if (!replicated) record.data.resize(fleet.local().size(), record.owned.front().get());
+  return record;
 }
 
-BufferId Buffers::allocate(std::size_t count, std::size_t size, Bytes initial) {
-  const std::size_t bytes = bytes_for(count, size);
-  const Memory memory = filled(bytes, initial);
-  return add({memory.get(), bytes}, memory);
+BufferId Buffers::allocate(std::size_t count, std::size_t size, Bytes initial, bool replicated) {
+  return add(filled(bytes_for(count, size), initial, replicated));
 }
 
 BufferId Buffers::adopt(std::byte* data, std::size_t count, std::size_t size,
@@ -41,41 +48,53 @@ BufferId Buffers::adopt(std::byte* data, std::size_t count, std::size_t size,
       throw InvalidArgument{
           fmt::format("the pointer to adopt is null or not aligned to {} bytes", alignment)};
     }
-    node_.backend.check_reachable(memory);
+    node_.fleet.local().check_common(memory);
   }
-  return add(memory, nullptr);
+  return add({std::vector(node_.fleet.local().size(), data), memory.size()});
 }
 
-BufferId Buffers::add(std::span<std::byte> memory, const Memory& owned) {
+BufferId Buffers::add(Record record) {
   const Keeper::Hold hold{node_.keeper};
   if (records_.size() == most_buffers) {
     throw InvalidArgument{fmt::format(
         "a system holds at most {} buffers; release some, or slice larger ones", most_buffers)};
   }
-  const u32 id = buffer_ids.next([&](u32 next) { return records_.contains(next % table_entries); });
-  enter({memory.data(), memory.size(), id}, owned);
-  return {id, memory.size()};
+  record.id = buffer_ids.next([&](u32 next) { return records_.contains(next % table_entries); });
+  const BufferId id{record.id, record.bytes};
+  enter(std::move(record));
+  return id;
 }
 
-void Buffers::enter(const BufferEntry& entry, const Memory& owned) {
-  records_.emplace(entry.id % table_entries, Record{entry, owned});
-  node_.memory.set_buffer(entry.id % table_entries, entry);
+void Buffers::enter(Record record) {
+  const u32 place = record.id % table_entries;
+  const Record& added = records_.emplace(place, std::move(record)).first->second;
+  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+    const bool usable = node < added.data.size();
+    node_.fleet[node].set_buffer(
+        place, {usable ? added.data[node] : nullptr, usable ? added.bytes : 0, added.id});
+  }
 }
 
-std::vector<BufferEntry> Buffers::entries() const {
-  std::vector<BufferEntry> all;
+void Buffers::erase_entry(u32 place) const {
+  for (NodeMemory& memory : node_.fleet) memory.set_buffer(place, {});
+}
+
+std::vector<std::pair<BufferEntry, bool>> Buffers::entries() const {
+  std::vector<std::pair<BufferEntry, bool>> all;
   all.reserve(records_.size());
-  for (const auto& [place, record] : records_) all.push_back(record.entry);
+  for (const auto& [place, record] : records_)
+    all.emplace_back(BufferEntry{record.data[gateway], record.bytes, record.id}, record.replicated);
   return all;
 }
 
-void Buffers::restore(u32 id, Bytes contents) {
-  const Memory memory = filled(contents.size(), contents);
-  enter({memory.get(), contents.size(), id}, memory);
+void Buffers::restore(u32 id, Bytes contents, bool replicated) {
+  Record record = filled(contents.size(), contents, replicated);
+  record.id = id;
+  enter(std::move(record));
 }
 
 void Buffers::forget_all() {
-  for (const auto& [place, record] : records_) node_.memory.set_buffer(place, {});
+  for (const auto& [place, record] : records_) erase_entry(place);
   records_.clear();
 }
 
@@ -85,8 +104,8 @@ void Buffers::deal_ids_past(u64 dealt) { buffer_ids.skip_to(dealt); }
 
 Buffers::Record& Buffers::record_of(BufferId buffer) {
   const auto found = records_.find(buffer.number() % table_entries);
-  if (found == records_.end() || found->second.entry.id != buffer.number() ||
-      buffer.offset() + buffer.bytes > found->second.entry.bytes) {
+  if (found == records_.end() || found->second.id != buffer.number() ||
+      buffer.offset() + buffer.bytes > found->second.bytes) {
     throw InvalidArgument{"the buffer is null, was released, or belongs to another system"};
   }
   return found->second;
@@ -94,7 +113,7 @@ Buffers::Record& Buffers::record_of(BufferId buffer) {
 
 void Buffers::read(BufferId buffer, std::span<std::byte> values) {
   const Keeper::Hold hold{node_.keeper};
-  node_.backend.copy(values, record_of(buffer).entry.data + buffer.offset());
+  node_.backend().read(values, record_of(buffer).data[gateway] + buffer.offset());
 }
 
 void Buffers::write(BufferId buffer, Bytes values) {
@@ -103,15 +122,15 @@ void Buffers::write(BufferId buffer, Bytes values) {
                                       values.size(), buffer.bytes)};
   }
   const Keeper::Hold hold{node_.keeper};
-  node_.backend.copy({record_of(buffer).entry.data + buffer.offset(), values.size()},
-                     values.data());
+  node_.backend().write({record_of(buffer).data[gateway] + buffer.offset(), values.size()},
+                        values.data());
 }
 
 void Buffers::release(BufferId buffer) {
-  Memory freed_after_the_hold;
+  std::vector<Memory> freed_after_the_hold;
   const Keeper::Hold hold{node_.keeper};
   freed_after_the_hold = record_of(buffer).owned;
-  node_.memory.set_buffer(buffer.number() % table_entries, {});
+  erase_entry(buffer.number() % table_entries);
   records_.erase(buffer.number() % table_entries);
 }
 

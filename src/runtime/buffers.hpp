@@ -16,7 +16,7 @@ class Buffers {
   explicit Buffers(NodeParts node) : node_(node) {}
 
   /// `initial` is empty for zeros.
-  BufferId allocate(std::size_t count, std::size_t size, Bytes initial);
+  BufferId allocate(std::size_t count, std::size_t size, Bytes initial, bool replicated);
   BufferId adopt(std::byte* data, std::size_t count, std::size_t size, std::size_t alignment);
   void read(BufferId buffer, std::span<std::byte> values);
   void write(BufferId buffer, Bytes values);
@@ -24,8 +24,9 @@ class Buffers {
 
   // Under a Hold, for checkpoints.
 
-  std::vector<BufferEntry> entries() const;
-  void restore(u32 id, Bytes contents);
+  /// As the gateway has them, each with whether it is replicated.
+  std::vector<std::pair<BufferEntry, bool>> entries() const;
+  void restore(u32 id, Bytes contents, bool replicated);
   /// Takes back a restore that failed.
   void forget_all();
 
@@ -34,14 +35,19 @@ class Buffers {
 
  private:
   struct Record {
-    BufferEntry entry;
-    Memory owned;
+    std::vector<std::byte*>
+        data;  ///< For each of the first nodes, which are those that can use it.
+    std::size_t bytes;
+    bool replicated = false;
+    std::vector<Memory> owned{};
+    u32 id = 0;
   };
 
   std::size_t bytes_for(std::size_t count, std::size_t size) const;
-  BufferId add(std::span<std::byte> memory, const Memory& owned);
-  Memory filled(std::size_t bytes, Bytes initial) const;
-  void enter(const BufferEntry& entry, const Memory& owned);
+  BufferId add(Record record);
+  Record filled(std::size_t bytes, Bytes initial, bool replicated) const;
+  void enter(Record record);
+  void erase_entry(u32 place) const;
   Record& record_of(BufferId buffer);
 
   NodeParts node_;

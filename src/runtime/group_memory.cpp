@@ -15,7 +15,89 @@ namespace {
 constexpr u32 least_buckets = 1024;
 constexpr std::size_t max_subscribers = 1 << 26;
 
-void validate(const GroupPlan& plan) {
+/// `initial` is one state to repeat, or all of them.
+void fill(NodeBackend& backend, std::span<std::byte> states, Bytes initial) {
+  const auto is_zero = [](std::byte value) { return value == std::byte{0}; };
+  if (states.empty() || std::all_of(initial.begin(), initial.end(), is_zero)) return;
+  backend.write(states.first(initial.size()), initial.data());
+  for (std::size_t done = initial.size(); done < states.size(); done *= 2) {
+    backend.copy(states.subspan(done, std::min(done, states.size() - done)), states.data());
+  }
+}
+
+/// `initial` is for this part's slots.
+void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Bytes initial,
+               const std::string& purpose) {
+  const std::size_t size = plan.type.size;
+  const u32 count = part.slots;
+  GroupDetails& details = part.details;
+  details.lives = part.holdings.allocate<Life>(count, purpose);
+  details.supervision = plan.supervision;
+  details.expire_after = whole_nanoseconds(plan.expire_after);
+
+  auto* common = part.holdings.allocate<std::byte>(size, purpose);
+  if (!plan.initial.empty()) fill(backend, {common, size}, plan.initial.first(size));
+  details.initial = common;
+  const bool differ = plan.kind == GroupKind::pool || plan.initial.size() > size;
+  if (differ && plan.supervision.on_failure == OnFailure::restart) {
+    details.restart_states = part.holdings.allocate<std::byte>(count * size, purpose);
+    fill(backend, {details.restart_states, count * size}, initial);
+  }
+
+  if (plan.kind != GroupKind::spawned) details.free = part.holdings.free_list(count, purpose);
+  if (plan.kind == GroupKind::keyed) {
+    details.buckets = part.holdings.allocate<Bucket>(count == 0 ? 1 : details.positions, purpose);
+    details.keys = part.holdings.allocate<std::byte>(count * plan.type.key_size, purpose);
+  }
+}
+
+/// A keyed group's slots come from its free lists, so its table only has to give the bucket.
+void add_homes(NodeBackend& backend, GroupPart& part, const GroupMemory& group) {
+  part.homes = group.homes();
+  if (part.homes.chunks == nullptr) return;
+  const Distribution& distribution = *group.distribution;
+  const std::size_t chunk_bytes = distribution.chunks().size_bytes();
+  part.home_table =
+      backend.allocate(chunk_bytes + distribution.spans().size_bytes(), "a group's placement");
+  auto* chunks = as<Home>(part.home_table);
+  auto* spans = reinterpret_cast<Span*>(part.home_table.get() + chunk_bytes);
+  if (group.kind == GroupKind::keyed) {
+    store<Home>(backend, chunks, distribution.unpacked_chunks());
+  } else {
+    store<Home>(backend, chunks, distribution.chunks());
+  }
+  store<Span>(backend, spans, distribution.spans());
+  part.homes.chunks = chunks;
+  part.homes.spans = spans;
+}
+
+/// A free list names a fresh thing by its place, and a part's slots are not the pool's first
+/// positions.
+void stock_pool(Fleet& fleet, const GroupMemory& pool) {
+  const u64 first = number_in_pool(pool.first()) + pool.parts.front().details.generation_step();
+  std::vector<std::vector<u64>> numbers(fleet.size());
+  for (u32 position = 0; position < pool.positions(); ++position)
+    numbers[pool.distribution->node_of(position)].push_back(first + position);
+  for (u32 node = 0; node < fleet.size(); ++node)
+    refill(fleet[node].backend(), pool.parts[node].details.free, numbers[node].size(),
+           numbers[node]);
+}
+
+u32 position_bits(u32 positions) { return static_cast<u32>(std::bit_width(positions - 1)); }
+
+/// The engine's own actors live on the gateway.
+GroupMemory builtin_group(Fleet& fleet, u32 positions, std::optional<Header> at) {
+  GroupMemory group{
+      GroupMemory::addresses_for(GroupKind::spawned, positions, at),
+      std::make_shared<Distribution>(Distribution::on(gateway, positions, fleet.size()))};
+  for (NodeMemory& memory : fleet)
+    group.parts.push_back({.holdings = Holdings{memory.backend()}, .homes = group.homes()});
+  return group;
+}
+
+}  // namespace
+
+void GroupMemory::check(const GroupPlan& plan) {
   if (plan.kind == GroupKind::spawned && plan.count > max_group_size) {
     throw InvalidArgument{fmt::format("{} actors were asked for, and a group holds at most {}",
                                       plan.count, max_group_size)};
@@ -33,83 +115,78 @@ void validate(const GroupPlan& plan) {
   }
 }
 
-void fill(NodeBackend& backend, std::span<std::byte> states, Bytes initial) {
-  const auto is_zero = [](std::byte value) { return value == std::byte{0}; };
-  if (states.empty() || std::all_of(initial.begin(), initial.end(), is_zero)) return;
-  backend.copy(states.first(initial.size()), initial.data());
-  for (std::size_t done = initial.size(); done < states.size(); done *= 2) {
-    backend.copy(states.subspan(done, std::min(done, states.size() - done)), states.data());
-  }
+u32 GroupMemory::positions_for(const GroupPlan& plan, u32 nodes) {
+  check(plan);
+  if (plan.kind == GroupKind::spawned) return static_cast<u32>(plan.count);
+  // Each node gets the whole capacity, which blocks give it if its share is of whole chunks.
+  const std::size_t chunk = nodes == 1 ? 1 : std::bit_floor(plan.count / 16 | 1);
+  const std::size_t share = (plan.count + chunk - 1) / chunk * chunk;
+  const auto total = static_cast<u32>(std::min<std::size_t>(share * nodes, max_pool_size));
+  return plan.kind == GroupKind::pool ? total : std::max(std::bit_ceil(total), least_buckets);
 }
 
-void add_lives(NodeBackend& backend, GroupMemory& group, const GroupPlan& plan,
-               const std::string& purpose) {
-  const std::size_t size = plan.type.size;
-  const auto count = static_cast<u32>(plan.count);
-  GroupDetails& details = group.details;
-  details.lives = group.holdings.allocate<Life>(count, purpose);
-  details.supervision = plan.supervision;
-  details.expire_after = whole_nanoseconds(plan.expire_after);
-
-  auto* initial = group.holdings.allocate<std::byte>(size, purpose);
-  if (!plan.initial.empty()) fill(backend, {initial, size}, plan.initial.first(size));
-  details.initial = initial;
-  const bool differ = plan.kind == GroupKind::pool || plan.initial.size() > size;
-  if (differ && plan.supervision.on_failure == OnFailure::restart) {
-    details.restart_states = group.holdings.allocate<std::byte>(count * size, purpose);
-    fill(backend, {details.restart_states, count * size}, plan.initial);
-  }
-
-  if (plan.kind != GroupKind::spawned) details.free = group.holdings.free_list(count, purpose);
-  if (plan.kind == GroupKind::keyed) {
-    details.buckets = group.holdings.allocate<Bucket>(group.positions, purpose);
-    details.keys = group.holdings.allocate<std::byte>(count * plan.type.key_size, purpose);
-  }
+std::shared_ptr<AddressRange> GroupMemory::addresses_for(GroupKind kind, u32 positions,
+                                                         std::optional<Header> at) {
+  if (kind == GroupKind::spawned)
+    return std::make_shared<AddressRange>(AddressRange::for_group(positions, at));
+  auto range = std::make_shared<AddressRange>(AddressRange::for_pool(position_bits(positions), at));
+  // This stands if the group cannot be made.
+  range->unused_from(number_in_pool(range->first()) + (u64{2} << position_bits(positions)));
+  return range;
 }
 
-}  // namespace
-
-GroupMemory GroupMemory::for_actors(NodeBackend& backend, const GroupPlan& plan,
-                                    std::optional<Header> at) {
-  validate(plan);
-  const auto count = static_cast<u32>(plan.count);
+GroupMemory GroupMemory::for_actors(Fleet& fleet, const GroupPlan& plan, Distribution distribution,
+                                    std::shared_ptr<AddressRange> addresses,
+                                    std::span<const u32> living) {
+  GroupMemory group{std::move(addresses), std::make_shared<Distribution>(std::move(distribution)),
+                    plan.kind};
+  group.capacity = static_cast<u32>(plan.count);
   const bool pooled = plan.kind != GroupKind::spawned;
-  const u32 positions =
-      plan.kind == GroupKind::keyed ? std::max(std::bit_ceil(count), least_buckets) : count;
-  const auto bits = static_cast<u32>(std::bit_width(positions - 1));
-  GroupMemory group{pooled ? AddressRange::for_pool(bits, at) : AddressRange::for_group(count, at),
-                    Holdings{backend}};
-  group.positions = positions;
-  group.details.first = group.addresses.first();
+  GroupDetails details{};
+  details.first = group.first();
   if (pooled) {
-    group.position_mask = (1U << bits) - 1;
-    group.details.positions = positions;
-    group.details.position_bits = bits;
-    group.details.highest_number =
-        number_in_pool(group.details.first) + 2 * group.details.generation_step() - 1;
-    group.addresses.unused_from(group.details.highest_number + 1);
+    details.positions = group.positions();
+    details.position_bits = position_bits(group.positions());
+    details.highest_number = number_in_pool(details.first) + 2 * details.generation_step() - 1;
+    group.position_mask = (1U << details.position_bits) - 1;
   }
 
-  const std::string purpose =
-      fmt::format("{} actors of type {}", count, demangle(plan.type.identity.name()));
-  const std::size_t bytes = count * plan.type.size;
-  group.states = group.holdings.allocate<std::byte>(bytes, purpose);
-  if (!pooled) fill(backend, {group.states, bytes}, plan.initial);
+  const std::size_t size = plan.type.size;
+  const bool scattered = !group.distribution->only();
+  std::vector<std::vector<std::byte>> dealt;
+  if (scattered && plan.initial.size() > size)
+    dealt = deal_out(*group.distribution, plan.initial, size);
 
-  const Traits traits = plan.type.traits;
-  if (traits.lifecycle) add_lives(backend, group, plan, purpose);
-  if (traits.phases) {
-    const NodeShape shape = backend.shape();
-    group.details.activity = group.holdings.allocate<Activity>(shape.shards + shape.seats, purpose);
+  for (u32 node = 0; node < fleet.size(); ++node) {
+    NodeBackend& backend = fleet[node].backend();
+    GroupPart& part = group.parts.emplace_back(
+        GroupPart{Holdings{backend}, nullptr, group.distribution->slots(node), details});
+    if (plan.kind == GroupKind::keyed && part.slots != 0) {
+      const u32 crowd = living.empty() || living[node] <= group.capacity ? 0 : living[node];
+      part.slots = group.capacity + crowd;
+    }
+    const Bytes initial = dealt.empty() ? plan.initial : dealt[node];
+    const std::string purpose =
+        fmt::format("{} actors of type {}", part.slots, demangle(plan.type.identity.name()));
+    part.states = part.holdings.allocate<std::byte>(part.slots * size, purpose);
+    if (!pooled) fill(backend, {part.states, part.slots * size}, initial);
+
+    const Traits traits = plan.type.traits;
+    if (traits.lifecycle) add_lives(backend, part, plan, initial, purpose);
+    if (traits.phases) {
+      part.details.activity =
+          part.holdings.allocate<Activity>(fleet[node].node().actor_queues, purpose);
+    }
+    if (traits.lifecycle || traits.phases)
+      part.node_details = part.holdings.upload(std::vector{part.details}, purpose);
+    add_homes(backend, part, group);
   }
-  if (traits.lifecycle || traits.phases) {
-    group.node_details = group.holdings.upload(std::vector{group.details}, purpose);
-  }
-  if (pooled) group.addresses.unused_from(numbers_per_pool);
+  if (plan.kind == GroupKind::pool && scattered) stock_pool(fleet, group);
+  if (pooled) group.addresses->unused_from(numbers_per_pool);
   return group;
 }
 
-GroupMemory GroupMemory::for_topic(NodeBackend& backend, std::size_t subscribers, u32 message_size,
+GroupMemory GroupMemory::for_topic(Fleet& fleet, std::size_t subscribers, u32 message_size,
                                    std::optional<Header> at) {
   if (subscribers == 0 || subscribers > max_subscribers) {
     throw InvalidArgument{
@@ -121,33 +198,67 @@ GroupMemory GroupMemory::for_topic(NodeBackend& backend, std::size_t subscribers
   // Subscribers fall to the parts by chance. Twelve deviations above the mean are never reached.
   const auto room =
       static_cast<u32>(std::min<std::size_t>(subscribers, subscribers_per_part * 5 / 2));
-  GroupMemory topic{AddressRange::for_group(parts, at), Holdings{backend}};
-  topic.positions = parts;
-  topic.subscribers = static_cast<u32>(subscribers);
+  GroupMemory topic = builtin_group(fleet, parts, at);
+  topic.capacity = static_cast<u32>(subscribers);
   constexpr std::string_view purpose = "a topic's subscribers";
-  const TopicTable table{topic.addresses.first(),
+  Holdings& holdings = topic.parts[gateway].holdings;
+  const TopicTable table{topic.first(),
                          parts,
                          room,
                          message_size,
-                         topic.holdings.allocate<u32>(parts, purpose),
-                         topic.holdings.allocate<Header>(std::size_t{parts} * room, purpose)};
-  topic.states = reinterpret_cast<std::byte*>(topic.holdings.upload(std::vector{table}, purpose));
+                         holdings.allocate<u32>(parts, purpose),
+                         holdings.allocate<Header>(std::size_t{parts} * room, purpose)};
+  topic.parts[gateway].states =
+      reinterpret_cast<std::byte*>(holdings.upload(std::vector{table}, purpose));
   return topic;
 }
 
-GroupMemory GroupMemory::for_phase(NodeBackend& backend, std::span<const GroupId> groups,
+GroupMemory GroupMemory::for_phase(Fleet& fleet, std::span<const GroupId> groups,
                                    std::optional<Header> at) {
-  GroupMemory phase{AddressRange::for_group(1, at), Holdings{backend}};
-  phase.positions = 1;
+  GroupMemory phase = builtin_group(fleet, 1, at);
   PhaseState state{};
   for (std::size_t i = 0; i < groups.size(); ++i) state.groups[i] = groups[i].first;
-  phase.states = reinterpret_cast<std::byte*>(phase.holdings.upload(std::vector{state}, "a phase"));
+  for (GroupPart& part : phase.parts)
+    part.states = reinterpret_cast<std::byte*>(part.holdings.upload(std::vector{state}, "a phase"));
   return phase;
 }
 
-void GroupMemory::settle_addresses(NodeBackend& backend) {
-  if (!addresses.first().pooled()) return;
-  addresses.unused_from(fetch(backend, &node_details->highest_number, 1).front() + 1);
+u64 GroupMemory::highest_number(Fleet& fleet) const {
+  u64 highest = 0;
+  for (u32 node = 0; node < fleet.size(); ++node)
+    highest = std::max(highest,
+                       fetch_one(fleet[node].backend(), &parts[node].node_details->highest_number));
+  return highest;
+}
+
+void GroupMemory::settle_addresses(Fleet& fleet) const {
+  if (kind != GroupKind::spawned) addresses->unused_from(highest_number(fleet) + 1);
+}
+
+std::vector<std::vector<std::byte>> deal_out(const Distribution& distribution, Bytes whole,
+                                             std::size_t size) {
+  std::vector<std::vector<std::byte>> parts(distribution.spans().size());
+  distribution.for_each_chunk([&](Home home, u32 position, u32 count) {
+    const Bytes rest = whole.subspan(std::min(position * size, whole.size()));
+    const Bytes chunk = rest.first(std::min(count * size, rest.size()));
+    parts[home.node].insert(parts[home.node].end(), chunk.begin(), chunk.end());
+  });
+  return parts;
+}
+
+void refill(NodeBackend& backend, const FreeList& list, std::size_t used,
+            std::span<const u64> returned) {
+  const std::size_t cells = std::size_t{list.mask} + 1;
+  if (returned.size() > cells) throw CheckpointError{"a group in it is larger than it says"};
+  backend.zero(std::as_writable_bytes(std::span{list.cells, cells}));
+  store<u64>(backend, list.cells, returned);
+  // Tickets from zero on name the cells from the first on.
+  const auto count = static_cast<u32>(returned.size());
+  store_one(backend, list.counters, FreeCounters{count, 0, count, static_cast<u32>(used)});
+}
+
+u32 ever_used(NodeBackend& backend, const FreeList& list) {
+  return list.capacity == 0 ? 0 : std::min(fetch_one(backend, list.counters).fresh, list.capacity);
 }
 
 }  // namespace ringlet::detail

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <bit>
+#include <numeric>
 #include <ringlet/error.hpp>
 #include <ringlet/future.hpp>
 
@@ -10,9 +10,13 @@
 
 namespace ringlet::detail {
 
+Groups::Groups(NodeParts node) : node_(node), open_(node.fleet.size()) {
+  std::iota(open_.begin(), open_.end(), 0);
+}
+
 Groups::~Groups() {
   try {
-    for (auto& [id, record] : records_) record.memory.settle_addresses(node_.backend);
+    for (const auto& [id, record] : records_) record.memory.settle_addresses(node_.fleet);
   } catch (const Error&) {
     // The device has failed, and the pools count as having used all their addresses.
   }
@@ -22,8 +26,42 @@ void Groups::check_open() const {
   if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
 }
 
-GroupId Groups::make(const GroupPlan& plan) {
+Distribution Groups::distribute(GroupKind kind, const PlacementRule& rule, u32 positions) {
+  using Kind = PlacementRule::Kind;
+  if (kind != GroupKind::spawned && rule.kind == Kind::function) {
+    throw InvalidArgument{
+        "Placement::by is for a Group: the actors of a pool or a keyed group have no fixed index"};
+  }
+  const bool blocks = kind != GroupKind::spawned && rule.kind == Kind::hash;
+  const u32 turn = turn_.fetch_add(positions < open_.size() ? positions : 0);
+  return Distribution::of(blocks ? PlacementRule{} : rule, positions,
+                          {node_.fleet.size(), open_, turn});
+}
+
+void Groups::check_node(u32 node) const {
+  if (node < node_.fleet.size()) return;
+  throw InvalidArgument{
+      fmt::format("there is no node {}: the system has {}", node, node_.fleet.size())};
+}
+
+OpenNodes Groups::nodes_without(u32 node) const {
+  check_node(node);
+  OpenNodes rest{node_.fleet.size(), open_};
+  std::erase(rest.open, node);
+  if (!rest.open.empty()) return rest;
+  throw InvalidArgument{fmt::format("node {} is the only one that is not drained", node)};
+}
+
+void Groups::reopen(u32 node) {
+  const auto alone = exclude_changes();
+  check_node(node);
+  const auto place = std::lower_bound(open_.begin(), open_.end(), node);
+  if (place == open_.end() || *place != node) open_.insert(place, node);
+}
+
+GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
   const Turnstile::Passage uncut{node_.mailbox.turnstile};
+  const std::shared_lock unmoved{changes_};
   check_open();
   const ActorType& type = plan.type;
   const bool starts = plan.kind == GroupKind::spawned && type.conduct.has_start_hook();
@@ -32,8 +70,12 @@ GroupId Groups::make(const GroupPlan& plan) {
     node_.mailbox.lane_of_this_thread();
     node_.mailbox.status.admits_sender();
   }
-  GroupMemory memory = GroupMemory::for_actors(node_.backend, plan);
-  const GroupId id{memory.addresses.first(), memory.positions};
+  const auto nodes = static_cast<u32>(rule.kind == PlacementRule::Kind::one ? 1 : open_.size());
+  const u32 positions = GroupMemory::positions_for(plan, nodes);
+  Distribution distribution = distribute(plan.kind, rule, positions);
+  GroupMemory memory = GroupMemory::for_actors(node_.fleet, plan, std::move(distribution),
+                                               GroupMemory::addresses_for(plan.kind, positions));
+  const GroupId id{memory.first(), positions};
   {
     const Keeper::Hold hold{node_.keeper};
     check_supervisor(plan.supervision.supervisor);
@@ -45,31 +87,51 @@ GroupId Groups::make(const GroupPlan& plan) {
 
 void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
   const ActorType& type = plan.type;
-  const Header first = memory.addresses.first();
-  GroupEntry entry{
-      memory.states, {}, first.index(), memory.positions, node_.backend.type_number(type)};
+  const u32 seat = type.needs.seats ? free_seats(memory.positions()) : 0;
+  Record record = record_for(std::move(memory), type, seat);
   interfaces_.admit(type);
-  const u32 seat = type.needs.seats ? free_seats(memory.positions) : 0;
   provide_for(plan);
-  entry.spread = spread_for(memory, type.size);
-  if (const u32 shards = node_.backend.shape().shards;
-      type.needs.seats && node_.backend.shape().seats != 0) {
-    entry.spread = {~0U, static_cast<u16>((seat + shards - entry.first % shards) % shards), 0, 1};
+  node_.mailbox.journal.name_group(record.memory.first(), demangle(type.identity.name()));
+  add(std::move(record));
+}
+
+Groups::Record Groups::record_for(GroupMemory memory, const ActorType& type, u32 first_seat) {
+  std::vector<GroupEntry> entries = entries_for(memory, type.size);
+  for (u32 node = 0; node < entries.size(); ++node) {
+    NodeBackend& backend = node_.fleet[node].backend();
+    GroupEntry& entry = entries[node];
+    entry.type = backend.type_number(type);
+    if (const u32 shards = backend.shape().shards; type.needs.seats && backend.shape().seats != 0) {
+      entry.spread = {~0U, static_cast<u16>((first_seat + shards - entry.first % shards) % shards),
+                      0, 1};
+    }
   }
-  node_.mailbox.journal.name_group(first, demangle(type.identity.name()));
-  add({std::move(memory), entry, &type, seat});
+  return {std::move(memory), std::move(entries), &type, first_seat};
+}
+
+std::vector<GroupEntry> Groups::entries_for(const GroupMemory& memory, std::size_t state_size) {
+  std::vector<GroupEntry> entries;
+  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+    const Spread spread = node_.fleet[node].next_spread(
+        memory.first(), memory.position_mask, memory.distribution->slots(node), state_size);
+    entries.push_back(
+        {memory.parts[node].states, spread, memory.first().index(), memory.positions(), 0});
+  }
+  return entries;
 }
 
 Header Groups::make_topic(std::size_t subscribers, u32 message_size) {
+  const std::shared_lock unmoved{changes_};
   check_open();
-  GroupMemory memory = GroupMemory::for_topic(node_.backend, subscribers, message_size);
+  GroupMemory memory = GroupMemory::for_topic(node_.fleet, subscribers, message_size);
   const Keeper::Hold hold{node_.keeper};
   return add_builtin(std::move(memory), topic_type);
 }
 
 Header Groups::make_phase(std::span<const GroupId> groups) {
+  const std::shared_lock unmoved{changes_};
   check_open();
-  GroupMemory memory = GroupMemory::for_phase(node_.backend, groups);
+  GroupMemory memory = GroupMemory::for_phase(node_.fleet, groups);
   const Keeper::Hold hold{node_.keeper};
   for (const GroupId group : groups) whole_record_of(group);
   if (phases_ == max_phases) {
@@ -81,41 +143,19 @@ Header Groups::make_phase(std::span<const GroupId> groups) {
 void Groups::provide_for(const GroupPlan& plan) {
   const ActorType& type = plan.type;
   if (type.traits.timers || whole_nanoseconds(plan.expire_after) != never_due) {
-    node_.memory.provide_timers();
+    node_.fleet.provide_timers();
   }
-  if (type.needs.lifecycle) node_.memory.provide_monitors();
-  if (type.needs.bodies) node_.memory.provide_bodies(node_.mailbox.bodies);
+  if (type.needs.lifecycle) node_.fleet.provide_monitors();
+  if (type.needs.bodies) node_.fleet.provide_bodies(node_.mailbox.bodies);
 }
 
-void Groups::check_supervisor(AnyRef supervisor) {
-  if (!supervisor) return;
-  const Header address = Access::id(supervisor);
-  const auto holds = [&](const auto& each) {
-    const AddressRange& range = each.second.memory.addresses;
-    return address.group() - range.first_id() < range.ids() && each.second.type != nullptr &&
-           each.second.type->needs.lifecycle;
-  };
-  if (std::any_of(records_.begin(), records_.end(), holds)) return;
+void Groups::check_supervisor(AnyRef supervisor) const {
+  const Record* record = find(Access::id(supervisor));
+  if (!supervisor ||
+      (record != nullptr && record->type != nullptr && record->type->needs.lifecycle))
+    return;
   throw InvalidArgument{
       "Supervision::supervisor must be an actor of this system whose type has a lifecycle"};
-}
-
-Spread Groups::spread_for(const GroupMemory& memory, std::size_t state_size) {
-  const NodeShape shape = node_.backend.shape();
-  const std::size_t count = memory.positions;
-  // Runs shrink until each shard gets many, so that a small group is still spread evenly. A pool
-  // may hold few actors for its size, all near its start.
-  const std::size_t longest =
-      memory.addresses.first().pooled() ? 1 : count / (std::size_t{shape.shards} * 32);
-  const std::size_t run =
-      std::bit_floor(std::max<std::size_t>(1, std::min(shape.run_bytes / state_size, longest)));
-  const std::size_t first_run = (memory.addresses.first().index() & memory.position_mask) / run;
-  const Spread spread{
-      memory.position_mask,
-      static_cast<u16>((next_shard_ + shape.shards - first_run % shape.shards) % shape.shards),
-      static_cast<u8>(std::countr_zero(run)), 0};
-  next_shard_ = static_cast<u32>((next_shard_ + (count + run - 1) / run) % shape.shards);
-  return spread;
 }
 
 u32 Groups::free_seats(u32 count) const {
@@ -133,49 +173,83 @@ u32 Groups::free_seats(u32 count) const {
       max_seats)};
 }
 
+// A seat is opened on every node, since a broadcast may reach it where its actor is not.
 void Groups::set_seats(const Record& record, bool taken) {
   if (!record.is_seated()) return;
+  const GroupMemory& memory = record.memory;
   const auto size = static_cast<u32>(record.type->size);
-  for (u32 i = 0; i < record.entry.count; ++i) {
+  for (u32 i = 0; i < memory.positions(); ++i) {
     seats_[record.first_seat + i].taken = taken;
-    if (node_.backend.shape().seats == 0) continue;
-    node_.memory.set_seat(
-        record.first_seat + i,
-        taken ? Seat{record.memory.states + std::size_t{i} * size, size} : Seat{});
+    const Home home = memory.homes().of(memory.first().index() + i);
+    const Seat seat{memory.parts[home.node].states + std::size_t{home.slot} * size, size};
+    for (u32 node = 0; node < node_.fleet.size(); ++node) {
+      if (node_.fleet[node].backend().shape().seats == 0) continue;
+      node_.fleet[node].set_seat(record.first_seat + i, taken && node == home.node ? seat : Seat{});
+    }
   }
 }
 
 Header Groups::add(Record record) {
-  const Header first = record.memory.addresses.first();
-  const Record& added = records_.emplace(first.group(), std::move(record)).first->second;
-  node_.memory.set_group(added.memory.addresses.first_id(), added.memory.addresses.ids(),
-                         added.entry, added.memory.node_details);
-  node_.mailbox.spreads[first.group()] = added.entry.spread;
+  const AddressRange& range = *record.memory.addresses;
+  const Record& added = records_.emplace(range.first_id(), std::move(record)).first->second;
+  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+    const GroupPart& part = added.memory.parts[node];
+    node_.fleet[node].set_group(range.first_id(), range.ids(), added.entries[node],
+                                part.node_details);
+    node_.fleet[node].set_homes(range.first_id(), range.ids(), part.homes);
+  }
+  node_.mailbox.spreads[range.first().group()] = added.entries[gateway].spread;
   set_seats(added, true);
-  return first;
+  return range.first();
+}
+
+Groups::Record Groups::replace(Record record) {
+  Record before = std::move(records_.extract(record.memory.addresses->first_id()).mapped());
+  add(std::move(record));
+  return before;
 }
 
 Header Groups::add_builtin(GroupMemory memory, BuiltinType type) {
-  const GroupEntry entry{memory.states, spread_for(memory, sizeof(PhaseState)),
-                         memory.addresses.first().index(), memory.positions, type};
-  const Header first = add({std::move(memory), entry, nullptr});
+  std::vector<GroupEntry> entries = entries_for(memory, sizeof(PhaseState));
+  for (GroupEntry& entry : entries) entry.type = type;
+  const Header first = add({std::move(memory), std::move(entries), nullptr});
   if (type == phase_type) ++phases_;
   return first;
 }
 
-Groups::Record& Groups::record_of(GroupId range) {
-  const auto found = records_.find(range.first.group());
-  if (found == records_.end() || range.first.index() < found->second.entry.first ||
-      range.first.index() - found->second.entry.first + range.count > found->second.entry.count) {
-    throw InvalidArgument{"the group is null, was stopped, or belongs to another system"};
-  }
-  return found->second;
+const Groups::Record* Groups::find(Header address) const {
+  const auto found = records_.find(first_id_of(address));
+  return found != records_.end() ? &found->second : nullptr;
 }
 
-Groups::Record& Groups::whole_record_of(GroupId group) {
-  Record& record = record_of(group);
-  if (record.type == nullptr || group.count == record.entry.count) return record;
+Homes Groups::homes_of(Header address) const {
+  const Record* record = find(address);
+  return record != nullptr ? record->memory.homes() : Homes{};
+}
+
+const Groups::Record& Groups::record_of(GroupId range) const {
+  const Record* record = find(range.first);
+  const Header first = record != nullptr ? record->memory.first() : Header{};
+  if (record == nullptr || range.first.group() != first.group() ||
+      range.first.index() < first.index() ||
+      range.first.index() - first.index() + range.count > record->memory.positions()) {
+    throw InvalidArgument{"the group is null, was stopped, or belongs to another system"};
+  }
+  return *record;
+}
+
+const Groups::Record& Groups::whole_record_of(GroupId group) const {
+  const Record& record = record_of(group);
+  if (record.type == nullptr || group.count == record.memory.positions()) return record;
   throw InvalidArgument{"this call takes a whole group, and was given a slice of one"};
+}
+
+u32 Groups::node_of(Header actor) {
+  const Keeper::Hold hold{node_.keeper};
+  const Record* record = find(actor);
+  const bool known = record != nullptr && actor.pooled() &&
+                     number_in_pool(actor) >= number_in_pool(record->memory.first());
+  return (known ? *record : record_of({actor, 1})).memory.homes().of(actor.index()).node;
 }
 
 void Groups::signal_all(GroupId group, Signal signal) {
@@ -204,11 +278,11 @@ void Groups::wind_down(GroupId group) {
   {
     const Keeper::Hold hold{node_.keeper};
     const Record& record = whole_record_of(group);
-    has_lives = record.memory.details.lives != nullptr;
-    const u32 closed = 1;
-    if (has_lives) store<u32>(node_.backend, &record.memory.node_details->closed, {&closed, 1});
-    for (u32 part = record.entry.count - 1; record.entry.type == topic_type && part != 0;
-         ++levels) {
+    has_lives = record.type != nullptr && record.type->traits.lifecycle;
+    for (u32 node = 0; has_lives && node < node_.fleet.size(); ++node)
+      store_one(node_.fleet[node].backend(), &record.memory.parts[node].node_details->closed, 1U);
+    const bool topic = record.entries.front().type == topic_type;
+    for (u32 part = record.memory.positions() - 1; topic && part != 0; ++levels) {
       part = (part - 1) / topic_branches;
     }
   }
@@ -221,21 +295,40 @@ void Groups::wind_down(GroupId group) {
 
 void Groups::end_phase(const Record& record) {
   --phases_;
-  const auto* in_node = reinterpret_cast<const PhaseState*>(record.memory.states);
-  const PhaseState state = fetch(node_.backend, in_node, 1).front();
+  const auto* in_node = reinterpret_cast<const PhaseState*>(record.memory.parts[gateway].states);
+  const PhaseState state = fetch_one(node_.backend(), in_node);
   if (state.waves == 0) return;
   node_.mailbox.replies.settle(state.asker, status_of(DeadLetterReason::no_receiver), {});
 }
 
-void Groups::withdraw(Record& record) {
-  record.memory.settle_addresses(node_.backend);
-  // The spread stays, since a broadcast on its way was split by it.
-  GroupEntry gone = record.entry;
-  gone.count = 0;
-  node_.memory.set_group(record.memory.addresses.first_id(), record.memory.addresses.ids(), gone,
-                         nullptr);
+void Groups::withdraw(const Record& record) {
+  const GroupMemory& memory = record.memory;
+  memory.settle_addresses(node_.fleet);
+  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+    // The spread stays, since a broadcast on its way was split by it.
+    GroupEntry gone = record.entries[node];
+    gone.count = 0;
+    node_.fleet[node].set_group(memory.addresses->first_id(), memory.addresses->ids(), gone,
+                                nullptr);
+  }
+  retire_homes(memory);
   set_seats(record, false);
-  if (record.entry.type == phase_type) end_phase(record);
+  if (record.entries.front().type == phase_type) end_phase(record);
+}
+
+// So do the homes, for a few more stops, each of which flushes the queues.
+void Groups::retire_homes(const GroupMemory& memory) {
+  constexpr std::size_t most_retired = 8;
+  const u32 first_id = memory.addresses->first_id();
+  std::erase_if(retired_, [&](const Retired& earlier) { return earlier.first_id == first_id; });
+  if (memory.distribution->only()) return;
+  Retired& retired = retired_.emplace_back(Retired{first_id, memory.addresses->ids(), {}});
+  for (const GroupPart& part : memory.parts) retired.tables.push_back(part.home_table);
+  if (retired_.size() <= most_retired) return;
+  if (const Retired& oldest = retired_.front(); !records_.contains(oldest.first_id)) {
+    for (NodeMemory& node : node_.fleet) node.set_homes(oldest.first_id, oldest.ids, {});
+  }
+  retired_.pop_front();
 }
 
 void Groups::forget_all() {
@@ -245,6 +338,7 @@ void Groups::forget_all() {
 
 void Groups::stop(GroupId group) {
   const Turnstile::Passage uncut{node_.mailbox.turnstile};
+  const std::shared_lock unmoved{changes_};
   const Status& status = node_.mailbox.status;
   if (status.gate.any(Gate::paused)) {
     throw InvalidArgument{
@@ -257,57 +351,89 @@ void Groups::stop(GroupId group) {
 
   decltype(records_)::node_type freed_after_the_hold;
   const Keeper::Hold hold{node_.keeper};
-  Record& record = whole_record_of(group);
-  withdraw(record);
-  freed_after_the_hold = records_.extract(group.first.group());
+  withdraw(whole_record_of(group));
+  freed_after_the_hold = records_.extract(first_id_of(group.first));
 }
 
 void Groups::report_dead_letters(Header receiver) {
   const Keeper::Hold hold{node_.keeper};
-  const auto found = records_.find(receiver.group());
-  if (found != records_.end() && found->second.entry.type == topic_type) {
+  if (const Record* record = find(receiver);
+      record != nullptr && record->entries.front().type == topic_type) {
     throw InvalidArgument{
         "dead letters cannot go to a topic, whose own would be reported without end"};
   }
-  node_.memory.set_dead_letter_receiver(receiver);
+  node_.fleet.set_dead_letter_receiver(receiver);
   node_.mailbox.status.set_dead_letter_receiver(receiver);
 }
 
 void Groups::read(GroupId group, std::span<std::byte> states) {
   const Keeper::Hold hold{node_.keeper};
   const Record& record = record_of(group);
-  const std::size_t position = group.first.index() - record.entry.first;
-  node_.backend.copy(states, record.memory.states + position * record.type->size);
+  const GroupMemory& memory = record.memory;
+  const std::size_t size = record.type->size;
+  const u32 first = group.first.index() - memory.first().index();
+  const auto end = static_cast<u32>(first + group.count);
+  const auto for_each_piece = [&](auto visit) {
+    memory.distribution->for_each_chunk([&](Home home, u32 position, u32 count) {
+      const u32 from = std::max(position, first);
+      const u32 to = std::min(position + count, end);
+      if (from < to)
+        visit(home.node, home.slot + (from - position),
+              states.subspan((from - first) * size, (to - from) * size));
+    });
+  };
+  if (memory.distribution->only()) {
+    return for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
+      node_.fleet[node].backend().read(piece, memory.parts[node].states + slot * size);
+    });
+  }
+
+  // Slots rise with positions, so a range is one stretch on each node.
+  std::vector<Span> slots(node_.fleet.size());
+  for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
+    slots[node] = {slots[node].empty() ? slot : slots[node].first,
+                   slot + static_cast<u32>(piece.size() / size)};
+  });
+  std::vector<std::vector<std::byte>> copies;
+  for (u32 node = 0; node < slots.size(); ++node) {
+    const auto [from, to] = slots[node];
+    copies.push_back(fetch(node_.fleet[node].backend(), memory.parts[node].states + from * size,
+                           (to - from) * size));
+  }
+  for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
+    std::copy_n(&copies[node][(slot - slots[node].first) * size], piece.size(), piece.data());
+  });
 }
 
 std::vector<std::byte> Groups::read_living(GroupId group) {
   const Keeper::Hold hold{node_.keeper};
   const Record& record = whole_record_of(group);
-  const GroupDetails& details = record.memory.details;
   const std::size_t size = record.type->size;
-  const u32 used =
-      std::min(fetch(node_.backend, details.free.counters, 1).front().fresh, details.free.capacity);
-  const std::vector<Life> lives = fetch(node_.backend, details.lives, used);
-  std::vector<std::byte> states = fetch(node_.backend, record.memory.states, used * size);
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < used; ++i) {
-    if (lives[i].stage != LifeStage::running) continue;
-    std::memmove(&states[kept++ * size], &states[i * size], size);
+  std::vector<std::byte> living;
+  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+    NodeBackend& backend = node_.fleet[node].backend();
+    const GroupPart& part = record.memory.parts[node];
+    const u32 used = ever_used(backend, part.details.free);
+    const std::vector<Life> lives = fetch(backend, part.details.lives, used);
+    const std::vector<std::byte> states = fetch(backend, part.states, used * size);
+    for (std::size_t i = 0; i < used; ++i) {
+      if (lives[i].stage == LifeStage::running)
+        living.insert(living.end(), &states[i * size], &states[i * size] + size);
+    }
   }
-  states.resize(kept * size);
-  return states;
+  return living;
 }
 
 std::shared_ptr<LaneFront> Groups::seat_lane(Header actor) {
   const Keeper::Hold hold{node_.keeper};
   const Record& record = record_of({not_null(actor), 1});
-  const u32 seat = record.first_seat + actor.index() - record.entry.first;
+  const u32 seat = record.first_seat + actor.index() - record.memory.first().index();
   if (!seats_[seat].lane.expired()) {
     throw InvalidArgument{
         "a dedicated actor's lane serves one DirectSender at a time, and one still exists"};
   }
-  auto lane = node_.backend.shape().seats != 0 ? node_.mailbox.borrow_seat_lane(seat)
-                                               : node_.mailbox.borrow_lane();
+  const bool direct = node_.fleet.size() == 1 && node_.backend().shape().seats != 0;
+  auto lane = direct ? node_.mailbox.borrow_seat_lane(seat) : node_.mailbox.borrow_lane();
   seats_[seat].lane = lane;
   return lane;
 }

@@ -1,40 +1,43 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <map>
-#include <mutex>
+#include <shared_mutex>
 
 #include "runtime/group_memory.hpp"
 #include "runtime/keeper.hpp"
 
 namespace ringlet::detail {
 
-/// The parts of a running node, for those who keep things in it.
+/// The parts of a running system, for those who keep things in its nodes.
 struct NodeParts {
-  NodeBackend& backend;
-  NodeMemory& memory;
+  Fleet& fleet;
   Mailbox& mailbox;
   Keeper& keeper;
+
+  /// The gateway's.
+  NodeBackend& backend() const { return fleet[gateway].backend(); }
 };
 
-/// A node's groups, pools, keyed groups, topics and phases. Any thread may call it: the keeper's
+/// A system's groups, pools, keyed groups, topics and phases. Any thread may call it: the keeper's
 /// Hold is its lock.
 class Groups {
  public:
   struct Record {
     GroupMemory memory;
-    GroupEntry entry;
-    const ActorType* type;  ///< Null for the engine's own.
+    std::vector<GroupEntry> entries;  ///< For each node.
+    const ActorType* type;            ///< Null for the engine's own.
     u32 first_seat = 0;
 
     bool is_seated() const { return type != nullptr && type->needs.seats; }
   };
 
-  explicit Groups(NodeParts node) : node_(node) {}
+  explicit Groups(NodeParts node);
   /// No lease may run any more.
   ~Groups();
 
-  GroupId make(const GroupPlan& plan);
+  GroupId make(const GroupPlan& plan, const PlacementRule& rule);
   Header make_topic(std::size_t subscribers, u32 message_size);
   Header make_phase(std::span<const GroupId> groups);
   void stop(GroupId group);
@@ -42,17 +45,44 @@ class Groups {
 
   void read(GroupId group, std::span<std::byte> states);
   std::vector<std::byte> read_living(GroupId group);
+  u32 node_of(Header actor);
+  void reopen(u32 node);
 
-  /// A dedicated actor's lane, or on the CPU an ordinary one.
+  /// A dedicated actor's lane where it has one, and else an ordinary one.
   std::shared_ptr<LaneFront> seat_lane(Header actor);
+
+  /// Throws if the system has shut down.
+  void check_open() const;
+
+  /// While the lock lives, no other thread makes, stops or moves a group. Take it before a Hold.
+  std::unique_lock<std::shared_mutex> exclude_changes() { return std::unique_lock{changes_}; }
+
+  // With that lock.
+
+  /// Throws InvalidArgument if the rule does not suit the kind, or names a node that is not open.
+  Distribution distribute(GroupKind kind, const PlacementRule& rule, u32 positions);
+  /// Throws InvalidArgument if there is no such node, or no other.
+  OpenNodes nodes_without(u32 node) const;
+  void set_open_nodes(OpenNodes nodes) { open_ = std::move(nodes.open); }
+
+  // With that lock, or under a Hold.
+
+  /// By their first group id.
+  const std::map<u32, Record>& records() const { return records_; }
+  /// The group that has that address's id, or null.
+  const Record* find(Header address) const;
+  Homes homes_of(Header address) const;
+  /// Throws InvalidArgument unless the range lies in one of this system's groups.
+  const Record& record_of(GroupId range) const;
 
   // Under a Hold.
 
-  /// By the group id of their first address.
-  const std::map<u32, Record>& records() const { return records_; }
   Interfaces& interfaces() { return interfaces_; }
   void add_actors(GroupMemory memory, const GroupPlan& plan);
   Header add_builtin(GroupMemory memory, BuiltinType type);
+  Record record_for(GroupMemory memory, const ActorType& type, u32 first_seat);
+  /// Gives the one that had its addresses.
+  Record replace(Record record);
   /// Takes back a restore that failed.
   void forget_all();
 
@@ -62,19 +92,24 @@ class Groups {
     std::weak_ptr<LaneFront> lane;
   };
 
-  void check_open() const;
+  /// A stopped group's tables of homes.
+  struct Retired {
+    u32 first_id;
+    u32 ids;
+    std::vector<Memory> tables;
+  };
+
+  void check_node(u32 node) const;
   void provide_for(const GroupPlan& plan);
-  void check_supervisor(AnyRef supervisor);
-  Spread spread_for(const GroupMemory& memory, std::size_t state_size);
+  void check_supervisor(AnyRef supervisor) const;
+  std::vector<GroupEntry> entries_for(const GroupMemory& memory, std::size_t state_size);
   u32 free_seats(u32 count) const;
   void set_seats(const Record& record, bool taken);
   Header add(Record record);
-  /// From the node, which no longer needs its memory then.
-  void withdraw(Record& record);
-
-  /// Throws InvalidArgument unless the range lies in one of this system's groups.
-  Record& record_of(GroupId range);
-  Record& whole_record_of(GroupId group);
+  /// From the nodes, which no longer need its memory then.
+  void withdraw(const Record& record);
+  void retire_homes(const GroupMemory& memory);
+  const Record& whole_record_of(GroupId group) const;
 
   /// Waits until every queue has passed on what this thread has sent.
   void flush();
@@ -84,10 +119,13 @@ class Groups {
   void end_phase(const Record& record);
 
   NodeParts node_;
+  std::shared_mutex changes_;  ///< Shared by those who make or stop a group.
+  std::vector<u32> open_;
+  std::atomic<u32> turn_ = 0;
   std::map<u32, Record> records_;
+  std::deque<Retired> retired_;
   Interfaces interfaces_;
   std::array<SeatUse, max_seats> seats_;
-  u32 next_shard_ = 0;
   u32 phases_ = 0;
 };
 

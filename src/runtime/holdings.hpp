@@ -12,15 +12,25 @@ namespace ringlet::detail {
 /// Copies into node memory.
 template <class T>
 void store(NodeBackend& backend, T* to, std::span<const T> values) {
-  backend.copy(std::as_writable_bytes(std::span{to, values.size()}), std::as_bytes(values).data());
+  backend.write(std::as_writable_bytes(std::span{to, values.size()}), std::as_bytes(values).data());
 }
 
 /// Copies out of node memory.
 template <class T>
 std::vector<T> fetch(NodeBackend& backend, const T* from, std::size_t count) {
   std::vector<T> values(count);
-  backend.copy(std::as_writable_bytes(std::span{values}), reinterpret_cast<const std::byte*>(from));
+  backend.read(std::as_writable_bytes(std::span{values}), reinterpret_cast<const std::byte*>(from));
   return values;
+}
+
+template <class T>
+void store_one(NodeBackend& backend, T* to, const T& value) {
+  store<T>(backend, to, {&value, 1});
+}
+
+template <class T>
+T fetch_one(NodeBackend& backend, const T* from) {
+  return fetch(backend, from, 1).front();
 }
 
 /// Allocations of node memory that are freed together.
@@ -41,12 +51,12 @@ class Holdings {
     return to;
   }
 
-  /// The first `in_use` things count as taken.
-  FreeList free_list(u32 capacity, std::string_view purpose, u32 in_use = 0) {
-    const u32 cells = std::bit_ceil(capacity);
+  /// `room` is for things that others' lists have given out.
+  FreeList free_list(u32 capacity, std::string_view purpose, u32 room = 0) {
+    const u32 cells = std::bit_ceil(std::max(capacity, room));
     return {allocate<u64>(cells, purpose),
-            upload(std::vector{FreeCounters{0, first_ticket, first_ticket, in_use}}, purpose),
-            cells - 1, capacity};
+            upload(std::vector{FreeCounters{0, first_ticket, first_ticket, 0}}, purpose), cells - 1,
+            capacity};
   }
 
   void adopt(const Holdings& other) {

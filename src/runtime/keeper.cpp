@@ -27,13 +27,8 @@ Deadline next_timer(const LeaseReport& report) {
 
 }  // namespace
 
-Keeper::Keeper(NodeBackend& backend, NodeMemory& memory, Mailbox& mailbox)
-    : backend_(backend),
-      memory_(memory),
-      mailbox_(mailbox),
-      options_(mailbox.status.options),
-      queued_leases_(backend.shape().queued_leases) {
-  memory_.control() = {finished_, finished_, 0};
+Keeper::Keeper(Fleet& fleet, Mailbox& mailbox)
+    : fleet_(fleet), mailbox_(mailbox), options_(mailbox.status.options) {
   std::fill_n(report_.lane_heads, max_lanes, first_ticket);
   mailbox_.status.gate.connect(*this);
   thread_ = std::thread{[this] { run(); }};
@@ -57,10 +52,7 @@ void Keeper::lanes_changed() {
   stop_leases();
 }
 
-void Keeper::stop_leases() {
-  publish(memory_.control().stop, launched_);
-  publish(memory_.control().hurry, launched_);
-}
+void Keeper::stop_leases() { fleet_.cut_short(launched_, true); }
 
 void Keeper::run() {
   Lock lock{mutex_};
@@ -73,6 +65,7 @@ void Keeper::run() {
     mailbox_.status.finish(std::make_exception_ptr(DeviceFault{
         fmt::format("the backend failed, and messages may be lost: {}", error.what())}));
     mailbox_.status.gate.disconnect();
+    fleet_.settle();
   }
   mailbox_.status.pulse.set_node_running(false);
   lock.lock();
@@ -82,7 +75,7 @@ void Keeper::run() {
 
 void Keeper::keep(Lock& lock) {
   for (;;) {
-    if (wanted_ && !withheld() && launched_ - finished_ < queued_leases_) {
+    if (wanted_ && !withheld() && launched_ - finished_ < fleet_.queued_leases()) {
       launch(lock);
     } else if (launched_ != finished_) {
       collect(lock);
@@ -116,7 +109,6 @@ void Keeper::launch(Lock& lock) {
   lease.cancelling = cancelling_ ? 1 : 0;
   lease.timers_fire = cancelling_ || mailbox_.status.gate.any(Gate::draining) ? 0 : 1;
   lease.nanoseconds = static_cast<u64>(length.count());
-  lease.report = &memory_.report_of(lease.number);
   if (std::exchange(lease_owed_, false)) changed_.notify_all();
 
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
@@ -124,17 +116,16 @@ void Keeper::launch(Lock& lock) {
   mailbox_.lanes.fill(lease);
   // The launch may block, and a stand-in may run meanwhile.
   mailbox_.status.pulse.set_node_running(true);
-  backend_.launch(memory_.node(), lease);
+  fleet_.launch(lease);
   lock.lock();
 }
 
 void Keeper::collect(Lock& lock) {
   const u32 number = finished_ + 1;
   lock.unlock();
-  backend_.await(number);
+  const LeaseReport report = fleet_.await(number);
   // Once a shutdown has given up waiting for us, the courier is gone.
   if (mailbox_.status.finished()) mailbox_.outlets.drain_all(true);
-  const LeaseReport report = memory_.report_of(number);
   const bool lanes_empty = mailbox_.lanes.consumed_by(report);
   lock.lock();
 
@@ -148,10 +139,6 @@ void Keeper::collect(Lock& lock) {
   wanted_ = pending || now >= timer_alarm() ||
             (!cancelling_ && now - last_activity_ < options_.park_after);
   finished_ = number;
-  // A request that fell 2^31 leases behind would look new again.
-  for (u32* through : {&memory_.control().hurry, &memory_.control().stop}) {
-    if (ahead(observe(*through), number) < 0) publish(*through, number);
-  }
   changed_.notify_all();
   if (idle_waiters_ != 0) mailbox_.status.pulse.notify();
 }
@@ -229,7 +216,7 @@ bool Keeper::wait_idle(Deadline deadline) {
     const Lock lock{mutex_};
     ++idle_waiters_;
     hurried_lease_ = first_hurried_lease;
-    publish(memory_.control().hurry, launched_);
+    fleet_.cut_short(launched_, false);
   }
   // Any report will do, even with a later lease running: if the node had nothing then and nothing
   // has entered since, it has nothing now. A timer enters unseen, so none may have been due yet.
@@ -286,13 +273,13 @@ Node Keeper::prepare_stand_in(Lease& lease) {
   // It differs from the numbers of the leases around it, and of other stand-ins.
   lease.number = launched_ + (1U << 31) + ++stand_ins_prepared_;
   lease.timers_fire = 1;
-  lease.report = &memory_.unread_report();
-  return memory_.node();
+  lease.report = &fleet_.local().unread_report();
+  return fleet_[gateway].node();
 }
 
 bool Keeper::admit_stand_in(const Node& node) {
   const Lock lock{mutex_};
-  if (launched_ == finished_ || node.revision != memory_.node().revision) return false;
+  if (launched_ == finished_ || node.revision != fleet_[gateway].node().revision) return false;
   ++stand_ins_;
   return true;
 }

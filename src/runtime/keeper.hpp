@@ -5,18 +5,17 @@
 #include <optional>
 #include <thread>
 
-#include "backend/backend.hpp"
 #include "mailbox/mailbox.hpp"
-#include "runtime/node_memory.hpp"
+#include "runtime/nodes/fleet.hpp"
 
 namespace ringlet::detail {
 
-/// The thread that launches leases: while there is work, and for `Options::park_after` beyond,
-/// and again just before the next timer is due. Withholding the next lease is the one safe point.
-/// Any thread may call the public functions.
+/// The thread that launches leases on all nodes: while there is work, and for `Options::park_after`
+/// beyond, and again just before the next timer is due. Withholding the next lease is the one safe
+/// point. Any thread may call the public functions.
 class Keeper final : private Doorbell {
  public:
-  Keeper(NodeBackend& backend, NodeMemory& memory, Mailbox& mailbox);
+  Keeper(Fleet& fleet, Mailbox& mailbox);
   /// Cancels what is left, and waits for that.
   ~Keeper();
 
@@ -86,11 +85,9 @@ class Keeper final : private Doorbell {
   void stop_leases();
   bool await_safe_point(Lock& lock, Deadline deadline);
 
-  NodeBackend& backend_;
-  NodeMemory& memory_;
+  Fleet& fleet_;
   Mailbox& mailbox_;
   const Options& options_;
-  const u32 queued_leases_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

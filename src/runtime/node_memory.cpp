@@ -1,7 +1,6 @@
 #include "runtime/node_memory.hpp"
 
 #include <bit>
-#include <ringlet/phase_actor.cuh>
 
 namespace ringlet::detail {
 namespace {
@@ -13,48 +12,75 @@ static_assert(first_ticket % (2 * max_page_words) == 0, "a queue starts on an ev
 
 }  // namespace
 
-NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const Outlets& outlets)
+EmptyQueues::EmptyQueues(const Node& node, const Options& options)
+    : tails(node.queue_count()),
+      consumers(node.queue_count()),
+      links(node.arena.pages.capacity + 1),
+      credit{static_cast<u32>(options.queue_bytes / sizeof(Word)), 1},
+      pages{0, first_ticket, first_ticket, node.queue_count()} {
+  // Each queue starts with its first page, as if another had come before it.
+  const PageRef before_first = PageRef::at(first_ticket - node.arena.page_words, 0);
+  for (u32 queue = 0; queue < node.queue_count(); ++queue) {
+    const PageRef first = PageRef::at(first_ticket, fresh_page(queue + 1));
+    tails[queue] = {first_ticket, 0, {first.bits, before_first.bits}};
+    consumers[queue] = {{first_ticket, first}, {}, {}};
+    links[queue + 1].previous = before_first.bits;
+  }
+}
+
+void EmptyQueues::upload(NodeBackend& backend, const Node& node) const {
+  store<QueueTail>(backend, node.queues, tails);
+  store<ConsumerState>(backend, node.consumers, consumers);
+  store<PageLinks>(backend, node.arena.links, links);
+  store_one(backend, node.arena.counters, credit);
+  store_one(backend, node.arena.pages.counters, pages);
+}
+
+NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const Wiring& wiring,
+                       const Outlets* outlets)
     : backend_(backend), options_(options), owned_(backend) {
   const NodeShape shape = backend.shape();
   node_.shards = Shards::of(shape.shards);
   node_.actor_queues = shape.shards + shape.seats;
   node_.intake_blocks = shape.intake_blocks;
-  build_queues(options, shape);
+  node_.links = wiring.links;
+  node_.control = wiring.control;
+  build_queues(shape);
 
-  node_.groups = groups_ = owned_.allocate<GroupEntry>(table_entries, "the table of groups");
-  node_.details = details_ = owned_.allocate<GroupDetails*>(table_entries, "the table of groups");
+  constexpr std::string_view purpose = "the table of groups";
+  node_.groups = groups_ = owned_.allocate<GroupEntry>(table_entries, purpose);
+  node_.details = details_ = owned_.allocate<GroupDetails*>(table_entries, purpose);
+  if (node_.linked()) node_.links.homes = homes_ = owned_.allocate<Homes>(table_entries, purpose);
   node_.buffers = buffers_ = owned_.allocate<BufferEntry>(table_entries, "the table of buffers");
   node_.stop_flags = owned_.allocate<StopFlag>(shape.blocks, "the stop flags");
   node_.scratch_bytes = Scratch::bytes_for(shape.largest_message);
   node_.scratch = owned_.allocate<std::byte>(std::size_t{node_.actor_queues} * node_.scratch_bytes,
                                              "unpacking messages");
-  for (u32 outlet = 0; outlet < outlet_count; ++outlet)
-    node_.outlets[outlet] = outlets.ring(outlet);
+  for (u32 outlet = 0; outlets != nullptr && outlet < outlet_count; ++outlet)
+    node_.outlets[outlet] = outlets->ring(outlet);
 
   NodeCounters counters{};
   std::fill_n(counters.lane_heads, max_lanes, first_ticket);
   node_.counters = owned_.upload(std::vector{counters});
-
-  shared_memory_ = backend.host_allocator()(sizeof(Shared), "reports");
-  shared_ = as<Shared>(shared_memory_);
-  node_.control = &shared_->control;
   build_clerks(shape);
 }
 
 void NodeMemory::build_clerks(const NodeShape& shape) {
   constexpr Spread one_each{~0U, 0, 0, 0};
   constexpr Spread one_each_seat{~0U, 0, 0, 1};
-  auto* flush = reinterpret_cast<std::byte*>(owned_.allocate<PhaseState>(1, "a phase"));
-  static_assert(seat_clerk_group == clerk_group + 1 && flush_group == clerk_group + 2);
-  const GroupEntry entries[] = {{nullptr, one_each, 0, shape.shards, clerk_type},
-                                {nullptr, one_each_seat, 0, shape.seats, clerk_type},
-                                {flush, one_each, 0, 1, phase_type}};
-  store<GroupEntry>(backend_, groups_ + clerk_group, entries);
+  flush_ = owned_.allocate<PhaseState>(1, "a phase");
+  set_group(clerk_group, 1, {nullptr, one_each, 0, shape.shards, clerk_type}, nullptr);
+  set_group(seat_clerk_group, 1, {nullptr, one_each_seat, 0, shape.seats, clerk_type}, nullptr);
+  set_group(flush_group, 1, {reinterpret_cast<std::byte*>(flush_), one_each, 0, 1, phase_type},
+            nullptr);
+  // Each node has clerks of its own, and rejects what is for the null address itself.
+  static_assert(null_group == 0 && clerk_group == 1 && seat_clerk_group == 2);
+  set_homes(null_group, 3, {nullptr, nullptr, 0, ~0U, 0, static_cast<u16>(node_.links.self), 0});
 }
 
-void NodeMemory::build_queues(const Options& options, const NodeShape& shape) {
+void NodeMemory::build_queues(const NodeShape& shape) {
   const u32 queues = node_.queue_count();
-  const auto credit = static_cast<u32>(options.queue_bytes / sizeof(Word));
+  const auto credit = static_cast<u32>(options_.queue_bytes / sizeof(Word));
   // What all workers hold between them stays under a sixteenth of the credit.
   node_.grant = std::min(credit / (32 * shape.workers), max_grant);
   node_.intake_floor = credit - credit / 4;
@@ -65,29 +91,50 @@ void NodeMemory::build_queues(const Options& options, const NodeShape& shape) {
   const u32 pages = credit / arena.page_words + 1 + slack_pages * queues;
   arena.words =
       owned_.allocate<Word>(std::size_t{pages + 1} * arena.page_words, "Options::queue_bytes");
-
-  // Each queue starts with its first page, as if another had come before it.
-  std::vector<QueueTail> tails(queues);
-  std::vector<ConsumerState> consumers(queues);
-  std::vector<PageLinks> links(pages + 1);
-  const PageRef before_first = PageRef::at(first_ticket - arena.page_words, 0);
-  for (u32 queue = 0; queue < queues; ++queue) {
-    const PageRef first = PageRef::at(first_ticket, fresh_page(queue + 1));
-    tails[queue] = {first_ticket, 0, {first.bits, before_first.bits}};
-    consumers[queue] = {{first_ticket, first}, {}, {}};
-    links[queue + 1].previous = before_first.bits;
-  }
-  node_.queues = owned_.upload(tails);
-  node_.consumers = owned_.upload(consumers);
-  arena.links = owned_.upload(links);
-  arena.pages = owned_.free_list(pages, "the queues", queues);
-  arena.counters = owned_.upload(std::vector{ArenaCounters{credit, 1}});
+  constexpr std::string_view purpose = "the queues";
+  arena.links = owned_.allocate<PageLinks>(pages + 1, purpose);
+  arena.pages = owned_.free_list(pages, purpose);
+  arena.counters = owned_.allocate<ArenaCounters>(1, purpose);
+  node_.queues = owned_.allocate<QueueTail>(queues, purpose);
+  node_.consumers = owned_.allocate<ConsumerState>(queues, purpose);
+  EmptyQueues{node_, options_}.upload(backend_, node_);
 }
 
 void NodeMemory::set_group(u32 first_id, u32 ids, const GroupEntry& entry, GroupDetails* details) {
+  spreads_[first_id] = entry.spread;
   store<GroupEntry>(backend_, groups_ + first_id, std::vector(ids, entry));
   if (details != nullptr)
     store<GroupDetails*>(backend_, details_ + first_id, std::vector(ids, details));
+}
+
+void NodeMemory::set_homes(u32 first_id, u32 ids, const Homes& homes) {
+  if (node_.linked()) store<Homes>(backend_, homes_ + first_id, std::vector(ids, homes));
+}
+
+Spread NodeMemory::spread_of(Header address) const {
+  const auto found = spreads_.find(first_id_of(address));
+  return found != spreads_.end() ? found->second : Spread{};
+}
+
+Spread NodeMemory::next_spread(Header first, u32 position_mask, u32 here, std::size_t state_size) {
+  const NodeShape shape = backend_.shape();
+  // Runs shrink until each shard gets many, so that a small group is still spread evenly. A pool
+  // may hold few actors for its size, all near its start.
+  const std::size_t longest = first.pooled() ? 1 : here / (std::size_t{shape.shards} * 32);
+  const std::size_t run =
+      std::bit_floor(std::max<std::size_t>(1, std::min(shape.run_bytes / state_size, longest)));
+  const std::size_t first_run = (first.index() & position_mask) / run;
+  const Spread spread{
+      position_mask,
+      static_cast<u16>((next_shard_ + shape.shards - first_run % shape.shards) % shape.shards),
+      static_cast<u8>(std::countr_zero(run)), 0};
+  next_shard_ = static_cast<u32>((next_shard_ + (here + run - 1) / run) % shape.shards);
+  return spread;
+}
+
+void NodeMemory::set_timer_homes(std::span<const u16> homes) {
+  store<u16>(backend_, timer_homes_, homes);
+  revised().timers.listed = static_cast<u32>(homes.size());
 }
 
 void NodeMemory::set_buffer(u32 place, const BufferEntry& entry) {
@@ -115,14 +162,23 @@ void NodeMemory::prepare_for_code(u32 largest_message) {
 }
 
 void NodeMemory::provide_timers() {
-  if (node_.timers.free.capacity != 0) return;
+  if (node_.timers.size != 0) return;
   constexpr std::string_view purpose = "Options::max_timers";
   const auto count = static_cast<u32>(options_.max_timers);
   const std::size_t leaves = (count + timers_per_leaf - 1) / timers_per_leaf;
+  const Links& links = node_.links;
   Holdings table{backend_};
-  const TimerTable timers{table.allocate<TimerRecord>(count, purpose),
-                          table.allocate<u64>(leaves * timers_per_leaf, purpose),
-                          table.allocate<u64>(leaves, purpose), table.free_list(count, purpose)};
+  if (node_.linked()) timer_homes_ = table.allocate<u16>(count, purpose);
+  const TimerTable timers{
+      table.allocate<TimerRecord>(count, purpose),
+      table.allocate<u64>(leaves * timers_per_leaf, purpose),
+      table.allocate<u64>(leaves, purpose),
+      table.free_list(share_of_timers(count, links.nodes, links.self), purpose, count),
+      count,
+      links.nodes,
+      links.self,
+      0,
+      timer_homes_};
   owned_.adopt(table);
   revised().timers = timers;
 }
@@ -138,18 +194,18 @@ void NodeMemory::provide_monitors() {
   revised().monitors = monitors;
 }
 
-void NodeMemory::provide_bodies(Bodies& bodies) {
-  if (bodies.to_node().capacity != 0) return;
-  const auto units = static_cast<u32>(options_.body_bytes / sizeof(BodyLabel));
+void NodeMemory::provide_bodies(BodyRing outbound) {
+  if (node_.ring_for(BodyRoute::within_node).capacity != 0) return;
+  const u32 units = outbound.capacity;
   const std::vector unlocked{BodyCursors{1, 0, 0}};
   Holdings rings{backend_};
   const BodyRing within{rings.allocate<BodyLabel>(units, "Options::body_bytes"),
-                        rings.upload(unlocked), units};
-  bodies.open(backend_.host_allocator(), units, rings.upload(unlocked));
+                        rings.upload(unlocked), units, 0};
+  outbound.cursors = rings.upload(unlocked);
   owned_.adopt(rings);
-  revised().bodies[0] = bodies.to_node();
+  revised().bodies[0] = {outbound.units, nullptr, units, 0};
   node_.bodies[1] = within;
-  node_.bodies[2] = bodies.to_host();
+  node_.bodies[2] = outbound;
 }
 
 }  // namespace ringlet::detail

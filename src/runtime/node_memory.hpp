@@ -1,66 +1,85 @@
 #pragma once
 
-#include <ringlet/node.cuh>
+#include <ringlet/phase_actor.cuh>
+#include <unordered_map>
 #include <vector>
 
 #include "backend/backend.hpp"
 #include "mailbox/bodies.hpp"
 #include "mailbox/outlets.hpp"
 #include "runtime/holdings.hpp"
+#include "runtime/nodes/station.hpp"
 
 namespace ringlet::detail {
+
+/// All that describes a node's queues but for the words and the free pages, with every queue empty.
+struct EmptyQueues {
+  EmptyQueues(const Node& node, const Options& options);
+  void upload(NodeBackend& backend, const Node& node) const;
+
+  std::vector<QueueTail> tails;
+  std::vector<ConsumerState> consumers;
+  std::vector<PageLinks> links;
+  ArenaCounters credit;
+  FreeCounters pages;
+};
 
 /// Owns what a Node points to, set up as an empty node.
 class NodeMemory {
  public:
-  /// It keeps references to `backend` and `options`.
-  NodeMemory(NodeBackend& backend, const Options& options, const Outlets& outlets);
+  /// It keeps references to `backend` and `options`. Only the gateway has outlets.
+  NodeMemory(NodeBackend& backend, const Options& options, const Wiring& wiring,
+             const Outlets* outlets);
 
   const Node& node() const { return node_; }
-  LeaseControl& control() const { return shared_->control; }
-  /// Two leases may be queued, so there are two reports.
-  LeaseReport& report_of(u32 lease_number) const { return shared_->reports[lease_number % 2]; }
-  /// For stand-ins.
-  LeaseReport& unread_report() const { return shared_->reports[2]; }
+  NodeBackend& backend() const { return backend_; }
 
   // Only between leases.
 
   /// For `ids` ids from `first_id` on.
   void set_group(u32 first_id, u32 ids, const GroupEntry& entry, GroupDetails* details);
+  void set_homes(u32 first_id, u32 ids, const Homes& homes);
+  /// As it was last set for that address.
+  Spread spread_of(Header address) const;
+  /// Deals a new group out to the shards, from where the last one ended. `here` of its positions
+  /// are on this node.
+  Spread next_spread(Header first, u32 position_mask, u32 here, std::size_t state_size);
+  PhaseState* flush_state() const { return flush_; }
+
   void set_buffer(u32 place, const BufferEntry& entry);
   void set_seat(u32 number, Seat seat);
   void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }
+  void set_timer_homes(std::span<const u16> homes);
   /// For a reload. Stand-ins that were given the old code no longer run.
   void prepare_for_code(u32 largest_message);
 
   // Each of these allocates on its first call, which must be between leases too.
   void provide_timers();
   void provide_monitors();
-  void provide_bodies(Bodies& bodies);
+  /// `outbound` is from `Station::open_bodies`.
+  void provide_bodies(BodyRing outbound);
 
  private:
-  struct Shared {
-    alignas(128) LeaseControl control;
-    alignas(128) LeaseReport reports[3];
-  };
-
   Node& revised() {
     ++node_.revision;
     return node_;
   }
 
-  void build_queues(const Options& options, const NodeShape& shape);
+  void build_queues(const NodeShape& shape);
   void build_clerks(const NodeShape& shape);
 
   NodeBackend& backend_;
   const Options& options_;
   Holdings owned_;
-  Memory shared_memory_;
   Node node_{};
   GroupEntry* groups_ = nullptr;
   GroupDetails** details_ = nullptr;
+  Homes* homes_ = nullptr;
   BufferEntry* buffers_ = nullptr;
-  Shared* shared_ = nullptr;
+  PhaseState* flush_ = nullptr;
+  u16* timer_homes_ = nullptr;
+  std::unordered_map<u32, Spread> spreads_;  ///< By a group's first id.
+  u32 next_shard_ = 0;
 };
 
 }  // namespace ringlet::detail

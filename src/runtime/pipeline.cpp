@@ -3,7 +3,6 @@
 #include "graph/host_call.hpp"
 #include "launcher/device_state.hpp"
 #include "mailbox/forwarder.hpp"
-#include "mailbox/letters.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/stream_waits.hpp"
 
@@ -13,7 +12,7 @@ namespace ringlet::detail {
 class Pipeline {
  public:
   explicit Pipeline(NodeParts node)
-      : device(node.mailbox.status.options.device),
+      : device(node.fleet.local().first_gpu().value_or(node.fleet.options().device)),
         waits(node, device),
         forwarder(std::make_shared<Forwarder>(node.mailbox)) {}
   ~Pipeline() { forwarder->close(); }
@@ -70,7 +69,7 @@ AskHandle ask_from_stream(System& system, gpu::StreamRef stream, Header to, Byte
   const ReplyBlock block = mailbox.replies.take(words_for(cell_size(reply_size)));
   AskHandle pending{new Ask{mailbox.shared_from_this(), block, 1, reply_size}};
   try {
-    const u64 token = pending->token(0, to.deferred() || is_port(to));
+    const u64 token = pending->token(0, mailbox.answers_through_host(to));
     enqueue_call(stream.handle(), pipeline.sending(to.with_form(Form::ask), token, message));
   } catch (...) {
     pending->sent(0, Duration::zero());

@@ -53,23 +53,29 @@ std::future<ReloadInfo> Reloader::start(ReloadOptions options) {
 
 ReloadInfo Reloader::reload(const ReloadOptions& options) const {
   if (stop_.stop_requested()) throw Cancelled{"the system was destroyed before the reload"};
-  // It holds the old code once it has been installed, which thus goes after the Hold.
-  const std::unique_ptr<NewCode> code = node_.backend.prepare(options, stop_.get_token());
-  if (code->declared.empty()) {
+  // They hold the old code once they have been installed, which thus goes after the Hold.
+  std::vector<std::unique_ptr<NewCode>> codes;
+  for (NodeMemory& memory : node_.fleet) {
+    if (!codes.emplace_back(memory.backend().prepare(options, stop_.get_token()))->declared.empty())
+      continue;
     throw InvalidArgument{fmt::format("there is no RINGLET_ACTOR in {} or the other headers given",
                                       options.headers.front().string())};
   }
   Needs needs;
-  for (const ActorInterface& actor : code->actors) needs = needs | actor.needs();
+  for (const auto& code : codes) {
+    for (const ActorInterface& actor : code->actors) needs = needs | actor.needs();
+  }
 
   const Deadline start = Clock::now();
   const Keeper::Hold hold{node_.keeper};
   if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
-  groups_.interfaces().check(code->actors);
-  node_.memory.prepare_for_code(needs.largest_message);
-  groups_.interfaces().replace(code->actors);
-  node_.backend.install(*code);
-  return {code->declared, Clock::now() - start};
+  for (const auto& code : codes) groups_.interfaces().check(code->actors);
+  for (NodeMemory& memory : node_.fleet) memory.prepare_for_code(needs.largest_message);
+  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+    groups_.interfaces().replace(codes[node]->actors);
+    node_.fleet[node].backend().install(*codes[node]);
+  }
+  return {codes.front()->declared, Clock::now() - start};
 }
 
 void Reloader::end() {

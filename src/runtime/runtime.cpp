@@ -34,21 +34,26 @@ std::string describe(Shortage shortage, const Options& options) {
   }
 }
 
+Reach reach_of(const Stations& stations) {
+  const NodeShape shape = stations.local->node(gateway).shape();
+  return {shape.lanes, Shards::of(shape.shards), stations.node_count() > 1,
+          !stations.remote.empty()};
+}
+
 }  // namespace
 
 Runtime::Runtime(const Options& options)
-    : backend_(start_backend(options)),
-      mailbox_(std::make_shared<Mailbox>(options, backend_->host_allocator(),
-                                         backend_->shape().lanes,
-                                         Shards::of(backend_->shape().shards))),
-      memory_(*backend_, mailbox_->status.options, mailbox_->outlets),
-      keeper_(*backend_, memory_, *mailbox_),
+    : stations_(start_stations(options)),
+      mailbox_(std::make_shared<Mailbox>(options, stations_.local->host_allocator(),
+                                         reach_of(stations_))),
+      fleet_(stations_, mailbox_->status.options, mailbox_->outlets),
+      keeper_(fleet_, *mailbox_),
       groups_(parts()),
       buffers_(parts()),
       checkpoints_({parts(), groups_, buffers_}),
       reloader_(parts(), groups_) {
   mailbox_->courier.start();
-  log().info("started on {}", backend_->name());
+  log().info("started on {}", fleet_.name());
 }
 
 void Runtime::end() {
@@ -80,6 +85,14 @@ bool Runtime::wait_idle(Duration timeout) {
 void Runtime::throw_if_short() {
   const std::lock_guard lock{report_mutex_};
   const LeaseReport report = keeper_.last_report();
+  constexpr auto buffers = static_cast<std::size_t>(Shortage::buffers);
+  if (const u64 views = report.shortages[buffers] -
+                        std::exchange(reported_shortages_[buffers], report.shortages[buffers])) {
+    throw InvalidArgument{
+        fmt::format("{} views of a buffer were empty, because only rank 0 has it; make it with "
+                    "System::replicate, or place its users on rank 0's nodes",
+                    views)};
+  }
   const u64 total = dead_letters(report).out_of_memory;
   const u64 fresh = total - std::exchange(reported_out_of_memory_, total);
   if (fresh == 0) return;
@@ -96,7 +109,7 @@ void Runtime::throw_if_short() {
 void Runtime::provide_bodies() {
   if (mailbox_->bodies.to_node().capacity != 0) return;
   const Keeper::Hold hold{keeper_};
-  memory_.provide_bodies(mailbox_->bodies);
+  fleet_.provide_bodies(mailbox_->bodies);
 }
 
 DeadLetters Runtime::dead_letters(const LeaseReport& report) const {

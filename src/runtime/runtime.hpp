@@ -20,14 +20,14 @@ class Runtime {
   /// Shuts down and joins every thread. It must precede destruction.
   void end();
 
-  const NodeBackend& backend() const { return *backend_; }
+  Fleet& fleet() { return fleet_; }
   Mailbox& mailbox() const { return *mailbox_; }
   Keeper& keeper() { return keeper_; }
   Groups& groups() { return groups_; }
   Buffers& buffers() { return buffers_; }
   Checkpoints& checkpoints() { return checkpoints_; }
   Reloader& reloader() { return reloader_; }
-  NodeParts parts() { return {*backend_, memory_, *mailbox_, keeper_}; }
+  NodeParts parts() { return {fleet_, *mailbox_, keeper_}; }
 
   /// The first caller makes it, since only a build with CUDA can.
   template <class Make>
@@ -47,9 +47,9 @@ class Runtime {
   DeadLetters dead_letters(const LeaseReport& report) const;
   void throw_if_short();
 
-  std::unique_ptr<NodeBackend> backend_;
+  Stations stations_;
   std::shared_ptr<Mailbox> mailbox_;
-  NodeMemory memory_;
+  Fleet fleet_;
   Keeper keeper_;
   Groups groups_;
   Buffers buffers_;

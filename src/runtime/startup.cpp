@@ -2,13 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <sched.h>
+
+#include <atomic>
 #include <bit>
+#include <charconv>
 #include <mutex>
 #include <ringlet/error.hpp>
+#include <sstream>
+#include <thread>
 
 #include "support/deadline.hpp"
 #include "support/environment.hpp"
 #include "support/log.hpp"
+#include "support/printable.hpp"
 
 namespace ringlet {
 
@@ -37,6 +44,11 @@ void validate(const Options& o) {
   using namespace std::chrono_literals;
   constexpr std::size_t kib = 1024;
   require(o.device >= 0, "device", o.device, "0 or more");
+  for (const NodeSpec& node : o.nodes) {
+    require(node.backend != Backend::automatic && node.device >= 0, "nodes",
+            fmt::format("given {}:{}", to_string(node.backend), node.device),
+            "of cpu, and of cuda with a device of 0 or more");
+  }
   require(o.gpu_share > 0 && o.gpu_share <= 1, "gpu_share", o.gpu_share, "above 0 and at most 1");
   require(o.cpu_threads <= 1024, "cpu_threads", o.cpu_threads, "at most 1024");
   require(o.queue_bytes >= 256 * kib && o.queue_bytes <= 16 * kib * kib * kib, "queue_bytes",
@@ -72,21 +84,92 @@ Backend chosen_backend(const Options& options) {
   throw InvalidArgument{fmt::format("RINGLET_BACKEND is '{}', but must be cpu or cuda", *name)};
 }
 
+NodeSpec parse_node(std::string_view word, const std::string& list) {
+  word.remove_prefix(std::min(word.find_first_not_of(' '), word.size()));
+  word = word.substr(0, word.find_last_not_of(' ') + 1);
+  if (word == "cpu") return {Backend::cpu};
+  NodeSpec node{Backend::cuda};
+  if (word == "cuda") return node;
+  if (constexpr std::string_view start = "cuda:"; word.starts_with(start)) {
+    const auto [end, error] = std::from_chars(word.begin() + start.size(), word.end(), node.device);
+    if (error == std::errc{} && end == word.end() && node.device >= 0) return node;
+  }
+  throw InvalidArgument{
+      fmt::format("RINGLET_NODES is '{}', and '{}' is neither cpu nor a GPU such as cuda:0",
+                  printable(list), printable(word))};
+}
+
+/// Empty if there is no list.
+std::vector<NodeSpec> listed_nodes(const Options& options) {
+  const auto list = environment("RINGLET_NODES");
+  std::vector<NodeSpec> nodes = options.nodes;
+  if (nodes.empty() && options.backend == Backend::automatic && list) {
+    std::istringstream words{*list + ','};
+    for (std::string word; std::getline(words, word, ',');)
+      nodes.push_back(parse_node(word, *list));
+  }
+  if (nodes.size() <= LocalStation::most_nodes) return nodes;
+  throw InvalidArgument{fmt::format("{} nodes are listed, and a process has at most {}",
+                                    nodes.size(), LocalStation::most_nodes)};
+}
+
+/// A process that may use every core shares them with its neighbours. One that is bound does not.
+u32 spare_cores(const StationRole& station) {
+  const u32 all = std::thread::hardware_concurrency();
+  cpu_set_t set;
+  const u32 usable =
+      sched_getaffinity(0, sizeof set, &set) == 0 ? static_cast<u32>(CPU_COUNT(&set)) : all;
+  return std::max(std::min(usable, std::max(all / station.neighbours, 1U)), 1U) - 1;
+}
+
+std::unique_ptr<LocalStation> start_nodes(const std::vector<NodeSpec>& nodes,
+                                          const Options& options, const StationRole& station) {
+  std::vector<std::unique_ptr<LocalBackend>> backends;
+  for (const NodeSpec& node : nodes) {
+    const bool cpu = node.backend == Backend::cpu;
+    const auto sharers =
+        static_cast<u32>(std::count_if(nodes.begin(), nodes.end(), [&](const NodeSpec& other) {
+          return other.backend == node.backend && (cpu || other.device == node.device);
+        }));
+    const NodeRole role{node.device, options.gpu_share / sharers,
+                        options.cpu_threads != 0 ? options.cpu_threads
+                                                 : std::max(spare_cores(station) / sharers, 1U),
+                        nodes.size() > 1 || !station.alone, station.gateway && backends.empty()};
+    backends.push_back(cpu ? make_cpu_backend(role) : make_cuda_backend(role));
+  }
+  return std::make_unique<LocalStation>(std::move(backends), options.peer_access);
+}
+
+constinit std::atomic<Recruiter*> current_recruiter = nullptr;
+
 }  // namespace
 
-std::unique_ptr<NodeBackend> start_backend(const Options& options) {
-  validate(options);
+std::unique_ptr<LocalStation> start_station(const Options& options, const StationRole& role) {
+  if (const auto nodes = listed_nodes(options); !nodes.empty())
+    return start_nodes(nodes, options, role);
   const Backend backend = chosen_backend(options);
-  if (backend == Backend::cuda) return make_cuda_backend(options);
-  if (backend == Backend::automatic) {
-    try {
-      return make_cuda_backend(options);
-    } catch (const BackendUnavailable& reason) {
-      static std::once_flag logged;
-      std::call_once(logged, [&] { log().warn("running on the CPU: {}", reason.what()); });
+  try {
+    if (backend != Backend::cpu) {
+      // The processes of one machine take its GPUs in turn.
+      const int device = role.place == 0 ? options.device
+                                         : (options.device + static_cast<int>(role.place)) %
+                                               std::max(gpu_count(), 1);
+      return start_nodes({{Backend::cuda, device}}, options, role);
     }
+  } catch (const BackendUnavailable& reason) {
+    if (backend == Backend::cuda) throw;
+    static std::once_flag logged;
+    std::call_once(logged, [&] { log().warn("running on the CPU: {}", reason.what()); });
   }
-  return make_cpu_backend(options);
+  return start_nodes({{Backend::cpu}}, options, role);
+}
+
+void set_recruiter(Recruiter* recruiter) { current_recruiter = recruiter; }
+
+Stations start_stations(const Options& options) {
+  validate(options);
+  Recruiter* const recruiter = current_recruiter;
+  return recruiter != nullptr ? recruiter->start(options) : Stations{start_station(options, {})};
 }
 
 }  // namespace detail

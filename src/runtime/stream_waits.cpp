@@ -33,7 +33,7 @@ StreamWaits::StreamWaits(NodeParts node, gpu::Device device)
       device_(std::move(device)),
       signals_(cuda::allocate_pinned(context_of(device_), most_waits * sizeof(Signals),
                                      "streams' waits")),
-      verdicts_(node.backend.allocate(most_waits * sizeof(u64), "streams' waits")),
+      verdicts_(node.backend().allocate(most_waits * sizeof(u64), "streams' waits")),
       free_places_(most_waits) {
   std::iota(free_places_.rbegin(), free_places_.rend(), 0);
   watcher_ = std::thread{[this] { watch(); }};
@@ -76,7 +76,7 @@ void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
   if (&ask.mailbox() != &node_.mailbox) throw InvalidArgument{"the future is of another System"};
   if (ask.has_answers() || status.finished()) return;
 
-  const bool in_cuda = node_.backend.kind() == Backend::cuda;
+  const bool in_cuda = node_.backend().kind() == Backend::cuda && node_.fleet.size() == 1;
   Lease lease{};
   const auto node = in_cuda ? std::optional{node_.keeper.prepare_stand_in(lease)} : std::nullopt;
   const std::size_t place = take_place();
@@ -110,7 +110,7 @@ void StreamWaits::enqueue(gpu::StreamRef stream, const Word& awaited, std::size_
   };
   try {
     wait_for(wait_released | wait_summoned);
-    if (node) node_.backend.launch_stand_in(*node, lease, stream.handle());
+    if (node) node_.backend().launch_stand_in(*node, lease, stream.handle());
   } catch (...) {
     mark_passed();
     throw;
@@ -168,7 +168,7 @@ void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
 }
 
 bool StreamWaits::leases_stalled(Deadline now) {
-  const bool running = observe<Scope::system>(node_.memory.control().running) != 0;
+  const bool running = observe<Scope::system>(node_.fleet.local().control().running) != 0;
   const auto lease = waits_.empty() || running ? std::nullopt : node_.keeper.awaited_lease();
   if (std::exchange(awaited_lease_, lease) != lease) awaited_since_ = now;
   return lease && now - awaited_since_ > stall_time;

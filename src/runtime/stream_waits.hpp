@@ -41,7 +41,7 @@ class StreamWaits {
     AskHandle ask;
     std::size_t place;
     Word* awaited;
-    std::optional<Node> stand_in{};  ///< As it was given the node. Nothing on the CPU.
+    std::optional<Node> stand_in{};  ///< As it was given the node. Only for a lone GPU.
     bool released = false;
     bool summoned = false;
   };

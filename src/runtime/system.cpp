@@ -1,5 +1,6 @@
 #include <ringlet/system.hpp>
 
+#include "runtime/migration.hpp"
 #include "runtime/runtime.hpp"
 
 namespace ringlet {
@@ -10,9 +11,25 @@ System::System(const Options& options)
 // Not left to the runtime's destructor: callbacks and services use this System until they are done.
 System::~System() { runtime_->end(); }
 
-Backend System::backend() const { return runtime_->backend().kind(); }
+Backend System::backend() const { return runtime_->parts().backend().kind(); }
 
-std::string System::device_name() const { return runtime_->backend().name(); }
+std::string System::device_name() const { return runtime_->fleet().name(); }
+
+NodeIndex System::node_count() const { return runtime_->fleet().size(); }
+
+NodeIndex System::node_of(AnyRef actor) {
+  return runtime_->groups().node_of(detail::Access::id(actor));
+}
+
+Duration System::move_group(detail::GroupId group, const Placement& placement) {
+  return move_actors(runtime_->parts(), runtime_->groups(), group, detail::Access::id(placement));
+}
+
+Duration System::drain(NodeIndex node) {
+  return drain_node(runtime_->parts(), runtime_->groups(), node);
+}
+
+void System::reopen(NodeIndex node) { runtime_->groups().reopen(node); }
 
 Sender System::sender() { return detail::Access::make<Sender>(mailbox().borrow_lane()); }
 
@@ -70,8 +87,8 @@ detail::LaneFront& System::find_front() { return mailbox().lane_of_this_thread()
 
 detail::Mailbox& System::mailbox() { return runtime_->mailbox(); }
 
-detail::GroupId System::make_group(const detail::GroupPlan& plan) {
-  return runtime_->groups().make(plan);
+detail::GroupId System::make_group(const detail::GroupPlan& plan, const Placement& placement) {
+  return runtime_->groups().make(plan, detail::Access::id(placement));
 }
 
 detail::Header System::make_topic(std::size_t subscribers, detail::u32 message_size) {
@@ -101,9 +118,9 @@ detail::Header System::open_service(const std::string& name, detail::u32 message
   return detail::mailbox_for(*this, packed).services.open(name, message_size, std::move(service));
 }
 
-detail::BufferId System::allocate_buffer(std::size_t count, std::size_t size,
-                                         detail::Bytes initial) {
-  return runtime_->buffers().allocate(count, size, initial);
+detail::BufferId System::allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial,
+                                         bool replicated) {
+  return runtime_->buffers().allocate(count, size, initial, replicated);
 }
 
 detail::BufferId System::adopt_buffer(std::byte* data, std::size_t count, std::size_t size,

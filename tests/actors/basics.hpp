@@ -81,6 +81,12 @@ struct Emit {
   std::uint32_t count;
 };
 
+/// Sends itself that many messages, which then come back for good.
+struct Juggle {
+  std::uint64_t count;
+  std::uint64_t second_word = 0;
+};
+
 struct Relay {
   std::uint64_t visits = 0;
   std::uint64_t torn = 0;
@@ -106,10 +112,26 @@ struct Relay {
     for (std::uint32_t i = 1; i <= emit.count; ++i) ctx.tell(emit.to, Stamp::of(ctx.index(), i));
   }
 
+  void on(ringlet::Context<Relay>& ctx, Juggle juggle) {
+    ++visits;
+    for (std::uint64_t i = 0; i < juggle.count; ++i) ctx.tell(ctx.self(), Juggle{1});
+  }
+
   static ringlet::Ref<Relay> along(ringlet::Context<Relay>& ctx, std::uint32_t distance) {
     return ctx.group()[(ctx.index() + distance) % ctx.group().size()];
   }
 };
-RINGLET_ACTOR(Relay, Token, Split, Emit);
+RINGLET_ACTOR(Relay, Token, Split, Emit, Juggle);
+
+struct Sluggard {
+  std::uint64_t handled = 0;
+
+  void on(Stamp /*stamp*/) {
+    ++handled;
+    for (const std::uint64_t end = now_nanoseconds() + 2000; now_nanoseconds() < end;) {
+    }
+  }
+};
+RINGLET_ACTOR(Sluggard, Stamp);
 
 }  // namespace test

@@ -83,7 +83,7 @@ struct Stone {
   void on(ringlet::Context<Stone>& ctx, Grain grain) {
     const std::uint32_t n = grain.number;
     if (n / ctx.group().size() != totals.next_grain++) ++totals.mistakes;
-    ++ctx.view(counts)[ctx.index()];
+    if (counts) ++ctx.view(counts)[ctx.index()];
     ctx.tell(output, grain);
     on(ctx, Hop{n % 40});
     if (n % 97 == 0) ctx.broadcast(ctx.group(), Gust{});

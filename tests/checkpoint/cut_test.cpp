@@ -14,10 +14,10 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::Field;
 
-RINGLET_SUITE(Cuts, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Cuts, cpu, cuda, cpu_tiny, cuda_tiny);
 
-ringlet::Options on_cpu(unsigned threads) {
-  return {.backend = ringlet::Backend::cpu, .cpu_threads = threads};
+ringlet::Options on_cpu(unsigned threads, std::size_t nodes = 1) {
+  return {.cpu_threads = threads, .nodes = std::vector<ringlet::NodeSpec>(nodes)};
 }
 
 TEST_P(Cuts, AReplayedLogRepeatsAndMissesNothingOverManyRestoresAndBackends) {
@@ -31,7 +31,7 @@ TEST_P(Cuts, AReplayedLogRepeatsAndMissesNothingOverManyRestoresAndBackends) {
   std::vector<std::uint32_t> log;
 
   for (std::uint32_t life = 0; life < lives; ++life) {
-    Mill run{life % 3 == 2 ? on_cpu(life / 3 + 1) : options()};
+    Mill run{life % 3 == 2 ? on_cpu(life / 3 + 1, life / 3 + 1) : options()};
     if (life == 0) {
       run.start(stones);
     } else {

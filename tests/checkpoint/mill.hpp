@@ -21,12 +21,13 @@ class Mill {
   void start(std::uint32_t stones) {
     // Leaves stale addresses behind.
     system.stop(system.spawn<mill::Hand>(5));
-    const mill::Stone stone{output.recipient(),
-                            service_,
-                            system.keyed<mill::Scale>(64, {}, {std::chrono::hours{1}}),
-                            system.pool<mill::Hand>(4096),
-                            system.topic<mill::News>(stones),
-                            system.allocate<std::uint32_t>(stones)};
+    const mill::Stone stone{
+        output.recipient(),
+        service_,
+        system.keyed<mill::Scale>(64, {}, {std::chrono::hours{1}}),
+        system.pool<mill::Hand>(4096),
+        system.topic<mill::News>(stones),
+        in_cluster() ? ringlet::Buffer<std::uint32_t>{} : system.allocate<std::uint32_t>(stones)};
     system.remember("stones", system.spawn<mill::Stone>(stones, stone));
     system.remember("phase", system.phase(group()));
     system.tell(stone.scales[watched_key], mill::Weigh{});
@@ -77,7 +78,7 @@ class Mill {
     system.stop(any.scales[watched_key]);
     expect_all_handled(system);
     EXPECT_EQ(all_of(endings_).size(), 2U);
-    outcome.counts = system.read(any.counts);
+    if (any.counts) outcome.counts = system.read(any.counts);
     for (const mill::Scale scale : system.states(any.scales)) outcome.weighed += scale.total;
     EXPECT_THAT(system.states(any.hands), testing::IsEmpty());
     EXPECT_THAT(outcome.stones, testing::Each(testing::Field(&mill::Totals::mistakes, 0U)));

@@ -13,8 +13,8 @@ namespace {
 using ringlet::Future;
 using ringlet::System;
 
-RINGLET_SUITE(Asks, cpu, cuda, cpu_tiny, cuda_tiny);
-RINGLET_SUITE(Promises, cpu, cuda);
+RINGLET_LINKED_SUITE(Asks, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Promises, cpu, cuda);
 
 TEST_P(Asks, ManyInFlightEachGetTheirOwnAnswer) {
   System system{options()};

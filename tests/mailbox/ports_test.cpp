@@ -14,8 +14,8 @@ using ringlet::InboxPolicy;
 using ringlet::System;
 using Sequences = std::vector<std::uint32_t>;
 
-RINGLET_SUITE(Inboxes, cpu, cuda, cpu_tiny, cuda_tiny);
-RINGLET_SUITE(Services, cpu, cuda);
+RINGLET_LINKED_SUITE(Inboxes, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Services, cpu, cuda);
 
 Sequences take_all(Inbox<Stamp>& inbox) {
   Sequences sequences;

@@ -9,7 +9,7 @@ namespace {
 
 using namespace ringlet;
 
-RINGLET_SUITE(Topics, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Topics, cpu, cuda, cpu_tiny, cuda_tiny);
 
 TEST_P(Topics, EverySubscriberGetsEverythingInOneOrder) {
   constexpr std::uint32_t each = 4;
@@ -77,7 +77,7 @@ TEST_P(Topics, AFullOneRefusesUntilASubscriberLeavesOrEnds) {
   EXPECT_THROW(system.topic<News>(0), InvalidArgument);
 }
 
-RINGLET_SUITE(Phases, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Phases, cpu, cuda, cpu_tiny, cuda_tiny);
 
 /// The messages that one Ramble makes, itself included.
 std::uint64_t visits_of(std::uint32_t hops) {

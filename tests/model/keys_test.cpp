@@ -10,7 +10,7 @@ using namespace ringlet;
 using testing::Property;
 using testing::Throws;
 
-RINGLET_SUITE(Keys, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Keys, cpu, cuda, cpu_tiny, cuda_tiny);
 
 TEST_P(Keys, RacingFirstMessagesMakeEachActorExactlyOnce) {
   constexpr std::uint32_t keys = 1000;
@@ -78,7 +78,7 @@ TEST_P(Keys, TextKeysWorkFromHostAndHandler) {
 
 TEST_P(Keys, AFullGroupRefusesNewKeysUntilOneEnds) {
   System system{options()};
-  const auto sessions = system.keyed<Session>(2);
+  const auto sessions = system.keyed<Session>(2, on_last(system));
   EXPECT_EQ(system.ask_many(std::vector{sessions[1], sessions[2]}, std::vector<Bump>(2)).get(),
             (std::vector<std::int64_t>{1, 1}));
   EXPECT_THAT(

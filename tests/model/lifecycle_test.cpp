@@ -12,7 +12,7 @@ namespace {
 using namespace ringlet;
 using testing::IsEmpty;
 
-RINGLET_SUITE(Lives, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Lives, cpu, cuda, cpu_tiny, cuda_tiny);
 
 TEST_P(Lives, HooksRunOnceBeforeTheFirstMessageAndAfterTheLast) {
   System system{options()};
@@ -36,8 +36,8 @@ TEST_P(Lives, HooksRunOnceBeforeTheFirstMessageAndAfterTheLast) {
 
 TEST_P(Lives, AHandlerSpawnsWithAStateUntilThePoolIsFull) {
   System system{options()};
-  const auto pool = system.pool<Mortal>(3, {100});
-  const auto parent = system.spawn<Parent>(1)[0];
+  const auto pool = system.pool<Mortal>(3, {100}, {}, on_last(system));
+  const auto parent = system.spawn<Parent>(1, on_last(system))[0];
   const auto first = system.ask(parent, Beget{pool, {41}}).get();
   const auto second = system.spawn(pool).get();
   const auto third = system.spawn(pool, {7}).get();
@@ -120,7 +120,7 @@ TEST_P(Lives, AStoppedGroupsAddressesStayDeadWhileOthersRun) {
   EXPECT_THAT([&] { system.stop(others); }, ThrowsMessage<InvalidArgument>(HasSubstr("paused")));
 }
 
-RINGLET_SUITE(Reuse, cpu, cuda);
+RINGLET_LINKED_SUITE(Reuse, cpu, cuda);
 
 TEST_P(Reuse, APoolsIdsComeRoundAndItsAddressesDoNot) {
   System system{options()};

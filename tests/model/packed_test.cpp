@@ -31,7 +31,7 @@ bool holds(const Packed<Blob>& blob, const Bytes& bytes) {
 /// Around each change of form: one slot, a warp's read, the tiny lanes, and the inline limit.
 const std::size_t sizes[] = {0, 1, 350, 360, 370, 2030, 2050, 8180, 8182, 8183, 70'000};
 
-RINGLET_SUITE(Packing, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Packing, cpu, cuda, cpu_tiny, cuda_tiny);
 
 TEST_P(Packing, EverySizeGoesToAnActorAndBackInOrder) {
   System system{options()};
@@ -54,7 +54,7 @@ TEST_P(Packing, ActorsAskEachOtherAndServicesAndWriteToInboxes) {
                                           system.serve<Blob>([](Blob blob) { return blob; })};
   for (const std::size_t size : sizes) {
     const Bytes bytes = noise(size);
-    const auto buffer = system.upload(bytes);
+    const auto buffer = system.replicate(bytes);
     for (const auto echo : echoes) {
       system.tell(courier, Dispatch{buffer, echo, inbox.recipient()});
       ASSERT_TRUE(holds(inbox.receive(patience).value(), bytes)) << size;
@@ -91,7 +91,7 @@ TEST_P(Packing, BroadcastsTopicsAndBulkSendsCarryShortOnes) {
   system.subscribe(topic, inbox.recipient());
   system.publish(topic, Blob{brief});
   system.broadcast(mirrors, Blob{brief});
-  system.tell(courier, Spread{system.upload(brief), mirrors});
+  system.tell(courier, Spread{system.replicate(brief), mirrors});
   system.tell_many(mirrors.slice(0, 2), std::vector{Blob{brief}, Blob{lengthy}});
   expect_all_handled(system);
   EXPECT_TRUE(holds(inbox.try_receive().value(), brief));
@@ -102,7 +102,7 @@ TEST_P(Packing, BroadcastsTopicsAndBulkSendsCarryShortOnes) {
   EXPECT_THAT([&] { system.broadcast(mirrors, Blob{lengthy}); },
               ThrowsMessage<InvalidArgument>(HasSubstr("8192")));
   EXPECT_THROW(system.publish(topic, Blob{lengthy}), InvalidArgument);
-  system.tell(courier, Spread{system.upload(lengthy), mirrors});
+  system.tell(courier, Spread{system.replicate(lengthy), mirrors});
   EXPECT_THAT([&] { system.wait_idle(); }, ThrowsMessage<OutOfMemory>(HasSubstr("70 messages")));
 }
 
@@ -138,11 +138,11 @@ TEST_P(Packing, AnAskerIsToldWhenItsAnswerFindsNoRoom) {
   small.body_bytes = 64 << 10;
   System system{small};
   Inbox<Blob> inbox{system};
-  const auto couriers = system.spawn<Courier>(1);
-  const auto mirror = system.spawn<Mirror>(1)[0];
+  const auto couriers = system.spawn<Courier>(1, Placement::on(0));
+  const auto mirror = system.spawn<Mirror>(1, Placement::on(0))[0];
   // The request and its echo cannot both be in the ring.
   const Bytes bytes = noise((32 << 10) - 20);
-  system.tell(couriers[0], Dispatch{system.upload(bytes), mirror, inbox.recipient()});
+  system.tell(couriers[0], Dispatch{system.replicate(bytes), mirror, inbox.recipient()});
   EXPECT_TRUE(holds(inbox.receive(patience).value(), {}));
   EXPECT_EQ(system.states(couriers)[0].reason, DeadLetterReason::out_of_memory);
   EXPECT_THAT([&] { system.wait_idle(); }, ThrowsMessage<OutOfMemory>(HasSubstr("body_bytes")));
@@ -159,7 +159,7 @@ TEST_P(Packing, AnInboxKeepsThemApartUnderItsPolicy) {
   EXPECT_EQ(system.dead_letters().inbox_full, 1U);
 }
 
-RINGLET_SUITE(LongPacking, cpu, cuda);
+RINGLET_LINKED_SUITE(LongPacking, cpu, cuda);
 
 TEST_P(LongPacking, SixteenMebibytesAreReadByAKeyedTeamAndEchoed) {
   System system{options()};

@@ -14,7 +14,7 @@ using testing::IsEmpty;
 using testing::Property;
 using testing::Throws;
 
-RINGLET_SUITE(Supervising, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Supervising, cpu, cuda, cpu_tiny, cuda_tiny);
 
 auto fails_with(std::int32_t code, const char* text) {
   return Throws<ActorFailed>(
@@ -178,7 +178,7 @@ TEST_P(Supervising, DeadLettersAreReceivedWithTheirReason) {
 
   Inbox<Report> narrow{system, {.capacity = 1}};
   system.spawn<Mortal>(4, {0, narrow.recipient()});
-  const auto sessions = system.keyed<Session>(1);
+  const auto sessions = system.keyed<Session>(1, on_last(system));
   system.tell_many(std::vector{sessions[1], sessions[2]}, std::vector<Bump>(2));
   EXPECT_THROW(system.wait_idle(), OutOfMemory);
   std::map<DeadLetterReason, std::uint64_t> counts;

@@ -37,7 +37,7 @@ void for_each_kind(System& system, std::size_t count, Check check, const Supervi
   check(system.spawn<DedicatedGang>(std::min<std::size_t>(count, 3), {}, policy));
 }
 
-RINGLET_SUITE(Teams, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Teams, cpu, cuda, cpu_tiny, cuda_tiny);
 
 TEST_P(Teams, AFloatSumHasTheDocumentedOrderToTheLastBit) {
   System system{options()};

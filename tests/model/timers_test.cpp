@@ -14,7 +14,7 @@ using Clock = std::chrono::steady_clock;
 /// What the docs allow between a node's clock and the host's.
 constexpr auto clock_error = 50us;
 
-RINGLET_SUITE(Timers, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Timers, cpu, cuda, cpu_tiny, cuda_tiny);
 
 TEST_P(Timers, NowIsTheHostsSteadyClockAndNeverGoesBack) {
   System system{options()};
@@ -95,10 +95,10 @@ TEST_P(Timers, WaitIdleWaitsForThoseThatAreDueAndShutdownForNone) {
 
 TEST_P(Timers, TheyEndWithTheirActorOrItsRestartAndFreeTheirRoom) {
   Options few = options();
-  few.max_timers = 2;
+  few.max_timers = std::size_t{2} * System{few}.node_count();
   System system{few};
-  const auto alarms =
-      system.spawn<Alarm>(3, {}, {.on_failure = OnFailure::restart, .log_failures = false});
+  const auto alarms = system.spawn<Alarm>(
+      3, {}, {.on_failure = OnFailure::restart, .log_failures = false}, on_last(system));
   system.pause();
   system.tell(alarms[0], SetBeat{1ms, 0});
   system.tell(alarms[0], Break{});
@@ -115,13 +115,13 @@ TEST_P(Timers, TheyEndWithTheirActorOrItsRestartAndFreeTheirRoom) {
   EXPECT_THAT([&] { system.wait_idle(); }, ThrowsMessage<OutOfMemory>(HasSubstr("max_timers")));
 }
 
-RINGLET_SUITE(ManyTimers, cpu, cuda);
+RINGLET_LINKED_SUITE(ManyTimers, cpu, cuda);
 
 TEST_P(ManyTimers, AMillionAreSetAtOnceAndEachFiresOnceAndNotEarly) {
   Options exact = options();
-  exact.max_timers = 1'000'000;
+  exact.max_timers = std::size_t{1'000'000} * System{exact}.node_count();
   System system{exact};
-  const auto alarms = system.spawn<Alarm>(50'000);
+  const auto alarms = system.spawn<Alarm>(50'000, on_last(system));
   system.broadcast(alarms, SetAlarm{1h, 20});
   expect_all_handled(system);
   EXPECT_FALSE(system.ask(alarms[0], SetAlarm{1h}).get());
@@ -156,7 +156,7 @@ struct Inquiry {
   Ref<Keeper> keeper = system.spawn<Keeper>(1)[0];
 };
 
-RINGLET_SUITE(Requests, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Requests, cpu, cuda, cpu_tiny, cuda_tiny);
 
 TEST_P(Requests, EachOfManyGetsItsOwnAnswerWithItsTag) {
   System system{options()};

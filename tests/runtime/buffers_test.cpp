@@ -15,7 +15,7 @@ using ringlet::InvalidArgument;
 using ringlet::System;
 using Values = std::vector<std::uint32_t>;
 
-RINGLET_SUITE(Buffers, cpu, cuda);
+RINGLET_LINKED_SUITE(Buffers, cpu, cuda);
 
 Values one_to(std::size_t last) {
   Values values(last);
@@ -83,7 +83,8 @@ TEST_P(Buffers, SizesPastTheLimitOrTheMemoryAreRefused) {
   EXPECT_THAT([&] { system.allocate<double>(std::size_t{1} << 37); },
               ThrowsMessage<InvalidArgument>(HasSubstr("limit")));
   EXPECT_THROW(system.adopt<int>(nullptr, 4), InvalidArgument);
-  if (on_gpu()) {
+  // So much pinned memory would be refused only once the machine had none left.
+  if (on_gpu() && !GetParam().pinned) {
     EXPECT_THAT([&] { system.allocate<char>(std::size_t{1} << 39); },
                 ThrowsMessage<ringlet::OutOfMemory>(HasSubstr("549755813888 bytes")));
   }
@@ -101,12 +102,18 @@ TEST_P(Buffers, AdoptedMemoryIsUsedInPlace) {
     expect_all_handled(system);
     system.release(buffer);
   };
-  if (!on_gpu()) use(host.data());
+  if (GetParam().backend == ringlet::Backend::cpu) use(host.data());
 #ifdef RINGLET_TEST_CUDA
-  if (on_gpu()) {
+  if (GetParam().backend == ringlet::Backend::cuda) {
     const std::size_t bytes = host.size() * sizeof host[0];
     std::uint32_t* device = nullptr;
     foreign::check(cudaMalloc(reinterpret_cast<void**>(&device), bytes));
+    if (!on_gpu()) {
+      EXPECT_THAT([&] { system.adopt(device, host.size()); },
+                  ThrowsMessage<InvalidArgument>(HasSubstr("on the CPU")));
+      foreign::check(cudaFree(device));
+      foreign::check(cudaMallocHost(reinterpret_cast<void**>(&device), bytes));
+    }
     foreign::check(cudaMemcpy(device, host.data(), bytes, cudaMemcpyDefault));
     foreign::check(cudaDeviceSynchronize());
     use(device);
@@ -115,7 +122,7 @@ TEST_P(Buffers, AdoptedMemoryIsUsedInPlace) {
     EXPECT_THAT([&] { system.adopt(device, std::size_t{1} << 30); },
                 ThrowsMessage<InvalidArgument>(HasSubstr("allocation ends")));
     foreign::check(cudaMemcpy(host.data(), device, bytes, cudaMemcpyDefault));
-    foreign::check(cudaFree(device));
+    foreign::check(on_gpu() ? cudaFree(device) : cudaFreeHost(device));
   }
 #endif
   EXPECT_EQ(host, (Values{0, 0, 1, 1, 2, 2, 3, 3}));

@@ -16,10 +16,10 @@ namespace {
 using ringlet::Shutdown;
 using ringlet::System;
 
-RINGLET_SUITE(Idleness, cpu, cuda, cpu_tiny, cuda_tiny);
-RINGLET_SUITE(Pausing, cpu, cuda);
-RINGLET_SUITE(Shutdowns, cpu, cuda, cpu_tiny, cuda_tiny);
-RINGLET_SUITE(StuckHandlers, cpu, cuda);
+RINGLET_LINKED_SUITE(Idleness, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Pausing, cpu, cuda);
+RINGLET_LINKED_SUITE(Shutdowns, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(StuckHandlers, cpu, cuda);
 
 constexpr Token endless{Stamp::of(0, 1), 0xFFFFFFFF, {}};
 

@@ -11,7 +11,7 @@ namespace {
 using ringlet::Group;
 using ringlet::System;
 
-RINGLET_SUITE(Order, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Order, cpu, cuda, cpu_tiny, cuda_tiny);
 
 void send_script(auto& through, Group<Ledger> ledgers, std::uint32_t sender, std::uint32_t first,
                  std::uint32_t last) {
@@ -171,6 +171,28 @@ TEST_P(Order, HoldsBetweenActors) {
   const auto ledgers = system.spawn<Ledger>(on_gpu() ? 211 : 37);
   system.broadcast(system.spawn<Chatter>(senders), Chat{ledgers, 1, 300, 7});
   expect_script(system, ledgers, senders, 300);
+}
+
+RINGLET_SUITE_ON(OrderInMoves, with_several_nodes({}, true));
+
+TEST_P(OrderInMoves, HoldsWhileSendersAndReceiversMove) {
+  constexpr std::uint32_t chatters = 40;
+  constexpr std::uint32_t rounds = 12;
+  constexpr std::uint32_t each_round = 150;
+  System system{roomy(options())};
+  const auto ledgers = system.spawn<Ledger>(37);
+  const auto senders = system.spawn<Chatter>(chatters);
+  system.broadcast(senders, Chat{ledgers, 1, rounds * each_round, 1});
+  for (std::uint32_t round = 0; round < rounds; ++round) {
+    std::jthread host{[&, sender = system.sender()]() mutable {
+      send_script(sender, ledgers, chatters + round, 1, rounds * each_round);
+    }};
+    const auto scattered = ringlet::Placement::by(
+        [&](std::uint32_t i) { return mix(i + round) % system.node_count(); });
+    round % 2 == 0 ? system.move(ledgers.slice(round, 20), scattered)
+                   : system.move(senders, scattered);
+  }
+  expect_script(system, ledgers, chatters + rounds, rounds * each_round);
 }
 
 TEST_P(Order, HoldsInAnAllToOneFlood) {

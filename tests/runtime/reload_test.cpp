@@ -31,7 +31,8 @@ class Reloads : public BackendTest {
   const ScratchFolder folder_;
   const ScopedVariable cache_{"RINGLET_CACHE_DIR", folder_.path()};
 };
-INSTANTIATE_TEST_SUITE_P(, Reloads, testing::Values(cpu, cuda),
+INSTANTIATE_TEST_SUITE_P(, Reloads,
+                         testing::Values(cpu, cuda, Rig{ringlet::Backend::cuda, false, "0c"}),
                          [](const auto& each) { return each.param.name(); });
 
 TEST_P(Reloads, SwapHandlersUnderLoadAndKeepStatesAndQueuedMessages) {

@@ -11,8 +11,8 @@ namespace {
 
 using ringlet::System;
 
-RINGLET_SUITE(Sizes, cpu, cuda, cpu_tiny, cuda_tiny);
-RINGLET_SUITE(Handlers, cpu, cuda);
+RINGLET_LINKED_SUITE(Sizes, cpu, cuda, cpu_tiny, cuda_tiny);
+RINGLET_LINKED_SUITE(Handlers, cpu, cuda);
 
 template <class M>
 std::string bytes_in(const M& message) {

@@ -12,8 +12,8 @@ using ringlet::Backend;
 using ringlet::InvalidArgument;
 using ringlet::System;
 
-RINGLET_SUITE(Spawning, cpu, cuda);
-RINGLET_SUITE(DeadLetters, cpu, cuda);
+RINGLET_LINKED_SUITE(Spawning, cpu, cuda);
+RINGLET_LINKED_SUITE(DeadLetters, cpu, cuda);
 
 TEST(Startup, TheEnvironmentChoosesUnlessTheOptionsDo) {
   {
@@ -54,7 +54,7 @@ TEST(Startup, OptionsOutOfRangeAreRefusedByName) {
 TEST_P(Spawning, HandlersRunOnTheChosenBackend) {
   System system{options()};
   EXPECT_EQ(system.backend(), GetParam().backend);
-  EXPECT_EQ(system.ask(system.spawn<Counter>(1)[0], OnDevice{}).get(), on_gpu());
+  EXPECT_EQ(system.ask(system.spawn<Counter>(1, on_last(system))[0], OnDevice{}).get(), on_gpu());
 }
 
 TEST_P(Spawning, StatesStartAsCopiesOrAsGiven) {

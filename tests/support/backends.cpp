@@ -2,22 +2,32 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <list>
 #include <thread>
 
 namespace test {
 
+namespace {
+
+std::string why_not_on(int device) {
+  try {
+    // Kept, so that the tests of one process do not each make a new context.
+    static std::list<ringlet::System> holders;
+    holders.emplace_back(ringlet::Options{
+        .backend = ringlet::Backend::cuda, .device = device, .queue_bytes = 1 << 20});
+    return {};
+  } catch (const ringlet::BackendUnavailable& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
 const std::string& why_no_gpu() {
-  static const std::string reason = []() -> std::string {
-    try {
-      // Kept, so that the tests of one process do not each make a new context.
-      static ringlet::System holder{{.backend = ringlet::Backend::cuda, .queue_bytes = 1 << 20}};
-      return {};
-    } catch (const ringlet::BackendUnavailable& error) {
-      return error.what();
-    }
-  }();
+  static const std::string reason = why_not_on(0);
   return reason;
 }
 
@@ -27,8 +37,35 @@ void skip_for(const std::string& no_gpu) {
   GTEST_SKIP() << no_gpu;
 }
 
+std::string Rig::name() const {
+  std::string text{to_string(backend)};
+  if (!nodes.empty())
+    text += nodes == "0c"   ? "_and_cpu"
+            : nodes == "01" ? "_two_gpus"
+                            : "_x" + std::to_string(nodes.size());
+  return text + (pinned ? "_pinned" : "") + (tiny ? "_tiny" : "");
+}
+
+std::vector<Rig> with_several_nodes(std::vector<Rig> rigs, bool tiny) {
+  tiny |= std::any_of(rigs.begin(), rigs.end(), [](const Rig& rig) { return rig.tiny; });
+  constexpr auto gpu = ringlet::Backend::cuda;
+  rigs.insert(rigs.end(), {{ringlet::Backend::cpu, tiny, "ccc"},
+                           {gpu, false, "00"},
+                           {gpu, tiny, "0000"},
+                           {gpu, tiny, "00", true},
+                           {gpu, false, "0000", true},
+                           {gpu, false, "0c"},
+                           {gpu, false, "01"}});
+  return rigs;
+}
+
+bool in_cluster() { return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr; }
+
 void BackendTest::SetUp() {
-  if (on_gpu()) skip_for(why_no_gpu());
+  if (GetParam().backend == ringlet::Backend::cuda) skip_for(why_no_gpu());
+  if (IsSkipped() || GetParam().nodes != "01") return;
+  static const std::string no_second = why_not_on(1);
+  if (!no_second.empty()) GTEST_SKIP() << no_second;
 }
 
 ringlet::Options BackendTest::options() {
@@ -37,6 +74,12 @@ ringlet::Options BackendTest::options() {
                           .tell_timeout = patience,
                           .ask_timeout = patience,
                           .shutdown_timeout = patience};
+  for (const char node : GetParam().nodes) {
+    chosen.nodes.push_back(node == 'c' ? ringlet::NodeSpec{}
+                                       : ringlet::NodeSpec{ringlet::Backend::cuda, node - '0'});
+    chosen.cpu_threads = 2;
+  }
+  chosen.peer_access = !GetParam().pinned;
   if (GetParam().tiny) {
     chosen.gpu_share = 0.05;
     chosen.queue_bytes = 2 << 20;

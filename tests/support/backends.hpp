@@ -24,8 +24,11 @@ struct Rig {
   ringlet::Backend backend;
   /// The smallest rings, pages and leases, so that all of them wrap, fill and end constantly.
   bool tiny = false;
+  /// For several: a letter for each node. `c` is the CPU, and a digit is that GPU.
+  std::string_view nodes{};
+  bool pinned = false;
 
-  std::string name() const { return std::string{to_string(backend)} + (tiny ? "_tiny" : ""); }
+  std::string name() const;
   friend void PrintTo(const Rig& rig, std::ostream* out) { *out << rig.name(); }
 };
 
@@ -40,8 +43,16 @@ class BackendTest : public testing::TestWithParam<Rig> {
   void SetUp() override;
 
   static ringlet::Options options();
-  static bool on_gpu() { return GetParam().backend == ringlet::Backend::cuda; }
+  /// Whether all nodes are.
+  static bool on_gpu() {
+    return GetParam().backend == ringlet::Backend::cuda && GetParam().nodes != "0c";
+  }
 };
+
+/// For what tests the limits of one node.
+inline ringlet::Placement on_last(const ringlet::System& system) {
+  return ringlet::Placement::on(system.node_count() - 1);
+}
 
 /// Runs `work(0)` to `work(count - 1)` at once, each on a new thread.
 void on_threads(unsigned count, const std::function<void(unsigned)>& work);
@@ -71,10 +82,21 @@ inline constexpr Rig cuda{ringlet::Backend::cuda};
 inline constexpr Rig cpu_tiny{ringlet::Backend::cpu, true};
 inline constexpr Rig cuda_tiny{ringlet::Backend::cuda, true};
 
+/// Those rigs, and every way of linking nodes. Some are tiny if one of those is, or if asked.
+std::vector<Rig> with_several_nodes(std::vector<Rig> rigs, bool tiny = false);
+
+/// Whether each system also has other ranks' nodes.
+bool in_cluster();
+
 }  // namespace test
 
-/// Declares a suite of TEST_Ps that runs on each of the rigs.
-#define RINGLET_SUITE(Suite, ...)                                 \
-  class Suite : public ::test::BackendTest {};                    \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), \
+#define RINGLET_SUITE_ON(Suite, rigs)                        \
+  class Suite : public ::test::BackendTest {};               \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(rigs), \
                            [](const auto& each) { return each.param.name(); })
+
+/// Declares a suite of TEST_Ps that runs on each of the rigs.
+#define RINGLET_SUITE(Suite, ...) RINGLET_SUITE_ON(Suite, (std::vector<::test::Rig>{__VA_ARGS__}))
+/// The same, and on several nodes.
+#define RINGLET_LINKED_SUITE(Suite, ...) \
+  RINGLET_SUITE_ON(Suite, ::test::with_several_nodes({__VA_ARGS__}))

@@ -61,8 +61,32 @@ u32 handle_on_cpu(Worker& worker, const Delivery& delivery) {
   }
 }
 
+/// While it lives, another process can name the type to this one.
+class TypeRegistration {
+ public:
+  using Getter = const ActorType& (*)();
+
+  explicit TypeRegistration(Getter type);
+  ~TypeRegistration();
+  TypeRegistration(const TypeRegistration&) = delete;
+  TypeRegistration& operator=(const TypeRegistration&) = delete;
+
+ private:
+  Getter type_;
+};
+
+template <class A>
+const ActorType& actor_type();
+
+/// It is made as the program starts, even in a process that never reaches the code that uses A.
+template <class A>
+inline const TypeRegistration type_registration{&actor_type<A>};
+
 template <class A>
 const ActorType& actor_type() {
+#ifndef RINGLET_DETAIL_EXPORTING
+  static_cast<void>(&type_registration<A>);
+#endif
   static constexpr auto messages = message_types(DeclarationOf<A>{});
   static const ActorType type{
       typeid(A),         sizeof(A),        wire_size<KeyOf<A>>(),  traits_of<A>(), needs_of<A>(),

@@ -102,6 +102,9 @@ bool try_tell(Lane& lane, const Parcel& parcel);
 void broadcast_packed(Lane& lane, GroupId to, Bytes packed);
 AskHandle ask(Lane& lane, const Parcel& parcel, u32 reply_size, std::optional<Duration> timeout);
 
+/// The position whose node is to make a pool's next actor.
+Header birthplace(Lane& lane, GroupId pool);
+
 /// Each throws InvalidArgument.
 Header not_null(Header address);
 void check_inline(std::size_t packed_size, const char* carrier);

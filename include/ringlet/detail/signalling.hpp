@@ -15,14 +15,16 @@ class Signalling : public Sending<Self> {
   /// A new actor with the pool's initial state. The Ref is null if the pool was full.
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool) {
-    return ask_engine<Ref<A>>(Access::id(pool).first, Signal::spawn_default, Header{});
+    return ask_engine<Ref<A>>(birthplace(this->lane(), Access::id(pool)), Signal::spawn_default,
+                              Header{});
   }
 
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool, const std::type_identity_t<A>& initial) {
     static_assert(can_be_born<A>,
                   "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
-    return ask_engine<Ref<A>>(Access::id(pool).first, Signal::spawn, join(Header{}, initial));
+    return ask_engine<Ref<A>>(birthplace(this->lane(), Access::id(pool)), Signal::spawn,
+                              join(Header{}, initial));
   }
 
   /// The actor ends. It does not wait for that.

@@ -1,12 +1,12 @@
 // A thread for each shard. With no neighbour to make way for, a lease lasts until every thread has
 // been idle for its length, until it is stopped, or for a second, so that its report stays fresh.
+// A node with links keeps time as a GPU does instead, since all nodes take their leases together.
 #include <fmt/core.h>
-#include <sched.h>
 #include <sys/mman.h>
 
 #include <atomic>
 #include <condition_variable>
-#include <cstring>
+#include <deque>
 #include <mutex>
 #include <ringlet/error.hpp>
 #include <thread>
@@ -20,27 +20,9 @@
 namespace ringlet::detail {
 namespace {
 
-Memory map_zeroed(std::size_t bytes, std::string_view purpose) {
-  const std::size_t size = std::max<std::size_t>(bytes, 1);
-  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) {
-    throw OutOfMemory{fmt::format("no host memory for {}: {} bytes", purpose, bytes)};
-  }
-  return {static_cast<std::byte*>(mapped), [size](std::byte* data) { munmap(data, size); }};
-}
-
-u32 default_threads() {
-  cpu_set_t usable;
-  const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0
-                        ? CPU_COUNT(&usable)
-                        : static_cast<int>(std::thread::hardware_concurrency());
-  return static_cast<u32>(std::max(cores - 1, 1));
-}
-
-class CpuBackend final : public NodeBackend {
+class CpuBackend final : public LocalBackend {
  public:
-  explicit CpuBackend(const Options& options)
-      : shards_(options.cpu_threads != 0 ? options.cpu_threads : default_threads()) {
+  explicit CpuBackend(const NodeRole& role) : shards_(role.cpu_threads), linked_(role.linked) {
     for (u32 shard = 0; shard < shards_; ++shard) {
       threads_.emplace_back([this, shard](const std::stop_token& stop) { serve(shard, stop); });
     }
@@ -58,19 +40,23 @@ class CpuBackend final : public NodeBackend {
             .lanes = common_lanes,
             .blocks = 0,
             .intake_blocks = 0,
+            .link_blocks = 0,
+            .landers = shards_,
             .run_bytes = 1024,
             .largest_message = max_message_bytes,
-            .queued_leases = 1};
+            .queued_leases = linked_ ? 2U : 1U};
   }
 
-  Allocator host_allocator() const override { return map_zeroed; }
+  bool reach(const NodeBackend& other) override { return other.kind() == Backend::cpu; }
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
-    return map_zeroed(bytes, purpose);
+    return map_host_memory(bytes, purpose);
   }
   void copy(std::span<std::byte> to, const std::byte* from) override {
     std::copy_n(from, to.size(), to.data());
   }
-  void check_reachable(std::span<const std::byte> /*memory*/) override {}
+  void zero(std::span<std::byte> memory) override {
+    std::fill(memory.begin(), memory.end(), std::byte{0});
+  }
 
   u32 type_number(const ActorType& type) override {
     const std::pair known{type.handle, without_spaces(NamedLayout::of(type.state).name)};
@@ -95,29 +81,14 @@ class CpuBackend final : public NodeBackend {
 
   void launch(const Node& node, const Lease& lease) override {
     const std::lock_guard lock{mutex_};
-    node_ = node;
-    lease_ = lease;
-    over_ = false;
-    idle_ = 0;
-    working_ = shards_;
-    ++launches_;
-    launched_.notify_all();
+    queued_.emplace_back(node, lease);
+    if (working_ == 0) start_next();
   }
 
-  void await(u32 /*lease_number*/) override {
+  void await(u32 lease_number) override {
     std::unique_lock lock{mutex_};
-    left_.wait(lock, [&] { return working_ == 0; });
+    left_.wait(lock, [&] { return working_ == 0 || lease_.number != lease_number; });
     if (!failure_.empty()) throw DeviceFault{failure_};
-    LeaseReport report{};
-    std::copy_n(node_.counters->dead_letters, reason_count, report.dead_letters);
-    std::copy_n(node_.counters->lane_heads, max_lanes, report.lane_heads);
-    std::copy_n(node_.counters->shortages, shortage_count, report.shortages);
-    if (lease_.timers_fire != 0) report.next_timer = node_.timers.earliest(0, 1);
-    for (u32 queue = 0; queue < node_.queue_count(); ++queue) {
-      report.consumed += node_.consumers[queue].queue.head;
-      if (node_.has_work(queue)) report.busy = 1;
-    }
-    *lease_.report = report;
   }
 
  private:
@@ -134,6 +105,34 @@ class CpuBackend final : public NodeBackend {
     return found != reloaded_.end() ? found->second.handle : type.first;
   }
 
+  // These two under the lock, while no thread works.
+
+  void start_next() {
+    if (queued_.empty() || !failure_.empty()) return;
+    std::tie(node_, lease_) = queued_.front();
+    queued_.pop_front();
+    over_ = false;
+    idle_ = 0;
+    working_ = shards_;
+    ++launches_;
+    launched_.notify_all();
+  }
+
+  void write_report() const {
+    LeaseReport report{};
+    std::copy_n(node_.counters->dead_letters, reason_count, report.dead_letters);
+    std::copy_n(node_.counters->lane_heads, max_lanes, report.lane_heads);
+    std::copy_n(node_.counters->shortages, shortage_count, report.shortages);
+    if (lease_.timers_fire != 0) report.next_timer = node_.timers.earliest(0, 1);
+    for (u32 queue = 0; queue < node_.queue_count(); ++queue) {
+      report.consumed += node_.consumers[queue].queue.head;
+      if (node_.has_work(queue)) report.busy = 1;
+    }
+    for (u32 number = 0; number < node_.links.count(); ++number)
+      report.balance += balance_of(node_, number);
+    *lease_.report = report;
+  }
+
   void serve(u32 shard, const std::stop_token& stop) {
     std::unique_lock lock{mutex_};
     for (u64 seen = 0; launched_.wait(lock, stop, [&] { return launches_ != seen; });) {
@@ -143,7 +142,10 @@ class CpuBackend final : public NodeBackend {
       over_ = true;
       lock.lock();
       if (failure_.empty()) failure_ = failure;
-      if (--working_ == 0) left_.notify_one();
+      if (--working_ != 0) continue;
+      write_report();
+      start_next();
+      left_.notify_one();
     }
   }
 
@@ -162,9 +164,16 @@ class CpuBackend final : public NodeBackend {
   bool asked(const u32& through) const { return ahead(observe(through), lease_.number) >= 0; }
 
   void run_lease(u32 shard) {
-    CpuShard work{node_, lease_, shard, handlers_};
+    Node node = node_;
+    if (linked_) node.links.cpu_strand = shard % node.links.strands;
+    CpuShard work{node, lease_, shard, handlers_};
     const Deadline start = Clock::now();
     const Deadline earliest_stop = start + std::chrono::nanoseconds{min_lease_nanoseconds};
+    const auto time_is_up = [&](Deadline now) {
+      if (!linked_) return now - start > longest_lease;
+      return now - start >= std::chrono::nanoseconds{lease_.nanoseconds} ||
+             (now >= earliest_stop && asked(node_.control->hurry));
+    };
     u32 steps = 0;
     Deadline idle_since = never;
     bool counted = false;
@@ -172,10 +181,11 @@ class CpuBackend final : public NodeBackend {
       if (work.step()) {
         idle_since = never;
         if (std::exchange(counted, false)) --idle_;
-        if (++steps % 256 == 0 && Clock::now() - start > longest_lease) break;
+        if (++steps % (linked_ ? 8 : 256) == 0 && time_is_up(Clock::now())) break;
         continue;
       }
       const Deadline now = Clock::now();
+      if (linked_ && time_is_up(now)) break;
       idle_since = std::min(idle_since, now);
       const Duration idle = now - idle_since;
       if (idle < spinning_time) continue;
@@ -193,6 +203,7 @@ class CpuBackend final : public NodeBackend {
   }
 
   u32 shards_;
+  bool linked_;
   std::vector<KnownType> types_;
   std::vector<CpuHandler> handlers_;  ///< For each of those.
   std::map<std::string, LoadedHandler> reloaded_;
@@ -204,6 +215,7 @@ class CpuBackend final : public NodeBackend {
   std::mutex mutex_;
   std::condition_variable_any launched_;
   std::condition_variable left_;
+  std::deque<std::pair<Node, Lease>> queued_;
   u64 launches_ = 0;
   u32 working_ = 0;
   std::string failure_;
@@ -212,8 +224,17 @@ class CpuBackend final : public NodeBackend {
 
 }  // namespace
 
-std::unique_ptr<NodeBackend> make_cpu_backend(const Options& options) {
-  return std::make_unique<CpuBackend>(options);
+Memory map_host_memory(std::size_t bytes, std::string_view purpose) {
+  const std::size_t size = std::max<std::size_t>(bytes, 1);
+  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) {
+    throw OutOfMemory{fmt::format("no host memory for {}: {} bytes", purpose, bytes)};
+  }
+  return {static_cast<std::byte*>(mapped), [size](std::byte* data) { munmap(data, size); }};
+}
+
+std::unique_ptr<LocalBackend> make_cpu_backend(const NodeRole& role) {
+  return std::make_unique<CpuBackend>(role);
 }
 
 }  // namespace ringlet::detail

@@ -1,13 +1,11 @@
 #include "backend/cpu/cpu_shard.hpp"
 
-#include <algorithm>
 #include <array>
 
 namespace ringlet::detail {
 namespace {
 
 constexpr u32 messages_per_step = 32;
-constexpr u32 words_per_step = 256;
 
 }  // namespace
 
@@ -19,26 +17,18 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
       handlers_(handlers),
       worker_(node),
       reader_(node.reader(shard)),
-      solo_(node.consumers[shard].solo) {
-  const u32 shards = node.shards.count;
-  for (u32 lane = shard; lane < max_lanes; lane += shards) {
-    if (lease.lanes[lane] != nullptr) lanes_.push_back(lane);
-  }
-  for (u32 outlet = shards - 1 - shard; outlet < outlet_count; outlet += shards) {
-    outlets_.push_back({outlet, node.reader(node.actor_queues + outlet)});
-  }
-}
+      solo_(node.consumers[shard].solo),
+      ferry_(node, lease, shard) {}
 
 bool CpuShard::step() {
   bool any = fire_due_timers();
-  for (const u32 lane : lanes_) any |= take_from_lane(lane);
+  any |= ferry_.take_in();
   for (u32 i = 0; i < messages_per_step && handle_next(); ++i) {
     any = true;
     if (ahead(observe(node_.control->stop), lease_.number) >= 0) break;
   }
   worker_.return_surplus();
-  for (Outlet& outlet : outlets_) any |= pass_out(outlet);
-  return any;
+  return ferry_.pass_out() || any;
 }
 
 void CpuShard::rest() {
@@ -48,36 +38,7 @@ void CpuShard::rest() {
 void CpuShard::leave() {
   rest();
   node_.consumers[shard_] = {reader_.save(), solo_, {}};
-  for (const Outlet& outlet : outlets_) {
-    node_.consumers[node_.actor_queues + outlet.number].queue = outlet.reader.save();
-  }
-}
-
-bool CpuShard::take_from_lane(u32 lane) {
-  const RingBuffer ring = lease_.lane(lane);
-  const u32 start = ring.head();
-  const u32 backlog = ring.tail() - start;
-  if (backlog == 0) return false;
-
-  // Whole messages only, and at least one.
-  u32 count = std::min(backlog, words_per_step);
-  const Header last = header_of(ring.peek(start + count - 1));
-  if (last.more()) {
-    count -= last.distance_to_head() + 1;
-    if (count == 0) count = last.total_words();
-  }
-  if (!node_.arena.admit(count, node_.intake_floor)) return false;
-
-  for (u32 at = start; at != start + count;) {
-    const Header header = header_of(ring.peek(at));
-    const u32 words = header.more() ? header_of(ring.peek(at + 1)).total_words() : 1;
-    const QueueWriter queue = node_.writer(node_.shard_of(header));
-    Claim claim = queue.claim(words);
-    for (u32 i = 0; i < words; ++i) queue.write(claim.page, claim.ticket + i, ring.peek(at++));
-  }
-  node_.counters->lane_heads[lane] = start + count;
-  ring.publish_head(start + count);
-  return true;
+  ferry_.leave();
 }
 
 bool CpuShard::fire_due_timers() {
@@ -139,20 +100,6 @@ void CpuShard::handle(Header header, const u32* body) {
                                  : status_of(DeadLetterReason::no_receiver);
       });
   if (status != status_ok) finish_delivery(worker_, header, body, status);
-}
-
-bool CpuShard::pass_out(Outlet& outlet) {
-  Word word{};
-  if (!outlet.reader.peek(0, word)) return false;
-  const RingBuffer ring = node_.outlets[outlet.number];
-  const u32 room = std::min(ring.limit() - outlet.reader.head(), words_per_step);
-  u32 count = 0;
-  for (; count < room && outlet.reader.peek(0, word); ++count) {
-    ring.write(outlet.reader.head(), word);
-    outlet.reader.advance(1);
-  }
-  node_.arena.refund(count);
-  return count != 0;
 }
 
 }  // namespace ringlet::detail

@@ -2,11 +2,12 @@
 
 #include <ringlet/detail/actor_type.hpp>
 #include <span>
-#include <vector>
+
+#include "backend/cpu/cpu_ferry.hpp"
 
 namespace ringlet::detail {
 
-/// One thread's work for one lease: its shard, and its share of the lanes, the outlets and the
+/// One thread's work for one lease: its shard, and its share of the rings and the
 /// timers. It takes a message at a time where a warp takes 32, from the same queues and through the
 /// same dispatch.
 class CpuShard {
@@ -21,17 +22,10 @@ class CpuShard {
   void leave();
 
  private:
-  struct Outlet {
-    u32 number;
-    QueueReader reader;
-  };
-
-  bool take_from_lane(u32 lane);
   bool fire_due_timers();
   bool handle_next();
   void gather_solo(Word head);
   void handle(Header header, const u32* body);
-  bool pass_out(Outlet& outlet);
 
   const Node& node_;
   const Lease& lease_;
@@ -41,8 +35,7 @@ class CpuShard {
   QueueReader reader_;
   Solo solo_;
   u64 next_sweep_ = 0;
-  std::vector<u32> lanes_;
-  std::vector<Outlet> outlets_;
+  CpuFerry ferry_;
 };
 
 }  // namespace ringlet::detail

@@ -5,8 +5,11 @@
 
 namespace ringlet::detail {
 
-std::unique_ptr<NodeBackend> make_cuda_backend(const Options& /*options*/) {
-  throw BackendUnavailable{"Ringlet was built without the CUDA toolkit"};
+int gpu_count() { throw BackendUnavailable{"Ringlet was built without the CUDA toolkit"}; }
+
+std::unique_ptr<LocalBackend> make_cuda_backend(const NodeRole& /*role*/) {
+  gpu_count();
+  return nullptr;
 }
 
 }  // namespace ringlet::detail

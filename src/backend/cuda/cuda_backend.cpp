@@ -45,26 +45,29 @@ Needs needs_of_all(const Program& program) {
   return needs;
 }
 
-GridWish grid_for(const Options& options, const Needs& needs) {
-  return {.share = options.gpu_share,
-          .min_blocks = min_blocks,
+GridWish grid_for(const NodeRole& role, const Needs& needs) {
+  return {.share = role.gpu_share,
+          .min_blocks = min_blocks + (role.linked ? 1 : 0),
           .max_blocks = max_blocks,
           .threads = block_threads,
           .shared_bytes = [=](unsigned blocks) { return dynamic_shared_bytes(needs, blocks); },
           .spare_blocks = needs.seats ? max_seats : 0};
 }
 
-NodeShape shape_for(u32 blocks, const Needs& needs) {
-  // Eight intake blocks fill the link.
-  const u32 intakes = std::clamp(blocks / 16, 1U, max_intake_blocks);
-  const u32 shards = (blocks - intakes - 1) * block_warps;
+NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
+  // Eight intake blocks fill the bus.
+  const u32 intakes = role.gateway ? std::clamp(blocks / 16, 1U, max_intake_blocks) : 0;
+  const u32 links = role.linked ? std::max(blocks / 6, 1U) : 0;
+  const u32 shards = (blocks - intakes - 1 - links) * block_warps;
   const u32 seats = needs.seats ? max_seats : 0;
   return {.shards = shards,
           .seats = seats,
-          .workers = (shards + seats + block_warps) * warp_size,
+          .workers = (shards + seats + (1 + links) * block_warps) * warp_size,
           .lanes = intakes * lanes_per_intake,
           .blocks = blocks + seats,
           .intake_blocks = intakes,
+          .link_blocks = links,
+          .landers = links * landing_warps,
           .run_bytes = 128,
           .largest_message = std::max(needs.largest_message, max_inline_bytes),
           .queued_leases = 2};
@@ -95,10 +98,10 @@ struct CudaCode final : NewCode {
   std::unique_ptr<RingKernel> ring;
 };
 
-class CudaBackend final : public NodeBackend {
+class CudaBackend final : public LocalBackend {
  public:
-  explicit CudaBackend(const Options& options)
-      : device_(usable_device(options.device)),
+  explicit CudaBackend(const NodeRole& role)
+      : device_(usable_device(role.device)),
         context_(context_of(device_)),
         leases_(context_),
         copies_(context_),
@@ -106,8 +109,8 @@ class CudaBackend final : public NodeBackend {
                cuda::Event{context_, cuda::EventUse::sleeping}} {
     RingKernel& first = *rings_.emplace_back(std::make_unique<RingKernel>(
         program_for(registered_modules(), context_->architecture()), device_, nullptr));
-    first.launch = cooperative_shape(first.kernel, grid_for(options, first.needs));
-    shape_ = shape_for(first.launch.grid.x, first.needs);
+    first.launch = cooperative_shape(first.kernel, grid_for(role, first.needs));
+    shape_ = shape_for(first.launch.grid.x, role, first.needs);
     ring_ = &first;
     log().info("{} cubin, {} blocks, {} shards", first.program.embedded ? "embedded" : "compiled",
                first.launch.grid.x, shape_.shards);
@@ -117,6 +120,13 @@ class CudaBackend final : public NodeBackend {
   std::string name() const override { return context_->name(); }
   NodeShape shape() const override { return shape_; }
 
+  int device() const override { return context_->ordinal(); }
+
+  bool reach(const NodeBackend& other) override {
+    return other.kind() == Backend::cuda &&
+           context_->reach(*static_cast<const CudaBackend&>(other).context_);
+  }
+
   Allocator host_allocator() const override {
     return [context = context_](std::size_t bytes, std::string_view purpose) {
       return cuda::allocate_pinned(context, bytes, purpose);
@@ -125,9 +135,13 @@ class CudaBackend final : public NodeBackend {
 
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
     Memory memory = cuda::allocate_device(context_, bytes, purpose);
-    copies_.zero({memory.get(), bytes});
-    copies_.synchronize();
+    zero({memory.get(), bytes});
     return memory;
+  }
+
+  void zero(std::span<std::byte> memory) override {
+    copies_.zero(memory);
+    copies_.synchronize();
   }
 
   void copy(std::span<std::byte> to, const std::byte* from) override {
@@ -135,8 +149,11 @@ class CudaBackend final : public NodeBackend {
     copies_.synchronize();
   }
 
-  void check_reachable(std::span<const std::byte> memory) override {
+  void check_reachable(std::span<const std::byte> memory, bool from_cpu) override {
     if (const auto problem = context_->why_unreachable(memory)) throw InvalidArgument{*problem};
+    if (from_cpu && !context_->is_host_memory(memory.data())) {
+      throw InvalidArgument{"the pointer is to a GPU's memory, and one of the nodes is on the CPU"};
+    }
   }
 
   u32 type_number(const ActorType& type) override {
@@ -180,7 +197,7 @@ class CudaBackend final : public NodeBackend {
   }
 
   void launch(const Node& node, const Lease& lease) override {
-    const bool timed = node.timers.free.capacity != 0 && ring().clock;
+    const bool timed = node.timers.size != 0 && ring().clock;
     enqueue(node, timed ? ring().clock->offset_for_lease(queued_ == 0) : 0, lease,
             leases_.handle());
     ended_[lease.number % 2].record(leases_.handle());
@@ -202,7 +219,7 @@ class CudaBackend final : public NodeBackend {
 
   void enqueue(Node node, u64 clock_offset, const Lease& lease, CUstream stream) const {
     const RingKernel& now = ring();
-    node.clock_offset = clock_offset;
+    node.clock_offset += clock_offset;
     gpu::Shape shape = now.launch;
     shape.grid.x += node.seats_opened;
     const cuda::Context::Scope scope{*context_};
@@ -223,8 +240,10 @@ class CudaBackend final : public NodeBackend {
 
 }  // namespace
 
-std::unique_ptr<NodeBackend> make_cuda_backend(const Options& options) {
-  return std::make_unique<CudaBackend>(options);
+std::unique_ptr<LocalBackend> make_cuda_backend(const NodeRole& role) {
+  return std::make_unique<CudaBackend>(role);
 }
+
+int gpu_count() { return cuda::device_count(); }
 
 }  // namespace ringlet::detail

@@ -28,9 +28,11 @@ struct Blob {
   }
 
   void copy(std::span<std::byte> to, std::size_t from) const {
-    if (node != nullptr) return node->copy(to, bytes.data() + from);
+    if (node != nullptr) return node->read(to, bytes.data() + from);
     std::copy_n(bytes.data() + from, to.size(), to.data());
   }
+
+  Blob on_host() const { return node == nullptr ? *this : of(values<std::byte>()); }
 
   template <class T>
   std::vector<T> values() const {
@@ -51,7 +53,7 @@ inline Blob Blob::snapshot(NodeBackend& backend, Bytes memory) {
   } catch (const OutOfMemory&) {
     // The host may have room.
   }
-  return of(Blob{memory, nullptr, &backend}.values<std::byte>());
+  return Blob{memory, nullptr, &backend}.on_host();
 }
 
 }  // namespace ringlet::detail

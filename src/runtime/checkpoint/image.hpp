@@ -75,9 +75,9 @@ struct StoredLife {
 /// A group, a pool or a keyed group. The last two store only the places that were ever used.
 struct StoredGroup {
   u64 first;
-  u32 type;  ///< Among the image's.
-  u8 kind;   ///< A GroupKind.
-  u32 capacity;
+  u32 type;      ///< Among the image's.
+  u8 kind;       ///< A GroupKind.
+  u32 capacity;  ///< Of a keyed group, that of each node.
   u32 used;
   Blob states;
 
@@ -133,6 +133,9 @@ struct StoredTimer {
 };
 
 struct StoredBuffer {
+  /// Beside the id: each node has a copy.
+  static constexpr u32 replicated = 1U << 31;
+
   u32 id;
   Blob bytes;
 

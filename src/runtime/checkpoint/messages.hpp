@@ -1,26 +1,55 @@
-// The messages in flight, out of a node between leases and into one that has never run.
+// The messages in flight, out of the nodes between leases, and into queues that start afresh.
 #pragma once
+
+#include <deque>
 
 #include "runtime/checkpoint/image.hpp"
 #include "runtime/groups.hpp"
 
 namespace ringlet::detail {
 
-/// From the queues and the lanes. The outlets must have been drained.
-Blob save_messages(NodeParts node);
+/// As the node of a message: it is still in a lane.
+inline constexpr u32 any_node = ~0U;
+
+/// Calls `visit(message, node)` for all that is in queues and links, and with `lanes` for what is
+/// in those. Messages for one receiver come in the order of their handling. `node` is the one that
+/// it has been routed to, and a broadcast is only for the actors there. The outlets must have been
+/// drained.
+void for_each_in_flight(NodeParts parts, bool lanes,
+                        const std::function<void(StoredMessage&, u32)>& visit);
+
+/// Calls `visit(index)` for each that it names.
+void for_each_receiver(const StoredMessage& broadcast, const std::function<void(u32)>& visit);
+
+/// Calls `visit` with messages that stand for that one, and that are for all the receivers they
+/// name.
+void without_absentees(const StoredMessage& message, u32 node, const Homes& homes,
+                       const std::function<void(const StoredMessage&)>& visit);
+
+/// Whether it is part of a phase's wave, which would rather start again than be saved.
+bool is_part_of_wave(Header header);
+
+/// As a checkpoint holds them.
+Blob save_messages(NodeParts parts, const Groups& groups);
 
 /// Reads StoredMessages.
 void for_each_message(const Blob& messages, const std::function<void(StoredMessage&)>& visit);
 
-/// A copy on the host of an unused node's queues and bodies, filled as a worker would fill them.
+/// A copy on the host of every node's queues and bodies, empty at first and then filled as a worker
+/// would fill them. What adds to it throws OutOfMemory if the options leave no room.
 class QueueDraft {
  public:
-  /// The node has its groups already.
-  explicit QueueDraft(NodeParts node);
+  /// `find` gives the receiver's group as it will be, or null.
+  QueueDraft(NodeParts parts, std::function<const Groups::Record*(Header)> find);
+  ~QueueDraft();
+  QueueDraft(const QueueDraft&) = delete;
+  QueueDraft& operator=(const QueueDraft&) = delete;
 
-  /// Throws CheckpointError if the options leave no room.
   void add(const StoredMessage& message);
-  void upload() const;
+  /// A broadcast that was routed to that node, for a group that stays as it is.
+  void keep(const StoredMessage& broadcast, u32 node);
+  /// In place of all that the nodes' queues and bodies hold.
+  void upload();
 
  private:
   struct BodyDraft {
@@ -28,19 +57,27 @@ class QueueDraft {
     BodyCursors cursors{1, 0, 0};
   };
 
-  void add_broadcast(const StoredMessage& message);
-  void post(Header header, u64 token, Bytes bytes);
-  PackedHead place(PackedHead head, Bytes body);
+  struct NodeDraft {
+    NodeDraft(const Node& live, const Options& options);
 
-  NodeParts node_;
-  Node draft_;
-  std::vector<GroupEntry> groups_;
-  std::vector<QueueTail> tails_;
-  std::vector<PageLinks> links_;
-  std::vector<ArenaCounters> credit_;
-  std::vector<FreeCounters> pages_;
-  Memory words_;
-  std::array<BodyDraft, 3> bodies_;
+    Node node;
+    EmptyQueues queues;
+    Memory words;
+    BodyDraft within;
+    BodyDraft outbound;
+  };
+
+  Homes homes_of(Header to) const;
+  Spread spread_of(Header to, u32 node) const;
+  void split(const StoredMessage& message, u32 node, Span indices);
+  void post(u32 node, Header header, u64 token, Bytes bytes);
+  PackedHead place(u32 node, bool leaves_node, Bytes body);
+  void upload(u32 node);
+
+  NodeParts parts_;
+  std::function<const Groups::Record*(Header)> find_;
+  std::deque<NodeDraft> drafts_;
+  std::vector<u32> borrowed_;  ///< Bodies in the host's own ring, which is in use.
 };
 
 }  // namespace ringlet::detail

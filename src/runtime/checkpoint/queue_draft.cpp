@@ -7,108 +7,165 @@
 namespace ringlet::detail {
 namespace {
 
-/// Only the pages that are touched take memory.
-template <class T>
-Memory zeroed(std::size_t count) {
-  const Memory memory{static_cast<std::byte*>(std::calloc(count + 1, sizeof(T))), std::free};
-  if (!memory) throw OutOfMemory{"there is no host memory for the messages of a checkpoint"};
-  const auto misalignment = reinterpret_cast<std::uintptr_t>(memory.get()) % alignof(T);
-  return {memory, memory.get() + (alignof(T) - misalignment) % alignof(T)};
-}
+// Only the pages that are touched take memory.
+constexpr std::string_view draft_purpose = "a copy of the messages in flight";
 
 }  // namespace
 
-QueueDraft::QueueDraft(NodeParts node) : node_(node), draft_(node.memory.node()) {
-  Arena& arena = draft_.arena;
-  const std::size_t pages = arena.pages.capacity + 1;
-  groups_ = fetch(node.backend, draft_.groups, table_entries);
-  tails_ = fetch(node.backend, draft_.queues, draft_.queue_count());
-  links_ = fetch(node.backend, arena.links, pages);
-  credit_ = fetch(node.backend, arena.counters, 1);
-  pages_ = fetch(node.backend, arena.pages.counters, 1);
-  words_ = zeroed<Word>(pages * arena.page_words);
-  draft_.groups = groups_.data();
-  draft_.queues = tails_.data();
-  arena = {as<Word>(words_),
-           links_.data(),
-           credit_.data(),
-           {nullptr, pages_.data(), 0, arena.pages.capacity},
+QueueDraft::NodeDraft::NodeDraft(const Node& live, const Options& options)
+    : node(live), queues(live, options) {
+  Arena& arena = node.arena;
+  words = map_host_memory(queues.links.size() * arena.page_words * sizeof(Word), draft_purpose);
+  node.queues = queues.tails.data();
+  arena = {as<Word>(words),
+           queues.links.data(),
+           &queues.credit,
+           {nullptr, &queues.pages, 0, arena.pages.capacity},
            arena.page_words};
+}
+
+QueueDraft::QueueDraft(NodeParts parts, std::function<const Groups::Record*(Header)> find)
+    : parts_(parts), find_(std::move(find)) {
+  for (const NodeMemory& memory : parts.fleet)
+    drafts_.emplace_back(memory.node(), parts.fleet.options());
+}
+
+QueueDraft::~QueueDraft() {
+  for (const u32 unit : borrowed_) parts_.mailbox.bodies.to_node().release(unit);
+}
+
+Homes QueueDraft::homes_of(Header to) const {
+  const Groups::Record* record = find_(to);
+  return record != nullptr ? record->memory.homes() : Homes{};
+}
+
+Spread QueueDraft::spread_of(Header to, u32 node) const {
+  const Groups::Record* record = find_(to);
+  return record != nullptr ? record->entries[node].spread : parts_.fleet[node].spread_of(to);
 }
 
 void QueueDraft::add(const StoredMessage& message) {
   Header header{message.header};
-  if (header.form() == Form::broadcast) return add_broadcast(message);
+  const Homes homes = homes_of(header);
+  if (header.form() == Form::broadcast && message.shards == 1) {
+    const Span indices{header.index(), static_cast<u32>(message.token)};
+    for (u32 node = 0; node < drafts_.size(); ++node)
+      split(message, node, homes.narrowed(indices, node));
+    return;
+  }
+  if (header.form() == Form::broadcast) {
+    const u32 only = homes.only;
+    if (homes.chunks == nullptr && message.shards == drafts_[only].node.shards.count &&
+        message.run_shift == spread_of(header, only).run_shift) {
+      return post(only, header, message.token, message.bytes.bytes);
+    }
+    // Its receivers no longer share a shard.
+    return for_each_receiver(message, [&](u32 index) {
+      const Header to = header.with_index(index);
+      post(homes.of(index).node, to.with_form(form_of_part(to, true)), index + 1,
+           message.bytes.bytes);
+    });
+  }
+
   const bool for_clerk = header.group() == clerk_group;
-  if (for_clerk) header = header.with_index(header.index() % draft_.shards.count);
-  if (message.body.bytes.empty()) return post(header, message.token, message.bytes.bytes);
+  if (for_clerk) header = header.with_index(header.index() % drafts_[gateway].node.shards.count);
+  const u32 node = homes.of(header.index()).node;
+  if (message.body.bytes.empty()) return post(node, header, message.token, message.bytes.bytes);
 
-  std::vector<u32> parts = message.bytes.values<u32>();
-  const PackedHead head = place(read_as<PackedHead>(parts.data()), message.body.bytes);
-  const std::span bytes = std::as_writable_bytes(std::span{parts});
-  std::memcpy(bytes.data(), &head, sizeof head);
+  std::vector<std::byte> bytes = message.bytes.values<std::byte>();
+  // A clerk passes the body on, perhaps to another node.
+  const PackedHead head =
+      place(node, for_clerk || header.group() == host_group, message.body.on_host().bytes);
+  std::memcpy(&bytes.at(0), &head, sizeof head);
   // The host's answer has the head again, for the message that the clerk makes of it.
-  if (for_clerk) std::memcpy(&bytes[sizeof head + sizeof(HostAnswer)], &head, sizeof head);
-  post(header, message.token, bytes);
+  if (for_clerk) std::memcpy(&bytes.at(sizeof head + sizeof(HostAnswer)), &head, sizeof head);
+  post(node, header, message.token, bytes);
 }
 
-void QueueDraft::add_broadcast(const StoredMessage& message) {
-  const Header first{message.header};
-  if (message.shards == draft_.shards.count &&
-      message.run_shift == groups_[first.group()].spread.run_shift) {
-    return post(first, message.token, message.bytes.bytes);
-  }
-  // Its receivers no longer share a shard.
-  const Shards before = Shards::of(message.shards);
-  const Spread spread{~0U, 0, static_cast<u8>(message.run_shift), 0};
-  for (u32 n = 0;; ++n) {
-    const u64 index = before.nth_on_shard(spread, first.index(), n);
-    if (index >= message.token) return;
-    const Header to = first.with_index(static_cast<u32>(index));
-    post(to.with_form(form_of_part(to, true)), index + 1, message.bytes.bytes);
-  }
+void QueueDraft::keep(const StoredMessage& broadcast, u32 node) {
+  const Header header{broadcast.header};
+  if (broadcast.shards != 1) return post(node, header, broadcast.token, broadcast.bytes.bytes);
+  split(broadcast, node, {header.index(), static_cast<u32>(broadcast.token)});
 }
 
-void QueueDraft::post(Header header, u64 token, Bytes bytes) {
-  Worker worker{draft_};
+void QueueDraft::split(const StoredMessage& message, u32 node, Span indices) {
+  const Header header{message.header};
+  drafts_[node].node.shards.for_each_part(
+      spread_of(header, node), indices.first, indices.end, [&](u32 index, bool /*alone*/) {
+        post(node, header.with_index(index), indices.end, message.bytes.bytes);
+      });
+}
+
+void QueueDraft::post(u32 node, Header header, u64 token, Bytes bytes) {
+  const Node& draft = drafts_[node].node;
+  const u32 queue = header.group() == host_group
+                        ? draft.actor_queues + outlet_of(header.index())
+                        : draft.shards.owner(spread_of(header, node), header.index());
+  Worker worker{draft};
   const bool posted =
-      post_bytes(worker, header, token, bytes.data(), static_cast<u32>(bytes.size()));
-  draft_.arena.refund(worker.surrender());
+      post_to(worker, queue, header, token, bytes.data(), static_cast<u32>(bytes.size()));
+  draft.arena.refund(worker.surrender());
   if (posted) return;
-  throw CheckpointError{fmt::format("its messages do not fit in Options::queue_bytes, {}",
-                                    node_.mailbox.status.options.queue_bytes)};
+  throw OutOfMemory{fmt::format("the messages in flight do not fit in Options::queue_bytes, {}",
+                                parts_.fleet.options().queue_bytes)};
 }
 
-PackedHead QueueDraft::place(PackedHead head, Bytes body) {
-  node_.memory.provide_bodies(node_.mailbox.bodies);
-  const u32 capacity = node_.memory.node().ring_for(head.route()).capacity;
-  BodyDraft& draft = bodies_.at(static_cast<u32>(head.route()) - 1);
-  if (!draft.units) draft.units = zeroed<BodyLabel>(capacity);
-  const BodyRing ring{as<BodyLabel>(draft.units), &draft.cursors, capacity};
-  const u32 unit = ring.reserve(body.size());
-  if (unit == BodyRing::no_room) {
-    throw CheckpointError{fmt::format("its packed messages do not fit in Options::body_bytes, {}",
-                                      node_.mailbox.status.options.body_bytes)};
+PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
+  parts_.fleet.provide_bodies(parts_.mailbox.bodies);
+  const auto size = static_cast<u32>(body.size());
+  for (const BodyRoute route : {BodyRoute::within_node, BodyRoute::from_node}) {
+    if (leaves_node && route == BodyRoute::within_node) continue;
+    const BodyRing& live = parts_.fleet[node].node().ring_for(route);
+    BodyDraft& draft =
+        route == BodyRoute::within_node ? drafts_[node].within : drafts_[node].outbound;
+    if (!draft.units)
+      draft.units = map_host_memory(live.capacity * sizeof(BodyLabel), draft_purpose);
+    const BodyRing ring{as<BodyLabel>(draft.units), &draft.cursors, live.capacity, 0};
+    if (const u32 unit = ring.reserve(size); unit != BodyRing::no_room) {
+      std::copy(body.begin(), body.end(), ring.bytes(unit));
+      return PackedHead::at(size, route, live.first + unit);
+    }
   }
+  const BodyRing ring = parts_.mailbox.bodies.to_node();
+  const u32 unit = node < parts_.fleet.local().size() ? ring.reserve(size) : BodyRing::no_room;
+  if (unit == BodyRing::no_room) {
+    throw OutOfMemory{
+        fmt::format("the packed messages in flight do not fit in Options::body_bytes, {}",
+                    parts_.fleet.options().body_bytes)};
+  }
+  borrowed_.push_back(unit);
   std::copy(body.begin(), body.end(), ring.bytes(unit));
-  return PackedHead::at(head.size, head.route(), unit);
+  return PackedHead::at(size, BodyRoute::to_node, unit);
 }
 
-void QueueDraft::upload() const {
-  NodeBackend& backend = node_.backend;
-  const Node& node = node_.memory.node();
-  const std::size_t pages = pages_.front().fresh + 1;
-  store<Word>(backend, node.arena.words, {as<Word>(words_), pages * node.arena.page_words});
-  store<PageLinks>(backend, node.arena.links, links_);
-  store<ArenaCounters>(backend, node.arena.counters, credit_);
-  store<FreeCounters>(backend, node.arena.pages.counters, pages_);
-  store<QueueTail>(backend, node.queues, tails_);
-  for (std::size_t route = 0; route < bodies_.size(); ++route) {
-    const BodyDraft& draft = bodies_[route];
-    if (!draft.units) continue;
-    store<BodyLabel>(backend, node.bodies[route].units,
-                     {as<BodyLabel>(draft.units), draft.cursors.used});
-    store<BodyCursors>(backend, node.bodies[route].cursors, {&draft.cursors, 1});
+void QueueDraft::upload() {
+  for (u32 node = 0; node < drafts_.size(); ++node) upload(node);
+  borrowed_.clear();
+}
+
+void QueueDraft::upload(u32 node) {
+  NodeBackend& backend = parts_.fleet[node].backend();
+  const Node& live = parts_.fleet[node].node();
+  const Arena& arena = live.arena;
+  const NodeDraft& draft = drafts_[node];
+  // A page that counts as fresh must be zero.
+  const std::size_t filled = std::size_t{draft.queues.pages.fresh + 1} * arena.page_words;
+  const std::size_t soiled = std::size_t{ever_used(backend, arena.pages) + 1} * arena.page_words;
+  store<Word>(backend, arena.words, {as<Word>(draft.words), filled});
+  if (soiled > filled)
+    backend.zero(std::as_writable_bytes(std::span{arena.words + filled, soiled - filled}));
+  refill(backend, arena.pages, 0, {});
+  draft.queues.upload(backend, live);
+  store_one(backend, &live.counters->stalled, 0U);
+  store_one(backend, &live.counters->pressed, 0U);
+
+  for (const BodyRoute route : {BodyRoute::within_node, BodyRoute::from_node}) {
+    const BodyRing& ring = live.ring_for(route);
+    const BodyDraft& bodies = route == BodyRoute::within_node ? draft.within : draft.outbound;
+    if (ring.capacity == 0) continue;
+    store<BodyLabel>(backend, ring.units + ring.first,
+                     {as<BodyLabel>(bodies.units), bodies.cursors.used});
+    store_one(backend, ring.cursors, bodies.cursors);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <ringlet/builtins.cuh>
 
 #include "runtime/checkpoint/checkpoints.hpp"
+#include "runtime/checkpoint/group_copy.hpp"
 #include "runtime/checkpoint/messages.hpp"
 #include "runtime/checkpoint/type_match.hpp"
 #include "support/printable.hpp"
@@ -12,47 +13,37 @@
 namespace ringlet::detail {
 namespace {
 
-Supervision live_form(const StoredSupervision& stored) {
-  return {OnFailure{stored.on_failure},
-          stored.max_restarts,
-          Duration{stored.restart_window},
-          stored.escalate_at_limit != 0,
-          Access::make<AnyRef>(Header{stored.supervisor}),
-          stored.log_failures != 0};
-}
-
 class Restorer {
  public:
   Restorer(SystemParts system, Image& image, const KnownTypes& known)
-      : system_(system), backend_(system.node.backend), image_(image) {
+      : system_(system), fleet_(system.node.fleet), image_(image) {
     types_.reserve(image.types.size());
     for (const StoredActorType& type : image.types) types_.emplace_back(type, known);
   }
 
   void restore() {
+    monitors_.emplace(fleet_);
     check_ports();
     std::optional<QueueDraft> queues;
     try {
-      for (const StoredGroup& group : image_.groups) add_actors(group);
+      for (StoredGroup& group : image_.groups) add_actors(group);
       for (const StoredTopic& topic : image_.topics) add_topic(topic);
       for (const StoredPhase& phase : image_.phases) add_phase(phase);
       for (const StoredBuffer& buffer : image_.buffers)
-        system_.buffers.restore(buffer.id, buffer.bytes.bytes);
+        system_.buffers.restore(buffer.id & ~StoredBuffer::replicated, buffer.bytes.bytes,
+                                (buffer.id & StoredBuffer::replicated) != 0);
       check_tables();
-      draft_messages(queues.emplace(system_.node));
+      draft_messages(
+          queues.emplace(system_.node, [&](Header to) { return system_.groups.find(to); }));
     } catch (...) {
       system_.groups.forget_all();
       system_.buffers.forget_all();
       throw;
     }
 
-    const Node& node = system_.node.memory.node();
     queues->upload();
-    put_timers(node.timers);
-    if (!monitors_.empty()) {
-      store<Monitor>(backend_, node.monitors.records, monitors_);
-      put_free_list(node.monitors.free, monitors_.size(), {});
-    }
+    put_timers();
+    monitors_->upload();
     AddressRange::raise_floors(image_.address_floors);
     Buffers::deal_ids_past(image_.buffers_dealt);
     put_names();
@@ -95,102 +86,49 @@ class Restorer {
       port->mark({image_.number, cut->second.offset});
     }
     if (image_.dead_letter_receiver == 0) return;
-    system_.node.memory.set_dead_letter_receiver({image_.dead_letter_receiver});
+    fleet_.set_dead_letter_receiver({image_.dead_letter_receiver});
     mailbox.status.set_dead_letter_receiver({image_.dead_letter_receiver});
   }
 
-  /// `room` is what there is at `to`.
-  void put(std::byte* to, std::size_t room, Bytes bytes) const {
-    if (bytes.size() > room) throw CheckpointError{"a group in it is larger than it says"};
-    backend_.copy({to, bytes.size()}, bytes.data());
-  }
-
-  void put_free_list(const FreeList& list, std::size_t used,
-                     const std::vector<u64>& returned) const {
-    const auto count = static_cast<u32>(returned.size());
-    put(reinterpret_cast<std::byte*>(list.cells), list.capacity * sizeof(u64),
-        std::as_bytes(std::span{returned}));
-    // Tickets from zero on name the cells from the first on.
-    const FreeCounters counters{count, 0, count, static_cast<u32>(used)};
-    store<FreeCounters>(backend_, list.counters, {&counters, 1});
-  }
-
-  void add_actors(const StoredGroup& group) {
+  void add_actors(StoredGroup& group) {
     const TypeMatch& match = types_.at(group.type);
-    const ActorType& type = match.type();
     const GroupKind kind{group.kind};
     const auto lives = [&](std::size_t i) {
       return kind == GroupKind::spawned ||
              group.lives.at(i).stage == static_cast<u8>(LifeStage::running);
     };
-    const Blob initial = match.states(group.initial, [](std::size_t) { return true; });
-    const Blob restart_states = match.states(group.restart_states, lives);
-    // Whether a group has a state to restart from for each actor follows from how it was spawned.
-    const bool differ = kind == GroupKind::spawned && !restart_states.bytes.empty();
-    const GroupPlan plan{kind,
-                         type,
-                         group.capacity,
-                         (differ ? restart_states : initial).bytes,
-                         type.traits.lifecycle ? live_form(group.supervision) : Supervision{},
-                         group.expire_after == never_due || !type.traits.lifecycle
-                             ? forever
-                             : Duration{group.expire_after}};
-    GroupMemory memory = GroupMemory::for_actors(backend_, plan, Header{group.first});
-    const GroupDetails& details = memory.details;
+    group.initial = match.states(group.initial, [](std::size_t) { return true; });
+    group.restart_states = match.states(group.restart_states, lives);
+    group.states = match.states(group.states, lives);
 
-    const std::size_t room = group.capacity * type.size;
-    put(memory.states, room, match.states(group.states, lives).bytes);
-    if (details.restart_states != nullptr && !differ)
-      put(details.restart_states, room, restart_states.bytes);
-    if (details.lives != nullptr) put_lives(group, details);
-    if (kind != GroupKind::spawned) {
-      put_free_list(details.free, group.used, group.returned);
-      store<u64>(backend_, &memory.node_details->highest_number, {&group.highest_number, 1});
-    }
-    if (kind == GroupKind::keyed) {
-      put(reinterpret_cast<std::byte*>(details.buckets), details.positions * sizeof(Bucket),
-          group.buckets.bytes);
-      put(details.keys, group.capacity * type.key_size, group.keys.bytes);
-    }
-    receivers_[memory.addresses.first_id()] = {&match, Header{group.first}, memory.positions};
+    const GroupPlan plan = plan_for(group, match.type());
+    GroupMemory::check(plan);
+    const u32 positions = positions_of(group);
+    // A pool's living actors are near its start, and each node should have some of its room.
+    const bool dealt = kind == GroupKind::pool && fleet_.size() > 1;
+    const PlacementRule rule{dealt ? PlacementRule::Kind::hash : PlacementRule::Kind::blocks};
+    GroupMemory memory = rebuild(fleet_, group, match.type(),
+                                 system_.groups.distribute(GroupKind::spawned, rule, positions),
+                                 GroupMemory::addresses_for(kind, positions, Header{group.first}),
+                                 *monitors_, clock_reading());
+    receivers_[first_id_of({group.first})] = {&match, Header{group.first}, positions};
     system_.groups.add_actors(std::move(memory), plan);
-  }
-
-  void put_lives(const StoredGroup& group, const GroupDetails& details) {
-    const u64 now = clock_reading();
-    std::vector<Life> lives(group.lives.size());
-    for (std::size_t i = 0; i < lives.size(); ++i) {
-      const StoredLife& stored = group.lives[i];
-      Life& life = lives[i];
-      life.address = {stored.address};
-      life.stage = LifeStage{stored.stage};
-      life.next = stored.next;
-      life.epoch = stored.epoch;
-      life.parent = {stored.parent};
-      life.last_message = on_clock(stored.last_message, now);
-      life.expiry = {stored.expiry};
-      for (auto watcher = stored.watchers.rbegin(); watcher != stored.watchers.rend(); ++watcher) {
-        monitors_.push_back({{*watcher}, life.monitors});
-        life.monitors = static_cast<Link>(monitors_.size());
-      }
-    }
-    put(reinterpret_cast<std::byte*>(details.lives), group.capacity * sizeof(Life),
-        std::as_bytes(std::span{lives}));
   }
 
   void add_topic(const StoredTopic& topic) const {
     GroupMemory memory =
-        GroupMemory::for_topic(backend_, topic.capacity, topic.message_bytes, Header{topic.root});
+        GroupMemory::for_topic(fleet_, topic.capacity, topic.message_bytes, Header{topic.root});
+    NodeBackend& backend = system_.node.backend();
     const auto table =
-        fetch(backend_, reinterpret_cast<const TopicTable*>(memory.states), 1).front();
+        fetch_one(backend, reinterpret_cast<const TopicTable*>(memory.parts[gateway].states));
     std::vector<u32> counts(table.parts);
     std::vector<Header> places(std::size_t{table.parts} * table.part_capacity);
     for (const u64 subscriber : topic.subscribers) {
       const std::size_t part = table.part_for({subscriber});
       places.at(part * table.part_capacity + counts[part]++) = {subscriber};
     }
-    store<u32>(backend_, table.counts, counts);
-    store<Header>(backend_, table.subscribers, places);
+    store<u32>(backend, table.counts, counts);
+    store<Header>(backend, table.subscribers, places);
     system_.groups.add_builtin(std::move(memory), topic_type);
   }
 
@@ -206,13 +144,13 @@ class Restorer {
       }
       if (groups.size() < max_phase_groups) groups.push_back({{first}, 0});
     }
-    system_.groups.add_builtin(GroupMemory::for_phase(backend_, groups, Header{phase.address}),
+    system_.groups.add_builtin(GroupMemory::for_phase(fleet_, groups, Header{phase.address}),
                                phase_type);
   }
 
   /// Null unless it is the address of one of the image's actors.
   const TypeMatch* match_for(Header to) const {
-    const auto found = receivers_.find((to.pooled() ? address_in_pool(to, 0) : to).group());
+    const auto found = receivers_.find(first_id_of(to));
     if (found == receivers_.end()) return nullptr;
     const Receivers& group = found->second;
     return to.pooled() || to.index() - group.first.index() < group.positions ? group.match
@@ -221,10 +159,10 @@ class Restorer {
 
   void check_tables() const {
     const Options& options = system_.node.mailbox.status.options;
-    if (image_.timers.size() > options.max_timers || monitors_.size() > options.max_monitors) {
+    if (image_.timers.size() > options.max_timers || monitors_->extent() > options.max_monitors) {
       throw CheckpointError{fmt::format(
           "it needs Options::max_timers of at least {}, and max_monitors of at least {}",
-          image_.timers.size(), monitors_.size())};
+          image_.timers.size(), monitors_->extent())};
     }
     for (const StoredTimer& timer : image_.timers) {
       const TypeMatch* match = timer.owner != 0 ? match_for({timer.owner}) : nullptr;
@@ -235,10 +173,10 @@ class Restorer {
           fmt::format("a {} has a timer or a request, and no longer has timers in its traits",
                       NamedLayout::of(match->type().state).name)};
     }
-    if (!image_.timers.empty()) system_.node.memory.provide_timers();
+    if (!image_.timers.empty()) fleet_.provide_timers();
   }
 
-  void draft_messages(QueueDraft& queues) const {
+  void draft_messages(QueueDraft& queues) const try {
     for (const StoredPhase& phase : image_.phases) {
       if (phase.listener == 0) continue;
       queues.add({signal_to({phase.address}, Signal::await_quiet).bits,
@@ -252,36 +190,29 @@ class Restorer {
       if (const TypeMatch* match = match_for({message.header})) match->adapt(message);
       queues.add(message);
     });
+  } catch (const OutOfMemory& cause) {
+    throw CheckpointError{cause.what()};
   }
 
-  void put_timers(const TimerTable& table) const {
-    const std::size_t count = image_.timers.size();
-    if (count == 0) return;
+  void put_timers() const {
     // Their time stands still until the last moment.
     const u64 now = clock_reading();
-    std::vector<TimerRecord> records(count);
-    std::vector<u64> urgencies(count);
-    std::vector<u64> leaves((count + timers_per_leaf - 1) / timers_per_leaf);
-    std::vector<u64> returned;
-    for (u32 number = 0; number < count; ++number) {
-      const StoredTimer& timer = image_.timers[number];
-      TimerRecord& record = records[number];
-      record = {
-          timer.owner, timer.serial, 0, {on_clock(timer.due, now), timer.period, timer.epoch, {}}};
+    AllTimers all;
+    for (const StoredTimer& timer : image_.timers) {
+      const auto number = static_cast<u32>(all.records.size());
+      TimerRecord& record = all.records.emplace_back(TimerRecord{
+          timer.owner, timer.serial, 0, {on_clock(timer.due, now), timer.period, timer.epoch, {}}});
       std::copy(timer.payload.begin(), timer.payload.end(), record.plan.payload.parts);
-      if (timer.owner == 0) returned.push_back(number + 1);
       if (timer.alarm == StoredTimer::given_up)
         record.given_up = TimerToken::of(number, timer.serial).bits;
-      const u64 urgency = timer.alarm == StoredTimer::given_up ? ~u64{0}
-                          : timer.alarm == StoredTimer::set    ? ~record.plan.due
-                                                               : 0;
-      urgencies[number] = timer.alarm == StoredTimer::fired ? TimerTable::fired : urgency;
-      leaves[number / timers_per_leaf] = std::max(leaves[number / timers_per_leaf], urgency);
+      all.urgencies.push_back(timer.alarm == StoredTimer::given_up ? ~u64{0}
+                              : timer.alarm == StoredTimer::set    ? ~record.plan.due
+                              : timer.alarm == StoredTimer::fired  ? TimerTable::fired
+                                                                   : 0);
     }
-    store<TimerRecord>(backend_, table.records, records);
-    store<u64>(backend_, table.urgencies, urgencies);
-    store<u64>(backend_, table.leaves, leaves);
-    put_free_list(table.free, count, returned);
+    std::move(all).upload(fleet_, [&](Header owner) {
+      return system_.groups.homes_of(owner).of(owner.index()).node;
+    });
   }
 
   struct Receivers {
@@ -291,11 +222,11 @@ class Restorer {
   };
 
   SystemParts system_;
-  NodeBackend& backend_;
+  Fleet& fleet_;
   Image& image_;
   std::vector<TypeMatch> types_;
   std::map<u32, Receivers> receivers_;  ///< By their first group id.
-  std::vector<Monitor> monitors_;
+  std::optional<MonitorDraft> monitors_;
 };
 
 }  // namespace
@@ -304,6 +235,9 @@ void restore_image(SystemParts system, Image& image, const KnownTypes& known) {
   Mailbox& mailbox = system.node.mailbox;
   Restorer restorer{system, image, known};
   const Turnstile::Closure closure{mailbox.turnstile, Clock::now()};
+  // Whoever kept it from emptying may hold the lock.
+  std::unique_lock<std::shared_mutex> alone;
+  if (closure.emptied()) alone = system.groups.exclude_changes();
   const Keeper::Hold hold{system.node.keeper};
   if (!closure.emptied() || system.node.keeper.has_run() || !system.groups.records().empty() ||
       !system.buffers.entries().empty()) {

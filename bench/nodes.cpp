@@ -1,0 +1,81 @@
+#include <sstream>
+
+#include "relays.hpp"
+#include "report.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace bench {
+namespace {
+
+ringlet::Options two_nodes(bool peer_access) {
+  return {.nodes = {{ringlet::Backend::cuda}, {ringlet::Backend::cuda}},
+          .peer_access = peer_access};
+}
+
+/// With two nodes, half of the messages cross.
+double random_rate(const ringlet::Options& options) {
+  ringlet::System system{options};
+  const auto relays = system.spawn<Relay>(actor_count);
+  return relay_rate(
+      system, relays, actor_count,
+      [&](std::uint32_t hops) {
+        system.broadcast(relays, Wander{1, hops});
+      },
+      200);
+}
+
+}  // namespace
+
+std::vector<Row> measure_peers() {
+  std::vector<Row> rows{
+      {"peer_random", random_rate(two_nodes(true)) / 1e9, random_rate(on_gpu) / 1e9, "G/s"},
+      {"  through pinned memory", random_rate(two_nodes(false)) / 1e9, 0, "G/s"}};
+
+  ringlet::System system{two_nodes(true)};
+  const auto far = system.spawn<Accumulator>(actor_count, ringlet::Placement::on(1));
+  std::uint64_t sent = 0;
+  const Latencies asks = time_round_trips(sustained / 2, [&](std::uint32_t i) {
+    require(system.ask(far[0], Add{i}).get() == (sent += i), "an answer from the second node");
+  });
+  rows.push_back({"  ask to the second node", asks.p50, 0, "us"});
+
+  const std::vector adds(actor_count, Add{1});
+  const auto start = Clock::now();
+  std::uint64_t rounds = 0;
+  for (; Clock::now() - start < sustained; ++rounds) system.tell_many(far, adds);
+  system.wait_idle();
+  rows.push_back({"  bulk tells from a thread",
+                  static_cast<double>(rounds * actor_count) / seconds_since(start) / 1e6, 0,
+                  "M/s"});
+
+  const auto relays = system.spawn<Relay>(actor_count, ringlet::Placement::on(0));
+  constexpr std::uint32_t hops = 5000;
+  system.broadcast(relays, Wander{1, hops});
+  rows.push_back(
+      {"move_pause_ms", system.move(relays, ringlet::Placement::blocks()).count() / 1e6, 0, "ms"});
+  system.wait_idle();
+  std::uint64_t visits = 0;
+  for (const Relay& relay : system.states(relays)) visits += relay.visits;
+  require(visits == std::uint64_t{actor_count} * (hops + 1), "the visits of relays that moved");
+  require(system.states(far.slice(1, 1))[0].total == rounds, "a total on the second node");
+  return rows;
+}
+
+std::vector<Row> measure_cluster() {
+  const auto ranks =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("ringlet-bench-cluster");
+  const ringlet::detail::TemporaryFolder folder;
+  const auto output = folder.path() / "output";
+  const bool ran = ringlet::detail::run_program(
+      {"mpirun", "--allow-run-as-root", "--bind-to", "none", "-n", "2", ranks}, output, {});
+  const std::string text = ringlet::detail::read_file(output).value_or("");
+  // The launcher may have warned of something first.
+  std::istringstream last_line{text.substr(text.rfind('\n', text.size() - 2) + 1)};
+  double actors = 0;
+  double bare = 0;
+  require(ran && last_line >> actors >> bare, text);
+  return {{"cluster", actors / 1e6, bare / 1e6, "M/s"}};
+}
+
+}  // namespace bench

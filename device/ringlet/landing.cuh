@@ -1,0 +1,130 @@
+// The rules at the two ends of a strand, for both backends. Where there are links, the host's lanes
+// are landed as strands are, since only the node knows where each message must go.
+//
+// Pressure. Each node tells the gateway while a quarter of its credit is in use, and the gateway
+// then leaves the lanes alone. A node stops landing while its own queues hold half. Words that wait
+// for a peer do not count toward that half, or two nodes could wait for each other. If such words
+// have used up the credit, what arrives is lost, as a handler's send would be.
+#pragma once
+
+#include <ringlet/phase_actor.cuh>
+
+namespace ringlet::detail {
+
+/// A head word as it goes into a queue.
+struct Landed {
+  Word head;
+  u32 queue;
+};
+
+struct Landing {
+  enum class Verdict : u32 { paid, wait, lose };
+
+  const Node& node;
+  bool from_host;
+  u32 strand;  ///< For what goes on to another node.
+
+  /// Whether a word is part of anything but the head of a broadcast or a wave.
+  static constexpr bool is_plain(Header word) {
+    return !word.is_head() || (word.form() != Form::broadcast && !is_wave(word));
+  }
+  static constexpr bool is_wave(Header head) {
+    return head.signal() && signal_of(head) >= Signal::wave_front;
+  }
+
+  /// Only here is it known whose request an answer ends.
+  RINGLET_DETAIL_INLINE Landed route(Word head) const {
+    Header header = header_of(head);
+    if (header.form() == Form::timed) {
+      header = {node.timers.asker_of({head.payload}).with_form(Form::timed).bits |
+                (header.bits & (more_bit | packed_bit))};
+    }
+    return {{header.bits, head.payload},
+            node.linked() ? node.route(header, strand) : node.shard_of(header)};
+  }
+
+  RINGLET_DETAIL_INLINE BroadcastParts parts_of(Word head) const {
+    return {node, header_of(head), static_cast<u32>(head.payload), from_host, strand};
+  }
+
+  /// A broadcast lands all at once. It waits for this much credit, and takes the rest as it goes.
+  RINGLET_DETAIL_INLINE u32 deposit_for(const BroadcastParts& parts, u32 words) const {
+    const u64 whole = u64{parts.size()} * words;
+    return whole < node.intake_floor / 3 ? static_cast<u32>(whole) : node.intake_floor / 3;
+  }
+
+  RINGLET_DETAIL_APART Verdict pay(u32 words) const {
+    if (from_host) {
+      const bool paid =
+          observe(node.counters->pressed) == 0 && node.arena.admit(words, node.intake_floor);
+      return paid ? Verdict::paid : Verdict::wait;
+    }
+    const u32 half = node.intake_floor / 3 * 2;
+    const u32 stalled = observe(node.counters->stalled);
+    if (node.arena.admit(words, stalled < half ? half - stalled : 0)) return Verdict::paid;
+    return stalled < half ? Verdict::wait : Verdict::lose;
+  }
+
+  /// `word(i)` gives the message's words. Call it inside `Worker::apart`.
+  template <class WordAt>
+  RINGLET_DETAIL_INLINE void lose(Worker& worker, WordAt word) const {
+    const Header header = header_of(word(0));
+    u32 parts[6];
+    unpack(parts, 0, word(0));
+    unpack(parts, 1, word(header.more() ? 1 : 0));
+    const u32* body = body_at(parts, 0);
+    if (header.packed()) release_body(node, message_of(header, body));
+    const bool many = header.form() == Form::broadcast && !header.pooled();
+    node.count_lost(Shortage::queues, many ? token_of(body) - header.index() : 1);
+    if (header.form() == Form::timed) node.timers.give_up({token_of(body)});
+    if (header.form() != Form::ask) return;
+    answer_bytes(worker, token_of(body), status_of(DeadLetterReason::out_of_memory));
+  }
+};
+
+/// A wave's signal has two words. Call it inside `Worker::apart`.
+RINGLET_DETAIL_INLINE void land_wave(Worker& worker, Word first, Word second) {
+  u32 parts[6];
+  unpack(parts, 0, first);
+  unpack(parts, 1, second);
+  meet_wave(worker, signal_of(header_of(first)), read_as<Marker>(body_at(parts, 0)));
+}
+
+/// One thread calls it after each turn at pumping a strand, which is `blocked` if its ring was
+/// full.
+RINGLET_DETAIL_INLINE void tend_pump(const Node& node, u32 number, bool blocked, u32 head) {
+  StrandState& state = node.links.states[number];
+  const u32 stalled = blocked ? observe(node.queues[node.queue_of_strand(number)].tail) - head : 0;
+  if (stalled != state.stalled) add(node.counters->stalled, stalled - state.stalled);
+  state.stalled = stalled;
+
+  if (number != 0 || node.links.self == gateway) return;
+  const auto credit = static_cast<i32>(observe(node.arena.counters->credit));
+  const u32 pressed = credit < static_cast<i32>(node.intake_floor) ? 1 : 0;
+  if (pressed == state.told_pressed) return;
+  publish<Scope::system>(node.links.out[number].cursors->pressed, state.told_pressed = pressed);
+}
+
+/// The same after each turn at landing one.
+RINGLET_DETAIL_INLINE void tend_landing(const Node& node, u32 number, u32 head) {
+  StrandState& state = node.links.states[number];
+  state.landed = head;
+  if (node.links.self != gateway || number % node.links.strands != 0) return;
+  const u32 pressed = observe<Scope::system>(node.links.in[number].cursors->pressed);
+  if (pressed != state.seen_pressed) add(node.counters->pressed, pressed - state.seen_pressed);
+  state.seen_pressed = pressed;
+}
+
+/// A term of `LeaseReport::balance`: a hash of what was pumped into the strand to a peer, less one
+/// of what was landed from the strand back.
+RINGLET_DETAIL_INLINE u64 balance_of(const Node& node, u32 number) {
+  const Links& links = node.links;
+  const auto hash = [&](u32 from, u32 to, u32 position) {
+    return scatter(u64{(from * max_nodes + to) << 12 | number % links.strands} << 32 | position);
+  };
+  const u32 peer = links.peer_of(number);
+  return hash(links.self, peer, node.consumers[node.queue_of_strand(number)].queue.head) -
+         hash(peer, links.self, links.states[number].landed);
+}
+
+}  // namespace ringlet::detail

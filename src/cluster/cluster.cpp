@@ -1,0 +1,152 @@
+#include <fmt/core.h>
+
+#include <ringlet/cluster.hpp>
+
+#include "cluster/definitions.hpp"
+#include "cluster/follower.hpp"
+#include "cluster/remote_station.hpp"
+#include "cluster/ring_carrier.hpp"
+#include "support/environment.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+bool mpi_has(int (*query)(int*)) {
+  int answer = 0;
+  query(&answer);
+  return answer != 0;
+}
+
+/// Starting MPI without a launcher would take most of a second, and give one rank.
+bool was_launched() {
+  return environment("OMPI_COMM_WORLD_SIZE") || environment("PMIX_RANK") || environment("PMI_RANK");
+}
+
+/// MPI, and a communicator that is Ringlet's alone.
+class Membership {
+ public:
+  explicit Membership(MPI_Comm given) : ours_(!mpi_has(MPI_Initialized)) {
+    int threads = MPI_THREAD_SINGLE;
+    if (ours_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threads);
+    MPI_Query_thread(&threads);
+    if (threads < MPI_THREAD_SERIALIZED) {
+      throw InvalidArgument{
+          "Ringlet calls MPI from a thread of its own: initialise it with MPI_Init_thread and "
+          "MPI_THREAD_SERIALIZED or more"};
+    }
+    MPI_Comm_dup(given, &communicator_);
+    MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
+  }
+
+  ~Membership() {
+    MPI_Comm_free(&communicator_);
+    if (ours_) MPI_Finalize();
+  }
+
+  Membership(const Membership&) = delete;
+  Membership& operator=(const Membership&) = delete;
+
+  MPI_Comm communicator() const { return communicator_; }
+
+  StationRole role(const Exchange& exchange) const {
+    MPI_Comm machine = MPI_COMM_NULL;
+    MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    int neighbours = 0;
+    int place = 0;
+    MPI_Comm_size(machine, &neighbours);
+    MPI_Comm_rank(machine, &place);
+    MPI_Comm_free(&machine);
+    return {exchange.rank() == leader, false, static_cast<u32>(neighbours),
+            static_cast<u32>(place)};
+  }
+
+ private:
+  bool ours_;
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+};
+
+/// While it lives, each new System has every rank's nodes.
+class Leader final : Recruiter {
+ public:
+  Leader(const std::shared_ptr<Exchange>& exchange, const StationRole& role)
+      : exchange_(exchange), caller_(std::make_shared<Caller>(exchange)), role_(role) {
+    exchange->start(
+        [&caller = *caller_](FrameKind /*kind*/, Frame& frame) { caller.take_reply(frame); });
+    set_recruiter(this);
+  }
+
+  ~Leader() {
+    set_recruiter(nullptr);
+    for (u32 rank = 1; rank < exchange_->size(); ++rank)
+      exchange_->send(rank, FrameKind::finish, {});
+    exchange_->finish();
+    caller_->close();
+  }
+
+  Leader(const Leader&) = delete;
+  Leader& operator=(const Leader&) = delete;
+
+ private:
+  Stations start(const Options& options) override {
+    const SystemId system{++systems_};
+    std::vector<std::unique_ptr<RemoteStation>> others;
+    for (u32 rank = 1; rank < exchange_->size(); ++rank)
+      others.push_back(std::make_unique<RemoteStation>(Line{caller_, rank, system}, options));
+    Stations stations{start_station(options, role_)};
+    stations.local->set_carrier(std::make_unique<RingCarrier>(exchange_, system));
+    for (auto& other : others) {
+      other->finish_starting();
+      stations.remote.push_back(std::move(other));
+    }
+    return stations;
+  }
+
+  std::shared_ptr<Exchange> exchange_;
+  std::shared_ptr<Caller> caller_;
+  StationRole role_;
+  std::atomic<u64> systems_ = 0;
+};
+
+void check_call(const cluster::Options& options) {
+  if (!(options.silence_timeout >= std::chrono::milliseconds{100})) {
+    throw InvalidArgument{
+        fmt::format("cluster::Options::silence_timeout is {} s, but must be 0.1 s or more",
+                    seconds(options.silence_timeout))};
+  }
+  if (options.communicator == MPI_COMM_NULL)
+    throw InvalidArgument{"cluster::Options::communicator is null"};
+  if (mpi_has(MPI_Finalized)) {
+    throw InvalidArgument{
+        "MPI has been finalised; to call cluster::run more than once, initialise MPI yourself"};
+  }
+}
+
+int run_cluster(const std::function<int()>& program, const cluster::Options& options) {
+  static std::atomic_flag running;
+  check_call(options);
+  if (running.test_and_set())
+    throw InvalidArgument{"cluster::run is already running in this process"};
+  const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> until_the_end{
+      &running, [](std::atomic_flag* flag) { flag->clear(); }};
+  if (!mpi_has(MPI_Initialized) && !was_launched()) return program();
+
+  const Membership membership{options.communicator};
+  check_definitions(membership.communicator());
+  const auto exchange =
+      std::make_shared<Exchange>(membership.communicator(), options.silence_timeout);
+  if (exchange->size() == 1) return program();
+  const StationRole role = membership.role(*exchange);
+  if (exchange->rank() != leader) {
+    follow(exchange, role);
+    return 0;
+  }
+  const Leader leading{exchange, role};
+  return program();
+}
+
+}  // namespace
+}  // namespace ringlet::detail
+
+int ringlet::cluster::run(const std::function<int()>& program, const Options& options) {
+  return detail::run_cluster(program, options);
+}

@@ -1,0 +1,85 @@
+#include "cluster/definitions.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <map>
+
+#include "backend/interface.hpp"
+#include "backend/modules.hpp"
+#include "cluster/frame.hpp"
+#include "compiler/builtin_headers.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// A hash for each thing that ranks must agree on, by a description of it. The engine comes first,
+/// and then the types, whose differences say most.
+using Definitions = std::map<std::pair<u32, std::string>, u64>;
+
+Definitions own_definitions() {
+  Definitions all;
+  for (const BuiltinHeader& header : builtin_headers())
+    all[{0, "Ringlet's engine"}] += hash_of_key(header.text);
+  for (const ActorType* type : registered_types()) {
+    const ActorInterface actor = ActorInterface::of(*type);
+    std::string text;
+    for (const auto& [part, conduct] : actor.parts)
+      text += fmt::format("{} {} {} {} {};", without_spaces(part.name), part.size, part.alignment,
+                          part.fields, conduct.bits);
+    all[{1, "the actor " + actor.parts.front().type.name}] += hash_of_key(text);
+  }
+  for (const ActorModule& module : registered_modules()) {
+    for (const auto& [path, text] : module.headers)
+      all[{2, "the header " + std::filesystem::path{path}.filename().string()}] +=
+          hash_of_key(text);
+  }
+  return all;
+}
+
+/// Gives the root's frame on every rank.
+Frame shared_by(int root, Frame frame, MPI_Comm communicator) {
+  u64 size = frame.size();
+  MPI_Bcast(&size, 1, MPI_UINT64_T, root, communicator);
+  if (size != frame.size()) frame = Frame{size};
+  MPI_Bcast(frame.bytes().data(), static_cast<int>(size), MPI_BYTE, root, communicator);
+  return frame;
+}
+
+/// Empty if there is none.
+std::string difference(const Definitions& leaders, const Definitions& own) {
+  for (const auto& [key, hash] : leaders) {
+    const auto found = own.find(key);
+    if (found == own.end()) return "it lacks " + key.second;
+    if (found->second != hash) return key.second + " differs";
+  }
+  for (const auto& [key, hash] : own) {
+    if (!leaders.contains(key)) return "only it has " + key.second;
+  }
+  return {};
+}
+
+}  // namespace
+
+void check_definitions(MPI_Comm communicator) {
+  const Definitions own = own_definitions();
+  Frame listing;
+  for (const auto& [key, hash] : own)
+    listing.append(Frame::of(key.first, key.second, hash).bytes());
+  Definitions leaders;
+  for (listing = shared_by(0, std::move(listing), communicator); !listing.ended();) {
+    const Definitions::key_type key{listing.get<u32>(), listing.get<std::string>()};
+    leaders[key] = listing.get<u64>();
+  }
+
+  const std::string problem = difference(leaders, own);
+  int culprit = INT32_MAX;
+  if (!problem.empty()) MPI_Comm_rank(communicator, &culprit);
+  MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, communicator);
+  if (culprit == INT32_MAX) return;
+  throw InvalidArgument{
+      fmt::format("rank {} was built from other definitions than rank 0: {}", culprit,
+                  shared_by(culprit, Frame::of(problem), communicator).get<std::string>())};
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,183 @@
+#include "cluster/exchange.hpp"
+
+#include <fmt/core.h>
+
+#include "support/log.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+bool has_ended(MPI_Request& request) {
+  int ended = 0;
+  MPI_Test(&request, &ended, MPI_STATUS_IGNORE);
+  return ended != 0;
+}
+
+}  // namespace
+
+Exchange::Exchange(MPI_Comm communicator, Duration silence_timeout)
+    : communicator_(communicator), silence_timeout_(silence_timeout), last_watch_(Clock::now()) {
+  int rank = 0;
+  int size = 0;
+  MPI_Comm_rank(communicator, &rank);
+  MPI_Comm_size(communicator, &size);
+  rank_ = static_cast<u32>(rank);
+  peers_.resize(static_cast<std::size_t>(size), {last_watch_});
+}
+
+void Exchange::start(Listener listener) {
+  listener_ = std::move(listener);
+  thread_ = std::thread{[this] {
+    try {
+      run();
+    } catch (const std::exception& error) {
+      abort_job(fmt::format("rank {} failed: {}", rank_, error.what()));
+    }
+  }};
+}
+
+void Exchange::finish() {
+  {
+    const std::lock_guard lock{mutex_};
+    finishing_ = true;
+  }
+  wanted_.notify_one();
+  thread_.join();
+}
+
+bool Exchange::send(u32 rank, FrameKind kind, Frame frame) {
+  const std::lock_guard lock{mutex_};
+  if (finishing_) return false;
+  waiting_.push_back({rank, kind, std::move(frame)});
+  wanted_.notify_one();
+  return true;
+}
+
+void Exchange::attach(SystemId system, Traffic& traffic) {
+  const std::lock_guard lock{traffic_mutex_};
+  traffic_[system] = &traffic;
+}
+
+void Exchange::detach(SystemId system) {
+  const std::lock_guard lock{traffic_mutex_};
+  traffic_.erase(system);
+}
+
+// Sends are synchronous, and a rank joins the barrier once its own have ended. So none is left when
+// the barrier ends.
+void Exchange::run() {
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  bool joined = false;
+  for (Deadline active = Clock::now(); !joined || !has_ended(barrier) || !receiving_.empty();) {
+    const Deadline now = Clock::now();
+    bool finishing = false;
+    bool any = send_waiting(finishing);
+    any |= receive(now);
+    any |= !finishing && poll_traffic();
+    if (finishing && !joined && sending_.empty()) {
+      MPI_Ibarrier(communicator_, &barrier);
+      joined = true;
+    }
+    keep_watch(now, !finishing);
+    if (any) {
+      active = now;
+    } else {
+      rest(now - active);
+    }
+  }
+}
+
+bool Exchange::send_waiting(bool& finishing) {
+  std::unique_lock lock{mutex_};
+  std::vector<Transfer> transfers = std::exchange(waiting_, {});
+  finishing = finishing_;
+  lock.unlock();
+  for (Transfer& transfer : transfers) post(std::move(transfer));
+  std::erase_if(sending_, [&](Transfer& transfer) {
+    const bool ended = has_ended(transfer.request);
+    if (ended && transfer.kind == FrameKind::words) --peers_[transfer.rank].unreceived;
+    return ended;
+  });
+  return !transfers.empty();
+}
+
+void Exchange::post(Transfer transfer) {
+  Transfer& posted = sending_.emplace_back(std::move(transfer));
+  if (posted.kind == FrameKind::words) ++peers_[posted.rank].unreceived;
+  MPI_Issend(posted.frame.bytes().data(), static_cast<int>(posted.frame.size()), MPI_BYTE,
+             static_cast<int>(posted.rank), static_cast<int>(posted.kind), communicator_,
+             &posted.request);
+}
+
+bool Exchange::receive(Deadline now) {
+  constexpr int most_at_once = 64;
+  for (int i = 0; i < most_at_once; ++i) {
+    int found = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status{};
+    MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_, &found, &message, &status);
+    if (found == 0) break;
+    int size = 0;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    Transfer& transfer = receiving_.emplace_back(Transfer{static_cast<u32>(status.MPI_SOURCE),
+                                                          FrameKind{status.MPI_TAG},
+                                                          Frame{static_cast<std::size_t>(size)}});
+    peers_[transfer.rank].heard = now;
+    // It does not block, since the sender may be lost before the end.
+    MPI_Imrecv(transfer.frame.bytes().data(), size, MPI_BYTE, &message, &transfer.request);
+  }
+  bool any = false;
+  for (; !receiving_.empty() && has_ended(receiving_.front().request); receiving_.pop_front()) {
+    any |= receiving_.front().kind != FrameKind::beat;
+    deliver(receiving_.front());
+  }
+  return any || !receiving_.empty();
+}
+
+void Exchange::deliver(Transfer& transfer) {
+  if (transfer.kind == FrameKind::beat) return;
+  if (transfer.kind != FrameKind::words) return listener_(transfer.kind, transfer.frame);
+  const std::lock_guard lock{traffic_mutex_};
+  const auto found = traffic_.find(transfer.frame.get<SystemId>());
+  if (found != traffic_.end()) found->second->receive(transfer.frame);
+}
+
+bool Exchange::poll_traffic() {
+  const std::lock_guard lock{traffic_mutex_};
+  bool any = false;
+  for (const auto& [system, traffic] : traffic_) any |= traffic->poll();
+  return any;
+}
+
+void Exchange::keep_watch(Deadline now, bool beating) {
+  if (now - last_watch_ < std::min<Duration>(silence_timeout_ / 8, std::chrono::seconds{1})) return;
+  // If this process has stood still itself, it does not know who else has.
+  const bool was_away = now - std::exchange(last_watch_, now) > silence_timeout_ / 2;
+  for (u32 rank = 0; rank < size(); ++rank) {
+    if (rank == rank_ || (rank_ != leader && rank != leader)) continue;
+    if (was_away) peers_[rank].heard = now;
+    if (now - peers_[rank].heard > silence_timeout_) {
+      abort_job(fmt::format(
+          "rank {} is lost: it has been silent for cluster::Options::silence_timeout, {} s", rank,
+          seconds(silence_timeout_)));
+    }
+    if (beating) post({rank, FrameKind::beat, {}});
+  }
+}
+
+// MPI has no wait that does not spin, and nodes wake nobody.
+void Exchange::rest(Duration idle) {
+  using namespace std::chrono_literals;
+  if (idle < 500us) return std::this_thread::yield();
+  std::unique_lock lock{mutex_};
+  if (waiting_.empty()) wanted_.wait_for(lock, idle < 20ms || !sending_.empty() ? 50us : 1000us);
+}
+
+void Exchange::abort_job(const std::string& reason) const {
+  log().critical("{}. The job ends, and its messages are lost", reason);
+  log().flush();
+  MPI_Abort(communicator_, EXIT_FAILURE);
+  std::_Exit(EXIT_FAILURE);
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,245 @@
+#include "cluster/follower.hpp"
+
+#include <blockingconcurrentqueue.h>
+
+#include "backend/modules.hpp"
+#include "cluster/calls.hpp"
+#include "cluster/ring_carrier.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// The exchange's thread fills it, and another runs the jobs in that order.
+class Jobs {
+ public:
+  void push(std::function<void()> job) {
+    if (!queue_.enqueue(producer_, std::move(job))) throw std::bad_alloc{};
+  }
+  /// After the last `push`.
+  void close() { push({}); }
+
+  void run() {
+    std::function<void()> job;
+    for (queue_.wait_dequeue(job); job; queue_.wait_dequeue(job)) std::exchange(job, {})();
+  }
+
+ private:
+  moodycamel::BlockingConcurrentQueue<std::function<void()>> queue_;
+  moodycamel::ProducerToken producer_{queue_};
+};
+
+/// This rank's part of one system.
+class Tenancy {
+ public:
+  explicit Tenancy(std::unique_ptr<LocalStation> station) : station_(std::move(station)) {}
+
+  ~Tenancy() {
+    stop_.request_stop();
+    compiler_ = {};
+    leases_.close();
+    lease_thread_.join();
+    station_->settle();
+  }
+
+  /// For the exchange's thread: runs the job where a call of that kind must be run.
+  void schedule(Call call, std::function<void()> job) {
+    if (call <= Call::cancel_prepare) return job();
+    if (call <= Call::settle) return leases_.push(std::move(job));
+    compiler_ = std::jthread{std::move(job)};
+  }
+
+  Frame describe() const {
+    Frame frame;
+    for (u32 place = 0; place < station_->size(); ++place) {
+      const NodeBackend& node = station_->node(place);
+      frame.append(Frame::of(node.kind(), node.name(), node.shape()).bytes());
+    }
+    return frame;
+  }
+
+  Frame serve(Call call, u32 place, Frame& in) {
+    NodeBackend& node = station_->node(place);
+    switch (call) {
+      case Call::clock:
+        return Frame::of(node_nanoseconds());
+      case Call::await: {
+        if (launch_failure_) std::rethrow_exception(launch_failure_);
+        return Frame::of(station_->await(in.get<u32>()));
+      }
+      case Call::prepare:
+        return prepare(node, get_reload_options(in));
+      case Call::wire:
+        return Frame::of(
+            station_->wire({in.get<std::vector<u32>>(), in.get<u32>(), in.get<u32>()}));
+      case Call::open_bodies:
+        return Frame::of(station_->open_bodies(in.get<u32>()));
+      case Call::reset_links:
+        return Frame::of(station_->reset_links());
+      case Call::type_number:
+        return Frame::of(node.type_number(type_named(in.get<std::string>())));
+      case Call::allocate: {
+        const auto bytes = in.get<std::size_t>();
+        const Memory memory = node.allocate(bytes, in.get<std::string>());
+        memory_[memory.get()] = memory;
+        return Frame::of(memory.get());
+      }
+      case Call::read: {
+        const auto from = in.get<Bytes>();
+        Frame copy{from.size()};
+        node.read(copy.bytes(), from.data());
+        return copy;
+      }
+      default:
+        obey(call, node, in);
+        return {};
+    }
+  }
+
+ private:
+  /// The calls that have no result.
+  void obey(Call call, NodeBackend& node, Frame& in) {
+    using Room = std::span<std::byte>;
+    switch (call) {
+      case Call::cut_short: {
+        const auto number = in.get<u32>();
+        return station_->cut_short(number, in.get<bool>());
+      }
+      case Call::cancel_prepare:
+        stop_.request_stop();
+        return;
+      case Call::launch:
+        return launch(in);
+      case Call::settle:
+        return station_->settle();
+      case Call::free:
+        memory_.erase(in.get<std::byte*>());
+        return;
+      case Call::zero:
+        return node.zero(in.get<Room>());
+      case Call::copy: {
+        const auto to = in.get<Room>();
+        return node.copy(to, in.get<const std::byte*>());
+      }
+      case Call::write: {
+        const auto to = in.get<Room>();
+        return node.write(to, in.take(to.size()).data());
+      }
+      case Call::install: {
+        const std::lock_guard lock{codes_mutex_};
+        return node.install(*codes_.at(in.get<u64>()));
+      }
+      case Call::drop_code: {
+        const std::lock_guard lock{codes_mutex_};
+        codes_.erase(in.get<u64>());
+        return;
+      }
+      default:
+        throw InvalidArgument{"the leader made a call that this rank does not know"};
+    }
+  }
+
+  /// Nobody waits for it, so a failure goes to the `await` that follows.
+  void launch(Frame& in) try {
+    const auto nodes = in.get<std::vector<Node>>();
+    if (!launch_failure_) station_->launch(nodes, in.get<Lease>());
+  } catch (const Error&) {
+    launch_failure_ = std::current_exception();
+  }
+
+  Frame prepare(NodeBackend& node, const ReloadOptions& options) {
+    std::unique_ptr<NewCode> code = node.prepare(options, stop_.get_token());
+    const std::lock_guard lock{codes_mutex_};
+    Frame results = Frame::of(++codes_made_);
+    put(results, *code);
+    codes_[codes_made_] = std::move(code);
+    return results;
+  }
+
+  std::unique_ptr<LocalStation> station_;
+  std::map<std::byte*, Memory> memory_;
+  std::mutex codes_mutex_;
+  std::map<u64, std::unique_ptr<NewCode>> codes_;
+  u64 codes_made_ = 0;
+  std::stop_source stop_;
+  std::jthread compiler_;
+  std::exception_ptr launch_failure_;
+  Jobs leases_;
+  std::thread lease_thread_{[this] { leases_.run(); }};
+};
+
+class Follower {
+ public:
+  Follower(std::shared_ptr<Exchange> exchange, const StationRole& role)
+      : exchange_(std::move(exchange)), role_(role) {}
+
+  void run() {
+    exchange_->start([this](FrameKind kind, Frame& frame) {
+      kind == FrameKind::finish ? jobs_.close() : take_call(frame);
+    });
+    jobs_.run();
+    // The exchange still beats meanwhile, since a handler may take long to return.
+    while (!tenancies_.empty()) end(tenancies_.begin()->first);
+    exchange_->finish();
+  }
+
+ private:
+  void take_call(Frame& frame) {
+    const auto head = frame.get<CallHead>();
+    auto job = [this, head, arguments = std::move(frame)]() mutable { answer(head, arguments); };
+    if (head.call >= Call::start) return jobs_.push(std::move(job));
+    const std::lock_guard lock{mutex_};
+    if (const auto found = tenancies_.find(head.system); found != tenancies_.end())
+      found->second->schedule(head.call, std::move(job));
+  }
+
+  void answer(const CallHead& head, Frame& arguments) {
+    Frame reply = Frame::of(head.number, Fault::none);
+    try {
+      reply.append(serve(head, arguments).bytes());
+    } catch (const std::exception&) {
+      reply = reply_with_error(head.number);
+    }
+    if (head.number != 0) exchange_->send(leader, FrameKind::reply, std::move(reply));
+  }
+
+  Frame serve(const CallHead& head, Frame& arguments) {
+    if (head.call == Call::start) return start(head.system, get_options(arguments));
+    if (head.call != Call::end) return tenancy(head.system).serve(head.call, head.place, arguments);
+    end(head.system);
+    return {};
+  }
+
+  Frame start(SystemId system, const Options& options) {
+    std::unique_ptr<LocalStation> station = start_station(options, role_);
+    station->set_carrier(std::make_unique<RingCarrier>(exchange_, system));
+    auto made = std::make_unique<Tenancy>(std::move(station));
+    const std::lock_guard lock{mutex_};
+    return (tenancies_[system] = std::move(made))->describe();
+  }
+
+  void end(SystemId system) {
+    std::unique_lock lock{mutex_};
+    const auto ended_without_the_lock = tenancies_.extract(system);
+    lock.unlock();
+  }
+
+  /// Only this thread, the one that runs `jobs_`, ends one, and that waits for its other threads.
+  Tenancy& tenancy(SystemId system) {
+    const std::lock_guard lock{mutex_};
+    return *tenancies_.at(system);
+  }
+
+  std::shared_ptr<Exchange> exchange_;
+  StationRole role_;
+  Jobs jobs_;
+  std::recursive_mutex mutex_;  ///< A call that is answered at once takes it twice.
+  std::map<SystemId, std::unique_ptr<Tenancy>> tenancies_;
+};
+
+}  // namespace
+
+void follow(const std::shared_ptr<Exchange>& exchange, const StationRole& role) {
+  Follower{exchange, role}.run();
+}
+
+}  // namespace ringlet::detail

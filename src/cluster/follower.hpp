@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cluster/exchange.hpp"
+#include "runtime/startup.hpp"
+
+namespace ringlet::detail {
+
+/// Starts the exchange, and gives this rank's nodes to the leader's systems until that has
+/// finished.
+void follow(const std::shared_ptr<Exchange>& exchange, const StationRole& role);
+
+}  // namespace ringlet::detail

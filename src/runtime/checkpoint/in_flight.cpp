@@ -1,0 +1,260 @@
+#include "runtime/checkpoint/encoding.hpp"
+#include "runtime/checkpoint/messages.hpp"
+#include "runtime/checkpoint/tables.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// Reads one node's queues between leases.
+class QueueSource {
+ public:
+  explicit QueueSource(const NodeMemory& memory)
+      : backend_(memory.backend()),
+        arena_(memory.node().arena),
+        tails_(fetch(backend_, memory.node().queues, memory.node().queue_count())),
+        consumers_(fetch(backend_, memory.node().consumers, memory.node().queue_count())) {
+    std::size_t pages = 0;
+    for (std::size_t i = 0; i < tails_.size(); ++i)
+      pages +=
+          (tails_[i].tail - consumers_[i].queue.head + arena_.page_words - 1) / arena_.page_words;
+    if (pages == 0) return;
+    const std::size_t used = ever_used(backend_, arena_.pages) + 1;
+    links_ = fetch(backend_, arena_.links, used);
+    // A copy costs about as much to start as this many pages do to move.
+    constexpr std::size_t pages_per_copy = 8;
+    if (pages * pages_per_copy > used)
+      words_ = fetch(backend_, arena_.words, used * arena_.page_words);
+  }
+
+  const ConsumerState& consumer(u32 queue) const { return consumers_[queue]; }
+
+  void append(u32 queue, std::vector<Word>& words) const {
+    QueueHead from = consumers_[queue].queue;
+    for (u32 ticket = from.head, tail = tails_[queue].tail; ticket != tail;) {
+      if (arena_.page_start(ticket) != from.page.first())
+        from.page = {links_[from.page.id() >> 1].next};
+      const u32 count = std::min(tail - ticket, from.page.first() + arena_.page_words - ticket);
+      const Word* first = &arena_.slot(from.page, ticket);
+      const std::vector<Word> page =
+          words_.empty() ? fetch(backend_, first, count) : std::vector<Word>{};
+      const Word* copy = words_.empty() ? page.data() : words_.data() + (first - arena_.words);
+      words.insert(words.end(), copy, copy + count);
+      ticket += count;
+    }
+  }
+
+ private:
+  NodeBackend& backend_;
+  const Arena& arena_;
+  std::vector<QueueTail> tails_;
+  std::vector<ConsumerState> consumers_;
+  std::vector<PageLinks> links_;
+  std::vector<Word> words_;  ///< Of every page that has been used, or none.
+};
+
+// A sender's older messages are further along the one path to their receiver: so the shards' queues
+// come first, then the strands, and then the lanes.
+class InFlight {
+ public:
+  InFlight(NodeParts parts, const std::function<void(StoredMessage&, u32)>& visit)
+      : mailbox_(parts.mailbox), fleet_(parts.fleet), visit_(visit) {}
+
+  void read_nodes() {
+    std::deque<QueueSource> sources;
+    std::vector<std::vector<StrandState>> states;
+    for (u32 node = 0; node < fleet_.size(); ++node) {
+      const Links& links = fleet_[node].node().links;
+      read_queues(node, sources.emplace_back(fleet_[node]));
+      states.push_back(fetch(fleet_[node].backend(), links.states, links.count()));
+    }
+    for (u32 node = 0; node < fleet_.size(); ++node) read_strands(node, sources[node], states);
+  }
+
+  void read_lanes() {
+    for (const RingBuffer& lane : mailbox_.lanes.rings()) {
+      std::vector<Word> words;
+      // A GPU may have taken words whose tail is not yet published.
+      for (u32 at = lane.head(), end = lane.tail(); ahead(end, at) > 0; ++at)
+        words.push_back(lane.peek(at));
+      add_words(words, {gateway, any_node, fleet_.size() > 1});
+    }
+  }
+
+ private:
+  struct Place {
+    u32 holder;  ///< The node that can read its body.
+    u32 node;
+    bool unsplit;  ///< A broadcast here is not one shard's part.
+  };
+
+  void read_queues(u32 node, const QueueSource& source) {
+    const u32 actor_queues = fleet_[node].node().actor_queues;
+    for (u32 queue = 0; queue < actor_queues + (node == gateway ? outlet_count : 0); ++queue) {
+      const ConsumerState& consumer = source.consumer(queue);
+      if (consumer.solo.header.bits != 0) add_solo(node, queue, consumer.solo);
+      std::vector<Word> words;
+      if (queue >= actor_queues) words = mailbox_.outlets.unfinished(queue - actor_queues);
+      source.append(queue, words);
+      add_words(words, {node, node, false}, consumer.batch);
+    }
+  }
+
+  /// The sender's ring has all that has not been landed, even where it has a twin.
+  void read_strands(u32 node, const QueueSource& source,
+                    const std::vector<std::vector<StrandState>>& states) {
+    const Node& sender = fleet_[node].node();
+    NodeBackend& backend = fleet_[node].backend();
+    const std::vector<RingBuffer> rings = fetch(backend, sender.links.out, sender.links.count());
+    for (u32 number = 0; number < rings.size(); ++number) {
+      const u32 peer = sender.links.peer_of(number);
+      const u32 queue = sender.queue_of_strand(number);
+      const u32 landed =
+          states[peer][fleet_[peer].node().links.number(node, number % sender.links.strands)]
+              .landed;
+      const u32 pumped = source.consumer(queue).queue.head;
+      std::vector<Word> words;
+      if (landed != pumped) {
+        const std::vector<Word> slots = fetch(backend, &rings[number].slot(0), strand_words);
+        for (u32 at = landed; at != pumped; ++at) words.push_back(slots[at % strand_words]);
+      }
+      source.append(queue, words);
+      add_words(words, {node, peer, true});
+    }
+  }
+
+  void add_words(const std::vector<Word>& words, Place place, Unfinished batch = {}) {
+    std::vector<u32> parts;
+    for (std::size_t head = 0, count = 0; head < words.size(); head += count) {
+      for (count = 1; header_of(words[head + count - 1]).more();) ++count;
+      if (head < batch.words && (batch.done >> head & 1) != 0) continue;
+      parts.resize(3 * count);
+      for (u32 i = 0; i < count; ++i) unpack(parts.data(), i, words[head + i]);
+      add(header_of(words[head]), std::span{parts}.subspan(1), place);
+    }
+  }
+
+  void add_solo(u32 node, u32 queue, Solo solo) {
+    const Node& layout = fleet_[node].node();
+    auto held = fetch(fleet_[node].backend(), layout.scratch_of(queue).base,
+                      layout.scratch_bytes / sizeof(u32));
+    const Scratch scratch{held.data()};
+    const u32* body = scratch.body(solo.header);
+    // What outgrew the scratch was for no actor.
+    const auto room = static_cast<std::size_t>(held.data() + held.size() - body);
+    const std::span parts{body, std::min<std::size_t>(3 * scratch.words() - 1, room)};
+    const Place place{node, node, false};
+    if (solo.header.form() != Form::broadcast) {
+      if (solo.served == 0) add(solo.header, parts, place);
+      return;
+    }
+    const u64 next = layout.shards.nth_on_shard(fleet_[node].spread_of(solo.header),
+                                                solo.header.index(), solo.served);
+    if (next < token_of(body)) add(solo.header.with_index(static_cast<u32>(next)), parts, place);
+  }
+
+  /// As the landing would have found it.
+  Header asker_of(TimerToken token) {
+    if (!timers_) timers_ = TimerCopy{fleet_}.read().records;
+    if (token.record() >= timers_->size()) return {};
+    const TimerRecord& record = (*timers_)[token.record()];
+    return static_cast<u32>(record.serial) == token.serial() ? Header{record.owner} : Header{};
+  }
+
+  void add(Header header, std::span<const u32> body, Place place) {
+    const u64 token = header.has_token() ? token_of(body.data()) : 0;
+    header.bits &= ~(lap_bit | more_bit);
+    if (place.unsplit && header.form() == Form::timed)
+      header = {asker_of({token}).with_form(Form::timed).bits | (header.bits & packed_bit)};
+    const std::span message = body.subspan(header.has_token() ? 2 : 0);
+    StoredMessage stored{header.bits, token, 0, 0, {std::as_bytes(message)}, {}};
+    const NodeMemory& holder = fleet_[place.holder];
+    if (header.form() == Form::broadcast) {
+      stored.run_shift = place.unsplit ? 0 : holder.spread_of(header).run_shift;
+      stored.shards = place.unsplit ? 1 : holder.node().shards.count;
+    }
+    if (header.packed()) {
+      const auto head = read_as<PackedHead>(message.data());
+      if (head.route() != BodyRoute::in_slots) {
+        stored.body = {{holder.node().ring_for(head.route()).bytes(head.unit()), head.size},
+                       nullptr,
+                       &holder.backend()};
+      }
+    }
+    visit_(stored, place.node);
+  }
+
+  Mailbox& mailbox_;
+  Fleet& fleet_;
+  const std::function<void(StoredMessage&, u32)>& visit_;
+  std::optional<std::vector<TimerRecord>> timers_;
+};
+
+/// What is for the host's own waiters or its log.
+bool ends_with_the_process(Header header) {
+  return header.group() == flush_group ||
+         (header.group() == host_group && header.index() <= journal_port);
+}
+
+}  // namespace
+
+void for_each_in_flight(NodeParts parts, bool lanes,
+                        const std::function<void(StoredMessage&, u32)>& visit) {
+  InFlight messages{parts, visit};
+  messages.read_nodes();
+  if (lanes) messages.read_lanes();
+}
+
+void for_each_receiver(const StoredMessage& broadcast, const std::function<void(u32)>& visit) {
+  const Shards shards = Shards::of(broadcast.shards);
+  const Spread spread{~0U, 0, static_cast<u8>(broadcast.run_shift), 0};
+  for (u32 n = 0;; ++n) {
+    const u64 index = shards.nth_on_shard(spread, Header{broadcast.header}.index(), n);
+    if (index >= broadcast.token) return;
+    visit(static_cast<u32>(index));
+  }
+}
+
+void without_absentees(const StoredMessage& message, u32 node, const Homes& homes,
+                       const std::function<void(const StoredMessage&)>& visit) {
+  const Header header{message.header};
+  bool all_here = true;
+  if (header.form() == Form::broadcast && node != any_node && homes.chunks != nullptr)
+    for_each_receiver(message,
+                      [&](u32 index) { all_here = all_here && homes.of(index).node == node; });
+  if (all_here) return visit(message);
+  for_each_receiver(message, [&](u32 index) {
+    if (homes.of(index).node == node)
+      visit({header.with_index(index).bits, u64{index} + 1, 0, 1, message.bytes, {}});
+  });
+}
+
+bool is_part_of_wave(Header header) {
+  const Signal signal = signal_of(header);
+  return header.signal() &&
+         (signal == Signal::wave || signal == Signal::wave_done || signal >= Signal::wave_front);
+}
+
+Blob save_messages(NodeParts parts, const Groups& groups) {
+  std::vector<std::byte> saved;
+  Encoder encode{[&](Bytes bytes) { saved.insert(saved.end(), bytes.begin(), bytes.end()); }};
+  for_each_in_flight(parts, true, [&](StoredMessage& message, u32 node) {
+    const Header header{message.header};
+    if (ends_with_the_process(header) || is_part_of_wave(header)) return;
+    if (header.form() == Form::ask && !is_request(message.token)) message.token = 0;
+    if (header.form() != Form::broadcast) return encode(message);
+    without_absentees(message, node, groups.homes_of(header),
+                      [&](StoredMessage each) { encode(each); });
+  });
+  encode.flush();
+  return Blob::of(std::move(saved));
+}
+
+void for_each_message(const Blob& messages, const std::function<void(StoredMessage&)>& visit) {
+  for (Decoder decode{{messages.bytes}}; !decode.ended();) {
+    StoredMessage message{};
+    decode(message);
+    visit(message);
+  }
+}
+
+}  // namespace ringlet::detail

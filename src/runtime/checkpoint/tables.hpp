@@ -1,0 +1,65 @@
+// The nodes' timers and monitors, taken out between leases and put back.
+#pragma once
+
+#include <functional>
+
+#include "runtime/checkpoint/blob.hpp"
+#include "runtime/nodes/fleet.hpp"
+
+namespace ringlet::detail {
+
+/// By the records' numbers, whatever node has them.
+struct AllTimers {
+  std::vector<TimerRecord> records;
+  std::vector<u64> urgencies;
+
+  /// Gives each timer to the node of its owner, and shares out the free records.
+  void upload(Fleet& fleet, const std::function<u32(Header)>& node_of) &&;
+};
+
+/// It is quick to make, and can be read while leases run.
+class TimerCopy {
+ public:
+  explicit TimerCopy(Fleet& fleet);
+  AllTimers read() const;
+
+ private:
+  struct Part {
+    Blob records;
+    Blob urgencies;
+  };
+
+  u32 count_ = 0;
+  std::vector<u16> homes_;
+  std::vector<Part> parts_;
+};
+
+/// The records that each node has ever used.
+std::vector<Blob> copy_monitors(Fleet& fleet);
+
+/// The nodes' tables of monitors, changed on the host.
+class MonitorDraft {
+ public:
+  explicit MonitorDraft(Fleet& fleet);
+
+  std::span<const Monitor> records(u32 node) const { return tables_[node].records; }
+  /// Frees a whole list. Its records can be read until the next `add`.
+  void release(u32 node, Link first);
+  /// Makes a list of the watchers, in their order.
+  Link add(u32 node, std::span<const u64> watchers);
+
+  /// The `Options::max_monitors` that it needs.
+  std::size_t extent() const;
+  void upload() const;
+
+ private:
+  struct Table {
+    std::vector<Monitor> records;
+    std::vector<u64> returned;
+  };
+
+  Fleet& fleet_;
+  std::vector<Table> tables_;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,174 @@
+#include "runtime/migration.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "runtime/checkpoint/group_copy.hpp"
+#include "runtime/checkpoint/messages.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+struct Move {
+  const Groups::Record* record;
+  Distribution distribution;
+};
+
+/// All that can be refused happens before `commit`. It lives within one Hold.
+class Migration {
+ public:
+  Migration(NodeParts parts, Groups& groups, const std::vector<Move>& moves)
+      : parts_(parts),
+        fleet_(parts.fleet),
+        groups_(groups),
+        monitors_(fleet_),
+        queues_(parts, [this](Header to) { return find(to); }) {
+    parts.mailbox.outlets.drain_all(true);
+    for (const Move& move : moves) rebuild_group(move);
+    if (monitors_.extent() > fleet_.options().max_monitors) {
+      throw OutOfMemory{
+          fmt::format("one node would have {} monitors, and Options::max_monitors is {}",
+                      monitors_.extent(), fleet_.options().max_monitors)};
+    }
+    timers_ = TimerCopy{fleet_}.read();
+    restart_phase(Header::address(flush_group, 0),
+                  [&](u32 node) { return fleet_[node].flush_state(); });
+    for (const auto& [id, record] : groups.records()) {
+      if (record.entries.front().type != phase_type) continue;
+      restart_phase(record.memory.first(), [&parts = record.memory.parts](u32 node) {
+        return reinterpret_cast<PhaseState*>(parts[node].states);
+      });
+    }
+    for_each_in_flight(parts, false,
+                       [&](const StoredMessage& message, u32 node) { redirect(message, node); });
+  }
+
+  /// Gives the groups as they were, whose memory had best be freed after the Hold.
+  std::vector<Groups::Record> commit() {
+    for (const u32 unit : fleet_.reset_links()) host_bodies_.insert(unit);
+    for (const u32 unit : host_bodies_) parts_.mailbox.bodies.to_node().release(unit);
+    parts_.mailbox.outlets.restart();
+    queues_.upload();
+    for (const PhaseReset& phase : phases_)
+      store_one(fleet_[phase.node].backend(), phase.at, phase.state);
+    monitors_.upload();
+    std::move(timers_).upload(fleet_, [&](Header owner) {
+      const Groups::Record* record = find(owner);
+      return record != nullptr ? record->memory.homes().of(owner.index()).node : gateway;
+    });
+    std::vector<Groups::Record> before;
+    for (auto& [id, record] : moved_) before.push_back(groups_.replace(std::move(record)));
+    return before;
+  }
+
+ private:
+  struct PhaseReset {
+    u32 node;
+    PhaseState* at;
+    PhaseState state;
+  };
+
+  const Groups::Record* find(Header to) const {
+    const auto found = moved_.find(first_id_of(to));
+    return found != moved_.end() ? &found->second : groups_.find(to);
+  }
+
+  void rebuild_group(const Move& move) {
+    const Groups::Record& record = *move.record;
+    const GroupCopy copy{fleet_, record};
+    const u64 now = clock_reading();
+    StoredGroup group = copy.read([&](u32 node) { return monitors_.records(node); }, now);
+    for (Blob* blob :
+         {&group.states, &group.initial, &group.restart_states, &group.buckets, &group.keys})
+      *blob = blob->on_host();
+    copy.release_monitors(monitors_);
+    GroupMemory memory = rebuild(fleet_, group, *record.type, move.distribution,
+                                 record.memory.addresses, monitors_, now);
+    moved_.emplace(first_id_of({group.first}),
+                   groups_.record_for(std::move(memory), *record.type, record.first_seat));
+  }
+
+  /// A wave counts on the order of the queues, and on counters that may be gone. Its waiter asks
+  /// again.
+  void restart_phase(Header address, const std::function<PhaseState*(u32)>& state_on) {
+    const PhaseState state = fetch_one(fleet_[gateway].backend(), state_on(gateway));
+    if (state.waves == 0) return;
+    const Header again =
+        signal_to(address, Signal::await_quiet, state.asker != 0 ? Form::ask : Form::tell);
+    queues_.add({again.bits, state.asker, 0, 0, {wire_bytes(state.listener)}, {}});
+    PhaseState fresh{};
+    std::copy_n(state.groups, max_phase_groups, fresh.groups);
+    for (u32 node = 0; node < fleet_.size(); ++node)
+      phases_.push_back({node, state_on(node), fresh});
+  }
+
+  void redirect(const StoredMessage& message, u32 node) {
+    const Header header{message.header};
+    if (is_part_of_wave(header)) return;
+    if (header.form() != Form::broadcast) {
+      queues_.add(message);
+      if (message.body.bytes.empty()) return;
+      // The nodes' own rings start afresh, but the host's is in use.
+      const auto head =
+          read_as<PackedHead>(reinterpret_cast<const u32*>(message.bytes.bytes.data()));
+      if (head.route() == BodyRoute::to_node) host_bodies_.insert(head.unit());
+    } else if (moved_.contains(first_id_of(header))) {
+      without_absentees(message, node, groups_.homes_of(header),
+                        [&](const StoredMessage& each) { queues_.add(each); });
+    } else {
+      queues_.keep(message, node);
+    }
+  }
+
+  NodeParts parts_;
+  Fleet& fleet_;
+  Groups& groups_;
+  std::map<u32, Groups::Record> moved_;  ///< By their first group id.
+  MonitorDraft monitors_;
+  AllTimers timers_;
+  QueueDraft queues_;
+  std::vector<PhaseReset> phases_;
+  std::set<u32> host_bodies_;
+};
+
+Duration migrate(NodeParts parts, Groups& groups, std::vector<Move> moves) {
+  std::erase_if(moves, [](const Move& move) {
+    return move.distribution == *move.record->memory.distribution;
+  });
+  if (moves.empty()) return {};
+  std::vector<Groups::Record> freed_after_the_hold;
+  const Keeper::Hold hold{parts.keeper};
+  const Deadline start = Clock::now();
+  groups.check_open();
+  freed_after_the_hold = Migration{parts, groups, moves}.commit();
+  return Clock::now() - start;
+}
+
+}  // namespace
+
+Duration move_actors(NodeParts parts, Groups& groups, GroupId range, const PlacementRule& rule) {
+  const auto alone = groups.exclude_changes();
+  const Groups::Record& record = groups.record_of(range);
+  const GroupMemory& memory = record.memory;
+  const Distribution part = groups.distribute(memory.kind, rule, static_cast<u32>(range.count));
+  return migrate(
+      parts, groups,
+      {{&record, memory.distribution->with(range.first.index() - memory.first().index(), part)}});
+}
+
+Duration drain_node(NodeParts parts, Groups& groups, u32 node) {
+  const auto alone = groups.exclude_changes();
+  OpenNodes rest = groups.nodes_without(node);
+  std::vector<Move> moves;
+  for (const auto& [id, record] : groups.records()) {
+    if (record.type == nullptr) continue;
+    moves.push_back({&record, record.memory.distribution->without(node, rest)});
+    ++rest.turn;
+  }
+  const Duration pause = migrate(parts, groups, std::move(moves));
+  groups.set_open_nodes(std::move(rest));
+  return pause;
+}
+
+}  // namespace ringlet::detail

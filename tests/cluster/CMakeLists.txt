@@ -1,0 +1,33 @@
+# The ranks outnumber a small machine's cores, and a container's user is often root.
+set(mpirun "${MPIEXEC_EXECUTABLE}" --oversubscribe --allow-run-as-root --bind-to none)
+set(probe "${CMAKE_CURRENT_SOURCE_DIR}/../examples/on_backend.sh" "$<TARGET_FILE:small-kernel-tests>")
+
+foreach(member cluster-member cluster-member-wider)
+  add_executable(${member} member.cpp)
+  target_link_libraries(${member} PRIVATE ringlet::cluster)
+  target_compile_options(${member} PRIVATE -O0)
+endforeach()
+target_compile_definitions(cluster-member-wider PRIVATE WIDER)
+add_test(NAME cluster.jobs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh"
+         "$<TARGET_FILE:cluster-member>" "$<TARGET_FILE:cluster-member-wider>" ${mpirun})
+
+# Left out are the tests that need an ordinary buffer on every node, a process that sleeps, or one node.
+set(unfit "Buffers.*:NodeList.*:*.TheSampleOfVersion1*:ManyTimers.*")
+
+set(backends cpu cuda)
+set(rank_counts 4 2)
+foreach(backend ranks IN ZIP_LISTS backends rank_counts)
+  set(same_answer ${probe} ${backend} ${backend} "${CMAKE_CURRENT_SOURCE_DIR}/same_answer.sh" ${ranks})
+  add_test(NAME cluster.bank/${backend}
+    COMMAND ${same_answer} "^(balances|restarts) .*" "$<TARGET_FILE:bank>" -- ${mpirun})
+  add_test(NAME cluster.shortest-paths/${backend}
+    COMMAND ${same_answer} ".* equal to Dijkstra" "$<TARGET_FILE:shortest-paths>" --check power-law -- ${mpirun})
+  foreach(suite behaviour checkpoint model packed)
+    add_test(NAME cluster.${suite}/${backend}
+      COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:${suite}-tests>"
+              "--gtest_filter=*/${backend}:Nodes.*/${backend}_x?:Moves.*/${backend}_x?_tiny:-${unfit}")
+  endforeach()
+endforeach()
+
+get_property(tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS cluster)

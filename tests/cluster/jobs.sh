@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# usage: jobs.sh MEMBER WIDER_MEMBER MPIRUN...
+# Each job must end by itself, with the right status and words.
+set -euo pipefail
+member=$1
+wider=$2
+shift 2
+mpirun=("$@")
+
+expect() {
+  local outcome=$1 text=$2 status=0 output
+  shift 2
+  output=$(timeout 60 "${mpirun[@]}" "$@" 2>&1) || status=$?
+  if [ $status = 124 ] || { [ "$outcome" = succeeds ] && [ $status != 0 ]; } ||
+     { [ "$outcome" = fails ] && [ $status = 0 ]; } || ! grep -qE "$text" <<< "$output"; then
+    echo "mpirun $*: status $status, and expected that it $outcome with '$text'" && echo "$output" && exit 1
+  fi
+}
+
+expect succeeds '^1 nodes, the last in this process' -n 1 "$member"
+expect succeeds '^3 nodes, the last in another process' -n 3 "$member"
+expect succeeds '^4 programs ran' -n 4 "$member" own
+expect fails 'caught: .*MPI_THREAD_SERIALIZED' -n 2 "$member" single
+expect fails 'caught: rank 2 was built from other definitions .*the actor Witness differs' -n 2 "$member" : -n 1 "$wider"
+expect fails 'caught: .*on rank 2: a handler threw: on purpose' -n 3 "$member" throws
+expect fails 'rank 2 .* exited on signal 9' -n 3 "$member" killed
+expect fails 'rank 2 is lost: it has been silent' -n 3 "$member" frozen
