@@ -9,7 +9,7 @@ add_executable(ringlet-bench
   report.cpp throughput.cpp tools.cpp)
 target_link_libraries(ringlet-bench PRIVATE
   ringlet_foreign_calls ringlet_internals benchmark::benchmark nlohmann_json::nlohmann_json)
-set_target_properties(ringlet-bench PROPERTIES CUDA_STANDARD 17)
+set_target_properties(ringlet-bench PROPERTIES CUDA_STANDARD 17 UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 ringlet_add_actors(ringlet-bench actors.hpp)
 
 add_executable(ringlet-bench-cluster cluster.cpp)

@@ -12,24 +12,47 @@ if [ "${1:-}" = --format ]; then
 fi
 sources '*.cpp' '*.hpp' '*.cu' '*.cuh' 'device/std/*' | xargs -0 clang-format-14 --dry-run --Werror
 
-tidy() {
-  local flags=(-p build/lint)
-  if [[ $1 != /* ]]; then
-    flags=(-- -std=c++20 -Iinclude -Idevice -Isrc -Ibuild/lint/include
-           -Itests/package/project/doubler/include '-DWORD=""' -Wno-asm-operand-widths)
+# Most of clang-tidy's time goes into the headers, so it reads many files at once. Each of the larger
+# targets is one batch, and the small programs make one more, with each main in a namespace of its own.
+commands=build/lint/compile_commands.json
+small='(examples|tests/(cluster|generator/wrapper|lint|mistakes|package))/'
+mapfile -t all_batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\.cxx\)".*|\1|p' $commands)
+programs=()
+while IFS= read -rd '' file; do
+  if [[ ! $file =~ ^tests/(lint|package)/|/absent.cpp$ ]] && ! grep -qF "/$file\"" "${all_batches[@]}"; then
+    echo "not in this build: $file"
+  elif [[ $file =~ ^$small ]]; then
+    programs+=("$file")
   fi
-  local log
+done < <(sources '*.cpp')
+
+for file in "${programs[@]}"; do
+  sed -n 's/^#include //p' "$file" | while read -r header; do
+    beside=$PWD/${file%/*}/${header//\"/}
+    if [ -f "$beside" ]; then echo "#include \"$beside\""; else echo "#include $header"; fi
+  done
+  if grep -q '^int main' "$file"; then
+    printf 'namespace %s {\n#include "%s"\n}\n' "${file//[^a-z]/_}" "$PWD/$file"
+  else
+    echo "#include \"$PWD/$file\""
+  fi
+done > build/lint/programs.cxx
+
+tidy() {
+  local flags=(-p build/lint) log
+  if [[ $1 != /* ]]; then
+    mapfile -t flags < <(grep -oP -- '-isystem \K[^ ]+' "$commands" | sort -u | sed 's/^/-isystem/')
+    flags=(-- -std=c++20 -Iinclude -Idevice -Isrc -Itests -Ibuild/lint/include "${flags[@]}"
+           -Itests/package/project/doubler/include '-DWORD=""' -DOMPI_SKIP_MPICXX -Wno-asm-operand-widths)
+  fi
   log=$(clang-tidy-14 --quiet --config-file=.clang-tidy "$1" "${flags[@]}" 2>&1) || { echo "$log" && return 1; }
 }
 export -f tidy
+export commands
 
-mapfile -t batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\.cxx\)".*|\1|p' build/lint/compile_commands.json)
-alone=()
-while IFS= read -rd '' file; do
-  case $file in
-    tests/lint/* | tests/package/* | src/backend/cuda/absent.cpp) alone+=("$file") ;;
-    *) grep -qF "/$file\"" "${batches[@]}" || echo "not in this build: $file" ;;
-  esac
-done < <(sources '*.cpp')
-printf '%s\0' "${batches[@]}" "${alone[@]}" | xargs -0 -P "${JOBS:-2}" -n 1 bash -c 'tidy "$1"' tidy
+{
+  echo build/lint/programs.cxx
+  printf '%s\n' "${all_batches[@]}" | grep -vE "/build/lint/$small"
+  echo src/backend/cuda/absent.cpp
+} | xargs -d '\n' -P "${JOBS:-2}" -n 1 bash -c 'tidy "$1"' tidy
 echo "clang-format and clang-tidy found nothing"

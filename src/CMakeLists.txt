@@ -45,6 +45,7 @@ add_library(ringlet
   runtime/addresses.cpp
   runtime/buffers.cpp
   runtime/group_memory.cpp
+  runtime/group_states.cpp
   runtime/groups.cpp
   runtime/keeper.cpp
   runtime/migration.cpp
@@ -52,6 +53,7 @@ add_library(ringlet
   runtime/nodes/distribution.cpp
   runtime/nodes/fleet.cpp
   runtime/nodes/local_station.cpp
+  runtime/nodes/roster.cpp
   runtime/reloader.cpp
   runtime/runtime.cpp
   runtime/startup.cpp

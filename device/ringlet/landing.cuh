@@ -2,9 +2,10 @@
 // are landed as strands are, since only the node knows where each message must go.
 //
 // Pressure. Each node tells the gateway while a quarter of its credit is in use, and the gateway
-// then leaves the lanes alone. A node stops landing while its own queues hold half. Words that wait
-// for a peer do not count toward that half, or two nodes could wait for each other. If such words
-// have used up the credit, what arrives is lost, as a handler's send would be.
+// then leaves the lanes alone. Over four nodes it is an eighth, since all their messages may come
+// to wait in one. A node stops landing while its own queues hold half. Words that wait for a peer
+// do not count toward that half, or two nodes could wait for each other. If such words have used up
+// the credit, what arrives is lost, as a handler's send would be.
 #pragma once
 
 #include <ringlet/phase_actor.cuh>
@@ -16,6 +17,10 @@ struct Landed {
   Word head;
   u32 queue;
 };
+
+RINGLET_DETAIL_INLINE u32 floor_for_host(const Node& node) {
+  return node.links.nodes > 4 ? node.intake_floor / 6 * 7 : node.intake_floor;
+}
 
 struct Landing {
   enum class Verdict : u32 { paid, wait, lose };
@@ -56,13 +61,14 @@ struct Landing {
   RINGLET_DETAIL_APART Verdict pay(u32 words) const {
     if (from_host) {
       const bool paid =
-          observe(node.counters->pressed) == 0 && node.arena.admit(words, node.intake_floor);
+          observe(node.counters->pressed) == 0 && node.arena.admit(words, floor_for_host(node));
       return paid ? Verdict::paid : Verdict::wait;
     }
     const u32 half = node.intake_floor / 3 * 2;
     const u32 stalled = observe(node.counters->stalled);
     if (node.arena.admit(words, stalled < half ? half - stalled : 0)) return Verdict::paid;
-    return stalled < half ? Verdict::wait : Verdict::lose;
+    // The rest comes back without any peer's help, but for the sixteenth that workers may hold.
+    return stalled < half || stalled + words + half / 8 < 2 * half ? Verdict::wait : Verdict::lose;
   }
 
   /// `word(i)` gives the message's words. Call it inside `Worker::apart`.
@@ -100,7 +106,7 @@ RINGLET_DETAIL_INLINE void tend_pump(const Node& node, u32 number, bool blocked,
 
   if (number != 0 || node.links.self == gateway) return;
   const auto credit = static_cast<i32>(observe(node.arena.counters->credit));
-  const u32 pressed = credit < static_cast<i32>(node.intake_floor) ? 1 : 0;
+  const u32 pressed = credit < static_cast<i32>(floor_for_host(node)) ? 1 : 0;
   if (pressed == state.told_pressed) return;
   publish<Scope::system>(node.links.out[number].cursors->pressed, state.told_pressed = pressed);
 }

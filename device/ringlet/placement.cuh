@@ -39,7 +39,9 @@ struct alignas(8) Spread {
   u32 position_mask;  ///< Hides a pool's generation.
   u16 first_shard;
   u8 run_shift;
-  u8 dedicated;  ///< One if it goes to the queues that follow the shards'.
+  /// Places below it are seats, whose queues follow the shards'. A stale address may have any
+  /// place.
+  u8 seats;
 };
 
 /// Types from here on are the engine's own actors.
@@ -74,7 +76,8 @@ struct Shards {
     const u32 run = ((index & spread.position_mask) >> spread.run_shift) + spread.first_shard;
     // The estimate of the quotient is short by one at most.
     const u32 shard = run - static_cast<u32>(u64{run} * reciprocal >> 32) * count;
-    return (shard < shard - count ? shard : shard - count) + spread.dedicated * count;
+    const u32 place = shard < shard - count ? shard : shard - count;
+    return place < spread.seats ? count + place : place;
   }
 
   /// The `n`th actor, counting from `first`, of those on the shard that owns `first`.

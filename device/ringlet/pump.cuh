@@ -47,6 +47,8 @@ class Pump {
     RINGLET_DETAIL_ROLLED
     for (u32 passed = 0; passed < count; passed += warp_size) {
       reader_.advance(count - passed < warp_size ? count - passed : warp_size, thread == 0);
+      // The next step may clear links that this one reads.
+      __syncwarp();
     }
     if (thread == 0 && count != 0) node_.arena.refund(count);
     return count != 0;

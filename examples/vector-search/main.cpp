@@ -45,22 +45,24 @@ Embedding generate(std::mt19937_64& random) {
 
 /// One buffer holds all the vectors, and each segment gets a slice of it.
 ringlet::Group<VectorSegment> load(ringlet::System& system, const std::vector<Embedding>& vectors) {
-  const auto buffer = system.allocate<float>(vectors.size() * embedding_size);
-  std::vector<float> values(buffer.size());
+  const auto count_from = [&](std::size_t first) {
+    return std::min(segment_size, vectors.size() - first);
+  };
+  std::vector<float> values(vectors.size() * embedding_size);
+  for (std::size_t id = 0; id < vectors.size(); ++id) {
+    const std::size_t first = id - id % segment_size;
+    for (std::size_t dimension = 0; dimension < embedding_size; ++dimension) {
+      values[first * embedding_size +
+             VectorSegment::place(id - first, dimension, count_from(first))] =
+          vectors[id][dimension];
+    }
+  }
+  const auto buffer = system.replicate(values);
   std::vector<VectorSegment> segments;
   for (std::size_t first = 0; first < vectors.size(); first += segment_size) {
-    const std::size_t count = std::min(segment_size, vectors.size() - first);
-    const std::size_t offset = first * embedding_size;
-    for (std::size_t vector = 0; vector < count; ++vector) {
-      for (std::size_t dimension = 0; dimension < embedding_size; ++dimension) {
-        values[offset + VectorSegment::place(vector, dimension, count)] =
-            vectors[first + vector][dimension];
-      }
-    }
-    segments.push_back(
-        {buffer.slice(offset, count * embedding_size), static_cast<std::uint32_t>(first)});
+    segments.push_back({buffer.slice(first * embedding_size, count_from(first) * embedding_size),
+                        static_cast<std::uint32_t>(first)});
   }
-  system.write(buffer, values);
   return system.spawn<VectorSegment>(segments);
 }
 

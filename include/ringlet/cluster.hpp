@@ -21,8 +21,8 @@ struct Options {
 /// returns 0.
 ///
 /// It initialises and finalises MPI, unless the application has initialised it, with
-/// MPI_THREAD_SERIALIZED or more. In a process that no MPI launcher started, it only runs
-/// `program`.
+/// MPI_THREAD_SERIALIZED, or with MPI_THREAD_MULTIPLE if it calls MPI meanwhile. In a process that
+/// no MPI launcher started, it only runs `program`.
 ///
 /// Every rank throws InvalidArgument if they were not all built from the same actors.
 int run(const std::function<int()>& program, const Options& options = {});

@@ -118,7 +118,7 @@ class Context {
 
   // Lifecycle.
 
-  /// A new actor with the pool's initial state. Null if the pool is full.
+  /// A new actor on this node, with the pool's initial state. Null if the pool has no room here.
   template <class B>
   RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool) {
     return spawn_with<B>(pool, Signal::create_default, site_.self);
@@ -247,7 +247,7 @@ class Context {
       return {};
     }
     // Acquires what the sender of this message released.
-    detail::fence<detail::Scope::node>();
+    fence_for_actors();
     has_viewed_ = true;
     if constexpr (!std::is_const_v<T>) may_have_written_ = true;
     return {reinterpret_cast<T*>(entry.data + place.offset()), buffer.size()};
@@ -284,8 +284,12 @@ class Context {
     if (may_have_written_) {
       detail::fence<detail::Scope::system>();
     } else if (has_viewed_) {
-      detail::fence<detail::Scope::node>();
+      fence_for_actors();
     }
+  }
+
+  RINGLET_DETAIL_INLINE void fence_for_actors() const {
+    node().linked() ? detail::fence<detail::Scope::system>() : detail::fence<detail::Scope::node>();
   }
 
   template <class To, class M>

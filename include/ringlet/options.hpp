@@ -34,7 +34,7 @@ struct Options {
   unsigned cpu_threads = 0;
 
   /// In place of `backend` and `device`. If it is empty and `backend` is automatic, RINGLET_NODES
-  /// gives it. The sizes below are then those of each node, but for `max_timers`.
+  /// gives it. The sizes below are then those of each node, but `max_timers` is divided evenly.
   std::vector<NodeSpec> nodes{};
   /// Whether GPUs that can do so write into each other's memory. Else they go through pinned
   /// memory.

@@ -9,6 +9,8 @@
 #include "backend/modules.hpp"
 #include "cluster/frame.hpp"
 #include "compiler/builtin_headers.hpp"
+#include "support/files.hpp"
+#include "support/printable.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -60,6 +62,24 @@ std::string difference(const Definitions& leaders, const Definitions& own) {
 }
 
 }  // namespace
+
+std::vector<u64> digests_of(const std::vector<std::filesystem::path>& headers) {
+  std::vector<u64> digests;
+  digests.reserve(headers.size());
+  for (const auto& header : headers)
+    digests.push_back(hash_of_key(std::string_view{read_file(header).value_or("")}));
+  return digests;
+}
+
+void check_digests(const std::vector<std::filesystem::path>& headers,
+                   const std::vector<u64>& leaders) {
+  const std::vector<u64> own = digests_of(headers);
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (own[i] == leaders.at(i)) continue;
+    throw InvalidArgument{fmt::format("the header '{}' is missing, or differs from rank 0's",
+                                      printable(headers[i].string()))};
+  }
+}
 
 void check_definitions(MPI_Comm communicator) {
   const Definitions own = own_definitions();

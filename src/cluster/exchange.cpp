@@ -22,7 +22,7 @@ Exchange::Exchange(MPI_Comm communicator, Duration silence_timeout)
   MPI_Comm_rank(communicator, &rank);
   MPI_Comm_size(communicator, &size);
   rank_ = static_cast<u32>(rank);
-  peers_.resize(static_cast<std::size_t>(size), {last_watch_});
+  peers_.resize(static_cast<std::size_t>(size), {last_watch_, last_watch_});
 }
 
 void Exchange::start(Listener listener) {
@@ -74,17 +74,30 @@ void Exchange::run() {
     bool any = send_waiting(finishing);
     any |= receive(now);
     any |= !finishing && poll_traffic();
-    if (finishing && !joined && sending_.empty()) {
+    if (finishing && may_leave(now) && !joined && sending_.empty()) {
       MPI_Ibarrier(communicator_, &barrier);
       joined = true;
     }
-    keep_watch(now, !finishing);
+    keep_watch(now, !leaving_);
     if (any) {
       active = now;
     } else {
       rest(now - active);
     }
   }
+}
+
+// Followers may take long to end their nodes, and the leader goes on beating until the last has.
+bool Exchange::may_leave(Deadline now) {
+  if (leaving_) return true;
+  if (rank_ != leader) {
+    post({leader, FrameKind::finish, {}});
+  } else if (std::all_of(peers_.begin() + 1, peers_.end(), std::mem_fn(&Peer::finished))) {
+    for (Peer& peer : peers_) peer.heard = now;
+  } else {
+    return false;
+  }
+  return leaving_ = true;
 }
 
 bool Exchange::send_waiting(bool& finishing) {
@@ -95,7 +108,10 @@ bool Exchange::send_waiting(bool& finishing) {
   for (Transfer& transfer : transfers) post(std::move(transfer));
   std::erase_if(sending_, [&](Transfer& transfer) {
     const bool ended = has_ended(transfer.request);
-    if (ended && transfer.kind == FrameKind::words) --peers_[transfer.rank].unreceived;
+    if (ended && transfer.kind == FrameKind::words) {
+      --peers_[transfer.rank].unreceived;
+      peers_[transfer.rank].took = last_watch_;
+    }
     return ended;
   });
   return !transfers.empty();
@@ -136,6 +152,10 @@ bool Exchange::receive(Deadline now) {
 
 void Exchange::deliver(Transfer& transfer) {
   if (transfer.kind == FrameKind::beat) return;
+  if (transfer.kind == FrameKind::finish && rank_ == leader) {
+    peers_[transfer.rank].finished = true;
+    return;
+  }
   if (transfer.kind != FrameKind::words) return listener_(transfer.kind, transfer.frame);
   const std::lock_guard lock{traffic_mutex_};
   const auto found = traffic_.find(transfer.frame.get<SystemId>());
@@ -154,14 +174,17 @@ void Exchange::keep_watch(Deadline now, bool beating) {
   // If this process has stood still itself, it does not know who else has.
   const bool was_away = now - std::exchange(last_watch_, now) > silence_timeout_ / 2;
   for (u32 rank = 0; rank < size(); ++rank) {
-    if (rank == rank_ || (rank_ != leader && rank != leader)) continue;
-    if (was_away) peers_[rank].heard = now;
-    if (now - peers_[rank].heard > silence_timeout_) {
-      abort_job(fmt::format(
-          "rank {} is lost: it has been silent for cluster::Options::silence_timeout, {} s", rank,
-          seconds(silence_timeout_)));
+    Peer& peer = peers_[rank];
+    if (was_away || peer.unreceived == 0) peer.took = now;
+    if (was_away || (peer.finished && !leaving_)) peer.heard = now;
+    const bool watched = rank != rank_ && (rank_ == leader || rank == leader);
+    if (now - (watched ? std::min(peer.heard, peer.took) : peer.took) > silence_timeout_) {
+      abort_job(
+          fmt::format("rank {} is lost: it has been silent to rank {} for "
+                      "cluster::Options::silence_timeout, {} s",
+                      rank, rank_, seconds(silence_timeout_)));
     }
-    if (beating) post({rank, FrameKind::beat, {}});
+    if (watched && beating) post({rank, FrameKind::beat, {}});
   }
 }
 

@@ -35,7 +35,8 @@ class Traffic {
 };
 
 /// The one thread of a rank that calls MPI. It aborts the job if a rank that it should hear from
-/// has fallen silent: the leader listens for all, and they for the leader.
+/// has fallen silent: the leader listens for all, and they for the leader. So it does if a rank
+/// takes no frames from it.
 class Exchange {
  public:
   /// Is given calls, replies and the leader's finish, on the exchange's thread. It must not wait.
@@ -73,7 +74,9 @@ class Exchange {
 
   struct Peer {
     Deadline heard;
+    Deadline took{};  ///< When it last took a frame, or had none to take.
     u32 unreceived = 0;
+    bool finished = false;
   };
 
   void run();
@@ -83,6 +86,8 @@ class Exchange {
   bool poll_traffic();
   void post(Transfer transfer);
   void deliver(Transfer& transfer);
+  /// Whether this rank, which is finishing, may fall silent.
+  bool may_leave(Deadline now);
   void keep_watch(Deadline now, bool beating);
   void rest(Duration idle);
   [[noreturn]] void abort_job(const std::string& reason) const;
@@ -96,6 +101,7 @@ class Exchange {
   std::vector<Transfer> sending_;
   std::deque<Transfer> receiving_;
   Deadline last_watch_;
+  bool leaving_ = false;
 
   std::mutex mutex_;
   std::condition_variable wanted_;

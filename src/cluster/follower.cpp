@@ -4,6 +4,7 @@
 
 #include "backend/modules.hpp"
 #include "cluster/calls.hpp"
+#include "cluster/definitions.hpp"
 #include "cluster/ring_carrier.hpp"
 
 namespace ringlet::detail {
@@ -66,8 +67,12 @@ class Tenancy {
         if (launch_failure_) std::rethrow_exception(launch_failure_);
         return Frame::of(station_->await(in.get<u32>()));
       }
-      case Call::prepare:
-        return prepare(node, get_reload_options(in));
+      case Call::prepare: {
+        const auto digests = in.get<std::vector<u64>>();
+        const ReloadOptions options = get_reload_options(in);
+        check_digests(options.headers, digests);
+        return prepare(node, options);
+      }
       case Call::wire:
         return Frame::of(
             station_->wire({in.get<std::vector<u32>>(), in.get<u32>(), in.get<u32>()}));
@@ -142,7 +147,7 @@ class Tenancy {
   void launch(Frame& in) try {
     const auto nodes = in.get<std::vector<Node>>();
     if (!launch_failure_) station_->launch(nodes, in.get<Lease>());
-  } catch (const Error&) {
+  } catch (...) {
     launch_failure_ = std::current_exception();
   }
 

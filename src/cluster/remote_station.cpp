@@ -1,6 +1,7 @@
 #include "cluster/remote_station.hpp"
 
 #include "backend/modules.hpp"
+#include "cluster/definitions.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -65,7 +66,7 @@ class RemoteNode final : public NodeBackend {
 
   std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
                                    const std::stop_token& stop) override {
-    Frame arguments;
+    Frame arguments = Frame::of(digests_of(options.headers));
     put(arguments, options);
     Caller::Reply reply = line_.call(Call::prepare, std::move(arguments));
     const std::stop_callback cancel{stop, [&] { line_.tell(Call::cancel_prepare); }};

@@ -21,9 +21,10 @@ namespace ringlet::detail {
 /// What senders must know of the nodes.
 struct Reach {
   u32 lanes;
-  Shards shards;  ///< The gateway's.
-  bool linked;    ///< There are several nodes, and they split broadcasts themselves.
-  bool remote;    ///< Some are in other processes, and cannot store to a reply cell.
+  Shards shards;   ///< The gateway's.
+  u32 most_parts;  ///< That any node splits a broadcast into.
+  bool linked;     ///< There are several nodes, and they split broadcasts themselves.
+  bool remote;     ///< Some are in other processes, and cannot store to a reply cell.
 };
 
 /// The host's side of the nodes. Senders, futures and inboxes share it, so they may outlive the
@@ -55,9 +56,9 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
 
   std::shared_ptr<Status> shared_status() { return {shared_from_this(), &status}; }
 
-  /// Whether an ask to that receiver needs a promise, and not just a reply cell.
-  bool answers_through_host(Header to) const {
-    return to.deferred() || to.group() == host_group || reach.remote;
+  AnswerPath answer_path(Header to) const {
+    if (to.deferred() || to.group() == host_group) return AnswerPath::promise;
+    return reach.remote ? AnswerPath::relayed : AnswerPath::cell;
   }
 
   /// The calling thread's lane, which it keeps until it ends.

@@ -18,6 +18,9 @@ constexpr std::size_t smallest_segment_words = 16384;
 /// What a promise's cell holds until it is answered.
 constexpr Header unanswered{deferred_bit};
 
+/// In a token, beside a promise's id.
+constexpr u64 relayed_bit = u64{1} << 62;
+
 u64 take_promise_ids(std::size_t count) {
   static std::atomic<u64> next = promise_token_bit | unlike_other_processes();
   return next.fetch_add(count);
@@ -98,15 +101,15 @@ Ask::~Ask() {
   mailbox_->replies.give(block_);
 }
 
-u64 Ask::token(std::size_t i, bool deferred) {
-  if (!deferred) return cell_token(cell(i), value_size_);
+u64 Ask::token(std::size_t i, AnswerPath path) {
+  if (path == AnswerPath::cell) return cell_token(cell(i), value_size_);
   if (first_promise_ == 0) {
     first_promise_ = take_promise_ids(reserved_);
     const std::lock_guard lock{mailbox_->replies.promises_mutex_};
     mailbox_->replies.promises_.emplace(first_promise_, this);
   }
   publish(cell(i)->control, unanswered.bits);
-  return first_promise_ + i;
+  return (first_promise_ + i) | (path == AnswerPath::relayed ? relayed_bit : 0);
 }
 
 void Ask::sent(std::size_t count, Duration timeout) {
@@ -203,12 +206,13 @@ bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr&
     Word* cell = reinterpret_cast<Word*>(token & ~no_value_bit);
     u32 size = 0;
     if (!is_cell(token)) {
-      const auto after = promises_.upper_bound(token);
+      const u64 id = token & ~relayed_bit;
+      const auto after = promises_.upper_bound(id);
       Ask* ask = after == promises_.begin() ? nullptr : std::prev(after)->second;
-      const u64 i = ask != nullptr ? token - ask->first_promise_ : 0;
+      const u64 i = ask != nullptr ? id - ask->first_promise_ : 0;
       if (ask == nullptr || i >= ask->reserved_ || !is_awaited(head_of(ask->cell(i)))) {
         // A refusal is no message: the one that it is about has been counted.
-        if (status == status_ok) status_.count_dead(DeadLetterReason::no_receiver);
+        if (status == status_ok && id == token) status_.count_dead(DeadLetterReason::no_receiver);
         return false;
       }
       cell = ask->cell(i);

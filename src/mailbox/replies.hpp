@@ -24,6 +24,12 @@ struct ReplyBlock {
 /// A packed answer always comes through the host, and is kept beside its cell.
 constexpr u32 cell_size(u32 reply_size) { return reply_size == variable_size ? 0 : reply_size; }
 
+enum class AnswerPath {
+  cell,     ///< The node stores it there.
+  promise,  ///< The host does, or counts a dead letter if nobody waits for it.
+  relayed,  ///< The host does for a node that cannot, and as a node does, counts nothing.
+};
+
 /// The token that makes a handler store its answer in `cell`.
 inline u64 cell_token(const Word* cell, u32 value_size) {
   return reinterpret_cast<u64>(cell) | (value_size == 0 ? no_value_bit : 0);
@@ -47,7 +53,7 @@ class Ask {
   bool has_promises() const { return first_promise_ != 0; }
 
   /// The token to send with message `i`.
-  u64 token(std::size_t i, bool deferred);
+  u64 token(std::size_t i, AnswerPath path);
   /// Only the first `count` messages went out.
   void sent(std::size_t count, Duration timeout);
 

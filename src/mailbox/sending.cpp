@@ -100,6 +100,21 @@ void stream_words(Lane& lane, const Batch& batch, std::size_t& sent) {
   });
 }
 
+/// For nodes that split it themselves, each all at once.
+void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
+  const Mailbox& mailbox = lane.mailbox();
+  const auto letter = letter_of(to.first.with_form(Form::broadcast), to.end(), message);
+  const u64 bytes =
+      std::min<u64>(2 * to.count, mailbox.reach.most_parts) * letter.words() * sizeof(Word);
+  if (const std::size_t room = mailbox.status.options.queue_bytes; bytes > room / 2) {
+    throw InvalidArgument{
+        fmt::format("this broadcast may take {} bytes of a node's queues, which is over half of "
+                    "Options::queue_bytes, {}",
+                    bytes, room)};
+  }
+  if (to.count != 0) send(lane, letter);
+}
+
 }  // namespace
 
 bool try_send(Lane& lane, const Letter<>& letter) {
@@ -165,11 +180,7 @@ void tell_many(Lane& lane, const Batch& batch) {
 void broadcast(Lane& lane, GroupId to, Bytes message) {
   if (to.first.group() == null_group) throw_null();
   const Mailbox& mailbox = lane.mailbox();
-  if (mailbox.reach.linked) {
-    if (to.count != 0)
-      send(lane, letter_of(to.first.with_form(Form::broadcast), to.end(), message));
-    return;
-  }
+  if (mailbox.reach.linked) return broadcast_whole(lane, to, message);
   const Spread spread = mailbox.spreads[to.first.group()];
   const auto part = [&](u32 index, bool alone) {
     return letter_of(to.first.with_index(index).with_form(form_of_part(to.first, alone)), to.end(),
@@ -200,7 +211,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
   const ReplyBlock block = mailbox.replies.take(batch.count * words_for(cell_size(reply_size)));
   // A lone ask leaves first, and the books are kept while it travels.
   std::size_t sent = 0;
-  if (batch.count == 1 && all_actors && !mailbox.answers_through_host(batch.to(0))) {
+  if (batch.count == 1 && all_actors && mailbox.answer_path(batch.to(0)) == AnswerPath::cell) {
     const Letter<> letter{batch.to(0).with_form(Form::ask), cell_token(block.words, reply_size),
                           batch.messages, batch.size};
     sent = lane.try_put(1, letter.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
@@ -212,8 +223,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
     send_each(lane, batch, all_actors, words_for(token_bytes + batch.size), sent,
               [&](std::size_t i) {
                 const Header to = batch.to(i);
-                return Letter<>{to.with_form(Form::ask),
-                                pending->token(i, mailbox.answers_through_host(to)),
+                return Letter<>{to.with_form(Form::ask), pending->token(i, mailbox.answer_path(to)),
                                 batch.message(i), batch.size};
               });
   } catch (...) {

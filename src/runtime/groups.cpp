@@ -2,17 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
 #include <ringlet/error.hpp>
 #include <ringlet/future.hpp>
 
+#include "runtime/group_states.hpp"
 #include "support/type_name.hpp"
 
 namespace ringlet::detail {
 
-Groups::Groups(NodeParts node) : node_(node), open_(node.fleet.size()) {
-  std::iota(open_.begin(), open_.end(), 0);
-}
+Groups::Groups(NodeParts node) : node_(node), roster_(node.fleet.size()) {}
 
 Groups::~Groups() {
   try {
@@ -26,39 +24,6 @@ void Groups::check_open() const {
   if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
 }
 
-Distribution Groups::distribute(GroupKind kind, const PlacementRule& rule, u32 positions) {
-  using Kind = PlacementRule::Kind;
-  if (kind != GroupKind::spawned && rule.kind == Kind::function) {
-    throw InvalidArgument{
-        "Placement::by is for a Group: the actors of a pool or a keyed group have no fixed index"};
-  }
-  const bool blocks = kind != GroupKind::spawned && rule.kind == Kind::hash;
-  const u32 turn = turn_.fetch_add(positions < open_.size() ? positions : 0);
-  return Distribution::of(blocks ? PlacementRule{} : rule, positions,
-                          {node_.fleet.size(), open_, turn});
-}
-
-void Groups::check_node(u32 node) const {
-  if (node < node_.fleet.size()) return;
-  throw InvalidArgument{
-      fmt::format("there is no node {}: the system has {}", node, node_.fleet.size())};
-}
-
-OpenNodes Groups::nodes_without(u32 node) const {
-  check_node(node);
-  OpenNodes rest{node_.fleet.size(), open_};
-  std::erase(rest.open, node);
-  if (!rest.open.empty()) return rest;
-  throw InvalidArgument{fmt::format("node {} is the only one that is not drained", node)};
-}
-
-void Groups::reopen(u32 node) {
-  const auto alone = exclude_changes();
-  check_node(node);
-  const auto place = std::lower_bound(open_.begin(), open_.end(), node);
-  if (place == open_.end() || *place != node) open_.insert(place, node);
-}
-
 GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
   const Turnstile::Passage uncut{node_.mailbox.turnstile};
   const std::shared_lock unmoved{changes_};
@@ -70,9 +35,10 @@ GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
     node_.mailbox.lane_of_this_thread();
     node_.mailbox.status.admits_sender();
   }
-  const auto nodes = static_cast<u32>(rule.kind == PlacementRule::Kind::one ? 1 : open_.size());
+  const auto nodes =
+      static_cast<u32>(rule.kind == PlacementRule::Kind::one ? 1 : roster_.nodes().open.size());
   const u32 positions = GroupMemory::positions_for(plan, nodes);
-  Distribution distribution = distribute(plan.kind, rule, positions);
+  Distribution distribution = roster_.place_new(plan.kind, rule, positions);
   GroupMemory memory = GroupMemory::for_actors(node_.fleet, plan, std::move(distribution),
                                                GroupMemory::addresses_for(plan.kind, positions));
   const GroupId id{memory.first(), positions};
@@ -103,7 +69,7 @@ Groups::Record Groups::record_for(GroupMemory memory, const ActorType& type, u32
     entry.type = backend.type_number(type);
     if (const u32 shards = backend.shape().shards; type.needs.seats && backend.shape().seats != 0) {
       entry.spread = {~0U, static_cast<u16>((first_seat + shards - entry.first % shards) % shards),
-                      0, 1};
+                      0, static_cast<u8>(first_seat + memory.positions())};
     }
   }
   return {std::move(memory), std::move(entries), &type, first_seat};
@@ -369,59 +335,14 @@ void Groups::report_dead_letters(Header receiver) {
 void Groups::read(GroupId group, std::span<std::byte> states) {
   const Keeper::Hold hold{node_.keeper};
   const Record& record = record_of(group);
-  const GroupMemory& memory = record.memory;
-  const std::size_t size = record.type->size;
-  const u32 first = group.first.index() - memory.first().index();
-  const auto end = static_cast<u32>(first + group.count);
-  const auto for_each_piece = [&](auto visit) {
-    memory.distribution->for_each_chunk([&](Home home, u32 position, u32 count) {
-      const u32 from = std::max(position, first);
-      const u32 to = std::min(position + count, end);
-      if (from < to)
-        visit(home.node, home.slot + (from - position),
-              states.subspan((from - first) * size, (to - from) * size));
-    });
-  };
-  if (memory.distribution->only()) {
-    return for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
-      node_.fleet[node].backend().read(piece, memory.parts[node].states + slot * size);
-    });
-  }
-
-  // Slots rise with positions, so a range is one stretch on each node.
-  std::vector<Span> slots(node_.fleet.size());
-  for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
-    slots[node] = {slots[node].empty() ? slot : slots[node].first,
-                   slot + static_cast<u32>(piece.size() / size)};
-  });
-  std::vector<std::vector<std::byte>> copies;
-  for (u32 node = 0; node < slots.size(); ++node) {
-    const auto [from, to] = slots[node];
-    copies.push_back(fetch(node_.fleet[node].backend(), memory.parts[node].states + from * size,
-                           (to - from) * size));
-  }
-  for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
-    std::copy_n(&copies[node][(slot - slots[node].first) * size], piece.size(), piece.data());
-  });
+  read_states(node_.fleet, record.memory, record.type->size,
+              group.first.index() - record.memory.first().index(), states);
 }
 
 std::vector<std::byte> Groups::read_living(GroupId group) {
   const Keeper::Hold hold{node_.keeper};
   const Record& record = whole_record_of(group);
-  const std::size_t size = record.type->size;
-  std::vector<std::byte> living;
-  for (u32 node = 0; node < node_.fleet.size(); ++node) {
-    NodeBackend& backend = node_.fleet[node].backend();
-    const GroupPart& part = record.memory.parts[node];
-    const u32 used = ever_used(backend, part.details.free);
-    const std::vector<Life> lives = fetch(backend, part.details.lives, used);
-    const std::vector<std::byte> states = fetch(backend, part.states, used * size);
-    for (std::size_t i = 0; i < used; ++i) {
-      if (lives[i].stage == LifeStage::running)
-        living.insert(living.end(), &states[i * size], &states[i * size] + size);
-    }
-  }
-  return living;
+  return read_living_states(node_.fleet, record.memory, record.type->size);
 }
 
 std::shared_ptr<LaneFront> Groups::seat_lane(Header actor) {

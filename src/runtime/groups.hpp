@@ -7,6 +7,7 @@
 
 #include "runtime/group_memory.hpp"
 #include "runtime/keeper.hpp"
+#include "runtime/nodes/roster.hpp"
 
 namespace ringlet::detail {
 
@@ -46,7 +47,6 @@ class Groups {
   void read(GroupId group, std::span<std::byte> states);
   std::vector<std::byte> read_living(GroupId group);
   u32 node_of(Header actor);
-  void reopen(u32 node);
 
   /// A dedicated actor's lane where it has one, and else an ordinary one.
   std::shared_ptr<LaneFront> seat_lane(Header actor);
@@ -57,13 +57,8 @@ class Groups {
   /// While the lock lives, no other thread makes, stops or moves a group. Take it before a Hold.
   std::unique_lock<std::shared_mutex> exclude_changes() { return std::unique_lock{changes_}; }
 
-  // With that lock.
-
-  /// Throws InvalidArgument if the rule does not suit the kind, or names a node that is not open.
-  Distribution distribute(GroupKind kind, const PlacementRule& rule, u32 positions);
-  /// Throws InvalidArgument if there is no such node, or no other.
-  OpenNodes nodes_without(u32 node) const;
-  void set_open_nodes(OpenNodes nodes) { open_ = std::move(nodes.open); }
+  /// Only with that lock.
+  Roster& roster() { return roster_; }
 
   // With that lock, or under a Hold.
 
@@ -99,7 +94,6 @@ class Groups {
     std::vector<Memory> tables;
   };
 
-  void check_node(u32 node) const;
   void provide_for(const GroupPlan& plan);
   void check_supervisor(AnyRef supervisor) const;
   std::vector<GroupEntry> entries_for(const GroupMemory& memory, std::size_t state_size);
@@ -120,8 +114,7 @@ class Groups {
 
   NodeParts node_;
   std::shared_mutex changes_;  ///< Shared by those who make or stop a group.
-  std::vector<u32> open_;
-  std::atomic<u32> turn_ = 0;
+  Roster roster_;
   std::map<u32, Record> records_;
   std::deque<Retired> retired_;
   Interfaces interfaces_;

@@ -75,6 +75,7 @@ void Keeper::run() {
 
 void Keeper::keep(Lock& lock) {
   for (;;) {
+    if (failure_) std::rethrow_exception(failure_);
     if (wanted_ && !withheld() && launched_ - finished_ < fleet_.queued_leases()) {
       launch(lock);
     } else if (launched_ != finished_) {
@@ -256,6 +257,12 @@ void Keeper::note_work() {
   wake();
   const Lock lock{mutex_};
   report_.busy = 1;
+}
+
+void Keeper::fail(std::exception_ptr error) {
+  const Lock lock{mutex_};
+  failure_ = std::move(error);
+  changed_.notify_all();
 }
 
 std::optional<u32> Keeper::awaited_lease() const {

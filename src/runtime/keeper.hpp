@@ -43,12 +43,14 @@ class Keeper final : private Doorbell {
 
   LeaseReport last_report() const;
 
-  // For a restore, under a Hold.
+  // Under a Hold.
 
   /// Whether a lease has ever been wanted.
   bool has_run() const;
   /// The node has been given work behind its back.
   void note_work();
+  /// The nodes have been left in a state that no lease may see.
+  void fail(std::exception_ptr error);
 
   // For StreamWaits.
 
@@ -106,6 +108,7 @@ class Keeper final : private Doorbell {
   bool lease_owed_ = false;  ///< The actors get a lease between any two Holds.
   bool cancelling_ = false;
   bool stopped_ = false;
+  std::exception_ptr failure_;
   std::thread thread_;
 };
 

@@ -42,10 +42,11 @@ class Migration {
     }
     for_each_in_flight(parts, false,
                        [&](const StoredMessage& message, u32 node) { redirect(message, node); });
+    queues_.check_headroom();
   }
 
   /// Gives the groups as they were, whose memory had best be freed after the Hold.
-  std::vector<Groups::Record> commit() {
+  std::vector<Groups::Record> commit() try {
     for (const u32 unit : fleet_.reset_links()) host_bodies_.insert(unit);
     for (const u32 unit : host_bodies_) parts_.mailbox.bodies.to_node().release(unit);
     parts_.mailbox.outlets.restart();
@@ -60,6 +61,10 @@ class Migration {
     std::vector<Groups::Record> before;
     for (auto& [id, record] : moved_) before.push_back(groups_.replace(std::move(record)));
     return before;
+  } catch (const std::exception& error) {
+    const DeviceFault fault{fmt::format("a move failed half-way: {}", error.what())};
+    parts_.keeper.fail(std::make_exception_ptr(fault));
+    throw DeviceFault{fault};
   }
 
  private:
@@ -151,7 +156,8 @@ Duration move_actors(NodeParts parts, Groups& groups, GroupId range, const Place
   const auto alone = groups.exclude_changes();
   const Groups::Record& record = groups.record_of(range);
   const GroupMemory& memory = record.memory;
-  const Distribution part = groups.distribute(memory.kind, rule, static_cast<u32>(range.count));
+  const Distribution part =
+      groups.roster().place_again(memory.kind, rule, static_cast<u32>(range.count));
   return migrate(
       parts, groups,
       {{&record, memory.distribution->with(range.first.index() - memory.first().index(), part)}});
@@ -159,7 +165,7 @@ Duration move_actors(NodeParts parts, Groups& groups, GroupId range, const Place
 
 Duration drain_node(NodeParts parts, Groups& groups, u32 node) {
   const auto alone = groups.exclude_changes();
-  OpenNodes rest = groups.nodes_without(node);
+  OpenNodes rest = groups.roster().without(node);
   std::vector<Move> moves;
   for (const auto& [id, record] : groups.records()) {
     if (record.type == nullptr) continue;
@@ -167,7 +173,7 @@ Duration drain_node(NodeParts parts, Groups& groups, u32 node) {
     ++rest.turn;
   }
   const Duration pause = migrate(parts, groups, std::move(moves));
-  groups.set_open_nodes(std::move(rest));
+  groups.roster().set(std::move(rest));
   return pause;
 }
 

@@ -67,7 +67,7 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const Wirin
 
 void NodeMemory::build_clerks(const NodeShape& shape) {
   constexpr Spread one_each{~0U, 0, 0, 0};
-  constexpr Spread one_each_seat{~0U, 0, 0, 1};
+  constexpr Spread one_each_seat{~0U, 0, 0, max_seats};
   flush_ = owned_.allocate<PhaseState>(1, "a phase");
   set_group(clerk_group, 1, {nullptr, one_each, 0, shape.shards, clerk_type}, nullptr);
   set_group(seat_clerk_group, 1, {nullptr, one_each_seat, 0, shape.seats, clerk_type}, nullptr);

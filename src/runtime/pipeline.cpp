@@ -69,7 +69,7 @@ AskHandle ask_from_stream(System& system, gpu::StreamRef stream, Header to, Byte
   const ReplyBlock block = mailbox.replies.take(words_for(cell_size(reply_size)));
   AskHandle pending{new Ask{mailbox.shared_from_this(), block, 1, reply_size}};
   try {
-    const u64 token = pending->token(0, mailbox.answers_through_host(to));
+    const u64 token = pending->token(0, mailbox.answer_path(to));
     enqueue_call(stream.handle(), pipeline.sending(to.with_form(Form::ask), token, message));
   } catch (...) {
     pending->sent(0, Duration::zero());

@@ -13,10 +13,12 @@ namespace {
 /// What cancelling gets, even when draining has used up the timeout.
 constexpr Duration cancel_time = std::chrono::seconds{1};
 
-std::string describe(Shortage shortage, const Options& options) {
+std::string describe(Shortage shortage, const Options& options, u32 nodes) {
   switch (shortage) {
     case Shortage::timers:
-      return fmt::format("the timers were used up at Options::max_timers, {}", options.max_timers);
+      return fmt::format(
+          "the timers were used up at Options::max_timers, {}{}", options.max_timers,
+          nodes == 1 ? "" : fmt::format(", of which each of the {} nodes has its share", nodes));
     case Shortage::monitors:
       return fmt::format("the monitors were used up at Options::max_monitors, {}",
                          options.max_monitors);
@@ -36,8 +38,15 @@ std::string describe(Shortage shortage, const Options& options) {
 
 Reach reach_of(const Stations& stations) {
   const NodeShape shape = stations.local->node(gateway).shape();
-  return {shape.lanes, Shards::of(shape.shards), stations.node_count() > 1,
-          !stations.remote.empty()};
+  u32 most_shards = 0;
+  const auto look_at = [&](Station& station) {
+    for (u32 place = 0; place < station.size(); ++place)
+      most_shards = std::max(most_shards, station.node(place).shape().shards);
+  };
+  look_at(*stations.local);
+  for (const auto& station : stations.remote) look_at(*station);
+  return {shape.lanes, Shards::of(shape.shards), most_shards + stations.node_count() - 1,
+          stations.node_count() > 1, !stations.remote.empty()};
 }
 
 }  // namespace
@@ -100,10 +109,12 @@ void Runtime::throw_if_short() {
   std::string causes;
   for (u32 i = 0; i < shortage_count; ++i) {
     if (std::exchange(reported_shortages_[i], report.shortages[i]) == report.shortages[i]) continue;
-    causes += (causes.empty() ? "" : ", and ") + describe(static_cast<Shortage>(i), options);
+    causes += (causes.empty() ? "" : ", and ") +
+              describe(static_cast<Shortage>(i), options, fleet_.size());
   }
-  throw OutOfMemory{fmt::format("{} messages became dead letters because {}", fresh,
-                                causes.empty() ? describe(Shortage::queues, options) : causes)};
+  throw OutOfMemory{
+      fmt::format("{} messages became dead letters because {}", fresh,
+                  causes.empty() ? describe(Shortage::queues, options, fleet_.size()) : causes)};
 }
 
 void Runtime::provide_bodies() {

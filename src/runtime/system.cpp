@@ -29,7 +29,10 @@ Duration System::drain(NodeIndex node) {
   return drain_node(runtime_->parts(), runtime_->groups(), node);
 }
 
-void System::reopen(NodeIndex node) { runtime_->groups().reopen(node); }
+void System::reopen(NodeIndex node) {
+  const auto alone = runtime_->groups().exclude_changes();
+  runtime_->groups().roster().reopen(node);
+}
 
 Sender System::sender() { return detail::Access::make<Sender>(mailbox().borrow_lane()); }
 

@@ -253,15 +253,20 @@ TEST_P(Cuts, GetPastNestedFeedsLooseSendsAndGroupsThatComeAndGo) {
             static_cast<int>(fed));
 }
 
-TEST_P(Cuts, TheSampleOfVersion1StillOpensWhole) {
+TEST_P(Cuts, TheSamplesOfVersion1StillOpenWhole) {
   const Mill::Outcome expected = Mill::undisturbed(20, 1200);
-  Mill run{options()};
-  run.restore(std::filesystem::path{__FILE__}.replace_filename("version-1.checkpoint"));
-  EXPECT_EQ(run.input.offset(), 600U);
-  EXPECT_EQ(run.output.offset(), 100U);
-  run.feed_until(1200);
-  EXPECT_EQ(run.finish(), expected);
-  EXPECT_EQ(all_of(run.output).size(), 1100U);
+  for (const char* name : {"version-1.checkpoint", "version-1-three-nodes.checkpoint"}) {
+    Mill run{options()};
+    run.restore(std::filesystem::path{__FILE__}.replace_filename(name));
+    EXPECT_EQ(run.input.offset(), 600U);
+    EXPECT_EQ(run.output.offset(), 100U);
+    run.feed_until(1200);
+    Mill::Outcome outcome = run.finish();
+    EXPECT_EQ(outcome.counts.size(), 20U);
+    if (in_cluster()) outcome.counts.clear();
+    EXPECT_EQ(outcome, expected) << name;
+    EXPECT_EQ(all_of(run.output).size(), 1100U);
+  }
 }
 
 }  // namespace

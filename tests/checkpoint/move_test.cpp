@@ -54,6 +54,7 @@ TEST_P(Moves, KeepHalfDoneBatchesBroadcastsAndDedicatedActorsInOrder) {
   chosen.gpu_share = 0.01;
   chosen.lease = 50us;
   chosen.lane_bytes = 1 << 20;
+  chosen.queue_bytes = 16 << 20;
   ringlet::System system{chosen};
   const auto many = system.spawn<Plodder>(300, Placement::hash());
   const auto seated = system.spawn<Seated>(2);
@@ -71,6 +72,38 @@ TEST_P(Moves, KeepHalfDoneBatchesBroadcastsAndDedicatedActorsInOrder) {
   expect_all_handled(system);
   EXPECT_THAT(system.states(many), testing::Each(testing::Field(&Plodder::hash, hash)));
   EXPECT_THAT(system.states(seated), testing::Each(testing::Field(&Seated::hash, hash)));
+}
+
+TEST_P(Moves, LeaveEachNodeSomeOfAPoolsRoom) {
+  ringlet::System system{options()};
+  const auto pool = system.pool<Purse<1>>(1000, Placement::on(0));
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < 100; ++i) ASSERT_TRUE(system.spawn(pool).get()) << round << ' ' << i;
+    system.move(pool, Placement::blocks());
+  }
+  EXPECT_EQ(system.states(pool).size(), 200U);
+}
+
+TEST_P(Moves, OutlastARestoreOnAsManyNodesWhereBroadcastsTakeNoMoreRoom) {
+  const ScratchFolder folder;
+  ringlet::Options small = options();
+  small.gpu_share = 0.01;
+  small.queue_bytes = 256 << 10;
+  ringlet::Group<Plodder> many;
+  {
+    ringlet::System system{small};
+    many = system.spawn<Plodder>(1 << 14, Placement::on(0));
+    system.move(many.slice(0, 1 << 13), on_last(system));
+    for (int i = 0; i < 50; ++i) system.broadcast(many, Deposit{1});
+    ASSERT_TRUE(eventually([&] { return system.states(many)[0].hash != 0; }));
+    system.checkpoint(folder.path() / "file");
+    system.shutdown(ringlet::Shutdown::cancel);
+  }
+  ringlet::System system{small};
+  system.restore<Plodder>(folder.path() / "file");
+  EXPECT_EQ(system.node_of(many[(1 << 13) - 1]), system.node_count() - 1);
+  EXPECT_EQ(system.node_of(many[1 << 13]), 0U);
+  system.shutdown(ringlet::Shutdown::cancel);
 }
 
 }  // namespace

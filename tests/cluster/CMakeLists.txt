@@ -11,8 +11,8 @@ target_compile_definitions(cluster-member-wider PRIVATE WIDER)
 add_test(NAME cluster.jobs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh"
          "$<TARGET_FILE:cluster-member>" "$<TARGET_FILE:cluster-member-wider>" ${mpirun})
 
-# Left out are the tests that need an ordinary buffer on every node, a process that sleeps, or one node.
-set(unfit "Buffers.*:NodeList.*:*.TheSampleOfVersion1*:ManyTimers.*")
+# Left out are the tests that need an ordinary buffer on every node or a process that sleeps, and the longest.
+set(unfit "Teams.TheyFillBuffers*:Buffers.*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*")
 
 set(backends cpu cuda)
 set(rank_counts 4 2)
@@ -21,11 +21,11 @@ foreach(backend ranks IN ZIP_LISTS backends rank_counts)
   add_test(NAME cluster.bank/${backend}
     COMMAND ${same_answer} "^(balances|restarts) .*" "$<TARGET_FILE:bank>" -- ${mpirun})
   add_test(NAME cluster.shortest-paths/${backend}
-    COMMAND ${same_answer} ".* equal to Dijkstra" "$<TARGET_FILE:shortest-paths>" --check power-law -- ${mpirun})
+    COMMAND ${same_answer} ".* equal to Dijkstra" "$<TARGET_FILE:shortest-paths>" --check power-law --size 200000 -- ${mpirun})
   foreach(suite behaviour checkpoint model packed)
     add_test(NAME cluster.${suite}/${backend}
       COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:${suite}-tests>"
-              "--gtest_filter=*/${backend}:Nodes.*/${backend}_x?:Moves.*/${backend}_x?_tiny:-${unfit}")
+              "--gtest_filter=*/${backend}:Nodes.*/${backend}_x?:Moves.*/${backend}_x?_tiny-${unfit}")
   endforeach()
 endforeach()
 

@@ -25,3 +25,11 @@ expect fails 'caught: rank 2 was built from other definitions .*the actor Witnes
 expect fails 'caught: .*on rank 2: a handler threw: on purpose' -n 3 "$member" throws
 expect fails 'rank 2 .* exited on signal 9' -n 3 "$member" killed
 expect fails 'rank 2 is lost: it has been silent' -n 3 "$member" frozen
+
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+mkdir "$folder/stale"
+printf '#include <ringlet/actor.hpp>\nstruct New { void on(int) {} };\nRINGLET_ACTOR(New, int);\n' > "$folder/new.hpp"
+sed s/int/long/g "$folder/new.hpp" > "$folder/stale/new.hpp"
+expect fails "caught: on rank 1: the header .*new.hpp' is missing, or differs" \
+  -n 1 --wdir "$folder" "$member" reload : -n 1 --wdir "$folder/stale" "$member"

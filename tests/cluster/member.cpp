@@ -1,4 +1,4 @@
-// usage: cluster-member own|single|killed|frozen|throws
+// usage: cluster-member own|single|killed|frozen|throws|reload
 // A rank of a job that starts or ends in an unusual way. With WIDER defined, its actor differs.
 #include <unistd.h>
 
@@ -36,6 +36,7 @@ int lead(const std::string& mode) {
   if (mode == "killed" || mode == "frozen")
     system.ask(last, Raise{mode == "killed" ? SIGKILL : SIGSTOP}, ringlet::forever).get();
   if (mode == "throws") system.ask(last, Throw{}, ringlet::forever).get();
+  if (mode == "reload") system.reload({{"/proc/self/cwd/new.hpp"}}).get();
   return 0;
 }
 

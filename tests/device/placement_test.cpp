@@ -20,6 +20,13 @@ TEST(Placement, TheOwnerIsTheRunModuloTheShardsForAnyIndex) {
   }
 }
 
+TEST(Placement, AStaleAddressOfADedicatedGroupStaysWithinTheQueuesThatAreRead) {
+  const Shards shards = Shards::of(1000);
+  const Spread two_seats{~0U, 0, 0, 2};
+  EXPECT_EQ(shards.owner(two_seats, 1), 1001U);
+  for (u32 index = 0; index < 3000; ++index) ASSERT_LT(shards.owner(two_seats, index), 1002U);
+}
+
 TEST(Placement, ABroadcastsPartsCoverItsRangeOnceAndOnTheOwningShards) {
   std::mt19937 random{2};
   for (int i = 0; i < 2000; ++i) {

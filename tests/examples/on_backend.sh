@@ -8,7 +8,7 @@ needs=$2
 export RINGLET_BACKEND=$3
 shift 3
 if [ "$needs" = cuda ]; then
-  report=$("$probe" --gtest_filter='*/cuda*:-Reloads.*') || { echo "$report" && exit 1; }
+  report=$("$probe" --gtest_filter='SmallKernel.*/cuda*') || { echo "$report" && exit 1; }
   if grep -F '[  SKIPPED ]' <<< "$report"; then exit 77; fi
 fi
 exec "$@"

@@ -68,7 +68,8 @@ TEST(Generator, ListsAnActorWithTheMostMessages) {
 
 TEST(Generator, TheKernelCompilesForTheOldestAndNewestGpus) {
   const test::ScratchFolder folder;
-  const ActorSources sources = collect_sources({folder.write("one.hpp", actor_named("One"))}, {});
+  ActorSources sources = collect_sources({folder.write("one.hpp", actor_named("One"))}, {});
+  sources.options = {"--Ofast-compile=mid"};
   for (const char* architecture : {"sm_75", "sm_120"}) {
     EXPECT_THAT(compile_now(kernel_request(sources, {"One"}, architecture)).cubin,
                 HasSubstr(ring_kernel_name));
@@ -90,7 +91,7 @@ class Programs : public testing::Test {
   std::vector<ActorModule> modules_{{{{"One", "/one.hpp", &typeid(int), {}}},
                                      {"/one.hpp"},
                                      {{"/one.hpp", one_}},
-                                     {"-DX=1"},
+                                     {"-DX=1", "--Ofast-compile=mid"},
                                      {{86, "of one"}},
                                      {}},
                                     {{{"Two", "/two.hpp", &typeid(char), {}}},

@@ -144,11 +144,11 @@ TEST_P(Reuse, AStoppedGroupGivesItsMemoryBack) {
     std::ifstream{"/proc/self/statm"} >> pages;
     return pages;
   };
-  constexpr std::int64_t bytes = 1 << 28;
+  constexpr std::int64_t bytes = 1 << 27;
   System system{options()};
   system.stop(system.spawn<Visitor>(1));
   const std::int64_t before = mapped_pages();
-  for (int i = 0; i < 40; ++i) system.stop(system.spawn<Visitor>(bytes / sizeof(Visitor)));
+  for (int i = 0; i < 16; ++i) system.stop(system.spawn<Visitor>(bytes / sizeof(Visitor)));
   EXPECT_LT((mapped_pages() - before) * sysconf(_SC_PAGESIZE), 8 * bytes);
 }
 

@@ -44,7 +44,7 @@ TEST_P(Teams, AFloatSumHasTheDocumentedOrderToTheLastBit) {
   std::mt19937 random{4};
   std::vector<float> values(10'007);
   for (float& value : values) value = std::normal_distribution<float>{0, 1000}(random);
-  const auto buffer = system.upload(values);
+  const auto buffer = system.replicate(values);
   for_each_kind(system, 1, [&]<class Gang>(Group<Gang> gangs) {
     std::vector<float> sums(Gang::members);
     for (std::size_t i = 0; i < values.size(); ++i) sums[i % sums.size()] += values[i];

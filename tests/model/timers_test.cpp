@@ -141,6 +141,9 @@ TEST_P(ManyTimers, AMillionAreSetAtOnceAndEachFiresOnceAndNotEarly) {
 struct Inquiry {
   explicit Inquiry(const Options& options) : system(options) {}
 
+  Ref<Asker> new_asker() {
+    return system.spawn<Asker>(1, {heard.recipient()}, ringlet::Placement::on(0))[0];
+  }
   Heard hear() { return heard.receive(patience).value(); }
   Heard inquire(Recipient<Question, std::int64_t> whom, std::int64_t number,
                 Duration timeout = forever) {
@@ -151,9 +154,9 @@ struct Inquiry {
   LogCapture log;
   System system;
   Inbox<Heard> heard{system};
-  Ref<Asker> asker = system.spawn<Asker>(1, {heard.recipient()})[0];
-  Ref<Squarer> squarer = system.spawn<Squarer>(1)[0];
-  Ref<Keeper> keeper = system.spawn<Keeper>(1)[0];
+  Ref<Asker> asker = new_asker();
+  Ref<Squarer> squarer = system.spawn<Squarer>(1, on_last(system))[0];
+  Ref<Keeper> keeper = system.spawn<Keeper>(1, on_last(system))[0];
 };
 
 RINGLET_LINKED_SUITE(Requests, cpu, cuda, cpu_tiny, cuda_tiny);
@@ -268,7 +271,7 @@ TEST_P(Requests, OnePastTheLimitIsNotSentAndADeadAskersRoomIsFreed) {
   EXPECT_THROW(test.system.wait_idle(), OutOfMemory);
   test.system.tell(test.keeper, Release{1});
   test.system.wait_idle();
-  test.asker = test.system.spawn<Asker>(1, {test.heard.recipient()})[0];
+  test.asker = test.new_asker();
   EXPECT_EQ(test.inquire(test.squarer, 9).value, 81);
 }
 

@@ -28,6 +28,7 @@ expect counter-build/app 'counter 42 reached 5 on c*'
 expect project-build/libraries '24 0.5'
 expect project-build/only_libraries 24
 test ! -e cache
+if [ -n "$(find moved -name ringletClusterTargets.cmake)" ]; then expect project-build/ranks led; fi
 
 # A change in a header that an actor's header includes reaches the kernel.
 sed -i 's/= 2/= 3/' project/doubler/include/factor.hpp

@@ -9,7 +9,7 @@ namespace {
 
 using ringlet::System;
 
-RINGLET_SUITE(Neighbours, cuda);
+RINGLET_SUITE(Neighbours, cuda, {cuda.backend, false, "00"});
 
 TEST_P(Neighbours, EveryBlockingCallReturnsUnderLoad) {
   System system{options()};

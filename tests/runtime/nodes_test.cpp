@@ -3,6 +3,7 @@
 
 #include "actors/basics.hpp"
 #include "actors/buffers.hpp"
+#include "actors/sizes.hpp"
 #include "support/backends.hpp"
 #include "support/scratch.hpp"
 
@@ -188,6 +189,16 @@ TEST_P(Nodes, AStormBetweenThemEndsInCountedDeadLetters) {
               ThrowsMessage<ringlet::OutOfMemory>(HasSubstr("queue_bytes")));
   EXPECT_TRUE(system.wait_idle(patience));
   EXPECT_EQ(system.ask(system.spawn<Counter>(1, Counter{3}, on_last(system))[0], Total{}).get(), 3);
+}
+
+TEST_P(Nodes, ABroadcastThatANodeCouldNotHoldIsRefused) {
+  ringlet::Options small = options();
+  small.queue_bytes = 256 << 10;
+  System system{small};
+  const auto sinks = system.spawn<Mirror<Blob<65536>>>(1000);
+  EXPECT_THAT([&] { system.broadcast(sinks, Blob<65536>{}); },
+              ThrowsMessage<InvalidArgument>(HasSubstr("over half of Options::queue_bytes")));
+  expect_all_handled(system);
 }
 
 TEST_P(Nodes, AMoveWhoseMessagesDoNotFitIsRefusedAndLosesNone) {

@@ -36,7 +36,8 @@ class Pipelines : public BackendTest {
 
   unsigned* cells_ = nullptr;
 };
-INSTANTIATE_TEST_SUITE_P(, Pipelines, testing::Values(cpu, cuda, cuda_tiny),
+INSTANTIATE_TEST_SUITE_P(, Pipelines,
+                         testing::Values(cpu, cuda, cuda_tiny, Rig{cuda.backend, false, "00"}),
                          [](const auto& each) { return each.param.name(); });
 
 TEST_P(Pipelines, AHandlerLaunchesAGraphTenThousandTimesInARow) {
@@ -188,6 +189,7 @@ TEST_P(Pipelines, AStreamWaitsForAllOfABulkAsk) {
 
 // Each of these keeps every later launch from starting until the stream has moved on.
 TEST_P(Pipelines, AWaitingStreamIsReleasedAlthoughCudaHoldsBackTheLeases) {
+  if (!GetParam().nodes.empty()) GTEST_SKIP() << "only a lone node has stand-in leases";
   System system{options()};
   const auto holder = system.spawn<Holder>(1)[0];
   const Cells cell = system.adopt(cells_, 1);
@@ -229,6 +231,7 @@ TEST_P(Pipelines, AWaitingStreamIsReleasedAlthoughCudaHoldsBackTheLeases) {
 }
 
 TEST_P(Pipelines, AReleasedStreamIsNotHeldUpByAnotherThatRunsTheActors) {
+  if (!GetParam().nodes.empty()) GTEST_SKIP() << "only a lone node has stand-in leases";
   System system{options()};
   const auto holders = system.spawn<Holder>(2);
   const Cells cells = system.adopt(cells_, 2);

@@ -174,9 +174,9 @@ TEST_P(DeadLetters, SendsPastTheCapAreCountedAndReportedOnce) {
   small.cpu_threads = 1;
   small.gpu_share = 0.01;
   System system{small};
-  // Eight shards at most, so the relay shares one with the ledger, which must wait for it.
-  const auto relay = system.spawn<Relay>(8)[0];
-  const auto ledger = system.spawn<Ledger>(1)[0];
+  // One, eight or sixteen shards, so the relay shares one with the ledger, which must wait for it.
+  const auto relay = system.spawn<Relay>(16, on_last(system))[0];
+  const auto ledger = system.spawn<Ledger>(1, on_last(system))[0];
   for (std::uint64_t round = 1; round <= 2; ++round) {
     system.tell(relay, Emit{ledger, sent});
     EXPECT_THAT([&] { system.wait_idle(); },

@@ -19,6 +19,7 @@ class Cutter {
     Mailbox& mailbox = system_.node.mailbox;
     Fleet& fleet = system_.node.fleet;
     cut_ = clock_reading();
+    image_.nodes = {fleet.size(), fleet.local().size(), {}};
     for (const auto& [id, record] : system_.groups.records()) {
       record.type != nullptr                      ? copy_actors(record)
       : record.entries.front().type == topic_type ? copy_topic(record)
@@ -65,6 +66,11 @@ class Cutter {
 
   void copy_actors(const Groups::Record& record) {
     groups_.emplace_back(number_of(*record.type), GroupCopy{system_.node.fleet, record});
+    const Distribution& distribution = *record.memory.distribution;
+    StoredPlacement& stored =
+        image_.nodes.placements.emplace_back(StoredPlacement{distribution.shift(), {}});
+    for (const Home chunk : distribution.chunks())
+      stored.nodes.push_back(static_cast<u16>(chunk.node));
   }
 
   void copy_topic(const Groups::Record& record) {

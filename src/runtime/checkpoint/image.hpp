@@ -1,4 +1,4 @@
-// A system at a cut, with nothing that depends on its backend or its shards. The order and the
+// A system at a cut, which any backend and any nodes can go on from. The order and the
 // types of the fields here are the file format: see docs/checkpoints.md before changing any.
 #pragma once
 
@@ -154,6 +154,22 @@ struct StoredMessage {
   void fields(auto& each) { each(header, token, run_shift, shards, bytes, body); }
 };
 
+/// The node of each 2^`shift` positions of a group.
+struct StoredPlacement {
+  u32 shift;
+  std::vector<u16> nodes;
+
+  void fields(auto& each) { each(shift, nodes); }
+};
+
+struct StoredNodes {
+  u32 count = 1;
+  u32 in_process = 1;  ///< The first ones, which have the buffers that are not replicated.
+  std::vector<StoredPlacement> placements;  ///< For each of the image's groups.
+
+  void fields(auto& each) { each(count, in_process, placements); }
+};
+
 struct Image {
   u64 number;
   std::vector<StoredActorType> types;
@@ -173,6 +189,9 @@ struct Image {
   std::map<std::string, u64> offsets;
   std::map<std::string, PortCut> ports;
   std::map<std::string, Remembered> values;
+
+  /// It follows the other fields in a file, and only if there were several nodes.
+  StoredNodes nodes;
 
   void fields(auto& each) {
     each(number, types, groups, topics, phases, timers, buffers, messages, dead_letter_receiver,

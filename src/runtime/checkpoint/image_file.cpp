@@ -49,6 +49,7 @@ u64 write_image(const std::filesystem::path& path, Image& image) try {
     size += bytes.size();
   }};
   encode(image_magic, image_version, image);
+  if (image.nodes.count > 1) encode(image.nodes);
   encode.flush();
   const XXH64_hash_t sum = XXH3_64bits_digest(&checksum);
   file.write({bytes_of(sum), checksum_bytes});
@@ -78,6 +79,7 @@ Image read_image(const std::filesystem::path& path) {
   }
   Image image{};
   decode(image);
+  if (!decode.ended()) decode(image.nodes);
   return image;
 }
 

@@ -48,6 +48,8 @@ class QueueDraft {
   void add(const StoredMessage& message);
   /// A broadcast that was routed to that node, for a group that stays as it is.
   void keep(const StoredMessage& broadcast, u32 node);
+  /// Throws if a node would be fuller than it is, and leave its handlers little room to send.
+  void check_headroom() const;
   /// In place of all that the nodes' queues and bodies hold.
   void upload();
 
@@ -69,6 +71,7 @@ class QueueDraft {
 
   Homes homes_of(Header to) const;
   Spread spread_of(Header to, u32 node) const;
+  void add_broadcast(const StoredMessage& message, const Homes& homes);
   void split(const StoredMessage& message, u32 node, Span indices);
   void post(u32 node, Header header, u64 token, Bytes bytes);
   PackedHead place(u32 node, bool leaves_node, Bytes body);

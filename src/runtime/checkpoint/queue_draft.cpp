@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <bitset>
 #include <ringlet/builtins.cuh>
 
 #include "runtime/checkpoint/messages.hpp"
@@ -47,25 +48,7 @@ Spread QueueDraft::spread_of(Header to, u32 node) const {
 void QueueDraft::add(const StoredMessage& message) {
   Header header{message.header};
   const Homes homes = homes_of(header);
-  if (header.form() == Form::broadcast && message.shards == 1) {
-    const Span indices{header.index(), static_cast<u32>(message.token)};
-    for (u32 node = 0; node < drafts_.size(); ++node)
-      split(message, node, homes.narrowed(indices, node));
-    return;
-  }
-  if (header.form() == Form::broadcast) {
-    const u32 only = homes.only;
-    if (homes.chunks == nullptr && message.shards == drafts_[only].node.shards.count &&
-        message.run_shift == spread_of(header, only).run_shift) {
-      return post(only, header, message.token, message.bytes.bytes);
-    }
-    // Its receivers no longer share a shard.
-    return for_each_receiver(message, [&](u32 index) {
-      const Header to = header.with_index(index);
-      post(homes.of(index).node, to.with_form(form_of_part(to, true)), index + 1,
-           message.bytes.bytes);
-    });
-  }
+  if (header.form() == Form::broadcast) return add_broadcast(message, homes);
 
   const bool for_clerk = header.group() == clerk_group;
   if (for_clerk) header = header.with_index(header.index() % drafts_[gateway].node.shards.count);
@@ -80,6 +63,50 @@ void QueueDraft::add(const StoredMessage& message) {
   // The host's answer has the head again, for the message that the clerk makes of it.
   if (for_clerk) std::memcpy(&bytes.at(sizeof head + sizeof(HostAnswer)), &head, sizeof head);
   post(node, header, message.token, bytes);
+}
+
+void QueueDraft::add_broadcast(const StoredMessage& message, const Homes& homes) {
+  const Header header{message.header};
+  const Span indices{header.index(), static_cast<u32>(message.token)};
+  const auto post_singly = [&](u32 index) {
+    const Header to = header.with_index(index);
+    post(homes.of(index).node, to.with_form(form_of_part(to, true)), index + 1,
+         message.bytes.bytes);
+  };
+  if (indices.end - indices.first == 1) return post_singly(indices.first);
+
+  // Where its receivers no longer share a shard.
+  std::bitset<max_nodes> scattered;
+  for (u32 node = 0; node < drafts_.size(); ++node) {
+    const Span here = homes.narrowed(indices, node);
+    if (here.empty()) continue;
+    if (message.shards == 1) {
+      split(message, node, here);
+    } else if (message.shards == drafts_[node].node.shards.count &&
+               message.run_shift == spread_of(header, node).run_shift) {
+      post(node, header, here.end, message.bytes.bytes);
+    } else {
+      scattered.set(node);
+    }
+  }
+  if (scattered.none()) return;
+  for_each_receiver(message, [&](u32 index) {
+    if (scattered[homes.of(index).node]) post_singly(index);
+  });
+}
+
+void QueueDraft::check_headroom() const {
+  for (u32 node = 0; node < drafts_.size(); ++node) {
+    const Node& live = parts_.fleet[node].node();
+    const u32 credit = drafts_[node].queues.credit.credit;
+    if (credit >= live.intake_floor / 3 ||
+        credit >= fetch_one(parts_.fleet[node].backend(), &live.arena.counters->credit))
+      continue;
+    throw OutOfMemory{
+        fmt::format("the messages in flight would take over three quarters of node {}'s "
+                    "Options::queue_bytes, {}",
+                    node, parts_.fleet.options().queue_bytes)};
+  }
 }
 
 void QueueDraft::keep(const StoredMessage& broadcast, u32 node) {

@@ -26,7 +26,7 @@ class Restorer {
     check_ports();
     std::optional<QueueDraft> queues;
     try {
-      for (StoredGroup& group : image_.groups) add_actors(group);
+      for (std::size_t i = 0; i < image_.groups.size(); ++i) add_actors(i);
       for (const StoredTopic& topic : image_.topics) add_topic(topic);
       for (const StoredPhase& phase : image_.phases) add_phase(phase);
       for (const StoredBuffer& buffer : image_.buffers)
@@ -90,7 +90,24 @@ class Restorer {
     mailbox.status.set_dead_letter_receiver({image_.dead_letter_receiver});
   }
 
-  void add_actors(StoredGroup& group) {
+  /// As it was if the nodes are alike, and never away from a buffer that it may need.
+  Distribution place(std::size_t number, GroupKind kind, u32 positions) const {
+    Roster& roster = system_.groups.roster();
+    const StoredNodes& stored = image_.nodes;
+    const u32 local = fleet_.local().size();
+    const bool bound = std::ranges::any_of(image_.buffers, [](const StoredBuffer& buffer) {
+      return (buffer.id & StoredBuffer::replicated) == 0;
+    });
+    if (stored.count > 1 && stored.count == fleet_.size() &&
+        stored.count == roster.nodes().open.size() && (!bound || stored.in_process <= local)) {
+      const StoredPlacement& placement = stored.placements.at(number);
+      return Distribution::listed(placement.shift, placement.nodes, positions, roster.nodes());
+    }
+    return roster.place_again(kind, {}, positions, bound ? local : max_nodes);
+  }
+
+  void add_actors(std::size_t number) {
+    StoredGroup& group = image_.groups[number];
     const TypeMatch& match = types_.at(group.type);
     const GroupKind kind{group.kind};
     const auto lives = [&](std::size_t i) {
@@ -104,11 +121,7 @@ class Restorer {
     const GroupPlan plan = plan_for(group, match.type());
     GroupMemory::check(plan);
     const u32 positions = positions_of(group);
-    // A pool's living actors are near its start, and each node should have some of its room.
-    const bool dealt = kind == GroupKind::pool && fleet_.size() > 1;
-    const PlacementRule rule{dealt ? PlacementRule::Kind::hash : PlacementRule::Kind::blocks};
-    GroupMemory memory = rebuild(fleet_, group, match.type(),
-                                 system_.groups.distribute(GroupKind::spawned, rule, positions),
+    GroupMemory memory = rebuild(fleet_, group, match.type(), place(number, kind, positions),
                                  GroupMemory::addresses_for(kind, positions, Header{group.first}),
                                  *monitors_, clock_reading());
     receivers_[first_id_of({group.first})] = {&match, Header{group.first}, positions};

@@ -89,6 +89,13 @@ Distribution Distribution::of(const PlacementRule& rule, u32 positions, const Op
           [&](u32 position) { return block_node(position >> shift, chunks, nodes); }};
 }
 
+Distribution Distribution::listed(u32 shift, const std::vector<u16>& chunks, u32 positions,
+                                  const OpenNodes& nodes) {
+  shift = std::min(shift, one_chunk);
+  return {positions, nodes.total, shift,
+          [&](u32 position) { return checked(chunks.at(u64{position} >> shift), nodes); }};
+}
+
 Distribution Distribution::with(u32 first, const Distribution& part) const {
   if (part.positions_ == 0) return *this;
   const u32 end = first + part.positions_;

@@ -25,12 +25,16 @@ class Distribution {
   static Distribution on(u32 node, u32 positions, u32 nodes);
   /// Throws InvalidArgument for a node that is not open.
   static Distribution of(const PlacementRule& rule, u32 positions, const OpenNodes& nodes);
+  /// With those nodes for its chunks. Throws the same.
+  static Distribution listed(u32 shift, const std::vector<u16>& chunks, u32 positions,
+                             const OpenNodes& nodes);
 
   /// The same, but that `part` holds from the position `first` on.
   Distribution with(u32 first, const Distribution& part) const;
   /// The same, but that the open nodes share what that node had.
   Distribution without(u32 node, const OpenNodes& nodes) const;
 
+  u32 shift() const { return shift_; }
   u32 positions() const { return positions_; }
   /// The node that has them all, if there is one.
   std::optional<u32> only() const {

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(outside LANGUAGES CXX)
 
-find_package(ringlet REQUIRED)
+find_package(ringlet REQUIRED OPTIONAL_COMPONENTS cluster)
 
 add_library(doubler STATIC doubler/doubler.cpp)
 target_include_directories(doubler PRIVATE doubler/include)
@@ -23,3 +23,8 @@ ringlet_add_actors(only_libraries)
 add_executable(compiled_at_start main.cpp)
 target_link_libraries(compiled_at_start PRIVATE doubler)
 target_compile_definitions(compiled_at_start PRIVATE DOUBLER_ONLY)
+
+if(ringlet_cluster_FOUND)
+  add_executable(ranks ranks.cpp)
+  target_link_libraries(ranks PRIVATE ringlet::cluster)
+endif()
