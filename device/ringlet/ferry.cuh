@@ -15,24 +15,31 @@ class WarpLanding {
       : node_(node), rules_{node, from_host, strand}, worker_(node) {}
 
   RINGLET_DETAIL_INLINE void take_turn(const RingBuffer& ring, u32& head) {
-    Rounds<Word> words = peek(ring, head);
+    const u32 thread = thread_in_warp();
+    // A narrower read of an idle ring returns sooner.
+    Word word = with_lap({}, !ring.lap_at(head + thread));
+    if (thread < idle_width || backlog_) word = ring.peek(head + thread);
+    backlog_ = false;
     for (u32 step = 0; step < steps_per_turn; ++step) {
-      const u32 arrived =
-          count_bits(leading_run(ballot(ring.holds(head + thread_in_warp(), words[0]))));
-      const u32 count = arrived == 0 ? 0 : count_plain(ring, head, words);
-      width_ = count >= warp_size      ? depth * warp_size
-               : arrived >= idle_width ? warp_size
-                                       : idle_width;
+      const u32 arrived = leading_run(ballot(ring.holds(head + thread, word)));
       if (arrived == 0) return;
-      const bool plain = count != 0 && pay(count) == Landing::Verdict::paid;
-      const u32 taken = plain ? count : take_one(ring, head);
-      if (taken == 0) return;
-      __syncwarp();
-      head += taken;
-      const Rounds<Word> next = peek(ring, head);
-      if (thread_in_warp() == 0) ring.publish_head(head);
-      if (plain) spread(words, count);
-      words = next;
+      backlog_ = count_bits(arrived) >= idle_width;
+      const u32 plain = leading_run(arrived & ballot(Landing::is_plain(header_of(word))));
+      const u32 count = past_highest(plain & ~ballot(header_of(word).more()));
+      if (count == 0 || pay(count) != Landing::Verdict::paid) {
+        const u32 taken = take_one(ring, head);
+        if (taken == 0) return;
+        __syncwarp();
+        head += taken;
+        if (thread == 0) ring.publish_head(head);
+        word = ring.peek(head + thread);
+        continue;
+      }
+      head += count;
+      const Word next = ring.peek(head + thread);
+      if (thread == 0) ring.publish_head(head);
+      spread(word, count);
+      word = next;
     }
   }
 
@@ -42,44 +49,7 @@ class WarpLanding {
   }
 
  private:
-  /// A narrower read of an idle ring returns sooner.
   static constexpr u32 idle_width = 4;
-  /// Under a backlog, each thread has this many words, whose trips to memory overlap.
-  static constexpr u32 depth = 4;
-
-  template <class T>
-  struct Rounds {
-    T each[depth];
-
-    RINGLET_DETAIL_INLINE T& operator[](u32 round) { return each[round]; }
-    RINGLET_DETAIL_INLINE const T& operator[](u32 round) const { return each[round]; }
-  };
-
-  RINGLET_DETAIL_INLINE Rounds<Word> peek(const RingBuffer& ring, u32 head) const {
-    Rounds<Word> words;
-    RINGLET_DETAIL_UNROLL
-    for (u32 round = 0; round < depth; ++round) {
-      const u32 offset = round * warp_size + thread_in_warp();
-      words[round] = with_lap({}, !ring.lap_at(head + offset));
-      if (offset < width_ && offset < ring.capacity) words[round] = ring.peek(head + offset);
-    }
-    return words;
-  }
-
-  /// The leading words that make whole, plain messages, none of which lies in two rounds.
-  RINGLET_DETAIL_INLINE static u32 count_plain(const RingBuffer& ring, u32 head,
-                                               const Rounds<Word>& words) {
-    u32 count = 0;
-    RINGLET_DETAIL_UNROLL
-    for (u32 round = 0; round < depth; ++round) {
-      if (count != round * warp_size) break;
-      const Header header = header_of(words[round]);
-      const bool holds = ring.holds(head + count + thread_in_warp(), words[round]);
-      count += past_highest(leading_run(ballot(holds && Landing::is_plain(header))) &
-                            ~ballot(header.more()));
-    }
-    return count;
-  }
 
   /// Makes sure of that much credit, and takes some more so as not to ask each time.
   RINGLET_DETAIL_INLINE Landing::Verdict pay(u32 words) {
@@ -92,49 +62,23 @@ class WarpLanding {
     return agreed;
   }
 
-  RINGLET_DETAIL_INLINE void spread(Rounds<Word> words, u32 count) {
+  /// The first `count` threads hold whole, plain messages.
+  RINGLET_DETAIL_INLINE void spread(Word word, u32 count) {
     const u32 thread = thread_in_warp();
-    const auto mine = [&](u32 round) { return round * warp_size + thread < count; };
+    const Header header = header_of(word);
+    const bool mine = thread < count;
     credit_ -= count;
-    Rounds<u32> queues{};
-    Rounds<u32> peers{};
-    Rounds<Claim> claims{};
-    u32 unextended = 0;
-    RINGLET_DETAIL_UNROLL
-    for (u32 round = 0; round < depth; ++round) {
-      if (round * warp_size >= count) break;
-      const Header header = header_of(words[round]);
-      Landed landed{words[round], 0};
-      if (mine(round) && header.is_head()) landed = rules_.route(words[round]);
-      words[round] = landed.head;
-      queues[round] =
-          from_thread(thread - (mine(round) ? header.distance_to_head() : 0), landed.queue);
-      peers[round] = __match_any_sync(whole_warp, mine(round) ? queues[round] : ~0U);
-      if (mine(round) && rank_in(peers[round]) == 0) {
-        claims[round] = node_.writer(queues[round]).draw(count_bits(peers[round]));
-        unextended |= 1U << round;
-      }
-      // Orders the rounds' tickets in each queue.
-      __syncwarp();
-    }
-    // Others may wait for any of these pages, so none may wait behind another.
-    while (unextended != 0) {
-      RINGLET_DETAIL_UNROLL
-      for (u32 round = 0; round < depth; ++round) {
-        if ((unextended >> round & 1) != 0 &&
-            node_.writer(queues[round]).try_extend(claims[round], count_bits(peers[round])))
-          unextended ^= 1U << round;
-      }
-    }
-    __syncwarp();
-    RINGLET_DETAIL_UNROLL
-    for (u32 round = 0; round < depth; ++round) {
-      if (round * warp_size >= count) break;
-      const u32 leader = past_lowest(peers[round]) - 1;
-      const u32 ticket = from_thread(leader, claims[round].ticket) + rank_in(peers[round]);
-      PageRef page{from_thread(leader, claims[round].page.bits)};
-      if (mine(round)) node_.writer(queues[round]).write(page, ticket, words[round]);
-    }
+    Landed landed{word, 0};
+    if (mine && header.is_head()) landed = rules_.route(word);
+    const u32 number = from_thread(thread - (mine ? header.distance_to_head() : 0), landed.queue);
+    const u32 peers = __match_any_sync(whole_warp, mine ? number : ~0U);
+    const QueueWriter queue = node_.writer(number);
+    const u32 rank = rank_in(peers);
+    Claim claim{};
+    if (mine && rank == 0) claim = queue.claim(count_bits(peers));
+    const u32 leader = past_lowest(peers) - 1;
+    claim = {from_thread(leader, claim.ticket), {from_thread(leader, claim.page.bits)}, {}};
+    if (mine) queue.write(claim.page, claim.ticket + rank, landed.head);
     __syncwarp();
   }
 
@@ -205,12 +149,12 @@ class WarpLanding {
   Landing rules_;
   Worker worker_;
   u32 credit_ = 0;  ///< The warp's.
-  u32 width_ = idle_width;
+  bool backlog_ = false;
 };
 
 /// Lands the lane with the number `first`, or else every `step`th strand from `first` on.
-RINGLET_DETAIL_APART void run_landing(const Node& node, const Lease& lease, bool from_host,
-                                      u32 first, u32 step) {
+RINGLET_DETAIL_INLINE void run_landing(const Node& node, const Lease& lease, bool from_host,
+                                       u32 first, u32 step) {
   const Links& links = node.links;
   const u32 end = !from_host ? links.count() : lease.lanes[first] != nullptr ? first + 1 : 0;
   WarpLanding landing{node, from_host, first % links.strands};
@@ -230,7 +174,7 @@ RINGLET_DETAIL_APART void run_landing(const Node& node, const Lease& lease, bool
 }
 
 /// Pumps every `step`th strand from `first` on.
-RINGLET_DETAIL_APART void run_pumps(const Node& node, const Lease& lease, u32 first, u32 step) {
+RINGLET_DETAIL_INLINE void run_pumps(const Node& node, const Lease& lease, u32 first, u32 step) {
   const Links& links = node.links;
   for (bool stop = first >= links.count(); !stop;) {
     const u32 stopped = observe(node.stop_flags[blockIdx.x].lease);
@@ -244,12 +188,14 @@ RINGLET_DETAIL_APART void run_pumps(const Node& node, const Lease& lease, u32 fi
   }
 }
 
-/// The `block`th of those that serve the links.
-RINGLET_DETAIL_INLINE void run_link_block(const Node& node, const Lease& lease, u32 block) {
+/// The `block`th of those that serve the links, or the host's lanes.
+RINGLET_DETAIL_INLINE void run_ferry_block(const Node& node, const Lease& lease, bool from_host,
+                                           u32 block) {
   const u32 warp = warp_in_block();
-  const u32 blocks = node.links.blocks;
-  if (warp < landing_warps) {
-    run_landing(node, lease, false, warp * blocks + block, landing_warps * blocks);
+  const u32 blocks = from_host ? node.intake_blocks : node.links.blocks;
+  if (from_host || warp < landing_warps) {
+    run_landing(node, lease, from_host, warp * blocks + block,
+                from_host ? 1 : landing_warps * blocks);
   } else {
     run_pumps(node, lease, (warp - landing_warps) * blocks + block,
               (block_warps - landing_warps) * blocks);

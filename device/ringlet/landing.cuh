@@ -58,7 +58,9 @@ struct Landing {
     return whole < node.intake_floor / 3 ? static_cast<u32>(whole) : node.intake_floor / 3;
   }
 
-  RINGLET_DETAIL_APART Verdict pay(u32 words) const {
+  RINGLET_DETAIL_INLINE Verdict pay(u32 words) const { return pay(node, from_host, words); }
+  // Static, so that its caller may stay in registers.
+  RINGLET_DETAIL_APART static Verdict pay(const Node& node, bool from_host, u32 words) {
     if (from_host) {
       const bool paid =
           observe(node.counters->pressed) == 0 && node.arena.admit(words, floor_for_host(node));

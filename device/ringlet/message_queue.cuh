@@ -123,16 +123,6 @@ struct QueueWriter {
     if (until_page_start < count) link_pages(arena, queue, claim, count);
   }
 
-  /// For at most a page of tickets. False if that would wait for an earlier page to be linked.
-  RINGLET_DETAIL_INLINE bool try_extend(Claim claim, u32 count) const {
-    const u32 first = arena.page_start(claim.ticket + arena.page_words - 1);
-    if (first - claim.ticket >= count) return true;
-    const bool known = claim.page.first() == first || claim.next_page.first() == first;
-    if (!known && ahead(guess_page(first).first(), first) < 0) return false;
-    link_pages(arena, queue, claim, count);
-    return true;
-  }
-
   RINGLET_DETAIL_INLINE Claim claim(u32 count) const {
     const Claim drawn = draw(count);
     extend(drawn, count);

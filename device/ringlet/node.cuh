@@ -163,10 +163,9 @@ struct Node {
     const u32 here = queue_here(to);
     return home == links.self || to.form() == Form::timed ? here : queue_to(home, strand);
   }
-  RINGLET_DETAIL_COLD u32 own_route(Header to) const { return route(to, links.own_strand()); }
 
   RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {
-    return linked() ? own_route(to) : queue_here(to);
+    return linked() ? route(to, links.own_strand()) : queue_here(to);
   }
 
   RINGLET_DETAIL_INLINE QueueWriter writer(u32 queue) const { return {arena, queues[queue]}; }

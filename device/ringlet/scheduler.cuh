@@ -131,12 +131,10 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
     // With block teams, neighbouring shards lie in different blocks, so that a few get one each.
     const u32 shard = needs.block_teams ? warp * shard_blocks + place : place * block_warps + warp;
     WarpShard<Program>{node, lease, shard, stages[warp], {lease, hall, memory}}.run();
-  } else if (blockIdx.x < node.intake_blocks && node.linked()) {
-    run_landing(node, lease, true, warp * node.intake_blocks + blockIdx.x, 1);
-  } else if (blockIdx.x < node.intake_blocks) {
+  } else if (const bool takes_in = blockIdx.x < node.intake_blocks; takes_in && !node.linked()) {
     Intake{node, lease, intake, reinterpret_cast<u64*>(dynamic)}.run();
-  } else if (place - shard_blocks < node.links.blocks) {
-    run_link_block(node, lease, place - shard_blocks);
+  } else if (takes_in || place - shard_blocks < node.links.blocks) {
+    run_ferry_block(node, lease, takes_in, takes_in ? blockIdx.x : place - shard_blocks);
   } else if (blockIdx.x > node.intake_blocks) {
     if constexpr (needs.seats) {
       const u32 seat = place - shard_blocks - node.links.blocks;
