@@ -66,7 +66,7 @@ void Report::write_summary(const std::string& gpu, const std::filesystem::path& 
     if (target_of(row.id) != nullptr) summary["rows"][row.id] = row.value();
   }
   std::ofstream out{file};
-  if (!(out << summary.dump(2) << std::endl))
+  if (!(out << summary.dump(2) << '\n' << std::flush))
     throw std::runtime_error{"cannot write " + file.string()};
 }
 

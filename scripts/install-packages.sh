@@ -43,7 +43,7 @@ for group in "$@"; do
     lint)
       need_program git git
       need_program clang-format-14 clang-format-14
-      need_program clang-tidy-14 clang-tidy-14
+      need_program clang-tidy-22 clang-tidy-22
       ;;
     *) echo "install-packages.sh: no group is named $group" >&2 && exit 2 ;;
   esac

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the formatting of every source, and runs clang-tidy on each one that build/lint compiles.
-# With --format, it reformats instead. The version is fixed because the tools' verdicts change with it.
+# With --format, it reformats instead. The versions are fixed because the tools' verdicts change with them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -15,7 +15,7 @@ sources '*.cpp' '*.hpp' '*.cu' '*.cuh' 'device/std/*' | xargs -0 clang-format-14
 # Most of clang-tidy's time goes into the headers, so it reads many files at once. Each of the larger
 # targets is one batch, and the small programs make one more, with each main in a namespace of its own.
 commands=build/lint/compile_commands.json
-small='(examples|tests/(cluster|generator/wrapper|lint|mistakes|package))/'
+small='(examples|tests/(cluster|generator/wrapper|mistakes|package))/'
 mapfile -t all_batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\.cxx\)".*|\1|p' $commands)
 programs=()
 while IFS= read -rd '' file; do
@@ -43,9 +43,9 @@ tidy() {
   if [[ $1 != /* ]]; then
     mapfile -t flags < <(grep -oP -- '-isystem \K[^ ]+' "$commands" | sort -u | sed 's/^/-isystem/')
     flags=(-- -std=c++20 -Iinclude -Idevice -Isrc -Itests -Ibuild/lint/include "${flags[@]}"
-           -Itests/package/project/doubler/include '-DWORD=""' -DOMPI_SKIP_MPICXX -Wno-asm-operand-widths)
+           -Itests/package/project/doubler/include '-DWORD=""' -DBONUS=100 -DOMPI_SKIP_MPICXX -Wno-asm-operand-widths)
   fi
-  log=$(clang-tidy-14 --quiet --config-file=.clang-tidy "$1" "${flags[@]}" 2>&1) || { echo "$log" && return 1; }
+  log=$(clang-tidy-22 --quiet --config-file=.clang-tidy "$1" "${flags[@]}" 2>&1) || { echo "$log" && return 1; }
 }
 export -f tidy
 export commands
@@ -53,6 +53,6 @@ export commands
 {
   echo build/lint/programs.cxx
   printf '%s\n' "${all_batches[@]}" | grep -vE "/build/lint/$small"
-  echo src/backend/cuda/absent.cpp
+  printf '%s\n' src/backend/cuda/absent.cpp tests/lint/*.cpp
 } | xargs -d '\n' -P "${JOBS:-2}" -n 1 bash -c 'tidy "$1"' tidy
 echo "clang-format and clang-tidy found nothing"

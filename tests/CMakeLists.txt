@@ -51,6 +51,7 @@ ringlet_add_actors(model-tests actors/clocks.hpp actors/crowds.hpp actors/lives.
 add_suite(packed-tests model/msgpack_test.cpp model/packed_test.cpp)
 target_link_libraries(packed-tests PRIVATE ringlet_internals nlohmann_json::nlohmann_json)
 target_include_directories(packed-tests SYSTEM PRIVATE "${RINGLET_MSGPACK_INCLUDE_DIR}")
+target_compile_definitions(packed-tests PRIVATE MSGPACK_NO_BOOST)
 ringlet_add_actors(packed-tests actors/packers.hpp)
 
 add_suite(checkpoint-tests checkpoint/cut_test.cpp checkpoint/file_test.cpp checkpoint/move_test.cpp)

@@ -12,8 +12,9 @@
 #include "../common/command_line.hpp"
 #include "model.hpp"
 
-namespace batching {
 namespace {
+
+using namespace batching;
 
 using Clock = std::chrono::steady_clock;
 
@@ -115,9 +116,7 @@ void run(const example::Arguments& arguments) {
 }
 
 }  // namespace
-}  // namespace batching
 
 int main(int argc, char** argv) {
-  return example::execute({"batching-service", batching::usage, {"--seed"}}, argc, argv,
-                          batching::run);
+  return example::execute({"batching-service", usage, {"--seed"}}, argc, argv, run);
 }

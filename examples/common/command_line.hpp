@@ -40,15 +40,16 @@ int execute(const Program& program, int argc, char** argv, Run run) try {
       return 0;
     }
     const char* problem = program.options.contains(word) ? nullptr : "is not an option";
-    if (problem == nullptr && word == "--seed" &&
-        (++i == argc || !parse(argv[i], arguments.seed))) {
-      problem = "needs a whole number";
+    if (problem == nullptr && word == "--seed") {
+      ++i;
+      if (i == argc || !parse(argv[i], arguments.seed)) problem = "needs a whole number";
     } else if (problem == nullptr && word == "--checkpoint") {
       if (++i < argc) arguments.checkpoint = argv[i];
       if (arguments.checkpoint.empty()) problem = "needs a file";
     }
     if (problem != nullptr) {
-      std::fprintf(stderr, "%s: %s %s\n%s", program.name, word.data(), problem, program.usage);
+      std::fprintf(stderr, "%s: %s %s\n%s", program.name, std::string{word}.c_str(), problem,
+                   program.usage);
       return 2;
     }
     arguments.given.insert(word);

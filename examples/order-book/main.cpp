@@ -85,7 +85,8 @@ History replay(const std::vector<Round>& rounds, std::uint32_t symbol) {
         const std::uint32_t traded = std::min(left, maker.quantity);
         history.fills.push_back({maker.id, order.id, symbol, maker.price, traded});
         left -= traded;
-        if ((maker.quantity -= traded) == 0) queue.pop_front();
+        maker.quantity -= traded;
+        if (maker.quantity == 0) queue.pop_front();
       }
     }
     std::size_t held = 0;

@@ -8,8 +8,9 @@
 #include "input.hpp"
 #include "search.hpp"
 
-namespace shortest_paths {
 namespace {
+
+using namespace shortest_paths;
 
 constexpr const char* usage =
     "usage: shortest-paths EDGES --source V [--undirected] [--vertices FILE]\n"
@@ -125,21 +126,19 @@ void print_distances(const Arguments& arguments) {
 }
 
 }  // namespace
-}  // namespace shortest_paths
 
 int main(int argc, char** argv) try {
-  const auto arguments = shortest_paths::read_arguments(argc, argv);
+  const auto arguments = read_arguments(argc, argv);
   if (arguments.help) {
-    std::fputs(shortest_paths::usage, stdout);
+    std::fputs(usage, stdout);
     return 0;
   }
   return example::run_anywhere([&] {
-    arguments.check ? shortest_paths::check_generated(arguments)
-                    : shortest_paths::print_distances(arguments);
+    arguments.check ? check_generated(arguments) : print_distances(arguments);
     return 0;
   });
-} catch (const shortest_paths::BadUsage& error) {
-  std::fprintf(stderr, "shortest-paths: %s\n%s", error.what(), shortest_paths::usage);
+} catch (const BadUsage& error) {
+  std::fprintf(stderr, "shortest-paths: %s\n%s", error.what(), usage);
   return 2;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "shortest-paths: %s\n", error.what());

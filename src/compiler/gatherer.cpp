@@ -91,7 +91,7 @@ std::string Gatherer::add_includes_of(std::string_view text, const fs::path& nam
 std::optional<fs::path> Gatherer::resolve(const std::string& name, bool quoted,
                                           const fs::path& from) const {
   if (in_memory_.contains(name)) return name;
-  const fs::path beside = (from.parent_path() / name).lexically_normal();
+  fs::path beside = (from.parent_path() / name).lexically_normal();
   if (quoted && in_memory_.contains(beside)) return beside;
   std::vector<fs::path> folders;
   if (quoted && from.has_parent_path()) folders.push_back(from.parent_path());

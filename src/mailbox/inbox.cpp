@@ -215,13 +215,15 @@ std::optional<CheckpointMarker> take_marker(InboxPort& inbox) { return inbox.tak
 Header address_of(const InboxPort& inbox) { return inbox.address; }
 
 std::size_t receive(InboxPort& inbox, std::byte* messages, std::size_t most, Duration timeout) {
-  return inbox.receive(most, timeout,
-                       [&](auto first, auto last) { std::copy(first, last, messages); });
+  return inbox.receive(most, timeout, [&](const auto& first, const auto& last) {
+    std::copy(first, last, messages);
+  });
 }
 
 bool receive_packed(InboxPort& inbox, std::vector<std::byte>& message, Duration timeout) {
-  return inbox.receive(1, timeout, [&](auto first, auto last) { message.assign(first, last); }) !=
-         0;
+  return inbox.receive(1, timeout, [&](const auto& first, const auto& last) {
+    message.assign(first, last);
+  }) != 0;
 }
 
 }  // namespace ringlet::detail

@@ -238,7 +238,7 @@ TEST(Compiler, NvrtcIsStoppedOnceNobodyWantsItsResult) {
   {
     gpu::Compiler fresh{{.disk_bytes = 0}};
     std::stop_source stop;
-    auto outcome = fresh.compile_async(slow(), stop.get_token());
+    [[maybe_unused]] auto outcome = fresh.compile_async(slow(), stop.get_token());
     std::this_thread::sleep_for(20ms);
     stop.request_stop();
     EXPECT_TRUE(eventually([&] { return fresh.statistics().cancelled == 1; }));

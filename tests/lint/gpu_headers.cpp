@@ -14,6 +14,7 @@ unsigned __ballot_sync(unsigned, int);
 template <class T>
 T __shfl_sync(unsigned, T, int);
 unsigned __shfl_xor_sync(unsigned, unsigned, int);
+unsigned __match_any_sync(unsigned, unsigned);
 int __popc(unsigned);
 int __ffs(int);
 int __clz(int);
@@ -22,6 +23,7 @@ void __syncthreads();
 int __syncthreads_or(int);
 void __nanosleep(unsigned);
 unsigned atomicAdd(unsigned*, unsigned);
+unsigned long long atomicAdd(unsigned long long*, unsigned long long);
 unsigned atomicOr(unsigned*, unsigned);
 unsigned atomicExch(unsigned*, unsigned);
 unsigned atomicCAS(unsigned*, unsigned, unsigned);

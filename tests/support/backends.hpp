@@ -90,10 +90,12 @@ bool in_cluster();
 
 }  // namespace test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it is the name of a class
 #define RINGLET_SUITE_ON(Suite, rigs)                        \
   class Suite : public ::test::BackendTest {};               \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(rigs), \
                            [](const auto& each) { return each.param.name(); })
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Declares a suite of TEST_Ps that runs on each of the rigs.
 #define RINGLET_SUITE(Suite, ...) RINGLET_SUITE_ON(Suite, (std::vector<::test::Rig>{__VA_ARGS__}))
