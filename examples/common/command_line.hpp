@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <exception>
 #include <set>
+#include <string>
 #include <string_view>
 
 #include "anywhere.hpp"

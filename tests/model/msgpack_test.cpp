@@ -9,6 +9,10 @@
 #include "actors/packers.hpp"
 #include "support/backends.hpp"
 
+static bool operator==(const timespec& a, const timespec& b) {
+  return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
 namespace test {
 namespace {
 
@@ -138,7 +142,7 @@ struct Theirs {
   std::map<std::string, TheirPoint> places;
   std::optional<std::uint16_t> maybe;
   msgpack::type::ext extension;
-  std::chrono::system_clock::time_point time;
+  timespec time;
   std::array<int, 2> pair;
   std::string code;
   MSGPACK_DEFINE_MAP(code, pair, time, extension, maybe, places, table, numbers, blob, colour, flag,
@@ -181,9 +185,8 @@ class Maker {
     const std::string data = text(below(2) == 0 ? below(18) : length());
     made.extension = {static_cast<std::int8_t>(below(100)), data.data(),
                       static_cast<std::uint32_t>(data.size())};
-    made.time +=
-        std::chrono::seconds{static_cast<std::int64_t>(below(12'000'000'000)) - 3'000'000'000};
-    made.time += std::chrono::nanoseconds{below(2) * below(1'000'000'000)};
+    made.time.tv_sec = static_cast<std::int64_t>(below(12'000'000'000)) - 3'000'000'000;
+    made.time.tv_nsec = static_cast<long>(below(2) * below(1'000'000'000));
     made.pair = {static_cast<int>(below(256)), 200};
     return made;
   }
@@ -231,9 +234,7 @@ TEST_P(MessagePack, RandomRecordsAgreeWithMsgpackCxxInBothDirections) {
     const Record read = written.value();
     ASSERT_EQ(read.number, made.number);
     ASSERT_EQ(read.natural, made.natural);
-    ASSERT_EQ(
-        std::chrono::seconds{read.time.seconds} + std::chrono::nanoseconds{read.time.nanoseconds},
-        made.time.time_since_epoch());
+    ASSERT_EQ((timespec{read.time.seconds, read.time.nanoseconds}), made.time);
     const Packed<Record> by_the_host = ringlet::pack(read);
     ASSERT_EQ(unpacked_by_them(by_the_host), made);
     ASSERT_EQ(written.size(), by_the_host.size());
