@@ -134,5 +134,6 @@ add_test(NAME programs.anomaly
 add_test(NAME programs.demo COMMAND anomaly-demo)
 add_test(NAME package
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh" "${PROJECT_BINARY_DIR}"
-          "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")
+          "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}"
+          "-DRINGLET_NVRTC_OPTIONS=${RINGLET_NVRTC_OPTIONS}")
 set_tests_properties(programs.anomaly programs.demo package PROPERTIES TIMEOUT 400)

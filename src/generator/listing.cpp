@@ -64,18 +64,12 @@ void add_type(std::map<std::string, ListedActor>& actors, const std::string& sym
 
 }  // namespace
 
+// It must not add --Ofast-compile: NVRTC 13.0 would then optimise the process's later kernels less.
 std::vector<ListedActor> list_actors(const ActorSources& sources, const std::string& architecture) {
-  gpu::CompileRequest request =
+  const std::string ptx = compile_to_ptx(settled(
       request_for(sources, "ringlet_listing.cu",
                   "#define RINGLET_DETAIL_LISTING\n#include <cstdint>\n" + include_lines(sources),
-                  architecture);
-  // Only the names matter, and the optimiser's time grows with the square of their number.
-  std::vector<std::string>& options = request.options.nvrtc_options;
-  std::erase_if(options, [](const std::string& option) {
-    return option.starts_with("--Ofast-compile") || option.starts_with("-Ofc");
-  });
-  options.emplace_back("--Ofast-compile=max");
-  const std::string ptx = compile_to_ptx(settled(std::move(request)));
+                  architecture)));
   std::map<std::string, ListedActor> by_name;
   std::istringstream words{ptx};
   for (std::string word; words >> word;) {

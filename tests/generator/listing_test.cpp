@@ -63,7 +63,10 @@ TEST(Generator, ListsAnActorWithTheMostMessages) {
                                    "struct Wide { template <class M> void on(M) {} };\n"
                                    "RINGLET_ACTOR(Wide" +
                                        list + ");\n");
-  EXPECT_EQ(list_actors(collect_sources({header}, {}), "sm_90").at(0).types.size(), 513U);
+  ActorSources sources = collect_sources({header}, {});
+  // The optimiser would take a minute.
+  sources.options = {"--Ofast-compile=max"};
+  EXPECT_EQ(list_actors(sources, "sm_90").at(0).types.size(), 513U);
 }
 
 TEST(Generator, TheKernelCompilesForTheOldestAndNewestGpus) {
