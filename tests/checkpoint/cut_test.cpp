@@ -237,7 +237,11 @@ TEST_P(Cuts, GetPastNestedFeedsLooseSendsAndGroupsThatComeAndGo) {
         a.feed(a.offset() + 1, [&] { a.tell(purses[0], Deposit{1}); });
       });
     });
-    const auto loose = repeat([&] { system.tell_many(purses[1], std::array<Deposit, 50>{}); });
+    const auto loose = repeat([&, rounds = 0]() mutable {
+      system.tell_many(purses[1], std::array<Deposit, 50>{});
+      // On a slow machine, the backlog would grow for good.
+      if (++rounds % 20 == 0) system.ask(purses[1], Deposit{}).get();
+    });
     const auto churn = repeat([&] { system.stop(system.spawn<Purse<1>>(1)); });
     for (int i = 0; i < 10; ++i) {
       std::this_thread::sleep_for(2ms);
