@@ -14,7 +14,7 @@ more+=':Shutdowns.Cancelling*/cuda_tiny:Buffers.TheHostReads*/cuda'
 more+=':Lives.AHandler*/cuda_tiny:Keys.ARef*/cuda_tiny:Supervising.ARestart*/cuda_tiny'
 more+=':Requests.AKept*/cuda_tiny:Topics.AFull*/cuda_tiny:Teams.TheyFill*/cuda_tiny'
 more+=':Teams.Seats*/cuda_tiny:Packing.ActorsAsk*/cuda_tiny:MessagePack.BadInput*/cuda'
-more+=':Cuts.TheSample*/cuda_tiny'
+more+=':Cuts.TheSample*/cuda_tiny:Nodes.ARangeMoves*/cuda_x2'
 for tool in "$@"; do
   tests=$([ "$tool" = racecheck ] && echo "$few" || echo "$more")
   echo "compute-sanitizer --tool $tool"

@@ -37,8 +37,9 @@ struct KernelState {
 
 using KernelRef = std::shared_ptr<const KernelState>;
 
-/// `kinds` has a ParameterKind for each parameter, or is empty.
-KernelRef describe_kernel(KernelState kernel, std::string_view kinds);
+/// `kinds` has a ParameterKind for each parameter. Without it they are counted by asking for one
+/// too many, which compute-sanitizer reports as an error.
+KernelRef describe_kernel(KernelState kernel, std::optional<std::string_view> kinds);
 
 struct LaunchState {
   KernelRef kernel;

@@ -22,7 +22,7 @@ cuda::Module load(const BinaryState& binary, const gpu::Device& device) {
 KernelRef borrow(CUfunction function, const gpu::Device& device) {
   if (function == nullptr) throw InvalidArgument{"the function is null"};
   const cuda::Context::Scope scope{*context_of(device)};
-  return describe_kernel({device, nullptr, function, cuda::name_of(function)}, {});
+  return describe_kernel({device, nullptr, function, cuda::name_of(function)}, std::nullopt);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ Time ModuleState::on_host_clock(u64 reading) {
   return Time{std::chrono::nanoseconds{static_cast<std::int64_t>(reading) + clock_->offset()}};
 }
 
-KernelRef describe_kernel(KernelState kernel, std::string_view kinds) {
+KernelRef describe_kernel(KernelState kernel, std::optional<std::string_view> kinds) {
   const cuda::Driver& api = cuda::driver();
   const cuda::Context::Scope scope{*context_of(kernel.device)};
   const auto attribute = [&](CUfunction_attribute which) {
@@ -61,11 +61,12 @@ KernelRef describe_kernel(KernelState kernel, std::string_view kinds) {
   std::size_t offset = 0;
   std::size_t size = 0;
   for (std::size_t i = 0;
-       api.cuFuncGetParamInfo(kernel.function, i, &offset, &size) == CUDA_SUCCESS; ++i) {
+       (!kinds || i < kinds->size()) &&
+       api.cuFuncGetParamInfo(kernel.function, i, &offset, &size) == CUDA_SUCCESS;
+       ++i) {
     kernel.parameters.push_back(
-        {size, i < kinds.size() ? ParameterKind{kinds[i]} : ParameterKind::unknown});
+        {size, kinds ? ParameterKind{(*kinds)[i]} : ParameterKind::unknown});
   }
-  if (kernel.has_timestamps()) kernel.parameters.pop_back();
   return std::make_shared<KernelState>(std::move(kernel));
 }
 

@@ -39,6 +39,6 @@ fi
 rm -r project
 expect project-build/compiled_at_start 34
 if [ "${RINGLET_BACKEND:-}" = cuda ]; then
-  ls cache/*.cubin
+  ls cache/*.ringlet
   expect project-build/compiled_at_start 34
 fi
