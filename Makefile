@@ -2,7 +2,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test tsan sanitize bench lint format clean
+.PHONY: all demo test tsan sanitize bench plots lint format clean
 
 all:
 	@scripts/install-packages.sh build test
@@ -31,8 +31,13 @@ sanitize: all
 bench:
 	@scripts/install-packages.sh build test bench
 	cmake --preset default -DRINGLET_BUILD_BENCHMARKS=ON $(CMAKE_FLAGS)
-	cmake --build --preset default --parallel $(JOBS) --target ringlet-bench
-	timeout 300 build/bin/ringlet-bench build/bench/summary.json
+	cmake --build --preset default --parallel $(JOBS) --target ringlet-bench ringlet-studies
+	timeout 600 build/bin/ringlet-bench build/bench/summary.json
+	timeout 600 build/bin/ringlet-studies build/bench/studies.json
+
+plots:
+	@scripts/install-packages.sh plots
+	scripts/plot.py docs/plots build/bench/summary.json build/bench/studies.json
 
 lint:
 	@scripts/install-packages.sh build test lint

@@ -43,61 +43,77 @@ class AnomalyDetector {
 
   double on(Context<AnomalyDetector>& ctx, Sample sample) {
     const std::uint64_t position = samples_++;
-    if (!std::isfinite(sample.value)) return std::numeric_limits<double>::quiet_NaN();
-    const double score = score_of(sample.value);
-    remember(sample.value);
+    const double score = take(sample.value);
     if (watch_.listener && position >= watch_.warm_up && score > watch_.threshold) {
       ctx.tell(watch_.listener, Anomaly{ctx.index(), position, sample.value, score});
     }
     return score;
   }
 
+  /// Scores a value and adds it to the window, without telling any listener.
+  double take(double value) {
+    if (!std::isfinite(value)) return std::numeric_limits<double>::quiet_NaN();
+    const double score = score_of(value);
+    remember(value);
+    return score;
+  }
+
  private:
-  static constexpr std::uint32_t capacity = window + step;
+  static constexpr std::uint32_t steps = window / step;
+
+  struct Moments {
+    double mean = 0;
+    double squares = 0;  ///< The sum of the squared distances from the mean.
+
+    /// Welford's update, for the `count`th value.
+    void add(double value, std::uint32_t count) {
+      const double before = value - mean;
+      mean += before / count;
+      squares += before * (value - mean);
+    }
+  };
 
   double score_of(double value) const {
     if (held_ == 0) return 0;
-    const double deviation = std::sqrt(squares_ / (held_ < window ? held_ : window));
-    const double distance = std::fabs(value - mean_) / (deviation == 0 ? 1e-6 : deviation);
+    const double deviation = std::sqrt(whole_.squares / held_);
+    const double distance = std::fabs(value - whole_.mean) / (deviation == 0 ? 1e-6 : deviation);
     return 1 - 0.5 * std::erfc(distance / std::sqrt(2.0));
   }
 
-  double& at(std::uint32_t age) { return values_[(oldest_ + age) % capacity]; }
-
   void remember(double value) {
-    at(held_++) = value;
-    if (held_ <= window) {
-      // Welford's update.
-      const double before = value - mean_;
-      mean_ += before / held_;
-      squares_ += before * (value - mean_);
-    } else if (held_ == capacity) {
-      slide();
-    }
+    const bool full = held_ == window;
+    if (!full) whole_.add(value, ++held_);
+    newest_.add(value, ++in_newest_);
+    if (in_newest_ < step) return;
+    steps_[oldest_] = newest_;
+    oldest_ = (oldest_ + 1) % steps;
+    newest_ = {};
+    in_newest_ = 0;
+    if (full) slide();
   }
 
-  /// Sums afresh, so that no error builds up, and about the first value, so that a constant series
+  /// Sums afresh, so that no error builds up, and about the first mean, so that a constant series
   /// has no deviation at all.
   void slide() {
-    oldest_ = (oldest_ + step) % capacity;
-    held_ = window;
-    const double first = at(0);
+    const double first = steps_[0].mean;
     double sum = 0;
-    for (std::uint32_t age = 0; age < window; ++age) sum += at(age) - first;
-    const double mean = first + sum / window;
+    for (const Moments& part : steps_) sum += part.mean - first;
+    const double mean = first + sum / steps;
     double squares = 0;
-    for (std::uint32_t age = 0; age < window; ++age) squares += (at(age) - mean) * (at(age) - mean);
-    mean_ = mean;
-    squares_ = squares;
+    for (const Moments& part : steps_)
+      squares += part.squares + step * (part.mean - mean) * (part.mean - mean);
+    whole_ = {mean, squares};
   }
 
   WatchAnomalies watch_{};
   std::uint64_t samples_ = 0;
-  double mean_ = 0;
-  double squares_ = 0;  ///< The sum of the squared distances from the mean.
+  Moments whole_;   ///< Of the window.
+  Moments newest_;  ///< Of the values since the last whole step.
+  std::uint32_t held_ = 0;
+  std::uint32_t in_newest_ = 0;
   std::uint32_t oldest_ = 0;
-  std::uint32_t held_ = 0;  ///< The window, then the values that wait for the next slide.
-  std::array<double, capacity> values_{};
+  /// The window only ever loses a whole step, so the values themselves need not be kept.
+  std::array<Moments, steps> steps_{};
 };
 RINGLET_ACTOR(AnomalyDetector, WatchAnomalies, Sample);
 

@@ -60,17 +60,22 @@ class OrderBook {
   explicit OrderBook(Topic<Fill> fills = {}) : fills_(fills) {}
 
   OrderResult on(Context<OrderBook>& ctx, LimitOrder order) {
-    const std::uint32_t left = match(ctx, order);
+    return place(order, ctx.index(), [&](const Fill& fill) { ctx.publish(fills_, fill); });
+  }
+
+  /// The same for a book that is no actor. It calls `report(Fill)` for each trade.
+  template <class Report>
+  OrderResult place(const LimitOrder& order, std::uint32_t symbol, Report report) {
+    const std::uint32_t left = match(order, symbol, report);
     const std::uint32_t filled = order.quantity - left;
     Queue& own = order.side == Side::buy ? bids_ : asks_;
     if (left == 0 || own.size == depth) return {filled, 0, left};
 
     // Older orders at the same price stay ahead.
-    std::uint32_t place = own.size++;
-    for (; place > 0 && !outbids(order, own.orders[place - 1].price); --place) {
-      own.orders[place] = own.orders[place - 1];
-    }
-    own.orders[place] = {order.id, order.price, left};
+    std::uint32_t at = own.size++;
+    for (; at > 0 && !outbids(order, own.orders[at - 1].price); --at)
+      own.orders[at] = own.orders[at - 1];
+    own.orders[at] = {order.id, order.price, left};
     return {filled, left, 0};
   }
 
@@ -108,14 +113,15 @@ class OrderBook {
   }
 
   /// Returns the quantity that found no match.
-  std::uint32_t match(Context<OrderBook>& ctx, const LimitOrder& order) {
+  template <class Report>
+  std::uint32_t match(const LimitOrder& order, std::uint32_t symbol, Report& report) {
     Queue& other = order.side == Side::buy ? asks_ : bids_;
     std::uint32_t left = order.quantity;
     while (left > 0 && other.size > 0) {
       RestingOrder& best = other.orders[other.size - 1];
       if (order.price != best.price && !outbids(order, best.price)) break;
       const std::uint32_t quantity = std::min(left, best.quantity);
-      ctx.publish(fills_, Fill{best.id, order.id, ctx.index(), best.price, quantity});
+      report(Fill{best.id, order.id, symbol, best.price, quantity});
       left -= quantity;
       best.quantity -= quantity;
       if (best.quantity == 0) --other.size;

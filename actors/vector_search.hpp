@@ -31,11 +31,13 @@ struct Nearest {
   static constexpr std::uint32_t k = 10;
   std::array<Neighbour, k> ranks{};
 
-  void offer(Neighbour candidate) {
-    if (!candidate.before(ranks[k - 1])) return;
+  /// Whether it is among them.
+  bool offer(Neighbour candidate) {
+    if (!candidate.before(ranks[k - 1])) return false;
     std::uint32_t rank = k - 1;
     for (; rank > 0 && candidate.before(ranks[rank - 1]); --rank) ranks[rank] = ranks[rank - 1];
     ranks[rank] = candidate;
+    return true;
   }
 
   Neighbour first_after(Neighbour bound) const {
@@ -122,7 +124,9 @@ class Searcher {
   }
 
   void on(Context<Searcher>& ctx, const Nearest& part) {
-    for (const Neighbour neighbour : part.ranks) nearest_.offer(neighbour);
+    for (const Neighbour neighbour : part.ranks) {
+      if (!nearest_.offer(neighbour)) break;
+    }
     if (--awaited_ == 0) ctx.answer(promise_, nearest_);
   }
 

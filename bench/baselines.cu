@@ -193,7 +193,86 @@ __global__ void sum_all(const ulonglong2* words, std::size_t count, Counter* sum
   atomicAdd(sum, mine);
 }
 
+__global__ void fill_all(ulonglong2* words, std::size_t count, Counter pass) {
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
+       i += gridDim.x * blockDim.x) {
+    words[i] = {i * 0x9E3779B97F4A7C15, pass};
+  }
+}
+
+struct Addition {
+  uint32_t index;
+  uint64_t amount;
+};
+
+constexpr uint32_t open_additions = 4096;
+
+/// In pinned memory.
+struct Desk {
+  alignas(128) ulonglong2 answer;  ///< The number of additions, and the last total.
+  alignas(128) Addition additions[open_additions];
+};
+
+/// The number of additions is kept after the totals.
+__device__ void apply(uint64_t* totals, Desk* desk, Addition addition) {
+  desk->answer = {++totals[mailboxes], totals[addition.index] += addition.amount};
+}
+
+__global__ void add_given(uint64_t* totals, Desk* desk, Addition addition) {
+  apply(totals, desk, addition);
+}
+
+__global__ void add_next(uint64_t* totals, Desk* desk) {
+  apply(totals, desk, desk->additions[totals[mailboxes] % open_additions]);
+}
+
 }  // namespace
+
+struct Accumulators::State {
+  Owned<uint64_t> totals = on_device<uint64_t>(mailboxes + 1);
+  Owned<Desk> desk = pinned<Desk>(1);
+  cudaStream_t stream = nullptr;
+  cudaGraphExec_t graph = nullptr;
+  uint64_t added = 0;
+
+  uint64_t answered() const { return __atomic_load_n(&desk[0].answer.x, __ATOMIC_ACQUIRE); }
+};
+
+Accumulators::Accumulators(Launcher launcher) : state_(std::make_unique<State>()) {
+  check(cudaDeviceSynchronize());
+  check(cudaStreamCreateWithFlags(&state_->stream, cudaStreamNonBlocking));
+  if (launcher == Launcher::kernel) return;
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(state_->stream, cudaStreamCaptureModeThreadLocal));
+  add_next<<<1, 1, 0, state_->stream>>>(state_->totals.get(), state_->desk.get());
+  check(cudaStreamEndCapture(state_->stream, &graph));
+  check(cudaGraphInstantiate(&state_->graph, graph));
+  check(cudaGraphDestroy(graph));
+}
+
+Accumulators::~Accumulators() {
+  if (state_->graph != nullptr) cudaGraphExecDestroy(state_->graph);
+  cudaStreamDestroy(state_->stream);
+}
+
+void Accumulators::add(uint32_t index, uint64_t amount) {
+  State& state = *state_;
+  if (state.graph == nullptr) {
+    add_given<<<1, 1, 0, state.stream>>>(state.totals.get(), state.desk.get(), {index, amount});
+    check(cudaGetLastError());
+  } else {
+    while (state.added - state.answered() == open_additions) check(cudaPeekAtLastError());
+    state.desk[0].additions[state.added % open_additions] = {index, amount};
+    check(cudaGraphLaunch(state.graph, state.stream));
+  }
+  ++state.added;
+}
+
+uint64_t Accumulators::await_total() const {
+  while (state_->answered() != state_->added) {
+  }
+  return state_->desk[0].answer.y;
+}
 
 void with_echo(std::size_t place,
                const std::function<void(volatile uint64_t&, const volatile uint64_t&)>& drive) {
@@ -279,7 +358,7 @@ double single_stream_rate() {
   return static_cast<double>(sent) / seconds;
 }
 
-double link_bytes_per_second() {
+double link_bytes_per_second(Toward direction) {
   constexpr std::size_t count = 16 << 20;
   constexpr int passes = 80;
   const auto words = pinned<ulonglong2>(count);
@@ -292,10 +371,17 @@ double link_bytes_per_second() {
   double best = 0;
   for (const int blocks : {8, 16, 32, sm_count()}) {
     const double seconds = seconds_of([&] {
-      for (int pass = 0; pass < passes; ++pass)
-        sum_all<<<blocks, 1024>>>(words.get(), count, sum.get());
+      for (int pass = 0; pass < passes; ++pass) {
+        if (direction == Toward::gpu) {
+          sum_all<<<blocks, 1024>>>(words.get(), count, sum.get());
+        } else {
+          fill_all<<<blocks, 1024>>>(words.get(), count, blocks + pass);
+        }
+      }
     });
-    require(take(sum) == expected * passes, "the sum of pinned memory differs");
+    require(direction == Toward::gpu ? take(sum) == expected * passes
+                                     : words[count - 1].y + 1 == Counter{0} + blocks + passes,
+            "what crossed the link differs");
     best = std::max(best, passes * count * sizeof(ulonglong2) / seconds);
   }
   return best;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 namespace bench::baseline {
 
@@ -23,7 +24,27 @@ double lock_step_rate();
 /// them.
 double single_stream_rate();
 
-/// Bytes per second that kernels can read from pinned memory, with the best number of blocks.
-double link_bytes_per_second();
+enum class Toward { gpu, host };
+
+/// Bytes per second that kernels can read from pinned memory or write to it, with the best number
+/// of blocks.
+double link_bytes_per_second(Toward direction);
+
+enum class Launcher { kernel, graph };
+
+/// Totals in device memory, with a launch for each addition. It answers through pinned memory.
+class Accumulators {
+ public:
+  explicit Accumulators(Launcher launcher);
+  ~Accumulators();
+
+  void add(std::uint32_t index, std::uint64_t amount);
+  /// Spins until the last addition has given its total.
+  std::uint64_t await_total() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace bench::baseline

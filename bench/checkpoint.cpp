@@ -1,6 +1,7 @@
 #include <unistd.h>
 
-#include "report.hpp"
+#include "actors.hpp"
+#include "rows.hpp"
 #include "timing.hpp"
 
 namespace bench {

@@ -1,6 +1,9 @@
+#include <thread>
+
 #include "baselines.hpp"
+#include "children.hpp"
 #include "relays.hpp"
-#include "report.hpp"
+#include "rows.hpp"
 
 namespace bench {
 
@@ -37,8 +40,7 @@ Latencies time_dedicated_asks() {
   return times;
 }
 
-Latencies time_asks() {
-  ringlet::System system{on_gpu};
+Latencies time_asks(ringlet::System& system) {
   const auto actors = system.spawn<Accumulator>(actor_count);
   std::vector<std::uint64_t> answers(std::size_t{1} << 21);
   std::uint32_t asks = 0;
@@ -53,11 +55,53 @@ Latencies time_asks() {
   return ours;
 }
 
+Latencies time_asks(const ringlet::Options& options) {
+  ringlet::System system{options};
+  return time_asks(system);
+}
+
+Latencies time_asks_beside_random() {
+  ringlet::System system{on_gpu};
+  system.broadcast(system.spawn<Relay>(actor_count), Wander{1, 0xFFFFFFFF});
+  const Latencies times = time_asks(system);
+  system.shutdown(ringlet::Shutdown::cancel);
+  require(system.dead_letters().cancelled == actor_count, "the load did not last to the end");
+  return times;
+}
+
+/// A thread sends to one actor faster than it can handle it, so the queues stay at their limit.
+Latencies time_asks_beside_flood() {
+  ringlet::System system{on_gpu};
+  const auto swamped = system.spawn<Accumulator>(1)[0];
+  const std::jthread flood{[&](const std::stop_token& stop) {
+    const std::vector adds(1024, Add{1});
+    while (!stop.stop_requested()) system.tell_many(swamped, adds);
+  }};
+  return time_asks(system);
+}
+
+/// What a program without Ringlet does for each message.
+std::vector<Row> time_launches(baseline::Launcher launcher, const std::string& name) {
+  baseline::Accumulators actors{launcher};
+  std::vector<std::uint64_t> totals(actor_count);
+  const Latencies asks = time_round_trips(sustained / 4, [&](std::uint32_t i) {
+    const std::uint32_t actor = scramble(i) % actor_count;
+    actors.add(actor, i);
+    require(actors.await_total() == (totals[actor] += i), "a kernel's answer");
+  });
+  const auto start = Clock::now();
+  std::uint32_t sent = 0;
+  for (; Clock::now() - start < sustained / 4; ++sent) actors.add(0, 1);
+  require(actors.await_total() == totals[0] + sent, "the kernels' total");
+  return {{"ask, " + name, asks.p50, 0, "us"},
+          {"tell, " + name, sent / seconds_since(start) / 1e6, 0, "M/s"}};
+}
+
 }  // namespace
 
 std::vector<Row> measure_ask() {
   const Latencies bare = fastest_echo();
-  const Latencies ours = time_asks();
+  const Latencies ours = time_asks(on_gpu);
   const Latencies direct = time_dedicated_asks();
   return {{"ask_p50", ours.p50, bare.p50, "us"},
           {"ask_p99", ours.p99, bare.p99, "us"},
@@ -65,16 +109,30 @@ std::vector<Row> measure_ask() {
           {"ask_dedicated_p50", direct.p50, bare.p50, "us"}};
 }
 
+std::vector<Row> measure_loaded_ask() {
+  const Latencies random = time_asks_beside_random();
+  const Latencies flood = time_asks_beside_flood();
+  return {{"ask beside random, p50", random.p50, 0, "us"},
+          {"  p99", random.p99, 0, "us"},
+          {"ask beside a flood, p50", flood.p50, 0, "us"},
+          {"  p99", flood.p99, 0, "us"},
+          {"  p99.99", flood.p9999, 0, "us"}};
+}
+
 std::vector<Row> measure_hop() {
-  // Further than the actors of one SM reach, so that the token changes SM with each hop.
-  constexpr std::uint32_t stride = 37;
   const double bare = baseline::l2_hop_nanoseconds();
-  ringlet::System system{on_gpu};
-  const auto relays = system.spawn<Relay>(1 << 14);
-  const double rate = relay_rate(system, relays, 1, [&](std::uint32_t hops) {
-    system.tell(relays[0], Stride{stride, hops});
-  });
-  return {{"hop", 1e9 / rate, bare, "ns"}};
+  return {{"hop", hop_nanoseconds(on_gpu), bare, "ns"}};
+}
+
+std::vector<Row> measure_alternatives() {
+  std::vector<Row> rows = time_launches(baseline::Launcher::kernel, "a kernel for each");
+  for (const Row& row : time_launches(baseline::Launcher::graph, "a graph for each"))
+    rows.push_back(row);
+  rows.push_back(
+      {"ask on the CPU, and CAF", time_asks(on_cpu).p50, caf_seconds("ask") * 1e6, "us"});
+  rows.push_back(
+      {"hop on the CPU, and CAF", hop_nanoseconds(on_cpu), caf_seconds("hop") * 1e9, "ns"});
+  return rows;
 }
 
 }  // namespace bench

@@ -1,7 +1,8 @@
 #include <thread>
 
+#include "actors.hpp"
 #include "foreign/calls.hpp"
-#include "report.hpp"
+#include "rows.hpp"
 #include "timing.hpp"
 
 namespace bench {

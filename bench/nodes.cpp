@@ -1,9 +1,6 @@
-#include <sstream>
-
+#include "children.hpp"
 #include "relays.hpp"
-#include "report.hpp"
-#include "support/files.hpp"
-#include "support/process.hpp"
+#include "rows.hpp"
 
 namespace bench {
 namespace {
@@ -11,18 +8,6 @@ namespace {
 ringlet::Options two_nodes(bool peer_access) {
   return {.nodes = {{ringlet::Backend::cuda}, {ringlet::Backend::cuda}},
           .peer_access = peer_access};
-}
-
-/// With two nodes, half of the messages cross.
-double random_rate(const ringlet::Options& options) {
-  ringlet::System system{options};
-  const auto relays = system.spawn<Relay>(actor_count);
-  return relay_rate(
-      system, relays, actor_count,
-      [&](std::uint32_t hops) {
-        system.broadcast(relays, Wander{1, hops});
-      },
-      200);
 }
 
 }  // namespace
@@ -63,19 +48,9 @@ std::vector<Row> measure_peers() {
 }
 
 std::vector<Row> measure_cluster() {
-  const auto ranks =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("ringlet-bench-cluster");
-  const ringlet::detail::TemporaryFolder folder;
-  const auto output = folder.path() / "output";
-  const bool ran = ringlet::detail::run_program(
-      {"mpirun", "--allow-run-as-root", "--bind-to", "none", "-n", "2", ranks}, output, {});
-  const std::string text = ringlet::detail::read_file(output).value_or("");
-  // The launcher may have warned of something first.
-  std::istringstream last_line{text.substr(text.rfind('\n', text.size() - 2) + 1)};
-  double actors = 0;
-  double bare = 0;
-  require(ran && last_line >> actors >> bare, text);
-  return {{"cluster", actors / 1e6, bare / 1e6, "M/s"}};
+  const auto rates = numbers_from({"mpirun", "--allow-run-as-root", "--bind-to", "none", "-n", "2",
+                                   beside_this_program("ringlet-bench-cluster")});
+  return {{"cluster", rates[0] / 1e6, rates.at(1) / 1e6, "M/s"}};
 }
 
 }  // namespace bench

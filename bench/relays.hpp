@@ -2,6 +2,7 @@
 
 #include <ringlet/ringlet.hpp>
 
+#include "actors.hpp"
 #include "timing.hpp"
 
 namespace bench {
@@ -10,7 +11,8 @@ namespace bench {
 /// to come to rest. Checks the relays' counts, and returns the last run's messages per second.
 template <class Start>
 double relay_rate(ringlet::System& system, ringlet::Group<Relay> relays, std::uint64_t tokens,
-                  Start start, std::uint32_t first_hops = 2000) {
+                  Start start, std::uint32_t first_hops = 2000,
+                  std::chrono::duration<double> how_long = sustained) {
   std::uint64_t expected = 0;
   for (std::uint32_t hops = first_hops;;) {
     const auto began = Clock::now();
@@ -19,8 +21,10 @@ double relay_rate(ringlet::System& system, ringlet::Group<Relay> relays, std::ui
     const double seconds = seconds_since(began);
     const std::uint64_t messages = tokens * (hops + 1);
     expected += messages;
-    if (seconds < sustained.count()) {
-      hops = static_cast<std::uint32_t>(hops * std::min(50.0, 1.1 * sustained.count() / seconds));
+    if (seconds < how_long.count()) {
+      // A short run is too coarse to aim by.
+      const double aim = seconds < how_long.count() / 20 ? 0.1 : 1.1;
+      hops = static_cast<std::uint32_t>(hops * aim * how_long.count() / seconds) + 1;
       continue;
     }
     std::uint64_t visits = 0;
@@ -29,6 +33,28 @@ double relay_rate(ringlet::System& system, ringlet::Group<Relay> relays, std::ui
     require(system.dead_letters().total() == 0, "there were dead letters");
     return static_cast<double>(messages) / seconds;
   }
+}
+
+/// With two nodes, half of the messages cross.
+inline double random_rate(const ringlet::Options& options, std::uint32_t first_hops = 200) {
+  ringlet::System system{options};
+  const auto relays = system.spawn<Relay>(actor_count);
+  return relay_rate(
+      system, relays, actor_count,
+      [&](std::uint32_t hops) {
+        system.broadcast(relays, Wander{1, hops});
+      },
+      first_hops);
+}
+
+inline double hop_nanoseconds(const ringlet::Options& options) {
+  // Further than the actors of one SM reach, so that the token changes SM with each hop.
+  constexpr std::uint32_t stride = 37;
+  ringlet::System system{options};
+  const auto relays = system.spawn<Relay>(1 << 14);
+  return 1e9 / relay_rate(system, relays, 1, [&](std::uint32_t hops) {
+           system.tell(relays[0], Stride{stride, hops});
+         });
 }
 
 }  // namespace bench

@@ -1,4 +1,5 @@
-#include "report.hpp"
+#include "actors.hpp"
+#include "rows.hpp"
 #include "timing.hpp"
 
 namespace bench {

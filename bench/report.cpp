@@ -1,9 +1,16 @@
 #include "report.hpp"
 
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <cmath>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
+
+#include "foreign/calls.hpp"
 
 namespace bench {
 namespace {
@@ -15,19 +22,35 @@ struct Target {
 
 const Target* target_of(const std::string& id) {
   static const std::map<std::string, Target> targets{
-      {"ask_p50", {true, 1.5}},      {"ask_p99", {true, 2.0}},
-      {"random", {false, 1.2}},      {"hop", {true, 3.5}},
-      {"tell", {false, 0.5}},        {"bulk_in", {false, 0.6}},
-      {"neighbour_ms", {true, 25}},  {"ask_dedicated_p50", {true, 1.2}},
-      {"launch", {true, 1.1}},       {"launch_completion", {true, 1.1}},
-      {"replay", {true, 1.1}},       {"replay_completion", {true, 1.1}},
-      {"fusion", {false, 3}},        {"reload_pause_ms", {true, 50}},
-      {"peer_random", {false, 0.3}}, {"cluster", {false, 0.1}}};
+      {"ask_p50", {true, 1.5}},        {"ask_p99", {true, 2.0}},
+      {"random", {false, 1.2}},        {"hop", {true, 3.5}},
+      {"tell", {false, 0.5}},          {"bulk_in", {false, 0.6}},
+      {"neighbour_ms", {true, 25}},    {"ask_dedicated_p50", {true, 1.2}},
+      {"launch", {true, 1.1}},         {"launch_completion", {true, 1.1}},
+      {"replay", {true, 1.1}},         {"replay_completion", {true, 1.1}},
+      {"fusion", {false, 3}},          {"reload_pause_ms", {true, 50}},
+      {"peer_random", {false, 0.3}},   {"cluster", {false, 0.1}},
+      {"bulk_out", {false, 0.3}},      {"large", {false, 0.6}},
+      {"skew", {false, 20}},           {"cpu_random", {false, 20}},
+      {"bytes_per_actor", {true, 12}}, {"spawn_ms", {true, 5}},
+      {"start_ms", {true, 100}},       {"wake_us", {true, 200}}};
   const auto found = targets.find(id);
   return found == targets.end() ? nullptr : &found->second;
 }
 
-}  // namespace
+/// Collects the rows of the benchmarks that ran.
+class Report {
+ public:
+  void run(benchmark::State& state, Measure measure);
+
+  void print_table(const std::string& gpu) const;
+  void write_summary(const std::string& gpu, const std::filesystem::path& file) const;
+  bool all_correct() const { return all_correct_; }
+
+ private:
+  std::vector<Row> rows_;
+  bool all_correct_ = true;
+};
 
 void Report::run(benchmark::State& state, Measure measure) {
   while (state.KeepRunning()) {
@@ -44,17 +67,20 @@ void Report::run(benchmark::State& state, Measure measure) {
 }
 
 void Report::print_table(const std::string& gpu) const {
-  std::printf("\n%s\n%-28s %10s %10s %-5s %8s  %s\n", gpu.c_str(), "row", "Ringlet", "baseline",
+  std::printf("\n%s\n%-40s %10s %10s %-5s %8s  %s\n", gpu.c_str(), "row", "Ringlet", "baseline",
               "unit", "value", "target");
   for (const Row& row : rows_) {
-    std::printf("%-28s %10.2f ", row.id.c_str(), row.measured);
+    const std::string label = row.x ? fmt::format("{} at {:.3g}", row.id, *row.x) : row.id;
+    std::printf("%-40s %10.2f ", label.c_str(), row.measured);
     row.baseline != 0 ? std::printf("%10.2f", row.baseline) : std::printf("%10s", "");
     std::printf(" %-5s", row.unit.c_str());
     if (const Target* target = target_of(row.id)) {
       const bool met =
           target->at_most ? row.value() <= target->value : row.value() >= target->value;
       std::printf(" %8.2f  %s %-4g %s", row.value(), target->at_most ? "<=" : ">=", target->value,
-                  met ? "met" : "MISSED");
+                  met                        ? "met"
+                  : std::isnan(row.baseline) ? "needs CAF"
+                                             : "MISSED");
     }
     std::printf("\n");
   }
@@ -64,10 +90,45 @@ void Report::write_summary(const std::string& gpu, const std::filesystem::path& 
   nlohmann::ordered_json summary{{"gpu", gpu}, {"rows", nlohmann::ordered_json::object()}};
   for (const Row& row : rows_) {
     if (target_of(row.id) != nullptr) summary["rows"][row.id] = row.value();
+    if (row.x) summary["series"][row.id].push_back({*row.x, row.measured});
   }
   std::ofstream out{file};
   if (!(out << summary.dump(2) << '\n' << std::flush))
     throw std::runtime_error{"cannot write " + file.string()};
+}
+
+}  // namespace
+
+int run_benchmarks(int argc, char** argv,
+                   const std::vector<std::pair<const char*, Measure>>& all) try {
+  benchmark::Initialize(&argc, argv);
+  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+    benchmark::ReportUnrecognizedArguments(argc, argv);
+    return 2;
+  }
+  const std::string gpu = [] {
+    const ringlet::System system{on_gpu};
+    foreign::start_runtime();
+    return system.device_name();
+  }();
+
+  Report report;
+  for (const auto& [name, measure] : all) {
+    benchmark::RegisterBenchmark(
+        name, [&report, run = measure](benchmark::State& state) { report.run(state, run); })
+        ->Iterations(1)
+        ->UseRealTime()
+        ->Unit(benchmark::kSecond);
+  }
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+
+  report.print_table(gpu);
+  if (argc == 2) report.write_summary(gpu, argv[1]);
+  return report.all_correct() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+  return 1;
 }
 
 }  // namespace bench

@@ -1,99 +1,104 @@
-#include <future>
-
 #include "baselines.hpp"
+#include "children.hpp"
 #include "relays.hpp"
-#include "report.hpp"
+#include "rows.hpp"
+#include "senders.hpp"
+#include "zipf.hpp"
 
 namespace bench {
 namespace {
 
-struct Sent {
-  std::uint64_t messages = 0;
-  std::uint64_t sum = 0;
-};
+constexpr double slot_bytes = 16;
 
-/// Runs `send(system, actors, thread, until)` on each thread, and returns messages handled per
-/// second.
-template <class Send>
-double intake_rate(std::uint32_t threads, Send send) {
-  ringlet::System system{on_gpu};
-  const auto actors = system.spawn<Accumulator>(actor_count);
-  const auto start = Clock::now();
-  const auto until = start + std::chrono::duration_cast<Clock::duration>(sustained);
-  std::vector<std::future<Sent>> senders;
-  for (std::uint32_t thread = 0; thread < threads; ++thread) {
-    senders.push_back(
-        std::async(std::launch::async, send, std::ref(system), actors, thread, until));
-  }
-  Sent total;
-  for (auto& sender : senders) {
-    const Sent sent = sender.get();
-    total = {total.messages + sent.messages, total.sum + sent.sum};
-  }
-  system.wait_idle();
-  const double seconds = seconds_since(start);
-
-  for (const Accumulator& actor : system.states(actors)) total.sum -= actor.total;
-  require(total.sum == 0, "the actors' totals differ from what was sent");
-  require(system.dead_letters().total() == 0, "there were dead letters");
-  return static_cast<double>(total.messages) / seconds;
+double caf_rate(const std::string& workload) {
+  const double seconds = caf_seconds(workload);
+  return seconds != 0 ? 1 / seconds : absent;
 }
 
-Sent tell_singly(ringlet::System& system, ringlet::Group<Accumulator> actors,
-                 std::uint32_t /*thread*/, Clock::time_point until) {
-  Sent sent;
-  // The cheapest generator there is, since the time it takes counts as sending.
-  std::uint32_t dice = 1;
-  while (Clock::now() < until) {
-    for (int i = 0; i < 1024; ++i) {
-      const std::uint64_t amount = ++sent.messages;
-      dice = dice * 1664525 + 1013904223;
-      system.tell(actors[dice / (0x100000000 / actor_count)], Add{amount});
-      sent.sum += amount;
-    }
+/// An inbox holds up no actor, so its reader asks for a few rounds at a time.
+Tally receive_rounds(ringlet::System& system, ringlet::Inbox<Add>& inbox,
+                     ringlet::Group<Emitter> emitters, Clock::time_point until) {
+  constexpr Emit emit{4};
+  constexpr std::uint64_t rounds_ahead = 4;
+  const std::uint64_t round = emitters.size() * emit.count;
+  std::vector<Add> messages(4096);
+  Tally received;
+  for (std::uint64_t asked = 0; asked == 0 || received.messages < asked;) {
+    for (; asked - received.messages < rounds_ahead * round && Clock::now() < until; asked += round)
+      system.broadcast(emitters, emit);
+    const std::size_t count = inbox.receive_many(messages, std::chrono::seconds{5});
+    require(count != 0, "an inbox ran dry");
+    for (std::size_t i = 0; i < count; ++i) received.sum += messages[i].amount;
+    received.messages += count;
   }
-  return sent;
-}
-
-Sent tell_in_bulk(ringlet::System& system, ringlet::Group<Accumulator> actors, std::uint32_t thread,
-                  Clock::time_point until) {
-  constexpr std::uint32_t batch = 16384;
-  std::vector<ringlet::Ref<Accumulator>> receivers;
-  std::vector<Add> messages;
-  std::uint64_t batch_sum = 0;
-  for (std::uint32_t i = thread * batch; i < (thread + 1) * batch; ++i) {
-    receivers.push_back(actors[scramble(i) % actor_count]);
-    batch_sum += messages.emplace_back(Add{scramble(~i)}).amount;
-  }
-  Sent sent;
-  while (Clock::now() < until) {
-    system.tell_many(receivers, messages);
-    sent = {sent.messages + batch, sent.sum + batch_sum};
-  }
-  return sent;
+  require(received.sum == received.messages * (emit.count + 1) / 2, "the sum of what was received");
+  return received;
 }
 
 }  // namespace
 
 std::vector<Row> measure_random() {
   const double bare = baseline::lock_step_rate();
-  ringlet::System system{on_gpu};
-  const auto relays = system.spawn<Relay>(actor_count);
-  const double rate = relay_rate(system, relays, actor_count, [&](std::uint32_t hops) {
-    system.broadcast(relays, Wander{1, hops});
-  });
-  return {{"random", rate / 1e9, bare / 1e9, "G/s"}};
+  return {{"random", random_rate(on_gpu) / 1e9, bare / 1e9, "G/s"}};
+}
+
+std::vector<Row> measure_cpu_random() {
+  return {{"cpu_random", random_rate(on_cpu, 4) / 1e6, caf_rate("random") / 1e6, "M/s"}};
 }
 
 std::vector<Row> measure_tell() {
   const double bare = baseline::single_stream_rate();
-  return {{"tell", intake_rate(1, tell_singly) / 1e6, bare / 1e6, "M/s"}};
+  return {{"tell", intake_rate<Accumulator>({on_gpu, 1}, tell_singly) / 1e6, bare / 1e6, "M/s"}};
 }
 
 std::vector<Row> measure_bulk_in() {
-  constexpr double slot_bytes = 16;
-  const double link = baseline::link_bytes_per_second() / slot_bytes;
-  return {{"bulk_in", intake_rate(8, tell_in_bulk) / 1e9, link / 1e9, "G/s"}};
+  const double link = baseline::link_bytes_per_second(baseline::Toward::gpu);
+  const double bulk = intake_rate<Accumulator>({on_gpu}, tell_in_bulk);
+  constexpr std::uint32_t bytes = 65536;
+  const Inflow to_readers{.options = on_gpu, .actors = 1 << 14};
+  const double packed = intake_rate<BlobReader>(to_readers, blob_teller(bytes));
+  const double fixed = intake_rate<SheetReader<bytes>>(to_readers, tell_sheets<bytes>);
+  return {{"bulk_in", bulk / 1e9, link / slot_bytes / 1e9, "G/s"},
+          {"large", packed * bytes / 1e9, link / 1e9, "GB/s"},
+          {"  as a struct", fixed * bytes / 1e9, link / 1e9, "GB/s"}};
+}
+
+std::vector<Row> measure_bulk_out() {
+  const double link = baseline::link_bytes_per_second(baseline::Toward::host) / slot_bytes;
+  ringlet::System system{on_gpu};
+  std::vector<ringlet::Inbox<Add>> inboxes;
+  std::vector<ringlet::Group<Emitter>> emitters;
+  for (std::uint32_t thread = 0; thread < sending_threads; ++thread) {
+    emitters.push_back(
+        system.spawn<Emitter>(1 << 14, Emitter{inboxes.emplace_back(system).recipient()}));
+  }
+  const auto start = Clock::now();
+  const Tally received =
+      on_threads(sending_threads, sustained, [&](std::uint32_t thread, Clock::time_point until) {
+        return receive_rounds(system, inboxes[thread], emitters[thread], until);
+      });
+  const double rate = static_cast<double>(received.messages) / seconds_since(start);
+  system.wait_idle();
+  require(system.dead_letters().total() == 0, "there were dead letters");
+  return {{"bulk_out", rate / 1e9, link / 1e9, "G/s"}};
+}
+
+std::vector<Row> measure_skew() {
+  const std::vector<std::uint32_t> draws = zipf_draws();
+  const double rate = intake_rate<Accumulator>(
+      {on_gpu}, [&](ringlet::System& system, ringlet::Group<Accumulator> actors,
+                    std::uint32_t thread, Clock::time_point until) {
+        Tally sent;
+        for (std::size_t at = draws.size() / sending_threads * thread; Clock::now() < until;
+             at %= draws.size()) {
+          for (int i = 0; i < 1024; ++i) {
+            system.tell(actors[draws[at++]], Add{++sent.messages});
+            sent.sum += sent.messages;
+          }
+        }
+        return sent;
+      });
+  return {{"skew", rate / 1e6, caf_rate("skew") / 1e6, "M/s"}};
 }
 
 }  // namespace bench

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "actors.hpp"
+#include "load.hpp"
 
 namespace bench {
 
@@ -24,6 +24,11 @@ inline void require(bool holds, const std::string& what) {
   if (!holds) throw std::runtime_error{"wrong result: " + what};
 }
 
+inline double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
 /// In microseconds.
 struct Latencies {
   double p50;
@@ -35,7 +40,7 @@ struct Latencies {
 /// the calls do not fall into step with a poller.
 template <class Trip>
 Latencies time_round_trips(std::chrono::duration<double> how_long, Trip trip) {
-  constexpr std::uint32_t warm_up = 5000;
+  constexpr std::chrono::milliseconds warm_up{30};
   std::vector<double> micros;
   micros.reserve(1 << 20);
   const auto began = Clock::now();
@@ -45,7 +50,7 @@ Latencies time_round_trips(std::chrono::duration<double> how_long, Trip trip) {
     }
     const auto start = Clock::now();
     trip(i);
-    if (i > warm_up) micros.push_back(seconds_since(start) * 1e6);
+    if (start - began > warm_up) micros.push_back(seconds_since(start) * 1e6);
   }
   std::sort(micros.begin(), micros.end());
   const auto at = [&](std::size_t per_10000) { return micros[micros.size() * per_10000 / 10000]; };

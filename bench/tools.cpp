@@ -4,9 +4,10 @@
 
 #include <ringlet/gpu.hpp>
 
+#include "actors.hpp"
 #include "foreign/cuda_check.hpp"
 #include "foreign/kernels.hpp"
-#include "report.hpp"
+#include "rows.hpp"
 #include "timing.hpp"
 
 namespace bench {
@@ -21,11 +22,6 @@ Function* from_driver(const char* name) {
   foreign::check(cudaGetDriverEntryPointByVersion(name, &function, CUDA_VERSION,
                                                   cudaEnableLegacyStream, nullptr));
   return reinterpret_cast<Function*>(function);
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 /// The host's time for one call of each, which adds `adds` to the counter. They take turns in

@@ -1,5 +1,5 @@
 # ringlet_add_actors(<target> [<header>...] [ARCHITECTURES <number or native>... | NO_EMBED]
-#                    [OPTIONS <NVRTC option>...])
+#                    [SEVERAL_NODES] [OPTIONS <NVRTC option>...])
 #
 # Puts the actors of the headers into the ring kernel of every program that contains <target>.
 include_guard(GLOBAL)
@@ -7,10 +7,11 @@ cmake_policy(VERSION 3.25)
 
 set(RINGLET_CUDA_ARCHITECTURES native CACHE STRING
   "GPUs to embed cubins for, such as 80;90. native is this machine's first GPU, or 90 without one")
+option(RINGLET_SEVERAL_NODES "As if every ringlet_add_actors had SEVERAL_NODES" OFF)
 set(RINGLET_NVRTC_OPTIONS "" CACHE STRING "Options for every ringlet_add_actors, such as --Ofast-compile=min")
 
 function(ringlet_add_actors target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_EMBED" "" "ARCHITECTURES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_EMBED;SEVERAL_NODES" "" "ARCHITECTURES;OPTIONS")
   if(NOT TARGET "${target}")
     message(FATAL_ERROR "ringlet_add_actors: '${target}' is not a target")
   endif()
@@ -36,6 +37,9 @@ function(ringlet_add_actors target)
   set_property(TARGET "${target}" APPEND PROPERTY _RINGLET_ARCHITECTURES ${arg_ARCHITECTURES})
   if(arg_NO_EMBED)
     set_property(TARGET "${target}" PROPERTY _RINGLET_NO_EMBED ON)
+  endif()
+  if(arg_SEVERAL_NODES OR RINGLET_SEVERAL_NODES)
+    set_property(TARGET "${target}" PROPERTY _RINGLET_NODES several)
   endif()
 
   # At the end of the target's directory, all its headers and libraries are known.
@@ -95,6 +99,7 @@ function(_ringlet_generate target)
     endif()
     _ringlet_pass("header=" "$<TARGET_PROPERTY:${owner},_RINGLET_HEADERS>")
     _ringlet_pass("include=" "$<TARGET_PROPERTY:${owner},INCLUDE_DIRECTORIES>")
+    _ringlet_pass("nodes=" "$<TARGET_PROPERTY:${owner},_RINGLET_NODES>")
     _ringlet_pass("option=" "$<TARGET_PROPERTY:${owner},_RINGLET_OPTIONS>")
     _ringlet_pass("define=" "$<TARGET_PROPERTY:${owner},COMPILE_DEFINITIONS>")
     _ringlet_pass("define=" "$<FILTER:$<TARGET_PROPERTY:${owner},COMPILE_OPTIONS>,INCLUDE,^-D.>")

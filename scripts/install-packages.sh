@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: install-packages.sh GROUP...
 # Installs the Debian or Ubuntu packages that the groups need and the machine lacks. The groups are
-# build, test, bench and lint. The CUDA toolkit is left to you: without it, the build is CPU-only.
+# build, test, bench, plots and lint. The CUDA toolkit is left to you: without it, the build is CPU-only.
 set -euo pipefail
 
 missing=()
@@ -39,6 +39,10 @@ for group in "$@"; do
       ;;
     bench)
       need_header benchmark libbenchmark-dev
+      need_header caf libcaf-dev
+      ;;
+    plots)
+      python3 -c 'import matplotlib' 2> /dev/null || missing+=(python3-matplotlib)
       ;;
     lint)
       need_program git git

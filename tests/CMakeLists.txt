@@ -43,10 +43,11 @@ if(RINGLET_WITH_CUDA)
 endif()
 
 add_suite(model-tests
-  model/crowds_test.cpp model/keys_test.cpp model/lifecycle_test.cpp model/supervision_test.cpp
-  model/teams_test.cpp model/timers_test.cpp)
+  model/crowds_test.cpp model/keys_test.cpp model/lifecycle_test.cpp model/shortcuts_test.cpp
+  model/supervision_test.cpp model/teams_test.cpp model/timers_test.cpp)
 target_link_libraries(model-tests PRIVATE ringlet_internals)
-ringlet_add_actors(model-tests actors/clocks.hpp actors/crowds.hpp actors/lives.hpp actors/teams.hpp)
+ringlet_add_actors(model-tests actors/clocks.hpp actors/crowds.hpp actors/folder.hpp actors/lives.hpp
+                   actors/teams.hpp)
 
 add_suite(packed-tests model/msgpack_test.cpp model/packed_test.cpp)
 target_link_libraries(packed-tests PRIVATE ringlet_internals nlohmann_json::nlohmann_json)

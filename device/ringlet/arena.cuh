@@ -45,6 +45,7 @@ struct ArenaCounters {
 inline constexpr u32 slack_pages = 7;
 /// A reader looks 32 slots ahead, and must by then have passed the page's first slot.
 inline constexpr u32 min_page_words = 64;
+inline constexpr u32 max_page_words = 1024;
 
 struct Arena {
   Word* words;
@@ -54,6 +55,10 @@ struct Arena {
   u32 page_words;  ///< A power of two.
 
   RINGLET_DETAIL_INLINE u32 page_start(u32 ticket) const { return ticket & ~(page_words - 1); }
+  /// Whether any of `count` tickets is the first of a page.
+  RINGLET_DETAIL_INLINE bool starts_page(u32 ticket, u32 count) const {
+    return ((0U - ticket) & (page_words - 1)) < count;
+  }
   RINGLET_DETAIL_INLINE Word& slot(PageRef page, u32 ticket) const {
     return words[(page.id() >> 1) * page_words + (ticket & (page_words - 1))];
   }

@@ -4,13 +4,9 @@
 // shard, and they keep the lane's order.
 #pragma once
 
-#include <ringlet/block_memory.cuh>
-#include <ringlet/warp.cuh>
+#include <ringlet/long_reader.cuh>
 
 namespace ringlet::detail {
-
-/// A lane keeps the block for this many batches before the intake's other lanes get their turn.
-inline constexpr u32 batches_per_turn = 8;
 
 /// Every thread of the block has one, and they call it together.
 class BatchReader {
@@ -22,59 +18,67 @@ class BatchReader {
         lease_(lease),
         state_(state),
         tallies_(tallies),
-        row_(reinterpret_cast<u32*>(&tallies[u64{warp_in_block()} * quads()])),
-        claims_(reinterpret_cast<ShardClaim*>(&tallies[u64{block_warps} * quads()])),
+        row_(reinterpret_cast<u32*>(&tallies_[u64{warp_in_block()} * quads()])),
+        claims_(reinterpret_cast<ShardClaim*>(&tallies_[u64{block_warps} * quads()])),
         first_place_(warp_in_block() * batch_rounds * warp_size + thread_in_warp()) {}
 
   /// Takes what it can of a known backlog, and moves the lane's head and tail in shared memory.
-  RINGLET_DETAIL_INLINE void take(const RingBuffer& ring, u32& shared_head, u32& shared_tail) {
+  RINGLET_DETAIL_INLINE void take(u32 lane, const RingBuffer& ring, u32& shared_head,
+                                  u32& shared_tail) {
     u32 head = shared_head;
-    if (is_cashier()) state_.paid = pay_for(head, shared_tail);
-    __syncthreads();
-    for (u32 batch = 1, count = state_.paid; count != 0; ++batch) {
-      Word words[batch_rounds];
-      RINGLET_DETAIL_UNROLL
-      for (u32 round = 0; round < batch_rounds; ++round)
-        words[round] = load(ring, head, count, round);
-      clear_tallies();
-      bool go_on = false;
-      if (is_cashier()) {
-        const u32 stopped_lease = observe(node_.stop_flags[blockIdx.x].lease);
-        shared_tail = ring.tail();
-        go_on = batch < batches_per_turn && stopped_lease != lease_.number;
-      }
-      route(words, count);
-      __syncthreads();
-
-      const Header last = state_.last;
-      const u32 whole = last.more() ? count - 1 - last.distance_to_head() : count;
-      if (whole == 0) {
-        head += take_long(ring, head, count, last.total_words());
-        break;
-      }
-      head += whole;
-      if (is_cashier()) {
-        ring.publish_head(head);
-        if (whole != count) node_.arena.refund(count - whole);
-      }
-      u32 places[batch_rounds];
-      count_words(words, whole, places);
-      __syncthreads();
-      if (is_cashier()) state_.paid = go_on ? pay_for(head, shared_tail) : 0;
-      for (u32 quad = threadIdx.x; quad < quads(); quad += block_threads) claim_for(quad);
-      __syncthreads();
-
-      count = state_.paid;
-      RINGLET_DETAIL_UNROLL
-      for (u32 round = 0; round < batch_rounds; ++round) {
-        if (place(round) < whole) write(places[round], words[round]);
-      }
-    }
+    const u32 bit = 1U << lane;
+    bool is_long = (long_lanes_ & bit) != 0 || take_batches(ring, head, shared_tail);
+    if (is_long)
+      is_long = LongReader{node_, lease_, state_.long_message, ring}.take(head, shared_tail);
+    long_lanes_ = is_long ? long_lanes_ | bit : long_lanes_ & ~bit;
     __syncthreads();
     if (is_cashier()) ring.publish_head(shared_head = head);
   }
 
  private:
+  /// Tells whether it stopped at a long message.
+  RINGLET_DETAIL_INLINE bool take_batches(const RingBuffer& ring, u32& head, u32& shared_tail) {
+    if (is_cashier()) state_.paid = pay_for(head, shared_tail);
+    __syncthreads();
+    for (u32 batch = 1, count = state_.paid; count != 0; ++batch) {
+      // Else all that follows from it would be worked out before the loop, and be spilled.
+      asm volatile("" : "+r"(first_place_));
+      Word words[batch_rounds];
+      RINGLET_DETAIL_UNROLL
+      for (u32 round = 0; round < batch_rounds; ++round)
+        words[round] = load(ring, head, count, round);
+      clear_tallies();
+      route(words, count);
+      __syncthreads();
+
+      const Header last = state_.last;
+      const u32 whole = last.more() ? count - 1 - last.distance_to_head() : count;
+      const bool before_long =
+          last.more() && (whole == 0 || (!last.is_head() && last.total_words() >= long_words));
+      head += whole;
+      u32 places[batch_rounds];
+      count_words(words, whole, places);
+      __syncthreads();
+      if (is_cashier()) {
+        const u32 stopped_lease = observe(node_.stop_flags[blockIdx.x].lease);
+        if (whole != count) node_.arena.refund(count - whole);
+        if (shared_tail - head < batch_words) shared_tail = ring.tail();
+        const bool go_on =
+            batch < batches_per_turn && stopped_lease != lease_.number && !before_long;
+        state_.paid = go_on ? pay_for(head, shared_tail) : 0;
+        ring.publish_head(head);
+      }
+      bool known = true;
+      for (u32 quad = threadIdx.x; quad < quads(); quad += block_threads) known &= claim_for(quad);
+      known = __syncthreads_and(known) != 0;
+
+      count = state_.paid;
+      if (ballot(place(0) < whole) != 0) write_words(words, places, whole, known);
+      if (before_long) return true;
+    }
+    return false;
+  }
+
   /// A 64-bit word holds the tallies of four shards, whose count is a multiple of eight.
   RINGLET_DETAIL_INLINE u32 quads() const { return node_.actor_queues / 4; }
 
@@ -129,7 +133,7 @@ class BatchReader {
     // Threads with the same shard were counted in no particular order.
     const u32 peers = same_key(ballot(mine && after != before + 1), mine, shard);
     __syncwarp();
-    return after - count_bits(peers >> thread_in_warp());
+    return mine ? after - count_bits(peers >> thread_in_warp()) : 0;
   }
 
   /// Gives each word its shard, above its rank among this warp's words for that shard.
@@ -147,23 +151,52 @@ class BatchReader {
     }
   }
 
-  RINGLET_DETAIL_INLINE void write(u32 place, Word word) const {
+  struct Destination {
+    u32 ticket;
+    PageId page;  ///< Zero if it has to be looked for.
+  };
+
+  RINGLET_DETAIL_INLINE Destination destination_of(u32 place) const {
     const u32 shard = place >> 16;
     const ShardClaim claim = claims_[shard];
     const u32 ticket = claim.ticket + tally(shard) + (place & 0xFFFF);
-    const u32 first = node_.arena.page_start(ticket);
-    const u32 distance = first - node_.arena.page_start(claim.ticket);
-    PageId id = distance == 0 ? claim.page : claim.next_page;
-    if (id == 0 || distance > node_.arena.page_words) {
-      id = find_page(node_.arena, node_.queues[shard], ticket).id();
+    const u32 distance = ticket - node_.arena.page_start(claim.ticket);
+    const u32 page_words = node_.arena.page_words;
+    return {ticket, distance < page_words       ? claim.page
+                    : distance < 2 * page_words ? claim.next_page
+                                                : 0};
+  }
+
+  RINGLET_DETAIL_INLINE void store_if(bool wanted, Destination to, Word word) const {
+    const PageRef page{to.page};
+    publish_word_if(wanted, node_.arena.slot(page, to.ticket), with_lap(word, page.lap()));
+  }
+
+  /// With every page `known` there is no branch, and so the rounds overlap.
+  RINGLET_DETAIL_INLINE void write_words(const Word (&words)[batch_rounds],
+                                         const u32 (&places)[batch_rounds], u32 count,
+                                         bool known) const {
+    if (known) {
+      RINGLET_DETAIL_UNROLL
+      for (u32 round = 0; round < batch_rounds; ++round) {
+        store_if(place(round) < count, destination_of(places[round]), words[round]);
+      }
+      return;
     }
-    PageRef page = PageRef::at(first, id);
-    node_.writer(shard).write(page, ticket, word);
+    RINGLET_DETAIL_UNROLL
+    for (u32 round = 0; round < batch_rounds; ++round) {
+      if (place(round) >= count) continue;
+      Destination to = destination_of(places[round]);
+      if (to.page == 0)
+        to.page = find_page(node_.arena, node_.queues[places[round] >> 16], to.ticket).id();
+      store_if(true, to, words[round]);
+    }
   }
 
   /// Claims the tickets of four shards, drawing for all before it extends any. Every intake extends
-  /// in the same order, so their waits for each other form no cycle.
-  RINGLET_DETAIL_INLINE void claim_for(u32 quad) {
+  /// in the same order, so their waits for each other form no cycle. Tells whether the claims name
+  /// the pages of all the tickets.
+  RINGLET_DETAIL_INLINE bool claim_for(u32 quad) {
     u64 totals = 0;
     RINGLET_DETAIL_UNROLL
     for (u32 warp = 0; warp < block_warps; ++warp) {
@@ -173,37 +206,28 @@ class BatchReader {
       tallies = before;
     }
     const auto total = [&](u32 k) { return static_cast<u32>(totals >> 16 * k) & 0xFFFF; };
-    if (totals == 0) return;
+    if (totals == 0) return true;
     Claim claims[4];
     RINGLET_DETAIL_UNROLL
     for (u32 k = 0; k < 4; ++k) claims[k] = node_.writer(4 * quad + k).draw(total(k));
+    bool known = true;
     RINGLET_DETAIL_UNROLL
     for (u32 k = 0; k < 4; ++k) {
+      const Arena& arena = node_.arena;
       const Claim& claim = claims[k];
-      const u32 first = node_.arena.page_start(claim.ticket);
-      const u32 next = first + node_.arena.page_words;
-      claims_[4 * quad + k] = {claim.ticket, claim.page.first() == first ? claim.page.id() : 0,
-                               claim.next_page.first() == next ? claim.next_page.id() : 0};
-      node_.writer(4 * quad + k).extend(claims[k], total(k));
+      const u32 first = arena.page_start(claim.ticket);
+      const u32 next = first + arena.page_words;
+      const ShardClaim own{claim.ticket, claim.page.first() == first ? claim.page.id() : 0,
+                           claim.next_page.first() == next ? claim.next_page.id() : 0};
+      claims_[4 * quad + k] = own;
+      const u32 end = claim.ticket - first + total(k);
+      known &= total(k) == 0 ||
+               (own.page != 0 &&
+                (end <= arena.page_words || (own.next_page != 0 && end <= 2 * arena.page_words)));
+      if (arena.starts_page(claim.ticket, total(k)))
+        link_pages(arena, node_.queues[4 * quad + k], claim, total(k));
     }
-  }
-
-  /// Copies one message that is longer than the `paid` words of the batch. Returns the words taken.
-  RINGLET_DETAIL_INLINE u32 take_long(const RingBuffer& ring, u32 head, u32 paid, u32 count) {
-    const QueueWriter queue = node_.writer(state_.shard_of_head[0]);
-    bool refused = false;
-    if (threadIdx.x == 0) {
-      node_.arena.refund(paid);
-      refused = !node_.arena.admit(count, node_.intake_floor);
-      if (!refused) state_.long_ticket = queue.claim(count).ticket;
-    }
-    if (__syncthreads_or(refused) != 0) return 0;
-    const u32 ticket = state_.long_ticket;
-    PageRef page = queue.guess_page(ticket);
-    for (u32 i = threadIdx.x; i < count; i += block_threads) {
-      queue.write(page, ticket + i, ring.peek(head + i));
-    }
-    return count;
+    return known;
   }
 
   const Node& node_;
@@ -213,6 +237,7 @@ class BatchReader {
   u32* row_;
   ShardClaim* claims_;
   u32 first_place_;
+  u32 long_lanes_ = 0;  ///< A bit for each lane whose last message was long.
 };
 
 }  // namespace ringlet::detail

@@ -8,15 +8,30 @@ namespace ringlet::detail {
 inline constexpr u32 batch_rounds = 16;
 inline constexpr u32 batch_words = batch_rounds * block_threads;
 
+/// A lane keeps the block for this many batches before the intake's other lanes get their turn.
+inline constexpr u32 batches_per_turn = 8;
+
+struct LongState {
+  u32 words;  ///< Zero if it is not to be taken now.
+  u32 shard;
+  u32 ticket;
+  /// The page of the ticket before the first, those of the others, and the one linked ahead.
+  PageId pages[max_message_words / min_page_words + 3];
+};
+
 struct BatchState {
   Header last;  ///< Of the batch's last word.
   u32 paid;     ///< Words of the next batch.
-  u32 long_ticket;
+  LongState long_message;
   u16 shard_of_head[batch_words];
 };
 
-/// An intake's lanes are numbered from zero here.
+/// An intake's lanes are numbered from zero here. A seat uses the first.
 struct IntakeState {
+  u32 lock;    ///< On the heads, and on all that taking a lone message involves.
+  u32 credit;  ///< Paid ahead, for lone messages.
+  u32 asker;   ///< The lane that the scouts watch, from 1; zero for none.
+  u32 recall;  ///< Ends their watch.
   u32 heads[lanes_per_intake];
   u32 tails[lanes_per_intake];  ///< As last read; a tail behind its head means no known backlog.
   u32 backlogged;               ///< A bit for each lane that gets a batch in this round.
@@ -24,10 +39,28 @@ struct IntakeState {
   BatchState batch;
 };
 
+/// What the chains of a batch have in common; see chain.cuh.
+struct BatchMarks {
+  u32 ends;     ///< The threads that read the last word of a message.
+  u32 repeats;  ///< Those that read a tell with the same header as the one before it in its chain.
+  u32 start;    ///< The SM's clock.
+};
+
+/// A shard's registers, while it runs something that needs them.
+struct Aside {
+  QueueReader::Place place;
+  u64 solo_header;
+  u32 solo_served;
+  u32 stop;
+  BatchMarks marks;
+};
+
 /// A warp has one.
 struct alignas(16) Stage {
   u32 parts[3 * warp_size];  ///< The slots that it has read, unpacked.
+  u64 headers[warp_size];    ///< Theirs, if any two are for one actor.
   u32 seen[4 * warp_size];   ///< A bit for the hash of each receiver in the batch; zero between.
+  Aside aside;
 };
 
 struct TeamJob {
@@ -57,10 +90,12 @@ constexpr u32 static_shared_bytes(const Needs& needs) {
          padded(needs.block_teams || needs.seats ? sizeof(Hall) : 0) + padded(sizeof(ReportSums));
 }
 
-/// An intake's tallies, or the memory of the teams. `blocks` does not count the seats.
+/// An intake's tallies, or the PageMemo and then the memory of the teams. `blocks` does not count
+/// the seats.
 constexpr u32 dynamic_shared_bytes(const Needs& needs, u32 blocks) {
-  return Needs::larger(tally_bytes(blocks * block_warps + (needs.seats ? max_seats : 0)),
-                       needs.shared_bytes());
+  const u32 queues = blocks * block_warps + (needs.seats ? max_seats : 0);
+  return Needs::larger(tally_bytes(queues),
+                       queues * static_cast<u32>(sizeof(Word)) + needs.shared_bytes());
 }
 
 }  // namespace ringlet::detail

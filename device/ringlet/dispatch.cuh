@@ -15,10 +15,10 @@ RINGLET_DETAIL_INLINE u32 deliver(const Lease& lease, Worker& worker, Header hea
   const GroupEntry group = node.entry_of(header);
   const u32 position = group.position_of(header);
   const Home home = node.linked() ? node.home_of(header) : Home{0, position};
-  if (home.node != node.links.self) {
+  if (home.node != node.self()) {
     return header.form() == Form::broadcast ? status_ok : status_of(DeadLetterReason::no_receiver);
   }
-  if (position >= group.count || lease.cancelling != 0) {
+  if (position >= group.count || lease.cancelling != 0) [[unlikely]] {
     return status_of(DeadLetterReason::cancelled);
   }
   return handle(group.type, Delivery{header, body, group.states, home.slot});

@@ -1,8 +1,9 @@
 // The roles in the ring kernel's grid, on which the kernel and the host that launches it agree.
 //
-// The first blocks are intakes, each of which polls some lanes. The next one drains the outlets and
-// keeps the time and the timers. In those after it, each warp is a shard. Then come any that serve
-// the links to other nodes, and the last are the seats.
+// The first blocks are intakes, each of which polls some lanes. The next one drains the outlet for
+// answers and keeps the time and the timers, and one more drains the other outlets. In those after
+// it, each warp is a shard. Then come any that serve the links to other nodes, and the last are the
+// seats.
 #pragma once
 
 #include <ringlet/node.cuh>
@@ -15,7 +16,8 @@ inline constexpr u32 block_threads = block_warps * warp_size;
 /// With this many blocks to an SM, the kernel leaves at least half of the registers to others.
 inline constexpr u32 blocks_per_sm_bound = 2;
 
-inline constexpr u32 min_blocks = 3;
+inline constexpr u32 service_blocks = 2;
+inline constexpr u32 min_blocks = service_blocks + 2;
 /// Keeps the shared memory of an intake near 48 KiB. Seats come on top.
 inline constexpr u32 max_blocks = 148;
 

@@ -22,7 +22,7 @@ class Teams {
     const Crew<warp_size> crew{memory_ + warp_in_block() * Program::needs.warp_bytes};
     worker.apart([crew, lease = &lease_, job](Worker& apart) {
       if (crew.leads()) apart.earn(job.words);
-      Program::template run<false>(crew, *lease, apart, job.header, job.body);
+      Program::template run<Part::shards>(crew, *lease, apart, job.header, job.body);
     });
     __syncwarp();
   }
@@ -35,7 +35,8 @@ class Teams {
 
   RINGLET_DETAIL_INLINE void attend_if_called(Worker& worker) const {
     if constexpr (Program::needs.block_teams) {
-      if (ballot(peek(hall_.taken) != 0) != 0) attend(worker);
+      if (ballot(peek(hall_.taken) != 0) != 0) [[unlikely]]
+        attend(worker);
     }
   }
 
@@ -61,8 +62,8 @@ class Teams {
         atomicExch(&self.hall_.taken, 0);
         apart.earn(job.words);
       }
-      Program::template run<false>(Crew<block_threads>{self.memory_}, self.lease_, apart,
-                                   job.header, job.body);
+      Program::template run<Part::shards>(Crew<block_threads>{self.memory_}, self.lease_, apart,
+                                          job.header, job.body);
       apart.return_surplus();
       Crew<block_threads>::sync();
     });

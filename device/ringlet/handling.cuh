@@ -37,31 +37,75 @@ class Handling {
     } else if constexpr (is_answer<M>) {
       M answer{};
       read_answer(answer);
-      call(answer);
+      call(state(), answer);
       if (delivery_.header.packed()) release();
     } else if constexpr (is_packed<M>) {
       M message{};
       Deserializer from = open_packed(worker_.node(), delivery_.message(),
                                       visit_.with_key ? wire_size<KeyOf<A>>() : 0);
       if (!read_whole(from, message)) return refuse(from);
-      call(message);
+      call(state(), message);
       release();
     } else if constexpr (sizeof(M) > max_copied_bytes) {
-      call(*in_node_memory(reinterpret_cast<const M*>(fixed_message<M>())));
+      call(state(), *in_node_memory(reinterpret_cast<const M*>(fixed_message<M>())));
     } else {
-      // An M need not have a default constructor.
-      alignas(M) std::byte copy[sizeof(M)];
-      if constexpr (traits_of<A>().timers && sizeof(M) <= max_timer_bytes) {
-        if (delivery_.header.form() == Form::timed) {
-          copy_from(copy, visit_.timer.payload.parts);
-        } else {
-          copy_from(copy, fixed_message<M>());
-        }
+      handle_short<M>();
+    }
+  }
+
+  RINGLET_DETAIL_INLINE A& state() const {
+    return state_at<A>(delivery_.states, visit_.site.index);
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void handle_short() {
+    constexpr Traits traits = traits_of<A>();
+    if constexpr (!requires { crew_.chain; } || traits.lifecycle || traits.phases) {
+      call_with_copy<M>(state());
+    } else if constexpr (sizeof(A) != 4 && sizeof(A) != 8 && sizeof(A) != 16) {
+      do {
+        call_with_copy<M>(state());
+      } while (next_of_run<M>());
+    } else {
+      // In registers, a state lasts through a run, and a send does not wait for its store.
+      auto* home = static_cast<std::byte*>(__builtin_assume_aligned(&state(), sizeof(A)));
+      alignas(sizeof(A)) std::byte held[sizeof(A)];
+      copy_bytes(held, home, sizeof(A));
+      A& actor = *reinterpret_cast<A*>(held);
+      call_with_copy<M>(actor);
+      // A second copy of the handler, for which the compiler knows the form and where the body
+      // lies.
+      while (next_of_run<M>()) {
+        delivery_.header = delivery_.header.with_form(Form::tell);
+        call_with_copy<M>(actor);
+      }
+      copy_bytes(home, held, sizeof(A));
+    }
+  }
+
+  /// Moves on to the actor's next message if that is a tell just like this one, so that a hot actor
+  /// costs no dispatch for each.
+  template <class M>
+  RINGLET_DETAIL_INLINE bool next_of_run() {
+    if (ending_.failed || !crew_.chain->repeat(delivery_)) return false;
+    worker_.earn(words_for(wire_size<M>()));
+    return true;
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void call_with_copy(A& actor) {
+    // An M need not have a default constructor.
+    alignas(M) std::byte copy[sizeof(M)];
+    if constexpr (traits_of<A>().timers && sizeof(M) <= max_timer_bytes) {
+      if (delivery_.header.form() == Form::timed) {
+        copy_from(copy, visit_.timer.payload.parts);
       } else {
         copy_from(copy, fixed_message<M>());
       }
-      call(*reinterpret_cast<const M*>(copy));
+    } else {
+      copy_from(copy, fixed_message<M>());
     }
+    call(actor, *reinterpret_cast<const M*>(copy));
   }
 
   template <class M>
@@ -107,10 +151,9 @@ class Handling {
   }
 
   template <class M>
-  RINGLET_DETAIL_INLINE void call(const M& message) {
+  RINGLET_DETAIL_INLINE void call(A& actor, const M& message) {
     using Handler = HandlerOf<A, M>;
     using Reply = typename Handler::Reply;
-    A& actor = state_at<A>(delivery_.states, visit_.site.index);
     Context<A> context = Access::make<Context<A>>(worker_, visit_.site, ending_);
     const u64 token = delivery_.asker();
 
@@ -167,7 +210,7 @@ class Handling {
 
   Members crew_;
   Worker& worker_;
-  const Delivery& delivery_;
+  Delivery delivery_;
   const Visit& visit_;
   Ending& ending_;
 };

@@ -1,10 +1,11 @@
 // A block as an intake: it moves messages from the host's lanes into the shards' queues. GPU only.
 //
 // Its first warp polls the lanes, and passes on a lone message as soon as the lap bits show it. A
-// backlog is left to the whole block.
+// backlog is left to the whole block. Scouts watch the lane that last had a lone ask.
 #pragma once
 
 #include <ringlet/batch_reader.cuh>
+#include <ringlet/scout.cuh>
 
 namespace ringlet::detail {
 
@@ -17,24 +18,35 @@ class Intake {
   RINGLET_DETAIL_INLINE void run() {
     const u32 thread = threadIdx.x;
     if (thread < lanes_per_intake) state_.heads[thread] = state_.tails[thread] = saved_head(thread);
+    if (thread == 0) state_.credit = state_.asker = state_.recall = 0;
+    u32 scouted = 0;
     for (bool stop = false; !stop;) {
       __syncthreads();
-      if (warp_in_block() == 0) poll();
+      if (warp_in_block() == 0) {
+        poll(scouted);
+      } else if (scouted != 0 && is_scout(warp_in_block())) {
+        scout(scouted - 1);
+      }
       __syncthreads();
       stop = state_.stop != 0;
+      scouted = state_.asker;
+      if (thread == 0) state_.recall = 0;
       for (u32 lanes = state_.backlogged; lanes != 0; lanes &= lanes - 1) {
         const u32 lane = past_lowest(lanes) - 1;
-        batches_.take(ring_of(lane), state_.heads[lane], state_.tails[lane]);
+        batches_.take(lane, ring_of(lane), state_.heads[lane], state_.tails[lane]);
       }
     }
     __syncthreads();
     if (thread < lanes_per_intake) saved_head(thread) = state_.heads[thread];
-    if (thread == 0) node_.arena.refund(credit_);
+    if (thread == 0) node_.arena.refund(state_.credit);
   }
 
  private:
   static constexpr u32 poll_width = warp_size / lanes_per_intake;
   static constexpr u32 least_idle_width = 2;
+  static constexpr u32 most_looks = 8;
+  /// One warp takes fewer words than this sooner than the block would.
+  static constexpr i32 least_backlog = 3 * warp_size;
 
   // Neighbouring lanes go to different intakes, so the first senders get a block each.
   RINGLET_DETAIL_INLINE u32 index_of(u32 lane) const {
@@ -48,61 +60,121 @@ class Intake {
     return ahead(state_.tails[lane], state_.heads[lane]);
   }
 
-  /// The first warp: returns when a lane has a backlog or the lease is over.
-  RINGLET_DETAIL_INLINE void poll() {
+  /// The first warp: returns when a lane has a backlog, the scouts should watch another lane, or
+  /// the lease is over. It holds the lock unless it is waiting.
+  RINGLET_DETAIL_INLINE void poll(u32 scouted) {
     const u32 thread = thread_in_warp();
     const u32 lane = thread / poll_width;
     const RingBuffer ring = ring_of(lane);
+    lock(state_.lock);
     u32 backlogged = ballot(thread < lanes_per_intake && backlog(thread) > 0);
+    u32 asker = scouted;
     bool stop = false;
     do {
-      if (credit_ < warp_size) top_up();
+      top_up();
       bool watched = ring.cursors != nullptr && backlog(lane) <= 0;
-      const u32 position = state_.heads[lane] + thread % poll_width;
+      unlock(state_.lock);
+      u32 head = 0;
       Word word{};
-      u32 arrived = 0;
+      bool filled = false;
       do {
         const u32 stopped_lease = observe(node_.stop_flags[blockIdx.x].lease);
-        if (watched) word = ring.peek(position);
-        arrived = ballot(watched && ring.holds(position, word));
+        head = *static_cast<volatile u32*>(&state_.heads[lane]);
+        if (watched) word = ring.peek(head + thread % poll_width);
+        filled = watched && ring.holds(head + thread % poll_width, word);
         stop = ballot(stopped_lease == lease_.number) != 0;
         // A narrower read returns sooner, so an idle lane is watched for no more than it last gave.
         watched = watched && thread % poll_width < idle_width_;
-      } while (arrived == 0 && backlogged == 0 && !stop);
-      if (arrived == 0) break;
+      } while (ballot(filled) == 0 && backlogged == 0 && !stop);
+      lock(state_.lock);
+      // A scout may have been quicker.
+      const u32 arrived = ballot(filled && head == state_.heads[lane]);
+      if (arrived == 0) continue;
 
-      const bool filled = take_few<poll_width>(lane, ring, word, arrived);
+      filled = take_few<poll_width>(lane, ring, word, arrived);
       const u32 given = count_bits(arrived >> lane * poll_width & ((1U << poll_width) - 1));
       if (given != 0) idle_width_ = given > least_idle_width ? given : least_idle_width;
+      const u32 asks = ballot(given - 1 < mirrored_words && thread % poll_width == 0 &&
+                              header_of(word).form() == Form::ask);
+      if (asks != 0 && asker == 0) asker = (past_lowest(asks) - 1) / poll_width + 1;
       for (u32 full = ballot(filled && thread % poll_width == 0); full != 0; full &= full - 1) {
         look_further((past_lowest(full) - 1) / poll_width);
       }
       backlogged = ballot(thread < lanes_per_intake && backlog(thread) > 0);
-    } while (backlogged == 0 && !stop);
+    } while (backlogged == 0 && !stop && asker == scouted);
     if (thread == 0) {
       state_.backlogged = backlogged;
       state_.stop = stop ? 1 : 0;
+      state_.asker = backlogged == 0 ? asker : 0;
+      atomicExch(&state_.recall, 1);
+    }
+    unlock(state_.lock);
+  }
+
+  RINGLET_DETAIL_INLINE void scout(u32 lane) {
+    const RingBuffer ring = ring_of(lane);
+    for (u32 seen = glance(state_.heads[lane]) - 1; glance(state_.recall) == 0;) {
+      const Sighting ask = look_at_mirror(ring);
+      if (ask.arrived == 0 || ask.position == seen) continue;
+      seen = ask.position;
+      // Only the first thread's is right. To share it now would slow the atomic.
+      const u32 shard = node_.shard_of(header_of(ask.word));
+      const u32 count = count_bits(ask.arrived);
+      lock(state_.lock);
+      if (ask.position == state_.heads[lane] && count <= state_.credit) {
+        Claim claim{};
+        if (thread_in_warp() == 0) claim = node_.writer(shard).claim(count);
+        claim = {from_thread(0, claim.ticket), {from_thread(0, claim.page.bits)}, {}};
+        const QueueWriter queue = node_.writer(from_thread(0, shard));
+        if (thread_in_warp() < count)
+          queue.write(claim.page, claim.ticket + thread_in_warp(), ask.word);
+        __syncwarp();
+        if (thread_in_warp() == 0) {
+          state_.credit -= count;
+          pass(lane, ring, count);
+        }
+        __syncwarp();
+        top_up();
+      }
+      unlock(state_.lock);
     }
   }
 
-  /// The whole warp reads a lane whose polled slots were all filled, and learns its tail.
+  /// One thread calls it, once the words are in the queues.
+  RINGLET_DETAIL_INLINE void pass(u32 lane, const RingBuffer& ring, u32 words) {
+    const u32 head = state_.heads[lane] + words;
+    state_.heads[lane] = state_.tails[lane] = head;
+    ring.publish_head(head);
+  }
+
+  /// The whole warp reads a lane whose polled slots were all filled, for as long as that keeps up.
+  /// What it cannot take becomes a known backlog.
   RINGLET_DETAIL_INLINE void look_further(u32 lane) {
     const RingBuffer ring = ring_of(lane);
-    const u32 position = state_.heads[lane] + thread_in_warp();
-    const Word word = ring.peek(position);
-    const u32 tail = ring.tail();
-    take_few<warp_size>(lane, ring, word, ballot(ring.holds(position, word)));
-    __syncwarp();
-    if (thread_in_warp() == 0) state_.tails[lane] = tail;
-    __syncwarp();
+    for (u32 look = 0; look < most_looks; ++look) {
+      const u32 head = state_.heads[lane];
+      const Word word = ring.peek(head + thread_in_warp());
+      const u32 tail = ring.tail();
+      top_up();
+      const u32 arrived = ballot(ring.holds(head + thread_in_warp(), word));
+      take_few<warp_size>(lane, ring, word, arrived);
+      const u32 taken = state_.heads[lane] - head;
+      const bool left = ahead(tail, head) > (taken == 0 ? 0 : least_backlog);
+      __syncwarp();
+      if (left && thread_in_warp() == 0) state_.tails[lane] = tail;
+      __syncwarp();
+      if (left || taken == 0) return;
+    }
   }
 
   /// Pays ahead, so that a lone message does not wait for it.
   RINGLET_DETAIL_INLINE void top_up() {
-    constexpr u32 amount = 2 * warp_size;
-    if (ballot(thread_in_warp() == 0 && node_.arena.admit(amount, node_.intake_floor)) != 0) {
-      credit_ += amount;
+    const u32 amount = 2 * warp_size + 8 * node_.grant;
+    if (thread_in_warp() == 0 && state_.credit < warp_size &&
+        node_.arena.admit(amount, node_.lone_floor())) {
+      state_.credit += amount;
     }
+    __syncwarp();
   }
 
   /// Each `Width` threads have read a lane, and pass on its whole messages. Tells whether all their
@@ -118,8 +190,7 @@ class Intake {
     const u32 ends = arrived & ~(ballot(header.more()) >> (thread - offset));
     const bool mine = ends >> offset != 0;
     const u32 moving = ballot(mine);
-    if (moving == 0 || count_bits(moving) > credit_) return arrived == all;
-    credit_ -= count_bits(moving);
+    if (moving == 0 || count_bits(moving) > state_.credit) return arrived == all;
 
     const u32 shard = from_thread(thread - header.distance_to_head(), shard_if_head);
     const u32 heads = ballot(mine && header.is_head());
@@ -133,11 +204,8 @@ class Intake {
     if (mine) queue.write(claim.page, claim.ticket + rank, word);
 
     __syncwarp();
-    if (mine && offset == 0) {
-      const u32 head = state_.heads[lane] + past_highest(ends);
-      state_.heads[lane] = state_.tails[lane] = head;
-      ring.publish_head(head);
-    }
+    if (thread == 0) state_.credit -= count_bits(moving);
+    if (mine && offset == 0) pass(lane, ring, past_highest(ends));
     __syncwarp();
     return arrived == all;
   }
@@ -146,7 +214,6 @@ class Intake {
   const Lease& lease_;
   IntakeState& state_;
   BatchReader batches_;
-  u32 credit_ = 0;  ///< Paid ahead by the first warp.
   u32 idle_width_ = least_idle_width;
 };
 

@@ -13,9 +13,16 @@
 
 namespace ringlet::detail {
 
+/// The kernel for a lone node leaves links out, which makes it faster and quicker to compile.
+#ifdef RINGLET_DETAIL_LONE
+inline constexpr bool can_link = false;
+#else
+inline constexpr bool can_link = true;
+#endif
+
 /// Only a whole message is landed, so the longest must fit.
 inline constexpr u32 strand_words = 8192;
-static_assert(words_for(token_bytes + max_message_bytes) <= strand_words * 3 / 4);
+static_assert(max_message_words <= strand_words * 3 / 4);
 
 /// For the strand to a peer and the one from it that have the same number.
 struct alignas(64) StrandState {
@@ -39,7 +46,7 @@ struct Links {
   StrandState* states = nullptr;
   const Homes* homes = nullptr;  ///< By group id.
 
-  constexpr u32 count() const { return (nodes - 1) * strands; }
+  constexpr u32 count() const { return can_link ? (nodes - 1) * strands : 0; }
   constexpr u32 number(u32 peer, u32 strand) const {
     return (peer - (peer > self ? 1 : 0)) * strands + strand;
   }

@@ -76,27 +76,46 @@ RINGLET_DETAIL_COLD PageRef find_page(const Arena& arena, const QueueTail& queue
   const u32 first = arena.page_start(ticket);
   PageRef page = newest_for(arena, queue, ticket);
   while (ahead(page.first(), first) < 0) {
-    let_others_run();
+    // In a crowded queue, those who are far behind must not keep the line from the next linker.
+    let_others_run(32 + (first - page.first() - 2 * arena.page_words) / 2);
     page = newest_for(arena, queue, ticket);
   }
   while (page.first() != first) page = await_link(arena.links_of(page).previous);
   return page;
 }
 
+RINGLET_DETAIL_INLINE PageId empty_page(const Arena& arena, QueueTail& queue) {
+  const PageId spare = take_cell(queue.spare);
+  return spare != 0 ? spare : arena.take_page();
+}
+
+RINGLET_DETAIL_INLINE void join_pages(const Arena& arena, PageRef page, PageRef next) {
+  publish(arena.links_of(next).previous, page.bits);
+  publish(arena.links_of(page).next, next.bits);
+}
+
 /// Links a page after each one that starts among the caller's `count` tickets.
 RINGLET_DETAIL_COLD void link_pages(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
   u32 first = arena.page_start(claim.ticket + arena.page_words - 1);
   PageRef page = claim.page.first() == first ? claim.page : claim.next_page;
-  if (page.first() != first || page.id() == 0) page = find_page(arena, queue, first);
   while (first - claim.ticket < count) {
+    // Before any wait for the linker ahead, so that a crowded queue grows by a page for each hop.
+    const PageId id = empty_page(arena, queue);
+    if (page.first() != first || page.id() == 0) page = find_page(arena, queue, first);
     first += arena.page_words;
-    const PageId spare = take_cell(queue.spare);
-    const PageRef next = PageRef::at(first, spare != 0 ? spare : arena.take_page());
-    publish(arena.links_of(next).previous, page.bits);
-    publish(arena.links_of(page).next, next.bits);
+    const PageRef next = PageRef::at(first, id);
+    join_pages(arena, page, next);
     set_newest(arena, queue, page, next);
     page = next;
   }
+}
+
+/// Links what the claim must, and gives the page of its first ticket.
+RINGLET_DETAIL_COLD PageRef settle(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
+  if (arena.starts_page(claim.ticket, count)) link_pages(arena, queue, claim, count);
+  return claim.page.first() == arena.page_start(claim.ticket)
+             ? claim.page
+             : find_page(arena, queue, claim.ticket);
 }
 
 /// Any worker may use it, once it has paid the arena for the words.
@@ -104,30 +123,56 @@ struct QueueWriter {
   const Arena& arena;
   QueueTail& queue;
 
-  /// Takes `count` tickets. The caller must `extend` before it waits for anything else.
+  /// Takes `count` tickets. The caller must `link_pages` before it waits for anything else.
   RINGLET_DETAIL_INLINE Claim draw(u32 count) const {
 #ifdef __CUDACC_RTC__
     // The load and the atomic travel together, so the page costs no second trip to L2.
     const Word newest = observe_word<Scope::node>(queue.newest);
-    const u32 ticket = fetch_add(queue.tail, count);
-    return {ticket, page_for(arena, newest, ticket),
-            page_for(arena, newest, ticket + arena.page_words)};
+    return claim_from(fetch_add(queue.tail, count), newest);
 #else
     const u32 ticket = fetch_add(queue.tail, count);
     return {ticket, guess_page(ticket), {}};
 #endif
   }
 
-  RINGLET_DETAIL_INLINE void extend(Claim claim, u32 count) const {
-    const u32 until_page_start = (0U - claim.ticket) & (arena.page_words - 1);
-    if (until_page_start < count) link_pages(arena, queue, claim, count);
+  RINGLET_DETAIL_INLINE Claim claim_from(u32 ticket, Word newest) const {
+    return {ticket, page_for(arena, newest, ticket),
+            page_for(arena, newest, ticket + arena.page_words)};
   }
 
-  RINGLET_DETAIL_INLINE Claim claim(u32 count) const {
-    const Claim drawn = draw(count);
-    extend(drawn, count);
+  /// Whether the claim has its page and links none, so that it need not be settled.
+  RINGLET_DETAIL_INLINE bool is_plain(Claim claim, u32 count) const {
+    return claim.ticket - claim.page.first() - 1 < arena.page_words - count &&
+           (count <= min_page_words || count < arena.page_words);
+  }
+
+  /// Afterwards, the page of its first ticket is right.
+  RINGLET_DETAIL_INLINE Claim settled(Claim drawn, u32 count) const {
+    if (!is_plain(drawn, count)) [[unlikely]]
+      drawn.page = settle(arena, queue, drawn, count);
     return drawn;
   }
+
+  RINGLET_DETAIL_INLINE Claim claim(u32 count) const { return settled(draw(count), count); }
+
+#ifdef __CUDACC_RTC__
+  /// The same, for a queue that many send to at once. One atomic and one wait for the page serve
+  /// all the threads that are here together.
+  RINGLET_DETAIL_APART static Claim claim_together(const Arena& arena, QueueTail& queue,
+                                                   u32 count) {
+    const u32 crowd =
+        __match_any_sync(__activemask(), reinterpret_cast<u64>(&queue) ^ u64{count} << 48);
+    const auto rank = static_cast<u32>(__popc(crowd & ((1U << threadIdx.x % 32) - 1)));
+    Claim first{};
+    if (rank == 0) first = QueueWriter{arena, queue}.claim(count * static_cast<u32>(__popc(crowd)));
+    const int leader = __ffs(static_cast<int>(crowd)) - 1;
+    const u32 ticket = __shfl_sync(crowd, first.ticket, leader) + rank * count;
+    const PageRef page{__shfl_sync(crowd, first.page.bits, leader)};
+    return {ticket,
+            page.first() == arena.page_start(ticket) ? page : find_page(arena, queue, ticket),
+            {}};
+  }
+#endif
 
   RINGLET_DETAIL_INLINE PageRef guess_page(u32 ticket) const {
     return newest_for(arena, queue, ticket);
@@ -135,7 +180,12 @@ struct QueueWriter {
 
   /// Writes one claimed ticket, and corrects `page` if the guess was wrong.
   RINGLET_DETAIL_INLINE void write(PageRef& page, u32 ticket, Word word) const {
-    if (page.first() != arena.page_start(ticket)) page = find_page(arena, queue, ticket);
+    if (page.first() != arena.page_start(ticket)) [[unlikely]]
+      page = find_page(arena, queue, ticket);
+    write_in(page, ticket, word);
+  }
+
+  RINGLET_DETAIL_INLINE void write_in(PageRef page, u32 ticket, Word word) const {
     publish_word<Scope::node>(arena.slot(page, ticket), with_lap(word, page.lap()));
   }
 };
@@ -152,7 +202,7 @@ RINGLET_DETAIL_COLD void retire_page(const Arena& arena, QueueTail& queue, PageR
 /// The consumer. On the GPU, every thread of the warp holds an equal copy.
 class QueueReader {
  public:
-  /// How far past the head `peek` may look, and how far one `advance` may go.
+  /// How far past the head `peek` may look, and how far an `advance` to the end of a page may go.
   static constexpr u32 reach = 32;
 
   RINGLET_DETAIL_INLINE QueueReader(const Arena& arena, QueueTail& queue, QueueHead saved)
@@ -192,13 +242,27 @@ class QueueReader {
   /// Passes words that are in hand. Exactly one of the copies is the `leader`.
   RINGLET_DETAIL_INLINE void advance(u32 count, bool leader = true) {
     head_ += count;
-    if (head_ - page_.first() + reach < arena_.page_words) return;
+    if (head_ - page_.first() + reach < arena_.page_words) [[likely]]
+      return;
     if (head_ - page_.first() >= arena_.page_words) {
       if (leader) retire_page(arena_, queue_, page_);
       page_ = next_;
       next_ = {};
     }
     look_ahead();
+  }
+
+  struct Place {
+    u32 head;
+    u64 page;
+    u64 next;
+  };
+
+  RINGLET_DETAIL_INLINE Place place() const { return {head_, page_.bits, next_.bits}; }
+  RINGLET_DETAIL_INLINE void resume(Place place) {
+    head_ = place.head;
+    page_ = {place.page};
+    next_ = {place.next};
   }
 
   RINGLET_DETAIL_INLINE u32 head() const { return head_; }

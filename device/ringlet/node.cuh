@@ -11,7 +11,7 @@
 namespace ringlet::detail {
 
 /// Outlet 0 carries the answers to promises and nothing else, so no backlog holds them up.
-inline constexpr u32 outlet_count = 4;
+inline constexpr u32 outlet_count = 9;
 inline constexpr u32 reason_count = static_cast<u32>(DeadLetterReason::malformed) + 1;
 
 /// A seat is a block for one dedicated actor, with a queue and a lane of its own.
@@ -87,6 +87,7 @@ struct alignas(32) StopFlag {
 struct Seat {
   std::byte* state;
   u32 bytes;
+  u32 type;
 };
 
 struct Node {
@@ -103,7 +104,7 @@ struct Node {
   std::byte* scratch;
   u32 scratch_bytes;  ///< For each queue of actors.
   u32 grant;          ///< Credit that a worker takes beyond its need. It keeps at most twice that.
-  u32 intake_floor;   ///< With less credit left than this, nothing is taken from the lanes.
+  u32 intake_floor;   ///< With less credit left than this, no backlog is taken from the lanes.
   u32 intake_blocks;
   RingBuffer outlets[outlet_count];
   LeaseControl* control;
@@ -117,6 +118,9 @@ struct Node {
   u32 seats_opened;  ///< Each keeps its block from then on, so that its queue is always read.
   u32 revision;      ///< Counts the host's changes to this struct.
   Seat seats[max_seats];
+
+  /// A lane without a backlog gets a further 1/32 of the credit, so that no flood shuts it out.
+  RINGLET_DETAIL_INLINE u32 lone_floor() const { return intake_floor - intake_floor / 24; }
 
   RINGLET_DETAIL_INLINE u64 now() const { return node_nanoseconds() + clock_offset; }
 
@@ -134,7 +138,8 @@ struct Node {
 
   RINGLET_DETAIL_INLINE u32 queue_count() const { return queue_of_strand(links.count()); }
 
-  RINGLET_DETAIL_INLINE bool linked() const { return links.nodes > 1; }
+  RINGLET_DETAIL_INLINE bool linked() const { return can_link && links.nodes > 1; }
+  RINGLET_DETAIL_INLINE u32 self() const { return can_link ? links.self : 0; }
   RINGLET_DETAIL_INLINE Home home_of(Header to) const {
     return read_table(links.homes[to.group()]).of(to.index());
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #ifdef __CUDACC_RTC__
 #define RINGLET_DETAIL_INLINE __forceinline__
@@ -183,6 +184,14 @@ RINGLET_DETAIL_INLINE void publish_word(Word& to, Word word) {
   }
 }
 
+/// The compiler would put a branch around a `publish_word`.
+RINGLET_DETAIL_INLINE void publish_word_if(bool wanted, Word& to, Word word) {
+  asm volatile(
+      "{.reg .b128 w; .reg .pred p; setp.ne.u32 p, %3, 0; mov.b128 w, {%1, %2}; @p "
+      "st.relaxed.gpu.global.b128 [%0], w;}" ::"l"(&to),
+      "l"(word.control), "l"(word.payload), "r"(wanted ? 1 : 0));
+}
+
 /// Turns the `observe`s before it into acquires, and the `publish`es after it into releases.
 template <Scope S>
 RINGLET_DETAIL_INLINE void fence() {
@@ -194,24 +203,20 @@ RINGLET_DETAIL_INLINE void fence() {
 }
 
 /// One step of a wait for a worker that is in the middle of a send.
-RINGLET_DETAIL_INLINE void let_others_run() { __nanosleep(32); }
+RINGLET_DETAIL_INLINE void let_others_run(u32 nanoseconds = 32) {
+  __nanosleep(nanoseconds < 8192 ? nanoseconds : 8192);
+}
 
 /// Reads what no lease changes, in as few loads as there can be. The compiler would load each field
 /// apart, and only once it is needed.
 template <class T>
 RINGLET_DETAIL_INLINE T read_table(const T& from) {
   static_assert(sizeof(T) == 8 || sizeof(T) % 16 == 0);
-  u32 parts[sizeof(T) / 4];
-  if constexpr (sizeof(T) == 8) {
-    asm("ld.global.nc.v2.u32 {%0, %1}, [%2];" : "=r"(parts[0]), "=r"(parts[1]) : "l"(&from));
-  } else {
-    RINGLET_DETAIL_UNROLL
-    for (u32 i = 0; i < sizeof(T) / 4; i += 4) {
-      asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
-          : "=r"(parts[i]), "=r"(parts[i + 1]), "=r"(parts[i + 2]), "=r"(parts[i + 3])
-          : "l"(reinterpret_cast<const u32*>(&from) + i));
-    }
-  }
+  using Part = std::conditional_t<sizeof(T) == 8, uint2, uint4>;
+  Part parts[sizeof(T) / sizeof(Part)];
+  RINGLET_DETAIL_UNROLL
+  for (u32 i = 0; i < sizeof(T) / sizeof(Part); ++i)
+    parts[i] = __ldg(reinterpret_cast<const Part*>(&from) + i);
   T value;
   memcpy(&value, parts, sizeof value);
   return value;
@@ -301,7 +306,7 @@ RINGLET_DETAIL_INLINE void publish_word(Word& to, Word word) {
 template <Scope>
 RINGLET_DETAIL_INLINE void fence() {}
 
-RINGLET_DETAIL_INLINE void let_others_run() { sched_yield(); }
+RINGLET_DETAIL_INLINE void let_others_run(u32 /*nanoseconds*/ = 0) { sched_yield(); }
 
 template <class T>
 RINGLET_DETAIL_INLINE T read_table(const T& from) {

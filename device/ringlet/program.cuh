@@ -6,41 +6,63 @@
 
 namespace ringlet::detail {
 
+/// Which of a kernel's types some code is for.
+enum class Part {
+  light,  ///< Those that are on the shards and call nothing large: they run in the scheduler's
+          ///< loop.
+  heavy,  ///< The others there, which would take that loop's registers.
+  shards,
+  seats,
+};
+
+template <class A, class... Messages>
+constexpr bool is_light(Declared<A, Messages...> declared) {
+  constexpr std::size_t most_bytes = 64;
+  constexpr Traits traits = traits_of<A>();
+  const Needs needs = needs_of(declared);
+  return !traits.lifecycle && !traits.timers && traits.team == TeamSize::none && !needs.bodies &&
+         sizeof(A) <= most_bytes && needs.largest_message <= most_bytes;
+}
+
+template <class A>
+constexpr bool is_in(Part part) {
+  if (traits_of<A>().team == TeamSize::dedicated) return part == Part::seats;
+  return part == Part::shards || part == (is_light(DeclarationOf<A>{}) ? Part::light : Part::heavy);
+}
+
 template <class... Actors>
 struct Program {
+  /// Without light types, the heavy ones run in the loop.
+  static constexpr Part in_loop = (is_in<Actors>(Part::light) || ...) ? Part::light : Part::heavy;
+  static constexpr bool defers_heavy =
+      in_loop == Part::light && (is_in<Actors>(Part::heavy) || ...);
   static constexpr Needs needs = (Needs{} | ... | needs_of<Actors>());
   static constexpr bool has_teams = needs.warp_teams || needs.block_teams;
 
   /// Runs a message on a shard, or in a seat whose actor's state is at `seated`. Gives
   /// what `deliver` does.
-  template <bool InSeat, class Members>
+  template <Part Of, class Members>
   RINGLET_DETAIL_INLINE static u32 start(Members crew, const Lease& lease, Worker& worker,
                                          Header header, const u32* body,
                                          std::byte* seated = nullptr) {
     return deliver(lease, worker, header, body, [&](u32 type, Delivery delivery) {
-      if constexpr (InSeat) delivery.states = seated;
-      u32 status = status_of(DeadLetterReason::no_receiver);
-      u32 number = 0;
-      static_cast<void>(
-          ((type == number++ && (handle<Actors, InSeat>(crew, worker, delivery, status), true)) ||
-           ...));
-      return status;
+      if constexpr (Of == Part::seats) delivery.states = seated;
+      return handle_among<Of, 0, sizeof...(Actors)>(type, crew, worker, delivery);
     });
   }
 
   /// The same, to the end.
-  template <bool InSeat, class Members>
+  template <Part Of, class Members>
   RINGLET_DETAIL_INLINE static void run(Members crew, const Lease& lease, Worker& worker,
                                         Header header, const u32* body,
                                         std::byte* seated = nullptr) {
-    const u32 status = start<InSeat>(crew, lease, worker, header, body, seated);
+    const u32 status = start<Of>(crew, lease, worker, header, body, seated);
     if (status != status_ok && crew.leads()) finish_delivery(worker, header, body, status);
   }
 
-  /// Whether any handler of the type takes a team.
-  RINGLET_DETAIL_INLINE static bool is_team_type(u32 type) {
+  RINGLET_DETAIL_INLINE static bool has_team_handler(u32 type) {
     u32 number = 0;
-    return ((type == number++ && team_of<Actors> != TeamSize::none) || ...);
+    return ((type == number++ && any_takes_team(DeclarationOf<Actors>{})) || ...);
   }
 
   /// Who runs this message's handler.
@@ -57,13 +79,43 @@ struct Program {
   template <class A>
   static constexpr TeamSize team_of = traits_of<A>().team;
 
-  template <class A, bool InSeat, class Members>
-  RINGLET_DETAIL_INLINE static void handle(Members crew, Worker& worker, const Delivery& delivery,
-                                           u32& status) {
-    if constexpr ((team_of<A> == TeamSize::dedicated) == InSeat &&
-                  (Members::size == 1 || Members::size == CrewOf<A>::size)) {
-      status = handle_as<A>(crew, worker, delivery);
+  template <u32 Number, class First, class... Others>
+  static auto nth() {
+    if constexpr (Number == 0) {
+      return static_cast<First*>(nullptr);
+    } else {
+      return nth<Number - 1, Others...>();
     }
+  }
+
+  /// A binary search of the types from `First` up to `End`.
+  template <Part Of, u32 First, u32 End, class Members>
+  RINGLET_DETAIL_INLINE static u32 handle_among(u32 type, Members crew, Worker& worker,
+                                                const Delivery& delivery) {
+    if constexpr (End - First > 1) {
+      constexpr u32 middle = (First + End) / 2;
+      return type < middle ? handle_among<Of, First, middle>(type, crew, worker, delivery)
+                           : handle_among<Of, middle, End>(type, crew, worker, delivery);
+    } else {
+      using A = std::remove_pointer_t<decltype(nth<First, Actors...>())>;
+      if constexpr (Of == Part::light && is_in<A>(Part::heavy)) return status_heavy;
+      if constexpr (Of == Part::heavy &&
+                    (team_of<A> == TeamSize::warp || team_of<A> == TeamSize::block)) {
+        if (type == First && takes_team(DeclarationOf<A>{}, delivery.header)) {
+          return team_of<A> == TeamSize::warp ? status_for_warp : status_for_block;
+        }
+      }
+      if constexpr (is_in<A>(Of) && (Members::size == 1 || Members::size == CrewOf<A>::size)) {
+        if (End != sizeof...(Actors) || type == First) [[likely]]
+          return handle_as<A>(crew, worker, delivery);
+      }
+      return status_of(DeadLetterReason::no_receiver);
+    }
+  }
+
+  template <class A, class... Messages>
+  static constexpr bool any_takes_team(Declared<A, Messages...> /*declared*/) {
+    return (HandlerOf<A, Messages>::takes_team || ...);
   }
 
   template <class A, class... Messages>

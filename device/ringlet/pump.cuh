@@ -18,39 +18,17 @@ class Pump {
 
   /// Moves what has arrived, and tells whether that was anything.
   RINGLET_DETAIL_INLINE bool step() {
+    if (backlog_ && head() % burst_words == 0 && burst()) return true;
     const u32 thread = thread_in_warp();
-    Word words[depth];
-    bool arrived[depth];
-    RINGLET_DETAIL_UNROLL
-    for (u32 round = 0; round < depth; ++round) {
-      const bool looks = round == 0 || (backlog_ && reader_.in_page((round + 1) * warp_size - 1));
-      const QueueReader::Watch watch = reader_.watch(round * warp_size + thread);
-      words[round] = looks ? watch.load() : Word{~u64{watch.lap}, 0};
-      arrived[round] = watch.holds(words[round]);
-    }
-    u32 count = 0;
-    RINGLET_DETAIL_UNROLL
-    for (u32 round = 0; round < depth; ++round) {
-      const u32 run = count_bits(leading_run(ballot(arrived[round])));
-      if (count == round * warp_size) count += run;
-    }
-    backlog_ = count >= warp_size;
-    if (count > limit_ - head()) limit_ = from_thread(0, ring_.limit());
-    blocked_ = count > limit_ - head();
+    Word word;
+    u32 count = count_bits(leading_run(ballot(reader_.peek(thread, word))));
+    backlog_ = count == warp_size;
+    if (const u32 until_burst = burst_words - head() % burst_words; count > until_burst)
+      count = until_burst;
+    blocked_ = !has_room(count);
     if (blocked_) count = limit_ - head();
-
-    RINGLET_DETAIL_UNROLL
-    for (u32 round = 0; round < depth; ++round) {
-      const u32 offset = round * warp_size + thread;
-      if (offset < count) ring_.write(head() + offset, words[round]);
-    }
-    RINGLET_DETAIL_ROLLED
-    for (u32 passed = 0; passed < count; passed += warp_size) {
-      reader_.advance(count - passed < warp_size ? count - passed : warp_size, thread == 0);
-      // The next step may clear links that this one reads.
-      __syncwarp();
-    }
-    if (thread == 0 && count != 0) node_.arena.refund(count);
+    if (thread < count) ring_.write(head() + thread, word);
+    pass(count, count);
     return count != 0;
   }
 
@@ -60,8 +38,46 @@ class Pump {
   }
 
  private:
-  /// Loads that each thread has in flight under a backlog.
-  static constexpr u32 depth = 4;
+  static constexpr u32 burst_rounds = 8;
+  static constexpr u32 burst_words = burst_rounds * warp_size;
+
+  RINGLET_DETAIL_INLINE bool has_room(u32 count) {
+    if (count > limit_ - head()) limit_ = from_thread(0, ring_.limit());
+    return count <= limit_ - head();
+  }
+
+  /// Moves that many words if they are all there. They lie in a row in the page and in the ring.
+  RINGLET_DETAIL_INLINE bool burst() {
+    if (!reader_.in_page(burst_words - 1) || !has_room(burst_words)) return false;
+    const QueueReader::Watch watch = reader_.watch(thread_in_warp());
+    Word words[burst_rounds];
+    bool arrived = true;
+    RINGLET_DETAIL_UNROLL
+    for (u32 round = 0; round < burst_rounds; ++round)
+      words[round] = observe_word<Scope::node>(watch.slot[round * warp_size]);
+    RINGLET_DETAIL_UNROLL
+    for (const Word word : words) arrived &= watch.holds(word);
+    if (ballot(!arrived) != 0) return false;
+
+    Word* to = &ring_.slot(head() + thread_in_warp());
+    const bool lap = ring_.lap_at(head());
+    // Retiring a page waits for earlier stores, and those to a ring are slow.
+    reader_.advance(burst_words - warp_size, thread_in_warp() == 0);
+    __syncwarp();
+    pass(warp_size, burst_words);
+    RINGLET_DETAIL_UNROLL
+    for (u32 round = 0; round < burst_rounds; ++round)
+      publish_word<Scope::system>(to[round * warp_size], with_lap(words[round], lap));
+    blocked_ = false;
+    return true;
+  }
+
+  RINGLET_DETAIL_INLINE void pass(u32 words, u32 credit) {
+    reader_.advance(words, thread_in_warp() == 0);
+    // The next step may clear links that this one reads.
+    __syncwarp();
+    if (thread_in_warp() == 0 && credit != 0) node_.arena.refund(credit);
+  }
 
   const Node& node_;
   u32 queue_;

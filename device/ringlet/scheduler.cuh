@@ -9,6 +9,8 @@
 
 namespace ringlet::detail {
 
+static_assert(outlet_count == 1 + block_warps);
+
 RINGLET_DETAIL_INLINE void run_outlet(const Node& node, const Lease& lease, u32 outlet) {
   Pump pump{node, node.actor_queues + outlet, node.outlets[outlet]};
   for (bool stop = false; !stop;) {
@@ -41,7 +43,7 @@ RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
 
 /// The warps that the control block has left over share out the leaves of the timers.
 RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
-  constexpr u32 first_sweeper = (outlet_count + 1) * warp_size;
+  constexpr u32 first_sweeper = 2 * warp_size;
   constexpr u32 sweepers = block_threads - first_sweeper;
   const auto is_over = [&] {
     return ballot(observe(node.stop_flags[blockIdx.x].lease) == lease.number) != 0;
@@ -121,28 +123,32 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   __shared__ Stage stages[block_warps];
   __shared__ Hall hall;
   if (needs.block_teams && threadIdx.x == 0) hall = {};
+  if (threadIdx.x == 0) intake.lock = 0;
+  PageMemo::reset(node.actor_queues,
+                  node.arena.page_words == max_page_words && lease.stand_in.awaited == nullptr);
   if (!take_turn(node, lease)) return;
 
   const u32 warp = warp_in_block();
   const u32 shard_blocks = node.shards.count / block_warps;
-  const u32 place = blockIdx.x - node.intake_blocks - 1;
-  auto* memory = reinterpret_cast<std::byte*>(dynamic);
+  const u32 place = blockIdx.x - node.intake_blocks - service_blocks;
+  auto* memory = reinterpret_cast<std::byte*>(dynamic + node.actor_queues);
   if (place < shard_blocks) {
     // With block teams, neighbouring shards lie in different blocks, so that a few get one each.
     const u32 shard = needs.block_teams ? warp * shard_blocks + place : place * block_warps + warp;
     WarpShard<Program>{node, lease, shard, stages[warp], {lease, hall, memory}}.run();
   } else if (const bool takes_in = blockIdx.x < node.intake_blocks; takes_in && !node.linked()) {
     Intake{node, lease, intake, reinterpret_cast<u64*>(dynamic)}.run();
-  } else if (takes_in || place - shard_blocks < node.links.blocks) {
-    run_ferry_block(node, lease, takes_in, takes_in ? blockIdx.x : place - shard_blocks);
-  } else if (blockIdx.x > node.intake_blocks) {
+  } else if (takes_in || (can_link && place - shard_blocks < node.links.blocks)) {
+    if constexpr (can_link)
+      run_ferry_block(node, lease, takes_in, takes_in ? blockIdx.x : place - shard_blocks);
+  } else if (blockIdx.x >= node.intake_blocks + service_blocks) {
     if constexpr (needs.seats) {
       const u32 seat = place - shard_blocks - node.links.blocks;
-      SeatBlock<Program>{node, lease, seat, stages[0], hall, memory}.run();
+      SeatBlock<Program>{node, lease, seat, stages[warp], hall, intake, memory}.run();
     }
-  } else if (warp < outlet_count) {
-    run_outlet(node, lease, warp);
-  } else if (warp == outlet_count) {
+  } else if (const bool controls = blockIdx.x == node.intake_blocks; !controls || warp == 0) {
+    run_outlet(node, lease, controls ? 0 : 1 + warp);
+  } else if (warp == 1) {
     keep_time(node, lease);
   } else if constexpr (needs.timers) {
     if (lease.timers_fire != 0 && node.timers.size != 0) run_timers(node, lease);

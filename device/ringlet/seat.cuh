@@ -1,9 +1,11 @@
 // A block as the seat of one dedicated actor. GPU only.
 //
 // The first warp polls the actor's own lane and its queue, and handles one message at a time. The
-// other warps wait at a barrier for the handlers that take a team.
+// other warps wait at a barrier for the handlers that take a team. If the actor has none, some are
+// scouts instead, and whichever warp sees an ask first handles it.
 #pragma once
 
+#include <ringlet/scout.cuh>
 #include <ringlet/shard.cuh>
 
 namespace ringlet::detail {
@@ -12,7 +14,7 @@ template <class Program>
 class SeatBlock {
  public:
   RINGLET_DETAIL_INLINE SeatBlock(const Node& node, const Lease& lease, u32 seat, Stage& stage,
-                                  Hall& hall, std::byte* memory)
+                                  Hall& hall, IntakeState& intake, std::byte* memory)
       : node_(node),
         lease_(lease),
         seat_(seat),
@@ -21,16 +23,21 @@ class SeatBlock {
         state_(memory),
         crew_(memory + (u64{node.seats[seat].bytes} + 15) / 16 * 16),
         lane_(lease.lane(common_lanes + seat)),
-        lane_head_(node.counters->lane_heads[common_lanes + seat]),
+        lock_(intake.lock),
+        lane_head_(intake.heads[0]),
+        scouted_(lane_.cursors != nullptr && node.seats[seat].bytes != 0 &&
+                 !Program::has_team_handler(node.seats[seat].type)),
         worker_(node),
         reader_(node.reader(queue())) {}
 
   RINGLET_DETAIL_INLINE void run() {
     const Seat seat = node_.seats[seat_];
     copy(state_, seat.state, seat.bytes);
+    if (threadIdx.x == 0) lane_head_ = node_.counters->lane_heads[common_lanes + seat_];
     __syncthreads();
-    if (warp_in_block() == 0) {
-      serve();
+    const u32 warp = warp_in_block();
+    if (warp == 0 || (scouted_ && is_scout(warp))) serve(warp != 0);
+    if (warp == 0) {
       call_team({});
     } else {
       while (attend()) {
@@ -64,14 +71,25 @@ class SeatBlock {
 
   RINGLET_DETAIL_INLINE void advance(bool from_lane, u32 words) {
     if (from_lane) {
-      lane_head_ += words;
+      __syncwarp();
+      if (thread_in_warp() == 0) lane_head_ += words;
+      __syncwarp();
     } else {
       reader_.advance(words, thread_in_warp() == 0);
       if (thread_in_warp() == 0) worker_.earn(words);
     }
   }
 
-  RINGLET_DETAIL_INLINE void serve() {
+  RINGLET_DETAIL_INLINE Sighting look_at_lane(u32 width) const {
+    Sighting seen{{}, 0, glance(lane_head_)};
+    const u32 position = seen.position + thread_in_warp();
+    if (thread_in_warp() < width) seen.word = lane_.peek(position);
+    seen.arrived =
+        leading_run(ballot(thread_in_warp() < width && lane_.holds(position, seen.word)));
+    return seen;
+  }
+
+  RINGLET_DETAIL_INLINE void serve(bool scouting) {
     const u32 thread = thread_in_warp();
     bool lane_first = true;
     u32 width = lane_.cursors != nullptr ? idle_width : 0;
@@ -80,24 +98,30 @@ class SeatBlock {
       const auto credit = static_cast<i32>(observe(node_.arena.counters->credit));
       const u32 stopped = observe(node_.stop_flags[blockIdx.x].lease);
       const QueueReader::Watch watch = reader_.watch(thread);
-      const Word queued = watch.load();
-      Word sent{};
+      const Word queued = scouting ? Word{} : watch.load();
+      const Sighting sent = scouting ? look_at_mirror(lane_) : look_at_lane(width);
       // As an intake does, it leaves the lane alone while the queues are filling.
-      const u32 in_lane = leading_run(ballot(thread < width && peek_lane(sent) &&
-                                             credit >= static_cast<i32>(node_.intake_floor)));
-      const u32 in_queue = leading_run(ballot(watch.holds(queued)));
+      const bool admitted = ballot(credit < static_cast<i32>(node_.lone_floor())) == 0;
+      const u32 in_lane = admitted && sent.position == glance(lane_head_) ? sent.arrived : 0;
+      const u32 in_queue = leading_run(ballot(!scouting && watch.holds(queued)));
       stop = ballot(stopped == lease_.number) != 0;
       if ((in_lane | in_queue) == 0) continue;
 
       const bool from_lane = in_queue == 0 || (in_lane != 0 && lane_first);
       lane_first = !from_lane;
-      const u32 handled =
-          take(from_lane, from_lane ? sent : queued, from_lane ? in_lane : in_queue, stop);
-      worker_.return_surplus();
-      if (!from_lane) continue;
-      if (thread == 0) lane_.publish_head(lane_head_);
-      const u32 given = count_bits(in_lane);
-      width = handled != 1 ? warp_size : given > idle_width ? given : idle_width;
+      lock(lock_);
+      // While it waited, another warp may have taken the message.
+      if (!from_lane || sent.position == lane_head_) {
+        const u32 handled =
+            take(from_lane, from_lane ? sent.word : queued, from_lane ? in_lane : in_queue, stop);
+        worker_.return_surplus();
+        if (from_lane) {
+          if (thread == 0) lane_.publish_head(lane_head_);
+          const u32 given = count_bits(in_lane);
+          width = handled != 1 ? warp_size : given > idle_width ? given : idle_width;
+        }
+      }
+      unlock(lock_);
     }
   }
 
@@ -139,9 +163,10 @@ class SeatBlock {
 
   RINGLET_DETAIL_INLINE void handle(TeamJob job) {
     const u32 type = node_.entry_of(job.header).type;
-    if (Program::team_for(type, job.header) != TeamSize::none) return call_team(job);
+    // With scouts, what seems to need a team is a stale message.
+    if (!scouted_ && Program::team_for(type, job.header) != TeamSize::none) return call_team(job);
     if (thread_in_warp() == 0) {
-      Program::template run<true>(Alone{}, lease_, worker_, job.header, job.body, state_);
+      Program::template run<Part::seats>(Alone{}, lease_, worker_, job.header, job.body, state_);
     }
     __syncwarp();
   }
@@ -158,7 +183,7 @@ class SeatBlock {
           crew.sync();
           const TeamJob job = hall->job;
           if (job.header.bits == 0) return false;
-          Program::template run<true>(crew, *lease, apart, job.header, job.body, state);
+          Program::template run<Part::seats>(crew, *lease, apart, job.header, job.body, state);
           crew.sync();
           return true;
         });
@@ -172,7 +197,9 @@ class SeatBlock {
   std::byte* state_;
   Crew<block_threads> crew_;
   RingBuffer lane_;
-  u32 lane_head_;
+  u32& lock_;
+  u32& lane_head_;  ///< In shared memory.
+  bool scouted_;
   Worker worker_;
   QueueReader reader_;
 };

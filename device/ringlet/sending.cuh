@@ -186,7 +186,7 @@ RINGLET_DETAIL_INLINE ReturnPath return_path(const Node& node, u64 token, u32 st
     return {host.with_form(Form::answer).with_message(status), token, node.queue_of(host)};
   }
   const u32 home = node.linked() ? node.timers.home_of(TimerToken{token}.record()) : 0;
-  const bool here = home == node.links.self;
+  const bool here = home == node.self();
   const Header asker = here ? node.timers.asker_of({token}) : Header{};
   return {asker.with_form(Form::timed), TimerToken{token}.with_status(status).bits,
           here ? node.shard_of(asker) : node.queue_to(home, node.links.own_strand())};

@@ -1,12 +1,10 @@
 // A warp as a shard: it reads 32 slots at once and runs a message in each thread. GPU only.
 #pragma once
 
+#include <ringlet/chain.cuh>
 #include <ringlet/hall.cuh>
 
 namespace ringlet::detail {
-
-/// Only a batch that has taken this long spends a trip to L2 on the stop flag between turns.
-inline constexpr u32 slow_batch_cycles = 20'000;
 
 /// A warp moves one message into scratch: `peek(word)` looks at this thread's word past the head,
 /// and `advance(words)` passes some. The sender waits for no consumer, so the rest is sure to come.
@@ -50,26 +48,18 @@ class WarpShard {
     clear_seen();
     // Once the lease is over, no further handler starts, unless it is the lease's first.
     Task task;
-    for (bool fresh = true; !stop_ || turn_ != 0;) {
-      if (turn_ == 0) {
-        task = {};
-        if (solo_.header.bits != 0) {
-          stop_ = !fresh && is_over(stopped_lease());
-          if (stop_) break;
-          teams_.attend_if_called(worker_);
-          next_of_solo(task);
-        } else if (!next_batch(task) || (stop_ && !fresh)) {
-          continue;
-        }
-        batch_start_ = cycles();
-      }
+    Chain chain{stage_};
+    for (bool fresh = true, in_batch = false; !stop_ || in_batch; fresh = false) {
+      if (!in_batch && !next_tasks(task, chain, fresh)) break;
       // The call is made here, and by the whole warp, because the registers and convergence
       // barriers that it takes would slow every handler if it were nested among them.
-      const u32 status = take_turn(task);
-      if (ballot(status != status_ok) != 0)
-        finish_delivery(worker_, task.header, task.body, status);
-      end_turn(task);
-      fresh = false;
+      const u32 status = take_turn(task, chain);
+      if (ballot(status != status_ok) != 0) [[unlikely]] {
+        put_aside(chain);
+        finish_turn(task, chain, status);
+        take_back(chain);
+      }
+      in_batch = end_turn(task, chain);
     }
     teams_.leave(worker_);
     const u32 credit = warp_sum(worker_.surrender());
@@ -80,15 +70,13 @@ class WarpShard {
 
  private:
   static constexpr u32 idle_width = 4;
-  static constexpr u32 no_turn = 0xFFFFFFFF;
 
-  /// One thread's message. Threads that meet on an actor take turns, in slot order.
+  /// One thread's message for this turn.
   struct Task {
     Header header;
     const u32* body = nullptr;
-    u32 turn = no_turn;
+    bool active = false;
     u32 words = 0;
-    u32 batch_words = 0;  ///< To pass once every turn is done.
   };
 
   /// Under a backlog, the next batch is loaded while this one is handled.
@@ -98,60 +86,110 @@ class WarpShard {
     bool loaded = false;
   };
 
+  /// Waits for the first turn of a batch, or of a solo message. False if the lease is over.
+  RINGLET_DETAIL_INLINE bool next_tasks(Task& task, Chain& chain, bool fresh) {
+    while (solo_.header.bits == 0) [[likely]] {
+        if (next_batch(task, chain)) [[likely]]
+          return fresh || !stop_;
+        if (stop_) return false;
+      }
+    if (!fresh && is_over(stopped_lease())) return false;
+    teams_.attend_if_called(worker_);
+    next_of_solo(task);
+    chain.set(0, 0);
+    return true;
+  }
+
   /// Gives what is left to do for this thread's message.
-  RINGLET_DETAIL_INLINE u32 take_turn(const Task& task) {
+  RINGLET_DETAIL_INLINE u32 take_turn(const Task& task, Chain& chain) {
     // Orders the unpacking before the handlers, and one turn's state before the next turn.
     __syncwarp();
-    u32 status = status_ok;
-    TeamSize team = TeamSize::none;
-    if (task.turn == turn_) {
-      if constexpr (Program::has_teams) team = team_for(task.header);
-      if (team == TeamSize::none) {
-        worker_.earn(task.words);
-        status = Program::template start<false>(Alone{}, lease_, worker_, task.header, task.body);
+    if (!task.active) return status_ok;
+    worker_.earn(task.words);
+    return Program::template start<Program::in_loop>(Chained{chain}, lease_, worker_, task.header,
+                                                     task.body);
+  }
+
+  // The compiler spills what lasts through a handler that needs every register, and does so on
+  // every path. So what is the same in all threads waits in shared memory instead.
+
+  RINGLET_DETAIL_INLINE void put_aside(const Chain& chain) {
+    if (thread_in_warp() == 0)
+      stage_.aside = {reader_.place(), solo_.header.bits, solo_.served, stop_ ? 1U : 0U,
+                      chain.marks()};
+    __syncwarp();
+  }
+
+  RINGLET_DETAIL_INLINE void take_back(Chain& chain) {
+    __syncwarp();
+    reader_.resume(stage_.aside.place);
+    solo_ = {{stage_.aside.solo_header}, stage_.aside.solo_served};
+    chain.resume(stage_.aside.marks);
+    stop_ = stage_.aside.stop != 0;
+    // `end_turn` sets the one again, and the other is only a shortcut.
+    unfinished_ = {};
+    early_ = {};
+  }
+
+  RINGLET_DETAIL_INLINE void finish_turn(const Task& task, Chain& chain, u32 status) {
+    if constexpr (Program::defers_heavy) {
+      if (status == status_heavy) {
+        status = Program::template start<Part::heavy>(Chained{chain}, lease_, worker_, task.header,
+                                                      task.body);
       }
     }
-    if constexpr (Program::has_teams) run_team(task, team);
-    return status;
-  }
-
-  RINGLET_DETAIL_INLINE void end_turn(const Task& task) {
-    const u32 waiting = ballot(task.turn != no_turn && task.turn > turn_);
-    if (waiting == 0) {
-      __syncwarp();
-      turn_ = 0;
-      unfinished_ = {};
-      reader_.advance(task.batch_words, thread_in_warp() == 0);
-      worker_.return_surplus();
-    } else if (ballot(cycles() - batch_start_ > slow_batch_cycles) != 0 &&
-               is_over(stopped_lease())) {
-      turn_ = 0;
-      unfinished_ = {task.batch_words, ~waiting};
-      stop_ = true;
-    } else {
-      ++turn_;
+    if constexpr (Program::has_teams) {
+      const bool needs_team = status == status_for_warp || status == status_for_block;
+      if (const u32 callers = ballot(needs_team)) run_team(task, chain, status, callers);
+      if (needs_team) status = status_ok;
     }
+    if (ballot(status != status_ok) != 0) finish_delivery(worker_, task.header, task.body, status);
   }
 
-  RINGLET_DETAIL_INLINE u32 type_of(Header header) const { return node_.entry_of(header).type; }
-
-  /// A message here that seems to be for a dedicated actor is a stale one.
-  RINGLET_DETAIL_INLINE TeamSize team_for(Header header) const {
-    const TeamSize team = Program::team_for(type_of(header), header);
-    return team == TeamSize::dedicated ? TeamSize::none : team;
+  /// Whether the batch has another turn in this lease.
+  RINGLET_DETAIL_INLINE bool end_turn(Task& task, Chain& chain) {
+    if (ballot(chain.waiting() != 0) == 0) {
+      __syncwarp();
+      unfinished_ = {};
+      reader_.advance(chain.batch_words(), thread_in_warp() == 0);
+      worker_.return_surplus();
+      return false;
+    }
+    // Only a slow batch spends a trip to L2 on the stop flag between turns.
+    if (ballot(chain.is_slow()) != 0) {
+      if (is_over(stopped_lease())) {
+        // No two threads have the same message in their chains.
+        unfinished_ = {chain.batch_words(), ~warp_sum(chain.waiting())};
+        stop_ = true;
+        return false;
+      }
+      chain.start_clock();
+    }
+    task.active = chain.waiting() != 0;
+    if (task.active) {
+      const u32 head = chain.pop();
+      task = {{stage_.headers[head]}, body_at(stage_.parts, head), true, chain.words_at(head)};
+    }
+    return true;
   }
 
-  /// A turn has at most one message for a team.
-  RINGLET_DETAIL_INLINE void run_team(const Task& task, TeamSize team) {
-    const u32 caller = ballot(team != TeamSize::none);
-    if (caller == 0) return;
-    const u32 thread = past_lowest(caller) - 1;
+  /// A turn runs one message for a team, and any others wait for the next.
+  RINGLET_DETAIL_INLINE void run_team(const Task& task, Chain& chain, u32 status, u32 callers) {
+    const u32 thread = past_lowest(callers) - 1;
+    if ((callers >> thread_in_warp() & 1) != 0) {
+      worker_.forgo(task.words);
+      if (thread_in_warp() != thread) {
+        const auto head = static_cast<u32>(task.body - stage_.parts) / 3;
+        stage_.headers[head] = task.header.bits;
+        chain.put_back(head);
+      }
+    }
     const TeamJob job{
         {from_thread(thread, task.header.bits)},
         // NOLINTNEXTLINE(performance-no-int-to-ptr): a shuffle takes no pointer
         reinterpret_cast<const u32*>(from_thread(thread, reinterpret_cast<u64>(task.body))),
         from_thread(thread, task.words)};
-    const bool in_warp = ballot(team == TeamSize::warp) != 0;
+    const bool in_warp = from_thread(thread, status) == status_for_warp;
     if constexpr (Program::needs.warp_teams) {
       if (in_warp) teams_.run_in_warp(worker_, job);
     }
@@ -168,38 +206,78 @@ class WarpShard {
     return observe(node_.stop_flags[blockIdx.x].lease);
   }
 
-  /// Waits for a word or the end of the lease. Returns the threads whose words have arrived.
-  RINGLET_DETAIL_INLINE u32 poll(Word& word) {
-    // An idle shard reads only the first few slots, which spares the L2 cache.
-    const QueueReader::Watch wide = reader_.watch(thread_in_warp());
+  /// What `poll` has found.
+  struct Arrival {
+    u32 threads;        ///< Whose words have arrived.
+    bool lone = false;  ///< They are one short message that is no broadcast, and the lease goes on.
+  };
+
+  /// Waits for a word or the end of the lease.
+  RINGLET_DETAIL_INLINE Arrival poll(Word& word) {
+    const u32 thread = thread_in_warp();
+    const QueueReader::Watch wide = reader_.watch(thread);
     if (early_.loaded) {
       teams_.attend_if_called(worker_);
       early_.loaded = false;
       word = early_.word;
       stop_ = is_over(early_.stopped_lease);
-      if (ballot(wide.holds(word)) == whole_warp) return whole_warp;
+      if (ballot(wide.holds(word)) == whole_warp) return {whole_warp};
     }
-    for (QueueReader::Watch watch = wide;; watch = reader_.watch(thread_in_warp() % idle_width)) {
+    const u32 stopped = stopped_lease();
+    word = wide.load();
+    teams_.attend_if_called(worker_);
+    const u32 arrived = ballot(wide.holds(word));
+    stop_ = is_over(stopped);
+    return (arrived & 1) != 0 || stop_ ? Arrival{leading_run(arrived)} : poll_idly(word);
+  }
+
+  /// An idle shard reads only the first few slots, which spares the L2 cache. Several threads then
+  /// read each one, and they vote on different things, so that one ballot tells all.
+  RINGLET_DETAIL_INLINE Arrival poll_idly(Word& word) {
+    enum Question : u32 { has_arrived, has_more, is_last, is_no_broadcast, is_stopped };
+    const u32 question = thread_in_warp() / idle_width;
+    const QueueReader::Watch watch = reader_.watch(thread_in_warp() % idle_width);
+    // A thread votes for a word unless these bits of it are `refused`.
+    constexpr auto broadcast = static_cast<u32>(Header{}.with_form(Form::broadcast).bits);
+    constexpr auto more = static_cast<u32>(more_bit);
+    const u32 mask = question == is_no_broadcast ? form_bits : more;
+    const u32 refused = question == has_arrived ? ~0U
+                        : question == has_more  ? 0
+                        : question == is_last   ? more
+                                                : broadcast;
+    u32 votes = 0;
+    do {
       const u32 stopped = stopped_lease();
       word = watch.load();
       teams_.attend_if_called(worker_);
-      const u32 arrived = ballot(watch.holds(word) && watch.slot == wide.slot);
-      stop_ = is_over(stopped);
-      if ((arrived & 1) != 0 || stop_) return leading_run(arrived);
-    }
+      const bool for_word = watch.holds(word) && (static_cast<u32>(word.control) & mask) != refused;
+      votes = ballot(question < is_stopped ? for_word : stopped == lease_.number);
+    } while ((votes & (1 | ~0U << is_stopped * idle_width)) == 0);
+    stop_ = votes >> is_stopped * idle_width != 0;
+    const u32 arrived = leading_run(votes & ((1U << idle_width) - 1));
+    const u32 before_last = arrived >> 1;
+    return {arrived, votes == (arrived | before_last << has_more * idle_width |
+                               (arrived ^ before_last) << is_last * idle_width |
+                               arrived << is_no_broadcast * idle_width)};
   }
 
   /// Takes the whole messages that have arrived, up to the first broadcast.
-  RINGLET_DETAIL_INLINE bool next_batch(Task& task) {
+  RINGLET_DETAIL_INLINE bool next_batch(Task& task, Chain& chain) {
     const u32 thread = thread_in_warp();
     Word word;
-    // An unfinished batch is read again just as it was, and what is left of it takes turns.
-    const u32 arrived = poll(word) & whole_warp >> (0U - unfinished_.words) % warp_size;
+    const Arrival arrival = poll(word);
     const Header header = header_of(word);
     unpack(stage_.parts, thread, word);
+    if (arrival.lone) {
+      chain.set(0, arrival.threads & ~(arrival.threads >> 1));
+      task = {header, body_at(stage_.parts, thread), thread == 0, count_bits(arrival.threads)};
+      return true;
+    }
+    // An unfinished batch is read again just as it was, and what is left of it takes turns.
+    const u32 arrived = arrival.threads & whole_warp >> (0U - unfinished_.words) % warp_size;
     const u32 plain = leading_run(arrived & ~ballot(header.form() == Form::broadcast));
     const u32 ends = plain & ~ballot(header.more());
-    if (ends == 0) {
+    if (ends == 0) [[unlikely]] {
       const bool broadcast = arrived != 0 && plain == 0;
       if (broadcast || arrived == whole_warp) gather_solo({from_thread(0, header.bits)});
       return false;
@@ -207,39 +285,47 @@ class WarpShard {
 
     const bool mine =
         ends >> thread != 0 && header.is_head() && (unfinished_.done >> thread & 1) == 0;
-    u32 turn = 0;
+    u32 peers = 1U << thread;
     if (several(ends)) {
       if (past_highest(ends) == warp_size && reader_.in_page(2 * warp_size - 1)) {
         early_ = {reader_.watch(warp_size + thread).load(), stopped_lease(), true};
       }
-      turn = turn_among(mine, contested_by(header));
+      peers = peers_among(mine, header);
+      if (ballot(several(peers)) != 0) start_chains(chain, header, peers);
     }
-    task = {header, body_at(stage_.parts, thread), mine ? turn : no_turn,
-            past_lowest(ends >> thread), past_highest(ends)};
+    const bool first = mine && rank_in(peers) == 0;
+    chain.set(first ? peers & (peers - 1) : 0, ends);
+    task = {header, body_at(stage_.parts, thread), first, chain.words_at(thread)};
     return true;
   }
 
-  /// What a message needs to itself for a turn: its receiver's position, or the warp's one team.
+  /// What a message needs to itself for a turn: its receiver's position.
   RINGLET_DETAIL_INLINE Header contested_by(Header header) const {
-    if constexpr (Program::has_teams) {
-      if (Program::is_team_type(type_of(header))) return Header::address(host_group, 0);
-    }
     if constexpr (Program::needs.lifecycle) {
-      if (header.pooled()) {
+      if (header.pooled()) [[unlikely]] {
         return address_in_pool(header, node_.entry_of(header).position_of(header));
       }
     }
     return header;
   }
 
-  /// How many earlier threads have a message for the same actor.
-  RINGLET_DETAIL_INLINE u32 turn_among(bool active, Header header) {
-    const u32 hash = (header.index() + header.group() * 0x632BE5ABU) * 0x9E3779B1U >> 20;
+  /// The threads whose messages contest what this one's does.
+  RINGLET_DETAIL_INLINE u32 peers_among(bool active, Header header) {
+    const Header key = contested_by(header);
+    const u32 hash = (key.index() + key.group() * 0x632BE5ABU) * 0x9E3779B1U >> 20;
     const u32 bit = 1U << hash % 32;
     const u32 suspects = ballot(active && (atomicOr(&stage_.seen[hash / 32], bit) & bit) != 0);
     __syncwarp();
     clear_seen();
-    return rank_in(same_key(suspects, active, header.bits >> 16));
+    return same_key(suspects, active, key.bits >> 16);
+  }
+
+  RINGLET_DETAIL_INLINE void start_chains(Chain& chain, Header header, u32 peers) {
+    const u32 thread = thread_in_warp();
+    stage_.headers[thread] = header.bits;
+    const u64 before = from_thread(past_highest(peers & ((1U << thread) - 1)) - 1, header.bits);
+    chain.set_repeats(ballot(header.form() == Form::tell && before == header.bits));
+    chain.start_clock();
   }
 
   RINGLET_DETAIL_INLINE void clear_seen() {
@@ -262,13 +348,15 @@ class WarpShard {
   RINGLET_DETAIL_INLINE void next_of_solo(Task& task) {
     u32 width = warp_size;
     if constexpr (Program::has_teams) {
-      if (team_for(solo_.header) != TeamSize::none) width = 1;
+      const TeamSize team = Program::team_for(node_.entry_of(solo_.header).type, solo_.header);
+      if (team == TeamSize::warp || team == TeamSize::block) width = 1;
     }
     task.body = node_.scratch_of(shard_).body(solo_.header);
     task.header = solo_receiver(node_, solo_.header, task.body, solo_.served + thread_in_warp());
-    if (task.header.bits != 0 && thread_in_warp() < width) task.turn = 0;
+    task.active = task.header.bits != 0 && thread_in_warp() < width;
+    task.words = 0;
     solo_.served += width;
-    if (count_bits(ballot(task.turn == 0)) != width) solo_ = {};
+    if (count_bits(ballot(task.active)) != width) solo_ = {};
   }
 
   const Node& node_;
@@ -281,8 +369,6 @@ class WarpShard {
   Solo solo_;
   Unfinished unfinished_;
   EarlyLoad early_;
-  u32 turn_ = 0;
-  u32 batch_start_ = 0;
   bool stop_ = false;
 };
 

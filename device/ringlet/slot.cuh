@@ -29,6 +29,7 @@ enum class Form : u32 {
 
 inline constexpr u64 lap_bit = 1;
 inline constexpr u64 more_bit = 2;
+inline constexpr u32 form_bits = 7 << 2;
 /// Set in an address whose handler answers through a Promise.
 inline constexpr u64 deferred_bit = 32;
 
@@ -77,11 +78,14 @@ struct Header {
     return {u64{group} << 16 | u64{index} << 32};
   }
 
-  constexpr bool lap() const { return (bits & lap_bit) != 0; }
-  constexpr bool more() const { return (bits & more_bit) != 0; }
-  constexpr bool deferred() const { return (bits & deferred_bit) != 0; }
-  constexpr bool signal() const { return (bits & signal_bit) != 0; }
-  constexpr bool packed() const { return (bits & packed_bit) != 0; }
+  constexpr bool has(u64 flag) const {
+    return (static_cast<u32>(bits) & static_cast<u32>(flag)) != 0;
+  }
+  constexpr bool lap() const { return has(lap_bit); }
+  constexpr bool more() const { return has(more_bit); }
+  constexpr bool deferred() const { return has(deferred_bit); }
+  constexpr bool signal() const { return has(signal_bit); }
+  constexpr bool packed() const { return has(packed_bit); }
   constexpr bool pooled() const { return group() >= first_pooled_group; }
   /// The address alone.
   constexpr Header receiver() const { return {bits & ~u64{0xFFFF}}; }
@@ -100,7 +104,7 @@ struct Header {
   constexpr u32 total_words() const { return static_cast<u32>(bits) >> 18 & 0x1FFF; }
 
   constexpr Header with_form(Form form) const {
-    return {(bits & ~u64{7 << 2}) | static_cast<u64>(form) << 2};
+    return {(bits & ~u64{form_bits}) | static_cast<u64>(form) << 2};
   }
   constexpr Header with_message(u32 message) const {
     return {(bits & ~u64{0xFF00}) | u64{message} << 8};
@@ -110,7 +114,8 @@ struct Header {
   friend constexpr bool operator==(Header a, Header b) { return a.bits == b.bits; }
 };
 
-static_assert(words_for(token_bytes + max_message_bytes) <= 0x1FFF);
+inline constexpr u32 max_message_words = words_for(token_bytes + max_message_bytes);
+static_assert(max_message_words <= 0x1FFF);
 
 constexpr Header header_of(Word word) { return {word.control}; }
 
@@ -217,5 +222,10 @@ inline constexpr u32 status_failed = 14;
 inline constexpr u32 status_due = 15;
 /// Never sent: the message was handled, and its asker has yet to be told.
 inline constexpr u32 status_owed = 16;
+/// Nor these: the message has not been handled, since its handler takes a team.
+inline constexpr u32 status_for_warp = 17;
+inline constexpr u32 status_for_block = 18;
+/// The same, since its actor is not a light one; see Program.
+inline constexpr u32 status_heavy = 19;
 
 }  // namespace ringlet::detail

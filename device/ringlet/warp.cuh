@@ -13,11 +13,7 @@ RINGLET_DETAIL_INLINE u32 warp_in_block() {
   return __shfl_sync(whole_warp, threadIdx.x / warp_size, 0);
 }
 
-RINGLET_DETAIL_INLINE u32 cycles() {
-  u32 now;
-  asm volatile("mov.u32 %0, %%clock;" : "=r"(now));
-  return now;
-}
+RINGLET_DETAIL_INLINE u32 cycles() { return static_cast<u32>(clock64()); }
 
 RINGLET_DETAIL_INLINE u32 ballot(bool vote) { return __ballot_sync(whole_warp, vote); }
 

@@ -4,6 +4,10 @@
 #include <ringlet/node.cuh>
 #include <type_traits>
 
+#ifdef __CUDACC_RTC__
+#include <ringlet/page_memo.cuh>
+#endif
+
 namespace ringlet::detail {
 
 /// How many bytes of an M travel.
@@ -67,9 +71,11 @@ class Worker {
 
   /// Keeps the credit of consumed words, so a handler that sends as much as it got never pays.
   RINGLET_DETAIL_INLINE void earn(u32 words) { credit_ += words; }
+  /// Takes back an `earn`, before any of it is spent.
+  RINGLET_DETAIL_INLINE void forgo(u32 words) { credit_ -= words; }
 
   RINGLET_DETAIL_INLINE bool spend(u32 words) {
-    if (credit_ < words) {
+    if (credit_ < words) [[unlikely]] {
       credit_ += top_up(node_.arena, words - credit_, node_.grant);
       if (credit_ < words) return false;
     }
@@ -97,9 +103,11 @@ class Worker {
     const u32 words = sent.words();
     if (!spend(words)) return false;
     const QueueWriter queue = node_.writer(number);
-    Claim claim = queue.claim(words);
-    for_each_word<M>(words,
-                     [&](u32 i) { queue.write(claim.page, claim.ticket + i, sent.word(i)); });
+    Claim claim = claim_in(number, words);
+    for_each_word<M>(words, [&](u32 i) {
+      i == 0 ? queue.write_in(claim.page, claim.ticket, sent.word(0))
+             : queue.write(claim.page, claim.ticket + i, sent.word(i));
+    });
     return true;
   }
 
@@ -117,6 +125,17 @@ class Worker {
   }
 
  private:
+  RINGLET_DETAIL_INLINE Claim claim_in(u32 number, u32 words) const {
+    const QueueWriter queue = node_.writer(number);
+#ifdef __CUDACC_RTC__
+    if (number < node_.actor_queues) [[likely]]
+      return PageMemo{number}.claim(queue, words);
+    return QueueWriter::claim_together(queue.arena, queue.queue, words);
+#else
+    return queue.claim(words);
+#endif
+  }
+
   template <class T>
   struct WithCredit {
     T value;

@@ -12,19 +12,6 @@ using ringlet::actors::Edge;
 using ringlet::actors::Vertex;
 using ringlet::actors::Waitlist;
 
-/// A longer reach takes fewer rounds and wastes more offers, the more so where vertices have many
-/// edges. The median, unlike the mean, ignores a few huge weights.
-double reach_for(const Graph& graph) {
-  constexpr double reach_scale = 4;
-  std::vector<double> weights = graph.weights;
-  std::erase(weights, 0.0);
-  if (weights.empty()) return 0;
-  const auto median = weights.begin() + std::ssize(weights) / 2;
-  std::nth_element(weights.begin(), median, weights.end());
-  const double mean_degree = static_cast<double>(graph.weights.size()) / graph.size();
-  return reach_scale * *median / mean_degree;
-}
-
 /// Room for an offer along every edge at once, which is two slots, and as much again.
 ringlet::Options options_for(const Graph& graph) {
   constexpr std::size_t bytes_per_edge = 64;
@@ -50,6 +37,19 @@ ringlet::Group<Vertex> spawn_vertices(ringlet::System& system, const Graph& grap
 }
 
 }  // namespace
+
+/// A longer reach takes fewer rounds and wastes more offers, the more so where vertices have many
+/// edges. The median, unlike the mean, ignores a few huge weights.
+double reach_for(const Graph& graph) {
+  constexpr double reach_scale = 4;
+  std::vector<double> weights = graph.weights;
+  std::erase(weights, 0.0);
+  if (weights.empty()) return 0;
+  const auto median = weights.begin() + std::ssize(weights) / 2;
+  std::nth_element(weights.begin(), median, weights.end());
+  const double mean_degree = static_cast<double>(graph.weights.size()) / graph.size();
+  return reach_scale * *median / mean_degree;
+}
 
 Search search(const Graph& graph, std::uint32_t source) {
   ringlet::System system{options_for(graph)};

@@ -13,6 +13,9 @@ struct Search {
   std::string device;
 };
 
+/// How far each round's horizon lies beyond the nearest vertex that waits.
+double reach_for(const Graph& graph);
+
 /// Finds each vertex's distance from `source`, with an actor for each. Throws for a dead letter.
 Search search(const Graph& graph, std::uint32_t source);
 

@@ -86,8 +86,9 @@ CompileRequest generate(const std::vector<ActorInfo>& actors, const GenerateOpti
     throw InvalidArgument{reasons};
   }
 
-  CompileRequest request = detail::kernel_request(built.sources, detail::names_of(built.actors),
-                                                  settled.architecture, options.unit);
+  CompileRequest request =
+      detail::kernel_request(built.sources, detail::names_of(built.actors), settled.architecture,
+                             detail::KernelKind::lone, options.unit);
   request.options.timestamps = settled.timestamps;
   if (options.host_wrapper) {
     std::string defines;

@@ -66,8 +66,10 @@ std::string module_function(const BuiltActors& built) {
   for (const std::string& option : built.sources.options) {
     body += fmt::format("  built.options.push_back({});\n", view(option));
   }
-  for (const auto& [architecture, image] : built.cubins) {
-    body += fmt::format("  built.cubins.push_back({{{}, {}}});\n", architecture, view(image));
+  for (const auto& [target, image] : built.cubins) {
+    body += fmt::format("  built.cubins.push_back({{{}, ringlet::detail::KernelKind::{}, {}}});\n",
+                        target.first, target.second == KernelKind::lone ? "lone" : "linked",
+                        view(image));
   }
   return fmt::format(
       "static ringlet::detail::ActorModule ringlet_module() {{\n"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <ringlet/detail/module.hpp>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,8 @@ namespace ringlet::detail {
 struct BuiltActors {
   ActorSources sources;
   std::vector<ListedActor> actors;
-  std::map<int, std::string> cubins;  ///< By architecture.
-  std::string problem;                ///< Why there are no actors, if NVRTC was missing.
+  std::map<std::pair<int, KernelKind>, std::string> cubins;  ///< By architecture and kind.
+  std::string problem;  ///< Why there are no actors, if NVRTC was missing.
 };
 
 /// C++ that checks the host's layouts against the GPU's, and registers an ActorModule. It defines

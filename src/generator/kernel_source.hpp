@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ringlet/detail/module.hpp>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@ inline constexpr const char* clock_kernel_name = "ringlet_clock";
 /// The ring kernel for the actors with these C++ names, which get type numbers in that order.
 gpu::CompileRequest kernel_request(const ActorSources& sources,
                                    const std::vector<std::string>& actors,
-                                   const std::string& architecture,
+                                   const std::string& architecture, KernelKind kind,
                                    const std::string& unit = "ringlet");
 
 }  // namespace ringlet::detail

@@ -3,6 +3,7 @@
 //   output, depfile, anchor              once each
 //   header, include, define, option        any number
 //   architecture                         any number: 90 for sm_90, or native
+//   nodes=several                        to compile the kernel with links too
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -54,7 +55,8 @@ int architecture_named(const std::string& name) {
       fmt::format("'{}' is no architecture: give a number such as 90, or native", name)};
 }
 
-void compile(BuiltActors& built, const std::vector<std::string>& architecture_names) {
+void compile(BuiltActors& built, const std::vector<std::string>& architecture_names,
+             bool several_nodes) {
   std::vector<int> architectures;
   architectures.reserve(architecture_names.size());
   for (const std::string& name : architecture_names)
@@ -68,11 +70,15 @@ void compile(BuiltActors& built, const std::vector<std::string>& architecture_na
                                       built.sources.roots.at(0))};
   }
   for (const int architecture : architectures) {
-    if (built.cubins.contains(architecture)) continue;
-    const BinaryState binary = compile_now(settled(
-        kernel_request(built.sources, names_of(built.actors), architecture_name(architecture))));
-    if (!binary.log.empty()) log().info("{}", binary.log);
-    built.cubins[architecture] = binary.cubin;
+    for (const KernelKind kind : {KernelKind::lone, KernelKind::linked}) {
+      if (built.cubins.contains({architecture, kind}) ||
+          (kind == KernelKind::linked && !several_nodes))
+        continue;
+      const BinaryState binary = compile_now(settled(kernel_request(
+          built.sources, names_of(built.actors), architecture_name(architecture), kind)));
+      if (!binary.log.empty()) log().info("{}", binary.log);
+      built.cubins[{architecture, kind}] = binary.cubin;
+    }
   }
 }
 
@@ -94,7 +100,7 @@ void generate(CommandLine arguments) {
   built.sources = collect_sources(paths("header"), paths("include"));
   built.sources.options = arguments["option"];
   try {
-    compile(built, arguments["architecture"]);
+    compile(built, arguments["architecture"], arguments.contains("nodes"));
   } catch (const CompileError& error) {
     throw CompileError{explain(error.what(), built.sources)};
   } catch (const BackendUnavailable& reason) {

@@ -28,6 +28,7 @@ void Courier::run() {
     gone_ = true;
   }
   collect(true);
+  mailbox_.replies.stop_keeping();
   callbacks_->close();
 }
 

@@ -4,8 +4,10 @@ namespace ringlet::detail {
 
 void EndAsk::operator()(Ask* ask) const noexcept {
   if (!ask->let_go()) return;
+  const bool answered = ask->abandon();
+  if (answered && ask->is_small() && ask->mailbox().replies.keep_for_later(ask)) return;
   std::unique_ptr<Ask> owned{ask};
-  if (owned->abandon()) return;
+  if (answered) return;
   const auto mailbox = owned->mailbox().shared_from_this();
   mailbox->courier.free_when_answered(std::move(owned));
 }
@@ -16,8 +18,11 @@ bool wait_for(Ask& ask, Duration timeout) {
     if (ask.has_promises()) mailbox.outlets.drain(outlet_of(answers_port), false);
     return ask.answered() || mailbox.status.finished();
   };
-  return mailbox.status.pulse.wait(std::min(deadline_after(timeout), ask.deadline()), settled) ||
-         ask.ended(Clock::now());
+  const bool ended =
+      timeout > Duration::zero()
+          ? mailbox.status.pulse.wait(std::min(deadline_after(timeout), ask.deadline()), settled)
+          : settled();
+  return ended || ask.ended(Clock::now());
 }
 
 std::size_t answer_count(const Ask& ask) { return ask.count(); }

@@ -14,6 +14,7 @@ Lane::Lane(Mailbox& owner, Status& status, Memory memory, u32 capacity, bool sha
       front_{.cursors = as<RingCursors>(memory), .gate = &status.gate.word(), .lane = this},
       ring_{front_.cursors, capacity},
       shared_(shared),
+      mirrored_(!shared && owner.reach.scouts),
       memory_(std::move(memory)) {
   ring().reset();
 }
@@ -60,9 +61,9 @@ Lanes::Lanes(Mailbox& owner, Status& status, Allocator allocate, u32 most)
 void Lanes::make_lane(Entry& entry, std::unique_lock<std::mutex>& lock) {
   if (entry.lane) return;
   lock.unlock();
-  auto lane = std::make_unique<Lane>(mailbox_, status_,
-                                     allocate_(RingBuffer::bytes_for(capacity_), "a lane"),
-                                     capacity_, &entry == &entries_[shared_lane_]);
+  auto lane = std::make_unique<Lane>(
+      mailbox_, status_, allocate_(RingBuffer::bytes_for(capacity_) + Mirrors::bytes, "a lane"),
+      capacity_, &entry == &entries_[shared_lane_]);
   lock.lock();
   entry.lane = std::move(lane);
 }

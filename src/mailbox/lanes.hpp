@@ -4,9 +4,11 @@
 #include <array>
 #include <memory>
 #include <mutex>
+#include <ringlet/mirrors.cuh>
 #include <ringlet/node.cuh>
 #include <vector>
 
+#include "mailbox/replies.hpp"
 #include "mailbox/status.hpp"
 #include "support/memory.hpp"
 
@@ -44,8 +46,24 @@ class alignas(64) Lane {
       write(i, ring, tail);
     }
     if (!shared_) open_front(tail);
+    if (tail - mirrored_at_ > 1U << 30) forget_mirrored(tail);
     front_.publish_tail(tail);
     return count;
+  }
+
+  /// Cells that the next ask can have without a lock. The shared lane has none.
+  ReplyBlock* spare_cells() { return shared_ ? nullptr : &spare_cells_; }
+
+  /// Starts to fetch the mirrors, which a GPU's reads have taken from this core.
+  void expect_ask() const {
+    for (u32 i = 0; mirrored_ && i < mirror_count; ++i) prefetch_to_write(Mirrors{ring_}.copy(i));
+  }
+
+  /// Follows the `try_put` of one ask with that many words.
+  void mirror(u32 words) {
+    if (!mirrored_ || words > mirrored_words) return;
+    mirrored_at_ = ring_.tail() - words;
+    Mirrors{ring_}.write(mirrored_at_, words);
   }
 
   /// Waits until `words` would fit; throws MailboxFull with `accepted` if they do not in time.
@@ -55,6 +73,11 @@ class alignas(64) Lane {
   void check_fits(u32 words) const;
 
  private:
+  void forget_mirrored(u32 tail) {
+    Mirrors{ring_}.clear();
+    mirrored_at_ = tail;
+  }
+
   void open_front(u32 tail) {
     const u32 free = std::min(limit_ - tail, ring_.capacity - (tail & (ring_.capacity - 1)));
     front_.next = &ring_.slot(tail);
@@ -68,7 +91,10 @@ class alignas(64) Lane {
   LaneFront front_;
   RingBuffer ring_;
   u32 limit_ = first_ticket;  ///< As last read from the ring.
+  u32 mirrored_at_ = first_ticket;
+  ReplyBlock spare_cells_;
   bool shared_;
+  bool mirrored_;
   std::mutex mutex_;
   Memory memory_;
 };

@@ -24,6 +24,7 @@ struct Reach {
   Shards shards;   ///< The gateway's.
   u32 most_parts;  ///< That any node splits a broadcast into.
   bool linked;     ///< There are several nodes, and they split broadcasts themselves.
+  bool scouts;     ///< The gateway may read mirrors.
   bool remote;     ///< Some are in other processes, and cannot store to a reply cell.
 };
 

@@ -21,7 +21,7 @@ Outlets::Outlets(Mailbox& mailbox, const Allocator& allocate) : mailbox_(mailbox
   for (u32 i = 0; i < outlet_count; ++i) {
     outlets_[i].ring = {reinterpret_cast<RingCursors*>(memory_.get() + i * each), capacity};
     outlets_[i].ring.reset();
-    outlets_[i].parts.resize(std::size_t{3} * words_for(token_bytes + max_message_bytes));
+    outlets_[i].parts.resize(std::size_t{3} * max_message_words);
   }
 }
 
@@ -45,6 +45,8 @@ bool Outlets::drain(u32 index, bool fully) {
       const Word word = ring.peek(head);
       if (!ring.holds(head, word)) break;
       take_word(outlet, word);
+      if (outlet.words == 0 && outlet.run_words == 1 && outlet.run_count > 1)
+        head += extend_run(outlet, head + 1, end);
     }
     flush_run(outlet);
     ring.publish_head(head);
@@ -110,6 +112,22 @@ void Outlets::take_word(Outlet& outlet, Word word) {
   outlet.run_words = words;
   outlet.run.insert(outlet.run.end(), bytes.begin(), bytes.end());
   ++outlet.run_count;
+}
+
+u32 Outlets::extend_run(Outlet& outlet, u32 first, u32 end) {
+  const RingBuffer ring = outlet.ring;
+  const u64 header = outlet.run_header.bits;
+  u64 payloads[step_words];
+  u32 count = 0;
+  for (; first + count != end; ++count) {
+    const Word word = ring.peek(first + count);
+    if (word.control != with_lap({header, 0}, ring.lap_at(first + count)).control) break;
+    payloads[count] = word.payload;
+  }
+  const Bytes bytes = std::as_bytes(std::span{payloads, count});
+  outlet.run.insert(outlet.run.end(), bytes.begin(), bytes.end());
+  outlet.run_count += count;
+  return count;
 }
 
 void Outlets::pass_on(Header header, u64 token, Bytes message) {

@@ -43,6 +43,8 @@ class Outlets {
   };
 
   void take_word(Outlet& outlet, Word word);
+  /// Takes the words from `first` on that are one-word messages like the last, and counts them.
+  static u32 extend_run(Outlet& outlet, u32 first, u32 end);
   void pass_on(Header header, u64 token, Bytes message);
   void flush_run(Outlet& outlet);
 

@@ -11,8 +11,6 @@
 namespace ringlet::detail {
 namespace {
 
-/// A cache line, so that no two asks share one.
-constexpr std::size_t smallest_block_words = 4;
 constexpr std::size_t smallest_segment_words = 16384;
 
 /// What a promise's cell holds until it is answered.
@@ -272,6 +270,30 @@ ReplyBlock Replies::take(std::size_t words) {
   Word* block = free_[size_class].back();
   free_[size_class].pop_back();
   return {block, size_class};
+}
+
+ReplyBlock Replies::take_spare() {
+  constexpr auto size_class = static_cast<u32>(std::countr_zero(smallest_block_words));
+  const std::lock_guard lock{pool_mutex_};
+  if (free_[size_class].empty()) return {};
+  const ReplyBlock block{free_[size_class].back(), size_class};
+  free_[size_class].pop_back();
+  return block;
+}
+
+bool Replies::keep_for_later(Ask* ask) {
+  std::uintptr_t none = 0;
+  return kept_.compare_exchange_strong(none, reinterpret_cast<std::uintptr_t>(ask));
+}
+
+void Replies::free_kept() {
+  std::uintptr_t kept = kept_.load();
+  if (kept > keeps_none && kept_.compare_exchange_strong(kept, 0)) delete std::bit_cast<Ask*>(kept);
+}
+
+void Replies::stop_keeping() {
+  if (const std::uintptr_t kept = kept_.exchange(keeps_none); kept > keeps_none)
+    delete std::bit_cast<Ask*>(kept);
 }
 
 void Replies::give(ReplyBlock block) {

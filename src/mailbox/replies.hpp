@@ -15,6 +15,9 @@
 
 namespace ringlet::detail {
 
+/// A cache line, so that no two asks share one.
+inline constexpr std::size_t smallest_block_words = 4;
+
 /// Zeroed slots in pinned memory: 2^`size_class` of them.
 struct ReplyBlock {
   Word* words = nullptr;
@@ -50,6 +53,7 @@ class Ask {
   Mailbox& mailbox() const { return *mailbox_; }
   std::size_t count() const { return count_; }
   Deadline deadline() const { return deadline_; }
+  bool is_small() const { return reserved_ * words_ <= smallest_block_words && !has_promises(); }
   bool has_promises() const { return first_promise_ != 0; }
 
   /// The token to send with message `i`.
@@ -115,6 +119,16 @@ class Replies {
 
   /// Cells for an Ask, which gives them back.
   ReplyBlock take(std::size_t words);
+  /// One of the smallest, or a null one if that would take new memory.
+  ReplyBlock take_spare();
+
+  // Freeing an ask takes a while, so that is put off until the next one is on its way.
+
+  /// Whether it has taken this ask, which has its answer and no other holder.
+  bool keep_for_later(Ask* ask);
+  void free_kept();
+  /// For good, since a kept ask keeps the mailbox.
+  void stop_keeping();
 
   // Each of these ends the ask with that token: a host's promise, an actor's request, or a reply
   // cell whose handler has failed. They return false if it is known that nobody waits.
@@ -138,6 +152,9 @@ class Replies {
   Status& status_;
   Relay& relay_;
   Allocator allocate_;
+
+  static constexpr std::uintptr_t keeps_none = 1;
+  std::atomic<std::uintptr_t> kept_ = 0;  ///< An Ask, zero or `keeps_none`.
 
   std::mutex pool_mutex_;
   std::array<std::vector<Word*>, 32> free_;

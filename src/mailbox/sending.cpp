@@ -33,8 +33,23 @@ class Patience {
       "key longer than 63 bytes"};
 }
 
-void write_letter(const Letter<>& letter, const RingBuffer& ring, u32 position) {
-  for (u32 i = 0; i < letter.words(); ++i) ring.write(position + i, letter.word(i));
+void write_letter(const Letter<>& letter, RingBuffer ring, u32 position) {
+  const u32 total = letter.words();
+  ring.write(position, letter.word(0));
+  // The words between the first and the last are full.
+  const u32 first_part = head_bytes - letter.token_size();
+  const std::byte* const bytes = letter.bytes;
+  for (u32 i = 1; i + 1 < total; ++i) {
+    const std::byte* const from = bytes + first_part + std::size_t{i - 1} * continuation_bytes;
+    u32 part = 0;
+    u64 payload = 0;
+    std::memcpy(&part, from, sizeof part);
+    std::memcpy(&payload, from + sizeof part, sizeof payload);
+    prefetch_after(&ring.slot(position + i));
+    ring.write(position + i,
+               {more_bit | continuation_control(i, total) | u64{part} << 32, payload});
+  }
+  if (total > 1) ring.write(position + total - 1, letter.word(total - 1));
 }
 
 bool try_port(Mailbox& mailbox, Header to, u64 promise, Bytes message) {
@@ -205,10 +220,15 @@ void broadcast(Lane& lane, GroupId to, Bytes message) {
 }
 
 AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Duration> timeout) {
+  lane.expect_ask();
   const bool all_actors = check(batch);
   Mailbox& mailbox = lane.mailbox();
   if (mailbox.status.gate.any(Gate::closed)) mailbox.status.throw_closed();
-  const ReplyBlock block = mailbox.replies.take(batch.count * words_for(cell_size(reply_size)));
+  const std::size_t reply_words = batch.count * words_for(cell_size(reply_size));
+  ReplyBlock* const spare = reply_words <= smallest_block_words ? lane.spare_cells() : nullptr;
+  const ReplyBlock block = spare != nullptr && spare->words != nullptr
+                               ? std::exchange(*spare, {})
+                               : mailbox.replies.take(reply_words);
   // A lone ask leaves first, and the books are kept while it travels.
   std::size_t sent = 0;
   if (batch.count == 1 && all_actors && mailbox.answer_path(batch.to(0)) == AnswerPath::cell) {
@@ -217,6 +237,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
     sent = lane.try_put(1, letter.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
       write_letter(letter, ring, position);
     });
+    if (sent != 0) lane.mirror(letter.words());
   }
   AskHandle pending{new Ask{mailbox.shared_from_this(), block, batch.count, reply_size}};
   try {
@@ -231,6 +252,8 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
     throw;
   }
   pending->sent(sent, timeout.value_or(mailbox.status.options.ask_timeout));
+  mailbox.replies.free_kept();
+  if (spare != nullptr) *spare = mailbox.replies.take_spare();
   return pending;
 }
 

@@ -147,7 +147,8 @@ void Groups::set_seats(const Record& record, bool taken) {
   for (u32 i = 0; i < memory.positions(); ++i) {
     seats_[record.first_seat + i].taken = taken;
     const Home home = memory.homes().of(memory.first().index() + i);
-    const Seat seat{memory.parts[home.node].states + std::size_t{home.slot} * size, size};
+    const Seat seat{memory.parts[home.node].states + std::size_t{home.slot} * size, size,
+                    record.entries[home.node].type};
     for (u32 node = 0; node < node_.fleet.size(); ++node) {
       if (node_.fleet[node].backend().shape().seats == 0) continue;
       node_.fleet[node].set_seat(record.first_seat + i, taken && node == home.node ? seat : Seat{});

@@ -115,9 +115,9 @@ void Keeper::launch(Lock& lock) {
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
   lock.unlock();
   mailbox_.lanes.fill(lease);
-  // The launch may block, and a stand-in may run meanwhile.
-  mailbox_.status.pulse.set_node_running(true);
   fleet_.launch(lease);
+  // Not before, since waking those who wait would hold up the launch.
+  mailbox_.status.pulse.set_node_running(true);
   lock.lock();
 }
 
@@ -288,6 +288,8 @@ bool Keeper::admit_stand_in(const Node& node) {
   const Lock lock{mutex_};
   if (launched_ == finished_ || node.revision != fleet_[gateway].node().revision) return false;
   ++stand_ins_;
+  // The keeper may be blocked in the first launch since it was parked.
+  mailbox_.status.pulse.set_node_running(true);
   return true;
 }
 

@@ -5,7 +5,6 @@
 namespace ringlet::detail {
 namespace {
 
-constexpr u32 max_page_words = 256;
 constexpr u32 max_grant = 256;
 
 static_assert(first_ticket % (2 * max_page_words) == 0, "a queue starts on an even page");
@@ -87,7 +86,7 @@ void NodeMemory::build_queues(const NodeShape& shape) {
 
   Arena& arena = node_.arena;
   arena.page_words =
-      std::clamp(std::bit_floor(credit / (queues * 64)), min_page_words, max_page_words);
+      std::clamp(std::bit_floor(credit / (queues * 32)), min_page_words, max_page_words);
   const u32 pages = credit / arena.page_words + 1 + slack_pages * queues;
   arena.words =
       owned_.allocate<Word>(std::size_t{pages + 1} * arena.page_words, "Options::queue_bytes");

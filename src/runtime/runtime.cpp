@@ -45,8 +45,12 @@ Reach reach_of(const Stations& stations) {
   };
   look_at(*stations.local);
   for (const auto& station : stations.remote) look_at(*station);
-  return {shape.lanes, Shards::of(shape.shards), most_shards + stations.node_count() - 1,
-          stations.node_count() > 1, !stations.remote.empty()};
+  return {shape.lanes,
+          Shards::of(shape.shards),
+          most_shards + stations.node_count() - 1,
+          stations.node_count() > 1,
+          shape.intake_blocks != 0 && (stations.node_count() == 1 || shape.seats != 0),
+          !stations.remote.empty()};
 }
 
 }  // namespace

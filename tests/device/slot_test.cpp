@@ -2,7 +2,7 @@
 
 #include <cstring>
 #include <random>
-#include <ringlet/ring_buffer.cuh>
+#include <ringlet/mirrors.cuh>
 #include <vector>
 
 namespace ringlet::detail {
@@ -52,6 +52,34 @@ TEST(RingBuffer, ASlotHoldsAWordOnlyOnItsOwnLapAcrossTheWrap) {
       ASSERT_EQ(ring.peek(position).payload, position);
     }
   }
+}
+
+TEST(Mirrors, EachWordHasThePositionAndClearingEmptiesThem) {
+  constexpr u32 capacity = 64;
+  std::vector<RingCursors> memory((RingBuffer::bytes_for(capacity) + Mirrors::bytes) /
+                                  sizeof(RingCursors));
+  const Mirrors mirrors{{memory.data(), capacity}};
+  const u64 amount = 7;
+  const Letter<> ask{Header::address(9, 5).with_form(Form::ask), 0x1234, bytes_of(amount),
+                     sizeof amount};
+  constexpr u32 position = 0xFFFFFFFF;
+  for (u32 i = 0; i < ask.words(); ++i) mirrors.lane.write(position + i, ask.word(i));
+  mirrors.write(position, ask.words());
+
+  for (u32 number = 0; number < mirror_count; ++number) {
+    const Word* copy = mirrors.copy(number);
+    ASSERT_LE(bytes_of(copy[mirrored_words + 1]), bytes_of(memory.back()) + sizeof(RingCursors));
+    for (u32 i = 0; i <= mirrored_words; ++i)
+      EXPECT_EQ(static_cast<u32>(copy[i].control), position);
+    EXPECT_EQ(header_of(copy[0]).index(), 5U);
+    EXPECT_EQ(copy[0].payload, 0x1234U);
+    EXPECT_EQ(header_of(copy[1]).index(), amount);
+    EXPECT_EQ(Header{header_of(copy[mirrored_words]).index()}.group(), 9U);
+    EXPECT_EQ(copy[mirrored_words].payload, 2U);
+  }
+  mirrors.clear();
+  for (u32 number = 0; number < mirror_count; ++number)
+    EXPECT_EQ(mirrors.copy(number)[mirrored_words].payload, 0U);
 }
 
 }  // namespace

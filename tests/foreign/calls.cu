@@ -66,6 +66,13 @@ struct Bench {
 
 }  // namespace
 
+std::size_t free_device_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
 void start_runtime() { check(cudaFree(nullptr)); }
 
 std::vector<Call> blocking_calls() {

@@ -9,6 +9,8 @@ namespace foreign {
 /// Starts the CUDA runtime, which from then on keeps the primary context.
 void start_runtime();
 
+std::size_t free_device_bytes();
+
 struct Call {
   std::string name;
   std::function<void()> prepare;

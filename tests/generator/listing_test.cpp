@@ -74,8 +74,9 @@ TEST(Generator, TheKernelCompilesForTheOldestAndNewestGpus) {
   ActorSources sources = collect_sources({folder.write("one.hpp", actor_named("One"))}, {});
   sources.options = {"--Ofast-compile=mid"};
   for (const char* architecture : {"sm_75", "sm_120"}) {
-    EXPECT_THAT(compile_now(kernel_request(sources, {"One"}, architecture)).cubin,
-                HasSubstr(ring_kernel_name));
+    EXPECT_THAT(
+        compile_now(kernel_request(sources, {"One"}, architecture, KernelKind::linked)).cubin,
+        HasSubstr(ring_kernel_name));
   }
 }
 
@@ -91,35 +92,38 @@ class Programs : public testing::Test {
   const test::ScopedVariable cache_{"RINGLET_CACHE_DIR", folder_.path()};
   const std::string one_ = actor_named("One");
   const std::string two_ = actor_named("Two");
-  std::vector<ActorModule> modules_{{{{"One", "/one.hpp", &typeid(int), {}}},
-                                     {"/one.hpp"},
-                                     {{"/one.hpp", one_}},
-                                     {"-DX=1", "--Ofast-compile=mid"},
-                                     {{86, "of one"}},
-                                     {}},
-                                    {{{"Two", "/two.hpp", &typeid(char), {}}},
-                                     {"/two.hpp"},
-                                     {{"/two.hpp", two_}},
-                                     {},
-                                     {{86, "of two"}},
-                                     {}}};
+  std::vector<ActorModule> modules_{
+      {{{"One", "/one.hpp", &typeid(int), {}}},
+       {"/one.hpp"},
+       {{"/one.hpp", one_}},
+       {"-DX=1", "--Ofast-compile=mid"},
+       {{86, KernelKind::lone, "of one"}, {89, KernelKind::linked, "with links"}},
+       {}},
+      {{{"Two", "/two.hpp", &typeid(char), {}}},
+       {"/two.hpp"},
+       {{"/two.hpp", two_}},
+       {},
+       {{86, KernelKind::lone, "of two"}},
+       {}}};
 };
 
 TEST_F(Programs, UseAnEmbeddedCubinOnlyIfItHasEveryActorAndFits) {
-  EXPECT_EQ(program_for({modules_[0]}, 89).binary->cubin, "of one");
-  EXPECT_FALSE(program_for({modules_[0]}, 80).embedded);
+  EXPECT_EQ(program_for({modules_[0]}, 89, KernelKind::lone).binary->cubin, "of one");
+  EXPECT_EQ(program_for({modules_[0]}, 89, KernelKind::linked).binary->cubin, "with links");
+  EXPECT_FALSE(program_for({modules_[0]}, 80, KernelKind::lone).embedded);
 
-  const Program merged = program_for(modules_, 86);
+  const Program merged = program_for(modules_, 86, KernelKind::lone);
   EXPECT_THAT(merged.binary->cubin, HasSubstr(ring_kernel_name));
   EXPECT_EQ(merged.actors.size(), 2U);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder_.path()}, {}), 2);
 }
 
 TEST_F(Programs, AreRefusedWithTheReason) {
-  EXPECT_THAT([] { program_for({}, 90); },
+  EXPECT_THAT([] { program_for({}, 90, KernelKind::lone); },
               ThrowsMessage<BackendUnavailable>(HasSubstr("ringlet_add_actors")));
   modules_[1].options = {"-DX=2"};
-  EXPECT_THAT([&] { program_for(modules_, 90); }, ThrowsMessage<CompileError>(HasSubstr("-DX=2")));
+  EXPECT_THAT([&] { program_for(modules_, 90, KernelKind::lone); },
+              ThrowsMessage<CompileError>(HasSubstr("-DX=2")));
 }
 
 }  // namespace

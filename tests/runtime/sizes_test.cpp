@@ -64,6 +64,37 @@ TEST_P(Sizes, MessagesFromOneByteTo64KiBArriveWhole) {
   expect_round_trips<Aligned>(system);
 }
 
+TEST_P(Sizes, ABacklogOfLongAndShortMessagesArrivesWhole) {
+  ringlet::Options chosen = options();
+  chosen.lane_bytes = 4 << 20;
+  chosen.queue_bytes = std::max<std::size_t>(chosen.queue_bytes, 4 << 20);
+  System system{chosen};
+  using Long = Blob<65536>;
+  const auto mirror = system.spawn<Mirror<Long>>(1)[0];
+  const auto counter = system.spawn<OneByte>(1);
+  ringlet::Inbox<Long> inbox{system};
+  system.ask(mirror, PassOn<Long>{inbox.recipient()}).get();
+
+  std::minstd_rand random{1};
+  std::vector<Long> messages(30);
+  std::size_t bumps = 0;
+  system.pause();
+  for (Long& message : messages) {
+    for (std::uint8_t& byte : message.bytes) byte = static_cast<std::uint8_t>(random() >> 8);
+    system.tell(mirror, message);
+    const std::vector<Bump> between(random() % 2 == 0 ? 0 : random() % 5000);
+    system.tell_many(counter[0], between);
+    bumps += between.size();
+  }
+  system.resume();
+  for (const Long& sent : messages) {
+    const auto received = inbox.receive(patience);
+    ASSERT_TRUE(received && received->bytes == sent.bytes);
+  }
+  expect_all_handled(system);
+  EXPECT_EQ(system.states(counter)[0].value, (3 + bumps) % 256);
+}
+
 TEST_P(Sizes, OneByteStatesDoNotDisturbTheirNeighbours) {
   System system{options()};
   const auto actors = system.spawn<OneByte>(100'003);

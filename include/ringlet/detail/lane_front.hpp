@@ -32,13 +32,16 @@ constexpr bool is_actor(Header to) { return to.group() - 1 < host_group - 1; }
 /// Wakes the node, or throws if it has stopped without taking the words before `tail`.
 void announce(Lane& lane, u32 tail);
 
-/// The node's reads take a lane out of the sender's cache, so each line is claimed well ahead.
-/// Compilers emit the instruction for that only when told to target a particular processor.
-inline void prefetch_after([[maybe_unused]] const Word* slot) {
+/// Compilers emit this instruction only when told to target a particular processor.
+template <int Offset = 0>
+void prefetch_to_write([[maybe_unused]] const Word* word) {
 #ifdef __x86_64__
-  asm volatile("prefetchw 2048(%0)" ::"r"(slot));
+  asm volatile("prefetchw %c1(%0)" ::"r"(word), "i"(Offset));
 #endif
 }
+
+/// The node's reads take a lane out of the sender's cache, so each line is claimed well ahead.
+inline void prefetch_after(const Word* slot) { prefetch_to_write<2048>(slot); }
 
 /// A run of free slots with one lap bit. It is always empty for the shared lane.
 struct LaneFront {

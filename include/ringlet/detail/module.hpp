@@ -8,6 +8,9 @@
 
 namespace ringlet::detail {
 
+/// Whether a ring kernel is for a system's only node, or for one of several.
+enum class KernelKind { lone, linked };
+
 /// One target's actors. The views refer to static data.
 struct ActorModule {
   struct Actor {
@@ -22,6 +25,7 @@ struct ActorModule {
   };
   struct Cubin {
     int architecture;
+    KernelKind kind;
     std::string_view image;
   };
 

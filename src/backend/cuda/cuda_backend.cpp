@@ -57,8 +57,8 @@ GridWish grid_for(const NodeRole& role, const Needs& needs) {
 NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
   // Eight intake blocks fill the bus.
   const u32 intakes = role.gateway ? std::clamp(blocks / 16, 1U, max_intake_blocks) : 0;
-  const u32 links = role.linked ? std::max(blocks / 6, 1U) : 0;
-  const u32 shards = (blocks - intakes - 1 - links) * block_warps;
+  const u32 links = role.linked ? std::max(blocks / 5, 1U) : 0;
+  const u32 shards = (blocks - intakes - service_blocks - links) * block_warps;
   const u32 seats = needs.seats ? max_seats : 0;
   return {.shards = shards,
           .seats = seats,
@@ -108,7 +108,9 @@ class CudaBackend final : public LocalBackend {
         ended_{cuda::Event{context_, cuda::EventUse::sleeping},
                cuda::Event{context_, cuda::EventUse::sleeping}} {
     RingKernel& first = *rings_.emplace_back(std::make_unique<RingKernel>(
-        program_for(registered_modules(), context_->architecture()), device_, nullptr));
+        program_for(registered_modules(), context_->architecture(),
+                    role.linked ? KernelKind::linked : KernelKind::lone),
+        device_, nullptr));
     first.launch = cooperative_shape(first.kernel, grid_for(role, first.needs));
     shape_ = shape_for(first.launch.grid.x, role, first.needs);
     ring_ = &first;

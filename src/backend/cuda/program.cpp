@@ -64,7 +64,7 @@ ActorSources merged_sources(std::span<const ActorModule> modules) {
 
 }  // namespace
 
-Program program_for(const std::vector<ActorModule>& modules, int architecture) {
+Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind) {
   std::vector<ActorModule::Actor> actors;
   for (const ActorModule& module : modules) {
     if (!module.problem.empty()) {
@@ -81,8 +81,10 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture) {
 
   for (const ActorModule& module : modules) {
     for (const auto& cubin : module.cubins) {
-      if (module.actors.size() == actors.size() && fits(cubin.architecture, architecture)) {
-        return {copies_of(module.actors), embedded(cubin), true, merged_sources({&module, 1})};
+      if (module.actors.size() == actors.size() && cubin.kind == kind &&
+          fits(cubin.architecture, architecture)) {
+        return {copies_of(module.actors), embedded(cubin), true, kind,
+                merged_sources({&module, 1})};
       }
     }
   }
@@ -92,8 +94,9 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture) {
   for (const auto& actor : actors) names.emplace_back(actor.name);
   const ActorSources sources = merged_sources(modules);
   check_options_agree(sources.options);
-  const auto request = kernel_request(sources, names, architecture_name(architecture));
-  return {copies_of(actors), GpuAccess::state(gpu::Compiler{}.compile(request)), false, sources};
+  const auto request = kernel_request(sources, names, architecture_name(architecture), kind);
+  return {copies_of(actors), GpuAccess::state(gpu::Compiler{}.compile(request)), false, kind,
+          sources};
 }
 
 }  // namespace ringlet::detail

@@ -21,11 +21,12 @@ struct Program {
   std::vector<Actor> actors;  ///< In the order of their type numbers.
   BinaryRef binary;
   bool embedded;
+  KernelKind kind;
   ActorSources sources;
 };
 
-/// An embedded cubin, if one has every actor and fits the architecture (90 for sm_90). Otherwise
-/// it compiles the modules' sources together, through the disk cache.
-Program program_for(const std::vector<ActorModule>& modules, int architecture);
+/// An embedded cubin, if one of that kind has every actor and fits the architecture (90 for sm_90).
+/// Otherwise it compiles the modules' sources together, through the disk cache.
+Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind);
 
 }  // namespace ringlet::detail

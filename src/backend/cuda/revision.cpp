@@ -72,7 +72,8 @@ Revision revise(const Program& program, const ReloadOptions& options, const std:
     sources = merge(program, sources, declared);
     const std::vector<ListedActor> listed = list_actors(sources, architecture);
 
-    Revision revision{{program.actors, nullptr, false, sources}, {}, names_of(declared)};
+    Revision revision{
+        {program.actors, nullptr, false, program.kind, sources}, {}, names_of(declared)};
     std::vector<std::string> names;
     for (Program::Actor& actor : revision.program.actors) {
       const ListedActor* now = find_listed(listed, actor.name);
@@ -94,7 +95,7 @@ Revision revise(const Program& program, const ReloadOptions& options, const std:
       revision.program.actors[place].needs = interface.needs();
     }
     revision.program.binary = GpuAccess::state(
-        gpu::Compiler{}.compile(kernel_request(sources, names, architecture), stop));
+        gpu::Compiler{}.compile(kernel_request(sources, names, architecture, program.kind), stop));
     return revision;
   } catch (const CompileError& error) {
     throw CompileError{explain(error.what(), sources)};

@@ -1,0 +1,18 @@
+// What the benchmarks' loads are made of, for actors, baselines and peers alike.
+#pragma once
+
+#include <cstdint>
+
+namespace bench {
+
+/// A power of two, so that picking an actor is a mask here as it is in the baseline.
+inline constexpr std::uint32_t actor_count = 1 << 20;
+inline constexpr std::uint32_t sending_threads = 8;
+
+constexpr std::uint32_t scramble(std::uint32_t x) {
+  x = (x ^ x >> 15) * 0x2C1B3C6DU;
+  x = (x ^ x >> 12) * 0x297A2D39U;
+  return x ^ x >> 15;
+}
+
+}  // namespace bench

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "report.hpp"
+
+namespace bench {
+
+std::vector<Row> measure_ask();
+std::vector<Row> measure_random();
+std::vector<Row> measure_hop();
+std::vector<Row> measure_tell();
+std::vector<Row> measure_bulk_in();
+std::vector<Row> measure_bulk_out();
+std::vector<Row> measure_skew();
+std::vector<Row> measure_cpu_random();
+std::vector<Row> measure_footprint();
+std::vector<Row> measure_neighbours();
+std::vector<Row> measure_peers();
+std::vector<Row> measure_cluster();
+std::vector<Row> measure_loaded_ask();
+std::vector<Row> measure_alternatives();
+std::vector<Row> measure_launches();
+std::vector<Row> measure_fusion();
+std::vector<Row> measure_pipeline();
+std::vector<Row> measure_checkpoint();
+std::vector<Row> measure_reload();
+std::vector<Row> measure_scaling_actors();
+std::vector<Row> measure_scaling_threads();
+std::vector<Row> measure_scaling_types();
+
+}  // namespace bench
