@@ -1,6 +1,7 @@
 # Each target installs what is missing, configures, builds and runs. Plain CMake works too.
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+TSAN_SUITES ?= behaviour checkpoint model packed
 
 .PHONY: all demo test tsan sanitize bench plots lint format clean
 
@@ -21,7 +22,7 @@ test: all
 tsan:
 	@scripts/install-packages.sh build test
 	cmake --preset tsan $(CMAKE_FLAGS)
-	cmake --build --preset tsan --parallel $(JOBS) --target behaviour-tests checkpoint-tests model-tests packed-tests
+	cmake --build --preset tsan --parallel $(JOBS) --target $(TSAN_SUITES:%=%-tests)
 	@# ThreadSanitizer before g++ 14 cannot start under the address randomisation of newer kernels.
 	$$(setarch -R true 2> /dev/null && echo setarch -R) ctest --preset tsan
 

@@ -50,7 +50,8 @@ Curve drive(const std::string& name, Engine& engine, double first_rate, Digest d
   Curve curve;
   std::mt19937_64 random{1};
   warm_up(engine, curve, digest);
-  for (double rate = first_rate; rate < 2e8; rate *= std::sqrt(10.0)) {
+  for (int step = 0; step <= 8; ++step) {
+    const double rate = first_rate * std::pow(10.0, step / 2.0);
     std::vector<double> times(
         static_cast<std::size_t>(std::clamp(rate * sustained.count() / 8, 1000.0, 2e6)));
     std::exponential_distribution<double> gaps{rate};

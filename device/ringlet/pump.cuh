@@ -54,7 +54,7 @@ class Pump {
     bool arrived = true;
     RINGLET_DETAIL_UNROLL
     for (u32 round = 0; round < burst_rounds; ++round)
-      words[round] = observe_word<Scope::node>(watch.slot[round * warp_size]);
+      words[round] = observe_word<Scope::node>(watch.slot[u64{round} * warp_size]);
     RINGLET_DETAIL_UNROLL
     for (const Word word : words) arrived &= watch.holds(word);
     if (ballot(!arrived) != 0) return false;
@@ -67,7 +67,7 @@ class Pump {
     pass(warp_size, burst_words);
     RINGLET_DETAIL_UNROLL
     for (u32 round = 0; round < burst_rounds; ++round)
-      publish_word<Scope::system>(to[round * warp_size], with_lap(words[round], lap));
+      publish_word<Scope::system>(to[u64{round} * warp_size], with_lap(words[round], lap));
     blocked_ = false;
     return true;
   }

@@ -4,6 +4,7 @@
 
 #include <ringlet/ferry.cuh>
 #include <ringlet/intake.cuh>
+#include <ringlet/page_memo.cuh>
 #include <ringlet/seat.cuh>
 #include <ringlet/turns.cuh>
 

@@ -101,7 +101,7 @@ class SeatBlock {
       const Word queued = scouting ? Word{} : watch.load();
       const Sighting sent = scouting ? look_at_mirror(lane_) : look_at_lane(width);
       // As an intake does, it leaves the lane alone while the queues are filling.
-      const bool admitted = ballot(credit < static_cast<i32>(node_.lone_floor())) == 0;
+      const bool admitted = ballot(credit < static_cast<i32>(node_.intake_floor)) == 0;
       const u32 in_lane = admitted && sent.position == glance(lane_head_) ? sent.arrived : 0;
       const u32 in_queue = leading_run(ballot(!scouting && watch.holds(queued)));
       stop = ballot(stopped == lease_.number) != 0;

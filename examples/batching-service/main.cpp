@@ -55,6 +55,19 @@ struct Load {
   unsigned window;    ///< How many of them it has open at once.
 };
 
+/// Asks again while the batcher is overloaded, as it is when the graphs have to share the GPU.
+Scores scores_of(ringlet::System& system, ringlet::Ref<Batcher> batcher,
+                 std::pair<Features, ringlet::Future<Scores>>& request) {
+  for (const auto give_up = Clock::now() + std::chrono::seconds{10};;
+       request.second = system.ask(batcher, Request{request.first})) {
+    try {
+      return request.second.get();
+    } catch (const ringlet::ActorFailed& refusal) {
+      if (refusal.code() != Batcher::overloaded || Clock::now() > give_up) throw;
+    }
+  }
+}
+
 void drive(ringlet::System& system, ringlet::Group<Batcher> batcher, const Weights& weights,
            const Load& load, std::uint64_t seed) {
   const auto client = [&](unsigned number) {
@@ -66,7 +79,7 @@ void drive(ringlet::System& system, ringlet::Group<Batcher> batcher, const Weigh
         open.emplace_back(request.features, system.ask(batcher[0], request));
         ++sent;
       } else {
-        check(weights, open.front().first, open.front().second.get());
+        check(weights, open.front().first, scores_of(system, batcher[0], open.front()));
         open.pop_front();
       }
     }

@@ -112,11 +112,14 @@ void Keeper::launch(Lock& lock) {
   lease.nanoseconds = static_cast<u64>(length.count());
   if (std::exchange(lease_owed_, false)) changed_.notify_all();
 
+  const bool may_block = stand_ins_prepared_ != 0;
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
   lock.unlock();
   mailbox_.lanes.fill(lease);
+  // The launch may block, and must then be seen to. But waking those who wait delays it, so that is
+  // left until afterwards unless a stream has ever waited.
+  if (may_block) mailbox_.status.pulse.set_node_running(true);
   fleet_.launch(lease);
-  // Not before, since waking those who wait would hold up the launch.
   mailbox_.status.pulse.set_node_running(true);
   lock.lock();
 }
@@ -279,6 +282,8 @@ Node Keeper::prepare_stand_in(Lease& lease) {
   }
   // It differs from the numbers of the leases around it, and of other stand-ins.
   lease.number = launched_ + (1U << 31) + ++stand_ins_prepared_;
+  // The keeper may be in a launch of which it has told nobody.
+  if (launched_ != finished_) mailbox_.status.pulse.set_node_running(true);
   lease.timers_fire = 1;
   lease.report = &fleet_.local().unread_report();
   return fleet_[gateway].node();
@@ -288,8 +293,6 @@ bool Keeper::admit_stand_in(const Node& node) {
   const Lock lock{mutex_};
   if (launched_ == finished_ || node.revision != fleet_[gateway].node().revision) return false;
   ++stand_ins_;
-  // The keeper may be blocked in the first launch since it was parked.
-  mailbox_.status.pulse.set_node_running(true);
   return true;
 }
 

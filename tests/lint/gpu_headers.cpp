@@ -8,7 +8,7 @@
 struct Index {
   unsigned x;
 };
-extern const Index threadIdx, blockIdx, gridDim;
+extern const Index threadIdx, blockIdx, blockDim, gridDim;
 
 unsigned __ballot_sync(unsigned, int);
 template <class T>
@@ -21,7 +21,11 @@ int __clz(int);
 void __syncwarp();
 void __syncthreads();
 int __syncthreads_or(int);
+int __syncthreads_and(int);
+void __threadfence_block();
 void __nanosleep(unsigned);
+std::size_t __cvta_generic_to_shared(const void*);
+long long clock64();
 unsigned atomicAdd(unsigned*, unsigned);
 unsigned long long atomicAdd(unsigned long long*, unsigned long long);
 unsigned atomicOr(unsigned*, unsigned);
@@ -29,6 +33,10 @@ unsigned atomicExch(unsigned*, unsigned);
 unsigned atomicCAS(unsigned*, unsigned, unsigned);
 unsigned long long atomicMin(unsigned long long*, unsigned long long);
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace ringlet::detail {
+void publish_word_if(bool wanted, Word& to, Word word);
+}
 
 #include <ringlet/scheduler.cuh>
 
