@@ -22,13 +22,18 @@ void report(std::uint64_t amount) {
   own.sum.store(own.sum.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
 }
 
+std::uint64_t reported() {
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < sums_taken; ++i)
+    sum += thread_sums.at(i).sum.load(std::memory_order_relaxed);
+  return sum;
+}
+
 void await_reports(std::uint64_t total) {
-  for (const auto start = Clock::now();;
-       std::this_thread::sleep_for(std::chrono::microseconds{100})) {
-    std::uint64_t sum = 0;
-    for (const ThreadSum& each : thread_sums) sum += each.sum.load(std::memory_order_relaxed);
-    if (sum == total) return;
+  const auto start = Clock::now();
+  for (std::uint64_t sum = reported(); sum != total; sum = reported()) {
     require(sum < total && seconds_since(start) < 60, "the sum of CAF's reports");
+    std::this_thread::sleep_for(std::chrono::microseconds{100});
   }
 }
 

@@ -1,4 +1,6 @@
+#include <atomic>
 #include <future>
+#include <thread>
 
 #include "../timing.hpp"
 #include "../zipf.hpp"
@@ -62,7 +64,7 @@ double ask(caf::actor_system& system, Size /*size*/) {
 double hop(caf::actor_system& system, Size /*size*/) { return relay(system, 1 << 14, 1, 100'000); }
 
 double random(caf::actor_system& system, Size /*size*/) {
-  return relay(system, actor_count, actor_count, 4);
+  return relay(system, actor_count, actor_count, 3);
 }
 
 double skew(caf::actor_system& system, Size /*size*/) {
@@ -70,30 +72,32 @@ double skew(caf::actor_system& system, Size /*size*/) {
     self->state = 0;
     return {[self](std::uint64_t amount) {
       self->state += amount;
-      report(amount);
+      report(1);
     }};
   });
   const std::vector<std::uint32_t> draws = zipf_draws();
   const auto start = Clock::now();
-  std::vector<std::future<std::uint64_t>> senders;
+  // CAF's mailboxes have no limit, and it would take minutes to work off what these threads can
+  // send.
+  constexpr std::uint64_t most_waiting = 1 << 18;
+  constexpr std::uint64_t burst = 1024;
+  std::atomic<std::uint64_t> messages{0};
+  std::vector<std::future<void>> senders;
   for (std::uint32_t thread = 0; thread < sending_threads; ++thread) {
     senders.push_back(std::async(std::launch::async, [&, thread] {
-      std::uint64_t sent = 0;
       for (std::size_t at = draws.size() / sending_threads * thread;
            Clock::now() - start < sustained; at %= draws.size()) {
-        for (int i = 0; i < 1024; ++i) caf::anon_send(everyone[draws[at++]], ++sent);
+        if (messages > reported() + most_waiting) {
+          std::this_thread::sleep_for(std::chrono::microseconds{200});
+          continue;
+        }
+        messages += burst;
+        for (std::uint64_t i = 0; i < burst; ++i) caf::anon_send(everyone[draws[at++]], i);
       }
-      return sent;
     }));
   }
-  std::uint64_t messages = 0;
-  std::uint64_t sum = 0;
-  for (auto& sender : senders) {
-    const std::uint64_t sent = sender.get();
-    messages += sent;
-    sum += sent * (sent + 1) / 2;
-  }
-  await_reports(sum);
+  for (auto& sender : senders) sender.get();
+  await_reports(messages);
   return seconds_since(start) / static_cast<double>(messages);
 }
 

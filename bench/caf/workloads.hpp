@@ -30,6 +30,7 @@ double skynet(caf::actor_system& system, Size size);
 
 /// What the handlers report. Each thread has its own part, so that reporting costs them little.
 void report(std::uint64_t amount);
+std::uint64_t reported();
 /// Waits until the reports add up to `total`, and throws if they pass it or stop short.
 void await_reports(std::uint64_t total);
 

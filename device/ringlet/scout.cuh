@@ -19,6 +19,7 @@ RINGLET_DETAIL_INLINE u32 glance(const u32& shared) {
 
 RINGLET_DETAIL_INLINE void lock(u32& taken) {
   const auto address = static_cast<u32>(__cvta_generic_to_shared(&taken));
+  // NOLINTNEXTLINE(bugprone-infinite-loop): the asm sets it
   for (u32 was = thread_in_warp() == 0 ? 1 : 0; was != 0;) {
     asm volatile("atom.acquire.cta.shared.exch.b32 %0, [%1], 1;"
                  : "=r"(was)
