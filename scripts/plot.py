@@ -50,7 +50,7 @@ def draw(file, panels, series):
         axes.minorticks_off()
         axes.grid(alpha=0.3)
         if len(labels) > 1:
-            axes.legend()
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3, fontsize=7, frameon=False)
     figure.savefig(file, metadata={"Date": None, "Creator": None})
 
 

@@ -32,17 +32,8 @@ Sample sample_of(std::uint32_t stream, std::uint32_t position, std::minstd_rand&
   return {stream % 1000 + noise + (spike_in(stream) == position ? 4 : 0)};
 }
 
-/// Fewer streams on a CPU, and on a GPU that has no room for 5 GB of windows.
 Detectors spawn_detectors(ringlet::System& system) {
-  constexpr std::size_t fewest = 2000;
-  for (std::size_t count = system.backend() == ringlet::Backend::cuda ? 100'000 : fewest;;
-       count /= 2) {
-    try {
-      return system.spawn<AnomalyDetector>(count);
-    } catch (const ringlet::OutOfMemory&) {
-      if (count <= fewest) throw;
-    }
-  }
+  return system.spawn<AnomalyDetector>(system.backend() == ringlet::Backend::cuda ? 100'000 : 2000);
 }
 
 /// Returns the seconds from the first send until every sample has been handled.
