@@ -107,7 +107,7 @@ struct Program {
       }
       if constexpr (is_in<A>(Of) && (Members::size == 1 || Members::size == CrewOf<A>::size)) {
         if (End != sizeof...(Actors) || type == First) [[likely]]
-          return handle_as<A>(crew, worker, delivery);
+          return worker.on_copy([&](Worker& own) { return handle_as<A>(crew, own, delivery); });
       }
       return status_of(DeadLetterReason::no_receiver);
     }

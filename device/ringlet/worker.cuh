@@ -124,6 +124,16 @@ class Worker {
     }
   }
 
+  /// Gives `work(Worker&)`, run inline on a copy. A handler that is too large to inline takes the
+  /// address of its worker, which would move the whole scheduler's state into memory.
+  template <class Work>
+  RINGLET_DETAIL_INLINE u32 on_copy(Work work) {
+    Worker copy{node_, credit_};
+    const u32 outcome = work(copy);
+    credit_ = copy.credit_;
+    return outcome;
+  }
+
  private:
   RINGLET_DETAIL_INLINE Claim claim_in(u32 number, u32 words) const {
     const QueueWriter queue = node_.writer(number);
