@@ -19,6 +19,8 @@ for tool in "$@"; do
   tests=$([ "$tool" = racecheck ] && echo "$few" || echo "$more")
   echo "compute-sanitizer --tool $tool"
   for suite in behaviour checkpoint model packed; do
+    # The tool fails a program that never calls CUDA.
+    [[ $("$bin/$suite-tests" --gtest_filter="$tests" --gtest_list_tests) == */cuda* ]] || continue
     RINGLET_REQUIRE_GPU=1 timeout --signal KILL "${TIME_LIMIT:-200}" \
       compute-sanitizer --tool "$tool" --error-exitcode 1 \
       "$bin/$suite-tests" --gtest_filter="$tests" --gtest_brief=1

@@ -17,7 +17,7 @@ class Intake {
 
   RINGLET_DETAIL_INLINE void run() {
     const u32 thread = threadIdx.x;
-    if (thread < lanes_per_intake) state_.heads[thread] = state_.tails[thread] = saved_head(thread);
+    if (thread < lanes_per_intake) resume(thread);
     if (thread == 0) state_.credit = state_.asker = state_.recall = 0;
     u32 scouted = 0;
     for (bool stop = false; !stop;) {
@@ -37,7 +37,7 @@ class Intake {
       }
     }
     __syncthreads();
-    if (thread < lanes_per_intake) saved_head(thread) = state_.heads[thread];
+    if (thread < lanes_per_intake) save(thread);
     if (thread == 0) node_.arena.refund(state_.credit);
   }
 
@@ -52,12 +52,24 @@ class Intake {
   RINGLET_DETAIL_INLINE u32 index_of(u32 lane) const {
     return lane * node_.intake_blocks + blockIdx.x;
   }
-  RINGLET_DETAIL_INLINE u32& saved_head(u32 lane) const {
-    return node_.counters->lane_heads[index_of(lane)];
-  }
   RINGLET_DETAIL_INLINE RingBuffer ring_of(u32 lane) const { return lease_.lane(index_of(lane)); }
   RINGLET_DETAIL_INLINE i32 backlog(u32 lane) const {
     return ahead(state_.tails[lane], state_.heads[lane]);
+  }
+
+  // A backlog stays known, or each lease would take its first words for lone messages, and a flood
+  // would slowly use up the credit that is kept for those.
+
+  RINGLET_DETAIL_INLINE void resume(u32 lane) {
+    const u32 head = node_.counters->lane_heads[index_of(lane)];
+    const u32 known = node_.counters->lane_backlogs[index_of(lane)];
+    state_.heads[lane] = head;
+    state_.tails[lane] = head + (ring_of(lane).cursors != nullptr ? known : 0);
+  }
+
+  RINGLET_DETAIL_INLINE void save(u32 lane) const {
+    node_.counters->lane_heads[index_of(lane)] = state_.heads[lane];
+    node_.counters->lane_backlogs[index_of(lane)] = backlog(lane) > 0 ? backlog(lane) : 0;
   }
 
   /// The first warp: returns when a lane has a backlog, the scouts should watch another lane, or

@@ -53,6 +53,7 @@ struct NodeCounters {
   u64 dead_letters[reason_count];
   u64 shortages[shortage_count];
   u32 lane_heads[max_lanes];
+  u32 lane_backlogs[common_lanes];  ///< Words past each head that an intake knows to be there.
   u32 blocks_done;
   u32 stalled;  ///< Words in the queues of strands whose rings are full.
   u32 pressed;  ///< In the gateway: how many of the other nodes are short of credit.

@@ -55,7 +55,8 @@ class Pulse {
 
  private:
   static constexpr Clock::duration busy_time = std::chrono::microseconds{15};
-  static constexpr Clock::duration yielding_time = std::chrono::microseconds{200};
+  /// Longer than a parked node takes to answer, since waking the asker too would add half to that.
+  static constexpr Clock::duration yielding_time = std::chrono::microseconds{400};
   static constexpr Clock::duration longest_nap = std::chrono::microseconds{250};
 
   void sleep(std::uint64_t seen, Deadline until) {

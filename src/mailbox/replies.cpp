@@ -11,7 +11,7 @@
 namespace ringlet::detail {
 namespace {
 
-constexpr std::size_t smallest_segment_words = 16384;
+constexpr std::size_t smallest_segment_words = 32768;
 
 /// What a promise's cell holds until it is answered.
 constexpr Header unanswered{deferred_bit};
@@ -245,39 +245,47 @@ void Replies::forget_errors(const Word* first, const Word* end) {
   has_errors_ = !errors_.empty();
 }
 
+Replies::Replies(Status& status, Relay& relay, Allocator allocate)
+    : status_(status), relay_(relay), allocate_(std::move(allocate)) {
+  give(take(smallest_block_words));
+}
+
 ReplyBlock Replies::take(std::size_t words) {
   const std::size_t rounded = std::bit_ceil(std::max(words, smallest_block_words));
   const std::size_t segment_words = std::max(rounded, smallest_segment_words);
-  const auto size_class = static_cast<u32>(std::countr_zero(rounded));
 
   std::unique_lock lock{pool_mutex_};
-  if (size_class >= free_.size() || free_[size_class].empty()) {
-    if (segment_words > (most_bytes - std::min(bytes_, most_bytes)) / sizeof(Word)) {
-      throw OutOfMemory{fmt::format(
-          "the reply cells are full: asks in flight may hold {} bytes, and this one needs {} more",
-          most_bytes, segment_words * sizeof(Word))};
-    }
-    // Allocating may block in CUDA, and those who give cells back must not.
-    lock.unlock();
-    Memory segment = allocate_(segment_words * sizeof(Word), "reply cells");
-    lock.lock();
-    segments_.push_back(std::move(segment));
-    bytes_ += segment_words * sizeof(Word);
-    for (std::size_t at = 0; at < segment_words; at += rounded) {
-      free_[size_class].push_back(as<Word>(segments_.back()) + at);
-    }
+  if (const ReplyBlock block = take_pooled(rounded); block.words != nullptr) return block;
+  if (segment_words > (most_bytes - std::min(bytes_, most_bytes)) / sizeof(Word)) {
+    throw OutOfMemory{fmt::format(
+        "the reply cells are full: asks in flight may hold {} bytes, and this one needs {} more",
+        most_bytes, segment_words * sizeof(Word))};
   }
-  Word* block = free_[size_class].back();
-  free_[size_class].pop_back();
-  return {block, size_class};
+  // Allocating may block in CUDA, and those who give cells back must not.
+  lock.unlock();
+  Memory segment = allocate_(segment_words * sizeof(Word), "reply cells");
+  lock.lock();
+  const std::span fresh{as<Word>(segment), segment_words};
+  segments_.push_back(std::move(segment));
+  bytes_ += fresh.size_bytes();
+  if (fresh.size() - rounded > unused_.size()) unused_ = fresh.subspan(rounded);
+  return {fresh.data(), static_cast<u32>(std::countr_zero(rounded))};
 }
 
 ReplyBlock Replies::take_spare() {
-  constexpr auto size_class = static_cast<u32>(std::countr_zero(smallest_block_words));
   const std::lock_guard lock{pool_mutex_};
-  if (free_[size_class].empty()) return {};
-  const ReplyBlock block{free_[size_class].back(), size_class};
-  free_[size_class].pop_back();
+  return take_pooled(smallest_block_words);
+}
+
+ReplyBlock Replies::take_pooled(std::size_t words) {
+  ReplyBlock block{nullptr, static_cast<u32>(std::countr_zero(words))};
+  if (block.size_class < free_.size() && !free_[block.size_class].empty()) {
+    block.words = free_[block.size_class].back();
+    free_[block.size_class].pop_back();
+  } else if (words <= unused_.size()) {
+    block.words = unused_.data();
+    unused_ = unused_.subspan(words);
+  }
   return block;
 }
 

@@ -114,8 +114,8 @@ class Replies {
   /// Stands for an exception in a reply's status.
   static constexpr u32 status_threw = 255;
 
-  Replies(Status& status, Relay& relay, Allocator allocate)
-      : status_(status), relay_(relay), allocate_(std::move(allocate)) {}
+  /// It takes its first memory now, so that the first asks do not wait for an allocation.
+  Replies(Status& status, Relay& relay, Allocator allocate);
 
   /// Cells for an Ask, which gives them back.
   ReplyBlock take(std::size_t words);
@@ -144,6 +144,8 @@ class Replies {
  private:
   friend class Ask;
 
+  /// Under the pool's lock, for a power of two. Null if that would take new memory.
+  ReplyBlock take_pooled(std::size_t words);
   void give(ReplyBlock block);
   bool fill(u64 token, u32 status, Bytes value, const std::exception_ptr& error);
   std::exception_ptr error_in(const Word* cell);
@@ -159,6 +161,7 @@ class Replies {
   std::mutex pool_mutex_;
   std::array<std::vector<Word*>, 32> free_;
   std::vector<Memory> segments_;
+  std::span<Word> unused_;  ///< The end of a segment.
   std::size_t bytes_ = 0;
 
   std::mutex promises_mutex_;

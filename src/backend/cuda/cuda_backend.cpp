@@ -57,7 +57,7 @@ GridWish grid_for(const NodeRole& role, const Needs& needs) {
 NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
   // Eight intake blocks fill the bus.
   const u32 intakes = role.gateway ? std::clamp(blocks / 16, 1U, max_intake_blocks) : 0;
-  const u32 links = role.linked ? std::max(blocks / 5, 1U) : 0;
+  const u32 links = role.linked ? std::max(blocks / 4, 1U) : 0;
   const u32 shards = (blocks - intakes - service_blocks - links) * block_warps;
   const u32 seats = needs.seats ? max_seats : 0;
   return {.shards = shards,
