@@ -1,0 +1,135 @@
+// Order across a move: src/runtime/migration.cpp, InFlight in src/runtime/checkpoint/in_flight.cpp,
+// Node::route in device/ringlet/node.cuh, and Landing::route in landing.cuh.
+//
+// The host and an actor each send numbered messages to one receiver, while the receiver and that
+// actor move between two nodes. Each message is handled once, in order, where the receiver lives.
+
+#define STRANDS_COME_FIRST (PLANTED == 1)
+#define STRAND_QUEUE_COMES_BEFORE_ITS_RING (PLANTED == 2)
+#define RINGS_ARE_NOT_RESET (PLANTED == 3)
+#define MESSAGES_ARE_FORWARDED (PLANTED == 4)
+#define NO_SAFE_POINT (PLANTED == 5)
+
+#define MESSAGES 3
+#define MOVES 2
+#define HOST 0
+#define ACTOR 1
+#define ALL (2 * MESSAGES)
+
+// A message is its sender and its number. The arrays are by node, and a strand by the one it leaves.
+chan lane = [2] of { bit, byte };
+chan shard[2] = [ALL] of { bit, byte };
+chan strand[2] = [ALL] of { bit, byte };
+chan ring[2] = [1] of { bit, byte };
+chan draft = [2 * ALL] of { bit, byte };
+
+bit receiver_home, sender_home;
+bool withheld;
+// Workers that have a message in hand. A lease ends only when there is none.
+byte working;
+byte handled[2];
+
+inline route(node) {
+  home = receiver_home;
+  d_step {
+    if :: home == node -> shard[node] ! from, number :: else -> strand[node] ! from, number fi;
+    working--;
+    home = 0; from = 0; number = 0
+  }
+}
+
+active proctype Host() {
+  byte sent;
+  for (sent : 1 .. MESSAGES) { lane ! HOST, sent }
+}
+
+active proctype Actor() {
+  byte sent, number;
+  bit from, home, here;
+  for (sent : 1 .. MESSAGES) {
+    d_step { !withheld -> working++; here = sender_home; from = ACTOR; number = sent }
+    route(here)
+  }
+}
+
+proctype Node(bit me) {
+  byte number;
+  bit from, home;
+end:
+  do
+  :: d_step { !withheld && me == 0 && nempty(lane) -> lane ? from, number; working++ }
+     route(me)
+  :: d_step { !withheld && nempty(ring[1 - me]) -> ring[1 - me] ? from, number; working++ }
+     route(me)
+  :: d_step {
+       !withheld && nempty(strand[me]) && nfull(ring[me]) ->
+       strand[me] ? from, number;
+       ring[me] ! from, number;
+       from = 0; number = 0
+     }
+  :: d_step {
+       !withheld && nempty(shard[me]) ->
+       shard[me] ? from, number;
+#if MESSAGES_ARE_FORWARDED
+       if
+       :: receiver_home != me -> strand[me] ! from, number
+       :: else -> handled[from]++; assert(number == handled[from])
+       fi;
+#else
+       handled[from]++;
+       assert(receiver_home == me && number == handled[from]);
+#endif
+       from = 0; number = 0
+     }
+  od
+}
+
+inline empty_into(to, queue) {
+  do :: nempty(queue) -> queue ? from, number; to ! from, number :: empty(queue) -> break od
+}
+
+inline read_ring(node) {
+#if RINGS_ARE_NOT_RESET
+  if :: nempty(ring[node]) -> ring[node] ? <from, number>; draft ! from, number :: empty(ring[node]) fi
+#else
+  empty_into(draft, ring[node])
+#endif
+}
+
+inline read_strand(node) {
+#if STRAND_QUEUE_COMES_BEFORE_ITS_RING
+  empty_into(draft, strand[node]);
+#endif
+  read_ring(node);
+  empty_into(draft, strand[node])
+}
+
+active proctype Mover() {
+  byte moves, number;
+  bit from;
+  for (moves : 1 .. MOVES) {
+    withheld = true;
+    NO_SAFE_POINT || working == 0;
+    if :: receiver_home = 1 - receiver_home :: sender_home = 1 - sender_home fi;
+#if !MESSAGES_ARE_FORWARDED
+    atomic {
+#if STRANDS_COME_FIRST
+      read_strand(0);
+#endif
+      empty_into(draft, shard[0]);
+      empty_into(draft, shard[1]);
+      read_strand(0);
+      read_strand(1);
+      empty_into(shard[receiver_home], draft);
+      from = 0; number = 0
+    }
+#endif
+    withheld = false
+  }
+}
+
+init {
+  atomic { run Node(0); run Node(1) }
+  timeout;
+  assert(handled[HOST] == MESSAGES && handled[ACTOR] == MESSAGES)
+}
