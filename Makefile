@@ -1,9 +1,12 @@
 # Each target installs what is missing, configures, builds and runs. Plain CMake works too.
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
-TSAN_SUITES ?= behaviour checkpoint model packed
+SUITES ?= behaviour checkpoint fault model packed random stress
+SOAK_MESSAGES ?= 100000000000
+SOAK_SEEDS ?= 200
+FUZZ_SECONDS ?= 300
 
-.PHONY: all demo test tsan sanitize bench plots lint format clean
+.PHONY: all demo test tsan asan sanitize soak fuzz bench plots lint format clean
 
 all:
 	@scripts/install-packages.sh build test
@@ -19,15 +22,28 @@ demo:
 test: all
 	ctest --preset default
 
-tsan:
+tsan asan:
 	@scripts/install-packages.sh build test
-	cmake --preset tsan $(CMAKE_FLAGS)
-	cmake --build --preset tsan --parallel $(JOBS) --target $(TSAN_SUITES:%=%-tests)
-	@# ThreadSanitizer before g++ 14 cannot start under the address randomisation of newer kernels.
-	$$(setarch -R true 2> /dev/null && echo setarch -R) ctest --preset tsan
+	cmake --preset $@ $(CMAKE_FLAGS)
+	cmake --build --preset $@ --parallel $(JOBS) --target $(SUITES:%=%-tests)
+	@# The sanitizers before g++ 14 cannot start under the address randomisation of newer kernels.
+	$$(setarch -R true 2> /dev/null && echo setarch -R) ctest --preset $@
 
 sanitize: all
 	scripts/compute-sanitizer.sh build/bin
+
+soak:
+	@scripts/install-packages.sh build test
+	cmake --preset default -DRINGLET_BUILD_TESTS=ON $(CMAKE_FLAGS)
+	cmake --build --preset default --parallel $(JOBS) --target random-tests stress-tests
+	RINGLET_REQUIRE_GPU=1 RINGLET_TEST_MESSAGES=$(SOAK_MESSAGES) timeout 1800 build/bin/stress-tests --gtest_filter='Soak.*/cuda*'
+	RINGLET_REQUIRE_GPU=1 RINGLET_TEST_SEEDS=$(SOAK_SEEDS) timeout 3600 build/bin/random-tests
+
+fuzz:
+	@scripts/install-packages.sh build fuzz
+	cmake --preset fuzz $(CMAKE_FLAGS)
+	cmake --build --preset fuzz --parallel $(JOBS)
+	scripts/fuzz.sh build/fuzz $(FUZZ_SECONDS)
 
 bench:
 	@scripts/install-packages.sh build test bench

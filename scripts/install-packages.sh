@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: install-packages.sh GROUP...
 # Installs the Debian or Ubuntu packages that the groups need and the machine lacks. The groups are
-# build, test, bench, plots and lint. The CUDA toolkit is left to you: without it, the build is CPU-only.
+# build, test, bench, fuzz, plots and lint. The CUDA toolkit is left to you: without it, the build is CPU-only.
 set -euo pipefail
 
 missing=()
@@ -34,12 +34,18 @@ for group in "$@"; do
       need_header gtest libgtest-dev
       need_header gmock libgmock-dev
       need_header nlohmann nlohmann-json3-dev
+      need_program spin spin
       need_program mpirun openmpi-bin
       need_program mpicxx libopenmpi-dev
       ;;
     bench)
       need_header benchmark libbenchmark-dev
       need_header caf libcaf-dev
+      ;;
+    fuzz)
+      need_program clang++-22 clang-22
+      need_program llvm-symbolizer-22 llvm-22
+      compgen -G '/usr/lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*' > /dev/null || missing+=(libclang-rt-22-dev)
       ;;
     plots)
       python3 -c 'import matplotlib' 2> /dev/null || missing+=(python3-matplotlib)

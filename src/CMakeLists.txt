@@ -11,12 +11,14 @@ add_library(ringlet
   backend/cpu/cpu_code.cpp
   backend/cpu/cpu_ferry.cpp
   backend/cpu/cpu_shard.cpp
+  backend/handler_names.cpp
   backend/interface.cpp
   backend/modules.cpp
   runtime/checkpoint/checkpoints.cpp
   runtime/checkpoint/cut.cpp
   runtime/checkpoint/group_copy.cpp
   runtime/checkpoint/group_rebuild.cpp
+  runtime/checkpoint/image_check.cpp
   runtime/checkpoint/image_file.cpp
   runtime/checkpoint/in_flight.cpp
   runtime/checkpoint/queue_draft.cpp
@@ -58,6 +60,7 @@ add_library(ringlet
   runtime/runtime.cpp
   runtime/startup.cpp
   runtime/system.cpp
+  runtime/watchdog.cpp
   support/errors.cpp
   support/files.cpp
   support/log.cpp
@@ -125,10 +128,12 @@ endif()
 
 target_sources(ringlet PRIVATE
   backend/cuda/cuda_backend.cpp
+  backend/cuda/errands.cpp
   backend/cuda/node_clock.cpp
   backend/cuda/program.cpp
   backend/cuda/revision.cpp
   compiler/binary.cpp
+  compiler/cache_entry.cpp
   compiler/compile_queue.cpp
   compiler/compiler.cpp
   compiler/disk_cache.cpp

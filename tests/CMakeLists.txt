@@ -63,6 +63,24 @@ add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.c
 target_link_libraries(small-kernel-tests PRIVATE ringlet_internals)
 ringlet_add_actors(small-kernel-tests actors/exporter.hpp actors/reloaded.hpp)
 
+add_suite(fault-tests faults/faults_test.cpp faults/overruns_test.cpp)
+target_link_libraries(fault-tests PRIVATE ringlet_internals)
+ringlet_add_actors(fault-tests actors/saboteurs.hpp)
+
+add_library(gossip_actors STATIC stress/script.cpp)
+target_compile_options(gossip_actors PRIVATE -Og)
+target_include_directories(gossip_actors PUBLIC .)
+target_link_libraries(gossip_actors PUBLIC ringlet_internals)
+ringlet_add_actors(gossip_actors actors/gossip.hpp actors/whispers.hpp)
+
+add_suite(random-tests stress/random_test.cpp)
+target_link_libraries(random-tests PRIVATE gossip_actors)
+
+add_suite(stress-tests
+  limits/limits_test.cpp stress/resources.cpp stress/shortage_test.cpp stress/soak_test.cpp)
+target_link_libraries(stress-tests PRIVATE gossip_actors)
+target_link_options(stress-tests PRIVATE "LINKER:--wrap=mmap,--wrap=munmap")
+
 add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
 
@@ -82,8 +100,33 @@ if(RINGLET_WITH_CUDA)
   target_link_libraries(pipeline-tests PRIVATE ringlet_foreign_calls)
   ringlet_add_actors(pipeline-tests actors/stages.hpp)
 
+  add_library(old_driver MODULE faults/old_driver.cpp)
+  set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+    LIBRARY_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:fault-tests>/old-driver")
+  add_dependencies(fault-tests old_driver)
+  target_sources(fault-tests PRIVATE faults/driver_test.cpp)
+  target_compile_definitions(stress-tests PRIVATE RINGLET_TEST_CUDA)
+
+  add_library(torch_neighbour MODULE torch/neighbour.cpp)
+  set_target_properties(torch_neighbour PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:fault-tests>")
+  target_compile_options(torch_neighbour PRIVATE -Og)
+  target_include_directories(torch_neighbour PRIVATE .)
+  target_link_libraries(torch_neighbour PRIVATE ringlet::ringlet)
+  ringlet_add_actors(torch_neighbour actors/whispers.hpp)
+  add_test(NAME neighbours.pytorch
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/torch/train.py" "$<TARGET_FILE:torch_neighbour>")
+  set_tests_properties(neighbours.pytorch PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)
+
   add_subdirectory(generator/wrapper)
 endif()
+
+foreach(model idleness migration parking queue)
+  add_test(NAME spin.${model}
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/spin/check.sh" "${CMAKE_CURRENT_SOURCE_DIR}/spin/${model}.pml")
+  set_tests_properties(spin.${model} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)
+endforeach()
+
+add_test(NAME limits.compiled COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/limits/check.sh" "${CMAKE_CXX_COMPILER}")
 
 add_subdirectory(mistakes)
 if(TARGET ringlet::cluster)

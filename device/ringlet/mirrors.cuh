@@ -44,10 +44,13 @@ struct Mirrors {
     }
   }
 
-  /// Before positions wrap around to the one in the mirrors.
-  void clear() const {
-    for (u32 number = 0; number < mirror_count; ++number)
+  /// At the start, and before positions wrap around to the one in the mirrors.
+  void clear(u32 tail) const {
+    for (u32 number = 0; number < mirror_count; ++number) {
       publish(copy(number)[mirrored_words].payload, u64{0});
+      for (u32 i = 0; i < mirrored_words; ++i)
+        publish(copy(number)[i].control, u64{tail + (1U << 31)});
+    }
   }
 #endif
 };

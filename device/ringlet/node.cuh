@@ -18,6 +18,9 @@ inline constexpr u32 reason_count = static_cast<u32>(DeadLetterReason::malformed
 inline constexpr u32 max_seats = 8;
 inline constexpr u32 max_lanes = common_lanes + max_seats;
 
+/// In one process.
+inline constexpr u32 max_local_nodes = 32;
+
 /// What was used up when a message became a dead letter for lack of memory. With `buffers`, a
 /// handler only opened one that is in another process.
 enum class Shortage : u32 { queues, timers, monitors, keys, subscribers, bodies, buffers, none };
@@ -42,10 +45,42 @@ struct Unfinished {
   u32 done;   ///< The threads whose messages have been handled.
 };
 
+/// Where a warp or a seat has got to, so that the host can name a handler that does not return.
+/// It is zero outside a lease.
+struct Progress {
+  Word word;
+
+  static constexpr Progress of_shard(QueueHead queue, Header solo) {
+    return {{u64{queue.head} << 32 | queue.page.id(), solo.bits}};
+  }
+  static constexpr Progress of_seat(u32 type) { return {{1, type}}; }
+
+  constexpr bool in_lease() const { return word.control != 0; }
+  constexpr u32 head() const { return static_cast<u32>(word.control >> 32); }
+  constexpr PageId page() const { return static_cast<PageId>(word.control); }
+  constexpr Header solo() const { return {word.payload}; }
+  constexpr u32 seated_type() const { return static_cast<u32>(word.payload); }
+};
+
 struct alignas(64) ConsumerState {
   QueueHead queue;
   Solo solo;
   Unfinished batch;
+  Word progress{};  ///< A Progress, on a GPU.
+};
+
+/// A handler that may be running.
+struct Suspect {
+  static constexpr u32 any_position = ~0U;
+
+  Header header{};  ///< Zero if only its actor's type is known.
+  u32 type = 0;
+  u32 position = any_position;
+
+  static constexpr Suspect in(Word word) {
+    return {{word.control}, static_cast<u32>(word.payload), static_cast<u32>(word.payload >> 32)};
+  }
+  constexpr Word word() const { return {header.bits, u64{position} << 32 | type}; }
 };
 
 /// In node memory.
@@ -57,14 +92,16 @@ struct NodeCounters {
   u32 blocks_done;
   u32 stalled;  ///< Words in the queues of strands whose rings are full.
   u32 pressed;  ///< In the gateway: how many of the other nodes are short of credit.
-  u64 turn;     ///< Names the lease that has the node, or is zero.
+  u32 spotlight_taken;
+  u64 turn;  ///< Names the lease that has the node, or is zero.
 };
 
 /// In host memory: how the host cuts leases short. Each holds the last lease number it applies to.
 struct LeaseControl {
-  u32 hurry;                ///< End as if the time were up.
-  u32 stop;                 ///< End whatever is going on.
-  alignas(64) u32 running;  ///< The other way: whether a lease has its turn on the GPU.
+  u32 hurry;                           ///< End as if the time were up.
+  u32 stop;                            ///< End whatever is going on.
+  alignas(64) u32 running;             ///< The other way: whether a lease has its turn on the GPU.
+  Word spotlights[max_local_nodes]{};  ///< Each GPU's Suspect; see spotlight.cuh.
 };
 
 /// In host memory: the node as it stood once every worker had left a lease.
@@ -119,6 +156,7 @@ struct Node {
   u32 seats_opened;  ///< Each keeps its block from then on, so that its queue is always read.
   u32 revision;      ///< Counts the host's changes to this struct.
   Seat seats[max_seats];
+  u32 has_pinned_buffers;  ///< Then the host may be the other party to a view.
 
   /// A lane without a backlog gets a further 1/32 of the credit, so that no flood shuts it out.
   RINGLET_DETAIL_INLINE u32 lone_floor() const { return intake_floor - intake_floor / 24; }

@@ -3,6 +3,7 @@
 
 #include <ringlet/dispatch.cuh>
 #include <ringlet/needs.cuh>
+#include <ringlet/spotlight.cuh>
 
 namespace ringlet::detail {
 
@@ -47,7 +48,14 @@ struct Program {
                                          std::byte* seated = nullptr) {
     return deliver(lease, worker, header, body, [&](u32 type, Delivery delivery) {
       if constexpr (Of == Part::seats) delivery.states = seated;
+#ifdef RINGLET_DETAIL_DEBUG
+      const Node& node = worker.node();
+      return in_spotlight(
+          crew, node, {header, type, node.entry_of(header).position_of(header)},
+          [&] { return handle_among<Of, 0, sizeof...(Actors)>(type, crew, worker, delivery); });
+#else
       return handle_among<Of, 0, sizeof...(Actors)>(type, crew, worker, delivery);
+#endif
     });
   }
 

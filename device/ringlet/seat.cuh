@@ -34,6 +34,8 @@ class SeatBlock {
     const Seat seat = node_.seats[seat_];
     copy(state_, seat.state, seat.bytes);
     if (threadIdx.x == 0) lane_head_ = node_.counters->lane_heads[common_lanes + seat_];
+    // A stand-in may last for any time.
+    if (seat.bytes != 0 && lease_.stand_in.awaited == nullptr) show(Progress::of_seat(seat.type));
     __syncthreads();
     const u32 warp = warp_in_block();
     if (warp == 0 || (scouted_ && is_scout(warp))) serve(warp != 0);
@@ -43,6 +45,7 @@ class SeatBlock {
       while (attend()) {
       }
     }
+    show({});
     copy(seat.state, state_, seat.bytes);
     if (const u32 credit = worker_.surrender()) node_.arena.refund(credit);
     if (threadIdx.x != 0) return;
@@ -58,6 +61,10 @@ class SeatBlock {
 
   RINGLET_DETAIL_INLINE static void copy(std::byte* to, const std::byte* from, u32 bytes) {
     for (u32 i = threadIdx.x; i < bytes; i += block_threads) to[i] = from[i];
+  }
+
+  RINGLET_DETAIL_INLINE void show(Progress progress) const {
+    publish_word_if(threadIdx.x == 0, node_.consumers[queue()].progress, progress.word);
   }
 
   RINGLET_DETAIL_INLINE bool is_over() const {

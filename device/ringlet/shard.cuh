@@ -46,6 +46,7 @@ class WarpShard {
 
   RINGLET_DETAIL_INLINE void run() {
     clear_seen();
+    show_progress();
     // Once the lease is over, no further handler starts, unless it is the lease's first.
     Task task;
     Chain chain{stage_};
@@ -61,6 +62,7 @@ class WarpShard {
       }
       in_batch = end_turn(task, chain);
     }
+    show({});
     teams_.leave(worker_);
     const u32 credit = warp_sum(worker_.surrender());
     if (thread_in_warp() != 0) return;
@@ -153,6 +155,7 @@ class WarpShard {
       unfinished_ = {};
       reader_.advance(chain.batch_words(), thread_in_warp() == 0);
       worker_.return_surplus();
+      show_progress();
       return false;
     }
     // Only a slow batch spends a trip to L2 on the stop flag between turns.
@@ -196,6 +199,15 @@ class WarpShard {
     if constexpr (Program::needs.block_teams) {
       if (!in_warp) teams_.run_in_block(worker_, job);
     }
+  }
+
+  /// One store for each batch, after its handlers, so that no message waits for it.
+  RINGLET_DETAIL_INLINE void show_progress() const {
+    show(Progress::of_shard(reader_.save(), solo_.header));
+  }
+
+  RINGLET_DETAIL_INLINE void show(Progress progress) const {
+    publish_word_if(thread_in_warp() == 0, node_.consumers[shard_].progress, progress.word);
   }
 
   RINGLET_DETAIL_INLINE bool is_over(u32 stopped) const {
@@ -343,6 +355,7 @@ class WarpShard {
           if (thread == 0) worker_.earn(words);
         });
     solo_ = {header, 0};
+    show_progress();
   }
 
   RINGLET_DETAIL_INLINE void next_of_solo(Task& task) {

@@ -63,7 +63,8 @@ inline constexpr u32 token_bytes = 8;
 inline constexpr u32 head_bytes = 8;
 inline constexpr u32 continuation_bytes = 12;
 
-/// Every wrapping counter starts here, so that any run of some length crosses the wrap.
+/// Tickets, positions and lease numbers start here, so that any run of some length crosses the
+/// wrap.
 inline constexpr u32 first_ticket = 0U - 2048U;
 
 constexpr u32 words_for(u32 body_bytes) {

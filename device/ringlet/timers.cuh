@@ -108,8 +108,12 @@ struct TimerTable {
   RINGLET_DETAIL_INLINE void schedule(u32 number, u64 due) const {
     if (due == never_due) return publish(urgencies[number], u64{0});
     publish(urgencies[number], ~due);
+    raise_leaf(number, ~due);
+  }
+
+  RINGLET_DETAIL_INLINE void raise_leaf(u32 number, u64 urgency) const {
     fence<Scope::node>();
-    raise_to(leaves[number / timers_per_leaf], ~due);
+    raise_to(leaves[number / timers_per_leaf], urgency);
   }
 
   /// The owner is read first: if it is the caller, nobody else is changing the record.
@@ -144,9 +148,9 @@ struct TimerTable {
         return false;
       }
       if (plan.due > now) {
-        schedule(token.record(), plan.due);
-        // A `give_up` that this has overwritten is seen next.
-        fence<Scope::node>();
+        // This and `give_up` are both read-modify-writes, so either that comes later or it is seen.
+        replace(urgencies[token.record()], fired, ~plan.due);
+        raise_leaf(token.record(), ~plan.due);
         claimed.answer_lost =
             observe(record.given_up) == TimerToken::of(token.record(), token.serial()).bits;
         if (!claimed.answer_lost) return false;
@@ -180,7 +184,8 @@ struct TimerTable {
     if (asker_of(token).bits == 0) return;
     publish(records[token.record()].given_up, token.bits);
     fence<Scope::node>();
-    schedule(token.record(), 0);
+    raise_to(urgencies[token.record()], ~u64{0});
+    raise_leaf(token.record(), ~u64{0});
   }
 
   /// No record from here on has been used, if the free list has given out that many fresh ones.

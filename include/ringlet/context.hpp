@@ -289,7 +289,8 @@ class Context {
   }
 
   RINGLET_DETAIL_INLINE void fence_for_actors() const {
-    node().linked() ? detail::fence<detail::Scope::system>() : detail::fence<detail::Scope::node>();
+    node().linked() || node().has_pinned_buffers != 0 ? detail::fence<detail::Scope::system>()
+                                                      : detail::fence<detail::Scope::node>();
   }
 
   template <class To, class M>

@@ -59,6 +59,11 @@ struct Options {
   Duration pause_timeout = std::chrono::seconds{30};
   /// How long `shutdown`, and so the destructor, takes by default.
   Duration shutdown_timeout = std::chrono::seconds{5};
+  /// A handler that runs for longer is reported by name, and the destructor does not wait for it.
+  Duration handler_deadline = std::chrono::seconds{10};
+  /// Makes a GPU's DeviceFault name the handler, as RINGLET_DEBUG=1 does. The kernel is then
+  /// compiled at start, and runs one handler at a time.
+  bool debug = false;
 
   // The memory for these three is taken when something first needs it.
 

@@ -5,6 +5,7 @@
 #include <ringlet/checkpoint.hpp>
 #include <ringlet/error.hpp>
 #include <ringlet/future.hpp>
+#include <ringlet/health.hpp>
 #include <ringlet/inbox.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/packed.hpp>

@@ -12,6 +12,7 @@
 #include <ringlet/detail/group_plan.hpp>
 #include <ringlet/detail/serving.hpp>
 #include <ringlet/detail/signalling.hpp>
+#include <ringlet/health.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/placement.hpp>
 #include <ringlet/reload.hpp>
@@ -54,7 +55,8 @@ Mailbox& mailbox_for(System& system, bool packed);
 class System : public detail::Signalling<System> {
  public:
   explicit System(const Options& options = {});
-  /// Shuts down with Shutdown::drain, and waits for any handler or callback that is still running.
+  /// Shuts down with Shutdown::drain, and waits for any callback that is still running, and for any
+  /// handler until `Options::handler_deadline`.
   ~System();
   System(const System&) = delete;
   System& operator=(const System&) = delete;
@@ -63,6 +65,9 @@ class System : public detail::Signalling<System> {
   Backend backend() const;
   /// For people to read: the GPU's name or the number of CPU threads, for each node.
   std::string device_name() const;
+
+  /// It never waits, and never throws a DeviceFault.
+  Health health() const;
 
   /// `count` actors, each value-initialised.
   template <class A>

@@ -4,6 +4,7 @@
 #include <ringlet/detail/actor_type.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/reload.hpp>
+#include <set>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -22,6 +23,7 @@ struct NodeRole {
   u32 cpu_threads;
   bool linked;  ///< It is one of several.
   bool gateway;
+  bool debug;
 };
 
 struct NodeShape {
@@ -44,6 +46,13 @@ struct NewCode {
 
   std::vector<std::string> declared;   ///< The actors of the headers that were given.
   std::vector<ActorInterface> actors;  ///< All that it has code for.
+};
+
+/// What a worker has in hand.
+struct Errand {
+  u32 queue;
+  u64 mark;                        ///< It differs for the worker's next errand.
+  std::set<std::string> handlers;  ///< The names of those that it may be running.
 };
 
 /// An Allocator of ordinary memory.
@@ -77,6 +86,8 @@ class NodeBackend {
   virtual void zero(std::span<std::byte> memory) = 0;
   /// Throws InvalidArgument if handlers could not use the memory, or with `from_cpu`, a CPU's.
   virtual void check_reachable(std::span<const std::byte> /*memory*/, bool /*from_cpu*/) {}
+  /// Whether it is a GPU of this process, and that is the host's memory.
+  virtual bool is_pinned(const std::byte* /*memory*/) const { return false; }
   /// Puts a stand-in's lease in that stream, and does not wait for it. Only a GPU has them.
   virtual void launch_stand_in(const Node& /*node*/, const Lease& /*lease*/,
                                CUstream_st* /*stream*/) {}
@@ -101,6 +112,9 @@ class LocalBackend : public NodeBackend {
   virtual void launch(const Node& node, const Lease& lease) = 0;
   /// Waits until that lease has ended and its report is written.
   virtual void await(u32 lease_number) = 0;
+
+  /// For any thread, while a lease runs.
+  virtual std::vector<Errand> errands(const Node& node) = 0;
 };
 
 std::unique_ptr<LocalBackend> make_cpu_backend(const NodeRole& role);

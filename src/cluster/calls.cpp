@@ -131,7 +131,7 @@ void get(Frame& frame, NewCode& code) {
 
 void put(Frame& frame, const Options& options) {
   frame.append(Frame::of(options.backend, options.device, options.gpu_share, options.cpu_threads,
-                         options.nodes, options.peer_access)
+                         options.nodes, options.peer_access, options.debug)
                    .bytes());
 }
 
@@ -141,7 +141,8 @@ Options get_options(Frame& frame) {
           .gpu_share = frame.get<double>(),
           .cpu_threads = frame.get<unsigned>(),
           .nodes = frame.get<std::vector<NodeSpec>>(),
-          .peer_access = frame.get<bool>()};
+          .peer_access = frame.get<bool>(),
+          .debug = frame.get<bool>()};
 }
 
 }  // namespace ringlet::detail

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <msgpack.hpp>
 
+#include "compiler/cache_entry.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
@@ -26,12 +26,6 @@ std::string hash_of(std::string_view text) {
 /// The number changes with the format, so that other releases' entries are passed over.
 std::string first_line_for(std::string_view body) {
   return fmt::format("ringlet binary 1 {}\n", hash_of(body));
-}
-
-template <class Text, class Binary>
-auto entry_fields(Text& inputs, Binary& binary) {
-  return msgpack::type::make_define_array(inputs, binary.cubin, binary.architecture, binary.log,
-                                          binary.kernels, binary.entry_points, binary.timestamps);
 }
 
 fs::path folder_of_this_user() {
@@ -67,21 +61,16 @@ BinaryRef DiskCache::find(const std::string& inputs) const {
   const std::string_view body = std::string_view{entry}.substr(entry.find('\n') + 1);
   if (!entry.starts_with(first_line_for(body))) return nullptr;
 
-  std::string stored_inputs;
-  auto binary = std::make_shared<BinaryState>();
-  entry_fields(stored_inputs, *binary)
-      .msgpack_unpack(msgpack::unpack(body.data(), body.size()).get());
-  if (stored_inputs != inputs) return nullptr;
+  std::optional<CacheEntry> decoded = decode_entry(body);
+  if (!decoded || decoded->inputs != inputs) return nullptr;
   std::error_code ignored;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
-  return binary;
+  return std::make_shared<BinaryState>(std::move(decoded->binary));
 }
 
 std::size_t DiskCache::store(const std::string& inputs, const BinaryState& binary) const {
   if (folder_.empty()) return 0;
-  msgpack::sbuffer packed;
-  msgpack::pack(packed, entry_fields(inputs, binary));
-  const std::string_view body{packed.data(), packed.size()};
+  const std::string body = encode_entry(inputs, binary);
   const std::string entry = first_line_for(body).append(body);
   if (entry.size() > cap_) return 0;
   try {

@@ -8,8 +8,8 @@
 
 namespace ringlet::detail {
 
-/// Binaries on disk, one file each: a line with a checksum, and then the request's inputs and the
-/// binary as MessagePack. An entry is used only if its inputs are equal and its checksum holds.
+/// Binaries on disk, one file each: a line with a checksum, and then a
+/// CacheEntry. An entry is used only if its inputs are equal and its checksum holds.
 /// Files are replaced whole and may vanish at any time, so threads and processes need no lock.
 class DiskCache {
  public:

@@ -40,13 +40,8 @@ bool is_refusal(CUresult result) {
 Driver load_driver() {
   const SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
   Driver api;
-#define RINGLET_BIND(name) library.bind(api.name, RINGLET_SYMBOL(name));
-  RINGLET_DRIVER_FUNCTIONS(RINGLET_BIND)
-#undef RINGLET_BIND
-
-  if (const CUresult result = api.cuInit(0); result != CUDA_SUCCESS) {
-    throw BackendUnavailable{"the NVIDIA driver did not start: " + describe_with(api, result)};
-  }
+  // The version comes first, since it says more than the name of a function that is missing.
+  library.bind(api.cuDriverGetVersion, RINGLET_SYMBOL(cuDriverGetVersion));
   int version = 0;
   api.cuDriverGetVersion(&version);
   if (version / 1000 < CUDA_VERSION / 1000) {
@@ -54,13 +49,21 @@ Driver load_driver() {
         "the NVIDIA driver supports CUDA {}.{}, but Ringlet was built with CUDA {}.{}",
         version / 1000, version % 1000 / 10, CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10)};
   }
+#define RINGLET_BIND(name) library.bind(api.name, RINGLET_SYMBOL(name));
+  RINGLET_DRIVER_FUNCTIONS(RINGLET_BIND)
+#undef RINGLET_BIND
+
+  if (const CUresult result = api.cuInit(0); result != CUDA_SUCCESS) {
+    throw BackendUnavailable{"the NVIDIA driver did not start: " + describe_with(api, result)};
+  }
   return api;
 }
 
 }  // namespace
 
 const Driver& driver() {
-  static const Driver api = load_driver();
+  // Not const, so that tests may stand between it and its callers.
+  static Driver api = load_driver();
   return api;
 }
 

@@ -17,6 +17,7 @@ Lane::Lane(Mailbox& owner, Status& status, Memory memory, u32 capacity, bool sha
       mirrored_(!shared && owner.reach.scouts),
       memory_(std::move(memory)) {
   ring().reset();
+  forget_mirrored(first_ticket);
 }
 
 void announce(Lane& lane, u32 tail) {

@@ -74,7 +74,7 @@ class alignas(64) Lane {
 
  private:
   void forget_mirrored(u32 tail) {
-    Mirrors{ring_}.clear();
+    Mirrors{ring_}.clear(tail);
     mirrored_at_ = tail;
   }
 

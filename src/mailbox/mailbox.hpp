@@ -51,7 +51,7 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   const Reach reach;
   /// The host's copy of the placement table, for splitting broadcasts.
   std::vector<std::atomic<Spread>> spreads;
-  std::atomic<u32> births = 0;  ///< That the host has asked pools for.
+  std::atomic<u32> births = first_ticket;  ///< That the host has asked pools for.
   /// Unique in the process, and never zero.
   const u64 serial;
 

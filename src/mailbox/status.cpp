@@ -8,6 +8,11 @@ namespace {
 thread_local const Status* owner_of_this_thread = nullptr;
 thread_local const std::atomic<u64>* jobs_of_this_thread = nullptr;
 
+/// Sequentially consistent, as is the shutdown's own look at the counts of jobs.
+bool is_ending(const Gate& gate) {
+  return (gate.word().load() & (Gate::draining | Gate::closed)) != 0;
+}
+
 }  // namespace
 
 bool Status::admits_restricted() const {
@@ -72,12 +77,12 @@ void Status::job_queued(std::atomic<u64>& unfinished_on_its_thread) {
   unfinished_on_its_thread.fetch_add(1);
   // If that thread is shutting the system down, this may have spoiled its last look for idleness,
   // and no job will end to make it look again.
-  if ((gate.word().load() & (Gate::draining | Gate::closed)) != 0) pulse.notify();
+  if (is_ending(gate)) pulse.notify();
 }
 
 void Status::job_done() {
   // During a shutdown, a job may itself be waiting for all the others.
-  if (jobs_done_.fetch_add(1) + 1 == jobs_queued() || gate.any(Gate::draining | Gate::closed)) {
+  if (jobs_done_.fetch_add(1) + 1 == jobs_queued() || is_ending(gate)) {
     pulse.notify();
   }
 }

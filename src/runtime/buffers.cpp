@@ -70,6 +70,9 @@ void Buffers::enter(Record record) {
   const Record& added = records_.emplace(place, std::move(record)).first->second;
   for (u32 node = 0; node < node_.fleet.size(); ++node) {
     const bool usable = node < added.data.size();
+    if (usable && added.owned.empty() && added.bytes != 0 &&
+        node_.fleet[node].backend().is_pinned(added.data[node]))
+      node_.fleet[node].note_pinned_buffer();
     node_.fleet[node].set_buffer(
         place, {usable ? added.data[node] : nullptr, usable ? added.bytes : 0, added.id});
   }

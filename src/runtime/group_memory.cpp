@@ -174,8 +174,8 @@ GroupMemory GroupMemory::for_actors(Fleet& fleet, const GroupPlan& plan, Distrib
     const Traits traits = plan.type.traits;
     if (traits.lifecycle) add_lives(backend, part, plan, initial, purpose);
     if (traits.phases) {
-      part.details.activity =
-          part.holdings.allocate<Activity>(fleet[node].node().actor_queues, purpose);
+      part.details.activity = part.holdings.upload(
+          std::vector(fleet[node].node().actor_queues, Activity{0U - 16}), purpose);
     }
     if (traits.lifecycle || traits.phases)
       part.node_details = part.holdings.upload(std::vector{part.details}, purpose);
@@ -252,9 +252,11 @@ void refill(NodeBackend& backend, const FreeList& list, std::size_t used,
   if (returned.size() > cells) throw CheckpointError{"a group in it is larger than it says"};
   backend.zero(std::as_writable_bytes(std::span{list.cells, cells}));
   store<u64>(backend, list.cells, returned);
-  // Tickets from zero on name the cells from the first on.
+  // The last lap of tickets before their wrap-around names the cells from the first on.
+  const u32 first = ~list.mask;
   const auto count = static_cast<u32>(returned.size());
-  store_one(backend, list.counters, FreeCounters{count, 0, count, static_cast<u32>(used)});
+  store_one(backend, list.counters,
+            FreeCounters{count, first, first + count, static_cast<u32>(used)});
 }
 
 u32 ever_used(NodeBackend& backend, const FreeList& list) {

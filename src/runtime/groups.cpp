@@ -354,6 +354,8 @@ std::shared_ptr<LaneFront> Groups::seat_lane(Header actor) {
     throw InvalidArgument{
         "a dedicated actor's lane serves one DirectSender at a time, and one still exists"};
   }
+  // `expired` is a relaxed load, and the lane has what its last sender wrote.
+  std::atomic_thread_fence(std::memory_order_acquire);
   const bool direct = node_.fleet.size() == 1 && node_.backend().shape().seats != 0;
   auto lane = direct ? node_.mailbox.borrow_seat_lane(seat) : node_.mailbox.borrow_lane();
   seats_[seat].lane = lane;

@@ -121,6 +121,7 @@ void Keeper::launch(Lock& lock) {
   if (may_block) mailbox_.status.pulse.set_node_running(true);
   fleet_.launch(lease);
   mailbox_.status.pulse.set_node_running(true);
+  lease_launched_.notify_all();
   lock.lock();
 }
 
@@ -273,6 +274,12 @@ std::optional<u32> Keeper::awaited_lease() const {
   return launched_ == finished_ ? std::nullopt : std::optional{finished_ + 1};
 }
 
+std::optional<u32> Keeper::wait_for_lease(const std::stop_token& stop) {
+  Lock lock{mutex_};
+  lease_launched_.wait(lock, stop, [&] { return launched_ != finished_; });
+  return stop.stop_requested() ? std::nullopt : std::optional{finished_ + 1};
+}
+
 Node Keeper::prepare_stand_in(Lease& lease) {
   Lock lock{mutex_};
   // A Hold that is still waiting for its safe point has changed nothing yet.
@@ -281,7 +288,7 @@ Node Keeper::prepare_stand_in(Lease& lease) {
     throw_still_running(options_);
   }
   // It differs from the numbers of the leases around it, and of other stand-ins.
-  lease.number = launched_ + (1U << 31) + ++stand_ins_prepared_;
+  lease.number = launched_ + (1U << 30) + static_cast<u32>(++stand_ins_prepared_ % (1U << 31));
   // The keeper may be in a launch of which it has told nobody.
   if (launched_ != finished_) mailbox_.status.pulse.set_node_running(true);
   lease.timers_fire = 1;

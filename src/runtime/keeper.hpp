@@ -52,10 +52,13 @@ class Keeper final : private Doorbell {
   /// The nodes have been left in a state that no lease may see.
   void fail(std::exception_ptr error);
 
-  // For StreamWaits.
-
   /// The oldest lease that has been launched, or is being, and has not ended.
   std::optional<u32> awaited_lease() const;
+  /// Sleeps until there is such a lease, or gives none on a stop.
+  std::optional<u32> wait_for_lease(const std::stop_token& stop);
+
+  // For StreamWaits.
+
   /// Fills in a stand-in's lease but for its lanes and its StandIn, and gives the node as it is
   /// now.
   Node prepare_stand_in(Lease& lease);
@@ -93,6 +96,7 @@ class Keeper final : private Doorbell {
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable_any lease_launched_;
   u32 launched_ = first_ticket;
   u32 finished_ = first_ticket;
   LeaseReport report_{};
@@ -100,7 +104,7 @@ class Keeper final : private Doorbell {
   Duration hurried_lease_{};  ///< While somebody waits for idleness, leases start short and grow.
   unsigned idle_waiters_ = 0;
   unsigned stand_ins_ = 0;
-  u32 stand_ins_prepared_ = 0;
+  u64 stand_ins_prepared_ = 0;
   bool has_run_ = false;
   bool wanted_ = false;
   bool parked_ = true;

@@ -138,6 +138,7 @@ class Migration {
 };
 
 Duration migrate(NodeParts parts, Groups& groups, std::vector<Move> moves) {
+  groups.check_open();
   std::erase_if(moves, [](const Move& move) {
     return move.distribution == *move.record->memory.distribution;
   });

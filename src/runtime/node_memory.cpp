@@ -44,6 +44,7 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const Wirin
   node_.intake_blocks = shape.intake_blocks;
   node_.links = wiring.links;
   node_.control = wiring.control;
+  node_.revision = 0U - 2;
   build_queues(shape);
 
   constexpr std::string_view purpose = "the table of groups";

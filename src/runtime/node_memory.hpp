@@ -47,6 +47,7 @@ class NodeMemory {
   PhaseState* flush_state() const { return flush_; }
 
   void set_buffer(u32 place, const BufferEntry& entry);
+  void note_pinned_buffer() { revised().has_pinned_buffers = 1; }
   void set_seat(u32 number, Seat seat);
   void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }
   void set_timer_homes(std::span<const u16> homes);

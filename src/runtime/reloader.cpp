@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ringlet/error.hpp>
+
 #include "support/identifier.hpp"
 #include "support/printable.hpp"
 

@@ -61,6 +61,7 @@ Runtime::Runtime(const Options& options)
                                          reach_of(stations_))),
       fleet_(stations_, mailbox_->status.options, mailbox_->outlets),
       keeper_(fleet_, *mailbox_),
+      watchdog_(fleet_, keeper_),
       groups_(parts()),
       buffers_(parts()),
       checkpoints_({parts(), groups_, buffers_}),
@@ -69,19 +70,38 @@ Runtime::Runtime(const Options& options)
   log().info("started on {}", fleet_.name());
 }
 
-void Runtime::end() {
+bool Runtime::end() {
   reloader_.end();
   if (!mailbox_->status.finished() && !shutdown(Shutdown::drain, {})) {
     log().warn("the system was destroyed with work left: {} messages were cancelled",
                dead_letters().cancelled);
   }
-  // States and buffers are freed next, so every handler must have returned.
   keeper_.cancel();
-  keeper_.wait_stopped(never);
+  bool stopped = false;
+  while (!stopped && watchdog_.problem().empty())
+    stopped = keeper_.wait_stopped(deadline_after(std::chrono::milliseconds{20}));
   mailbox_->courier.join();
   mailbox_->services.join();
   mailbox_->relay.join();
+  return keeper_.wait_stopped(Clock::now());
+}
+
+void Runtime::await_handlers() {
+  keeper_.wait_stopped(never);
   pipeline_.reset();
+}
+
+Health Runtime::health() const {
+  const Status& status = mailbox_->status;
+  try {
+    status.throw_if_faulted();
+  } catch (const DeviceFault& fault) {
+    return {Condition::faulted, fault.what()};
+  }
+  if (std::string problem = watchdog_.problem(); !problem.empty() && keeper_.awaited_lease())
+    return {Condition::stuck, std::move(problem)};
+  if (status.gate.any(Gate::draining | Gate::closed)) return {Condition::closed};
+  return {status.gate.any(Gate::paused) ? Condition::paused : Condition::running};
 }
 
 bool Runtime::wait_idle(Duration timeout) {

@@ -8,6 +8,7 @@
 #include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/groups.hpp"
 #include "runtime/reloader.hpp"
+#include "runtime/watchdog.hpp"
 
 namespace ringlet::detail {
 
@@ -17,8 +18,10 @@ class Pipeline;
 class Runtime {
  public:
   explicit Runtime(const Options& options);
-  /// Shuts down and joins every thread. It must precede destruction.
-  void end();
+  /// Shuts down, and joins every thread that runs users' host code. False if a handler is stuck.
+  bool end();
+  /// Follows `end`, and must precede destruction.
+  void await_handlers();
 
   Fleet& fleet() { return fleet_; }
   Mailbox& mailbox() const { return *mailbox_; }
@@ -40,6 +43,7 @@ class Runtime {
 
   bool wait_idle(Duration timeout);
   DeadLetters dead_letters() const { return dead_letters(keeper_.last_report()); }
+  Health health() const;
   void provide_bodies();
   bool shutdown(Shutdown mode, std::optional<Duration> timeout);
 
@@ -51,6 +55,7 @@ class Runtime {
   std::shared_ptr<Mailbox> mailbox_;
   Fleet fleet_;
   Keeper keeper_;
+  Watchdog watchdog_;
   Groups groups_;
   Buffers buffers_;
   Checkpoints checkpoints_;

@@ -66,6 +66,7 @@ void validate(const Options& o) {
 
   const auto text = [](Duration duration) { return fmt::format("{} s", seconds(duration)); };
   require(o.lease >= 20us && o.lease <= 1s, "lease", text(o.lease), "from 20 us to 1 s");
+  require(o.handler_deadline >= 1ms, "handler_deadline", text(o.handler_deadline), "1 ms or more");
   for (const auto& [name, value] : {std::pair{"park_after", o.park_after},
                                     {"tell_timeout", o.tell_timeout},
                                     {"ask_timeout", o.ask_timeout},
@@ -82,6 +83,12 @@ Backend chosen_backend(const Options& options) {
     if (*name == to_string(backend)) return backend;
   }
   throw InvalidArgument{fmt::format("RINGLET_BACKEND is '{}', but must be cpu or cuda", *name)};
+}
+
+bool wants_debug(const Options& options) {
+  const std::string value = environment("RINGLET_DEBUG").value_or("0");
+  if (value == "0" || value == "1") return options.debug || value == "1";
+  throw InvalidArgument{fmt::format("RINGLET_DEBUG is '{}', but must be 0 or 1", printable(value))};
 }
 
 NodeSpec parse_node(std::string_view word, const std::string& list) {
@@ -108,9 +115,9 @@ std::vector<NodeSpec> listed_nodes(const Options& options) {
     for (std::string word; std::getline(words, word, ',');)
       nodes.push_back(parse_node(word, *list));
   }
-  if (nodes.size() <= LocalStation::most_nodes) return nodes;
+  if (nodes.size() <= max_local_nodes) return nodes;
   throw InvalidArgument{fmt::format("{} nodes are listed, and a process has at most {}",
-                                    nodes.size(), LocalStation::most_nodes)};
+                                    nodes.size(), max_local_nodes)};
 }
 
 /// A process that may use every core shares them with its neighbours. One that is bound does not.
@@ -131,10 +138,13 @@ std::unique_ptr<LocalStation> start_nodes(const std::vector<NodeSpec>& nodes,
         static_cast<u32>(std::count_if(nodes.begin(), nodes.end(), [&](const NodeSpec& other) {
           return other.backend == node.backend && (cpu || other.device == node.device);
         }));
-    const NodeRole role{node.device, options.gpu_share / sharers,
+    const NodeRole role{node.device,
+                        options.gpu_share / sharers,
                         options.cpu_threads != 0 ? options.cpu_threads
                                                  : std::max(spare_cores(station) / sharers, 1U),
-                        nodes.size() > 1 || !station.alone, station.gateway && backends.empty()};
+                        nodes.size() > 1 || !station.alone,
+                        station.gateway && backends.empty(),
+                        wants_debug(options)};
     backends.push_back(cpu ? make_cpu_backend(role) : make_cuda_backend(role));
   }
   return std::make_unique<LocalStation>(std::move(backends), options.peer_access);

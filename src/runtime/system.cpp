@@ -2,6 +2,7 @@
 
 #include "runtime/migration.hpp"
 #include "runtime/runtime.hpp"
+#include "support/log.hpp"
 
 namespace ringlet {
 
@@ -9,7 +10,17 @@ System::System(const Options& options)
     : runtime_(std::make_unique<detail::Runtime>(options)), serial_(mailbox().serial) {}
 
 // Not left to the runtime's destructor: callbacks and services use this System until they are done.
-System::~System() { runtime_->end(); }
+System::~System() {
+  if (runtime_->end()) {
+    runtime_->await_handlers();
+    return;
+  }
+  detail::log().error(
+      "the system was destroyed with a handler stuck, and keeps its memory until that returns");
+  std::thread{[runtime = std::move(runtime_)] { runtime->await_handlers(); }}.detach();
+}
+
+Health System::health() const { return runtime_->health(); }
 
 Backend System::backend() const { return runtime_->parts().backend().kind(); }
 

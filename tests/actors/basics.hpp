@@ -4,10 +4,7 @@
 #include <ringlet/actor.hpp>
 
 #include "ledger.hpp"
-
-#ifndef __CUDACC_RTC__
-#include <chrono>
-#endif
+#include "stalling.hpp"
 
 namespace test {
 
@@ -21,21 +18,8 @@ struct Stall {
   std::uint32_t milliseconds;
 };
 
-inline std::uint64_t now_nanoseconds() {
-#ifdef __CUDACC_RTC__
-  std::uint64_t now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
-#else
-  return static_cast<std::uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
-#endif
-}
-
 /// Whether handlers run on a GPU.
 struct OnDevice {};
-
-/// Faults the GPU.
-struct Trap {};
 
 struct Counter {
   std::int64_t total = 0;
@@ -52,18 +36,9 @@ struct Counter {
     return false;
 #endif
   }
-  static void on(Trap /*trap*/) {
-#ifdef __CUDA_ARCH__
-    __trap();
-#endif
-  }
-  static void on(Stall stall) {
-    const std::uint64_t end = now_nanoseconds() + stall.milliseconds * std::uint64_t{1'000'000};
-    while (now_nanoseconds() < end) {
-    }
-  }
+  static void on(Stall stall) { stall_for(stall.milliseconds); }
 };
-RINGLET_ACTOR(Counter, Add, Total, WhoAreYou, OnDevice, Trap, Stall);
+RINGLET_ACTOR(Counter, Add, Total, WhoAreYou, OnDevice, Stall);
 
 /// Travels round the group, and on its last hop goes to `end`, if there is one.
 struct Token {

@@ -12,7 +12,7 @@ add_test(NAME cluster.jobs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh"
          "$<TARGET_FILE:cluster-member>" "$<TARGET_FILE:cluster-member-wider>" ${mpirun})
 
 # Left out are the tests that need an ordinary buffer on every node, a lone node or a process that sleeps or forks, and the longest.
-set(unfit "Teams.TheyFillBuffers*:Buffers.*:LoneGpu.*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*:*.ATrapIs*")
+set(unfit "Teams.TheyFillBuffers*:Buffers.*:LoneGpu.*:Neighbours.TheyDo*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*")
 
 set(backends cpu cuda)
 set(rank_counts 4 2)

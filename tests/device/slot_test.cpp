@@ -77,9 +77,13 @@ TEST(Mirrors, EachWordHasThePositionAndClearingEmptiesThem) {
     EXPECT_EQ(Header{header_of(copy[mirrored_words]).index()}.group(), 9U);
     EXPECT_EQ(copy[mirrored_words].payload, 2U);
   }
-  mirrors.clear();
-  for (u32 number = 0; number < mirror_count; ++number)
+  mirrors.clear(position);
+  for (u32 number = 0; number < mirror_count; ++number) {
     EXPECT_EQ(mirrors.copy(number)[mirrored_words].payload, 0U);
+    // No word vouches for a position that is coming soon, zero least of all.
+    for (u32 i = 0; i < mirrored_words; ++i)
+      EXPECT_EQ(static_cast<u32>(mirrors.copy(number)[i].control) - position, 1U << 31);
+  }
 }
 
 }  // namespace

@@ -21,4 +21,8 @@ struct Call {
 /// do something for the first time block only once in a process.
 std::vector<Call> blocking_calls();
 
+/// Kernels whose blocks each need a whole SM: one in several waves, and one that is cooperative.
+/// Throws if either has not ended after 20 s, or computes a wrong result.
+void fill_the_chip();
+
 }  // namespace foreign

@@ -4,6 +4,7 @@
 
 #include "graph/dot.hpp"
 #include "support/gpu.hpp"
+#include "support/memory_cap.hpp"
 
 namespace test {
 namespace {
@@ -25,6 +26,12 @@ class Orderings : public testing::Test {
   ringlet::detail::Ordering ordering_;
   std::array<int, 64> memory_{};
 };
+
+TEST_F(Orderings, OneStepPastTheLimitIsRefused) {
+  const MemoryCap cap;
+  for (int i = 0; i < 16'384; ++i) add({});
+  EXPECT_THAT([&] { add({}); }, refused("at most 16384 steps"));
+}
 
 TEST_F(Orderings, FollowReadsWritesAndWhatIsGiven) {
   using testing::ElementsAre;

@@ -38,6 +38,7 @@ namespace ringlet::detail {
 void publish_word_if(bool wanted, Word& to, Word word);
 }
 
+#define RINGLET_DETAIL_DEBUG
 #include <ringlet/scheduler.cuh>
 
 #include "../actors/teams.hpp"

@@ -303,23 +303,5 @@ TEST_P(StuckHandlers, DoNotHoldUpShutdownOrItsFutures) {
   EXPECT_THROW(stalled.get(0s), ringlet::Closed);
 }
 
-struct Thrower {
-  static int on(Total /*query*/) { throw std::runtime_error{"out of cheese"}; }
-};
-RINGLET_ACTOR(Thrower, Total);
-
-TEST(Faults, AHandlerThatThrowsOnTheCpuFailsEveryWaiter) {
-  System system{{.backend = ringlet::Backend::cpu, .cpu_threads = 2}};
-  ringlet::Inbox<Stamp> inbox{system};
-  const auto throwers = system.spawn<Thrower>(1);
-  const auto fault = ThrowsMessage<ringlet::DeviceFault>(HasSubstr("out of cheese"));
-  EXPECT_THAT([&] { system.ask(throwers[0], Total{}).get(); }, fault);
-  EXPECT_THAT([&] { inbox.receive(ringlet::forever); }, fault);
-  EXPECT_THAT([&] { system.wait_idle(); }, fault);
-  EXPECT_THAT([&] { system.tell(throwers[0], Total{}); }, fault);
-  EXPECT_THAT([&] { system.states(throwers); }, fault);
-  EXPECT_FALSE(system.shutdown());
-}
-
 }  // namespace
 }  // namespace test

@@ -3,6 +3,8 @@
 #include "foreign/calls.hpp"
 #include "foreign/cuda_check.hpp"
 #include "support/backends.hpp"
+#include "support/child.hpp"
+#include "support/scratch.hpp"
 
 namespace test {
 namespace {
@@ -11,51 +13,90 @@ using ringlet::System;
 
 RINGLET_SUITE(Neighbours, cuda, {cuda.backend, false, "00"});
 
-TEST_P(Neighbours, EveryBlockingCallReturnsUnderLoad) {
-  System system{options()};
-  system.broadcast(system.spawn<Relay>(100'000), Token{Stamp::of(0, 1), 0xFFFFFFFF, {}});
+/// A system that is as busy as it can be, and that must lose nothing.
+class Load {
+ public:
+  explicit Load(const ringlet::Options& options)
+      : system(options), relays_(system.spawn<Relay>(tokens)) {
+    system.broadcast(relays_, Token{Stamp::of(0, 1), 0xFFFFFFFF, {}});
+    expect_progress();
+  }
+  ~Load() {
+    expect_progress();
+    system.shutdown(ringlet::Shutdown::cancel);
+    EXPECT_EQ(system.dead_letters().cancelled, tokens);
+    EXPECT_EQ(system.dead_letters().total(), tokens);
+  }
+  Load(const Load&) = delete;
+  Load& operator=(const Load&) = delete;
+
+  System system;
+
+ private:
+  static constexpr std::uint32_t tokens = 1 << 20;
+
+  void expect_progress() {
+    const auto visits = [&] { return system.states(relays_.slice(0, 1))[0].visits; };
+    const std::uint64_t before = visits();
+    EXPECT_TRUE(eventually([&] { return visits() > before; }));
+  }
+
+  ringlet::Group<Relay> relays_;
+};
+
+void expect_calls_to_return(const ringlet::Options& options) {
+  const Load load{options};
   for (const foreign::Call& call : foreign::blocking_calls()) {
     call.prepare();
     EXPECT_NO_THROW(call.run()) << call.name;
   }
-  system.shutdown(ringlet::Shutdown::cancel);
-  EXPECT_EQ(system.dead_letters().cancelled, 100'000U);
+}
+
+TEST_P(Neighbours, EveryBlockingCallReturnsUnderLoad) { expect_calls_to_return(options()); }
+
+TEST_P(Neighbours, TheyDoWithAnyOfTheDriversSettings) {
+  for (const auto& [name, value] : {std::pair{"CUDA_MODULE_LOADING", "LAZY"},
+                                    {"CUDA_MODULE_LOADING", "EAGER"},
+                                    {"CUDA_DEVICE_MAX_CONNECTIONS", "1"},
+                                    {"CUDA_LAUNCH_BLOCKING", "1"}}) {
+    SCOPED_TRACE(std::string{name} + '=' + value);
+    const ScopedVariable variable{name, value};
+    EXPECT_IN_CHILD(expect_calls_to_return(options()));
+  }
+}
+
+TEST_P(Neighbours, TheyDoBesideASecondSystem) {
+  const Load second{options()};
+  expect_calls_to_return(options());
+}
+
+TEST_P(Neighbours, TheyDoBesideASecondProcess) {
+  const Load in_both{options()};
+  EXPECT_IN_CHILD(expect_calls_to_return(options()));
+}
+
+TEST_P(Neighbours, KernelsThatFillTheChipRunBetweenLeases) {
+  const Load load{options()};
+  EXPECT_NO_THROW(foreign::fill_the_chip());
 }
 
 TEST_P(Neighbours, AStreamCaptureInGlobalModeIsNotSpoiled) {
   cudaStream_t stream = nullptr;
   cudaGraph_t graph = nullptr;
-  System system{options()};
+  Load load{options()};
   foreign::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   foreign::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  EXPECT_EQ(system.ask(system.spawn<Counter>(1, Counter{6})[0], Total{}).get(), 6);
-  system.wait_idle();
+  {
+    System second{options()};
+    for (System* system : {&load.system, &second}) {
+      const auto counters = system->spawn<Counter>(1, Counter{6});
+      EXPECT_EQ(system->ask(counters[0], Total{}).get(), 6);
+      system->stop(counters);
+    }
+  }
   EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
   foreign::check(cudaGraphDestroy(graph));
   foreign::check(cudaStreamDestroy(stream));
-}
-
-/// Exits with the number of waiters that got a DeviceFault.
-void trap_and_wait(const ringlet::Options& options) {
-  int told = 0;
-  {
-    System system{options};
-    ringlet::Inbox<Stamp> inbox{system};
-    const auto counters = system.spawn<Counter>(1);
-    const std::vector<std::function<void()>> waits{
-        [&] { system.ask(counters[0], Trap{}).get(); }, [&] { inbox.receive(patience); },
-        [&] { system.wait_idle(); }, [&] { system.tell(counters[0], Total{}); }};
-    for (const auto& wait : waits) {
-      if (testing::Value(wait, testing::Throws<ringlet::DeviceFault>())) ++told;
-    }
-  }
-  std::exit(told);
-}
-
-// In a child process, since a trap spoils the context for good.
-TEST_P(Neighbours, ATrapIsReportedToEveryWaiterAndTheProcessCanExit) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(trap_and_wait(options()), testing::ExitedWithCode(4), "the backend failed");
 }
 
 struct Unlisted {

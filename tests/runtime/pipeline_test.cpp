@@ -171,6 +171,21 @@ TEST_P(Pipelines, AStreamWaitsForAPromiseWhileTheSystemParksAndAfterItsFutureIsG
   expect_all_handled(system);
 }
 
+TEST_P(Pipelines, OneWaitPastTheLimitTimesOut) {
+  if (on_gpu()) GTEST_SKIP() << "the limit is the host's, and the same for both backends";
+  ringlet::Options impatient = options();
+  impatient.tell_timeout = 50ms;
+  System system{impatient};
+  const auto holder = system.spawn<Holder>(1)[0];
+  auto released = system.ask(holder, Keep{system.adopt(cells_, 1)}, 10s);
+  const std::vector<gpu::Stream> streams(32);
+  for (std::size_t i = 0; i < 4096; ++i) gpu::wait(system, streams[i % streams.size()], released);
+  EXPECT_THAT([&] { gpu::wait(system, streams[0], released); },
+              refused<ringlet::Timeout>("4096 waits"));
+  system.tell(holder, LetGo{1});
+  for (const gpu::Stream& stream : streams) stream.synchronize();
+}
+
 TEST_P(Pipelines, AStreamWaitsForAllOfABulkAsk) {
   System system{options()};
   const auto holders = system.spawn<Holder>(2);

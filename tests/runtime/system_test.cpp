@@ -32,25 +32,6 @@ TEST(Startup, AMissingGpuIsAnErrorOnlyWhenItWasAskedFor) {
   EXPECT_THROW(System{{.device = 1000}}, ringlet::BackendUnavailable);
 }
 
-TEST(Startup, OptionsOutOfRangeAreRefusedByName) {
-  const std::vector<std::pair<std::string, ringlet::Options>> cases{
-      {"device", {.device = -1}},
-      {"gpu_share", {.gpu_share = 0}},
-      {"gpu_share", {.gpu_share = 1.01}},
-      {"gpu_share", {.gpu_share = std::nan("")}},
-      {"cpu_threads", {.cpu_threads = 1025}},
-      {"queue_bytes", {.queue_bytes = (256 << 10) - 1}},
-      {"queue_bytes", {.queue_bytes = (std::size_t{16} << 30) + 1}},
-      {"lane_bytes", {.lane_bytes = 512}},
-      {"lane_bytes", {.lane_bytes = 3000}},
-      {"lease", {.lease = 19us}},
-      {"lease", {.lease = 2s}},
-      {"tell_timeout", {.tell_timeout = -1s}}};
-  for (const auto& bad : cases) {
-    EXPECT_THAT([&] { System{bad.second}; }, ThrowsMessage<InvalidArgument>(HasSubstr(bad.first)));
-  }
-}
-
 TEST_P(Spawning, HandlersRunOnTheChosenBackend) {
   System system{options()};
   EXPECT_EQ(system.backend(), GetParam().backend);

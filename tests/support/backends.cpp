@@ -91,6 +91,11 @@ ringlet::Options BackendTest::options() {
   return chosen;
 }
 
+std::uint64_t number_from_environment(const char* variable, std::uint64_t otherwise) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
+
 std::filesystem::path test_data() {
   const char* chosen = std::getenv("RINGLET_TEST_DATA");
   return chosen != nullptr ? chosen : RINGLET_DEFAULT_TEST_DATA;

@@ -74,6 +74,8 @@ std::vector<M> all_of(ringlet::Inbox<M>& inbox) {
   return messages;
 }
 
+std::uint64_t number_from_environment(const char* variable, std::uint64_t otherwise);
+
 /// The folder of public data, which may be absent.
 std::filesystem::path test_data();
 

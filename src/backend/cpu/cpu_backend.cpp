@@ -15,6 +15,7 @@
 #include "backend/backend.hpp"
 #include "backend/cpu/cpu_code.hpp"
 #include "backend/cpu/cpu_shard.hpp"
+#include "backend/handler_names.hpp"
 #include "support/deadline.hpp"
 
 namespace ringlet::detail {
@@ -22,7 +23,8 @@ namespace {
 
 class CpuBackend final : public LocalBackend {
  public:
-  explicit CpuBackend(const NodeRole& role) : shards_(role.cpu_threads), linked_(role.linked) {
+  explicit CpuBackend(const NodeRole& role)
+      : shards_(role.cpu_threads), linked_(role.linked), spotlights_(shards_) {
     for (u32 shard = 0; shard < shards_; ++shard) {
       threads_.emplace_back([this, shard](const std::stop_token& stop) { serve(shard, stop); });
     }
@@ -64,6 +66,7 @@ class CpuBackend final : public LocalBackend {
     if (found == types_.end()) {
       found = types_.insert(found, known);
       handlers_.push_back(handler_for(known));
+      names_.add(static_cast<u32>(types_.size() - 1), type);
     }
     return static_cast<u32>(found - types_.begin());
   }
@@ -89,6 +92,16 @@ class CpuBackend final : public LocalBackend {
     std::unique_lock lock{mutex_};
     left_.wait(lock, [&] { return working_ == 0 || lease_.number != lease_number; });
     if (!failure_.empty()) throw DeviceFault{failure_};
+  }
+
+  std::vector<Errand> errands(const Node& /*node*/) override {
+    std::vector<Errand> found;
+    for (u32 shard = 0; shard < shards_; ++shard) {
+      const u64 handled = observe(spotlights_[shard].handled);
+      if (const Suspect suspect = suspect_on(shard); suspect.header.bits != 0)
+        found.push_back({shard, handled, {names_.of(suspect)}});
+    }
+    return found;
   }
 
  private:
@@ -155,10 +168,14 @@ class CpuBackend final : public LocalBackend {
       run_lease(shard);
       return {};
     } catch (const std::exception& error) {
-      return fmt::format("a handler threw: {}", error.what());
+      return fmt::format("a handler threw: {}, in {}", error.what(), names_.of(suspect_on(shard)));
     } catch (...) {
-      return "a handler threw";
+      return "a handler threw, in " + names_.of(suspect_on(shard));
     }
+  }
+
+  Suspect suspect_on(u32 shard) const {
+    return Suspect::in(observe_word<Scope::node>(spotlights_[shard].suspect));
   }
 
   bool asked(const u32& through) const { return ahead(observe(through), lease_.number) >= 0; }
@@ -166,7 +183,7 @@ class CpuBackend final : public LocalBackend {
   void run_lease(u32 shard) {
     Node node = node_;
     if (linked_) node.links.cpu_strand = shard % node.links.strands;
-    CpuShard work{node, lease_, shard, handlers_};
+    CpuShard work{node, lease_, shard, handlers_, spotlights_[shard]};
     const Deadline start = Clock::now();
     const Deadline earliest_stop = start + std::chrono::nanoseconds{min_lease_nanoseconds};
     const auto time_is_up = [&](Deadline now) {
@@ -204,6 +221,8 @@ class CpuBackend final : public LocalBackend {
 
   u32 shards_;
   bool linked_;
+  std::vector<Spotlight> spotlights_;
+  HandlerNames names_;
   std::vector<KnownType> types_;
   std::vector<CpuHandler> handlers_;  ///< For each of those.
   std::map<std::string, LoadedHandler> reloaded_;

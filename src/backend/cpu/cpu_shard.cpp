@@ -10,11 +10,12 @@ constexpr u32 messages_per_step = 32;
 }  // namespace
 
 CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
-                   std::span<const CpuHandler> handlers)
+                   std::span<const CpuHandler> handlers, Spotlight& spotlight)
     : node_(node),
       lease_(lease),
       shard_(shard),
       handlers_(handlers),
+      spotlight_(spotlight),
       worker_(node),
       reader_(node.reader(shard)),
       solo_(node.consumers[shard].solo),
@@ -96,8 +97,14 @@ void CpuShard::gather_solo(Word head) {
 void CpuShard::handle(Header header, const u32* body) {
   const u32 status =
       deliver(lease_, worker_, header, body, [this](u32 type, const Delivery& delivery) {
-        return type < clerk_type ? handlers_[type](worker_, delivery)
-                                 : status_of(DeadLetterReason::no_receiver);
+        if (type >= clerk_type) return status_of(DeadLetterReason::no_receiver);
+        const Header to = delivery.header;
+        publish_word<Scope::node>(spotlight_.suspect,
+                                  Suspect{to, type, node_.entry_of(to).position_of(to)}.word());
+        const u32 outcome = handlers_[type](worker_, delivery);
+        publish(spotlight_.suspect.control, u64{0});
+        publish(spotlight_.handled, spotlight_.handled + 1);
+        return outcome;
       });
   if (status != status_ok) finish_delivery(worker_, header, body, status);
 }

@@ -7,12 +7,19 @@
 
 namespace ringlet::detail {
 
+/// The handler that a thread is running, for any other to see.
+struct alignas(64) Spotlight {
+  Word suspect{};
+  u64 handled = 0;
+};
+
 /// One thread's work for one lease: its shard, and its share of the rings and the
 /// timers. It takes a message at a time where a warp takes 32, from the same queues and through the
 /// same dispatch.
 class CpuShard {
  public:
-  CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuHandler> handlers);
+  CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuHandler> handlers,
+           Spotlight& spotlight);
 
   /// Does a bounded amount of work, and returns whether there was any.
   bool step();
@@ -31,6 +38,7 @@ class CpuShard {
   const Lease& lease_;
   u32 shard_;
   std::span<const CpuHandler> handlers_;
+  Spotlight& spotlight_;
   Worker worker_;
   QueueReader reader_;
   Solo solo_;

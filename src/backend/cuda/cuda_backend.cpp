@@ -7,6 +7,7 @@
 #include <ringlet/error.hpp>
 
 #include "backend/backend.hpp"
+#include "backend/cuda/errands.hpp"
 #include "backend/cuda/node_clock.hpp"
 #include "backend/cuda/program.hpp"
 #include "backend/cuda/revision.hpp"
@@ -101,7 +102,8 @@ struct CudaCode final : NewCode {
 class CudaBackend final : public LocalBackend {
  public:
   explicit CudaBackend(const NodeRole& role)
-      : device_(usable_device(role.device)),
+      : debug_(role.debug),
+        device_(usable_device(role.device)),
         context_(context_of(device_)),
         leases_(context_),
         copies_(context_),
@@ -109,7 +111,7 @@ class CudaBackend final : public LocalBackend {
                cuda::Event{context_, cuda::EventUse::sleeping}} {
     RingKernel& first = *rings_.emplace_back(std::make_unique<RingKernel>(
         program_for(registered_modules(), context_->architecture(),
-                    role.linked ? KernelKind::linked : KernelKind::lone),
+                    role.linked ? KernelKind::linked : KernelKind::lone, debug_),
         device_, nullptr));
     first.launch = cooperative_shape(first.kernel, grid_for(role, first.needs));
     shape_ = shape_for(first.launch.grid.x, role, first.needs);
@@ -158,12 +160,17 @@ class CudaBackend final : public LocalBackend {
     }
   }
 
+  bool is_pinned(const std::byte* memory) const override {
+    return context_->is_host_memory(memory);
+  }
+
   u32 type_number(const ActorType& type) override {
     const std::string name = demangle(type.identity.name());
     const auto& actors = ring().program.actors;
     for (std::size_t i = 0; i < actors.size(); ++i) {
       if (actors[i].identity != nullptr ? *actors[i].identity == type.identity
                                         : without_spaces(actors[i].name) == without_spaces(name)) {
+        names_.add(static_cast<u32>(i), type);
         return static_cast<u32>(i);
       }
     }
@@ -198,12 +205,15 @@ class CudaBackend final : public LocalBackend {
     ring_ = rings_.emplace_back(std::move(static_cast<CudaCode&>(code).ring)).get();
   }
 
-  void launch(const Node& node, const Lease& lease) override {
+  void launch(const Node& node, const Lease& lease) override try {
+    control_ = node.control;
     const bool timed = node.timers.size != 0 && ring().clock;
     enqueue(node, timed ? ring().clock->offset_for_lease(queued_ == 0) : 0, lease,
             leases_.handle());
     ended_[lease.number % 2].record(leases_.handle());
     ++queued_;
+  } catch (const DeviceFault& fault) {
+    throw with_suspect(fault);
   }
 
   void launch_stand_in(const Node& node, const Lease& lease, CUstream stream) override {
@@ -211,13 +221,39 @@ class CudaBackend final : public LocalBackend {
     enqueue(node, clock ? clock->offset_for_stand_in() : 0, lease, stream);
   }
 
-  void await(u32 lease_number) override {
+  void await(u32 lease_number) override try {
     ended_[lease_number % 2].synchronize();
     if (--queued_ == 0 && ring().clock) ring().clock->note_rest();
+  } catch (const DeviceFault& fault) {
+    throw with_suspect(fault);
+  }
+
+  std::vector<Errand> errands(const Node& node) override {
+    if (!debug_) return read_errands(*this, node, names_);
+    // The other workers are only waiting for their turn.
+    const Word& spotlight = node.control->spotlights[node.links.self % max_local_nodes];
+    const Suspect suspect = Suspect::in(observe_word<Scope::system>(spotlight));
+    if (suspect.header.bits == 0) return {};
+    return {{0, suspect.header.bits, {names_.of(suspect)}}};
   }
 
  private:
   const RingKernel& ring() const { return *ring_; }
+
+  DeviceFault with_suspect(const DeviceFault& fault) const {
+    if (!debug_) {
+      return DeviceFault{
+          fmt::format("{}; with RINGLET_DEBUG=1, this names the handler", fault.what())};
+    }
+    // A fault on one node of a GPU ends them all, and they number their types alike.
+    std::string names;
+    for (const Word& spotlight : control_->spotlights) {
+      const Suspect suspect = Suspect::in(observe_word<Scope::system>(spotlight));
+      if (suspect.header.bits != 0) names += (names.empty() ? "" : ", or ") + names_.of(suspect);
+    }
+    return DeviceFault{
+        fmt::format("{}, in {}", fault.what(), names.empty() ? "no handler" : names)};
+  }
 
   void enqueue(Node node, u64 clock_offset, const Lease& lease, CUstream stream) const {
     const RingKernel& now = ring();
@@ -228,6 +264,7 @@ class CudaBackend final : public LocalBackend {
     now.kernel.enqueue(stream, shape, node, lease);
   }
 
+  bool debug_;
   gpu::Device device_;
   cuda::ContextRef context_;
   /// A waiting stream may still launch an old one, and the clock runs the first that had timers.
@@ -238,6 +275,8 @@ class CudaBackend final : public LocalBackend {
   std::array<cuda::Event, 2> ended_;
   NodeShape shape_{};
   u32 queued_ = 0;
+  HandlerNames names_;
+  const LeaseControl* control_ = nullptr;
 };
 
 }  // namespace

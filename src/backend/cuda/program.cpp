@@ -64,7 +64,8 @@ ActorSources merged_sources(std::span<const ActorModule> modules) {
 
 }  // namespace
 
-Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind) {
+Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind,
+                    bool debug) {
   std::vector<ActorModule::Actor> actors;
   for (const ActorModule& module : modules) {
     if (!module.problem.empty()) {
@@ -81,7 +82,7 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture, K
 
   for (const ActorModule& module : modules) {
     for (const auto& cubin : module.cubins) {
-      if (module.actors.size() == actors.size() && cubin.kind == kind &&
+      if (!debug && module.actors.size() == actors.size() && cubin.kind == kind &&
           fits(cubin.architecture, architecture)) {
         return {copies_of(module.actors), embedded(cubin), true, kind,
                 merged_sources({&module, 1})};
@@ -92,7 +93,8 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture, K
   std::vector<std::string> names;
   names.reserve(actors.size());
   for (const auto& actor : actors) names.emplace_back(actor.name);
-  const ActorSources sources = merged_sources(modules);
+  ActorSources sources = merged_sources(modules);
+  if (debug) sources.options.emplace_back("-DRINGLET_DETAIL_DEBUG");
   check_options_agree(sources.options);
   const auto request = kernel_request(sources, names, architecture_name(architecture), kind);
   return {copies_of(actors), GpuAccess::state(gpu::Compiler{}.compile(request)), false, kind,

@@ -27,6 +27,8 @@ struct Program {
 
 /// An embedded cubin, if one of that kind has every actor and fits the architecture (90 for sm_90).
 /// Otherwise it compiles the modules' sources together, through the disk cache.
-Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind);
+/// The kernel for `Options::debug` is never embedded.
+Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind,
+                    bool debug = false);
 
 }  // namespace ringlet::detail

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "runtime/checkpoint/encoding.hpp"
+#include "runtime/checkpoint/image_check.hpp"
 #include "support/files.hpp"
 
 namespace ringlet::detail {
@@ -80,6 +81,7 @@ Image read_image(const std::filesystem::path& path) {
   Image image{};
   decode(image);
   if (!decode.ended()) decode(image.nodes);
+  check_image(image);
   return image;
 }
 

@@ -35,9 +35,11 @@ class Restorer {
       check_tables();
       draft_messages(
           queues.emplace(system_.node, [&](Header to) { return system_.groups.find(to); }));
+    } catch (const InvalidArgument& cause) {
+      take_back();
+      throw CheckpointError{cause.what()};
     } catch (...) {
-      system_.groups.forget_all();
-      system_.buffers.forget_all();
+      take_back();
       throw;
     }
 
@@ -51,6 +53,11 @@ class Restorer {
   }
 
  private:
+  void take_back() const {
+    system_.groups.forget_all();
+    system_.buffers.forget_all();
+  }
+
   void check_ports() const {
     const auto ports = system_.node.mailbox.ports.named();
     for (const auto& [name, cut] : image_.ports) {
@@ -138,7 +145,9 @@ class Restorer {
     std::vector<Header> places(std::size_t{table.parts} * table.part_capacity);
     for (const u64 subscriber : topic.subscribers) {
       const std::size_t part = table.part_for({subscriber});
-      places.at(part * table.part_capacity + counts[part]++) = {subscriber};
+      if (counts[part] == table.part_capacity)
+        throw CheckpointError{"a topic in it is larger than it says"};
+      places[part * table.part_capacity + counts[part]++] = {subscriber};
     }
     store<u32>(backend, table.counts, counts);
     store<Header>(backend, table.subscribers, places);

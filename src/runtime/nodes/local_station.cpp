@@ -92,6 +92,8 @@ std::vector<Wiring> LocalStation::wire(const LinkPlan& plan) {
     links.states = as<StrandState>(
         tables_.emplace_back(node(place).allocate(count * sizeof(StrandState), purpose)));
   }
+  empty_link_ = map_host_memory(plan.strands * strand_bytes, "a link between nodes");
+  for (u32 strand = 0; strand < plan.strands; ++strand) ring_in(empty_link_, strand).reset();
   empty_rings();
   if (carrier_) carrier_->connect(plan, std::move(crossings));
   return wirings_;
@@ -99,14 +101,12 @@ std::vector<Wiring> LocalStation::wire(const LinkPlan& plan) {
 
 void LocalStation::empty_rings() {
   const u32 strands = wirings_.front().links.strands;
-  const Memory empty = map_host_memory(strands * strand_bytes, "a link between nodes");
-  for (u32 strand = 0; strand < strands; ++strand) ring_in(empty, strand).reset();
   for (const auto& [memory, device] : links_) {
     const std::span to{memory.get(), strands * strand_bytes};
     if (device != nullptr) {
-      device->write(to, empty.get());
+      device->write(to, empty_link_.get());
     } else {
-      std::copy_n(empty.get(), to.size(), to.data());
+      std::copy_n(empty_link_.get(), to.size(), to.data());
     }
   }
   for (u32 place = 0; place < size(); ++place) {

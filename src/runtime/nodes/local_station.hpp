@@ -69,13 +69,11 @@ class LocalStation final : public Station {
   /// For stand-ins.
   LeaseReport& unread_report() const { return shared().unread; }
 
-  static constexpr u32 most_nodes = 32;
-
  private:
   struct Shared {
     alignas(128) LeaseControl control;
     alignas(128) LeaseReport unread;
-    LeaseReport reports[most_nodes][2];  ///< Two leases may be queued.
+    LeaseReport reports[max_local_nodes][2];  ///< Two leases may be queued.
   };
 
   /// The rings of one link, end to end.
@@ -104,6 +102,7 @@ class LocalStation final : public Station {
 
   std::vector<Wiring> wirings_;
   std::vector<LinkMemory> links_;
+  Memory empty_link_;  ///< Kept, since a move must not run out of memory half-way.
   std::vector<Memory> tables_;
   Memory bodies_;
   std::unique_ptr<Carrier> carrier_;

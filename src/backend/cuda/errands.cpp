@@ -1,0 +1,79 @@
+#include "backend/cuda/errands.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// When more are busy, these stand for the rest.
+constexpr std::size_t most_errands = 64;
+
+class ErrandReader {
+ public:
+  ErrandReader(NodeBackend& gpu, const Node& node, const HandlerNames& names)
+      : gpu_(gpu), node_(node), names_(names) {}
+
+  std::vector<Errand> read() {
+    std::vector<Errand> errands;
+    const std::vector<ConsumerState> consumers = copy_of(node_.consumers, node_.actor_queues);
+    for (u32 queue = 0; queue < consumers.size() && errands.size() < most_errands; ++queue) {
+      const Progress progress{consumers[queue].progress};
+      if (!progress.in_lease()) continue;
+      Errand errand{queue, progress.word.control ^ progress.word.payload, {}};
+      if (queue >= node_.shards.count) {
+        errand.handlers.insert(names_.of({.type = progress.seated_type()}));
+      } else {
+        for (const Header header : in_hand(progress)) errand.handlers.insert(name_of(header));
+      }
+      errand.handlers.erase("");
+      if (!errand.handlers.empty()) errands.push_back(std::move(errand));
+    }
+    return errands;
+  }
+
+ private:
+  template <class T>
+  std::vector<T> copy_of(const T* from, std::size_t count) const {
+    std::vector<T> values(count);
+    gpu_.read(std::as_writable_bytes(std::span{values}), bytes_of(*from));
+    return values;
+  }
+
+  /// A batch may be shorter than this, if the rest has arrived since.
+  std::vector<Header> in_hand(Progress progress) const {
+    if (progress.solo().bits != 0) return {progress.solo()};
+    const Arena& arena = node_.arena;
+    std::vector<Header> heads;
+    u32 ticket = progress.head();
+    PageRef page = PageRef::at(arena.page_start(ticket), progress.page());
+    for (u32 left = QueueReader::reach; left != 0 && page.bits != 0;) {
+      const u32 count = std::min(left, page.first() + arena.page_words - ticket);
+      for (const Word word : copy_of(&arena.slot(page, ticket), count)) {
+        const Header header = header_of(word);
+        if (header.lap() != page.lap() || header.form() == Form::broadcast) return heads;
+        if (header.is_head()) heads.push_back(header);
+      }
+      left -= count;
+      ticket += count;
+      page = {copy_of(&arena.links_of(page), 1)[0].next};
+    }
+    return heads;
+  }
+
+  std::string name_of(Header header) {
+    const auto [known, fresh] = types_.try_emplace(header.group());
+    if (fresh) known->second = copy_of(node_.groups + header.group(), 1)[0].type;
+    return names_.of({.header = header, .type = known->second});
+  }
+
+  NodeBackend& gpu_;
+  const Node& node_;
+  const HandlerNames& names_;
+  std::map<u32, u32> types_;  ///< By group id.
+};
+
+}  // namespace
+
+std::vector<Errand> read_errands(NodeBackend& gpu, const Node& node, const HandlerNames& names) {
+  return ErrandReader{gpu, node, names}.read();
+}
+
+}  // namespace ringlet::detail

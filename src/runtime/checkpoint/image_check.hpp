@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/checkpoint/image.hpp"
+
+namespace ringlet::detail {
+
+/// Throws CheckpointError unless the image's counts, sizes and links agree with each other and with
+/// the bytes that it really has. A restore relies on that.
+void check_image(const Image& image);
+
+}  // namespace ringlet::detail

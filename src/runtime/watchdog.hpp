@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "runtime/keeper.hpp"
+
+namespace ringlet::detail {
+
+/// The thread that finds handlers which overrun `Options::handler_deadline`, on this process's
+/// nodes. It looks only into a lease that has lasted since its last look, and sleeps while none
+/// runs.
+class Watchdog {
+ public:
+  Watchdog(Fleet& fleet, Keeper& keeper);
+
+  /// Names the handlers that are stuck. Empty if none is.
+  std::string problem() const;
+
+ private:
+  struct Sighting {
+    u64 mark;
+    Deadline since;
+  };
+  /// By node and queue.
+  using Sightings = std::map<std::pair<u32, u32>, Sighting>;
+
+  void watch(const std::stop_token& stop);
+  /// Gives the handlers whose errands have lasted too long.
+  std::set<std::string> look(Sightings& sightings) const;
+  void report(const std::set<std::string>& handlers);
+
+  LocalStation& station_;
+  Keeper& keeper_;
+  const Options& options_;
+  std::vector<Node> nodes_;  ///< As they started, which is enough to find their queues.
+
+  mutable std::mutex mutex_;
+  std::string problem_;
+  std::jthread thread_;
+};
+
+}  // namespace ringlet::detail

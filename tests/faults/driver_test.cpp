@@ -1,0 +1,66 @@
+// A driver that cannot be used, and the kernel that only the debug option compiles.
+#include <cuda.h>
+
+#include "actors/saboteurs.hpp"
+#include "backend/cuda/program.hpp"
+#include "backend/modules.hpp"
+#include "support/backends.hpp"
+#include "support/child.hpp"
+#include "support/log_capture.hpp"
+#include "support/scratch.hpp"
+
+namespace sabotage {
+namespace {
+
+using namespace test;
+
+void expect_no_gpu_because(const std::string& reason) {
+  const LogCapture log;
+  EXPECT_THAT([] { ringlet::System{{.backend = ringlet::Backend::cuda}}; },
+              ThrowsMessage<ringlet::BackendUnavailable>(HasSubstr(reason)));
+  for (int i = 0; i < 2; ++i) {
+    ringlet::System system{{.cpu_threads = 1}};
+    EXPECT_EQ(system.backend(), ringlet::Backend::cpu);
+    EXPECT_EQ(system.ask(system.spawn<Saboteur>(1)[0], Poke{}).get(), 1U);
+  }
+  EXPECT_THAT(log.lines(), testing::ElementsAre(HasSubstr(reason)));
+}
+
+class Drivers : public testing::Test {
+ protected:
+  /// Comes before the real driver in a child process.
+  static std::string path_with(const std::filesystem::path& folder) {
+    const char* rest = std::getenv("LD_LIBRARY_PATH");
+    return folder.string() + ':' + (rest != nullptr ? rest : "");
+  }
+
+  const ScopedVariable backend_{"RINGLET_BACKEND", ""};
+  const ScopedVariable nodes_{"RINGLET_NODES", ""};
+};
+
+TEST_F(Drivers, OneThatCannotBeLoadedIsNamedAndTheCpuTakesOver) {
+  const ScratchFolder folder;
+  folder.write("libcuda.so.1", "no library");
+  const ScopedVariable path{"LD_LIBRARY_PATH", path_with(folder.path())};
+  EXPECT_IN_CHILD(expect_no_gpu_because("the NVIDIA driver cannot be loaded"));
+}
+
+TEST_F(Drivers, OneThatIsTooOldIsNamedWithBothVersions) {
+  const auto folder =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("old-driver");
+  const ScopedVariable path{"LD_LIBRARY_PATH", path_with(folder)};
+  EXPECT_IN_CHILD(expect_no_gpu_because("supports CUDA 12.4, but Ringlet was built with CUDA " +
+                                        std::to_string(CUDA_VERSION / 1000)));
+}
+
+TEST(DebugKernel, IsCompiledInPlaceOfTheEmbeddedOne) {
+  using namespace ringlet::detail;
+  const ScratchFolder cache;
+  const ScopedVariable variable{"RINGLET_CACHE_DIR", cache.path()};
+  const Program program = program_for(registered_modules(), 90, KernelKind::lone, true);
+  EXPECT_FALSE(program.embedded);
+  EXPECT_THAT(program.sources.options, testing::Contains("-DRINGLET_DETAIL_DEBUG"));
+}
+
+}  // namespace
+}  // namespace sabotage
