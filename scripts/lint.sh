@@ -19,7 +19,7 @@ small='(examples|tests/(cluster|generator/wrapper|mistakes|package))/'
 mapfile -t all_batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\.cxx\)".*|\1|p' $commands)
 programs=()
 while IFS= read -rd '' file; do
-  if [[ ! $file =~ ^tests/(lint|package)/|/absent.cpp$ ]] && ! grep -qF "/$file\"" "${all_batches[@]}"; then
+  if [[ ! $file =~ ^tests/(lint|package)/|/past.cpp$|/libfuzzer.cpp$|/absent.cpp$ ]] && ! grep -qF "/$file\"" "${all_batches[@]}"; then
     echo "not in this build: $file"
   elif [[ $file =~ ^$small ]]; then
     programs+=("$file")
@@ -43,7 +43,7 @@ tidy() {
   if [[ $1 != /* ]]; then
     mapfile -t flags < <(grep -oP -- '-isystem \K[^ ]+' "$commands" | sort -u | sed 's/^/-isystem/')
     flags=(-- -std=c++20 -Iinclude -Idevice -Isrc -Itests -Ibuild/lint/include "${flags[@]}"
-           -Itests/package/project/doubler/include '-DWORD=""' -DBONUS=100 -DOMPI_SKIP_MPICXX -Wno-asm-operand-widths)
+           -Itests/package/project/doubler/include '-DWORD=""' -DBONUS=100 -DFUZZ_TARGET=read_msgpack -DOMPI_SKIP_MPICXX -Wno-asm-operand-widths)
   fi
   log=$(clang-tidy-22 --quiet --config-file=.clang-tidy "$1" "${flags[@]}" 2>&1) || { echo "$log" && return 1; }
 }
@@ -53,6 +53,6 @@ export commands
 {
   echo build/lint/programs.cxx
   printf '%s\n' "${all_batches[@]}" | grep -vE "/build/lint/$small"
-  printf '%s\n' src/backend/cuda/absent.cpp tests/lint/*.cpp
+  printf '%s\n' src/backend/cuda/absent.cpp tests/lint/*.cpp tests/limits/past.cpp tests/fuzz/libfuzzer.cpp
 } | xargs -d '\n' -P "${JOBS:-2}" -n 1 bash -c 'tidy "$1"' tidy
 echo "clang-format and clang-tidy found nothing"

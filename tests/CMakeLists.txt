@@ -61,7 +61,7 @@ ringlet_add_actors(checkpoint-tests actors/mill.hpp actors/versions.hpp)
 
 add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.cpp)
 target_link_libraries(small-kernel-tests PRIVATE ringlet_internals)
-ringlet_add_actors(small-kernel-tests actors/exporter.hpp actors/reloaded.hpp)
+ringlet_add_actors(small-kernel-tests actors/exporter.hpp actors/reloaded.hpp actors/volley.hpp)
 
 add_suite(fault-tests faults/faults_test.cpp faults/overruns_test.cpp)
 target_link_libraries(fault-tests PRIVATE ringlet_internals)

@@ -41,6 +41,7 @@ struct Links {
   u32 strands = 0;     ///< In each link.
   u32 blocks = 0;      ///< That pump and land, on a GPU.
   u32 cpu_strand = 0;  ///< Each CPU thread has a Node of its own, which differs in this.
+  u32 team_shift = 0;  ///< On a GPU, each 2^`team_shift` threads take one strand.
   const RingBuffer* out = nullptr;
   const RingBuffer* in = nullptr;
   StrandState* states = nullptr;
@@ -54,10 +55,11 @@ struct Links {
     return number / strands + (number / strands >= self ? 1 : 0);
   }
 
-  /// The strand of the caller's actors. A team's members are all in their actor's block.
+  /// The strand of the caller's actors. It is their warp's, unless the kernel has block teams,
+  /// whose leader is in another warp of the block.
   RINGLET_DETAIL_INLINE u32 own_strand() const {
 #ifdef __CUDACC_RTC__
-    return blockIdx.x % strands;
+    return ((blockIdx.x * blockDim.x + threadIdx.x) >> team_shift) % strands;
 #else
     return cpu_strand;
 #endif

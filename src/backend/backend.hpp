@@ -46,6 +46,7 @@ struct NewCode {
 
   std::vector<std::string> declared;   ///< The actors of the headers that were given.
   std::vector<ActorInterface> actors;  ///< All that it has code for.
+  bool changes_strands = false;        ///< Whether senders will take other strands of the links.
 };
 
 /// What a worker has in hand.

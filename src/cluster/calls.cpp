@@ -111,6 +111,7 @@ ReloadOptions get_reload_options(Frame& frame) {
 
 void put(Frame& frame, const NewCode& code) {
   frame.put(code.declared);
+  frame.put(code.changes_strands);
   for (const ActorInterface& actor : code.actors) {
     frame.put(actor.parts.size());
     for (const auto& [type, conduct] : actor.parts)
@@ -120,6 +121,7 @@ void put(Frame& frame, const NewCode& code) {
 
 void get(Frame& frame, NewCode& code) {
   code.declared = frame.get<Texts>();
+  code.changes_strands = frame.get<bool>();
   while (!frame.ended()) {
     ActorInterface& actor = code.actors.emplace_back();
     actor.parts.resize(frame.get<std::size_t>());

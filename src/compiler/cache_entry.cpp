@@ -1,6 +1,7 @@
 #include "compiler/cache_entry.hpp"
 
 #include <msgpack.hpp>
+#include <span>
 
 namespace ringlet::detail {
 namespace {
@@ -25,8 +26,8 @@ std::optional<CacheEntry> decode_entry(std::string_view bytes) try {
   // The library makes room for as many elements as an array or a map claims to have.
   const std::size_t size = bytes.size();
   const msgpack::unpack_limit limit{entry_field_count, size / 2, size, size, 0, 2};
-  const msgpack::object_handle parsed =
-      msgpack::unpack(bytes.data(), size, nullptr, nullptr, limit);
+  const std::span data{bytes};
+  const msgpack::object_handle parsed = msgpack::unpack(data.data(), size, nullptr, nullptr, limit);
   if (parsed->type != msgpack::type::ARRAY || parsed->via.array.size != entry_field_count)
     return {};
   CacheEntry entry;

@@ -13,4 +13,7 @@ namespace ringlet::detail {
 Duration move_actors(NodeParts parts, Groups& groups, GroupId range, const PlacementRule& rule);
 Duration drain_node(NodeParts parts, Groups& groups, u32 node);
 
+/// Under a Hold: a move of no actor, which puts every message into its receiver's queue.
+void empty_links(NodeParts parts, Groups& groups);
+
 }  // namespace ringlet::detail

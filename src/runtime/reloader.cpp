@@ -4,6 +4,8 @@
 
 #include <ringlet/error.hpp>
 
+#include "runtime/migration.hpp"
+
 #include "support/identifier.hpp"
 #include "support/printable.hpp"
 
@@ -72,6 +74,9 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
   const Keeper::Hold hold{node_.keeper};
   if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
   for (const auto& code : codes) groups_.interfaces().check(code->actors);
+  const auto changes_strands = [](const auto& code) { return code->changes_strands; };
+  if (node_.fleet.size() > 1 && std::ranges::any_of(codes, changes_strands))
+    empty_links(node_, groups_);
   for (NodeMemory& memory : node_.fleet) memory.prepare_for_code(needs.largest_message);
   for (u32 node = 0; node < node_.fleet.size(); ++node) {
     groups_.interfaces().replace(codes[node]->actors);

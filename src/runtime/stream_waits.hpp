@@ -21,7 +21,7 @@ namespace ringlet::detail {
 /// needed.
 class StreamWaits {
  public:
-  static constexpr std::size_t most_waits = 4096;
+  static constexpr std::size_t most_waits = 2048;
 
   StreamWaits(NodeParts node, gpu::Device device);
   /// The mailbox must have finished. Waits until each stream is past its waits.

@@ -45,6 +45,7 @@ void expect_every_call_to_fault(ringlet::Options options) {
                                 {"the ask", [&] {
                                    std::this_thread::sleep_for(50ms);
                                    system.ask(actors[5], Message{}).get();
+                                   system.wait_idle();
                                  }}};
   on_threads(static_cast<unsigned>(waits.size()),
              [&](unsigned i) { EXPECT_THROW(waits[i].second(), DeviceFault) << waits[i].first; });
@@ -89,7 +90,8 @@ void expect_fault_in(const ringlet::Options& options, const std::string& handler
   const auto saboteurs = system.spawn<Saboteur>(3);
   system.broadcast(system.spawn<Bystander>(100), Noise{});
   EXPECT_EQ(system.ask(saboteurs[0], Poke{}).get(), 1U);
-  EXPECT_THROW(system.ask(actors[2], Message{}).get(), DeviceFault);
+  system.tell(actors[2], Message{});
+  EXPECT_THROW(system.wait_idle(), DeviceFault);
   EXPECT_THAT(system.health().problem, testing::EndsWith(", in sabotage::" + handler));
 }
 

@@ -179,9 +179,9 @@ TEST_P(Pipelines, OneWaitPastTheLimitTimesOut) {
   const auto holder = system.spawn<Holder>(1)[0];
   auto released = system.ask(holder, Keep{system.adopt(cells_, 1)}, 10s);
   const std::vector<gpu::Stream> streams(32);
-  for (std::size_t i = 0; i < 4096; ++i) gpu::wait(system, streams[i % streams.size()], released);
+  for (std::size_t i = 0; i < 2048; ++i) gpu::wait(system, streams[i % streams.size()], released);
   EXPECT_THAT([&] { gpu::wait(system, streams[0], released); },
-              refused<ringlet::Timeout>("4096 waits"));
+              refused<ringlet::Timeout>("2048 waits"));
   system.tell(holder, LetGo{1});
   for (const gpu::Stream& stream : streams) stream.synchronize();
 }

@@ -2,6 +2,7 @@
 
 #include "actors/latecomer.hpp"
 #include "actors/reloaded.hpp"
+#include "actors/volley.hpp"
 #include "backend/interface.hpp"
 #include "support/backends.hpp"
 #include "support/files.hpp"
@@ -98,7 +99,18 @@ TEST_P(Reloads, AddATypeThatTheKernelLacked) {
     EXPECT_THAT([&] { system.spawn<Latecomer>(1); },
                 ThrowsMessage<InvalidArgument>(HasSubstr("reload")));
   }
+  // A GPU's senders take other strands once its kernel has a block team.
+  const std::array sides{system.spawn<Volley>(500, ringlet::Placement::on(0)),
+                         system.spawn<Volley>(500, on_last(system))};
+  for (const std::size_t side : {0U, 1U}) system.broadcast(sides[side], Serve{sides[1 - side]});
   system.reload({{header("latecomer.hpp")}, {}, {{"LATE_BONUS", "100"}}}).get();
+  const std::uint32_t received = system.states(sides[1])[0].received;
+  EXPECT_TRUE(eventually([&] { return system.states(sides[1])[0].received - received > 200; }));
+  for (const auto side : sides) {
+    EXPECT_THAT(system.states(side), testing::Each(testing::Field(&Volley::out_of_order, 0U)));
+    system.stop(side);
+  }
+
   Bulky bulky{};
   bulky.values[9999] = 5;
   EXPECT_EQ(system.ask(system.spawn<Latecomer>(3)[2], bulky).get(), 105U);

@@ -12,8 +12,8 @@ using ringlet::System;
 RINGLET_SUITE(Soak, cpu, cuda, {cuda.backend, false, "00"});
 RINGLET_SUITE(Leaks, cpu_tiny, cuda_tiny);
 
-/// What the C++ heap may vary by, with thread caches and the like.
-constexpr std::size_t heap_slack = 64 << 10;
+/// Less than a thousand of the smallest allocations.
+constexpr std::size_t heap_slack = 16 << 10;
 
 void expect_flat(const Resources& before) {
   Resources now = Resources::in_use();

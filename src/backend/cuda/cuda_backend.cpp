@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <ringlet/block_memory.cuh>
 #include <ringlet/error.hpp>
 
@@ -194,6 +195,7 @@ class CudaBackend final : public LocalBackend {
       throw InvalidArgument{
           "a reload cannot add a kernel's first dedicated actor, or take its last"};
     }
+    code->changes_strands = next.needs.block_teams != ring().needs.block_teams;
     next.launch = ring().launch;
     next.launch.shared_bytes = dynamic_shared_bytes(next.needs, next.launch.grid.x);
     next.kernel.validate({{shape_.blocks}, next.launch.block, next.launch.shared_bytes, true});
@@ -258,6 +260,8 @@ class CudaBackend final : public LocalBackend {
   void enqueue(Node node, u64 clock_offset, const Lease& lease, CUstream stream) const {
     const RingKernel& now = ring();
     node.clock_offset += clock_offset;
+    node.links.team_shift =
+        static_cast<u32>(std::countr_zero(now.needs.block_teams ? block_threads : warp_size));
     gpu::Shape shape = now.launch;
     shape.grid.x += node.seats_opened;
     const cuda::Context::Scope scope{*context_};
