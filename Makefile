@@ -54,7 +54,8 @@ bench:
 
 plots:
 	@scripts/install-packages.sh plots
-	scripts/plot.py docs/plots build/bench/summary.json build/bench/studies.json
+	@# The system's package serves only the system's Python, which may not be first on the path.
+	$$(python3 -c 'import matplotlib' 2> /dev/null || echo /usr/bin/python3) scripts/plot.py docs/plots build/bench/summary.json build/bench/studies.json
 
 lint:
 	@scripts/install-packages.sh build test lint
