@@ -91,7 +91,7 @@ void ResourceSpy::fail_after(std::int64_t successes) {
 
 }  // namespace test
 
-// The driver has a heap of its own in malloc, which grows. A sanitizer finds leaks by itself.
+// These count the C++ heap apart from what the driver takes with malloc. A sanitizer has its own.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
   void* memory = nullptr;
