@@ -44,7 +44,6 @@ for group in "$@"; do
       ;;
     fuzz)
       need_program clang++-22 clang-22
-      need_program llvm-symbolizer-22 llvm-22
       compgen -G '/usr/lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*' > /dev/null || missing+=(libclang-rt-22-dev)
       ;;
     plots)

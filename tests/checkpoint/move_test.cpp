@@ -81,6 +81,8 @@ TEST_P(Moves, LeaveEachNodeSomeOfAPoolsRoom) {
     for (int i = 0; i < 100; ++i) ASSERT_TRUE(system.spawn(pool).get()) << round << ' ' << i;
     system.move(pool, Placement::blocks());
   }
+  // A spawn is answered while the actor's birth is still queued.
+  expect_all_handled(system);
   EXPECT_EQ(system.states(pool).size(), 200U);
 }
 

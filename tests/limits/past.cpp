@@ -12,7 +12,7 @@ namespace limits {
 
 template <std::size_t Limit>
 struct Bytes {
-  std::array<char, Limit + PAST> bytes{};
+  std::array<char, Limit + PAST> bytes;
 };
 template <std::size_t Limit>
 struct alignas(Limit << PAST) Aligned {};
@@ -48,17 +48,16 @@ struct Busy {
   }
 };
 
+// The generator's tests have an actor with 256, which takes long to check.
+#if PAST
 template <std::size_t Number>
 struct Numbered {};
-struct Versatile {
-  template <class M>
-  void on(M /*message*/) {}
-};
 template <std::size_t... Numbers>
 auto problem_with(std::index_sequence<Numbers...>)
-    -> ringlet::detail::ActorProblem<Versatile, Numbered<Numbers>...>;
-static_assert(sizeof(problem_with(std::make_index_sequence<256 + PAST>{})) !=
+    -> ringlet::detail::ActorProblem<Busy, Numbered<Numbers>...>;
+static_assert(sizeof(problem_with(std::make_index_sequence<257>{})) !=
               0);  // error: ActorListsMoreThan256Messages
+#endif
 
 using Huge = With<Bytes<1 << 30>>;
 using Wide = With<Aligned<256>>;

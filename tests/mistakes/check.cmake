@@ -5,8 +5,12 @@ set(source "${here}/host.cpp")
 set(status 0)
 if(STUBGEN)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${MISTAKE}.cpp")
+  # The others show before there is a cubin, which takes most of the time.
+  if(MISTAKE STREQUAL "UNDEFINED_FUNCTION")
+    set(cubin architecture=90)
+  endif()
   execute_process(COMMAND "${STUBGEN}" "output=${source}" "depfile=${source}.d" anchor=anchor
-                          architecture=90 "define=${MISTAKE}" "header=${here}/actors.hpp"
+                          ${cubin} "define=${MISTAKE}" "header=${here}/actors.hpp"
                   RESULT_VARIABLE status ERROR_VARIABLE log)
 endif()
 if(status EQUAL 0)
