@@ -1,6 +1,7 @@
 # Each target installs what is missing, configures, builds and runs. Plain CMake works too.
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
 SUITES ?= behaviour checkpoint fault model packed random stress
 SOAK_MESSAGES ?= 100000000000
 SOAK_SEEDS ?= 200
@@ -20,7 +21,7 @@ demo:
 	build/bin/anomaly-demo
 
 test: all
-	ctest --preset default
+	ctest --preset default $(CTEST_FLAGS)
 
 tsan asan:
 	@scripts/install-packages.sh build test

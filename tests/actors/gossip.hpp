@@ -29,7 +29,7 @@ struct Rumour {
   std::uint32_t check;
 
   constexpr std::uint32_t checksum() const {
-    return mix(sequence + mix(dice + (edge << 16U | hops)));
+    return mix(sequence + mix(dice + (std::uint32_t{edge} << 16 | hops)));
   }
   constexpr Rumour sealed() const { return {sequence, dice, edge, hops, checksum()}; }
 };

@@ -50,8 +50,8 @@ struct Busy {
 
 // The generator's tests have an actor with 256, which takes long to check.
 #if PAST
-template <std::size_t Number>
-struct Numbered {};
+template <std::size_t>
+using Numbered = int;
 template <std::size_t... Numbers>
 auto problem_with(std::index_sequence<Numbers...>)
     -> ringlet::detail::ActorProblem<Busy, Numbered<Numbers>...>;
