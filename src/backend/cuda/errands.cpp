@@ -1,5 +1,7 @@
 #include "backend/cuda/errands.hpp"
 
+#include "backend/transfer.hpp"
+
 namespace ringlet::detail {
 namespace {
 
@@ -13,7 +15,7 @@ class ErrandReader {
 
   std::vector<Errand> read() {
     std::vector<Errand> errands;
-    const std::vector<ConsumerState> consumers = copy_of(node_.consumers, node_.actor_queues);
+    const std::vector<ConsumerState> consumers = fetch(gpu_, node_.consumers, node_.actor_queues);
     for (u32 queue = 0; queue < consumers.size() && errands.size() < most_errands; ++queue) {
       const Progress progress{consumers[queue].progress};
       if (!progress.in_lease()) continue;
@@ -30,13 +32,6 @@ class ErrandReader {
   }
 
  private:
-  template <class T>
-  std::vector<T> copy_of(const T* from, std::size_t count) const {
-    std::vector<T> values(count);
-    gpu_.read(std::as_writable_bytes(std::span{values}), bytes_of(*from));
-    return values;
-  }
-
   /// A batch may be shorter than this, if the rest has arrived since.
   std::vector<Header> in_hand(Progress progress) const {
     if (progress.solo().bits != 0) return {progress.solo()};
@@ -46,21 +41,21 @@ class ErrandReader {
     PageRef page = PageRef::at(arena.page_start(ticket), progress.page());
     for (u32 left = QueueReader::reach; left != 0 && page.bits != 0;) {
       const u32 count = std::min(left, page.first() + arena.page_words - ticket);
-      for (const Word word : copy_of(&arena.slot(page, ticket), count)) {
+      for (const Word word : fetch(gpu_, &arena.slot(page, ticket), count)) {
         const Header header = header_of(word);
         if (header.lap() != page.lap() || header.form() == Form::broadcast) return heads;
         if (header.is_head()) heads.push_back(header);
       }
       left -= count;
       ticket += count;
-      page = {copy_of(&arena.links_of(page), 1)[0].next};
+      page = {fetch_one(gpu_, &arena.links_of(page)).next};
     }
     return heads;
   }
 
   std::string name_of(Header header) {
     const auto [known, fresh] = types_.try_emplace(header.group());
-    if (fresh) known->second = copy_of(node_.groups + header.group(), 1)[0].type;
+    if (fresh) known->second = fetch_one(gpu_, node_.groups + header.group()).type;
     return names_.of({.header = header, .type = known->second});
   }
 
