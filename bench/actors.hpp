@@ -26,6 +26,17 @@ struct DedicatedAccumulator : Accumulator {
 };
 RINGLET_ACTOR(DedicatedAccumulator, Add);
 
+struct Trap {};
+
+struct Saboteur {
+  static void on(Trap /*trap*/) {
+#ifdef __CUDACC_RTC__
+    __trap();
+#endif
+  }
+};
+RINGLET_ACTOR(Saboteur, Trap);
+
 /// Goes on to a random actor of the group.
 struct Wander {
   std::uint32_t seed;

@@ -3,6 +3,8 @@
 
 int main(int argc, char** argv) {
   using namespace bench;
+  if (argc == 2 && std::string_view{argv[1]} == "fault")
+    return print_seconds_until_a_fault_is_known();
   return run_benchmarks(argc, argv,
                         {{"ask", measure_ask},
                          {"random", measure_random},
@@ -23,6 +25,7 @@ int main(int argc, char** argv) {
                          {"pipeline", measure_pipeline},
                          {"checkpoint", measure_checkpoint},
                          {"reload", measure_reload},
+                         {"fault", measure_fault},
                          {"scaling_actors", measure_scaling_actors},
                          {"scaling_threads", measure_scaling_threads},
                          {"scaling_types", measure_scaling_types}});

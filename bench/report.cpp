@@ -33,7 +33,8 @@ const Target* target_of(const std::string& id) {
       {"bulk_out", {false, 0.3}},      {"large", {false, 0.6}},
       {"skew", {false, 20}},           {"cpu_random", {false, 20}},
       {"bytes_per_actor", {true, 12}}, {"spawn_ms", {true, 5}},
-      {"start_ms", {true, 100}},       {"wake_us", {true, 200}}};
+      {"start_ms", {true, 100}},       {"wake_us", {true, 200}},
+      {"fault_ms", {true, 1000}}};
   const auto found = targets.find(id);
   return found == targets.end() ? nullptr : &found->second;
 }

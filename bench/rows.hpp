@@ -23,8 +23,12 @@ std::vector<Row> measure_fusion();
 std::vector<Row> measure_pipeline();
 std::vector<Row> measure_checkpoint();
 std::vector<Row> measure_reload();
+std::vector<Row> measure_fault();
 std::vector<Row> measure_scaling_actors();
 std::vector<Row> measure_scaling_threads();
 std::vector<Row> measure_scaling_types();
+
+/// The whole of `ringlet-bench fault`, which `measure_fault` runs.
+int print_seconds_until_a_fault_is_known();
 
 }  // namespace bench
