@@ -1,18 +1,31 @@
 # Each target installs what is missing, configures, builds and runs. Plain CMake works too.
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
-SUITES ?= behaviour checkpoint fault model packed random stress
+SUITES ?= behaviour checkpoint fault kit model packed random stress
 SOAK_MESSAGES ?= 100000000000
 SOAK_SEEDS ?= 200
 FUZZ_SECONDS ?= 300
 
-.PHONY: all demo test tsan asan sanitize soak fuzz bench plots lint format clean
+.PHONY: all release install package demo test tsan asan sanitize soak fuzz bench plots lint format clean
 
 all:
 	@scripts/install-packages.sh build test
 	cmake --preset default -DRINGLET_BUILD_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build --preset default --parallel $(JOBS)
+
+release:
+	@scripts/install-packages.sh build
+	cmake --preset release $(CMAKE_FLAGS)
+	cmake --build --preset release --parallel $(JOBS)
+
+# A shell leaves the ~ of PREFIX=~/.local alone unless it is bash.
+install: release
+	cmake --install build/release --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+package: release
+	cpack --config build/release/CPackConfig.cmake -B build/packages
 
 demo:
 	@scripts/install-packages.sh build test

@@ -1,22 +1,42 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ringlet")
+# The build folder serves as a prefix too.
+set(built_package "${PROJECT_BINARY_DIR}/${package_dir}")
 
 install(TARGETS ringlet EXPORT ringlet)
 if(TARGET ringlet-stubgen)
   install(TARGETS ringlet-stubgen EXPORT ringlet DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}")
 endif()
+if(TARGET ringlet-cli)
+  install(TARGETS ringlet-cli)
+endif()
 if(TARGET ringlet-cluster)
   install(TARGETS ringlet-cluster EXPORT ringlet-cluster)
   install(EXPORT ringlet-cluster NAMESPACE ringlet:: FILE ringletClusterTargets.cmake
           DESTINATION "${package_dir}")
+  export(EXPORT ringlet-cluster NAMESPACE ringlet:: FILE "${built_package}/ringletClusterTargets.cmake")
 endif()
 install(DIRECTORY include/ringlet device/ringlet TYPE INCLUDE)
 install(DIRECTORY actors DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ringlet")
 install(FILES LICENSE TYPE DOC)
 install(EXPORT ringlet NAMESPACE ringlet:: FILE ringletTargets.cmake DESTINATION "${package_dir}")
 
-write_basic_package_version_file(ringletConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/ringletConfig.cmake cmake/RingletActors.cmake
-              "${PROJECT_BINARY_DIR}/ringletConfigVersion.cmake"
-        DESTINATION "${package_dir}")
+export(EXPORT ringlet NAMESPACE ringlet:: FILE "${built_package}/ringletTargets.cmake")
+
+write_basic_package_version_file("${built_package}/ringletConfigVersion.cmake" COMPATIBILITY AnyNewerVersion)
+install(FILES "${built_package}/ringletConfigVersion.cmake" DESTINATION "${package_dir}")
+foreach(file ringletConfig.cmake RingletActors.cmake)
+  configure_file(cmake/${file} "${built_package}/${file}" COPYONLY)
+  install(FILES cmake/${file} DESTINATION "${package_dir}")
+endforeach()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_PACKAGE_VENDOR Ringlet)
+  set(CPACK_PACKAGE_CONTACT "The Ringlet project")
+  set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libspdlog-dev, libfmt-dev")
+  include(CPack)
+endif()

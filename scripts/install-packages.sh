@@ -29,11 +29,13 @@ for group in "$@"; do
       need_header concurrentqueue libconcurrentqueue-dev
       need_header msgpack.hpp libmsgpack-cxx-dev
       need_header xxhash.h libxxhash-dev
+      need_header nlohmann nlohmann-json3-dev
+      need_header CLI libcli11-dev
       ;;
     test)
       need_header gtest libgtest-dev
       need_header gmock libgmock-dev
-      need_header nlohmann nlohmann-json3-dev
+      need_program git git
       need_program spin spin
       need_program mpirun openmpi-bin
       need_program mpicxx libopenmpi-dev

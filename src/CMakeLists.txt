@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_path(RINGLET_CONCURRENTQUEUE_INCLUDE_DIR blockingconcurrentqueue.h
   PATH_SUFFIXES concurrentqueue concurrentqueue/moodycamel moodycamel REQUIRED)
+find_path(RINGLET_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 find_path(RINGLET_MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
 find_path(RINGLET_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
@@ -10,7 +11,9 @@ add_library(ringlet
   backend/cpu/cpu_backend.cpp
   backend/cpu/cpu_code.cpp
   backend/cpu/cpu_ferry.cpp
+  backend/cpu/cpu_node.cpp
   backend/cpu/cpu_shard.cpp
+  backend/cpu/simulated_backend.cpp
   backend/handler_names.cpp
   backend/interface.cpp
   backend/modules.cpp
@@ -42,14 +45,21 @@ add_library(ringlet
   mailbox/replies.cpp
   mailbox/sending.cpp
   mailbox/services.cpp
+  mailbox/simulator.cpp
   mailbox/status.cpp
+  mailbox/thread_lanes.cpp
   mailbox/turnstile.cpp
   runtime/addresses.cpp
   runtime/buffers.cpp
+  runtime/capture.cpp
   runtime/group_memory.cpp
   runtime/group_states.cpp
   runtime/groups.cpp
   runtime/keeper.cpp
+  runtime/metrics/metered_type.cpp
+  runtime/metrics/prometheus.cpp
+  runtime/metrics/readings.cpp
+  runtime/metrics/tracer.cpp
   runtime/migration.cpp
   runtime/node_memory.cpp
   runtime/nodes/distribution.cpp
@@ -58,6 +68,7 @@ add_library(ringlet
   runtime/nodes/roster.cpp
   runtime/reloader.cpp
   runtime/runtime.cpp
+  runtime/simulation.cpp
   runtime/startup.cpp
   runtime/system.cpp
   runtime/watchdog.cpp
@@ -70,6 +81,8 @@ add_library(ringlet::ringlet ALIAS ringlet)
 # Its files are short and their headers long, so compiling them together is several times faster.
 set_target_properties(ringlet PROPERTIES
   POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+# Each release has a binary interface of its own.
+set_target_properties(ringlet PROPERTIES VERSION ${PROJECT_VERSION})
 
 if(CMAKE_UNITY_BUILD)
   set_target_properties(ringlet PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
@@ -89,7 +102,7 @@ target_include_directories(ringlet PUBLIC
 target_include_directories(ringlet PRIVATE .)
 target_include_directories(ringlet SYSTEM PRIVATE
   "${RINGLET_CONCURRENTQUEUE_INCLUDE_DIR}" "${RINGLET_MSGPACK_INCLUDE_DIR}"
-  "${RINGLET_XXHASH_INCLUDE_DIR}")
+  "${RINGLET_JSON_INCLUDE_DIR}" "${RINGLET_XXHASH_INCLUDE_DIR}")
 # With its inlining hints, xxHash does not compile at -Og.
 target_compile_definitions(ringlet PRIVATE MSGPACK_NO_BOOST XXH_INLINE_ALL XXH_NO_INLINE_HINTS=1)
 target_link_libraries(ringlet PRIVATE spdlog::spdlog fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
@@ -103,11 +116,15 @@ if(RINGLET_WITH_MPI)
   add_subdirectory(cluster)
 endif()
 
+if(RINGLET_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
+
 file(GLOB builtin_headers CONFIGURE_DEPENDS
   "${PROJECT_SOURCE_DIR}/device/ringlet/*" "${PROJECT_SOURCE_DIR}/device/std/*")
 foreach(header actor address buffer context dead_letters notices phase pool promise supervision team
                text time topic traits views detail/access detail/actor_type detail/codec detail/exports
-               detail/handlers detail/layout)
+               detail/handlers detail/layout detail/schema)
   list(APPEND builtin_headers "${PROJECT_SOURCE_DIR}/include/ringlet/${header}.hpp")
 endforeach()
 add_custom_command(OUTPUT builtin_headers.cpp
@@ -147,6 +164,7 @@ target_sources(ringlet PRIVATE
   cuda/driver.cpp
   cuda/handles.cpp
   cuda/nvrtc.cpp
+  cuda/nvtx.cpp
   cuda/shared_library.cpp
   cuda/toolkit.cpp
   generator/diagnostics.cpp

@@ -43,9 +43,9 @@ if(RINGLET_WITH_CUDA)
 endif()
 
 add_suite(model-tests
-  model/crowds_test.cpp model/keys_test.cpp model/lifecycle_test.cpp model/shortcuts_test.cpp
-  model/supervision_test.cpp model/teams_test.cpp model/timers_test.cpp)
-target_link_libraries(model-tests PRIVATE ringlet_internals)
+  model/crowds_test.cpp model/keys_test.cpp model/lifecycle_test.cpp model/metrics_test.cpp
+  model/shortcuts_test.cpp model/supervision_test.cpp model/teams_test.cpp model/timers_test.cpp)
+target_link_libraries(model-tests PRIVATE ringlet_internals nlohmann_json::nlohmann_json)
 ringlet_add_actors(model-tests actors/clocks.hpp actors/crowds.hpp actors/folder.hpp actors/lives.hpp
                    actors/teams.hpp)
 
@@ -80,6 +80,9 @@ add_suite(stress-tests
   limits/limits_test.cpp stress/resources.cpp stress/shortage_test.cpp stress/soak_test.cpp)
 target_link_libraries(stress-tests PRIVATE gossip_actors)
 target_link_options(stress-tests PRIVATE "LINKER:--wrap=mmap,--wrap=munmap")
+
+add_suite(kit-tests kit/harness_test.cpp kit/simulation_test.cpp)
+target_link_libraries(kit-tests PRIVATE ringlet_internals)
 
 add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
@@ -169,6 +172,28 @@ if(TARGET batching-service)
   add_program_test(batching-service "$<TARGET_FILE:batching-service>" NEEDS_GPU)
 endif()
 
+if(TARGET ringlet-cli)
+  foreach(script run_lines run_live)
+    add_program_test(ringlet.${script} "${CMAKE_CURRENT_SOURCE_DIR}/cli/${script}.sh" "$<TARGET_FILE:ringlet-cli>")
+  endforeach()
+  add_test(NAME programs.ringlet.commands COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cli/commands.sh"
+           "$<TARGET_FILE:ringlet-cli>" "$<IF:$<BOOL:${RINGLET_WITH_CUDA}>,ON,OFF>")
+  set_tests_properties(programs.ringlet.commands PROPERTIES TIMEOUT 150)
+endif()
+
+if(RINGLET_WITH_CUDA)
+  add_library(nvtx_recorder MODULE nvtx/recorder.cpp)
+  set_target_properties(nvtx_recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:fault-tests>")
+  target_include_directories(nvtx_recorder SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  add_test(NAME nvtx.compile COMMAND tools-tests "--gtest_filter=Compiler.FindsKernels*")
+  add_test(NAME nvtx.lease/cuda COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/examples/on_backend.sh"
+           "$<TARGET_FILE:small-kernel-tests>" cuda cuda "$<TARGET_FILE:counter>")
+  set_tests_properties(nvtx.compile PROPERTIES PASS_REGULAR_EXPRESSION "range Ringlet: compile kernel.cu")
+  set_tests_properties(nvtx.lease/cuda PROPERTIES PASS_REGULAR_EXPRESSION "range Ringlet: lease")
+  set_tests_properties(nvtx.compile nvtx.lease/cuda PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150
+    ENVIRONMENT "NVTX_INJECTION64_PATH=$<TARGET_FILE:nvtx_recorder>")
+endif()
+
 add_test(NAME programs.bad-argument COMMAND bank --seed -1)
 set_tests_properties(programs.bad-argument PROPERTIES
   PASS_REGULAR_EXPRESSION "^bank: --seed needs a whole number")
@@ -176,8 +201,7 @@ set_tests_properties(programs.bad-argument PROPERTIES
 add_test(NAME programs.anomaly
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/examples/anomaly_command.sh" "$<TARGET_FILE:anomaly>")
 add_test(NAME programs.demo COMMAND anomaly-demo)
-add_test(NAME package
-  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh" "${PROJECT_BINARY_DIR}"
-          "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}"
-          "-DRINGLET_NVRTC_OPTIONS=${RINGLET_NVRTC_OPTIONS}")
-set_tests_properties(programs.anomaly programs.demo package PROPERTIES TIMEOUT 400)
+add_test(NAME includes COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/includes.sh")
+add_subdirectory(docs)
+add_subdirectory(package)
+set_tests_properties(programs.anomaly programs.demo PROPERTIES TIMEOUT 400)

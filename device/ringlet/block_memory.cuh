@@ -61,6 +61,8 @@ struct alignas(16) Stage {
   u64 headers[warp_size];    ///< Theirs, if any two are for one actor.
   u32 seen[4 * warp_size];   ///< A bit for the hash of each receiver in the batch; zero between.
   Aside aside;
+  u64 sample_start;  ///< Zero unless this turn is being timed.
+  QueueProbe probe;  ///< The first thread's.
 };
 
 struct TeamJob {
@@ -84,10 +86,11 @@ struct ReportSums {
 };
 
 /// With each part padded as much as the compiler might. It leaves out what the actors do not need.
-constexpr u32 static_shared_bytes(const Needs& needs) {
+constexpr u32 static_shared_bytes(const Needs& needs, std::size_t types) {
   const auto padded = [](std::size_t bytes) { return static_cast<u32>(bytes + 15) / 16 * 16; };
   return padded(sizeof(IntakeState)) + padded(block_warps * sizeof(Stage)) +
-         padded(needs.block_teams || needs.seats ? sizeof(Hall) : 0) + padded(sizeof(ReportSums));
+         padded(needs.block_teams || needs.seats ? sizeof(Hall) : 0) + padded(sizeof(ReportSums)) +
+         padded(types * sizeof(u32));
 }
 
 /// An intake's tallies, or the PageMemo and then the memory of the teams. `blocks` does not count

@@ -56,6 +56,7 @@ struct GroupDetails {
   Bucket* buckets;
   std::byte* keys;
   u64 expire_after;
+  u32 key_bytes;
   u32 closed;  ///< It is being stopped, and takes no newcomer.
 
   alignas(128) u64 highest_number;  ///< Of any address that it has given out.

@@ -187,6 +187,7 @@ class Handling {
     } else {
       finish(run());
     }
+    if (crew_.leads()) worker_.count_handled<A>();
   }
 
   template <class R>
@@ -254,6 +255,7 @@ RINGLET_DETAIL_INLINE void after_visit(Worker& worker, std::byte* states, Site s
       Lifecycle<A>::settle(apart, states, site, ending);
     } else {
       static_cast<void>(states);
+      apart.node().count_for(site.self, &TypeMeters::failures);
       record_failure(apart, site, LineKind::failed, ending.failure);
     }
   });

@@ -127,11 +127,13 @@ struct Lifecycle {
       actor.on_stop();
     }
     Access::release_views(context);
-    if (ending.failed) log_failure(worker, site, ending.failure);
+    if (ending.failed) note_failure(worker, site, ending.failure);
     return ending;
   }
 
-  RINGLET_DETAIL_INLINE static void log_failure(Worker& worker, Site site, const Failure& failure) {
+  RINGLET_DETAIL_INLINE static void note_failure(Worker& worker, Site site,
+                                                 const Failure& failure) {
+    worker.node().count_for(site.self, &TypeMeters::failures);
     if (!worker.node().details_of(site.self).supervision.log_failures) return;
     record_failure(worker, site, LineKind::failed, failure);
   }
@@ -168,7 +170,7 @@ struct Lifecycle {
   RINGLET_DETAIL_APART static void settle(Worker& worker, std::byte* states, Site site,
                                           const Ending& ending) {
     if (!ending.failed) return end(worker, states, site, EndCause::stopped);
-    log_failure(worker, site, ending.failure);
+    note_failure(worker, site, ending.failure);
     const GroupDetails& group = worker.node().details_of(site.self);
     const OnFailure action = group.supervision.on_failure;
     if (action == OnFailure::resume && !ending.stop) return;
@@ -178,6 +180,7 @@ struct Lifecycle {
     }
     run_hook(worker, states, site, false);
     ++group.lives[site.index].epoch;
+    worker.node().count_for(site.self, &TypeMeters::restarts);
     copy_state(states, site.index,
                group.restart_states != nullptr ? group.restart_states + site.index * sizeof(A)
                                                : group.initial);

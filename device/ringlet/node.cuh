@@ -6,6 +6,7 @@
 #include <ringlet/group_details.cuh>
 #include <ringlet/links.cuh>
 #include <ringlet/message_queue.cuh>
+#include <ringlet/meters.cuh>
 #include <ringlet/ring_buffer.cuh>
 
 namespace ringlet::detail {
@@ -66,6 +67,7 @@ struct alignas(64) ConsumerState {
   QueueHead queue;
   Solo solo;
   Unfinished batch;
+  QueueProbe probe{};
   Word progress{};  ///< A Progress, on a GPU.
 };
 
@@ -157,11 +159,18 @@ struct Node {
   u32 revision;      ///< Counts the host's changes to this struct.
   Seat seats[max_seats];
   u32 has_pinned_buffers;  ///< Then the host may be the other party to a view.
+  u32 clock_stands;        ///< In a simulation: `clock_offset` is the time.
+  Meters meters;
 
   /// A lane without a backlog gets a further 1/32 of the credit, so that no flood shuts it out.
   RINGLET_DETAIL_INLINE u32 lone_floor() const { return intake_floor - intake_floor / 24; }
 
-  RINGLET_DETAIL_INLINE u64 now() const { return node_nanoseconds() + clock_offset; }
+  RINGLET_DETAIL_INLINE u64 now() const {
+#ifndef __CUDACC_RTC__
+    if (clock_stands != 0) return clock_offset;
+#endif
+    return node_nanoseconds() + clock_offset;
+  }
 
   RINGLET_DETAIL_INLINE GroupEntry entry_of(Header actor) const {
     return read_table(groups[actor.group()]);
@@ -231,6 +240,13 @@ struct Node {
     add(counters->dead_letters[static_cast<u32>(reason)], count);
   }
 
+  /// Counts for the type of the user's group that has or had that address, if there is one.
+  RINGLET_DETAIL_INLINE void count_for(Header actor, u64 TypeMeters::*meter) const {
+    const GroupEntry entry = entry_of(actor);
+    if (entry.states != nullptr && entry.type < clerk_type)
+      add(meters.types[entry.type].*meter, u64{1});
+  }
+
   RINGLET_DETAIL_INLINE void note(Shortage shortage) const {
     add(counters->shortages[static_cast<u32>(shortage)], u64{1});
   }
@@ -260,6 +276,7 @@ struct Lease {
   u32 cancelling;  ///< Messages become dead letters instead of being handled.
   u32 timers_fire;
   u64 nanoseconds;
+  u64 simulated_time;
   LeaseReport* report;
   StandIn stand_in;
   u32 lane_capacity;

@@ -229,6 +229,10 @@ RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
   return now;
 }
 
+RINGLET_DETAIL_INLINE u32 bit_width(u64 value) {
+  return static_cast<u32>(64 - __clzll(static_cast<long long>(value)));
+}
+
 template <class T>
 RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
   __builtin_assume(__isGlobal(pointer));
@@ -318,6 +322,10 @@ RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
   return static_cast<u64>(now.tv_sec) * 1'000'000'000 + static_cast<u64>(now.tv_nsec);
+}
+
+RINGLET_DETAIL_INLINE u32 bit_width(u64 value) {
+  return value == 0 ? 0 : static_cast<u32>(64 - __builtin_clzll(value));
 }
 
 template <class T>

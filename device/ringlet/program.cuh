@@ -68,6 +68,19 @@ struct Program {
     if (status != status_ok && crew.leads()) finish_delivery(worker, header, body, status);
   }
 
+  // One thread of each block calls these, with a barrier between them and any handler.
+
+  RINGLET_DETAIL_INLINE static void clear_tallies() { ((block_tally<Actors>() = 0), ...); }
+
+  RINGLET_DETAIL_INLINE static void report_tallies(const Meters& meters) {
+    u32 type = 0;
+    const auto report = [&](u32 tally) {
+      if (tally != 0) add(meters.types[type].handled, u64{tally});
+      ++type;
+    };
+    (report(block_tally<Actors>()), ...);
+  }
+
   RINGLET_DETAIL_INLINE static bool has_team_handler(u32 type) {
     u32 number = 0;
     return ((type == number++ && any_takes_team(DeclarationOf<Actors>{})) || ...);

@@ -69,13 +69,14 @@ RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
 }
 
 /// Every block calls this as it leaves. The end of the kernel makes the report visible to the host.
-template <bool HasTimers>
+template <class Program>
 RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) {
   __shared__ ReportSums sums;
   const u32 thread = threadIdx.x;
   bool last = false;
   __syncthreads();
   if (thread == 0) {
+    Program::report_tallies(node.meters);
     // Releases this block's writes, and acquires those of all the blocks before it.
     fence<Scope::node>();
     last = fetch_add(node.counters->blocks_done, 1) + 1 == gridDim.x;
@@ -94,7 +95,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   for (u32 number = thread; number < node.links.count(); number += block_threads) {
     atomicAdd(&sums.balance, balance_of(node, number));
   }
-  if (HasTimers && lease.timers_fire != 0) {
+  if (Program::needs.timers && lease.timers_fire != 0) {
     const u64 earliest = node.timers.earliest(thread, block_threads);
     if (earliest != never_due) atomicMin(&sums.next_timer, earliest);
   }
@@ -110,6 +111,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     report.consumed = sums.consumed;
     report.busy = busy ? 1 : 0;
     node.counters->blocks_done = 0;
+    publish(node.meters.node->last_lease_ended, node_nanoseconds());
   }
   end_turn(node);
 }
@@ -124,7 +126,10 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   __shared__ Stage stages[block_warps];
   __shared__ Hall hall;
   if (needs.block_teams && threadIdx.x == 0) hall = {};
-  if (threadIdx.x == 0) intake.lock = 0;
+  if (threadIdx.x == 0) {
+    intake.lock = 0;
+    Program::clear_tallies();
+  }
   PageMemo::reset(node.actor_queues,
                   node.arena.page_words == max_page_words && lease.stand_in.awaited == nullptr);
   if (!take_turn(node, lease)) return;
@@ -154,7 +159,7 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   } else if constexpr (needs.timers) {
     if (lease.timers_fire != 0 && node.timers.size != 0) run_timers(node, lease);
   }
-  report_if_last<needs.timers>(node, lease);
+  report_if_last<Program>(node, lease);
 }
 
 /// The body of a second kernel, of one thread, by which the host sets the node's clock.

@@ -155,7 +155,11 @@ class SeatBlock {
         body = scratch.body(header);
       }
       __syncwarp();
+      const bool sampled = node_.meters.samples(from_lane ? lane_head_ : reader_.head(), queue());
+      const u64 sample_start = sampled ? node_nanoseconds() : 0;
       handle({header, body, 0});
+      if (sampled && thread_in_warp() == 0 && lease_.cancelling == 0) [[unlikely]]
+        record_sample(node_, header, body, queue(), sample_start);
       ++handled;
       if (is_long) break;
       advance(from_lane, past_lowest(ends) - head);

@@ -146,6 +146,7 @@ RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M
 RINGLET_DETAIL_APART void note_dead(Worker& worker, Header header, DeadLetterReason reason) {
   const Node& node = worker.node();
   node.count_dead(reason);
+  node.count_for(header, &TypeMeters::dead_letters);
   const Header to = node.dead_letter_receiver;
   // A lack of memory is left to the host, which reports it from the counts.
   if (to.bits == 0 || to.receiver() == header.receiver() ||

@@ -3,6 +3,7 @@
 
 #include <ringlet/chain.cuh>
 #include <ringlet/hall.cuh>
+#include <ringlet/sampling.cuh>
 
 namespace ringlet::detail {
 
@@ -45,6 +46,10 @@ class WarpShard {
         unfinished_(node.consumers[shard].batch) {}
 
   RINGLET_DETAIL_INLINE void run() {
+    if (thread_in_warp() == 0) {
+      stage_.sample_start = 0;
+      stage_.probe = node_.consumers[shard_].probe;
+    }
     clear_seen();
     show_progress();
     // Once the lease is over, no further handler starts, unless it is the lease's first.
@@ -52,10 +57,13 @@ class WarpShard {
     Chain chain{stage_};
     for (bool fresh = true, in_batch = false; !stop_ || in_batch; fresh = false) {
       if (!in_batch && !next_tasks(task, chain, fresh)) break;
+      const bool sampled = node_.meters.samples(reader_.head() + solo_.served, shard_);
+      if (sampled) [[unlikely]]
+        start_sample(chain);
       // The call is made here, and by the whole warp, because the registers and convergence
       // barriers that it takes would slow every handler if it were nested among them.
       const u32 status = take_turn(task, chain);
-      if (ballot(status != status_ok) != 0) [[unlikely]] {
+      if (ballot(status != status_ok || sampled) != 0) [[unlikely]] {
         put_aside(chain);
         finish_turn(task, chain, status);
         take_back(chain);
@@ -67,7 +75,7 @@ class WarpShard {
     const u32 credit = warp_sum(worker_.surrender());
     if (thread_in_warp() != 0) return;
     if (credit != 0) node_.arena.refund(credit);
-    node_.consumers[shard_] = {reader_.save(), solo_, unfinished_};
+    node_.consumers[shard_] = {reader_.save(), solo_, unfinished_, stage_.probe};
   }
 
  private:
@@ -140,12 +148,34 @@ class WarpShard {
                                                       task.body);
       }
     }
+    bool handled = task.active && (status == status_ok || status == status_owed);
     if constexpr (Program::has_teams) {
       const bool needs_team = status == status_for_warp || status == status_for_block;
-      if (const u32 callers = ballot(needs_team)) run_team(task, chain, status, callers);
-      if (needs_team) status = status_ok;
+      const u32 callers = ballot(needs_team);
+      if (callers != 0) run_team(task, chain, status, callers);
+      if (needs_team) {
+        handled = rank_in(callers) == 0;
+        status = status_ok;
+      }
     }
+    if (stage_.sample_start != 0) finish_sample(task, handled);
     if (ballot(status != status_ok) != 0) finish_delivery(worker_, task.header, task.body, status);
+  }
+
+  /// A sampled batch has no runs, so that each of its messages takes a turn.
+  RINGLET_DETAIL_INLINE void start_sample(Chain& chain) {
+    chain.set_repeats(0);
+    if (thread_in_warp() == 0) stage_.sample_start = node_nanoseconds();
+  }
+
+  RINGLET_DETAIL_INLINE void finish_sample(const Task& task, bool handled) {
+    __syncwarp();
+    if (handled) record_sample(node_, task.header, task.body, shard_, stage_.sample_start);
+    __syncwarp();
+    if (thread_in_warp() == 0) {
+      stage_.sample_start = 0;
+      stage_.probe.start(node_.queues[shard_].tail);
+    }
   }
 
   /// Whether the batch has another turn in this lease.
@@ -156,6 +186,7 @@ class WarpShard {
       reader_.advance(chain.batch_words(), thread_in_warp() == 0);
       worker_.return_surplus();
       show_progress();
+      if (thread_in_warp() == 0) stage_.probe.reach(reader_.head(), node_.meters.node);
       return false;
     }
     // Only a slow batch spends a trip to L2 on the stop flag between turns.

@@ -12,6 +12,7 @@ struct Watch {
 };
 struct Add {
   std::int64_t amount;
+  RINGLET_FIELDS(amount);
 };
 struct Total {};
 

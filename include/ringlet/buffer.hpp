@@ -41,6 +41,9 @@ class Buffer {
   }
 
   constexpr explicit operator bool() const { return id_.place != 0; }
+  friend constexpr bool operator==(Buffer a, Buffer b) {
+    return a.id_.place == b.id_.place && a.id_.bytes == b.id_.bytes;
+  }
 
  private:
   friend struct detail::Access;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <ringlet/time.hpp>
 #include <string_view>
 #include <vector>
@@ -64,6 +65,8 @@ struct Options {
   /// Makes a GPU's DeviceFault name the handler, as RINGLET_DEBUG=1 does. The kernel is then
   /// compiled at start, and runs one handler at a time.
   bool debug = false;
+  /// One message in about this many is timed for `System::metrics`. With zero, none is.
+  std::uint32_t sample_every = 1024;
 
   // The memory for these three is taken when something first needs it.
 

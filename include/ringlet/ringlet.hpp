@@ -7,6 +7,7 @@
 #include <ringlet/future.hpp>
 #include <ringlet/health.hpp>
 #include <ringlet/inbox.hpp>
+#include <ringlet/metrics.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/packed.hpp>
 #include <ringlet/reload.hpp>

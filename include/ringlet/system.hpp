@@ -13,6 +13,7 @@
 #include <ringlet/detail/serving.hpp>
 #include <ringlet/detail/signalling.hpp>
 #include <ringlet/health.hpp>
+#include <ringlet/metrics.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/placement.hpp>
 #include <ringlet/reload.hpp>
@@ -24,6 +25,7 @@
 
 namespace ringlet {
 
+class Simulation;
 class System;
 
 enum class Shutdown {
@@ -57,7 +59,7 @@ class System : public detail::Signalling<System> {
   explicit System(const Options& options = {});
   /// Shuts down with Shutdown::drain, and waits for any callback that is still running, and for any
   /// handler until `Options::handler_deadline`.
-  ~System();
+  virtual ~System();
   System(const System&) = delete;
   System& operator=(const System&) = delete;
 
@@ -316,6 +318,15 @@ class System : public detail::Signalling<System> {
   /// Exact after `wait_idle`, `pause` or `shutdown`; otherwise it may lag.
   DeadLetters dead_letters() const;
 
+  /// Read while the actors run. Its counts are exact after `wait_idle`, `pause` or `shutdown`;
+  /// otherwise they may lag by a lease. It waits for a spawn, a stop or a move that is under way.
+  Metrics metrics() const;
+
+  /// From now on, the nodes record the messages that they handle.
+  void start_trace(const TraceOptions& options = {});
+  /// Ends that, and replaces the file with a trace that Perfetto opens.
+  TraceInfo stop_trace(const std::filesystem::path& path);
+
   /// From now on the receiver is told of dead letters. A null one ends that.
   void report_dead_letters(Recipient<DeadLetter> receiver);
 
@@ -330,7 +341,10 @@ class System : public detail::Signalling<System> {
 
  private:
   friend class detail::Sending<System>;
+  friend class Simulation;
   friend detail::Runtime& detail::runtime_of(System& system);
+
+  explicit System(std::unique_ptr<detail::Runtime> runtime);
 
   detail::LaneFront& front() {
     return detail::recent_lane.serial == serial_ ? *detail::recent_lane.front : find_front();

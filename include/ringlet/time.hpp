@@ -22,6 +22,7 @@ class Timer {
 
   /// False if it was never set. It stays true once it has fired or been cancelled.
   constexpr explicit operator bool() const { return id_ != 0; }
+  friend constexpr bool operator==(Timer a, Timer b) { return a.id_ == b.id_; }
 
  private:
   friend struct detail::Access;

@@ -56,6 +56,13 @@ struct Errand {
   std::set<std::string> handlers;  ///< The names of those that it may be running.
 };
 
+/// Words of node memory, each `stride` words after the one before it.
+struct WordRow {
+  const u64* first;
+  std::size_t count;
+  std::size_t stride;
+};
+
 /// An Allocator of ordinary memory.
 Memory map_host_memory(std::size_t bytes, std::string_view purpose);
 
@@ -84,6 +91,8 @@ class NodeBackend {
   virtual void write(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
   /// From the node to the host.
   virtual void read(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
+  /// Reads words that workers may be changing, each of them whole.
+  virtual std::vector<u64> peek(WordRow words) = 0;
   virtual void zero(std::span<std::byte> memory) = 0;
   /// Throws InvalidArgument if handlers could not use the memory, or with `from_cpu`, a CPU's.
   virtual void check_reachable(std::span<const std::byte> /*memory*/, bool /*from_cpu*/) {}
@@ -119,6 +128,9 @@ class LocalBackend : public NodeBackend {
 };
 
 std::unique_ptr<LocalBackend> make_cpu_backend(const NodeRole& role);
+inline constexpr u32 steps_per_simulated_lease = 256;
+/// Its leases are short, and run within `launch`.
+std::unique_ptr<LocalBackend> make_simulated_backend(u32 shards, u64 seed);
 /// Throws BackendUnavailable with the reason if there is no GPU that can run the actors.
 std::unique_ptr<LocalBackend> make_cuda_backend(const NodeRole& role);
 /// Throws BackendUnavailable if there is no driver.

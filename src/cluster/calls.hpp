@@ -32,6 +32,7 @@ enum class Call : u32 {
   copy,
   write,
   read,
+  peek,
   zero,
   type_number,
   install,

@@ -88,6 +88,8 @@ class Tenancy {
         memory_[memory.get()] = memory;
         return Frame::of(memory.get());
       }
+      case Call::peek:
+        return Frame::of(node.peek(in.get<WordRow>()));
       case Call::read: {
         const auto from = in.get<Bytes>();
         Frame copy{from.size()};

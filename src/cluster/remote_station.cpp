@@ -60,6 +60,10 @@ class RemoteNode final : public NodeBackend {
     }
   }
 
+  std::vector<u64> peek(WordRow words) override {
+    return line_.call(Call::peek, Frame::of(words)).get().get<std::vector<u64>>();
+  }
+
   u32 type_number(const ActorType& type) override {
     return line_.call(Call::type_number, Frame::of(portable_name(type))).get().get<u32>();
   }

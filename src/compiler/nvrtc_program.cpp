@@ -7,6 +7,7 @@
 #include "compiler/request.hpp"
 #include "cuda/assembler.hpp"
 #include "cuda/nvrtc.hpp"
+#include "cuda/nvtx.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -53,6 +54,7 @@ class Compiled {
     const std::string& architecture = request.options.architecture;
     options.push_back("--gpu-architecture=" +
                       (to_cubin ? architecture : "compute" + architecture.substr(2)));
+    const cuda::NvtxRange range{("compile " + request.name).c_str()};
     const nvrtcResult result = nvrtc().nvrtcCompileProgram(
         program_.get(), static_cast<int>(options.size()), pointers_to(options).data());
     if (result == NVRTC_SUCCESS) return;

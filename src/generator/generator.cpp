@@ -111,7 +111,8 @@ SharedMemory estimate_shared_memory(const std::vector<ActorInfo>& actors,
     needs = needs | detail::needs_of_traits(actor.traits, actor.state.size, actor.scratch_bytes);
   }
   const unsigned blocks = std::clamp(multiprocessors, detail::min_blocks, detail::max_blocks);
-  return {detail::static_shared_bytes(needs), detail::dynamic_shared_bytes(needs, blocks)};
+  return {detail::static_shared_bytes(needs, actors.size()),
+          detail::dynamic_shared_bytes(needs, blocks)};
 }
 
 }  // namespace gpu

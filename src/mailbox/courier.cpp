@@ -6,11 +6,18 @@ namespace ringlet::detail {
 
 void Courier::start() {
   callbacks_.emplace(mailbox_.shared_status());
-  thread_ = std::thread{[this] { run(); }};
+  Simulator* simulator = mailbox_.status.pulse.simulator();
+  if (simulator == nullptr) {
+    thread_ = std::thread{[this] { run(); }};
+    return;
+  }
+  simulator->add({[this] { return mailbox_.status.finished() ? leave() : collect(false); },
+                  [this] { return next_deadline_.load(); }});
 }
 
 void Courier::join() {
   if (thread_.joinable()) thread_.join();
+  leave();
   // The callback thread holds the mailbox, so it must not be left to the mailbox's destructor.
   callbacks_.reset();
 }
@@ -23,13 +30,18 @@ void Courier::run() {
       return collect(false) || status.finished() || next_deadline_.load() != deadline;
     });
   }
+  leave();
+}
+
+bool Courier::leave() {
   {
     const std::lock_guard lock{arrivals_mutex_};
-    gone_ = true;
+    if (std::exchange(gone_, true)) return false;
   }
   collect(true);
   mailbox_.replies.stop_keeping();
   callbacks_->close();
+  return true;
 }
 
 bool Courier::add(Watch& watch) {
@@ -69,7 +81,7 @@ bool Courier::sweep() {
   if (watches_.empty()) return false;
   const bool arrived = watches_.size() != known;
 
-  const Deadline now = Clock::now();
+  const Deadline now = mailbox_.status.pulse.now();
   Deadline next = never;
   const std::size_t ended = std::erase_if(watches_, [&](Watch& watch) {
     if (watch.abandoned) return watch.ask->answered() || mailbox_.status.finished();

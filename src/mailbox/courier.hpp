@@ -37,6 +37,8 @@ class Courier {
   };
 
   void run();
+  /// Its last pass. False if that has been made.
+  bool leave();
   /// Takes the watch, unless the courier has gone.
   bool add(Watch& watch);
   bool sweep();

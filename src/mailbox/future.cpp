@@ -18,11 +18,11 @@ bool wait_for(Ask& ask, Duration timeout) {
     if (ask.has_promises()) mailbox.outlets.drain(outlet_of(answers_port), false);
     return ask.answered() || mailbox.status.finished();
   };
-  const bool ended =
-      timeout > Duration::zero()
-          ? mailbox.status.pulse.wait(std::min(deadline_after(timeout), ask.deadline()), settled)
-          : settled();
-  return ended || ask.ended(Clock::now());
+  Pulse& pulse = mailbox.status.pulse;
+  const bool ended = timeout > Duration::zero() || pulse.simulator() != nullptr
+                         ? pulse.wait(std::min(pulse.after(timeout), ask.deadline()), settled)
+                         : settled();
+  return ended || ask.ended(pulse.now());
 }
 
 std::size_t answer_count(const Ask& ask) { return ask.count(); }

@@ -53,7 +53,7 @@ class InboxPort final : public Port {
   std::size_t receive(std::size_t most, Duration timeout, Copy copy) {
     if (most == 0) return 0;
     std::size_t taken = 0;
-    mailbox_.status.pulse.wait(deadline_after(timeout), [&] {
+    mailbox_.status.pulse.wait(mailbox_.status.pulse.after(timeout), [&] {
       // Read first: once it is set, whatever will ever come is in the outlet.
       const bool finished = mailbox_.status.finished();
       if (count_ == 0) mailbox_.outlets.drain(outlet_of(address.index()), finished);

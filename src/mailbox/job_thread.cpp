@@ -2,12 +2,13 @@
 
 #include <blockingconcurrentqueue.h>
 
+#include "mailbox/thread_lanes.hpp"
 #include "support/log.hpp"
 
 namespace ringlet::detail {
 
 struct JobThread::Queue {
-  explicit Queue(Status& shared) : status(shared) {}
+  Queue(Status& shared, Task<> final_job) : status(shared), last(std::move(final_job)) {}
 
   void enqueue(Task<> job) {
     if (!jobs.enqueue(producer, std::move(job))) throw std::bad_alloc{};
@@ -18,16 +19,42 @@ struct JobThread::Queue {
     while (!ended) {
       Task<> job;
       jobs.wait_dequeue(job);
-      ended = !job;
-      if (ended) return;
-      run_logged(job);
-      job = {};
-      --unfinished;
-      status.job_done();
+      take(std::move(job));
     }
   }
 
+  /// An empty one is the last.
+  void take(Task<> job) {
+    ended = !job;
+    if (ended) return;
+    run_logged(job);
+    job = {};
+    --unfinished;
+    status.job_done();
+  }
+
+  void finish() {
+    if (const Task<> job = std::move(last)) job();
+  }
+
+  /// In a simulation: runs a job as this thread would, unless it is in the middle of one.
+  bool simulate_step() {
+    Task<> job;
+    if (ended || simulating || !jobs.try_dequeue(job)) return false;
+    const Status::Adoption adoption{status, unfinished};
+    simulating = true;
+    lanes->swap_with_this_thread();
+    take(std::move(job));
+    if (ended) finish();
+    lanes->swap_with_this_thread();
+    simulating = false;
+    return true;
+  }
+
   Status& status;
+  Task<> last;
+  std::optional<ThreadLanes> lanes;  ///< In a simulation.
+  bool simulating = false;
   bool ended = false;
   std::atomic<u64> unfinished = 0;
   moodycamel::BlockingConcurrentQueue<Task<>> jobs;
@@ -39,12 +66,18 @@ struct JobThread::Queue {
 };
 
 JobThread::JobThread(std::shared_ptr<Status> status, Task<> last)
-    : queue_(std::make_shared<Queue>(*status)),
-      thread_([status = std::move(status), queue = queue_, last = std::move(last)] {
-        status->adopt_this_thread(queue->unfinished);
-        queue->run();
-        if (last) last();
-      }) {}
+    : queue_(std::make_shared<Queue>(*status, std::move(last))) {
+  if (Simulator* simulator = status->pulse.simulator()) {
+    queue_->lanes.emplace();
+    simulator->add({[queue = queue_] { return queue->simulate_step(); }});
+    return;
+  }
+  thread_ = std::thread{[status = std::move(status), queue = queue_] {
+    const Status::Adoption adoption{*status, queue->unfinished};
+    queue->run();
+    queue->finish();
+  }};
+}
 
 JobThread::~JobThread() { join(); }
 
@@ -63,6 +96,8 @@ void JobThread::close() {
 
 void JobThread::join() {
   close();
+  while (queue_->lanes && queue_->simulate_step()) {
+  }
   if (!thread_.joinable()) return;
   if (thread_.get_id() == std::this_thread::get_id()) {
     queue_->run();

@@ -8,7 +8,8 @@
 
 namespace ringlet::detail {
 
-/// A thread that runs users' code, one job at a time and in the order given.
+/// A thread that runs users' code, one job at a time and in the order given. A simulation only
+/// acts the part of one.
 class JobThread {
  public:
   /// The thread keeps `status` alive, since a job may destroy the System. It runs `last` as it

@@ -25,7 +25,8 @@ struct Reach {
   u32 most_parts;  ///< That any node splits a broadcast into.
   bool linked;     ///< There are several nodes, and they split broadcasts themselves.
   bool scouts;     ///< The gateway may read mirrors.
-  bool remote;     ///< Some are in other processes, and cannot store to a reply cell.
+  bool simulated;
+  bool remote;  ///< Some are in other processes, and cannot store to a reply cell.
 };
 
 /// The host's side of the nodes. Senders, futures and inboxes share it, so they may outlive the

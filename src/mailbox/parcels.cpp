@@ -73,7 +73,7 @@ bool Wrapped::try_place() {
 
 void Wrapped::place(std::size_t accepted) {
   const Options& options = mailbox_.status.options;
-  if (mailbox_.status.pulse.wait(deadline_after(options.tell_timeout),
+  if (mailbox_.status.pulse.wait(mailbox_.status.pulse.after(options.tell_timeout),
                                  [&] { return try_place(); })) {
     return;
   }

@@ -5,9 +5,10 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <thread>
 
-#include "support/deadline.hpp"
+#include "mailbox/simulator.hpp"
 
 namespace ringlet::detail {
 
@@ -15,6 +16,19 @@ namespace ringlet::detail {
 /// waiter spins briefly and then polls between naps. While none runs, it sleeps until notified.
 class Pulse {
  public:
+  explicit Pulse(bool simulated) {
+    if (simulated) simulator_.emplace();
+  }
+
+  /// Null unless the system is a simulation.
+  Simulator* simulator() { return simulator_ ? &*simulator_ : nullptr; }
+
+  // The clock of the deadlines that `wait` takes.
+  Deadline now() const { return simulator_ ? simulator_->now() : Clock::now(); }
+  Deadline after(Duration timeout) const {
+    return deadline_after(timeout, [this] { return now(); });
+  }
+
   /// Call it after making true, from the host, anything that a waiter may be waiting for.
   void notify() {
     epoch_.fetch_add(1);
@@ -32,6 +46,7 @@ class Pulse {
   template <class Ready>
   bool wait(Deadline deadline, Ready ready) {
     if (ready()) return true;
+    if (simulator_) return simulator_->wait(deadline, std::ref(ready));
     const Deadline start = Clock::now();
     for (Deadline now = start; now < deadline; now = Clock::now()) {
       const Clock::duration waited = now - start;
@@ -66,11 +81,17 @@ class Pulse {
     sleepers_.fetch_sub(1);
   }
 
+  std::optional<Simulator> simulator_;
   std::atomic<std::uint64_t> epoch_ = 0;
   std::atomic<int> sleepers_ = 0;
   std::atomic<bool> node_running_ = false;
   std::mutex mutex_;
   std::condition_variable wake_;
 };
+
+/// As a node's `now` gives it.
+inline std::uint64_t clock_reading(const Pulse& pulse) {
+  return static_cast<std::uint64_t>(pulse.now().time_since_epoch().count());
+}
 
 }  // namespace ringlet::detail

@@ -113,7 +113,7 @@ u64 Ask::token(std::size_t i, AnswerPath path) {
 void Ask::sent(std::size_t count, Duration timeout) {
   count_ = count;
   timeout_ = timeout;
-  deadline_ = deadline_after(timeout);
+  deadline_ = mailbox_->status.pulse.after(timeout);
 }
 
 bool Ask::arrived(std::size_t i) const {
@@ -149,7 +149,7 @@ void Ask::read(std::span<std::byte> values) {
     if (value_size_ != 0) copy_value(cell(i), values.subspan(i * value_size_, value_size_));
   }
   if (complete && !given_up_) return;
-  if ((given_up_ || mailbox_->status.finished()) && Clock::now() < deadline_)
+  if ((given_up_ || mailbox_->status.finished()) && mailbox_->status.pulse.now() < deadline_)
     mailbox_->status.throw_closed();
   mailbox_->status.throw_if_faulted();
   throw Timeout{fmt::format("the ask got no answer within {} s", seconds(timeout_))};

@@ -19,7 +19,8 @@ constexpr std::size_t chunk_words = 1024;
 class Patience {
  public:
   Deadline deadline(const Lane& lane) {
-    if (!deadline_) deadline_ = deadline_after(lane.mailbox().status.options.tell_timeout);
+    const Status& status = lane.mailbox().status;
+    if (!deadline_) deadline_ = status.pulse.after(status.options.tell_timeout);
     return *deadline_;
   }
 

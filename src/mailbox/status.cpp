@@ -1,6 +1,7 @@
 #include "mailbox/status.hpp"
 
 #include <ringlet/error.hpp>
+#include <utility>
 
 namespace ringlet::detail {
 namespace {
@@ -41,6 +42,10 @@ bool Status::faulted() const {
 void Status::throw_if_faulted() const {
   const std::lock_guard lock{mutex_};
   if (fault_) std::rethrow_exception(fault_);
+}
+
+void Status::refuse_if_simulated(const std::string& action) {
+  if (pulse.simulator() != nullptr) throw InvalidArgument{"a Simulation cannot " + action};
 }
 
 void Status::throw_closed() const {
@@ -91,9 +96,13 @@ u64 Status::jobs_settled() const {
   return jobs_done_.load() + (owns_this_thread() ? jobs_of_this_thread->load() : 0);
 }
 
-void Status::adopt_this_thread(const std::atomic<u64>& unfinished_jobs) const {
-  owner_of_this_thread = this;
-  jobs_of_this_thread = &unfinished_jobs;
+Status::Adoption::Adoption(const Status& status, const std::atomic<u64>& unfinished_jobs)
+    : earlier_owner_(std::exchange(owner_of_this_thread, &status)),
+      earlier_jobs_(std::exchange(jobs_of_this_thread, &unfinished_jobs)) {}
+
+Status::Adoption::~Adoption() {
+  owner_of_this_thread = earlier_owner_;
+  jobs_of_this_thread = earlier_jobs_;
 }
 
 bool Status::owns_this_thread() const { return owner_of_this_thread == this; }

@@ -15,7 +15,7 @@ namespace ringlet::detail {
 /// What all parts of the mailbox share. Any thread may use any of it.
 class Status {
  public:
-  explicit Status(const Options& chosen) : options(chosen) {}
+  Status(const Options& chosen, bool simulated) : options(chosen), pulse(simulated) {}
 
   const Options options;
   Gate gate;
@@ -30,6 +30,8 @@ class Status {
   bool finished() const { return finished_.load(); }
   bool faulted() const;
   void throw_if_faulted() const;
+  /// Throws InvalidArgument, for what needs threads.
+  void refuse_if_simulated(const std::string& action);
   /// Throws the fault, or else Closed.
   [[noreturn]] void throw_closed() const;
 
@@ -51,8 +53,19 @@ class Status {
   /// Jobs that are done, and those of the calling thread, which cannot wait for them.
   u64 jobs_settled() const;
 
-  /// The calling thread runs this system's callbacks, or one of its services.
-  void adopt_this_thread(const std::atomic<u64>& unfinished_jobs) const;
+  /// While it lives, the calling thread runs this system's callbacks, or one of its services.
+  class Adoption {
+   public:
+    Adoption(const Status& status, const std::atomic<u64>& unfinished_jobs);
+    ~Adoption();
+    Adoption(const Adoption&) = delete;
+    Adoption& operator=(const Adoption&) = delete;
+
+   private:
+    const Status* earlier_owner_;
+    const std::atomic<u64>* earlier_jobs_;
+  };
+
   bool owns_this_thread() const;
 
  private:

@@ -47,6 +47,7 @@ void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Byt
   if (plan.kind != GroupKind::spawned) details.free = part.holdings.free_list(count, purpose);
   if (plan.kind == GroupKind::keyed) {
     details.buckets = part.holdings.allocate<Bucket>(count == 0 ? 1 : details.positions, purpose);
+    details.key_bytes = static_cast<u32>(plan.type.key_size);
     details.keys = part.holdings.allocate<std::byte>(count * plan.type.key_size, purpose);
   }
 }

@@ -67,6 +67,7 @@ Groups::Record Groups::record_for(GroupMemory memory, const ActorType& type, u32
     NodeBackend& backend = node_.fleet[node].backend();
     GroupEntry& entry = entries[node];
     entry.type = backend.type_number(type);
+    node_.fleet[node].provide_meters(entry.type, type);
     if (const u32 shards = backend.shape().shards; type.needs.seats && backend.shape().seats != 0) {
       entry.spread = {~0U, static_cast<u16>((first_seat + shards - entry.first % shards) % shards),
                       0, static_cast<u8>(first_seat + memory.positions())};

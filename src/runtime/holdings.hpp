@@ -16,7 +16,9 @@ class Holdings {
   /// Zeroed.
   template <class T>
   T* allocate(std::size_t count, std::string_view purpose) {
-    return as<T>(memory_.emplace_back(backend_->allocate(count * sizeof(T), purpose)));
+    memory_.push_back(backend_->allocate(count * sizeof(T), purpose));
+    bytes_ += count * sizeof(T);
+    return as<T>(memory_.back());
   }
 
   template <class T>
@@ -36,11 +38,15 @@ class Holdings {
 
   void adopt(const Holdings& other) {
     memory_.insert(memory_.end(), other.memory_.begin(), other.memory_.end());
+    bytes_ += other.bytes_;
   }
+
+  std::size_t bytes() const { return bytes_; }
 
  private:
   NodeBackend* backend_;
   std::vector<Memory> memory_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace ringlet::detail

@@ -28,22 +28,29 @@ Deadline next_timer(const LeaseReport& report) {
 }  // namespace
 
 Keeper::Keeper(Fleet& fleet, Mailbox& mailbox)
-    : fleet_(fleet), mailbox_(mailbox), options_(mailbox.status.options) {
+    : fleet_(fleet),
+      mailbox_(mailbox),
+      options_(mailbox.status.options),
+      simulator_(mailbox.status.pulse.simulator()) {
   std::fill_n(report_.lane_heads, max_lanes, first_ticket);
   mailbox_.status.gate.connect(*this);
-  thread_ = std::thread{[this] { run(); }};
+  if (simulator_ == nullptr) {
+    thread_ = std::thread{[this] { run([this](Lock& lock) { keep(lock); }); }};
+    return;
+  }
+  simulator_->add({[this] { return simulate_step(); }, [this] { return timer_alarm(); }});
 }
 
 Keeper::~Keeper() {
   cancel();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 void Keeper::wake() {
   const Lock lock{mutex_};
   has_run_ = wanted_ = true;
   parked_ = false;
-  last_activity_ = Clock::now();
+  last_activity_ = now();
   changed_.notify_all();
 }
 
@@ -54,10 +61,12 @@ void Keeper::lanes_changed() {
 
 void Keeper::stop_leases() { fleet_.cut_short(launched_, true); }
 
-void Keeper::run() {
+template <class Work>
+void Keeper::run(Work work) {
   Lock lock{mutex_};
   try {
-    keep(lock);
+    work(lock);
+    if (!parked_for_good_) return;
     lock.unlock();
   } catch (const std::exception& error) {
     if (lock.owns_lock()) lock.unlock();
@@ -74,29 +83,49 @@ void Keeper::run() {
 }
 
 void Keeper::keep(Lock& lock) {
-  for (;;) {
-    if (failure_) std::rethrow_exception(failure_);
-    if (wanted_ && !withheld() && launched_ - finished_ < fleet_.queued_leases()) {
-      launch(lock);
-    } else if (launched_ != finished_) {
-      collect(lock);
-    } else if (!wanted_ && (!parked_ || cancelling_)) {
-      if (park(lock)) return;
-    } else if (!wanted_ && Clock::now() >= timer_alarm()) {
-      wanted_ = true;
-      parked_ = false;
-    } else {
-      mailbox_.status.pulse.set_node_running(stand_ins_ != 0);
-      changed_.wait_until(lock, wanted_ ? never : timer_alarm());
-    }
+  while (!parked_for_good_) {
+    if (advance(lock)) continue;
+    mailbox_.status.pulse.set_node_running(stand_ins_ != 0);
+    changed_.wait_until(lock, wanted_ ? never : timer_alarm());
   }
+}
+
+bool Keeper::simulate_step() {
+  if (stopped_) return false;
+  bool worked = true;
+  run([&](Lock& lock) {
+    worked = advance(lock);
+    if (launched_ == finished_) return;
+    collect(lock);
+    // Work without end must not stop the clock, or no timer would fire and no wait time out.
+    if (report_.busy != 0) simulator_->pass(steps_per_simulated_lease * simulated_step);
+  });
+  return worked;
+}
+
+bool Keeper::advance(Lock& lock) {
+  if (failure_) std::rethrow_exception(failure_);
+  if (wanted_ && !withheld() && launched_ - finished_ < fleet_.queued_leases()) {
+    launch(lock);
+  } else if (launched_ != finished_) {
+    collect(lock);
+  } else if (!wanted_ && (!parked_ || cancelling_)) {
+    parked_for_good_ = park(lock);
+  } else if (!wanted_ && now() >= timer_alarm()) {
+    wanted_ = true;
+    parked_ = false;
+  } else {
+    return false;
+  }
+  return true;
 }
 
 Deadline Keeper::timer_alarm() const {
   const Deadline due = next_timer(report_);
   if (due == never || cancelling_) return never;
   // A drain needs one lease without timers, whose report then says that none will fire.
-  return mailbox_.status.gate.any(Gate::draining) ? Deadline{} : due - timer_lead;
+  if (mailbox_.status.gate.any(Gate::draining)) return {};
+  return simulator_ != nullptr ? due : due - timer_lead;
 }
 
 void Keeper::launch(Lock& lock) {
@@ -110,6 +139,7 @@ void Keeper::launch(Lock& lock) {
   lease.cancelling = cancelling_ ? 1 : 0;
   lease.timers_fire = cancelling_ || mailbox_.status.gate.any(Gate::draining) ? 0 : 1;
   lease.nanoseconds = static_cast<u64>(length.count());
+  if (simulator_ != nullptr) lease.simulated_time = clock_reading(mailbox_.status.pulse);
   if (std::exchange(lease_owed_, false)) changed_.notify_all();
 
   const bool may_block = stand_ins_prepared_ != 0;
@@ -134,15 +164,15 @@ void Keeper::collect(Lock& lock) {
   const bool lanes_empty = mailbox_.lanes.consumed_by(report);
   lock.lock();
 
-  const Deadline now = Clock::now();
+  const Deadline time = now();
   const bool pending = report.busy != 0 || !lanes_empty;
-  if (pending || report.consumed != report_.consumed) last_activity_ = now;
+  if (pending || report.consumed != report_.consumed) last_activity_ = time;
   constexpr auto lack = static_cast<std::size_t>(DeadLetterReason::out_of_memory);
   mailbox_.status.note_unreported(DeadLetterReason::out_of_memory,
                                   report.dead_letters[lack] - report_.dead_letters[lack]);
   report_ = report;
-  wanted_ = pending || now >= timer_alarm() ||
-            (!cancelling_ && now - last_activity_ < options_.park_after);
+  wanted_ = pending || time >= timer_alarm() ||
+            (!cancelling_ && time - last_activity_ < options_.park_after);
   finished_ = number;
   changed_.notify_all();
   if (idle_waiters_ != 0) mailbox_.status.pulse.notify();
@@ -192,7 +222,7 @@ Keeper::Hold::Hold(Keeper& keeper) : keeper_(keeper) {
 Keeper::Hold::~Hold() {
   const Lock lock{keeper_.mutex_};
   keeper_.held_ = false;
-  keeper_.lease_owed_ = true;
+  keeper_.lease_owed_ = keeper_.simulator_ == nullptr;
   keeper_.changed_.notify_all();
 }
 
@@ -225,8 +255,8 @@ bool Keeper::wait_idle(Deadline deadline) {
   }
   // Any report will do, even with a later lease running: if the node had nothing then and nothing
   // has entered since, it has nothing now. A timer enters unseen, so none may have been due yet.
-  const Deadline horizon =
-      mailbox_.status.gate.any(Gate::draining) ? never : Clock::now() + clock_error;
+  const Clock::duration margin = simulator_ != nullptr ? Clock::duration{1} : clock_error;
+  const Deadline horizon = mailbox_.status.gate.any(Gate::draining) ? never : now() + margin;
   const bool idle = mailbox_.status.pulse.wait(deadline, [&] {
     if (mailbox_.status.finished()) return true;
     const LeaseReport report = last_report();
@@ -248,6 +278,7 @@ void Keeper::cancel() {
 }
 
 bool Keeper::wait_stopped(Deadline deadline) {
+  if (simulator_ != nullptr) return simulator_->wait(deadline, [this] { return stopped_; });
   Lock lock{mutex_};
   return changed_.wait_until(lock, deadline, [&] { return stopped_; });
 }

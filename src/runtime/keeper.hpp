@@ -72,8 +72,15 @@ class Keeper final : private Doorbell {
   void wake() override;
   void lanes_changed() override;
 
-  void run();
+  Deadline now() const { return mailbox_.status.pulse.now(); }
+  /// Calls `work(lock)`, and stops for good if that fails or parks for good.
+  template <class Work>
+  void run(Work work);
   void keep(Lock& lock);
+  /// In place of the thread. It leaves no lease under way.
+  bool simulate_step();
+  /// Does the next thing that there is to do, and returns whether there was one.
+  bool advance(Lock& lock);
   void launch(Lock& lock);
   void collect(Lock& lock);
   /// Returns whether that was for good.
@@ -93,6 +100,7 @@ class Keeper final : private Doorbell {
   Fleet& fleet_;
   Mailbox& mailbox_;
   const Options& options_;
+  Simulator* simulator_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
@@ -108,6 +116,7 @@ class Keeper final : private Doorbell {
   bool has_run_ = false;
   bool wanted_ = false;
   bool parked_ = true;
+  bool parked_for_good_ = false;
   bool held_ = false;
   bool lease_owed_ = false;  ///< The actors get a lease between any two Holds.
   bool cancelling_ = false;

@@ -82,7 +82,7 @@ class Migration {
   void rebuild_group(const Move& move) {
     const Groups::Record& record = *move.record;
     const GroupCopy copy{fleet_, record};
-    const u64 now = clock_reading();
+    const u64 now = clock_reading(parts_.mailbox.status.pulse);
     StoredGroup group = copy.read([&](u32 node) { return monitors_.records(node); }, now);
     for (Blob* blob :
          {&group.states, &group.initial, &group.restart_states, &group.buckets, &group.keys})

@@ -62,6 +62,8 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const Wirin
   NodeCounters counters{};
   std::fill_n(counters.lane_heads, max_lanes, first_ticket);
   node_.counters = owned_.upload(std::vector{counters});
+  node_.meters.node = owned_.allocate<NodeMeters>(1, "the metrics");
+  node_.meters.threshold = Meters::threshold_for(options.sample_every);
   build_clerks(shape);
 }
 
@@ -159,6 +161,28 @@ void NodeMemory::prepare_for_code(u32 largest_message) {
     backend_.copy({writable_bytes_of(*node_.scratch_of(queue).base), before.scratch_bytes},
                   bytes_of(*before.scratch_of(queue).base));
   }
+}
+
+void NodeMemory::set_trace(std::span<Sample> room, u32 sample_every) {
+  store_one(backend_, &node_.meters.node->traced, u64{0});
+  Meters& meters = revised().meters;
+  meters.trace = room.data();
+  meters.trace_capacity = static_cast<u32>(room.size());
+  meters.threshold = Meters::threshold_for(sample_every);
+}
+
+void NodeMemory::provide_meters(u32 type_number, const ActorType& type) {
+  if (type_number >= type_meters_) {
+    const u32 count = std::max(2 * type_number, 64U);
+    auto* meters = owned_.allocate<TypeMeters>(count, "the metrics");
+    if (type_meters_ != 0) {
+      backend_.copy(std::as_writable_bytes(std::span{meters, type_meters_}),
+                    bytes_of(*node_.meters.types));
+    }
+    revised().meters.types = meters;
+    type_meters_ = count;
+  }
+  metered_types_.insert_or_assign(type_number, MeteredType::of(type));
 }
 
 void NodeMemory::provide_timers() {

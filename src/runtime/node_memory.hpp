@@ -8,6 +8,7 @@
 #include "mailbox/bodies.hpp"
 #include "mailbox/outlets.hpp"
 #include "runtime/holdings.hpp"
+#include "runtime/metrics/metered_type.hpp"
 #include "runtime/nodes/station.hpp"
 
 namespace ringlet::detail {
@@ -33,6 +34,8 @@ class NodeMemory {
 
   const Node& node() const { return node_; }
   NodeBackend& backend() const { return backend_; }
+  std::size_t bytes() const { return owned_.bytes(); }
+  const MeteredTypes& metered_types() const { return metered_types_; }
 
   // Only between leases.
 
@@ -51,10 +54,13 @@ class NodeMemory {
   void set_seat(u32 number, Seat seat);
   void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }
   void set_timer_homes(std::span<const u16> homes);
+  /// An empty span ends the trace.
+  void set_trace(std::span<Sample> room, u32 sample_every);
   /// For a reload. Stand-ins that were given the old code no longer run.
   void prepare_for_code(u32 largest_message);
 
   // Each of these allocates on its first call, which must be between leases too.
+  void provide_meters(u32 type_number, const ActorType& type);
   void provide_timers();
   void provide_monitors();
   /// `outbound` is from `Station::open_bodies`.
@@ -81,6 +87,8 @@ class NodeMemory {
   u16* timer_homes_ = nullptr;
   std::unordered_map<u32, Spread> spreads_;  ///< By a group's first id.
   u32 next_shard_ = 0;
+  MeteredTypes metered_types_;
+  u32 type_meters_ = 0;
 };
 
 }  // namespace ringlet::detail

@@ -5,12 +5,10 @@
 #include <ringlet/error.hpp>
 
 #include "runtime/migration.hpp"
-
 #include "support/identifier.hpp"
 #include "support/printable.hpp"
 
 namespace ringlet::detail {
-namespace {
 
 void settle(ReloadOptions& options) {
   if (options.headers.empty()) throw InvalidArgument{"a reload needs at least one header"};
@@ -37,9 +35,8 @@ void settle(ReloadOptions& options) {
   }
 }
 
-}  // namespace
-
 std::future<ReloadInfo> Reloader::start(ReloadOptions options) {
+  node_.mailbox.status.refuse_if_simulated("reload");
   settle(options);
   const std::lock_guard lock{mutex_};
   const Status& status = node_.mailbox.status;
@@ -70,6 +67,7 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
     for (const ActorInterface& actor : code->actors) needs = needs | actor.needs();
   }
 
+  const auto unchanging = groups_.exclude_changes();
   const Deadline start = Clock::now();
   const Keeper::Hold hold{node_.keeper};
   if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();

@@ -9,6 +9,9 @@
 
 namespace ringlet::detail {
 
+/// Makes its paths absolute. Throws InvalidArgument if a path or a define is wrong.
+void settle(ReloadOptions& options);
+
 /// Compiles new code in the background, and installs it between leases. Reloads go in the order
 /// asked for. Any thread may call it.
 class Reloader {

@@ -4,6 +4,7 @@
 
 #include <ringlet/error.hpp>
 
+#include "runtime/metrics/readings.hpp"
 #include "runtime/startup.hpp"
 #include "support/log.hpp"
 
@@ -36,7 +37,7 @@ std::string describe(Shortage shortage, const Options& options, u32 nodes) {
   }
 }
 
-Reach reach_of(const Stations& stations) {
+Reach reach_of(const Stations& stations, bool simulated) {
   const NodeShape shape = stations.local->node(gateway).shape();
   u32 most_shards = 0;
   const auto look_at = [&](Station& station) {
@@ -50,22 +51,24 @@ Reach reach_of(const Stations& stations) {
           most_shards + stations.node_count() - 1,
           stations.node_count() > 1,
           shape.intake_blocks != 0 && (stations.node_count() == 1 || shape.seats != 0),
+          simulated,
           !stations.remote.empty()};
 }
 
 }  // namespace
 
-Runtime::Runtime(const Options& options)
-    : stations_(start_stations(options)),
+Runtime::Runtime(const Options& options, std::optional<u64> seed)
+    : stations_(seed ? start_simulation(options, *seed) : start_stations(options)),
       mailbox_(std::make_shared<Mailbox>(options, stations_.local->host_allocator(),
-                                         reach_of(stations_))),
+                                         reach_of(stations_, seed.has_value()))),
       fleet_(stations_, mailbox_->status.options, mailbox_->outlets),
       keeper_(fleet_, *mailbox_),
       watchdog_(fleet_, keeper_),
       groups_(parts()),
       buffers_(parts()),
       checkpoints_({parts(), groups_, buffers_}),
-      reloader_(parts(), groups_) {
+      reloader_(parts(), groups_),
+      tracer_(parts(), groups_) {
   mailbox_->courier.start();
   log().info("started on {}", fleet_.name());
 }
@@ -77,13 +80,15 @@ bool Runtime::end() {
                dead_letters().cancelled);
   }
   keeper_.cancel();
+  Pulse& pulse = mailbox_->status.pulse;
   bool stopped = false;
   while (!stopped && watchdog_.problem().empty())
-    stopped = keeper_.wait_stopped(deadline_after(std::chrono::milliseconds{20}));
+    stopped = keeper_.wait_stopped(pulse.after(std::chrono::milliseconds{20}));
   mailbox_->courier.join();
   mailbox_->services.join();
   mailbox_->relay.join();
-  return keeper_.wait_stopped(Clock::now());
+  if (Simulator* simulator = pulse.simulator()) simulator->forget_parts();
+  return keeper_.wait_stopped(pulse.now());
 }
 
 void Runtime::await_handlers() {
@@ -108,7 +113,7 @@ bool Runtime::wait_idle(Duration timeout) {
   if (mailbox_->status.owns_this_thread()) {
     throw InvalidArgument{"wait_idle in a callback or a service would wait for itself"};
   }
-  const bool idle = keeper_.wait_idle(deadline_after(timeout));
+  const bool idle = keeper_.wait_idle(mailbox_->status.pulse.after(timeout));
   mailbox_->status.throw_if_faulted();
   throw_if_short();
   mailbox_->journal.throw_escalation();
@@ -148,17 +153,14 @@ void Runtime::provide_bodies() {
 }
 
 DeadLetters Runtime::dead_letters(const LeaseReport& report) const {
-  const auto count = [&](DeadLetterReason reason) {
+  return dead_letters_by([&](DeadLetterReason reason) {
     return report.dead_letters[static_cast<std::size_t>(reason)] + mailbox_->status.dead(reason);
-  };
-  return {count(DeadLetterReason::no_receiver), count(DeadLetterReason::out_of_memory),
-          count(DeadLetterReason::inbox_full), count(DeadLetterReason::cancelled),
-          count(DeadLetterReason::malformed)};
+  });
 }
 
 bool Runtime::shutdown(Shutdown mode, std::optional<Duration> timeout) {
   Status& status = mailbox_->status;
-  const Deadline deadline = deadline_after(timeout.value_or(status.options.shutdown_timeout));
+  const Deadline deadline = status.pulse.after(timeout.value_or(status.options.shutdown_timeout));
   if (mode == Shutdown::drain) {
     status.gate.set(Gate::draining);
     status.pulse.notify();
@@ -167,7 +169,7 @@ bool Runtime::shutdown(Shutdown mode, std::optional<Duration> timeout) {
   }
 
   keeper_.cancel();
-  const Deadline last = std::max(deadline, deadline_after(cancel_time));
+  const Deadline last = std::max(deadline, status.pulse.after(cancel_time));
   const bool stopped = keeper_.wait_stopped(last);
   mailbox_->outlets.drain_all(true);
   status.finish();

@@ -7,6 +7,7 @@
 #include "runtime/buffers.hpp"
 #include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/groups.hpp"
+#include "runtime/metrics/tracer.hpp"
 #include "runtime/reloader.hpp"
 #include "runtime/watchdog.hpp"
 
@@ -17,7 +18,8 @@ class Pipeline;
 /// Everything behind a System, in the order in which it starts.
 class Runtime {
  public:
-  explicit Runtime(const Options& options);
+  /// With a seed, it is a simulation.
+  explicit Runtime(const Options& options, std::optional<u64> seed = {});
   /// Shuts down, and joins every thread that runs users' host code. False if a handler is stuck.
   bool end();
   /// Follows `end`, and must precede destruction.
@@ -30,11 +32,13 @@ class Runtime {
   Buffers& buffers() { return buffers_; }
   Checkpoints& checkpoints() { return checkpoints_; }
   Reloader& reloader() { return reloader_; }
+  Tracer& tracer() { return tracer_; }
   NodeParts parts() { return {fleet_, *mailbox_, keeper_}; }
 
   /// The first caller makes it, since only a build with CUDA can.
   template <class Make>
   Pipeline& pipeline(Make make) {
+    mailbox_->status.refuse_if_simulated("work with streams and graphs");
     const std::lock_guard lock{pipeline_mutex_};
     if (mailbox_->status.gate.any(Gate::closed) && !pipeline_) mailbox_->status.throw_closed();
     if (!pipeline_) pipeline_ = make();
@@ -60,6 +64,7 @@ class Runtime {
   Buffers buffers_;
   Checkpoints checkpoints_;
   Reloader reloader_;
+  Tracer tracer_;
   std::mutex pipeline_mutex_;
   std::shared_ptr<Pipeline> pipeline_;
 

@@ -51,6 +51,7 @@ void validate(const Options& o) {
   }
   require(o.gpu_share > 0 && o.gpu_share <= 1, "gpu_share", o.gpu_share, "above 0 and at most 1");
   require(o.cpu_threads <= 1024, "cpu_threads", o.cpu_threads, "at most 1024");
+  require(o.sample_every <= 1U << 31, "sample_every", o.sample_every, "at most 2^31");
   require(o.queue_bytes >= 256 * kib && o.queue_bytes <= 16 * kib * kib * kib, "queue_bytes",
           o.queue_bytes, "from 256 KiB to 16 GiB");
   require(
@@ -175,6 +176,13 @@ std::unique_ptr<LocalStation> start_station(const Options& options, const Statio
 }
 
 void set_recruiter(Recruiter* recruiter) { current_recruiter = recruiter; }
+
+Stations start_simulation(const Options& options, u64 seed) {
+  validate(options);
+  std::vector<std::unique_ptr<LocalBackend>> backends;
+  backends.push_back(make_simulated_backend(options.cpu_threads, seed));
+  return {std::make_unique<LocalStation>(std::move(backends), false)};
+}
 
 Stations start_stations(const Options& options) {
   validate(options);

@@ -29,5 +29,6 @@ void set_recruiter(Recruiter* recruiter);
 
 /// Checks the options, and starts all of a system's nodes.
 Stations start_stations(const Options& options);
+Stations start_simulation(const Options& options, u64 seed);
 
 }  // namespace ringlet::detail

@@ -1,13 +1,16 @@
 #include <ringlet/system.hpp>
 
+#include "runtime/metrics/readings.hpp"
 #include "runtime/migration.hpp"
 #include "runtime/runtime.hpp"
 #include "support/log.hpp"
 
 namespace ringlet {
 
-System::System(const Options& options)
-    : runtime_(std::make_unique<detail::Runtime>(options)), serial_(mailbox().serial) {}
+System::System(const Options& options) : System(std::make_unique<detail::Runtime>(options)) {}
+
+System::System(std::unique_ptr<detail::Runtime> runtime)
+    : runtime_(std::move(runtime)), serial_(mailbox().serial) {}
 
 // Not left to the runtime's destructor: callbacks and services use this System until they are done.
 System::~System() {
@@ -84,6 +87,14 @@ void System::wait_idle() { runtime_->wait_idle(forever); }
 bool System::wait_idle(Duration timeout) { return runtime_->wait_idle(timeout); }
 
 DeadLetters System::dead_letters() const { return runtime_->dead_letters(); }
+
+Metrics System::metrics() const { return read_metrics(runtime_->parts(), runtime_->groups()); }
+
+void System::start_trace(const TraceOptions& options) { runtime_->tracer().start(options); }
+
+TraceInfo System::stop_trace(const std::filesystem::path& path) {
+  return runtime_->tracer().stop(path);
+}
 
 void System::report_dead_letters(Recipient<DeadLetter> receiver) {
   runtime_->groups().report_dead_letters(detail::Access::id(receiver));

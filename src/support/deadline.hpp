@@ -10,11 +10,14 @@ using Deadline = Clock::time_point;
 
 inline constexpr Deadline never = Deadline::max();
 
-inline Deadline deadline_after(Duration timeout) {
+template <class Now>
+Deadline deadline_after(Duration timeout, Now now) {
   if (timeout >= std::chrono::years{100}) return never;
   const Duration wait = timeout > Duration::zero() ? timeout : Duration::zero();
-  return Clock::now() + std::chrono::ceil<Clock::duration>(wait);
+  return now() + std::chrono::ceil<Clock::duration>(wait);
 }
+
+inline Deadline deadline_after(Duration timeout) { return deadline_after(timeout, Clock::now); }
 
 inline double seconds(Duration duration) { return std::chrono::duration<double>{duration}.count(); }
 

@@ -55,6 +55,15 @@ TEST_P(Overruns, AreReportedByNameForAsLongAsTheyLast) {
                                           testing::Each(HasSubstr("error a handler has overrun"))));
 }
 
+TEST_P(Overruns, DoNotHoldUpTheMetrics) {
+  const LogCapture log;
+  System system{with_short_deadline(options())};
+  ringlet::Future<void> hung = system.ask(system.spawn<Saboteur>(1)[0], Hang{1500});
+  ASSERT_TRUE(eventually([&] { return system.health().condition == Condition::stuck; }));
+  EXPECT_EQ(system.metrics().of("sabotage::Saboteur").handled, 0U);
+  EXPECT_FALSE(hung.ready());
+}
+
 TEST_P(Overruns, AreNamedWhenEveryShardIsStuck) {
   System system{with_short_deadline(options())};
   // On a GPU, one for each shard or more, and they all hang together.

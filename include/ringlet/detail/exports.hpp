@@ -4,6 +4,10 @@
 #include <ringlet/detail/actor_type.hpp>
 #include <vector>
 
+#ifdef RINGLET_DETAIL_SCHEMAS
+#include <ringlet/detail/schema.hpp>
+#endif
+
 namespace ringlet::detail {
 
 /// The last is null.
@@ -12,10 +16,28 @@ inline std::vector<const ActorType*>& exported_types() {
   return types;
 }
 
+#ifdef RINGLET_DETAIL_SCHEMAS
+inline std::vector<ActorSchemas>& exported_schemas() {
+  static std::vector<ActorSchemas> schemas;
+  return schemas;
+}
+
+extern "C" inline __attribute__((visibility("default"), used)) std::vector<ActorSchemas>*
+ringlet_actor_schemas() {
+  // A static variable of a visible function would be shared by all the libraries that have it.
+  return &exported_schemas();
+}
+#endif
+
 /// Each RINGLET_ACTOR makes one.
 template <class A, class... Messages>
 struct Export {
-  Export() { exported_types().insert(exported_types().end() - 1, &actor_type<A>()); }
+  Export() {
+    exported_types().insert(exported_types().end() - 1, &actor_type<A>());
+#ifdef RINGLET_DETAIL_SCHEMAS
+    exported_schemas().push_back(schemas_of_actor<A, Messages...>());
+#endif
+  }
 };
 
 }  // namespace ringlet::detail

@@ -1,11 +1,13 @@
 #include "backend/cpu/cpu_shard.hpp"
 
 #include <array>
+#include <ringlet/sampling.cuh>
 
 namespace ringlet::detail {
 namespace {
 
-constexpr u32 messages_per_step = 32;
+/// All shards add to the same meters, which they would otherwise contend for.
+constexpr u32 steps_per_tally = 64;
 
 }  // namespace
 
@@ -19,26 +21,45 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
       worker_(node),
       reader_(node.reader(shard)),
       solo_(node.consumers[shard].solo),
+      probe_(node.consumers[shard].probe),
+      tallies_(handlers.size()),
       ferry_(node, lease, shard) {}
 
-bool CpuShard::step() {
+bool CpuShard::step(u32 most_messages) {
   bool any = fire_due_timers();
   any |= ferry_.take_in();
-  for (u32 i = 0; i < messages_per_step && handle_next(); ++i) {
+  for (u32 i = 0; i < most_messages && handle_next(); ++i) {
     any = true;
+    probe_.reach(reader_.head(), node_.meters.node);
     if (ahead(observe(node_.control->stop), lease_.number) >= 0) break;
+  }
+  if (any) {
+    // For the metrics.
+    publish(node_.consumers[shard_].queue.head, reader_.head());
+    if (++steps_ % steps_per_tally == 0) report_tallies();
   }
   worker_.return_surplus();
   return ferry_.pass_out() || any;
 }
 
+void CpuShard::report_tallies() {
+  for (std::size_t type = 0; type < tallies_.size(); ++type) {
+    if (const u64 tally = std::exchange(tallies_[type], 0))
+      add(node_.meters.types[type].handled, tally);
+  }
+}
+
 void CpuShard::rest() {
+  report_tallies();
   if (const u32 credit = worker_.surrender()) node_.arena.refund(credit);
 }
 
 void CpuShard::leave() {
   rest();
-  node_.consumers[shard_] = {reader_.save(), solo_, {}};
+  ConsumerState& saved = node_.consumers[shard_];
+  saved.queue.page = reader_.save().page;
+  saved.solo = solo_;
+  saved.probe = probe_;
   ferry_.leave();
 }
 
@@ -95,17 +116,25 @@ void CpuShard::gather_solo(Word head) {
 }
 
 void CpuShard::handle(Header header, const u32* body) {
+  const bool sampled = node_.meters.samples(reader_.head() + solo_.served, shard_);
+  const u64 start = sampled ? node_nanoseconds() : 0;
   const u32 status =
       deliver(lease_, worker_, header, body, [this](u32 type, const Delivery& delivery) {
         if (type >= clerk_type) return status_of(DeadLetterReason::no_receiver);
         const Header to = delivery.header;
         publish_word<Scope::node>(spotlight_.suspect,
                                   Suspect{to, type, node_.entry_of(to).position_of(to)}.word());
+        const u64 before = worker_.handled();
         const u32 outcome = handlers_[type](worker_, delivery);
+        tallies_[type] += worker_.handled() - before;
         publish(spotlight_.suspect.control, u64{0});
         publish(spotlight_.handled, spotlight_.handled + 1);
         return outcome;
       });
+  if (sampled && (status == status_ok || status == status_owed)) {
+    record_sample(node_, header, body, shard_, start);
+    probe_.start(node_.queues[shard_].tail);
+  }
   if (status != status_ok) finish_delivery(worker_, header, body, status);
 }
 

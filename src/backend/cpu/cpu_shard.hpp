@@ -21,8 +21,8 @@ class CpuShard {
   CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuHandler> handlers,
            Spotlight& spotlight);
 
-  /// Does a bounded amount of work, and returns whether there was any.
-  bool step();
+  /// Handles up to that many messages, does its other work, and returns whether there was any.
+  bool step(u32 most_messages);
   /// Gives back credit, so that an idle shard holds none.
   void rest();
   /// Saves what the next lease needs.
@@ -33,6 +33,7 @@ class CpuShard {
   bool handle_next();
   void gather_solo(Word head);
   void handle(Header header, const u32* body);
+  void report_tallies();
 
   const Node& node_;
   const Lease& lease_;
@@ -42,6 +43,9 @@ class CpuShard {
   Worker worker_;
   QueueReader reader_;
   Solo solo_;
+  QueueProbe probe_;
+  std::vector<u64> tallies_;  ///< By type: messages that the node's meters do not have yet.
+  u32 steps_ = 0;
   u64 next_sweep_ = 0;
   CpuFerry ferry_;
 };

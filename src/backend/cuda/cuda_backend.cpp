@@ -13,6 +13,8 @@
 #include "backend/cuda/program.hpp"
 #include "backend/cuda/revision.hpp"
 #include "backend/modules.hpp"
+#include "backend/transfer.hpp"
+#include "cuda/nvtx.hpp"
 #include "generator/kernel_source.hpp"
 #include "launcher/cooperative.hpp"
 #include "launcher/kernel_state.hpp"
@@ -154,6 +156,13 @@ class CudaBackend final : public LocalBackend {
     copies_.synchronize();
   }
 
+  std::vector<u64> peek(WordRow words) override {
+    std::vector<u64> all = fetch(*this, words.first, (words.count - 1) * words.stride + 1);
+    for (std::size_t i = 0; i < words.count; ++i) all[i] = all[i * words.stride];
+    all.resize(words.count);
+    return all;
+  }
+
   void check_reachable(std::span<const std::byte> memory, bool from_cpu) override {
     if (const auto problem = context_->why_unreachable(memory)) throw InvalidArgument{*problem};
     if (from_cpu && !context_->is_host_memory(memory.data())) {
@@ -209,6 +218,7 @@ class CudaBackend final : public LocalBackend {
 
   void launch(const Node& node, const Lease& lease) override try {
     control_ = node.control;
+    ranges_[lease.number % 2].emplace("lease", lease.number - first_ticket);
     const bool timed = node.timers.size != 0 && ring().clock;
     enqueue(node, timed ? ring().clock->offset_for_lease(queued_ == 0) : 0, lease,
             leases_.handle());
@@ -225,6 +235,7 @@ class CudaBackend final : public LocalBackend {
 
   void await(u32 lease_number) override try {
     ended_[lease_number % 2].synchronize();
+    ranges_[lease_number % 2].reset();
     if (--queued_ == 0 && ring().clock) ring().clock->note_rest();
   } catch (const DeviceFault& fault) {
     throw with_suspect(fault);
@@ -277,6 +288,7 @@ class CudaBackend final : public LocalBackend {
   cuda::Stream leases_;
   cuda::Stream copies_;
   std::array<cuda::Event, 2> ended_;
+  std::array<std::optional<cuda::NvtxRange>, 2> ranges_;
   NodeShape shape_{};
   u32 queued_ = 0;
   HandlerNames names_;

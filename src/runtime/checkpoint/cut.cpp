@@ -18,7 +18,7 @@ class Cutter {
   void copy() {
     Mailbox& mailbox = system_.node.mailbox;
     Fleet& fleet = system_.node.fleet;
-    cut_ = clock_reading();
+    cut_ = clock_reading(system_.node.mailbox.status.pulse);
     image_.nodes = {fleet.size(), fleet.local().size(), {}};
     for (const auto& [id, record] : system_.groups.records()) {
       record.type != nullptr                      ? copy_actors(record)
@@ -128,7 +128,7 @@ class Cutter {
   std::vector<Blob> monitors_;
 };
 
-/// Whether the services and callbacks have passed on all that they held. No lease runs.
+/// Whether the services and callbacks have passed on all that they held.
 bool host_settles(Mailbox& mailbox, Deadline deadline) {
   mailbox.courier.collect(true);
   return mailbox.status.pulse.wait(deadline, [&] {
@@ -145,13 +145,17 @@ Cut take_cut(SystemParts system) {
   const Deadline deadline = deadline_after(timeout);
   Cutter cutter{system};
   Duration pause{};
+  // With one thread, a job that needs the actors could not finish during a Hold.
+  if (mailbox.status.pulse.simulator() != nullptr)
+    host_settles(mailbox, mailbox.status.pulse.after(timeout));
   const auto try_cut = [&](Duration patience) {
     const Turnstile::Closure closure{mailbox.turnstile,
                                      std::min(deadline, deadline_after(patience))};
     if (!closure.emptied()) return false;
     const Deadline start = Clock::now();
     const Keeper::Hold hold{system.node.keeper};
-    const bool settled = host_settles(mailbox, std::min(deadline, deadline_after(patience)));
+    const bool settled = host_settles(
+        mailbox, mailbox.status.pulse.after(std::min<Duration>(patience, deadline - Clock::now())));
     if (settled) cutter.copy();
     pause += Clock::now() - start;
     return settled;

@@ -208,8 +208,6 @@ void fields_of(PortCut& port, auto& each) {
 }
 void fields_of(auto& stored, auto& each) { stored.fields(each); }
 
-inline u64 clock_reading() { return static_cast<u64>(Clock::now().time_since_epoch().count()); }
-
 inline FromCut from_cut(u64 time, u64 cut) {
   return time >= u64{never_from_cut} ? never_from_cut : static_cast<FromCut>(time - cut);
 }

@@ -17,7 +17,6 @@ using Magic = std::array<char, 12>;
 
 /// The line ending shows whether something has taken the file for text.
 constexpr Magic image_magic{'r', 'i', 'n', 'g', 'l', 'e', 't', ' ', 'c', 'p', '\r', '\n'};
-constexpr u32 image_version = 1;
 constexpr std::size_t checksum_bytes = sizeof(XXH64_hash_t);
 
 Blob map_file(const std::filesystem::path& path) {

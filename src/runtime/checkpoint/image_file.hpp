@@ -7,6 +7,8 @@
 
 namespace ringlet::detail {
 
+inline constexpr u32 image_version = 1;
+
 /// The file is whole and on the disk when this returns, or else as it was. Returns its size.
 u64 write_image(const std::filesystem::path& path, Image& image);
 

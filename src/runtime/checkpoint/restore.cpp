@@ -130,7 +130,7 @@ class Restorer {
     const u32 positions = positions_of(group);
     GroupMemory memory = rebuild(fleet_, group, match.type(), place(number, kind, positions),
                                  GroupMemory::addresses_for(kind, positions, Header{group.first}),
-                                 *monitors_, clock_reading());
+                                 *monitors_, clock_reading(system_.node.mailbox.status.pulse));
     receivers_[first_id_of({group.first})] = {&match, Header{group.first}, positions};
     system_.groups.add_actors(std::move(memory), plan);
   }
@@ -218,7 +218,7 @@ class Restorer {
 
   void put_timers() const {
     // Their time stands still until the last moment.
-    const u64 now = clock_reading();
+    const u64 now = clock_reading(system_.node.mailbox.status.pulse);
     AllTimers all;
     for (const StoredTimer& timer : image_.timers) {
       const auto number = static_cast<u32>(all.records.size());

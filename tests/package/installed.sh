@@ -1,17 +1,9 @@
 #!/usr/bin/env bash
-# Installs the build in $1, moves the installation, and builds outside projects against it. They run
-# on the GPU if there is one. Further arguments go to CMake.
-set -euo pipefail
-build=$1
+# Installs the build in $1, moves the installation, and builds outside projects against it. Further
+# arguments go to CMake.
+source "$(dirname "$0")/common.sh"
+cmake --install "$1" --prefix "$folder/installed" > /dev/null
 shift
-source=$(cd "$(dirname "$0")/../.." && pwd)
-folder=$(mktemp -d -t 'ringlet package.XXXXXX')
-trap 'rm -rf "$folder"' EXIT
-cd "$folder"
-export RINGLET_CACHE_DIR=$folder/cache
-if [ -n "${RINGLET_REQUIRE_GPU:-}" ]; then export RINGLET_BACKEND=cuda; fi
-
-cmake --install "$build" --prefix "$folder/installed" > /dev/null
 mv installed moved
 cp -r "$source/examples/counter" "$source/tests/package/project" .
 for project in counter project; do
@@ -19,12 +11,9 @@ for project in counter project; do
   cmake --build $project-build --parallel 4
 done
 
-expect() {
-  local actual
-  actual=$("$1")
-  [[ $actual == $2 ]] || { echo "$1 printed '$actual', not '$2'" && exit 1; }
-}
-expect counter-build/app 'counter 42 reached 5 on c*'
+mv counter-build/app .
+rm -r counter counter-build
+expect_counter ./app
 expect project-build/libraries '24 0.5'
 expect project-build/only_libraries 24
 test ! -e cache
@@ -36,7 +25,7 @@ cmake --build project-build --target compiled_at_start
 if [ -e moved/libexec/ringlet-stubgen ]; then
   grep -q 'factor = 3' project-build/compiled_at_start
 fi
-rm -r project
+rm -r project moved
 expect project-build/compiled_at_start 34
 if [ "${RINGLET_BACKEND:-}" = cuda ]; then
   ls cache/*.ringlet

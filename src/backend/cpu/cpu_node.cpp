@@ -1,0 +1,113 @@
+#include "backend/cpu/cpu_node.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <ringlet/error.hpp>
+
+namespace ringlet::detail {
+
+Memory map_host_memory(std::size_t bytes, std::string_view purpose) {
+  const std::size_t size = std::max<std::size_t>(bytes, 1);
+  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) {
+    throw OutOfMemory{fmt::format("no host memory for {}: {} bytes", purpose, bytes)};
+  }
+  return {static_cast<std::byte*>(mapped), [size](std::byte* data) { munmap(data, size); }};
+}
+
+NodeShape CpuNode::shape() const {
+  return {.shards = shards_,
+          .seats = 0,
+          .workers = shards_,
+          .lanes = common_lanes,
+          .blocks = 0,
+          .intake_blocks = 0,
+          .link_blocks = 0,
+          .landers = shards_,
+          .run_bytes = 1024,
+          .largest_message = max_message_bytes,
+          .queued_leases = linked_ ? 2U : 1U};
+}
+
+void CpuNode::copy(std::span<std::byte> to, const std::byte* from) {
+  std::copy_n(from, to.size(), to.data());
+}
+
+std::vector<u64> CpuNode::peek(WordRow words) {
+  std::vector<u64> values(words.count);
+  for (std::size_t i = 0; i < words.count; ++i) values[i] = observe(words.first[i * words.stride]);
+  return values;
+}
+
+void CpuNode::zero(std::span<std::byte> memory) { std::ranges::fill(memory, std::byte{0}); }
+
+u32 CpuNode::type_number(const ActorType& type) {
+  const std::pair known{type.handle, without_spaces(NamedLayout::of(type.state).name)};
+  auto found = std::find(types_.begin(), types_.end(), known);
+  if (found == types_.end()) {
+    found = types_.insert(found, known);
+    handlers_.push_back(handler_for(known));
+    names_.add(static_cast<u32>(types_.size() - 1), type);
+  }
+  return static_cast<u32>(found - types_.begin());
+}
+
+std::unique_ptr<NewCode> CpuNode::prepare(const ReloadOptions& options,
+                                          const std::stop_token& stop) {
+  return compile_for_cpu(options, stop);
+}
+
+void CpuNode::install(NewCode& code) {
+  for (auto& [key, handler] : static_cast<CpuCode&>(code).handlers)
+    std::swap(reloaded_[key], handler);
+  for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i] = handler_for(types_[i]);
+}
+
+CpuHandler CpuNode::handler_for(const KnownType& type) const {
+  const auto found = reloaded_.find(type.second);
+  return found != reloaded_.end() ? found->second.handle : type.first;
+}
+
+std::vector<Errand> CpuNode::errands(const Node& /*node*/) {
+  std::vector<Errand> found;
+  for (u32 shard = 0; shard < shards_; ++shard) {
+    const u64 handled = observe(spotlights_[shard].handled);
+    if (const Suspect suspect = suspect_on(shard); suspect.header.bits != 0)
+      found.push_back({shard, handled, {names_.of(suspect)}});
+  }
+  return found;
+}
+
+Suspect CpuNode::suspect_on(u32 shard) const {
+  return Suspect::in(observe_word<Scope::node>(spotlights_[shard].suspect));
+}
+
+std::string CpuNode::describe_throw(u32 shard) const {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return fmt::format("a handler threw: {}, in {}", error.what(), names_.of(suspect_on(shard)));
+  } catch (...) {
+    return "a handler threw, in " + names_.of(suspect_on(shard));
+  }
+}
+
+void CpuNode::write_report(const Node& node, const Lease& lease) {
+  LeaseReport report{};
+  std::copy_n(node.counters->dead_letters, reason_count, report.dead_letters);
+  std::copy_n(node.counters->lane_heads, max_lanes, report.lane_heads);
+  std::copy_n(node.counters->shortages, shortage_count, report.shortages);
+  if (lease.timers_fire != 0) report.next_timer = node.timers.earliest(0, 1);
+  for (u32 queue = 0; queue < node.queue_count(); ++queue) {
+    report.consumed += node.consumers[queue].queue.head;
+    if (node.has_work(queue)) report.busy = 1;
+  }
+  for (u32 number = 0; number < node.links.count(); ++number)
+    report.balance += balance_of(node, number);
+  *lease.report = report;
+  publish(node.meters.node->last_lease_ended, node_nanoseconds());
+}
+
+}  // namespace ringlet::detail

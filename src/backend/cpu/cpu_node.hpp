@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+
+#include "backend/backend.hpp"
+#include "backend/cpu/cpu_code.hpp"
+#include "backend/cpu/cpu_shard.hpp"
+#include "backend/handler_names.hpp"
+
+namespace ringlet::detail {
+
+/// A node in ordinary memory, and its handlers. What derives from it runs the leases.
+class CpuNode : public LocalBackend {
+ public:
+  CpuNode(u32 shards, bool linked) : shards_(shards), linked_(linked), spotlights_(shards) {}
+
+  Backend kind() const override { return Backend::cpu; }
+  NodeShape shape() const override;
+  bool reach(const NodeBackend& other) override { return other.kind() == Backend::cpu; }
+
+  Memory allocate(std::size_t bytes, std::string_view purpose) override {
+    return map_host_memory(bytes, purpose);
+  }
+  void copy(std::span<std::byte> to, const std::byte* from) override;
+  std::vector<u64> peek(WordRow words) override;
+  void zero(std::span<std::byte> memory) override;
+
+  u32 type_number(const ActorType& type) override;
+  std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
+                                   const std::stop_token& stop) override;
+  void install(NewCode& code) override;
+  std::vector<Errand> errands(const Node& node) override;
+
+ protected:
+  u32 shards() const { return shards_; }
+  bool linked() const { return linked_; }
+  std::span<const CpuHandler> handlers() const { return handlers_; }
+  Spotlight& spotlight(u32 shard) { return spotlights_[shard]; }
+
+  /// An exception is to the CPU what a trap is to a GPU. It describes the one being handled.
+  std::string describe_throw(u32 shard) const;
+  /// Once every shard has left the lease.
+  static void write_report(const Node& node, const Lease& lease);
+
+ private:
+  /// The program's own handler, and the type's `ActorInterface::key`.
+  using KnownType = std::pair<CpuHandler, std::string>;
+
+  CpuHandler handler_for(const KnownType& type) const;
+  Suspect suspect_on(u32 shard) const;
+
+  u32 shards_;
+  bool linked_;
+  std::vector<Spotlight> spotlights_;
+  HandlerNames names_;
+  std::vector<KnownType> types_;
+  std::vector<CpuHandler> handlers_;  ///< For each of those.
+  std::map<std::string, LoadedHandler> reloaded_;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,59 @@
+// The caller's thread stands in for every shard, and a seed chooses whose message comes next.
+#include <fmt/core.h>
+
+#include <deque>
+#include <random>
+#include <ringlet/error.hpp>
+
+#include "backend/cpu/cpu_node.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+class SimulatedBackend final : public CpuNode {
+ public:
+  SimulatedBackend(u32 shards, u64 seed) : CpuNode(shards, false), random_(seed), seed_(seed) {}
+
+  std::string name() const override { return fmt::format("a simulation with seed {}", seed_); }
+
+  void launch(const Node& live, const Lease& lease) override {
+    Node node = live;
+    node.clock_stands = 1;
+    node.clock_offset = lease.simulated_time;
+    std::deque<CpuShard> work;
+    for (u32 shard = 0; shard < shards(); ++shard)
+      work.emplace_back(node, lease, shard, handlers(), spotlight(shard));
+    for (u32 step = 0; step < steps_per_simulated_lease && step_one_of(work);) ++step;
+    for (CpuShard& shard : work) shard.leave();
+    write_report(node, lease);
+  }
+
+  void await(u32 /*lease_number*/) override {}
+
+ private:
+  /// False if none has anything to do.
+  bool step_one_of(std::deque<CpuShard>& work) {
+    // The standard fixes this generator's numbers, and not those of a distribution.
+    const u64 first = random_() % shards();
+    for (u32 i = 0; i < shards(); ++i) {
+      const auto shard = static_cast<u32>((first + i) % shards());
+      try {
+        if (work[shard].step(1)) return true;
+      } catch (...) {
+        throw DeviceFault{describe_throw(shard)};
+      }
+    }
+    return false;
+  }
+
+  std::mt19937_64 random_;
+  u64 seed_;
+};
+
+}  // namespace
+
+std::unique_ptr<LocalBackend> make_simulated_backend(u32 shards, u64 seed) {
+  return std::make_unique<SimulatedBackend>(shards, seed);
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,46 @@
+#include <ringlet/error.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/gpu_tools.hpp"
+
+namespace ringlet::cli {
+namespace {
+
+std::string with_size(const detail::Schema& schema) {
+  if (schema.packed) return name_of(schema) + ", packed";
+  return fmt::format("{}, {} byte{}", name_of(schema), schema.size, schema.size == 1 ? "" : "s");
+}
+
+std::string words_for(const Traits& traits) {
+  constexpr std::array keys{"", ", integer keys", ", text keys"};
+  constexpr std::array teams{"", ", warp team", ", block team", ", dedicated"};
+  return fmt::format("{}{}{}{}{}", keys.at(static_cast<std::size_t>(traits.key)),
+                     traits.lifecycle ? ", lifecycle" : "", traits.timers ? ", timers" : "",
+                     traits.phases ? ", phases" : "",
+                     teams.at(static_cast<std::size_t>(traits.team)));
+}
+
+}  // namespace
+
+void check(const Source& source, const std::string& architecture) {
+  const ReloadOptions settled = source.settled();
+  const Catalogue catalogue{settled};
+  std::string kernel;
+  try {
+    kernel = describe_kernel(settled, catalogue, architecture);
+  } catch (const BackendUnavailable& reason) {
+    kernel = fmt::format("checked for the CPU only: {}", reason.what());
+  }
+  for (const detail::ActorSchemas& actor : catalogue.actors()) {
+    fmt::print("actor {}, {} byte{}{}\n", name_of(actor), actor.type->size,
+               actor.type->size == 1 ? "" : "s", words_for(actor.type->traits));
+    for (std::size_t i = 0; i < actor.messages.size(); ++i) {
+      const detail::Schema& reply = actor.replies[i]();
+      fmt::print("  {}{}\n", with_size(actor.messages[i]()),
+                 *reply.identity == typeid(void) ? "" : " -> " + with_size(reply));
+    }
+  }
+  fmt::print("{}\n", kernel);
+}
+
+}  // namespace ringlet::cli

@@ -1,0 +1,28 @@
+// Each prints its result, and throws if it fails. One that returns a number gives the exit status.
+#pragma once
+
+#include <ringlet/options.hpp>
+
+#include "cli/source.hpp"
+
+namespace ringlet::cli {
+
+struct RunOptions {
+  Backend backend = Backend::automatic;
+  std::size_t capacity = 0;
+  double timeout_seconds = 30;
+  std::filesystem::path checkpoint;
+  std::filesystem::path restore;
+  std::filesystem::path metrics;
+  std::filesystem::path trace;
+  bool watch = false;
+};
+
+int run(const Source& source, const RunOptions& options);
+int doctor();
+void new_project(const std::filesystem::path& folder);
+/// An empty architecture is the first GPU's, or sm_90.
+void check(const Source& source, const std::string& architecture);
+void inspect(const std::filesystem::path& checkpoint);
+
+}  // namespace ringlet::cli

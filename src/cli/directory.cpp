@@ -1,0 +1,133 @@
+#include "cli/directory.hpp"
+
+#include <fmt/core.h>
+
+#include <ringlet/error.hpp>
+
+#include "cli/catalogue.hpp"
+#include "cli/json.hpp"
+#include "runtime/runtime.hpp"
+
+namespace ringlet::cli {
+namespace {
+
+using detail::Access;
+using detail::GroupId;
+using detail::GroupKind;
+using detail::Header;
+using nlohmann::json;
+
+/// A checkpoint remembers a Buffer<char> under this name. It holds a JSON object with, for each
+/// type, `[group, its size, spares, their number, {key: address}]`.
+constexpr const char* stored_name = "ringlet run: keys, version 1";
+
+bool starts(const detail::ActorType& type) {
+  return type.conduct.has_start_hook() && !type.needs.seats;
+}
+
+template <class Key>
+Directory::Receiver receiver_of(GroupId keyed, Key key) {
+  const auto to = Access::make<Keyed<void>>(keyed)[key];
+  const detail::Bytes bytes = detail::wire_bytes(to.key());
+  return {Access::id(to), {bytes.begin(), bytes.end()}, alignof(decltype(to.key()))};
+}
+
+/// Spreadsheets and dataframes write 7 as 7.0.
+json as_whole_number(const json& key) {
+  if (!key.is_number_float()) return key;
+  const double real = key;
+  if (std::abs(real) > 0x1p53 || real != std::trunc(real)) return {};
+  return real < 0 ? json(static_cast<std::int64_t>(real)) : json(static_cast<std::uint64_t>(real));
+}
+
+}  // namespace
+
+GroupId Directory::make(const detail::ActorSchemas& actor, GroupKind kind) {
+  const detail::ActorType& type = *actor.type;
+  if (actor.construct == nullptr)
+    throw InvalidArgument{name_of(actor) + " has no default constructor"};
+  constexpr std::size_t alignment = 256;
+  std::vector<std::byte> room(type.size + alignment);
+  std::byte* initial =
+      room.data() + (0 - reinterpret_cast<std::uintptr_t>(room.data())) % alignment;
+  actor.construct(initial);
+
+  const std::size_t fitting = std::clamp<std::size_t>((256 << 20) / type.size, 1, 1 << 20);
+  const std::size_t count = capacity_ != 0 ? capacity_ : type.needs.seats ? 2 : fitting;
+  return detail::runtime_of(system_).groups().make({kind, type, count, {initial, type.size}, {}},
+                                                   {});
+}
+
+Directory::Receiver Directory::find(const detail::ActorSchemas& actor, const json& given) {
+  const std::string name = name_of(actor);
+  const KeyKind kind = actor.type->traits.key;
+  const json key = as_whole_number(given);
+  if (kind == KeyKind::integer && !key.is_number_unsigned())
+    throw InvalidArgument{"key: " + name + " is keyed by whole numbers from 0 to 2^64 - 1"};
+  const bool is_text =
+      key.is_string() && key.get_ref<const std::string&>().size() <= TextKey::capacity;
+  if (kind == KeyKind::text && !is_text)
+    throw InvalidArgument{"key: " + name + " is keyed by strings of up to 63 bytes"};
+  if (!key.is_number_integer() && !is_text)
+    throw InvalidArgument{"key: expected a whole number, or a string of up to 63 bytes"};
+
+  Entry& entry = entries_[name];
+  if (kind == KeyKind::none && (starts(*actor.type) || !key.is_number_unsigned()))
+    return {listed(actor, entry, dump_json(key)), {}};
+  if (entry.group.count == 0)
+    entry.group = make(actor, kind == KeyKind::none ? GroupKind::spawned : GroupKind::keyed);
+  if (kind == KeyKind::text)
+    return receiver_of<std::string_view>(entry.group, key.get_ref<const std::string&>());
+  const std::uint64_t number = key;
+  if (kind == KeyKind::integer) return receiver_of(entry.group, number);
+  return {
+      number < entry.group.count ? entry.group.at(number) : listed(actor, entry, dump_json(key)),
+      {}};
+}
+
+Header Directory::listed(const detail::ActorSchemas& actor, Entry& entry, const std::string& key) {
+  if (const auto found = entry.listed.find(key); found != entry.listed.end())
+    return {found->second};
+  const bool pooled = starts(*actor.type);
+  if (entry.spares.count == 0)
+    entry.spares = make(actor, pooled ? GroupKind::pool : GroupKind::spawned);
+  Header address;
+  if (pooled) {
+    address = Access::id(system_.spawn(Access::make<Pool<void>>(entry.spares)).get());
+  } else if (entry.listed.size() < entry.spares.count) {
+    address = entry.spares.at(entry.listed.size());
+  }
+  if (address.bits == 0) {
+    throw OutOfMemory{
+        fmt::format("there is no room for another {}; raise --capacity", name_of(actor))};
+  }
+  entry.listed[key] = address.bits;
+  return address;
+}
+
+void Directory::checkpoint(const std::filesystem::path& path) {
+  json stored = json::object();
+  for (const auto& [name, entry] : entries_) {
+    stored[name] = {entry.group.first.bits, entry.group.count, entry.spares.first.bits,
+                    entry.spares.count, entry.listed};
+  }
+  system_.remember(stored_name, system_.upload(dump_json(stored)));
+  system_.checkpoint(path);
+}
+
+void Directory::restore(const std::filesystem::path& path,
+                        std::span<const detail::ActorSchemas> actors) {
+  detail::KnownTypes known;
+  for (const detail::ActorSchemas& actor : actors) known.types.push_back(actor.type);
+  detail::Runtime& runtime = detail::runtime_of(system_);
+  runtime.checkpoints().restore(path, known);
+  if (!runtime.mailbox().names.values().contains(stored_name))
+    throw CheckpointError{path.string() + " was not written by ringlet run, so it has no keys"};
+  const auto buffer = system_.recall<Buffer<char>>(stored_name);
+  const json stored = json::parse(system_.read(buffer));
+  for (const auto& [name, each] : stored.items())
+    entries_[name] = {{{each.at(0)}, each.at(1)}, {{each.at(2)}, each.at(3)}, each.at(4)};
+  system_.release(buffer);
+}
+
+}  // namespace ringlet::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "support/printable.hpp"
+
+namespace ringlet::cli {
+
+/// What `ringlet doctor` prints.
+class Findings {
+ public:
+  static void good(std::string_view subject, const std::string& text) {
+    print("ok", subject, text);
+  }
+
+  /// Ringlet works without it.
+  static void missing(std::string_view subject, const std::string& text, std::string_view remedy) {
+    print("missing", subject, text);
+    print("", "", std::string{remedy});
+  }
+
+  void broken(std::string_view subject, const std::string& text, std::string_view remedy) {
+    print("FAILED", subject, text);
+    print("", "", std::string{remedy});
+    healthy_ = false;
+  }
+
+  bool healthy() const { return healthy_; }
+
+ private:
+  static void print(std::string_view verdict, std::string_view subject, const std::string& text) {
+    fmt::print("{:<8} {:<13} {}\n", verdict, subject, detail::printable(text));
+    std::fflush(stdout);
+  }
+
+  bool healthy_ = true;
+};
+
+}  // namespace ringlet::cli

@@ -1,0 +1,142 @@
+#include "cli/gpu_tools.hpp"
+
+#include <ringlet/block_memory.cuh>
+
+#include "compiler/request.hpp"
+#include "cuda/context.hpp"
+#include "generator/diagnostics.hpp"
+#include "generator/kernel_source.hpp"
+#include "generator/listing.hpp"
+#include "support/environment.hpp"
+
+namespace ringlet::cli {
+
+using detail::ListedActor;
+
+struct Listing {
+  Listing(const ReloadOptions& source, const std::string& wanted_architecture)
+      : architecture(detail::settled({.options = {wanted_architecture}}).options.architecture),
+        sources(detail::collect_sources(source.headers, source.include_paths)) {
+    for (const auto& [name, value] : source.defines)
+      sources.options.push_back(fmt::format("-D{}={}", name, value));
+    actors = explained([&] { return list_actors(sources, architecture); });
+    if (actors.empty())
+      throw InvalidArgument{"there is no RINGLET_ACTOR in " + source.headers.front().string()};
+  }
+
+  template <class Compile>
+  std::invoke_result_t<Compile> explained(Compile compile) const try {
+    return compile();
+  } catch (const CompileError& error) {
+    throw CompileError{explain(error.what(), sources)};
+  }
+
+  gpu::CompileRequest kernel() const {
+    return kernel_request(sources, names_of(actors), architecture, detail::KernelKind::lone);
+  }
+
+  std::string architecture;
+  detail::ActorSources sources;
+  std::vector<ListedActor> actors;
+};
+
+namespace {
+
+/// Throws CompileError unless the host lays it out as the GPU does.
+const detail::ActorType& host_type_of(const ListedActor& actor, const Catalogue& catalogue) {
+  const detail::ActorType& type = *catalogue.actor(actor.name()).type;
+  const auto parts = detail::ActorInterface::of(type).parts;
+  for (std::size_t i = 0; i < actor.types.size(); ++i) {
+    const detail::ListedType& listed = actor.types[i];
+    if (parts.size() == actor.types.size() &&
+        parts[i].type.lies_like({listed.name, listed.size, listed.alignment, listed.fields}))
+      continue;
+    throw CompileError{fmt::format("{}({}): error: the layout of {} differs between host and GPU",
+                                   actor.file, actor.line, listed.name)};
+  }
+  return type;
+}
+
+/// The number before those words, where the assembler reports on the ring kernel.
+unsigned long reported(const std::string& log, std::string_view words) {
+  const std::size_t end =
+      log.find(words, log.find(fmt::format("properties for {}", detail::ring_kernel_name)));
+  if (end == std::string::npos) throw Error{"NVRTC did not report on the kernel: " + log};
+  return std::stoul(log.substr(log.rfind(' ', end - 1)));
+}
+
+}  // namespace
+
+struct GpuActors::State {
+  std::future<Listing> reading;
+  std::optional<Listing> listing{};
+  std::string problem{};
+  std::optional<detail::ModuleRegistration> registration{};
+};
+
+GpuActors::GpuActors(const ReloadOptions& source, Backend backend) {
+  const bool chosen_by_variable = backend == Backend::automatic &&
+                                  detail::environment("RINGLET_BACKEND") == "cpu" &&
+                                  !detail::environment("RINGLET_NODES");
+  if (backend == Backend::cpu || chosen_by_variable || !detail::cuda::native_architecture()) return;
+  state_ = std::make_unique<State>();
+  state_->reading = std::async(std::launch::async, [source] { return Listing{source, {}}; });
+}
+
+GpuActors::~GpuActors() = default;
+
+void GpuActors::enlist(const Catalogue& catalogue) {
+  if (!state_) return;
+  detail::ActorModule module;
+  try {
+    const Listing& listing = state_->listing.emplace(state_->reading.get());
+    for (const ListedActor& actor : listing.actors) {
+      const detail::ActorType& type = host_type_of(actor, catalogue);
+      module.actors.push_back({actor.name(), actor.file, &type.identity, type.needs});
+    }
+    const detail::ActorSources& sources = listing.sources;
+    module.roots.assign(sources.roots.begin(), sources.roots.end());
+    module.options.assign(sources.options.begin(), sources.options.end());
+    for (const auto& [path, text] : sources.headers) module.headers.push_back({path, text});
+  } catch (const BackendUnavailable& reason) {
+    module.problem = state_->problem = reason.what();
+  }
+  state_->registration.emplace(std::move(module));
+}
+
+std::string describe_kernel(const ReloadOptions& source, const Catalogue& catalogue,
+                            const std::string& architecture) {
+  const Listing listing{source, architecture};
+  detail::Needs needs;
+  for (const ListedActor& actor : listing.actors)
+    needs = needs | host_type_of(actor, catalogue).needs;
+  gpu::CompileRequest request = listing.kernel();
+  // Where there is a driver, NVRTC has a cache of its own, which keeps no reports.
+  request.options.nvrtc_options.insert(request.options.nvrtc_options.end(),
+                                       {"--ptxas-options=-v", "--no-cache"});
+  const std::string log = listing.explained([&] { return gpu::Compiler{}.compile(request).log(); });
+  constexpr unsigned multiprocessors = 132;
+  return fmt::format(
+      "kernel for {}\n"
+      "  registers      {} for each thread, and {} bytes of stack\n"
+      "  shared memory  {} bytes static and {} dynamic for each block, with {} SMs",
+      listing.architecture, reported(log, " registers"), reported(log, " bytes stack frame"),
+      reported(log, " bytes smem"), dynamic_shared_bytes(needs, multiprocessors), multiprocessors);
+}
+
+std::string kernel_source(const ReloadOptions& source) {
+  return Listing{source, {}}.kernel().source;
+}
+
+void show_cache(bool clear) {
+  gpu::Compiler compiler;
+  if (compiler.cache_folder().empty())
+    throw InvalidArgument{"there is no cache: set RINGLET_CACHE_DIR, XDG_CACHE_HOME or HOME"};
+  const gpu::CacheStatistics held = compiler.statistics().disk;
+  if (clear) compiler.clear_disk_cache();
+  fmt::print("{}: {}{} kernel{}, {:.1f} MiB\n", detail::printable(compiler.cache_folder().string()),
+             clear ? "removed " : "", held.entries, held.entries == 1 ? "" : "s",
+             static_cast<double>(held.bytes) / (1 << 20));
+}
+
+}  // namespace ringlet::cli

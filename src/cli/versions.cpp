@@ -1,0 +1,46 @@
+#include "cli/versions.hpp"
+
+#include <fmt/format.h>
+
+#include <condition_variable>
+
+#include "support/files.hpp"
+
+namespace ringlet::cli {
+
+Versions::Versions(ReloadOptions source)
+    : source_(std::move(source)), text_(detail::read_file(source_.headers.front())) {
+  loaded_.emplace_back(source_);
+}
+
+const Catalogue& Versions::latest() const {
+  const std::lock_guard lock{mutex_};
+  return loaded_.back();
+}
+
+std::jthread Versions::watch(System& system) {
+  return std::jthread{[this, &system](const std::stop_token& stop) {
+    std::mutex unshared;
+    std::unique_lock lock{unshared};
+    std::condition_variable_any stopping;
+    const auto stopped = [&] { return stop.stop_requested(); };
+    while (!stopping.wait_for(lock, stop, std::chrono::milliseconds{200}, stopped)) {
+      // An editor may take the file away for a moment.
+      const auto text = detail::read_file(source_.headers.front());
+      if (text && std::exchange(text_, text) != text) reload(system);
+    }
+  }};
+}
+
+void Versions::reload(System& system) try {
+  std::list<Catalogue> next;
+  next.emplace_back(source_);
+  const ReloadInfo info = system.reload(source_).get();
+  const std::lock_guard lock{mutex_};
+  loaded_.splice(loaded_.end(), next);
+  fmt::print(stderr, "ringlet: reloaded {}\n", fmt::join(info.actors, ", "));
+} catch (const std::exception& error) {
+  fmt::print(stderr, "ringlet: not reloaded, and the old code runs on: {}\n", error.what());
+}
+
+}  // namespace ringlet::cli

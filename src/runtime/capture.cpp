@@ -1,0 +1,114 @@
+#include <map>
+#include <mutex>
+#include <ringlet/detail/capture.hpp>
+
+#include "runtime/runtime.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// A CpuHandler is a plain function, and knows only its node.
+struct Captures {
+  std::mutex mutex;
+  std::map<const NodeCounters*, Capture*> by_node;
+};
+
+Captures& captures() {
+  static Captures all;
+  return all;
+}
+
+const NodeCounters* counters_of(System& system) {
+  return runtime_of(system).fleet()[gateway].node().counters;
+}
+
+Bytes key_in(const ActorType& type, const Node& node, const Delivery& delivery) {
+  const Header header = delivery.header;
+  if (type.key_size == 0 || header.form() == Form::broadcast ||
+      !node.details_of(header).is_open_address(header))
+    return {};
+  const bool after_head = header.packed() || header.signal();
+  return {bytes_of(delivery.message()[after_head ? 2 : 0]), type.key_size};
+}
+
+std::vector<std::byte> take_message(const TypeLayout& layout, const Node& node,
+                                    const Delivery& delivery, std::size_t key_size) {
+  if (delivery.header.packed()) {
+    const Deserializer from = open_packed(node, delivery.message(), static_cast<u32>(key_size));
+    std::vector bytes(from.position(),
+                      from.position() + read_as<PackedHead>(delivery.message()).size);
+    release_body(node, delivery.message());
+    return bytes;
+  }
+  // The byte of an empty message does not travel, and whatever lies there will do for it.
+  const std::size_t offset =
+      (key_size + layout.alignment - 1) / layout.alignment * layout.alignment;
+  const std::byte* first = bytes_of(*delivery.message()) + offset;
+  return {first, first + layout.size};
+}
+
+}  // namespace
+
+Capture::Capture() : system_(std::make_unique<Simulation>(0, Options{.cpu_threads = 1})) {
+  const std::lock_guard lock{captures().mutex};
+  captures().by_node[counters_of(*system_)] = this;
+}
+
+Capture::~Capture() {
+  system_->shutdown(Shutdown::cancel);
+  const std::lock_guard lock{captures().mutex};
+  captures().by_node.erase(counters_of(*system_));
+}
+
+GroupId Capture::make(const GroupPlan& plan) {
+  return runtime_of(*system_).groups().make(plan, {});
+}
+
+void Capture::choose(Header actor, Bytes key) {
+  chosen_ = actor;
+  chosen_key_.assign(key.begin(), key.end());
+}
+
+std::vector<Captured> Capture::take(std::type_index type, Header to, Bytes key) {
+  const auto stays = [&](const Captured& each) {
+    return each.type != type ||
+           (to.bits != 0 && (each.to != to.receiver() || !std::ranges::equal(each.key, key)));
+  };
+  const auto first = std::stable_partition(captured_.begin(), captured_.end(), stays);
+  std::vector<Captured> taken{first, captured_.end()};
+  captured_.erase(first, captured_.end());
+  return taken;
+}
+
+bool Capture::lets_through(const ActorType& type, Header header, Bytes key) {
+  // A keyed actor is also reached by its own Ref, and no other of its group ever lives.
+  const bool chosen = chosen_key_.empty()
+                          ? header.receiver() == chosen_
+                          : first_id_of(header) == first_id_of(chosen_) &&
+                                (key.empty() || std::ranges::equal(key, chosen_key_));
+  if (!chosen || header.signal()) return chosen;
+  const std::type_info& message = *type.messages[header.message()].message.identity;
+  return header.form() == Form::timed || header.form() == Form::published ||
+         std::exchange(expecting_, false) || message == typeid(Ended) || message == typeid(Quiet);
+}
+
+u32 Capture::intercept(const ActorType& type, Worker& worker, const Delivery& delivery) {
+  const Node& node = worker.node();
+  std::unique_lock lock{captures().mutex};
+  Capture& self = *captures().by_node.at(node.counters);
+  lock.unlock();
+  const Header header = delivery.header;
+  const Bytes key = key_in(type, node, delivery);
+  if (self.lets_through(type, header, key)) return type.handle(worker, delivery);
+  // Nobody else lives in a pool or under a key, so a broadcast to those reaches nobody.
+  if (header.signal() || (header.pooled() && header.form() == Form::broadcast)) return status_ok;
+  const TypeLayout& layout = type.messages[header.message()].message;
+  self.captured_.push_back({*layout.identity,
+                            header.receiver(),
+                            {key.begin(), key.end()},
+                            take_message(layout, node, delivery, key.size()),
+                            delivery.asker()});
+  return status_ok;
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <ringlet/metrics.hpp>
+
+#include "support/deadline.hpp"
+#include "support/quoted.hpp"
+
+namespace ringlet {
+namespace detail {
+namespace {
+
+struct Family {
+  std::string_view name;
+  std::string_view kind;
+  std::string_view help;
+};
+
+/// The format wants each family's lines together, under one description.
+class Exposition {
+ public:
+  template <class Number>
+  void add(const Family& family, const std::string& labels, Number value,
+           std::string_view suffix = {}) {
+    std::string& lines = families_[family.name];
+    if (lines.empty()) {
+      lines = fmt::format("# HELP ringlet_{0} {1}\n# TYPE ringlet_{0} {2}\n", family.name,
+                          family.help, family.kind);
+    }
+    lines += fmt::format("ringlet_{}{}{{{}}} {}\n", family.name, suffix, labels, value);
+  }
+
+  void add_times(std::string_view name, std::string_view help, const std::string& labels,
+                 const Histogram& times) {
+    const Family family{name, "histogram", help};
+    std::uint64_t below = 0;
+    for (std::size_t i = 0; i < times.counts.size(); ++i) {
+      const Duration bound = Histogram::bound(i);
+      const std::string le = bound == forever ? "+Inf" : fmt::format("{}", seconds(bound));
+      add(family, fmt::format("{},le=\"{}\"", labels, le), below += times.counts[i], "_bucket");
+    }
+    add(family, labels, seconds(times.sum), "_sum");
+    add(family, labels, below, "_count");
+  }
+
+  void add_dead(const std::string& node, const DeadLetters& dead) {
+    for (const auto& [reason, count] : {std::pair{"no_receiver", dead.no_receiver},
+                                        {"out_of_memory", dead.out_of_memory},
+                                        {"inbox_full", dead.inbox_full},
+                                        {"cancelled", dead.cancelled},
+                                        {"malformed", dead.malformed}}) {
+      add({"dead_letters_total", "counter", "Messages that were accepted and not handled."},
+          fmt::format("{},reason=\"{}\"", node, reason), count);
+    }
+  }
+
+  std::string text() const {
+    std::string all;
+    for (const auto& [name, lines] : families_) all += lines;
+    return all;
+  }
+
+ private:
+  std::map<std::string_view, std::string> families_;
+};
+
+void add_actor(Exposition& out, const std::string& node, const ActorMetrics& actor) {
+  const std::string labels = node + ",actor=" + quoted_text(actor.type);
+  out.add({"actor_handled_total", "counter", "Messages handled."}, labels, actor.handled);
+  out.add({"actor_dead_letters_total", "counter", "Messages that arrived and were not handled."},
+          labels, actor.dead_letters);
+  out.add({"actor_failures_total", "counter", "Failures of actors."}, labels, actor.failures);
+  out.add({"actor_restarts_total", "counter", "Restarts of actors."}, labels, actor.restarts);
+  out.add({"actor_memory_bytes", "gauge", "Memory of the type's groups."}, labels,
+          actor.memory_bytes);
+  out.add_times("actor_handler_seconds", "Sampled times of handlers.", labels, actor.handler_time);
+}
+
+void add_node(Exposition& out, const std::string& labels, const NodeMetrics& node) {
+  out.add({"node_info", "gauge", "What the node runs on."},
+          fmt::format("{},backend=\"{}\",device={}", labels, to_string(node.backend),
+                      quoted_text(node.device)),
+          1);
+  out.add({"queued_slots", "gauge", "Slots in the actors' queues."}, labels, node.queued_slots);
+  out.add({"deepest_queue_slots", "gauge", "Slots in the longest queue."}, labels,
+          node.deepest_queue_slots);
+  out.add({"overflow_slots", "gauge", "Slots past each queue's first page."}, labels,
+          node.overflow_slots);
+  out.add({"node_memory_bytes", "gauge", "Memory besides actors and buffers."}, labels,
+          node.memory_bytes);
+  out.add_dead(labels, node.dead_letters);
+  out.add_times("queue_wait_seconds", "Sampled times to get through a queue.", labels,
+                node.queue_wait);
+  for (const ActorMetrics& actor : node.actors) add_actor(out, labels, actor);
+  // Actors of two groups may have one id, and the rank tells their lines apart.
+  for (std::size_t rank = 0; rank < node.hottest.size(); ++rank) {
+    const HotActor& hot = node.hottest[rank];
+    out.add({"hot_actor_share", "gauge", "The busiest actors' parts of the latest samples."},
+            fmt::format("{},rank=\"{}\",actor={},id={}", labels, rank + 1, quoted_text(hot.type),
+                        quoted_text(hot.id)),
+            hot.share);
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+std::string to_prometheus(const Metrics& metrics) {
+  detail::Exposition out;
+  for (std::size_t i = 0; i < metrics.nodes.size(); ++i)
+    add_node(out, fmt::format("node=\"{}\"", i), metrics.nodes[i]);
+  out.add_dead("node=\"host\"", metrics.host_dead_letters);
+  return out.text();
+}
+
+}  // namespace ringlet

@@ -1,0 +1,184 @@
+#include "runtime/metrics/readings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+namespace ringlet {
+namespace detail {
+namespace {
+
+static_assert(Histogram{}.counts.size() == time_buckets);
+
+constexpr std::size_t most_hot_actors = 10;
+
+/// Every word of a T is one that `NodeBackend::peek` may read.
+template <class T>
+std::vector<T> peek_all(NodeBackend& backend, const T* from, std::size_t count) {
+  std::vector<T> values(count);
+  const std::vector<u64> words =
+      backend.peek({reinterpret_cast<const u64*>(from), count * sizeof(T) / sizeof(u64), 1});
+  std::ranges::copy(std::as_bytes(std::span{words}),
+                    std::as_writable_bytes(std::span{values}).begin());
+  return values;
+}
+
+/// The word at `first`, and the same word of each next T.
+template <class T, class Field>
+std::vector<u64> peek_each(NodeBackend& backend, const Field* first, std::size_t count) {
+  return backend.peek({reinterpret_cast<const u64*>(first), count, sizeof(T) / sizeof(u64)});
+}
+
+Histogram histogram_of(const TimeMeter& meter) {
+  return {std::to_array(meter.counts), Duration{static_cast<double>(meter.sum)}};
+}
+
+void add_to(ActorMetrics& sum, const ActorMetrics& more) {
+  sum.handled += more.handled;
+  sum.dead_letters += more.dead_letters;
+  sum.failures += more.failures;
+  sum.restarts += more.restarts;
+  sum.memory_bytes += more.memory_bytes;
+  sum.handler_time.sum += more.handler_time.sum;
+  for (u32 i = 0; i < time_buckets; ++i) sum.handler_time.counts[i] += more.handler_time.counts[i];
+}
+
+std::vector<u32> heads_of(NodeBackend& backend, const Node& node) {
+  const auto shown =
+      peek_each<ConsumerState>(backend, &node.consumers->progress.control, node.shards.count);
+  const auto saved =
+      peek_each<ConsumerState>(backend, &node.consumers->queue.head, node.actor_queues);
+  std::vector<u32> heads;
+  for (u32 queue = 0; queue < node.actor_queues; ++queue) {
+    const Progress progress{{queue < shown.size() ? shown[queue] : 0, 0}};
+    heads.push_back(progress.in_lease() ? progress.head() : static_cast<u32>(saved[queue]));
+  }
+  return heads;
+}
+
+// The queues move on between the copies, so each tail is held against the heads on both sides.
+void read_queues(NodeBackend& backend, const Node& node, NodeMetrics& metrics) {
+  const std::vector<u32> before = heads_of(backend, node);
+  const auto tails = peek_each<QueueTail>(backend, &node.queues->tail, node.actor_queues);
+  const std::vector<u32> after = heads_of(backend, node);
+  for (u32 queue = 0; queue < node.actor_queues; ++queue) {
+    const auto tail = static_cast<u32>(tails[queue]);
+    const auto twice = std::int64_t{ahead(tail, before[queue])} + ahead(tail, after[queue]);
+    const auto depth = static_cast<u64>(std::max<std::int64_t>(twice / 2, 0));
+    metrics.queued_slots += depth;
+    metrics.deepest_queue_slots = std::max(metrics.deepest_queue_slots, depth);
+    metrics.overflow_slots += depth - std::min<u64>(depth, node.arena.page_words);
+  }
+}
+
+std::vector<ActorMetrics> read_actors(const NodeMemory& memory, const Groups& groups) {
+  const MeteredTypes& types = memory.metered_types();
+  if (types.empty()) return {};
+  const Node& node = memory.node();
+  const auto meters = peek_all(memory.backend(), node.meters.types, types.rbegin()->first + 1);
+  std::map<std::string, ActorMetrics> by_name;
+  for (const auto& [number, type] : types) {
+    const TypeMeters& own = meters[number];
+    add_to(by_name.try_emplace(type.name, ActorMetrics{type.name}).first->second,
+           {{},
+            own.handled,
+            own.dead_letters,
+            own.failures,
+            own.restarts,
+            0,
+            histogram_of(own.handler_time)});
+  }
+  for (const auto& [id, record] : groups.records()) {
+    if (record.type == nullptr) continue;
+    by_name.at(types.at(record.entries[node.links.self].type).name).memory_bytes +=
+        record.memory.parts[node.links.self].holdings.bytes();
+  }
+  std::vector<ActorMetrics> actors;
+  actors.reserve(by_name.size());
+  for (auto& [name, actor] : by_name) actors.push_back(std::move(actor));
+  return actors;
+}
+
+std::vector<HotActor> hottest_in(const NodeMeters& meters, const MeteredTypes& types) {
+  const std::span samples{meters.recent, std::min<u64>(meters.samples, recent_samples)};
+  std::map<std::tuple<u32, u64, std::string>, HotActor> seen;
+  for (const Sample& sample : samples) {
+    const auto type = types.find(sample.type());
+    if (type == types.end() || sample.header == 0) continue;
+    const Header address = Header{sample.header}.receiver();
+    const bool keyed = type->second.key != KeyKind::none;
+    const HotActor actor{type->second.name, type->second.receiver_of(sample),
+                         keyed ? AnyRef{} : Access::make<AnyRef>(address)};
+    seen.try_emplace({sample.type(), keyed ? first_id_of(address) : address.bits, actor.id}, actor)
+        .first->second.share += 1;
+  }
+  std::vector<HotActor> hottest;
+  for (auto& [identity, actor] : seen) {
+    actor.share /= static_cast<double>(samples.size());
+    hottest.push_back(std::move(actor));
+  }
+  std::ranges::stable_sort(hottest, std::greater{}, &HotActor::share);
+  hottest.resize(std::min(hottest.size(), most_hot_actors));
+  return hottest;
+}
+
+NodeMetrics read_node(const NodeMemory& memory, const Groups& groups) {
+  NodeBackend& backend = memory.backend();
+  const Node& node = memory.node();
+  NodeMetrics metrics{backend.kind(), backend.name()};
+  read_queues(backend, node, metrics);
+  metrics.memory_bytes = memory.bytes();
+  const auto dead = peek_all(backend, node.counters->dead_letters, reason_count);
+  metrics.dead_letters =
+      dead_letters_by([&](DeadLetterReason reason) { return dead[static_cast<u32>(reason)]; });
+  metrics.actors = read_actors(memory, groups);
+  const auto meters = peek_all(backend, node.meters.node, 1);
+  metrics.queue_wait = histogram_of(meters[0].queue_wait);
+  metrics.hottest = hottest_in(meters[0], memory.metered_types());
+  return metrics;
+}
+
+}  // namespace
+
+Metrics read_metrics(NodeParts parts, Groups& groups) {
+  const Status& status = parts.mailbox.status;
+  const auto unchanging = groups.exclude_changes();
+  status.throw_if_faulted();
+  Metrics metrics{{},
+                  dead_letters_by([&](DeadLetterReason reason) { return status.dead(reason); })};
+  for (const NodeMemory& memory : parts.fleet) metrics.nodes.push_back(read_node(memory, groups));
+  return metrics;
+}
+
+}  // namespace detail
+
+Duration Histogram::bound(std::size_t bucket) {
+  return bucket + 1 >= detail::time_buckets ? forever
+                                            : Duration{std::ldexp(1.0, static_cast<int>(bucket))};
+}
+
+std::uint64_t Histogram::count() const {
+  return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
+}
+
+Duration Histogram::quantile(double part) const {
+  const double wanted = std::max(std::min(part, 1.0) * static_cast<double>(count()), 1.0);
+  std::uint64_t below = 0;
+  for (std::size_t bucket = 0; bucket < counts.size(); ++bucket) {
+    if (static_cast<double>(below += counts[bucket]) >= wanted) return bound(bucket);
+  }
+  return {};
+}
+
+ActorMetrics Metrics::of(std::string_view type) const {
+  ActorMetrics sum{std::string{type}};
+  for (const NodeMetrics& node : nodes) {
+    for (const ActorMetrics& actor : node.actors) {
+      if (actor.type == type) detail::add_to(sum, actor);
+    }
+  }
+  return sum;
+}
+
+}  // namespace ringlet

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <ringlet/metrics.hpp>
+
+#include "runtime/groups.hpp"
+
+namespace ringlet::detail {
+
+/// Copies the nodes' meters while they run.
+Metrics read_metrics(NodeParts parts, Groups& groups);
+
+/// `count(reason)` gives each field.
+template <class Count>
+DeadLetters dead_letters_by(Count count) {
+  return {count(DeadLetterReason::no_receiver), count(DeadLetterReason::out_of_memory),
+          count(DeadLetterReason::inbox_full), count(DeadLetterReason::cancelled),
+          count(DeadLetterReason::malformed)};
+}
+
+}  // namespace ringlet::detail

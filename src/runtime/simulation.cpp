@@ -1,0 +1,32 @@
+#include <ringlet/error.hpp>
+#include <ringlet/testing/simulation.hpp>
+
+#include "runtime/runtime.hpp"
+
+namespace ringlet {
+namespace {
+
+Options for_simulation(Options options) {
+  if (options.cpu_threads == 0) options.cpu_threads = 8;
+  options.park_after = {};
+  // A handler may stand at a breakpoint for any time.
+  options.handler_deadline = forever;
+  return options;
+}
+
+}  // namespace
+
+Simulation::Simulation(std::uint64_t seed, const Options& options)
+    : System(std::make_unique<detail::Runtime>(for_simulation(options), seed)) {}
+
+Time Simulation::now() { return detail::runtime_of(*this).mailbox().status.pulse.now(); }
+
+void Simulation::run_for(Duration time) {
+  detail::Status& status = detail::runtime_of(*this).mailbox().status;
+  const detail::Deadline end = status.pulse.after(time);
+  if (end == detail::never) throw InvalidArgument{"run_for takes less than a hundred years"};
+  status.pulse.wait(end, [&] { return status.faulted(); });
+  status.throw_if_faulted();
+}
+
+}  // namespace ringlet

@@ -1,0 +1,57 @@
+# Writes each cpp block of the docs to a file. One that starts with a file's name in a comment
+# becomes <page>/<name>. Any other becomes <page>.<number>.inc, for fragments.cpp to include, and
+# what follows its line "// On the host:" becomes <page>.<number>.host.inc.
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} fragments.cpp)
+file(READ fragments.cpp scaffold)
+set(folder "${CMAKE_CURRENT_BINARY_DIR}/blocks")
+
+function(write_block name code)
+  if(name MATCHES "\\.inc$" AND NOT scaffold MATCHES "#include \"${name}\"")
+    message(SEND_ERROR "tests/docs/fragments.cpp does not include ${name}:\n${code}")
+  endif()
+  file(CONFIGURE OUTPUT "${folder}/${name}" CONTENT "@code@" @ONLY)
+endfunction()
+
+foreach(path IN LISTS pages)
+  cmake_path(GET path STEM page)
+  file(READ "${path}" rest)
+  set(number 0)
+  while(rest MATCHES "```cpp\n([^`]*)```(.*)")
+    set(code "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+    math(EXPR number "${number} + 1")
+    if(code MATCHES "^// ([a-z_]+\\.[ch]pp)\n")
+      write_block("${page}/${CMAKE_MATCH_1}" "${code}")
+    elseif(code MATCHES "(.*)// On the host:\n(.*)")
+      write_block("${page}.${number}.host.inc" "${CMAKE_MATCH_2}")
+      write_block("${page}.${number}.inc" "${CMAKE_MATCH_1}")
+    else()
+      write_block("${page}.${number}.inc" "${code}")
+    endif()
+  endwhile()
+endforeach()
+
+# The docs leave out what only the project's own warnings ask for.
+set_property(DIRECTORY PROPERTY COMPILE_OPTIONS -O0)
+
+add_library(doc_fragments OBJECT fragments.cpp)
+target_link_libraries(doc_fragments PRIVATE ringlet::ringlet)
+target_include_directories(doc_fragments SYSTEM PRIVATE "${folder}" ${CUDAToolkit_INCLUDE_DIRS})
+if(TARGET ringlet::cluster)
+  target_sources(doc_fragments PRIVATE "${folder}/cluster/main.cpp")
+  target_include_directories(doc_fragments PRIVATE "${folder}/README")
+  target_link_libraries(doc_fragments PRIVATE ringlet::cluster)
+endif()
+
+foreach(program README/main tutorial/main tutorial/sensor_test)
+  string(REPLACE "/" "-" name "doc-${program}")
+  add_executable(${name} "${folder}/${program}.cpp")
+  target_link_libraries(${name} PRIVATE ringlet::ringlet)
+  add_test(NAME docs.${program} COMMAND ${name})
+  set_tests_properties(docs.${program} PROPERTIES TIMEOUT 150)
+endforeach()
+ringlet_add_actors(doc-README-main "${folder}/README/counter.hpp" NO_EMBED)
+ringlet_add_actors(doc-tutorial-main "${folder}/tutorial/sensor.hpp" NO_EMBED)
+set_tests_properties(docs.tutorial/main PROPERTIES
+  PASS_REGULAR_EXPRESSION "mean 60\nsensor 7 is hot\n1000002 messages\n$")
