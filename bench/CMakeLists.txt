@@ -11,8 +11,8 @@ target_link_libraries(bench_support
   PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
 
 add_executable(ringlet-bench
-  baselines.cu checkpoint.cpp fault.cpp footprint.cpp latency.cpp main.cpp neighbours.cpp nodes.cpp
-  reload.cpp scaling.cpp throughput.cpp tools.cpp)
+  baselines.cu checkpoint.cpp fault.cpp footprint.cpp latency.cpp main.cpp metrics.cpp neighbours.cpp
+  nodes.cpp reload.cpp scaling.cpp throughput.cpp tools.cpp)
 target_link_libraries(ringlet-bench PRIVATE bench_support)
 ringlet_add_actors(ringlet-bench actors.hpp SEVERAL_NODES)
 

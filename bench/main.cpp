@@ -26,6 +26,7 @@ int main(int argc, char** argv) {
                          {"checkpoint", measure_checkpoint},
                          {"reload", measure_reload},
                          {"fault", measure_fault},
+                         {"metrics", measure_metrics},
                          {"scaling_actors", measure_scaling_actors},
                          {"scaling_threads", measure_scaling_threads},
                          {"scaling_types", measure_scaling_types}});

@@ -24,6 +24,7 @@ std::vector<Row> measure_pipeline();
 std::vector<Row> measure_checkpoint();
 std::vector<Row> measure_reload();
 std::vector<Row> measure_fault();
+std::vector<Row> measure_metrics();
 std::vector<Row> measure_scaling_actors();
 std::vector<Row> measure_scaling_threads();
 std::vector<Row> measure_scaling_types();

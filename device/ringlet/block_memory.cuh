@@ -53,6 +53,14 @@ struct Aside {
   u32 solo_served;
   u32 stop;
   BatchMarks marks;
+  u32 until_look;
+};
+
+/// What a shard's first thread keeps for the metrics; see lookout.cuh.
+struct Lookout {
+  u64 turn_start;
+  QueueProbe probe;
+  u32 gap;  ///< Batches from the next look to the next sample.
 };
 
 /// A warp has one.
@@ -61,8 +69,7 @@ struct alignas(16) Stage {
   u64 headers[warp_size];    ///< Theirs, if any two are for one actor.
   u32 seen[4 * warp_size];   ///< A bit for the hash of each receiver in the batch; zero between.
   Aside aside;
-  u64 sample_start;  ///< Zero unless this turn is being timed.
-  QueueProbe probe;  ///< The first thread's.
+  Lookout lookout;
 };
 
 struct TeamJob {

@@ -13,7 +13,11 @@ inline constexpr u32 slow_batch_cycles = 20'000;
 /// One thread's messages after the one in hand. Each is named by the thread that read its head.
 class Chain {
  public:
-  RINGLET_DETAIL_INLINE explicit Chain(const Stage& stage) : stage_(stage) {}
+  RINGLET_DETAIL_INLINE Chain(const Stage& stage, Tally tally)
+      : first_tally{from_thread(0, tally.address)}, stage_(stage) {}
+
+  /// The shuffle keeps it in a register. Working it out afresh would cost each message more.
+  const Tally first_tally;
 
   RINGLET_DETAIL_INLINE BatchMarks marks() const { return marks_; }
   RINGLET_DETAIL_INLINE void resume(BatchMarks marks) { marks_ = marks; }

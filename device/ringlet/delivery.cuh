@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ringlet/meters.cuh>
 #include <ringlet/placement.cuh>
 
 namespace ringlet::detail {
@@ -10,6 +11,7 @@ struct Delivery {
   const u32* body;
   std::byte* states;  ///< The group's; on a GPU, a dedicated actor's own, on chip.
   u32 position;       ///< In this node's memory for the group: see Home.
+  Tally tally{};
 
   RINGLET_DETAIL_INLINE const u32* message() const { return message_of(header, body); }
   /// Zero unless it was asked.

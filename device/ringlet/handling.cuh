@@ -187,7 +187,7 @@ class Handling {
     } else {
       finish(run());
     }
-    if (crew_.leads()) worker_.count_handled<A>();
+    if (crew_.leads()) delivery_.tally.count();
   }
 
   template <class R>

@@ -73,16 +73,15 @@ struct QueueProbe {
   }
 };
 
+inline constexpr u32 most_sample_every = 1U << 31;
+
 struct Meters {
   NodeMeters* node;
   TypeMeters* types;  ///< By type number, for all that have been spawned.
   Sample* trace;
   u32 trace_capacity;
-  u32 threshold;  ///< Out of 2^31.
-
-  static constexpr u32 threshold_for(u32 sample_every) {
-    return sample_every == 0 ? 0 : (1U << 31) / sample_every;
-  }
+  u32 threshold;    ///< The chance of a sample, out of 2^31.
+  float gap_scale;  ///< -1 / log2(1 - that chance).
 
   /// Whether to sample what a queue has at that ticket. It needs no state, and follows no rhythm
   /// that a load could share.
@@ -91,13 +90,20 @@ struct Meters {
   }
 };
 
-#ifdef __CUDACC_RTC__
-/// How many messages this block has handled for a type in this lease.
-template <class A>
-RINGLET_DETAIL_INLINE u32& block_tally() {
-  __shared__ u32 handled;
-  return handled;
-}
+/// Where a worker counts one type's messages, until they are added to the type's meters.
+struct Tally {
+#if defined(__CUDACC_RTC__) || defined(RINGLET_DETAIL_LINT_AS_GPU)
+  u32 address;  ///< In shared memory.
+
+  RINGLET_DETAIL_INLINE Tally of_type(u32 number) const { return {address + number * 4}; }
+  RINGLET_DETAIL_INLINE void count() const {
+    asm volatile("red.relaxed.cta.shared.add.u32 [%0], 1;" ::"r"(address));
+  }
+#else
+  u64* messages;
+
+  void count() const { ++*messages; }
 #endif
+};
 
 }  // namespace ringlet::detail

@@ -37,6 +37,7 @@ struct Program {
   static constexpr Part in_loop = (is_in<Actors>(Part::light) || ...) ? Part::light : Part::heavy;
   static constexpr bool defers_heavy =
       in_loop == Part::light && (is_in<Actors>(Part::heavy) || ...);
+  static constexpr u32 types = sizeof...(Actors);
   static constexpr Needs needs = (Needs{} | ... | needs_of<Actors>());
   static constexpr bool has_teams = needs.warp_teams || needs.block_teams;
 
@@ -48,6 +49,11 @@ struct Program {
                                          std::byte* seated = nullptr) {
     return deliver(lease, worker, header, body, [&](u32 type, Delivery delivery) {
       if constexpr (Of == Part::seats) delivery.states = seated;
+      if constexpr (requires { crew.chain; }) {
+        delivery.tally = crew.chain->first_tally;
+      } else {
+        delivery.tally = first_tally();
+      }
 #ifdef RINGLET_DETAIL_DEBUG
       const Node& node = worker.node();
       return in_spotlight(
@@ -68,17 +74,14 @@ struct Program {
     if (status != status_ok && crew.leads()) finish_delivery(worker, header, body, status);
   }
 
-  // One thread of each block calls these, with a barrier between them and any handler.
+  /// For each type, how many messages this block has handled in this lease.
+  RINGLET_DETAIL_INLINE static auto& tallies() {
+    __shared__ u32 handled[sizeof...(Actors)];
+    return handled;
+  }
 
-  RINGLET_DETAIL_INLINE static void clear_tallies() { ((block_tally<Actors>() = 0), ...); }
-
-  RINGLET_DETAIL_INLINE static void report_tallies(const Meters& meters) {
-    u32 type = 0;
-    const auto report = [&](u32 tally) {
-      if (tally != 0) add(meters.types[type].handled, u64{tally});
-      ++type;
-    };
-    (report(block_tally<Actors>()), ...);
+  RINGLET_DETAIL_INLINE static Tally first_tally() {
+    return {static_cast<u32>(__cvta_generic_to_shared(tallies()))};
   }
 
   RINGLET_DETAIL_INLINE static bool has_team_handler(u32 type) {
@@ -127,8 +130,10 @@ struct Program {
         }
       }
       if constexpr (is_in<A>(Of) && (Members::size == 1 || Members::size == CrewOf<A>::size)) {
+        Delivery typed = delivery;
+        typed.tally = delivery.tally.of_type(First);
         if (End != sizeof...(Actors) || type == First) [[likely]]
-          return worker.on_copy([&](Worker& own) { return handle_as<A>(crew, own, delivery); });
+          return worker.on_copy([&](Worker& own) { return handle_as<A>(crew, own, typed); });
       }
       return status_of(DeadLetterReason::no_receiver);
     }

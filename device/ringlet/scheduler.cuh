@@ -75,8 +75,11 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   const u32 thread = threadIdx.x;
   bool last = false;
   __syncthreads();
+  for (u32 type = thread; type < Program::types; type += block_threads) {
+    if (const u32 tally = Program::tallies()[type])
+      add(node.meters.types[type].handled, u64{tally});
+  }
   if (thread == 0) {
-    Program::report_tallies(node.meters);
     // Releases this block's writes, and acquires those of all the blocks before it.
     fence<Scope::node>();
     last = fetch_add(node.counters->blocks_done, 1) + 1 == gridDim.x;
@@ -126,10 +129,9 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   __shared__ Stage stages[block_warps];
   __shared__ Hall hall;
   if (needs.block_teams && threadIdx.x == 0) hall = {};
-  if (threadIdx.x == 0) {
-    intake.lock = 0;
-    Program::clear_tallies();
-  }
+  if (threadIdx.x == 0) intake.lock = 0;
+  for (u32 type = threadIdx.x; type < Program::types; type += block_threads)
+    Program::tallies()[type] = 0;
   PageMemo::reset(node.actor_queues,
                   node.arena.page_words == max_page_words && lease.stand_in.awaited == nullptr);
   if (!take_turn(node, lease)) return;

@@ -98,6 +98,7 @@ class SeatBlock {
 
   RINGLET_DETAIL_INLINE void serve(bool scouting) {
     const u32 thread = thread_in_warp();
+    choose_sample();
     bool lane_first = true;
     u32 width = lane_.cursors != nullptr ? idle_width : 0;
     for (bool stop = false; !stop;) {
@@ -155,11 +156,11 @@ class SeatBlock {
         body = scratch.body(header);
       }
       __syncwarp();
-      const bool sampled = node_.meters.samples(from_lane ? lane_head_ : reader_.head(), queue());
-      const u64 sample_start = sampled ? node_nanoseconds() : 0;
+      const u64 sample_start = samples_next_ ? node_nanoseconds() : 0;
       handle({header, body, 0});
-      if (sampled && thread_in_warp() == 0 && lease_.cancelling == 0) [[unlikely]]
+      if (samples_next_ && thread_in_warp() == 0 && lease_.cancelling == 0) [[unlikely]]
         record_sample(node_, header, body, queue(), sample_start);
+      choose_sample();
       ++handled;
       if (is_long) break;
       advance(from_lane, past_lowest(ends) - head);
@@ -170,6 +171,11 @@ class SeatBlock {
       }
     }
     return handled;
+  }
+
+  /// It is done ahead, so that no message waits for it.
+  RINGLET_DETAIL_INLINE void choose_sample() {
+    samples_next_ = node_.meters.samples(cycles(), queue());
   }
 
   RINGLET_DETAIL_INLINE void handle(TeamJob job) {
@@ -211,6 +217,7 @@ class SeatBlock {
   u32& lock_;
   u32& lane_head_;  ///< In shared memory.
   bool scouted_;
+  bool samples_next_ = false;
   Worker worker_;
   QueueReader reader_;
 };

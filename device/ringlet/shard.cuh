@@ -3,6 +3,7 @@
 
 #include <ringlet/chain.cuh>
 #include <ringlet/hall.cuh>
+#include <ringlet/lookout.cuh>
 #include <ringlet/sampling.cuh>
 
 namespace ringlet::detail {
@@ -47,23 +48,24 @@ class WarpShard {
 
   RINGLET_DETAIL_INLINE void run() {
     if (thread_in_warp() == 0) {
-      stage_.sample_start = 0;
-      stage_.probe = node_.consumers[shard_].probe;
+      stage_.lookout = {0, node_.consumers[shard_].probe, draw_gap(node_.meters, shard_)};
+      stage_.lookout.probe.reach(reader_.head(), node_.meters.node);
+      until_look_ = plan_look(stage_.lookout, reader_.head());
     }
+    until_look_ = from_thread(0, until_look_);
     clear_seen();
     show_progress();
     // Once the lease is over, no further handler starts, unless it is the lease's first.
     Task task;
-    Chain chain{stage_};
+    Chain chain{stage_, Program::first_tally()};
     for (bool fresh = true, in_batch = false; !stop_ || in_batch; fresh = false) {
       if (!in_batch && !next_tasks(task, chain, fresh)) break;
-      const bool sampled = node_.meters.samples(reader_.head() + solo_.served, shard_);
-      if (sampled) [[unlikely]]
-        start_sample(chain);
+      if (until_look_ == 0) [[unlikely]]
+        start_look(chain);
       // The call is made here, and by the whole warp, because the registers and convergence
       // barriers that it takes would slow every handler if it were nested among them.
       const u32 status = take_turn(task, chain);
-      if (ballot(status != status_ok || sampled) != 0) [[unlikely]] {
+      if (ballot(status != status_ok || until_look_ == 0) != 0) [[unlikely]] {
         put_aside(chain);
         finish_turn(task, chain, status);
         take_back(chain);
@@ -75,7 +77,7 @@ class WarpShard {
     const u32 credit = warp_sum(worker_.surrender());
     if (thread_in_warp() != 0) return;
     if (credit != 0) node_.arena.refund(credit);
-    node_.consumers[shard_] = {reader_.save(), solo_, unfinished_, stage_.probe};
+    node_.consumers[shard_] = {reader_.save(), solo_, unfinished_, stage_.lookout.probe};
   }
 
  private:
@@ -125,8 +127,8 @@ class WarpShard {
 
   RINGLET_DETAIL_INLINE void put_aside(const Chain& chain) {
     if (thread_in_warp() == 0)
-      stage_.aside = {reader_.place(), solo_.header.bits, solo_.served, stop_ ? 1U : 0U,
-                      chain.marks()};
+      stage_.aside = {reader_.place(), solo_.header.bits, solo_.served,
+                      stop_ ? 1U : 0U, chain.marks(),     until_look_};
     __syncwarp();
   }
 
@@ -136,6 +138,7 @@ class WarpShard {
     solo_ = {{stage_.aside.solo_header}, stage_.aside.solo_served};
     chain.resume(stage_.aside.marks);
     stop_ = stage_.aside.stop != 0;
+    until_look_ = stage_.aside.until_look;
     // `end_turn` sets the one again, and the other is only a shortcut.
     unfinished_ = {};
     early_ = {};
@@ -158,24 +161,26 @@ class WarpShard {
         status = status_ok;
       }
     }
-    if (stage_.sample_start != 0) finish_sample(task, handled);
+    if (stage_.aside.until_look == 0) look(task, chain, handled);
     if (ballot(status != status_ok) != 0) finish_delivery(worker_, task.header, task.body, status);
   }
 
   /// A sampled batch has no runs, so that each of its messages takes a turn.
-  RINGLET_DETAIL_INLINE void start_sample(Chain& chain) {
+  RINGLET_DETAIL_INLINE void start_look(Chain& chain) {
     chain.set_repeats(0);
-    if (thread_in_warp() == 0) stage_.sample_start = node_nanoseconds();
+    if (thread_in_warp() == 0) stage_.lookout.turn_start = node_nanoseconds();
   }
 
-  RINGLET_DETAIL_INLINE void finish_sample(const Task& task, bool handled) {
+  /// While the registers are aside.
+  RINGLET_DETAIL_INLINE void look(const Task& task, const Chain& chain, bool handled) {
     __syncwarp();
-    if (handled) record_sample(node_, task.header, task.body, shard_, stage_.sample_start);
+    if (handled && stage_.lookout.gap == 0)
+      record_sample(node_, task.header, task.body, shard_, stage_.lookout.turn_start);
     __syncwarp();
-    if (thread_in_warp() == 0) {
-      stage_.sample_start = 0;
-      stage_.probe.start(node_.queues[shard_].tail);
-    }
+    if (ballot(chain.waiting() != 0) != 0 || thread_in_warp() != 0) return;
+    const u32 head = stage_.aside.place.head + past_highest(stage_.aside.marks.ends);
+    // `end_turn` counts this batch too.
+    stage_.aside.until_look = finish_look(node_, stage_.lookout, shard_, head) + 1;
   }
 
   /// Whether the batch has another turn in this lease.
@@ -186,7 +191,7 @@ class WarpShard {
       reader_.advance(chain.batch_words(), thread_in_warp() == 0);
       worker_.return_surplus();
       show_progress();
-      if (thread_in_warp() == 0) stage_.probe.reach(reader_.head(), node_.meters.node);
+      --until_look_;
       return false;
     }
     // Only a slow batch spends a trip to L2 on the stop flag between turns.
@@ -387,6 +392,10 @@ class WarpShard {
         });
     solo_ = {header, 0};
     show_progress();
+    // The next look was planned for batches of at most 32 words.
+    if (ballot(thread == 0 && stage_.lookout.probe.since != 0) == 0) return;
+    if (thread == 0) stage_.lookout.gap += until_look_;
+    until_look_ = 0;
   }
 
   RINGLET_DETAIL_INLINE void next_of_solo(Task& task) {
@@ -413,6 +422,7 @@ class WarpShard {
   Solo solo_;
   Unfinished unfinished_;
   EarlyLoad early_;
+  u32 until_look_ = 0;  ///< Batches.
   bool stop_ = false;
 };
 

@@ -96,19 +96,6 @@ class Worker {
     return held;
   }
 
-#ifdef __CUDACC_RTC__
-  template <class A>
-  RINGLET_DETAIL_INLINE static void count_handled() {
-    atomicAdd(&block_tally<A>(), 1U);
-  }
-#else
-  template <class A>
-  void count_handled() {
-    ++handled_;
-  }
-  u64 handled() const { return handled_; }
-#endif
-
   /// To the queue with that number. False if there is no credit for it.
   template <class M>
   RINGLET_DETAIL_INLINE bool post(u32 number, Header header, u64 token, const M& message) {
@@ -183,9 +170,6 @@ class Worker {
 
   const Node& node_;
   u32 credit_;
-#ifndef __CUDACC_RTC__
-  u64 handled_ = 0;
-#endif
 };
 
 // The engine's own sends share this one copy of `post`. Call them only inside `Worker::apart`.

@@ -56,6 +56,8 @@
   X(cuLaunchCooperativeKernel)                   \
   X(cuLaunchHostFunc)                            \
   X(cuLaunchKernel)                              \
+  X(cuLibraryGetModule)                          \
+  X(cuLibraryLoadData)                           \
   X(cuMemAlloc)                                  \
   X(cuMemFree)                                   \
   X(cuMemFreeHost)                               \

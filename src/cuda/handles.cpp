@@ -2,15 +2,39 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <mutex>
+
 #include <cstring>
 
 #include "support/type_name.hpp"
 
 namespace ringlet::detail::cuda {
+namespace {
 
-Module::Module(ContextRef context, const std::string& cubin) : Owned(std::move(context)) {
+/// A library holds no context, and outlasts the end of any.
+CUlibrary lasting_library(const std::string& cubin) {
+  static std::mutex mutex;
+  static auto& libraries = *new std::map<std::string, CUlibrary>;
+  const std::lock_guard lock{mutex};
+  auto& [image, library] = *libraries.try_emplace(cubin).first;
+  if (library == nullptr) {
+    check(driver().cuLibraryLoadData(&library, image.data(), nullptr, nullptr, 0, nullptr, nullptr,
+                                     0),
+          "loading a cubin");
+  }
+  return library;
+}
+
+}  // namespace
+
+Module::Module(ContextRef context, const std::string& cubin, Residence residence)
+    : Owned(std::move(context)) {
   const Context::Scope scope{this->context()};
-  check(driver().cuModuleLoadData(out(), cubin.data()), "loading a cubin");
+  check(residence == Residence::own
+            ? driver().cuModuleLoadData(out(), cubin.data())
+            : driver().cuLibraryGetModule(&lasting_, lasting_library(cubin)),
+        "loading a cubin");
 }
 
 CUfunction Module::function(const char* name) const {

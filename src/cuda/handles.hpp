@@ -39,11 +39,22 @@ class Owned {
   Handle handle_ = nullptr;
 };
 
-class Module : public Owned<CUmodule, &Driver::cuModuleUnload> {
- public:
-  Module(ContextRef context, const std::string& cubin);
+enum class Residence {
+  own,
+  /// It is loaded once for all who ask for that cubin, and stays until its context ends. The driver
+  /// keeps some of its heap for each load, even after an unload.
+  lasting,
+};
 
+class Module : Owned<CUmodule, &Driver::cuModuleUnload> {
+ public:
+  Module(ContextRef context, const std::string& cubin, Residence residence = Residence::own);
+
+  CUmodule handle() const { return lasting_ != nullptr ? lasting_ : Owned::handle(); }
   CUfunction function(const char* name) const;
+
+ private:
+  CUmodule lasting_ = nullptr;
 };
 
 /// It does not synchronise with the default stream.

@@ -11,7 +11,7 @@ namespace ringlet::detail {
 
 class ModuleState {
  public:
-  ModuleState(BinaryRef loaded, gpu::Device on);
+  ModuleState(BinaryRef loaded, gpu::Device on, cuda::Residence residence = cuda::Residence::own);
 
   const BinaryRef binary;
   const gpu::Device device;

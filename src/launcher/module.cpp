@@ -9,9 +9,9 @@ namespace ringlet {
 namespace detail {
 namespace {
 
-cuda::Module load(const BinaryState& binary, const gpu::Device& device) {
+cuda::Module load(const BinaryState& binary, const gpu::Device& device, cuda::Residence residence) {
   try {
-    return {context_of(device), binary.cubin};
+    return {context_of(device), binary.cubin, residence};
   } catch (const InvalidArgument& refusal) {
     throw InvalidArgument{fmt::format("a binary for {} cannot run on {}, which is {}: {}",
                                       binary.architecture, device.name(), device.architecture(),
@@ -27,8 +27,8 @@ KernelRef borrow(CUfunction function, const gpu::Device& device) {
 
 }  // namespace
 
-ModuleState::ModuleState(BinaryRef loaded, gpu::Device on)
-    : binary(std::move(loaded)), device(std::move(on)), code(load(*binary, device)) {
+ModuleState::ModuleState(BinaryRef loaded, gpu::Device on, cuda::Residence residence)
+    : binary(std::move(loaded)), device(std::move(on)), code(load(*binary, device, residence)) {
   // Later, loading its kernel would wait for whatever is running.
   if (binary->timestamps) clock_.emplace(context_of(device), code.function(timestamp_clock_kernel));
 }

@@ -1,6 +1,8 @@
 #include "runtime/node_memory.hpp"
 
 #include <bit>
+#include <cmath>
+#include <limits>
 
 namespace ringlet::detail {
 namespace {
@@ -8,6 +10,12 @@ namespace {
 constexpr u32 max_grant = 256;
 
 static_assert(first_ticket % (2 * max_page_words) == 0, "a queue starts on an even page");
+
+void set_rate(Meters& meters, u32 sample_every) {
+  meters.threshold = sample_every == 0 ? 0 : most_sample_every / sample_every;
+  meters.gap_scale = sample_every == 0 ? std::numeric_limits<float>::infinity()
+                                       : static_cast<float>(-1 / std::log2(1 - 1.0 / sample_every));
+}
 
 }  // namespace
 
@@ -63,7 +71,7 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const Wirin
   std::fill_n(counters.lane_heads, max_lanes, first_ticket);
   node_.counters = owned_.upload(std::vector{counters});
   node_.meters.node = owned_.allocate<NodeMeters>(1, "the metrics");
-  node_.meters.threshold = Meters::threshold_for(options.sample_every);
+  set_rate(node_.meters, options.sample_every);
   build_clerks(shape);
 }
 
@@ -168,7 +176,7 @@ void NodeMemory::set_trace(std::span<Sample> room, u32 sample_every) {
   Meters& meters = revised().meters;
   meters.trace = room.data();
   meters.trace_capacity = static_cast<u32>(room.size());
-  meters.threshold = Meters::threshold_for(sample_every);
+  set_rate(meters, sample_every);
 }
 
 void NodeMemory::provide_meters(u32 type_number, const ActorType& type) {

@@ -51,7 +51,7 @@ void validate(const Options& o) {
   }
   require(o.gpu_share > 0 && o.gpu_share <= 1, "gpu_share", o.gpu_share, "above 0 and at most 1");
   require(o.cpu_threads <= 1024, "cpu_threads", o.cpu_threads, "at most 1024");
-  require(o.sample_every <= 1U << 31, "sample_every", o.sample_every, "at most 2^31");
+  require(o.sample_every <= most_sample_every, "sample_every", o.sample_every, "at most 2^31");
   require(o.queue_bytes >= 256 * kib && o.queue_bytes <= 16 * kib * kib * kib, "queue_bytes",
           o.queue_bytes, "from 256 KiB to 16 GiB");
   require(

@@ -18,6 +18,7 @@ unsigned __match_any_sync(unsigned, unsigned);
 int __popc(unsigned);
 int __ffs(int);
 int __clz(int);
+float __log2f(float);
 void __syncwarp();
 void __syncthreads();
 int __syncthreads_or(int);
@@ -39,6 +40,7 @@ void publish_word_if(bool wanted, Word& to, Word word);
 }
 
 #define RINGLET_DETAIL_DEBUG
+#define RINGLET_DETAIL_LINT_AS_GPU
 #include <ringlet/scheduler.cuh>
 
 #include "../actors/teams.hpp"

@@ -5,9 +5,7 @@
 #include <sys/mman.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <filesystem>
-#include <new>
 
 #ifdef RINGLET_TEST_CUDA
 #include "cuda/driver.hpp"
@@ -18,7 +16,6 @@ namespace {
 
 std::atomic<std::int64_t> mapped_bytes = 0;
 std::atomic<std::int64_t> cuda_objects = 0;
-std::atomic<std::size_t> heap_bytes = 0;
 std::atomic<std::int64_t> allocations_made = 0;
 std::atomic<std::int64_t> failing_allocation = -1;
 
@@ -69,8 +66,9 @@ void leave_driver() {}
 }  // namespace
 
 Resources Resources::in_use() {
+  const struct mallinfo2 heap = mallinfo2();
   return {test::mapped_bytes, test::cuda_objects, entries_in("/proc/self/task"),
-          entries_in("/proc/self/fd"), test::heap_bytes};
+          entries_in("/proc/self/fd"), heap.uordblks + heap.hblkhd};
 }
 
 ResourceSpy::ResourceSpy(bool with_driver) : with_driver_(with_driver) {
@@ -90,35 +88,6 @@ void ResourceSpy::fail_after(std::int64_t successes) {
 }
 
 }  // namespace test
-
-// These count the C++ heap apart from what the driver takes with malloc. A sanitizer has its own.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  void* memory = nullptr;
-  if (posix_memalign(&memory, std::max(static_cast<std::size_t>(alignment), sizeof memory),
-                     bytes) != 0)
-    throw std::bad_alloc{};
-  test::heap_bytes += malloc_usable_size(memory);
-  return memory;
-}
-
-void* operator new(std::size_t bytes) {
-  return operator new (bytes, std::align_val_t{alignof(std::max_align_t)});
-}
-
-void operator delete(void* memory) noexcept {
-  test::heap_bytes -= malloc_usable_size(memory);
-  std::free(memory);
-}
-
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
-  operator delete(memory);
-}
-void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  operator delete(memory);
-}
-#endif
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names
 extern "C" {

@@ -11,7 +11,7 @@ struct Resources {
   std::int64_t cuda_objects;  ///< Allocations, modules, streams and events, under a ResourceSpy.
   std::size_t threads;
   std::size_t files;
-  std::size_t heap_bytes;  ///< From `operator new`.
+  std::size_t heap_bytes;  ///< From `malloc`, the driver's too.
 
   static Resources in_use();
 };

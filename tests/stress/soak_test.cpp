@@ -12,8 +12,8 @@ using ringlet::System;
 RINGLET_SUITE(Soak, cpu, cuda, {cuda.backend, false, "00"});
 RINGLET_SUITE(Leaks, cpu_tiny, cuda_tiny);
 
-/// Less than a thousand of the smallest allocations.
-constexpr std::size_t heap_slack = 16 << 10;
+/// For what malloc keeps at hand. It is 64 bytes for each of a thousand systems.
+constexpr std::size_t heap_slack = 64 << 10;
 
 void expect_flat(const Resources& before) {
   Resources now = Resources::in_use();

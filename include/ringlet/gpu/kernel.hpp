@@ -118,6 +118,9 @@ class Module {
   Kernel kernel(std::string_view name) const;
 
  private:
+  friend struct detail::GpuAccess;
+  explicit Module(std::shared_ptr<detail::ModuleState> state) : state_(std::move(state)) {}
+
   std::shared_ptr<detail::ModuleState> state_;
 };
 

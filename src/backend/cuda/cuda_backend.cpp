@@ -79,10 +79,12 @@ NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
 
 /// A program on a GPU. It never changes once its shape is set.
 struct RingKernel {
-  RingKernel(Program built, const gpu::Device& device, std::shared_ptr<NodeClock> earlier_clock)
+  RingKernel(Program built, const gpu::Device& device, cuda::Residence residence,
+             std::shared_ptr<NodeClock> earlier_clock)
       : program(std::move(built)),
         needs(needs_of_all(program)),
-        module(binary_of(program.binary), device),
+        module(GpuAccess::make<gpu::Module>(
+            std::make_shared<ModuleState>(program.binary, device, residence))),
         kernel(module.kernel(ring_kernel_name)),
         clock(std::move(earlier_clock)) {
     if (clock || !needs.timers) return;
@@ -115,7 +117,7 @@ class CudaBackend final : public LocalBackend {
     RingKernel& first = *rings_.emplace_back(std::make_unique<RingKernel>(
         program_for(registered_modules(), context_->architecture(),
                     role.linked ? KernelKind::linked : KernelKind::lone, debug_),
-        device_, nullptr));
+        device_, cuda::Residence::lasting, nullptr));
     first.launch = cooperative_shape(first.kernel, grid_for(role, first.needs));
     shape_ = shape_for(first.launch.grid.x, role, first.needs);
     ring_ = &first;
@@ -198,8 +200,9 @@ class CudaBackend final : public LocalBackend {
     code->actors = std::move(revision.actors);
     if (code->declared.empty()) return code;
 
-    RingKernel& next = *(code->ring = std::make_unique<RingKernel>(std::move(revision.program),
-                                                                   device_, ring().clock));
+    RingKernel& next =
+        *(code->ring = std::make_unique<RingKernel>(std::move(revision.program), device_,
+                                                    cuda::Residence::own, ring().clock));
     if (next.needs.seats != (shape_.seats != 0)) {
       throw InvalidArgument{
           "a reload cannot add a kernel's first dedicated actor, or take its last"};

@@ -81,7 +81,7 @@ void Tracer::start(const TraceOptions& options) {
     throw InvalidArgument{fmt::format(
         "TraceOptions::max_messages is {}, but must be from 1 to 2^24", options.max_messages)};
   }
-  if (Meters::threshold_for(options.sample_every) == 0) {
+  if (options.sample_every == 0 || options.sample_every > most_sample_every) {
     throw InvalidArgument{fmt::format(
         "TraceOptions::sample_every is {}, but must be from 1 to 2^31", options.sample_every)};
   }
