@@ -63,6 +63,12 @@ struct Lookout {
   u32 gap;  ///< Batches from the next look to the next sample.
 };
 
+/// As things stood before a seat's sampled message.
+struct SeatSample {
+  u64 start;
+  u32 tally;
+};
+
 /// A warp has one.
 struct alignas(16) Stage {
   u32 parts[3 * warp_size];  ///< The slots that it has read, unpacked.
@@ -70,6 +76,7 @@ struct alignas(16) Stage {
   u32 seen[4 * warp_size];   ///< A bit for the hash of each receiver in the batch; zero between.
   Aside aside;
   Lookout lookout;
+  SeatSample seat_sample;
 };
 
 struct TeamJob {

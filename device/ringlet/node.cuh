@@ -243,8 +243,13 @@ struct Node {
   /// Counts for the type of the user's group that has or had that address, if there is one.
   RINGLET_DETAIL_INLINE void count_for(Header actor, u64 TypeMeters::*meter) const {
     const GroupEntry entry = entry_of(actor);
-    if (entry.states != nullptr && entry.type < clerk_type)
-      add(meters.types[entry.type].*meter, u64{1});
+    if (entry.states == nullptr || entry.type >= clerk_type) return;
+    // An earlier group with that id had lower addresses. A stopped pool has no details left.
+    const bool earlier =
+        !actor.pooled()
+            ? actor.index() < entry.first
+            : entry.count != 0 && number_in_pool(actor) < number_in_pool(details_of(actor).first);
+    if (!earlier) add(meters.types[entry.type].*meter, u64{1});
   }
 
   RINGLET_DETAIL_INLINE void note(Shortage shortage) const {

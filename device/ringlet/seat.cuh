@@ -156,10 +156,12 @@ class SeatBlock {
         body = scratch.body(header);
       }
       __syncwarp();
-      const u64 sample_start = samples_next_ ? node_nanoseconds() : 0;
+      if (samples_next_ && thread_in_warp() == 0) [[unlikely]]
+        stage_.seat_sample = {node_nanoseconds(), tally()};
       handle({header, body, 0});
-      if (samples_next_ && thread_in_warp() == 0 && lease_.cancelling == 0) [[unlikely]]
-        record_sample(node_, header, body, queue(), sample_start);
+      if (samples_next_ && thread_in_warp() == 0 && tally() != stage_.seat_sample.tally)
+          [[unlikely]]
+        record_sample(node_, header, body, queue(), stage_.seat_sample.start);
       choose_sample();
       ++handled;
       if (is_long) break;
@@ -171,6 +173,11 @@ class SeatBlock {
       }
     }
     return handled;
+  }
+
+  /// It changes only if a handler runs.
+  RINGLET_DETAIL_INLINE u32 tally() const {
+    return atomicOr(&Program::tallies()[node_.seats[seat_].type], 0);
   }
 
   /// It is done ahead, so that no message waits for it.

@@ -5,6 +5,7 @@
 
 #include <mutex>
 #include <ringlet/error.hpp>
+#include <ringlet/node.cuh>
 
 #include "mailbox/names.hpp"
 #include "support/printable.hpp"
@@ -25,7 +26,11 @@ IdDealer& port_ids() {
 
 Header Ports::add(std::shared_ptr<Port> port, const std::string& name) {
   const std::lock_guard lock{mutex_};
-  const auto in_use = [&](u32 id) { return id <= journal_port || ports_.contains(id); };
+  // Each system goes round its outlets from the same start, so that a simulation repeats itself.
+  const u32 outlet = name.empty() ? outlet_of(1 + unnamed_++ % (outlet_count - 1)) : 0;
+  const auto in_use = [&](u32 id) {
+    return id <= journal_port || ports_.contains(id) || outlet_of(id) != outlet;
+  };
   const u32 id = name.empty() ? port_ids().next(in_use)
                               : XXH32(name.data(), name.size(), 0) | first_named_port;
   if (!name.empty()) {

@@ -59,6 +59,7 @@ class Ports {
   mutable std::shared_mutex mutex_;
   std::unordered_map<u32, std::shared_ptr<Port>> ports_;
   std::map<u32, std::string> names_;
+  u32 unnamed_ = 0;
 };
 
 }  // namespace ringlet::detail

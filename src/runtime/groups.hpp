@@ -55,7 +55,11 @@ class Groups {
   void check_open() const;
 
   /// While the lock lives, no other thread makes, stops or moves a group. Take it before a Hold.
-  std::unique_lock<std::shared_mutex> exclude_changes() { return std::unique_lock{changes_}; }
+  std::unique_lock<std::shared_mutex> exclude_changes() {
+    // A simulation's one thread may be inside a `stop`, whose wait runs callbacks.
+    if (node_.mailbox.status.pulse.simulator() != nullptr) return {changes_, std::defer_lock};
+    return std::unique_lock{changes_};
+  }
 
   /// Only with that lock.
   Roster& roster() { return roster_; }

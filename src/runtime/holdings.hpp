@@ -17,7 +17,7 @@ class Holdings {
   template <class T>
   T* allocate(std::size_t count, std::string_view purpose) {
     memory_.push_back(backend_->allocate(count * sizeof(T), purpose));
-    bytes_ += count * sizeof(T);
+    add(bytes_, count * sizeof(T));
     return as<T>(memory_.back());
   }
 
@@ -38,10 +38,11 @@ class Holdings {
 
   void adopt(const Holdings& other) {
     memory_.insert(memory_.end(), other.memory_.begin(), other.memory_.end());
-    bytes_ += other.bytes_;
+    add(bytes_, other.bytes_);
   }
 
-  std::size_t bytes() const { return bytes_; }
+  /// Any thread may call it.
+  std::size_t bytes() const { return observe(bytes_); }
 
  private:
   NodeBackend* backend_;

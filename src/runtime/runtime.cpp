@@ -74,6 +74,10 @@ Runtime::Runtime(const Options& options, std::optional<u64> seed)
 }
 
 bool Runtime::end() {
+  if (mailbox_->status.pulse.simulator() != nullptr && mailbox_->status.owns_this_thread()) {
+    log().critical("a callback or a service has destroyed the Simulation that is running it");
+    std::terminate();
+  }
   reloader_.end();
   if (!mailbox_->status.finished() && !shutdown(Shutdown::drain, {})) {
     log().warn("the system was destroyed with work left: {} messages were cancelled",

@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 std::uint64_t race(std::uint64_t seed) {
   Simulation system{seed};
   const auto shop = system.spawn<Shop>(1);
+  // Their traffic takes turns too.
+  Inbox<Note> bystander{system};
+  system.spawn<Buyer>(30, {bystander.recipient()});
   system.spawn<Buyer>(8, {shop[0]});
   system.wait_idle();
   return system.states(shop)[0].digits;
@@ -104,6 +107,17 @@ TEST(Simulations, AFullLaneWaitsForTheActors) {
   EXPECT_EQ(system.ask(account, Note{0}).get(), 3000);
 }
 
+TEST(Simulations, ACallbackThatAStopRunsMayReadTheMetrics) {
+  Simulation system;
+  const auto shops = system.spawn<Shop>(1);
+  std::uint64_t handled = 0;
+  system.ask(shops[0], Price{}).then([&](Future<int> /*price*/) {
+    handled = system.metrics().of("kit::Shop").handled;
+  });
+  system.stop(shops);
+  EXPECT_EQ(handled, 1U);
+}
+
 TEST(Simulations, ACheckpointKeepsItsTimers) {
   const test::ScratchFolder folder;
   {
@@ -112,6 +126,7 @@ TEST(Simulations, ACheckpointKeepsItsTimers) {
     system.remember("buyer", buyer);
     system.tell(buyer[0], Every{1h});
     system.run_for(90min);
+    system.tell(system.serve<Note>([&](Note /*note*/) { system.spawn<Buyer>(1); }), Note{});
     system.checkpoint(folder.path() / "cut");
   }
   Simulation system;

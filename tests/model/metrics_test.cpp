@@ -56,6 +56,21 @@ TEST_P(Metering, CountsAreExactForEachTypeAndNode) {
   EXPECT_EQ(system.metrics().of("test::Sink").handled, 3000U);
 }
 
+TEST_P(Metering, AStaleAddressDoesNotCountForTheTypeThatHasItsIdNow) {
+  System system{options()};
+  const auto old = system.pool<Mortal>(1);
+  const Ref<Mortal> stale = system.spawn(old).get();
+  system.stop(old);
+  for (int id = 0; id < 127; ++id) {
+    const auto pool = system.pool<Admirer>(1);
+    system.tell(stale, Bump{});
+    system.stop(pool);
+  }
+  system.wait_idle();
+  EXPECT_EQ(system.dead_letters().no_receiver, 127U);
+  EXPECT_EQ(system.metrics().of("test::Admirer").dead_letters, 0U);
+}
+
 TEST_P(Metering, EveryKindOfHandlerIsCountedAndTimedOnce) {
   System system{sampling_every(1, options())};
   const auto expect_each_once = [&](auto gangs, const char* name) {
@@ -63,9 +78,11 @@ TEST_P(Metering, EveryKindOfHandlerIsCountedAndTimedOnce) {
     system.tell_many(gangs[1], std::vector<Rotate>(20));
     system.tell_many(gangs[1], std::vector<Mark>(50));
     system.ask(gangs[0], Mark{}).get();
+    system.stop(gangs[0]);
+    system.tell(gangs[0], Mark{});
     system.wait_idle();
     const ActorMetrics gang = system.metrics().of(name);
-    EXPECT_EQ(gang.handled, 73U) << name;
+    EXPECT_EQ(std::pair(gang.handled, gang.dead_letters), std::pair(73UL, 1UL)) << name;
     EXPECT_EQ(gang.handler_time.count(), 73U) << name;
     EXPECT_GT(gang.handler_time.sum, Duration{}) << name;
     EXPECT_LT(gang.handler_time.quantile(0.5), patience) << name;

@@ -118,18 +118,21 @@ void CpuShard::gather_solo(Word head) {
 void CpuShard::handle(Header header, const u32* body) {
   const bool sampled = node_.meters.samples(reader_.head() + solo_.served, shard_);
   const u64 start = sampled ? node_nanoseconds() : 0;
-  const u32 status = deliver(lease_, worker_, header, body, [this](u32 type, Delivery delivery) {
+  bool handled = false;
+  const u32 status = deliver(lease_, worker_, header, body, [&](u32 type, Delivery delivery) {
     if (type >= clerk_type) return status_of(DeadLetterReason::no_receiver);
     const Header to = delivery.header;
     publish_word<Scope::node>(spotlight_.suspect,
                               Suspect{to, type, node_.entry_of(to).position_of(to)}.word());
     delivery.tally = {&tallies_[type]};
+    const u64 before = tallies_[type];
     const u32 outcome = handlers_[type](worker_, delivery);
+    handled = tallies_[type] != before;
     publish(spotlight_.suspect.control, u64{0});
     publish(spotlight_.handled, spotlight_.handled + 1);
     return outcome;
   });
-  if (sampled && (status == status_ok || status == status_owed)) {
+  if (sampled && handled) {
     record_sample(node_, header, body, shard_, start);
     probe_.start(node_.queues[shard_].tail);
   }

@@ -131,10 +131,13 @@ class Cutter {
 /// Whether the services and callbacks have passed on all that they held.
 bool host_settles(Mailbox& mailbox, Deadline deadline) {
   mailbox.courier.collect(true);
-  return mailbox.status.pulse.wait(deadline, [&] {
-    const u64 settled = mailbox.status.jobs_settled();
-    return mailbox.status.jobs_queued() == settled;
-  });
+  const auto settled = [&] {
+    const u64 done = mailbox.status.jobs_settled();
+    return mailbox.status.jobs_queued() == done;
+  };
+  // A simulation's wait would run them on this thread, which has the Hold.
+  Pulse& pulse = mailbox.status.pulse;
+  return pulse.simulator() != nullptr ? settled() : pulse.wait(deadline, settled);
 }
 
 }  // namespace
@@ -145,17 +148,14 @@ Cut take_cut(SystemParts system) {
   const Deadline deadline = deadline_after(timeout);
   Cutter cutter{system};
   Duration pause{};
-  // With one thread, a job that needs the actors could not finish during a Hold.
-  if (mailbox.status.pulse.simulator() != nullptr)
-    host_settles(mailbox, mailbox.status.pulse.after(timeout));
+  Pulse& pulse = mailbox.status.pulse;
   const auto try_cut = [&](Duration patience) {
     const Turnstile::Closure closure{mailbox.turnstile,
                                      std::min(deadline, deadline_after(patience))};
     if (!closure.emptied()) return false;
     const Deadline start = Clock::now();
     const Keeper::Hold hold{system.node.keeper};
-    const bool settled = host_settles(
-        mailbox, mailbox.status.pulse.after(std::min<Duration>(patience, deadline - Clock::now())));
+    const bool settled = host_settles(mailbox, std::min(deadline, deadline_after(patience)));
     if (settled) cutter.copy();
     pause += Clock::now() - start;
     return settled;
@@ -168,7 +168,11 @@ Cut take_cut(SystemParts system) {
                       "Options::pause_timeout, {} s",
                       seconds(timeout))};
     }
-    std::this_thread::sleep_until(std::min(deadline, deadline_after(patience)));
+    if (pulse.simulator() == nullptr) {
+      std::this_thread::sleep_until(std::min(deadline, deadline_after(patience)));
+    } else {
+      pulse.wait(pulse.after(timeout), [&] { return host_settles(mailbox, {}); });
+    }
   }
   return {std::move(cutter).read(), pause};
 }

@@ -87,14 +87,18 @@ void Tracer::start(const TraceOptions& options) {
   }
   const std::lock_guard lock{mutex_};
   groups_.check_open();
-  if (!samples_.empty()) throw InvalidArgument{"a trace is running already"};
-  std::vector<Memory> room;
-  for (NodeMemory& memory : parts_.fleet)
-    room.push_back(memory.backend().allocate(options.max_messages * sizeof(Sample), "a trace"));
+  if (running_) throw InvalidArgument{"a trace is running already"};
+  if (options.max_messages > room_) {
+    std::vector<Memory> larger;
+    for (NodeMemory& memory : parts_.fleet)
+      larger.push_back(memory.backend().allocate(options.max_messages * sizeof(Sample), "a trace"));
+    samples_ = std::move(larger);
+    room_ = options.max_messages;
+  }
 
   const auto unchanging = groups_.exclude_changes();
   const Keeper::Hold hold{parts_.keeper};
-  samples_ = std::move(room);
+  running_ = true;
   for (u32 node = 0; node < samples_.size(); ++node) {
     parts_.fleet[node].set_trace({as<Sample>(samples_[node]), options.max_messages},
                                  options.sample_every);
@@ -118,7 +122,7 @@ std::vector<Tracer::NodeTrace> Tracer::collect() {
 
 TraceInfo Tracer::stop(const std::filesystem::path& path) try {
   const std::lock_guard lock{mutex_};
-  if (samples_.empty()) throw InvalidArgument{"no trace is running; call start_trace first"};
+  if (!running_) throw InvalidArgument{"no trace is running; call start_trace first"};
   Replacement file{path, Readers::anyone};
   std::vector<NodeTrace> traces = collect();
   TraceInfo info{0, 0};
@@ -140,11 +144,10 @@ TraceInfo Tracer::stop(const std::filesystem::path& path) try {
   out.finish();
 
   // Only now, so that a file that cannot be written costs no trace.
-  std::vector<Memory> freed_after_the_hold;
   const auto unchanging = groups_.exclude_changes();
   const Keeper::Hold hold{parts_.keeper};
   for (NodeMemory& memory : parts_.fleet) memory.set_trace({}, parts_.fleet.options().sample_every);
-  freed_after_the_hold.swap(samples_);
+  running_ = false;
   return info;
 } catch (const std::filesystem::filesystem_error& error) {
   throw InvalidArgument{fmt::format("the trace was not written to {}, and runs on: {}",

@@ -24,7 +24,11 @@ class Tracer {
   NodeParts parts_;
   Groups& groups_;
   std::mutex mutex_;
-  std::vector<Memory> samples_;  ///< For each node, while a trace runs.
+  bool running_ = false;
+  /// For each node. It is kept, since freeing a GPU's memory holds back the leases that a waiting
+  /// stream depends on.
+  std::vector<Memory> samples_;
+  std::size_t room_ = 0;
 };
 
 }  // namespace ringlet::detail
