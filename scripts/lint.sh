@@ -19,7 +19,7 @@ small='(examples|tests/(cluster|generator/wrapper|mistakes|package))/'
 mapfile -t all_batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\.cxx\)".*|\1|p' $commands)
 programs=()
 while IFS= read -rd '' file; do
-  if [[ ! $file =~ ^tests/(lint|package)/|/past.cpp$|/libfuzzer.cpp$|/absent.cpp$ ]] && ! grep -qF "/$file\"" "${all_batches[@]}"; then
+  if [[ ! $file =~ ^tests/(lint|package)/|/past.cpp$|/libfuzzer.cpp$|/absent.cpp$|/no_gpu_tools.cpp$ ]] && ! grep -qF "/$file\"" "${all_batches[@]}"; then
     echo "not in this build: $file"
   elif [[ $file =~ ^$small ]]; then
     programs+=("$file")
@@ -53,6 +53,6 @@ export commands
 {
   echo build/lint/programs.cxx
   printf '%s\n' "${all_batches[@]}" | grep -vE "/build/lint/$small"
-  printf '%s\n' src/backend/cuda/absent.cpp tests/lint/*.cpp tests/limits/past.cpp tests/fuzz/libfuzzer.cpp
+  printf '%s\n' src/backend/cuda/absent.cpp src/cli/no_gpu_tools.cpp tests/lint/*.cpp tests/limits/past.cpp tests/fuzz/libfuzzer.cpp
 } | xargs -d '\n' -P "${JOBS:-2}" -n 1 bash -c 'tidy "$1"' tidy
 echo "clang-format and clang-tidy found nothing"

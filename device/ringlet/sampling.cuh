@@ -46,7 +46,8 @@ RINGLET_DETAIL_APART void record_sample(const Node& node, Header header, const u
     const GroupDetails& group = node.details_of(header);
     key_bytes = group.key_bytes;
     if (key_bytes != 0) {
-      if ((key = key_reached(group, home.slot, header, body)) == nullptr) return;
+      key = key_reached(group, home.slot, header, body);
+      if (key == nullptr) return;
     } else if (header.form() == Form::broadcast) {
       if (group.lives[home.slot].stage != LifeStage::running) return;
       header = {group.lives[home.slot].address.bits | (header.bits & 0xFFFF)};

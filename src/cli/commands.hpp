@@ -20,7 +20,7 @@ struct RunOptions {
 
 int run(const Source& source, const RunOptions& options);
 int doctor();
-void new_project(const std::filesystem::path& folder);
+void new_project(const std::filesystem::path& given);
 /// An empty architecture is the first GPU's, or sm_90.
 void check(const Source& source, const std::string& architecture);
 void inspect(const std::filesystem::path& checkpoint);

@@ -24,7 +24,7 @@ class Directory {
   Directory(System& system, std::size_t capacity) : system_(system), capacity_(capacity) {}
 
   /// Throws InvalidArgument for a key of the wrong kind, and OutOfMemory for one too many.
-  Receiver find(const detail::ActorSchemas& actor, const nlohmann::json& key);
+  Receiver find(const detail::ActorSchemas& actor, const nlohmann::json& given);
 
   void checkpoint(const std::filesystem::path& path);
   void restore(const std::filesystem::path& path, std::span<const detail::ActorSchemas> actors);

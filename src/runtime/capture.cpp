@@ -70,13 +70,13 @@ void Capture::choose(Header actor, Bytes key) {
 }
 
 std::vector<Captured> Capture::take(std::type_index type, Header to, Bytes key) {
-  const auto stays = [&](const Captured& each) {
-    return each.type != type ||
-           (to.bits != 0 && (each.to != to.receiver() || !std::ranges::equal(each.key, key)));
+  const auto wanted = [&](const Captured& each) {
+    return each.type == type &&
+           (to.bits == 0 || (each.to == to.receiver() && std::ranges::equal(each.key, key)));
   };
-  const auto first = std::stable_partition(captured_.begin(), captured_.end(), stays);
-  std::vector<Captured> taken{first, captured_.end()};
-  captured_.erase(first, captured_.end());
+  std::vector<Captured> taken;
+  std::ranges::copy_if(captured_, std::back_inserter(taken), wanted);
+  std::erase_if(captured_, wanted);
   return taken;
 }
 

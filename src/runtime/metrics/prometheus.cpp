@@ -10,7 +10,7 @@ namespace ringlet {
 namespace detail {
 namespace {
 
-struct Family {
+struct MetricFamily {
   std::string_view name;
   std::string_view kind;
   std::string_view help;
@@ -20,7 +20,7 @@ struct Family {
 class Exposition {
  public:
   template <class Number>
-  void add(const Family& family, const std::string& labels, Number value,
+  void add(const MetricFamily& family, const std::string& labels, Number value,
            std::string_view suffix = {}) {
     std::string& lines = families_[family.name];
     if (lines.empty()) {
@@ -32,7 +32,7 @@ class Exposition {
 
   void add_times(std::string_view name, std::string_view help, const std::string& labels,
                  const Histogram& times) {
-    const Family family{name, "histogram", help};
+    const MetricFamily family{name, "histogram", help};
     std::uint64_t below = 0;
     for (std::size_t i = 0; i < times.counts.size(); ++i) {
       const Duration bound = Histogram::bound(i);

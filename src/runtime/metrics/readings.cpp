@@ -116,10 +116,11 @@ std::vector<HotActor> hottest_in(const NodeMeters& meters, const MeteredTypes& t
   std::vector<HotActor> hottest;
   for (auto& [identity, actor] : seen) {
     actor.share /= static_cast<double>(samples.size());
-    hottest.push_back(std::move(actor));
+    const auto place =
+        std::ranges::upper_bound(hottest, actor.share, std::greater{}, &HotActor::share);
+    hottest.insert(place, std::move(actor));
+    if (hottest.size() > most_hot_actors) hottest.pop_back();
   }
-  std::ranges::stable_sort(hottest, std::greater{}, &HotActor::share);
-  hottest.resize(std::min(hottest.size(), most_hot_actors));
   return hottest;
 }
 
@@ -166,7 +167,8 @@ Duration Histogram::quantile(double part) const {
   const double wanted = std::max(std::min(part, 1.0) * static_cast<double>(count()), 1.0);
   std::uint64_t below = 0;
   for (std::size_t bucket = 0; bucket < counts.size(); ++bucket) {
-    if (static_cast<double>(below += counts[bucket]) >= wanted) return bound(bucket);
+    below += counts[bucket];
+    if (static_cast<double>(below) >= wanted) return bound(bucket);
   }
   return {};
 }
