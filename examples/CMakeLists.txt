@@ -4,9 +4,13 @@ add_executable(counter counter/main.cpp)
 target_link_libraries(counter PRIVATE ringlet::ringlet)
 ringlet_add_actors(counter counter/counter.hpp)
 
-add_library(anomaly_series STATIC anomaly/csv.cpp anomaly/scoring.cpp anomaly/series.cpp)
+add_library(example_tables STATIC common/csv.cpp common/decimals.cpp common/table.cpp)
+target_compile_features(example_tables PUBLIC cxx_std_20)
+set_target_properties(example_tables PROPERTIES UNITY_BUILD ON)
+
+add_library(anomaly_series STATIC anomaly/scoring.cpp anomaly/series.cpp)
 target_include_directories(anomaly_series PUBLIC anomaly)
-target_link_libraries(anomaly_series PUBLIC ringlet::ringlet Threads::Threads)
+target_link_libraries(anomaly_series PUBLIC ringlet::ringlet example_tables Threads::Threads)
 ringlet_add_actors(anomaly_series "${PROJECT_SOURCE_DIR}/actors/anomaly_detector.hpp")
 
 add_executable(anomaly anomaly/main.cpp)
@@ -26,6 +30,7 @@ foreach(program bank order-book shortest-paths skynet spiking-network vector-sea
     target_compile_definitions(${program} PRIVATE EXAMPLE_WITH_CLUSTER)
   endif()
 endforeach()
+target_link_libraries(shortest-paths PRIVATE example_tables)
 
 if(RINGLET_WITH_CUDA AND TARGET CUDA::cublas)
   add_executable(batching-service batching-service/main.cpp batching-service/model.cpp)

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <iostream>
 
-#include "csv.hpp"
+#include "../common/csv.hpp"
 #include "scoring.hpp"
 
 namespace {
@@ -27,7 +27,7 @@ std::string exact(double number) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number, format).ptr};
 }
 
-void run(const std::vector<std::filesystem::path>& files, anomaly::DecimalMark mark) {
+void run(const std::vector<std::filesystem::path>& files, example::DecimalMark mark) {
   std::vector<anomaly::Series> series;
   for (auto file = files.begin(); file != files.end(); ++file) {
     const auto twin = std::find_if(files.begin(), file,
@@ -44,9 +44,9 @@ void run(const std::vector<std::filesystem::path>& files, anomaly::DecimalMark m
 
   std::cout << "series,timestamp,value,score\n";
   for (std::size_t i = 0; i < series.size(); ++i) {
-    const std::string name = anomaly::csv_field(files[i].stem().string());
+    const std::string name = example::csv_field(files[i].stem().string());
     for (std::size_t row = 0; row < scores[i].size(); ++row) {
-      std::cout << name << ',' << anomaly::csv_field(series[i].timestamps[row]) << ','
+      std::cout << name << ',' << example::csv_field(series[i].timestamps[row]) << ','
                 << exact(series[i].samples[row].value) << ',' << exact(scores[i][row]) << '\n';
     }
   }
@@ -58,7 +58,7 @@ void run(const std::vector<std::filesystem::path>& files, anomaly::DecimalMark m
 int main(int argc, char** argv) try {
   std::ios::sync_with_stdio(false);
   std::vector<std::filesystem::path> files;
-  auto mark = anomaly::DecimalMark::unstated;
+  auto mark = example::DecimalMark::unstated;
   bool options = true;
   for (int i = 1; i < argc; ++i) {
     const std::string_view word = argv[i];
@@ -67,9 +67,9 @@ int main(int argc, char** argv) try {
     } else if (word == "--") {
       options = false;
     } else if (word == "--decimal-comma") {
-      mark = anomaly::DecimalMark::comma;
+      mark = example::DecimalMark::comma;
     } else if (word == "--decimal-point") {
-      mark = anomaly::DecimalMark::point;
+      mark = example::DecimalMark::point;
     } else if (word == "--help" || word == "-h") {
       std::cout << usage;
       return 0;

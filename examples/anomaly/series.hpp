@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "../common/decimals.hpp"
+
 namespace anomaly {
 
 struct Series {
@@ -13,13 +15,10 @@ struct Series {
   std::vector<ringlet::actors::Sample> samples;
 };
 
-/// Unstated, it is a point, unless the file leaves that in doubt.
-enum class DecimalMark { unstated, point, comma };
-
 /// Reads a table with the columns `timestamp` and `value`. Throws BadLine.
-Series parse_series(std::string_view text, DecimalMark mark = DecimalMark::unstated);
+Series parse_series(std::string_view text, example::DecimalMark mark = {});
 
 /// The same from a file. Throws std::runtime_error, whose text starts with the file and the line.
-Series read_series(const std::filesystem::path& file, DecimalMark mark = DecimalMark::unstated);
+Series read_series(const std::filesystem::path& file, example::DecimalMark mark = {});
 
 }  // namespace anomaly

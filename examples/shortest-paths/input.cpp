@@ -1,16 +1,22 @@
 #include "input.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <functional>
-#include <stdexcept>
+#include <array>
+
+#include "../common/table.hpp"
 
 namespace shortest_paths {
 namespace {
 
-using Fields = std::vector<std::string_view>;
+using example::BadLine;
+using example::is_named;
+using example::Record;
+
+struct Line {
+  std::size_t number = 0;
+  char separator = ' ';
+  std::vector<std::string_view> fields;
+};
 
 constexpr std::string_view blanks = " \t";
 
@@ -31,113 +37,138 @@ std::string_view take_until(std::string_view& text, std::string_view ends) {
   return taken;
 }
 
+bool is_comment(std::string_view text) { return text.starts_with('#') || text.starts_with('%'); }
+
 /// Only the separator after the first field splits a line, so the comma in `1 2 0,5` does not.
-void split(std::string_view line, Fields& fields) {
-  fields.clear();
-  line = trim(take_until(line, "#"), blanks);
-  if (line.starts_with('%')) return;
+void split(std::string_view text, Line& line) {
+  line.fields.clear();
+  text = trim(text.substr(0, std::min(text.find(" #"), text.find("\t#"))), blanks);
+  if (is_comment(text)) return;
   const std::string_view after_first =
-      trim(line.substr(std::min(line.find_first_of(" \t,;|"), line.size())), blanks);
+      trim(text.substr(std::min(text.find_first_of(" \t,;|"), text.size())), blanks);
   const std::string_view separators =
       after_first.find_first_of(",;|") == 0 ? after_first.substr(0, 1) : blanks;
-  for (; !line.empty(); line = trim(line, blanks)) {
-    fields.push_back(trim(take_until(line, separators), " \t\""));
+  line.separator = separators[0];
+  for (; !text.empty(); text = trim(text, blanks))
+    line.fields.push_back(trim(take_until(text, separators), " \t\""));
+  while (!line.fields.empty() && line.fields.back().empty()) line.fields.pop_back();
+}
+
+/// Calls `take` for each line that has fields.
+void for_each_line(std::string_view text, const std::function<void(const Line&)>& take) {
+  Line line;
+  while (!text.empty()) {
+    std::string_view rest = take_until(text, "\n");
+    do {
+      ++line.number;
+      // Its line of sizes would pass for an edge.
+      if (rest.starts_with("%%MatrixMarket"))
+        throw BadLine{line.number, "a Matrix Market file; remove this line and the line of sizes"};
+      split(take_until(rest, "\r"), line);
+      if (!line.fields.empty()) take(line);
+    } while (!rest.empty());
   }
-  while (!fields.empty() && fields.back().empty()) fields.pop_back();
 }
 
-/// Calls `take` for each line that has fields, and adds the file and the line to what it throws.
-void for_each_row(const std::string& file, const std::function<void(const Fields&)>& take) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::ifstream in{file, std::ios::binary};
-  std::size_t number = 0;
-  Fields fields;
-  try {
-    for (std::string text; std::getline(in, text);) {
-      std::string_view rest = text;
-      if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
-      do {
-        ++number;
-        const std::string_view line = take_until(rest, "\r");
-        if (line.find('\0') != std::string_view::npos) {
-          throw std::runtime_error{"the line has zero bytes in it; save the file as UTF-8 text"};
-        }
-        // Its line of sizes would pass for an edge.
-        if (line.starts_with("%%MatrixMarket")) {
-          throw std::runtime_error{"a Matrix Market file; remove this line and the line of sizes"};
-        }
-        split(line, fields);
-        if (!fields.empty()) take(fields);
-      } while (!rest.empty());
-    }
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error{file + ":" + std::to_string(number) + ": " + error.what()};
-  }
-  if (!in.eof()) throw std::runtime_error{file + ": " + std::strerror(errno)};
-}
-
-bool is_named(std::string_view field, std::initializer_list<std::string_view> names) {
-  return std::any_of(names.begin(), names.end(), [&](std::string_view name) {
-    return std::equal(field.begin(), field.end(), name.begin(), name.end(),
-                      [](unsigned char a, char b) { return std::tolower(a) == b; });
-  });
-}
-
-/// Only known names count, since others might put the columns in another order.
-bool is_header(const Fields& fields) {
-  return fields.size() == 3 && is_named(fields[0], {"from", "source", "src"}) &&
-         is_named(fields[1], {"to", "target", "dst", "destination"}) &&
-         is_named(fields[2], {"weight", "cost", "distance", "length"});
-}
-
-std::uint64_t id_in(std::string_view field) {
+std::uint64_t id_in(std::string_view field, std::size_t line) {
   if (const auto id = parse<std::uint64_t>(field)) return *id;
-  throw std::runtime_error{"the vertex " + quote(field) +
-                           " is not a whole number from 0 to 2^64 - 1"};
+  // A column that was once of floats. Past 2^53, those have lost digits.
+  if (field.ends_with(".0")) {
+    const auto id = parse<std::uint64_t>(field.substr(0, field.size() - 2));
+    if (id && *id < 1ULL << 53) return *id;
+  }
+  throw BadLine{line, "the vertex " + quote(field) + " is not a whole number from 0 to 2^64 - 1"};
 }
 
-double weight_in(std::string_view field) {
-  // Far enough below the largest double that no path's sum overflows.
-  constexpr double max_weight = 1e150;
-  const auto weight = parse<double>(field.substr(field.starts_with('+') ? 1 : 0));
-  if (weight && *weight >= 0 && *weight <= max_weight) return *weight;
-  const std::string subject = "the weight " + quote(field);
-  if (weight && *weight < 0) throw std::runtime_error{subject + " is negative"};
-  if (field.find(',') != std::string_view::npos) {
-    throw std::runtime_error{subject + " has a comma; use a decimal point, and no other separator"};
-  }
-  throw std::runtime_error{subject + " is not a number from 0 to 1e150"};
+/// Whether it starts with two numbers, whatever separates them.
+bool is_edge(const Record& record) {
+  Line line;
+  split(record.fields[0], line);
+  line.fields.insert(line.fields.end(), record.fields.begin() + 1, record.fields.end());
+  return line.fields.size() > 1 && parse<double>(line.fields[0]) && parse<double>(line.fields[1]);
 }
 
-Link link_in(const Fields& fields) {
-  if (fields[0].find_first_of("0123456789+-") != 0 && !fields[0].empty()) {
-    throw std::runtime_error{"the line starts with " + quote(fields[0]) +
-                             ", and is not an edge, a # comment or the header 'from to weight'"};
+class LinkReader {
+ public:
+  explicit LinkReader(example::DecimalMark mark) : weights_("weight", mark) {}
+
+  std::vector<Link> read(std::string_view text) {
+    if (auto table = example::find_table(text, names_, is_edge)) {
+      read_table(*table);
+    } else {
+      for_each_line(text, [this](const Line& line) { read_line(line); });
+    }
+    weights_.finish(separator_);
+    return std::move(links_);
   }
-  if (fields.size() == 3) return {id_in(fields[0]), id_in(fields[1]), weight_in(fields[2])};
-  const std::string problem =
-      "expected 3 fields, 'from to weight', but found " + std::to_string(fields.size());
-  if (fields.size() == 2) throw std::runtime_error{problem + ": the weight is missing"};
-  if (fields.size() == 4)
-    throw std::runtime_error{problem + ": an extra column or a decimal comma"};
-  throw std::runtime_error{problem};
-}
+
+ private:
+  using Cells = std::array<std::string_view, 3>;
+
+  void read_table(example::Table& table) {
+    separator_ = table.separator;
+    // In a column of labels, '#12' is a label.
+    const bool has_comments = std::ranges::min(table.columns) == 0;
+    for (Record row; table.next(row);) {
+      if (has_comments && is_comment(row.fields[0])) continue;
+      add({table.cell(row, 0), table.cell(row, 1), table.cell(row, 2)}, row.line);
+    }
+  }
+
+  void read_line(const Line& line) {
+    const auto& fields = line.fields;
+    separator_ = line.separator;
+    if (fields.size() == 3 && is_header({fields[0], fields[1], fields[2]})) return;
+    if (fields[0].find_first_of("0123456789+-") != 0 && !fields[0].empty()) {
+      throw BadLine{line.number, "the line starts with " + quote(fields[0]) +
+                                     ", and no header names the columns 'from', 'to' and 'weight'"};
+    }
+    if (fields.size() != 3) {
+      const char* cause = fields.size() == 2   ? ": the weight is missing"
+                          : fields.size() == 4 ? ": an extra column or a decimal comma"
+                                               : "";
+      throw BadLine{line.number, "expected 3 fields, 'from to weight', but found " +
+                                     std::to_string(fields.size()) + cause};
+    }
+    add({fields[0], fields[1], fields[2]}, line.number);
+  }
+
+  bool is_header(const Cells& cells) const { return std::ranges::equal(cells, names_, is_named); }
+
+  void add(const Cells& cells, std::size_t line) {
+    // Files that were joined each bring theirs.
+    if (is_header(cells)) return;
+    const Link link{id_in(cells[0], line), id_in(cells[1], line), weights_.read(cells[2], line)};
+    if (link.weight < 0) throw BadLine{line, "the weight " + quote(cells[2]) + " is negative"};
+    links_.push_back(link);
+  }
+
+  std::vector<example::Names> names_{{"from", "source", "src"},
+                                     {"to", "target", "dst", "destination"},
+                                     {"weight", "cost", "distance", "length"}};
+  example::Decimals weights_;
+  char separator_ = ' ';
+  std::vector<Link> links_;
+};
 
 }  // namespace
 
-std::vector<Link> read_links(const std::string& file) {
+std::vector<Link> read_links(const std::string& file, example::DecimalMark mark) {
   std::vector<Link> links;
-  for_each_row(file, [&](const Fields& fields) {
-    if (!is_header(fields)) links.push_back(link_in(fields));
+  example::parse_file(file, [&](std::string_view text) {
+    links = LinkReader{mark}.read(example::checked_text(text));
   });
   return links;
 }
 
 std::vector<std::uint64_t> read_ids(const std::string& file) {
   std::vector<std::uint64_t> ids;
-  for_each_row(file, [&](const Fields& fields) {
-    if (fields.size() != 1) throw std::runtime_error{"expected one vertex on the line"};
-    if (!is_named(fields[0], {"id", "vertex"})) ids.push_back(id_in(fields[0]));
+  example::parse_file(file, [&](std::string_view text) {
+    for_each_line(example::checked_text(text), [&](const Line& line) {
+      if (line.fields.size() != 1) throw BadLine{line.number, "expected one vertex on the line"};
+      if (!is_named(line.fields[0], {"id", "vertex"}))
+        ids.push_back(id_in(line.fields[0], line.number));
+    });
   });
   return ids;
 }

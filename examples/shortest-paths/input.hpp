@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "../common/decimals.hpp"
 #include "graph.hpp"
 
 namespace shortest_paths {
@@ -17,9 +18,9 @@ std::optional<Number> parse(std::string_view text) {
   return number;
 }
 
-/// Read `from to weight` lines, and lines of one id. Both throw std::runtime_error, whose text
-/// starts with the file and the line.
-std::vector<Link> read_links(const std::string& file);
+/// Read a table of edges or `from to weight` lines, and lines of one id. Both throw
+/// std::runtime_error, whose text starts with the file and the line.
+std::vector<Link> read_links(const std::string& file, example::DecimalMark mark);
 std::vector<std::uint64_t> read_ids(const std::string& file);
 
 }  // namespace shortest_paths

@@ -14,6 +14,7 @@ using namespace shortest_paths;
 
 constexpr const char* usage =
     "usage: shortest-paths EDGES --source V [--undirected] [--vertices FILE]\n"
+    "                      [--decimal-comma | --decimal-point]\n"
     "       shortest-paths --check grid|power-law [--size N]\n"
     "\n"
     "Reads 'from to weight' lines, and prints 'vertex distance' for each vertex.\n"
@@ -21,6 +22,8 @@ constexpr const char* usage =
     "  --source V       the vertex that the paths start from\n"
     "  --undirected     each edge leads both ways\n"
     "  --vertices FILE  more vertices, one on a line, for those that have no edge\n"
+    "  --decimal-comma  weights are written as 1,5\n"
+    "  --decimal-point  10.844 is not 10844, even between semicolons\n"
     "  --check SHAPE    generate a graph, and only compare the result with Dijkstra's\n"
     "  --size N         its vertices; 1000000 by default\n";
 
@@ -32,6 +35,7 @@ struct BadUsage : std::runtime_error {
 
 struct Arguments {
   std::optional<std::string> edges, source, vertices, check, size;
+  example::DecimalMark mark{};
   bool undirected = false;
   bool help = false;
 };
@@ -48,6 +52,10 @@ Arguments read_arguments(int argc, char** argv) {
       arguments.help = true;
     } else if (word == "--undirected") {
       arguments.undirected = true;
+    } else if (word == "--decimal-comma") {
+      arguments.mark = example::DecimalMark::comma;
+    } else if (word == "--decimal-point") {
+      arguments.mark = example::DecimalMark::point;
     } else if (word == "--source") {
       arguments.source = value();
     } else if (word == "--vertices") {
@@ -108,7 +116,7 @@ void print_distances(const Arguments& arguments) {
   const auto id = parse<std::uint64_t>(*arguments.source);
   if (!id) throw BadUsage{"--source takes a whole number from 0 to 2^64 - 1"};
   const Graph graph =
-      make_graph(read_links(*arguments.edges),
+      make_graph(read_links(*arguments.edges, arguments.mark),
                  arguments.vertices ? read_ids(*arguments.vertices) : std::vector<std::uint64_t>{},
                  arguments.undirected);
   const auto source = graph.vertex_of(*id);

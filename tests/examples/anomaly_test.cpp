@@ -10,8 +10,8 @@ namespace test {
 namespace {
 
 namespace fs = std::filesystem;
-using anomaly::DecimalMark;
 using anomaly::Series;
+using example::DecimalMark;
 using ringlet::actors::AnomalyDetector;
 using ringlet::actors::Sample;
 using testing::DoubleNear;

@@ -34,6 +34,13 @@ gives '2 1.5\n3 2\n7 1\n10 0\n' "$edges" --source 10 --undirected
 gives '2 0\n3 infinity\n7 infinity\n10 infinity\n' "$edges" --source 2
 gives "$distances" '\xEF\xBB\xBFFrom,To,Weight\r\n10,2,4\r\n\r\n"10", 7, 1\r\n7,2,0.5\r\n3,10,2' --source 10
 gives "$distances" '# a\r% b\r10\t2\t4\r 10  7  1 # c\r7;2;5e-1;\r3 10 2\r' --source 10
+# As spreadsheets save them.
+gives "$distances" 'sep=;\r\n2024 roads;;\r\n;;\r\nCost;Src;Dst\r\n4;10;2\r\n1;10;7\r\n0,5;7;2\r\n2;3;10\r\n' \
+  --source 10 --decimal-comma
+gives "$distances" 'Road,to,from,weight,Note\n#1,2,10,4\n#2,7.0,10.0,1,"a, b\nc"\n,2,7,0.5\n%,10,3,2\n' --source 10
+gives "$distances" 'from,to,weight\n# a\n10,2,4\n10,7,1\nfrom,to,weight\n7,2,0.5\n3,10,2\n' --source 10
+gives "$distances" '# "a\n10 2 4\n10 7 1\nfrom,to,weight\n7,2,0.5\n3,10,2\n' --source 10
+gives '1 0\n2 1.25\n' '1;2;1.250\n' --source 1 --decimal-point
 # A loop, parallel edges, a cycle of no weight, and the largest id.
 gives '0 0\n1 0\n18446744073709551615 2\n' \
   '0 0 1\n0 1 0\n1 0 0\n1 18446744073709551615 3\n1 18446744073709551615 2\n' --source 0
@@ -59,8 +66,11 @@ refused_line() {
   refused "bad.e:2: $1" bad.e --source 1
 }
 refused_line "the weight '-1' is negative" '2 3 -1'
-refused_line "the weight 'nan' is not a number" '2 3 nan'
-refused_line "the weight 'inf' is not a number" '2 3 inf'
+refused_line "the weight 'nan' is not a plain" '2 3 nan'
+refused_line "the weight 'inf' is not a plain" '2 3 inf'
+refused_line "the weight '#DIV/0!' is not a plain" '2,3,#DIV/0!'
+refused_line "the point in '1.250' may separate thousands" '2;3;1.250'
+refused_line "the vertex '9007199254740992.0' is not" '2 9007199254740992.0 1'
 refused_line "the weight '0,5' has a comma" '2 3 0,5'
 refused_line "the weight '0,5' has a comma" '2;3;0,5'
 refused_line "expected 3 fields, 'from to weight', but found 4" '2,3,0,5'
@@ -68,8 +78,10 @@ refused_line "expected 3 fields, 'from to weight', but found 2: the weight is mi
 refused_line "the vertex '-2' is not a whole number" '-2 3 1'
 refused_line "the vertex '18446744073709551616' is not" '2 18446744073709551616 1'
 refused_line "the line starts with 'to'" 'to from weight'
-refused_line 'the line has zero bytes' '2\x00 3 1'
+refused_line 'the file has zero bytes' '2\x00 3 1'
 refused_line 'a Matrix Market file' '%%MatrixMarket matrix coordinate real general'
+printf 'from,to,cost,length\n1,2,3,4\n' > bad.e
+refused "bad.e:1: two columns are named 'cost' and 'length'" bad.e --source 1
 refused 'g.e: the source 501 is not a vertex' g.e --source 501
 refused 'absent.e: No such file' absent.e --source 1
 refused '--source takes a whole number' g.e --source one

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace anomaly {
+namespace example {
 
 /// Input that cannot be read, at a line counted from 1.
 class BadLine : public std::runtime_error {
@@ -46,4 +46,4 @@ class CsvReader {
 /// The text as one field of a comma-separated record.
 std::string csv_field(std::string_view text);
 
-}  // namespace anomaly
+}  // namespace example

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace anomaly {
+namespace example {
 namespace {
 
 std::string trimmed(std::string_view text) {
@@ -70,4 +70,4 @@ std::string csv_field(std::string_view text) {
   return quoted + '"';
 }
 
-}  // namespace anomaly
+}  // namespace example
