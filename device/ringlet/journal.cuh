@@ -42,8 +42,19 @@ struct JournalLine {
   u8 format_size = 0;
   u8 count = 0;
   ArgumentKind kinds[max_arguments] = {};
+  bool has_key = false;
   u64 values[max_arguments] = {};  ///< For text, its size.
   Text<175> text{};                ///< The format, and then each argument that is text.
+  u64 key[8] = {};
+
+  /// Only on the shard of a living actor in a pool or a keyed group.
+  RINGLET_DETAIL_APART void add_key(const Node& node) {
+    const GroupDetails& group = node.details_of(site.self);
+    has_key = group.key_bytes != 0;
+    const std::byte* stored = group.keys + std::size_t{site.index} * group.key_bytes;
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = 0; i < group.key_bytes; ++i) writable_bytes_of(key)[i] = stored[i];
+  }
 
   RINGLET_DETAIL_APART u64 append(std::string_view more) {
     const std::size_t before = text.size();
@@ -83,6 +94,7 @@ RINGLET_DETAIL_INLINE void record(Worker& worker, const JournalLine& line) {
 RINGLET_DETAIL_APART void record_failure(Worker& worker, Site site, LineKind kind,
                                          const Failure& failure) {
   JournalLine line{{site.self, index_in_group(worker.node(), site)}, kind};
+  if (kind == LineKind::failed && site.self.pooled()) line.add_key(worker.node());
   line.add(failure.code);
   line.add(failure.text);
   record(worker, line);

@@ -224,6 +224,7 @@ class Context {
                   "ctx.log takes at most six arguments");
     worker_.apart([=, site = detail::Site{site_.self, index()}](Worker& apart) {
       detail::JournalLine line{site, detail::LineKind::log, level};
+      if constexpr (detail::traits_of<A>().key != KeyKind::none) line.add_key(apart.node());
       line.format_size = static_cast<detail::u8>(line.append(format));
       (line.add(arguments), ...);
       detail::record(apart, line);

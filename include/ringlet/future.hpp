@@ -92,10 +92,10 @@ class Future {
   bool valid() const noexcept { return ask_ != nullptr; }
 
   /// Whether it has ended, so that `get` would not wait.
-  bool ready() { return wait_for(Duration::zero()); }
+  bool ready() const { return wait_for(Duration::zero()); }
 
   /// Whether it ended within the timeout.
-  bool wait_for(Duration timeout) { return detail::wait_for(ask(), timeout); }
+  bool wait_for(Duration timeout) const { return detail::wait_for(ask(), timeout); }
 
   /// Waits for the end, and returns the answer or throws.
   R get() {
@@ -134,7 +134,7 @@ class Future {
   friend struct detail::FutureAccess;
   explicit Future(detail::AskHandle ask) : ask_(std::move(ask)) {}
 
-  detail::Ask& ask() {
+  detail::Ask& ask() const {
     if (!ask_) throw InvalidArgument{"this future is empty: its outcome was already taken"};
     return *ask_;
   }

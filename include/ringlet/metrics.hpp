@@ -70,7 +70,8 @@ struct Metrics {
   /// Those of inboxes, services and promises.
   DeadLetters host_dead_letters{};
 
-  /// The sum over all nodes for the type with that C++ name.
+  /// The sum over all nodes for the type with that C++ name, namespaces and all. Throws
+  /// InvalidArgument if no such type has been spawned.
   ActorMetrics of(std::string_view type) const;
 };
 

@@ -34,7 +34,7 @@ struct DeadLetter {
   AnyRef receiver;  ///< Null where it is not known, or was no actor.
   std::uint64_t count = 0;
   DeadLetterReason reason = DeadLetterReason::no_receiver;
-  std::uint8_t message = 0;  ///< Its place among the messages in the receiver's RINGLET_ACTOR.
+  std::uint8_t message_index = 0;  ///< Its place in the receiver's RINGLET_ACTOR.
 };
 
 /// To a graph that `gpu::serve` has registered.

@@ -31,9 +31,14 @@ struct Traits {
 namespace detail {
 
 template <class A>
+inline constexpr bool has_traits_as_a_field = requires(const Traits A::*field) {
+  field = &A::traits;
+};
+
+template <class A>
 constexpr Traits traits_of() {
   Traits traits;
-  if constexpr (requires { Traits{A::traits}; }) traits = A::traits;
+  if constexpr (requires { Traits{A::traits}; } && !has_traits_as_a_field<A>) traits = A::traits;
   constexpr bool has_hook = requires { &A::on_start; }
   || requires { &A::on_stop; };
   traits.lifecycle = traits.lifecycle || has_hook || traits.key != KeyKind::none;

@@ -1,6 +1,10 @@
 #include "cli/answer_printer.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ringlet/error.hpp>
 
 #include "cli/json.hpp"
 
@@ -45,7 +49,8 @@ bool AnswerPrinter::finish() {
 
 void AnswerPrinter::run() {
   for (;;) {
-    std::fflush(stdout);
+    // A write's own SIGPIPE goes to this thread, and the LineReader does not see it.
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) kill(getpid(), SIGPIPE);
     std::unique_lock lock{mutex_};
     changed_.wait(lock, [&] { return !pending_.empty() || finishing_; });
     if (pending_.empty()) return;
@@ -63,6 +68,10 @@ void AnswerPrinter::print(Pending& pending) {
         print_line(pending.line, "reply", *answer);
       return;
     }
+  } catch (const Undeliverable& error) {
+    pending.error = error.what();
+    if (error.reason() == DeadLetterReason::out_of_memory)
+      pending.error += "; --capacity sets a group's";
   } catch (const std::exception& error) {
     pending.error = error.what();
   }

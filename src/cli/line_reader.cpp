@@ -22,7 +22,8 @@ sigset_t ending_signals() {
 }  // namespace
 
 LineReader::LineReader() {
-  const sigset_t set = ending_signals();
+  sigset_t set = ending_signals();
+  sigaddset(&set, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
   signals_ = signalfd(-1, &set, SFD_CLOEXEC);
 }

@@ -5,8 +5,8 @@
 
 namespace ringlet::cli {
 
-/// Standard input by lines, until it ends or SIGINT or SIGTERM comes. Make it before any thread,
-/// since it blocks those signals.
+/// Standard input by lines, until it ends or SIGINT, SIGTERM or SIGPIPE comes. Make it before any
+/// thread, since it blocks those signals.
 class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{16} << 20;

@@ -121,12 +121,36 @@ void check_writable(const std::filesystem::path& path) try {
       fmt::format("{} cannot be written: {}", path.string(), error.code().message())};
 }
 
+bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  if (a.empty() || b.empty()) return false;
+  std::error_code absent;
+  return equivalent(a, b, absent) ||
+         absolute(a).lexically_normal() == absolute(b).lexically_normal();
+}
+
+void check_outputs(const Source& source, const RunOptions& options) {
+  using Named = std::pair<std::string_view, std::filesystem::path>;
+  std::vector<Named> taken{{"the header", source.file}, {"the input", "/dev/stdin"}};
+  const auto check = [&](const Named& output) {
+    check_writable(output.second);
+    for (const auto& [name, path] : taken) {
+      if (same_file(output.second, path))
+        throw InvalidArgument{
+            fmt::format("{} {} would overwrite {}", output.first, output.second.string(), name)};
+    }
+    taken.push_back(output);
+  };
+  check({"--checkpoint", options.checkpoint});
+  taken.emplace_back("--restore", options.restore);
+  check({"--metrics", options.metrics});
+  check({"--trace", options.trace});
+}
+
 }  // namespace
 
 int run(const Source& source, const RunOptions& options) {
   const ReloadOptions settled = source.settled();
-  for (const auto& path : {options.checkpoint, options.metrics, options.trace})
-    check_writable(path);
+  check_outputs(source, options);
   LineReader input;
   std::optional<Versions> versions;
   GpuActors on_gpu{settled, options.backend};

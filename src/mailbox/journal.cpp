@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <ringlet/error.hpp>
+#include <ringlet/pool.hpp>
 #include <utility>
 
 #include "support/log.hpp"
@@ -68,25 +69,29 @@ std::string format_line(const JournalLine& line) {
 
 }  // namespace
 
-void Journal::name_group(Header first, std::string type_name) {
+void Journal::name_group(Header first, std::string type_name, KeyKind key) {
   const std::lock_guard lock{mutex_};
-  names_[first_id_of(first)] = std::move(type_name);
+  names_[first_id_of(first)] = {std::move(type_name), key};
 }
 
-std::string Journal::name_of(Site site) {
+std::string Journal::name_of(const JournalLine& line) {
   const std::lock_guard lock{mutex_};
-  return fmt::format("{}[{}]", names_[first_id_of(site.self)], site.index);
+  const auto& [type, key] = names_[first_id_of(line.site.self)];
+  if (key == KeyKind::none) return fmt::format("{}[{}]", type, line.site.index);
+  if (!line.has_key) return type + "[?]";
+  if (key == KeyKind::integer) return fmt::format("{}[{}]", type, line.key[0]);
+  const auto text = std::bit_cast<TextKey>(line.key);
+  return fmt::format("{}[{}]", type, printable(text.view().substr(0, TextKey::capacity)));
 }
 
 void Journal::write(const JournalLine& line) {
   if (line.kind == LineKind::log) {
     if (!actor_log().should_log(level_of(line.level))) return;
-    actor_log().log(level_of(line.level), "{}: {}", name_of(line.site),
-                    printable(format_line(line)));
+    actor_log().log(level_of(line.level), "{}: {}", name_of(line), printable(format_line(line)));
     return;
   }
   const auto code = static_cast<i32>(line.values[0]);
-  const std::string name = name_of(line.site);
+  const std::string name = name_of(line);
   if (line.kind == LineKind::failed) {
     log().warn("{}", ActorFailed{name + " failed", code, line.text}.what());
   } else if (line.kind == LineKind::malformed) {

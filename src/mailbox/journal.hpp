@@ -3,6 +3,7 @@
 #include <exception>
 #include <mutex>
 #include <ringlet/journal.cuh>
+#include <ringlet/traits.hpp>
 #include <string>
 #include <unordered_map>
 
@@ -12,7 +13,7 @@ namespace ringlet::detail {
 /// call it.
 class Journal {
  public:
-  void name_group(Header first, std::string type_name);
+  void name_group(Header first, std::string type_name, KeyKind key);
 
   void write(const JournalLine& line);
 
@@ -20,10 +21,15 @@ class Journal {
   void throw_escalation();
 
  private:
-  std::string name_of(Site site);
+  struct Naming {
+    std::string type;
+    KeyKind key = KeyKind::none;
+  };
+
+  std::string name_of(const JournalLine& line);
 
   std::mutex mutex_;
-  std::unordered_map<u32, std::string> names_;  ///< By group id, or by a pool's first.
+  std::unordered_map<u32, Naming> names_;  ///< By group id, or by a pool's first.
   std::exception_ptr escalation_;
 };
 

@@ -271,4 +271,8 @@ void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed) {
   mailbox.replies.settle(promise, status_ok, value, packed);
 }
 
+void refuse(Mailbox& mailbox, u64 promise, std::int32_t code, std::string_view text) {
+  mailbox.replies.settle(promise, status_failed, wire_bytes(Failure{code, text}));
+}
+
 }  // namespace ringlet::detail

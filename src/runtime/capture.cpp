@@ -3,6 +3,7 @@
 #include <ringlet/detail/capture.hpp>
 
 #include "runtime/runtime.hpp"
+#include "support/type_name.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -48,6 +49,12 @@ std::vector<std::byte> take_message(const TypeLayout& layout, const Node& node,
 }
 
 }  // namespace
+
+void check_reply(std::type_index asked, std::type_index given) {
+  if (asked == given) return;
+  throw InvalidArgument{"the request waits for " + demangle(asked.name()) +
+                        ", so it has no promise<" + demangle(given.name()) + ">"};
+}
 
 Capture::Capture() : system_(std::make_unique<Simulation>(0, Options{.cpu_threads = 1})) {
   const std::lock_guard lock{captures().mutex};
@@ -107,7 +114,8 @@ u32 Capture::intercept(const ActorType& type, Worker& worker, const Delivery& de
                             header.receiver(),
                             {key.begin(), key.end()},
                             take_message(layout, node, delivery, key.size()),
-                            delivery.asker()});
+                            delivery.asker(),
+                            *type.messages[header.message()].reply.identity});
   return status_ok;
 }
 

@@ -57,7 +57,8 @@ void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
   Record record = record_for(std::move(memory), type, seat);
   interfaces_.admit(type);
   provide_for(plan);
-  node_.mailbox.journal.name_group(record.memory.first(), demangle(type.identity.name()));
+  node_.mailbox.journal.name_group(record.memory.first(), demangle(type.identity.name()),
+                                   type.traits.key);
   add(std::move(record));
 }
 

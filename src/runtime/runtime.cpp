@@ -146,7 +146,8 @@ void Runtime::throw_if_short() {
               describe(static_cast<Shortage>(i), options, fleet_.size());
   }
   throw OutOfMemory{
-      fmt::format("{} messages became dead letters because {}", fresh,
+      fmt::format("{} {} because {}", fresh,
+                  fresh == 1 ? "message became a dead letter" : "messages became dead letters",
                   causes.empty() ? describe(Shortage::queues, options, fleet_.size()) : causes)};
 }
 

@@ -147,8 +147,9 @@ struct Session {
   }
   static void on(ringlet::Context<Session>& ctx, Quit /*quit*/) { ctx.stop(); }
   static std::uint32_t on(const Wide& wide) { return wide.parts[0] + wide.parts[149]; }
+  static void on(ringlet::Context<Session>& ctx, Speak /*speak*/) { ctx.log("here"); }
 };
-RINGLET_ACTOR(Session, Bump, Identify, Quit, Wide);
+RINGLET_ACTOR(Session, Bump, Identify, Quit, Wide, Speak);
 
 struct Greet {
   ringlet::TextKey name;
@@ -164,8 +165,9 @@ struct Named {
   static void on(ringlet::Context<Named>& ctx, const Greet& greet) {
     ctx.tell(ctx.keyed()[greet.name], Bump{7});
   }
+  static void on(ringlet::Context<Named>& ctx, Break /*how*/) { ctx.fail(1, "broken"); }
 };
-RINGLET_ACTOR(Named, Bump, Identify, Greet);
+RINGLET_ACTOR(Named, Bump, Identify, Greet, Break);
 
 struct Visit {
   ringlet::Keyed<Session> sessions;

@@ -9,12 +9,18 @@ refused 2 frobnicate frobnicate
 refused 2 --backend run "$here/shop.hpp" --backend gpu
 refused 1 'absent.hpp is no file' run absent.hpp
 refused 1 'none/saved cannot be written' run "$here/shop.hpp" --checkpoint none/saved
+echo text > mine
+refused 1 'would overwrite the header' run mine --checkpoint ./mine
+refused 1 'would overwrite --restore' run "$here/shop.hpp" --restore mine --metrics mine
+refused 1 'would overwrite --checkpoint' run "$here/shop.hpp" --checkpoint new --trace new
 refused 1 'it is no checkpoint' inspect "$here/shop.hpp"
 refused 1 'cannot name a project' new 'a"b'
 mkdir -p taken/file
 refused 1 'taken exists' new taken
 printf '#include <ringlet/actor.hpp>\nstruct A { void on(int) {} };\nRINGLET_ACTOR(A, double);\n' > wrong.hpp
 refused 1 'wrong.hpp:3' check wrong.hpp
+printf '#include <ringlet/actor.hpp>\nvoid far(int);\nstruct A { void on(int n) { far(n); } };\nRINGLET_ACTOR(A, int);\n' > wrong.hpp
+refused 1 'use far(int), and do not define it' check wrong.hpp
 
 "$ringlet" inspect "$here/../checkpoint/version-1-three-nodes.checkpoint" > description
 matches "$(cat description)" 'checkpoint *, format 1, * bytes, from 3 nodes*actor *group of *timers: *'

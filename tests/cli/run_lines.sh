@@ -41,3 +41,8 @@ diff <(grep -v '"reply":1}' output) - <<'JSON'
 {"line":27,"error":"there is no room for another shop::Starter; raise --capacity"}
 {"line":28,"reply":12}
 JSON
+
+# The input never ends, and nobody reads the output.
+yes '{"actor":"Counter","key":7,"message":"Total"}' | "$ringlet" run "$here/shop.hpp" --checkpoint late 2> err | head -n 1 || true
+grep -q 'standard output could not be written' err
+"$ringlet" inspect late | grep -c '^actor shop::Counter' > /dev/null

@@ -61,6 +61,7 @@ struct Buyer {
   ringlet::Recipient<Note> listener{};
   int spent = 0;
   int timeouts = 0;
+  int refusal = 0;
   int ticks = 0;
   ringlet::Time last_tick{};
 
@@ -73,7 +74,10 @@ struct Buyer {
   static void on(Context& ctx, Browse browse) {
     ctx.ask(browse.shop, Price{3}, std::chrono::hours{2});
   }
-  void on(const ringlet::Answer<int>& answer) { answer ? spent += answer.value : ++timeouts; }
+  void on(const ringlet::Answer<int>& answer) {
+    answer ? spent += answer.value : ++timeouts;
+    if (answer.outcome == ringlet::Outcome::failed) refusal = answer.failure.code;
+  }
   static void on(Context& ctx, Advertise advertise) {
     ctx.tell(advertise.shop, Label{"sale"});
     ctx.broadcast(ctx.group(), Tick{});

@@ -40,12 +40,18 @@ TEST(Harnesses, ItsRequestsAreAnsweredByTheTestOrTimeOut) {
   const auto asked = buyer.sent<Price>(browse.shop);
   ASSERT_EQ(asked.size(), 2U);
   EXPECT_EQ(asked[1].message.item, 3);
+  EXPECT_THROW(asked[1].promise<float>(), InvalidArgument);
+  EXPECT_THROW(asked[1].promise(), InvalidArgument);
   buyer.answer(asked[1].promise<int>(), 40);
   EXPECT_EQ(buyer.state().spent, 41);
   buyer.run_for(119min);
   EXPECT_EQ(buyer.state().timeouts, 0);
   buyer.run_for(1min);
   EXPECT_EQ(buyer.state().timeouts, 1);
+
+  buyer.tell(browse);
+  buyer.refuse(buyer.sent<Price>().at(0).promise<int>(), 9, "sold out");
+  EXPECT_EQ(buyer.state().refusal, 9);
 }
 
 TEST(Harnesses, ItFailsAndSpawns) {

@@ -199,6 +199,10 @@ TEST_P(Promises, TravelToOtherActorsServicesAndInboxes) {
   auto pending = system.ask(clerks[0], Delegate{inbox.recipient(), 21});
   system.sender().answer(inbox.receive(patience).value().promise, 5);
   EXPECT_EQ(pending.get(), 5);
+  pending = system.ask(clerks[0], Delegate{inbox.recipient(), 21});
+  system.refuse(inbox.receive(patience).value().promise, 3, "closed");
+  EXPECT_THAT([&] { pending.get(); },
+              testing::ThrowsMessage<ringlet::ActorFailed>(testing::HasSubstr("code 3: closed")));
 }
 
 TEST_P(Promises, MixWithReturnedAnswersInOneBulkAsk) {

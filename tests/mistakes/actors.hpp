@@ -37,6 +37,12 @@ struct Player {
 #ifdef TWO_HANDLERS
   void on(ringlet::Context<Player>& /*ctx*/, Ping /*ping*/) {}
 #endif
+#ifdef TRAITS_AS_A_FIELD
+  ringlet::Traits traits{.timers = true};
+#endif
+#ifdef WRONG_HOOK
+  void on_start(int /*n*/) {}
+#endif
 #ifdef NOT_COPYABLE
   ~Player() {}
 #endif

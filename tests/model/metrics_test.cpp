@@ -37,6 +37,8 @@ TEST_P(Metering, CountsAreExactForEachTypeAndNode) {
   const Metrics metrics = system.metrics();
   ASSERT_EQ(metrics.nodes.size(), system.node_count());
   EXPECT_EQ(metrics.of("test::Sink").handled, 3000U);
+  EXPECT_THAT([&] { metrics.of("Sink"); },
+              testing::ThrowsMessage<ringlet::InvalidArgument>(testing::HasSubstr("test::Sink")));
   for (const NodeMetrics& node : metrics.nodes) {
     EXPECT_EQ(node.queued_slots, 0U);
     EXPECT_GT(node.memory_bytes, options().queue_bytes);

@@ -174,7 +174,7 @@ TEST_P(Supervising, DeadLettersAreReceivedWithTheirReason) {
   ASSERT_EQ(seen.size(), 1U);
   EXPECT_EQ(seen[0].receiver, AnyRef{actor});
   EXPECT_EQ(seen[0].reason, DeadLetterReason::no_receiver);
-  EXPECT_EQ(seen[0].message, 2);
+  EXPECT_EQ(seen[0].message_index, 2);
 
   Inbox<Report> narrow{system, {.capacity = 1}};
   system.spawn<Mortal>(4, {0, narrow.recipient()});
@@ -208,6 +208,19 @@ TEST_P(Supervising, AHandlersLogLinesArriveUnaskedAndStayText) {
               ElementsAre("info test::Mortal[1]: it has -5 and 3.14: true\n",
                           "error test::Mortal[1]: braces {} stay, and so does\\x0athis\n",
                           HasSubstr("{} {} [the format is wrong")));
+}
+
+TEST_P(Supervising, TheLogNamesAKeyedActorByItsKey) {
+  const LogCapture log;
+  System system{options()};
+  system.tell(system.keyed<Session>(4)[4711], Speak{});
+  system.wait_idle();
+  system.tell(system.keyed<Named>(4, {}, {.supervision = {.on_failure = OnFailure::stop}})["a\nb"],
+              Break{});
+  system.wait_idle();
+  EXPECT_THAT(log.lines(),
+              ElementsAre("info test::Session[4711]: here\n",
+                          "warning test::Named[a\\x0ab] failed with code 1: broken\n"));
 }
 
 }  // namespace

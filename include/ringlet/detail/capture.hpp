@@ -14,7 +14,11 @@ struct Captured {
   std::vector<std::byte> key;
   std::vector<std::byte> message;
   u64 promise;
+  std::type_index reply;
 };
+
+/// Throws InvalidArgument if they differ.
+void check_reply(std::type_index asked, std::type_index given);
 
 /// A simulation in which one actor runs, and the messages to all others are kept.
 class Capture {

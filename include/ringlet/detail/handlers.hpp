@@ -49,6 +49,10 @@ template <class Actor>
 struct ActorIsAlignedToMoreThan256Bytes;
 template <class Actor>
 struct ActorIsLargerThan1GiB;
+template <class Actor>
+struct ActorsTraitsMustBeStaticConstexpr;
+template <class Actor>
+struct HookMustTakeNothingOrTheContext;
 
 template <class Actor>
 struct ActorNeedsTeamInItsTraits;
@@ -221,10 +225,23 @@ struct HandlerProblem
           Unless<leaves_state_alone<A, M>(), HandlerThatTakesATeamMustBeConst<A, M>>,
           typename MessageProblem<typename HandlerOf<A, M>::Reply>::Type> {};
 
+template <class A>
+constexpr bool has_callable_hooks() {
+  constexpr bool starts = requires { &A::on_start; };
+  constexpr bool stops = requires { &A::on_stop; };
+  constexpr bool start_is_bare = requires { any<A&>().on_start(); };
+  constexpr bool start_is_full = requires { any<A&>().on_start(any<Context<A>&>()); };
+  constexpr bool stop_is_bare = requires { any<A&>().on_stop(); };
+  constexpr bool stop_is_full = requires { any<A&>().on_stop(any<Context<A>&>()); };
+  return (!starts || start_is_bare || start_is_full) && (!stops || stop_is_bare || stop_is_full);
+}
+
 template <class A, class... Messages>
 using ActorProblem = typename FirstOf<
     Unless<std::is_trivially_copyable_v<A>, TypeIsNotTriviallyCopyable<A>>,
     Unless<sizeof(A) <= max_state_bytes, ActorIsLargerThan1GiB<A>>,
+    Unless<!has_traits_as_a_field<A>, ActorsTraitsMustBeStaticConstexpr<A>>,
+    Unless<has_callable_hooks<A>(), HookMustTakeNothingOrTheContext<A>>,
     Unless<alignof(A) <= 256, ActorIsAlignedToMoreThan256Bytes<A>>,
     Unless<sizeof...(Messages) <= max_message_types, ActorListsMoreThan256Messages<A>>,
     typename FirstOf<typename HandlerProblem<

@@ -231,6 +231,12 @@ class Sending {
 
   void answer(Promise<void> promise) { detail::answer(self().mailbox(), Access::id(promise), {}); }
 
+  /// Ends its ask with an error instead.
+  template <class R>
+  void refuse(Promise<R> promise, std::int32_t code, std::string_view text) {
+    detail::refuse(self().mailbox(), Access::id(promise), code, text);
+  }
+
  protected:
   Lane& lane() { return *self().front().lane; }
 

@@ -17,9 +17,11 @@ class Sent {
   /// Null if it went to a key.
   AnyRef to;
 
-  /// For `Harness::answer`. False if the message was told and not asked.
+  /// For `Harness::answer`. False if the message was told and not asked. Throws InvalidArgument
+  /// unless R is the type of its answer.
   template <class R = void>
   Promise<R> promise() const {
+    if (promise_ != 0) detail::check_reply(reply_, typeid(R));
     return detail::Access::make<Promise<R>>(promise_);
   }
 
@@ -28,7 +30,8 @@ class Sent {
   explicit Sent(const detail::Captured& captured)
       : message(read(captured.message)),
         to(captured.key.empty() ? detail::Access::make<AnyRef>(captured.to) : AnyRef{}),
-        promise_(captured.promise) {}
+        promise_(captured.promise),
+        reply_(captured.reply) {}
 
   static detail::Owned<M> read(const std::vector<std::byte>& bytes) {
     if constexpr (detail::is_packed<M>) {
@@ -41,6 +44,7 @@ class Sent {
   }
 
   detail::u64 promise_;
+  std::type_index reply_;
 };
 
 /// Runs the handlers of one actor, in the calling thread, and keeps all that they send, to the
@@ -105,6 +109,13 @@ class Harness {
   template <class R, class... Value>
   void answer(Promise<R> promise, const Value&... value) {
     system().answer(promise, value...);
+    system().wait_idle();
+  }
+
+  /// Ends one of them with a failure.
+  template <class R>
+  void refuse(Promise<R> promise, std::int32_t code, std::string_view text) {
+    system().refuse(promise, code, text);
     system().wait_idle();
   }
 

@@ -10,6 +10,7 @@
 #include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "support/type_name.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -27,6 +28,23 @@ extern "C" __attribute__((visibility("default"))) const ringlet::detail::ActorTy
 std::vector<std::string> compiler_words() {
   std::istringstream text{environment("CXX").value_or("c++")};
   return {std::istream_iterator<std::string>{text}, {}};
+}
+
+/// The folder is gone by the time that anyone reads the text.
+std::string without_folder(std::string text, const std::filesystem::path& folder) {
+  const std::string prefix = folder / "";
+  for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;)
+    text.erase(at, prefix.size());
+  return text;
+}
+
+CompileError load_error(const std::string& reason) {
+  constexpr std::string_view undefined = "undefined symbol: ";
+  const std::size_t at = reason.find(undefined);
+  if (at == std::string::npos)
+    return CompileError{"error: the compiled actors cannot be loaded: " + reason};
+  return CompileError{fmt::format("error: the headers use {}, and do not define it",
+                                  demangle_symbol(reason.substr(at + undefined.size())))};
 }
 
 std::filesystem::path build_library(const ReloadOptions& options,
@@ -51,7 +69,7 @@ std::filesystem::path build_library(const ReloadOptions& options,
   for (const auto& header : options.headers) command.insert(command.end(), {"-include", header});
   command.insert(command.end(), {folder / "listing.cpp", "-o", folder / "actors.so"});
   if (!run_program(command, folder / "log", stop))
-    throw CompileError{read_file(folder / "log").value_or("")};
+    throw CompileError{without_folder(read_file(folder / "log").value_or(""), folder)};
   return folder / "actors.so";
 }
 
@@ -61,8 +79,7 @@ std::unique_ptr<CpuCode> compile_for_cpu(const ReloadOptions& options,
                                          const std::stop_token& stop) {
   const TemporaryFolder folder;
   void* opened = dlopen(build_library(options, folder.path(), stop).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (opened == nullptr)
-    throw CompileError{fmt::format("error: the new code cannot be loaded: {}", dlerror())};
+  if (opened == nullptr) throw load_error(dlerror());
   const std::shared_ptr<void> library{opened, dlclose};
 
   auto code = std::make_unique<CpuCode>();

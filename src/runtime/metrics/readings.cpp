@@ -1,8 +1,13 @@
 #include "runtime/metrics/readings.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ringlet/error.hpp>
+#include <set>
 #include <tuple>
 
 namespace ringlet {
@@ -175,12 +180,16 @@ Duration Histogram::quantile(double part) const {
 
 ActorMetrics Metrics::of(std::string_view type) const {
   ActorMetrics sum{std::string{type}};
+  std::set<std::string_view> spawned;
   for (const NodeMetrics& node : nodes) {
     for (const ActorMetrics& actor : node.actors) {
+      spawned.insert(actor.type);
       if (actor.type == type) detail::add_to(sum, actor);
     }
   }
-  return sum;
+  if (spawned.contains(type)) return sum;
+  throw InvalidArgument{fmt::format("'{}' is not among the types that have been spawned: {}", type,
+                                    fmt::join(spawned, ", "))};
 }
 
 }  // namespace ringlet
