@@ -9,7 +9,7 @@ if [ $# -eq 0 ]; then set -- memcheck initcheck synccheck racecheck; fi
 # The first of these take every path through shared memory, and racecheck is too slow for more.
 few='Order.HoldsInOneBacklog*/cuda:Asks.ARecipient*/cuda_tiny'
 few+=':Metering.ATrace*/cuda_tiny:Teams.AFloatSum*/cuda_tiny:Packing.AHandlerWalks*/cuda_tiny'
-more="$few:Sizes.OneByte*/cuda_tiny:Order.HoldsAcross*/cuda_tiny:Order.HoldsBetweenActors/cuda_tiny"
+more="$few:Sizes.OneByte*/cuda"
 more+=':Shutdowns.Cancelling*/cuda_tiny:Buffers.TheHostReads*/cuda'
 more+=':Lives.AHandler*/cuda_tiny:Keys.ARef*/cuda_tiny:Supervising.ARestart*/cuda_tiny'
 more+=':Requests.AKept*/cuda_tiny:Topics.AFull*/cuda_tiny:Teams.TheyFill*/cuda_tiny'

@@ -34,6 +34,7 @@ class Handling {
   RINGLET_DETAIL_INLINE void handle() {
     if constexpr (on_gpu && HandlerOf<A, M>::takes_team != (Members::size > 1)) {
       // The scheduler has given this message to another kind of crew.
+      return;
     } else if constexpr (is_answer<M>) {
       M answer{};
       read_answer(answer);
@@ -51,6 +52,7 @@ class Handling {
     } else {
       handle_short<M>();
     }
+    if (crew_.leads()) delivery_.tally.count();
   }
 
   RINGLET_DETAIL_INLINE A& state() const {
@@ -66,6 +68,7 @@ class Handling {
       do {
         call_with_copy<M>(state());
       } while (next_of_run<M>());
+      count_run();
     } else {
       // In registers, a state lasts through a run, and a send does not wait for its store.
       auto* home = static_cast<std::byte*>(__builtin_assume_aligned(&state(), sizeof(A)));
@@ -75,9 +78,12 @@ class Handling {
       call_with_copy<M>(actor);
       // A second copy of the handler, for which the compiler knows the form and where the body
       // lies.
-      while (next_of_run<M>()) {
-        delivery_.header = delivery_.header.with_form(Form::tell);
-        call_with_copy<M>(actor);
+      if (next_of_run<M>()) {
+        do {
+          delivery_.header = delivery_.header.with_form(Form::tell);
+          call_with_copy<M>(actor);
+        } while (next_of_run<M>());
+        count_run();
       }
       copy_bytes(home, held, sizeof(A));
     }
@@ -89,7 +95,13 @@ class Handling {
   RINGLET_DETAIL_INLINE bool next_of_run() {
     if (ending_.failed || !crew_.chain->repeat(delivery_)) return false;
     worker_.earn(words_for(wire_size<M>()));
+    ++repeats_;
     return true;
+  }
+
+  /// Not in the run's loop: the compiler makes a loop with an atomic yield in every round.
+  RINGLET_DETAIL_INLINE void count_run() const {
+    if (repeats_ != 0) delivery_.tally.count(repeats_);
   }
 
   template <class M>
@@ -187,7 +199,6 @@ class Handling {
     } else {
       finish(run());
     }
-    if (crew_.leads()) delivery_.tally.count();
   }
 
   template <class R>
@@ -214,6 +225,7 @@ class Handling {
   Delivery delivery_;
   const Visit& visit_;
   Ending& ending_;
+  u32 repeats_ = 0;
 };
 
 /// A timer that was cancelled after it fired is dropped here. An answer that is late is rejected.

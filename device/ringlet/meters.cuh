@@ -99,10 +99,13 @@ struct Tally {
   RINGLET_DETAIL_INLINE void count() const {
     asm volatile("red.relaxed.cta.shared.add.u32 [%0], 1;" ::"r"(address));
   }
+  RINGLET_DETAIL_INLINE void count(u32 messages) const {
+    asm volatile("red.relaxed.cta.shared.add.u32 [%0], %1;" ::"r"(address), "r"(messages));
+  }
 #else
   u64* messages;
 
-  void count() const { ++*messages; }
+  void count(u32 more = 1) const { *messages += more; }
 #endif
 };
 

@@ -24,6 +24,10 @@
 #define RINGLET_DETAIL_ROLLED
 #endif
 
+/// For a lambda that captures the scheduler's state and may grow large. As a function of its own,
+/// it would move all that state from registers into memory, for every message.
+#define RINGLET_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
+
 namespace ringlet::detail {
 
 using u8 = std::uint8_t;

@@ -47,22 +47,23 @@ struct Program {
   RINGLET_DETAIL_INLINE static u32 start(Members crew, const Lease& lease, Worker& worker,
                                          Header header, const u32* body,
                                          std::byte* seated = nullptr) {
-    return deliver(lease, worker, header, body, [&](u32 type, Delivery delivery) {
-      if constexpr (Of == Part::seats) delivery.states = seated;
-      if constexpr (requires { crew.chain; }) {
-        delivery.tally = crew.chain->first_tally;
-      } else {
-        delivery.tally = first_tally();
-      }
+    return deliver(
+        lease, worker, header, body, [&](u32 type, Delivery delivery) RINGLET_DETAIL_INLINE_LAMBDA {
+          if constexpr (Of == Part::seats) delivery.states = seated;
+          if constexpr (requires { crew.chain; }) {
+            delivery.tally = crew.chain->first_tally;
+          } else {
+            delivery.tally = first_tally();
+          }
 #ifdef RINGLET_DETAIL_DEBUG
-      const Node& node = worker.node();
-      return in_spotlight(
-          crew, node, {header, type, node.entry_of(header).position_of(header)},
-          [&] { return handle_among<Of, 0, sizeof...(Actors)>(type, crew, worker, delivery); });
+          const Node& node = worker.node();
+          return in_spotlight(
+              crew, node, {header, type, node.entry_of(header).position_of(header)},
+              [&] { return handle_among<Of, 0, sizeof...(Actors)>(type, crew, worker, delivery); });
 #else
       return handle_among<Of, 0, sizeof...(Actors)>(type, crew, worker, delivery);
 #endif
-    });
+        });
   }
 
   /// The same, to the end.
@@ -133,7 +134,9 @@ struct Program {
         Delivery typed = delivery;
         typed.tally = delivery.tally.of_type(First);
         if (End != sizeof...(Actors) || type == First) [[likely]]
-          return worker.on_copy([&](Worker& own) { return handle_as<A>(crew, own, typed); });
+          return worker.on_copy([&](Worker& own) RINGLET_DETAIL_INLINE_LAMBDA {
+            return handle_as<A>(crew, own, typed);
+          });
       }
       return status_of(DeadLetterReason::no_receiver);
     }

@@ -67,8 +67,8 @@ class WarpShard {
       const u32 status = take_turn(task, chain);
       if (ballot(status != status_ok || until_look_ == 0) != 0) [[unlikely]] {
         put_aside(chain);
-        finish_turn(task, chain, status);
-        take_back(chain);
+        finish_turn(copy_apart(task), chain, status);
+        take_back(task, chain);
       }
       in_batch = end_turn(task, chain);
     }
@@ -123,23 +123,38 @@ class WarpShard {
   }
 
   // The compiler spills what lasts through a handler that needs every register, and does so on
-  // every path. So what is the same in all threads waits in shared memory instead.
+  // every path. So what is the same in all threads waits in shared memory instead, and the rest
+  // goes on in copies that the compiler cannot tell are equal.
 
-  RINGLET_DETAIL_INLINE void put_aside(const Chain& chain) {
+  template <class T>
+  RINGLET_DETAIL_INLINE static T copy_apart(T value) {
+    if constexpr (!Program::defers_heavy) {
+      return value;
+    } else if constexpr (const volatile T kept{value}; std::is_same_v<T, Task>) {
+      return {{kept.header.bits}, kept.body, kept.active, kept.words};
+    } else {
+      return kept;
+    }
+  }
+
+  RINGLET_DETAIL_INLINE void put_aside(Chain& chain) {
+    chain.set(copy_apart(chain.waiting()), chain.marks().ends);
     if (thread_in_warp() == 0)
       stage_.aside = {reader_.place(), solo_.header.bits, solo_.served,
                       stop_ ? 1U : 0U, chain.marks(),     until_look_};
     __syncwarp();
   }
 
-  RINGLET_DETAIL_INLINE void take_back(Chain& chain) {
+  RINGLET_DETAIL_INLINE void take_back(Task& task, Chain& chain) {
+    chain.set(copy_apart(chain.waiting()), 0);
     __syncwarp();
     reader_.resume(stage_.aside.place);
     solo_ = {{stage_.aside.solo_header}, stage_.aside.solo_served};
     chain.resume(stage_.aside.marks);
     stop_ = stage_.aside.stop != 0;
     until_look_ = stage_.aside.until_look;
-    // `end_turn` sets the one again, and the other is only a shortcut.
+    // `end_turn` sets the first two again, and the last is only a shortcut.
+    task = {};
     unfinished_ = {};
     early_ = {};
   }

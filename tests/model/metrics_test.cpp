@@ -3,9 +3,11 @@
 #include <set>
 #include <thread>
 
+#include "actors/folder.hpp"
 #include "actors/teams.hpp"
 #include "model/mortals.hpp"
 #include "support/scratch.hpp"
+#include "support/type_name.hpp"
 
 namespace test {
 namespace {
@@ -105,6 +107,19 @@ TEST_P(Metering, EveryKindOfHandlerIsCountedAndTimedOnce) {
     EXPECT_EQ(metrics.of(name).handler_time.count(), count);
   }
   EXPECT_NE(metrics.nodes[0].queue_wait.count(), 0U);
+}
+
+TEST_P(Metering, ARunOfLikeTellsCountsInFull) {
+  System system{sampling_every(0, options())};
+  const auto in_registers = system.spawn<PlainFolder>(1)[0];
+  const auto in_memory = system.spawn<Visitor>(1)[0];
+  system.pause();
+  system.tell_many(in_registers, std::vector<Fold>(70));
+  system.tell_many(in_memory, std::vector<Visit>(45));
+  system.resume();
+  system.wait_idle();
+  EXPECT_EQ(system.metrics().of(detail::demangle(typeid(PlainFolder).name())).handled, 70U);
+  EXPECT_EQ(system.metrics().of("test::Visitor").handled, 45U);
 }
 
 TEST_P(Metering, SamplesAreAsManyAsTheOptionSays) {
