@@ -3,7 +3,8 @@
 # a function of its own there, for the reason given at RINGLET_DETAIL_INLINE_LAMBDA.
 set -euo pipefail
 for program in "$@"; do
-  functions=$(grep -aoE '\$_Z[A-Za-z0-9_]+' "$program")
-  grep -q '^\$_ZN7ringlet6detail' <<< "$functions"
-  if grep -m 1 '^\$_ZZN7ringlet6detail7Program' <<< "$functions"; then exit 1; fi
+  # A function is part of its kernel, or has a section of its own under --Ofast-compile.
+  functions=$(grep -aoP '(\$|\.text\.)\K_Z\w+' "$program")
+  grep -q '^_ZN7ringlet6detail' <<< "$functions"
+  if grep -m 1 '^_ZZN7ringlet6detail7Program' <<< "$functions"; then exit 1; fi
 done
