@@ -78,13 +78,11 @@ class Handling {
       call_with_copy<M>(actor);
       // A second copy of the handler, for which the compiler knows the form and where the body
       // lies.
-      if (next_of_run<M>()) {
-        do {
-          delivery_.header = delivery_.header.with_form(Form::tell);
-          call_with_copy<M>(actor);
-        } while (next_of_run<M>());
-        count_run();
+      while (next_of_run<M>()) {
+        delivery_.header = delivery_.header.with_form(Form::tell);
+        call_with_copy<M>(actor);
       }
+      count_run();
       copy_bytes(home, held, sizeof(A));
     }
   }
