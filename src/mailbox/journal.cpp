@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include <ringlet/error.hpp>
-#include <ringlet/pool.hpp>
 #include <utility>
 
+#include "mailbox/key_text.hpp"
 #include "support/log.hpp"
 #include "support/printable.hpp"
 
@@ -78,10 +78,7 @@ std::string Journal::name_of(const JournalLine& line) {
   const std::lock_guard lock{mutex_};
   const auto& [type, key] = names_[first_id_of(line.site.self)];
   if (key == KeyKind::none) return fmt::format("{}[{}]", type, line.site.index);
-  if (!line.has_key) return type + "[?]";
-  if (key == KeyKind::integer) return fmt::format("{}[{}]", type, line.key[0]);
-  const auto text = std::bit_cast<TextKey>(line.key);
-  return fmt::format("{}[{}]", type, printable(text.view().substr(0, TextKey::capacity)));
+  return fmt::format("{}[{}]", type, line.has_key ? printable(key_text(key, line.key)) : "?");
 }
 
 void Journal::write(const JournalLine& line) {

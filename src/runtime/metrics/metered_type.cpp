@@ -1,5 +1,6 @@
 #include "runtime/metrics/metered_type.hpp"
 
+#include "mailbox/key_text.hpp"
 #include "support/type_name.hpp"
 
 namespace ringlet::detail {
@@ -12,11 +13,7 @@ MeteredType MeteredType::of(const ActorType& type) {
 }
 
 std::string MeteredType::receiver_of(const Sample& sample) const {
-  if (key == KeyKind::none) return std::to_string(sample.position());
-  if (key == KeyKind::integer) return std::to_string(sample.key[0]);
-  // A sample that was read while it was being replaced may claim any size.
-  const auto text = std::bit_cast<TextKey>(sample.key);
-  return std::string{text.view().substr(0, TextKey::capacity)};
+  return key == KeyKind::none ? std::to_string(sample.position()) : key_text(key, sample.key);
 }
 
 std::string MeteredType::message_of(const Sample& sample) const {
