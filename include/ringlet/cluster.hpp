@@ -12,7 +12,8 @@ namespace ringlet::cluster {
 struct Options {
   /// Ringlet talks on a duplicate of it.
   MPI_Comm communicator = MPI_COMM_WORLD;
-  /// A rank that has been silent for this long is lost, and the job is aborted.
+  /// A rank that has been silent for this long is lost, and the job is aborted. So it is if a
+  /// handler on another rank than 0 outlasts the program by this long.
   Duration silence_timeout = std::chrono::seconds{30};
 };
 

@@ -63,14 +63,21 @@ struct WordRow {
   std::size_t stride;
 };
 
+/// Memory that can be read while it is in use.
+class WordSource {
+ public:
+  virtual ~WordSource() = default;
+
+  /// For any thread. Reads words that workers may be changing, each of them whole.
+  virtual std::vector<u64> peek(WordRow words) = 0;
+};
+
 /// An Allocator of ordinary memory.
 Memory map_host_memory(std::size_t bytes, std::string_view purpose);
 
 /// What runs a node. Pointers to node memory mean nothing to the host, except on the CPU.
-class NodeBackend {
+class NodeBackend : public WordSource {
  public:
-  virtual ~NodeBackend() = default;
-
   virtual Backend kind() const = 0;
   virtual std::string name() const = 0;
   virtual NodeShape shape() const = 0;
@@ -91,8 +98,8 @@ class NodeBackend {
   virtual void write(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
   /// From the node to the host.
   virtual void read(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
-  /// Reads words that workers may be changing, each of them whole.
-  virtual std::vector<u64> peek(WordRow words) = 0;
+  /// While a lease runs, and for one thread at a time.
+  virtual std::vector<Errand> errands(const Node& node) = 0;
   virtual void zero(std::span<std::byte> memory) = 0;
   /// Throws InvalidArgument if handlers could not use the memory, or with `from_cpu`, a CPU's.
   virtual void check_reachable(std::span<const std::byte> /*memory*/, bool /*from_cpu*/) {}
@@ -122,9 +129,6 @@ class LocalBackend : public NodeBackend {
   virtual void launch(const Node& node, const Lease& lease) = 0;
   /// Waits until that lease has ended and its report is written.
   virtual void await(u32 lease_number) = 0;
-
-  /// For any thread, while a lease runs.
-  virtual std::vector<Errand> errands(const Node& node) = 0;
 };
 
 std::unique_ptr<LocalBackend> make_cpu_backend(const NodeRole& role);

@@ -131,6 +131,20 @@ void get(Frame& frame, NewCode& code) {
   }
 }
 
+void put(Frame& frame, const std::vector<Errand>& errands) {
+  for (const Errand& errand : errands)
+    frame.append(Frame::of(errand.queue, errand.mark, errand.handlers).bytes());
+}
+
+std::vector<Errand> get_errands(Frame& frame) {
+  std::vector<Errand> errands;
+  while (!frame.ended()) {
+    Errand& errand = errands.emplace_back(Errand{frame.get<u32>(), frame.get<u64>(), {}});
+    for (std::string& handler : frame.get<Texts>()) errand.handlers.insert(std::move(handler));
+  }
+  return errands;
+}
+
 void put(Frame& frame, const Options& options) {
   frame.append(Frame::of(options.backend, options.device, options.gpu_share, options.cpu_threads,
                          options.nodes, options.peer_access, options.debug)

@@ -19,8 +19,9 @@ enum class Call : u32 {
   launch,
   await,
   settle,
-  // On a thread of its own.
+  // Each on a thread of its own.
   prepare,
+  errands,
   // In turn with each other, and with those of other systems.
   start,
   end,
@@ -98,6 +99,8 @@ void put(Frame& frame, const ReloadOptions& options);
 ReloadOptions get_reload_options(Frame& frame);
 void put(Frame& frame, const NewCode& code);
 void get(Frame& frame, NewCode& code);
+void put(Frame& frame, const std::vector<Errand>& errands);
+std::vector<Errand> get_errands(Frame& frame);
 /// Those that choose a rank's nodes.
 void put(Frame& frame, const Options& options);
 Options get_options(Frame& frame);

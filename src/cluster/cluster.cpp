@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cstdio>
+#include <iostream>
 #include <ringlet/cluster.hpp>
 
 #include "cluster/definitions.hpp"
@@ -77,6 +79,9 @@ class Leader final : Recruiter {
 
   ~Leader() {
     set_recruiter(nullptr);
+    // A rank that cannot end its nodes aborts the job, and the program's output would go with it.
+    std::cout.flush();
+    std::fflush(stdout);
     for (u32 rank = 1; rank < exchange_->size(); ++rank)
       exchange_->send(rank, FrameKind::finish, {});
     exchange_->finish();

@@ -63,6 +63,11 @@ void Exchange::detach(SystemId system) {
   traffic_.erase(system);
 }
 
+void Exchange::abandon(std::string reason) {
+  const std::lock_guard lock{mutex_};
+  abandoned_for_ = std::move(reason);
+}
+
 // Sends are synchronous, and a rank joins the barrier once its own have ended. So none is left when
 // the barrier ends.
 void Exchange::run() {
@@ -102,6 +107,7 @@ bool Exchange::may_leave(Deadline now) {
 
 bool Exchange::send_waiting(bool& finishing) {
   std::unique_lock lock{mutex_};
+  if (!abandoned_for_.empty()) abort_job(abandoned_for_);
   std::vector<Transfer> transfers = std::exchange(waiting_, {});
   finishing = finishing_;
   lock.unlock();

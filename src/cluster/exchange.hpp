@@ -46,6 +46,7 @@ class Exchange {
 
   u32 rank() const { return rank_; }
   u32 size() const { return static_cast<u32>(peers_.size()); }
+  Duration silence_timeout() const { return silence_timeout_; }
 
   void start(Listener listener);
   /// Returns once every rank has called it, and all that they sent has arrived.
@@ -57,6 +58,8 @@ class Exchange {
   bool send(u32 rank, FrameKind kind, Frame frame);
   void attach(SystemId system, Traffic& traffic);
   void detach(SystemId system);
+  /// Has the job aborted, for that reason.
+  void abandon(std::string reason);
 
   // For a Traffic.
 
@@ -107,6 +110,7 @@ class Exchange {
   std::condition_variable wanted_;
   std::vector<Transfer> waiting_;
   bool finishing_ = false;
+  std::string abandoned_for_;
 
   std::mutex traffic_mutex_;
   std::map<SystemId, Traffic*> traffic_;

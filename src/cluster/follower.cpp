@@ -1,6 +1,7 @@
 #include "cluster/follower.hpp"
 
 #include <blockingconcurrentqueue.h>
+#include <fmt/core.h>
 
 #include "backend/modules.hpp"
 #include "cluster/calls.hpp"
@@ -16,7 +17,7 @@ class Jobs {
   void push(std::function<void()> job) {
     if (!queue_.enqueue(producer_, std::move(job))) throw std::bad_alloc{};
   }
-  /// After the last `push`.
+  /// What is pushed after it does not run.
   void close() { push({}); }
 
   void run() {
@@ -36,17 +37,25 @@ class Tenancy {
 
   ~Tenancy() {
     stop_.request_stop();
+    end_leases().wait();
     compiler_ = {};
+    watcher_ = {};
+  }
+
+  /// No later call for a lease is served. What it gives is ready once no handler runs.
+  std::shared_future<void> end_leases() {
+    // The leader may have sent two that have yet to be launched.
+    station_->cut_short(launched_ + 2, true);
     leases_.close();
-    lease_thread_.join();
-    station_->settle();
+    return settled_;
   }
 
   /// For the exchange's thread: runs the job where a call of that kind must be run.
   void schedule(Call call, std::function<void()> job) {
     if (call <= Call::cancel_prepare) return job();
     if (call <= Call::settle) return leases_.push(std::move(job));
-    compiler_ = std::jthread{std::move(job)};
+    // The shared calls may be waiting for the very handler that the watch is looking for.
+    (call == Call::prepare ? compiler_ : watcher_) = std::jthread{std::move(job)};
   }
 
   Frame describe() const {
@@ -90,6 +99,11 @@ class Tenancy {
       }
       case Call::peek:
         return Frame::of(node.peek(in.get<WordRow>()));
+      case Call::errands: {
+        Frame results;
+        put(results, node.errands(in.get<Node>()));
+        return results;
+      }
       case Call::read: {
         const auto from = in.get<Bytes>();
         Frame copy{from.size()};
@@ -148,7 +162,9 @@ class Tenancy {
   /// Nobody waits for it, so a failure goes to the `await` that follows.
   void launch(Frame& in) try {
     const auto nodes = in.get<std::vector<Node>>();
-    if (!launch_failure_) station_->launch(nodes, in.get<Lease>());
+    const auto lease = in.get<Lease>();
+    launched_ = lease.number;
+    if (!launch_failure_) station_->launch(nodes, lease);
   } catch (...) {
     launch_failure_ = std::current_exception();
   }
@@ -169,9 +185,14 @@ class Tenancy {
   u64 codes_made_ = 0;
   std::stop_source stop_;
   std::jthread compiler_;
+  std::jthread watcher_;
   std::exception_ptr launch_failure_;
+  std::atomic<u32> launched_ = first_ticket;
   Jobs leases_;
-  std::thread lease_thread_{[this] { leases_.run(); }};
+  std::shared_future<void> settled_ = std::async(std::launch::async, [this] {
+    leases_.run();
+    station_->settle();
+  });
 };
 
 class Follower {
@@ -181,7 +202,7 @@ class Follower {
 
   void run() {
     exchange_->start([this](FrameKind kind, Frame& frame) {
-      kind == FrameKind::finish ? jobs_.close() : take_call(frame);
+      kind == FrameKind::finish ? take_finish() : take_call(frame);
     });
     jobs_.run();
     // The exchange still beats meanwhile, since a handler may take long to return.
@@ -190,23 +211,52 @@ class Follower {
   }
 
  private:
-  void take_call(Frame& frame) {
-    const auto head = frame.get<CallHead>();
-    auto job = [this, head, arguments = std::move(frame)]() mutable { answer(head, arguments); };
-    if (head.call >= Call::start) return jobs_.push(std::move(job));
+  // Nothing can interrupt a handler, and the rank cannot leave the job without its nodes. The wait
+  // has a thread of its own, since one stuck kernel blocks the freeing of any system's memory.
+  void take_finish() {
+    std::vector<std::shared_future<void>> ends;
     const std::lock_guard lock{mutex_};
-    if (const auto found = tenancies_.find(head.system); found != tenancies_.end())
-      found->second->schedule(head.call, std::move(job));
+    ends.reserve(tenancies_.size());
+    for (const auto& [system, tenancy] : tenancies_) ends.push_back(tenancy->end_leases());
+    last_watch_ = std::jthread{[&exchange = *exchange_, ends = std::move(ends)] {
+      const Deadline deadline = deadline_after(exchange.silence_timeout());
+      for (const auto& ended : ends) {
+        if (ended.wait_until(deadline) == std::future_status::ready) continue;
+        return exchange.abandon(
+            fmt::format("a handler on rank {} has outlasted the program by "
+                        "cluster::Options::silence_timeout, {} s",
+                        exchange.rank(), seconds(exchange.silence_timeout())));
+      }
+    }};
+    jobs_.close();
   }
 
-  void answer(const CallHead& head, Frame& arguments) {
-    Frame reply = Frame::of(head.number, Fault::none);
-    try {
-      reply.append(serve(head, arguments).bytes());
-    } catch (const std::exception&) {
-      reply = reply_with_error(head.number);
-    }
-    if (head.number != 0) exchange_->send(leader, FrameKind::reply, std::move(reply));
+  void take_call(Frame& frame) {
+    const auto head = frame.get<CallHead>();
+    if (head.call >= Call::start)
+      return jobs_.push(job_for(head, frame, [=, this](Frame& in) { return serve(head, in); }));
+    const std::lock_guard lock{mutex_};
+    const auto found = tenancies_.find(head.system);
+    if (found == tenancies_.end()) return;
+    // A tenancy's end waits for the jobs that it has been given.
+    found->second->schedule(head.call,
+                            job_for(head, frame, [head, &own = *found->second](Frame& in) {
+                              return own.serve(head.call, head.place, in);
+                            }));
+  }
+
+  /// It answers the call with what `work(arguments)` gives or throws.
+  template <class Work>
+  std::function<void()> job_for(const CallHead& head, Frame& arguments, Work work) {
+    return [this, head, work, in = std::move(arguments)]() mutable {
+      Frame reply = Frame::of(head.number, Fault::none);
+      try {
+        reply.append(work(in).bytes());
+      } catch (const std::exception&) {
+        reply = reply_with_error(head.number);
+      }
+      if (head.number != 0) exchange_->send(leader, FrameKind::reply, std::move(reply));
+    };
   }
 
   Frame serve(const CallHead& head, Frame& arguments) {
@@ -230,7 +280,7 @@ class Follower {
     lock.unlock();
   }
 
-  /// Only this thread, the one that runs `jobs_`, ends one, and that waits for its other threads.
+  /// For the thread that runs `jobs_`, which alone ends one.
   Tenancy& tenancy(SystemId system) {
     const std::lock_guard lock{mutex_};
     return *tenancies_.at(system);
@@ -239,8 +289,9 @@ class Follower {
   std::shared_ptr<Exchange> exchange_;
   StationRole role_;
   Jobs jobs_;
-  std::recursive_mutex mutex_;  ///< A call that is answered at once takes it twice.
+  std::mutex mutex_;
   std::map<SystemId, std::unique_ptr<Tenancy>> tenancies_;
+  std::jthread last_watch_;
 };
 
 }  // namespace

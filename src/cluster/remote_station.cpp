@@ -64,6 +64,16 @@ class RemoteNode final : public NodeBackend {
     return line_.call(Call::peek, Frame::of(words)).get().get<std::vector<u64>>();
   }
 
+  std::vector<Errand> errands(const Node& node) override {
+    Frame results = line_.call(Call::errands, Frame::of(node)).get();
+    std::vector<Errand> errands = get_errands(results);
+    for (Errand& errand : errands) {
+      for (const std::string& handler : std::exchange(errand.handlers, {}))
+        errand.handlers.insert(handler + " on rank " + std::to_string(line_.rank));
+    }
+    return errands;
+  }
+
   u32 type_number(const ActorType& type) override {
     return line_.call(Call::type_number, Frame::of(portable_name(type))).get().get<u32>();
   }

@@ -11,18 +11,21 @@ namespace {
 
 constexpr int looks_per_deadline = 8;
 
+std::vector<Errand> errands_of(NodeBackend& backend, const Node& node) try {
+  return backend.errands(node);
+} catch (const Error&) {
+  // The keeper reports a failed node, but only once a stuck handler on another has returned.
+  return {};
+}
+
 }  // namespace
 
 Watchdog::Watchdog(Fleet& fleet, Keeper& keeper)
-    : station_(fleet.local()), keeper_(keeper), options_(fleet.options()) {
+    : fleet_(fleet), keeper_(keeper), options_(fleet.options()) {
   if (deadline_after(options_.handler_deadline) == never) return;
-  for (u32 place = 0; place < station_.size(); ++place) nodes_.push_back(fleet[place].node());
+  for (const NodeMemory& memory : fleet) nodes_.push_back(memory.node());
   thread_ = std::jthread{[this](const std::stop_token& stop) {
-    try {
-      watch(stop);
-    } catch (const Error&) {
-      // The device has failed, which the keeper reports.
-    }
+    watch(stop);
     report({});
   }};
 }
@@ -54,7 +57,7 @@ std::set<std::string> Watchdog::look(Sightings& sightings) const {
   std::set<std::string> overdue;
   for (u32 place = 0; place < nodes_.size(); ++place) {
     const Deadline started = Clock::now();
-    for (Errand& errand : station_.node(place).errands(nodes_[place])) {
+    for (Errand& errand : errands_of(fleet_[place].backend(), nodes_[place])) {
       const auto seen = before.find({place, errand.queue});
       const bool same = seen != before.end() && seen->second.mark == errand.mark;
       const Deadline since = same ? seen->second.since : Clock::now();

@@ -9,9 +9,8 @@
 
 namespace ringlet::detail {
 
-/// The thread that finds handlers which overrun `Options::handler_deadline`, on this process's
-/// nodes. It looks only into a lease that has lasted since its last look, and sleeps while none
-/// runs.
+/// The thread that finds handlers which overrun `Options::handler_deadline`. It looks only into a
+/// lease that has lasted since its last look, and sleeps while none runs.
 class Watchdog {
  public:
   Watchdog(Fleet& fleet, Keeper& keeper);
@@ -32,7 +31,7 @@ class Watchdog {
   std::set<std::string> look(Sightings& sightings) const;
   void report(const std::set<std::string>& handlers);
 
-  LocalStation& station_;
+  Fleet& fleet_;
   Keeper& keeper_;
   const Options& options_;
   std::vector<Node> nodes_;  ///< As they started, which is enough to find their queues.

@@ -22,6 +22,9 @@ foreach(backend ranks IN ZIP_LISTS backends rank_counts)
     COMMAND ${same_answer} "^(balances|restarts) .*" "$<TARGET_FILE:bank>" -- ${mpirun})
   add_test(NAME cluster.shortest-paths/${backend}
     COMMAND ${same_answer} ".* equal to Dijkstra" "$<TARGET_FILE:shortest-paths>" --check power-law --size 200000 -- ${mpirun})
+  add_test(NAME cluster.overruns/${backend}
+    COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:fault-tests>"
+            "--gtest_filter=Overruns.AreReportedByName*/${backend}:Overruns.AreNotFound*/${backend}")
   foreach(suite behaviour checkpoint model packed)
     add_test(NAME cluster.${suite}/${backend}
       COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:${suite}-tests>"

@@ -1,4 +1,4 @@
-// usage: cluster-member own|single|killed|frozen|throws|reload
+// usage: cluster-member own|single|killed|frozen|stuck|outlives|throws|reload
 // A rank of a job that starts or ends in an unusual way. With WIDER defined, its actor differs.
 #include <unistd.h>
 
@@ -6,12 +6,16 @@
 #include <cstdio>
 #include <ringlet/cluster.hpp>
 #include <ringlet/ringlet.hpp>
+#include <thread>
 
 struct WhichProcess {};
 struct Raise {
   int signal;
 };
 struct Throw {};
+struct Sleep {
+  unsigned seconds;
+};
 
 struct Witness {
 #ifdef WIDER
@@ -21,13 +25,18 @@ struct Witness {
   static pid_t on(WhichProcess /*query*/) { return getpid(); }
   static int on(Raise what) { return std::raise(what.signal); }
   static void on(Throw /*order*/) { throw std::runtime_error{"on purpose"}; }
+  static void on(Sleep order) { sleep(order.seconds); }
 };
-RINGLET_ACTOR(Witness, WhichProcess, Raise, Throw);
+RINGLET_ACTOR(Witness, WhichProcess, Raise, Throw, Sleep);
 
 namespace {
 
+using namespace std::chrono_literals;
+
 int lead(const std::string& mode) {
-  ringlet::System system{{.backend = ringlet::Backend::cpu, .cpu_threads = 1}};
+  ringlet::Options options{.backend = ringlet::Backend::cpu, .cpu_threads = 1};
+  if (mode == "stuck") options.handler_deadline = options.shutdown_timeout = 100ms;
+  ringlet::System system{options};
   const auto witnesses = system.spawn<Witness>(system.node_count());
   const auto last = witnesses[witnesses.size() - 1];
   std::printf("%u nodes, the last in %s process\n", system.node_count(),
@@ -35,9 +44,31 @@ int lead(const std::string& mode) {
   std::fflush(stdout);
   if (mode == "killed" || mode == "frozen")
     system.ask(last, Raise{mode == "killed" ? SIGKILL : SIGSTOP}, ringlet::forever).get();
+  if (mode == "stuck") {
+    system.tell(last, Sleep{100});
+    while (system.health().condition != ringlet::Condition::stuck)
+      std::this_thread::sleep_for(10ms);
+  }
   if (mode == "throws") system.ask(last, Throw{}, ringlet::forever).get();
   if (mode == "reload") system.reload({{"/proc/self/cwd/new.hpp"}}).get();
   return 0;
+}
+
+/// A system outlives the program, in a lease that is longer than the timeout, while a thread reads.
+int with_leftovers() {
+  std::optional<ringlet::System> system;
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) return 1;
+  std::jthread reader{[file = fdopen(ends[0], "r")] { std::fgetc(file); }};
+  const auto program = [&] {
+    system.emplace(ringlet::Options{
+        .backend = ringlet::Backend::cpu, .cpu_threads = 1, .lease = 1s, .park_after = 10s});
+    return system->ask(system->spawn<Witness>(1)[0], WhichProcess{}).get() == getpid() ? 0 : 1;
+  };
+  const int status = ringlet::cluster::run(program, {.silence_timeout = 700ms});
+  close(ends[1]);
+  std::printf("run returned\n");
+  return status;
 }
 
 /// The even ranks and the odd ones each run two programs, and go on using MPI.
@@ -59,9 +90,16 @@ int with_own_communicator(int threads) {
 int main(int argc, char** argv) try {
   const std::string mode = argc > 1 ? argv[1] : "";
   if (mode == "own") return with_own_communicator(MPI_THREAD_SERIALIZED);
+  if (mode == "outlives") return with_leftovers();
   if (mode == "single") return with_own_communicator(MPI_THREAD_SINGLE);
-  const std::chrono::seconds silence{mode == "frozen" ? 2 : 30};
-  return ringlet::cluster::run([&] { return lead(mode); }, {.silence_timeout = silence});
+  const auto program = [&] {
+    const int status = lead(mode);
+    // Without a line's end, it stays in the buffer.
+    std::printf("the program returned. ");
+    return status;
+  };
+  return ringlet::cluster::run(program,
+                               {.silence_timeout = mode == "frozen" || mode == "stuck" ? 2s : 30s});
 } catch (const ringlet::Error& error) {
   std::fprintf(stderr, "caught: %s\n", error.what());
   return 1;

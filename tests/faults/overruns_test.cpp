@@ -28,7 +28,8 @@ void expect_report(System& system, const std::string& handler, const std::functi
     health = system.health();
     return health.condition == Condition::stuck;
   })) << handler;
-  EXPECT_THAT(health.problem, testing::ContainsRegex("handler_deadline, 0.1 s: " + handler + "$"));
+  EXPECT_THAT(health.problem, testing::ContainsRegex("handler_deadline, 0.1 s: " + handler +
+                                                     (in_cluster() ? " on rank 1$" : "$")));
   expect_all_handled(system);
   EXPECT_TRUE(eventually([&] { return system.health().condition == Condition::running; }));
 }
