@@ -56,6 +56,7 @@ add_library(ringlet
   runtime/group_states.cpp
   runtime/groups.cpp
   runtime/keeper.cpp
+  runtime/metrics/backlog.cpp
   runtime/metrics/metered_type.cpp
   runtime/metrics/prometheus.cpp
   runtime/metrics/readings.cpp

@@ -43,7 +43,7 @@ if(RINGLET_WITH_CUDA)
 endif()
 
 add_suite(model-tests
-  model/crowds_test.cpp model/keys_test.cpp model/lifecycle_test.cpp model/metrics_test.cpp
+  model/backlog_test.cpp model/crowds_test.cpp model/keys_test.cpp model/lifecycle_test.cpp model/metrics_test.cpp
   model/shortcuts_test.cpp model/supervision_test.cpp model/teams_test.cpp model/timers_test.cpp)
 target_link_libraries(model-tests PRIVATE ringlet_internals nlohmann_json::nlohmann_json)
 ringlet_add_actors(model-tests actors/clocks.hpp actors/crowds.hpp actors/folder.hpp actors/lives.hpp

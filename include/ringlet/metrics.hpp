@@ -35,6 +35,9 @@ struct ActorMetrics {
   std::uint64_t dead_letters = 0;
   std::uint64_t failures = 0;
   std::uint64_t restarts = 0;
+  /// Its part of the node's `queued_slots` and `overflow_slots` now, estimated from a sample.
+  std::uint64_t queued_slots = 0;
+  std::uint64_t overflow_slots = 0;
   /// What its groups, pools and keyed groups take now.
   std::uint64_t memory_bytes = 0;
   Histogram handler_time{};

@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "actors/crowds.hpp"
 #include "actors/folder.hpp"
 #include "actors/teams.hpp"
 #include "model/mortals.hpp"
@@ -186,8 +187,41 @@ TEST_P(Metering, ABacklogShowsWhileItIsBeingHandled) {
   const NodeMetrics node = system.metrics().nodes.back();
   EXPECT_EQ(node.deepest_queue_slots, slots);
   EXPECT_THAT(node.overflow_slots, testing::AllOf(testing::Ge(slots - 1024), testing::Lt(slots)));
+  EXPECT_EQ(node.actors[0].queued_slots, slots);
+  EXPECT_EQ(node.actors[0].overflow_slots, node.overflow_slots);
+  EXPECT_THAT(to_prometheus({{node}}),
+              HasSubstr("\nringlet_actor_queued_slots{node=\"0\",actor=\"test::Sink\"} 2100\n"));
   system.shutdown(Shutdown::cancel);
   EXPECT_EQ(system.metrics().of("test::Sink").dead_letters, 100U);
+}
+
+TEST_P(Metering, ABacklogIsSharedOutAmongTheTypesThatItWaitsFor) {
+  // All go round for good: a Burden in 21 slots, and a Spin in one.
+  constexpr double for_sinks = 300 * 21;
+  constexpr double for_spinners = 700 * 3;
+  System system{options()};
+  system.spawn<Visitor>(100, on_last(system));
+  const auto spinners = system.spawn<Spinner>(700, on_last(system));
+  const auto sink = system.spawn<Sink>(1, on_last(system))[0];
+  system.tell_many(sink, std::vector(300, Burden{{~0U}}));
+  for (int i = 0; i < 3; ++i) system.broadcast(spinners, Spin{});
+  ASSERT_TRUE(eventually([&] {
+    system.resume();
+    // Pages come and go under this reading.
+    EXPECT_EQ(system.metrics().of("test::Visitor").queued_slots, 0U);
+    system.pause();
+    return static_cast<double>(system.metrics().nodes.back().queued_slots) >=
+           for_sinks + for_spinners;
+  }));
+
+  const Metrics metrics = system.metrics();
+  const ActorMetrics sinks = metrics.of("test::Sink");
+  const ActorMetrics spinning = metrics.of("test::Spinner");
+  EXPECT_NEAR(static_cast<double>(sinks.queued_slots), for_sinks, 1000);
+  EXPECT_NEAR(static_cast<double>(spinning.queued_slots), for_spinners, 1000);
+  EXPECT_GT(sinks.overflow_slots, 2 * spinning.overflow_slots);
+  system.shutdown(Shutdown::cancel);
+  EXPECT_EQ(system.metrics().of("test::Sink").queued_slots, 0U);
 }
 
 TEST_P(Metering, ATraceHasEachMessageOfItsTime) {

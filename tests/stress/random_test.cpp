@@ -92,8 +92,19 @@ class Performance {
     return placements[below(placements.size())];
   }
 
+  /// The types' parts are rounded, and the engine's own messages are in none of them.
+  static void read_backlog(System& system) {
+    const ringlet::Metrics metrics = system.metrics();
+    for (const ringlet::NodeMetrics& node : metrics.nodes) {
+      std::uint64_t slots = 0;
+      for (const ringlet::ActorMetrics& actor : node.actors) slots += actor.queued_slots;
+      EXPECT_LE(slots, node.queued_slots + node.actors.size());
+    }
+  }
+
   void disturb(System& system) {
     std::this_thread::sleep_for(1us * below(400));
+    if (below(4) == 0) read_backlog(system);
     const std::uint32_t first = below(cast_.peers.size());
     switch (below(9)) {
       case 0:

@@ -71,6 +71,10 @@ void add_actor(Exposition& out, const std::string& node, const ActorMetrics& act
           labels, actor.dead_letters);
   out.add({"actor_failures_total", "counter", "Failures of actors."}, labels, actor.failures);
   out.add({"actor_restarts_total", "counter", "Restarts of actors."}, labels, actor.restarts);
+  out.add({"actor_queued_slots", "gauge", "Estimated slots that wait for the type's actors."},
+          labels, actor.queued_slots);
+  out.add({"actor_overflow_slots", "gauge", "Those of them past each queue's first page."}, labels,
+          actor.overflow_slots);
   out.add({"actor_memory_bytes", "gauge", "Memory of the type's groups."}, labels,
           actor.memory_bytes);
   out.add_times("actor_handler_seconds", "Sampled times of handlers.", labels, actor.handler_time);

@@ -10,6 +10,9 @@
 #include <set>
 #include <tuple>
 
+#include "runtime/metrics/backlog.hpp"
+#include "runtime/metrics/peeking.hpp"
+
 namespace ringlet {
 namespace detail {
 namespace {
@@ -17,23 +20,6 @@ namespace {
 static_assert(Histogram{}.counts.size() == time_buckets);
 
 constexpr std::size_t most_hot_actors = 10;
-
-/// Every word of a T is one that `NodeBackend::peek` may read.
-template <class T>
-std::vector<T> peek_all(NodeBackend& backend, const T* from, std::size_t count) {
-  std::vector<T> values(count);
-  const std::vector<u64> words =
-      backend.peek({reinterpret_cast<const u64*>(from), count * sizeof(T) / sizeof(u64), 1});
-  std::ranges::copy(std::as_bytes(std::span{words}),
-                    std::as_writable_bytes(std::span{values}).begin());
-  return values;
-}
-
-/// The word at `first`, and the same word of each next T.
-template <class T, class Field>
-std::vector<u64> peek_each(NodeBackend& backend, const Field* first, std::size_t count) {
-  return backend.peek({reinterpret_cast<const u64*>(first), count, sizeof(T) / sizeof(u64)});
-}
 
 Histogram histogram_of(const TimeMeter& meter) {
   return {std::to_array(meter.counts), Duration{static_cast<double>(meter.sum)}};
@@ -44,40 +30,15 @@ void add_to(ActorMetrics& sum, const ActorMetrics& more) {
   sum.dead_letters += more.dead_letters;
   sum.failures += more.failures;
   sum.restarts += more.restarts;
+  sum.queued_slots += more.queued_slots;
+  sum.overflow_slots += more.overflow_slots;
   sum.memory_bytes += more.memory_bytes;
   sum.handler_time.sum += more.handler_time.sum;
   for (u32 i = 0; i < time_buckets; ++i) sum.handler_time.counts[i] += more.handler_time.counts[i];
 }
 
-std::vector<u32> heads_of(NodeBackend& backend, const Node& node) {
-  const auto shown =
-      peek_each<ConsumerState>(backend, &node.consumers->progress.control, node.shards.count);
-  const auto saved =
-      peek_each<ConsumerState>(backend, &node.consumers->queue.head, node.actor_queues);
-  std::vector<u32> heads;
-  for (u32 queue = 0; queue < node.actor_queues; ++queue) {
-    const Progress progress{{queue < shown.size() ? shown[queue] : 0, 0}};
-    heads.push_back(progress.in_lease() ? progress.head() : static_cast<u32>(saved[queue]));
-  }
-  return heads;
-}
-
-// The queues move on between the copies, so each tail is held against the heads on both sides.
-void read_queues(NodeBackend& backend, const Node& node, NodeMetrics& metrics) {
-  const std::vector<u32> before = heads_of(backend, node);
-  const auto tails = peek_each<QueueTail>(backend, &node.queues->tail, node.actor_queues);
-  const std::vector<u32> after = heads_of(backend, node);
-  for (u32 queue = 0; queue < node.actor_queues; ++queue) {
-    const auto tail = static_cast<u32>(tails[queue]);
-    const auto twice = std::int64_t{ahead(tail, before[queue])} + ahead(tail, after[queue]);
-    const auto depth = static_cast<u64>(std::max<std::int64_t>(twice / 2, 0));
-    metrics.queued_slots += depth;
-    metrics.deepest_queue_slots = std::max(metrics.deepest_queue_slots, depth);
-    metrics.overflow_slots += depth - std::min<u64>(depth, node.arena.page_words);
-  }
-}
-
-std::vector<ActorMetrics> read_actors(const NodeMemory& memory, const Groups& groups) {
+std::vector<ActorMetrics> read_actors(const NodeMemory& memory, const Groups& groups,
+                                      const Backlog& backlog) {
   const MeteredTypes& types = memory.metered_types();
   if (types.empty()) return {};
   const Node& node = memory.node();
@@ -86,22 +47,30 @@ std::vector<ActorMetrics> read_actors(const NodeMemory& memory, const Groups& gr
   for (const auto& [number, type] : types) {
     const TypeMeters& own = meters[number];
     add_to(by_name.try_emplace(type.name, ActorMetrics{type.name}).first->second,
-           {{},
-            own.handled,
-            own.dead_letters,
-            own.failures,
-            own.restarts,
-            0,
-            histogram_of(own.handler_time)});
+           {.type = {},
+            .handled = own.handled,
+            .dead_letters = own.dead_letters,
+            .failures = own.failures,
+            .restarts = own.restarts,
+            .handler_time = histogram_of(own.handler_time)});
   }
+  std::map<std::string, Backlog::Part> waiting;
   for (const auto& [id, record] : groups.records()) {
     if (record.type == nullptr) continue;
-    by_name.at(types.at(record.entries[node.links.self].type).name).memory_bytes +=
-        record.memory.parts[node.links.self].holdings.bytes();
+    const std::string& name = types.at(record.entries[node.links.self].type).name;
+    by_name.at(name).memory_bytes += record.memory.parts[node.links.self].holdings.bytes();
+    if (const auto part = backlog.by_group.find(id); part != backlog.by_group.end()) {
+      waiting[name].slots += part->second.slots;
+      waiting[name].overflow += part->second.overflow;
+    }
   }
   std::vector<ActorMetrics> actors;
   actors.reserve(by_name.size());
-  for (auto& [name, actor] : by_name) actors.push_back(std::move(actor));
+  for (auto& [name, actor] : by_name) {
+    actor.queued_slots = static_cast<u64>(std::llround(waiting[name].slots));
+    actor.overflow_slots = static_cast<u64>(std::llround(waiting[name].overflow));
+    actors.push_back(std::move(actor));
+  }
   return actors;
 }
 
@@ -133,12 +102,15 @@ NodeMetrics read_node(const NodeMemory& memory, const Groups& groups) {
   NodeBackend& backend = memory.backend();
   const Node& node = memory.node();
   NodeMetrics metrics{backend.kind(), backend.name()};
-  read_queues(backend, node, metrics);
+  const Backlog backlog = read_backlog(backend, node);
+  metrics.queued_slots = backlog.slots;
+  metrics.deepest_queue_slots = backlog.deepest;
+  metrics.overflow_slots = backlog.overflow;
   metrics.memory_bytes = memory.bytes();
   const auto dead = peek_all(backend, node.counters->dead_letters, reason_count);
   metrics.dead_letters =
       dead_letters_by([&](DeadLetterReason reason) { return dead[static_cast<u32>(reason)]; });
-  metrics.actors = read_actors(memory, groups);
+  metrics.actors = read_actors(memory, groups, backlog);
   const auto meters = peek_all(backend, node.meters.node, 1);
   metrics.queue_wait = histogram_of(meters[0].queue_wait);
   metrics.hottest = hottest_in(meters[0], memory.metered_types());

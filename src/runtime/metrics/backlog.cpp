@@ -1,0 +1,167 @@
+// Groups share queues, and a count for each would cost every send another atomic. So the host reads
+// a few stretches of the queues, and takes them to stand for the rest.
+#include "runtime/metrics/backlog.hpp"
+
+#include <optional>
+
+#include "runtime/metrics/peeking.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// Each takes up to five copies from the node.
+constexpr u64 most_stretches = 32;
+
+struct Waiting {
+  u32 head;
+  u32 depth;
+  Word newest;
+};
+
+std::vector<u32> heads_of(WordSource& source, const Node& node) {
+  const auto shown =
+      peek_each<ConsumerState>(source, &node.consumers->progress.control, node.shards.count);
+  const auto saved =
+      peek_each<ConsumerState>(source, &node.consumers->queue.head, node.actor_queues);
+  std::vector<u32> heads;
+  for (u32 queue = 0; queue < node.actor_queues; ++queue) {
+    const Progress progress{{queue < shown.size() ? shown[queue] : 0, 0}};
+    heads.push_back(progress.in_lease() ? progress.head() : static_cast<u32>(saved[queue]));
+  }
+  return heads;
+}
+
+// The queues move on between the copies, so each tail is held against the heads on both sides.
+std::vector<Waiting> measure_queues(WordSource& source, const Node& node) {
+  const std::vector<u32> before = heads_of(source, node);
+  const std::vector<QueueTail> ends = peek_all(source, node.queues, node.actor_queues);
+  const std::vector<u32> after = heads_of(source, node);
+  std::vector<Waiting> queues;
+  for (u32 queue = 0; queue < node.actor_queues; ++queue) {
+    const u32 tail = ends[queue].tail;
+    const auto twice = std::int64_t{ahead(tail, before[queue])} + ahead(tail, after[queue]);
+    const auto depth = static_cast<u32>(std::max<std::int64_t>(twice / 2, 0));
+    queues.push_back({tail - depth, depth, ends[queue].newest});
+  }
+  return queues;
+}
+
+/// Pages are emptied and used again meanwhile, so it trusts no link and no slot.
+class StretchReader {
+ public:
+  StretchReader(WordSource& source, const Arena& arena)
+      : source_(source),
+        arena_(arena),
+        links_(peek_all(
+            source, arena.links,
+            std::min(peek_all(source, arena.pages.counters, 1)[0].fresh, arena.pages.capacity) +
+                std::size_t{1})) {}
+
+  /// The receiver of each slot from `ticket` on: up to `count`, and no further than its page goes.
+  std::vector<Header> receivers(Word newest, u32 ticket, u32 count) const {
+    std::vector<Header> headers = read(newest, ticket, count);
+    if (headers.empty()) return {};
+    Header head = headers[0];
+    if (!head.is_head()) {
+      const std::vector<Header> earlier = read(newest, ticket - head.distance_to_head(), 1);
+      if (!earlier.empty()) head = earlier[0];
+    }
+    for (Header& header : headers) {
+      if (header.is_head()) head = header;
+      header = head;
+    }
+    std::erase_if(headers, [](Header header) { return !header.is_head(); });
+    return headers;
+  }
+
+  /// The same for the last slots that the queue has been given by now.
+  std::vector<Header> latest_receivers(const QueueTail* queue, u32 count) const {
+    const QueueTail end = peek_all(source_, queue, 1)[0];
+    count = std::min(count, end.tail - arena_.page_start(end.tail - 1));
+    return receivers(end.newest, end.tail - count, count);
+  }
+
+ private:
+  /// From the newest page back, since the oldest are the first to go.
+  std::optional<PageRef> page_of(Word newest, u32 ticket) const {
+    const u32 first = arena_.page_start(ticket);
+    PageRef page = page_for(arena_, newest, ticket);
+    for (;;) {
+      const u32 number = page.id() >> 1;
+      if (number == 0 || number > arena_.pages.capacity) return {};
+      if (page.first() == first) return page;
+      if (number >= links_.size() || ahead(page.first(), first) < 0) return {};
+      const PageRef previous{links_[number].previous};
+      if (previous.first() != page.first() - arena_.page_words) return {};
+      page = previous;
+    }
+  }
+
+  std::vector<Header> read(Word newest, u32 ticket, u32 count) const {
+    const std::optional<PageRef> page = page_of(newest, ticket);
+    if (!page) return {};
+    std::vector<Header> headers;
+    for (const u64 control :
+         peek_each<Word>(source_, &arena_.slot(*page, ticket).control,
+                         std::min(count, page->first() + arena_.page_words - ticket))) {
+      if (Header{control}.lap() != page->lap()) break;
+      headers.push_back({control});
+    }
+    return headers;
+  }
+
+  WordSource& source_;
+  const Arena& arena_;
+  std::vector<PageLinks> links_;
+};
+
+/// The queues are laid end to end and cut into equal spans, and each span's start is read. Where
+/// that has gone, its queue's latest slots stand for it. Other queues' would not: the slow ones
+/// would be blamed for the fast ones' backlog.
+void apportion(WordSource& source, const Node& node, const std::vector<Waiting>& queues,
+               Backlog& backlog) {
+  const StretchReader reader{source, node.arena};
+  const u64 spans = std::min(backlog.slots, most_stretches);
+  double overflow = 0;
+  u32 queue = 0;
+  u64 passed = 0;
+  for (u64 span = 0; span < spans; ++span) {
+    const u64 start = backlog.slots * span / spans;
+    const auto length = static_cast<u32>(backlog.slots * (span + 1) / spans - start);
+    for (; start - passed >= queues[queue].depth; ++queue) passed += queues[queue].depth;
+    const auto& [head, depth, newest] = queues[queue];
+    const auto offset = static_cast<u32>(start - passed);
+    const u32 count = std::min(length, depth - offset);
+    const double overflowing = offset >= node.arena.page_words ? length : 0;
+    overflow += overflowing;
+    std::vector<Header> receivers = reader.receivers(newest, head + offset, count);
+    if (receivers.empty()) receivers = reader.latest_receivers(node.queues + queue, count);
+    for (const Header receiver : receivers) {
+      Backlog::Part& part = backlog.by_group[first_id_of(receiver)];
+      part.slots += length / static_cast<double>(receivers.size());
+      part.overflow += overflowing / static_cast<double>(receivers.size());
+    }
+  }
+  if (overflow == 0) return;
+  for (auto& [group, part] : backlog.by_group) {
+    part.overflow =
+        std::min(part.overflow * static_cast<double>(backlog.overflow) / overflow, part.slots);
+  }
+}
+
+}  // namespace
+
+Backlog read_backlog(WordSource& source, const Node& node) {
+  const std::vector<Waiting> queues = measure_queues(source, node);
+  const u32 page_words = node.arena.page_words;
+  Backlog backlog;
+  for (const Waiting& queue : queues) {
+    backlog.slots += queue.depth;
+    backlog.deepest = std::max<u64>(backlog.deepest, queue.depth);
+    backlog.overflow += queue.depth - std::min(queue.depth, page_words);
+  }
+  if (backlog.slots != 0) apportion(source, node, queues, backlog);
+  return backlog;
+}
+
+}  // namespace ringlet::detail
