@@ -107,7 +107,7 @@ Health Runtime::health() const {
   } catch (const DeviceFault& fault) {
     return {Condition::faulted, fault.what()};
   }
-  if (std::string problem = watchdog_.problem(); !problem.empty() && keeper_.awaited_lease())
+  if (std::string problem = watchdog_.problem(); !problem.empty())
     return {Condition::stuck, std::move(problem)};
   if (status.gate.any(Gate::draining | Gate::closed)) return {Condition::closed};
   return {status.gate.any(Gate::paused) ? Condition::paused : Condition::running};

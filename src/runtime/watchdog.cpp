@@ -24,15 +24,13 @@ Watchdog::Watchdog(Fleet& fleet, Keeper& keeper)
     : fleet_(fleet), keeper_(keeper), options_(fleet.options()) {
   if (deadline_after(options_.handler_deadline) == never) return;
   for (const NodeMemory& memory : fleet) nodes_.push_back(memory.node());
-  thread_ = std::jthread{[this](const std::stop_token& stop) {
-    watch(stop);
-    report({});
-  }};
+  thread_ = std::jthread{[this](const std::stop_token& stop) { watch(stop); }};
 }
 
 std::string Watchdog::problem() const {
+  const std::optional<u32> lease = keeper_.awaited_lease();
   const std::lock_guard lock{mutex_};
-  return problem_;
+  return lease == problem_lease_ ? problem_ : std::string{};
 }
 
 void Watchdog::watch(const std::stop_token& stop) {
@@ -44,10 +42,10 @@ void Watchdog::watch(const std::stop_token& stop) {
     if (stopping.wait_until(lock, stop, next, [&] { return stop.stop_requested(); })) return;
     lock.unlock();
     if (keeper_.awaited_lease() == lease) {
-      report(look(sightings));
+      report(*lease, look(sightings));
     } else {
       sightings.clear();
-      report({});
+      report(*lease, {});
     }
   }
 }
@@ -70,7 +68,7 @@ std::set<std::string> Watchdog::look(Sightings& sightings) const {
   return overdue;
 }
 
-void Watchdog::report(const std::set<std::string>& handlers) {
+void Watchdog::report(u32 lease, const std::set<std::string>& handlers) {
   constexpr std::size_t most_named = 4;
   std::string problem;
   if (!handlers.empty()) {
@@ -85,6 +83,7 @@ void Watchdog::report(const std::set<std::string>& handlers) {
   const std::lock_guard lock{mutex_};
   if (problem_.empty() && !problem.empty()) log().error("{}", problem);
   problem_ = std::move(problem);
+  problem_lease_ = lease;
 }
 
 }  // namespace ringlet::detail

@@ -29,7 +29,7 @@ class Watchdog {
   void watch(const std::stop_token& stop);
   /// Gives the handlers whose errands have lasted too long.
   std::set<std::string> look(Sightings& sightings) const;
-  void report(const std::set<std::string>& handlers);
+  void report(u32 lease, const std::set<std::string>& handlers);
 
   Fleet& fleet_;
   Keeper& keeper_;
@@ -38,6 +38,7 @@ class Watchdog {
 
   mutable std::mutex mutex_;
   std::string problem_;
+  u32 problem_lease_ = 0;  ///< The problem ends with it, though the next look may be a while off.
   std::jthread thread_;
 };
 

@@ -22,6 +22,7 @@ ringlet::Options with_short_deadline(ringlet::Options options) {
 
 /// `send()` starts a handler that hangs for a second.
 void expect_report(System& system, const std::string& handler, const std::function<void()>& send) {
+  const auto bystander = system.spawn<Saboteur>(1)[0];
   send();
   ringlet::Health health;
   ASSERT_TRUE(eventually([&] {
@@ -31,7 +32,10 @@ void expect_report(System& system, const std::string& handler, const std::functi
   EXPECT_THAT(health.problem, testing::ContainsRegex("handler_deadline, 0.1 s: " + handler +
                                                      (in_cluster() ? " on rank 1$" : "$")));
   expect_all_handled(system);
-  EXPECT_TRUE(eventually([&] { return system.health().condition == Condition::running; }));
+  // Later leases do not inherit the report.
+  system.ask(bystander, Poke{}).get();
+  EXPECT_EQ(system.health().problem, "");
+  EXPECT_EQ(system.health().condition, Condition::running);
 }
 
 TEST_P(Overruns, AreReportedByNameForAsLongAsTheyLast) {
