@@ -6,10 +6,12 @@ bin=$1
 shift
 if [ $# -eq 0 ]; then set -- memcheck initcheck synccheck racecheck; fi
 
-# The first of these take every path through shared memory, and racecheck is too slow for more.
+# The first of these take the paths through shared memory that barriers order. racecheck is too slow
+# for more, and reports what a dedicated actor's scouts do under their lock as races.
 few='Order.HoldsInOneBacklog*/cuda:Asks.ARecipient*/cuda_tiny'
 few+=':Metering.ATrace*/cuda_tiny:Teams.AFloatSum*/cuda_tiny:Packing.AHandlerWalks*/cuda_tiny'
 more="$few:Sizes.OneByte*/cuda"
+more+=':Shortcuts.ADedicatedActor*/cuda_tiny'
 more+=':Shutdowns.Cancelling*/cuda_tiny:Buffers.TheHostReads*/cuda'
 more+=':Lives.AHandler*/cuda_tiny:Keys.ARef*/cuda_tiny:Supervising.ARestart*/cuda_tiny'
 more+=':Requests.AKept*/cuda_tiny:Topics.AFull*/cuda_tiny:Teams.TheyFill*/cuda_tiny'

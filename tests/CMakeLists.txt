@@ -55,9 +55,10 @@ target_include_directories(packed-tests SYSTEM PRIVATE "${RINGLET_MSGPACK_INCLUD
 target_compile_definitions(packed-tests PRIVATE MSGPACK_NO_BOOST)
 ringlet_add_actors(packed-tests actors/packers.hpp)
 
-add_suite(checkpoint-tests checkpoint/cut_test.cpp checkpoint/file_test.cpp checkpoint/move_test.cpp)
+add_suite(checkpoint-tests checkpoint/cut_test.cpp checkpoint/file_test.cpp checkpoint/move_test.cpp
+  runtime/seats_test.cpp)
 target_link_libraries(checkpoint-tests PRIVATE ringlet_internals)
-ringlet_add_actors(checkpoint-tests actors/mill.hpp actors/versions.hpp)
+ringlet_add_actors(checkpoint-tests actors/herald.hpp actors/mill.hpp actors/versions.hpp)
 
 add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.cpp)
 target_link_libraries(small-kernel-tests PRIVATE ringlet_internals)

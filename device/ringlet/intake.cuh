@@ -24,7 +24,7 @@ class Intake {
       __syncthreads();
       if (warp_in_block() == 0) {
         poll(scouted);
-      } else if (scouted != 0 && is_scout(warp_in_block())) {
+      } else if (scouted != 0) {
         scout(scouted - 1);
       }
       __syncthreads();
@@ -123,39 +123,60 @@ class Intake {
     unlock(state_.lock);
   }
 
+  /// An ask that it does not take is left to the other warps.
   RINGLET_DETAIL_INLINE void scout(u32 lane) {
     const RingBuffer ring = ring_of(lane);
-    for (u32 seen = glance(state_.heads[lane]) - 1; glance(state_.recall) == 0;) {
-      const Sighting ask = look_at_mirror(ring);
-      if (ask.arrived == 0 || ask.position == seen) continue;
+    IntakeState& state = kept_at_hand(state_);
+    for (u32 seen = glance(state.heads[lane]) - 1; glance(state.recall) == 0;) {
+      const MirroredAsk ask = look_at_mirror(ring);
+      if (ask.words == 0 || ask.position == seen) continue;
+      // The table is read while the lock is taken.
+      const Spread spread = read_table(node_.groups[ask.head.group()].spread);
+      if (!try_lock(state.lock)) continue;
       seen = ask.position;
-      // Only the first thread's is right. To share it now would slow the atomic.
-      const u32 shard = node_.shard_of(header_of(ask.word));
-      const u32 count = count_bits(ask.arrived);
-      lock(state_.lock);
-      if (ask.position == state_.heads[lane] && count <= state_.credit) {
-        Claim claim{};
-        if (thread_in_warp() == 0) claim = node_.writer(shard).claim(count);
-        claim = {from_thread(0, claim.ticket), {from_thread(0, claim.page.bits)}, {}};
-        const QueueWriter queue = node_.writer(from_thread(0, shard));
-        if (thread_in_warp() < count)
-          queue.write(claim.page, claim.ticket + thread_in_warp(), ask.word);
+      const u32 shard = node_.shards.owner(spread, ask.head.index());
+      const bool is_next = ask.position == state.heads[lane];
+      const bool is_paid = ask.words <= state.credit;
+      if (is_next && is_paid) {
+        put(shard, ask);
         __syncwarp();
         if (thread_in_warp() == 0) {
-          state_.credit -= count;
-          pass(lane, ring, count);
+          state.credit -= ask.words;
+          pass(lane, ring, ask.words);
         }
         __syncwarp();
         top_up();
       }
-      unlock(state_.lock);
+      unlock(state.lock);
     }
+  }
+
+  /// Every thread reads the queue's newest pages, so that only the ticket has to be passed round.
+  RINGLET_DETAIL_INLINE void put(u32 shard, const MirroredAsk& ask) const {
+    const u32 thread = thread_in_warp();
+    const QueueWriter queue = node_.writer(shard);
+    const Word newest = observe_word<Scope::node>(queue.queue.newest);
+    // It is zero in the first thread. With an address that the compiler knows to be the same in
+    // all, it would add slow code to combine their atomics.
+    const u32 disguise = header_of(ask.word).index() - ask.head.index();
+    const u32 ticket = thread == 0 ? fetch_add(node_.queues[shard + disguise].tail, ask.words) : 0;
+    Claim claim = queue.claim_from(from_thread(0, ticket), newest);
+    __builtin_assume(ask.words <= mirrored_words);
+    if (ballot(!queue.is_plain(claim, ask.words)) == 0) [[likely]] {
+      publish_word_if(thread < ask.words, node_.arena.slot(claim.page, claim.ticket + thread),
+                      with_lap(ask.word, claim.page.lap()));
+      return;
+    }
+    if (thread == 0) claim = queue.settled(claim, ask.words);
+    claim.page = {from_thread(0, claim.page.bits)};
+    if (thread < ask.words) queue.write(claim.page, claim.ticket + thread, ask.word);
   }
 
   /// One thread calls it, once the words are in the queues.
   RINGLET_DETAIL_INLINE void pass(u32 lane, const RingBuffer& ring, u32 words) {
     const u32 head = state_.heads[lane] + words;
-    state_.heads[lane] = state_.tails[lane] = head;
+    state_.tails[lane] = head;
+    show_to_block(state_.heads[lane], head);
     ring.publish_head(head);
   }
 

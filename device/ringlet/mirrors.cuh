@@ -12,7 +12,7 @@
 
 namespace ringlet::detail {
 
-inline constexpr u32 mirror_count = 4;
+inline constexpr u32 mirror_count = 7;
 /// An ask with up to 24 bytes.
 inline constexpr u32 mirrored_words = 3;
 

@@ -7,26 +7,44 @@
 
 namespace ringlet::detail {
 
-/// A block's first warp polls the lanes themselves, and the next ones are its scouts.
-RINGLET_DETAIL_INLINE bool is_scout(u32 warp) { return warp - 1 < mirror_count; }
+// A block's first warp polls the lanes themselves, and the others are its scouts.
+static_assert(mirror_count == block_warps - 1);
 
 /// Reads what another warp of the block may be changing. The whole warp gets the same value.
 RINGLET_DETAIL_INLINE u32 glance(const u32& shared) {
   return from_thread(0, *static_cast<const volatile u32*>(&shared));
 }
 
-// The whole warp calls these two.
+/// Changes what another warp may `glance` at.
+RINGLET_DETAIL_INLINE void show_to_block(u32& shared, u32 value) {
+  *static_cast<volatile u32*>(&shared) = value;
+}
 
-RINGLET_DETAIL_INLINE void lock(u32& taken) {
-  const auto address = static_cast<u32>(__cvta_generic_to_shared(&taken));
-  // NOLINTNEXTLINE(bugprone-infinite-loop): the asm sets it
-  for (u32 was = thread_in_warp() == 0 ? 1 : 0; was != 0;) {
+/// The same place in shared memory. The shuffle keeps its address in a register, since working
+/// that out afresh takes a slow instruction.
+template <class T>
+RINGLET_DETAIL_INLINE T& kept_at_hand(T& shared) {
+  const u32 address = from_thread(0, static_cast<u32>(__cvta_generic_to_shared(&shared)));
+  return *static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
+// The whole warp calls these three.
+
+RINGLET_DETAIL_INLINE bool try_lock(u32& taken) {
+  u32 was = 0;
+  if (thread_in_warp() == 0) {
     asm volatile("atom.acquire.cta.shared.exch.b32 %0, [%1], 1;"
                  : "=r"(was)
-                 : "r"(address)
+                 : "r"(static_cast<u32>(__cvta_generic_to_shared(&taken)))
                  : "memory");
   }
   __syncwarp();
+  return ballot(was != 0) == 0;
+}
+
+RINGLET_DETAIL_INLINE void lock(u32& taken) {
+  while (!try_lock(taken)) {
+  }
 }
 
 RINGLET_DETAIL_INLINE void unlock(u32& taken) {
@@ -35,15 +53,15 @@ RINGLET_DETAIL_INLINE void unlock(u32& taken) {
   if (thread_in_warp() == 0) atomicExch(&taken, 0);
 }
 
-/// What a warp has read of a ring from `position` on: a word in each thread of `arrived`.
-struct Sighting {
-  Word word;
-  u32 arrived;
+/// An ask, as its lane has it. All but `word` is the same in every thread.
+struct MirroredAsk {
+  Word word;  ///< One in each of the first threads.
+  Header head;
+  u32 words;  ///< Zero if the mirror is empty or is being replaced.
   u32 position;
 };
 
-/// Gives the ask in this scout's mirror, unless there is none or it is being replaced.
-RINGLET_DETAIL_INLINE Sighting look_at_mirror(RingBuffer lane) {
+RINGLET_DETAIL_INLINE MirroredAsk look_at_mirror(RingBuffer lane) {
   const u32 thread = thread_in_warp();
   const Word* mirror = Mirrors{lane}.copy(threadIdx.x / warp_size - 1);
   Word word{};
@@ -56,7 +74,8 @@ RINGLET_DETAIL_INLINE Sighting look_at_mirror(RingBuffer lane) {
                         ? last >> 32
                         : continuation_control(thread, count) | (thread + 1 < count ? more_bit : 0);
   return {{Header{flags}.with_index(header_of(word).index()).bits, word.payload},
-          whole ? (1U << count) - 1 : 0,
+          Header{last >> 32}.with_index(from_thread(0, header_of(word).index())),
+          whole ? count : 0,
           position};
 }
 

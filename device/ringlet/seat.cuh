@@ -1,7 +1,7 @@
 // A block as the seat of one dedicated actor. GPU only.
 //
 // The first warp polls the actor's own lane and its queue, and handles one message at a time. The
-// other warps wait at a barrier for the handlers that take a team. If the actor has none, some are
+// other warps wait at a barrier for the handlers that take a team. If the actor has none, they are
 // scouts instead, and whichever warp sees an ask first handles it.
 #pragma once
 
@@ -38,10 +38,11 @@ class SeatBlock {
     if (seat.bytes != 0 && lease_.stand_in.awaited == nullptr) show(Progress::of_seat(seat.type));
     __syncthreads();
     const u32 warp = warp_in_block();
-    if (warp == 0 || (scouted_ && is_scout(warp))) serve(warp != 0);
     if (warp == 0) {
+      serve();
       call_team({});
     } else {
+      if (scouted_) scout();
       while (attend()) {
       }
     }
@@ -79,13 +80,20 @@ class SeatBlock {
   RINGLET_DETAIL_INLINE void advance(bool from_lane, u32 words) {
     if (from_lane) {
       __syncwarp();
-      if (thread_in_warp() == 0) lane_head_ += words;
+      if (thread_in_warp() == 0) show_to_block(lane_head_, lane_head_ + words);
       __syncwarp();
     } else {
       reader_.advance(words, thread_in_warp() == 0);
       if (thread_in_warp() == 0) worker_.earn(words);
     }
   }
+
+  /// What the warp has read of the lane from `position` on: a word in each thread of `arrived`.
+  struct Sighting {
+    Word word;
+    u32 arrived;
+    u32 position;
+  };
 
   RINGLET_DETAIL_INLINE Sighting look_at_lane(u32 width) const {
     Sighting seen{{}, 0, glance(lane_head_)};
@@ -96,29 +104,33 @@ class SeatBlock {
     return seen;
   }
 
-  RINGLET_DETAIL_INLINE void serve(bool scouting) {
+  /// As an intake does, a seat leaves its lane alone while the queues are filling.
+  RINGLET_DETAIL_INLINE bool queues_are_filling() const {
+    return static_cast<i32>(observe(node_.arena.counters->credit)) <
+           static_cast<i32>(node_.intake_floor);
+  }
+
+  RINGLET_DETAIL_INLINE void serve() {
     const u32 thread = thread_in_warp();
     choose_sample();
     bool lane_first = true;
     u32 width = lane_.cursors != nullptr ? idle_width : 0;
     for (bool stop = false; !stop;) {
       // The four loads travel together.
-      const auto credit = static_cast<i32>(observe(node_.arena.counters->credit));
+      const bool filling = queues_are_filling();
       const u32 stopped = observe(node_.stop_flags[blockIdx.x].lease);
       const QueueReader::Watch watch = reader_.watch(thread);
-      const Word queued = scouting ? Word{} : watch.load();
-      const Sighting sent = scouting ? look_at_mirror(lane_) : look_at_lane(width);
-      // As an intake does, it leaves the lane alone while the queues are filling.
-      const bool admitted = ballot(credit < static_cast<i32>(node_.intake_floor)) == 0;
-      const u32 in_lane = admitted && sent.position == glance(lane_head_) ? sent.arrived : 0;
-      const u32 in_queue = leading_run(ballot(!scouting && watch.holds(queued)));
+      const Word queued = watch.load();
+      const Sighting sent = look_at_lane(width);
+      const u32 in_lane = ballot(filling) == 0 ? sent.arrived : 0;
+      const u32 in_queue = leading_run(ballot(watch.holds(queued)));
       stop = ballot(stopped == lease_.number) != 0;
       if ((in_lane | in_queue) == 0) continue;
 
       const bool from_lane = in_queue == 0 || (in_lane != 0 && lane_first);
       lane_first = !from_lane;
       lock(lock_);
-      // While it waited, another warp may have taken the message.
+      // A scout may have been quicker.
       if (!from_lane || sent.position == lane_head_) {
         const u32 handled =
             take(from_lane, from_lane ? sent.word : queued, from_lane ? in_lane : in_queue, stop);
@@ -130,6 +142,36 @@ class SeatBlock {
         }
       }
       unlock(lock_);
+    }
+  }
+
+  /// It shares no code with `serve`, whose choices would add a quarter to an ask's round trip.
+  RINGLET_DETAIL_INLINE void scout() {
+    u32& taken = kept_at_hand(lock_);
+    u32& head = kept_at_hand(lane_head_);
+    choose_sample();
+    for (u32 seen = glance(head) - 1;;) {
+      const bool filling = queues_are_filling();
+      const bool stop = observe(node_.stop_flags[blockIdx.x].lease) == lease_.number;
+      const MirroredAsk ask = look_at_mirror(lane_);
+      unpack(stage_.parts, thread_in_warp(), ask.word);
+      if (ballot(filling || stop || ask.words == 0 || ask.position == seen) != 0) {
+        if (ballot(stop) != 0) return;
+        continue;
+      }
+      if (!try_lock(taken)) continue;
+      seen = ask.position;
+      if (thread_in_warp() == 0 && ask.position == head) {
+        // Naming the form spares the handler a test of it.
+        const TeamJob job{ask.head.with_form(Form::ask), body_at(stage_.parts, 0), 0};
+        start_sample();
+        handle_alone(job);
+        end_sample(job);
+        show_to_block(head, ask.position + ask.words);
+        lane_.publish_head(ask.position + ask.words);
+        worker_.return_surplus();
+      }
+      unlock(taken);
     }
   }
 
@@ -156,13 +198,9 @@ class SeatBlock {
         body = scratch.body(header);
       }
       __syncwarp();
-      if (samples_next_ && thread_in_warp() == 0) [[unlikely]]
-        stage_.seat_sample = {node_nanoseconds(), tally()};
+      start_sample();
       handle({header, body, 0});
-      if (samples_next_ && thread_in_warp() == 0 && tally() != stage_.seat_sample.tally)
-          [[unlikely]]
-        record_sample(node_, header, body, queue(), stage_.seat_sample.start);
-      choose_sample();
+      end_sample({header, body, 0});
       ++handled;
       if (is_long) break;
       advance(from_lane, past_lowest(ends) - head);
@@ -185,13 +223,26 @@ class SeatBlock {
     samples_next_ = node_.meters.samples(cycles(), queue());
   }
 
+  RINGLET_DETAIL_INLINE void start_sample() {
+    if (samples_next_ && thread_in_warp() == 0) [[unlikely]]
+      stage_.seat_sample = {node_nanoseconds(), tally()};
+  }
+
+  RINGLET_DETAIL_INLINE void end_sample(TeamJob job) {
+    if (samples_next_ && thread_in_warp() == 0 && tally() != stage_.seat_sample.tally) [[unlikely]]
+      record_sample(node_, job.header, job.body, queue(), stage_.seat_sample.start);
+    choose_sample();
+  }
+
+  RINGLET_DETAIL_INLINE void handle_alone(TeamJob job) {
+    Program::template run<Part::seats>(Alone{}, lease_, worker_, job.header, job.body, state_);
+  }
+
   RINGLET_DETAIL_INLINE void handle(TeamJob job) {
     const u32 type = node_.entry_of(job.header).type;
     // With scouts, what seems to need a team is a stale message.
     if (!scouted_ && Program::team_for(type, job.header) != TeamSize::none) return call_team(job);
-    if (thread_in_warp() == 0) {
-      Program::template run<Part::seats>(Alone{}, lease_, worker_, job.header, job.body, state_);
-    }
+    if (thread_in_warp() == 0) handle_alone(job);
     __syncwarp();
   }
 

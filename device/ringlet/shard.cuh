@@ -317,11 +317,15 @@ class WarpShard {
       votes = ballot(question < is_stopped ? for_word : stopped == lease_.number);
     } while ((votes & (1 | ~0U << is_stopped * idle_width)) == 0);
     stop_ = votes >> is_stopped * idle_width != 0;
-    const u32 arrived = leading_run(votes & ((1U << idle_width) - 1));
-    const u32 before_last = arrived >> 1;
-    return {arrived, votes == (arrived | before_last << has_more * idle_width |
-                               (arrived ^ before_last) << is_last * idle_width |
-                               arrived << is_no_broadcast * idle_width)};
+    const auto is_one_message = [votes](u32 words) {
+      const u32 all = (1U << words) - 1;
+      return votes ==
+             (all | all >> 1 << has_more * idle_width | 1U << (words - 1 + is_last * idle_width) |
+              all << is_no_broadcast * idle_width);
+    };
+    static_assert(idle_width == 4);
+    return {leading_run(votes & ((1U << idle_width) - 1)),
+            is_one_message(1) || is_one_message(2) || is_one_message(3) || is_one_message(4)};
   }
 
   /// Takes the whole messages that have arrived, up to the first broadcast.

@@ -54,9 +54,11 @@ class alignas(64) Lane {
   /// Cells that the next ask can have without a lock. The shared lane has none.
   ReplyBlock* spare_cells() { return shared_ ? nullptr : &spare_cells_; }
 
-  /// Starts to fetch the mirrors, which a GPU's reads have taken from this core.
+  /// Starts to fetch the next slot and the mirrors, which a GPU's reads have taken from this core.
   void expect_ask() const {
-    for (u32 i = 0; mirrored_ && i < mirror_count; ++i) prefetch_to_write(Mirrors{ring_}.copy(i));
+    if (!mirrored_) return;
+    prefetch_to_write(front_.next);
+    for (u32 i = 0; i < mirror_count; ++i) prefetch_to_write(Mirrors{ring_}.copy(i));
   }
 
   /// Follows the `try_put` of one ask with that many words.

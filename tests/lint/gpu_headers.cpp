@@ -26,6 +26,7 @@ int __syncthreads_and(int);
 void __threadfence_block();
 void __nanosleep(unsigned);
 std::size_t __cvta_generic_to_shared(const void*);
+void* __cvta_shared_to_generic(std::size_t);
 long long clock64();
 unsigned atomicAdd(unsigned*, unsigned);
 unsigned long long atomicAdd(unsigned long long*, unsigned long long);
