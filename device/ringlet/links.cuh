@@ -38,10 +38,10 @@ struct alignas(64) StrandState {
 struct Links {
   u32 self = 0;
   u32 nodes = 1;
-  u32 strands = 0;     ///< In each link.
-  u32 blocks = 0;      ///< That pump and land, on a GPU.
-  u32 cpu_strand = 0;  ///< Each CPU thread has a Node of its own, which differs in this.
-  u32 team_shift = 0;  ///< On a GPU, each 2^`team_shift` threads take one strand.
+  u32 strands = 0;       ///< In each link.
+  u32 blocks = 0;        ///< That pump and land, on a GPU.
+  u32 cpu_strand = 0;    ///< Each CPU thread has a Node of its own, which differs in this.
+  u32 first_united = 0;  ///< On a GPU, from this block on, a block's warps take one strand.
   const RingBuffer* out = nullptr;
   const RingBuffer* in = nullptr;
   StrandState* states = nullptr;
@@ -55,11 +55,12 @@ struct Links {
     return number / strands + (number / strands >= self ? 1 : 0);
   }
 
-  /// The strand of the caller's actors. It is their warp's, unless the kernel has block teams,
-  /// whose leader is in another warp of the block.
+  /// The strand of the caller's actors. It is their warp's, unless another warp may run their
+  /// handlers: the leader of a block team, or a seat's scout.
   RINGLET_DETAIL_INLINE u32 own_strand() const {
 #ifdef __CUDACC_RTC__
-    return ((blockIdx.x * blockDim.x + threadIdx.x) >> team_shift) % strands;
+    const u32 warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
+    return (blockIdx.x < first_united ? warp : blockIdx.x) % strands;
 #else
     return cpu_strand;
 #endif

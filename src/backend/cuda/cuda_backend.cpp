@@ -3,7 +3,6 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 #include <ringlet/block_memory.cuh>
 #include <ringlet/error.hpp>
 
@@ -274,9 +273,8 @@ class CudaBackend final : public LocalBackend {
   void enqueue(Node node, u64 clock_offset, const Lease& lease, CUstream stream) const {
     const RingKernel& now = ring();
     node.clock_offset += clock_offset;
-    node.links.team_shift =
-        static_cast<u32>(std::countr_zero(now.needs.block_teams ? block_threads : warp_size));
     gpu::Shape shape = now.launch;
+    node.links.first_united = now.needs.block_teams ? 0 : shape.grid.x;
     shape.grid.x += node.seats_opened;
     const cuda::Context::Scope scope{*context_};
     now.kernel.enqueue(stream, shape, node, lease);
