@@ -224,6 +224,31 @@ TEST_P(Metering, ABacklogIsSharedOutAmongTheTypesThatItWaitsFor) {
   EXPECT_EQ(system.metrics().of("test::Sink").queued_slots, 0U);
 }
 
+// The host does these sums for either backend. The CPU's few queues are sure to overflow.
+RINGLET_SUITE(BacklogSums, cpu);
+
+TEST_P(BacklogSums, ManySmallGroupsOfOneTypeHaveTheWholeBacklog) {
+  constexpr std::uint64_t groups = 300;
+  constexpr std::uint64_t slots_each = 21;
+  System system{options()};
+  std::vector<Ref<Sink>> sinks;
+  sinks.reserve(groups);
+  while (sinks.size() < groups) sinks.push_back(system.spawn<Sink>(1, on_last(system))[0]);
+  for (const Ref<Sink> sink : sinks) system.tell(sink, Burden{{~0U}});
+  ASSERT_TRUE(eventually([&] {
+    system.resume();
+    std::this_thread::sleep_for(1ms);
+    system.pause();
+    return system.metrics().nodes.back().queued_slots == groups * slots_each;
+  }));
+
+  const NodeMetrics node = system.metrics().nodes.back();
+  ASSERT_GT(node.overflow_slots, 0U);
+  EXPECT_EQ(node.actors[0].queued_slots, node.queued_slots);
+  EXPECT_EQ(node.actors[0].overflow_slots, node.overflow_slots);
+  system.shutdown(Shutdown::cancel);
+}
+
 TEST_P(Metering, ATraceHasEachMessageOfItsTime) {
   const ScratchFolder folder;
   const auto path = folder.path() / "trace.json";

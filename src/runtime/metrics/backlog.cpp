@@ -144,8 +144,7 @@ void apportion(WordSource& source, const Node& node, const std::vector<Waiting>&
   }
   if (overflow == 0) return;
   for (auto& [group, part] : backlog.by_group) {
-    part.overflow =
-        std::min(part.overflow * static_cast<double>(backlog.overflow) / overflow, part.slots);
+    part.overflow *= static_cast<double>(backlog.overflow) / overflow;
   }
 }
 

@@ -10,7 +10,7 @@ namespace ringlet::detail {
 struct Backlog {
   struct Part {
     double slots = 0;
-    double overflow = 0;
+    double overflow = 0;  ///< Scaled to add up to the node's, which may take it past `slots`.
   };
 
   u64 slots = 0;

@@ -68,7 +68,8 @@ std::vector<ActorMetrics> read_actors(const NodeMemory& memory, const Groups& gr
   actors.reserve(by_name.size());
   for (auto& [name, actor] : by_name) {
     actor.queued_slots = static_cast<u64>(std::llround(waiting[name].slots));
-    actor.overflow_slots = static_cast<u64>(std::llround(waiting[name].overflow));
+    actor.overflow_slots =
+        std::min(static_cast<u64>(std::llround(waiting[name].overflow)), actor.queued_slots);
     actors.push_back(std::move(actor));
   }
   return actors;
