@@ -2,12 +2,13 @@
 set(entries "")
 foreach(path IN LISTS HEADERS)
   file(RELATIVE_PATH name "${ROOT}" "${path}")
-  string(REGEX REPLACE "^(device/std|device|include)/(.*)$" "\\2" name "${name}")
+  string(REGEX REPLACE "^(device/std|include)/(.*)$" "\\2" name "${name}")
+  string(REGEX REPLACE "^device/(.*)$" "ringlet/device/\\1" name "${name}")
   file(READ "${path}" text)
   string(APPEND entries "{\"${name}\", R\"ringlet(${text})ringlet\"},\n")
 endforeach()
 
-file(WRITE "${OUTPUT}" "#include \"compiler/builtin_headers.hpp\"
+file(WRITE "${OUTPUT}" "#include \"toolkit/compiler/builtin_headers.hpp\"
 
 namespace ringlet::detail {
 

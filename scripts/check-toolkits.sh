@@ -26,8 +26,8 @@ check_toolkit() {
   rm -rf "$home"
   install_toolkit "$home" "${@:2}"
   echo "With $(cd "$home/wheels" && echo *{nvrtc,cccl}*.dist-info | sed s/.dist-info//g):"
-  cat src/cuda/{context,driver,handles,nvrtc}.cpp src/graph/*.cpp |
-    "${CXX:-c++}" -std=c++20 -fsyntax-only -Iinclude -Idevice -Isrc -isystem "$home/include" -x c++ -
+  cat src/toolkit/cuda/{context,driver,handles,nvrtc}.cpp src/toolkit/graph/*.cpp |
+    "${CXX:-c++}" -std=c++20 -fsyntax-only -Iinclude -Isrc -isystem "$home/include" -x c++ -
   for header in tests/actors/{library,packers,teams}.hpp; do
     CUDA_HOME=$home RINGLET_CACHE_DIR=$home/cache "$ringlet" check "$header" | tail -n 2
   done

@@ -42,7 +42,7 @@ tidy() {
   local flags=(-p build/lint) log
   if [[ $1 != /* ]]; then
     mapfile -t flags < <(grep -oP -- '-isystem \K[^ ]+' "$commands" | sort -u | sed 's/^/-isystem/')
-    flags=(-- -std=c++20 -Iinclude -Idevice -Isrc -Itests -Ibuild/lint/include "${flags[@]}"
+    flags=(-- -std=c++20 -Iinclude -Isrc -Itests -Ibuild/lint/include -Ibuild/lint/private "${flags[@]}"
            -Itests/package/project/doubler/include '-DWORD=""' -DBONUS=100 -DFUZZ_TARGET=read_msgpack -DOMPI_SKIP_MPICXX -Wno-asm-operand-widths)
   fi
   log=$(clang-tidy-22 --quiet --config-file=.clang-tidy "$1" "${flags[@]}" 2>&1) || { echo "$log" && return 1; }

@@ -19,8 +19,8 @@ function(ringlet_add_folders)
 endfunction()
 
 add_library(ringlet)
-ringlet_add_folders(backend backend/cpu declarations mailbox runtime runtime/checkpoint runtime/metrics
-                    runtime/nodes support)
+ringlet_add_folders(backend backend/cpu declarations mailbox mailbox/common mailbox/losses mailbox/receive
+                    mailbox/reply mailbox/send runtime runtime/checkpoint runtime/metrics runtime/nodes support)
 add_library(ringlet::ringlet ALIAS ringlet)
 # Its files are short and their headers long, so compiling them together is several times faster.
 set_target_properties(ringlet PROPERTIES
@@ -35,15 +35,18 @@ endif()
 # Makes <ringlet/actors/...> work before installation too.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/ringlet")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/actors" "${PROJECT_BINARY_DIR}/include/ringlet/actors" SYMBOLIC)
+# device/ is not installed. NVRTC and the library's own sources know it as <ringlet/device/...>.
+set(private_headers "${PROJECT_BINARY_DIR}/private")
+file(MAKE_DIRECTORY "${private_headers}/ringlet")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/device" "${private_headers}/ringlet/device" SYMBOLIC)
 
 target_compile_features(ringlet PUBLIC cxx_std_20)
 target_compile_options(ringlet PRIVATE -fno-semantic-interposition)
 target_include_directories(ringlet PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/device>"
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_include_directories(ringlet PRIVATE .)
+target_include_directories(ringlet PRIVATE . "${private_headers}")
 target_include_directories(ringlet SYSTEM PRIVATE
   "${RINGLET_CONCURRENTQUEUE_INCLUDE_DIR}" "${RINGLET_MSGPACK_INCLUDE_DIR}"
   "${RINGLET_JSON_INCLUDE_DIR}" "${RINGLET_XXHASH_INCLUDE_DIR}" "${RINGLET_ELFUTILS_INCLUDE_DIR}")
@@ -58,7 +61,7 @@ set_source_files_properties(backend/cpu/handler_faults.cpp PROPERTIES SKIP_UNITY
 
 # For our own programs that reach below the public headers.
 add_library(ringlet_internals INTERFACE)
-target_include_directories(ringlet_internals INTERFACE .)
+target_include_directories(ringlet_internals INTERFACE . "${private_headers}")
 target_link_libraries(ringlet_internals INTERFACE ringlet spdlog::spdlog fmt::fmt)
 
 if(RINGLET_WITH_MPI)
@@ -69,12 +72,14 @@ if(RINGLET_BUILD_CLI)
   add_subdirectory(cli)
 endif()
 
-file(GLOB builtin_headers CONFIGURE_DEPENDS
-  "${PROJECT_SOURCE_DIR}/device/ringlet/*" "${PROJECT_SOURCE_DIR}/device/std/*")
+# The kernel and all that it includes are embedded in the library, so that NVRTC needs no files.
+set(public "${PROJECT_SOURCE_DIR}/include/ringlet")
+file(GLOB builtin_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/device/*/*" "${public}/*.cuh"
+  "${public}/detail/wire/*" "${public}/detail/types/*" "${public}/detail/node/*" "${public}/detail/dispatch/*")
 foreach(header actor address buffer context dead_letters notices phase pool promise supervision team
-               text time topic traits views detail/access detail/actor_type detail/codec detail/exports
-               detail/handlers detail/layout detail/spelled detail/type_layout)
-  list(APPEND builtin_headers "${PROJECT_SOURCE_DIR}/include/ringlet/${header}.hpp")
+               text time topic traits views detail/reflection/actor_type detail/reflection/exports
+               detail/reflection/layout detail/reflection/type_layout)
+  list(APPEND builtin_headers "${public}/${header}.hpp")
 endforeach()
 add_custom_command(OUTPUT builtin_headers.cpp
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DHEADERS=${builtin_headers}"
@@ -94,15 +99,16 @@ set_target_properties(ringlet-stubgen PROPERTIES
 target_link_libraries(ringlet-stubgen PRIVATE ringlet_internals)
 
 if(NOT RINGLET_WITH_CUDA)
-  target_sources(ringlet PRIVATE backend/cuda/absent.cpp compiler/gatherer.cpp generator/absent.cpp
-                 generator/host_source.cpp generator/sources.cpp)
+  target_sources(ringlet PRIVATE backend/cuda/absent.cpp generator/absent.cpp generator/host_source.cpp
+                 generator/sources.cpp toolkit/compiler/gatherer.cpp)
   target_compile_definitions(ringlet INTERFACE RINGLET_DETAIL_CPU_ONLY)
   # Like the library, it uses types of ringlet::gpu that need no toolkit.
   target_compile_options(ringlet-stubgen PRIVATE -URINGLET_DETAIL_CPU_ONLY)
   return()
 endif()
 
-ringlet_add_folders(backend/cuda compiler cuda generator graph launcher runtime/pipelines)
+ringlet_add_folders(backend/cuda generator runtime/pipelines toolkit/compiler toolkit/cuda toolkit/graph
+                    toolkit/launcher)
 # Only the toolkit's headers: the driver and NVRTC are loaded at run time.
 target_include_directories(ringlet SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_include_directories(ringlet_internals SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})

@@ -27,7 +27,7 @@ add_suite(behaviour-tests
   mailbox/ask_test.cpp
   mailbox/ports_test.cpp
   runtime/buffers_test.cpp
-  runtime/keeper_test.cpp
+  runtime/launch_thread_test.cpp
   runtime/nodes_test.cpp
   runtime/order_test.cpp
   runtime/sizes_test.cpp
@@ -96,15 +96,16 @@ target_link_options(file-tests PRIVATE "LINKER:--wrap=fsync")
 add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
 
-add_suite(unit-tests device/placement_test.cpp device/slot_test.cpp runtime/addresses_test.cpp
-  runtime/distribution_test.cpp)
+add_suite(unit-tests runtime/addresses_test.cpp runtime/distribution_test.cpp
+  wire/group_table_test.cpp wire/slot_test.cpp)
 target_link_libraries(unit-tests PRIVATE ringlet_internals)
 
 if(RINGLET_WITH_CUDA)
   add_suite(tools-tests
-    compiler/cache_test.cpp compiler/compiler_test.cpp generator/generator_test.cpp
-    generator/listing_test.cpp graph/fusion_test.cpp graph/graph_test.cpp graph/ordering_test.cpp
-    launcher/cooperative_test.cpp launcher/kernel_test.cpp launcher/shapes_test.cpp)
+    generator/generator_test.cpp generator/listing_test.cpp
+    toolkit/compiler/cache_test.cpp toolkit/compiler/compiler_test.cpp
+    toolkit/graph/fusion_test.cpp toolkit/graph/graph_test.cpp toolkit/graph/ordering_test.cpp
+    toolkit/launcher/cooperative_test.cpp toolkit/launcher/kernel_test.cpp toolkit/launcher/shapes_test.cpp)
   target_link_libraries(tools-tests PRIVATE ringlet_internals ringlet_foreign_calls)
   target_compile_definitions(tools-tests PRIVATE BONUS=100)
 
@@ -220,7 +221,7 @@ set_tests_properties(programs.bad-argument PROPERTIES
 add_test(NAME programs.anomaly
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/examples/anomaly_command.sh" "$<TARGET_FILE:anomaly>")
 add_test(NAME programs.demo COMMAND anomaly-demo)
-add_test(NAME includes COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/includes.sh")
+add_test(NAME includes COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/includes.sh" "${CMAKE_CXX_COMPILER}")
 add_subdirectory(docs)
 add_subdirectory(package)
 set_tests_properties(programs.anomaly programs.demo PROPERTIES TIMEOUT 400)

@@ -15,8 +15,9 @@
 #include <stdlib.h>  // NOLINT(modernize-deprecated-headers)
 #endif
 
+// The stub generator compiles an actor's header twice more, each time with one of these two macros
+// defined. It first includes the header that the macro's branch needs: layout.hpp or exports.hpp.
 #ifdef RINGLET_DETAIL_LISTING
-#include <ringlet/detail/layout.hpp>
 #define RINGLET_DETAIL_MARKER(...)                                                     \
   __global__ void ringlet_marker(::ringlet::detail::Declared<__VA_ARGS__>::Key) {      \
     ::ringlet::detail::list_actor<::ringlet::detail::hash_of_path(__FILE__), __LINE__, \
@@ -27,7 +28,6 @@
 #endif
 
 #ifdef RINGLET_DETAIL_EXPORTING
-#include <ringlet/detail/exports.hpp>
 #define RINGLET_DETAIL_JOIN(a, b) a##b
 #define RINGLET_DETAIL_EXPORT_NAME(n) RINGLET_DETAIL_JOIN(ringlet_export_, n)
 #define RINGLET_DETAIL_END(...) \

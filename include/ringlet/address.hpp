@@ -4,9 +4,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <ringlet/detail/access.hpp>
-#include <ringlet/detail/handlers.hpp>
-#include <ringlet/refused_spawns.cuh>
+#include <ringlet/detail/types/handlers.hpp>
+#include <ringlet/detail/wire/access.hpp>
+#include <ringlet/detail/wire/refused_spawns.hpp>
 #include <type_traits>
 
 namespace ringlet {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <ringlet/detail/access.hpp>
+#include <ringlet/detail/wire/access.hpp>
 #include <type_traits>
 
 namespace ringlet {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <memory>
-#include <ringlet/detail/actor_type.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
 #include <ringlet/time.hpp>
 #include <type_traits>
 #include <typeinfo>

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <ringlet/address.hpp>
 #include <ringlet/buffer.hpp>
-#include <ringlet/lives.cuh>
+#include <ringlet/detail/node/life_requests.hpp>
 #include <ringlet/notices.hpp>
 #include <ringlet/phase.hpp>
 #include <ringlet/pool.hpp>
@@ -38,7 +38,7 @@ class Context {
   /// All the actors that were spawned with this one. Null in a pool or a keyed group.
   RINGLET_DETAIL_INLINE Group<A> group() const {
     if (detail::traits_of<A>().lifecycle && site_.self.pooled()) return {};
-    const detail::GroupEntry entry = node().entry_of(site_.self);
+    const detail::GroupEntry entry = node().groups.entry_of(site_.self);
     return make<Group<A>>(detail::GroupId{site_.self.with_index(entry.first), entry.count});
   }
 
@@ -168,7 +168,7 @@ class Context {
 
   RINGLET_DETAIL_INLINE Time now() const {
     static_assert(detail::has_timers<A>);
-    return Time{std::chrono::nanoseconds{static_cast<std::int64_t>(node().now())}};
+    return Time{std::chrono::nanoseconds{static_cast<std::int64_t>(node().clock.now())}};
   }
 
   template <class M>
@@ -191,9 +191,9 @@ class Context {
 
   /// Whether this actor's timer was still set. Its message never comes after this.
   RINGLET_DETAIL_INLINE bool cancel(Timer timer) {
-    return worker_.apart([site = site_, token = id(timer)](Worker& apart) {
-      return apart.node().timers.close(site.self, {token},
-                                       detail::timers_of<A>(apart.node(), site));
+    return worker_.out_of_line([site = site_, token = id(timer)](Worker& callee) {
+      return callee.node().timers.close(site.self, {token},
+                                        detail::timers_of<A>(callee.node().groups, site));
     });
   }
 
@@ -209,9 +209,10 @@ class Context {
     signal(detail::signal_to(id(topic), Signal::subscribe), own<M>());
     // The topic asks for this too, but that may come after this actor's end.
     if constexpr (detail::traits_of<A>().lifecycle) {
-      worker_.apart(
-          [site = site_, watcher = detail::subscription_to(id(topic), own<M>())](Worker& apart) {
-            detail::add_monitor(apart, site.self, detail::life_of(apart.node(), site), watcher);
+      worker_.out_of_line(
+          [site = site_, watcher = detail::subscription_to(id(topic), own<M>())](Worker& callee) {
+            detail::add_monitor(callee, site.self, detail::life_of(callee.node().groups, site),
+                                watcher);
           });
     }
   }
@@ -231,14 +232,14 @@ class Context {
   template <class... Arguments>
   RINGLET_DETAIL_INLINE void log(LogLevel level, std::string_view format,
                                  const Arguments&... arguments) {
-    static_assert(sizeof...(Arguments) <= detail::JournalLine::max_arguments,
+    static_assert(sizeof...(Arguments) <= detail::LogLine::max_arguments,
                   "ctx.log takes at most six arguments");
-    worker_.apart([=, site = detail::Site{site_.self, index()}](Worker& apart) {
-      detail::JournalLine line{site, detail::LineKind::log, level};
-      if constexpr (detail::traits_of<A>().key != KeyKind::none) line.add_key(apart.node());
+    worker_.out_of_line([=, site = detail::Site{site_.self, index()}](Worker& callee) {
+      detail::LogLine line{site, detail::LineKind::log, level};
+      if constexpr (detail::traits_of<A>().key != KeyKind::none) line.add_key(callee.node());
       line.format_size = static_cast<detail::u8>(line.append(format));
       (line.add(arguments), ...);
-      detail::record(apart, line);
+      detail::record(callee, line);
     });
   }
 
@@ -253,7 +254,8 @@ class Context {
   template <class T>
   RINGLET_DETAIL_INLINE std::span<T> view(Buffer<T> buffer) {
     const detail::BufferId place = id(buffer);
-    const detail::BufferEntry entry = node().buffers[place.number() % detail::table_entries];
+    const detail::BufferEntry entry =
+        node().buffers.entries[place.number() % detail::table_entries];
     if (entry.id != place.number() || place.offset() + place.bytes > entry.bytes) [[unlikely]] {
       if (place.number() == 0) return {};
       fail_for_view(entry.id == place.number() ? detail::Cause::remote_buffer
@@ -283,7 +285,7 @@ class Context {
 
   RINGLET_DETAIL_INLINE const detail::Node& node() const { return worker_.node(); }
   RINGLET_DETAIL_INLINE const detail::GroupDetails& details() const {
-    return node().details_of(site_.self);
+    return node().groups.details_of(site_.self);
   }
 
   /// This actor's address, for whoever may keep it past its end. Null if there is none to spare.
@@ -319,23 +321,23 @@ class Context {
   }
 
   template <class Members>
-  RINGLET_DETAIL_INLINE void leave(Members crew) {
+  RINGLET_DETAIL_INLINE void leave(Members thread_group) {
     using detail::Cause;
     release_views();
     // Each member of a team has its own context, and only the leader's ends the handler.
     if constexpr (Members::parallel) {
-      if (crew.any(bad_view_ != Cause::none)) [[unlikely]] {
-        const bool released = crew.any(bad_view_ == Cause::released_buffer);
+      if (thread_group.any(bad_view_ != Cause::none)) [[unlikely]] {
+        const bool released = thread_group.any(bad_view_ == Cause::released_buffer);
         fail_for_view(released ? Cause::released_buffer : Cause::remote_buffer);
       }
     }
-    if (bad_view_ != Cause::none && crew.leads()) node().note(bad_view_, site_.self);
+    if (bad_view_ != Cause::none && thread_group.leads()) node().note(bad_view_, site_.self);
     if (refusals_ == 0 || !detail::refusal_is_unchecked()) return;
     node().note(detail::Cause::pool, detail::signal_to(full_pool_, Signal::create), refusals_);
   }
 
   RINGLET_DETAIL_INLINE void fence_for_actors() const {
-    node().linked() || node().has_pinned_buffers != 0 ? detail::fence<detail::Scope::system>()
+    node().linked() || node().buffers.any_pinned != 0 ? detail::fence<detail::Scope::system>()
                                                       : detail::fence<detail::Scope::node>();
   }
 
@@ -351,7 +353,8 @@ class Context {
   template <class M>
   RINGLET_DETAIL_INLINE void signal(Header header, const M& message) {
     release_views();
-    worker_.apart([header, message](Worker& apart) { detail::notify(apart, header, message); });
+    worker_.out_of_line(
+        [header, message](Worker& callee) { detail::notify(callee, header, message); });
   }
 
   template <class To>
@@ -371,9 +374,9 @@ class Context {
   template <class B, class Birth>
   RINGLET_DETAIL_INLINE Ref<B> spawn_with(Pool<B> pool, Signal create, const Birth& birth) {
     release_views();
-    const Header born =
-        worker_.apart([first = id(pool).first, create, birth = detail::held(birth)](Worker& apart) {
-          return detail::spawn_into(apart, first, create, detail::bytes_of(*birth), sizeof(Birth));
+    const Header born = worker_.out_of_line(
+        [first = id(pool).first, create, birth = detail::held(birth)](Worker& callee) {
+          return detail::spawn_into(callee, first, create, detail::bytes_of(*birth), sizeof(Birth));
         });
     if (detail::cause_of_null(born) == detail::Cause::pool) [[unlikely]] {
       detail::refusal_is_unchecked() = true;
@@ -384,7 +387,7 @@ class Context {
   }
 
   RINGLET_DETAIL_INLINE detail::u64 after_now(Duration delay) const {
-    return detail::later_by(node().now(), detail::whole_nanoseconds(delay));
+    return detail::later_by(node().clock.now(), detail::whole_nanoseconds(delay));
   }
 
   template <class M>
@@ -401,11 +404,11 @@ class Context {
     detail::TimerPlan plan{due, period, {}};
     detail::copy_bytes(detail::writable_bytes_of(plan.payload), detail::bytes_of(payload),
                        detail::wire_size<Payload>());
-    return worker_.apart([site = site_, plan, is_request](Worker& apart) {
-      const detail::Node& node = apart.node();
+    return worker_.out_of_line([site = site_, plan, is_request](Worker& callee) {
+      const detail::Node& node = callee.node();
       const Header owner{site.self.bits | detail::Accepted<A, M>::bits};
       const detail::TimerToken token =
-          node.timers.open(owner, plan, is_request, detail::timers_of<A>(node, site));
+          node.timers.open(owner, plan, is_request, detail::timers_of<A>(node.groups, site));
       if (token.bits == 0) node.count_lost(detail::Cause::timers, owner);
       return token;
     });

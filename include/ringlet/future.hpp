@@ -3,7 +3,7 @@
 #include <atomic>
 #include <coroutine>
 #include <memory>
-#include <ringlet/detail/mailbox.hpp>
+#include <ringlet/detail/host/untyped_calls.hpp>
 #include <ringlet/error.hpp>
 #include <ringlet/packed.hpp>
 #include <type_traits>

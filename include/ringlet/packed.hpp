@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <ringlet/detail/codec.hpp>
-#include <ringlet/detail/packer.hpp>
+#include <ringlet/detail/host/packer.hpp>
+#include <ringlet/detail/types/codec.hpp>
 #include <ringlet/error.hpp>
 #include <span>
 #include <string_view>

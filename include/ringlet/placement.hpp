@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <ringlet/detail/access.hpp>
+#include <ringlet/detail/wire/access.hpp>
 #include <utility>
 
 namespace ringlet {

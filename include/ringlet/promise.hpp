@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ringlet/detail/access.hpp>
+#include <ringlet/detail/wire/access.hpp>
 
 namespace ringlet {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <ringlet/detail/signalling.hpp>
+#include <ringlet/detail/host/signal_calls.hpp>
 
 namespace ringlet {
 

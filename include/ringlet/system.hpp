@@ -8,10 +8,10 @@
 #include <ringlet/actor.hpp>
 #include <ringlet/checkpoint.hpp>
 #include <ringlet/dead_letters.hpp>
-#include <ringlet/detail/actor_type.hpp>
-#include <ringlet/detail/group_plan.hpp>
-#include <ringlet/detail/serving.hpp>
-#include <ringlet/detail/signalling.hpp>
+#include <ringlet/detail/host/group_plan.hpp>
+#include <ringlet/detail/host/serving.hpp>
+#include <ringlet/detail/host/signal_calls.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
 #include <ringlet/health.hpp>
 #include <ringlet/metrics.hpp>
 #include <ringlet/options.hpp>
@@ -206,7 +206,8 @@ class System : public detail::Signalling<System> {
   DirectSender<A> sender(Ref<A> actor) {
     static_assert(detail::traits_of<A>().team == TeamSize::dedicated,
                   "only an actor whose team is TeamSize::dedicated has a lane of its own");
-    return detail::Access::make<DirectSender<A>>(seat_sender(detail::Access::id(actor)), actor);
+    return detail::Access::make<DirectSender<A>>(dedicated_sender(detail::Access::id(actor)),
+                                                 actor);
   }
 
   /// Runs `handler(const M&)` for each message, on a host thread of its own, until shutdown. What
@@ -382,7 +383,7 @@ class System : public detail::Signalling<System> {
   void stop_group(detail::GroupId group);
   void read_states(detail::GroupId group, std::span<std::byte> states);
   std::vector<std::byte> read_living(detail::GroupId group);
-  Sender seat_sender(detail::Header actor);
+  Sender dedicated_sender(detail::Header actor);
   detail::Header open_service(const std::string& name, const detail::PortSignature& signature,
                               bool packed, detail::Service service);
   detail::BufferId allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial,

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <ringlet/context.hpp>
-#include <ringlet/crew.cuh>
+#include <ringlet/detail/node/thread_group.hpp>
 
 namespace ringlet {
 
@@ -20,7 +20,7 @@ class Team {
   Team& operator=(const Team&) = delete;
 
   /// 32 or 256.
-  static constexpr std::uint32_t size() { return detail::CrewOf<A>::size; }
+  static constexpr std::uint32_t size() { return detail::ThreadGroupOf<A>::size; }
 
   RINGLET_DETAIL_INLINE Ref<A> self() const { return context_.self(); }
   RINGLET_DETAIL_INLINE std::uint32_t index() const { return context_.index(); }
@@ -32,20 +32,20 @@ class Team {
 
   /// The actor's `Scratch`, in shared memory. It holds anything when the handler starts.
   RINGLET_DETAIL_INLINE auto& scratch() const {
-    return *reinterpret_cast<typename A::Scratch*>(crew().scratch());
+    return *reinterpret_cast<typename A::Scratch*>(thread_group().scratch());
   }
 
   /// Runs `work(member)`, or `work(member, A& state)`, for each member. No member may use what
   /// another writes in the same section.
   template <class Work>
   RINGLET_DETAIL_INLINE void each_member(Work work) {
-    crew().each([&](std::uint32_t member) { run(work, member); });
+    thread_group().each([&](std::uint32_t member) { run(work, member); });
   }
 
   /// The same for each `i` below `count`. Member `m` takes `m`, `m + size()`, and so on.
   template <class Work>
   RINGLET_DETAIL_INLINE void for_each(std::size_t count, Work work) {
-    crew().each([&](std::uint32_t member) {
+    thread_group().each([&](std::uint32_t member) {
       for (std::size_t i = member; i < count; i += size()) run(work, i);
     });
   }
@@ -53,14 +53,14 @@ class Team {
   /// Combines `work(member)` over the members, in a fixed tree that keeps their order.
   template <class Work, class Combine>
   RINGLET_DETAIL_INLINE auto reduce(Work work, Combine combine) {
-    return crew().reduce([&](std::uint32_t member) { return run(work, member); }, combine);
+    return thread_group().reduce([&](std::uint32_t member) { return run(work, member); }, combine);
   }
 
   /// Adds up `work(i)` for each `i` below `count`, in an order that depends on nothing else.
   template <class Work>
   RINGLET_DETAIL_INLINE auto sum(std::size_t count, Work work) {
     using T = decltype(run(work, count));
-    return crew().reduce(
+    return thread_group().reduce(
         [&](std::uint32_t member) {
           T total{};
           for (std::size_t i = member; i < count; i += size()) total += run(work, i);
@@ -74,7 +74,7 @@ class Team {
   template <class Work>
   RINGLET_DETAIL_INLINE auto once(Work work) {
     detail::Access::release_views(context_);
-    return crew().decide([&] {
+    return thread_group().decide([&] {
       if constexpr (requires { work(state_, context_); }) {
         return work(state_, context_);
       } else if constexpr (requires { work(state_); }) {
@@ -92,7 +92,7 @@ class Team {
   RINGLET_DETAIL_INLINE Team(Members members, A& state, Context<A>& context)
       : memory_(members.memory()), state_(state), context_(context) {}
 
-  RINGLET_DETAIL_INLINE auto crew() const { return detail::CrewOf<A>{memory_}; }
+  RINGLET_DETAIL_INLINE auto thread_group() const { return detail::ThreadGroupOf<A>{memory_}; }
 
   template <class Work, class Index>
   RINGLET_DETAIL_INLINE auto run(Work& work, Index i) {

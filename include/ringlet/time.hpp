@@ -2,7 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
-#include <ringlet/detail/access.hpp>
+#include <ringlet/detail/wire/access.hpp>
 
 namespace ringlet {
 

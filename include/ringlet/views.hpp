@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <optional>
 #include <ringlet/deserializer.cuh>
-#include <ringlet/detail/access.hpp>
+#include <ringlet/detail/wire/access.hpp>
 #include <span>
 #include <string_view>
 #include <type_traits>
 
 #ifdef RINGLET_DETAIL_EXPORTING
-#include <ringlet/detail/spelled.hpp>
+#include <ringlet/detail/wire/spelled.hpp>
 #define RINGLET_DETAIL_TRACE(name, text) static void name(::ringlet::detail::SpellingOf<text>*)
 #else
 #define RINGLET_DETAIL_TRACE(name, text) static_assert(true)

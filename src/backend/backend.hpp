@@ -1,7 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <ringlet/detail/actor_type.hpp>
+#include <ringlet/detail/node/lease.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/reload.hpp>
 #include <set>
@@ -29,14 +30,14 @@ struct NodeRole {
 
 struct NodeShape {
   u32 shards;
-  u32 seats;    ///< Zero if dedicated actors live on the shards.
-  u32 workers;  ///< Threads that may hold credit.
+  u32 dedicated_blocks;  ///< Zero if dedicated actors live on the shards.
+  u32 workers;           ///< Threads that may hold credit.
   u32 lanes;
-  u32 blocks;  ///< With every seat.
-  u32 intake_blocks;
+  u32 blocks;  ///< With every dedicated block.
+  u32 ingress_blocks;
   u32 link_blocks;
-  u32 landers;    ///< Warps or threads that can land strands side by side.
-  u32 run_bytes;  ///< How much neighbouring state should stay on one shard.
+  u32 link_receivers;  ///< Warps or threads that can land channels side by side.
+  u32 run_bytes;       ///< How much neighbouring state should stay on one shard.
   u32 largest_message;
   u32 queued_leases;  ///< How many may be launched and not yet waited for: 1 or 2.
 };
@@ -47,13 +48,13 @@ struct NewCode {
 
   std::vector<std::string> declared;   ///< The actors of the headers that were given.
   std::vector<ActorInterface> actors;  ///< All that it has code for.
-  bool changes_strands = false;        ///< Whether senders will take other strands of the links.
+  bool changes_channels = false;       ///< Whether senders will take other channels of the links.
 };
 
 /// What a worker has in hand.
-struct Errand {
+struct WorkerSnapshot {
   u32 queue;
-  u64 mark;                        ///< It differs for the worker's next errand.
+  u64 mark;                        ///< It differs for the worker's next snapshot.
   std::set<std::string> handlers;  ///< The names of those that it may be running.
 };
 
@@ -100,14 +101,14 @@ class NodeBackend : public WordSource {
   /// From the node to the host.
   virtual void read(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
   /// While a lease runs, and for one thread at a time.
-  virtual std::vector<Errand> errands(const Node& node) = 0;
+  virtual std::vector<WorkerSnapshot> worker_snapshots(const Node& node) = 0;
   virtual void zero(std::span<std::byte> memory) = 0;
   /// Throws InvalidArgument if handlers could not use the memory, or with `from_cpu`, a CPU's.
   virtual void check_reachable(std::span<const std::byte> /*memory*/, bool /*from_cpu*/) {}
   /// Whether it is a GPU of this process, and that is the host's memory.
   virtual bool is_pinned(const std::byte* /*memory*/) const { return false; }
-  /// Puts a stand-in's lease in that stream, and does not wait for it. Only a GPU has them.
-  virtual void launch_stand_in(const Node& /*node*/, const Lease& /*lease*/,
+  /// Puts a fallback launch's lease in that stream, and does not wait for it. Only a GPU has them.
+  virtual void launch_fallback(const Node& /*node*/, const Lease& /*lease*/,
                                CUstream_st* /*stream*/) {}
 
   /// What `deliver` calls the type. Only between leases.
@@ -125,7 +126,7 @@ class NodeBackend : public WordSource {
 /// One in this process.
 class LocalBackend : public NodeBackend {
  public:
-  // For the keeper's thread. Both throw if the backend has failed.
+  // For the launch thread's thread. Both throw if the backend has failed.
 
   virtual void launch(const Node& node, const Lease& lease) = 0;
   /// Waits until that lease has ended and its report is written.

@@ -16,17 +16,17 @@ void HandlerNames::add(u32 number, const ActorType& type) {
     known.messages.push_back(demangle(each.message.identity->name()));
 }
 
-std::string HandlerNames::of(const Suspect& suspect) const {
+std::string HandlerNames::of(const RunningHandler& running) const {
   const std::lock_guard lock{mutex_};
-  const auto found = types_.find(suspect.type);
+  const auto found = types_.find(running.type);
   if (found == types_.end()) return {};
   const auto& [name, messages] = found->second;
-  const Header header = suspect.header;
+  const Header header = running.header;
   if (header.bits == 0) return "a dedicated " + name;
 
-  const std::string actor = header.pooled() || suspect.position == Suspect::any_position
+  const std::string actor = header.pooled() || running.position == RunningHandler::any_position
                                 ? name
-                                : fmt::format("{}[{}]", name, suspect.position);
+                                : fmt::format("{}[{}]", name, running.position);
   if (header.signal()) return actor + " in on_start or on_stop";
   const u32 number = header.message();
   return fmt::format(

@@ -2,7 +2,7 @@
 
 #include <map>
 #include <mutex>
-#include <ringlet/detail/actor_type.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
 #include <string>
 #include <vector>
 
@@ -14,7 +14,7 @@ class HandlerNames {
   void add(u32 number, const ActorType& type);
 
   /// Such as "Counter[5] handling Add". Empty for the engine's own actors.
-  std::string of(const Suspect& suspect) const;
+  std::string of(const RunningHandler& running) const;
 
  private:
   struct Type {

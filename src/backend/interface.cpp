@@ -30,13 +30,13 @@ void check_agree(const ActorInterface& program, const ActorInterface& code) {
                        code.parts.size() / 2));
   }
   for (std::size_t i = 0; i < program.parts.size(); ++i) {
-    const auto& [before, conduct] = program.parts[i];
+    const auto& [before, dispatch_flags] = program.parts[i];
     const TypeDescription& now = code.parts[i].type;
     if (!may_be_one_type(before.name, now.name))
       refuse(fmt::format("{} is in the place of {}", now.name, before.name));
     if (const auto change = difference(before, now))
       refuse(fmt::format("{} has changed: {}", before.name, *change));
-    if (conduct.bits == code.parts[i].conduct.bits) continue;
+    if (dispatch_flags.bits == code.parts[i].dispatch_flags.bits) continue;
     refuse(i == 0 ? "its traits, its hooks or its Scratch have changed"
                   : fmt::format("whether the handler of {} takes a Promise, or packs, has changed",
                                 before.name));
@@ -48,22 +48,22 @@ void check_agree(const ActorInterface& program, const ActorInterface& code) {
 ActorInterface ActorInterface::of(const ActorType& type) {
   ActorInterface interface {
     {
-      { TypeDescription::of(type.state), type.conduct }
+      { TypeDescription::of(type.state), type.dispatch_flags }
     }
   };
   for (const MessageType& each : type.messages)
-    interface.parts.push_back({TypeDescription::of(each.message), each.conduct});
+    interface.parts.push_back({TypeDescription::of(each.message), each.dispatch_flags});
   for (const MessageType& each : type.messages)
     interface.parts.push_back({TypeDescription::of(each.reply), {}});
   return interface;
 }
 
 Needs ActorInterface::needs() const {
-  const Conduct own = parts.front().conduct;
+  const DispatchFlags own = parts.front().dispatch_flags;
   Needs all = needs_of_traits(own.traits(), parts.front().type.size, own.bytes());
   for (std::size_t i = 1; i <= parts.size() / 2; ++i) {
-    all = all |
-          Needs{.largest_message = parts[i].conduct.bytes(), .bodies = parts[i].conduct.packs()};
+    all = all | Needs{.largest_message = parts[i].dispatch_flags.bytes(),
+                      .bodies = parts[i].dispatch_flags.packs()};
   }
   return all;
 }

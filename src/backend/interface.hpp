@@ -12,7 +12,7 @@ namespace ringlet::detail {
 struct ActorInterface {
   struct Part {
     TypeDescription type;
-    Conduct conduct;
+    DispatchFlags dispatch_flags;
   };
 
   /// The state, then each message, then each reply.

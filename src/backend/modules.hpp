@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ringlet/detail/module.hpp>
+#include <ringlet/detail/reflection/module.hpp>
 #include <string>
 #include <vector>
 

@@ -42,10 +42,10 @@ Catalogue::Catalogue(const ReloadOptions& source) : code_(detail::compile_for_cp
     CataloguedActor& actor =
         actors_.emplace_back(CataloguedActor{actor_names_.back(), type, construct});
     std::vector<std::string>& names = message_names_.emplace_back();
-    for (const auto& [message, reply, conduct] : type->messages) {
+    for (const auto& [message, reply, dispatch_flags] : type->messages) {
       actor.messages.push_back(
-          wire_type(message, conduct.is_packed_message(), construct_message[names.size()]));
-      actor.replies.push_back(wire_type(reply, conduct.is_packed_reply(), nullptr));
+          wire_type(message, dispatch_flags.is_packed_message(), construct_message[names.size()]));
+      actor.replies.push_back(wire_type(reply, dispatch_flags.is_packed_reply(), nullptr));
       names.push_back(actor.messages.back().description.name);
     }
   }

@@ -22,7 +22,7 @@ using nlohmann::json;
 constexpr const char* stored_name = "ringlet run: keys, version 1";
 
 bool starts(const detail::ActorType& type) {
-  return type.conduct.has_start_hook() && !type.needs.seats;
+  return type.dispatch_flags.has_start_hook() && !type.needs.dedicated_blocks;
 }
 
 template <class Key>
@@ -53,7 +53,7 @@ GroupId Directory::make(const CataloguedActor& actor, GroupKind kind) {
   actor.construct(initial);
 
   const std::size_t fitting = std::clamp<std::size_t>((256 << 20) / type.size, 1, 1 << 20);
-  const std::size_t count = capacity_ != 0 ? capacity_ : type.needs.seats ? 2 : fitting;
+  const std::size_t count = capacity_ != 0 ? capacity_ : type.needs.dedicated_blocks ? 2 : fitting;
   return detail::runtime_of(system_).groups().make({kind, type, count, {initial, type.size}, {}},
                                                    {});
 }

@@ -2,7 +2,7 @@
 
 #include "cli/echo.hpp"
 #include "cli/gpu_tools.hpp"
-#include "cuda/context.hpp"
+#include "toolkit/cuda/context.hpp"
 
 namespace ringlet::cli {
 namespace {

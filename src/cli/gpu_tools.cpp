@@ -1,13 +1,13 @@
 #include "cli/gpu_tools.hpp"
 
-#include <ringlet/block_memory.cuh>
+#include <ringlet/device/common/block_memory.cuh>
 
-#include "compiler/request.hpp"
-#include "cuda/context.hpp"
 #include "generator/diagnostics.hpp"
 #include "generator/kernel_source.hpp"
 #include "generator/listing.hpp"
 #include "support/environment.hpp"
+#include "toolkit/compiler/request.hpp"
+#include "toolkit/cuda/context.hpp"
 
 namespace ringlet::cli {
 

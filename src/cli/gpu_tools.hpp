@@ -2,7 +2,7 @@
 #pragma once
 
 #include <future>
-#include <ringlet/detail/module.hpp>
+#include <ringlet/detail/reflection/module.hpp>
 #include <ringlet/options.hpp>
 
 #include "cli/catalogue.hpp"

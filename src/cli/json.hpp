@@ -2,7 +2,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include <ringlet/detail/mailbox.hpp>
+#include <ringlet/detail/host/untyped_calls.hpp>
 
 #include "cli/catalogue.hpp"
 

@@ -57,7 +57,7 @@ Pending send_request(const LineReader::Line& line, const Catalogue& catalogue, D
   const json request = request_in(line);
   const CataloguedActor& actor = catalogue.actor(request["actor"]);
   const std::size_t number = catalogue.message(actor, request["message"]);
-  const detail::Conduct conduct = actor.type->messages[number].conduct;
+  const detail::DispatchFlags dispatch_flags = actor.type->messages[number].dispatch_flags;
   const WireType& type = actor.messages[number];
   const WireType& reply = actor.replies[number];
   const std::vector<std::byte> body = body_of(request, type);
@@ -66,7 +66,7 @@ Pending send_request(const LineReader::Line& line, const Catalogue& catalogue, D
 
   const Directory::Receiver to = directory.find(actor, request["key"]);
   const detail::Header header =
-      detail::Header{to.address.bits | (conduct.defers() ? detail::deferred_bit : 0) |
+      detail::Header{to.address.bits | (dispatch_flags.defers() ? detail::deferred_bit : 0) |
                      (type.packed ? detail::packed_bit : 0)}
           .with_message(static_cast<detail::u32>(number));
   const auto reply_size =

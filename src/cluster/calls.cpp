@@ -111,38 +111,39 @@ ReloadOptions get_reload_options(Frame& frame) {
 
 void put(Frame& frame, const NewCode& code) {
   frame.put(code.declared);
-  frame.put(code.changes_strands);
+  frame.put(code.changes_channels);
   for (const ActorInterface& actor : code.actors) {
     frame.put(actor.parts.size());
-    for (const auto& [type, conduct] : actor.parts)
-      frame.append(Frame::of(type.stored(), conduct).bytes());
+    for (const auto& [type, dispatch_flags] : actor.parts)
+      frame.append(Frame::of(type.stored(), dispatch_flags).bytes());
   }
 }
 
 void get(Frame& frame, NewCode& code) {
   code.declared = frame.get<Texts>();
-  code.changes_strands = frame.get<bool>();
+  code.changes_channels = frame.get<bool>();
   while (!frame.ended()) {
     ActorInterface& actor = code.actors.emplace_back();
     actor.parts.resize(frame.get<std::size_t>());
     for (ActorInterface::Part& part : actor.parts)
       part = {TypeDescription::from_stored(frame.get<std::vector<std::byte>>()),
-              frame.get<Conduct>()};
+              frame.get<DispatchFlags>()};
   }
 }
 
-void put(Frame& frame, const std::vector<Errand>& errands) {
-  for (const Errand& errand : errands)
-    frame.append(Frame::of(errand.queue, errand.mark, errand.handlers).bytes());
+void put(Frame& frame, const std::vector<WorkerSnapshot>& worker_snapshots) {
+  for (const WorkerSnapshot& snapshot : worker_snapshots)
+    frame.append(Frame::of(snapshot.queue, snapshot.mark, snapshot.handlers).bytes());
 }
 
-std::vector<Errand> get_errands(Frame& frame) {
-  std::vector<Errand> errands;
+std::vector<WorkerSnapshot> get_worker_snapshots(Frame& frame) {
+  std::vector<WorkerSnapshot> worker_snapshots;
   while (!frame.ended()) {
-    Errand& errand = errands.emplace_back(Errand{frame.get<u32>(), frame.get<u64>(), {}});
-    for (std::string& handler : frame.get<Texts>()) errand.handlers.insert(std::move(handler));
+    WorkerSnapshot& snapshot =
+        worker_snapshots.emplace_back(WorkerSnapshot{frame.get<u32>(), frame.get<u64>(), {}});
+    for (std::string& handler : frame.get<Texts>()) snapshot.handlers.insert(std::move(handler));
   }
-  return errands;
+  return worker_snapshots;
 }
 
 void put(Frame& frame, const Options& options) {

@@ -5,11 +5,11 @@
 #include <future>
 
 #include "cluster/exchange.hpp"
-#include "runtime/nodes/station.hpp"
+#include "runtime/nodes/rank.hpp"
 
 namespace ringlet::detail {
 
-/// Most stand for the function of that name in Station or NodeBackend.
+/// Most stand for the function of that name in Rank or NodeBackend.
 enum class Call : u32 {
   // Answered at once.
   clock,
@@ -21,7 +21,7 @@ enum class Call : u32 {
   settle,
   // Each on a thread of its own.
   prepare,
-  errands,
+  worker_snapshots,
   // In turn with each other, and with those of other systems.
   start,
   end,
@@ -99,8 +99,8 @@ void put(Frame& frame, const ReloadOptions& options);
 ReloadOptions get_reload_options(Frame& frame);
 void put(Frame& frame, const NewCode& code);
 void get(Frame& frame, NewCode& code);
-void put(Frame& frame, const std::vector<Errand>& errands);
-std::vector<Errand> get_errands(Frame& frame);
+void put(Frame& frame, const std::vector<WorkerSnapshot>& worker_snapshots);
+std::vector<WorkerSnapshot> get_worker_snapshots(Frame& frame);
 /// Those that choose a rank's nodes.
 void put(Frame& frame, const Options& options);
 Options get_options(Frame& frame);

@@ -8,8 +8,8 @@
 
 #include "cluster/definitions.hpp"
 #include "cluster/follower.hpp"
-#include "cluster/remote_station.hpp"
-#include "cluster/ring_carrier.hpp"
+#include "cluster/mpi_transport.hpp"
+#include "cluster/remote_rank.hpp"
 #include "support/environment.hpp"
 
 namespace ringlet::detail {
@@ -55,7 +55,7 @@ class Membership {
 
   MPI_Comm communicator() const { return communicator_; }
 
-  StationRole role(const Exchange& exchange) const {
+  RankRole role(const Exchange& exchange) const {
     MPI_Comm machine = MPI_COMM_NULL;
     MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     int neighbours = 0;
@@ -75,7 +75,7 @@ class Membership {
 /// While it lives, each new System has every rank's nodes.
 class Leader final : Recruiter {
  public:
-  Leader(const std::shared_ptr<Exchange>& exchange, const StationRole& role)
+  Leader(const std::shared_ptr<Exchange>& exchange, const RankRole& role)
       : exchange_(exchange), caller_(std::make_shared<Caller>(exchange)), role_(role) {
     exchange->start(
         [&caller = *caller_](FrameKind /*kind*/, Frame& frame) { caller.take_reply(frame); });
@@ -97,23 +97,23 @@ class Leader final : Recruiter {
   Leader& operator=(const Leader&) = delete;
 
  private:
-  Stations start(const Options& options) override {
+  Ranks start(const Options& options) override {
     const SystemId system{++systems_};
-    std::vector<std::unique_ptr<RemoteStation>> others;
+    std::vector<std::unique_ptr<RemoteRank>> others;
     for (u32 rank = 1; rank < exchange_->size(); ++rank)
-      others.push_back(std::make_unique<RemoteStation>(Line{caller_, rank, system}, options));
-    Stations stations{start_station(options, role_)};
-    stations.local->set_carrier(std::make_unique<RingCarrier>(exchange_, system));
+      others.push_back(std::make_unique<RemoteRank>(Line{caller_, rank, system}, options));
+    Ranks ranks{start_rank(options, role_)};
+    ranks.local->set_transport(std::make_unique<MpiTransport>(exchange_, system));
     for (auto& other : others) {
       other->finish_starting();
-      stations.remote.push_back(std::move(other));
+      ranks.remote.push_back(std::move(other));
     }
-    return stations;
+    return ranks;
   }
 
   std::shared_ptr<Exchange> exchange_;
   std::shared_ptr<Caller> caller_;
-  StationRole role_;
+  RankRole role_;
   std::atomic<u64> systems_ = 0;
 };
 
@@ -145,7 +145,7 @@ int run_cluster(const std::function<int()>& program, const cluster::Options& opt
   const auto exchange =
       std::make_shared<Exchange>(membership.communicator(), options.silence_timeout);
   if (exchange->size() == 1) return program();
-  const StationRole role = membership.role(*exchange);
+  const RankRole role = membership.role(*exchange);
   if (exchange->rank() != leader) {
     follow(exchange, role);
     return 0;

@@ -8,9 +8,9 @@
 #include "backend/interface.hpp"
 #include "backend/modules.hpp"
 #include "cluster/frame.hpp"
-#include "compiler/builtin_headers.hpp"
 #include "support/files.hpp"
 #include "support/printable.hpp"
+#include "toolkit/compiler/builtin_headers.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -26,9 +26,9 @@ Definitions own_definitions() {
   for (const ActorType* type : registered_types()) {
     const ActorInterface actor = ActorInterface::of(*type);
     std::string text;
-    for (const auto& [part, conduct] : actor.parts) {
+    for (const auto& [part, dispatch_flags] : actor.parts) {
       text += fmt::format("{} {} {} {} {};", without_spaces(part.name), part.size, part.alignment,
-                          part.probe_hash, conduct.bits);
+                          part.probe_hash, dispatch_flags.bits);
       // Not the names of the nodes, which compilers spell in their own ways.
       for (const TypeNode& node : part.nodes) {
         text += fmt::format("{} {} {};", static_cast<int>(node.kind), node.size, node.count);

@@ -6,7 +6,7 @@
 #include "backend/modules.hpp"
 #include "cluster/calls.hpp"
 #include "cluster/definitions.hpp"
-#include "cluster/ring_carrier.hpp"
+#include "cluster/mpi_transport.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -33,7 +33,7 @@ class Jobs {
 /// This rank's part of one system.
 class Tenancy {
  public:
-  explicit Tenancy(std::unique_ptr<LocalStation> station) : station_(std::move(station)) {}
+  explicit Tenancy(std::unique_ptr<LocalRank> rank) : local_rank_(std::move(rank)) {}
 
   ~Tenancy() {
     stop_.request_stop();
@@ -45,7 +45,7 @@ class Tenancy {
   /// No later call for a lease is served. What it gives is ready once no handler runs.
   std::shared_future<void> end_leases() {
     // The leader may have sent two that have yet to be launched.
-    station_->cut_short(launched_ + 2, true);
+    local_rank_->cut_short(launched_ + 2, true);
     leases_.close();
     return settled_;
   }
@@ -60,21 +60,21 @@ class Tenancy {
 
   Frame describe() const {
     Frame frame;
-    for (u32 place = 0; place < station_->size(); ++place) {
-      const NodeBackend& node = station_->node(place);
+    for (u32 place = 0; place < local_rank_->size(); ++place) {
+      const NodeBackend& node = local_rank_->node(place);
       frame.append(Frame::of(node.kind(), node.name(), node.shape()).bytes());
     }
     return frame;
   }
 
   Frame serve(Call call, u32 place, Frame& in) {
-    NodeBackend& node = station_->node(place);
+    NodeBackend& node = local_rank_->node(place);
     switch (call) {
       case Call::clock:
         return Frame::of(node_nanoseconds());
       case Call::await: {
         if (launch_failure_) std::rethrow_exception(launch_failure_);
-        return Frame::of(station_->await(in.get<u32>()));
+        return Frame::of(local_rank_->await(in.get<u32>()));
       }
       case Call::prepare: {
         const auto digests = in.get<std::vector<u64>>();
@@ -84,11 +84,11 @@ class Tenancy {
       }
       case Call::wire:
         return Frame::of(
-            station_->wire({in.get<std::vector<u32>>(), in.get<u32>(), in.get<u32>()}));
+            local_rank_->wire({in.get<std::vector<u32>>(), in.get<u32>(), in.get<u32>()}));
       case Call::open_bodies:
-        return Frame::of(station_->open_bodies(in.get<u32>()));
+        return Frame::of(local_rank_->open_bodies(in.get<u32>()));
       case Call::reset_links:
-        return Frame::of(station_->reset_links());
+        return Frame::of(local_rank_->reset_links());
       case Call::type_number:
         return Frame::of(node.type_number(type_named(in.get<std::string>())));
       case Call::allocate: {
@@ -99,9 +99,9 @@ class Tenancy {
       }
       case Call::peek:
         return Frame::of(node.peek(in.get<WordRow>()));
-      case Call::errands: {
+      case Call::worker_snapshots: {
         Frame results;
-        put(results, node.errands(in.get<Node>()));
+        put(results, node.worker_snapshots(in.get<Node>()));
         return results;
       }
       case Call::read: {
@@ -123,7 +123,7 @@ class Tenancy {
     switch (call) {
       case Call::cut_short: {
         const auto number = in.get<u32>();
-        return station_->cut_short(number, in.get<bool>());
+        return local_rank_->cut_short(number, in.get<bool>());
       }
       case Call::cancel_prepare:
         stop_.request_stop();
@@ -131,7 +131,7 @@ class Tenancy {
       case Call::launch:
         return launch(in);
       case Call::settle:
-        return station_->settle();
+        return local_rank_->settle();
       case Call::free:
         memory_.erase(in.get<std::byte*>());
         return;
@@ -164,7 +164,7 @@ class Tenancy {
     const auto nodes = in.get<std::vector<Node>>();
     const auto lease = in.get<Lease>();
     launched_ = lease.number;
-    if (!launch_failure_) station_->launch(nodes, lease);
+    if (!launch_failure_) local_rank_->launch(nodes, lease);
   } catch (...) {
     launch_failure_ = std::current_exception();
   }
@@ -178,7 +178,7 @@ class Tenancy {
     return results;
   }
 
-  std::unique_ptr<LocalStation> station_;
+  std::unique_ptr<LocalRank> local_rank_;
   std::map<std::byte*, Memory> memory_;
   std::mutex codes_mutex_;
   std::map<u64, std::unique_ptr<NewCode>> codes_;
@@ -191,13 +191,13 @@ class Tenancy {
   Jobs leases_;
   std::shared_future<void> settled_ = std::async(std::launch::async, [this] {
     leases_.run();
-    station_->settle();
+    local_rank_->settle();
   });
 };
 
 class Follower {
  public:
-  Follower(std::shared_ptr<Exchange> exchange, const StationRole& role)
+  Follower(std::shared_ptr<Exchange> exchange, const RankRole& role)
       : exchange_(std::move(exchange)), role_(role) {}
 
   void run() {
@@ -267,9 +267,9 @@ class Follower {
   }
 
   Frame start(SystemId system, const Options& options) {
-    std::unique_ptr<LocalStation> station = start_station(options, role_);
-    station->set_carrier(std::make_unique<RingCarrier>(exchange_, system));
-    auto made = std::make_unique<Tenancy>(std::move(station));
+    std::unique_ptr<LocalRank> rank = start_rank(options, role_);
+    rank->set_transport(std::make_unique<MpiTransport>(exchange_, system));
+    auto made = std::make_unique<Tenancy>(std::move(rank));
     const std::lock_guard lock{mutex_};
     return (tenancies_[system] = std::move(made))->describe();
   }
@@ -287,7 +287,7 @@ class Follower {
   }
 
   std::shared_ptr<Exchange> exchange_;
-  StationRole role_;
+  RankRole role_;
   Jobs jobs_;
   std::mutex mutex_;
   std::map<SystemId, std::unique_ptr<Tenancy>> tenancies_;
@@ -296,7 +296,7 @@ class Follower {
 
 }  // namespace
 
-void follow(const std::shared_ptr<Exchange>& exchange, const StationRole& role) {
+void follow(const std::shared_ptr<Exchange>& exchange, const RankRole& role) {
   Follower{exchange, role}.run();
 }
 

@@ -7,6 +7,6 @@ namespace ringlet::detail {
 
 /// Starts the exchange, and gives this rank's nodes to the leader's systems until that has
 /// finished.
-void follow(const std::shared_ptr<Exchange>& exchange, const StationRole& role);
+void follow(const std::shared_ptr<Exchange>& exchange, const RankRole& role);
 
 }  // namespace ringlet::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <ringlet/detail/mailbox.hpp>
+#include <ringlet/detail/host/untyped_calls.hpp>
 #include <ringlet/error.hpp>
 #include <string>
 #include <utility>

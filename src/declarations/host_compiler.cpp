@@ -6,9 +6,9 @@
 
 #include <iterator>
 
-#include "compiler/builtin_headers.hpp"
 #include "support/environment.hpp"
 #include "support/process.hpp"
+#include "toolkit/compiler/builtin_headers.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -52,7 +52,9 @@ std::filesystem::path HostCompiler::compile_headers(const HostSources& sources) 
                                      "-gdwarf-5",
                                      "-fno-eliminate-unused-debug-types",
                                      "-DRINGLET_DETAIL_EXPORTING",
-                                     "-I" + folder().string()};
+                                     "-I" + folder().string(),
+                                     "-include",
+                                     folder() / "ringlet/detail/reflection/exports.hpp"};
   for (const auto& path : sources.include_folders) arguments.push_back("-I" + path.string());
   arguments.insert(arguments.end(), sources.flags.begin(), sources.flags.end());
   for (const auto& header : sources.headers)

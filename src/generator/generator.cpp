@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ringlet/block_memory.cuh>
+#include <ringlet/device/common/block_memory.cuh>
 #include <ringlet/gpu/generator.hpp>
 
-#include "compiler/request.hpp"
 #include "generator/diagnostics.hpp"
 #include "generator/host_source.hpp"
 #include "generator/kernel_source.hpp"
 #include "generator/validation.hpp"
 #include "support/type_name.hpp"
+#include "toolkit/compiler/request.hpp"
 
 namespace ringlet {
 namespace detail {

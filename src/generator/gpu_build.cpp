@@ -5,12 +5,12 @@
 #include <charconv>
 #include <ringlet/error.hpp>
 
-#include "compiler/nvrtc_program.hpp"
-#include "compiler/request.hpp"
-#include "cuda/context.hpp"
 #include "generator/diagnostics.hpp"
 #include "generator/kernel_source.hpp"
 #include "support/log.hpp"
+#include "toolkit/compiler/nvrtc_program.hpp"
+#include "toolkit/compiler/request.hpp"
+#include "toolkit/cuda/context.hpp"
 
 namespace ringlet::detail {
 namespace {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <map>
-#include <ringlet/detail/module.hpp>
+#include <ringlet/detail/reflection/module.hpp>
 #include <string>
 #include <vector>
 
-#include "compiler/binary.hpp"
 #include "generator/listing.hpp"
 #include "support/type_description.hpp"
+#include "toolkit/compiler/binary.hpp"
 
 namespace ringlet::detail {
 

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ringlet/detail/layout.hpp>
+#include <ringlet/detail/reflection/layout.hpp>
 #include <ringlet/error.hpp>
 #include <sstream>
 
-#include "compiler/nvrtc_program.hpp"
-#include "compiler/request.hpp"
 #include "support/type_name.hpp"
+#include "toolkit/compiler/nvrtc_program.hpp"
+#include "toolkit/compiler/request.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -66,10 +66,11 @@ void add_type(std::map<std::string, ListedActor>& actors, const std::string& sym
 
 // It must not add --Ofast-compile: NVRTC 13.0 would then optimise the process's later kernels less.
 std::vector<ListedActor> list_actors(const ActorSources& sources, const std::string& architecture) {
-  const std::string ptx = compile_to_ptx(settled(
-      request_for(sources, "ringlet_listing.cu",
-                  "#define RINGLET_DETAIL_LISTING\n#include <cstdint>\n" + include_lines(sources),
-                  architecture)));
+  const std::string ptx = compile_to_ptx(settled(request_for(
+      sources, "ringlet_listing.cu",
+      "#define RINGLET_DETAIL_LISTING\n#include <ringlet/detail/reflection/layout.hpp>\n" +
+          include_lines(sources),
+      architecture)));
   std::map<std::string, ListedActor> by_name;
   std::istringstream words{ptx};
   for (std::string word; words >> word;) {

@@ -14,7 +14,7 @@ struct ListedType {
   std::uint64_t size;
   std::uint64_t alignment;
   std::uint64_t fields;
-  std::uint64_t conduct;  ///< The bits of a Conduct.
+  std::uint64_t dispatch_flags;  ///< The bits of a DispatchFlags.
 };
 
 struct ListedActor {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/gatherer.hpp"
+#include "toolkit/compiler/gatherer.hpp"
 
 namespace ringlet::detail {
 

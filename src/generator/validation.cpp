@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ringlet/needs.cuh>
+#include <ringlet/detail/dispatch/needs.hpp>
 #include <set>
 
 #include "support/identifier.hpp"

@@ -1,6 +1,6 @@
 #include "mailbox/mailbox.hpp"
 
-#include "mailbox/thread_lanes.hpp"
+#include "mailbox/send/thread_lanes.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -21,8 +21,8 @@ Mailbox::Mailbox(const Options& options, const Allocator& allocate, Reach nodes)
       relay(*this),
       replies(status, relay, dead_letters, allocate),
       services(*this),
-      outlets(*this, allocate),
-      courier(*this),
+      egress_rings(*this, allocate),
+      progress_thread(*this),
       reach(nodes),
       spreads(table_entries),
       serial(next_serial.fetch_add(1)) {}
@@ -36,17 +36,18 @@ std::shared_ptr<LaneFront> Mailbox::borrow_lane() {
   return on_loan(lanes.acquire(Lanes::Holder::sender));
 }
 
-std::shared_ptr<LaneFront> Mailbox::borrow_seat_lane(u32 seat) {
-  return on_loan(lanes.acquire_for_seat(seat));
+std::shared_ptr<LaneFront> Mailbox::borrow_dedicated_lane(u32 dedicated) {
+  return on_loan(lanes.acquire_dedicated(dedicated));
 }
 
-// Work moves from the node to outlets and reply cells, from there to jobs, and from jobs to lanes
-// or other jobs. Looking in that order, and then seeing that no job began meanwhile, misses none.
+// Work moves from the node to egress rings and reply cells, from there to jobs, and from jobs to
+// lanes or other jobs. Looking in that order, and then seeing that no job began meanwhile, misses
+// none.
 bool Mailbox::idle_since(const LeaseReport& report) {
   if (!lanes.consumed_by(report)) return false;
   const u64 done = status.jobs_settled();
   if (status.jobs_queued() != done) return false;
-  courier.collect(true);
+  progress_thread.collect(true);
   return lanes.consumed_by(report) && status.jobs_queued() == done;
 }
 

@@ -4,28 +4,28 @@
 #include <memory>
 #include <vector>
 
-#include "mailbox/bodies.hpp"
-#include "mailbox/courier.hpp"
-#include "mailbox/dead_letter_log.hpp"
-#include "mailbox/journal.hpp"
-#include "mailbox/lanes.hpp"
-#include "mailbox/names.hpp"
-#include "mailbox/outlets.hpp"
-#include "mailbox/ports.hpp"
-#include "mailbox/relay.hpp"
-#include "mailbox/replies.hpp"
-#include "mailbox/services.hpp"
-#include "mailbox/status.hpp"
+#include "mailbox/common/bodies.hpp"
+#include "mailbox/common/names.hpp"
+#include "mailbox/common/status.hpp"
+#include "mailbox/losses/actor_log.hpp"
+#include "mailbox/losses/dead_letter_log.hpp"
+#include "mailbox/receive/egress_rings.hpp"
+#include "mailbox/receive/ports.hpp"
+#include "mailbox/receive/services.hpp"
+#include "mailbox/reply/progress_thread.hpp"
+#include "mailbox/reply/replies.hpp"
+#include "mailbox/send/lanes.hpp"
+#include "mailbox/send/relay.hpp"
 
 namespace ringlet::detail {
 
 /// What senders must know of the nodes.
 struct Reach {
   u32 lanes;
-  Shards shards;   ///< The gateway's.
-  u32 most_parts;  ///< That any node splits a broadcast into.
-  bool linked;     ///< There are several nodes, and they split broadcasts themselves.
-  bool scouts;     ///< The gateway may read mirrors.
+  Shards shards;          ///< The gateway's.
+  u32 most_parts;         ///< That any node splits a broadcast into.
+  bool linked;            ///< There are several nodes, and they split broadcasts themselves.
+  bool doorbell_pollers;  ///< The gateway may read doorbell replicas.
   bool simulated;
   bool remote;  ///< Some are in other processes, and cannot store to a reply cell.
 };
@@ -41,17 +41,17 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   Lanes lanes;
   Bodies bodies;
   ReceiverNames receiver_names;
-  Journal journal{status, receiver_names};
-  Turnstile turnstile;      ///< For feeds, spawns and stops.
-  Turnstile job_turnstile;  ///< For each callback, and each message of a service.
-  Names names{turnstile};
+  ActorLog actor_log{status, receiver_names};
+  CheckpointBarrier checkpoint_barrier;  ///< For feeds, spawns and stops.
+  CheckpointBarrier job_barrier;         ///< For each callback, and each message of a service.
+  Names names{checkpoint_barrier};
   Ports ports{receiver_names};
   DeadLetterLog dead_letters{status, receiver_names, ports};
   Relay relay;
   Replies replies;
   Services services;
-  Outlets outlets;
-  Courier courier;
+  EgressRings egress_rings;
+  ProgressThread progress_thread;
 
   const Reach reach;
   /// The host's copy of the placement table, for splitting broadcasts.
@@ -69,7 +69,7 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
     return reach.remote ? AnswerPath::relayed : AnswerPath::cell;
   }
 
-  /// For a broadcast that the host splits; see birth_order.cuh.
+  /// For a broadcast that the host splits; see birth_order.hpp.
   BroadcastNumber number_broadcast(Header to) {
     if (!to.pooled()) return {};
     std::atomic<u32>& sent = pool_broadcasts_[to.group() / ids_per_pool];
@@ -80,8 +80,8 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   LaneFront& lane_of_this_thread();
   /// A lane that goes back with its last reference.
   std::shared_ptr<LaneFront> borrow_lane();
-  /// The same for a seat's lane, which no other sender may have.
-  std::shared_ptr<LaneFront> borrow_seat_lane(u32 seat);
+  /// The same for a dedicated block's lane, which no other sender may have.
+  std::shared_ptr<LaneFront> borrow_dedicated_lane(u32 dedicated);
 
   /// Whether nothing is in flight anywhere, given a report of a node with nothing to do.
   bool idle_since(const LeaseReport& report);

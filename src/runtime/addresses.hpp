@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <ringlet/placement.cuh>
+#include <ringlet/detail/wire/group_table.hpp>
 
 namespace ringlet::detail {
 
 /// A group's addresses, which no other group in the process has while this lives, and none has had
-/// before until a whole id's worth has gone by; see placement.cuh.
+/// before until a whole id's worth has gone by; see group_table.hpp.
 class AddressRange {
  public:
   static constexpr u32 most_groups = first_pooled_group - first_spawned_group;

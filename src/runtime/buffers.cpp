@@ -23,16 +23,16 @@ std::size_t Buffers::bytes_for(std::size_t count, std::size_t size) const {
 
 Buffers::Record Buffers::filled(std::size_t bytes, Bytes initial, bool replicated) const {
   constexpr std::string_view purpose = "a buffer";
-  Fleet& fleet = node_.fleet;
+  NodeSet& node_set = node_.node_set;
   Record record{{}, bytes, replicated};
-  for (u32 node = 0; node < (replicated ? fleet.size() : 1); ++node) {
-    NodeBackend& backend = fleet[node].backend();
+  for (u32 node = 0; node < (replicated ? node_set.size() : 1); ++node) {
+    NodeBackend& backend = node_set[node].backend();
     record.owned.push_back(replicated ? backend.allocate(bytes, purpose)
-                                      : fleet.local().allocate_common(bytes, purpose));
+                                      : node_set.local().allocate_common(bytes, purpose));
     record.data.push_back(record.owned.back().get());
     backend.write({record.data.back(), initial.size()}, initial.data());
   }
-  if (!replicated) record.data.resize(fleet.local().size(), record.owned.front().get());
+  if (!replicated) record.data.resize(node_set.local().size(), record.owned.front().get());
   return record;
 }
 
@@ -48,13 +48,13 @@ BufferId Buffers::adopt(std::byte* data, std::size_t count, std::size_t size,
       throw InvalidArgument{
           fmt::format("the pointer to adopt is null or not aligned to {} bytes", alignment)};
     }
-    node_.fleet.local().check_common(memory);
+    node_.node_set.local().check_common(memory);
   }
-  return add({std::vector(node_.fleet.local().size(), data), memory.size()});
+  return add({std::vector(node_.node_set.local().size(), data), memory.size()});
 }
 
 BufferId Buffers::add(Record record) {
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   if (records_.size() == most_buffers) {
     throw InvalidArgument{fmt::format(
         "a system holds at most {} buffers; release some, or slice larger ones", most_buffers)};
@@ -68,18 +68,18 @@ BufferId Buffers::add(Record record) {
 void Buffers::enter(Record record) {
   const u32 place = record.id % table_entries;
   const Record& added = records_.emplace(place, std::move(record)).first->second;
-  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+  for (u32 node = 0; node < node_.node_set.size(); ++node) {
     const bool usable = node < added.data.size();
     if (usable && added.owned.empty() && added.bytes != 0 &&
-        node_.fleet[node].backend().is_pinned(added.data[node]))
-      node_.fleet[node].note_pinned_buffer();
-    node_.fleet[node].set_buffer(
+        node_.node_set[node].backend().is_pinned(added.data[node]))
+      node_.node_set[node].note_pinned_buffer();
+    node_.node_set[node].set_buffer(
         place, {usable ? added.data[node] : nullptr, usable ? added.bytes : 0, added.id});
   }
 }
 
 void Buffers::erase_entry(u32 place) const {
-  for (NodeMemory& memory : node_.fleet) memory.set_buffer(place, {});
+  for (NodeMemory& memory : node_.node_set) memory.set_buffer(place, {});
 }
 
 std::vector<std::pair<BufferEntry, bool>> Buffers::entries() const {
@@ -115,7 +115,7 @@ Buffers::Record& Buffers::record_of(BufferId buffer) {
 }
 
 void Buffers::read(BufferId buffer, std::span<std::byte> values) {
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   node_.backend().read(values, record_of(buffer).data[gateway] + buffer.offset());
 }
 
@@ -124,14 +124,14 @@ void Buffers::write(BufferId buffer, Bytes values) {
     throw InvalidArgument{fmt::format("{} bytes were given for a buffer of {}; write to a slice",
                                       values.size(), buffer.bytes)};
   }
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   node_.backend().write({record_of(buffer).data[gateway] + buffer.offset(), values.size()},
                         values.data());
 }
 
 void Buffers::release(BufferId buffer) {
   std::vector<Memory> freed_after_the_hold;
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   freed_after_the_hold = record_of(buffer).owned;
   erase_entry(buffer.number() % table_entries);
   records_.erase(buffer.number() % table_entries);

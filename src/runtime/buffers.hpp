@@ -7,7 +7,7 @@
 
 namespace ringlet::detail {
 
-/// The memory behind Buffer handles. Any thread may call it: the keeper's Hold is its lock.
+/// The memory behind Buffer handles. Any thread may call it: the launch thread's Hold is its lock.
 class Buffers {
  public:
   static constexpr std::size_t most_bytes = (std::size_t{1} << (64 - BufferId::number_bits)) - 1;

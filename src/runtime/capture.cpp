@@ -1,6 +1,6 @@
 #include <map>
 #include <mutex>
-#include <ringlet/detail/capture.hpp>
+#include <ringlet/detail/host/capture.hpp>
 
 #include "runtime/runtime.hpp"
 #include "support/type_name.hpp"
@@ -20,13 +20,13 @@ Captures& captures() {
 }
 
 const NodeCounters* counters_of(System& system) {
-  return runtime_of(system).fleet()[gateway].node().counters;
+  return runtime_of(system).node_set()[gateway].node().counters;
 }
 
 Bytes key_in(const ActorType& type, const Node& node, const Delivery& delivery) {
   const Header header = delivery.header;
   if (type.key_size == 0 || header.form() == Form::broadcast ||
-      !node.details_of(header).is_open_address(header))
+      !node.groups.details_of(header).is_open_address(header))
     return {};
   const bool after_head = header.packed() || header.signal();
   return {bytes_of(delivery.message()[after_head ? 2 : 0]), type.key_size};
@@ -35,10 +35,11 @@ Bytes key_in(const ActorType& type, const Node& node, const Delivery& delivery) 
 std::vector<std::byte> take_message(const TypeLayout& layout, const Node& node,
                                     const Delivery& delivery, std::size_t key_size) {
   if (delivery.header.packed()) {
-    const Deserializer from = open_packed(node, delivery.message(), static_cast<u32>(key_size));
+    const Deserializer from =
+        open_packed(node.bodies, delivery.message(), static_cast<u32>(key_size));
     std::vector bytes(from.position(),
                       from.position() + read_as<PackedHead>(delivery.message()).size);
-    release_body(node, delivery.message());
+    release_body(node.bodies, delivery.message());
     return bytes;
   }
   // The byte of an empty message does not travel, and whatever lies there will do for it.

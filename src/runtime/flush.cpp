@@ -4,8 +4,8 @@
 
 #include <ringlet/error.hpp>
 
-#include "mailbox/shrinking.hpp"
-#include "mailbox/thread_lanes.hpp"
+#include "mailbox/common/shrinking.hpp"
+#include "mailbox/send/thread_lanes.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -19,11 +19,11 @@ class Flush {
   bool halted() const { return status_.gate.any(halts_); }
 
   /// A head moves before its words are in the queues, so only a report shows that they are.
-  bool await_intake(std::span<const Lanes::Mark> marks) const {
+  bool await_ingress(std::span<const Lanes::Mark> marks) const {
     if (marks.empty()) return true;
     if (!wait([&] { return mailbox_.lanes.heads_have_passed(marks); })) return false;
     status_.gate.cut_leases_short();
-    return wait([&] { return Lanes::consumed_by(node_.keeper.last_report(), marks); });
+    return wait([&] { return Lanes::consumed_by(node_.launch_thread.last_report(), marks); });
   }
 
   /// Gives the calling thread's lane as it was flushed, or nothing if it gave up.
@@ -39,7 +39,7 @@ class Flush {
                                      wire_bytes(Header{}), forever);
     if (mailbox_.lanes.mark_of(lane).tail == mark.tail + ask_words) mark.tail += ask_words;
     const auto answered = [&] {
-      mailbox_.outlets.drain(outlet_of(answers_port), false);
+      mailbox_.egress_rings.drain(egress_ring_of(answers_port), false);
       return ask->answered() || status_.finished();
     };
     if (!wait(answered)) return std::nullopt;
@@ -54,16 +54,17 @@ class Flush {
   bool wait(Ready ready) const {
     const auto over = [&] { return halted() || ready(); };
     const auto over_by = [&](Deadline deadline) {
-      if (status_.pulse.wait(deadline, over)) return true;
+      if (status_.event_count.wait(deadline, over)) return true;
       // A busy CPU node would keep its lease, and so its report, for a long time.
       status_.gate.cut_leases_short();
       return false;
     };
     const auto backlog = [&] {
-      return std::array<u64, 2>{mailbox_.lanes.words_waiting(), node_.keeper.last_report().backlog};
+      return std::array<u64, 2>{mailbox_.lanes.words_waiting(),
+                                node_.launch_thread.last_report().backlog};
     };
     if (over() ||
-        wait_while_shrinking(status_.pulse, status_.options.pause_timeout, over_by, backlog))
+        wait_while_shrinking(status_.event_count, status_.options.pause_timeout, over_by, backlog))
       return !halted();
     throw Timeout{
         fmt::format("the messages that were sent before this call are not handled yet, and the "
@@ -88,7 +89,7 @@ void await_sends(NodeParts node, u32 topic_levels) {
   const Lane* own = ThreadLanes::of_this_thread().find(node.mailbox);
   std::vector<Lanes::Mark> marks = lanes.unflushed(own);
   if (marks.empty()) return;
-  const LeaseReport report = node.keeper.last_report();
+  const LeaseReport report = node.launch_thread.last_report();
   if (report.busy == 0 && Lanes::consumed_by(report, marks)) return lanes.set_flushed(marks);
 
   if (own != nullptr) {
@@ -96,7 +97,7 @@ void await_sends(NodeParts node, u32 topic_levels) {
     std::erase_if(marks, [&](Lanes::Mark mark) { return mark.lane == own_number; });
   }
   try {
-    if (!flush.await_intake(marks)) return;
+    if (!flush.await_ingress(marks)) return;
     for (u32 level = 0; level <= topic_levels; ++level) {
       const std::optional<Lanes::Mark> mark = flush.pass_all_queues();
       if (!mark) return;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ringlet/detail/dispatch/topic_actor.hpp>
 #include <ringlet/error.hpp>
 
 #include "support/deadline.hpp"
@@ -30,28 +31,29 @@ void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Byt
   const std::size_t size = plan.type.size;
   const u32 count = part.slots;
   GroupDetails& details = part.details;
-  details.lives = part.holdings.allocate<Life>(count, purpose);
+  details.lives = part.allocations.allocate<Life>(count, purpose);
   details.supervision = plan.supervision;
   details.expire_after = whole_nanoseconds(plan.expire_after);
 
-  auto* common = part.holdings.allocate<std::byte>(size, purpose);
+  auto* common = part.allocations.allocate<std::byte>(size, purpose);
   if (!plan.initial.empty()) fill(backend, {common, size}, plan.initial.first(size));
   details.initial = common;
   const bool differ = plan.kind == GroupKind::pool || plan.initial.size() > size;
   if (differ && plan.supervision.on_failure == OnFailure::restart) {
-    details.restart_states = part.holdings.allocate<std::byte>(count * size, purpose);
+    details.restart_states = part.allocations.allocate<std::byte>(count * size, purpose);
     fill(backend, {details.restart_states, count * size}, initial);
   }
 
-  if (plan.kind != GroupKind::spawned) details.free = part.holdings.free_list(count, purpose);
+  if (plan.kind != GroupKind::spawned) details.free = part.allocations.free_list(count, purpose);
   if (plan.kind == GroupKind::keyed) {
-    details.buckets = part.holdings.allocate<Bucket>(count == 0 ? 1 : details.positions, purpose);
+    details.buckets =
+        part.allocations.allocate<Bucket>(count == 0 ? 1 : details.positions, purpose);
     details.key_bytes = static_cast<u32>(plan.type.key_size);
-    details.keys = part.holdings.allocate<std::byte>(count * plan.type.key_size, purpose);
+    details.keys = part.allocations.allocate<std::byte>(count * plan.type.key_size, purpose);
   }
   if (details.expire_after != never_due && count != 0) {
-    details.expiries = part.holdings.deadlines(count, purpose);
-    details.expiring = part.holdings.allocate<u64>(count, purpose);
+    details.expiries = part.allocations.deadlines(count, purpose);
+    details.expiring = part.allocations.allocate<u64>(count, purpose);
   }
 }
 
@@ -77,25 +79,25 @@ void add_homes(NodeBackend& backend, GroupPart& part, const GroupMemory& group) 
 
 /// A free list names a fresh thing by its place, and a part's slots are not the pool's first
 /// positions.
-void stock_pool(Fleet& fleet, const GroupMemory& pool) {
+void stock_pool(NodeSet& node_set, const GroupMemory& pool) {
   const u64 first = number_in_pool(pool.first()) + pool.parts.front().details.generation_step();
-  std::vector<std::vector<u64>> numbers(fleet.size());
+  std::vector<std::vector<u64>> numbers(node_set.size());
   for (u32 position = 0; position < pool.positions(); ++position)
     numbers[pool.distribution->node_of(position)].push_back(first + position);
-  for (u32 node = 0; node < fleet.size(); ++node)
-    refill(fleet[node].backend(), pool.parts[node].details.free, numbers[node].size(),
+  for (u32 node = 0; node < node_set.size(); ++node)
+    refill(node_set[node].backend(), pool.parts[node].details.free, numbers[node].size(),
            numbers[node]);
 }
 
 u32 position_bits(u32 positions) { return static_cast<u32>(std::bit_width(positions - 1)); }
 
 /// The engine's own actors live on the gateway.
-GroupMemory builtin_group(Fleet& fleet, u32 positions, std::optional<Header> at) {
+GroupMemory builtin_group(NodeSet& node_set, u32 positions, std::optional<Header> at) {
   GroupMemory group{
       GroupMemory::addresses_for(GroupKind::spawned, positions, at),
-      std::make_shared<Distribution>(Distribution::on(gateway, positions, fleet.size()))};
-  for (NodeMemory& memory : fleet)
-    group.parts.push_back({.holdings = Holdings{memory.backend()}, .homes = group.homes()});
+      std::make_shared<Distribution>(Distribution::on(gateway, positions, node_set.size()))};
+  for (NodeMemory& memory : node_set)
+    group.parts.push_back({.allocations = AllocationSet{memory.backend()}, .homes = group.homes()});
   return group;
 }
 
@@ -139,7 +141,8 @@ std::shared_ptr<AddressRange> GroupMemory::addresses_for(GroupKind kind, u32 pos
   return range;
 }
 
-GroupMemory GroupMemory::for_actors(Fleet& fleet, const GroupPlan& plan, Distribution distribution,
+GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
+                                    Distribution distribution,
                                     std::shared_ptr<AddressRange> addresses,
                                     std::span<const u32> living) {
   GroupMemory group{std::move(addresses), std::make_shared<Distribution>(std::move(distribution)),
@@ -161,10 +164,10 @@ GroupMemory GroupMemory::for_actors(Fleet& fleet, const GroupPlan& plan, Distrib
   if (scattered && plan.initial.size() > size)
     dealt = deal_out(*group.distribution, plan.initial, size);
 
-  for (u32 node = 0; node < fleet.size(); ++node) {
-    NodeBackend& backend = fleet[node].backend();
+  for (u32 node = 0; node < node_set.size(); ++node) {
+    NodeBackend& backend = node_set[node].backend();
     GroupPart& part = group.parts.emplace_back(
-        GroupPart{Holdings{backend}, nullptr, group.distribution->slots(node), details});
+        GroupPart{AllocationSet{backend}, nullptr, group.distribution->slots(node), details});
     if (plan.kind == GroupKind::keyed && part.slots != 0) {
       const u32 crowd = living.empty() || living[node] <= group.capacity ? 0 : living[node];
       part.slots = group.capacity + crowd;
@@ -172,25 +175,25 @@ GroupMemory GroupMemory::for_actors(Fleet& fleet, const GroupPlan& plan, Distrib
     const Bytes initial = dealt.empty() ? plan.initial : dealt[node];
     const std::string purpose =
         fmt::format("{} actors of type {}", part.slots, demangle(plan.type.identity.name()));
-    part.states = part.holdings.allocate<std::byte>(part.slots * size, purpose);
+    part.states = part.allocations.allocate<std::byte>(part.slots * size, purpose);
     if (!pooled) fill(backend, {part.states, part.slots * size}, initial);
 
     const Traits traits = plan.type.traits;
     if (traits.lifecycle) add_lives(backend, part, plan, initial, purpose);
     if (traits.phases) {
-      part.details.activity = part.holdings.upload(
-          std::vector(fleet[node].node().actor_queues, Activity{0U - 16}), purpose);
+      part.details.activity = part.allocations.upload(
+          std::vector(node_set[node].node().queues.for_actors, Activity{0U - 16}), purpose);
     }
     if (traits.lifecycle || traits.phases)
-      part.node_details = part.holdings.upload(std::vector{part.details}, purpose);
+      part.node_details = part.allocations.upload(std::vector{part.details}, purpose);
     add_homes(backend, part, group);
   }
-  if (plan.kind == GroupKind::pool && scattered) stock_pool(fleet, group);
+  if (plan.kind == GroupKind::pool && scattered) stock_pool(node_set, group);
   if (pooled) group.addresses->unused_from(numbers_per_pool);
   return group;
 }
 
-GroupMemory GroupMemory::for_topic(Fleet& fleet, std::size_t subscribers, u32 message_size,
+GroupMemory GroupMemory::for_topic(NodeSet& node_set, std::size_t subscribers, u32 message_size,
                                    std::optional<Header> at) {
   if (subscribers == 0 || subscribers > max_subscribers) {
     throw InvalidArgument{
@@ -201,41 +204,42 @@ GroupMemory GroupMemory::for_topic(Fleet& fleet, std::size_t subscribers, u32 me
   // Subscribers fall to the parts by chance. Twelve deviations above the mean are never reached.
   const auto room =
       static_cast<u32>(std::min<std::size_t>(subscribers, subscribers_per_part * 5 / 2));
-  GroupMemory topic = builtin_group(fleet, parts, at);
+  GroupMemory topic = builtin_group(node_set, parts, at);
   topic.capacity = static_cast<u32>(subscribers);
   constexpr std::string_view purpose = "a topic's subscribers";
-  Holdings& holdings = topic.parts[gateway].holdings;
+  AllocationSet& allocations = topic.parts[gateway].allocations;
   const TopicTable table{topic.first(),
                          parts,
                          room,
                          message_size,
-                         holdings.allocate<u32>(parts, purpose),
-                         holdings.allocate<Header>(std::size_t{parts} * room, purpose)};
+                         allocations.allocate<u32>(parts, purpose),
+                         allocations.allocate<Header>(std::size_t{parts} * room, purpose)};
   topic.parts[gateway].states =
-      reinterpret_cast<std::byte*>(holdings.upload(std::vector{table}, purpose));
+      reinterpret_cast<std::byte*>(allocations.upload(std::vector{table}, purpose));
   return topic;
 }
 
-GroupMemory GroupMemory::for_phase(Fleet& fleet, std::span<const GroupId> groups,
+GroupMemory GroupMemory::for_phase(NodeSet& node_set, std::span<const GroupId> groups,
                                    std::optional<Header> at) {
-  GroupMemory phase = builtin_group(fleet, 1, at);
+  GroupMemory phase = builtin_group(node_set, 1, at);
   PhaseState state{};
   for (std::size_t i = 0; i < groups.size(); ++i) state.groups[i] = groups[i].first;
   for (GroupPart& part : phase.parts)
-    part.states = reinterpret_cast<std::byte*>(part.holdings.upload(std::vector{state}, "a phase"));
+    part.states =
+        reinterpret_cast<std::byte*>(part.allocations.upload(std::vector{state}, "a phase"));
   return phase;
 }
 
-u64 GroupMemory::highest_number(Fleet& fleet) const {
+u64 GroupMemory::highest_number(NodeSet& node_set) const {
   u64 highest = 0;
-  for (u32 node = 0; node < fleet.size(); ++node)
-    highest = std::max(highest,
-                       fetch_one(fleet[node].backend(), &parts[node].node_details->highest_number));
+  for (u32 node = 0; node < node_set.size(); ++node)
+    highest = std::max(
+        highest, fetch_one(node_set[node].backend(), &parts[node].node_details->highest_number));
   return highest;
 }
 
-void GroupMemory::settle_addresses(Fleet& fleet) const {
-  if (kind != GroupKind::spawned) addresses->unused_from(highest_number(fleet) + 1);
+void GroupMemory::settle_addresses(NodeSet& node_set) const {
+  if (kind != GroupKind::spawned) addresses->unused_from(highest_number(node_set) + 1);
 }
 
 std::vector<std::vector<std::byte>> deal_out(const Distribution& distribution, Bytes whole,

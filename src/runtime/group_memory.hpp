@@ -1,16 +1,16 @@
 #pragma once
 
-#include <ringlet/detail/group_plan.hpp>
+#include <ringlet/detail/host/group_plan.hpp>
 
 #include "runtime/addresses.hpp"
 #include "runtime/nodes/distribution.hpp"
-#include "runtime/nodes/fleet.hpp"
+#include "runtime/nodes/node_set.hpp"
 
 namespace ringlet::detail {
 
 /// What one node has of a group.
 struct GroupPart {
-  Holdings holdings;
+  AllocationSet allocations;
   std::byte* states = nullptr;
   u32 slots = 0;
   GroupDetails details{};                ///< As it was at the start.
@@ -42,18 +42,18 @@ struct GroupMemory {
                                                      std::optional<Header> at = {});
 
   /// `living` has, for a keyed group that is not new, the slots in use on each node.
-  static GroupMemory for_actors(Fleet& fleet, const GroupPlan& plan, Distribution distribution,
+  static GroupMemory for_actors(NodeSet& node_set, const GroupPlan& plan, Distribution distribution,
                                 std::shared_ptr<AddressRange> addresses,
                                 std::span<const u32> living = {});
-  static GroupMemory for_topic(Fleet& fleet, std::size_t subscribers, u32 message_size,
+  static GroupMemory for_topic(NodeSet& node_set, std::size_t subscribers, u32 message_size,
                                std::optional<Header> at = {});
-  static GroupMemory for_phase(Fleet& fleet, std::span<const GroupId> groups,
+  static GroupMemory for_phase(NodeSet& node_set, std::span<const GroupId> groups,
                                std::optional<Header> at = {});
 
   /// Call it once no handler can spawn into it, so that a later pool may have the addresses left.
-  void settle_addresses(Fleet& fleet) const;
+  void settle_addresses(NodeSet& node_set) const;
   /// Of any address that a pool or a keyed group has given out.
-  u64 highest_number(Fleet& fleet) const;
+  u64 highest_number(NodeSet& node_set) const;
 };
 
 /// From an array with `size` bytes for each position, or for only the first ones, to each node's

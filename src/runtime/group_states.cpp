@@ -2,7 +2,7 @@
 
 namespace ringlet::detail {
 
-void read_states(Fleet& fleet, const GroupMemory& memory, std::size_t size, u32 first,
+void read_states(NodeSet& node_set, const GroupMemory& memory, std::size_t size, u32 first,
                  std::span<std::byte> states) {
   const auto end = static_cast<u32>(first + states.size() / size);
   const auto for_each_piece = [&](auto visit) {
@@ -16,12 +16,12 @@ void read_states(Fleet& fleet, const GroupMemory& memory, std::size_t size, u32 
   };
   if (memory.distribution->only()) {
     return for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
-      fleet[node].backend().read(piece, memory.parts[node].states + slot * size);
+      node_set[node].backend().read(piece, memory.parts[node].states + slot * size);
     });
   }
 
   // Slots rise with positions, so a range is one stretch on each node.
-  std::vector<Span> slots(fleet.size());
+  std::vector<Span> slots(node_set.size());
   for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
     slots[node] = {slots[node].empty() ? slot : slots[node].first,
                    slot + static_cast<u32>(piece.size() / size)};
@@ -29,19 +29,19 @@ void read_states(Fleet& fleet, const GroupMemory& memory, std::size_t size, u32 
   std::vector<std::vector<std::byte>> copies;
   for (u32 node = 0; node < slots.size(); ++node) {
     const auto [from, to] = slots[node];
-    copies.push_back(
-        fetch(fleet[node].backend(), memory.parts[node].states + from * size, (to - from) * size));
+    copies.push_back(fetch(node_set[node].backend(), memory.parts[node].states + from * size,
+                           (to - from) * size));
   }
   for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
     std::copy_n(&copies[node][(slot - slots[node].first) * size], piece.size(), piece.data());
   });
 }
 
-std::vector<std::byte> read_living_states(Fleet& fleet, const GroupMemory& memory,
+std::vector<std::byte> read_living_states(NodeSet& node_set, const GroupMemory& memory,
                                           std::size_t size) {
   std::vector<std::byte> living;
-  for (u32 node = 0; node < fleet.size(); ++node) {
-    NodeBackend& backend = fleet[node].backend();
+  for (u32 node = 0; node < node_set.size(); ++node) {
+    NodeBackend& backend = node_set[node].backend();
     const GroupPart& part = memory.parts[node];
     const u32 used = ever_used(backend, part.details.free);
     const std::vector<Life> lives = fetch(backend, part.details.lives, used);

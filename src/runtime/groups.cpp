@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ringlet/detail/dispatch/topic_actor.hpp>
 #include <ringlet/error.hpp>
-#include <ringlet/topic_actor.cuh>
 
 #include "runtime/checkpoint/tables.hpp"
 #include "runtime/flush.hpp"
@@ -37,11 +37,11 @@ u32 levels_of_topic(const GroupMemory& topic) {
 
 }  // namespace
 
-Groups::Groups(NodeParts node) : node_(node), roster_(node.fleet.size()) {}
+Groups::Groups(NodeParts node) : node_(node), membership_(node.node_set.size()) {}
 
 Groups::~Groups() {
   try {
-    for (const auto& [id, record] : records_) record.memory.settle_addresses(node_.fleet);
+    for (const auto& [id, record] : records_) record.memory.settle_addresses(node_.node_set);
   } catch (const Error&) {
     // The device has failed, and the pools count as having used all their addresses.
   }
@@ -52,25 +52,25 @@ void Groups::check_open() const {
 }
 
 GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
-  const Turnstile::Passage uncut{node_.mailbox.turnstile};
+  const CheckpointBarrier::Passage uncut{node_.mailbox.checkpoint_barrier};
   const std::shared_lock unmoved{changes_};
   check_open();
   const ActorType& type = plan.type;
-  const bool starts = plan.kind == GroupKind::spawned && type.conduct.has_start_hook();
+  const bool starts = plan.kind == GroupKind::spawned && type.dispatch_flags.has_start_hook();
   // Whatever would refuse the signal does so before there is a group.
   if (starts) {
     node_.mailbox.lane_of_this_thread();
     node_.mailbox.status.check_sender();
   }
   const auto nodes =
-      static_cast<u32>(rule.kind == PlacementRule::Kind::one ? 1 : roster_.nodes().open.size());
+      static_cast<u32>(rule.kind == PlacementRule::Kind::one ? 1 : membership_.nodes().open.size());
   const u32 positions = GroupMemory::positions_for(plan, nodes);
-  Distribution distribution = roster_.place_new(plan.kind, rule, positions);
-  GroupMemory memory = GroupMemory::for_actors(node_.fleet, plan, std::move(distribution),
+  Distribution distribution = membership_.place_new(plan.kind, rule, positions);
+  GroupMemory memory = GroupMemory::for_actors(node_.node_set, plan, std::move(distribution),
                                                GroupMemory::addresses_for(plan.kind, positions));
   const GroupId id{memory.first(), positions};
   {
-    const Keeper::Hold hold{node_.keeper};
+    const LaunchThread::Hold hold{node_.launch_thread};
     check_supervisor(plan.supervision.supervisor);
     add_actors(std::move(memory), plan);
   }
@@ -80,34 +80,37 @@ GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
 
 void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
   const ActorType& type = plan.type;
-  const u32 seat = type.needs.seats ? free_seats(memory.positions()) : 0;
-  Record record = record_for(std::move(memory), type, seat);
+  const u32 dedicated = type.needs.dedicated_blocks ? free_dedicated_blocks(memory.positions()) : 0;
+  Record record = record_for(std::move(memory), type, dedicated);
   interfaces_.admit(type);
   provide_for(plan);
   node_.mailbox.receiver_names.add(record.memory.first(), name_for(plan));
   add(std::move(record));
 }
 
-Groups::Record Groups::record_for(GroupMemory memory, const ActorType& type, u32 first_seat) {
+Groups::Record Groups::record_for(GroupMemory memory, const ActorType& type,
+                                  u32 first_dedicated_block) {
   std::vector<GroupEntry> entries = entries_for(memory, type.size);
   for (u32 node = 0; node < entries.size(); ++node) {
-    NodeBackend& backend = node_.fleet[node].backend();
+    NodeBackend& backend = node_.node_set[node].backend();
     GroupEntry& entry = entries[node];
     entry.type = backend.type_number(type);
     entry.has_lives = type.traits.lifecycle ? 1 : 0;
-    node_.fleet[node].provide_meters(entry.type, type);
-    if (const u32 shards = backend.shape().shards; type.needs.seats && backend.shape().seats != 0) {
-      entry.spread = {~0U, static_cast<u16>((first_seat + shards - entry.first % shards) % shards),
-                      0, static_cast<u8>(first_seat + memory.positions())};
+    node_.node_set[node].provide_meters(entry.type, type);
+    if (const u32 shards = backend.shape().shards;
+        type.needs.dedicated_blocks && backend.shape().dedicated_blocks != 0) {
+      entry.spread = {
+          ~0U, static_cast<u16>((first_dedicated_block + shards - entry.first % shards) % shards),
+          0, static_cast<u8>(first_dedicated_block + memory.positions())};
     }
   }
-  return {std::move(memory), std::move(entries), &type, first_seat};
+  return {std::move(memory), std::move(entries), &type, first_dedicated_block};
 }
 
 std::vector<GroupEntry> Groups::entries_for(const GroupMemory& memory, std::size_t state_size) {
   std::vector<GroupEntry> entries;
-  for (u32 node = 0; node < node_.fleet.size(); ++node) {
-    const Spread spread = node_.fleet[node].next_spread(
+  for (u32 node = 0; node < node_.node_set.size(); ++node) {
+    const Spread spread = node_.node_set[node].next_spread(
         memory.first(), memory.position_mask, memory.distribution->slots(node), state_size);
     entries.push_back(
         {memory.parts[node].states, spread, memory.first().index(), memory.positions(), 0});
@@ -118,16 +121,16 @@ std::vector<GroupEntry> Groups::entries_for(const GroupMemory& memory, std::size
 Header Groups::make_topic(std::size_t subscribers, u32 message_size, const TypeLayout& message) {
   const std::shared_lock unmoved{changes_};
   check_open();
-  GroupMemory memory = GroupMemory::for_topic(node_.fleet, subscribers, message_size);
-  const Keeper::Hold hold{node_.keeper};
+  GroupMemory memory = GroupMemory::for_topic(node_.node_set, subscribers, message_size);
+  const LaunchThread::Hold hold{node_.launch_thread};
   return add_topic(std::move(memory), TypeDescription::of(message));
 }
 
 Header Groups::make_phase(std::span<const GroupId> groups) {
   const std::shared_lock unmoved{changes_};
   check_open();
-  GroupMemory memory = GroupMemory::for_phase(node_.fleet, groups);
-  const Keeper::Hold hold{node_.keeper};
+  GroupMemory memory = GroupMemory::for_phase(node_.node_set, groups);
+  const LaunchThread::Hold hold{node_.launch_thread};
   for (const GroupId group : groups) whole_record_of(group);
   if (phases_ == max_phases) {
     throw InvalidArgument{fmt::format("a system holds at most {} phases at once", max_phases)};
@@ -137,9 +140,9 @@ Header Groups::make_phase(std::span<const GroupId> groups) {
 
 void Groups::provide_for(const GroupPlan& plan) {
   const ActorType& type = plan.type;
-  if (type.traits.timers) node_.fleet.provide_timers();
-  if (type.needs.lifecycle) node_.fleet.provide_monitors();
-  if (type.needs.bodies) node_.fleet.provide_bodies(node_.mailbox.bodies);
+  if (type.traits.timers) node_.node_set.provide_timers();
+  if (type.needs.lifecycle) node_.node_set.provide_monitors();
+  if (type.needs.bodies) node_.node_set.provide_bodies(node_.mailbox.bodies);
 }
 
 void Groups::check_supervisor(AnyRef supervisor) const {
@@ -151,34 +154,38 @@ void Groups::check_supervisor(AnyRef supervisor) const {
       "Supervision::supervisor must be an actor of this system whose type has a lifecycle"};
 }
 
-u32 Groups::free_seats(u32 count) const {
+u32 Groups::free_dedicated_blocks(u32 count) const {
   if (count == 0) return 0;
-  // A seat whose last actor's DirectSender still exists is the second choice.
+  // A dedicated block whose last actor's DirectSender still exists is the second choice.
   for (const bool with_lane : {true, false}) {
-    const auto first = std::search_n(seats_.begin(), seats_.end(), count, with_lane,
-                                     [](const SeatUse& seat, bool needs_lane) {
-                                       return !seat.taken && (!needs_lane || seat.lane.expired());
-                                     });
-    if (first != seats_.end()) return static_cast<u32>(first - seats_.begin());
+    const auto first =
+        std::search_n(dedicated_blocks_.begin(), dedicated_blocks_.end(), count, with_lane,
+                      [](const DedicatedBlockUse& dedicated, bool needs_lane) {
+                        return !dedicated.taken && (!needs_lane || dedicated.lane.expired());
+                      });
+    if (first != dedicated_blocks_.end())
+      return static_cast<u32>(first - dedicated_blocks_.begin());
   }
   throw InvalidArgument{fmt::format(
       "there is no room for {} more dedicated actors in a row: a system holds at most {}", count,
-      max_seats)};
+      max_dedicated_blocks)};
 }
 
-// A seat is opened on every node, since a broadcast may reach it where its actor is not.
-void Groups::set_seats(const Record& record, bool taken) {
-  if (!record.is_seated()) return;
+// A dedicated block is opened on every node, since a broadcast may reach it where its actor is not.
+void Groups::set_dedicated_blocks(const Record& record, bool taken) {
+  if (!record.is_dedicated()) return;
   const GroupMemory& memory = record.memory;
   const auto size = static_cast<u32>(record.type->size);
   for (u32 i = 0; i < memory.positions(); ++i) {
-    seats_[record.first_seat + i].taken = taken;
+    dedicated_blocks_[record.first_dedicated_block + i].taken = taken;
     const Home home = memory.homes().of(memory.first().index() + i);
-    const Seat seat{memory.parts[home.node].states + std::size_t{home.slot} * size, size,
-                    record.entries[home.node].type};
-    for (u32 node = 0; node < node_.fleet.size(); ++node) {
-      if (node_.fleet[node].backend().shape().seats == 0) continue;
-      node_.fleet[node].set_seat(record.first_seat + i, taken && node == home.node ? seat : Seat{});
+    const DedicatedActor dedicated{memory.parts[home.node].states + std::size_t{home.slot} * size,
+                                   size, record.entries[home.node].type};
+    for (u32 node = 0; node < node_.node_set.size(); ++node) {
+      if (node_.node_set[node].backend().shape().dedicated_blocks == 0) continue;
+      node_.node_set[node].set_dedicated_actor(
+          record.first_dedicated_block + i,
+          taken && node == home.node ? dedicated : DedicatedActor{});
     }
   }
 }
@@ -186,16 +193,16 @@ void Groups::set_seats(const Record& record, bool taken) {
 Header Groups::add(Record record) {
   const AddressRange& range = *record.memory.addresses;
   const Record& added = records_.emplace(range.first_id(), std::move(record)).first->second;
-  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+  for (u32 node = 0; node < node_.node_set.size(); ++node) {
     const GroupPart& part = added.memory.parts[node];
-    node_.fleet[node].set_group(range.first_id(), range.ids(), added.entries[node],
-                                part.node_details);
-    node_.fleet[node].set_homes(range.first_id(), range.ids(), part.homes);
-    node_.fleet[node].set_expiring(range.first_id(),
-                                   part.details.expiring != nullptr ? part.node_details : nullptr);
+    node_.node_set[node].set_group(range.first_id(), range.ids(), added.entries[node],
+                                   part.node_details);
+    node_.node_set[node].set_homes(range.first_id(), range.ids(), part.homes);
+    node_.node_set[node].set_expiring(
+        range.first_id(), part.details.expiring != nullptr ? part.node_details : nullptr);
   }
   node_.mailbox.spreads[range.first().group()] = added.entries[gateway].spread;
-  set_seats(added, true);
+  set_dedicated_blocks(added, true);
   return range.first();
 }
 
@@ -256,7 +263,7 @@ const Groups::Record& Groups::whole_record_of(GroupId group) const {
 }
 
 u32 Groups::node_of(Header actor) {
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   const Record* record = find(actor);
   const bool known = record != nullptr && actor.pooled() &&
                      number_in_pool(actor) >= number_in_pool(record->memory.first());
@@ -275,11 +282,12 @@ void Groups::wind_down(GroupId group) {
   bool has_lives = false;
   u32 levels = 0;
   {
-    const Keeper::Hold hold{node_.keeper};
+    const LaunchThread::Hold hold{node_.launch_thread};
     const Record& record = whole_record_of(group);
     has_lives = record.type != nullptr && record.type->traits.lifecycle;
-    for (u32 node = 0; has_lives && node < node_.fleet.size(); ++node)
-      store_one(node_.fleet[node].backend(), &record.memory.parts[node].node_details->closed, 1U);
+    for (u32 node = 0; has_lives && node < node_.node_set.size(); ++node)
+      store_one(node_.node_set[node].backend(), &record.memory.parts[node].node_details->closed,
+                1U);
     if (record.entries.front().type == topic_type) levels = levels_of_topic(record.memory);
   }
   // What was published goes on down the topic's tree.
@@ -299,22 +307,22 @@ void Groups::end_phase(const Record& record) {
 
 void Groups::withdraw(const Record& record) {
   const GroupMemory& memory = record.memory;
-  memory.settle_addresses(node_.fleet);
-  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+  memory.settle_addresses(node_.node_set);
+  for (u32 node = 0; node < node_.node_set.size(); ++node) {
     // The spread stays, since a broadcast on its way was split by it.
     GroupEntry gone = record.entries[node];
     gone.count = 0;
-    node_.fleet[node].set_group(memory.addresses->first_id(), memory.addresses->ids(), gone,
-                                nullptr);
-    node_.fleet[node].set_expiring(memory.addresses->first_id(), nullptr);
+    node_.node_set[node].set_group(memory.addresses->first_id(), memory.addresses->ids(), gone,
+                                   nullptr);
+    node_.node_set[node].set_expiring(memory.addresses->first_id(), nullptr);
   }
   if (const Header receiver = node_.mailbox.dead_letters.receiver();
       is_actor(receiver) && first_id_of(receiver) == memory.addresses->first_id()) {
-    node_.fleet.set_dead_letter_receiver({});
+    node_.node_set.set_dead_letter_receiver({});
     node_.mailbox.dead_letters.set_receiver({});
   }
   retire_homes(memory);
-  set_seats(record, false);
+  set_dedicated_blocks(record, false);
   if (record.entries.front().type == phase_type) end_phase(record);
 }
 
@@ -328,17 +336,17 @@ void Groups::retire_homes(const GroupMemory& memory) {
   for (const GroupPart& part : memory.parts) retired.tables.push_back(part.home_table);
   if (retired_.size() <= most_retired) return;
   if (const Retired& oldest = retired_.front(); !records_.contains(oldest.first_id)) {
-    for (NodeMemory& node : node_.fleet) node.set_homes(oldest.first_id, oldest.ids, {});
+    for (NodeMemory& node : node_.node_set) node.set_homes(oldest.first_id, oldest.ids, {});
   }
   retired_.pop_front();
 }
 
 void Groups::free_timers_of(GroupId stopped) {
-  AllTimers timers = TimerCopy{node_.fleet}.read();
+  AllTimers timers = TimerCopy{node_.node_set}.read();
   const bool any =
       timers.close_if([&](Header owner) { return owner.group() == stopped.first.group(); });
   if (!any) return;
-  std::move(timers).upload(node_.fleet,
+  std::move(timers).upload(node_.node_set,
                            [&](Header owner) { return homes_of(owner).of(owner.index()).node; });
 }
 
@@ -348,7 +356,7 @@ void Groups::forget_all() {
 }
 
 void Groups::stop(GroupId group) {
-  const Turnstile::Passage uncut{node_.mailbox.turnstile};
+  const CheckpointBarrier::Passage uncut{node_.mailbox.checkpoint_barrier};
   const std::shared_lock unmoved{changes_};
   const Status& status = node_.mailbox.status;
   if (status.gate.any(Gate::paused)) {
@@ -361,7 +369,7 @@ void Groups::stop(GroupId group) {
   }
 
   decltype(records_)::node_type freed_after_the_hold;
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   const Record& record = whole_record_of(group);
   withdraw(record);
   // Actors with a lifecycle have freed their own.
@@ -371,46 +379,47 @@ void Groups::stop(GroupId group) {
 }
 
 void Groups::report_dead_letters(Header receiver) {
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   if (const Record* record = find(receiver);
       record != nullptr && record->entries.front().type == topic_type) {
     throw InvalidArgument{
         "dead letters cannot go to a topic, whose own would be reported without end"};
   }
-  node_.fleet.set_dead_letter_receiver(receiver);
+  node_.node_set.set_dead_letter_receiver(receiver);
   node_.mailbox.dead_letters.set_receiver(receiver);
 }
 
 void Groups::read(GroupId group, std::span<std::byte> states) {
   await_sends();
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   const Record& record = record_of(group);
   node_.mailbox.dead_letters.throw_losses();
-  read_states(node_.fleet, record.memory, record.type->size,
+  read_states(node_.node_set, record.memory, record.type->size,
               group.first.index() - record.memory.first().index(), states);
 }
 
 std::vector<std::byte> Groups::read_living(GroupId group) {
   await_sends();
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   const Record& record = whole_record_of(group);
   node_.mailbox.dead_letters.throw_losses();
-  return read_living_states(node_.fleet, record.memory, record.type->size);
+  return read_living_states(node_.node_set, record.memory, record.type->size);
 }
 
-std::shared_ptr<LaneFront> Groups::seat_lane(Header actor) {
-  const Keeper::Hold hold{node_.keeper};
+std::shared_ptr<LaneFront> Groups::dedicated_lane(Header actor) {
+  const LaunchThread::Hold hold{node_.launch_thread};
   const Record& record = record_of({not_null(actor), 1});
-  const u32 seat = record.first_seat + actor.index() - record.memory.first().index();
-  if (!seats_[seat].lane.expired()) {
+  const u32 dedicated =
+      record.first_dedicated_block + actor.index() - record.memory.first().index();
+  if (!dedicated_blocks_[dedicated].lane.expired()) {
     throw InvalidArgument{
         "a dedicated actor's lane serves one DirectSender at a time, and one still exists"};
   }
   // `expired` is a relaxed load, and the lane has what its last sender wrote.
   std::atomic_thread_fence(std::memory_order_acquire);
-  const bool direct = node_.fleet.size() == 1 && node_.backend().shape().seats != 0;
-  auto lane = direct ? node_.mailbox.borrow_seat_lane(seat) : node_.mailbox.borrow_lane();
-  seats_[seat].lane = lane;
+  const bool direct = node_.node_set.size() == 1 && node_.backend().shape().dedicated_blocks != 0;
+  auto lane = direct ? node_.mailbox.borrow_dedicated_lane(dedicated) : node_.mailbox.borrow_lane();
+  dedicated_blocks_[dedicated].lane = lane;
   return lane;
 }
 

@@ -7,22 +7,22 @@
 
 #include "runtime/group_memory.hpp"
 #include "runtime/node_parts.hpp"
-#include "runtime/nodes/roster.hpp"
+#include "runtime/nodes/membership.hpp"
 
 namespace ringlet::detail {
 
-/// A system's groups, pools, keyed groups, topics and phases. Any thread may call it: the keeper's
-/// Hold is its lock.
+/// A system's groups, pools, keyed groups, topics and phases. Any thread may call it: the launch
+/// thread's Hold is its lock.
 class Groups {
  public:
   struct Record {
     GroupMemory memory;
     std::vector<GroupEntry> entries;  ///< For each node.
     const ActorType* type;            ///< Null for the engine's own.
-    u32 first_seat = 0;
+    u32 first_dedicated_block = 0;
     TypeDescription topic_message{};
 
-    bool is_seated() const { return type != nullptr && type->needs.seats; }
+    bool is_dedicated() const { return type != nullptr && type->needs.dedicated_blocks; }
   };
 
   explicit Groups(NodeParts node);
@@ -43,7 +43,7 @@ class Groups {
   u32 node_of(Header actor);
 
   /// A dedicated actor's lane where it has one, and else an ordinary one.
-  std::shared_ptr<LaneFront> seat_lane(Header actor);
+  std::shared_ptr<LaneFront> dedicated_lane(Header actor);
 
   /// Throws if the system has shut down.
   void check_open() const;
@@ -51,12 +51,12 @@ class Groups {
   /// While the lock lives, no other thread makes, stops or moves a group. Take it before a Hold.
   std::unique_lock<std::shared_mutex> exclude_changes() {
     // A simulation's one thread may be inside a `stop`, whose wait runs callbacks.
-    if (node_.mailbox.status.pulse.simulator() != nullptr) return {changes_, std::defer_lock};
+    if (node_.mailbox.status.event_count.simulator() != nullptr) return {changes_, std::defer_lock};
     return std::unique_lock{changes_};
   }
 
   /// Only with that lock.
-  Roster& roster() { return roster_; }
+  Membership& membership() { return membership_; }
 
   // With that lock, or under a Hold.
 
@@ -74,14 +74,14 @@ class Groups {
   void add_actors(GroupMemory memory, const GroupPlan& plan);
   Header add_topic(GroupMemory memory, TypeDescription message);
   Header add_phase(GroupMemory memory);
-  Record record_for(GroupMemory memory, const ActorType& type, u32 first_seat);
+  Record record_for(GroupMemory memory, const ActorType& type, u32 first_dedicated_block);
   /// Gives the one that had its addresses.
   Record replace(Record record);
   /// Takes back a restore that failed.
   void forget_all();
 
  private:
-  struct SeatUse {
+  struct DedicatedBlockUse {
     bool taken = false;
     std::weak_ptr<LaneFront> lane;
   };
@@ -96,8 +96,8 @@ class Groups {
   void provide_for(const GroupPlan& plan);
   void check_supervisor(AnyRef supervisor) const;
   std::vector<GroupEntry> entries_for(const GroupMemory& memory, std::size_t state_size);
-  u32 free_seats(u32 count) const;
-  void set_seats(const Record& record, bool taken);
+  u32 free_dedicated_blocks(u32 count) const;
+  void set_dedicated_blocks(const Record& record, bool taken);
   Header add(Record record);
   Record builtin_record(GroupMemory memory, BuiltinType type);
   /// From the nodes, which no longer need its memory then.
@@ -113,11 +113,11 @@ class Groups {
 
   NodeParts node_;
   std::shared_mutex changes_;  ///< Shared by those who make or stop a group.
-  Roster roster_;
+  Membership membership_;
   std::map<u32, Record> records_;
   std::deque<Retired> retired_;
   Interfaces interfaces_;
-  std::array<SeatUse, max_seats> seats_;
+  std::array<DedicatedBlockUse, max_dedicated_blocks> dedicated_blocks_;
   u32 phases_ = 0;
   std::atomic<u32> topic_levels_ = 0;  ///< The most that any topic has had, with its subscribers.
 };

@@ -20,20 +20,20 @@ class Migration {
  public:
   Migration(NodeParts parts, Groups& groups, const std::vector<Move>& moves)
       : parts_(parts),
-        fleet_(parts.fleet),
+        node_set_(parts.node_set),
         groups_(groups),
-        monitors_(fleet_),
+        monitors_(node_set_),
         queues_(parts, [this](Header to) { return find(to); }) {
-    parts.mailbox.outlets.drain_all(true);
-    timers_ = TimerCopy{fleet_}.read();
+    parts.mailbox.egress_rings.drain_all(true);
+    timers_ = TimerCopy{node_set_}.read();
     for (const Move& move : moves) rebuild_group(move);
-    if (monitors_.extent() > fleet_.options().max_monitors) {
+    if (monitors_.extent() > node_set_.options().max_monitors) {
       throw OutOfMemory{
           fmt::format("one node would have {} monitors, and Options::max_monitors is {}",
-                      monitors_.extent(), fleet_.options().max_monitors)};
+                      monitors_.extent(), node_set_.options().max_monitors)};
     }
     restart_phase(Header::address(flush_group, 0),
-                  [&](u32 node) { return fleet_[node].flush_state(); });
+                  [&](u32 node) { return node_set_[node].flush_state(); });
     for (const auto& [id, record] : groups.records()) {
       if (record.entries.front().type != phase_type) continue;
       restart_phase(record.memory.first(), [&parts = record.memory.parts](u32 node) {
@@ -47,14 +47,14 @@ class Migration {
 
   /// Gives the groups as they were, whose memory had best be freed after the Hold.
   std::vector<Groups::Record> commit() try {
-    for (const u32 unit : fleet_.reset_links()) host_bodies_.insert(unit);
+    for (const u32 unit : node_set_.reset_links()) host_bodies_.insert(unit);
     for (const u32 unit : host_bodies_) parts_.mailbox.bodies.to_node().release(unit);
-    parts_.mailbox.outlets.restart();
+    parts_.mailbox.egress_rings.restart();
     queues_.upload();
     for (const PhaseReset& phase : phases_)
-      store_one(fleet_[phase.node].backend(), phase.at, phase.state);
+      store_one(node_set_[phase.node].backend(), phase.at, phase.state);
     monitors_.upload();
-    std::move(timers_).upload(fleet_, [&](Header owner) {
+    std::move(timers_).upload(node_set_, [&](Header owner) {
       const Groups::Record* record = find(owner);
       return record != nullptr ? record->memory.homes().of(owner.index()).node : gateway;
     });
@@ -63,7 +63,7 @@ class Migration {
     return before;
   } catch (const std::exception& error) {
     const DeviceFault fault{fmt::format("a move failed half-way: {}", error.what())};
-    parts_.keeper.fail(std::make_exception_ptr(fault));
+    parts_.launch_thread.fail(std::make_exception_ptr(fault));
     throw DeviceFault{fault};
   }
 
@@ -81,8 +81,8 @@ class Migration {
 
   void rebuild_group(const Move& move) {
     const Groups::Record& record = *move.record;
-    const GroupCopy copy{fleet_, record};
-    const u64 now = clock_reading(parts_.mailbox.status.pulse);
+    const GroupCopy copy{node_set_, record};
+    const u64 now = clock_reading(parts_.mailbox.status.event_count);
     StoredGroup group = copy.read([&](u32 node) { return monitors_.records(node); }, now);
     for (Blob* blob : {&group.states, &group.initial, &group.restart_states, &group.keys})
       *blob = blob->on_host();
@@ -91,23 +91,23 @@ class Migration {
       timer_lists_ = timers_.lists();
     const std::unordered_map<u64, Link> none;
     GroupMemory memory =
-        rebuild(fleet_, group, *record.type, move.distribution, record.memory.addresses,
+        rebuild(node_set_, group, *record.type, move.distribution, record.memory.addresses,
                 {monitors_, timer_lists_ ? *timer_lists_ : none, now});
-    moved_.emplace(first_id_of({group.first}),
-                   groups_.record_for(std::move(memory), *record.type, record.first_seat));
+    moved_.emplace(first_id_of({group.first}), groups_.record_for(std::move(memory), *record.type,
+                                                                  record.first_dedicated_block));
   }
 
   /// A wave counts on the order of the queues, and on counters that may be gone. Its waiter asks
   /// again.
   void restart_phase(Header address, const std::function<PhaseState*(u32)>& state_on) {
-    const PhaseState state = fetch_one(fleet_[gateway].backend(), state_on(gateway));
+    const PhaseState state = fetch_one(node_set_[gateway].backend(), state_on(gateway));
     if (state.waves == 0) return;
     const Header again =
         signal_to(address, Signal::await_quiet, state.asker != 0 ? Form::ask : Form::tell);
     queues_.add({again.bits, state.asker, 0, 0, {wire_bytes(state.listener)}, {}});
     PhaseState fresh{};
     std::copy_n(state.groups, max_phase_groups, fresh.groups);
-    for (u32 node = 0; node < fleet_.size(); ++node)
+    for (u32 node = 0; node < node_set_.size(); ++node)
       phases_.push_back({node, state_on(node), fresh});
   }
 
@@ -130,7 +130,7 @@ class Migration {
   }
 
   NodeParts parts_;
-  Fleet& fleet_;
+  NodeSet& node_set_;
   Groups& groups_;
   std::map<u32, Groups::Record> moved_;  ///< By their first group id.
   MonitorDraft monitors_;
@@ -148,7 +148,7 @@ Duration migrate(NodeParts parts, Groups& groups, std::vector<Move> moves) {
   });
   if (moves.empty()) return {};
   std::vector<Groups::Record> freed_after_the_hold;
-  const Keeper::Hold hold{parts.keeper};
+  const LaunchThread::Hold hold{parts.launch_thread};
   const Deadline start = Clock::now();
   groups.check_open();
   freed_after_the_hold = Migration{parts, groups, moves}.commit();
@@ -162,7 +162,7 @@ Duration move_actors(NodeParts parts, Groups& groups, GroupId range, const Place
   const Groups::Record& record = groups.record_of(range);
   const GroupMemory& memory = record.memory;
   const Distribution part =
-      groups.roster().place_again(memory.kind, rule, static_cast<u32>(range.count));
+      groups.membership().place_again(memory.kind, rule, static_cast<u32>(range.count));
   return migrate(
       parts, groups,
       {{&record, memory.distribution->with(range.first.index() - memory.first().index(), part)}});
@@ -172,7 +172,7 @@ void empty_links(NodeParts parts, Groups& groups) { Migration{parts, groups, {}}
 
 Duration drain_node(NodeParts parts, Groups& groups, u32 node) {
   const auto alone = groups.exclude_changes();
-  OpenNodes rest = groups.roster().without(node);
+  OpenNodes rest = groups.membership().without(node);
   std::vector<Move> moves;
   for (const auto& [id, record] : groups.records()) {
     if (record.type == nullptr) continue;
@@ -180,7 +180,7 @@ Duration drain_node(NodeParts parts, Groups& groups, u32 node) {
     ++rest.turn;
   }
   const Duration pause = migrate(parts, groups, std::move(moves));
-  groups.roster().set(std::move(rest));
+  groups.membership().set(std::move(rest));
   return pause;
 }
 

@@ -22,11 +22,11 @@ void set_rate(Meters& meters, u32 sample_every) {
 EmptyQueues::EmptyQueues(const Node& node, const Options& options)
     : tails(node.queue_count()),
       consumers(node.queue_count()),
-      links(node.arena.pages.capacity + 1),
+      links(node.queues.arena.pages.capacity + 1),
       credit{static_cast<u32>(options.queue_bytes / sizeof(Word)), 1},
       pages{0, first_ticket, first_ticket, node.queue_count()} {
   // Each queue starts with its first page, as if another had come before it.
-  const PageRef before_first = PageRef::at(first_ticket - node.arena.page_words, 0);
+  const PageRef before_first = PageRef::at(first_ticket - node.queues.arena.page_words, 0);
   for (u32 queue = 0; queue < node.queue_count(); ++queue) {
     const PageRef first = PageRef::at(first_ticket, fresh_page(queue + 1));
     tails[queue] = {first_ticket, 0, {first.bits, before_first.bits}};
@@ -36,57 +36,62 @@ EmptyQueues::EmptyQueues(const Node& node, const Options& options)
 }
 
 void EmptyQueues::upload(NodeBackend& backend, const Node& node) const {
-  store<QueueTail>(backend, node.queues, tails);
-  store<ConsumerState>(backend, node.consumers, consumers);
-  store<PageLinks>(backend, node.arena.links, links);
-  store_one(backend, node.arena.counters, credit);
-  store_one(backend, node.arena.pages.counters, pages);
+  store<QueueTail>(backend, node.queues.tails, tails);
+  store<ConsumerState>(backend, node.queues.consumers, consumers);
+  store<PageLinks>(backend, node.queues.arena.links, links);
+  store_one(backend, node.queues.arena.counters, credit);
+  store_one(backend, node.queues.arena.pages.counters, pages);
 }
 
 NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const Wiring& wiring,
-                       const Outlets* outlets)
+                       const EgressRings* egress_rings)
     : backend_(backend), options_(options), owned_(backend) {
   const NodeShape shape = backend.shape();
-  node_.shards = Shards::of(shape.shards);
-  node_.actor_queues = shape.shards + shape.seats;
-  node_.intake_blocks = shape.intake_blocks;
+  node_.queues.shards = Shards::of(shape.shards);
+  node_.queues.for_actors = shape.shards + shape.dedicated_blocks;
+  node_.ingress_blocks = shape.ingress_blocks;
   node_.links = wiring.links;
   node_.control = wiring.control;
   node_.revision = 0U - 2;
   build_queues(shape);
 
   constexpr std::string_view purpose = "the table of groups";
-  node_.groups = groups_ = owned_.allocate<GroupEntry>(table_entries, purpose);
-  node_.details = details_ = owned_.allocate<GroupDetails*>(table_entries, purpose);
+  node_.groups.entries = groups_ = owned_.allocate<GroupEntry>(table_entries, purpose);
+  node_.groups.details = details_ = owned_.allocate<GroupDetails*>(table_entries, purpose);
   if (node_.linked()) node_.links.homes = homes_ = owned_.allocate<Homes>(table_entries, purpose);
-  node_.buffers = buffers_ = owned_.allocate<BufferEntry>(table_entries, "the table of buffers");
-  node_.expiring_groups = expiring_groups_ =
+  node_.buffers.entries = buffers_ =
+      owned_.allocate<BufferEntry>(table_entries, "the table of buffers");
+  node_.groups.expiring = expiring_groups_ =
       owned_.allocate<GroupDetails*>(table_entries / ids_per_pool, purpose);
   node_.stop_flags = owned_.allocate<StopFlag>(shape.blocks, "the stop flags");
-  node_.scratch_bytes = Scratch::bytes_for(shape.largest_message);
-  node_.scratch = owned_.allocate<std::byte>(std::size_t{node_.actor_queues} * node_.scratch_bytes,
-                                             "unpacking messages");
-  for (u32 outlet = 0; outlets != nullptr && outlet < outlet_count; ++outlet)
-    node_.outlets[outlet] = outlets->ring(outlet);
+  node_.queues.scratch_bytes = Scratch::bytes_for(shape.largest_message);
+  node_.queues.scratch = owned_.allocate<std::byte>(
+      std::size_t{node_.queues.for_actors} * node_.queues.scratch_bytes, "unpacking messages");
+  for (u32 egress_ring = 0; egress_rings != nullptr && egress_ring < egress_ring_count;
+       ++egress_ring)
+    node_.egress_rings[egress_ring] = egress_rings->ring(egress_ring);
 
   NodeCounters counters{};
   std::fill_n(counters.lane_heads, max_lanes, first_ticket);
   node_.counters = owned_.upload(std::vector{counters});
   node_.meters.node = owned_.allocate<NodeMeters>(1, "the metrics");
   set_rate(node_.meters, options.sample_every);
-  build_clerks(shape);
+  build_system_actors(shape);
 }
 
-void NodeMemory::build_clerks(const NodeShape& shape) {
+void NodeMemory::build_system_actors(const NodeShape& shape) {
   constexpr Spread one_each{~0U, 0, 0, 0};
-  constexpr Spread one_each_seat{~0U, 0, 0, max_seats};
+  constexpr Spread one_each_dedicated_block{~0U, 0, 0, max_dedicated_blocks};
   flush_ = owned_.allocate<PhaseState>(1, "a phase");
-  set_group(clerk_group, 1, {nullptr, one_each, 0, shape.shards, clerk_type}, nullptr);
-  set_group(seat_clerk_group, 1, {nullptr, one_each_seat, 0, shape.seats, clerk_type}, nullptr);
+  set_group(system_actor_group, 1, {nullptr, one_each, 0, shape.shards, system_actor_type},
+            nullptr);
+  set_group(dedicated_system_actor_group, 1,
+            {nullptr, one_each_dedicated_block, 0, shape.dedicated_blocks, system_actor_type},
+            nullptr);
   set_group(flush_group, 1, {reinterpret_cast<std::byte*>(flush_), one_each, 0, 1, phase_type},
             nullptr);
-  // Each node has clerks of its own, and rejects what is for the null address itself.
-  static_assert(null_group == 0 && clerk_group == 1 && seat_clerk_group == 2);
+  // Each node has system actors of its own, and rejects what is for the null address itself.
+  static_assert(null_group == 0 && system_actor_group == 1 && dedicated_system_actor_group == 2);
   set_homes(null_group, 3, {nullptr, nullptr, 0, ~0U, 0, static_cast<u16>(node_.links.self), 0});
 }
 
@@ -94,10 +99,10 @@ void NodeMemory::build_queues(const NodeShape& shape) {
   const u32 queues = node_.queue_count();
   const auto credit = static_cast<u32>(options_.queue_bytes / sizeof(Word));
   // What all workers hold between them stays under a sixteenth of the credit.
-  node_.grant = std::min(credit / (32 * shape.workers), max_grant);
-  node_.intake_floor = credit - credit / 4;
+  node_.queues.grant = std::min(credit / (32 * shape.workers), max_grant);
+  node_.queues.ingress_floor = credit - credit / 4;
 
-  Arena& arena = node_.arena;
+  Arena& arena = node_.queues.arena;
   arena.page_words =
       std::clamp(std::bit_floor(credit / (queues * 32)), min_page_words, max_page_words);
   const u32 pages = credit / arena.page_words + 1 + slack_pages * queues;
@@ -107,8 +112,8 @@ void NodeMemory::build_queues(const NodeShape& shape) {
   arena.links = owned_.allocate<PageLinks>(pages + 1, purpose);
   arena.pages = owned_.free_list(pages, purpose);
   arena.counters = owned_.allocate<ArenaCounters>(1, purpose);
-  node_.queues = owned_.allocate<QueueTail>(queues, purpose);
-  node_.consumers = owned_.allocate<ConsumerState>(queues, purpose);
+  node_.queues.tails = owned_.allocate<QueueTail>(queues, purpose);
+  node_.queues.consumers = owned_.allocate<ConsumerState>(queues, purpose);
   EmptyQueues{node_, options_}.upload(backend_, node_);
 }
 
@@ -126,7 +131,7 @@ void NodeMemory::set_expiring(u32 first_id, GroupDetails* details) {
   listed.reserve(expiring_.size());
   for (const auto& [id, each] : expiring_) listed.push_back(each);
   store<GroupDetails*>(backend_, expiring_groups_, listed);
-  revised().expiring_group_count = static_cast<u32>(listed.size());
+  revised().groups.expiring_count = static_cast<u32>(listed.size());
 }
 
 void NodeMemory::set_homes(u32 first_id, u32 ids, const Homes& homes) {
@@ -163,23 +168,24 @@ void NodeMemory::set_buffer(u32 place, const BufferEntry& entry) {
   store<BufferEntry>(backend_, buffers_ + place, {&entry, 1});
 }
 
-void NodeMemory::set_seat(u32 number, Seat seat) {
-  revised().seats[number] = seat;
-  node_.seats_opened = std::max(node_.seats_opened, number + 1);
+void NodeMemory::set_dedicated_actor(u32 number, DedicatedActor dedicated) {
+  revised().dedicated.actors[number] = dedicated;
+  node_.dedicated.opened = std::max(node_.dedicated.opened, number + 1);
 }
 
 void NodeMemory::prepare_for_code(u32 largest_message) {
   const Node before = revised();
   const u32 bytes = Scratch::bytes_for(largest_message);
-  if (bytes <= before.scratch_bytes) return;
-  const auto consumers = fetch(backend_, node_.consumers, node_.actor_queues);
-  node_.scratch =
-      owned_.allocate<std::byte>(std::size_t{node_.actor_queues} * bytes, "unpacking messages");
-  node_.scratch_bytes = bytes;
-  for (u32 queue = 0; queue < node_.actor_queues; ++queue) {
-    if (consumers[queue].solo.header.bits == 0) continue;
-    backend_.copy({writable_bytes_of(*node_.scratch_of(queue).base), before.scratch_bytes},
-                  bytes_of(*before.scratch_of(queue).base));
+  if (bytes <= before.queues.scratch_bytes) return;
+  const auto consumers = fetch(backend_, node_.queues.consumers, node_.queues.for_actors);
+  node_.queues.scratch = owned_.allocate<std::byte>(std::size_t{node_.queues.for_actors} * bytes,
+                                                    "unpacking messages");
+  node_.queues.scratch_bytes = bytes;
+  for (u32 queue = 0; queue < node_.queues.for_actors; ++queue) {
+    if (consumers[queue].staged.header.bits == 0) continue;
+    backend_.copy(
+        {writable_bytes_of(*node_.queues.scratch_of(queue).base), before.queues.scratch_bytes},
+        bytes_of(*before.queues.scratch_of(queue).base));
   }
 }
 
@@ -210,7 +216,7 @@ void NodeMemory::provide_timers() {
   constexpr std::string_view purpose = "Options::max_timers";
   const auto count = static_cast<u32>(options_.max_timers);
   const Links& links = node_.links;
-  Holdings table{backend_};
+  AllocationSet table{backend_};
   if (node_.linked()) timer_homes_ = table.allocate<u16>(count, purpose);
   const TimerTable timers{
       table.allocate<TimerRecord>(count, purpose),
@@ -229,7 +235,7 @@ void NodeMemory::provide_monitors() {
   if (node_.monitors.free.capacity != 0) return;
   constexpr std::string_view purpose = "Options::max_monitors";
   const auto count = static_cast<u32>(options_.max_monitors);
-  Holdings table{backend_};
+  AllocationSet table{backend_};
   const MonitorTable monitors{table.allocate<Monitor>(count, purpose),
                               table.free_list(count, purpose)};
   owned_.adopt(table);
@@ -237,17 +243,17 @@ void NodeMemory::provide_monitors() {
 }
 
 void NodeMemory::provide_bodies(BodyRing outbound) {
-  if (node_.ring_for(BodyRoute::within_node).capacity != 0) return;
+  if (node_.bodies.of(BodyRoute::within_node).capacity != 0) return;
   const u32 units = outbound.capacity;
   const std::vector unlocked{BodyCursors{1, 0, 0}};
-  Holdings rings{backend_};
+  AllocationSet rings{backend_};
   const BodyRing within{rings.allocate<BodyLabel>(units, "Options::body_bytes"),
                         rings.upload(unlocked), units, 0};
   outbound.cursors = rings.upload(unlocked);
   owned_.adopt(rings);
-  revised().bodies[0] = {outbound.units, nullptr, units, 0};
-  node_.bodies[1] = within;
-  node_.bodies[2] = outbound;
+  revised().bodies.by_route[0] = {outbound.units, nullptr, units, 0};
+  node_.bodies.by_route[1] = within;
+  node_.bodies.by_route[2] = outbound;
 }
 
 }  // namespace ringlet::detail

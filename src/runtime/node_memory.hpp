@@ -1,16 +1,16 @@
 #pragma once
 
 #include <map>
-#include <ringlet/phase_actor.cuh>
+#include <ringlet/detail/dispatch/phase_actor.hpp>
 #include <unordered_map>
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "mailbox/bodies.hpp"
-#include "mailbox/outlets.hpp"
-#include "runtime/holdings.hpp"
+#include "mailbox/common/bodies.hpp"
+#include "mailbox/receive/egress_rings.hpp"
+#include "runtime/allocation_set.hpp"
 #include "runtime/metrics/metered_type.hpp"
-#include "runtime/nodes/station.hpp"
+#include "runtime/nodes/rank.hpp"
 
 namespace ringlet::detail {
 
@@ -29,9 +29,9 @@ struct EmptyQueues {
 /// Owns what a Node points to, set up as an empty node.
 class NodeMemory {
  public:
-  /// It keeps references to `backend` and `options`. Only the gateway has outlets.
+  /// It keeps references to `backend` and `options`. Only the gateway has egress rings.
   NodeMemory(NodeBackend& backend, const Options& options, const Wiring& wiring,
-             const Outlets* outlets);
+             const EgressRings* egress_rings);
 
   const Node& node() const { return node_; }
   NodeBackend& backend() const { return backend_; }
@@ -53,8 +53,8 @@ class NodeMemory {
   PhaseState* flush_state() const { return flush_; }
 
   void set_buffer(u32 place, const BufferEntry& entry);
-  void note_pinned_buffer() { revised().has_pinned_buffers = 1; }
-  void set_seat(u32 number, Seat seat);
+  void note_pinned_buffer() { revised().buffers.any_pinned = 1; }
+  void set_dedicated_actor(u32 number, DedicatedActor dedicated);
   void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }
   void set_timer_homes(std::span<const u16> homes);
   /// An empty span ends the trace.
@@ -66,7 +66,7 @@ class NodeMemory {
   void provide_meters(u32 type_number, const ActorType& type);
   void provide_timers();
   void provide_monitors();
-  /// `outbound` is from `Station::open_bodies`.
+  /// `outbound` is from `Rank::open_bodies`.
   void provide_bodies(BodyRing outbound);
 
  private:
@@ -76,11 +76,11 @@ class NodeMemory {
   }
 
   void build_queues(const NodeShape& shape);
-  void build_clerks(const NodeShape& shape);
+  void build_system_actors(const NodeShape& shape);
 
   NodeBackend& backend_;
   const Options& options_;
-  Holdings owned_;
+  AllocationSet owned_;
   Node node_{};
   GroupEntry* groups_ = nullptr;
   GroupDetails** details_ = nullptr;

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "runtime/keeper.hpp"
+#include "runtime/launch_thread.hpp"
 
 namespace ringlet::detail {
 
 /// The parts of a running system, for those who keep things in its nodes.
 struct NodeParts {
-  Fleet& fleet;
+  NodeSet& node_set;
   Mailbox& mailbox;
-  Keeper& keeper;
+  LaunchThread& launch_thread;
 
   /// The gateway's.
-  NodeBackend& backend() const { return fleet[gateway].backend(); }
+  NodeBackend& backend() const { return node_set[gateway].backend(); }
 };
 
 }  // namespace ringlet::detail

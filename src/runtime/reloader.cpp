@@ -56,7 +56,7 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
   if (stop_.stop_requested()) throw Cancelled{"the system was destroyed before the reload"};
   // They hold the old code once they have been installed, which thus goes after the Hold.
   std::vector<std::unique_ptr<NewCode>> codes;
-  for (NodeMemory& memory : node_.fleet) {
+  for (NodeMemory& memory : node_.node_set) {
     if (!codes.emplace_back(memory.backend().prepare(options, stop_.get_token()))->declared.empty())
       continue;
     throw InvalidArgument{fmt::format("there is no RINGLET_ACTOR in {} or the other headers given",
@@ -69,16 +69,16 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
 
   const auto unchanging = groups_.exclude_changes();
   const Deadline start = Clock::now();
-  const Keeper::Hold hold{node_.keeper};
+  const LaunchThread::Hold hold{node_.launch_thread};
   if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
   for (const auto& code : codes) groups_.interfaces().check(code->actors);
-  const auto changes_strands = [](const auto& code) { return code->changes_strands; };
-  if (node_.fleet.size() > 1 && std::ranges::any_of(codes, changes_strands))
+  const auto changes_channels = [](const auto& code) { return code->changes_channels; };
+  if (node_.node_set.size() > 1 && std::ranges::any_of(codes, changes_channels))
     empty_links(node_, groups_);
-  for (NodeMemory& memory : node_.fleet) memory.prepare_for_code(needs.largest_message);
-  for (u32 node = 0; node < node_.fleet.size(); ++node) {
+  for (NodeMemory& memory : node_.node_set) memory.prepare_for_code(needs.largest_message);
+  for (u32 node = 0; node < node_.node_set.size(); ++node) {
     groups_.interfaces().replace(codes[node]->actors);
-    node_.fleet[node].backend().install(*codes[node]);
+    node_.node_set[node].backend().install(*codes[node]);
   }
   return {codes.front()->declared, Clock::now() - start};
 }

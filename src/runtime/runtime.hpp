@@ -28,15 +28,15 @@ class Runtime {
   /// In this process.
   bool uses_a_gpu() const;
 
-  Fleet& fleet() { return fleet_; }
+  NodeSet& node_set() { return node_set_; }
   Mailbox& mailbox() const { return *mailbox_; }
-  Keeper& keeper() { return keeper_; }
+  LaunchThread& launch_thread() { return launch_thread_; }
   Groups& groups() { return groups_; }
   Buffers& buffers() { return buffers_; }
   Checkpoints& checkpoints() { return checkpoints_; }
   Reloader& reloader() { return reloader_; }
   Tracer& tracer() { return tracer_; }
-  NodeParts parts() { return {fleet_, *mailbox_, keeper_}; }
+  NodeParts parts() { return {node_set_, *mailbox_, launch_thread_}; }
 
   /// The first caller makes it, since only a build with CUDA can.
   template <class Make>
@@ -49,7 +49,7 @@ class Runtime {
   }
 
   bool wait_idle(Duration timeout);
-  DeadLetters dead_letters() const { return dead_letters(keeper_.last_report()); }
+  DeadLetters dead_letters() const { return dead_letters(launch_thread_.last_report()); }
   Health health() const;
   void provide_bodies();
   bool shutdown(Shutdown mode, std::optional<Duration> timeout);
@@ -58,10 +58,10 @@ class Runtime {
   DeadLetters dead_letters(const LeaseReport& report) const;
   void drain_while_shrinking();
 
-  Stations stations_;
+  Ranks ranks_;
   std::shared_ptr<Mailbox> mailbox_;
-  Fleet fleet_;
-  Keeper keeper_;
+  NodeSet node_set_;
+  LaunchThread launch_thread_;
   Watchdog watchdog_;
   Groups groups_;
   Buffers buffers_;

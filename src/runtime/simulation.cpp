@@ -19,13 +19,13 @@ Options for_simulation(Options options) {
 Simulation::Simulation(std::uint64_t seed, const Options& options)
     : System(std::make_unique<detail::Runtime>(for_simulation(options), seed)) {}
 
-Time Simulation::now() { return detail::runtime_of(*this).mailbox().status.pulse.now(); }
+Time Simulation::now() { return detail::runtime_of(*this).mailbox().status.event_count.now(); }
 
 void Simulation::run_for(Duration time) {
   detail::Status& status = detail::runtime_of(*this).mailbox().status;
-  const detail::Deadline end = status.pulse.after(time);
+  const detail::Deadline end = status.event_count.after(time);
   if (end == detail::never) throw InvalidArgument{"run_for takes less than a hundred years"};
-  status.pulse.wait(end, [&] { return status.faulted(); });
+  status.event_count.wait(end, [&] { return status.faulted(); });
   status.throw_if_faulted();
 }
 

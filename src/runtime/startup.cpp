@@ -123,16 +123,16 @@ std::vector<NodeSpec> listed_nodes(const Options& options) {
 }
 
 /// A process that may use every core shares them with its neighbours. One that is bound does not.
-u32 spare_cores(const StationRole& station) {
+u32 spare_cores(const RankRole& rank) {
   const u32 all = std::thread::hardware_concurrency();
   cpu_set_t set;
   const u32 usable =
       sched_getaffinity(0, sizeof set, &set) == 0 ? static_cast<u32>(CPU_COUNT(&set)) : all;
-  return std::max(std::min(usable, std::max(all / station.neighbours, 1U)), 1U) - 1;
+  return std::max(std::min(usable, std::max(all / rank.neighbours, 1U)), 1U) - 1;
 }
 
-std::unique_ptr<LocalStation> start_nodes(const std::vector<NodeSpec>& nodes,
-                                          const Options& options, const StationRole& station) {
+std::unique_ptr<LocalRank> start_nodes(const std::vector<NodeSpec>& nodes, const Options& options,
+                                       const RankRole& rank) {
   std::vector<std::unique_ptr<LocalBackend>> backends;
   for (const NodeSpec& node : nodes) {
     const bool cpu = node.backend == Backend::cpu;
@@ -140,24 +140,24 @@ std::unique_ptr<LocalStation> start_nodes(const std::vector<NodeSpec>& nodes,
         static_cast<u32>(std::count_if(nodes.begin(), nodes.end(), [&](const NodeSpec& other) {
           return other.backend == node.backend && (cpu || other.device == node.device);
         }));
-    const NodeRole role{node.device,
-                        options.gpu_share / sharers,
-                        options.cpu_threads != 0 ? options.cpu_threads
-                                                 : std::max(spare_cores(station) / sharers, 1U),
-                        nodes.size() > 1 || !station.alone,
-                        station.gateway && backends.empty(),
-                        wants_debug(options),
-                        options.recursion_bytes};
+    const NodeRole role{
+        node.device,
+        options.gpu_share / sharers,
+        options.cpu_threads != 0 ? options.cpu_threads : std::max(spare_cores(rank) / sharers, 1U),
+        nodes.size() > 1 || !rank.alone,
+        rank.gateway && backends.empty(),
+        wants_debug(options),
+        options.recursion_bytes};
     backends.push_back(cpu ? make_cpu_backend(role) : make_cuda_backend(role));
   }
-  return std::make_unique<LocalStation>(std::move(backends), options.peer_access);
+  return std::make_unique<LocalRank>(std::move(backends), options.peer_access);
 }
 
 constinit std::atomic<Recruiter*> current_recruiter = nullptr;
 
 }  // namespace
 
-std::unique_ptr<LocalStation> start_station(const Options& options, const StationRole& role) {
+std::unique_ptr<LocalRank> start_rank(const Options& options, const RankRole& role) {
   if (const auto nodes = listed_nodes(options); !nodes.empty())
     return start_nodes(nodes, options, role);
   const Backend backend = chosen_backend(options);
@@ -179,17 +179,17 @@ std::unique_ptr<LocalStation> start_station(const Options& options, const Statio
 
 void set_recruiter(Recruiter* recruiter) { current_recruiter = recruiter; }
 
-Stations start_simulation(const Options& options, u64 seed) {
+Ranks start_simulation(const Options& options, u64 seed) {
   validate(options);
   std::vector<std::unique_ptr<LocalBackend>> backends;
   backends.push_back(make_simulated_backend(options.cpu_threads, seed));
-  return {std::make_unique<LocalStation>(std::move(backends), false)};
+  return {std::make_unique<LocalRank>(std::move(backends), false)};
 }
 
-Stations start_stations(const Options& options) {
+Ranks start_ranks(const Options& options) {
   validate(options);
   Recruiter* const recruiter = current_recruiter;
-  return recruiter != nullptr ? recruiter->start(options) : Stations{start_station(options, {})};
+  return recruiter != nullptr ? recruiter->start(options) : Ranks{start_rank(options, {})};
 }
 
 }  // namespace detail

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "runtime/nodes/fleet.hpp"
+#include "runtime/nodes/node_set.hpp"
 
 namespace ringlet::detail {
 
 /// A process's place among those that give nodes to one system.
-struct StationRole {
+struct RankRole {
   bool gateway = true;
   bool alone = true;
   u32 neighbours = 1;  ///< The processes on its machine, with itself.
@@ -13,12 +13,12 @@ struct StationRole {
 };
 
 /// Starts the nodes that the options, RINGLET_NODES and RINGLET_BACKEND choose.
-std::unique_ptr<LocalStation> start_station(const Options& options, const StationRole& role);
+std::unique_ptr<LocalRank> start_rank(const Options& options, const RankRole& role);
 
 /// How a System starts while its process leads a cluster.
 class Recruiter {
  public:
-  virtual Stations start(const Options& options) = 0;
+  virtual Ranks start(const Options& options) = 0;
 
  protected:
   ~Recruiter() = default;
@@ -28,7 +28,7 @@ class Recruiter {
 void set_recruiter(Recruiter* recruiter);
 
 /// Checks the options, and starts all of a system's nodes.
-Stations start_stations(const Options& options);
-Stations start_simulation(const Options& options, u64 seed);
+Ranks start_ranks(const Options& options);
+Ranks start_simulation(const Options& options, u64 seed);
 
 }  // namespace ringlet::detail

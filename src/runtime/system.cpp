@@ -41,9 +41,9 @@ detail::Runtime& System::runtime() const {
 
 Backend System::backend() const { return runtime().parts().backend().kind(); }
 
-std::string System::device_name() const { return runtime().fleet().name(); }
+std::string System::device_name() const { return runtime().node_set().name(); }
 
-NodeIndex System::node_count() const { return runtime().fleet().size(); }
+NodeIndex System::node_count() const { return runtime().node_set().size(); }
 
 NodeIndex System::node_of(AnyRef actor) {
   return runtime().groups().node_of(detail::Access::id(actor));
@@ -59,7 +59,7 @@ Duration System::drain(NodeIndex node) {
 
 void System::reopen(NodeIndex node) {
   const auto alone = runtime().groups().exclude_changes();
-  runtime().groups().roster().reopen(node);
+  runtime().groups().membership().reopen(node);
 }
 
 Sender System::sender() { return detail::Access::make<Sender>(mailbox().borrow_lane()); }
@@ -115,9 +115,9 @@ void System::report_dead_letters(Recipient<DeadLetter> receiver) {
   runtime().groups().report_dead_letters(detail::Access::id(receiver));
 }
 
-void System::pause() { runtime().keeper().pause(); }
+void System::pause() { runtime().launch_thread().pause(); }
 
-void System::resume() { runtime().keeper().resume(); }
+void System::resume() { runtime().launch_thread().resume(); }
 
 bool System::shutdown(Shutdown mode, std::optional<Duration> timeout) {
   return runtime_->shutdown(mode, timeout);
@@ -146,8 +146,8 @@ std::vector<std::byte> System::read_living(detail::GroupId group) {
   return runtime().groups().read_living(group);
 }
 
-Sender System::seat_sender(detail::Header actor) {
-  return detail::Access::make<Sender>(runtime().groups().seat_lane(actor));
+Sender System::dedicated_sender(detail::Header actor) {
+  return detail::Access::make<Sender>(runtime().groups().dedicated_lane(actor));
 }
 
 void System::read_states(detail::GroupId group, std::span<std::byte> states) {

@@ -12,58 +12,58 @@ namespace {
 
 constexpr int looks_per_deadline = 8;
 
-std::vector<Errand> errands_of(NodeBackend& backend, const Node& node) try {
-  return backend.errands(node);
+std::vector<WorkerSnapshot> snapshots_of(NodeBackend& backend, const Node& node) try {
+  return backend.worker_snapshots(node);
 } catch (const Error&) {
-  // The keeper reports a failed node, but only once a stuck handler on another has returned.
+  // The launch thread reports a failed node, but only once a stuck handler on another has returned.
   return {};
 }
 
 }  // namespace
 
-Watchdog::Watchdog(Fleet& fleet, Keeper& keeper)
-    : fleet_(fleet), keeper_(keeper), options_(fleet.options()) {
+Watchdog::Watchdog(NodeSet& node_set, LaunchThread& launch_thread)
+    : node_set_(node_set), launch_thread_(launch_thread), options_(node_set.options()) {
   if (deadline_after(options_.handler_deadline) == never) return;
-  for (const NodeMemory& memory : fleet) nodes_.push_back(memory.node());
+  for (const NodeMemory& memory : node_set) nodes_.push_back(memory.node());
   thread_ = std::jthread{[this](const std::stop_token& stop) { watch(stop); }};
 }
 
 std::string Watchdog::problem() const {
-  const std::optional<u32> lease = keeper_.awaited_lease();
+  const std::optional<u32> lease = launch_thread_.awaited_lease();
   const std::lock_guard lock{mutex_};
   return lease == problem_lease_ ? problem_ : std::string{};
 }
 
 void Watchdog::watch(const std::stop_token& stop) {
   std::condition_variable_any stopping;
-  Sightings sightings;
-  while (const std::optional<u32> lease = keeper_.wait_for_lease(stop)) {
+  Observations observations;
+  while (const std::optional<u32> lease = launch_thread_.wait_for_lease(stop)) {
     std::unique_lock lock{mutex_};
     const Deadline next = deadline_after(options_.handler_deadline / looks_per_deadline);
     if (stopping.wait_until(lock, stop, next, [&] { return stop.stop_requested(); })) return;
     lock.unlock();
-    if (keeper_.awaited_lease() == lease) {
-      report(*lease, look(sightings));
+    if (launch_thread_.awaited_lease() == lease) {
+      report(*lease, look(observations));
     } else {
-      sightings.clear();
+      observations.clear();
       report(*lease, {});
     }
   }
 }
 
-std::set<std::string> Watchdog::look(Sightings& sightings) const {
-  const Sightings before = std::exchange(sightings, {});
+std::set<std::string> Watchdog::look(Observations& observations) const {
+  const Observations before = std::exchange(observations, {});
   std::set<std::string> overdue;
   for (u32 place = 0; place < nodes_.size(); ++place) {
     const Deadline started = Clock::now();
-    for (Errand& errand : errands_of(fleet_[place].backend(), nodes_[place])) {
-      const auto seen = before.find({place, errand.queue});
-      const bool same = seen != before.end() && seen->second.mark == errand.mark;
+    for (WorkerSnapshot& snapshot : snapshots_of(node_set_[place].backend(), nodes_[place])) {
+      const auto seen = before.find({place, snapshot.queue});
+      const bool same = seen != before.end() && seen->second.mark == snapshot.mark;
       const Deadline since = same ? seen->second.since : Clock::now();
-      sightings[{place, errand.queue}] = {errand.mark, since};
-      // Until its lease is over, one errand may run several handlers.
+      observations[{place, snapshot.queue}] = {snapshot.mark, since};
+      // Until its lease is over, one snapshot may run several handlers.
       if (started - since >= options_.handler_deadline + options_.lease)
-        overdue.merge(errand.handlers);
+        overdue.merge(snapshot.handlers);
     }
   }
   return overdue;

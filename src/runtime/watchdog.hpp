@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "runtime/keeper.hpp"
+#include "runtime/launch_thread.hpp"
 
 namespace ringlet::detail {
 
@@ -13,26 +13,26 @@ namespace ringlet::detail {
 /// lease that has lasted since its last look, and sleeps while none runs.
 class Watchdog {
  public:
-  Watchdog(Fleet& fleet, Keeper& keeper);
+  Watchdog(NodeSet& node_set, LaunchThread& launch_thread);
 
   /// Names the handlers that are stuck. Empty if none is.
   std::string problem() const;
 
  private:
-  struct Sighting {
+  struct Observation {
     u64 mark;
     Deadline since;
   };
   /// By node and queue.
-  using Sightings = std::map<std::pair<u32, u32>, Sighting>;
+  using Observations = std::map<std::pair<u32, u32>, Observation>;
 
   void watch(const std::stop_token& stop);
-  /// Gives the handlers whose errands have lasted too long.
-  std::set<std::string> look(Sightings& sightings) const;
+  /// Gives the handlers whose snapshots have lasted too long.
+  std::set<std::string> look(Observations& observations) const;
   void report(u32 lease, const std::set<std::string>& handlers);
 
-  Fleet& fleet_;
-  Keeper& keeper_;
+  NodeSet& node_set_;
+  LaunchThread& launch_thread_;
   const Options& options_;
   std::vector<Node> nodes_;  ///< As they started, which is enough to find their queues.
 

@@ -6,7 +6,7 @@
 
 namespace ringlet::detail {
 
-bool LogLimiter::Kind::take_turn(Deadline now) {
+bool LogLimiter::Kind::claim_line(Deadline now) {
   constexpr int lines_at_once = 10;
   constexpr Clock::duration interval = std::chrono::seconds{5};
   if (paid_until > now + (lines_at_once - 1) * interval) return false;
@@ -19,7 +19,7 @@ void LogLimiter::submit(const std::string& kind, std::uint64_t events, Line line
   Kind& known = kinds_[kind];
   known.events += events;
   known.line = std::move(line);
-  if (known.take_turn(Clock::now())) known.line(std::exchange(known.events, 0));
+  if (known.claim_line(Clock::now())) known.line(std::exchange(known.events, 0));
 }
 
 void LogLimiter::write_kept(bool all) {
@@ -28,7 +28,7 @@ void LogLimiter::write_kept(bool all) {
   const Deadline now = Clock::now();
   for (auto each = kinds_.begin(); each != kinds_.end();) {
     Kind& kind = each->second;
-    if (kind.events != 0 && (all || kind.take_turn(now))) kind.line(std::exchange(kind.events, 0));
+    if (kind.events != 0 && (all || kind.claim_line(now))) kind.line(std::exchange(kind.events, 0));
     each = kind.events == 0 && kind.paid_until <= now ? kinds_.erase(each) : std::next(each);
   }
 }

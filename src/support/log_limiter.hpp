@@ -30,7 +30,7 @@ class LogLimiter {
     std::uint64_t events = 0;
     Line line{};
 
-    bool take_turn(Deadline now);
+    bool claim_line(Deadline now);
   };
 
   void write_kept(bool all);

@@ -4,8 +4,8 @@
 
 #include <cstddef>
 #include <optional>
-#include <ringlet/detail/actor_type.hpp>
-#include <ringlet/detail/type_kind.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
+#include <ringlet/detail/reflection/type_kind.hpp>
 #include <span>
 #include <string>
 #include <vector>

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <map>
-#include <ringlet/detail/shape.hpp>
+#include <ringlet/detail/reflection/shape.hpp>
 #include <set>
 
 #include "support/printable.hpp"

@@ -4,12 +4,12 @@
 #include "actors/saboteurs.hpp"
 #include "backend/cuda/program.hpp"
 #include "backend/modules.hpp"
-#include "compiler/request.hpp"
-#include "cuda/context.hpp"
 #include "support/backends.hpp"
 #include "support/child.hpp"
 #include "support/log_capture.hpp"
 #include "support/scratch.hpp"
+#include "toolkit/compiler/request.hpp"
+#include "toolkit/cuda/context.hpp"
 
 namespace sabotage {
 namespace {

@@ -1,6 +1,6 @@
 // Each function of the driver that Ringlet loads, as a weak symbol that succeeds and does nothing.
-#include "cuda/driver.hpp"
-#include "cuda/shared_library.hpp"
+#include "toolkit/cuda/driver.hpp"
+#include "toolkit/cuda/shared_library.hpp"
 
 extern "C" CUresult succeed() { return CUDA_SUCCESS; }
 

@@ -1,4 +1,4 @@
-#include "compiler/cache_entry.hpp"
+#include "toolkit/compiler/cache_entry.hpp"
 
 #include <stdexcept>
 

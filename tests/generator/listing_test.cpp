@@ -4,10 +4,10 @@
 #include <ringlet/error.hpp>
 
 #include "backend/cuda/program.hpp"
-#include "compiler/nvrtc_program.hpp"
 #include "generator/kernel_source.hpp"
 #include "generator/listing.hpp"
 #include "support/scratch.hpp"
+#include "toolkit/compiler/nvrtc_program.hpp"
 
 namespace ringlet::detail {
 namespace {

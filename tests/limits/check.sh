@@ -2,7 +2,7 @@
 # usage: check.sh COMPILER
 set -euo pipefail
 cd "$(dirname "$0")"
-compile() { "$1" -std=c++20 -fsyntax-only -I../../include -I../../device -DPAST="$2" past.cpp 2>&1; }
+compile() { "$1" -std=c++20 -fsyntax-only -I../../include -DPAST="$2" past.cpp 2>&1; }
 
 compile "$1" 0
 # Quoted lines of source have a bar before them.

@@ -4,7 +4,7 @@
 
 #include "actors/gossip.hpp"
 #include "mailbox/mailbox.hpp"
-#include "runtime/nodes/fleet.hpp"
+#include "runtime/nodes/node_set.hpp"
 #include "support/backends.hpp"
 #include "support/memory_cap.hpp"
 
@@ -153,7 +153,7 @@ TEST_F(Limits, Markers) {
 
 TEST_F(Limits, NodesOfACluster) {
   using namespace ringlet::detail;
-  struct OtherRanks final : Station {
+  struct OtherRanks final : Rank {
     u32 size() const override { return 1024; }
     NodeBackend& node(u32 /*place*/) override { throw std::logic_error{"too late"}; }
     std::vector<Wiring> wire(const LinkPlan& /*plan*/) override { return {}; }
@@ -171,10 +171,12 @@ TEST_F(Limits, NodesOfACluster) {
                                    .linked = true,
                                    .gateway = true,
                                    .debug = false}));
-  Stations stations{std::make_unique<LocalStation>(std::move(ours), true)};
-  stations.remote.push_back(std::make_unique<OtherRanks>());
+  Ranks ranks{std::make_unique<LocalRank>(std::move(ours), true)};
+  ranks.remote.push_back(std::make_unique<OtherRanks>());
   const Mailbox& mailbox = mailbox_for(system_, false);
-  expect_refused("at most 1024", [&] { Fleet{stations, mailbox.status.options, mailbox.outlets}; });
+  expect_refused("at most 1024", [&] {
+    NodeSet{ranks, mailbox.status.options, mailbox.egress_rings};
+  });
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Lets clang-tidy read the GPU-only headers, by declaring the CUDA built-ins that they use. Nothing
 // builds it.
-#include <ringlet/platform.cuh>
+#include <ringlet/detail/wire/platform.hpp>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 #define __shared__
@@ -42,7 +42,7 @@ void publish_word_if(bool wanted, Word& to, Word word);
 
 #define RINGLET_DETAIL_DEBUG
 #define RINGLET_DETAIL_LINT_AS_GPU
-#include <ringlet/scheduler.cuh>
+#include <ringlet/device/scheduler/scheduler.cuh>
 
 #include "../actors/teams.hpp"
 

@@ -1,6 +1,6 @@
 // What comes after what: the host's reads and writes after its sends, and spawns after broadcasts.
 #include <latch>
-#include <ringlet/birth_order.cuh>
+#include <ringlet/detail/wire/birth_order.hpp>
 #include <thread>
 
 #include "losses/common.hpp"

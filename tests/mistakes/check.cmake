@@ -15,7 +15,7 @@ if(STUBGEN)
 endif()
 if(status EQUAL 0)
   execute_process(COMMAND "${COMPILER}" -std=c++20 -fsyntax-only "-D${MISTAKE}"
-                          "-I${here}/../../include" "-I${here}/../../device" "${source}"
+                          "-I${here}/../../include" "${source}"
                   RESULT_VARIABLE status ERROR_VARIABLE log)
 endif()
 if(status EQUAL 0)

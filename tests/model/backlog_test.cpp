@@ -16,35 +16,36 @@ class Backlogs : public testing::Test, public WordSource {
   static constexpr u32 page_count = 256;
 
   Backlogs() {
-    node.shards = Shards::of(2);
-    node.actor_queues = 2;
-    node.arena.page_words = min_page_words;
-    node.arena.pages.capacity = page_count;
+    node.queues.shards = Shards::of(2);
+    node.queues.for_actors = 2;
+    node.queues.arena.page_words = min_page_words;
+    node.queues.arena.pages.capacity = page_count;
     empty_ = std::make_unique<EmptyQueues>(node, Options{});
-    node.queues = empty_->tails.data();
-    node.consumers = empty_->consumers.data();
-    node.arena = {words_.data(),
-                  empty_->links.data(),
-                  &empty_->credit,
-                  {cells_.data(), &empty_->pages, page_count - 1, page_count},
-                  min_page_words};
+    node.queues.tails = empty_->tails.data();
+    node.queues.consumers = empty_->consumers.data();
+    node.queues.arena = {words_.data(),
+                         empty_->links.data(),
+                         &empty_->credit,
+                         {cells_.data(), &empty_->pages, page_count - 1, page_count},
+                         min_page_words};
   }
 
   void put(u32 queue, Header to, u32 messages, u32 bytes = head_bytes) const {
     const std::vector<std::byte> body(bytes);
-    const Letter<> letter{to.with_form(Form::tell), 0, body.data(), bytes};
-    const QueueWriter writer{node.arena, node.queues[queue]};
+    const Envelope<> envelope{to.with_form(Form::tell), 0, body.data(), bytes};
+    const QueueWriter writer{node.queues.arena, node.queues.tails[queue]};
     for (u32 message = 0; message < messages; ++message) {
-      Claim claim = writer.claim(letter.words());
-      for (u32 i = 0; i < letter.words(); ++i)
-        writer.write(claim.page, claim.ticket + i, letter.word(i));
+      Claim claim = writer.claim(envelope.words());
+      for (u32 i = 0; i < envelope.words(); ++i)
+        writer.write(claim.page, claim.ticket + i, envelope.word(i));
     }
   }
 
   void take(u32 queue, u32 slots) const {
-    QueueReader reader{node.arena, node.queues[queue], node.consumers[queue].queue};
+    QueueReader reader{node.queues.arena, node.queues.tails[queue],
+                       node.queues.consumers[queue].queue};
     for (u32 i = 0; i < slots; ++i) reader.advance(1);
-    node.consumers[queue].queue = reader.save();
+    node.queues.consumers[queue].queue = reader.save();
   }
 
   std::vector<u64> peek(WordRow words) override {
@@ -82,7 +83,7 @@ TEST_F(Backlogs, AQueueThatTurnsOverMeanwhileKeepsItsShare) {
   put(0, slow, 320);
   put(1, fast, 2880);
   before_copy = [&](const u64* from) {
-    if (from != &node.arena.links->next) return;
+    if (from != &node.queues.arena.links->next) return;
     put(1, fast, 4000);
     take(1, 4000);
   };

@@ -1,8 +1,8 @@
-// Idle detection on two nodes: report_if_last in device/ringlet/scheduler.cuh, balance_of in
-// landing.cuh, Fleet::await, Keeper::wait_idle and Mailbox::idle_since.
+// Idle detection on two nodes: report_if_last in device/scheduler/scheduler.cuh, balance_of in
+// link_receiver.cuh, NodeSet::await, LaunchThread::wait_idle and Mailbox::idle_since.
 //
 // `wait_idle` returns only when nothing is in flight, and once nothing is, a fresh report says so.
-// Messages go from the lane to node 0, between the nodes, and through the outlet to a job on the
+// Messages go from the lane to node 0, between the nodes, and through the egress ring to a job on the
 // host, which may send again. The nodes leave a lease at different times, with the next one queued.
 
 #define LINKS_ARE_IGNORED (PLANTED == 1)
@@ -18,13 +18,13 @@ typedef Report { bool busy; byte lane_head, pumped, landed }
 
 byte lane_tail = 1, lane_head, outlet, jobs_queued, jobs_done;
 bool outlet_lock;
-// For each node. `pumped` counts the words that it has put into its strand, and `landed` those that
+// For each node. `forwarded` counts the words that it has put into its channel, and `received` those that
 // it has taken from the other's.
 byte queued[2], for_peer[2], pumped[2], landed[2];
-// Reports that the keeper has not collected: two for each node, the older first.
+// Reports that the launch thread has not collected: two for each node, the older first.
 Report reports[4];
 byte reported[2];
-// Keeper::report_.
+// LaunchThread::report_.
 bool last_busy;
 byte last_lane_head;
 

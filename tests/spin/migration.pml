@@ -1,5 +1,5 @@
 // Order across a move: src/runtime/migration.cpp, InFlight in src/runtime/checkpoint/in_flight.cpp,
-// Node::route in device/ringlet/node.cuh, and Landing::route in landing.cuh.
+// Node::route in include/ringlet/detail/node/node.hpp, and Landing::route in link_receiver.cuh.
 //
 // The host and an actor each send numbered messages to one receiver, while the receiver and that
 // actor move between two nodes. Each message is handled once, in order, where the receiver lives.
@@ -16,7 +16,7 @@
 #define ACTOR 1
 #define ALL (2 * MESSAGES)
 
-// A message is its sender and its number. The arrays are by node, and a strand by the one it leaves.
+// A message is its sender and its number. The arrays are by node, and a channel by the one it leaves.
 chan lane = [2] of { bit, byte };
 chan shard[2] = [ALL] of { bit, byte };
 chan strand[2] = [ALL] of { bit, byte };

@@ -1,5 +1,5 @@
-// The park and wake handshake: src/mailbox/gate.cpp, LaneFront::publish_tail and announce in
-// lane_front.hpp and lanes.cpp, and Keeper::keep, collect and park in src/runtime/keeper.cpp.
+// The park and wake handshake: src/mailbox/common/gate.cpp, LaneFront::publish_tail and announce in
+// lane_front.hpp and lanes.cpp, and LaunchThread::keep, collect and park in src/runtime/launch_thread.cpp.
 //
 // Every send that was not refused is taken from its lane, and none that was refused, even if the
 // system is shut down meanwhile. A sender's store of its tail may wait in a store buffer.
@@ -17,7 +17,7 @@
 byte stored[SENDERS], tail[SENDERS], head[SENDERS], accepted[SENDERS];
 // Gate.
 bool gate_parked = true, closed, connected = true, gate_lock;
-// Keeper. Each atomic step on these is under its mutex.
+// LaunchThread. Each atomic step on these is under its mutex.
 bool wanted, parked = true, cancelling;
 
 #define lanes_empty (tail[0] == head[0] && tail[1] == head[1])

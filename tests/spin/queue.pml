@@ -1,4 +1,4 @@
-// A queue that outgrows its page: device/ringlet/message_queue.cuh and arena.cuh, as a GPU runs them.
+// A queue that outgrows its page: include/ringlet/message_queue.cuh and arena.hpp, as a GPU runs them.
 //
 // Every word arrives once, each sender's in order and each message's together. A sender who has paid
 // finds a page, touches no page that has been freed, and waits for nothing that will not come.

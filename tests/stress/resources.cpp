@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #ifdef RINGLET_TEST_CUDA
-#include "cuda/driver.hpp"
+#include "toolkit/cuda/driver.hpp"
 #endif
 
 namespace test {

@@ -8,7 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <ringlet/detail/gpu_access.hpp>
+#include <ringlet/detail/host/gpu_access.hpp>
 #include <ringlet/error.hpp>
 #include <ringlet/time.hpp>
 #include <span>
@@ -146,7 +146,8 @@ struct NvrtcInfo {
 
 NvrtcInfo nvrtc_info();
 
-/// Ringlet's device headers and its stand-ins for the standard ones. Any source may include them.
+/// Ringlet's device headers and its replacements for the standard ones. Any source may include
+/// them.
 std::vector<std::string_view> device_header_names();
 std::optional<std::string_view> device_header(std::string_view name);
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <memory>
-#include <ringlet/detail/gpu_access.hpp>
+#include <ringlet/detail/host/gpu_access.hpp>
 #include <ringlet/error.hpp>
 #include <ringlet/gpu/shape.hpp>
 #include <span>

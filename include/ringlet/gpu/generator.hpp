@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <ringlet/actor.hpp>
-#include <ringlet/crew.cuh>
-#include <ringlet/detail/layout.hpp>
+#include <ringlet/detail/node/thread_group.hpp>
+#include <ringlet/detail/reflection/layout.hpp>
 #include <ringlet/gpu/compiler.hpp>
 #include <string>
 #include <typeinfo>

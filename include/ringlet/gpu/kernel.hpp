@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <ringlet/detail/arguments.hpp>
+#include <ringlet/detail/host/kernel_arguments.hpp>
 #include <ringlet/gpu/compiler.hpp>
 #include <ringlet/gpu/device.hpp>
 #include <ringlet/time.hpp>

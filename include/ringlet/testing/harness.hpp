@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <ringlet/detail/capture.hpp>
+#include <ringlet/detail/host/capture.hpp>
 #include <ringlet/testing/simulation.hpp>
 #include <vector>
 

@@ -91,8 +91,8 @@ class CpuBackend final : public CpuNode {
 
   void run_lease(u32 shard) {
     Node node = node_;
-    if (linked()) node.links.cpu_strand = shard % node.links.strands;
-    CpuShard work{node, lease_, shard, handlers(), spotlight(shard)};
+    if (linked()) node.links.cpu_channel = shard % node.links.channels;
+    CpuShard work{node, lease_, shard, handlers(), breadcrumb(shard)};
     const Deadline start = Clock::now();
     const Deadline earliest_stop = start + std::chrono::nanoseconds{min_lease_nanoseconds};
     const auto time_is_up = [&](Deadline now) {

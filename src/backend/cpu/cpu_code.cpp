@@ -15,7 +15,7 @@
 namespace ringlet::detail {
 namespace {
 
-constexpr const char* listing_source = R"(#include <ringlet/detail/exports.hpp>
+constexpr const char* listing_source = R"(#include <ringlet/detail/reflection/exports.hpp>
 
 extern "C" __attribute__((visibility("default"))) const void* ringlet_exported_actors() {
   return &ringlet::detail::exported_actors();

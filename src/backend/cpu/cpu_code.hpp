@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <ringlet/detail/exports.hpp>
+#include <ringlet/detail/reflection/exports.hpp>
 #include <span>
 
 #include "backend/backend.hpp"

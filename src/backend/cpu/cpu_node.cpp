@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <ringlet/device/scheduler/timer_sweep.cuh>
 #include <ringlet/error.hpp>
-#include <ringlet/sweeping.cuh>
 
 #include "backend/cpu/handler_faults.hpp"
 
@@ -22,13 +22,13 @@ Memory map_host_memory(std::size_t bytes, std::string_view purpose) {
 
 NodeShape CpuNode::shape() const {
   return {.shards = shards_,
-          .seats = 0,
+          .dedicated_blocks = 0,
           .workers = shards_,
           .lanes = common_lanes,
           .blocks = 0,
-          .intake_blocks = 0,
+          .ingress_blocks = 0,
           .link_blocks = 0,
-          .landers = shards_,
+          .link_receivers = shards_,
           .run_bytes = 1024,
           .largest_message = max_message_bytes,
           .queued_leases = linked_ ? 2U : 1U};
@@ -73,29 +73,30 @@ CpuHandler CpuNode::handler_for(const KnownType& type) const {
   return found != reloaded_.end() ? found->second.handle : type.first;
 }
 
-std::vector<Errand> CpuNode::errands(const Node& /*node*/) {
-  std::vector<Errand> found;
+std::vector<WorkerSnapshot> CpuNode::worker_snapshots(const Node& /*node*/) {
+  std::vector<WorkerSnapshot> found;
   for (u32 shard = 0; shard < shards_; ++shard) {
-    const u64 handled = observe(spotlights_[shard].handled);
-    if (const Suspect suspect = suspect_on(shard); suspect.header.bits != 0)
-      found.push_back({shard, handled, {names_.of(suspect)}});
+    const u64 handled = observe(breadcrumbs_[shard].handled);
+    if (const RunningHandler running = running_handler_on(shard); running.header.bits != 0)
+      found.push_back({shard, handled, {names_.of(running)}});
   }
   return found;
 }
 
-Suspect CpuNode::suspect_on(u32 shard) const {
-  return Suspect::in(observe_word<Scope::node>(spotlights_[shard].suspect));
+RunningHandler CpuNode::running_handler_on(u32 shard) const {
+  return RunningHandler::in(observe_word<Scope::node>(breadcrumbs_[shard].running));
 }
 
 std::string CpuNode::describe_throw(u32 shard) const {
   try {
     throw;
   } catch (const HandlerFault& fault) {
-    return fmt::format("{}, in {}", fault.what(), names_.of(suspect_on(shard)));
+    return fmt::format("{}, in {}", fault.what(), names_.of(running_handler_on(shard)));
   } catch (const std::exception& error) {
-    return fmt::format("a handler threw: {}, in {}", error.what(), names_.of(suspect_on(shard)));
+    return fmt::format("a handler threw: {}, in {}", error.what(),
+                       names_.of(running_handler_on(shard)));
   } catch (...) {
-    return "a handler threw, in " + names_.of(suspect_on(shard));
+    return "a handler threw, in " + names_.of(running_handler_on(shard));
   }
 }
 
@@ -107,9 +108,9 @@ void CpuNode::write_report(const Node& node, const Lease& lease) {
   report.losses = node.counters->losses;
   if (lease.timers_fire != 0) report.next_timer = SweptTable::earliest_in(node, 0, 1);
   for (u32 queue = 0; queue < node.queue_count(); ++queue) {
-    report.consumed += node.consumers[queue].queue.head;
-    report.backlog += node.backlog_of(queue);
-    if (node.has_work(queue)) report.busy = 1;
+    report.consumed += node.queues.consumers[queue].queue.head;
+    report.backlog += node.queues.backlog_of(queue);
+    if (node.queues.has_work(queue)) report.busy = 1;
   }
   for (u32 number = 0; number < node.links.count(); ++number)
     report.balance += balance_of(node, number);

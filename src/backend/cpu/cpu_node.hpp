@@ -12,7 +12,7 @@ namespace ringlet::detail {
 /// A node in ordinary memory, and its handlers. What derives from it runs the leases.
 class CpuNode : public LocalBackend {
  public:
-  CpuNode(u32 shards, bool linked) : shards_(shards), linked_(linked), spotlights_(shards) {}
+  CpuNode(u32 shards, bool linked) : shards_(shards), linked_(linked), breadcrumbs_(shards) {}
 
   Backend kind() const override { return Backend::cpu; }
   NodeShape shape() const override;
@@ -29,13 +29,13 @@ class CpuNode : public LocalBackend {
   std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
                                    const std::stop_token& stop) override;
   void install(NewCode& code) override;
-  std::vector<Errand> errands(const Node& node) override;
+  std::vector<WorkerSnapshot> worker_snapshots(const Node& node) override;
 
  protected:
   u32 shards() const { return shards_; }
   bool linked() const { return linked_; }
   std::span<const CpuHandler> handlers() const { return handlers_; }
-  Spotlight& spotlight(u32 shard) { return spotlights_[shard]; }
+  FaultBreadcrumb& breadcrumb(u32 shard) { return breadcrumbs_[shard]; }
 
   /// An exception is to the CPU what a trap is to a GPU. It describes the one being handled.
   std::string describe_throw(u32 shard) const;
@@ -47,11 +47,11 @@ class CpuNode : public LocalBackend {
   using KnownType = std::pair<CpuHandler, std::string>;
 
   CpuHandler handler_for(const KnownType& type) const;
-  Suspect suspect_on(u32 shard) const;
+  RunningHandler running_handler_on(u32 shard) const;
 
   u32 shards_;
   bool linked_;
-  std::vector<Spotlight> spotlights_;
+  std::vector<FaultBreadcrumb> breadcrumbs_;
   HandlerNames names_;
   std::vector<KnownType> types_;
   std::vector<CpuHandler> handlers_;  ///< For each of those.

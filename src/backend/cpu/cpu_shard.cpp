@@ -1,8 +1,8 @@
 #include "backend/cpu/cpu_shard.hpp"
 
 #include <array>
-#include <ringlet/sampling.cuh>
-#include <ringlet/sweeping.cuh>
+#include <ringlet/device/scheduler/sample_record.cuh>
+#include <ringlet/device/scheduler/timer_sweep.cuh>
 
 namespace ringlet::detail {
 namespace {
@@ -13,22 +13,22 @@ constexpr u32 steps_per_tally = 64;
 }  // namespace
 
 CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
-                   std::span<const CpuHandler> handlers, Spotlight& spotlight)
+                   std::span<const CpuHandler> handlers, FaultBreadcrumb& breadcrumb)
     : node_(node),
       lease_(lease),
       shard_(shard),
       handlers_(handlers),
-      spotlight_(spotlight),
+      breadcrumb_(breadcrumb),
       worker_(node),
-      reader_(node.reader(shard)),
-      solo_(node.consumers[shard].solo),
-      probe_(node.consumers[shard].probe),
+      reader_(node.queues.reader(shard)),
+      staged_(node.queues.consumers[shard].staged),
+      probe_(node.queues.consumers[shard].probe),
       tallies_(handlers.size()),
-      ferry_(node, lease, shard) {}
+      link_worker_(node, lease, shard) {}
 
 bool CpuShard::step(u32 most_messages) {
   bool any = fire_due_timers();
-  any |= ferry_.take_in();
+  any |= link_worker_.take_in();
   for (u32 i = 0; i < most_messages && handle_next(); ++i) {
     any = true;
     probe_.reach(reader_.head(), node_.meters.node);
@@ -36,11 +36,11 @@ bool CpuShard::step(u32 most_messages) {
   }
   if (any) {
     // For the metrics.
-    publish(node_.consumers[shard_].queue.head, reader_.head());
+    publish(node_.queues.consumers[shard_].queue.head, reader_.head());
     if (++steps_ % steps_per_tally == 0) report_tallies();
   }
   worker_.return_surplus();
-  return ferry_.pass_out() || any;
+  return link_worker_.pass_out() || any;
 }
 
 void CpuShard::report_tallies() {
@@ -52,27 +52,27 @@ void CpuShard::report_tallies() {
 
 void CpuShard::rest() {
   report_tallies();
-  if (const u32 credit = worker_.surrender()) node_.arena.refund(credit);
+  if (const u32 credit = worker_.surrender()) node_.queues.arena.refund(credit);
 }
 
 void CpuShard::leave() {
   rest();
-  ConsumerState& saved = node_.consumers[shard_];
+  ConsumerState& saved = node_.queues.consumers[shard_];
   saved.queue.page = reader_.save().page;
-  saved.solo = solo_;
+  saved.staged = staged_;
   saved.probe = probe_;
-  ferry_.leave();
+  link_worker_.leave();
 }
 
 bool CpuShard::fire_due_timers() {
   if (lease_.timers_fire == 0 || !node_.has_deadlines()) return false;
-  const u64 now = node_.now();
+  const u64 now = node_.clock.now();
   if (now < next_sweep_) return false;
   bool any = false;
   u32 leaves = 0;
   for (u32 number = 0; number < SweptTable::count_in(node_); ++number) {
     const SweptTable table{node_, number};
-    for (u32 leaf = shard_; leaf < table.leaves(); leaf += node_.shards.count) {
+    for (u32 leaf = shard_; leaf < table.leaves(); leaf += node_.queues.shards.count) {
       if (!table.is_due(leaf, now)) continue;
       table.fire(worker_, leaf, now);
       any = true;
@@ -80,12 +80,12 @@ bool CpuShard::fire_due_timers() {
     leaves += table.leaves();
   }
   // Looking takes a small part of the time, however many timers there are.
-  next_sweep_ = now + 5000 + u64{leaves} * 16 / node_.shards.count;
+  next_sweep_ = now + 5000 + u64{leaves} * 16 / node_.queues.shards.count;
   return any;
 }
 
 bool CpuShard::handle_next() {
-  if (solo_.header.bits == 0) {
+  if (staged_.header.bits == 0) {
     Word word{};
     if (!reader_.peek(0, word)) return false;
     const Header header = header_of(word);
@@ -97,18 +97,18 @@ bool CpuShard::handle_next() {
       handle(header, body_at(parts.data(), 0));
       return true;
     }
-    gather_solo(word);
+    stage_message(word);
   }
-  const u32* body = node_.scratch_of(shard_).body(solo_.header);
-  const Header header = solo_receiver(node_, solo_.header, body, solo_.served++);
-  if (solo_receiver(node_, solo_.header, body, solo_.served).bits == 0) solo_ = {};
+  const u32* body = node_.queues.scratch_of(shard_).body(staged_.header);
+  const Header header = staged_receiver(node_, staged_.header, body, staged_.served++);
+  if (staged_receiver(node_, staged_.header, body, staged_.served).bits == 0) staged_ = {};
   handle(header, body);
   return true;
 }
 
-void CpuShard::gather_solo(Word head) {
-  solo_ = {header_of(head), 0};
-  u32* parts = node_.scratch_of(shard_).parts(solo_.header);
+void CpuShard::stage_message(Word head) {
+  staged_ = {header_of(head), 0};
+  u32* parts = node_.queues.scratch_of(shard_).parts(staged_.header);
   u32 count = 0;
   for (Word word = head;;) {
     unpack(parts, count++, word);
@@ -116,30 +116,31 @@ void CpuShard::gather_solo(Word head) {
     if (!header_of(word).more()) break;
     while (!reader_.peek(0, word)) let_others_run();
   }
-  node_.scratch_of(shard_).words() = count;
+  node_.queues.scratch_of(shard_).words() = count;
   worker_.earn(count);
 }
 
 void CpuShard::handle(Header header, const u32* body) {
-  const bool sampled = node_.meters.samples(reader_.head() + solo_.served, shard_);
+  const bool sampled = node_.meters.samples(reader_.head() + staged_.served, shard_);
   const u64 start = sampled ? node_nanoseconds() : 0;
   bool handled = false;
   const u32 status = deliver(lease_, worker_, header, body, [&](u32 type, Delivery delivery) {
-    if (type >= clerk_type) return status_of(DeadLetterReason::no_receiver);
+    if (type >= system_actor_type) return status_of(DeadLetterReason::no_receiver);
     const Header to = delivery.header;
-    publish_word<Scope::node>(spotlight_.suspect,
-                              Suspect{to, type, node_.entry_of(to).position_of(to)}.word());
+    publish_word<Scope::node>(
+        breadcrumb_.running,
+        RunningHandler{to, type, node_.groups.entry_of(to).position_of(to)}.word());
     delivery.tally = {&tallies_[type]};
     const u64 before = tallies_[type];
     const u32 outcome = handlers_[type](worker_, delivery);
     handled = tallies_[type] != before;
-    publish(spotlight_.suspect.control, u64{0});
-    publish(spotlight_.handled, spotlight_.handled + 1);
+    publish(breadcrumb_.running.control, u64{0});
+    publish(breadcrumb_.handled, breadcrumb_.handled + 1);
     return outcome;
   });
   if (sampled && handled) {
     record_sample(node_, header, body, shard_, start);
-    probe_.start(node_.queues[shard_].tail);
+    probe_.start(node_.queues.tails[shard_].tail);
   }
   if (status != status_ok) finish_delivery(worker_, header, body, status);
 }

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <ringlet/detail/actor_type.hpp>
+#include <ringlet/detail/dispatch/dispatch.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
 #include <span>
 
-#include "backend/cpu/cpu_ferry.hpp"
+#include "backend/cpu/cpu_link_worker.hpp"
 
 namespace ringlet::detail {
 
 /// The handler that a thread is running, for any other to see.
-struct alignas(64) Spotlight {
-  Word suspect{};
+struct alignas(64) FaultBreadcrumb {
+  Word running{};
   u64 handled = 0;
 };
 
@@ -19,7 +20,7 @@ struct alignas(64) Spotlight {
 class CpuShard {
  public:
   CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuHandler> handlers,
-           Spotlight& spotlight);
+           FaultBreadcrumb& breadcrumb);
 
   /// Handles up to that many messages, does its other work, and returns whether there was any.
   bool step(u32 most_messages);
@@ -31,7 +32,7 @@ class CpuShard {
  private:
   bool fire_due_timers();
   bool handle_next();
-  void gather_solo(Word head);
+  void stage_message(Word head);
   void handle(Header header, const u32* body);
   void report_tallies();
 
@@ -39,15 +40,15 @@ class CpuShard {
   const Lease& lease_;
   u32 shard_;
   std::span<const CpuHandler> handlers_;
-  Spotlight& spotlight_;
+  FaultBreadcrumb& breadcrumb_;
   Worker worker_;
   QueueReader reader_;
-  Solo solo_;
+  StagedMessage staged_;
   QueueProbe probe_;
   std::vector<u64> tallies_;  ///< By type: messages that the node's meters do not have yet.
   u32 steps_ = 0;
   u64 next_sweep_ = 0;
-  CpuFerry ferry_;
+  CpuLinkWorker link_worker_;
 };
 
 }  // namespace ringlet::detail

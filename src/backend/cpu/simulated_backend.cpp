@@ -3,8 +3,8 @@
 
 #include <deque>
 #include <random>
+#include <ringlet/detail/wire/refused_spawns.hpp>
 #include <ringlet/error.hpp>
-#include <ringlet/refused_spawns.cuh>
 
 #include "backend/cpu/cpu_node.hpp"
 #include "backend/cpu/handler_faults.hpp"
@@ -23,11 +23,11 @@ class SimulatedBackend final : public CpuNode {
     // The user's value is put back afterwards.
     const bool user_has_untested_ref = refusal_is_unchecked();
     Node node = live;
-    node.clock_stands = 1;
-    node.clock_offset = lease.simulated_time;
+    node.clock.simulated = 1;
+    node.clock.offset = lease.simulated_time;
     std::deque<CpuShard> work;
     for (u32 shard = 0; shard < shards(); ++shard)
-      work.emplace_back(node, lease, shard, handlers(), spotlight(shard));
+      work.emplace_back(node, lease, shard, handlers(), breadcrumb(shard));
     for (u32 step = 0; step < steps_per_simulated_lease && step_one_of(work);) ++step;
     for (CpuShard& shard : work) shard.leave();
     write_report(node, lease);

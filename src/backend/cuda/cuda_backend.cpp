@@ -3,22 +3,22 @@
 
 #include <array>
 #include <atomic>
-#include <ringlet/block_memory.cuh>
+#include <ringlet/device/common/block_memory.cuh>
 #include <ringlet/error.hpp>
 
 #include "backend/backend.hpp"
-#include "backend/cuda/errands.hpp"
 #include "backend/cuda/node_clock.hpp"
 #include "backend/cuda/program.hpp"
 #include "backend/cuda/revision.hpp"
+#include "backend/cuda/worker_snapshots.hpp"
 #include "backend/modules.hpp"
 #include "backend/transfer.hpp"
-#include "cuda/nvtx.hpp"
 #include "generator/kernel_source.hpp"
-#include "launcher/cooperative.hpp"
-#include "launcher/kernel_state.hpp"
 #include "support/log.hpp"
 #include "support/type_name.hpp"
+#include "toolkit/cuda/nvtx.hpp"
+#include "toolkit/launcher/cooperative.hpp"
+#include "toolkit/launcher/kernel_state.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -51,23 +51,23 @@ GridWish grid_for(const NodeRole& role, const Needs& needs) {
           .max_blocks = max_blocks,
           .threads = block_threads,
           .shared_bytes = [=](unsigned blocks) { return dynamic_shared_bytes(needs, blocks); },
-          .spare_blocks = needs.seats ? max_seats : 0};
+          .spare_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0};
 }
 
 NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
-  // Eight intake blocks fill the bus.
-  const u32 intakes = role.gateway ? std::clamp(blocks / 16, 1U, max_intake_blocks) : 0;
+  // Eight ingress blocks fill the bus.
+  const u32 ingress_blocks = role.gateway ? std::clamp(blocks / 16, 1U, max_ingress_blocks) : 0;
   const u32 links = role.linked ? std::max(blocks / 4, 1U) : 0;
-  const u32 shards = (blocks - intakes - service_blocks - links) * block_warps;
-  const u32 seats = needs.seats ? max_seats : 0;
+  const u32 shards = (blocks - ingress_blocks - service_blocks - links) * block_warps;
+  const u32 dedicated_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0;
   return {.shards = shards,
-          .seats = seats,
-          .workers = (shards + seats + (1 + links) * block_warps) * warp_size,
-          .lanes = intakes * lanes_per_intake,
-          .blocks = blocks + seats,
-          .intake_blocks = intakes,
+          .dedicated_blocks = dedicated_blocks,
+          .workers = (shards + dedicated_blocks + (1 + links) * block_warps) * warp_size,
+          .lanes = ingress_blocks * lanes_per_ingress_block,
+          .blocks = blocks + dedicated_blocks,
+          .ingress_blocks = ingress_blocks,
           .link_blocks = links,
-          .landers = links * landing_warps,
+          .link_receivers = links * receiver_warps,
           .run_bytes = 128,
           .largest_message = std::max(needs.largest_message, max_inline_bytes),
           .queued_leases = 2};
@@ -201,11 +201,11 @@ class CudaBackend final : public LocalBackend {
     RingKernel& next =
         *(code->ring = std::make_unique<RingKernel>(std::move(revision.program), device_,
                                                     cuda::Residence::own, ring().clock));
-    if (next.needs.seats != (shape_.seats != 0)) {
+    if (next.needs.dedicated_blocks != (shape_.dedicated_blocks != 0)) {
       throw InvalidArgument{
           "a reload cannot add a kernel's first dedicated actor, or take its last"};
     }
-    code->changes_strands = next.needs.block_teams != ring().needs.block_teams;
+    code->changes_channels = next.needs.block_teams != ring().needs.block_teams;
     next.launch = ring().launch;
     next.launch.shared_bytes = dynamic_shared_bytes(next.needs, next.launch.grid.x);
     next.kernel.validate({{shape_.blocks}, next.launch.block, next.launch.shared_bytes, true});
@@ -227,12 +227,12 @@ class CudaBackend final : public LocalBackend {
     ended_[lease.number % 2].record(leases_.handle());
     ++queued_;
   } catch (const DeviceFault& fault) {
-    throw with_suspect(fault);
+    throw with_running_handler(fault);
   }
 
-  void launch_stand_in(const Node& node, const Lease& lease, CUstream stream) override {
+  void launch_fallback(const Node& node, const Lease& lease, CUstream stream) override {
     const auto& clock = ring().clock;
-    enqueue(node, clock ? clock->offset_for_stand_in() : 0, lease, stream);
+    enqueue(node, clock ? clock->offset_for_fallback() : 0, lease, stream);
   }
 
   void await(u32 lease_number) override try {
@@ -240,16 +240,16 @@ class CudaBackend final : public LocalBackend {
     ranges_[lease_number % 2].reset();
     if (--queued_ == 0 && ring().clock) ring().clock->note_rest();
   } catch (const DeviceFault& fault) {
-    throw with_suspect(fault);
+    throw with_running_handler(fault);
   }
 
-  std::vector<Errand> errands(const Node& node) override {
-    if (!debug_) return read_errands(*this, node, names_);
+  std::vector<WorkerSnapshot> worker_snapshots(const Node& node) override {
+    if (!debug_) return read_worker_snapshots(*this, node, names_);
     // The other workers are only waiting for their turn.
-    const Word& spotlight = node.control->spotlights[node.links.self % max_local_nodes];
-    const Suspect suspect = Suspect::in(observe_word<Scope::system>(spotlight));
-    if (suspect.header.bits == 0) return {};
-    return {{0, suspect.header.bits, {names_.of(suspect)}}};
+    const Word& breadcrumb = node.control->breadcrumbs[node.links.self % max_local_nodes];
+    const RunningHandler running = RunningHandler::in(observe_word<Scope::system>(breadcrumb));
+    if (running.header.bits == 0) return {};
+    return {{0, running.header.bits, {names_.of(running)}}};
   }
 
  private:
@@ -263,7 +263,7 @@ class CudaBackend final : public LocalBackend {
     context_->reserve_stack(ring.kernel.resources().local_bytes + engine_calls + recursion_bytes_);
   }
 
-  DeviceFault with_suspect(const DeviceFault& fault) const {
+  DeviceFault with_running_handler(const DeviceFault& fault) const {
     const std::string hint =
         ring().program.binary->recursive
             ? "; if a handler's recursion went too deep, raise Options::recursion_bytes"
@@ -274,9 +274,9 @@ class CudaBackend final : public LocalBackend {
     }
     // A fault on one node of a GPU ends them all, and they number their types alike.
     std::string names;
-    for (const Word& spotlight : control_->spotlights) {
-      const Suspect suspect = Suspect::in(observe_word<Scope::system>(spotlight));
-      if (suspect.header.bits != 0) names += (names.empty() ? "" : ", or ") + names_.of(suspect);
+    for (const Word& breadcrumb : control_->breadcrumbs) {
+      const RunningHandler running = RunningHandler::in(observe_word<Scope::system>(breadcrumb));
+      if (running.header.bits != 0) names += (names.empty() ? "" : ", or ") + names_.of(running);
     }
     return DeviceFault{
         fmt::format("{}, in {}{}", fault.what(), names.empty() ? "no handler" : names, hint)};
@@ -284,10 +284,10 @@ class CudaBackend final : public LocalBackend {
 
   void enqueue(Node node, u64 clock_offset, const Lease& lease, CUstream stream) const {
     const RingKernel& now = ring();
-    node.clock_offset += clock_offset;
+    node.clock.offset += clock_offset;
     gpu::Shape shape = now.launch;
     node.links.first_united = now.needs.block_teams ? 0 : shape.grid.x;
-    shape.grid.x += node.seats_opened;
+    shape.grid.x += node.dedicated.opened;
     const cuda::Context::Scope scope{*context_};
     now.kernel.enqueue(stream, shape, node, lease);
   }

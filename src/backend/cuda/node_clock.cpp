@@ -8,7 +8,7 @@ namespace {
 /// Less than any two leases are apart.
 constexpr std::int64_t changeover_nanoseconds = 1000;
 /// More than the clocks drift apart in the default `Options::ask_timeout`.
-constexpr std::int64_t stand_in_lag_nanoseconds = 2'000'000;
+constexpr std::int64_t fallback_lag_nanoseconds = 2'000'000;
 
 }  // namespace
 
@@ -22,8 +22,8 @@ u64 NodeClock::offset_for_lease(bool resting) {
                               std::max(measured, in_use_ - std::max(gap, changeover_nanoseconds)));
 }
 
-u64 NodeClock::offset_for_stand_in() {
-  return static_cast<u64>(probe_.offset() - stand_in_lag_nanoseconds);
+u64 NodeClock::offset_for_fallback() {
+  return static_cast<u64>(probe_.offset() - fallback_lag_nanoseconds);
 }
 
 }  // namespace ringlet::detail

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <ringlet/platform.cuh>
+#include <ringlet/detail/wire/platform.hpp>
 
-#include "launcher/clock_probe.hpp"
+#include "toolkit/launcher/clock_probe.hpp"
 
 namespace ringlet::detail {
 
@@ -12,7 +12,7 @@ class NodeClock {
   /// `kernel` runs `show_clock`.
   NodeClock(const cuda::ContextRef& context, CUfunction kernel);
 
-  // For the keeper's thread.
+  // For the launch thread's thread.
 
   /// The offset falls by no more than the time between two leases, so that handlers never see the
   /// clock go back.
@@ -20,9 +20,9 @@ class NodeClock {
   /// The last queued lease has ended.
   void note_rest() { rest_began_ = Clock::now(); }
 
-  /// For any thread. A stand-in comes after a long gap, and the next lease at once, so it runs a
-  /// little behind.
-  u64 offset_for_stand_in();
+  /// For any thread. A fallback launch comes after a long gap, and the next lease at once, so it
+  /// runs a little behind.
+  u64 offset_for_fallback();
 
  private:
   ClockProbe probe_;

@@ -6,8 +6,8 @@
 #include <map>
 #include <ringlet/error.hpp>
 
-#include "compiler/request.hpp"
 #include "generator/kernel_source.hpp"
+#include "toolkit/compiler/request.hpp"
 
 namespace ringlet::detail {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <ringlet/detail/module.hpp>
+#include <ringlet/detail/reflection/module.hpp>
 #include <string>
 #include <vector>
 
-#include "compiler/binary.hpp"
 #include "generator/sources.hpp"
+#include "toolkit/compiler/binary.hpp"
 
 namespace ringlet::detail {
 

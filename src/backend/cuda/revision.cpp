@@ -67,7 +67,7 @@ ActorInterface interface_of(const ListedActor& actor, const Declarations& declar
     TypeDescription described{type.name, type.size, type.alignment, type.fields};
     if (const TypeDescription* found = declared.find(type.name, interface.parts.empty()))
       described.nodes = found->nodes;
-    interface.parts.push_back({std::move(described), {type.conduct}});
+    interface.parts.push_back({std::move(described), {type.dispatch_flags}});
   }
   return interface;
 }

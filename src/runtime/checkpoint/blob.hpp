@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ringlet/detail/mailbox.hpp>
+#include <ringlet/detail/host/untyped_calls.hpp>
 #include <ringlet/error.hpp>
 #include <vector>
 

@@ -1,7 +1,7 @@
 // Taking a cut. While the actors stand still, their memory is only copied; it is read afterwards.
 #include <fmt/format.h>
 
-#include <ringlet/builtins.cuh>
+#include <ringlet/detail/dispatch/system_actors.hpp>
 
 #include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/checkpoint/declared_upgrades.hpp"
@@ -18,10 +18,10 @@ class Cutter {
   /// Between leases.
   void copy() {
     Mailbox& mailbox = system_.node.mailbox;
-    Fleet& fleet = system_.node.fleet;
-    cut_ = clock_reading(system_.node.mailbox.status.pulse);
-    image_.nodes = fleet.size();
-    image_.nodes_in_process = fleet.local().size();
+    NodeSet& node_set = system_.node.node_set;
+    cut_ = clock_reading(system_.node.mailbox.status.event_count);
+    image_.nodes = node_set.size();
+    image_.nodes_in_process = node_set.local().size();
     for (const auto& [id, record] : system_.groups.records()) {
       record.type != nullptr                      ? copy_actors(record)
       : record.entries.front().type == topic_type ? copy_topic(record)
@@ -31,11 +31,11 @@ class Cutter {
       image_.buffers.push_back(
           {entry.id, replicated, Blob::snapshot(backend_, entry.data, entry.bytes)});
     }
-    timers_.emplace(fleet);
-    monitors_ = copy_monitors(fleet);
+    timers_.emplace(node_set);
+    monitors_ = copy_monitors(node_set);
 
     copy_messages();
-    image_.dead_letter_receiver = fleet[gateway].node().dead_letter_receiver.bits;
+    image_.dead_letter_receiver = node_set[gateway].node().dead_letter_receiver.bits;
     image_.address_floors = AddressRange::floors();
     image_.buffers_dealt = Buffers::ids_dealt();
     image_.offsets = mailbox.names.offsets();
@@ -122,7 +122,7 @@ class Cutter {
   }
 
   void copy_actors(const Groups::Record& record) {
-    groups_.emplace_back(number_of(*record.type), GroupCopy{system_.node.fleet, record});
+    groups_.emplace_back(number_of(*record.type), GroupCopy{system_.node.node_set, record});
   }
 
   void copy_topic(const Groups::Record& record) {
@@ -186,13 +186,13 @@ class CutAttempts {
   explicit CutAttempts(NodeParts node)
       : node_(node),
         status_(node.mailbox.status),
-        simulated_(status_.pulse.simulator() != nullptr),
+        simulated_(status_.event_count.simulator() != nullptr),
         deadline_(deadline_after(status_.options.pause_timeout)) {}
 
   /// Calls `copy` under a Hold, and gives how long the actors stood still in all.
   Duration run(const std::function<void()>& copy) {
     const auto services_caught_up = node_.mailbox.services.unnamed_catch_up();
-    const auto callbacks_caught_up = node_.mailbox.courier.callbacks_catch_up();
+    const auto callbacks_caught_up = node_.mailbox.progress_thread.callbacks_catch_up();
     while (!services_caught_up() || !callbacks_caught_up()) let_all_run(first_patience);
     for (Duration patience = first_patience; !attempt(patience, copy); patience *= 2)
       let_all_run(patience);
@@ -207,25 +207,25 @@ class CutAttempts {
 
   bool attempt(Duration patience, const std::function<void()>& copy) {
     Mailbox& mailbox = node_.mailbox;
-    const Turnstile::Closure feeds{mailbox.turnstile, within(patience)};
+    const CheckpointBarrier::Closure feeds{mailbox.checkpoint_barrier, within(patience)};
     if (!feeds.emptied()) return false;
     // Services stop between two messages. If one waits for another, they must run dry instead.
-    std::optional<Turnstile::Closure> jobs;
-    if (!jobs.emplace(mailbox.job_turnstile, within(patience)).emptied()) jobs.reset();
+    std::optional<CheckpointBarrier::Closure> jobs;
+    if (!jobs.emplace(mailbox.job_barrier, within(patience)).emptied()) jobs.reset();
 
     const Deadline start = Clock::now();
-    const Keeper::Hold hold{node_.keeper};
-    mailbox.courier.collect(true);
+    const LaunchThread::Hold hold{node_.launch_thread};
+    mailbox.progress_thread.collect(true);
     const auto at_rest = [&] {
       if (jobs) return status_.own_jobs == 0;
       const u64 done = status_.jobs_settled();
       return status_.jobs_queued() == done;
     };
     // A simulation's wait would run the jobs on this thread, which has the Hold.
-    const bool rested =
-        simulated_
-            ? at_rest()
-            : status_.pulse.wait(within(std::min(patience, most_patience_while_held)), at_rest);
+    const bool rested = simulated_
+                            ? at_rest()
+                            : status_.event_count.wait(
+                                  within(std::min(patience, most_patience_while_held)), at_rest);
     if (rested) copy();
     pause_ += Clock::now() - start;
     return rested;
@@ -241,7 +241,7 @@ class CutAttempts {
     if (!simulated_) return std::this_thread::sleep_until(within(time));
     // The first two looks come before any part has had a turn.
     int looks = 0;
-    status_.pulse.wait(status_.pulse.after(time), [&] { return ++looks > 2; });
+    status_.event_count.wait(status_.event_count.after(time), [&] { return ++looks > 2; });
   }
 
   NodeParts node_;

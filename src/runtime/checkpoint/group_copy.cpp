@@ -42,7 +42,7 @@ Blob copy_returned(NodeBackend& backend, const FreeList& list) {
 
 }  // namespace
 
-GroupCopy::GroupCopy(Fleet& fleet, const Groups::Record& record)
+GroupCopy::GroupCopy(NodeSet& node_set, const Groups::Record& record)
     : state_size_(record.type->size),
       key_size_(record.type->key_size),
       distribution_(record.memory.distribution) {
@@ -56,11 +56,11 @@ GroupCopy::GroupCopy(Fleet& fleet, const Groups::Record& record)
   if (common.lives != nullptr) {
     start_.supervision = stored_form(common.supervision);
     start_.expire_after = common.expire_after;
-    start_.initial = Blob::snapshot(fleet[gateway].backend(), common.initial, state_size_);
+    start_.initial = Blob::snapshot(node_set[gateway].backend(), common.initial, state_size_);
   }
 
-  for (u32 node = 0; node < fleet.size(); ++node) {
-    NodeBackend& backend = fleet[node].backend();
+  for (u32 node = 0; node < node_set.size(); ++node) {
+    NodeBackend& backend = node_set[node].backend();
     const GroupPart& live = memory.parts[node];
     const GroupDetails& details = live.details;
     const std::size_t used = pooled ? ever_used(backend, details.free) : live.slots;

@@ -10,7 +10,7 @@ namespace ringlet::detail {
 /// It is quick to make between leases, and can be read while they run.
 class GroupCopy {
  public:
-  GroupCopy(Fleet& fleet, const Groups::Record& record);
+  GroupCopy(NodeSet& node_set, const Groups::Record& record);
 
   /// `monitors(node)` gives that node's records. `cut` is the time from which the others count.
   /// The monitors include the subscriptions, which an image leaves out.
@@ -53,7 +53,7 @@ struct Belongings {
 };
 
 /// New memory with that group in it. The blobs must be the host's.
-GroupMemory rebuild(Fleet& fleet, const StoredGroup& group, const ActorType& type,
+GroupMemory rebuild(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
                     const Distribution& distribution, std::shared_ptr<AddressRange> addresses,
                     const Belongings& belongings);
 

@@ -32,9 +32,13 @@ void store_sparse(NodeBackend& backend, T* array, const std::map<u32, T>& elemen
 /// Gives each stored actor a node and a slot, and fills the nodes' arrays on the host.
 class GroupBuilder {
  public:
-  GroupBuilder(Fleet& fleet, const StoredGroup& group, const ActorType& type,
+  GroupBuilder(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
                const Belongings& belongings)
-      : fleet_(fleet), group_(group), type_(type), belongings_(belongings), parts_(fleet.size()) {
+      : node_set_(node_set),
+        group_(group),
+        type_(type),
+        belongings_(belongings),
+        parts_(node_set.size()) {
     for (const StoredMonitor& monitor : group.monitors) monitors_.emplace(monitor.actor, &monitor);
   }
 
@@ -48,14 +52,14 @@ class GroupBuilder {
     living.reserve(parts_.size());
     for (const Part& part : parts_) living.push_back(static_cast<u32>(part.lives.size()));
 
-    GroupMemory memory = GroupMemory::for_actors(fleet_, plan_for(group_, type_), distribution,
+    GroupMemory memory = GroupMemory::for_actors(node_set_, plan_for(group_, type_), distribution,
                                                  std::move(addresses), living);
     pooled ? put_pooled_states(memory) : put_spawned_states(memory);
-    for (u32 node = 0; node < fleet_.size(); ++node) {
+    for (u32 node = 0; node < node_set_.size(); ++node) {
       const GroupPart& part = memory.parts[node];
       if (pooled) put_highest_number(node, part);
       if (part.slots == 0 || part.details.lives == nullptr) continue;
-      store<Life>(fleet_[node].backend(), part.details.lives, parts_[node].lives);
+      store<Life>(node_set_[node].backend(), part.details.lives, parts_[node].lives);
       if (group_.kind == GroupKind::keyed) put_keys(node, part);
     }
     if (group_.kind == GroupKind::pool) put_free_addresses(memory);
@@ -124,20 +128,20 @@ class GroupBuilder {
 
   void put_spawned_states(const GroupMemory& memory) const {
     if (const auto only = memory.distribution->only()) {
-      return store<std::byte>(fleet_[*only].backend(), memory.parts[*only].states,
+      return store<std::byte>(node_set_[*only].backend(), memory.parts[*only].states,
                               group_.states.bytes);
     }
     const auto dealt = deal_out(*memory.distribution, group_.states.bytes, type_.size);
-    for (u32 node = 0; node < fleet_.size(); ++node)
-      store<std::byte>(fleet_[node].backend(), memory.parts[node].states, dealt[node]);
+    for (u32 node = 0; node < node_set_.size(); ++node)
+      store<std::byte>(node_set_[node].backend(), memory.parts[node].states, dealt[node]);
   }
 
   void put_pooled_states(const GroupMemory& memory) const {
-    for (u32 node = 0; node < fleet_.size(); ++node) {
+    for (u32 node = 0; node < node_set_.size(); ++node) {
       const GroupPart& part = memory.parts[node];
-      store<std::byte>(fleet_[node].backend(), part.states, parts_[node].states);
+      store<std::byte>(node_set_[node].backend(), part.states, parts_[node].states);
       if (part.details.restart_states != nullptr)
-        store<std::byte>(fleet_[node].backend(), part.details.restart_states,
+        store<std::byte>(node_set_[node].backend(), part.details.restart_states,
                          parts_[node].restart_states);
     }
   }
@@ -149,7 +153,7 @@ class GroupBuilder {
     for (const auto* addresses : {&group_.spent, &group_.unborn}) {
       for (const u64 address : *addresses) highest = std::max(highest, number_in_pool({address}));
     }
-    store_one(fleet_[node].backend(), &part.node_details->highest_number, highest);
+    store_one(node_set_[node].backend(), &part.node_details->highest_number, highest);
   }
 
   /// On one node, the positions past those that were ever used are still fresh.
@@ -159,7 +163,7 @@ class GroupBuilder {
     const auto only = memory.distribution->only();
     const u32 used = only ? static_cast<u32>(parts_[*only].lives.size()) : group_.positions;
     const Header first{group_.first};
-    std::vector<std::vector<u64>> free(fleet_.size());
+    std::vector<std::vector<u64>> free(node_set_.size());
     for (u32 position = 0; position < used; ++position) {
       const Home home = homes_.of(first.index() + position);
       const std::vector<Life>& lives = parts_[home.node].lives;
@@ -170,15 +174,15 @@ class GroupBuilder {
       if (life.stage != LifeStage::running && !given.contains(position) && next < numbers_per_pool)
         free[home.node].push_back(next);
     }
-    for (u32 node = 0; node < fleet_.size(); ++node) {
+    for (u32 node = 0; node < node_set_.size(); ++node) {
       const GroupPart& part = memory.parts[node];
       if (part.slots != 0)
-        refill(fleet_[node].backend(), part.details.free, only ? used : part.slots, free[node]);
+        refill(node_set_[node].backend(), part.details.free, only ? used : part.slots, free[node]);
     }
   }
 
   void put_keys(u32 node, const GroupPart& live) {
-    NodeBackend& backend = fleet_[node].backend();
+    NodeBackend& backend = node_set_[node].backend();
     const GroupDetails& details = live.details;
     Part& part = parts_[node];
     for (const u64 address : group_.spent) {
@@ -209,7 +213,7 @@ class GroupBuilder {
     store<u64>(backend, details.expiries.leaves, leaves);
   }
 
-  Fleet& fleet_;
+  NodeSet& node_set_;
   const StoredGroup& group_;
   const ActorType& type_;
   const Belongings& belongings_;
@@ -232,10 +236,10 @@ GroupPlan plan_for(const StoredGroup& group, const ActorType& type) {
           lives && group.expire_after != never_due ? Duration{group.expire_after} : forever};
 }
 
-GroupMemory rebuild(Fleet& fleet, const StoredGroup& group, const ActorType& type,
+GroupMemory rebuild(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
                     const Distribution& distribution, std::shared_ptr<AddressRange> addresses,
                     const Belongings& belongings) {
-  return GroupBuilder{fleet, group, type, belongings}.build(distribution, std::move(addresses));
+  return GroupBuilder{node_set, group, type, belongings}.build(distribution, std::move(addresses));
 }
 
 }  // namespace ringlet::detail

@@ -7,10 +7,10 @@
 
 #include <array>
 #include <map>
-#include <ringlet/detail/group_plan.hpp>
+#include <ringlet/detail/host/group_plan.hpp>
 
-#include "mailbox/names.hpp"
-#include "mailbox/ports.hpp"
+#include "mailbox/common/names.hpp"
+#include "mailbox/receive/ports.hpp"
 #include "runtime/checkpoint/blob.hpp"
 
 namespace ringlet::detail {
@@ -32,7 +32,7 @@ struct StoredMessageType {
 
   static StoredMessageType of(const MessageType& type) {
     return {TypeDescription::of(type.message), TypeDescription::of(type.reply),
-            type.conduct.is_packed_message(), type.conduct.defers()};
+            type.dispatch_flags.is_packed_message(), type.dispatch_flags.defers()};
   }
 
   RINGLET_FIELDS(type, reply, packed, deferred);

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <ringlet/builtins.cuh>
+#include <ringlet/detail/dispatch/system_actors.hpp>
 #include <set>
 #include <unordered_set>
 

@@ -9,9 +9,9 @@ class QueueSource {
  public:
   explicit QueueSource(const NodeMemory& memory)
       : backend_(memory.backend()),
-        arena_(memory.node().arena),
-        tails_(fetch(backend_, memory.node().queues, memory.node().queue_count())),
-        consumers_(fetch(backend_, memory.node().consumers, memory.node().queue_count())) {
+        arena_(memory.node().queues.arena),
+        tails_(fetch(backend_, memory.node().queues.tails, memory.node().queue_count())),
+        consumers_(fetch(backend_, memory.node().queues.consumers, memory.node().queue_count())) {
     std::size_t pages = 0;
     for (std::size_t i = 0; i < tails_.size(); ++i)
       pages +=
@@ -52,21 +52,21 @@ class QueueSource {
 };
 
 // A sender's older messages are further along the one path to their receiver: so the shards' queues
-// come first, then the strands, and then the lanes.
+// come first, then the channels, and then the lanes.
 class InFlight {
  public:
   InFlight(NodeParts parts, const std::function<void(QueuedMessage&, u32)>& visit)
-      : mailbox_(parts.mailbox), fleet_(parts.fleet), visit_(visit) {}
+      : mailbox_(parts.mailbox), node_set_(parts.node_set), visit_(visit) {}
 
   void read_nodes() {
     std::deque<QueueSource> sources;
-    std::vector<std::vector<StrandState>> states;
-    for (u32 node = 0; node < fleet_.size(); ++node) {
-      const Links& links = fleet_[node].node().links;
-      read_queues(node, sources.emplace_back(fleet_[node]));
-      states.push_back(fetch(fleet_[node].backend(), links.states, links.count()));
+    std::vector<std::vector<ChannelState>> states;
+    for (u32 node = 0; node < node_set_.size(); ++node) {
+      const Links& links = node_set_[node].node().links;
+      read_queues(node, sources.emplace_back(node_set_[node]));
+      states.push_back(fetch(node_set_[node].backend(), links.states, links.count()));
     }
-    for (u32 node = 0; node < fleet_.size(); ++node) read_strands(node, sources[node], states);
+    for (u32 node = 0; node < node_set_.size(); ++node) read_channels(node, sources[node], states);
   }
 
   void read_lanes() {
@@ -75,7 +75,7 @@ class InFlight {
       // A GPU may have taken words whose tail is not yet published.
       for (u32 at = lane.head(), end = lane.tail(); ahead(end, at) > 0; ++at)
         words.push_back(lane.peek(at));
-      add_words(words, {gateway, any_node, fleet_.size() > 1});
+      add_words(words, {gateway, any_node, node_set_.size() > 1});
     }
   }
 
@@ -87,34 +87,34 @@ class InFlight {
   };
 
   void read_queues(u32 node, const QueueSource& source) {
-    const u32 actor_queues = fleet_[node].node().actor_queues;
-    for (u32 queue = 0; queue < actor_queues + (node == gateway ? outlet_count : 0); ++queue) {
+    const u32 actor_queues = node_set_[node].node().queues.for_actors;
+    for (u32 queue = 0; queue < actor_queues + (node == gateway ? egress_ring_count : 0); ++queue) {
       const ConsumerState& consumer = source.consumer(queue);
-      if (consumer.solo.header.bits != 0) add_solo(node, queue, consumer.solo);
+      if (consumer.staged.header.bits != 0) add_staged(node, queue, consumer.staged);
       std::vector<Word> words;
-      if (queue >= actor_queues) words = mailbox_.outlets.unfinished(queue - actor_queues);
+      if (queue >= actor_queues) words = mailbox_.egress_rings.unfinished(queue - actor_queues);
       source.append(queue, words);
       add_words(words, {node, node, false}, consumer.batch);
     }
   }
 
   /// The sender's ring has all that has not been landed, even where it has a twin.
-  void read_strands(u32 node, const QueueSource& source,
-                    const std::vector<std::vector<StrandState>>& states) {
-    const Node& sender = fleet_[node].node();
-    NodeBackend& backend = fleet_[node].backend();
+  void read_channels(u32 node, const QueueSource& source,
+                     const std::vector<std::vector<ChannelState>>& states) {
+    const Node& sender = node_set_[node].node();
+    NodeBackend& backend = node_set_[node].backend();
     const std::vector<RingBuffer> rings = fetch(backend, sender.links.out, sender.links.count());
     for (u32 number = 0; number < rings.size(); ++number) {
       const u32 peer = sender.links.peer_of(number);
-      const u32 queue = sender.queue_of_strand(number);
-      const u32 landed =
-          states[peer][fleet_[peer].node().links.number(node, number % sender.links.strands)]
-              .landed;
-      const u32 pumped = source.consumer(queue).queue.head;
+      const u32 queue = sender.queues.of_channel(number);
+      const u32 received =
+          states[peer][node_set_[peer].node().links.number(node, number % sender.links.channels)]
+              .received;
+      const u32 forwarded = source.consumer(queue).queue.head;
       std::vector<Word> words;
-      if (landed != pumped) {
-        const std::vector<Word> slots = fetch(backend, &rings[number].slot(0), strand_words);
-        for (u32 at = landed; at != pumped; ++at) words.push_back(slots[at % strand_words]);
+      if (received != forwarded) {
+        const std::vector<Word> slots = fetch(backend, &rings[number].slot(0), channel_words);
+        for (u32 at = received; at != forwarded; ++at) words.push_back(slots[at % channel_words]);
       }
       source.append(queue, words);
       add_words(words, {node, peer, true});
@@ -132,28 +132,28 @@ class InFlight {
     }
   }
 
-  void add_solo(u32 node, u32 queue, Solo solo) {
-    const Node& layout = fleet_[node].node();
-    auto held = fetch(fleet_[node].backend(), layout.scratch_of(queue).base,
-                      layout.scratch_bytes / sizeof(u32));
+  void add_staged(u32 node, u32 queue, StagedMessage staged) {
+    const Node& layout = node_set_[node].node();
+    auto held = fetch(node_set_[node].backend(), layout.queues.scratch_of(queue).base,
+                      layout.queues.scratch_bytes / sizeof(u32));
     const Scratch scratch{held.data()};
-    const u32* body = scratch.body(solo.header);
+    const u32* body = scratch.body(staged.header);
     // What outgrew the scratch was for no actor.
     const auto room = static_cast<std::size_t>(held.data() + held.size() - body);
     const std::span parts{body, std::min<std::size_t>(3 * scratch.words() - 1, room)};
     const Place place{node, node, false};
-    if (solo.header.form() != Form::broadcast) {
-      if (solo.served == 0) add(solo.header, parts, place);
+    if (staged.header.form() != Form::broadcast) {
+      if (staged.served == 0) add(staged.header, parts, place);
       return;
     }
-    const u64 next = layout.shards.nth_on_shard(fleet_[node].spread_of(solo.header),
-                                                solo.header.index(), solo.served);
-    if (next < body[0]) add(solo.header.with_index(static_cast<u32>(next)), parts, place);
+    const u64 next = layout.queues.shards.nth_on_shard(node_set_[node].spread_of(staged.header),
+                                                       staged.header.index(), staged.served);
+    if (next < body[0]) add(staged.header.with_index(static_cast<u32>(next)), parts, place);
   }
 
   /// As the landing would have found it.
   Header asker_of(TimerToken token) {
-    if (!timers_) timers_ = TimerCopy{fleet_}.read().records;
+    if (!timers_) timers_ = TimerCopy{node_set_}.read().records;
     if (token.record() >= timers_->size()) return {};
     const TimerRecord& record = (*timers_)[token.record()];
     return static_cast<u32>(record.serial) == token.serial() ? Header{record.owner} : Header{};
@@ -169,15 +169,15 @@ class InFlight {
     if (header.form() == Form::broadcast) token = body[0];
     if (header.form() == Form::birth) header = header.with_form(Form::tell);
     QueuedMessage stored{header.bits, token, 0, 0, {std::as_bytes(message)}, {}};
-    const NodeMemory& holder = fleet_[place.holder];
+    const NodeMemory& holder = node_set_[place.holder];
     if (header.form() == Form::broadcast) {
       stored.run_shift = place.unsplit ? 0 : holder.spread_of(header).run_shift;
-      stored.shards = place.unsplit ? 1 : holder.node().shards.count;
+      stored.shards = place.unsplit ? 1 : holder.node().queues.shards.count;
     }
     if (header.packed()) {
       const auto head = read_as<PackedHead>(message.data());
       if (head.route() != BodyRoute::in_slots) {
-        stored.body = {{holder.node().ring_for(head.route()).bytes(head.unit()), head.size},
+        stored.body = {{holder.node().bodies.of(head.route()).bytes(head.unit()), head.size},
                        nullptr,
                        &holder.backend()};
       }
@@ -186,7 +186,7 @@ class InFlight {
   }
 
   Mailbox& mailbox_;
-  Fleet& fleet_;
+  NodeSet& node_set_;
   const std::function<void(QueuedMessage&, u32)>& visit_;
   std::optional<std::vector<TimerRecord>> timers_;
 };

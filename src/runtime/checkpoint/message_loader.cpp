@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/message_loader.hpp"
 
-#include <ringlet/lives.cuh>
+#include <ringlet/detail/dispatch/life_events.hpp>
 #include <unordered_map>
 
 #include "runtime/checkpoint/topic_tree.hpp"

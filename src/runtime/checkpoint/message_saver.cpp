@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/message_saver.hpp"
 
-#include <ringlet/builtins.cuh>
+#include <ringlet/detail/dispatch/system_actors.hpp>
 
 #include "runtime/checkpoint/topic_tree.hpp"
 #include "runtime/checkpoint/wire_forms.hpp"
@@ -31,7 +31,7 @@ Bytes packed_in(Bytes wire, std::size_t skipped, const Blob& body) {
 /// What is for the host's own waiters or its log.
 bool ends_with_the_process(Header header) {
   return header.group() == flush_group ||
-         (header.group() == host_group && header.index() <= journal_port);
+         (header.group() == host_group && header.index() <= log_port);
 }
 
 }  // namespace

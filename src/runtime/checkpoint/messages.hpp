@@ -24,8 +24,8 @@ inline constexpr u32 any_node = ~0U;
 
 /// Calls `visit(message, node)` for all that is in queues and links, and with `lanes` for what is
 /// in those. Messages for one receiver come in the order of their handling. `node` is the one that
-/// it has been routed to, and a broadcast is only for the actors there. The outlets must have been
-/// drained.
+/// it has been routed to, and a broadcast is only for the actors there. The egress rings must have
+/// been drained.
 void for_each_in_flight(NodeParts parts, bool lanes,
                         const std::function<void(QueuedMessage&, u32)>& visit);
 

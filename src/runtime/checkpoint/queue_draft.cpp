@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <bitset>
-#include <ringlet/builtins.cuh>
+#include <ringlet/detail/dispatch/system_actors.hpp>
 
 #include "runtime/checkpoint/messages.hpp"
 
@@ -15,9 +15,9 @@ constexpr std::string_view draft_purpose = "a copy of the messages in flight";
 
 QueueDraft::NodeDraft::NodeDraft(const Node& live, const Options& options)
     : node(live), queues(live, options) {
-  Arena& arena = node.arena;
+  Arena& arena = node.queues.arena;
   words = map_host_memory(queues.links.size() * arena.page_words * sizeof(Word), draft_purpose);
-  node.queues = queues.tails.data();
+  node.queues.tails = queues.tails.data();
   arena = {as<Word>(words),
            queues.links.data(),
            &queues.credit,
@@ -27,8 +27,8 @@ QueueDraft::NodeDraft::NodeDraft(const Node& live, const Options& options)
 
 QueueDraft::QueueDraft(NodeParts parts, std::function<const Groups::Record*(Header)> find)
     : parts_(parts), find_(std::move(find)) {
-  for (const NodeMemory& memory : parts.fleet)
-    drafts_.emplace_back(memory.node(), parts.fleet.options());
+  for (const NodeMemory& memory : parts.node_set)
+    drafts_.emplace_back(memory.node(), parts.node_set.options());
 }
 
 QueueDraft::~QueueDraft() {
@@ -42,7 +42,7 @@ Homes QueueDraft::homes_of(Header to) const {
 
 Spread QueueDraft::spread_of(Header to, u32 node) const {
   const Groups::Record* record = find_(to);
-  return record != nullptr ? record->entries[node].spread : parts_.fleet[node].spread_of(to);
+  return record != nullptr ? record->entries[node].spread : parts_.node_set[node].spread_of(to);
 }
 
 void QueueDraft::add(const QueuedMessage& message) {
@@ -50,18 +50,20 @@ void QueueDraft::add(const QueuedMessage& message) {
   const Homes homes = homes_of(header);
   if (header.form() == Form::broadcast) return add_broadcast(message, homes);
 
-  const bool for_clerk = header.group() == clerk_group;
-  if (for_clerk) header = header.with_index(header.index() % drafts_[gateway].node.shards.count);
+  const bool for_system_actor = header.group() == system_actor_group;
+  if (for_system_actor)
+    header = header.with_index(header.index() % drafts_[gateway].node.queues.shards.count);
   const u32 node = homes.of(header.index()).node;
   if (message.body.bytes.empty()) return post(node, header, message.token, message.bytes.bytes);
 
   std::vector<std::byte> bytes = message.bytes.values<std::byte>();
-  // A clerk passes the body on, perhaps to another node.
+  // A system actor passes the body on, perhaps to another node.
   const PackedHead head =
-      place(node, for_clerk || header.group() == host_group, message.body.on_host().bytes);
+      place(node, for_system_actor || header.group() == host_group, message.body.on_host().bytes);
   std::memcpy(&bytes.at(0), &head, sizeof head);
-  // The host's answer has the head again, for the message that the clerk makes of it.
-  if (for_clerk) std::memcpy(&bytes.at(sizeof head + sizeof(HostAnswer)), &head, sizeof head);
+  // The host's answer has the head again, for the message that the system actor makes of it.
+  if (for_system_actor)
+    std::memcpy(&bytes.at(sizeof head + sizeof(HostAnswer)), &head, sizeof head);
   post(node, header, message.token, bytes);
 }
 
@@ -82,7 +84,7 @@ void QueueDraft::add_broadcast(const QueuedMessage& message, const Homes& homes)
     if (here.empty()) continue;
     if (message.shards == 1) {
       split(message, node, here);
-    } else if (message.shards == drafts_[node].node.shards.count &&
+    } else if (message.shards == drafts_[node].node.queues.shards.count &&
                message.run_shift == spread_of(header, node).run_shift) {
       post(node, header, here.end, message.bytes.bytes);
     } else {
@@ -97,15 +99,15 @@ void QueueDraft::add_broadcast(const QueuedMessage& message, const Homes& homes)
 
 void QueueDraft::check_headroom() const {
   for (u32 node = 0; node < drafts_.size(); ++node) {
-    const Node& live = parts_.fleet[node].node();
+    const Node& live = parts_.node_set[node].node();
     const u32 credit = drafts_[node].queues.credit.credit;
-    if (credit >= live.intake_floor / 3 ||
-        credit >= fetch_one(parts_.fleet[node].backend(), &live.arena.counters->credit))
+    if (credit >= live.queues.ingress_floor / 3 ||
+        credit >= fetch_one(parts_.node_set[node].backend(), &live.queues.arena.counters->credit))
       continue;
     throw OutOfMemory{
         fmt::format("the messages in flight would take over three quarters of node {}'s "
                     "Options::queue_bytes, {}",
-                    node, parts_.fleet.options().queue_bytes)};
+                    node, parts_.node_set.options().queue_bytes)};
   }
 }
 
@@ -117,7 +119,7 @@ void QueueDraft::keep(const QueuedMessage& broadcast, u32 node) {
 
 void QueueDraft::split(const QueuedMessage& message, u32 node, Span indices) {
   const Header header{message.header};
-  drafts_[node].node.shards.for_each_part(
+  drafts_[node].node.queues.shards.for_each_part(
       spread_of(header, node), indices.first, indices.end, [&](u32 index, bool /*alone*/) {
         post(node, header.with_index(index), indices.end, message.bytes.bytes);
       });
@@ -126,23 +128,23 @@ void QueueDraft::split(const QueuedMessage& message, u32 node, Span indices) {
 void QueueDraft::post(u32 node, Header header, u64 token, Bytes bytes) {
   const Node& draft = drafts_[node].node;
   const u32 queue = header.group() == host_group
-                        ? draft.actor_queues + outlet_of(header.index())
-                        : draft.shards.owner(spread_of(header, node), header.index());
+                        ? draft.queues.for_actors + egress_ring_of(header.index())
+                        : draft.queues.shards.owner(spread_of(header, node), header.index());
   Worker worker{draft};
   const bool posted =
       post_to(worker, queue, header, token, bytes.data(), static_cast<u32>(bytes.size()));
-  draft.arena.refund(worker.surrender());
+  draft.queues.arena.refund(worker.surrender());
   if (posted) return;
   throw OutOfMemory{fmt::format("the messages in flight do not fit in Options::queue_bytes, {}",
-                                parts_.fleet.options().queue_bytes)};
+                                parts_.node_set.options().queue_bytes)};
 }
 
 PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
-  parts_.fleet.provide_bodies(parts_.mailbox.bodies);
+  parts_.node_set.provide_bodies(parts_.mailbox.bodies);
   const auto size = static_cast<u32>(body.size());
   for (const BodyRoute route : {BodyRoute::within_node, BodyRoute::from_node}) {
     if (leaves_node && route == BodyRoute::within_node) continue;
-    const BodyRing& live = parts_.fleet[node].node().ring_for(route);
+    const BodyRing& live = parts_.node_set[node].node().bodies.of(route);
     BodyDraft& draft =
         route == BodyRoute::within_node ? drafts_[node].within : drafts_[node].outbound;
     if (!draft.units)
@@ -154,11 +156,11 @@ PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
     }
   }
   const BodyRing ring = parts_.mailbox.bodies.to_node();
-  const u32 unit = node < parts_.fleet.local().size() ? ring.reserve(size) : BodyRing::no_room;
+  const u32 unit = node < parts_.node_set.local().size() ? ring.reserve(size) : BodyRing::no_room;
   if (unit == BodyRing::no_room) {
     throw OutOfMemory{
         fmt::format("the packed messages in flight do not fit in Options::body_bytes, {}",
-                    parts_.fleet.options().body_bytes)};
+                    parts_.node_set.options().body_bytes)};
   }
   borrowed_.push_back(unit);
   std::copy(body.begin(), body.end(), ring.bytes(unit));
@@ -171,9 +173,9 @@ void QueueDraft::upload() {
 }
 
 void QueueDraft::upload(u32 node) {
-  NodeBackend& backend = parts_.fleet[node].backend();
-  const Node& live = parts_.fleet[node].node();
-  const Arena& arena = live.arena;
+  NodeBackend& backend = parts_.node_set[node].backend();
+  const Node& live = parts_.node_set[node].node();
+  const Arena& arena = live.queues.arena;
   const NodeDraft& draft = drafts_[node];
   // A page that counts as fresh must be zero.
   const std::size_t filled = std::size_t{draft.queues.pages.fresh + 1} * arena.page_words;
@@ -184,10 +186,10 @@ void QueueDraft::upload(u32 node) {
   refill(backend, arena.pages, 0, {});
   draft.queues.upload(backend, live);
   store_one(backend, &live.counters->stalled, 0U);
-  store_one(backend, &live.counters->pressed, 0U);
+  store_one(backend, &live.counters->pressure, 0U);
 
   for (const BodyRoute route : {BodyRoute::within_node, BodyRoute::from_node}) {
-    const BodyRing& ring = live.ring_for(route);
+    const BodyRing& ring = live.bodies.of(route);
     const BodyDraft& bodies = route == BodyRoute::within_node ? draft.within : draft.outbound;
     if (ring.capacity == 0) continue;
     store<BodyLabel>(backend, ring.units + ring.first,

@@ -2,7 +2,7 @@
 // be taken back.
 #include <fmt/format.h>
 
-#include <ringlet/builtins.cuh>
+#include <ringlet/detail/dispatch/system_actors.hpp>
 #include <set>
 
 #include "runtime/checkpoint/checkpoints.hpp"
@@ -16,13 +16,13 @@ namespace {
 class Restorer {
  public:
   Restorer(SystemParts system, Image& image, const KnownTypes& known)
-      : system_(system), fleet_(system.node.fleet), image_(image), index_(image) {
+      : system_(system), node_set_(system.node.node_set), image_(image), index_(image) {
     types_.reserve(image.types.size());
     for (const StoredActorType& type : image.types) types_.emplace_back(type, known);
   }
 
   void restore() {
-    monitors_.emplace(fleet_);
+    monitors_.emplace(node_set_);
     check_ports();
     check_topics();
     draft_timers();
@@ -54,7 +54,7 @@ class Restorer {
     put_ports();
     for (const TypeMatch& match : types_)
       system_.upgrades_passed[match.type().identity.name()] = match.upgrades_passed();
-    system_.node.keeper.note_work();
+    system_.node.launch_thread.note_work();
   }
 
  private:
@@ -97,7 +97,7 @@ class Restorer {
     for (const auto& [name, offset] : image_.offsets) mailbox.names.set_offset(name, offset);
     for (const auto& [name, value] : image_.values) mailbox.names.remember(name, value);
     if (image_.dead_letter_receiver == 0) return;
-    fleet_.set_dead_letter_receiver({image_.dead_letter_receiver});
+    node_set_.set_dead_letter_receiver({image_.dead_letter_receiver});
     mailbox.dead_letters.set_receiver({image_.dead_letter_receiver});
   }
 
@@ -117,16 +117,16 @@ class Restorer {
 
   /// As it was if the nodes are alike, and never away from a buffer that it may need.
   Distribution place(const StoredGroup& group) const {
-    Roster& roster = system_.groups.roster();
-    const u32 local = fleet_.local().size();
+    Membership& membership = system_.groups.membership();
+    const u32 local = node_set_.local().size();
     const bool bound = !std::ranges::all_of(image_.buffers, &StoredBuffer::replicated);
-    if (image_.nodes > 1 && image_.nodes == fleet_.size() &&
-        image_.nodes == roster.nodes().open.size() &&
+    if (image_.nodes > 1 && image_.nodes == node_set_.size() &&
+        image_.nodes == membership.nodes().open.size() &&
         (!bound || image_.nodes_in_process <= local)) {
       return Distribution::listed(group.placement.shift, group.placement.nodes, group.positions,
-                                  roster.nodes());
+                                  membership.nodes());
     }
-    return roster.place_again(group.kind, {}, group.positions, bound ? local : max_nodes);
+    return membership.place_again(group.kind, {}, group.positions, bound ? local : max_nodes);
   }
 
   void add_actors(StoredGroup& group) {
@@ -136,9 +136,9 @@ class Restorer {
     const GroupPlan plan = plan_for(group, match.type());
     GroupMemory::check(plan);
     GroupMemory memory =
-        rebuild(fleet_, group, match.type(), place(group),
+        rebuild(node_set_, group, match.type(), place(group),
                 GroupMemory::addresses_for(group.kind, group.positions, Header{group.first}),
-                {*monitors_, timer_lists_, clock_reading(system_.node.mailbox.status.pulse)});
+                {*monitors_, timer_lists_, clock_reading(system_.node.mailbox.status.event_count)});
     system_.groups.add_actors(std::move(memory), plan);
   }
 
@@ -151,7 +151,7 @@ class Restorer {
       for (const u64 bits : topic.subscribers) {
         const Header subscriber{bits};
         const StoredGroup* group = index_.group_of(subscriber);
-        if (group == nullptr || group->actors.empty() || ++used > fleet_.options().max_monitors)
+        if (group == nullptr || group->actors.empty() || ++used > node_set_.options().max_monitors)
           continue;
         image_.groups[static_cast<std::size_t>(group - image_.groups.data())].monitors.push_back(
             {subscriber.receiver().bits, subscription_to({topic.address}, subscriber).bits, 1});
@@ -160,8 +160,8 @@ class Restorer {
   }
 
   void add_topic(const StoredTopic& topic) const {
-    GroupMemory memory =
-        GroupMemory::for_topic(fleet_, topic.capacity, topic.message_bytes, Header{topic.address});
+    GroupMemory memory = GroupMemory::for_topic(node_set_, topic.capacity, topic.message_bytes,
+                                                Header{topic.address});
     NodeBackend& backend = system_.node.backend();
     const auto table =
         fetch_one(backend, reinterpret_cast<const TopicTable*>(memory.parts[gateway].states));
@@ -190,7 +190,7 @@ class Restorer {
       }
       if (groups.size() < max_phase_groups) groups.push_back({{first}, 0});
     }
-    system_.groups.add_phase(GroupMemory::for_phase(fleet_, groups, Header{phase.address}));
+    system_.groups.add_phase(GroupMemory::for_phase(node_set_, groups, Header{phase.address}));
   }
 
   /// Null unless it is the address of one of the image's actors.
@@ -216,7 +216,7 @@ class Restorer {
           fmt::format("a {} has a timer or a request, and no longer has timers in its traits",
                       TypeDescription::of(match->type().state).name)};
     }
-    if (!image_.timer_serials.empty()) fleet_.provide_timers();
+    if (!image_.timer_serials.empty()) node_set_.provide_timers();
   }
 
   void draft_messages(QueueDraft& queues) const try {
@@ -247,18 +247,18 @@ class Restorer {
 
   void put_timers() {
     // Their time stands still until the last moment.
-    const u64 now = clock_reading(system_.node.mailbox.status.pulse);
+    const u64 now = clock_reading(system_.node.mailbox.status.event_count);
     for (const StoredTimer& timer : image_.timers) {
       const u64 due = timers_.records[timer.number].plan.due = on_clock(timer.due, now);
       timers_.urgencies[timer.number] = timer.answer_lost != 0 ? ~u64{0} : ~due;
     }
-    std::move(timers_).upload(fleet_, [&](Header owner) {
+    std::move(timers_).upload(node_set_, [&](Header owner) {
       return system_.groups.homes_of(owner).of(owner.index()).node;
     });
   }
 
   SystemParts system_;
-  Fleet& fleet_;
+  NodeSet& node_set_;
   Image& image_;
   ImageIndex index_;
   std::vector<TypeMatch> types_;
@@ -272,13 +272,13 @@ class Restorer {
 void restore_image(SystemParts system, Image& image, const KnownTypes& known) {
   Mailbox& mailbox = system.node.mailbox;
   Restorer restorer{system, image, known};
-  const Turnstile::Closure closure{mailbox.turnstile, Clock::now()};
+  const CheckpointBarrier::Closure closure{mailbox.checkpoint_barrier, Clock::now()};
   // Whoever kept it from emptying may hold the lock.
   std::unique_lock<std::shared_mutex> alone;
   if (closure.emptied()) alone = system.groups.exclude_changes();
-  const Keeper::Hold hold{system.node.keeper};
-  if (!closure.emptied() || system.node.keeper.has_run() || !system.groups.records().empty() ||
-      !system.buffers.entries().empty()) {
+  const LaunchThread::Hold hold{system.node.launch_thread};
+  if (!closure.emptied() || system.node.launch_thread.has_run() ||
+      !system.groups.records().empty() || !system.buffers.entries().empty()) {
     throw CheckpointError{
         "the system must be new: it has had groups, buffers or messages for actors"};
   }

@@ -4,12 +4,12 @@
 
 namespace ringlet::detail {
 
-TimerCopy::TimerCopy(Fleet& fleet) : homes_(fleet.timer_homes()) {
-  for (NodeMemory& memory : fleet) {
+TimerCopy::TimerCopy(NodeSet& node_set) : homes_(node_set.timer_homes()) {
+  for (NodeMemory& memory : node_set) {
     const TimerTable& table = memory.node().timers;
     count_ = std::max(count_, table.extent(ever_used(memory.backend(), table.free)));
   }
-  for (NodeMemory& memory : fleet) {
+  for (NodeMemory& memory : node_set) {
     const TimerTable& table = memory.node().timers;
     parts_.push_back({Blob::snapshot(memory.backend(), table.records, count_),
                       Blob::snapshot(memory.backend(), table.deadlines.urgencies, count_)});
@@ -54,16 +54,16 @@ std::unordered_map<u64, Link> AllTimers::lists() const {
   return heads;
 }
 
-void AllTimers::upload(Fleet& fleet, const std::function<u32(Header)>& node_of) && {
+void AllTimers::upload(NodeSet& node_set, const std::function<u32(Header)>& node_of) && {
   const auto count = static_cast<u32>(records.size());
   if (count == 0) return;
   std::vector<u16> homes(count);
   for (u32 number = 0, dealt = 0; number < count; ++number) {
     const Header owner{records[number].owner};
-    homes[number] = static_cast<u16>(owner.bits != 0 ? node_of(owner) : dealt++ % fleet.size());
+    homes[number] = static_cast<u16>(owner.bits != 0 ? node_of(owner) : dealt++ % node_set.size());
   }
 
-  for (u32 node = 0; node < fleet.size(); ++node) {
+  for (u32 node = 0; node < node_set.size(); ++node) {
     std::vector<TimerRecord> own(count);
     std::vector<u64> own_urgencies(count);
     std::vector<u64> leaves(leaves_for(count));
@@ -76,20 +76,20 @@ void AllTimers::upload(Fleet& fleet, const std::function<u32(Header)>& node_of) 
       u64& leaf = leaves[number / deadlines_per_leaf];
       if (urgencies[number] != Deadlines::fired) leaf = std::max(leaf, urgencies[number]);
     }
-    NodeBackend& backend = fleet[node].backend();
-    const TimerTable& table = fleet[node].node().timers;
+    NodeBackend& backend = node_set[node].backend();
+    const TimerTable& table = node_set[node].node().timers;
     store<TimerRecord>(backend, table.records, own);
     store<u64>(backend, table.deadlines.urgencies, own_urgencies);
     store<u64>(backend, table.deadlines.leaves, leaves);
-    refill(backend, table.free, share_of_timers(count, fleet.size(), node), returned);
-    if (fleet.size() > 1) fleet[node].set_timer_homes(homes);
+    refill(backend, table.free, share_of_timers(count, node_set.size(), node), returned);
+    if (node_set.size() > 1) node_set[node].set_timer_homes(homes);
   }
-  if (fleet.size() > 1) fleet.timer_homes() = std::move(homes);
+  if (node_set.size() > 1) node_set.timer_homes() = std::move(homes);
 }
 
-std::vector<Blob> copy_monitors(Fleet& fleet) {
+std::vector<Blob> copy_monitors(NodeSet& node_set) {
   std::vector<Blob> copies;
-  for (NodeMemory& memory : fleet) {
+  for (NodeMemory& memory : node_set) {
     const MonitorTable& table = memory.node().monitors;
     copies.push_back(
         Blob::snapshot(memory.backend(), table.records, ever_used(memory.backend(), table.free)));
@@ -97,8 +97,8 @@ std::vector<Blob> copy_monitors(Fleet& fleet) {
   return copies;
 }
 
-MonitorDraft::MonitorDraft(Fleet& fleet) : fleet_(fleet) {
-  for (NodeMemory& memory : fleet) {
+MonitorDraft::MonitorDraft(NodeSet& node_set) : node_set_(node_set) {
+  for (NodeMemory& memory : node_set) {
     const MonitorTable& live = memory.node().monitors;
     const u32 used = ever_used(memory.backend(), live.free);
     Table& table = tables_.emplace_back(Table{
@@ -144,12 +144,12 @@ std::size_t MonitorDraft::extent() const {
 }
 
 void MonitorDraft::upload() const {
-  for (u32 node = 0; node < fleet_.size(); ++node) {
+  for (u32 node = 0; node < node_set_.size(); ++node) {
     const Table& table = tables_[node];
     if (table.records.empty()) continue;
-    const MonitorTable& live = fleet_[node].node().monitors;
-    store<Monitor>(fleet_[node].backend(), live.records, table.records);
-    refill(fleet_[node].backend(), live.free, table.records.size(), table.returned);
+    const MonitorTable& live = node_set_[node].node().monitors;
+    store<Monitor>(node_set_[node].backend(), live.records, table.records);
+    refill(node_set_[node].backend(), live.free, table.records.size(), table.returned);
   }
 }
 

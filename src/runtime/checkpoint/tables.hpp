@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "runtime/checkpoint/blob.hpp"
-#include "runtime/nodes/fleet.hpp"
+#include "runtime/nodes/node_set.hpp"
 
 namespace ringlet::detail {
 
@@ -23,13 +23,13 @@ struct AllTimers {
   std::unordered_map<u64, Link> lists() const;
 
   /// Gives each timer to the node of its owner, and shares out the free records.
-  void upload(Fleet& fleet, const std::function<u32(Header)>& node_of) &&;
+  void upload(NodeSet& node_set, const std::function<u32(Header)>& node_of) &&;
 };
 
 /// It is quick to make, and can be read while leases run.
 class TimerCopy {
  public:
-  explicit TimerCopy(Fleet& fleet);
+  explicit TimerCopy(NodeSet& node_set);
   AllTimers read() const;
 
  private:
@@ -44,7 +44,7 @@ class TimerCopy {
 };
 
 /// The records that each node has ever used.
-std::vector<Blob> copy_monitors(Fleet& fleet);
+std::vector<Blob> copy_monitors(NodeSet& node_set);
 
 /// Calls `visit(link)` for each record of a tree.
 void for_each_monitor(std::span<const Monitor> records, Link root,
@@ -53,7 +53,7 @@ void for_each_monitor(std::span<const Monitor> records, Link root,
 /// The nodes' tables of monitors, changed on the host.
 class MonitorDraft {
  public:
-  explicit MonitorDraft(Fleet& fleet);
+  explicit MonitorDraft(NodeSet& node_set);
 
   std::span<const Monitor> records(u32 node) const { return tables_[node].records; }
   /// Frees a whole tree. Its records can be read until the next `add`.
@@ -70,7 +70,7 @@ class MonitorDraft {
     std::vector<u64> returned;
   };
 
-  Fleet& fleet_;
+  NodeSet& node_set_;
   std::vector<Table> tables_;
 };
 

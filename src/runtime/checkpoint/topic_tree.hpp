@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <ringlet/topic_actor.cuh>
+#include <ringlet/detail/dispatch/topic_actor.hpp>
 #include <vector>
 
 #include "runtime/checkpoint/image.hpp"

@@ -19,12 +19,12 @@ struct Waiting {
 };
 
 std::vector<u32> heads_of(WordSource& source, const Node& node) {
-  const auto shown =
-      peek_each<ConsumerState>(source, &node.consumers->progress.control, node.shards.count);
+  const auto shown = peek_each<ConsumerState>(source, &node.queues.consumers->progress.control,
+                                              node.queues.shards.count);
   const auto saved =
-      peek_each<ConsumerState>(source, &node.consumers->queue.head, node.actor_queues);
+      peek_each<ConsumerState>(source, &node.queues.consumers->queue.head, node.queues.for_actors);
   std::vector<u32> heads;
-  for (u32 queue = 0; queue < node.actor_queues; ++queue) {
+  for (u32 queue = 0; queue < node.queues.for_actors; ++queue) {
     const Progress progress{{queue < shown.size() ? shown[queue] : 0, 0}};
     heads.push_back(progress.in_lease() ? progress.head() : static_cast<u32>(saved[queue]));
   }
@@ -34,10 +34,10 @@ std::vector<u32> heads_of(WordSource& source, const Node& node) {
 // The queues move on between the copies, so each tail is held against the heads on both sides.
 std::vector<Waiting> measure_queues(WordSource& source, const Node& node) {
   const std::vector<u32> before = heads_of(source, node);
-  const std::vector<QueueTail> ends = peek_all(source, node.queues, node.actor_queues);
+  const std::vector<QueueTail> ends = peek_all(source, node.queues.tails, node.queues.for_actors);
   const std::vector<u32> after = heads_of(source, node);
   std::vector<Waiting> queues;
-  for (u32 queue = 0; queue < node.actor_queues; ++queue) {
+  for (u32 queue = 0; queue < node.queues.for_actors; ++queue) {
     const u32 tail = ends[queue].tail;
     const auto twice = std::int64_t{ahead(tail, before[queue])} + ahead(tail, after[queue]);
     const auto depth = static_cast<u32>(std::max<std::int64_t>(twice / 2, 0));
@@ -120,7 +120,7 @@ class StretchReader {
 /// would be blamed for the fast ones' backlog.
 void apportion(WordSource& source, const Node& node, const std::vector<Waiting>& queues,
                QueuedMessages& backlog) {
-  const StretchReader reader{source, node.arena};
+  const StretchReader reader{source, node.queues.arena};
   const u64 spans = std::min(backlog.slots, most_stretches);
   double overflow = 0;
   u32 queue = 0;
@@ -132,10 +132,10 @@ void apportion(WordSource& source, const Node& node, const std::vector<Waiting>&
     const auto& [head, depth, newest] = queues[queue];
     const auto offset = static_cast<u32>(start - passed);
     const u32 count = std::min(length, depth - offset);
-    const double overflowing = offset >= node.arena.page_words ? length : 0;
+    const double overflowing = offset >= node.queues.arena.page_words ? length : 0;
     overflow += overflowing;
     std::vector<Header> receivers = reader.receivers(newest, head + offset, count);
-    if (receivers.empty()) receivers = reader.latest_receivers(node.queues + queue, count);
+    if (receivers.empty()) receivers = reader.latest_receivers(node.queues.tails + queue, count);
     for (const Header receiver : receivers) {
       QueuedMessages::Part& part = backlog.by_group[first_id_of(receiver)];
       part.slots += length / static_cast<double>(receivers.size());
@@ -152,7 +152,7 @@ void apportion(WordSource& source, const Node& node, const std::vector<Waiting>&
 
 QueuedMessages read_backlog(WordSource& source, const Node& node) {
   const std::vector<Waiting> queues = measure_queues(source, node);
-  const u32 page_words = node.arena.page_words;
+  const u32 page_words = node.queues.arena.page_words;
   QueuedMessages backlog;
   for (const Waiting& queue : queues) {
     backlog.slots += queue.depth;

@@ -1,6 +1,6 @@
 #include "runtime/metrics/metered_type.hpp"
 
-#include "mailbox/key_text.hpp"
+#include "mailbox/losses/key_text.hpp"
 #include "support/type_name.hpp"
 
 namespace ringlet::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <ringlet/detail/actor_type.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
 #include <string>
 #include <vector>
 

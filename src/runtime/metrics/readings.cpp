@@ -58,7 +58,7 @@ std::vector<ActorMetrics> read_actors(const NodeMemory& memory, const Groups& gr
   for (const auto& [id, record] : groups.records()) {
     if (record.type == nullptr) continue;
     const std::string& name = types.at(record.entries[node.links.self].type).name;
-    by_name.at(name).memory_bytes += record.memory.parts[node.links.self].holdings.bytes();
+    by_name.at(name).memory_bytes += record.memory.parts[node.links.self].allocations.bytes();
     if (const auto part = backlog.by_group.find(id); part != backlog.by_group.end()) {
       waiting[name].slots += part->second.slots;
       waiting[name].overflow += part->second.overflow;
@@ -127,7 +127,8 @@ Metrics read_metrics(NodeParts parts, Groups& groups) {
   Metrics metrics{{}, dead_letters_by([&](DeadLetterReason reason) {
                     return parts.mailbox.dead_letters.counted(reason);
                   })};
-  for (const NodeMemory& memory : parts.fleet) metrics.nodes.push_back(read_node(memory, groups));
+  for (const NodeMemory& memory : parts.node_set)
+    metrics.nodes.push_back(read_node(memory, groups));
   return metrics;
 }
 

@@ -90,26 +90,26 @@ void Tracer::start(const TraceOptions& options) {
   if (running_) throw InvalidArgument{"a trace is running already"};
   if (options.max_messages > room_) {
     std::vector<Memory> larger;
-    for (NodeMemory& memory : parts_.fleet)
+    for (NodeMemory& memory : parts_.node_set)
       larger.push_back(memory.backend().allocate(options.max_messages * sizeof(Sample), "a trace"));
     samples_ = std::move(larger);
     room_ = options.max_messages;
   }
 
   const auto unchanging = groups_.exclude_changes();
-  const Keeper::Hold hold{parts_.keeper};
+  const LaunchThread::Hold hold{parts_.launch_thread};
   running_ = true;
   for (u32 node = 0; node < samples_.size(); ++node) {
-    parts_.fleet[node].set_trace({as<Sample>(samples_[node]), options.max_messages},
-                                 options.sample_every);
+    parts_.node_set[node].set_trace({as<Sample>(samples_[node]), options.max_messages},
+                                    options.sample_every);
   }
 }
 
 std::vector<Tracer::NodeTrace> Tracer::collect() {
   const auto unchanging = groups_.exclude_changes();
-  const Keeper::Hold hold{parts_.keeper};
+  const LaunchThread::Hold hold{parts_.launch_thread};
   std::vector<NodeTrace> traces;
-  for (NodeMemory& memory : parts_.fleet) {
+  for (NodeMemory& memory : parts_.node_set) {
     NodeBackend& backend = memory.backend();
     const Meters& meters = memory.node().meters;
     const u64 traced = fetch_one(backend, &meters.node->traced);
@@ -137,7 +137,7 @@ TraceInfo Tracer::stop(const std::filesystem::path& path) try {
   }
   EventWriter out{file};
   for (u32 node = 0; node < traces.size(); ++node) {
-    const NodeMemory& memory = parts_.fleet[node];
+    const NodeMemory& memory = parts_.node_set[node];
     out.name("process", node, 0, fmt::format("node {}: {}", node, memory.backend().name()));
     traces[node].write(out, node, memory.backend().shape().shards, length);
   }
@@ -145,8 +145,9 @@ TraceInfo Tracer::stop(const std::filesystem::path& path) try {
 
   // Only now, so that a file that cannot be written costs no trace.
   const auto unchanging = groups_.exclude_changes();
-  const Keeper::Hold hold{parts_.keeper};
-  for (NodeMemory& memory : parts_.fleet) memory.set_trace({}, parts_.fleet.options().sample_every);
+  const LaunchThread::Hold hold{parts_.launch_thread};
+  for (NodeMemory& memory : parts_.node_set)
+    memory.set_trace({}, parts_.node_set.options().sample_every);
   running_ = false;
   return info;
 } catch (const std::filesystem::filesystem_error& error) {

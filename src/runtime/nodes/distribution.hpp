@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <optional>
-#include <ringlet/homes.cuh>
+#include <ringlet/detail/wire/homes.hpp>
 #include <ringlet/placement.hpp>
 #include <span>
 #include <vector>

@@ -2,8 +2,8 @@
 
 #include <ringlet/error.hpp>
 
-#include "mailbox/letters.hpp"
 #include "mailbox/mailbox.hpp"
+#include "mailbox/send/envelopes.hpp"
 #include "support/log.hpp"
 
 namespace ringlet::detail {
@@ -44,7 +44,7 @@ void Forwarder::post(Header to, u64 token, Bytes message) {
 
 bool Forwarder::send_at_once(Header to, u64 token, Bytes message) {
   try {
-    return try_send(lane_, letter_of(to, token, message));
+    return try_send(lane_, envelope_of(to, token, message));
   } catch (const Error&) {
     // While the system drains, our own thread may still send.
     return false;
@@ -54,7 +54,7 @@ bool Forwarder::send_at_once(Header to, u64 token, Bytes message) {
 void Forwarder::send_in_turn(Header to, u64 token, Bytes message) {
   for (;;) {
     try {
-      return send(lane_, letter_of(to, token, message));
+      return send(lane_, envelope_of(to, token, message));
     } catch (const MailboxFull&) {
       // There is nobody to tell. A shutdown ends it.
       std::this_thread::sleep_for(std::chrono::milliseconds{1});

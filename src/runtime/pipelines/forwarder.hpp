@@ -2,9 +2,9 @@
 
 #include <mutex>
 #include <optional>
-#include <ringlet/detail/mailbox.hpp>
+#include <ringlet/detail/host/untyped_calls.hpp>
 
-#include "mailbox/job_thread.hpp"
+#include "mailbox/common/job_thread.hpp"
 
 namespace ringlet::detail {
 

@@ -1,10 +1,10 @@
 #include <ringlet/gpu/pipeline.hpp>
 
-#include "graph/host_call.hpp"
-#include "launcher/device_state.hpp"
 #include "runtime/pipelines/forwarder.hpp"
 #include "runtime/pipelines/stream_waits.hpp"
 #include "runtime/runtime.hpp"
+#include "toolkit/graph/host_call.hpp"
+#include "toolkit/launcher/device_state.hpp"
 
 namespace ringlet::detail {
 
@@ -12,7 +12,7 @@ namespace ringlet::detail {
 class Pipeline {
  public:
   explicit Pipeline(NodeParts node)
-      : device(node.fleet.local().first_gpu().value_or(node.fleet.options().device)),
+      : device(node.node_set.local().first_gpu().value_or(node.node_set.options().device)),
         waits(node, device),
         forwarder(std::make_shared<Forwarder>(node.mailbox)) {}
   ~Pipeline() { forwarder->close(); }

@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "launcher/device_state.hpp"
 #include "support/log.hpp"
+#include "toolkit/launcher/device_state.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -41,7 +41,7 @@ StreamWaits::StreamWaits(NodeParts node, gpu::Device device)
 
 StreamWaits::~StreamWaits() {
   closing_ = true;
-  node_.mailbox.status.pulse.notify();
+  node_.mailbox.status.event_count.notify();
   watcher_.join();
   try {
     // Querying it throws once the GPU has faulted, after which no stream will move.
@@ -76,21 +76,22 @@ void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
   if (&ask.mailbox() != &node_.mailbox) throw InvalidArgument{"the future is of another System"};
   if (ask.has_answers() || status.finished()) return;
 
-  const bool in_cuda = node_.backend().kind() == Backend::cuda && node_.fleet.size() == 1;
+  const bool in_cuda = node_.backend().kind() == Backend::cuda && node_.node_set.size() == 1;
   Lease lease{};
-  const auto node = in_cuda ? std::optional{node_.keeper.prepare_stand_in(lease)} : std::nullopt;
+  const auto node =
+      in_cuda ? std::optional{node_.launch_thread.prepare_fallback(lease)} : std::nullopt;
   const std::size_t place = take_place();
   Signals& signals = as<Signals>(signals_)[place] = {};
   Word* awaited = in_cuda ? ask.claim_cell() : nullptr;
   if (awaited == nullptr) awaited = &signals.released;
-  lease.stand_in = {awaited, as<u64>(verdicts_) + place, ++serial_};
+  lease.fallback = {awaited, as<u64>(verdicts_) + place, ++serial_};
   node_.mailbox.lanes.freeze(lease);
   {
     // The watcher must know of it first, since the calls below may block.
     const std::lock_guard lock{mutex_};
     waits_.push_back({ask.share(), place, awaited, node});
   }
-  status.pulse.notify();
+  status.event_count.notify();
   enqueue(stream, *awaited, place, node, lease);
 }
 
@@ -109,8 +110,8 @@ void StreamWaits::enqueue(gpu::StreamRef stream, const Word& awaited, std::size_
     return result;
   };
   try {
-    wait_for(wait_released | wait_summoned);
-    if (node) node_.backend().launch_stand_in(*node, lease, stream.handle());
+    wait_for(wait_released | wait_fallback_requested);
+    if (node) node_.backend().launch_fallback(*node, lease, stream.handle());
   } catch (...) {
     mark_passed();
     throw;
@@ -122,7 +123,8 @@ void StreamWaits::watch() {
   for (Deadline deadline = never; !closing_;) {
     const Deadline known = deadline;
     // A later deadline is no reason to start over, which would spin again.
-    node_.mailbox.status.pulse.wait(known, [&] { return (deadline = tend()) < known || closing_; });
+    node_.mailbox.status.event_count.wait(known,
+                                          [&] { return (deadline = tend()) < known || closing_; });
   }
 }
 
@@ -137,17 +139,17 @@ Deadline StreamWaits::tend() {
     release_if_ended(wait, now);
     if (passed) {
       if (!wait.released) node_.mailbox.lanes.thaw();
-      if (wait.summoned) node_.keeper.dismiss_stand_in();
+      if (wait.fallback_requested) node_.launch_thread.dismiss_fallback();
       free_places_.push_back(wait.place);
-    } else if (wait.summoned) {
+    } else if (wait.fallback_requested) {
       // Safe points wait for it, and nothing tells us when it has passed.
       next = std::min(next, now + std::chrono::milliseconds{1});
     } else if (!wait.released) {
       next = std::min(next, wait.ask->deadline());
-      if (stalled && wait.stand_in && node_.keeper.admit_stand_in(*wait.stand_in)) {
+      if (stalled && wait.fallback && node_.launch_thread.admit_fallback(*wait.fallback)) {
         log().info("the leases have stalled while a stream waits, so that stream runs the actors");
-        wait.summoned = true;
-        set_unless_answered(*wait.awaited, wait_summoned);
+        wait.fallback_requested = true;
+        set_unless_answered(*wait.awaited, wait_fallback_requested);
       }
     }
     return passed;
@@ -168,8 +170,8 @@ void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
 }
 
 bool StreamWaits::leases_stalled(Deadline now) {
-  const bool running = observe<Scope::system>(node_.fleet.local().control().running) != 0;
-  const auto lease = waits_.empty() || running ? std::nullopt : node_.keeper.awaited_lease();
+  const bool running = observe<Scope::system>(node_.node_set.local().control().running) != 0;
+  const auto lease = waits_.empty() || running ? std::nullopt : node_.launch_thread.awaited_lease();
   if (std::exchange(awaited_lease_, lease) != lease) awaited_since_ = now;
   return lease && now - awaited_since_ > stall_time;
 }

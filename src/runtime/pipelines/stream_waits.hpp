@@ -4,8 +4,8 @@
 // the way. But while it waits, CUDA may hold back every later launch: behind a cudaFree, a module
 // load or a kernel's first launch, or in a hardware queue that both streams share. The leases that
 // should bring the answer would never start. So each wait is followed, in the same stream, by a
-// stand-in: a lease that normally leaves at once. If the keeper's leases stall, the stream is let
-// through early, and the stand-in runs the actors until the answer has come.
+// fallback launch: a lease that normally leaves at once. If the launch thread's leases stall, the
+// stream is let through early, and the fallback launch runs the actors until the answer has come.
 #pragma once
 
 #include <list>
@@ -41,9 +41,9 @@ class StreamWaits {
     AskHandle ask;
     std::size_t place;
     Word* awaited;
-    std::optional<Node> stand_in{};  ///< As it was given the node. Only for a lone GPU.
+    std::optional<Node> fallback{};  ///< As it was given the node. Only for a lone GPU.
     bool released = false;
-    bool summoned = false;
+    bool fallback_requested = false;
   };
 
   std::size_t take_place();

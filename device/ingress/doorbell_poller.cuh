@@ -1,0 +1,82 @@
+// A warp that reads one of a lane's doorbell replicas; see doorbell.cuh. GPU only.
+#pragma once
+
+#include <ringlet/device/common/block_memory.cuh>
+#include <ringlet/device/common/doorbell.cuh>
+#include <ringlet/device/common/warp.cuh>
+
+namespace ringlet::detail {
+
+// A block's first warp polls the lanes themselves, and the others are its pollers.
+static_assert(doorbell_replicas == block_warps - 1);
+
+/// Reads what another warp of the block may be changing. The whole warp gets the same value.
+RINGLET_DETAIL_INLINE u32 read_shared(const u32& shared) {
+  return from_thread(0, *static_cast<const volatile u32*>(&shared));
+}
+
+/// Changes what another warp may `read_shared` at.
+RINGLET_DETAIL_INLINE void write_shared(u32& shared, u32 value) {
+  *static_cast<volatile u32*>(&shared) = value;
+}
+
+/// The same place in shared memory. The shuffle keeps its address in a register, since working
+/// that out afresh takes a slow instruction.
+template <class T>
+RINGLET_DETAIL_INLINE T& with_address_in_register(T& shared) {
+  const u32 address = from_thread(0, static_cast<u32>(__cvta_generic_to_shared(&shared)));
+  return *static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
+// The whole warp calls these three.
+
+RINGLET_DETAIL_INLINE bool try_lock(u32& taken) {
+  u32 was = 0;
+  if (thread_in_warp() == 0) {
+    asm volatile("atom.acquire.cta.shared.exch.b32 %0, [%1], 1;"
+                 : "=r"(was)
+                 : "r"(static_cast<u32>(__cvta_generic_to_shared(&taken)))
+                 : "memory");
+  }
+  __syncwarp();
+  return ballot(was != 0) == 0;
+}
+
+RINGLET_DETAIL_INLINE void lock(u32& taken) {
+  while (!try_lock(taken)) {
+  }
+}
+
+RINGLET_DETAIL_INLINE void unlock(u32& taken) {
+  __syncwarp();
+  __threadfence_block();
+  if (thread_in_warp() == 0) atomicExch(&taken, 0);
+}
+
+/// An ask, as its lane has it. All but `word` is the same in every thread.
+struct DoorbellAsk {
+  Word word;  ///< One in each of the first threads.
+  Header head;
+  u32 words;  ///< Zero if the doorbell replica is empty or is being replaced.
+  u32 position;
+};
+
+RINGLET_DETAIL_INLINE DoorbellAsk read_doorbell(RingBuffer lane) {
+  const u32 thread = thread_in_warp();
+  const Word* replica = Doorbell{lane}.copy(threadIdx.x / warp_size - 1);
+  Word word{};
+  if (thread <= doorbell_words) word = observe_word<Scope::system>(replica[thread]);
+  const u64 last = from_thread(doorbell_words, word.control);
+  const u32 count = from_thread(doorbell_words, static_cast<u32>(word.payload));
+  const auto position = static_cast<u32>(last);
+  const bool whole = ballot(thread < count && static_cast<u32>(word.control) != position) == 0;
+  const u64 flags = thread == 0
+                        ? last >> 32
+                        : continuation_control(thread, count) | (thread + 1 < count ? more_bit : 0);
+  return {{Header{flags}.with_index(header_of(word).index()).bits, word.payload},
+          Header{last >> 32}.with_index(from_thread(0, header_of(word).index())),
+          whole ? count : 0,
+          position};
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,256 @@
+// A block as an ingress block: it moves messages from the host's lanes into the shards' queues. GPU
+// only.
+//
+// Its first warp polls the lanes, and passes on a lone message as soon as the lap bits show it. A
+// backlog is left to the whole block. Scouts watch the lane that last had a lone ask.
+#pragma once
+
+#include <ringlet/device/ingress/batch_reader.cuh>
+#include <ringlet/device/ingress/doorbell_poller.cuh>
+
+namespace ringlet::detail {
+
+class IngressBlock {
+ public:
+  RINGLET_DETAIL_INLINE IngressBlock(const Node& node, const Lease& lease, IngressState& state,
+                                     u64* tallies)
+      : node_(node), lease_(lease), state_(state), batches_(node, lease, state.batch, tallies) {}
+
+  RINGLET_DETAIL_INLINE void run() {
+    const u32 thread = threadIdx.x;
+    if (thread < lanes_per_ingress_block) resume(thread);
+    if (thread == 0) state_.credit = state_.asker = state_.recall = 0;
+    u32 polled = 0;
+    for (bool stop = false; !stop;) {
+      __syncthreads();
+      if (warp_in_block() == 0) {
+        poll(polled);
+      } else if (polled != 0) {
+        poll_doorbell(polled - 1);
+      }
+      __syncthreads();
+      stop = state_.stop != 0;
+      polled = state_.asker;
+      if (thread == 0) state_.recall = 0;
+      for (u32 lanes = state_.backlogged; lanes != 0; lanes &= lanes - 1) {
+        const u32 lane = past_lowest(lanes) - 1;
+        batches_.take(lane, ring_of(lane), state_.heads[lane], state_.tails[lane]);
+      }
+    }
+    __syncthreads();
+    if (thread < lanes_per_ingress_block) save(thread);
+    if (thread == 0) node_.queues.arena.refund(state_.credit);
+  }
+
+ private:
+  static constexpr u32 poll_width = warp_size / lanes_per_ingress_block;
+  static constexpr u32 least_idle_width = 2;
+  static constexpr u32 most_looks = 8;
+  /// One warp takes fewer words than this sooner than the block would.
+  static constexpr i32 least_backlog = 3 * warp_size;
+
+  // Neighbouring lanes go to different ingress blocks, so the first senders get a block each.
+  RINGLET_DETAIL_INLINE u32 index_of(u32 lane) const {
+    return lane * node_.ingress_blocks + blockIdx.x;
+  }
+  RINGLET_DETAIL_INLINE RingBuffer ring_of(u32 lane) const { return lease_.lane(index_of(lane)); }
+  RINGLET_DETAIL_INLINE i32 backlog(u32 lane) const {
+    return ahead(state_.tails[lane], state_.heads[lane]);
+  }
+
+  // A backlog stays known, or each lease would take its first words for lone messages, and a flood
+  // would slowly use up the credit that is kept for those.
+
+  RINGLET_DETAIL_INLINE void resume(u32 lane) {
+    const u32 head = node_.counters->lane_heads[index_of(lane)];
+    const u32 known = node_.counters->lane_backlogs[index_of(lane)];
+    state_.heads[lane] = head;
+    state_.tails[lane] = head + (ring_of(lane).cursors != nullptr ? known : 0);
+  }
+
+  RINGLET_DETAIL_INLINE void save(u32 lane) const {
+    node_.counters->lane_heads[index_of(lane)] = state_.heads[lane];
+    node_.counters->lane_backlogs[index_of(lane)] = backlog(lane) > 0 ? backlog(lane) : 0;
+  }
+
+  /// The first warp: returns when a lane has a backlog, the pollers should watch another lane, or
+  /// the lease is over. It holds the lock unless it is waiting.
+  RINGLET_DETAIL_INLINE void poll(u32 polled) {
+    const u32 thread = thread_in_warp();
+    const u32 lane = thread / poll_width;
+    const RingBuffer ring = ring_of(lane);
+    lock(state_.lock);
+    u32 backlogged = ballot(thread < lanes_per_ingress_block && backlog(thread) > 0);
+    u32 asker = polled;
+    bool stop = false;
+    do {
+      top_up();
+      bool watched = ring.cursors != nullptr && backlog(lane) <= 0;
+      unlock(state_.lock);
+      u32 head = 0;
+      Word word{};
+      bool filled = false;
+      do {
+        const u32 stopped_lease = observe(node_.stop_flags[blockIdx.x].lease);
+        head = *static_cast<volatile u32*>(&state_.heads[lane]);
+        if (watched) word = ring.peek(head + thread % poll_width);
+        filled = watched && ring.holds(head + thread % poll_width, word);
+        stop = ballot(stopped_lease == lease_.number) != 0;
+        // A narrower read returns sooner, so an idle lane is watched for no more than it last gave.
+        watched = watched && thread % poll_width < idle_width_;
+      } while (ballot(filled) == 0 && backlogged == 0 && !stop);
+      lock(state_.lock);
+      // A poller may have been quicker.
+      const u32 arrived = ballot(filled && head == state_.heads[lane]);
+      if (arrived == 0) continue;
+
+      filled = take_few<poll_width>(lane, ring, word, arrived);
+      const u32 given = count_bits(arrived >> lane * poll_width & ((1U << poll_width) - 1));
+      if (given != 0) idle_width_ = given > least_idle_width ? given : least_idle_width;
+      const u32 asks = ballot(given - 1 < doorbell_words && thread % poll_width == 0 &&
+                              header_of(word).form() == Form::ask);
+      if (asks != 0 && asker == 0) asker = (past_lowest(asks) - 1) / poll_width + 1;
+      for (u32 full = ballot(filled && thread % poll_width == 0); full != 0; full &= full - 1) {
+        look_further((past_lowest(full) - 1) / poll_width);
+      }
+      backlogged = ballot(thread < lanes_per_ingress_block && backlog(thread) > 0);
+    } while (backlogged == 0 && !stop && asker == polled);
+    if (thread == 0) {
+      state_.backlogged = backlogged;
+      state_.stop = stop ? 1 : 0;
+      state_.asker = backlogged == 0 ? asker : 0;
+      atomicExch(&state_.recall, 1);
+    }
+    unlock(state_.lock);
+  }
+
+  /// An ask that it does not take is left to the other warps.
+  RINGLET_DETAIL_INLINE void poll_doorbell(u32 lane) {
+    const RingBuffer ring = ring_of(lane);
+    IngressState& state = with_address_in_register(state_);
+    for (u32 seen = read_shared(state.heads[lane]) - 1; read_shared(state.recall) == 0;) {
+      const DoorbellAsk ask = read_doorbell(ring);
+      if (ask.words == 0 || ask.position == seen) continue;
+      // The table is read while the lock is taken.
+      const Spread spread = read_table(node_.groups[ask.head.group()].spread);
+      if (!try_lock(state.lock)) continue;
+      seen = ask.position;
+      const u32 shard = node_.queues.shards.owner(spread, ask.head.index());
+      const bool is_next = ask.position == state.heads[lane];
+      const bool is_paid = ask.words <= state.credit;
+      if (is_next && is_paid) {
+        put(shard, ask);
+        __syncwarp();
+        if (thread_in_warp() == 0) {
+          state.credit -= ask.words;
+          pass(lane, ring, ask.words);
+        }
+        __syncwarp();
+        top_up();
+      }
+      unlock(state.lock);
+    }
+  }
+
+  /// Every thread reads the queue's newest pages, so that only the ticket has to be passed round.
+  RINGLET_DETAIL_INLINE void put(u32 shard, const DoorbellAsk& ask) const {
+    const u32 thread = thread_in_warp();
+    const QueueWriter queue = node_.queues.writer(shard);
+    const Word newest = observe_word<Scope::node>(queue.queue.newest);
+    // It is zero in the first thread. With an address that the compiler knows to be the same in
+    // all, it would add slow code to combine their atomics.
+    const u32 disguise = header_of(ask.word).index() - ask.head.index();
+    const u32 ticket =
+        thread == 0 ? fetch_add(node_.queues.tails[shard + disguise].tail, ask.words) : 0;
+    Claim claim = queue.claim_from(from_thread(0, ticket), newest);
+    __builtin_assume(ask.words <= doorbell_words);
+    if (ballot(!queue.is_plain(claim, ask.words)) == 0) [[likely]] {
+      publish_word_if(thread < ask.words,
+                      node_.queues.arena.slot(claim.page, claim.ticket + thread),
+                      with_lap(ask.word, claim.page.lap()));
+      return;
+    }
+    if (thread == 0) claim = queue.settled(claim, ask.words);
+    claim.page = {from_thread(0, claim.page.bits)};
+    if (thread < ask.words) queue.write(claim.page, claim.ticket + thread, ask.word);
+  }
+
+  /// One thread calls it, once the words are in the queues.
+  RINGLET_DETAIL_INLINE void pass(u32 lane, const RingBuffer& ring, u32 words) {
+    const u32 head = state_.heads[lane] + words;
+    state_.tails[lane] = head;
+    write_shared(state_.heads[lane], head);
+    ring.publish_head(head);
+  }
+
+  /// The whole warp reads a lane whose polled slots were all filled, for as long as that keeps up.
+  /// What it cannot take becomes a known backlog.
+  RINGLET_DETAIL_INLINE void look_further(u32 lane) {
+    const RingBuffer ring = ring_of(lane);
+    for (u32 look = 0; look < most_looks; ++look) {
+      const u32 head = state_.heads[lane];
+      const Word word = ring.peek(head + thread_in_warp());
+      const u32 tail = ring.tail();
+      top_up();
+      const u32 arrived = ballot(ring.holds(head + thread_in_warp(), word));
+      take_few<warp_size>(lane, ring, word, arrived);
+      const u32 taken = state_.heads[lane] - head;
+      const bool left = ahead(tail, head) > (taken == 0 ? 0 : least_backlog);
+      __syncwarp();
+      if (left && thread_in_warp() == 0) state_.tails[lane] = tail;
+      __syncwarp();
+      if (left || taken == 0) return;
+    }
+  }
+
+  /// Pays ahead, so that a lone message does not wait for it.
+  RINGLET_DETAIL_INLINE void top_up() {
+    const u32 amount = 2 * warp_size + 8 * node_.queues.grant;
+    if (thread_in_warp() == 0 && state_.credit < warp_size &&
+        node_.queues.arena.admit(amount, node_.queues.lone_floor())) {
+      state_.credit += amount;
+    }
+    __syncwarp();
+  }
+
+  /// Each `Width` threads have read a lane, and pass on its whole messages. Tells whether all their
+  /// slots were filled.
+  template <u32 Width>
+  RINGLET_DETAIL_INLINE bool take_few(u32 lane, const RingBuffer& ring, Word word, u32 votes) {
+    constexpr u32 all = whole_warp >> (warp_size - Width);
+    const u32 thread = thread_in_warp();
+    const u32 offset = thread % Width;
+    const Header header = header_of(word);
+    const u32 shard_if_head = node_.shard_of(header.is_head() ? header : Header{});
+    const u32 arrived = leading_run(votes >> (thread - offset) & all);
+    const u32 ends = arrived & ~(ballot(header.more()) >> (thread - offset));
+    const bool mine = ends >> offset != 0;
+    const u32 moving = ballot(mine);
+    if (moving == 0 || count_bits(moving) > state_.credit) return arrived == all;
+
+    const u32 shard = from_thread(thread - header.distance_to_head(), shard_if_head);
+    const u32 heads = ballot(mine && header.is_head());
+    const u32 peers = several(heads) ? same_key(heads, mine, shard) : moving;
+    const QueueWriter queue = node_.queues.writer(shard);
+    const u32 rank = rank_in(peers);
+    Claim claim{};
+    if (mine && rank == 0) claim = queue.claim(count_bits(peers));
+    const u32 leader = past_lowest(peers) - 1;
+    claim = {from_thread(leader, claim.ticket), {from_thread(leader, claim.page.bits)}, {}};
+    if (mine) queue.write(claim.page, claim.ticket + rank, word);
+
+    __syncwarp();
+    if (thread == 0) state_.credit -= count_bits(moving);
+    if (mine && offset == 0) pass(lane, ring, past_highest(ends));
+    __syncwarp();
+    return arrived == all;
+  }
+
+  const Node& node_;
+  const Lease& lease_;
+  IngressState& state_;
+  BatchReader batches_;
+  u32 idle_width_ = least_idle_width;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,33 @@
+// How the kernel for `Options::debug` lets the host name a handler that has faulted. GPU only.
+//
+// A fault ends every warp, and the node's memory can no longer be read. So handlers take turns, and
+// each first writes its name to the host.
+#pragma once
+
+#include <ringlet/detail/node/lease.hpp>
+
+namespace ringlet::detail {
+
+/// Gives `handle()`, run while no other handler of the node runs. The whole thread group calls it.
+template <class Members, class Handle>
+RINGLET_DETAIL_INLINE u32 with_breadcrumb(Members thread_group, const Node& node,
+                                          RunningHandler running, Handle handle) {
+  Word& shown = node.control->breadcrumbs[node.self() % max_local_nodes];
+  thread_group.decide([&] {
+    while (!fill_cell(node.counters->breadcrumb_lock, 1)) let_others_run(1000);
+    fence<Scope::node>();
+    publish_word<Scope::system>(shown, running.word());
+    fence<Scope::system>();
+  });
+  const u32 status = handle();
+  // A store to a wrong address faults some time after it was issued.
+  fence<Scope::system>();
+  thread_group.decide([&] {
+    publish_word<Scope::system>(shown, {});
+    fence<Scope::system>();
+    publish(node.counters->breadcrumb_lock, 0U);
+  });
+  return status;
+}
+
+}  // namespace ringlet::detail

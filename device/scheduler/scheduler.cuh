@@ -1,0 +1,193 @@
+// One lease of the ring kernel: every block takes its role, and the last to leave reports. GPU
+// only.
+#pragma once
+
+#include <ringlet/detail/node/page_cache.hpp>
+#include <ringlet/device/ingress/ingress_block.cuh>
+#include <ringlet/device/links/link_worker.cuh>
+#include <ringlet/device/scheduler/dedicated_block.cuh>
+#include <ringlet/device/scheduler/lease_lock.cuh>
+#include <ringlet/device/scheduler/timer_sweep.cuh>
+
+namespace ringlet::detail {
+
+static_assert(egress_ring_count == 1 + block_warps);
+
+RINGLET_DETAIL_INLINE void run_egress_ring(const Node& node, const Lease& lease, u32 egress_ring) {
+  EgressWorker egress{node.queues, node.queues.for_actors + egress_ring,
+                      node.egress_rings[egress_ring]};
+  for (bool stop = false; !stop;) {
+    const u32 stopped_lease = observe(node.stop_flags[blockIdx.x].lease);
+    egress.step();
+    stop = ballot(stopped_lease == lease.number) != 0;
+  }
+  egress.save();
+}
+
+/// A warp waits for the end of the lease, and then tells every block.
+RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
+  if (thread_in_warp() == 0 && lease.fallback.awaited != nullptr) {
+    while (!is_released(lease.fallback)) __nanosleep(4000);
+  } else if (thread_in_warp() == 0) {
+    const u64 start = node_nanoseconds();
+    for (u64 elapsed = 0; elapsed < lease.nanoseconds; elapsed = node_nanoseconds() - start) {
+      if (elapsed >= min_lease_nanoseconds &&
+          ahead(observe<Scope::system>(node.control->hurry), lease.number) >= 0) {
+        break;
+      }
+      __nanosleep(4000);
+    }
+  }
+  __syncwarp();
+  for (u32 block = thread_in_warp(); block < gridDim.x; block += warp_size) {
+    publish(node.stop_flags[block].lease, lease.number);
+  }
+}
+
+/// The warps that the control block has left over share out the leaves of the deadlines.
+RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
+  constexpr u32 first_sweeper = 2 * warp_size;
+  constexpr u32 sweepers = block_threads - first_sweeper;
+  const auto is_over = [&] {
+    return ballot(observe(node.stop_flags[blockIdx.x].lease) == lease.number) != 0;
+  };
+  Worker worker{node};
+  const u32 tables = SweptTable::count_in(node);
+  u32 number = lease.number % tables;
+  for (bool stop = false; !stop; number = number + 1 < tables ? number + 1 : 0) {
+    if (number == 0) __nanosleep(1000);
+    const SweptTable table{node, number};
+    const u32 leaves = from_thread(0, table.leaves());
+    const u32 rounds = (leaves + sweepers - 1) / sweepers;
+    // Each lease starts elsewhere, so that short ones reach every leaf between them.
+    u32 round = rounds == 0 ? 0 : (lease.number * 0x9E3779B1U >> 8) % rounds;
+    for (u32 done = 0; done < rounds && !stop; ++done, round = round + 1 < rounds ? round + 1 : 0) {
+      const u32 leaf = round * sweepers + threadIdx.x - first_sweeper;
+      const u64 now = node.clock.now();
+      const bool due = leaf < leaves && table.is_due(leaf, now);
+      if (ballot(due) == 0 && done % 16 != 15) continue;
+      if (due) table.fire(worker, leaf, now);
+      stop = is_over();
+    }
+    stop = is_over();
+  }
+  if (const u32 credit = worker.surrender()) node.queues.arena.refund(credit);
+}
+
+/// Every block calls this as it leaves. The end of the kernel makes the report visible to the host.
+template <class Program>
+RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) {
+  __shared__ ReportSums sums;
+  const u32 thread = threadIdx.x;
+  bool last = false;
+  __syncthreads();
+  for (u32 type = thread; type < Program::types; type += block_threads) {
+    if (const u32 tally = Program::tallies()[type])
+      add(node.meters.types[type].handled, u64{tally});
+  }
+  if (thread == 0) {
+    // Releases this block's writes, and acquires those of all the blocks before it.
+    fence<Scope::node>();
+    last = fetch_add(node.counters->blocks_done, 1) + 1 == gridDim.x;
+    fence<Scope::node>();
+    sums = {never_due, 0, 0, 0};
+  }
+  if (__syncthreads_or(last) == 0) return;
+
+  bool busy = false;
+  u32 heads = 0;
+  u64 backlog = 0;
+  for (u32 queue = thread; queue < node.queue_count(); queue += block_threads) {
+    busy |= node.queues.has_work(queue);
+    heads += node.queues.consumers[queue].queue.head;
+    backlog += node.queues.backlog_of(queue);
+  }
+  if (backlog != 0) atomicAdd(&sums.backlog, backlog);
+  atomicAdd(&sums.consumed, heads);
+  for (u32 number = thread; number < node.links.count(); number += block_threads) {
+    atomicAdd(&sums.balance, balance_of(node, number));
+  }
+  if (Program::needs.timers && lease.timers_fire != 0) {
+    const u64 earliest = SweptTable::earliest_in(node, thread, block_threads);
+    if (earliest != never_due) atomicMin(&sums.next_timer, earliest);
+  }
+  busy = __syncthreads_or(busy) != 0;
+
+  LeaseReport& report = *lease.report;
+  if (thread < max_lanes) report.lane_heads[thread] = node.counters->lane_heads[thread];
+  if (thread < reason_count) report.dead_letters[thread] = node.counters->dead_letters[thread];
+  // Nobody reads a fallback launch's report, so its causes wait for the next.
+  if (thread < CauseTable::size && lease.fallback.awaited == nullptr) {
+    report.causes.entries[thread] = node.counters->causes.entries[thread];
+    node.counters->causes.entries[thread] = {};
+  }
+  if (thread == 0) {
+    report.next_timer = sums.next_timer;
+    report.balance = sums.balance;
+    report.backlog = sums.backlog;
+    report.losses = node.counters->losses;
+    report.consumed = sums.consumed;
+    report.busy = busy ? 1 : 0;
+    node.counters->blocks_done = 0;
+    publish(node.meters.node->last_lease_ended, node_nanoseconds());
+  }
+  unlock_node(node);
+}
+
+/// The body of the generated kernel. Workers wait for each other, so the launch must be
+/// cooperative.
+template <class Program>
+RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
+  constexpr Needs needs = Program::needs;
+  extern __shared__ Word dynamic[];
+  __shared__ IngressState ingress;
+  __shared__ WarpMemory warp_memory[block_warps];
+  __shared__ BlockRendezvous rendezvous;
+  if (needs.block_teams && threadIdx.x == 0) rendezvous = {};
+  if (threadIdx.x == 0) ingress.lock = 0;
+  for (u32 type = threadIdx.x; type < Program::types; type += block_threads)
+    Program::tallies()[type] = 0;
+  PageCache::reset(node.queues.for_actors, node.queues.arena.page_words == max_page_words &&
+                                               lease.fallback.awaited == nullptr);
+  if (!lock_node(node, lease)) return;
+
+  const u32 warp = warp_in_block();
+  const u32 shard_blocks = node.queues.shards.count / block_warps;
+  const u32 place = blockIdx.x - node.ingress_blocks - service_blocks;
+  auto* memory = reinterpret_cast<std::byte*>(dynamic + node.queues.for_actors);
+  if (place < shard_blocks) {
+    // With block teams, neighbouring shards lie in different blocks, so that a few get one each.
+    const u32 shard = needs.block_teams ? warp * shard_blocks + place : place * block_warps + warp;
+    WarpShard<Program>{node, lease, shard, warp_memory[warp], {lease, rendezvous, memory}}.run();
+  } else if (const bool takes_in = blockIdx.x < node.ingress_blocks; takes_in && !node.linked()) {
+    IngressBlock{node, lease, ingress, reinterpret_cast<u64*>(dynamic)}.run();
+  } else if (takes_in || (can_link && place - shard_blocks < node.links.blocks)) {
+    if constexpr (can_link)
+      run_link_block(node, lease, takes_in, takes_in ? blockIdx.x : place - shard_blocks);
+  } else if (blockIdx.x >= node.ingress_blocks + service_blocks) {
+    if constexpr (needs.dedicated_blocks) {
+      const u32 dedicated = place - shard_blocks - node.links.blocks;
+      DedicatedBlock<Program>{node,       lease,   dedicated, warp_memory[warp],
+                              rendezvous, ingress, memory}
+          .run();
+    }
+  } else if (const bool controls = blockIdx.x == node.ingress_blocks; !controls || warp == 0) {
+    run_egress_ring(node, lease, controls ? 0 : 1 + warp);
+  } else if (warp == 1) {
+    keep_time(node, lease);
+  } else if constexpr (needs.timers) {
+    if (lease.timers_fire != 0 && node.has_deadlines()) run_timers(node, lease);
+  }
+  report_if_last<Program>(node, lease);
+}
+
+/// The body of a second kernel, of one thread, by which the host sets the node's clock.
+RINGLET_DETAIL_INLINE void show_clock(Word* to, u64 nanoseconds) {
+  const u64 start = node_nanoseconds();
+  for (u64 now = start; now - start < nanoseconds; now = node_nanoseconds()) {
+    publish_word<Scope::system>(*to, {now, 0});
+    __nanosleep(200);
+  }
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,69 @@
+// What the sweepers of both backends go through: the node's timers, and then the deadlines of each
+// keyed group whose actors expire.
+#pragma once
+
+#include <ringlet/detail/node/worker.hpp>
+
+namespace ringlet::detail {
+
+class SweptTable {
+ public:
+  RINGLET_DETAIL_INLINE static u32 count_in(const Node& node) {
+    return 1 + node.groups.expiring_count;
+  }
+
+  RINGLET_DETAIL_INLINE SweptTable(const Node& node, u32 number) {
+    if (number == 0) {
+      deadlines_ = node.timers.deadlines;
+      leaves_ = node.timers.leaves_in_use();
+    } else {
+      const GroupDetails& group = *node.groups.expiring[number - 1];
+      deadlines_ = group.expiries;
+      leaves_ = leaves_for(group.free.ever_used());
+      expiring_ = group.expiring;
+    }
+  }
+
+  RINGLET_DETAIL_INLINE u32 leaves() const { return leaves_; }
+
+  RINGLET_DETAIL_INLINE bool is_due(u32 leaf, u64 now) const {
+    return deadlines_.is_due(leaf, now);
+  }
+
+  /// Tells the owners of one leaf's due deadlines. Each checks what it is told.
+  RINGLET_DETAIL_INLINE void fire(Worker& worker, u32 leaf, u64 now) const {
+    const Node& node = worker.node();
+    deadlines_.sweep(leaf, now, [&](u32 number) {
+      Header to;
+      u64 token = 0;
+      if (expiring_ != nullptr) {
+        to = signal_to({observe(expiring_[number])}, Signal::expire);
+      } else {
+        const TimerRecord& record = node.timers.records[number];
+        const Header owner{observe(record.owner)};
+        if (owner.bits == 0) return true;
+        to = owner.with_form(Form::timed);
+        token = TimerToken::of(number, observe(record.serial)).with_status(status_due).bits;
+      }
+      return worker.post(node.shard_of(to), to, token, NoValue{});
+    });
+  }
+
+  /// The earliest deadline, or an earlier time, among every `step`th leaf from `first` on.
+  RINGLET_DETAIL_INLINE static u64 earliest_in(const Node& node, u32 first, u32 step) {
+    u64 earliest = never_due;
+    for (u32 number = 0; number < count_in(node); ++number) {
+      const SweptTable table{node, number};
+      const u64 due = table.deadlines_.earliest(first, table.leaves_, step);
+      if (due < earliest) earliest = due;
+    }
+    return earliest;
+  }
+
+ private:
+  Deadlines deadlines_;
+  u32 leaves_;
+  const u64* expiring_ = nullptr;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,325 @@
+// From a Delivery to the call of a user's handler. Both backends run this. Each step that a type's
+// traits do not ask for compiles to nothing.
+#pragma once
+
+#include <ringlet/detail/dispatch/lifecycle.hpp>
+#include <ringlet/team.hpp>
+
+namespace ringlet::detail {
+
+/// A longer message cannot fit in what a warp reads at once, so it is always in aligned scratch.
+inline constexpr u32 max_copied_bytes = head_bytes + (QueueReader::reach - 1) * continuation_bytes;
+
+struct Visit : Found {
+  Claimed timer{};  ///< If the message is `timed`.
+};
+
+/// Runs one message's handler for one actor. Every member of the thread group has one.
+template <class A, class Members>
+class Handling {
+ public:
+  RINGLET_DETAIL_INLINE Handling(Members thread_group, Worker& worker, const Delivery& delivery,
+                                 const Visit& visit, Ending& ending)
+      : thread_group_(thread_group),
+        worker_(worker),
+        delivery_(delivery),
+        visit_(visit),
+        ending_(ending) {}
+
+  /// False if the type has no such message.
+  template <class... Messages>
+  RINGLET_DETAIL_INLINE bool one_of(Declared<A, Messages...> /*declared*/) {
+    u32 selector = 0;
+    return ((delivery_.header.selector() == selector++ << 8 && (handle<Messages>(), true)) || ...);
+  }
+
+ private:
+  template <class M>
+  RINGLET_DETAIL_INLINE void handle() {
+    if constexpr (on_gpu && HandlerOf<A, M>::takes_team != (Members::size > 1)) {
+      // The scheduler has given this message to another kind of thread group.
+      return;
+    } else if constexpr (is_answer<M>) {
+      M answer{};
+      read_answer(answer);
+      call(state(), answer);
+      if (delivery_.header.packed()) release();
+    } else if constexpr (is_packed<M>) {
+      M message{};
+      Deserializer from = open_packed(worker_.node().bodies, delivery_.message(),
+                                      visit_.with_key ? wire_size<KeyOf<A>>() : 0);
+      if (!read_whole(from, message)) return refuse(from);
+      call(state(), message);
+      release();
+    } else if constexpr (sizeof(M) > max_copied_bytes) {
+      call(state(), *in_node_memory(reinterpret_cast<const M*>(fixed_message<M>())));
+    } else {
+      handle_short<M>();
+    }
+    if (thread_group_.leads()) delivery_.tally.count();
+  }
+
+  RINGLET_DETAIL_INLINE A& state() const {
+    return state_at<A>(delivery_.states, visit_.site.index);
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void handle_short() {
+    constexpr Traits traits = traits_of<A>();
+    if constexpr (!requires { thread_group_.chain; } || traits.lifecycle || traits.phases) {
+      call_with_copy<M>(state());
+    } else if constexpr (sizeof(A) != 4 && sizeof(A) != 8 && sizeof(A) != 16) {
+      do {
+        call_with_copy<M>(state());
+      } while (next_of_run<M>());
+      count_run();
+    } else {
+      // In registers, a state lasts through a run, and a send does not wait for its store.
+      auto* home = static_cast<std::byte*>(__builtin_assume_aligned(&state(), sizeof(A)));
+      alignas(sizeof(A)) std::byte held[sizeof(A)];
+      copy_bytes(held, home, sizeof(A));
+      A& actor = *reinterpret_cast<A*>(held);
+      call_with_copy<M>(actor);
+      // A second copy of the handler, for which the compiler knows the form and where the body
+      // lies.
+      while (next_of_run<M>()) {
+        delivery_.header = delivery_.header.with_form(Form::tell);
+        call_with_copy<M>(actor);
+      }
+      count_run();
+      copy_bytes(home, held, sizeof(A));
+    }
+  }
+
+  /// Moves on to the actor's next message if that is a tell just like this one, so that a hot actor
+  /// costs no dispatch for each.
+  template <class M>
+  RINGLET_DETAIL_INLINE bool next_of_run() {
+    if (ending_.failed || !thread_group_.chain->repeat(delivery_)) return false;
+    worker_.earn(words_for(wire_size<M>()));
+    ++repeats_;
+    return true;
+  }
+
+  /// Not in the run's loop: the compiler makes a loop with an atomic yield in every round.
+  RINGLET_DETAIL_INLINE void count_run() const {
+    if (repeats_ != 0) delivery_.tally.count(repeats_);
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void call_with_copy(A& actor) {
+    // An M need not have a default constructor.
+    alignas(M) std::byte copy[sizeof(M)];
+    if constexpr (traits_of<A>().timers && sizeof(M) <= max_timer_bytes) {
+      if (delivery_.header.form() == Form::timed) {
+        copy_from(copy, visit_.timer.payload.parts);
+      } else {
+        copy_from(copy, fixed_message<M>());
+      }
+    } else {
+      copy_from(copy, fixed_message<M>());
+    }
+    call(actor, *reinterpret_cast<const M*>(copy));
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE const u32* fixed_message() const {
+    const bool after_key = Lifecycle<A>::keyed && !std::is_empty_v<M> && visit_.with_key;
+    return delivery_.message() + (after_key ? Joined<KeyOf<A>, M>::second_offset / 4 : 0);
+  }
+
+  template <class R, class Tag>
+  RINGLET_DETAIL_INLINE void read_answer(Answer<R, Tag>& answer) const {
+    copy_from(answer.tag, visit_.timer.payload.parts);
+    u32 status = visit_.timer.answer_lost ? status_of(DeadLetterReason::out_of_memory)
+                                          : TimerToken{token_of(delivery_.body)}.status();
+    if (status == status_failed || status == status_of(DeadLetterReason::malformed)) {
+      copy_from(answer.failure, delivery_.message());
+    } else if constexpr (is_packed<R>) {
+      if (status == status_ok) {
+        Deserializer from = open_packed(worker_.node().bodies, delivery_.message(), 0);
+        if (!read_whole(from, answer.value)) {
+          answer.failure = failure_of(from);
+          status = status_of(DeadLetterReason::malformed);
+        }
+      }
+    } else if constexpr (wire_size<R>() != 0) {
+      if (status == status_ok) copy_from(answer.value, delivery_.message());
+    }
+    if (status == status_ok) return;
+    answer.outcome = status == status_due      ? Outcome::timed_out
+                     : status == status_failed ? Outcome::failed
+                                               : Outcome::undeliverable;
+    if (answer.outcome == Outcome::undeliverable) answer.reason = reason_of(status);
+  }
+
+  RINGLET_DETAIL_INLINE void release() const {
+    thread_group_.decide([&] { release_body(worker_.node().bodies, delivery_.message()); });
+  }
+
+  RINGLET_DETAIL_INLINE void refuse(const Deserializer& from) const {
+    thread_group_.decide([&] {
+      worker_.out_of_line(
+          [site = visit_.site, header = delivery_.header, body = delivery_.body,
+           from](Worker& callee) { reject_malformed(callee, site, header, body, from); });
+    });
+  }
+
+  template <class M>
+  RINGLET_DETAIL_INLINE void call(A& actor, const M& message) {
+    using Handler = HandlerOf<A, M>;
+    using Reply = typename Handler::Reply;
+    Context<A> context = Access::make<Context<A>>(worker_, visit_.site, ending_);
+    const u64 token = delivery_.asker();
+
+    const auto run = [&](auto... promise) -> decltype(auto) {
+      if constexpr (Handler::takes_team) {
+        Team<A> team = Access::make<Team<A>>(thread_group_, actor, context);
+        return static_cast<const A&>(actor).on(team, message, promise...);
+      } else if constexpr (Handler::takes_context) {
+        return actor.on(context, message, promise...);
+      } else {
+        return actor.on(message, promise...);
+      }
+    };
+    const auto finish = [&]([[maybe_unused]] const auto& value) {
+      // An asker who gets the null Ref of a full pool as the answer has been told.
+      if constexpr (is_ref<Reply> && !Handler::takes_promise) {
+        if (token != 0) is_checked_non_null(Access::id(value));
+      }
+      Access::leave(context, thread_group_);
+      thread_group_.decide([&] {
+        if (ending_.failed) {
+          end_ask(worker_, token, status_failed, ending_.failure);
+        } else if constexpr (!Handler::takes_promise) {
+          if (token != 0) respond(token, value);
+        }
+      });
+    };
+
+    if constexpr (Handler::takes_promise) {
+      run(Access::make<Promise<Reply>>(token));
+      finish(NoValue{});
+    } else if constexpr (std::is_void_v<Reply>) {
+      run();
+      finish(NoValue{});
+    } else {
+      finish(run());
+    }
+  }
+
+  template <class R>
+  RINGLET_DETAIL_INLINE void respond(u64 token, const R& value) {
+    if (is_cell(token)) {
+      if constexpr (is_packed<R>) {
+        reply(token, status_ok, NoValue{});
+      } else {
+        reply(token, status_ok, value);
+      }
+    } else if constexpr (wire_size<R>() != 0) {
+      answer(worker_, token, value);
+    } else if constexpr (traits_of<A>().lifecycle) {
+      // It must go before whatever the actor's end sends.
+      end_ask(worker_, token, status_ok, value);
+    } else {
+      // Any handler can be asked, so this is not inlined in each.
+      ending_.owes_answer = true;
+    }
+  }
+
+  Members thread_group_;
+  Worker& worker_;
+  Delivery delivery_;
+  const Visit& visit_;
+  Ending& ending_;
+  u32 repeats_ = 0;
+};
+
+/// A timer that was cancelled after it fired is dropped here. An answer that is late is rejected.
+template <class A>
+RINGLET_DETAIL_INLINE Visit claim_timer(Worker& worker, const Delivery& delivery, Found found) {
+  return worker.out_of_line([found, header = delivery.header,
+                             token = TimerToken{token_of(delivery.body)}](Worker& callee) {
+    const Node& node = callee.node();
+    Visit visit{found};
+    if (node.timers.claim(header, token, timers_of<A>(node.groups, found.site), node.clock.now(),
+                          visit.timer))
+      return visit;
+    const bool spurious = token.status() == status_due;
+    return Visit{{.status = spurious ? status_ok : status_of(DeadLetterReason::no_receiver)}};
+  });
+}
+
+template <class A>
+RINGLET_DETAIL_INLINE Visit first_visit(Worker& worker, const Delivery& delivery) {
+  Found found{{delivery.header.receiver(), delivery.position}};
+  if constexpr (traits_of<A>().lifecycle) found = Lifecycle<A>::receiver(worker, delivery);
+  if constexpr (traits_of<A>().timers) {
+    if (delivery.header.form() == Form::timed && found.site.index != nobody) {
+      return claim_timer<A>(worker, delivery, found);
+    }
+  }
+  return {found};
+}
+
+template <class A>
+RINGLET_DETAIL_INLINE void after_visit(Worker& worker, std::byte* states, Site site,
+                                       const Ending& ending) {
+  if constexpr (Lifecycle<A>::keyed) {
+    const GroupDetails& group = worker.node().groups.details_of(site.self);
+    if (group.expire_after != never_due)
+      group.lives[site.index].last_message = worker.node().clock.now();
+  }
+  if (!ending.failed && !ending.stop) return;
+  worker.out_of_line([=](Worker& callee) {
+    if constexpr (traits_of<A>().lifecycle) {
+      Lifecycle<A>::settle(callee, states, site, ending);
+    } else {
+      static_cast<void>(states);
+      callee.node().count_for(site.self, &TypeMeters::failures);
+      record_failure(callee, site, LineKind::failed, ending.failure);
+    }
+  });
+}
+
+/// Gives `status_ok`, `status_owed`, or the reason to reject the message.
+template <class A, class Members>
+RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
+                                    const Delivery& delivery) {
+  constexpr Traits traits = traits_of<A>();
+  if constexpr (traits.phases) {
+    const Node& node = worker.node();
+    Activity* activity = node.groups.details_of(delivery.header).activity;
+    if (thread_group.leads()) add(activity[node.shard_of(delivery.header)].messages, 1U);
+  }
+  if constexpr (traits.lifecycle && !Members::parallel) {
+    if (delivery.header.signal()) {
+      return worker.out_of_line(
+          [delivery](Worker& callee) { return Lifecycle<A>::obey(callee, delivery); });
+    }
+  }
+
+  Visit visit;
+  if constexpr (traits.lifecycle || traits.timers) {
+    visit = thread_group.decide([&] { return first_visit<A>(worker, delivery); });
+    if (visit.site.index == nobody) return visit.status;
+  } else {
+    visit = first_visit<A>(worker, delivery);
+  }
+  for (;;) {
+    Ending ending;
+    if (!Handling<A, Members>{thread_group, worker, delivery, visit, ending}.one_of(
+            DeclarationOf<A>{})) {
+      return status_of(DeadLetterReason::no_receiver);
+    }
+    if (thread_group.leads()) after_visit<A>(worker, delivery.states, visit.site, ending);
+    if (!Lifecycle<A>::keyed || visit.next == nobody)
+      return ending.owes_answer ? status_owed : status_ok;
+    visit = thread_group.decide([&] {
+      return Visit{
+          Lifecycle<A>::at(worker.node().groups.details_of(delivery.header), visit.next, true)};
+    });
+  }
+}
+
+}  // namespace ringlet::detail

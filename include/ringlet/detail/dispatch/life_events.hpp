@@ -1,0 +1,114 @@
+// The start and the end of an actor's life, as far as they do not depend on its type.
+#pragma once
+
+#include <ringlet/detail/node/life_requests.hpp>
+
+namespace ringlet::detail {
+
+struct Escalation {
+  Site child;
+  Failure failure;
+};
+
+RINGLET_DETAIL_INLINE void begin_life(GroupDetails& group, Site site, Header parent,
+                                      BirthOrder birth) {
+  Life life{};
+  life.birth = birth;
+  life.address = site.self;
+  life.parent = parent;
+  group.lives[site.index] = life;
+  const u64 number = number_in_pool(site.self);
+  // The host allows for the first generation, so most pools never share this line.
+  if (number - number_in_pool(group.first) >= 2 * group.generation_step()) {
+    raise_to(group.highest_number, number);
+  }
+}
+
+/// Puts a new actor at the front of a bucket. Zero if there is no room.
+RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& group, u32 position) {
+  Bucket& bucket = group.buckets[position];
+  const u64 first = number_in_pool(group.first) + position;
+  Header address;
+  for (u32 generation = bucket.spent, twin = 1; twin != 0;) {
+    if (++generation > group.last_generation()) return 0;
+    address = address_in_pool(group.first, first + generation * group.generation_step());
+    twin = bucket.first;
+    while (twin != 0 && group.lives[twin - 1].address != address) twin = group.lives[twin - 1].next;
+  }
+  const auto link = static_cast<Link>(group.free.take([](u32 n) { return n + 1; }));
+  if (link == 0) return 0;
+  begin_life(group, {address, link - 1}, {}, {});
+  Life& life = group.lives[link - 1];
+  if (group.expire_after != never_due) {
+    life.last_message = node.clock.now();
+    publish(group.expiring[link - 1], address.bits);
+    // Releases the address to the sweepers.
+    fence<Scope::node>();
+    group.expiries.schedule(link - 1, later_by(life.last_message, group.expire_after));
+  }
+  life.next = bucket.first;
+  bucket.first = link;
+  return link;
+}
+
+RINGLET_DETAIL_OUT_OF_LINE void tell_watcher(Worker& worker, Header watcher, const Ended& ended) {
+  if (!watcher.signal()) return notify(worker, watcher, ended);
+  notify(worker, signal_to(watcher, Signal::unsubscribe),
+         subscriber_in(watcher, Access::id(ended.actor)));
+}
+
+/// Counts a restart, unless the window has had its fill.
+RINGLET_DETAIL_INLINE bool may_restart(const Supervision& policy, Life& life) {
+  const u64 now = node_nanoseconds();
+  if (life.recent_restarts == 0 ||
+      now - life.window_start > whole_nanoseconds(policy.restart_window)) {
+    life.window_start = now;
+    life.recent_restarts = 0;
+  }
+  if (life.recent_restarts >= policy.max_restarts) return false;
+  ++life.recent_restarts;
+  return true;
+}
+
+/// With no supervisor, the signal is rejected, and that tells the host.
+RINGLET_DETAIL_OUT_OF_LINE void escalate(Worker& worker, Site site, const Failure& failure) {
+  const Header named =
+      Access::id(worker.node().groups.details_of(site.self).supervision.supervisor);
+  const Header supervisor = named.bits != 0 ? named : life_of(worker.node().groups, site).parent;
+  notify(worker, signal_to(supervisor, Signal::escalate), Escalation{site, failure});
+}
+
+/// Frees the actor's timers and its place, and then tells its topics and its monitors, in that
+/// order, since a monitor may want to fill its places at once.
+RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, Site site, EndCause cause,
+                                         const Failure& failure) {
+  const Node& node = worker.node();
+  const GroupDetails& group = node.groups.details_of(site.self);
+  Life& life = group.lives[site.index];
+  const Link monitors = life.monitors;
+  life.stage = LifeStage::ended;
+  if (life.timers != 0) node.timers.close_all(site.self, life.timers, false);
+  if (group.buckets != nullptr) {
+    Link* link = &group.buckets[node.groups[site.self.group()].position_of(site.self)].first;
+    while (*link != site.index + 1) link = &group.lives[*link - 1].next;
+    *link = life.next;
+    if (group.expire_after != never_due) group.expiries.clear(site.index);
+    if (monitors != 0) spend_address(node, site.self);
+    group.free.give(site.index + 1);
+  } else if (site.self.pooled()) {
+    // A place that has used up its generations retires.
+    const u64 next = number_in_pool(site.self) + group.generation_step();
+    if (next < numbers_per_pool) group.free.give(next);
+  }
+  if (monitors == 0) return;
+  const Ended ended{Access::make<AnyRef>(site.self), cause, failure};
+  node.monitors.for_each(monitors, [&](Header watcher) {
+    if (watcher.signal()) tell_watcher(worker, watcher, ended);
+  });
+  node.monitors.take_all(monitors, [&](Header watcher, u32 count) {
+    RINGLET_DETAIL_ROLLED
+    for (; count != 0 && !watcher.signal(); --count) tell_watcher(worker, watcher, ended);
+  });
+}
+
+}  // namespace ringlet::detail

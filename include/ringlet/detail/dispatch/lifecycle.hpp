@@ -1,0 +1,280 @@
+// Finding, starting, supervising and ending the actors of a type that has a lifecycle.
+#pragma once
+
+#include <ringlet/context.hpp>
+#include <ringlet/detail/dispatch/delivery.hpp>
+#include <ringlet/detail/dispatch/reject.hpp>
+#include <ringlet/detail/node/thread_group.hpp>
+
+namespace ringlet::detail {
+
+inline constexpr u32 nobody = 0xFFFFFFFF;
+
+template <class A>
+RINGLET_DETAIL_INLINE A& state_at(std::byte* states, u32 index) {
+  // States are packed from an aligned start. Saying so lets neighbouring fields share one access.
+  constexpr std::size_t alignment = sizeof(A) % 16 == 0 ? 16 : sizeof(A) & (0 - sizeof(A));
+  if constexpr (on_gpu && traits_of<A>().team == TeamSize::dedicated) {
+    return *static_cast<A*>(__builtin_assume_aligned(states, 16));
+  } else {
+    return *in_node_memory(
+        static_cast<A*>(__builtin_assume_aligned(states + index * sizeof(A), alignment)));
+  }
+}
+
+/// One actor that a message is for.
+struct Found {
+  Site site{{}, nobody};
+  u32 next = nobody;  ///< The next receiver of a broadcast to a bucket.
+  u32 status = status_ok;
+  bool with_key = false;
+};
+
+/// The functions that take a Worker run inside `Worker::out_of_line`.
+template <class A>
+struct Lifecycle {
+  using Key = KeyOf<A>;
+  static constexpr bool keyed = !std::is_same_v<Key, NoKey>;
+
+  RINGLET_DETAIL_INLINE static Found at(const GroupDetails& group, u32 index, bool broadcast) {
+    if (index == nobody) return {};
+    const Life& life = group.lives[index];
+    return {{life.address, index}, broadcast ? life.next - 1 : nobody};
+  }
+
+  RINGLET_DETAIL_INLINE static Key key_in(const Delivery& delivery) {
+    const bool after_head = delivery.header.packed() || delivery.header.signal();
+    return read_as<Key>(delivery.message() + (after_head ? 2 : 0));
+  }
+
+  /// A broadcast that finds nobody at an open address has not gone astray.
+  RINGLET_DETAIL_INLINE static Found find(const GroupDetails& group, const Delivery& delivery) {
+    const Header to = delivery.header;
+    const bool open = to.pooled() && group.is_open_address(to);
+    Found found;
+    if constexpr (keyed) {
+      u32 index = group.buckets[delivery.position].first - 1;
+      if (open && to.form() == Form::broadcast) return at(group, index, true);
+      const Key key = open ? key_in(delivery) : Key{};
+      while (index != nobody && (open ? reinterpret_cast<const Key*>(group.keys)[index] != key
+                                      : group.lives[index].address != to.receiver())) {
+        index = group.lives[index].next - 1;
+      }
+      found = at(group, index, false);
+      found.with_key = open;
+    } else {
+      const Life& life = in_node_memory(group.lives)[delivery.position];
+      if (!to.pooled()) {
+        if (life.stage != LifeStage::ended) found.site = {to.receiver(), delivery.position};
+      } else if (life.stage == LifeStage::running && (open || life.address == to.receiver())) {
+        found.site = {life.address, delivery.position};
+      } else if (open) {
+        return found;
+      }
+    }
+    if (found.site.index == nobody) found.status = status_of(DeadLetterReason::no_receiver);
+    return found;
+  }
+
+  /// Finds the receiver of a user's message, and makes or starts it if this is its first.
+  RINGLET_DETAIL_INLINE static Found receiver(Worker& worker, const Delivery& delivery) {
+    GroupDetails& group = worker.node().groups.details_of(delivery.header);
+    const Found found = find(group, delivery);
+    if (!keyed && delivery.header.form() == Form::broadcast && delivery.body[1] != 0 &&
+        found.site.index != nobody) {
+      const BroadcastNumber number{delivery.body[1]};
+      group.broadcasts.note_begun(number);
+      if (!group.lives[found.site.index].birth.admits(number)) return {};
+    }
+    const bool first = found.site.index == nobody
+                           ? found.with_key
+                           : !keyed && group.lives[found.site.index].stage == LifeStage::unstarted;
+    if (!first) return found;
+    return worker.out_of_line(
+        [delivery, found](Worker& callee) { return wake(callee, delivery, found); });
+  }
+
+  RINGLET_DETAIL_INLINE static Found wake(Worker& worker, const Delivery& delivery, Found found) {
+    if constexpr (keyed) {
+      GroupDetails& group = worker.node().groups.details_of(delivery.header);
+      if (group.closed != 0) return found;
+      const u32 index = join_bucket(worker.node(), group, delivery.position) - 1;
+      if (index == nobody) {
+        worker.node().note(Cause::keys, delivery.header);
+        return {.status = status_of(DeadLetterReason::out_of_memory)};
+      }
+      reinterpret_cast<Key*>(group.keys)[index] = key_in(delivery);
+      copy_state(delivery.states, index, group.initial);
+      found = at(group, index, false);
+      found.with_key = true;
+    }
+    if (start(worker, delivery.states, found.site)) return found;
+    return {.status = status_of(DeadLetterReason::no_receiver)};
+  }
+
+  RINGLET_DETAIL_INLINE static void copy_state(std::byte* states, u32 index,
+                                               const std::byte* from) {
+    copy_bytes(writable_bytes_of(state_at<A>(states, index)),
+               static_cast<const std::byte*>(
+                   __builtin_assume_aligned(from, alignof(A) < 4 ? alignof(A) : 4)),
+               sizeof(A));
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE static Ending run_hook(Worker& worker, std::byte* states, Site site,
+                                                    bool starting) {
+    Ending ending;
+    [[maybe_unused]] A& actor = state_at<A>(states, site.index);
+    Context<A> context = Access::make<Context<A>>(worker, site, ending);
+    if (starting) {
+      if constexpr (requires { actor.on_start(context); }) {
+        actor.on_start(context);
+      } else if constexpr (has_start_hook<A>) {
+        actor.on_start();
+      }
+    } else if constexpr (requires { actor.on_stop(context); }) {
+      actor.on_stop(context);
+    } else if constexpr (has_stop_hook<A>) {
+      actor.on_stop();
+    }
+    Access::leave(context, SingleThread{});
+    if (ending.failed) note_failure(worker, site, ending.failure);
+    return ending;
+  }
+
+  RINGLET_DETAIL_INLINE static void note_failure(Worker& worker, Site site,
+                                                 const Failure& failure) {
+    worker.node().count_for(site.self, &TypeMeters::failures);
+    if (!worker.node().groups.details_of(site.self).supervision.log_failures) return;
+    record_failure(worker, site, LineKind::failed, failure);
+  }
+
+  /// Whether it lives on. One that fails to start is not restarted, or it could be without end.
+  RINGLET_DETAIL_OUT_OF_LINE static bool start(Worker& worker, std::byte* states, Site site) {
+    life_of(worker.node().groups, site).stage = LifeStage::running;
+    const Ending ending = run_hook(worker, states, site, true);
+    if (ending.failed) {
+      end_in_failure(worker, states, site, ending.failure, true);
+    } else if (ending.stop) {
+      end(worker, states, site, EndCause::stopped);
+    }
+    return !ending.failed && !ending.stop;
+  }
+
+  RINGLET_DETAIL_INLINE static void end(Worker& worker, std::byte* states, Site site,
+                                        EndCause cause) {
+    run_hook(worker, states, site, false);
+    end_life(worker, site, cause, {});
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE static void end_in_failure(Worker& worker, std::byte* states,
+                                                        Site site, const Failure& failure,
+                                                        bool at_limit) {
+    const Supervision& policy = worker.node().groups.details_of(site.self).supervision;
+    run_hook(worker, states, site, false);
+    if (policy.on_failure == OnFailure::escalate || (at_limit && policy.escalate_at_limit)) {
+      escalate(worker, site, failure);
+    }
+    end_life(worker, site, EndCause::failed, failure);
+  }
+
+  /// Carries out what a handler asked for.
+  RINGLET_DETAIL_OUT_OF_LINE static void settle(Worker& worker, std::byte* states, Site site,
+                                                const Ending& ending) {
+    if (!ending.failed) return end(worker, states, site, EndCause::stopped);
+    note_failure(worker, site, ending.failure);
+    const GroupDetails& group = worker.node().groups.details_of(site.self);
+    const OnFailure action = group.supervision.on_failure;
+    if (action == OnFailure::resume && !ending.stop) return;
+    const bool restart = action == OnFailure::restart && !ending.stop;
+    if (!restart || !may_restart(group.supervision, group.lives[site.index])) {
+      return end_in_failure(worker, states, site, ending.failure, restart);
+    }
+    run_hook(worker, states, site, false);
+    if constexpr (traits_of<A>().timers)
+      worker.node().timers.close_all(site.self, group.lives[site.index].timers, true);
+    worker.node().count_for(site.self, &TypeMeters::restarts);
+    copy_state(states, site.index,
+               group.restart_states != nullptr ? group.restart_states + site.index * sizeof(A)
+                                               : group.initial);
+    start(worker, states, site);
+  }
+
+  RINGLET_DETAIL_INLINE static void create(Worker& worker, const Delivery& delivery) {
+    GroupDetails& group = worker.node().groups.details_of(delivery.header);
+    const Site site{delivery.header.receiver(), delivery.position};
+    const bool given = signal_of(delivery.header) == Signal::create && !std::is_empty_v<A>;
+    const std::byte* state =
+        given ? bytes_of(*delivery.message()) + Joined<Header, A>::second_offset : group.initial;
+    const bool ordered = delivery.header.form() == Form::birth;
+    begin_life(group, site, read_as<Header>(delivery.message()),
+               ordered ? read_as<BirthOrder>(delivery.body) : BirthOrder{});
+    copy_state(delivery.states, site.index, state);
+    if (group.restart_states != nullptr) copy_state(group.restart_states, site.index, state);
+    start(worker, delivery.states, site);
+  }
+
+  RINGLET_DETAIL_INLINE static void spawn_for_host(Worker& worker, const Delivery& delivery) {
+    const bool given = signal_of(delivery.header) == Signal::spawn && !std::is_empty_v<A>;
+    const Header born =
+        spawn_into(worker, delivery.header, given ? Signal::create : Signal::create_default,
+                   bytes_of(*delivery.message()),
+                   given && can_be_born<A> ? wire_size<Joined<Header, A>>() : wire_size<Header>());
+    answer_bytes(worker, delivery.asker(), status_ok, bytes_of(born), sizeof born);
+  }
+
+  RINGLET_DETAIL_INLINE static void expire(Worker& worker, const Delivery& delivery, Site site) {
+    const Node& node = worker.node();
+    const GroupDetails& group = node.groups.details_of(site.self);
+    const u64 due = later_by(group.lives[site.index].last_message, group.expire_after);
+    if (due > node.clock.now()) return group.expiries.schedule(site.index, due);
+    end(worker, delivery.states, site, EndCause::expired);
+  }
+
+  RINGLET_DETAIL_INLINE static void obey_at(Worker& worker, const Delivery& delivery, Site site) {
+    Life& life = life_of(worker.node().groups, site);
+    const Signal signal = signal_of(delivery.header);
+    if (signal == Signal::monitor) {
+      add_monitor(worker, site.self, life, read_as<Header>(delivery.message()));
+    } else if (signal == Signal::demonitor) {
+      const auto watcher = read_as<Header>(delivery.message());
+      worker.node().monitors.remove(life.monitors, {watcher.bits & ~every_monitor_bit},
+                                    watcher.has(every_monitor_bit));
+    } else if (signal == Signal::stop) {
+      settle(worker, delivery.states, site, {true, false, {}});
+    } else if (signal == Signal::escalate) {
+      settle(worker, delivery.states, site,
+             {false, true, read_as<Escalation>(delivery.message()).failure});
+    } else if constexpr (keyed) {
+      if (signal == Signal::expire) expire(worker, delivery, site);
+    }
+  }
+
+  /// Handles a signal. Gives `status_ok`, or the reason to reject it.
+  RINGLET_DETAIL_INLINE static u32 obey(Worker& worker, const Delivery& delivery) {
+    const GroupDetails& group = worker.node().groups.details_of(delivery.header);
+    const Signal signal = signal_of(delivery.header);
+    if (signal >= Signal::create) {
+      // What was sent to an earlier pool with these ids has a lower number.
+      if (keyed || signal > Signal::spawn_default || !delivery.header.pooled() ||
+          number_in_pool(delivery.header) < number_in_pool(group.first)) {
+        return status_of(DeadLetterReason::no_receiver);
+      }
+      if constexpr (!keyed) {
+        signal >= Signal::spawn ? spawn_for_host(worker, delivery) : create(worker, delivery);
+      }
+      return status_ok;
+    }
+    Found found = find(group, delivery);
+    const u32 status = found.status;
+    for (; found.site.index != nobody; found = at(group, found.next, true)) {
+      if (group.lives[found.site.index].stage == LifeStage::unstarted &&
+          !start(worker, delivery.states, found.site)) {
+        return status_of(DeadLetterReason::no_receiver);
+      }
+      obey_at(worker, delivery, found.site);
+    }
+    return status;
+  }
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,138 @@
+// A topic is a tree of parts, each an actor of the engine's own with some of the subscribers.
+// Everything enters at the root and goes down, so all parts see one order.
+#pragma once
+
+#include <ringlet/detail/dispatch/delivery.hpp>
+#include <ringlet/detail/node/handler_send.hpp>
+
+namespace ringlet::detail {
+
+inline constexpr u32 max_subscribers = 1 << 26;
+inline constexpr u32 topic_branches = 16;
+/// The mean for a full topic. A part sends to its subscribers one after another.
+inline constexpr u32 subscribers_per_part = 64;
+
+constexpr u32 parts_for_topic(u64 subscribers) {
+  return static_cast<u32>((subscribers + subscribers_per_part - 1) / subscribers_per_part);
+}
+
+constexpr u32 part_for_subscriber(Header subscriber, u32 parts) {
+  return static_cast<u32>(scatter(subscriber.bits) >> 32) % parts;
+}
+
+/// Stands where a group has its states.
+struct TopicTable {
+  Header root;
+  u32 parts;
+  u32 part_capacity;
+  u32 message_bytes;  ///< Unless it is packed.
+  u32* counts;
+  Header* subscribers;
+
+  RINGLET_DETAIL_INLINE Header address_of(u32 part) const {
+    return root.with_index(root.index() + part);
+  }
+  RINGLET_DETAIL_INLINE u32 part_for(Header subscriber) const {
+    return part_for_subscriber(subscriber, parts);
+  }
+  RINGLET_DETAIL_INLINE Header* subscribers_of(u32 part) const {
+    return subscribers + std::size_t{part} * part_capacity;
+  }
+};
+
+RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, const TopicTable& topic,
+                                  const Delivery& delivery) {
+  u32 size = topic.message_bytes;
+  if (delivery.header.packed()) {
+    const auto head = read_as<PackedHead>(delivery.message());
+    if (head.route() != BodyRoute::in_slots) {
+      worker.node().note(Cause::bodies, delivery.header);
+      return status_of(DeadLetterReason::out_of_memory);
+    }
+    size = wire_size<PackedHead>() + head.size;
+  }
+  const auto pass_to = [&](Header to, Form form) {
+    to = Header{to.bits | (delivery.header.bits & packed_bit)}.with_form(form);
+    if (post_bytes(worker, to, topic.root.bits, bytes_of(*delivery.message()), size)) return;
+    worker.node().count_lost(Cause::queues, to);
+  };
+
+  const u32 first_child = delivery.position * topic_branches + 1;
+  RINGLET_DETAIL_ROLLED
+  for (u32 i = first_child; i < topic.parts && i < first_child + topic_branches; ++i) {
+    pass_to(topic.address_of(i), Form::tell);
+  }
+  const Header* subscribers = topic.subscribers_of(delivery.position);
+  RINGLET_DETAIL_ROLLED
+  for (u32 i = 0; i < topic.counts[delivery.position]; ++i) {
+    pass_to(subscribers[i], subscribers[i].group() == host_group ? Form::tell : Form::published);
+  }
+  answer_bytes(worker, delivery.asker(), status_ok);
+  return status_ok;
+}
+
+/// Drops the subscribers whose whole group has been stopped, since nobody tells the topic of that.
+RINGLET_DETAIL_INLINE void drop_stopped(const GroupTables& groups, Header* subscribers,
+                                        u32& count) {
+  RINGLET_DETAIL_ROLLED
+  for (u32 i = count; i-- != 0;) {
+    const Header each = subscribers[i];
+    if (each.group() != host_group && !groups.entry_of(each).holds(each))
+      subscribers[i] = subscribers[--count];
+  }
+}
+
+/// Asks a subscriber that can end to unsubscribe then, or withdraws that.
+RINGLET_DETAIL_INLINE void watch_subscriber(Worker& worker, const TopicTable& topic,
+                                            Header subscriber, Signal signal) {
+  if (worker.node().groups.entry_of(subscriber).has_lives == 0) return;
+  post_value(worker, signal_to(subscriber, signal), 0, subscription_to(topic.root, subscriber));
+}
+
+RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, const TopicTable& topic,
+                                              const Delivery& delivery) {
+  const auto subscriber = read_as<Header>(delivery.message());
+  u32 part = topic.part_for(subscriber);
+  if (part != delivery.position) {
+    while ((part - 1) / topic_branches != delivery.position) part = (part - 1) / topic_branches;
+    const Header next =
+        signal_to(topic.address_of(part), signal_of(delivery.header), delivery.header.form());
+    if (post_value(worker, next, delivery.asker(), subscriber)) return status_ok;
+    worker.node().note(Cause::queues, delivery.header);
+    return status_of(DeadLetterReason::out_of_memory);
+  }
+
+  Header* subscribers = topic.subscribers_of(part);
+  u32& count = topic.counts[part];
+  const bool joins = signal_of(delivery.header) == Signal::subscribe;
+  if (joins && count == topic.part_capacity) drop_stopped(worker.node().groups, subscribers, count);
+  u32 at = 0;
+  RINGLET_DETAIL_ROLLED
+  while (at < count && subscribers[at] != subscriber) ++at;
+  if (!joins) {
+    if (at < count) {
+      subscribers[at] = subscribers[--count];
+      watch_subscriber(worker, topic, subscriber, Signal::demonitor);
+    }
+  } else if (at == topic.part_capacity) {
+    worker.node().note(Cause::subscribers, delivery.header);
+    return status_of(DeadLetterReason::out_of_memory);
+  } else if (at == count) {
+    subscribers[count++] = subscriber;
+    watch_subscriber(worker, topic, subscriber, Signal::monitor);
+  }
+  answer_bytes(worker, delivery.asker(), status_ok);
+  return status_ok;
+}
+
+RINGLET_DETAIL_INLINE u32 run_topic(Worker& worker, const Delivery& delivery) {
+  const auto& topic = *reinterpret_cast<const TopicTable*>(delivery.states);
+  if (!delivery.header.signal()) return fan_out(worker, topic, delivery);
+  const Signal signal = signal_of(delivery.header);
+  // Any other was for an earlier group with this id.
+  if (signal != Signal::subscribe && signal != Signal::unsubscribe)
+    return status_of(DeadLetterReason::no_receiver);
+  return change_subscription(worker, topic, delivery);
+}
+
+}  // namespace ringlet::detail

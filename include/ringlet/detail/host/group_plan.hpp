@@ -1,0 +1,80 @@
+// From the typed calls that make groups to what the runtime needs of them.
+#pragma once
+
+#include <cstring>
+#include <ringlet/detail/dispatch/phase_actor.hpp>
+#include <ringlet/detail/host/untyped_calls.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
+#include <ringlet/supervision.hpp>
+#include <vector>
+
+namespace ringlet::detail {
+
+enum class GroupKind { spawned, pool, keyed };
+
+struct GroupPlan {
+  GroupKind kind;
+  const ActorType& type;
+  std::size_t count;
+  Bytes initial;  ///< One state to repeat, or all of them.
+  Supervision supervision;
+  Duration expire_after = forever;
+};
+
+template <class A, std::size_t Extent>
+GroupPlan plan_group(std::size_t count, std::span<const A, Extent> initial,
+                     const Supervision& supervision) {
+  static_assert(traits_of<A>().key == KeyKind::none, "keyed actors are made by System::keyed");
+  return {GroupKind::spawned, actor_type<A>(), count, std::as_bytes(initial), supervision};
+}
+
+template <class A>
+GroupPlan plan_pool(std::size_t capacity, const A& initial, const Supervision& supervision) {
+  static_assert(has_lifecycle<A>);
+  static_assert(traits_of<A>().key == KeyKind::none, "keyed actors are made by System::keyed");
+  static_assert(traits_of<A>().team != TeamSize::dedicated,
+                "a dedicated actor cannot be in a pool");
+  return {GroupKind::pool, actor_type<A>(), capacity, {bytes_of(initial), sizeof(A)}, supervision};
+}
+
+template <class A>
+GroupPlan plan_keyed(std::size_t capacity, const A& initial, const Supervision& supervision,
+                     Duration expire_after) {
+  static_assert(traits_of<A>().key != KeyKind::none,
+                "a keyed actor has .key = KeyKind::integer or KeyKind::text in its traits");
+  return {GroupKind::keyed, actor_type<A>(), capacity, {bytes_of(initial), sizeof(A)},
+          supervision,      expire_after};
+}
+
+template <template <class> class Many, class A>
+GroupId phased_id(Many<A> group) {
+  static_assert(has_phases<A>);
+  return Access::id(group);
+}
+
+template <class T>
+inline constexpr bool is_stoppable = std::is_same_v<T, Phase>;
+template <class A>
+inline constexpr bool is_stoppable<Group<A>> = true;
+template <class A>
+inline constexpr bool is_stoppable<Pool<A>> = true;
+template <class A>
+inline constexpr bool is_stoppable<Keyed<A>> = true;
+template <class M>
+inline constexpr bool is_stoppable<Topic<M>> = true;
+
+template <class T>
+concept Stoppable = is_stoppable<T>;
+
+/// A topic or a phase counts as a group of one.
+constexpr GroupId whole(Header only) { return {only, 1}; }
+constexpr GroupId whole(GroupId group) { return group; }
+
+template <class A>
+std::vector<A> states_from(const std::vector<std::byte>& bytes) {
+  std::vector<A> states(bytes.size() / sizeof(A));
+  std::copy(bytes.begin(), bytes.end(), std::as_writable_bytes(std::span{states}).begin());
+  return states;
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,138 @@
+// The untyped calls behind the public templates.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <ringlet/address.hpp>
+#include <ringlet/detail/host/lane_front.hpp>
+#include <ringlet/detail/host/task.hpp>
+#include <ringlet/detail/node/handler_send.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
+#include <ringlet/options.hpp>
+#include <span>
+#include <vector>
+
+namespace ringlet::detail {
+
+class Ask;
+class Mailbox;
+
+using Bytes = std::span<const std::byte>;
+
+/// As the size of a message or an answer: it is packed.
+inline constexpr u32 variable_size = 0xFFFFFFFF;
+
+template <class M>
+constexpr u32 size_or_variable() {
+  return is_packed<M> ? variable_size : wire_size<M>();
+}
+
+/// The types that an inbox or a service takes and answers with.
+struct PortSignature {
+  u32 message_size;  ///< It may be `variable_size`.
+  TypeLayout message;
+  TypeLayout reply;
+
+  template <class M, class R>
+  static PortSignature of() {
+    return {size_or_variable<M>(), type_layout<M>(), type_layout<R>()};
+  }
+};
+
+template <class M>
+const std::byte* wire_data(const M* messages) {
+  static_assert(is_message<M>);
+  return wire_start(messages);
+}
+
+template <class M>
+Bytes wire_bytes(const M& message) {
+  return {wire_data(&message), wire_size<M>()};
+}
+
+/// A value from bytes, for types that have no default constructor too.
+template <class T, class Fill>
+T filled_by(Fill fill) {
+  alignas(T) std::byte storage[sizeof(T)];
+  fill(std::span<std::byte>{storage, wire_size<T>()});
+  return *reinterpret_cast<const T*>(storage);
+}
+
+/// Messages of one type, and a receiver for each.
+struct Batch {
+  const std::byte* messages;
+  std::size_t count;
+  u32 size;
+
+  /// Receiver `i` is `ids[i]` with the bits of `first` added; without ids, it is `first + i *
+  /// step`.
+  Header first;
+  u64 step = 0;
+  const std::byte* ids = nullptr;
+  std::size_t receivers = count;
+
+  Header to(std::size_t i) const {
+    if (ids == nullptr) return {first.bits + i * step};
+    u64 id = 0;
+    std::memcpy(&id, ids + i * sizeof id, sizeof id);
+    return {id | first.bits};
+  }
+  const std::byte* message(std::size_t i) const { return messages + i * size; }
+};
+
+inline Batch single(Header to, Bytes message) {
+  return {message.data(), 1, static_cast<u32>(message.size()), to};
+}
+
+/// A packed message and its receiver.
+struct PackedEnvelope {
+  Header to;
+  Bytes key;
+  Bytes packed;
+};
+
+/// Gives an ask's reply cell back, at once or when its answer has come.
+struct EndAsk {
+  void operator()(Ask* ask) const noexcept;
+};
+using AskHandle = std::unique_ptr<Ask, EndAsk>;
+
+/// Handles one message for a service: the mailbox, the message, and the promise or zero.
+using Service = Task<Mailbox&, Bytes, u64>;
+
+/// `accepted` is for a MailboxFull.
+void tell(Lane& lane, Header to, Bytes message, std::size_t accepted = 0);
+bool try_tell(Lane& lane, Header to, Bytes message);
+void tell_many(Lane& lane, const Batch& batch);
+void broadcast(Lane& lane, GroupId to, Bytes message);
+AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Duration> timeout);
+AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
+                     std::optional<Duration> timeout);
+void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed = false);
+void refuse(Mailbox& mailbox, u64 promise, std::int32_t code, std::string_view text);
+
+void tell(Lane& lane, const PackedEnvelope& envelope, std::size_t accepted = 0);
+bool try_tell(Lane& lane, const PackedEnvelope& envelope);
+void broadcast_packed(Lane& lane, GroupId to, Bytes packed);
+AskHandle ask(Lane& lane, const PackedEnvelope& envelope, u32 reply_size,
+              std::optional<Duration> timeout);
+
+/// The position whose node is to make a pool's next actor.
+Header spawn_position(Lane& lane, GroupId pool);
+
+/// Each throws InvalidArgument.
+Header not_null(Header address);
+void check_inline(std::size_t packed_size, const char* carrier);
+
+/// Whether the ask ended, in any way, within the timeout.
+bool wait_for(Ask& ask, Duration timeout);
+std::size_t answer_count(const Ask& ask);
+/// Copies out the answers of an ask that has ended, or throws its error.
+void read_answers(Ask& ask, std::span<std::byte> values);
+std::vector<std::byte> take_packed_answer(Ask& ask);
+/// Runs `task` on the callback thread once the ask has ended. The ask must live until then.
+void when_ended(Ask& ask, Task<> task);
+
+}  // namespace ringlet::detail

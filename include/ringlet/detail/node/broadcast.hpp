@@ -1,0 +1,88 @@
+// A broadcast takes the queues that tells take: a part for each shard here that it reaches, and one
+// for each other node, which splits that in turn. A shard passes over the actors that live
+// elsewhere.
+#pragma once
+
+#include <ringlet/detail/node/node.hpp>
+
+namespace ringlet::detail {
+
+/// A broadcast's part for one actor may go as a tell, unless that would read as one with a key, or
+/// let some receivers have a body that the others cannot.
+constexpr Form form_of_part(Header to, bool alone) {
+  return alone && !to.pooled() && !to.packed() ? Form::tell : Form::broadcast;
+}
+
+struct BroadcastPart {
+  Header header;
+  u32 end;  ///< Zero if there is nothing to send.
+  u32 queue;
+  BroadcastNumber number{};
+
+  constexpr u64 token() const { return number.in_token(end); }
+};
+
+class BroadcastParts {
+ public:
+  /// For the actors from `to` up to `end`: those here, and with `peers` the others by that channel.
+  RINGLET_DETAIL_INLINE BroadcastParts(const Node& node, Header to, u32 end, bool peers,
+                                       u32 channel)
+      : node_(node),
+        to_(to),
+        end_(end),
+        channel_(channel),
+        spread_(node.groups[to.group()].spread),
+        here_(node.linked() ? indices_on(node.links.self) : Span{to.index(), end}) {
+    if (!here_.empty()) {
+      const u32 runs = ((here_.end - 1) >> spread_.run_shift) - first_run() + 1;
+      local_ = runs < node.queues.shards.count ? runs : node.queues.shards.count;
+      if (to.pooled() && node.groups[to.group()].count != 0)
+        number_ = node.groups.details_of(to).broadcasts.next();
+    }
+    size_ = local_ + (peers && to.index() < end ? node.links.nodes - 1 : 0);
+  }
+
+  RINGLET_DETAIL_INLINE u32 size() const { return size_; }
+
+  RINGLET_DETAIL_INLINE BroadcastPart operator[](u32 i) const {
+    if (i >= local_) {
+      const u32 peer = i - local_ + (i - local_ >= node_.links.self ? 1 : 0);
+      const Span there = indices_on(peer);
+      return {to_.with_index(there.first).with_form(Form::broadcast), there.end,
+              node_.queue_to(peer, channel_)};
+    }
+    const u32 index = i == 0 ? here_.first : (first_run() + i) << spread_.run_shift;
+    const bool alone =
+        !node_.linked() && node_.queues.shards.nth_on_shard(spread_, index, 1) >= here_.end;
+    return {to_.with_index(index).with_form(form_of_part(to_, alone)), here_.end,
+            node_.queues.shards.owner(spread_, index), number_};
+  }
+
+  /// Counts a part that could not be sent.
+  RINGLET_DETAIL_INLINE void lose(BroadcastPart part, Cause cause) const {
+    const u32 first = part.header.index();
+    node_.count_lost(cause, to_,
+                     to_.pooled() ? 1
+                     : part.queue >= node_.queues.for_actors
+                         ? part.end - first
+                         : node_.queues.shards.count_on_shard(spread_, first, part.end));
+  }
+
+ private:
+  RINGLET_DETAIL_INLINE u32 first_run() const { return here_.first >> spread_.run_shift; }
+  RINGLET_DETAIL_INLINE Span indices_on(u32 node) const {
+    return node_.links.homes[to_.group()].narrowed({to_.index(), end_}, node);
+  }
+
+  const Node& node_;
+  Header to_;
+  u32 end_;
+  u32 channel_;
+  Spread spread_;
+  Span here_;
+  u32 local_ = 0;
+  u32 size_ = 0;
+  BroadcastNumber number_;
+};
+
+}  // namespace ringlet::detail

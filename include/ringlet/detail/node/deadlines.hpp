@@ -1,0 +1,92 @@
+// Deadlines by number, for a node's timers and for the keyed actors of a group that expire.
+//
+// Only a number's owner sets its deadline, and one sweeper has each leaf. A leaf knows the earliest
+// deadline of its 32 numbers, or an earlier one. A sweeper empties the leaf and then reads the
+// deadlines; an owner stores a deadline and then raises the leaf. With a fence between on both
+// sides, one of them counts it.
+#pragma once
+
+#include <ringlet/detail/wire/platform.hpp>
+
+namespace ringlet::detail {
+
+inline constexpr u64 never_due = ~u64{0};
+inline constexpr u32 deadlines_per_leaf = 32;
+
+constexpr u32 leaves_for(u32 deadlines) {
+  return (deadlines + deadlines_per_leaf - 1) / deadlines_per_leaf;
+}
+
+struct Deadlines {
+  /// The urgency of a number whose owner has been told. Zero is none, and any other is a deadline
+  /// with its bits flipped.
+  static constexpr u64 fired = 1;
+
+  u64* urgencies;
+  u64* leaves;
+
+  // For the owner.
+
+  RINGLET_DETAIL_INLINE void schedule(u32 number, u64 due) const {
+    if (due == never_due) return clear(number);
+    publish(urgencies[number], ~due);
+    raise_leaf(number, ~due);
+  }
+
+  RINGLET_DETAIL_INLINE void clear(u32 number) const { publish(urgencies[number], u64{0}); }
+
+  // For anyone.
+
+  RINGLET_DETAIL_INLINE void raise_leaf(u32 number, u64 urgency) const {
+    fence<Scope::node>();
+    raise_to(leaves[number / deadlines_per_leaf], urgency);
+  }
+
+  /// The earliest deadline, or an earlier time, among every `step`th leaf from `first` up to `end`.
+  RINGLET_DETAIL_INLINE u64 earliest(u32 first, u32 end, u32 step) const {
+    u64 most = 0;
+    for (u32 leaf = first; leaf < end; leaf += step) {
+      const u64 urgency = observe(leaves[leaf]);
+      if (urgency > most) most = urgency;
+    }
+    return ~most;
+  }
+
+  // For the one sweeper that has the leaf.
+
+  RINGLET_DETAIL_INLINE bool is_due(u32 leaf, u64 now) const {
+    return observe(leaves[leaf]) >= ~now;
+  }
+
+  /// Calls `tell(number)` for each that is due. One that it refuses stays due.
+  template <class Tell>
+  RINGLET_DETAIL_INLINE void sweep(u32 leaf, u64 now, Tell tell) const {
+    take_cell(leaves[leaf]);
+    fence<Scope::node>();
+    u64* first = urgencies + std::size_t{leaf} * deadlines_per_leaf;
+    u64 left = 0;
+    u32 due = 0;
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < deadlines_per_leaf; ++i) {
+      const u64 urgency = observe(first[i]);
+      if (urgency >= ~now) {
+        due |= 1U << i;
+      } else if (urgency > left) {
+        left = urgency;
+      }
+    }
+    for (u32 i = 0; due != 0; ++i, due >>= 1) {
+      // Threads of a warp skip ahead apart, and then send together.
+      for (; (due & 1) == 0; due >>= 1) ++i;
+      const u64 urgency = observe(first[i]);
+      if (urgency < ~now || !replace(first[i], urgency, fired)) continue;
+      // Acquires the owner's address, which was released before the deadline.
+      fence<Scope::node>();
+      if (tell(leaf * deadlines_per_leaf + i)) continue;
+      if (replace(first[i], fired, urgency)) left = urgency > left ? urgency : left;
+    }
+    if (left > fired) raise_to(leaves[leaf], left);
+  }
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,245 @@
+// Users' messages and answers, on their way from a handler into slots.
+#pragma once
+
+#include <ringlet/detail/node/broadcast.hpp>
+#include <ringlet/detail/node/worker.hpp>
+#include <ringlet/detail/wire/serializer.hpp>
+#include <ringlet/notices.hpp>
+#include <ringlet/pool.hpp>
+
+namespace ringlet::detail {
+
+template <class A>
+inline constexpr bool fits_inline = sizeof(A) <= max_inline_bytes;
+
+/// Whether a state of this type can travel to a newcomer.
+template <class A>
+inline constexpr bool can_be_born = fits_inline<A> && alignof(A) <= max_message_alignment;
+
+template <class First, class Second>
+struct Joined {
+  First first;
+  Second second;
+
+  static constexpr u32 second_offset =
+      (sizeof(First) + alignof(Second) - 1) / alignof(Second) * alignof(Second);
+};
+
+/// Two parts of a message as one. A part that is empty does not travel.
+template <class First, class Second>
+RINGLET_DETAIL_INLINE decltype(auto) join(const First& first, const Second& second) {
+  if constexpr (std::is_empty_v<First>) {
+    return second;
+  } else if constexpr (std::is_empty_v<Second>) {
+    return first;
+  } else {
+    static_assert(sizeof(Joined<First, Second>) <= max_message_bytes,
+                  "a message and its key must fit in 64 KiB together");
+    return Joined<First, Second>{first, second};
+  }
+}
+
+RINGLET_DETAIL_INLINE void release_body(const BodyRings& bodies, const u32* message) {
+  const auto head = read_as<PackedHead>(message);
+  if (head.route() != BodyRoute::in_slots) bodies.of(head.route()).release(head.unit());
+}
+
+template <class M>
+RINGLET_DETAIL_OUT_OF_LINE void serialize(Serializer& to, const M& message) {
+  Codec<M>::write(to, message);
+}
+
+template <class Key, class M>
+RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, u32 queue, Header header, u64 token,
+                                             const Key& key, const M& message) {
+  const Node& node = worker.node();
+  header.bits |= packed_bit;
+  Serializer measure;
+  serialize(measure, message);
+  const u64 size = measure.size();
+  PackedHead head = PackedHead::at(static_cast<u32>(size), BodyRoute::in_slots, 0);
+
+  if (size <= max_inline_bytes) {
+    const u32 token_size = header.has_token() ? token_bytes : 0;
+    const u32 words =
+        words_for(token_size + wire_size<PackedHead>() + wire_size<Key>() + head.size);
+    if (!worker.spend(words)) return Cause::queues;
+    SlotStream slots{node.queues.writer(queue), header, words};
+    slots.put(bytes_of(token), token_size);
+    slots.put(bytes_of(head), sizeof head);
+    slots.put(wire_start(&key), wire_size<Key>());
+    Serializer to{slots, size};
+    serialize(to, message);
+    slots.finish();
+    return Cause::none;
+  }
+
+  // A body has one reader.
+  if (header.form() == Form::broadcast) return Cause::bodies;
+  const BodyRoute route =
+      queue < node.queues.for_actors ? BodyRoute::within_node : BodyRoute::from_node;
+  const BodyRing& ring = node.bodies.of(route);
+  const u32 unit = ring.reserve(size);
+  if (unit == BodyRing::no_room) return Cause::bodies;
+  Serializer to{ring.bytes(unit), size};
+  serialize(to, message);
+  // Pairs with the fence in `open_packed`, or with the host's read of the egress ring.
+  fence<Scope::system>();
+  head = PackedHead::at(head.size, route, unit);
+  const auto wire = join(head, key);
+  if (post_to(worker, queue, header, token, bytes_of(wire), sizeof wire)) return Cause::none;
+  ring.release(unit);
+  return Cause::queues;
+}
+
+/// The bytes of a packed message, whose PackedHead is followed by `skipped` others.
+RINGLET_DETAIL_INLINE Deserializer open_packed(const BodyRings& bodies, const u32* message,
+                                               u32 skipped) {
+  const auto head = read_as<PackedHead>(message);
+  if (head.route() == BodyRoute::in_slots) {
+    return {bytes_of(*message) + sizeof head + skipped, head.size};
+  }
+  fence<Scope::system>();
+  return {bodies.of(head.route()).bytes(head.unit()), head.size};
+}
+
+/// Says what was lacking, and leaves the counting to the caller.
+template <class Key, class M>
+RINGLET_DETAIL_INLINE Cause try_send(Worker& worker, u32 queue, Header header, u64 token,
+                                     const Key& key, const M& message) {
+  if constexpr (is_packed<M>) {
+    return worker.out_of_line([queue, header, token, key, message = held(message)](Worker& callee) {
+      return post_packed(callee, queue, header, token, key, *message);
+    });
+  } else {
+    return worker.post(queue, header, token, join(key, message)) ? Cause::none : Cause::queues;
+  }
+}
+
+template <class Key, class M>
+RINGLET_DETAIL_INLINE bool send(Worker& worker, Header header, u64 token, const Key& key,
+                                const M& message) {
+  const Cause cause = try_send(worker, worker.node().queue_of(header), header, token, key, message);
+  if (cause != Cause::none) worker.node().count_lost(cause, header);
+  return cause == Cause::none;
+}
+
+/// Sends to the actors from `to` up to `end`.
+template <class M>
+RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M& message) {
+  const Node& node = worker.node();
+  const BroadcastParts parts{node, to, end, true, node.linked() ? node.links.own_channel() : 0};
+  RINGLET_DETAIL_ROLLED
+  for (u32 i = 0; i < parts.size(); ++i) {
+    const BroadcastPart part = parts[i];
+    if (part.end == 0) continue;
+    const Cause cause =
+        part.header.form() == Form::tell
+            ? try_send(worker, part.queue, part.header.with_form(Form::tell), 0, NoKey{}, message)
+            : try_send(worker, part.queue, part.header.with_form(Form::broadcast), part.token(),
+                       NoKey{}, message);
+    if (cause != Cause::none) parts.lose(part, cause);
+  }
+}
+
+/// Counts a dead letter, and tells whoever wants to know of them. For a lack of memory, the caller
+/// has noted the cause.
+RINGLET_DETAIL_OUT_OF_LINE void note_dead(Worker& worker, Header header, DeadLetterReason reason) {
+  const Node& node = worker.node();
+  node.count_dead(reason);
+  node.count_for(header, &TypeMeters::dead_letters);
+  if (reason != DeadLetterReason::out_of_memory && cause_of_null(header) == Cause::none)
+    node.note(cause_for(reason), header);
+  const Header to = node.dead_letter_receiver;
+  // A lack of memory is left to the host, which reports it from the counts.
+  if (to.bits == 0 || to.receiver() == header.receiver() ||
+      reason == DeadLetterReason::out_of_memory)
+    return;
+  const DeadLetter notice{Access::make<AnyRef>(header.receiver()), 1, reason,
+                          static_cast<u8>(header.message())};
+  post_value(worker, to.with_form(Form::tell), 0, notice);
+}
+
+/// Stores an answer straight into the asker's reply cell.
+template <class R>
+RINGLET_DETAIL_INLINE void reply(u64 token, u32 status, const R& value) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a queue
+  Word* cell = reinterpret_cast<Word*>(token & ~no_value_bit);
+  const Header header = Header{}.with_form(Form::tell).with_message(status);
+  if ((token & no_value_bit) != 0) {
+    publish_word<Scope::system>(*cell, {header.bits | lap_bit, 0});
+    return;
+  }
+  const auto sent = envelope(header, 0, value);
+  for_each_word<R>(sent.words(), [&](u32 i) {
+    publish_word<Scope::system>(cell[i], with_lap(sent.word(i), true));
+  });
+}
+
+struct ReturnPath {
+  Header header;
+  u64 token;
+  u32 queue;
+};
+
+/// An actor's request is answered on the node that has its timer; one that has ended, to the null
+/// address. The host decides for its own promises, since it knows whether anyone still waits.
+RINGLET_DETAIL_INLINE ReturnPath return_path(const Node& node, u64 token, u32 status) {
+  if (!is_request(token)) {
+    const Header host = Header::address(host_group, answers_port);
+    return {host.with_form(Form::answer).with_message(status), token, node.queue_of(host)};
+  }
+  const u32 home = node.linked() ? node.timers.home_of(TimerToken{token}.record()) : 0;
+  const bool here = home == node.self();
+  const Header asker = here ? node.timers.asker_of({token}) : Header{};
+  return {asker.with_form(Form::timed), TimerToken{token}.with_status(status).bits,
+          here ? node.shard_of(asker) : node.queue_to(home, node.links.own_channel())};
+}
+
+/// An actor must not wait for good for an answer that there was no room to send. One on another
+/// node can only be told if there is credit for a word.
+RINGLET_DETAIL_COLD void lose_answer(const Node& node, u64 token, Cause cause) {
+  node.count_lost(cause, Header::address(host_group, answers_port));
+  if (!is_request(token)) return;
+  const ReturnPath path = return_path(node, token, status_of(DeadLetterReason::out_of_memory));
+  if (path.queue < node.queues.for_actors) return node.timers.give_up({token});
+  Worker spare{node};
+  post_to(spare, path.queue, path.header, path.token, nullptr, 0);
+  node.queues.arena.refund(spare.surrender());
+}
+
+/// Ends any kind of ask. For a reply cell, the bytes can only be a Failure.
+RINGLET_DETAIL_OUT_OF_LINE void answer_bytes(Worker& worker, u64 token, u32 status,
+                                             const std::byte* bytes = nullptr, u32 size = 0) {
+  if (token == 0) return;
+  if (!is_cell(token) || size != 0) {
+    const ReturnPath path = return_path(worker.node(), token, status);
+    if (post_to(worker, path.queue, path.header, path.token, bytes, size)) return;
+    if (!is_cell(token)) return lose_answer(worker.node(), token, Cause::queues);
+  }
+  reply(token | no_value_bit, status, NoValue{});
+}
+
+/// Ends an ask with a status, and a Failure or NoValue.
+template <class Detail>
+RINGLET_DETAIL_INLINE void end_ask(Worker& worker, u64 token, u32 status, const Detail& detail) {
+  if (token == 0) return;
+  worker.out_of_line([token, status, detail](Worker& callee) {
+    answer_bytes(callee, token, status, wire_start(&detail), wire_size<Detail>());
+  });
+}
+
+/// Answers a promise or a request.
+template <class R>
+RINGLET_DETAIL_INLINE void answer(Worker& worker, u64 token, const R& value) {
+  const ReturnPath path = return_path(worker.node(), token, status_ok);
+  const Cause cause = try_send(worker, path.queue, path.header, path.token, NoKey{}, value);
+  if (cause == Cause::none) return;
+  lose_answer(worker.node(), token, cause);
+  if constexpr (is_packed<R>) {
+    if (!is_request(token))
+      end_ask(worker, token, status_of(DeadLetterReason::out_of_memory), NoValue{});
+  }
+}
+
+}  // namespace ringlet::detail

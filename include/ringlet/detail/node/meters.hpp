@@ -1,0 +1,112 @@
+// What a node counts for `System::metrics`. The host reads it while the workers run, so every field
+// is a word that is only ever added to or stored whole.
+#pragma once
+
+#include <ringlet/detail/wire/slot.hpp>
+
+namespace ringlet::detail {
+
+inline constexpr u32 time_buckets = 36;
+
+/// Bucket `i` counts the times over 2^(i-1) ns and up to 2^i ns. The last has no upper end.
+struct TimeMeter {
+  u64 counts[time_buckets];
+  u64 sum;
+
+  RINGLET_DETAIL_INLINE void record(u64 nanoseconds) {
+    const u32 bucket = nanoseconds == 0 ? 0 : bit_width(nanoseconds - 1);
+    add(counts[bucket < time_buckets ? bucket : time_buckets - 1], u64{1});
+    add(sum, nanoseconds);
+  }
+};
+
+struct TypeMeters {
+  u64 handled;
+  u64 dead_letters;
+  u64 failures;
+  u64 restarts;
+  TimeMeter handler_time;
+};
+
+/// One message that was handled.
+struct Sample {
+  static constexpr u32 key_words = 8;
+
+  u64 header;
+  u64 receiver;  ///< Its type's number, above its position in its group.
+  u64 start;     ///< On the node's own clock.
+  u64 span;      ///< Its queue's number, above the nanoseconds that it took.
+  u64 key[key_words];
+
+  static constexpr u32 span_bits = 48;
+
+  constexpr u32 type() const { return static_cast<u32>(receiver >> 32); }
+  constexpr u32 position() const { return static_cast<u32>(receiver); }
+  constexpr u32 queue() const { return static_cast<u32>(span >> span_bits); }
+  constexpr u64 nanoseconds() const { return span % (u64{1} << span_bits); }
+};
+
+inline constexpr u32 recent_samples = 4096;
+
+struct NodeMeters {
+  u64 samples;  ///< So far. The newest are in `recent`, which is a ring.
+  u64 traced;   ///< Since the trace began, with those that found no room.
+  u64 last_lease_ended;
+  TimeMeter queue_wait;
+  Sample recent[recent_samples];
+};
+
+/// Times how long a queue takes to get through all that it held at one moment.
+struct QueueProbe {
+  u64 since;  ///< Zero if it is not timing.
+  u32 tail;
+
+  RINGLET_DETAIL_INLINE void start(const u32& queue_tail) {
+    if (since == 0) *this = {node_nanoseconds(), observe(queue_tail)};
+  }
+
+  RINGLET_DETAIL_INLINE void reach(u32 head, NodeMeters* meters) {
+    if (since == 0 || ahead(head, tail) < 0) [[likely]]
+      return;
+    meters->queue_wait.record(node_nanoseconds() - since);
+    since = 0;
+  }
+};
+
+inline constexpr u32 most_sample_every = 1U << 31;
+
+struct Meters {
+  NodeMeters* node;
+  TypeMeters* types;  ///< By type number, for all that have been spawned.
+  Sample* trace;
+  u32 trace_capacity;
+  u32 threshold;    ///< The chance of a sample, out of 2^31.
+  float gap_scale;  ///< -1 / log2(1 - that chance).
+
+  /// Whether to sample what a queue has at that ticket. It needs no state, and follows no rhythm
+  /// that a load could share.
+  RINGLET_DETAIL_INLINE bool samples(u32 ticket, u32 queue) const {
+    return (ticket * 0x9E3779B1U + queue * 0xC13FA9A9U) >> 1 < threshold;
+  }
+};
+
+/// Where a worker counts one type's messages, until they are added to the type's meters.
+struct Tally {
+#if defined(__CUDACC_RTC__) || defined(RINGLET_DETAIL_LINT_AS_GPU)
+  u32 address;  ///< In shared memory.
+
+  RINGLET_DETAIL_INLINE Tally of_type(u32 number) const { return {address + number * 4}; }
+  RINGLET_DETAIL_INLINE void count() const {
+    asm volatile("red.relaxed.cta.shared.add.u32 [%0], 1;" ::"r"(address));
+  }
+  RINGLET_DETAIL_INLINE void count(u32 messages) const {
+    asm volatile("red.relaxed.cta.shared.add.u32 [%0], %1;" ::"r"(address), "r"(messages));
+  }
+#else
+  u64* messages;
+
+  void count(u32 more = 1) const { *messages += more; }
+#endif
+};
+
+}  // namespace ringlet::detail

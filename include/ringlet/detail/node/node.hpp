@@ -1,0 +1,184 @@
+// What a node's workers are handed for each lease, and what they hand back. The host owns it all.
+#pragma once
+
+#include <ringlet/dead_letters.hpp>
+#include <ringlet/detail/node/groups.hpp>
+#include <ringlet/detail/node/links.hpp>
+#include <ringlet/detail/node/queues.hpp>
+#include <ringlet/detail/wire/bodies.hpp>
+#include <ringlet/detail/wire/causes.hpp>
+#include <ringlet/ring_buffer.cuh>
+
+namespace ringlet::detail {
+
+inline constexpr u32 reason_count = static_cast<u32>(DeadLetterReason::malformed) + 1;
+
+/// A dedicated block is a block for one dedicated actor, with a queue and a lane of its own.
+inline constexpr u32 max_dedicated_blocks = 8;
+inline constexpr u32 max_lanes = common_lanes + max_dedicated_blocks;
+
+constexpr u32 status_of(DeadLetterReason reason) { return static_cast<u32>(reason) + 1; }
+constexpr DeadLetterReason reason_of(u32 status) {
+  return static_cast<DeadLetterReason>(status - 1);
+}
+
+/// Of an ordinary dead letter. A lack of memory has a cause of its own.
+constexpr Cause cause_for(DeadLetterReason reason) {
+  return reason == DeadLetterReason::inbox_full  ? Cause::inbox_full
+         : reason == DeadLetterReason::cancelled ? Cause::cancelled
+         : reason == DeadLetterReason::malformed ? Cause::malformed
+                                                 : Cause::no_receiver;
+}
+
+/// In node memory.
+struct NodeCounters {
+  u64 dead_letters[reason_count];
+  CauseTable causes;  ///< Since the last report.
+  u32 losses;         ///< How often a loss has been counted there, ever.
+  u32 lane_heads[max_lanes];
+  u32 lane_backlogs[common_lanes];  ///< Words past each head that an ingress block knows to be
+                                    ///< there.
+  u32 blocks_done;
+  u32 stalled;   ///< Words in the queues of channels whose rings are full.
+  u32 pressure;  ///< In the gateway: how many of the other nodes are short of credit.
+  u32 breadcrumb_lock;
+  u64 lease_lock;  ///< Names the lease that has the node, or is zero.
+};
+
+struct alignas(32) StopFlag {
+  u32 lease;
+};
+
+/// Where a dedicated actor's state is kept between leases. Empty if the dedicated block is free.
+struct DedicatedActor {
+  std::byte* state;
+  u32 bytes;
+  u32 type;
+};
+
+struct DedicatedBlocks {
+  u32 opened;  ///< Each keeps running from then on, so that its queue is always read.
+  DedicatedActor actors[max_dedicated_blocks];
+};
+
+struct BufferTable {
+  const BufferEntry* entries;
+  u32 any_pinned;  ///< If so, the host may read or write what a handler views.
+};
+
+/// The rings for the bodies of long packed messages.
+struct BodyRings {
+  BodyRing by_route[3];  ///< From `BodyRoute::to_node` on.
+
+  RINGLET_DETAIL_INLINE const BodyRing& of(BodyRoute route) const {
+    return by_route[static_cast<u32>(route) - 1];
+  }
+};
+
+/// The host's steady clock, as a node reads it.
+struct HostClock {
+  u64 offset;     ///< From the node's own clock to the host's.
+  u32 simulated;  ///< If so, `offset` is the time.
+
+  RINGLET_DETAIL_INLINE u64 now() const {
+#ifndef __CUDACC_RTC__
+    if (simulated != 0) return offset;
+#endif
+    return node_nanoseconds() + offset;
+  }
+};
+
+struct LeaseControl;
+
+/// The parts of a node. Its own functions are those that need several: routing a message, and
+/// counting one that was not handled.
+struct Node {
+  Queues queues;
+  GroupTables groups;
+  BufferTable buffers;
+  NodeCounters* counters;
+  StopFlag* stop_flags;  ///< One for each block, so that no single line is polled by all.
+  u32 ingress_blocks;
+  u32 revision;  ///< Counts the host's changes to this struct.
+  RingBuffer egress_rings[egress_ring_count];
+  LeaseControl* control;
+  Links links;
+  TimerTable timers;
+  MonitorTable monitors;
+  BodyRings bodies;
+  Header dead_letter_receiver;
+  HostClock clock;
+  DedicatedBlocks dedicated;
+  Meters meters;
+
+  RINGLET_DETAIL_INLINE bool has_deadlines() const {
+    return timers.size != 0 || groups.expiring_count != 0;
+  }
+
+  RINGLET_DETAIL_INLINE u32 queue_count() const { return queues.of_channel(links.count()); }
+
+  RINGLET_DETAIL_INLINE bool linked() const { return can_link && links.nodes > 1; }
+  RINGLET_DETAIL_INLINE u32 self() const { return can_link ? links.self : 0; }
+  RINGLET_DETAIL_INLINE Home home_of(Header to) const {
+    return read_table(links.homes[to.group()]).of(to.index());
+  }
+
+  RINGLET_DETAIL_INLINE u32 queue_to(u32 peer, u32 channel) const {
+    return queues.of_channel(links.number(peer, channel));
+  }
+
+  RINGLET_DETAIL_INLINE u32 shard_of(Header to) const {
+    return queues.shards.owner(read_table(groups[to.group()].spread), to.index());
+  }
+
+  RINGLET_DETAIL_INLINE u32 queue_here(Header to) const {
+    // Both are worked out, since a branch would cost more.
+    const u32 shard = shard_of(to);
+    const u32 egress_ring = queues.for_actors + egress_ring_of(to.index());
+    return to.group() == host_group ? egress_ring : shard;
+  }
+
+  /// Where there are links. What is `timed` is always for the node that has its timer.
+  RINGLET_DETAIL_INLINE u32 route(Header to, u32 channel) const {
+    const u32 home = home_of(to).node;
+    const u32 here = queue_here(to);
+    return home == links.self || to.form() == Form::timed ? here : queue_to(home, channel);
+  }
+
+  RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {
+    return linked() ? route(to, links.own_channel()) : queue_here(to);
+  }
+
+  RINGLET_DETAIL_INLINE void count_dead(DeadLetterReason reason, u64 count = 1) const {
+    add(counters->dead_letters[static_cast<u32>(reason)], count);
+  }
+
+  /// Counts for the type of the user's group that has or had that address, if there is one.
+  RINGLET_DETAIL_INLINE void count_for(Header actor, u64 TypeMeters::*meter) const {
+    const GroupEntry entry = groups.entry_of(actor);
+    if (entry.states == nullptr || entry.type >= system_actor_type) return;
+    // An earlier group with that id had lower addresses. A stopped pool has no details left.
+    const bool earlier =
+        !actor.pooled() ? actor.index() < entry.first
+                        : entry.count != 0 && number_in_pool(actor) <
+                                                  number_in_pool(groups.details_of(actor).first);
+    if (!earlier) add(meters.types[entry.type].*meter, u64{1});
+  }
+
+  /// `to` is the header of what was not done.
+  RINGLET_DETAIL_COLD void note(Cause cause, Header to, u64 count = 1) const {
+    counters->causes.count(CauseKey::of(cause, to), count);
+    if (!is_loss(cause)) return;
+    add(counters->losses, 1U);
+    // A phase's wave that passes this worker later must find it counted.
+    fence<Scope::node>();
+  }
+
+  /// Counts messages that could not be sent.
+  RINGLET_DETAIL_COLD void count_lost(Cause cause, Header to, u64 count = 1) const {
+    note(cause, to, count);
+    count_dead(DeadLetterReason::out_of_memory, count);
+  }
+};
+
+}  // namespace ringlet::detail

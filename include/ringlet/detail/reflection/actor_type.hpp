@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <ringlet/detail/dispatch/handling.hpp>
+#include <ringlet/detail/dispatch/needs.hpp>
+#include <ringlet/detail/reflection/type_layout.hpp>
+#include <span>
+#include <typeinfo>
+
+namespace ringlet::detail {
+
+/// The CPU backend's way in; the ring kernel has its own copy of the same code.
+using CpuHandler = u32 (*)(Worker&, const Delivery&);
+
+struct MessageType {
+  TypeLayout message;
+  TypeLayout reply;
+  DispatchFlags dispatch_flags;
+};
+
+template <class A, class... Messages>
+constexpr auto message_types(Declared<A, Messages...> /*declared*/) {
+  return std::array<MessageType, sizeof...(Messages)>{
+      MessageType{type_layout<Messages>(), type_layout<typename HandlerOf<A, Messages>::Reply>(),
+                  DispatchFlags::of_message<A, Messages>()}...};
+}
+
+/// What the runtime knows of an actor type.
+struct ActorType {
+  const std::type_info& identity;
+  std::size_t size;
+  std::size_t key_size;
+  Traits traits;
+  Needs needs;
+  CpuHandler handle;
+  TypeLayout state;
+  DispatchFlags dispatch_flags;
+  std::span<const MessageType> messages;
+};
+
+template <class A>
+u32 handle_on_cpu(Worker& worker, const Delivery& delivery) {
+  if constexpr (traits_of<A>().team == TeamSize::none) {
+    return handle_as<A>(SingleThread{}, worker, delivery);
+  } else {
+    alignas(16) std::byte memory[thread_group_bytes<A>()];
+    return handle_as<A>(ThreadGroupOf<A>{memory}, worker, delivery);
+  }
+}
+
+/// While it lives, another process can name the type to this one.
+class TypeRegistration {
+ public:
+  using Getter = const ActorType& (*)();
+
+  explicit TypeRegistration(Getter type);
+  ~TypeRegistration();
+  TypeRegistration(const TypeRegistration&) = delete;
+  TypeRegistration& operator=(const TypeRegistration&) = delete;
+
+ private:
+  Getter type_;
+};
+
+template <class A>
+const ActorType& actor_type();
+
+/// It is made as the program starts, even in a process that never reaches the code that uses A.
+template <class A>
+inline const TypeRegistration type_registration{&actor_type<A>};
+
+template <class A>
+const ActorType& actor_type() {
+#ifndef RINGLET_DETAIL_EXPORTING
+  static_cast<void>(&type_registration<A>);
+#endif
+  static constexpr auto messages = message_types(DeclarationOf<A>{});
+  static const ActorType type{
+      typeid(A),     sizeof(A),         wire_size<KeyOf<A>>(), traits_of<A>(),
+      needs_of<A>(), &handle_on_cpu<A>, state_layout<A>(),     DispatchFlags::of_actor<A>(),
+      messages};
+  return type;
+}
+
+}  // namespace ringlet::detail

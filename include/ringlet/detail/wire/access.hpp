@@ -1,0 +1,36 @@
+#pragma once
+
+#include <ringlet/detail/wire/platform.hpp>
+
+namespace ringlet::detail {
+
+/// The engine's door to what the public types keep private.
+struct Access {
+  template <class T, class... Arguments>
+  RINGLET_DETAIL_INLINE static constexpr T make(Arguments&&... arguments) {
+    return T(static_cast<Arguments&&>(arguments)...);
+  }
+
+  template <class Handle>
+  RINGLET_DETAIL_INLINE static constexpr auto id(const Handle& handle) {
+    return handle.id_;
+  }
+
+  template <class Context>
+  RINGLET_DETAIL_INLINE static void release_views(const Context& context) {
+    context.release_views();
+  }
+
+  /// The handler or the hook has returned.
+  template <class Context, class Members>
+  RINGLET_DETAIL_INLINE static void leave(Context& context, Members thread_group) {
+    context.leave(thread_group);
+  }
+
+  template <class Text>
+  static constexpr bool was_cut(const Text& text) {
+    return text.was_cut();
+  }
+};
+
+}  // namespace ringlet::detail

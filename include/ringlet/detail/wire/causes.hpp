@@ -1,0 +1,99 @@
+// Why work was not done, and for whom, so that the host can name the group, the type and the limit.
+//
+// Any worker adds to the node's table with atomics. The last worker to leave a lease moves the
+// table into the lease's report, when nobody else is left to add.
+#pragma once
+
+#include <ringlet/detail/wire/group_table.hpp>
+
+namespace ringlet::detail {
+
+enum class Cause : u32 {
+  none,
+  // A limit was reached.
+  queues,
+  timers,
+  monitors,
+  keys,
+  subscribers,
+  bodies,
+  pool,
+  addresses,  ///< Of one bucket of a keyed group.
+  backlog,    ///< Of an inbox or a service.
+  // A handler made a mistake.
+  long_key,
+  remote_buffer,
+  released_buffer,
+  reports,  ///< The actor that took the dead letters has ended.
+  // The rest are ordinary dead letters, and no losses.
+  no_receiver,
+  inbox_full,
+  cancelled,
+  malformed,
+};
+inline constexpr u32 cause_count = static_cast<u32>(Cause::malformed) + 1;
+
+constexpr bool is_limit(Cause cause) { return cause != Cause::none && cause < Cause::long_key; }
+constexpr bool is_loss(Cause cause) { return cause != Cause::none && cause < Cause::no_receiver; }
+
+/// A null address that remembers why an actor of that group could not be named, so that a message
+/// to it is reported with that cause.
+constexpr Header null_because(Cause cause, Header group) {
+  return Header::address(null_group, static_cast<u32>(cause) << 16 | first_id_of(group));
+}
+
+/// `none` unless it is from `null_because`.
+constexpr Cause cause_of_null(Header address) {
+  const u32 cause = address.index() >> 16;
+  return address.group() == null_group && cause < cause_count ? static_cast<Cause>(cause)
+                                                              : Cause::none;
+}
+
+constexpr Header group_of_null(Header address) {
+  return Header::address(address.index() & 0xFFFF, 0);
+}
+
+/// A cause, with the group and the message that it struck.
+struct CauseKey {
+  u64 bits = 0;
+
+  /// A port counts as the host's answers, its log, or any inbox or service.
+  static constexpr CauseKey of(Cause cause, Header to) {
+    const bool port = to.group() == host_group;
+    const u32 what = !port ? to.selector() : (to.index() < 2 ? to.index() : 2) << 8;
+    return {u64{static_cast<u32>(cause)} << 32 | (port ? host_group : first_id_of(to)) << 16 |
+            what};
+  }
+
+  constexpr Cause cause() const { return static_cast<Cause>(bits >> 32); }
+  /// It has the group's id, and the message or the signal.
+  constexpr Header header() const { return {bits & 0xFFFFFFFF}; }
+};
+
+struct CauseTable {
+  struct Entry {
+    u64 key;  ///< Zero while it is free.
+    u64 count;
+  };
+
+  static constexpr u32 size = 48;
+
+  /// The first have one cause each, for the groups that find no entry of their own.
+  Entry entries[size];
+
+  RINGLET_DETAIL_INLINE void count(CauseKey key, u64 more) {
+    u32 at = cause_count;
+    RINGLET_DETAIL_ROLLED
+    for (; at < size; ++at) {
+      if (observe(entries[at].key) == 0) replace(entries[at].key, 0, key.bits);
+      if (observe(entries[at].key) == key.bits) break;
+    }
+    if (at == size) {
+      at = static_cast<u32>(key.cause());
+      publish(entries[at].key, CauseKey::of(key.cause(), {}).bits);
+    }
+    add(entries[at].count, more);
+  }
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,114 @@
+// Where actors and buffers live. Handles are ids into these tables, which change only between
+// leases.
+//
+// No address is used twice. A group's indices start past those of the last group with its id. A
+// pool or a keyed group has a block of 256 ids, all with the same entry, and so numbers of 40 bits:
+// a position in the low ones and a generation above. Its first generation names no single actor,
+// and is what broadcasts and keys are sent to.
+#pragma once
+
+#include <ringlet/detail/wire/slot.hpp>
+
+namespace ringlet::detail {
+
+inline constexpr u32 table_entries = 1 << 16;
+/// Leaves room to add a shard's number to any index.
+inline constexpr u32 max_group_size = 4'000'000'000;
+
+inline constexpr u32 ids_per_pool = 256;
+inline constexpr u64 numbers_per_pool = u64{ids_per_pool} << 32;
+inline constexpr u32 max_pool_size = 1 << 28;
+
+constexpr u64 number_in_pool(Header address) {
+  return u64{address.group() % ids_per_pool} << 32 | address.index();
+}
+
+/// The address with that number in the pool of `any`.
+constexpr Header address_in_pool(Header any, u64 number) {
+  return Header::address(any.group() / ids_per_pool * ids_per_pool + static_cast<u32>(number >> 32),
+                         static_cast<u32>(number));
+}
+
+/// The group's id, or the first of a pool's.
+constexpr u32 first_id_of(Header address) {
+  return (address.pooled() ? address_in_pool(address, 0) : address).group();
+}
+
+/// A group's actors are dealt out to the shards in runs, so that shards share no cache line.
+struct alignas(8) Spread {
+  u32 position_mask;  ///< Hides a pool's generation.
+  u16 first_shard;
+  u8 run_shift;
+  /// Places below it are dedicated blocks, whose queues follow the shards'. A stale address may
+  /// have any place.
+  u8 dedicated_blocks;
+};
+
+/// Types from here on are the engine's own actors.
+enum BuiltinType : u32 { system_actor_type = 0x10000, phase_type, topic_type };
+
+/// Its count is zero for an id that names no group.
+struct alignas(32) GroupEntry {
+  std::byte* states;
+  Spread spread;
+  u32 first;  ///< The index of position zero.
+  u32 count;
+  u32 type;
+  u32 has_lives = 0;  ///< Whether its type has a lifecycle.
+
+  RINGLET_DETAIL_INLINE u32 position_of(Header to) const {
+    return (to.index() - first) & spread.position_mask;
+  }
+
+  /// False if the address is of a group that has been stopped.
+  RINGLET_DETAIL_INLINE bool holds(Header to) const { return position_of(to) < count; }
+};
+
+struct alignas(32) BufferEntry {
+  std::byte* data;
+  u64 bytes;  ///< Zero if it is in another process.
+  u32 id;     ///< The whole id; its low bits are the entry's place in the table.
+};
+
+struct Shards {
+  u32 count;
+  u32 reciprocal;
+
+  static constexpr Shards of(u32 count) { return {count, 0xFFFFFFFF / count}; }
+
+  RINGLET_DETAIL_INLINE u32 owner(Spread spread, u32 index) const {
+    const u32 run = ((index & spread.position_mask) >> spread.run_shift) + spread.first_shard;
+    // The estimate of the quotient is short by one at most.
+    const u32 shard = run - static_cast<u32>(u64{run} * reciprocal >> 32) * count;
+    const u32 place = shard < shard - count ? shard : shard - count;
+    return place < spread.dedicated_blocks ? count + place : place;
+  }
+
+  /// The `n`th actor, counting from `first`, of those on the shard that owns `first`.
+  RINGLET_DETAIL_INLINE u64 nth_on_shard(Spread spread, u32 first, u32 n) const {
+    const u32 mask = (1U << spread.run_shift) - 1;
+    const u64 position = u64{first & mask} + n;
+    return (first & ~mask) + (position & ~u64{mask}) * count + (position & mask);
+  }
+
+  /// How many actors of [first, end) are on the shard that owns `first`.
+  RINGLET_DETAIL_INLINE u32 count_on_shard(Spread spread, u32 first, u32 end) const {
+    const u32 run = 1U << spread.run_shift;
+    const u32 skipped = first & (run - 1);
+    const u32 span = end - first + skipped;
+    const u32 rest = span % (run * count);
+    return span / (run * count) * run + (rest < run ? rest : run) - skipped;
+  }
+
+  /// Calls `visit(index, alone)` with the first actor of [first, end) on each shard that has any.
+  template <class Visit>
+  RINGLET_DETAIL_INLINE void for_each_part(Spread spread, u32 first, u32 end, Visit visit) const {
+    const u32 mask = (1U << spread.run_shift) - 1;
+    u64 index = first;
+    for (u32 part = 0; part < count && index < end; ++part, index = (index | mask) + 1) {
+      visit(static_cast<u32>(index), nth_on_shard(spread, static_cast<u32>(index), 1) >= end);
+    }
+  }
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,57 @@
+// Which node each actor lives on. Every node has the same table, which changes only between leases.
+#pragma once
+
+#include <ringlet/detail/wire/slot.hpp>
+
+namespace ringlet::detail {
+
+inline constexpr u32 max_nodes = 1024;
+/// The node that reads the host's lanes, fills its egress rings, and has the topics and the phases.
+inline constexpr u32 gateway = 0;
+
+/// A node's memory for a group has a slot for each position that it holds, and none for the rest.
+struct alignas(8) Home {
+  u32 node;
+  u32 slot;
+};
+
+/// Positions or indices, from `first` up to `end`.
+struct alignas(8) Span {
+  u32 first;
+  u32 end;
+
+  constexpr bool empty() const { return first >= end; }
+};
+
+/// One group's. All zeros puts everything on the gateway.
+struct alignas(32) Homes {
+  const Home* chunks;  ///< For each 2^`shift` positions. Null if all are on `only`.
+  const Span* spans;   ///< For each node, the least that covers its positions.
+  u32 first;
+  u32 position_mask;
+  u32 count;
+  u16 only;
+  u8 shift;
+
+  RINGLET_DETAIL_INLINE u32 position_of(u32 index) const { return (index - first) & position_mask; }
+
+  RINGLET_DETAIL_INLINE Home of(u32 index) const {
+    const u32 position = position_of(index);
+    if (chunks == nullptr || position >= count) return {only, position};
+    const Home chunk = read_table(chunks[position >> shift]);
+    return {chunk.node, chunk.slot + (position & ((1U << shift) - 1))};
+  }
+
+  /// As much of these indices as may be on that node.
+  RINGLET_DETAIL_INLINE Span narrowed(Span indices, u32 node) const {
+    const u32 from = position_of(indices.first);
+    if (chunks == nullptr || from >= count) return node == only ? indices : Span{};
+    const u32 to = from + (indices.end - indices.first);
+    const Span held = spans[node];
+    const Span both{from > held.first ? from : held.first, to < held.end ? to : held.end};
+    if (both.empty()) return {};
+    return {indices.first + (both.first - from), indices.first + (both.end - from)};
+  }
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,377 @@
+// The memory operations that the engine is written in, once for the GPU and once for the CPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#ifdef __CUDACC_RTC__
+#define RINGLET_DETAIL_INLINE __forceinline__
+#define RINGLET_DETAIL_COLD inline __noinline__
+#define RINGLET_DETAIL_OUT_OF_LINE inline __noinline__
+#define RINGLET_DETAIL_UNROLL _Pragma("unroll")
+// The registers that a rare path takes are lost to the scheduler's loop.
+#define RINGLET_DETAIL_ROLLED _Pragma("unroll 1")
+#else
+#include <sched.h>
+
+#include <ctime>
+#define RINGLET_DETAIL_INLINE inline __attribute__((always_inline))
+#define RINGLET_DETAIL_COLD inline __attribute__((cold))
+// One copy in the ring kernel, where size is compile time; the host's compiler may choose.
+#define RINGLET_DETAIL_OUT_OF_LINE inline
+#define RINGLET_DETAIL_UNROLL
+#define RINGLET_DETAIL_ROLLED
+#endif
+
+/// For a lambda that captures the scheduler's state and may grow large. As a function of its own,
+/// it would move all that state from registers into memory, for every message.
+#define RINGLET_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
+
+namespace ringlet::detail {
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+using i32 = std::int32_t;
+
+/// Who shares a location: the node's own workers, or the host's threads too.
+enum class Scope { node, system };
+
+/// What a slot holds. It is written and read whole, so `control` vouches for `payload`.
+struct alignas(16) Word {
+  u64 control;
+  u64 payload;
+};
+
+/// How far `a` is past `b`, for counters that wrap.
+RINGLET_DETAIL_INLINE i32 ahead(u32 a, u32 b) { return static_cast<i32>(a - b); }
+
+// `publish` and `observe` carry a value that is complete in itself, or that gives the address of
+// the atomic accesses that follow it. On the CPU they are release and acquire. On the GPU they are
+// relaxed: an acquire there empties the SM's L1 cache, which holds the actors' state.
+
+#ifdef __CUDACC_RTC__
+
+template <Scope S = Scope::node>
+RINGLET_DETAIL_INLINE u32 observe(const u32& from) {
+  u32 value;
+  if constexpr (S == Scope::node) {
+    asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(&from));
+  } else {
+    asm volatile("ld.relaxed.sys.global.u32 %0, [%1];" : "=r"(value) : "l"(&from));
+  }
+  return value;
+}
+
+RINGLET_DETAIL_INLINE u64 observe(const u64& from) {
+  u64 value;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(&from));
+  return value;
+}
+
+template <Scope S = Scope::node>
+RINGLET_DETAIL_INLINE void publish(u32& to, u32 value) {
+  if constexpr (S == Scope::node) {
+    asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(&to), "r"(value));
+  } else {
+    asm volatile("st.relaxed.sys.global.u32 [%0], %1;" ::"l"(&to), "r"(value));
+  }
+}
+
+RINGLET_DETAIL_INLINE void publish(u64& to, u64 value) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(&to), "l"(value));
+}
+
+/// From host memory.
+RINGLET_DETAIL_INLINE u32 load_acquire(const u32& from) {
+  u32 value;
+  asm volatile("ld.acquire.sys.global.u32 %0, [%1];" : "=r"(value) : "l"(&from) : "memory");
+  return value;
+}
+
+RINGLET_DETAIL_INLINE u32 fetch_add(u32& to, u32 amount) {
+  u32 old;
+  asm volatile("atom.relaxed.gpu.global.add.u32 %0, [%1], %2;" : "=r"(old) : "l"(&to), "r"(amount));
+  return old;
+}
+
+RINGLET_DETAIL_INLINE u64 fetch_add(u64& to, u64 amount) {
+  u64 old;
+  asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], %2;" : "=l"(old) : "l"(&to), "l"(amount));
+  return old;
+}
+
+RINGLET_DETAIL_INLINE void raise_to(u64& to, u64 least) {
+  asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(&to), "l"(least));
+}
+
+RINGLET_DETAIL_INLINE bool replace(u64& cell, u64 expected, u64 value) {
+  u64 old;
+  asm volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %2, %3;"
+               : "=l"(old)
+               : "l"(&cell), "l"(expected), "l"(value));
+  return old == expected;
+}
+
+RINGLET_DETAIL_INLINE void add(u32& to, u32 amount) {
+  asm volatile("red.relaxed.gpu.global.add.u32 [%0], %1;" ::"l"(&to), "r"(amount));
+}
+
+RINGLET_DETAIL_INLINE void add(u64& to, u64 amount) {
+  asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(&to), "l"(amount));
+}
+
+/// Empties a cell and observes what it held.
+RINGLET_DETAIL_INLINE u32 take_cell(u32& cell) {
+  u32 old;
+  asm volatile("atom.relaxed.gpu.global.exch.b32 %0, [%1], 0;" : "=r"(old) : "l"(&cell));
+  return old;
+}
+
+RINGLET_DETAIL_INLINE u64 take_cell(u64& cell) {
+  u64 old;
+  asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], 0;" : "=l"(old) : "l"(&cell));
+  return old;
+}
+
+/// Fills a cell if it is empty, with release order.
+RINGLET_DETAIL_INLINE bool fill_cell(u32& cell, u32 value) {
+  u32 old;
+  asm volatile("atom.release.gpu.global.cas.b32 %0, [%1], 0, %2;"
+               : "=r"(old)
+               : "l"(&cell), "r"(value)
+               : "memory");
+  return old == 0;
+}
+
+RINGLET_DETAIL_INLINE bool fill_cell(u64& cell, u64 value) {
+  u64 old;
+  asm volatile("atom.release.gpu.global.cas.b64 %0, [%1], 0, %2;"
+               : "=l"(old)
+               : "l"(&cell), "l"(value)
+               : "memory");
+  return old == 0;
+}
+
+// b128 is one access in the PTX memory model; a vector access would be several. The word comes out
+// in quarters, or else the compiler would test its flags with 64-bit instructions.
+#define RINGLET_DETAIL_LOAD_WORD(scope)                                         \
+  asm volatile("{.reg .b128 w; .reg .b64 c, p; ld.relaxed." scope               \
+               ".global.L1::no_allocate.b128 w, [%4];"                          \
+               "mov.b128 {c, p}, w; mov.b64 {%0, %1}, c; mov.b64 {%2, %3}, p;}" \
+               : "=r"(part[0]), "=r"(part[1]), "=r"(part[2]), "=r"(part[3])     \
+               : "l"(&from))
+
+template <Scope S>
+RINGLET_DETAIL_INLINE Word observe_word(const Word& from) {
+  u32 part[4];
+  if constexpr (S == Scope::node) {
+    RINGLET_DETAIL_LOAD_WORD("gpu");
+  } else {
+    RINGLET_DETAIL_LOAD_WORD("sys");
+  }
+  return {part[0] | u64{part[1]} << 32, part[2] | u64{part[3]} << 32};
+}
+
+template <Scope S>
+RINGLET_DETAIL_INLINE void publish_word(Word& to, Word word) {
+  if constexpr (S == Scope::node) {
+    asm volatile(
+        "{.reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.gpu.global.b128 [%0], w;}" ::"l"(&to),
+        "l"(word.control), "l"(word.payload));
+  } else {
+    asm volatile(
+        "{.reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.sys.global.b128 [%0], w;}" ::"l"(&to),
+        "l"(word.control), "l"(word.payload));
+  }
+}
+
+/// The compiler would put a branch around a `publish_word`.
+RINGLET_DETAIL_INLINE void publish_word_if(bool wanted, Word& to, Word word) {
+  asm volatile(
+      "{.reg .b128 w; .reg .pred p; setp.ne.u32 p, %3, 0; mov.b128 w, {%1, %2}; @p "
+      "st.relaxed.gpu.global.b128 [%0], w;}" ::"l"(&to),
+      "l"(word.control), "l"(word.payload), "r"(wanted ? 1 : 0));
+}
+
+/// Turns the `observe`s before it into acquires, and the `publish`es after it into releases.
+template <Scope S>
+RINGLET_DETAIL_INLINE void fence() {
+  if constexpr (S == Scope::node) {
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+  } else {
+    asm volatile("fence.acq_rel.sys;" ::: "memory");
+  }
+}
+
+/// One step of a wait for a worker that is in the middle of a send.
+RINGLET_DETAIL_INLINE void let_others_run(u32 nanoseconds = 32) {
+  __nanosleep(nanoseconds < 8192 ? nanoseconds : 8192);
+}
+
+/// Reads what no lease changes, in as few loads as there can be. The compiler would load each field
+/// apart, and only once it is needed.
+template <class T>
+RINGLET_DETAIL_INLINE T read_table(const T& from) {
+  static_assert(sizeof(T) == 8 || sizeof(T) % 16 == 0);
+  using Part = std::conditional_t<sizeof(T) == 8, uint2, uint4>;
+  Part parts[sizeof(T) / sizeof(Part)];
+  RINGLET_DETAIL_UNROLL
+  for (u32 i = 0; i < sizeof(T) / sizeof(Part); ++i)
+    parts[i] = __ldg(reinterpret_cast<const Part*>(&from) + i);
+  T value;
+  memcpy(&value, parts, sizeof value);
+  return value;
+}
+
+/// The node's own clock.
+RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
+  u64 now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+RINGLET_DETAIL_INLINE u32 bit_width(u64 value) {
+  return static_cast<u32>(64 - __clzll(static_cast<long long>(value)));
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+RINGLET_DETAIL_INLINE void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
+  memcpy(to, from, size);
+}
+
+#else
+
+template <Scope = Scope::node, class T>
+RINGLET_DETAIL_INLINE T observe(const T& from) {
+  return __atomic_load_n(&from, __ATOMIC_ACQUIRE);
+}
+
+template <Scope = Scope::node, class T>
+RINGLET_DETAIL_INLINE void publish(T& to, T value) {
+  __atomic_store_n(&to, value, __ATOMIC_RELEASE);
+}
+
+RINGLET_DETAIL_INLINE u32 load_acquire(const u32& from) { return observe(from); }
+
+RINGLET_DETAIL_INLINE u32 fetch_add(u32& to, u32 amount) {
+  return __atomic_fetch_add(&to, amount, __ATOMIC_RELAXED);
+}
+
+RINGLET_DETAIL_INLINE u64 fetch_add(u64& to, u64 amount) {
+  return __atomic_fetch_add(&to, amount, __ATOMIC_ACQ_REL);
+}
+
+RINGLET_DETAIL_INLINE bool replace(u64& cell, u64 expected, u64 value) {
+  return __atomic_compare_exchange_n(&cell, &expected, value, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE);
+}
+
+/// It writes even if the value stays, so that it releases to whoever takes the cell next.
+RINGLET_DETAIL_INLINE void raise_to(u64& to, u64 least) {
+  for (u64 old = observe(to); !replace(to, old, old > least ? old : least);) old = observe(to);
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE void add(T& to, T amount) {
+  __atomic_fetch_add(&to, amount, __ATOMIC_RELAXED);
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE T take_cell(T& cell) {
+  return __atomic_exchange_n(&cell, T{0}, __ATOMIC_ACQUIRE);
+}
+
+RINGLET_DETAIL_INLINE bool fill_cell(u32& cell, u32 value) {
+  u32 empty = 0;
+  return __atomic_compare_exchange_n(&cell, &empty, value, false, __ATOMIC_RELEASE,
+                                     __ATOMIC_RELAXED);
+}
+
+RINGLET_DETAIL_INLINE bool fill_cell(u64& cell, u64 value) { return replace(cell, 0, value); }
+
+// The payload is stored first and loaded last, so it is whole whenever `control` is current. When
+// `control` is stale, the caller ignores a payload that may be changing.
+template <Scope>
+RINGLET_DETAIL_INLINE Word observe_word(const Word& from) {
+  const u64 control = observe(from.control);
+  return {control, __atomic_load_n(&from.payload, __ATOMIC_RELAXED)};
+}
+
+template <Scope>
+RINGLET_DETAIL_INLINE void publish_word(Word& to, Word word) {
+  __atomic_store_n(&to.payload, word.payload, __ATOMIC_RELAXED);
+  publish(to.control, word.control);
+}
+
+template <Scope>
+RINGLET_DETAIL_INLINE void fence() {}
+
+RINGLET_DETAIL_INLINE void let_others_run(u32 /*nanoseconds*/ = 0) { sched_yield(); }
+
+template <class T>
+RINGLET_DETAIL_INLINE T read_table(const T& from) {
+  return from;
+}
+
+/// The clock behind std::chrono::steady_clock.
+RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<u64>(now.tv_sec) * 1'000'000'000 + static_cast<u64>(now.tv_nsec);
+}
+
+RINGLET_DETAIL_INLINE u32 bit_width(u64 value) {
+  return value == 0 ? 0 : static_cast<u32>(64 - __builtin_clzll(value));
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
+  return pointer;
+}
+
+// A message's padding is copied along with the rest.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+RINGLET_DETAIL_INLINE void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
+  __builtin_memcpy(to, from, size);
+}
+#pragma GCC diagnostic pop
+
+#endif
+
+template <class T>
+RINGLET_DETAIL_INLINE const std::byte* bytes_of(const T& value) {
+  return reinterpret_cast<const std::byte*>(&value);
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE std::byte* writable_bytes_of(T& value) {
+  return reinterpret_cast<std::byte*>(&value);
+}
+
+/// Fills `to` from a message, which is aligned to 4 bytes only.
+template <class T>
+RINGLET_DETAIL_INLINE void copy_from(T& to, const u32* from) {
+  copy_bytes(writable_bytes_of(to),
+             static_cast<const std::byte*>(__builtin_assume_aligned(from, 4)), sizeof(T));
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE T read_as(const u32* from) {
+  T value;
+  copy_from(value, from);
+  return value;
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,290 @@
+// A shard's queue: many producers, one consumer, first in first out, as long as the arena allows.
+//
+// It is a fetch-and-add ticket queue over a linked list of pages. One atomic gives a producer the
+// tickets for a whole message, and it then writes every one of them. A backlog is only more pages,
+// so a long queue is as fast as a short one.
+//
+// Whoever draws the first ticket of a page links the page after it, before writing anything. The
+// two newest pages stand beside the tail, where a producer normally finds its own. The two races:
+// - Its page is not linked yet. It waits for a producer with an earlier ticket, never for the
+//   consumer, so waits form no cycle. That producer may be in its own warp, which is safe because
+//   threads are scheduled independently on every GPU that Ringlet supports.
+// - Newer pages have replaced its own. It walks back from them, which is safe because the consumer
+//   cannot pass its unwritten ticket, and so frees none of them.
+#pragma once
+
+#include <ringlet/detail/wire/arena.hpp>
+
+namespace ringlet::detail {
+
+/// The producers' end.
+struct alignas(128) QueueTail {
+  u32 tail;
+  PageId spare;  ///< The page last emptied: still in cache, and had without touching the arena.
+  Word newest;   ///< The two newest PageRefs: the even page of the queue, then the odd one.
+};
+
+/// The consumer's end, as it is kept between leases.
+struct QueueHead {
+  u32 head;
+  PageRef page;
+};
+
+/// Tickets, and guesses at the page of the first and at the page after that.
+struct Claim {
+  u32 ticket;
+  PageRef page;
+  PageRef next_page;
+};
+
+RINGLET_DETAIL_INLINE PageRef page_for(const Arena& arena, Word newest, u32 ticket) {
+  return {(ticket & arena.page_words) == 0 ? newest.control : newest.payload};
+}
+
+/// The newest page that is even or odd as the ticket's is.
+RINGLET_DETAIL_INLINE PageRef newest_for(const Arena& arena, const QueueTail& queue, u32 ticket) {
+#ifdef __CUDACC_RTC__
+  return page_for(arena, observe_word<Scope::node>(queue.newest), ticket);
+#else
+  return {observe((ticket & arena.page_words) == 0 ? queue.newest.control : queue.newest.payload)};
+#endif
+}
+
+// Each linker has seen what the one before it stored. On the GPU that orders their stores only if
+// they are to one location, so it stores both halves; on the CPU, release and acquire order them.
+RINGLET_DETAIL_INLINE void set_newest(const Arena& arena, QueueTail& queue,
+                                      [[maybe_unused]] PageRef older, PageRef newer) {
+  const bool even = (newer.first() & arena.page_words) == 0;
+#ifdef __CUDACC_RTC__
+  publish_word<Scope::node>(queue.newest,
+                            even ? Word{newer.bits, older.bits} : Word{older.bits, newer.bits});
+#else
+  publish(even ? queue.newest.control : queue.newest.payload, newer.bits);
+#endif
+}
+
+/// A link that its page's linker has stored, or is just about to.
+RINGLET_DETAIL_INLINE PageRef await_link(const u64& link) {
+  for (;;) {
+    if (const u64 bits = observe(link)) return {bits};
+    let_others_run();
+  }
+}
+
+/// The page of a ticket that the caller holds and has not written.
+RINGLET_DETAIL_COLD PageRef find_page(const Arena& arena, const QueueTail& queue, u32 ticket) {
+  const u32 first = arena.page_start(ticket);
+  PageRef page = newest_for(arena, queue, ticket);
+  while (ahead(page.first(), first) < 0) {
+    // In a crowded queue, those who are far behind must not keep the line from the next linker.
+    let_others_run(32 + (first - page.first() - 2 * arena.page_words) / 2);
+    page = newest_for(arena, queue, ticket);
+  }
+  while (page.first() != first) page = await_link(arena.links_of(page).previous);
+  return page;
+}
+
+RINGLET_DETAIL_INLINE PageId empty_page(const Arena& arena, QueueTail& queue) {
+  const PageId spare = take_cell(queue.spare);
+  return spare != 0 ? spare : arena.take_page();
+}
+
+RINGLET_DETAIL_INLINE void join_pages(const Arena& arena, PageRef page, PageRef next) {
+  publish(arena.links_of(next).previous, page.bits);
+  publish(arena.links_of(page).next, next.bits);
+}
+
+/// Links a page after each one that starts among the caller's `count` tickets.
+RINGLET_DETAIL_COLD void link_pages(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
+  u32 first = arena.page_start(claim.ticket + arena.page_words - 1);
+  PageRef page = claim.page.first() == first ? claim.page : claim.next_page;
+  while (first - claim.ticket < count) {
+    // Before any wait for the linker ahead, so that a crowded queue grows by a page for each hop.
+    const PageId id = empty_page(arena, queue);
+    if (page.first() != first || page.id() == 0) page = find_page(arena, queue, first);
+    first += arena.page_words;
+    const PageRef next = PageRef::at(first, id);
+    join_pages(arena, page, next);
+    set_newest(arena, queue, page, next);
+    page = next;
+  }
+}
+
+/// Links what the claim must, and gives the page of its first ticket.
+RINGLET_DETAIL_COLD PageRef settle(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
+  if (arena.starts_page(claim.ticket, count)) link_pages(arena, queue, claim, count);
+  return claim.page.first() == arena.page_start(claim.ticket)
+             ? claim.page
+             : find_page(arena, queue, claim.ticket);
+}
+
+/// Any worker may use it, once it has paid the arena for the words.
+struct QueueWriter {
+  const Arena& arena;
+  QueueTail& queue;
+
+  /// Takes `count` tickets. The caller must `link_pages` before it waits for anything else.
+  RINGLET_DETAIL_INLINE Claim draw(u32 count) const {
+#ifdef __CUDACC_RTC__
+    // The load and the atomic travel together, so the page costs no second trip to L2.
+    const Word newest = observe_word<Scope::node>(queue.newest);
+    return claim_from(fetch_add(queue.tail, count), newest);
+#else
+    const u32 ticket = fetch_add(queue.tail, count);
+    return {ticket, guess_page(ticket), {}};
+#endif
+  }
+
+  RINGLET_DETAIL_INLINE Claim claim_from(u32 ticket, Word newest) const {
+    return {ticket, page_for(arena, newest, ticket),
+            page_for(arena, newest, ticket + arena.page_words)};
+  }
+
+  /// Whether the claim has its page and links none, so that it need not be settled.
+  RINGLET_DETAIL_INLINE bool is_plain(Claim claim, u32 count) const {
+    return claim.ticket - claim.page.first() - 1 < arena.page_words - count &&
+           (count <= min_page_words || count < arena.page_words);
+  }
+
+  /// Afterwards, the page of its first ticket is right.
+  RINGLET_DETAIL_INLINE Claim settled(Claim drawn, u32 count) const {
+    if (!is_plain(drawn, count)) [[unlikely]]
+      drawn.page = settle(arena, queue, drawn, count);
+    return drawn;
+  }
+
+  RINGLET_DETAIL_INLINE Claim claim(u32 count) const { return settled(draw(count), count); }
+
+#ifdef __CUDACC_RTC__
+  /// The same, for a queue that many send to at once. One atomic and one wait for the page serve
+  /// all the threads that are here together.
+  RINGLET_DETAIL_OUT_OF_LINE static Claim claim_together(const Arena& arena, QueueTail& queue,
+                                                         u32 count) {
+    const u32 crowd =
+        __match_any_sync(__activemask(), reinterpret_cast<u64>(&queue) ^ u64{count} << 48);
+    const auto rank = static_cast<u32>(__popc(crowd & ((1U << threadIdx.x % 32) - 1)));
+    Claim first{};
+    if (rank == 0) first = QueueWriter{arena, queue}.claim(count * static_cast<u32>(__popc(crowd)));
+    const int leader = __ffs(static_cast<int>(crowd)) - 1;
+    const u32 ticket = __shfl_sync(crowd, first.ticket, leader) + rank * count;
+    const PageRef page{__shfl_sync(crowd, first.page.bits, leader)};
+    return {ticket,
+            page.first() == arena.page_start(ticket) ? page : find_page(arena, queue, ticket),
+            {}};
+  }
+#endif
+
+  RINGLET_DETAIL_INLINE PageRef guess_page(u32 ticket) const {
+    return newest_for(arena, queue, ticket);
+  }
+
+  /// Writes one claimed ticket, and corrects `page` if the guess was wrong.
+  RINGLET_DETAIL_INLINE void write(PageRef& page, u32 ticket, Word word) const {
+    if (page.first() != arena.page_start(ticket)) [[unlikely]]
+      page = find_page(arena, queue, ticket);
+    write_in(page, ticket, word);
+  }
+
+  RINGLET_DETAIL_INLINE void write_in(PageRef page, u32 ticket, Word word) const {
+    publish_word<Scope::node>(arena.slot(page, ticket), with_lap(word, page.lap()));
+  }
+};
+
+RINGLET_DETAIL_COLD void retire_page(const Arena& arena, QueueTail& queue, PageRef page) {
+  PageLinks& links = arena.links_of(page);
+  publish(links.next, u64{0});
+  publish(links.previous, u64{0});
+  // The release keeps our reads of the page, and the cleared links, before its next use.
+  const PageId emptied = page.id() ^ 1;
+  if (!fill_cell(queue.spare, emptied)) arena.pages.give(emptied);
+}
+
+/// The consumer. On the GPU, every thread of the warp holds an equal copy.
+class QueueReader {
+ public:
+  /// How far past the head `peek` may look, and how far an `advance` to the end of a page may go.
+  static constexpr u32 reach = 32;
+
+  RINGLET_DETAIL_INLINE QueueReader(const Arena& arena, QueueTail& queue, QueueHead saved)
+      : arena_(arena), queue_(queue), head_(saved.head), page_(saved.page) {
+    look_ahead();
+  }
+
+  /// A slot to poll.
+  struct Watch {
+    const Word* slot;
+    u32 lap;
+
+    RINGLET_DETAIL_INLINE Word load() const { return observe_word<Scope::node>(*slot); }
+    RINGLET_DETAIL_INLINE bool holds(Word word) const {
+      return ((static_cast<u32>(word.control) ^ lap) & 1) == 0;
+    }
+  };
+
+  RINGLET_DETAIL_INLINE Watch watch(u32 offset) const {
+    const u32 ticket = head_ + offset;
+    const PageRef page = ticket - page_.first() < arena_.page_words ? page_ : next_;
+    return {&arena_.slot(page, ticket), page.id()};
+  }
+
+  /// Whether `watch` may look this far, even past its usual reach.
+  RINGLET_DETAIL_INLINE bool in_page(u32 offset) const {
+    return head_ + offset - page_.first() < arena_.page_words;
+  }
+
+  /// Whether the word `offset` past the head has arrived, in which case it is in `word`.
+  RINGLET_DETAIL_INLINE bool peek(u32 offset, Word& word) const {
+    const Watch slot = watch(offset);
+    word = slot.load();
+    return slot.holds(word);
+  }
+
+  /// Passes words that are in hand. Exactly one of the copies is the `leader`.
+  RINGLET_DETAIL_INLINE void advance(u32 count, bool leader = true) {
+    head_ += count;
+    if (head_ - page_.first() + reach < arena_.page_words) [[likely]]
+      return;
+    if (head_ - page_.first() >= arena_.page_words) {
+      if (leader) retire_page(arena_, queue_, page_);
+      page_ = next_;
+      next_ = {};
+    }
+    look_ahead();
+  }
+
+  struct Place {
+    u32 head;
+    u64 page;
+    u64 next;
+  };
+
+  RINGLET_DETAIL_INLINE Place place() const { return {head_, page_.bits, next_.bits}; }
+  RINGLET_DETAIL_INLINE void resume(Place place) {
+    head_ = place.head;
+    page_ = {place.page};
+    next_ = {place.next};
+  }
+
+  RINGLET_DETAIL_INLINE u32 head() const { return head_; }
+  RINGLET_DETAIL_INLINE QueueHead save() const { return {head_, page_}; }
+
+ private:
+  // The links were stored before the page's first word, which we have passed. Seeing both here
+  // means that no store to them can land after `retire_page` has cleared them.
+  RINGLET_DETAIL_INLINE void look_ahead() {
+    if (head_ - page_.first() + reach < arena_.page_words) return;
+    const PageLinks& links = arena_.links_of(page_);
+    while (next_.bits == 0) {
+      const u64 next = observe(links.next);
+      if (observe(links.previous) != 0) next_ = {next};
+    }
+  }
+
+  const Arena& arena_;
+  QueueTail& queue_;
+  u32 head_;
+  PageRef page_;
+  PageRef next_;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,154 @@
+#include "backend/cpu/cpu_link_worker.hpp"
+
+#include <algorithm>
+
+namespace ringlet::detail {
+namespace {
+
+constexpr u32 words_per_step = 256;
+
+}  // namespace
+
+CpuLinkWorker::CpuLinkWorker(const Node& node, const Lease& lease, u32 shard)
+    : node_(node), lease_(lease), tallies_(node.queue_count()), claims_(node.queue_count()) {
+  const u32 shards = node.queues.shards.count;
+  for (u32 lane = shard; lane < max_lanes; lane += shards) {
+    if (lease.lanes[lane] != nullptr) lanes_.push_back(lane);
+  }
+  for (u32 egress_ring = shards - 1 - shard; egress_ring < egress_ring_count;
+       egress_ring += shards) {
+    const u32 queue = node.queues.for_actors + egress_ring;
+    egress_workers_.push_back({queue, node.egress_rings[egress_ring], node.queues.reader(queue)});
+  }
+  for (u32 number = shard; number < node.links.count(); number += shards) {
+    const u32 queue = node.queues.of_channel(number);
+    channels_.push_back(number);
+    egress_workers_.push_back({queue, node.links.out[number], node.queues.reader(queue)});
+  }
+}
+
+bool CpuLinkWorker::take_in() {
+  const Links& links = node_.links;
+  bool any = false;
+  for (const u32 lane : lanes_) {
+    const RingBuffer ring = lease_.lane(lane);
+    u32& head = node_.counters->lane_heads[lane];
+    // A word is not the node's before its sender has published it.
+    if (ring.tail() == head) continue;
+    any |= receive({node_, true, node_.linked() ? lane % links.channels : 0}, ring, head);
+  }
+  for (const u32 number : channels_) {
+    u32 head = links.states[number].received;
+    any |= receive({node_, false, number % links.channels}, links.in[number], head);
+    update_receiver_state(node_, number, head);
+  }
+  return any;
+}
+
+bool CpuLinkWorker::receive(const LinkReceiver& rules, const RingBuffer& ring, u32& head) {
+  read_batch(rules, ring, head);
+  auto taken = static_cast<u32>(batch_.size());
+  if (taken != 0 && rules.pay(taken) == LinkReceiver::Verdict::paid) {
+    write_batch();
+  } else {
+    taken = receive_one(rules, ring, head);
+  }
+  if (taken != 0) ring.publish_head(head += taken);
+  return taken != 0;
+}
+
+void CpuLinkWorker::read_batch(const LinkReceiver& rules, const RingBuffer& ring, u32 head) {
+  batch_.clear();
+  const u32 most = std::min(words_per_step, rules.from_host ? ring.tail() - head : ring.capacity);
+  std::size_t whole = 0;
+  for (u32 at = head; at != head + most; ++at) {
+    const Word word = ring.peek(at);
+    const Header header = header_of(word);
+    if (!ring.holds(at, word) || (node_.linked() && !LinkReceiver::is_plain(header))) break;
+    batch_.push_back(!header.is_head() ? RoutedHead{word, batch_.back().queue} : rules.route(word));
+    if (!header.more()) whole = batch_.size();
+  }
+  batch_.resize(whole);
+}
+
+// One atomic serves all of a queue's words.
+void CpuLinkWorker::write_batch() {
+  for (const RoutedHead& word : batch_) ++tallies_[word.queue];
+  for (const RoutedHead& word : batch_) {
+    const QueueWriter queue = node_.queues.writer(word.queue);
+    Claim& claim = claims_[word.queue];
+    if (const u32 count = std::exchange(tallies_[word.queue], 0)) claim = queue.claim(count);
+    queue.write(claim.page, claim.ticket++, word.head);
+  }
+}
+
+u32 CpuLinkWorker::receive_one(const LinkReceiver& rules, const RingBuffer& ring, u32 head) const {
+  const u32 words = ring.whole_message(head);
+  if (words == 0) return 0;
+  const auto word_at = [&](u32 i) { return ring.await(head + i); };
+  const Word first = word_at(0);
+  const bool many = node_.linked() && header_of(first).form() == Form::broadcast;
+  const BroadcastParts parts = rules.parts_of(many ? first : Word{});
+  const bool wave = LinkReceiver::is_wave(header_of(first));
+  const u32 deposit = wave ? 0 : many ? rules.deposit_for(parts, words) : words;
+  const LinkReceiver::Verdict verdict = wave ? LinkReceiver::Verdict::paid : rules.pay(deposit);
+  if (verdict == LinkReceiver::Verdict::wait) return 0;
+
+  Worker worker{node_, verdict == LinkReceiver::Verdict::paid ? deposit : 0};
+  const auto copy = [&](RoutedHead routed) {
+    if (!worker.spend(words)) return false;
+    const QueueWriter queue = node_.queues.writer(routed.queue);
+    Claim claim = queue.claim(words);
+    for (u32 i = 0; i < words; ++i)
+      queue.write(claim.page, claim.ticket + i, i == 0 ? routed.head : word_at(i));
+    return true;
+  };
+  if (wave) {
+    receive_wave(worker, first, word_at(1));
+  } else if (verdict == LinkReceiver::Verdict::lose) {
+    rules.lose(worker, word_at);
+  } else if (!many) {
+    copy(rules.route(first));
+  } else {
+    for (u32 i = 0; i < parts.size(); ++i) {
+      const BroadcastPart part = parts[i];
+      if (part.end != 0 && !copy({{part.header.bits, part.token()}, part.queue}))
+        parts.lose(part, Cause::queues);
+    }
+  }
+  node_.queues.arena.refund(worker.surrender());
+  return words;
+}
+
+bool CpuLinkWorker::pass_out() {
+  bool any = false;
+  for (EgressWorker& each : egress_workers_) any |= forward(each);
+  return any;
+}
+
+bool CpuLinkWorker::forward(EgressWorker& egress) const {
+  QueueReader& reader = egress.reader;
+  Word word{};
+  u32 count = 0;
+  bool blocked = false;
+  if (reader.peek(0, word)) {
+    const u32 room = egress.ring.limit() - reader.head();
+    for (; count < std::min(room, words_per_step) && reader.peek(0, word); ++count) {
+      egress.ring.write(reader.head(), word);
+      reader.advance(1);
+    }
+    blocked = count == room;
+    if (count != 0) node_.queues.arena.refund(count);
+  }
+  const u32 first_channel = node_.queues.of_channel(0);
+  if (egress.queue >= first_channel)
+    update_sender_state(node_, egress.queue - first_channel, blocked, reader.head());
+  return count != 0;
+}
+
+void CpuLinkWorker::leave() const {
+  for (const EgressWorker& egress : egress_workers_)
+    node_.queues.consumers[egress.queue].queue = egress.reader.save();
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,184 @@
+#include "cluster/mpi_transport.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// A frame takes no further channel's words once it has this much.
+constexpr std::size_t full_frame_bytes = std::size_t{4} << 20;
+
+/// Where a packed message's PackedHead lies among the bytes of its words.
+std::size_t packed_head_offset(Header header) {
+  return header.has_token() ? 2 * sizeof(Word) - continuation_bytes : sizeof(Word) - head_bytes;
+}
+
+/// Of the message at that position, if its bytes are not in its words.
+std::optional<PackedHead> body_of(const RingBuffer& ring, u32 position) {
+  const Header header = header_of(ring.slot(position));
+  if (!header.packed()) return std::nullopt;
+  const Word words[] = {ring.slot(position), header.more() ? ring.slot(position + 1) : Word{}};
+  PackedHead head{};
+  std::memcpy(&head, bytes_of(words) + packed_head_offset(header), sizeof head);
+  return head.route() != BodyRoute::in_slots ? std::optional{head} : std::nullopt;
+}
+
+}  // namespace
+
+void MpiTransport::connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels) {
+  for (const RemoteChannel& remote_channel : remote_channels) {
+    const u32 from = plan.rank_of_node[remote_channel.from];
+    if (from == plan.rank) {
+      neighbours_[plan.rank_of_node[remote_channel.to]].out.push_back({remote_channel.ring});
+    } else {
+      neighbours_[from].in.push_back({remote_channel.ring});
+    }
+  }
+  exchange_->attach(system_, *this);
+}
+
+void MpiTransport::open_bodies(BodyRing inbound) {
+  const std::lock_guard lock{mutex_};
+  bodies_ = inbound;
+  bodies_.cursors = &cursors_;
+}
+
+std::vector<u32> MpiTransport::restart(const std::function<void()>& reset) {
+  const std::lock_guard lock{mutex_};
+  ++epoch_;
+  cursors_ = {1, 0, 0};
+  std::vector<u32> hosts_bodies;
+  for (auto& [rank, neighbour] : neighbours_) {
+    for (Outbound& channel : neighbour.out) {
+      for (const SentBody& body : channel.bodies) {
+        if (body.head.route() == BodyRoute::to_node) hosts_bodies.push_back(body.head.unit());
+      }
+      channel = {channel.ring};
+    }
+    for (Inbound& channel : neighbour.in) channel = {channel.ring};
+  }
+  reset();
+  return hosts_bodies;
+}
+
+bool MpiTransport::poll() {
+  const std::lock_guard lock{mutex_};
+  bool any = false;
+  Frame frame;
+  for (auto& [rank, neighbour] : neighbours_) {
+    if (exchange_->is_behind(rank)) continue;
+    if (frame.size() == 0) frame = Frame::of(system_, epoch_, exchange_->rank());
+    const std::size_t empty = frame.size();
+    for (u32 i = 0; i < neighbour.in.size(); ++i) join_team(neighbour.in[i], i, frame);
+    // Each frame starts with another channel, so that none is starved by the others' bodies.
+    const auto count = static_cast<u32>(neighbour.out.size());
+    for (u32 i = 0; i < count && frame.size() < full_frame_bytes; ++i) {
+      const u32 place = (neighbour.turn + i) % count;
+      collect(neighbour.out[place], place, frame);
+    }
+    if (frame.size() == empty) continue;
+    ++neighbour.turn;
+    exchange_->send_words(rank, std::exchange(frame, {}));
+    any = true;
+  }
+  return any;
+}
+
+void MpiTransport::collect(Outbound& channel, u32 place, Frame& frame) const {
+  const RingBuffer& ring = channel.ring;
+  if (const u32 pressure = observe(ring.cursors->pressure); pressure != channel.pressure)
+    frame.put(Note{Note::pressure, place, channel.pressure = pressure});
+
+  // Whole messages, up to the first with a body.
+  const u32 start = channel.sent;
+  Note note{Note::words, place, 0};
+  std::optional<PackedHead> body;
+  for (u32 at = start, limit = ring.limit(); at != limit && !body; ++at) {
+    const Word word = ring.peek(at);
+    if (!ring.holds(at, word)) break;
+    if (header_of(word).more()) continue;
+    note.body_owner = channel.sent - start;
+    body = body_of(ring, std::exchange(channel.sent, at + 1));
+  }
+  note.value = channel.sent - start;
+  if (note.value == 0) return;
+  note.body_bytes = body ? body->size : 0;
+  frame.put(note);
+  const u32 before_wrap = std::min(note.value, ring.capacity - start % ring.capacity);
+  frame.append(std::as_bytes(std::span{&ring.slot(start), before_wrap}));
+  frame.append(std::as_bytes(std::span{&ring.slot(0), note.value - before_wrap}));
+  if (!body) return;
+  frame.append({bodies_.bytes(body->unit()), body->size});
+  channel.bodies.push_back({channel.sent, *body});
+}
+
+void MpiTransport::join_team(Inbound& channel, u32 place, Frame& frame) const {
+  while (!channel.stuck.empty() &&
+         write(channel, channel.stuck.front().first, channel.stuck.front().second))
+    channel.stuck.pop_front();
+  // Room that is not reported leaves enough for the longest message.
+  const u32 head = channel.ring.head();
+  if (head - channel.reported < (channel.last_body ? 1 : channel_words / 8)) return;
+  frame.put(Note{Note::head, place, channel.reported = head});
+  if (channel.last_body && ahead(head, *channel.last_body) >= 0) channel.last_body.reset();
+}
+
+void MpiTransport::receive(Frame& frame) {
+  const std::lock_guard lock{mutex_};
+  if (frame.get<u64>() != epoch_) return;
+  Neighbour& neighbour = neighbours_.at(frame.get<u32>());
+  while (!frame.ended()) {
+    const auto note = frame.get<Note>();
+    if (note.kind == Note::head) {
+      move_head(neighbour.out.at(note.channel), note.value);
+      continue;
+    }
+    Inbound& channel = neighbour.in.at(note.channel);
+    if (note.kind == Note::pressure) {
+      publish(channel.ring.cursors->pressure, note.value);
+      continue;
+    }
+    const Bytes content = frame.take(note.value * sizeof(Word) + note.body_bytes);
+    if (!channel.stuck.empty() || !write(channel, note, content))
+      channel.stuck.emplace_back(note, std::vector<std::byte>{content.begin(), content.end()});
+  }
+}
+
+bool MpiTransport::write(Inbound& channel, const Note& note, Bytes content) const {
+  const auto write_words = [&](Bytes words) {
+    const RingBuffer ring = channel.ring;
+    u32 position = channel.written;
+    for (std::size_t at = 0; at < words.size(); at += sizeof(Word)) {
+      Word word{};
+      std::memcpy(&word, &words[at], sizeof word);
+      ring.write(position++, word);
+    }
+    channel.written = position;
+  };
+  const Bytes words = content.first(note.value * sizeof(Word));
+  if (note.body_bytes == 0) {
+    write_words(words);
+    return true;
+  }
+
+  const u32 unit = bodies_.reserve(note.body_bytes);
+  if (unit == BodyRing::no_room) return false;
+  std::memcpy(bodies_.bytes(unit), content.data() + words.size(), note.body_bytes);
+  write_words(words.first(note.body_owner * sizeof(Word)));
+  std::vector<std::byte> owner{
+      words.begin() + static_cast<std::ptrdiff_t>(note.body_owner * sizeof(Word)), words.end()};
+  Header header;
+  std::memcpy(&header.bits, owner.data(), sizeof header.bits);
+  const PackedHead head = PackedHead::at(note.body_bytes, BodyRoute::from_node, unit);
+  std::memcpy(&owner.at(packed_head_offset(header)), &head, sizeof head);
+  write_words(owner);
+  channel.last_body = channel.written;
+  return true;
+}
+
+void MpiTransport::move_head(Outbound& channel, u32 head) const {
+  channel.ring.publish_head(head);
+  for (; !channel.bodies.empty() && ahead(head, channel.bodies.front().end) >= 0;
+       channel.bodies.pop_front())
+    bodies_.release(channel.bodies.front().head.unit());
+}
+
+}  // namespace ringlet::detail

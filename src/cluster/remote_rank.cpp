@@ -1,0 +1,171 @@
+#include "cluster/remote_rank.hpp"
+
+#include "backend/modules.hpp"
+#include "cluster/definitions.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// Longer copies go in pieces, so that other frames get through between them.
+constexpr std::size_t piece_bytes = std::size_t{4} << 20;
+
+struct RemoteCode final : NewCode {
+  RemoteCode(Line node, u64 code) : line(std::move(node)), id(code) {}
+  ~RemoteCode() override { line.tell(Call::drop_code, Frame::of(id)); }
+
+  Line line;
+  u64 id;
+};
+
+/// Its pointers are the other rank's.
+class RemoteNode final : public NodeBackend {
+ public:
+  RemoteNode(Line line, Frame& description)
+      : line_(std::move(line)),
+        kind_(description.get<Backend>()),
+        name_(description.get<std::string>()),
+        shape_(description.get<NodeShape>()) {}
+
+  Backend kind() const override { return kind_; }
+  std::string name() const override { return name_; }
+  NodeShape shape() const override { return shape_; }
+
+  Memory allocate(std::size_t bytes, std::string_view purpose) override {
+    return {
+        line_.call(Call::allocate, Frame::of(bytes, std::string{purpose})).get().get<std::byte*>(),
+        [line = line_](std::byte* data) { line.tell(Call::free, Frame::of(data)); }};
+  }
+
+  void copy(std::span<std::byte> to, const std::byte* from) override {
+    line_.call(Call::copy, Frame::of(to, from)).get();
+  }
+  void zero(std::span<std::byte> memory) override {
+    line_.call(Call::zero, Frame::of(memory)).get();
+  }
+
+  void write(std::span<std::byte> to, const std::byte* from) override {
+    for (std::size_t done = 0; done < to.size(); done += piece_bytes) {
+      const std::span piece = to.subspan(done, std::min(piece_bytes, to.size() - done));
+      Frame frame = Frame::of(piece);
+      frame.append({from + done, piece.size()});
+      line_.call(Call::write, std::move(frame)).get();
+    }
+  }
+
+  void read(std::span<std::byte> to, const std::byte* from) override {
+    for (std::size_t done = 0; done < to.size(); done += piece_bytes) {
+      const Bytes piece{from + done, std::min(piece_bytes, to.size() - done)};
+      Frame reply = line_.call(Call::read, Frame::of(piece)).get();
+      std::memcpy(&to[done], reply.take(piece.size()).data(), piece.size());
+    }
+  }
+
+  std::vector<u64> peek(WordRow words) override {
+    return line_.call(Call::peek, Frame::of(words)).get().get<std::vector<u64>>();
+  }
+
+  std::vector<WorkerSnapshot> worker_snapshots(const Node& node) override {
+    Frame results = line_.call(Call::worker_snapshots, Frame::of(node)).get();
+    std::vector<WorkerSnapshot> worker_snapshots = get_worker_snapshots(results);
+    for (WorkerSnapshot& snapshot : worker_snapshots) {
+      for (const std::string& handler : std::exchange(snapshot.handlers, {}))
+        snapshot.handlers.insert(handler + " on rank " + std::to_string(line_.rank));
+    }
+    return worker_snapshots;
+  }
+
+  u32 type_number(const ActorType& type) override {
+    return line_.call(Call::type_number, Frame::of(portable_name(type))).get().get<u32>();
+  }
+
+  std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
+                                   const std::stop_token& stop) override {
+    Frame arguments = Frame::of(digests_of(options.headers));
+    put(arguments, options);
+    Caller::Reply reply = line_.call(Call::prepare, std::move(arguments));
+    const std::stop_callback cancel{stop, [&] { line_.tell(Call::cancel_prepare); }};
+    Frame results = reply.get();
+    auto code = std::make_unique<RemoteCode>(line_, results.get<u64>());
+    get(results, *code);
+    return code;
+  }
+
+  void install(NewCode& code) override {
+    line_.call(Call::install, Frame::of(static_cast<RemoteCode&>(code).id)).get();
+  }
+
+ private:
+  Line line_;
+  Backend kind_;
+  std::string name_;
+  NodeShape shape_;
+};
+
+}  // namespace
+
+RemoteRank::RemoteRank(Line line, const Options& options) : line_(std::move(line)) {
+  Frame arguments;
+  put(arguments, options);
+  expected_ = line_.call(Call::start, std::move(arguments));
+}
+
+RemoteRank::~RemoteRank() { line_.tell(Call::end); }
+
+void RemoteRank::finish_starting() {
+  for (Frame description = expected_->get(); !description.ended();) {
+    nodes_.push_back(std::make_unique<RemoteNode>(
+        Line{line_.caller, line_.rank, line_.system, size()}, description));
+  }
+  clock_offset_ = measure_clock();
+}
+
+// The far reading lies between two of ours. If the clocks may be the same one, they are taken to
+// be.
+u64 RemoteRank::measure_clock() const {
+  constexpr int readings = 5;
+  std::int64_t least = INT64_MIN;
+  std::int64_t most = INT64_MAX;
+  for (int i = 0; i < readings; ++i) {
+    const u64 before = node_nanoseconds();
+    const auto far = line_.call(Call::clock).get().get<u64>();
+    least = std::max(least, static_cast<std::int64_t>(before - far));
+    most = std::min(most, static_cast<std::int64_t>(node_nanoseconds() - far));
+  }
+  return least <= 0 && most >= 0 ? 0 : static_cast<u64>(least + (most - least) / 2);
+}
+
+std::vector<Wiring> RemoteRank::wire(const LinkPlan& plan) {
+  return line_.call(Call::wire, Frame::of(plan.rank_of_node, plan.rank, plan.channels))
+      .get()
+      .get<std::vector<Wiring>>();
+}
+
+std::vector<BodyRing> RemoteRank::open_bodies(u32 units) {
+  return line_.call(Call::open_bodies, Frame::of(units)).get().get<std::vector<BodyRing>>();
+}
+
+std::vector<u32> RemoteRank::reset_links() {
+  return line_.call(Call::reset_links).get().get<std::vector<u32>>();
+}
+
+void RemoteRank::launch(std::span<const Node> nodes, const Lease& lease) {
+  std::vector<Node> copies{nodes.begin(), nodes.end()};
+  for (Node& node : copies) node.clock.offset = clock_offset_;
+  line_.tell(Call::launch, Frame::of(copies, lease));
+}
+
+void RemoteRank::expect(u32 lease_number) {
+  expected_ = line_.call(Call::await, Frame::of(lease_number));
+}
+
+LeaseReport RemoteRank::await(u32 /*lease_number*/) { return expected_->get().get<LeaseReport>(); }
+
+void RemoteRank::settle() noexcept try { line_.call(Call::settle).get(); } catch (const Error&) {
+  // The cluster has ended, and its ranks have settled by themselves.
+}
+
+void RemoteRank::cut_short(u32 lease_number, bool at_once) {
+  line_.tell(Call::cut_short, Frame::of(lease_number, at_once));
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include "cluster/calls.hpp"
+
+namespace ringlet::detail {
+
+/// One system's line to one rank.
+struct Line {
+  std::shared_ptr<Caller> caller;
+  u32 rank;
+  SystemId system;
+  u32 place = 0;  ///< Of the node that calls are for.
+
+  Caller::Reply call(Call call, Frame arguments = {}) const {
+    return caller->call(rank, {system, 0, call, place}, std::move(arguments));
+  }
+  void tell(Call call, Frame arguments = {}) const {
+    caller->tell(rank, {system, 0, call, place}, std::move(arguments));
+  }
+};
+
+/// The leader's fallback launch for another rank's nodes.
+class RemoteRank final : public Rank {
+ public:
+  /// The rank starts its nodes, and `finish_starting` waits for that.
+  RemoteRank(Line line, const Options& options);
+  ~RemoteRank() override;
+  void finish_starting();
+
+  u32 size() const override { return static_cast<u32>(nodes_.size()); }
+  NodeBackend& node(u32 place) override { return *nodes_.at(place); }
+
+  std::vector<Wiring> wire(const LinkPlan& plan) override;
+  std::vector<BodyRing> open_bodies(u32 units) override;
+  std::vector<u32> reset_links() override;
+  void launch(std::span<const Node> nodes, const Lease& lease) override;
+  void expect(u32 lease_number) override;
+  LeaseReport await(u32 lease_number) override;
+  void settle() noexcept override;
+  void cut_short(u32 lease_number, bool at_once) override;
+
+ private:
+  u64 measure_clock() const;
+
+  Line line_;
+  std::optional<Caller::Reply> expected_;
+  std::vector<std::unique_ptr<NodeBackend>> nodes_;
+  u64 clock_offset_ = 0;  ///< From that rank's steady clock to the leader's.
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,58 @@
+#include "mailbox/common/backpressure.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+thread_local unsigned exemptions_of_this_thread = 0;
+
+}  // namespace
+
+void Backpressure::Source::add_reader() {
+  const std::thread::id self = std::this_thread::get_id();
+  if (last_reader_.load(std::memory_order_relaxed) == self) return;
+  const std::lock_guard lock{mutex_};
+  readers_.insert(self);
+  last_reader_ = self;
+}
+
+bool Backpressure::Source::is_read_by_this_thread() const {
+  const std::lock_guard lock{mutex_};
+  return readers_.contains(std::this_thread::get_id());
+}
+
+Backpressure::Exemption::Exemption() { ++exemptions_of_this_thread; }
+
+Backpressure::Exemption::~Exemption() { --exemptions_of_this_thread; }
+
+void Backpressure::press(const Source& source) {
+  const std::lock_guard lock{mutex_};
+  pressing_.push_back(&source);
+  gate_.set(Gate::congested);
+}
+
+void Backpressure::release(const Source& source) {
+  {
+    const std::lock_guard lock{mutex_};
+    std::erase(pressing_, &source);
+    if (pressing_.empty()) gate_.clear(Gate::congested);
+  }
+  event_count_.notify();
+}
+
+std::string Backpressure::reason() const {
+  if (exemptions_of_this_thread != 0) return {};
+  const std::lock_guard lock{mutex_};
+  for (const Source* source : pressing_) {
+    if (!source->is_read_by_this_thread()) return source->full_text;
+  }
+  return {};
+}
+
+std::size_t Backpressure::messages() const {
+  const std::lock_guard lock{mutex_};
+  std::size_t sum = 0;
+  for (const Source* source : pressing_) sum += source->messages;
+  return sum;
+}
+
+}  // namespace ringlet::detail

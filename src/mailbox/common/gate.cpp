@@ -1,0 +1,59 @@
+#include "mailbox/common/gate.hpp"
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <ringlet/error.hpp>
+
+namespace ringlet::detail {
+namespace {
+
+bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
+
+}  // namespace
+
+Gate::Gate() {
+  if (!membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)) set(senders_fence);
+}
+
+bool Gate::announce() {
+  // A read-modify-write is ordered against the launch thread's, which makes it the sender's fence.
+  if ((flags_.fetch_or(0) & parked) == 0) return true;
+  const std::lock_guard lock{mutex_};
+  if (launch_control_ == nullptr) return false;
+  if ((flags_.fetch_and(~parked) & parked) != 0) launch_control_->wake();
+  return true;
+}
+
+void Gate::cut_leases_short() {
+  const std::lock_guard lock{mutex_};
+  if (launch_control_ != nullptr) launch_control_->cut_leases_short();
+}
+
+void Gate::connect(LaunchControl& launch_control) {
+  const std::lock_guard lock{mutex_};
+  launch_control_ = &launch_control;
+}
+
+bool Gate::try_park(bool for_good, const std::function<bool()>& lanes_empty) {
+  const std::lock_guard lock{mutex_};
+  set(parked);
+  if (!any(senders_fence) && !membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
+    throw DeviceFault{"membarrier(2) stopped working, so the system cannot park safely"};
+  }
+  if (!lanes_empty()) {
+    clear(parked);
+    return false;
+  }
+  if (for_good) launch_control_ = nullptr;
+  return true;
+}
+
+void Gate::disconnect() {
+  const std::lock_guard lock{mutex_};
+  set(parked);
+  launch_control_ = nullptr;
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <exception>
+#include <mutex>
+#include <ringlet/detail/node/log_line.hpp>
+
+#include "mailbox/common/status.hpp"
+#include "mailbox/losses/receiver_names.hpp"
+
+namespace ringlet::detail {
+
+/// Turns the node's lines into the log's, and keeps what was escalated to the host. Any thread may
+/// call it.
+class ActorLog {
+ public:
+  ActorLog(Status& status, const ReceiverNames& names) : status_(status), names_(names) {}
+
+  void write(const LogLine& line);
+
+  /// Throws the first escalation since the last call, if there was one.
+  void throw_escalation();
+
+ private:
+  Status& status_;
+  const ReceiverNames& names_;
+  std::mutex mutex_;
+  std::exception_ptr escalation_;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,106 @@
+#include "mailbox/losses/cause_text.hpp"
+
+#include <fmt/format.h>
+
+#include <ringlet/detail/node/group_details.hpp>
+
+#include "mailbox/receive/backlog.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+/// In the singular.
+std::string noun_for(const Undone& undone) {
+  const Header header = undone.header;
+  if (undone.cause == Cause::timers) return "timer";
+  if (undone.cause == Cause::addresses) return "Ref";
+  if (header.signal()) {
+    switch (signal_of(header)) {
+      case Signal::monitor:
+        return "monitor";
+      case Signal::subscribe:
+        return "subscription";
+      case Signal::create:
+      case Signal::create_default:
+        return "spawn";
+      default:
+        return "signal";
+    }
+  }
+  const auto& messages = undone.receiver->messages;
+  if (messages.size() == 1) return messages.front() + " message";
+  return header.message() < messages.size() ? messages[header.message()] + " message" : "message";
+}
+
+std::string reason_for(const Undone& undone, const Options& options) {
+  const u64 capacity = undone.receiver->capacity;
+  switch (undone.cause) {
+    case Cause::timers:
+      return fmt::format(
+          "timers and requests were used up at Options::max_timers, {}, which the nodes share",
+          options.max_timers);
+    case Cause::monitors:
+      return fmt::format("the monitors were used up at Options::max_monitors, {}",
+                         options.max_monitors);
+    case Cause::keys:
+    case Cause::subscribers:
+      return fmt::format("it was at its capacity of {}", capacity);
+    case Cause::pool:
+      return fmt::format(
+          "it was at its capacity of {}, and {}", capacity,
+          undone.header.signal() ? "nobody checked the null Ref" : "a spawn had given a null Ref");
+    case Cause::bodies:
+      return fmt::format(
+          "a packed message over {} bytes was broadcast or published, or found no room in "
+          "Options::body_bytes, {}",
+          max_inline_bytes, options.body_bytes);
+    case Cause::addresses:
+      return "one bucket of its keys has given out all its Refs; use KeyRefs in place of self()";
+    case Cause::backlog:
+      return fmt::format(
+          "it was {} bytes past its capacity, which is 8 times Options::queue_bytes and lane_bytes",
+          Backlog::most_excess(options));
+    case Cause::long_key:
+      return "the key was longer than 63 bytes, or was a Text that had been cut short";
+    case Cause::no_receiver:
+      return "no_receiver: it had ended, been destroyed or stopped waiting, or never existed";
+    case Cause::inbox_full:
+      return fmt::format("inbox_full: its policy drops at its capacity of {}", capacity);
+    case Cause::cancelled:
+      return "cancelled: the system was shut down first";
+    case Cause::malformed:
+      return "malformed: the MessagePack could not be read";
+    default:
+      return fmt::format("the queues were full at Options::queue_bytes, {}", options.queue_bytes);
+  }
+}
+
+}  // namespace
+
+std::string Undone::kind() const {
+  return fmt::format("{} {} {} {}", static_cast<u32>(cause), header.selector(), receiver->capacity,
+                     receiver->whole);
+}
+
+std::string Undone::describe(u64 count, bool lost, const Options& options) const {
+  if (cause == Cause::released_buffer)
+    return fmt::format("a handler in {} viewed a buffer that was released", receiver->whole);
+  if (cause == Cause::remote_buffer) {
+    return fmt::format(
+        "a handler in {} viewed a buffer that only rank 0 has; make it with System::replicate, or "
+        "place its users on rank 0's nodes",
+        receiver->whole);
+  }
+  if (cause == Cause::reports) {
+    return fmt::format(
+        "reports of losses were lost: the actor in {} that report_dead_letters named has ended",
+        receiver->whole);
+  }
+  const bool one = count == 1;
+  const char* fate = lost ? (one ? "was lost" : "were lost")
+                          : (one ? "became a dead letter" : "became dead letters");
+  return fmt::format("{} {}{} for {} {}: {}", count, noun_for(*this), one ? "" : "s",
+                     receiver->whole, fate, reason_for(*this, options));
+}
+
+}  // namespace ringlet::detail

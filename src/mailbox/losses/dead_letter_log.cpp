@@ -1,0 +1,87 @@
+#include "mailbox/losses/dead_letter_log.hpp"
+
+#include <ringlet/detail/host/lane_front.hpp>
+
+#include "mailbox/losses/refused_spawns.hpp"
+#include "support/log.hpp"
+
+namespace ringlet::detail {
+
+void DeadLetterLog::count(Cause cause, Header port, u64 count) {
+  if (count == 0) return;
+  record(cause, port, count);
+  counted_[place_of(reason_for(cause))] += count;
+  // A report of a lost report would be lost in turn.
+  if (port.receiver() != receiver().receiver()) note_unreported(reason_for(cause), count);
+}
+
+void DeadLetterLog::add(const LeaseReport& report) {
+  for (const auto [bits, count] : report.causes.entries) {
+    if (count == 0) continue;
+    const CauseKey key{bits};
+    const Header to = key.header();
+    if (const Header handler = receiver(); is_actor(handler) &&
+                                           bits == CauseKey::of(Cause::no_receiver, handler).bits &&
+                                           forget_receiver(handler)) {
+      record(Cause::reports, to, 1);
+    }
+    record(key.cause(), to.group() == host_group ? Header::address(host_group, to.message()) : to,
+           count);
+  }
+  // A node reports the other reasons itself.
+  const u64 short_of_memory = report.dead_letters[place_of(DeadLetterReason::out_of_memory)];
+  note_unreported(DeadLetterReason::out_of_memory,
+                  short_of_memory - std::exchange(nodes_out_of_memory_, short_of_memory));
+  if (nodes_losses_.exchange(report.losses) != report.losses) status_.event_count.notify();
+  status_.log_limiter.write_due();
+}
+
+bool DeadLetterLog::forget_receiver(Header ended) {
+  return receiver_.compare_exchange_strong(ended.bits, 0) && receiver_has_losses_.exchange(false);
+}
+
+bool DeadLetterLog::is_handled_by_user(Cause cause, Header to) const {
+  const Header handler = receiver();
+  // These make no dead letter to be told of.
+  const bool unreported = cause == Cause::remote_buffer || cause == Cause::released_buffer ||
+                          cause == Cause::addresses || (cause == Cause::pool && to.signal());
+  if (handler.group() == null_group || unreported) return false;
+  return is_actor(handler) || (to.receiver() != handler.receiver() && ports_.find(handler));
+}
+
+void DeadLetterLog::record(Cause cause, Header to, u64 count) {
+  const Undone undone{cause, to, names_.of(to)};
+  const bool lost = is_loss(cause) && !is_handled_by_user(cause, to);
+  if (lost) losses_.add(undone, count);
+  if (is_loss(cause) && !lost) receiver_has_losses_ = true;
+  // The journal has a line for it, with the place of the mistake.
+  if (cause == Cause::malformed) return;
+  status_.log_limiter.submit(undone.kind(), count, [undone, lost, this](u64 events) {
+    log().log(lost ? spdlog::level::err : spdlog::level::warn, "{}",
+              undone.describe(events, lost, status_.options));
+  });
+}
+
+void DeadLetterLog::note_unreported(DeadLetterReason reason, u64 count) {
+  if (count == 0 || receiver().bits == 0) return;
+  unreported_[place_of(reason)] += count;
+  status_.event_count.notify();
+}
+
+void DeadLetterLog::count_refused_spawns(Header refusal, u64 count) {
+  record(Cause::pool, signal_to(group_of_null(refusal), Signal::create), count);
+}
+
+void DeadLetterLog::await_losses(u32 sum) {
+  const auto known = [&] { return ahead(nodes_losses_, sum) >= 0 || status_.finished(); };
+  if (known()) return;
+  status_.gate.cut_leases_short();
+  status_.event_count.wait(status_.event_count.after(status_.options.pause_timeout), known);
+}
+
+void DeadLetterLog::throw_losses() {
+  count_own_refused_spawns(*this);
+  losses_.throw_new();
+}
+
+}  // namespace ringlet::detail

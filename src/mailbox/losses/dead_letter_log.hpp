@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "mailbox/common/status.hpp"
+#include "mailbox/losses/losses.hpp"
+#include "mailbox/receive/ports.hpp"
+
+namespace ringlet::detail {
+
+/// Where all work that was not done comes, from the nodes' reports and from the host. It counts the
+/// host's dead letters, logs all, and keeps as losses those that nobody has chosen to handle. Any
+/// thread may call it.
+class DeadLetterLog {
+ public:
+  DeadLetterLog(Status& status, const ReceiverNames& names, const Ports& ports)
+      : status_(status), names_(names), ports_(ports), losses_(status.options) {}
+
+  /// Dead letters that arise on the host. `port` is their receiver.
+  void count(Cause cause, Header port, u64 count = 1);
+  /// For the launch thread's thread, with each report in turn.
+  void add(const LeaseReport& report);
+
+  /// Of those that arose on the host.
+  u64 counted(DeadLetterReason reason) const { return counted_[place_of(reason)]; }
+
+  /// A full pool has answered that many of the host's spawns with that null Ref, and nobody has
+  /// tested it.
+  void count_refused_spawns(Header refusal, u64 count);
+
+  /// Waits until the reports have told of that sum of `NodeCounters::losses`.
+  void await_losses(u32 sum);
+  /// For a call that vouches for the work.
+  void throw_losses();
+  /// Of a system that is running.
+  Health health() const { return losses_.health(); }
+
+  // What `System::report_dead_letters` chose, and what it has yet to be told of.
+
+  Header receiver() const { return {receiver_.load()}; }
+  void set_receiver(Header to) { receiver_ = to.bits; }
+  u64 unreported(DeadLetterReason reason) const { return unreported_[place_of(reason)]; }
+  void mark_reported(DeadLetterReason reason, u64 count) { unreported_[place_of(reason)] -= count; }
+
+ private:
+  static std::size_t place_of(DeadLetterReason reason) { return static_cast<std::size_t>(reason); }
+
+  void record(Cause cause, Header to, u64 count);
+  /// Stops reporting to that actor, which has ended. Returns whether any loss had been reported to
+  /// it in place of being thrown.
+  bool forget_receiver(Header ended);
+  void note_unreported(DeadLetterReason reason, u64 count);
+  bool is_handled_by_user(Cause cause, Header to) const;
+
+  Status& status_;
+  const ReceiverNames& names_;
+  const Ports& ports_;
+  Losses losses_;
+
+  std::array<std::atomic<u64>, reason_count> counted_{};
+  std::array<std::atomic<u64>, reason_count> unreported_{};
+  std::atomic<u64> receiver_ = 0;
+  std::atomic<bool> receiver_has_losses_ = false;
+
+  // As in the last report.
+  u64 nodes_out_of_memory_ = 0;
+  std::atomic<u32> nodes_losses_ = 0;
+};
+
+constexpr DeadLetterReason reason_for(Cause cause) {
+  return is_limit(cause)              ? DeadLetterReason::out_of_memory
+         : cause == Cause::inbox_full ? DeadLetterReason::inbox_full
+         : cause == Cause::cancelled  ? DeadLetterReason::cancelled
+         : cause == Cause::malformed  ? DeadLetterReason::malformed
+                                      : DeadLetterReason::no_receiver;
+}
+
+/// As the receiver of an answer.
+inline constexpr Header any_asker = Header::address(host_group, answers_port);
+
+}  // namespace ringlet::detail

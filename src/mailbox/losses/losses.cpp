@@ -1,0 +1,45 @@
+#include "mailbox/losses/losses.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ringlet/error.hpp>
+
+namespace ringlet::detail {
+
+void Losses::add(const Undone& undone, u64 count) {
+  const std::lock_guard lock{mutex_};
+  new_.try_emplace(undone.kind(), Entry{undone, 0}).first->second.count += count;
+  total_ += count;
+}
+
+std::string Losses::describe_new() const {
+  constexpr std::size_t most_named = 8;
+  std::string text;
+  std::size_t named = 0;
+  for (const auto& [kind, entry] : new_) {
+    if (named++ == most_named)
+      return fmt::format("{}; and {} more in the log", text, new_.size() - most_named);
+    text += (text.empty() ? "" : "; and ") + entry.undone.describe(entry.count, true, options_);
+  }
+  return text;
+}
+
+void Losses::throw_new() {
+  const std::lock_guard lock{mutex_};
+  if (new_.empty()) return;
+  last_thrown_ = describe_new();
+  const bool met_limit = std::ranges::any_of(
+      new_, [](const auto& each) { return is_limit(each.second.undone.cause); });
+  new_.clear();
+  if (met_limit) throw OutOfMemory{last_thrown_};
+  throw InvalidArgument{last_thrown_};
+}
+
+Health Losses::health() const {
+  const std::lock_guard lock{mutex_};
+  if (new_.empty()) return {Condition::running, last_thrown_, total_};
+  return {Condition::degraded, describe_new(), total_};
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,23 @@
+// A host thread that spawns into a full pool gets a null Ref. If the thread tests that Ref, it has
+// handled the refusal. If it has not done so when one of the `count` calls below is made for it, or
+// when it ends, the spawn is reported as a loss.
+#pragma once
+
+#include <ringlet/detail/wire/slot.hpp>
+
+namespace ringlet::detail {
+
+class DeadLetterLog;
+class Mailbox;
+
+/// The calling thread has just been given that null Ref.
+void note_refused_spawn(Mailbox& mailbox, Header refusal);
+
+/// Reports the calling thread's untested Refs, from any system.
+void count_own_refused_spawns();
+/// The same for the system of that log alone.
+void count_own_refused_spawns(const DeadLetterLog& log);
+/// Reports every thread's untested Refs from the system of that log.
+void count_all_refused_spawns(const DeadLetterLog& log);
+
+}  // namespace ringlet::detail

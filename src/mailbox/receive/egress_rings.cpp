@@ -1,0 +1,171 @@
+#include "mailbox/receive/egress_rings.hpp"
+
+#include "mailbox/mailbox.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+constexpr std::size_t largest_egress_ring_bytes = std::size_t{512} << 10;
+/// How many words are read before the node gets their room back.
+constexpr u32 step_words = 2048;
+
+u32 body_bytes(u32 words) { return head_bytes + (words - 1) * continuation_bytes; }
+
+}  // namespace
+
+EgressRings::EgressRings(Mailbox& mailbox, const Allocator& allocate) : mailbox_(mailbox) {
+  const auto capacity = static_cast<u32>(
+      std::min(mailbox.status.options.lane_bytes, largest_egress_ring_bytes) / sizeof(Word));
+  const std::size_t each = RingBuffer::bytes_for(capacity);
+  memory_ = allocate(each * egress_ring_count, "the outlets");
+  for (u32 i = 0; i < egress_ring_count; ++i) {
+    rings_[i].ring = {reinterpret_cast<RingCursors*>(memory_.get() + i * each), capacity};
+    rings_[i].ring.reset();
+    rings_[i].parts.resize(std::size_t{3} * max_message_words);
+  }
+}
+
+bool EgressRings::drain(u32 index, bool fully) {
+  EgressRing& egress_ring = rings_[index];
+  const RingBuffer ring = egress_ring.ring;
+  const auto has_word = [&](u32 at) { return ring.holds(at, ring.peek(at)); };
+  if (!fully && !has_word(ring.head())) return false;
+  std::unique_lock lock{egress_ring.mutex, std::defer_lock};
+  if (fully) {
+    lock.lock();
+  } else if (!lock.try_lock()) {
+    return false;
+  }
+
+  // One lap covers all that was there at the start, and a flood cannot keep the caller for good.
+  const u32 start = ring.head();
+  u32 head = start;
+  while (head - start < ring.capacity && has_word(head)) {
+    for (const u32 end = head + std::min(step_words, ring.capacity); head != end; ++head) {
+      const Word word = ring.peek(head);
+      if (!ring.holds(head, word)) break;
+      take_word(egress_ring, word);
+      if (egress_ring.words == 0 && egress_ring.run_words == 1 && egress_ring.run_count > 1)
+        head += extend_run(egress_ring, head + 1, end);
+    }
+    flush_run(egress_ring);
+    ring.publish_head(head);
+  }
+  // Whoever found the lock taken has left the rest to us, and may be asleep by now.
+  lock.unlock();
+  if (has_word(head)) mailbox_.status.event_count.notify();
+  return head != start;
+}
+
+bool EgressRings::drain_all(bool fully) {
+  bool any = false;
+  for (u32 egress_ring = 0; egress_ring < egress_ring_count; ++egress_ring)
+    any |= drain(egress_ring, fully);
+  return any;
+}
+
+std::vector<Word> EgressRings::unfinished(u32 index) {
+  EgressRing& egress_ring = rings_[index];
+  const std::lock_guard lock{egress_ring.mutex};
+  std::vector<Word> words(egress_ring.words);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const u32* parts = &egress_ring.parts[3 * i];
+    words[i] = {i == 0 ? egress_ring.header.bits : more_bit | u64{parts[0]} << 32,
+                token_of(parts + 1)};
+  }
+  return words;
+}
+
+void EgressRings::restart() {
+  for (EgressRing& egress_ring : rings_) {
+    const std::lock_guard lock{egress_ring.mutex};
+    egress_ring.words = 0;
+    // Others may be looking, and take the lock before they believe what they see.
+    const RingBuffer ring = egress_ring.ring;
+    for (u32 i = 1; i <= ring.capacity; ++i) ring.write(first_ticket - i, {});
+    ring.publish_head(first_ticket);
+  }
+}
+
+void EgressRings::take_word(EgressRing& egress_ring, Word word) {
+  if (egress_ring.words == 0) egress_ring.header = header_of(with_lap(word, false));
+  unpack(egress_ring.parts.data(), egress_ring.words++, word);
+  if (header_of(word).more()) return;
+
+  const u32 words = std::exchange(egress_ring.words, 0);
+  const u32* body = body_at(egress_ring.parts.data(), 0);
+  const Bytes bytes{bytes_of(*body), body_bytes(words)};
+  const Header header = egress_ring.header;
+  if (header.has_token() || header.packed() || header.index() == log_port) {
+    flush_run(egress_ring);
+    const u64 token = header.has_token() ? token_of(body) : 0;
+    const Bytes message = bytes.subspan(header.has_token() ? token_bytes : 0);
+    if (!header.packed()) return pass_on(header, token, message);
+    const auto head = read_as<PackedHead>(message_of(header, body));
+    if (head.route() == BodyRoute::in_slots) {
+      return pass_on(header, token, message.subspan(sizeof head, head.size));
+    }
+    const BodyRing ring = mailbox_.bodies.to_node();
+    pass_on(header, token, {ring.bytes(head.unit()), head.size});
+    return ring.release(head.unit());
+  }
+  if (egress_ring.header != egress_ring.run_header || words != egress_ring.run_words)
+    flush_run(egress_ring);
+  egress_ring.run_header = egress_ring.header;
+  egress_ring.run_words = words;
+  egress_ring.run.insert(egress_ring.run.end(), bytes.begin(), bytes.end());
+  ++egress_ring.run_count;
+}
+
+u32 EgressRings::extend_run(EgressRing& egress_ring, u32 first, u32 end) {
+  const RingBuffer ring = egress_ring.ring;
+  const u64 header = egress_ring.run_header.bits;
+  u64 payloads[step_words];
+  u32 count = 0;
+  for (; first + count != end; ++count) {
+    const Word word = ring.peek(first + count);
+    if (word.control != with_lap({header, 0}, ring.lap_at(first + count)).control) break;
+    payloads[count] = word.payload;
+  }
+  const Bytes bytes = std::as_bytes(std::span{payloads, count});
+  egress_ring.run.insert(egress_ring.run.end(), bytes.begin(), bytes.end());
+  egress_ring.run_count += count;
+  return count;
+}
+
+void EgressRings::pass_on(Header header, u64 token, Bytes message) {
+  if (header.form() == Form::answer) {
+    mailbox_.replies.settle(token, header.message(), message, header.packed());
+    return;
+  }
+  if (header.index() == log_port) {
+    return mailbox_.actor_log.write(read_as<LogLine>(reinterpret_cast<const u32*>(message.data())));
+  }
+  const auto port = mailbox_.ports.find(header);
+  const u32 size = port ? port->message_size() : 0;
+  if (!port || (header.packed() ? size != variable_size : size > message.size())) {
+    return mailbox_.replies.refuse(token, Cause::no_receiver, header);
+  }
+  port->deliver(header.packed() ? message : message.first(size), token);
+}
+
+void EgressRings::flush_run(EgressRing& egress_ring) {
+  const std::size_t count = std::exchange(egress_ring.run_count, 0);
+  if (count == 0) return;
+  const auto port = mailbox_.ports.find(egress_ring.run_header);
+  if (port && port->message_size() != variable_size &&
+      words_for(port->message_size()) == egress_ring.run_words) {
+    const std::size_t size = port->message_size();
+    const std::size_t padded = body_bytes(egress_ring.run_words);
+    std::byte* run = egress_ring.run.data();
+    for (std::size_t i = 1; size != padded && i < count; ++i) {
+      std::memmove(run + i * size, run + i * padded, size);
+    }
+    port->deliver(run, count);
+  } else {
+    mailbox_.dead_letters.count(Cause::no_receiver, egress_ring.run_header, count);
+  }
+  egress_ring.run.clear();
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <ringlet/detail/host/untyped_calls.hpp>
+#include <vector>
+
+namespace ringlet::detail {
+
+class ServicePort;
+
+/// The receivers that `System::serve` makes, each with a thread and a backlog.
+class Services {
+ public:
+  explicit Services(Mailbox& mailbox) : mailbox_(mailbox) {}
+
+  Header open(const std::string& name, const PortSignature& signature, Service service);
+  /// Ends the threads, waiting for any handler that is running.
+  void join();
+
+  /// The messages that wait for a service.
+  std::size_t waiting() const;
+
+  /// Gives a test of whether the services without a name have taken all that they have now. A
+  /// checkpoint cannot keep that for them.
+  std::function<bool()> unnamed_catch_up() const;
+
+ private:
+  Mailbox& mailbox_;
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<ServicePort>> ports_;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <set>
+#include <unordered_map>
+
+#include "mailbox/reply/replies.hpp"
+
+namespace ringlet::detail {
+
+/// An ask that has a callback, or that was abandoned and is freed once it has its answer.
+struct Watch {
+  Ask* ask;
+  Task<> callback;
+  std::unique_ptr<Ask> abandoned;
+};
+
+/// Finds the watched asks that have ended, at a cost for each sweep that does not grow with their
+/// number. One thread has it at a time.
+///
+/// Every sweep looks at the newest few. An older one that only the host can answer is looked at
+/// when it has been answered or is due. A node tells nobody when it stores an answer, so the other
+/// old ones are polled in rounds, a slice in each sweep.
+class Watches {
+ public:
+  /// `run(callback)` queues a callback, and gives false if it cannot.
+  Watches(Status& status, Replies& replies, std::function<bool(Task<>&)> run)
+      : status_(status), replies_(replies), run_(std::move(run)) {}
+
+  void add(Watch watch) { newest_.push_back(std::move(watch)); }
+
+  /// With `fully`, it misses none that has ended. Returns whether one had, or a round goes on.
+  bool sweep(bool fully);
+
+  /// As of the last sweep, no ask is due before it.
+  Deadline next_deadline() const;
+
+ private:
+  /// Whether it has ended, and has been dealt with.
+  bool settle(Watch& watch, Deadline now);
+  static Deadline deadline_of(const Watch& watch) {
+    return watch.abandoned ? never : watch.ask->deadline();
+  }
+
+  bool sweep_newest(Deadline now);
+  bool sweep_promised(Deadline now);
+  bool sweep_polled(Deadline now, bool fully);
+  bool settle_promised(Ask* ask, Deadline now);
+
+  Status& status_;
+  Replies& replies_;
+  std::function<bool(Task<>&)> run_;
+
+  std::deque<Watch> newest_;
+
+  std::unordered_map<Ask*, Watch> promised_;
+  std::set<std::pair<Deadline, Ask*>> promised_deadlines_;
+
+  std::deque<Watch> polled_;  ///< Those that this round has yet to look at come first.
+  std::size_t left_in_round_ = 0;
+  std::optional<u64> round_epoch_;  ///< The event count's at its start, unless a node was running.
+  Deadline polled_deadline_ = never;
+};
+
+}  // namespace ringlet::detail

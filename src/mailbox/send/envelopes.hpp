@@ -1,0 +1,20 @@
+#pragma once
+
+#include <ringlet/detail/host/untyped_calls.hpp>
+
+#include "mailbox/send/lanes.hpp"
+
+namespace ringlet::detail {
+
+inline bool is_port(Header to) { return to.group() == host_group; }
+
+inline Envelope<> envelope_of(Header header, u64 token, Bytes message) {
+  return {header, token, message.data(), static_cast<u32>(message.size())};
+}
+
+/// To an actor or a port. False if there is no room.
+bool try_send(Lane& lane, const Envelope<>& envelope);
+/// Waits for room. `accepted` is for a MailboxFull.
+void send(Lane& lane, const Envelope<>& envelope, std::size_t accepted = 0);
+
+}  // namespace ringlet::detail

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <ringlet/detail/node/lease.hpp>
+#include <ringlet/device/common/doorbell.cuh>
+#include <vector>
+
+#include "mailbox/common/status.hpp"
+#include "mailbox/reply/replies.hpp"
+#include "support/memory.hpp"
+
+namespace ringlet::detail {
+
+class Mailbox;
+
+/// The wait of a send to an actor. Throws MailboxFull with `accepted` once `Options::tell_timeout`
+/// has passed in which no backlog that holds it back has shrunk.
+void await_sending(Status& status, const std::function<bool()>& can_send, std::size_t accepted,
+                   const std::function<std::string()>& what_is_full);
+
+/// The producer's side of a ring into the node. One sender has it at a time, except for the last
+/// lane, which is shared under a lock by those who found all the others taken.
+class alignas(64) Lane {
+ public:
+  Lane(Mailbox& owner, Status& status, Memory memory, u32 capacity, bool shared);
+
+  Mailbox& mailbox() const { return mailbox_; }
+  const RingBuffer& ring() const { return ring_; }
+  LaneFront& front() { return front_; }
+
+  /// Writes as many of `most` messages of `words` words as fit, and returns how many.
+  /// `write(i, ring, position)` writes the `i`th.
+  template <class Write>
+  std::size_t try_put(std::size_t most, u32 words, Write write) {
+    if (!status_.admits_sender()) return 0;
+    std::unique_lock lock{mutex_, std::defer_lock};
+    if (shared_) lock.lock();
+    const RingBuffer ring = ring_;
+    u32 tail = ring.tail();
+    std::size_t count = most;
+    if (limit_ - tail < most * words) {
+      limit_ = ring.limit();
+      count = std::min<std::size_t>(most, (limit_ - tail) / words);
+      if (count == 0) return 0;
+    }
+    for (std::size_t i = 0; i < count; ++i, tail += words) {
+      prefetch_after(&ring.slot(tail));
+      write(i, ring, tail);
+    }
+    if (!shared_) open_front(tail);
+    if (tail - doorbell_position_ > 1U << 30) clear_doorbell(tail);
+    front_.publish_tail(tail);
+    return count;
+  }
+
+  /// Cells that the next ask can have without a lock. The shared lane has none.
+  ReplyBlock* spare_cells() { return shared_ ? nullptr : &spare_cells_; }
+
+  /// Starts to fetch the next slot and the doorbell replicas, which a GPU's reads have taken from
+  /// this core.
+  void expect_ask() const {
+    if (!has_doorbell_) return;
+    prefetch_to_write(front_.next);
+    for (u32 i = 0; i < doorbell_replicas; ++i) prefetch_to_write(Doorbell{ring_}.copy(i));
+  }
+
+  /// Follows the `try_put` of one ask with that many words.
+  void ring_doorbell(u32 words) {
+    if (!has_doorbell_ || words > doorbell_words) return;
+    doorbell_position_ = ring_.tail() - words;
+    Doorbell{ring_}.write(doorbell_position_, words);
+  }
+
+  /// Waits until `words` would fit, as `await_sending` does.
+  void await_room(u32 words, std::size_t accepted) const;
+
+  /// Throws InvalidArgument for a message that could never fit.
+  void check_fits(u32 words) const;
+
+ private:
+  void clear_doorbell(u32 tail) {
+    Doorbell{ring_}.clear(tail);
+    doorbell_position_ = tail;
+  }
+
+  void open_front(u32 tail) {
+    const u32 free = std::min(limit_ - tail, ring_.capacity - (tail & (ring_.capacity - 1)));
+    front_.next = &ring_.slot(tail);
+    front_.end = front_.next + free;
+    front_.tail_at_end = tail + free;
+    front_.control = with_lap({Header{}.with_form(Form::tell).bits, 0}, ring_.lap_at(tail)).control;
+  }
+
+  Mailbox& mailbox_;
+  Status& status_;
+  LaneFront front_;
+  RingBuffer ring_;
+  u32 limit_ = first_ticket;  ///< As last read from the ring.
+  u32 doorbell_position_ = first_ticket;
+  ReplyBlock spare_cells_;
+  bool shared_;
+  bool has_doorbell_;
+  std::mutex mutex_;
+  Memory memory_;
+};
+
+/// Makes lanes as they are needed, and recycles them. A lane keeps its messages when it changes
+/// hands.
+class Lanes {
+ public:
+  Lanes(Mailbox& owner, Status& status, Allocator allocate, u32 most);
+
+  /// A lane's tail at some time.
+  struct Mark {
+    u32 lane;
+    u32 tail;
+  };
+
+  enum class Holder { thread, sender };
+
+  Lane& acquire(Holder holder);
+  Lane& acquire_dedicated(u32 dedicated);
+  void release(Lane& lane);
+
+  /// Lists the lanes that have a sender or a message.
+  void fill(Lease& lease) const;
+  /// Lists every lane, for a lease that may run much later. Until the matching `thaw`, a new sender
+  /// gets one of those.
+  void freeze(Lease& lease);
+  void thaw();
+  std::vector<RingBuffer> rings() const;
+  /// In all lanes.
+  u64 words_waiting() const;
+  /// Whether the node had taken everything that is in the lanes now, when it made this report.
+  bool consumed_by(const LeaseReport& report) const;
+  /// The same up to those marks.
+  static bool consumed_by(const LeaseReport& report, std::span<const Mark> marks);
+
+  bool heads_have_passed(std::span<const Mark> marks) const;
+
+  /// The lanes that have had sends since they were last flushed, but for the sends of other threads
+  /// that still have a lane to themselves. `own` may be null.
+  std::vector<Mark> unflushed(const Lane* own) const;
+  Mark mark_of(const Lane& lane) const;
+  /// Everything before those marks has been handled.
+  void set_flushed(std::span<const Mark> marks);
+
+ private:
+  struct Entry {
+    std::unique_ptr<Lane> lane;
+    std::size_t senders = 0;
+    Holder holder = Holder::thread;
+    u32 flushed = first_ticket;
+    std::optional<u32> left_at;  ///< The end of what earlier holders sent, if not yet flushed.
+  };
+
+  /// `choose()` gives the entry, under the lock.
+  template <class Choose>
+  Lane& acquire(Holder holder, Choose choose);
+  /// The caller is the one acquiring.
+  void make_lane(Entry& entry, std::unique_lock<std::mutex>& lock);
+
+  Mailbox& mailbox_;
+  Status& status_;
+  Allocator allocate_;
+  u32 shared_lane_;
+  u32 capacity_;
+  std::mutex
+      acquiring_;  ///< Held while allocating, so that the launch thread never waits for that.
+  mutable std::mutex mutex_;
+  std::array<Entry, max_lanes> entries_;
+  std::size_t freezes_ = 0;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,40 @@
+#include "mailbox/send/thread_lanes.hpp"
+
+#include "mailbox/mailbox.hpp"
+#include "support/per_thread.hpp"
+
+namespace ringlet::detail {
+
+constinit thread_local RecentLane recent_lane{};
+
+ThreadLanes::~ThreadLanes() {
+  recent_lane = {};
+  for (const Held& entry : held_) {
+    if (const auto mailbox = entry.mailbox.lock()) mailbox->lanes.release(*entry.lane);
+  }
+}
+
+ThreadLanes& ThreadLanes::of_this_thread() { return per_thread<ThreadLanes>(); }
+
+LaneFront& ThreadLanes::lane_in(Mailbox& mailbox) {
+  auto found = std::ranges::find(held_, mailbox.serial, &Held::serial);
+  if (found == held_.end()) {
+    std::erase_if(held_, [](const Held& entry) { return entry.mailbox.expired(); });
+    found = held_.insert(held_.end(), {mailbox.serial, mailbox.weak_from_this(),
+                                       &mailbox.lanes.acquire(Lanes::Holder::thread)});
+  }
+  recent_lane = {mailbox.serial, &found->lane->front()};
+  return *recent_lane.front;
+}
+
+const Lane* ThreadLanes::find(const Mailbox& mailbox) const {
+  const auto found = std::ranges::find(held_, mailbox.serial, &Held::serial);
+  return found != held_.end() ? found->lane : nullptr;
+}
+
+void ThreadLanes::swap_with_this_thread() {
+  held_.swap(of_this_thread().held_);
+  recent_lane = {};
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,348 @@
+#include "runtime/launch_thread.hpp"
+
+#include <fmt/format.h>
+
+#include <ringlet/error.hpp>
+
+#include "support/log.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+constexpr Duration first_hurried_lease = std::chrono::microseconds{50};
+/// Enough to wake this thread and start a lease.
+constexpr Clock::duration timer_lead = std::chrono::microseconds{300};
+/// More than the node's clock is ever ahead of the host's.
+constexpr Clock::duration clock_error = std::chrono::microseconds{50};
+
+Deadline next_timer(const LeaseReport& report) {
+  constexpr auto latest = static_cast<u64>(never.time_since_epoch().count());
+  return Deadline{std::chrono::nanoseconds{std::min(report.next_timer, latest)}};
+}
+
+[[noreturn]] void throw_still_running(const Options& options) {
+  throw Timeout{fmt::format("a handler was still running after Options::pause_timeout, {} s",
+                            seconds(options.pause_timeout))};
+}
+
+}  // namespace
+
+LaunchThread::LaunchThread(NodeSet& node_set, Mailbox& mailbox)
+    : node_set_(node_set),
+      mailbox_(mailbox),
+      options_(mailbox.status.options),
+      simulator_(mailbox.status.event_count.simulator()) {
+  std::fill_n(report_.lane_heads, max_lanes, first_ticket);
+  mailbox_.status.gate.connect(*this);
+  if (simulator_ == nullptr) {
+    thread_ = std::thread{[this] { run([this](Lock& lock) { keep(lock); }); }};
+    return;
+  }
+  simulator_->add({[this] { return simulate_step(); }, [this] { return timer_alarm(); }});
+}
+
+LaunchThread::~LaunchThread() {
+  cancel();
+  if (thread_.joinable()) thread_.join();
+}
+
+void LaunchThread::wake() {
+  const Lock lock{mutex_};
+  has_run_ = wanted_ = true;
+  parked_ = false;
+  last_activity_ = now();
+  changed_.notify_all();
+}
+
+void LaunchThread::cut_leases_short() {
+  const Lock lock{mutex_};
+  stop_leases();
+}
+
+void LaunchThread::stop_leases() { node_set_.cut_short(launched_, true); }
+
+template <class Work>
+void LaunchThread::run(Work work) {
+  Lock lock{mutex_};
+  try {
+    work(lock);
+    if (!parked_for_good_) return;
+    lock.unlock();
+  } catch (const std::exception& error) {
+    if (lock.owns_lock()) lock.unlock();
+    log().error("the backend failed: {}", error.what());
+    mailbox_.status.finish(std::make_exception_ptr(DeviceFault{
+        fmt::format("the backend failed, and messages may be lost: {}", error.what())}));
+    mailbox_.status.gate.disconnect();
+    node_set_.settle();
+  }
+  mailbox_.status.event_count.set_node_running(false);
+  lock.lock();
+  stopped_ = true;
+  changed_.notify_all();
+}
+
+void LaunchThread::keep(Lock& lock) {
+  while (!parked_for_good_) {
+    if (advance(lock)) continue;
+    mailbox_.status.event_count.set_node_running(fallbacks_ != 0);
+    changed_.wait_until(lock, wanted_ ? never : timer_alarm());
+  }
+}
+
+bool LaunchThread::simulate_step() {
+  if (stopped_) return false;
+  bool worked = true;
+  run([&](Lock& lock) {
+    worked = advance(lock);
+    if (launched_ == finished_) return;
+    collect(lock);
+    // Work without end must not stop the clock, or no timer would fire and no wait time out.
+    if (report_.busy != 0) simulator_->pass(steps_per_simulated_lease * simulated_step);
+  });
+  return worked;
+}
+
+bool LaunchThread::advance(Lock& lock) {
+  if (failure_) std::rethrow_exception(failure_);
+  if (wanted_ && !withheld() && launched_ - finished_ < node_set_.queued_leases()) {
+    launch(lock);
+  } else if (launched_ != finished_) {
+    collect(lock);
+  } else if (!wanted_ && (!parked_ || cancelling_)) {
+    parked_for_good_ = park(lock);
+  } else if (!wanted_ && now() >= timer_alarm()) {
+    wanted_ = true;
+    parked_ = false;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+Deadline LaunchThread::timer_alarm() const {
+  const Deadline due = next_timer(report_);
+  if (due == never || cancelling_) return never;
+  // A drain needs one lease without timers, whose report then says that none will fire.
+  if (mailbox_.status.gate.any(Gate::draining)) return {};
+  return simulator_ != nullptr ? due : due - timer_lead;
+}
+
+void LaunchThread::launch(Lock& lock) {
+  Duration length = options_.lease;
+  if (idle_waiters_ != 0 || cancelling_) {
+    length = std::min(hurried_lease_, length);
+    hurried_lease_ = 2 * length;
+  }
+  Lease lease{};
+  lease.number = ++launched_;
+  lease.cancelling = cancelling_ ? 1 : 0;
+  lease.timers_fire = cancelling_ || mailbox_.status.gate.any(Gate::draining) ? 0 : 1;
+  lease.nanoseconds = static_cast<u64>(length.count());
+  if (simulator_ != nullptr) lease.simulated_time = clock_reading(mailbox_.status.event_count);
+  if (std::exchange(lease_owed_, false)) changed_.notify_all();
+
+  const bool may_block = fallbacks_prepared_ != 0;
+  // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
+  lock.unlock();
+  mailbox_.lanes.fill(lease);
+  // The launch may block, and must then be seen to. But waking those who wait delays it, so that is
+  // left until afterwards unless a stream has ever waited.
+  if (may_block) mailbox_.status.event_count.set_node_running(true);
+  node_set_.launch(lease);
+  mailbox_.status.event_count.set_node_running(true);
+  lease_launched_.notify_all();
+  lock.lock();
+}
+
+void LaunchThread::collect(Lock& lock) {
+  const u32 number = finished_ + 1;
+  lock.unlock();
+  const LeaseReport report = node_set_.await(number);
+  // Once a shutdown has given up waiting for us, the progress thread is gone.
+  if (mailbox_.status.finished()) mailbox_.egress_rings.drain_all(true);
+  mailbox_.dead_letters.add(report);
+  const bool lanes_empty = mailbox_.lanes.consumed_by(report);
+  lock.lock();
+
+  const Deadline time = now();
+  const bool pending = report.busy != 0 || !lanes_empty;
+  if (pending || report.consumed != report_.consumed) last_activity_ = time;
+  report_ = report;
+  wanted_ = pending || time >= timer_alarm() ||
+            (!cancelling_ && time - last_activity_ < options_.park_after);
+  finished_ = number;
+  changed_.notify_all();
+  if (idle_waiters_ != 0) mailbox_.status.event_count.notify();
+}
+
+bool LaunchThread::park(Lock& lock) {
+  const bool for_good = cancelling_;
+  const LeaseReport report = report_;
+  // Set first, since a sender may wake us as soon as the gate is parked.
+  parked_ = true;
+  lock.unlock();
+  const bool parked =
+      mailbox_.status.gate.try_park(for_good, [&] { return mailbox_.lanes.consumed_by(report); });
+  lock.lock();
+  if (!parked) {
+    parked_ = false;
+    wanted_ = true;
+  }
+  return parked && for_good;
+}
+
+bool LaunchThread::await_safe_point(Lock& lock, Deadline deadline) {
+  stop_leases();
+  // A resume from another thread ends the wait of a pause.
+  return changed_.wait_until(lock, deadline, [&] { return between_leases() || !withheld(); });
+}
+
+LaunchThread::Hold::Hold(LaunchThread& launch_thread) : launch_thread_(launch_thread) {
+  const Deadline deadline = deadline_after(launch_thread.options_.pause_timeout);
+  Lock lock{launch_thread.mutex_};
+  const auto our_turn = [&] {
+    return !launch_thread.held_ && (!launch_thread.lease_owed_ || !launch_thread.wanted_ ||
+                                    launch_thread.withheld() || launch_thread.stopped_);
+  };
+  if (!launch_thread.changed_.wait_until(lock, deadline, our_turn))
+    throw_still_running(launch_thread.options_);
+  launch_thread.held_ = true;
+  try {
+    if (!launch_thread.await_safe_point(lock, deadline))
+      throw_still_running(launch_thread.options_);
+    launch_thread.mailbox_.status.throw_if_faulted();
+  } catch (...) {
+    launch_thread.held_ = false;
+    launch_thread.changed_.notify_all();
+    throw;
+  }
+}
+
+LaunchThread::Hold::~Hold() {
+  const Lock lock{launch_thread_.mutex_};
+  launch_thread_.held_ = false;
+  launch_thread_.lease_owed_ = launch_thread_.simulator_ == nullptr;
+  launch_thread_.changed_.notify_all();
+}
+
+void LaunchThread::pause() {
+  Lock lock{mutex_};
+  Status& status = mailbox_.status;
+  if (status.gate.any(Gate::draining | Gate::closed)) status.throw_closed();
+  status.gate.set(Gate::paused);
+  changed_.notify_all();
+  if (await_safe_point(lock, deadline_after(options_.pause_timeout))) {
+    return status.throw_if_faulted();
+  }
+  status.gate.clear(Gate::paused);
+  changed_.notify_all();
+  throw_still_running(options_);
+}
+
+void LaunchThread::resume() {
+  const Lock lock{mutex_};
+  mailbox_.status.gate.clear(Gate::paused);
+  changed_.notify_all();
+}
+
+bool LaunchThread::wait_idle(Deadline deadline) {
+  {
+    const Lock lock{mutex_};
+    ++idle_waiters_;
+    hurried_lease_ = first_hurried_lease;
+    node_set_.cut_short(launched_, false);
+  }
+  // Any report will do, even with a later lease running: if the node had nothing then and nothing
+  // has entered since, it has nothing now. A timer enters unseen, so none may have been due yet.
+  const Clock::duration margin = simulator_ != nullptr ? Clock::duration{1} : clock_error;
+  const Deadline horizon = mailbox_.status.gate.any(Gate::draining) ? never : now() + margin;
+  const bool idle = mailbox_.status.event_count.wait(deadline, [&] {
+    if (mailbox_.status.finished()) return true;
+    const LeaseReport report = last_report();
+    return report.busy == 0 && next_timer(report) >= horizon && mailbox_.idle_since(report);
+  });
+  const Lock lock{mutex_};
+  --idle_waiters_;
+  return idle;
+}
+
+void LaunchThread::cancel() {
+  mailbox_.status.gate.set(Gate::closed);
+  mailbox_.status.event_count.notify();
+  const Lock lock{mutex_};
+  if (std::exchange(cancelling_, true)) return;
+  hurried_lease_ = first_hurried_lease;
+  stop_leases();
+  changed_.notify_all();
+}
+
+bool LaunchThread::wait_stopped(Deadline deadline) {
+  if (simulator_ != nullptr) return simulator_->wait(deadline, [this] { return stopped_; });
+  Lock lock{mutex_};
+  return changed_.wait_until(lock, deadline, [&] { return stopped_; });
+}
+
+bool LaunchThread::has_run() const {
+  const Lock lock{mutex_};
+  return has_run_;
+}
+
+void LaunchThread::note_work() {
+  wake();
+  const Lock lock{mutex_};
+  report_.busy = 1;
+}
+
+void LaunchThread::fail(std::exception_ptr error) {
+  const Lock lock{mutex_};
+  failure_ = std::move(error);
+  changed_.notify_all();
+}
+
+std::optional<u32> LaunchThread::awaited_lease() const {
+  const Lock lock{mutex_};
+  return launched_ == finished_ ? std::nullopt : std::optional{finished_ + 1};
+}
+
+std::optional<u32> LaunchThread::wait_for_lease(const std::stop_token& stop) {
+  Lock lock{mutex_};
+  lease_launched_.wait(lock, stop, [&] { return launched_ != finished_; });
+  return stop.stop_requested() ? std::nullopt : std::optional{finished_ + 1};
+}
+
+Node LaunchThread::prepare_fallback(Lease& lease) {
+  Lock lock{mutex_};
+  // A Hold that is still waiting for its safe point has changed nothing yet.
+  if (!changed_.wait_until(lock, deadline_after(options_.pause_timeout),
+                           [&] { return !held_ || !between_leases(); })) {
+    throw_still_running(options_);
+  }
+  // It differs from the numbers of the leases around it, and of other fallback launches.
+  lease.number = launched_ + (1U << 30) + static_cast<u32>(++fallbacks_prepared_ % (1U << 31));
+  // The launch thread may be in a launch of which it has told nobody.
+  if (launched_ != finished_) mailbox_.status.event_count.set_node_running(true);
+  lease.timers_fire = 1;
+  lease.report = &node_set_.local().unread_report();
+  return node_set_[gateway].node();
+}
+
+bool LaunchThread::admit_fallback(const Node& node) {
+  const Lock lock{mutex_};
+  if (launched_ == finished_ || node.revision != node_set_[gateway].node().revision) return false;
+  ++fallbacks_;
+  return true;
+}
+
+void LaunchThread::dismiss_fallback() {
+  const Lock lock{mutex_};
+  --fallbacks_;
+  changed_.notify_all();
+}
+
+LeaseReport LaunchThread::last_report() const {
+  const Lock lock{mutex_};
+  return report_;
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,180 @@
+#include "runtime/nodes/local_rank.hpp"
+
+#include <algorithm>
+#include <ringlet/error.hpp>
+
+#include "runtime/allocation_set.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+constexpr std::size_t channel_bytes = RingBuffer::bytes_for(channel_words);
+
+}  // namespace
+
+LocalRank::LocalRank(std::vector<std::unique_ptr<LocalBackend>> backends, bool peer_access)
+    : backends_(std::move(backends)), progress_(size()) {
+  for (const auto& a : backends_) {
+    for (const auto& b : backends_) {
+      const bool allowed = peer_access || a->kind() == Backend::cpu;
+      peers_.push_back(a == b || (allowed && a->reach(*b) && b->reach(*a)));
+    }
+  }
+  const auto gpu = std::find_if(backends_.begin(), backends_.end(),
+                                [](const auto& each) { return each->kind() == Backend::cuda; });
+  if (gpu != backends_.end()) first_gpu_ = (*gpu)->device();
+  allocate_host_ = (gpu != backends_.end() ? *gpu : backends_.front())->host_allocator();
+  shared_ = allocate_host_(sizeof(Shared), "reports");
+  shared().control = {first_ticket, first_ticket, 0};
+}
+
+Memory LocalRank::allocate_common(std::size_t bytes, std::string_view purpose) {
+  return all_are_peers() ? node(0).allocate(bytes, purpose)
+                         : allocate_host_(std::max<std::size_t>(bytes, 1), purpose);
+}
+
+void LocalRank::check_common(std::span<const std::byte> memory) {
+  const bool has_cpu = std::any_of(backends_.begin(), backends_.end(),
+                                   [](const auto& each) { return each->kind() == Backend::cpu; });
+  for (const auto& backend : backends_) backend->check_reachable(memory, has_cpu);
+}
+
+RingBuffer LocalRank::ring_in(const Memory& link, u32 channel) const {
+  return {reinterpret_cast<RingCursors*>(link.get() + channel * channel_bytes), channel_words};
+}
+
+std::vector<Wiring> LocalRank::wire(const LinkPlan& plan) {
+  const auto nodes = static_cast<u32>(plan.rank_of_node.size());
+  const auto first =
+      static_cast<u32>(std::find(plan.rank_of_node.begin(), plan.rank_of_node.end(), plan.rank) -
+                       plan.rank_of_node.begin());
+  const auto is_here = [&](u32 number) { return plan.rank_of_node[number] == plan.rank; };
+  for (u32 place = 0; place < size(); ++place) {
+    wirings_.push_back({{first + place, nodes, plan.channels, node(place).shape().link_blocks},
+                        &shared().control});
+  }
+  if (nodes == 1) return wirings_;
+
+  // For each node, its rings going out and then those coming in.
+  const std::size_t count = wirings_.front().links.count();
+  std::vector rings(size(), std::vector<RingBuffer>(2 * count));
+  std::vector<RemoteChannel> remote_channels;
+  for (u32 from = 0; from < nodes; ++from) {
+    for (u32 to = 0; to < nodes; ++to) {
+      if (from == to || (!is_here(from) && !is_here(to))) continue;
+      // A ring lies with its reader, which polls it.
+      const bool within = is_here(from) && is_here(to);
+      NodeBackend* device =
+          within && are_peers(from - first, to - first) ? &node(to - first) : nullptr;
+      constexpr std::string_view purpose = "a link between nodes";
+      const std::size_t bytes = plan.channels * channel_bytes;
+      links_.push_back(
+          {device != nullptr ? device->allocate(bytes, purpose) : allocate_host_(bytes, purpose),
+           device});
+      for (u32 channel = 0; channel < plan.channels; ++channel) {
+        const RingBuffer ring = ring_in(links_.back().memory, channel);
+        if (is_here(from))
+          rings[from - first][wirings_[from - first].links.number(to, channel)] = ring;
+        if (is_here(to))
+          rings[to - first][count + wirings_[to - first].links.number(from, channel)] = ring;
+        if (!within) remote_channels.push_back({ring, from, to, channel});
+      }
+    }
+  }
+  for (u32 place = 0; place < size(); ++place) {
+    constexpr std::string_view purpose = "the table of links";
+    Links& links = wirings_[place].links;
+    auto* table = as<RingBuffer>(
+        tables_.emplace_back(node(place).allocate(2 * count * sizeof(RingBuffer), purpose)));
+    store<RingBuffer>(node(place), table, rings[place]);
+    links.out = table;
+    links.in = table + count;
+    links.states = as<ChannelState>(
+        tables_.emplace_back(node(place).allocate(count * sizeof(ChannelState), purpose)));
+  }
+  empty_link_ = map_host_memory(plan.channels * channel_bytes, "a link between nodes");
+  for (u32 channel = 0; channel < plan.channels; ++channel) ring_in(empty_link_, channel).reset();
+  empty_rings();
+  if (transport_) transport_->connect(plan, std::move(remote_channels));
+  return wirings_;
+}
+
+void LocalRank::empty_rings() {
+  const u32 channels = wirings_.front().links.channels;
+  for (const auto& [memory, device] : links_) {
+    const std::span to{memory.get(), channels * channel_bytes};
+    if (device != nullptr) {
+      device->write(to, empty_link_.get());
+    } else {
+      std::copy_n(empty_link_.get(), to.size(), to.data());
+    }
+  }
+  for (u32 place = 0; place < size(); ++place) {
+    const Links& links = wirings_[place].links;
+    store<ChannelState>(node(place), links.states, std::vector<ChannelState>(links.count()));
+  }
+}
+
+std::vector<u32> LocalRank::reset_links() {
+  if (transport_) return transport_->restart([&] { empty_rings(); });
+  empty_rings();
+  return {};
+}
+
+std::vector<BodyRing> LocalRank::open_bodies(u32 units) {
+  const u32 count = 1 + size() + (transport_ ? 1 : 0);
+  if (!bodies_) bodies_ = allocate_host_(sizeof(BodyLabel) * units * count, "Options::body_bytes");
+  std::vector<BodyRing> rings;
+  for (u32 i = 1; i < count; ++i)
+    rings.push_back({as<BodyLabel>(bodies_), nullptr, units, i * units});
+  if (transport_) transport_->open_bodies(rings.back());
+  rings.resize(size());
+  return rings;
+}
+
+void LocalRank::launch(std::span<const Node> nodes, const Lease& lease) {
+  for (u32 place = 0; place < size(); ++place) {
+    Lease own = lease;
+    own.report = &shared().reports[place][lease.number % 2];
+    if (nodes[place].links.self != gateway) std::fill_n(own.lanes, max_lanes, nullptr);
+    node(place).launch(nodes[place], own);
+    progress_[place].launched = lease.number;
+  }
+}
+
+LeaseReport LocalRank::await(u32 lease_number) {
+  for (u32 place = 0; place < size(); ++place)
+    node(place).await(progress_[place].awaited = lease_number);
+  LeaseReport sum = shared().reports[0][lease_number % 2];
+  for (u32 place = 1; place < size(); ++place)
+    add_report(sum, shared().reports[place][lease_number % 2]);
+
+  // A request that fell 2^31 leases behind would look new again.
+  cut_short(lease_number, true);
+  return sum;
+}
+
+void LocalRank::settle() noexcept {
+  for (u32 place = 0; place < size(); ++place) {
+    Progress& progress = progress_[place];
+    cut_short(progress.launched, true);
+    while (progress.awaited != progress.launched) {
+      try {
+        node(place).await(++progress.awaited);
+      } catch (const Error&) {
+        // The first failure has been reported.
+      }
+    }
+  }
+}
+
+void LocalRank::cut_short(u32 lease_number, bool at_once) {
+  const std::lock_guard lock{control_mutex_};
+  const auto raise = [&](u32& through) {
+    if (ahead(observe(through), lease_number) < 0) publish(through, lease_number);
+  };
+  if (at_once) raise(shared().control.stop);
+  raise(shared().control.hurry);
+}
+
+}  // namespace ringlet::detail

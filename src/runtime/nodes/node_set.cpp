@@ -1,0 +1,128 @@
+#include "runtime/nodes/node_set.hpp"
+
+#include <fmt/format.h>
+
+#include <ringlet/error.hpp>
+
+namespace ringlet::detail {
+namespace {
+
+/// More rings than this in pinned memory would only crowd the bus with polls.
+constexpr u32 most_pinned_channels = 8;
+
+}  // namespace
+
+u32 Ranks::node_count() const {
+  u32 count = local->size();
+  for (const auto& rank : remote) count += rank->size();
+  return count;
+}
+
+NodeSet::NodeSet(Ranks& ranks, const Options& options, const EgressRings& egress_rings)
+    : local_(*ranks.local), options_(options), ranks_{&local_} {
+  if (ranks.node_count() > max_nodes) {
+    throw InvalidArgument{fmt::format("there are {} nodes, and a system has at most {}",
+                                      ranks.node_count(), max_nodes)};
+  }
+  for (const auto& rank : ranks.remote) ranks_.push_back(rank.get());
+  LinkPlan plan{{}, 0, choose_channels()};
+  for (u32 rank = 0; rank < ranks_.size(); ++rank)
+    plan.rank_of_node.insert(plan.rank_of_node.end(), ranks_[rank]->size(), rank);
+
+  for (Rank* rank : ranks_) {
+    const std::vector<Wiring> wirings = rank->wire(plan);
+    for (u32 place = 0; place < rank->size(); ++place) {
+      nodes_.emplace_back(rank->node(place), options, wirings[place],
+                          nodes_.empty() ? &egress_rings : nullptr);
+      queued_leases_ = std::min(queued_leases_, rank->node(place).shape().queued_leases);
+    }
+    ++plan.rank;
+  }
+}
+
+u32 NodeSet::choose_channels() const {
+  u32 nodes = 0;
+  u32 link_receivers = ~0U;
+  for (Rank* rank : ranks_) {
+    nodes += rank->size();
+    for (u32 place = 0; place < rank->size(); ++place) {
+      const NodeBackend& node = rank->node(place);
+      const bool pinned =
+          node.kind() == Backend::cuda && (ranks_.size() > 1 || !local_.all_are_peers());
+      link_receivers = std::min(
+          {link_receivers, node.shape().link_receivers, pinned ? most_pinned_channels : ~0U});
+    }
+  }
+  return nodes == 1 ? 0 : std::max(link_receivers / (nodes - 1), 1U);
+}
+
+std::string NodeSet::name() const {
+  std::string names;
+  for (std::size_t i = 0, alike = 0; i < nodes_.size(); i += alike) {
+    const std::string name = nodes_[i].backend().name();
+    for (alike = 1; i + alike < nodes_.size() && nodes_[i + alike].backend().name() == name;)
+      ++alike;
+    names +=
+        (i == 0 ? "" : ", ") + (alike == 1 ? name : fmt::format("{} nodes of {}", alike, name));
+  }
+  return names;
+}
+
+void NodeSet::launch(const Lease& lease) {
+  launched_.clear();
+  for (const NodeMemory& memory : nodes_) launched_.push_back(memory.node());
+  // The far ones first, since they take longest to start.
+  std::span<const Node> rest = launched_;
+  for (auto rank = ranks_.rbegin(); rank != ranks_.rend(); ++rank) {
+    (*rank)->launch(rest.last((*rank)->size()), lease);
+    rest = rest.first(rest.size() - (*rank)->size());
+  }
+}
+
+LeaseReport NodeSet::await(u32 lease_number) {
+  for (Rank* rank : ranks_) rank->expect(lease_number);
+  LeaseReport sum = local_.await(lease_number);
+  for (std::size_t i = 1; i < ranks_.size(); ++i) add_report(sum, ranks_[i]->await(lease_number));
+  // The nodes left at different times. But if each was idle as it left, and no word was pumped
+  // before and landed after, or pumped after and landed before, then nothing is left to wake any of
+  // them.
+  if (sum.balance != 0) sum.busy = 1;
+  return sum;
+}
+
+void NodeSet::settle() noexcept {
+  for (Rank* rank : ranks_) rank->settle();
+}
+
+void NodeSet::cut_short(u32 lease_number, bool at_once) {
+  for (Rank* rank : ranks_) rank->cut_short(lease_number, at_once);
+}
+
+std::vector<u32> NodeSet::reset_links() {
+  for (std::size_t i = 1; i < ranks_.size(); ++i) ranks_[i]->reset_links();
+  return local_.reset_links();
+}
+
+void NodeSet::provide_timers() {
+  for (NodeMemory& memory : nodes_) memory.provide_timers();
+}
+
+void NodeSet::provide_monitors() {
+  for (NodeMemory& memory : nodes_) memory.provide_monitors();
+}
+
+void NodeSet::provide_bodies(Bodies& bodies) {
+  if (bodies.to_node().capacity != 0) return;
+  const auto units = static_cast<u32>(options_.body_bytes / sizeof(BodyLabel));
+  auto memory = nodes_.begin();
+  for (Rank* rank : ranks_) {
+    for (const BodyRing& outbound : rank->open_bodies(units)) (memory++)->provide_bodies(outbound);
+  }
+  bodies.open(local_.bodies(), units);
+}
+
+void NodeSet::set_dead_letter_receiver(Header to) {
+  for (NodeMemory& memory : nodes_) memory.set_dead_letter_receiver(to);
+}
+
+}  // namespace ringlet::detail

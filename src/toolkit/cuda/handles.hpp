@@ -1,0 +1,114 @@
+// One owner for each kind of driver handle. Each keeps its context alive, and works on any thread.
+#pragma once
+
+#include <memory>
+#include <ringlet/time.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/memory.hpp"
+#include "toolkit/cuda/context.hpp"
+
+namespace ringlet::detail::cuda {
+
+using ContextRef = std::shared_ptr<const Context>;
+
+/// Errors in destruction are dropped: they mean that the context is already lost.
+template <class Handle, CUresult (*Driver::*Destroy)(Handle)>
+class Owned {
+ public:
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+
+  Handle handle() const { return handle_; }
+  const Context& context() const { return *context_; }
+
+ protected:
+  explicit Owned(ContextRef context) : context_(std::move(context)) {}
+  ~Owned() {
+    if (handle_ == nullptr) return;
+    const Context::Scope scope{*context_};
+    (driver().*Destroy)(handle_);
+  }
+
+  Handle* out() { return &handle_; }
+
+ private:
+  ContextRef context_;
+  Handle handle_ = nullptr;
+};
+
+enum class Residence {
+  own,
+  /// It is loaded once for all who ask for that cubin, and stays until its context ends. The driver
+  /// keeps some of its heap for each load, even after an unload.
+  lasting,
+};
+
+class Module : Owned<CUmodule, &Driver::cuModuleUnload> {
+ public:
+  Module(ContextRef context, const std::string& cubin, Residence residence = Residence::own);
+
+  CUmodule handle() const { return lasting_ != nullptr ? lasting_ : Owned::handle(); }
+  CUfunction function(const char* name) const;
+
+ private:
+  CUmodule lasting_ = nullptr;
+};
+
+/// It does not synchronise with the default stream.
+class Stream : public Owned<CUstream, &Driver::cuStreamDestroy> {
+ public:
+  explicit Stream(ContextRef context);
+
+  void copy(std::span<std::byte> to, const std::byte* from) const;
+  void zero(std::span<std::byte> memory) const;
+  void synchronize() const;
+  bool done() const;
+};
+
+enum class EventUse : unsigned {
+  sleeping = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING,  ///< Waiting for it uses no CPU.
+  spinning = CU_EVENT_DISABLE_TIMING,
+  timing = CU_EVENT_DEFAULT,
+};
+
+class Event : public Owned<CUevent, &Driver::cuEventDestroy> {
+ public:
+  Event(ContextRef context, EventUse use);
+
+  void record(CUstream stream) const;
+  void precede(CUstream stream) const;
+  bool happened() const;
+  void synchronize() const;
+  Duration since(const Event& earlier) const;
+};
+
+class Graph : public Owned<CUgraph, &Driver::cuGraphDestroy> {
+ public:
+  explicit Graph(ContextRef context);
+  /// Takes over the handle, which may be null.
+  Graph(ContextRef context, CUgraph graph) : Owned(std::move(context)) { *out() = graph; }
+
+  std::vector<CUgraphNode> nodes() const;
+};
+
+class GraphExec : public Owned<CUgraphExec, &Driver::cuGraphExecDestroy> {
+ public:
+  GraphExec(ContextRef context, const Graph& graph);
+};
+
+// For these two, the context must be current.
+
+/// As C++ spells it.
+std::string name_of(CUfunction function);
+/// Null if the stream is not being captured.
+CUgraph capturing_graph(CUstream stream);
+
+/// Not zeroed.
+Memory allocate_device(const ContextRef& context, std::size_t bytes, std::string_view purpose);
+/// Zeroed, and at the same address for the host and for kernels.
+Memory allocate_pinned(const ContextRef& context, std::size_t bytes, std::string_view purpose);
+
+}  // namespace ringlet::detail::cuda
