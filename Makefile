@@ -8,7 +8,7 @@ SOAK_MESSAGES ?= 100000000000
 SOAK_SEEDS ?= 200
 FUZZ_SECONDS ?= 300
 
-.PHONY: all release install package demo test tsan asan sanitize soak fuzz bench plots lint format clean
+.PHONY: all release install package demo test tsan asan sanitize soak fuzz bench plots docs lint format clean
 
 all:
 	@scripts/install-packages.sh build test
@@ -70,6 +70,10 @@ plots:
 	@scripts/install-packages.sh plots
 	@# The system's package serves only the system's Python, which may not be first on the path.
 	$$(python3 -c 'import matplotlib' 2> /dev/null || echo /usr/bin/python3) scripts/plot.py docs/plots build/bench/summary.json build/bench/studies.json
+
+docs:
+	@scripts/install-packages.sh docs
+	scripts/docs.py build/docs
 
 lint:
 	@scripts/install-packages.sh build test lint

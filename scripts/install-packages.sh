@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # usage: install-packages.sh GROUP...
 # Installs the Debian or Ubuntu packages that the groups need and the machine lacks. The groups are
-# build, test, bench, fuzz, plots, wheels and lint. The CUDA toolkit is left to you: without it, the build is CPU-only.
+# build, test, bench, fuzz, plots, docs, wheels and lint. The CUDA toolkit is left to you: without
+# it, the build is CPU-only.
 set -euo pipefail
 
 missing=()
@@ -51,6 +52,10 @@ for group in "$@"; do
       ;;
     plots)
       python3 -c 'import matplotlib' 2> /dev/null || missing+=(python3-matplotlib)
+      ;;
+    docs)
+      need_program doxygen doxygen
+      need_program python3 python3
       ;;
     wheels)
       python3 -m pip --version > /dev/null 2>&1 || missing+=(python3-pip)

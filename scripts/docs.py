@@ -1,0 +1,303 @@
+#!/usr/bin/env python3
+"""Builds the manual and the API reference as one site, and checks it.
+
+usage: docs.py [FOLDER]       builds the site in FOLDER, by default build/docs
+       docs.py --filter FILE  prints FILE as Doxygen should read it; docs/Doxyfile calls this
+
+It fails on a Doxygen warning, a public name without a doc comment, and a dead link.
+"""
+import functools
+import html
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# What the reference shows in place of a `detail` name in a public signature.
+SHOWN_AS = {
+    "FutureOf": "Future<Reply>",
+    "RepliesOf": "Replies",
+    "ReplyOf": "Reply",
+    "Contiguous": "std::ranges::contiguous_range",
+    "u8": "std::uint8_t",
+    "u16": "std::uint16_t",
+    "u32": "std::uint32_t",
+    "u64": "std::uint64_t",
+}
+
+
+def read(path):
+    return (ROOT / path).read_text(encoding="utf-8")
+
+
+def relative(path):
+    return Path(os.path.relpath(ROOT / path, ROOT))
+
+
+# Pages and links. The manual is written for GitHub, whose links and anchors Doxygen does not know.
+
+FENCE = re.compile(r"^ *```.*?^ *```", re.M | re.S)
+LINK = re.compile(r"(?<=\]\()[^()\s]+(?=\))")
+
+
+def pages():
+    others = sorted(path.relative_to(ROOT) for path in ROOT.glob("docs/*.md"))
+    return [Path("README.md"), *others, Path("CHANGELOG.md"), Path("CONTRIBUTING.md")]
+
+
+def page_id(path):
+    return "index" if path == Path("README.md") else "page-" + path.stem.lower()
+
+
+def site_link(target, folder):
+    """Gives the site's address for a link that is relative to `folder` in the repository."""
+    if re.match(r"[a-z]+:", target):
+        return target
+    name, _, anchor = target.partition("#")
+    path = relative(folder / name)
+    if path in pages():
+        return f"{page_id(path)}.html" + (f"#{page_id(path)}-{anchor}" if anchor else "")
+    return f"source/{path}" + ("" if path.suffix in (".svg", ".png") else ".html")
+
+
+def filter_page(path):
+    seen = []
+
+    def heading(match):
+        marks, title = match.groups()
+        if marks == "#" and not seen:
+            seen.append("")
+            return f"# {title.replace('`', '')} {{#{'mainpage' if page_id(path) == 'index' else page_id(path)}}}"
+        title = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", title).replace("`", "")
+        slug = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
+        anchor = f"{slug}-{seen.count(slug)}" if slug in seen else slug
+        seen.append(slug)
+        return f"{marks} {title} {{#{page_id(path)}-{anchor}}}"
+
+    def link(match):
+        target = match[0]
+        return site_link(path.name + target if target[0] == "#" else target, path.parent)
+
+    def prose(text):
+        text = re.sub(r"^(#+) +(.*)", heading, text, flags=re.M)
+        text = re.sub(r"(`[^`\n]*`)|" + LINK.pattern, lambda m: m[1] or link(m), text)
+        return re.sub(r"!\[([^]]*)\]\(([^)]*)\)", r'<img src="\2" alt="\1">', text)
+
+    parts = re.split(f"({FENCE.pattern})", read(path), flags=FENCE.flags)
+    return "".join(part if i % 2 else prose(part) for i, part in enumerate(parts))
+
+
+def contents():
+    """Gives the navigation tree: the parts and pages of the README's table, in its order."""
+    parts, listed = {}, {Path("README.md")}
+    for line in read("README.md").splitlines():
+        if title := re.match(r"\| \*\*(.+?)\*\* \|", line):
+            parts[title[1]] = []
+        elif parts and (row := re.match(r"\| \[.*?\]\((docs/[\w-]+\.md)\)", line)):
+            if Path(row[1]) not in listed:
+                listed.add(Path(row[1]))
+                parts[list(parts)[-1]].append(Path(row[1]))
+    parts["The project"] = [page for page in pages() if page not in listed]
+    text = ""
+    for number, (title, members) in enumerate(parts.items()):
+        text += f"\n/// @page part-{number} {title}\n"
+        text += "".join(f"/// - @subpage {page_id(page)}\n" for page in members)
+    return text
+
+
+# Headers. The filter keeps each line's number, but for the members that a class takes from a base.
+
+NOT_CODE = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""")
+DETAIL_BASE = re.compile(r"\b(?:class|struct) \w+ (: (?:public )?detail::(\w+)[^{;]*)\{")
+
+
+def code_of(text):
+    """Gives the text with spaces in place of its comments and literals."""
+    return NOT_CODE.sub(lambda match: re.sub(r".", " ", match[0]), text)
+
+
+def closing(code, start):
+    """Gives the index of the bracket that closes the one at `start`."""
+    pair, depth = {"{": "{}", "<": "<>"}[code[start]], 0
+    for i in range(start, len(code)):
+        depth += (code[i] == pair[0]) - (code[i] == pair[1])
+        if depth == 0:
+            return i
+    raise ValueError(f"unbalanced {pair} after: {code[start:start + 60]}")
+
+
+def blanked(text, start, end):
+    return text[:start] + re.sub(r".", " ", text[start:end]) + text[end:]
+
+
+def numbered(path, text, first=1):
+    return [(path, first + i, line) for i, line in enumerate(text.split("\n"))]
+
+
+def members_of(name):
+    """Gives the lines of the class `detail::name`, after those of its bases."""
+    for path in sorted(ROOT.glob("include/**/*.hpp")):
+        text = read(path)
+        pattern = rf"^(class|struct) {name}\b(?: : (?:public )?(\w+))?[^{{;]*\{{"
+        if match := re.search(pattern, text, re.M):
+            body = text[match.end():closing(code_of(text), match.end() - 1)]
+            access = "private:" if match[1] == "class" else "public:"
+            own = numbered(relative(path), access + body, text.count("\n", 0, match.end()) + 1)
+            return (members_of(match[2]) if match[2] else []) + own
+    raise ValueError(f"cannot find the base class detail::{name}")
+
+
+@functools.cache
+def public_lines(path):
+    """Gives (file, number, line) for a header without its detail namespaces and macros."""
+    text = read(path)
+    code = code_of(text)
+    for match in re.finditer(r"(?:^ *///.*\n)*^ *namespace (?:\w+::)*detail\b[\w:]* \{", text, re.M):
+        text = blanked(text, match.start(), closing(code, match.end() - 1) + 1)
+    hidden = r"(?:^///.*\n)*^(?:# *define RINGLET_DETAIL_(?:.*\\\n)*|struct RingletDetail).*"
+    for match in re.finditer(hidden, text, re.M):
+        text = blanked(text, match.start(), match.end())
+    inherited = {}
+    for match in DETAIL_BASE.finditer(code_of(text)):
+        text = blanked(text, *match.span(1))
+        inherited[text.count("\n", 0, closing(code, match.end() - 1))] = members_of(match[2])
+    lines = numbered(path, text)
+    for at in sorted(inherited, reverse=True):
+        lines[at:at] = inherited[at]
+    return lines
+
+
+def filter_header(path):
+    text = "\n".join(line for _, _, line in public_lines(path))
+    code = code_of(text)
+    bare = "|".join(SHOWN_AS)
+    names = re.finditer(rf"(?:::)?(?:ringlet::)?\bdetail::(\w+)|\b({bare})\b", code)
+    done, shown = 0, ""
+    for match in names:
+        if match.start() < done:
+            continue
+        end = closing(code, match.end()) + 1 if code[match.end()] == "<" else match.end()
+        shown += text[done:match.start()] + SHOWN_AS.get(match[1] or match[2], "unspecified")
+        shown += "\n" * text.count("\n", match.start(), end)
+        done = end
+    text = re.sub(r"(?<!define )\bRINGLET_DETAIL_(INLINE|COLD|OUT_OF_LINE)\b", "", shown + text[done:])
+    return re.sub(r"///.*", lambda m: LINK.sub(lambda t: site_link(t[0], Path()), m[0]), text)
+
+
+def filtered(path):
+    if path.suffix == ".md":
+        return filter_page(path)
+    return read(path) + contents() if path.suffix == ".dox" else filter_header(path)
+
+
+# The checks. Each gives its problems as (file, line, text).
+
+
+def origin(file, line):
+    """Maps a place in what Doxygen read to the place in the repository."""
+    path = relative(file) if (ROOT / file).exists() else Path("include", file)
+    if path.suffix not in (".hpp", ".cuh") or not (ROOT / path).exists():
+        return file, int(line)
+    lines = public_lines(path)
+    path, number, _ = lines[min(int(line), len(lines)) - 1]
+    return str(path), number
+
+
+def undocumented(xml):
+    """Doxygen itself is silent about enumerators, and about names in an undocumented scope."""
+    def bare(node):
+        parts = node.findall("briefdescription") + node.findall("detaileddescription")
+        return not any("".join(part.itertext()).strip() for part in parts)
+
+    def problem(node, name):
+        place = node.find("location").attrib
+        return *origin(place["file"], place.get("line", 1)), f"{name} has no doc comment"
+
+    for file in xml.glob("*.xml"):
+        for scope in ElementTree.parse(file).iter("compounddef"):
+            kind, name = scope.get("kind"), scope.findtext("compoundname")
+            if kind in ("page", "dir") or scope.get("prot") == "private":
+                continue
+            if kind != "file" and bare(scope) and name not in ("std", "cuda"):
+                yield problem(scope, name)
+            for member in scope.iter("memberdef"):
+                own = member.findtext("name") + (member.findtext("argsstring") or "")
+                if member.get("prot") == "private" and member.get("kind") != "friend":
+                    continue
+                if re.search(r"= *delete$", own) or (member.get("kind") == "friend" and "(" not in own):
+                    continue
+                if bare(member):
+                    yield problem(member, own)
+                for value in filter(bare, member.iter("enumvalue")):
+                    yield problem(member, f"{own}::{value.findtext('name')}")
+
+
+def copy_source(site, path):
+    """Puts a file or folder of the repository that a page links to into the site."""
+    if not (ROOT / path).exists():
+        return
+    image = path.suffix in (".svg", ".png")
+    copy = site / "source" / (path if image else f"{path}.html")
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if image:
+        shutil.copy(ROOT / path, copy)
+        return
+    if (ROOT / path).is_dir():
+        body = ""
+        for child in sorted((ROOT / path).iterdir()):
+            copy_source(site, path / child.name)
+            body += f'<a href="{path.name}/{Path(site_link(child.name, path)).name}">{child.name}</a>\n'
+    else:
+        body = html.escape((ROOT / path).read_text(encoding="utf-8", errors="replace"))
+    page = f'<!DOCTYPE html><meta charset="utf-8"><title>{path}</title><h3>{path}</h3><pre>{body}</pre>'
+    copy.write_text(page, encoding="utf-8")
+
+
+def dead_links(site):
+    texts = {page.name: page.read_text(encoding="utf-8") for page in site.glob("*.html")}
+    for name, text in texts.items():
+        for target in set(re.findall(r'<(?:a|img) [^>]*?(?:href|src)="([^":]+)"', text)):
+            file, _, anchor = unquote(target).partition("#")
+            if file.startswith("source/") and not (site / file).exists():
+                copy_source(site, Path(file.removeprefix("source/").removesuffix(".html")))
+            ours = anchor.startswith(("page-", "index-"))
+            if not (site / file).exists() or (ours and f'id="{anchor}"' not in texts[file or name]):
+                yield name, 0, f"the link to {target} is dead"
+
+
+def build(site):
+    if (site / "doxygen.css").exists():
+        shutil.rmtree(site)
+    site.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as xml:
+        settings = read("docs/Doxyfile") + f"""
+            OUTPUT_DIRECTORY = "{site}"
+            HTML_OUTPUT = .
+            GENERATE_XML = YES
+            XML_OUTPUT = "{xml}"
+            XML_PROGRAMLISTING = NO
+            WARN_IF_UNDOCUMENTED = NO
+            """
+        run = subprocess.run(["doxygen", "-"], input=settings, cwd=ROOT, text=True, stderr=subprocess.PIPE)
+        problems = {*undocumented(Path(xml)), *dead_links(site)}
+    place = re.compile(r"^(\S+):(\d+):", re.M)
+    print(place.sub(lambda m: "%s:%d:" % origin(m[1], m[2]), run.stderr), end="", file=sys.stderr)
+    for file, line, text in sorted(problems):
+        print(f"{file}:{line}: error: {text}", file=sys.stderr)
+    if run.returncode or run.stderr or problems:
+        sys.exit("The site has the problems above.")
+    print(f"The site is {site / 'index.html'}")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--filter"]:
+        sys.stdout.buffer.write(filtered(relative(sys.argv[2])).encode())
+    else:
+        build(Path(sys.argv[1]).resolve() if sys.argv[1:] else ROOT / "build/docs")
