@@ -48,12 +48,10 @@ inline double random_rate(const ringlet::Options& options, std::uint32_t first_h
 }
 
 inline double hop_nanoseconds(const ringlet::Options& options) {
-  // Further than the actors of one SM reach, so that the token changes SM with each hop.
-  constexpr std::uint32_t stride = 37;
   ringlet::System system{options};
-  const auto relays = system.spawn<Relay>(1 << 14);
+  const auto relays = system.spawn<Relay>(hop_actors);
   return 1e9 / relay_rate(system, relays, 1, [&](std::uint32_t hops) {
-           system.tell(relays[0], Stride{stride, hops});
+           system.tell(relays[0], Stride{hop_stride, hops});
          });
 }
 

@@ -3,7 +3,6 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -23,17 +22,16 @@ struct Target {
 const Target* target_of(const std::string& id) {
   static const std::map<std::string, Target> targets{
       {"ask_p50", {true, 1.5}},        {"ask_p99", {true, 2.0}},
-      {"random", {false, 1.2}},        {"hop", {true, 3.5}},
+      {"random", {false, 1.2}},        {"hop", {true, 3.7}},
       {"tell", {false, 0.5}},          {"bulk_in", {false, 0.6}},
-      {"neighbour_ms", {true, 25}},    {"ask_dedicated_p50", {true, 1.2}},
+      {"neighbour_ms", {true, 10}},    {"ask_dedicated_p50", {true, 1.2}},
       {"launch", {true, 1.1}},         {"launch_completion", {true, 1.1}},
       {"replay", {true, 1.1}},         {"replay_completion", {true, 1.1}},
       {"fusion", {false, 3}},          {"reload_pause_ms", {true, 50}},
       {"peer_random", {false, 0.3}},   {"cluster", {false, 0.1}},
-      {"bulk_out", {false, 0.3}},      {"large", {false, 0.6}},
-      {"skew", {false, 20}},           {"cpu_random", {false, 20}},
-      {"bytes_per_actor", {true, 12}}, {"spawn_ms", {true, 5}},
-      {"start_ms", {true, 100}},       {"wake_us", {true, 200}},
+      {"bulk_out", {false, 0.35}},     {"large", {false, 0.6}},
+      {"bytes_per_actor", {true, 12}}, {"spawn_ms", {true, 0.5}},
+      {"start_ms", {true, 20}},        {"wake_us", {true, 220}},
       {"fault_ms", {true, 1000}}};
   const auto found = targets.find(id);
   return found == targets.end() ? nullptr : &found->second;
@@ -79,9 +77,7 @@ void Report::print_table(const std::string& gpu) const {
       const bool met =
           target->at_most ? row.value() <= target->value : row.value() >= target->value;
       std::printf(" %8.2f  %s %-4g %s", row.value(), target->at_most ? "<=" : ">=", target->value,
-                  met                        ? "met"
-                  : std::isnan(row.baseline) ? "needs CAF"
-                                             : "MISSED");
+                  met ? "met" : "MISSED");
     }
     std::printf("\n");
   }

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <limits>
 #include <optional>
 #include <ringlet/ringlet.hpp>
 #include <string>
 #include <vector>
 
 namespace bench {
-
-/// In place of a baseline that this build lacks.
-inline constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
 struct Row {
   std::string id;

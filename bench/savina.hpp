@@ -5,6 +5,10 @@
 //   ThreadRing  hops of one token                  Chameneos  meetings at one mall
 //   Counting    increments from one actor          Fibonacci  the argument
 //   ForkJoin    tasks from the host to each actor  Skynet     leaves
+//
+// Both sides time the same work. Their actors exist and their first messages are queued before the
+// timer starts, with two exceptions. ForkJoin's work is the host's sends, which both make one at a
+// time. In Fibonacci and Skynet it is the actors' allocation, so both include that.
 #pragma once
 
 #include <cstdint>

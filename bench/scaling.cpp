@@ -108,8 +108,8 @@ std::vector<Row> measure_scaling_threads() {
   for (const std::uint32_t threads : {1U, 2U, 4U, 8U, 11U, 14U}) {
     const Inflow inflow{.options = on_gpu, .threads = threads, .how_long = sustained / 4};
     rows.push_back(
-        {"threads, tell", intake_rate<Accumulator>(inflow, tell_singly) / 1e9, 0, "G/s", threads});
-    rows.push_back({"threads, tell_many", intake_rate<Accumulator>(inflow, tell_in_bulk) / 1e9, 0,
+        {"threads, tell", ingress_rate<Accumulator>(inflow, tell_singly) / 1e9, 0, "G/s", threads});
+    rows.push_back({"threads, tell_many", ingress_rate<Accumulator>(inflow, tell_in_bulk) / 1e9, 0,
                     "G/s", threads});
   }
   return rows;

@@ -38,7 +38,7 @@ struct Inflow {
 /// Runs `send(system, actors, thread, until)` on each thread, checks the actors' totals, and
 /// returns messages handled per second.
 template <class A, class Send>
-double intake_rate(const Inflow& inflow, Send send) {
+double ingress_rate(const Inflow& inflow, Send send) {
   ringlet::System system{inflow.options};
   const auto actors = system.spawn<A>(inflow.actors);
   const auto start = Clock::now();

@@ -10,9 +10,10 @@ namespace {
 
 constexpr double slot_bytes = 16;
 
+/// Zero in a build without CAF.
 double caf_rate(const std::string& workload) {
   const double seconds = caf_seconds(workload);
-  return seconds != 0 ? 1 / seconds : absent;
+  return seconds != 0 ? 1 / seconds : 0;
 }
 
 /// An inbox holds up no actor, so its reader asks for a few rounds at a time.
@@ -48,16 +49,16 @@ std::vector<Row> measure_cpu_random() {
 
 std::vector<Row> measure_tell() {
   const double bare = baseline::single_stream_rate();
-  return {{"tell", intake_rate<Accumulator>({on_gpu, 1}, tell_singly) / 1e6, bare / 1e6, "M/s"}};
+  return {{"tell", ingress_rate<Accumulator>({on_gpu, 1}, tell_singly) / 1e6, bare / 1e6, "M/s"}};
 }
 
 std::vector<Row> measure_bulk_in() {
   const double link = baseline::link_bytes_per_second(baseline::Toward::gpu);
-  const double bulk = intake_rate<Accumulator>({on_gpu}, tell_in_bulk);
+  const double bulk = ingress_rate<Accumulator>({on_gpu}, tell_in_bulk);
   constexpr std::uint32_t bytes = 65536;
   const Inflow to_readers{.options = on_gpu, .actors = 1 << 14};
-  const double packed = intake_rate<BlobReader>(to_readers, blob_teller(bytes));
-  const double fixed = intake_rate<SheetReader<bytes>>(to_readers, tell_sheets<bytes>);
+  const double packed = ingress_rate<BlobReader>(to_readers, blob_teller(bytes));
+  const double fixed = ingress_rate<SheetReader<bytes>>(to_readers, tell_sheets<bytes>);
   return {{"bulk_in", bulk / 1e9, link / slot_bytes / 1e9, "G/s"},
           {"large", packed * bytes / 1e9, link / 1e9, "GB/s"},
           {"  as a struct", fixed * bytes / 1e9, link / 1e9, "GB/s"}};
@@ -85,7 +86,7 @@ std::vector<Row> measure_bulk_out() {
 
 std::vector<Row> measure_skew() {
   const std::vector<std::uint32_t> draws = zipf_draws();
-  const double rate = intake_rate<Accumulator>(
+  const double rate = ingress_rate<Accumulator>(
       {on_gpu}, [&](ringlet::System& system, ringlet::Group<Accumulator> actors,
                     std::uint32_t thread, Clock::time_point until) {
         Tally sent;

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "../timing.hpp"
+#include "pause.hpp"
 #include "workloads.hpp"
 
 namespace bench::peer {
@@ -14,8 +15,27 @@ struct alignas(128) ThreadSum {
 
 std::array<ThreadSum, 1024> thread_sums;
 std::atomic<std::size_t> sums_taken{0};
+std::atomic<std::uint64_t> started{0};
 
 }  // namespace
+
+void note_started() { ++started; }
+
+void await_started(std::uint64_t count) {
+  while (started < count) std::this_thread::sleep_for(std::chrono::milliseconds{1});
+}
+
+double time_after_injecting(caf::actor_system& system, std::uint64_t total,
+                            const std::function<void()>& inject) {
+  Clock::time_point start;
+  {
+    const Pause pause{system};
+    inject();
+    start = Clock::now();
+  }
+  await_reports(total);
+  return seconds_since(start);
+}
 
 void report(std::uint64_t amount) {
   thread_local ThreadSum& own = thread_sums.at(sums_taken++);

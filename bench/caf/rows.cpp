@@ -16,29 +16,24 @@ std::vector<caf::actor> everyone;
 template <class Behave>
 void spawn_everyone(caf::actor_system& system, std::uint32_t count, Behave behave) {
   everyone.reserve(count);
-  for (std::uint32_t i = 0; i < count; ++i) everyone.push_back(system.spawn(behave, i));
+  for (std::uint32_t i = 0; i < count; ++i) {
+    everyone.push_back(system.spawn([behave, i](Total* self) {
+      self->state = 0;
+      note_started();
+      return behave(self, i);
+    }));
+  }
+  await_started(count);
 }
 
-/// Sends `tokens` tokens between random actors, with more hops each time until it takes long
-/// enough.
-double relay(caf::actor_system& system, std::uint32_t actors, std::uint32_t tokens,
-             std::uint32_t hops) {
-  spawn_everyone(system, actors, [](Total* self, std::uint32_t index) -> caf::behavior {
-    self->state = 0;
-    return {[self, index](std::uint32_t seed, std::uint32_t hops_left) {
-      report(1);
-      self->state += seed;
-      if (hops_left == 0) return;
-      const std::uint32_t next =
-          scramble(static_cast<std::uint32_t>(self->state) + index * 0x9E3779B1U + hops_left);
-      self->send(everyone[next & (everyone.size() - 1)], next, hops_left - 1);
-    }};
-  });
+/// Gives a token to each of the first `tokens` actors, with more hops each time until the run takes
+/// long enough. Returns the last run's seconds for each hop.
+double time_hops(caf::actor_system& system, std::uint32_t tokens, std::uint32_t hops) {
   for (std::uint64_t expected = 0;;) {
-    const auto start = Clock::now();
-    for (std::uint32_t i = 0; i < tokens; ++i) caf::anon_send(everyone[i], i, hops - 1);
-    await_reports(expected += std::uint64_t{tokens} * hops);
-    const double seconds = seconds_since(start);
+    const double seconds =
+        time_after_injecting(system, expected += std::uint64_t{tokens} * hops, [&] {
+          for (std::uint32_t i = 0; i < tokens; ++i) caf::anon_send(everyone[i], i, hops - 1);
+        });
     if (seconds >= sustained.count()) return seconds / tokens / hops;
     hops = static_cast<std::uint32_t>(hops * 1.3 * sustained.count() / seconds) + 1;
   }
@@ -47,29 +42,50 @@ double relay(caf::actor_system& system, std::uint32_t actors, std::uint32_t toke
 }  // namespace
 
 double ask(caf::actor_system& system, Size /*size*/) {
-  const caf::actor adder = system.spawn([](Total* self) -> caf::behavior {
-    self->state = 0;
+  spawn_everyone(system, actor_count, [](Total* self, std::uint32_t /*index*/) -> caf::behavior {
     return {[self](std::uint64_t amount) { return self->state += amount; }};
   });
   caf::scoped_actor asker{system};
-  std::uint64_t total = 0;
+  std::vector<std::uint64_t> totals(actor_count);
+  std::vector<std::uint64_t> answers(std::size_t{1} << 21);
+  std::uint32_t asks = 0;
   const Latencies times = time_round_trips(sustained / 4, [&](std::uint32_t i) {
-    asker->request(adder, caf::infinite, std::uint64_t{i})
-        .receive([&](std::uint64_t answer) { require(answer == (total += i), "CAF's answer"); },
+    asker->request(everyone[scramble(i) % actor_count], caf::infinite, std::uint64_t{i})
+        .receive([&](std::uint64_t answer) { answers[asks++] = answer; },
                  [](const caf::error&) { require(false, "CAF's request failed"); });
   });
+  for (std::uint32_t i = 1; i <= asks; ++i)
+    require(answers[i - 1] == (totals[scramble(i) % actor_count] += i), "CAF's answer");
   return times.p50 / 1e6;
 }
 
-double hop(caf::actor_system& system, Size /*size*/) { return relay(system, 1 << 14, 1, 100'000); }
+double hop(caf::actor_system& system, Size /*size*/) {
+  spawn_everyone(system, hop_actors, [](Total* self, std::uint32_t index) -> caf::behavior {
+    return {[self, index](std::uint32_t seed, std::uint32_t hops_left) {
+      report(1);
+      if (hops_left != 0)
+        self->send(everyone[(index + hop_stride) % hop_actors], seed, hops_left - 1);
+    }};
+  });
+  return time_hops(system, 1, 100'000);
+}
 
 double random(caf::actor_system& system, Size /*size*/) {
-  return relay(system, actor_count, actor_count, 3);
+  spawn_everyone(system, actor_count, [](Total* self, std::uint32_t index) -> caf::behavior {
+    return {[self, index](std::uint32_t seed, std::uint32_t hops_left) {
+      report(1);
+      self->state += seed;
+      if (hops_left == 0) return;
+      const std::uint32_t next =
+          scramble(static_cast<std::uint32_t>(self->state) + index * 0x9E3779B1U + hops_left);
+      self->send(everyone[next % actor_count], next, hops_left - 1);
+    }};
+  });
+  return time_hops(system, actor_count, 3);
 }
 
 double skew(caf::actor_system& system, Size /*size*/) {
   spawn_everyone(system, actor_count, [](Total* self, std::uint32_t /*index*/) -> caf::behavior {
-    self->state = 0;
     return {[self](std::uint64_t amount) {
       self->state += amount;
       report(1);

@@ -11,27 +11,31 @@ namespace {
 
 using namespace savina;
 using Actor = caf::event_based_actor;
-using Cast = std::vector<caf::actor>;
+using Actors = std::vector<caf::actor>;
 using Start = caf::atom_constant<caf::atom("start")>;
 using Ping = caf::atom_constant<caf::atom("ping")>;
 using Pong = caf::atom_constant<caf::atom("pong")>;
 
-/// Each copy's actors, which last as long as the process.
-std::deque<Cast> casts;
+/// The actors of each copy, which last as long as the process.
+std::deque<Actors> all_copies;
 
-/// `behave(self, cast, index)` gives each actor's behaviour, and must not yet look at the cast.
+/// `behave(self, actors, index)` gives each actor's behaviour, and must not yet look at the actors.
 template <class Behave>
-void spawn_casts(caf::actor_system& system, std::uint32_t copies, std::uint32_t actors,
-                 Behave behave) {
+void spawn_copies(caf::actor_system& system, std::uint32_t copies, std::uint32_t count,
+                  Behave behave) {
   for (std::uint32_t copy = 0; copy < copies; ++copy) {
-    Cast& cast = casts.emplace_back();
-    for (std::uint32_t i = 0; i < actors; ++i) {
-      cast.push_back(
-          system.spawn([behave, &cast, i](Actor* self) { return behave(self, cast, i); }));
+    Actors& actors = all_copies.emplace_back();
+    for (std::uint32_t i = 0; i < count; ++i) {
+      actors.push_back(system.spawn([behave, &actors, i](Actor* self) {
+        note_started();
+        return behave(self, actors, i);
+      }));
     }
   }
+  await_started(std::uint64_t{copies} * count);
 }
 
+/// For the workloads whose sends or spawns from the host are part of the work.
 template <class Begin>
 double time_until(std::uint64_t total, Begin begin) {
   const auto start = Clock::now();
@@ -40,17 +44,17 @@ double time_until(std::uint64_t total, Begin begin) {
   return seconds_since(start);
 }
 
-double ring(caf::actor_system& system, std::uint32_t copies, std::uint32_t actors,
+double ring(caf::actor_system& system, std::uint32_t copies, std::uint32_t count,
             std::uint32_t hops) {
-  spawn_casts(system, copies, actors,
-              [](Actor* self, const Cast& cast, std::uint32_t i) -> caf::behavior {
-                return {[self, &cast, i](std::uint32_t left) {
-                  report(1);
-                  if (left != 0) self->send(cast[(i + 1) % cast.size()], left - 1);
-                }};
-              });
-  return time_until(std::uint64_t{copies} * hops, [&] {
-    for (const Cast& cast : casts) caf::anon_send(cast[0], hops - 1);
+  spawn_copies(system, copies, count,
+               [](Actor* self, const Actors& actors, std::uint32_t i) -> caf::behavior {
+                 return {[self, &actors, i](std::uint32_t left) {
+                   report(1);
+                   if (left != 0) self->send(actors[(i + 1) % actors.size()], left - 1);
+                 }};
+               });
+  return time_after_injecting(system, std::uint64_t{copies} * hops, [&] {
+    for (const Actors& actors : all_copies) caf::anon_send(actors[0], hops - 1);
   });
 }
 
@@ -106,81 +110,81 @@ double thread_ring(caf::actor_system& system, Size size) {
 }
 
 double counting(caf::actor_system& system, Size size) {
-  spawn_casts(system, size.copies, 2,
-              [size](Actor* self, const Cast& cast, std::uint32_t) -> caf::behavior {
-                return {[self, &cast, size](Start) {
-                          for (std::uint32_t i = 0; i < size.length; ++i)
-                            self->send(cast[1], Ping::value);
-                        },
-                        [](Ping) { report(1); }};
-              });
-  return time_until(std::uint64_t{size.copies} * size.length, [] {
-    for (const Cast& cast : casts) caf::anon_send(cast[0], Start::value);
+  spawn_copies(system, size.copies, 2,
+               [size](Actor* self, const Actors& actors, std::uint32_t) -> caf::behavior {
+                 return {[self, &actors, size](Start) {
+                           for (std::uint32_t i = 0; i < size.length; ++i)
+                             self->send(actors[1], Ping::value);
+                         },
+                         [](Ping) { report(1); }};
+               });
+  return time_after_injecting(system, std::uint64_t{size.copies} * size.length, [] {
+    for (const Actors& actors : all_copies) caf::anon_send(actors[0], Start::value);
   });
 }
 
 double fork_join(caf::actor_system& system, Size size) {
-  spawn_casts(
+  spawn_copies(
       system, 1, size.copies * fork_actors,
-      [](Actor*, const Cast&, std::uint32_t) -> caf::behavior {
+      [](Actor*, const Actors&, std::uint32_t) -> caf::behavior {
         return {[](double given) { report(std::sin(given) * std::sin(given) > 0 ? 1 : 0); }};
       });
-  return time_until(casts[0].size() * size.length, [&] {
+  return time_until(all_copies[0].size() * size.length, [&] {
     for (std::uint32_t i = 0; i < size.length; ++i) {
-      for (const caf::actor& worker : casts[0]) caf::anon_send(worker, angle);
+      for (const caf::actor& worker : all_copies[0]) caf::anon_send(worker, angle);
     }
   });
 }
 
 double big(caf::actor_system& system, Size size) {
-  spawn_casts(
+  spawn_copies(
       system, size.copies, big_actors,
-      [size](Actor* self, const Cast& cast, std::uint32_t i) -> caf::behavior {
-        return {[self, &cast](Ping, std::uint32_t from) { self->send(cast[from], Pong::value); },
-                [self, &cast, i, size, pings = 0U](Pong) mutable {
-                  if (pings == size.length) return report(pings);
-                  self->send(cast[scramble(i * 0x9E3779B1U + pings++) % big_actors], Ping::value,
-                             i);
-                }};
+      [size](Actor* self, const Actors& actors, std::uint32_t i) -> caf::behavior {
+        return {
+            [self, &actors](Ping, std::uint32_t from) { self->send(actors[from], Pong::value); },
+            [self, &actors, i, size, pings = 0U](Pong) mutable {
+              if (pings == size.length) return report(pings);
+              self->send(actors[scramble(i * 0x9E3779B1U + pings++) % big_actors], Ping::value, i);
+            }};
       });
-  return time_until(std::uint64_t{size.copies} * big_actors * size.length, [] {
-    for (const Cast& cast : casts) {
-      for (const caf::actor& actor : cast) caf::anon_send(actor, Pong::value);
+  return time_after_injecting(system, std::uint64_t{size.copies} * big_actors * size.length, [] {
+    for (const Actors& actors : all_copies) {
+      for (const caf::actor& actor : actors) caf::anon_send(actor, Pong::value);
     }
   });
 }
 
 double chameneos(caf::actor_system& system, Size size) {
-  // The last of the cast is the mall.
-  spawn_casts(
-      system, size.copies, creatures + 1,
-      [size](Actor* self, const Cast& cast, std::uint32_t i) -> caf::behavior {
-        if (i == creatures) {
-          return {[self, &cast, left = size.length, waiting = creatures](
-                      std::uint32_t from, std::uint32_t colour) mutable {
-            if (left == 0) return;
-            if (waiting == creatures) {
-              waiting = from;
-              return;
-            }
-            --left;
-            self->send(cast[std::exchange(waiting, creatures)], from, colour);
-          }};
-        }
-        const auto colour = std::make_shared<std::uint32_t>(i % 3);
-        const auto go_on = [self, &cast, i, colour](std::uint32_t next) {
-          report(1);
-          self->send(cast[creatures], i, *colour = next);
-        };
-        return {go_on, [self, &cast, colour, go_on](std::uint32_t other, std::uint32_t its_colour) {
-                  const std::uint32_t next = complement(*colour, its_colour);
-                  self->send(cast[other], next);
-                  go_on(next);
-                }};
-      });
-  return time_until(std::uint64_t{size.copies} * size.length * 2, [] {
-    for (const Cast& cast : casts) {
-      for (std::uint32_t i = 0; i < creatures; ++i) caf::anon_send(cast[creatures], i, i % 3);
+  // The last actor is the mall.
+  spawn_copies(system, size.copies, creatures + 1,
+               [size](Actor* self, const Actors& actors, std::uint32_t i) -> caf::behavior {
+                 if (i == creatures) {
+                   return {[self, &actors, left = size.length, waiting = creatures](
+                               std::uint32_t from, std::uint32_t colour) mutable {
+                     if (left == 0) return;
+                     if (waiting == creatures) {
+                       waiting = from;
+                       return;
+                     }
+                     --left;
+                     self->send(actors[std::exchange(waiting, creatures)], from, colour);
+                   }};
+                 }
+                 const auto colour = std::make_shared<std::uint32_t>(i % 3);
+                 const auto go_on = [self, &actors, i, colour](std::uint32_t next) {
+                   report(1);
+                   self->send(actors[creatures], i, *colour = next);
+                 };
+                 return {go_on, [self, &actors, colour, go_on](std::uint32_t other,
+                                                               std::uint32_t its_colour) {
+                           const std::uint32_t next = complement(*colour, its_colour);
+                           self->send(actors[other], next);
+                           go_on(next);
+                         }};
+               });
+  return time_after_injecting(system, std::uint64_t{size.copies} * size.length * 2, [] {
+    for (const Actors& actors : all_copies) {
+      for (std::uint32_t i = 0; i < creatures; ++i) caf::anon_send(actors[creatures], i, i % 3);
     }
   });
 }

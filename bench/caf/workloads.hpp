@@ -4,6 +4,7 @@
 
 #include <caf/all.hpp>
 #include <cstdint>
+#include <functional>
 
 namespace bench::peer {
 
@@ -27,6 +28,16 @@ double big(caf::actor_system& system, Size size);
 double chameneos(caf::actor_system& system, Size size);
 double fibonacci(caf::actor_system& system, Size size);
 double skynet(caf::actor_system& system, Size size);
+
+/// Waits until `count` actors have called `note_started`. CAF sets up an actor on a worker, some
+/// time after `spawn` has returned, and no timer should include that.
+void await_started(std::uint64_t count);
+void note_started();
+
+/// Queues messages with `inject()` while no handler runs. Returns the seconds from when the
+/// handlers start until the reports add up to `total`.
+double time_after_injecting(caf::actor_system& system, std::uint64_t total,
+                            const std::function<void()>& inject);
 
 /// What the handlers report. Each thread has its own part, so that reporting costs them little.
 void report(std::uint64_t amount);

@@ -14,30 +14,38 @@ struct Size {
   std::uint32_t length;
 };
 
-/// The seconds from `begin()` until the system is idle.
-template <class Begin>
-double time_to_rest(ringlet::System& system, Begin begin) {
+/// The seconds from the start of `work()` until the system is idle.
+template <class Work>
+double time_to_rest(ringlet::System& system, Work work) {
   const auto start = Clock::now();
-  begin();
+  work();
   system.wait_idle();
   const double seconds = seconds_since(start);
   require(system.dead_letters().total() == 0, "there were dead letters");
   return seconds;
 }
 
-/// The same, and the actors' counts must then add up to `total`.
-template <class A, class Begin>
-double time_counted(ringlet::System& system, ringlet::Group<A> actors, std::uint64_t total,
-                    Begin begin) {
-  const double seconds = time_to_rest(system, begin);
+template <class A>
+void require_count(ringlet::System& system, ringlet::Group<A> actors, std::uint64_t total) {
   for (const A& actor : system.states(actors)) total -= actor.count;
   require(total == 0, "the sum of the actors' counts");
+}
+
+/// Sends with `inject()` while the system is paused, and times the work that follows. The actors'
+/// counts must then add up to `total`.
+template <class A, class Inject>
+double time_after_injecting(ringlet::System& system, ringlet::Group<A> actors, std::uint64_t total,
+                            Inject inject) {
+  system.pause();
+  inject();
+  const double seconds = time_to_rest(system, [&] { system.resume(); });
+  require_count(system, actors, total);
   return seconds;
 }
 
 double ring(ringlet::System& system, std::size_t copies, std::uint32_t size, std::uint32_t hops) {
   const auto members = system.spawn<RingMember>(copies * size);
-  return time_counted(system, members, copies * hops, [&] {
+  return time_after_injecting(system, members, copies * hops, [&] {
     for (std::size_t copy = 0; copy < copies; ++copy)
       system.tell(members[copy * size], Token{size, hops - 1});
   });
@@ -54,23 +62,27 @@ double thread_ring(ringlet::System& system, Size size) {
 double counting(ringlet::System& system, Size size) {
   const auto counters = system.spawn<Counter>(size.copies);
   const auto producers = system.spawn<Producer>(size.copies, Producer{counters});
-  return time_counted(system, counters, std::uint64_t{size.copies} * size.length,
-                      [&] { system.broadcast(producers, Produce{size.length}); });
+  return time_after_injecting(system, counters, std::uint64_t{size.copies} * size.length,
+                              [&] { system.broadcast(producers, Produce{size.length}); });
 }
 
 double fork_join(ringlet::System& system, Size size) {
   const auto workers = system.spawn<Counter>(std::size_t{size.copies} * fork_actors);
-  const std::vector tasks(workers.size(), Task{angle});
-  return time_counted(system, workers, tasks.size() * size.length, [&] {
-    for (std::uint32_t i = 0; i < size.length; ++i) system.tell_many(workers, tasks);
+  const double seconds = time_to_rest(system, [&] {
+    for (std::uint32_t i = 0; i < size.length; ++i) {
+      for (std::size_t worker = 0; worker < workers.size(); ++worker)
+        system.tell(workers[worker], Task{angle});
+    }
   });
+  require_count(system, workers, std::uint64_t{workers.size()} * size.length);
+  return seconds;
 }
 
 double big(ringlet::System& system, Size size) {
   const auto pingers =
       system.spawn<Pinger>(std::size_t{size.copies} * big_actors, Pinger{size.length});
-  return time_counted(system, pingers, std::uint64_t{pingers.size()} * size.length,
-                      [&] { system.broadcast(pingers, Pong{}); });
+  return time_after_injecting(system, pingers, std::uint64_t{pingers.size()} * size.length,
+                              [&] { system.broadcast(pingers, Pong{}); });
 }
 
 double chameneos(ringlet::System& system, Size size) {
@@ -78,21 +90,24 @@ double chameneos(ringlet::System& system, Size size) {
   const auto all = system.spawn<Creature>(std::size_t{size.copies} * creatures, Creature{malls});
   system.broadcast(malls, all);
   system.wait_idle();
-  return time_counted(system, all, std::uint64_t{size.copies} * size.length * 2,
-                      [&] { system.broadcast(all, Open{}); });
+  return time_after_injecting(system, all, std::uint64_t{size.copies} * size.length * 2,
+                              [&] { system.broadcast(all, Open{}); });
 }
 
-/// Spawns `root(inbox)` for each copy, and expects `is_right` of each one's answer.
+/// Spawns `root(inbox)` for each copy, and expects `is_right` of each one's answer. The time
+/// includes making and freeing the pool, since CAF allocates and frees each actor as it goes.
 template <class A, class Answer, class Root, class IsRight>
 double tree(ringlet::System& system, std::uint32_t copies, std::uint64_t actors_each, Root root,
             IsRight is_right) {
   ringlet::Inbox<Answer> answers{system};
-  const auto pool = system.pool<A>(copies * actors_each);
   const double seconds = time_to_rest(system, [&] {
+    const auto pool = system.pool<A>(copies * actors_each);
     std::vector<ringlet::Future<ringlet::Ref<A>>> roots;
     for (std::uint32_t copy = 0; copy < copies; ++copy)
       roots.push_back(system.spawn(pool, root(answers.recipient())));
     for (auto& spawned : roots) spawned.get();
+    system.wait_idle();
+    system.stop(pool);
   });
   for (std::uint32_t copy = 0; copy < copies; ++copy)
     require(is_right(answers.try_receive().value_or(Answer{})), "a tree's answer");

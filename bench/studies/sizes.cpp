@@ -15,11 +15,12 @@ Row bytes_per_second(std::uint32_t bytes, double rate) {
 
 template <std::uint32_t Bytes>
 Row sheet_row() {
-  return bytes_per_second(Bytes, intake_rate<SheetReader<Bytes>>(brief_inflow, tell_sheets<Bytes>));
+  return bytes_per_second(Bytes,
+                          ingress_rate<SheetReader<Bytes>>(brief_inflow, tell_sheets<Bytes>));
 }
 
 Row blob_row(std::uint32_t bytes) {
-  return {"packed bytes", intake_rate<BlobReader>(brief_inflow, blob_teller(bytes)) * bytes / 1e9,
+  return {"packed bytes", ingress_rate<BlobReader>(brief_inflow, blob_teller(bytes)) * bytes / 1e9,
           0, "GB/s", bytes};
 }
 
@@ -42,7 +43,7 @@ std::vector<Row> study_neighbouring_types() {
 }
 
 std::vector<Row> study_sizes() {
-  return {bytes_per_second(sizeof(Add), intake_rate<Accumulator>(brief_inflow, tell_in_bulk)),
+  return {bytes_per_second(sizeof(Add), ingress_rate<Accumulator>(brief_inflow, tell_in_bulk)),
           sheet_row<64>(),
           sheet_row<512>(),
           sheet_row<8192>(),
