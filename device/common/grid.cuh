@@ -1,9 +1,12 @@
 // The roles in the ring kernel's grid, on which the kernel and the host that launches it agree.
 //
-// The first blocks are ingress blocks, each of which polls some lanes. The next one drains the
-// egress ring for answers and keeps the time and the timers, and one more drains the other egress
-// rings. In those after it, each warp is a shard. Then come any that serve the links to other
-// nodes, and the last are the dedicated blocks.
+// In order, the blocks are:
+// - Ingress blocks, each of which polls some of the host's lanes.
+// - The control block, which fills the egress ring for answers, ends the lease and fires timers.
+// - One block that fills the other egress rings.
+// - Shard blocks, in which each warp is a shard.
+// - Link blocks, if there are other nodes.
+// - Dedicated blocks, one for each dedicated actor.
 #pragma once
 
 #include <ringlet/detail/node/lease.hpp>
@@ -16,10 +19,10 @@ inline constexpr u32 blocks_per_sm_bound = 2;
 
 inline constexpr u32 service_blocks = 2;
 inline constexpr u32 min_blocks = service_blocks + 2;
-/// Keeps the shared memory of an ingress block near 48 KiB. Seats come on top.
+/// Keeps the shared memory of an ingress block near 48 KiB. Dedicated blocks come on top.
 inline constexpr u32 max_blocks = 148;
 
-/// Of a block that serves the links. The others egress worker.
+/// How many warps of a link block receive. The others are egress workers.
 inline constexpr u32 receiver_warps = 5;
 
 inline constexpr u32 lanes_per_ingress_block = 8;

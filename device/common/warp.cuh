@@ -1,4 +1,4 @@
-// The shape of the ring kernel's blocks, and what the threads of a warp do together. GPU only.
+// Votes, shuffles and bit masks for the threads of a warp. GPU only.
 #pragma once
 
 #include <ringlet/device/common/grid.cuh>

@@ -1,5 +1,9 @@
-// A warp copies a queue into a ring word for word: an egress ring, or a channel of a link. A word's
-// ticket is its position in the ring. GPU only.
+// An egress worker is a warp that copies a queue into a ring, word for word. The ring is an egress
+// ring to the host, or a channel to another node. GPU only.
+//
+// Handlers cannot write to a ring themselves, since a ring has one producer and may be full. The
+// worker is the queue's only consumer and the ring's only producer, so a word's ticket is also its
+// position in the ring. While the ring is full, the words stay in the queue and keep their credit.
 #pragma once
 
 #include <ringlet/device/common/warp.cuh>
@@ -49,7 +53,8 @@ class EgressWorker {
     return count <= limit_ - head();
   }
 
-  /// Moves that many words if they are all there. They lie in a row in the page and in the ring.
+  /// Moves `burst_words` words if they have all arrived. They are contiguous in the page and in the
+  /// ring.
   RINGLET_DETAIL_INLINE bool burst() {
     if (!reader_.in_page(burst_words - 1) || !has_room(burst_words)) return false;
     const QueueReader::Watch watch = reader_.watch(thread_in_warp());

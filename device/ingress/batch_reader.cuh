@@ -1,14 +1,18 @@
-// A whole block moves a backlog from a lane into the shards' queues. GPU only.
+// A whole ingress block moves a backlog from a lane into the shards' queues. GPU only.
 //
-// A batch is counted per shard as in a radix sort, so that one atomic serves all of its words for a
-// shard, and they keep the lane's order.
+// The block counts a batch's words for each shard, as in a radix sort. One atomic then claims the
+// tickets for all of a shard's words, and they keep the lane's order.
+//
+// One SM serves a lane, and that bounds the lane's rate: of a batch's 14 us, reading host memory
+// takes 6 and the scattered stores 4. The bulk copy engine is not used, since it reads host memory
+// at only 12 to 30 GB/s for the whole GPU.
 #pragma once
 
 #include <ringlet/device/ingress/long_reader.cuh>
 
 namespace ringlet::detail {
 
-/// Every thread of the block has one, and they call it together.
+/// Every thread of the block has a BatchReader, and they all make each call together.
 class BatchReader {
  public:
   /// `tallies` is the dynamic shared memory.
@@ -41,7 +45,8 @@ class BatchReader {
     if (is_credit_thread()) state_.paid = pay_for(head, shared_tail);
     __syncthreads();
     for (u32 batch = 1, count = state_.paid; count != 0; ++batch) {
-      // Else all that follows from it would be worked out before the loop, and be spilled.
+      // Without this, the compiler works out everything that depends on `first_place_` before the
+      // loop, and then spills it.
       asm volatile("" : "+r"(first_place_));
       Word words[batch_rounds];
       RINGLET_DETAIL_UNROLL
@@ -85,7 +90,8 @@ class BatchReader {
   /// A warp has a run of the batch's words, and goes through it in rounds.
   RINGLET_DETAIL_INLINE u32 place(u32 round) const { return first_place_ + round * warp_size; }
 
-  /// First the count of this warp's words for a shard, then the count of the earlier warps'.
+  /// Before `claim_for`, this is how many words this warp has for the shard. Afterwards, it is how
+  /// many the earlier warps have.
   RINGLET_DETAIL_INLINE u32 tally(u32 shard) const {
     return row_[shard / 2] >> shard % 2 * 16 & 0xFFFF;
   }

@@ -1,4 +1,5 @@
-// A warp that reads one of a lane's doorbell replicas; see doorbell.cuh. GPU only.
+// What a poller warp needs: reading one replica of a lane's doorbell (doorbell.cuh), and the lock
+// in shared memory under which one warp of the block takes the ask. GPU only.
 #pragma once
 
 #include <ringlet/device/common/block_memory.cuh>
@@ -15,13 +16,13 @@ RINGLET_DETAIL_INLINE u32 read_shared(const u32& shared) {
   return from_thread(0, *static_cast<const volatile u32*>(&shared));
 }
 
-/// Changes what another warp may `read_shared` at.
+/// Changes a value that another warp may be reading with `read_shared`.
 RINGLET_DETAIL_INLINE void write_shared(u32& shared, u32 value) {
   *static_cast<volatile u32*>(&shared) = value;
 }
 
-/// The same place in shared memory. The shuffle keeps its address in a register, since working
-/// that out afresh takes a slow instruction.
+/// Returns `shared` itself. The shuffle keeps its address in a register, since working that out
+/// afresh takes a slow instruction.
 template <class T>
 RINGLET_DETAIL_INLINE T& with_address_in_register(T& shared) {
   const u32 address = from_thread(0, static_cast<u32>(__cvta_generic_to_shared(&shared)));
@@ -57,7 +58,7 @@ RINGLET_DETAIL_INLINE void unlock(u32& taken) {
 struct DoorbellAsk {
   Word word;  ///< One in each of the first threads.
   Header head;
-  u32 words;  ///< Zero if the doorbell replica is empty or is being replaced.
+  u32 words;  ///< Zero if the replica is empty or is being overwritten.
   u32 position;
 };
 

@@ -1,8 +1,12 @@
-// A block as an ingress block: it moves messages from the host's lanes into the shards' queues. GPU
-// only.
+// An ingress block moves messages from up to eight of the host's lanes into the shards' queues. GPU
+// only, and only on a lone node: with links, link_worker.cuh reads the lanes.
 //
-// Its first warp polls the lanes, and passes on a lone message as soon as the lap bits show it. A
-// backlog is left to the whole block. Scouts watch the lane that last had a lone ask.
+// The first warp polls the lanes, and passes on a few messages as soon as their lap bits show them.
+// When a lane has a backlog, the whole block sorts it (batch_reader.cuh). Between backlogs, the
+// other seven warps poll the doorbell of the lane that last had a lone ask (doorbell.cuh).
+//
+// The race: the first warp and several pollers may see the same ask. Each takes the block's lock
+// and checks that the ask is still at the lane's head, so exactly one of them passes it on.
 #pragma once
 
 #include <ringlet/device/ingress/batch_reader.cuh>
@@ -46,7 +50,7 @@ class IngressBlock {
   static constexpr u32 poll_width = warp_size / lanes_per_ingress_block;
   static constexpr u32 least_idle_width = 2;
   static constexpr u32 most_looks = 8;
-  /// One warp takes fewer words than this sooner than the block would.
+  /// One warp moves fewer words than this sooner than the whole block would.
   static constexpr i32 least_backlog = 3 * warp_size;
 
   // Neighbouring lanes go to different ingress blocks, so the first senders get a block each.
@@ -58,8 +62,8 @@ class IngressBlock {
     return ahead(state_.tails[lane], state_.heads[lane]);
   }
 
-  // A backlog stays known, or each lease would take its first words for lone messages, and a flood
-  // would slowly use up the credit that is kept for those.
+  // A known backlog is kept between leases. Otherwise each lease would treat its first words as
+  // lone messages, and a flood would slowly use up the credit that is reserved for those.
 
   RINGLET_DETAIL_INLINE void resume(u32 lane) {
     const u32 head = node_.counters->lane_heads[index_of(lane)];
@@ -73,8 +77,8 @@ class IngressBlock {
     node_.counters->lane_backlogs[index_of(lane)] = backlog(lane) > 0 ? backlog(lane) : 0;
   }
 
-  /// The first warp: returns when a lane has a backlog, the pollers should watch another lane, or
-  /// the lease is over. It holds the lock unless it is waiting.
+  /// The first warp's loop. It returns when a lane has a backlog, the pollers should watch another
+  /// lane, or the lease is over. It holds the lock except while it waits.
   RINGLET_DETAIL_INLINE void poll(u32 polled) {
     const u32 thread = thread_in_warp();
     const u32 lane = thread / poll_width;
@@ -96,7 +100,8 @@ class IngressBlock {
         if (watched) word = ring.peek(head + thread % poll_width);
         filled = watched && ring.holds(head + thread % poll_width, word);
         stop = ballot(stopped_lease == lease_.number) != 0;
-        // A narrower read returns sooner, so an idle lane is watched for no more than it last gave.
+        // A narrower read returns sooner, so the warp reads no more of an idle lane than the lane
+        // last had.
         watched = watched && thread % poll_width < idle_width_;
       } while (ballot(filled) == 0 && backlogged == 0 && !stop);
       lock(state_.lock);
@@ -124,7 +129,7 @@ class IngressBlock {
     unlock(state_.lock);
   }
 
-  /// An ask that it does not take is left to the other warps.
+  /// A poller's loop. If it cannot take an ask, the first warp finds that ask in the lane.
   RINGLET_DETAIL_INLINE void poll_doorbell(u32 lane) {
     const RingBuffer ring = ring_of(lane);
     IngressState& state = with_address_in_register(state_);
@@ -152,13 +157,14 @@ class IngressBlock {
     }
   }
 
-  /// Every thread reads the queue's newest pages, so that only the ticket has to be passed round.
+  /// Writes an ask to a shard's queue. Every thread reads the queue's newest pages, so that only
+  /// the ticket has to be shuffled.
   RINGLET_DETAIL_INLINE void put(u32 shard, const DoorbellAsk& ask) const {
     const u32 thread = thread_in_warp();
     const QueueWriter queue = node_.queues.writer(shard);
     const Word newest = observe_word<Scope::node>(queue.queue.newest);
-    // It is zero in the first thread. With an address that the compiler knows to be the same in
-    // all, it would add slow code to combine their atomics.
+    // `disguise` is zero in the first thread. If the compiler knew that all threads have the same
+    // address, it would add slow code to combine their atomics.
     const u32 disguise = header_of(ask.word).index() - ask.head.index();
     const u32 ticket =
         thread == 0 ? fetch_add(node_.queues.tails[shard + disguise].tail, ask.words) : 0;
@@ -175,7 +181,7 @@ class IngressBlock {
     if (thread < ask.words) queue.write(claim.page, claim.ticket + thread, ask.word);
   }
 
-  /// One thread calls it, once the words are in the queues.
+  /// Moves the lane's head. One thread calls it, once the words are in the queues.
   RINGLET_DETAIL_INLINE void pass(u32 lane, const RingBuffer& ring, u32 words) {
     const u32 head = state_.heads[lane] + words;
     state_.tails[lane] = head;
@@ -213,8 +219,8 @@ class IngressBlock {
     __syncwarp();
   }
 
-  /// Each `Width` threads have read a lane, and pass on its whole messages. Tells whether all their
-  /// slots were filled.
+  /// Each set of `Width` threads has read one lane, and passes on that lane's whole messages.
+  /// Returns whether all of the set's slots were filled.
   template <u32 Width>
   RINGLET_DETAIL_INLINE bool take_few(u32 lane, const RingBuffer& ring, Word word, u32 votes) {
     constexpr u32 all = whole_warp >> (warp_size - Width);

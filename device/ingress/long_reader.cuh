@@ -10,7 +10,7 @@ namespace ringlet::detail {
 inline constexpr u32 long_words = batch_words / 2;
 static_assert(long_words >= max_page_words, "a long message starts a page");
 
-/// Every thread of the block has one, and they call it together.
+/// Every thread of the block has a LongReader, and they all make each call together.
 class LongReader {
  public:
   RINGLET_DETAIL_INLINE LongReader(const Node& node, const Lease& lease, LongState& state,
@@ -34,7 +34,8 @@ class LongReader {
   }
 
  private:
-  /// One thread draws the tickets for the message at `head`, if it may. False if that is short.
+  /// One thread draws the tickets for the message at `head`, if there is credit. Returns false if
+  /// that message is short.
   RINGLET_DETAIL_INLINE bool claim(u32 head, u32& tail, bool first) {
     state_.words = 0;
     ring_.publish_head(head);
@@ -61,7 +62,8 @@ class LongReader {
     return PageRef::at(start_of(i), state_.pages[i]);
   }
 
-  /// What `link_pages` does. The first two pages have been linked by others.
+  /// Does the work of `link_pages`, with a thread for each page. Other producers have linked the
+  /// first two pages.
   RINGLET_DETAIL_INLINE void link(u32 words) {
     QueueTail& queue = node_.queues.tails[state_.shard];
     const u32 i = threadIdx.x;

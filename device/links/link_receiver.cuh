@@ -1,18 +1,23 @@
-// The rules at the two ends of a channel, for both backends. Where there are links, the host's
-// lanes are landed as channels are, since only the node knows where each message must go.
+// The rules at the two ends of a channel, for both backends. A link receiver takes messages from a
+// channel's ring and routes them to this node's queues. On a node with links, the host's lanes are
+// read the same way, since only the node knows where each message must go.
 //
-// Pressure. Each node tells the gateway while a quarter of its credit is in use, and the gateway
-// then leaves the lanes alone. Over four nodes it is an eighth, since all their messages may come
-// to wait in one. A node stops landing while its own queues hold half. Words that wait for a peer
-// do not count toward that half, or two nodes could wait for each other. If such words have used up
-// the credit, what arrives is lost, as a handler's send would be.
+// Each channel has one egress worker and one receiver, and each of them alone writes its half of
+// the ChannelState. Backpressure works as follows:
+// - A node signals the gateway while a quarter of its credit is in use, and the gateway then leaves
+//   the lanes alone. With over four nodes the mark is an eighth, since all their messages may come
+//   to wait in one node.
+// - A node stops receiving while its own queues hold half of its credit. Words that wait for a peer
+//   do not count toward that half, or two nodes could wait for each other.
+// - If words that wait for a peer have used up the credit, a message that arrives is lost, as a
+//   handler's send would be.
 #pragma once
 
 #include <ringlet/detail/dispatch/phase_actor.hpp>
 
 namespace ringlet::detail {
 
-/// A head word as it goes into a queue.
+/// A message's head word, and the queue that it goes to.
 struct RoutedHead {
   Word head;
   u32 queue;
@@ -27,9 +32,9 @@ struct LinkReceiver {
 
   const Node& node;
   bool from_host;
-  u32 channel;  ///< For what goes on to another node.
+  u32 channel;  ///< The channel for messages that go on to another node.
 
-  /// Whether a word is part of anything but the head of a broadcast or a wave.
+  /// Whether a word can simply be routed: it is not the head of a broadcast or of a wave.
   static constexpr bool is_plain(Header word) {
     return !word.is_head() || (word.form() != Form::broadcast && !is_wave(word));
   }
@@ -37,7 +42,8 @@ struct LinkReceiver {
     return head.signal() && signal_of(head) >= Signal::wave_front;
   }
 
-  /// Only here is it known whose request an answer ends.
+  /// Chooses a message's queue. An answer to a request gets its receiver here, since only the node
+  /// with the timer knows who asked.
   RINGLET_DETAIL_INLINE RoutedHead route(Word head) const {
     Header header = header_of(head);
     if (header.form() == Form::timed) {
@@ -52,7 +58,8 @@ struct LinkReceiver {
     return {node, header_of(head), static_cast<u32>(head.payload), from_host, channel};
   }
 
-  /// A broadcast lands all at once. It waits for this much credit, and takes the rest as it goes.
+  /// A broadcast is received all at once. The receiver waits for this much credit, and takes the
+  /// rest as it goes.
   RINGLET_DETAIL_INLINE u32 deposit_for(const BroadcastParts& parts, u32 words) const {
     const u64 whole = u64{parts.size()} * words;
     return whole < node.queues.ingress_floor / 3 ? static_cast<u32>(whole)
@@ -74,7 +81,8 @@ struct LinkReceiver {
     return stalled < half || stalled + words + half / 8 < 2 * half ? Verdict::wait : Verdict::lose;
   }
 
-  /// `word(i)` gives the message's words. Call it inside `Worker::out_of_line`.
+  /// Drops a message that there is no credit for, and tells its asker. `word(i)` gives the
+  /// message's words. Call it inside `Worker::out_of_line`.
   template <class WordAt>
   RINGLET_DETAIL_INLINE void lose(Worker& worker, WordAt word) const {
     const Header header = header_of(word(0));
@@ -99,8 +107,8 @@ RINGLET_DETAIL_INLINE void receive_wave(Worker& worker, Word first, Word second)
   meet_wave(worker, signal_of(header_of(first)), read_as<Marker>(body_at(parts, 0)));
 }
 
-/// One thread calls it after each turn at pumping a channel, which is `blocked` if its ring was
-/// full.
+/// Updates the backpressure from the sending end of a channel. One thread calls it after each turn
+/// at filling the ring, with `blocked` set if the ring was full.
 RINGLET_DETAIL_INLINE void update_sender_state(const Node& node, u32 number, bool blocked,
                                                u32 head) {
   ChannelState& state = node.links.states[number];
@@ -116,7 +124,8 @@ RINGLET_DETAIL_INLINE void update_sender_state(const Node& node, u32 number, boo
   publish<Scope::system>(node.links.out[number].cursors->pressure, state.sent_pressure = pressure);
 }
 
-/// The same after each turn at landing one.
+/// Saves the receiver's position, and on the gateway reads the peer's backpressure. One thread
+/// calls it after each turn at receiving.
 RINGLET_DETAIL_INLINE void update_receiver_state(const Node& node, u32 number, u32 head) {
   ChannelState& state = node.links.states[number];
   state.received = head;
@@ -126,8 +135,8 @@ RINGLET_DETAIL_INLINE void update_receiver_state(const Node& node, u32 number, u
   state.seen_pressure = pressure;
 }
 
-/// A term of `LeaseReport::balance`: a hash of what was pumped into the channel to a peer, less one
-/// of what was landed from the channel back.
+/// A term of `LeaseReport::balance`: a hash of how much was sent on the channel to a peer, less a
+/// hash of how much was received on the channel back.
 RINGLET_DETAIL_INLINE u64 balance_of(const Node& node, u32 number) {
   const Links& links = node.links;
   const auto hash = [&](u32 from, u32 to, u32 position) {

@@ -1,7 +1,12 @@
-// How a warp gets the rest of its block to run a handler with it. GPU only.
+// How a warp gets the rest of its block to run a team's handler with it. GPU only.
 //
-// Each warp of a block is a shard with work of its own. One that meets a message for a block team
-// takes the rendezvous, and the others attend when they next look, which is between their batches.
+// Each warp of a block is a shard with work of its own. A warp that has a message for a block team
+// sets `taken`, writes the job and waits at a barrier. The other warps check `taken` between their
+// batches, and join it there. The two races:
+// - Two warps have such a message at once. One wins the compare-and-swap, and the other joins the
+//   winner's team before it tries again.
+// - A warp finishes its lease while another may still need it. It counts itself in `gone`, and
+//   keeps joining teams until every warp has.
 #pragma once
 
 #include <ringlet/device/common/block_memory.cuh>
@@ -42,7 +47,7 @@ class Teams {
     }
   }
 
-  /// Stays until no warp of the block can call any more.
+  /// Keeps joining teams until every warp of the block has finished the lease.
   RINGLET_DETAIL_INLINE void leave(Worker& worker) const {
     if constexpr (Program::needs.block_teams) {
       if (thread_in_warp() == 0) atomicAdd(&rendezvous_.gone, 1);
@@ -59,7 +64,7 @@ class Teams {
     worker.out_of_line([self = *this](Worker& callee) {
       ThreadGroup<block_threads>::sync();
       const TeamJob job = self.rendezvous_.job;
-      // Nobody looks at it again before the last barrier, and so nobody attends this job twice.
+      // No warp reads `taken` again before the last barrier, so none joins this job twice.
       if (threadIdx.x == 0) {
         atomicExch(&self.rendezvous_.taken, 0);
         callee.earn(job.words);

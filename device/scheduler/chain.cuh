@@ -1,5 +1,5 @@
-// Of the messages in a warp's batch that are for one actor, the thread that has read the first
-// handles them all, in slot order. GPU only.
+// A chain is the messages in a warp's batch that are for one actor. The thread that has read the
+// first of them handles them all, in slot order, so no actor runs in two threads at once. GPU only.
 #pragma once
 
 #include <ringlet/device/common/block_memory.cuh>
@@ -7,10 +7,10 @@
 
 namespace ringlet::detail {
 
-/// After this long, a warp looks whether the lease is over before it starts another handler.
+/// After this long, a warp checks whether the lease is over before it starts another handler.
 inline constexpr u32 slow_batch_cycles = 20'000;
 
-/// One thread's messages after the one in hand. Each is named by the thread that read its head.
+/// The rest of one thread's chain. Each message is named by the thread that read its head.
 class Chain {
  public:
   RINGLET_DETAIL_INLINE Chain(const WarpMemory& memory, Tally tally)
@@ -44,7 +44,7 @@ class Chain {
 
   RINGLET_DETAIL_INLINE void set_repeats(u32 repeats) { marks_.repeats = repeats; }
 
-  /// If the next message repeats the one in hand, the delivery becomes it.
+  /// If the next message is a tell with the same header, points `delivery` at it and returns true.
   RINGLET_DETAIL_INLINE bool repeat(Delivery& delivery) {
     const u32 next = waiting_ & (0 - waiting_) & marks_.repeats;
     if (next == 0 || is_slow()) return false;

@@ -1,8 +1,11 @@
-// A block as the dedicated block of one dedicated actor. GPU only.
+// A block that runs one dedicated actor, with the actor's state in shared memory. GPU only.
 //
 // The first warp polls the actor's own lane and its queue, and handles one message at a time. The
-// other warps wait at a barrier for the handlers that take a team. If the actor has none, they are
-// pollers instead, and whichever warp sees an ask first handles it.
+// other warps wait at a barrier for the handlers that take a team. If the actor has no such
+// handler, they poll the lane's doorbell instead, and whichever warp sees an ask first handles it.
+//
+// The race: several warps may see the same ask. Each takes the block's lock and checks that the ask
+// is still at the lane's head. The lock also keeps two handlers from running at once.
 #pragma once
 
 #include <ringlet/device/ingress/doorbell_poller.cuh>
@@ -35,7 +38,7 @@ class DedicatedBlock {
     const DedicatedActor dedicated = node_.dedicated.actors[dedicated_];
     copy(state_, dedicated.state, dedicated.bytes);
     if (threadIdx.x == 0) lane_head_ = node_.counters->lane_heads[common_lanes + dedicated_];
-    // A fallback launch may last for any time.
+    // A fallback launch may last for any time, so the watchdog is shown no progress.
     if (dedicated.bytes != 0 && lease_.fallback.awaited == nullptr)
       show(Progress::of_dedicated_block(dedicated.type));
     __syncthreads();
@@ -57,7 +60,8 @@ class DedicatedBlock {
   }
 
  private:
-  /// An ask with up to 12 bytes. A narrower read of host memory returns sooner.
+  /// An idle lane is read this far, which covers an ask of up to 12 bytes. A narrower read of host
+  /// memory returns sooner.
   static constexpr u32 idle_width = 2;
 
   RINGLET_DETAIL_INLINE u32 queue() const { return node_.queues.shards.count + dedicated_; }
@@ -148,7 +152,8 @@ class DedicatedBlock {
     }
   }
 
-  /// It shares no code with `serve`, whose choices would add a quarter to an ask's round trip.
+  /// A poller's loop. It shares no code with `serve`, whose branches would add a quarter to an
+  /// ask's round trip.
   RINGLET_DETAIL_INLINE void poll_doorbell() {
     u32& taken = with_address_in_register(lock_);
     u32& head = with_address_in_register(lane_head_);
@@ -216,12 +221,12 @@ class DedicatedBlock {
     return handled;
   }
 
-  /// It changes only if a handler runs.
+  /// The block's count of handled messages, which shows whether a handler has run.
   RINGLET_DETAIL_INLINE u32 tally() const {
     return atomicOr(&Program::tallies()[node_.dedicated.actors[dedicated_].type], 0);
   }
 
-  /// It is done ahead, so that no message waits for it.
+  /// Decides ahead whether to sample the next message, so that the message does not wait for that.
   RINGLET_DETAIL_INLINE void choose_sample() {
     samples_next_ = node_.meters.samples(cycles(), queue());
   }
@@ -245,7 +250,7 @@ class DedicatedBlock {
 
   RINGLET_DETAIL_INLINE void handle(TeamJob job) {
     const u32 type = node_.groups.entry_of(job.header).type;
-    // With pollers, what seems to need a team is a stale message.
+    // An actor with pollers has no team handler, so a message that seems to need one is stale.
     if (!has_pollers_ && Program::team_for(type, job.header) != TeamSize::none)
       return call_team(job);
     if (thread_in_warp() == 0) handle_alone(job);
@@ -257,7 +262,7 @@ class DedicatedBlock {
     join_team();
   }
 
-  /// False at the end of the lease.
+  /// Waits for a team's job and runs it. Returns false at the end of the lease.
   RINGLET_DETAIL_INLINE bool join_team() {
     return worker_.out_of_line([rendezvous = &rendezvous_, lease = &lease_,
                                 thread_group = thread_group_, state = state_](Worker& callee) {

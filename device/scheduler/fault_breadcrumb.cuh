@@ -1,7 +1,8 @@
 // How the kernel for `Options::debug` lets the host name a handler that has faulted. GPU only.
 //
-// A fault ends every warp, and the node's memory can no longer be read. So handlers take turns, and
-// each first writes its name to the host.
+// A fault ends every warp, and the node's memory can no longer be read. So a lock lets only one
+// handler of the node run at a time, and that handler first writes its name to pinned memory. The
+// host reads the name after the fault.
 #pragma once
 
 #include <ringlet/detail/node/lease.hpp>

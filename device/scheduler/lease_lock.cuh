@@ -1,7 +1,9 @@
-// How a lease gets the node to itself. GPU only.
+// The lock that gives one lease the node to itself. GPU only.
 //
-// The launch thread's leases follow each other in one stream, but a fallback launch is in another.
-// All blocks of a cooperative launch are resident, so whichever lease has the turn can finish.
+// The launch thread's leases follow each other in one stream, but a fallback launch is in a user's
+// stream (src/runtime/pipelines/stream_waits.hpp), so the two may start together. Every block takes
+// the lock for its lease's number, and the last block to leave releases it. All blocks of a
+// cooperative launch are resident, so the lease that has the lock can always finish.
 #pragma once
 
 #include <ringlet/detail/node/lease.hpp>
@@ -12,14 +14,14 @@ RINGLET_DETAIL_INLINE bool is_released(const FallbackLaunch& fallback) {
   return (observe_word<Scope::system>(*fallback.awaited).control & wait_released) != 0;
 }
 
-/// Whether this lease has the turn now.
+/// Returns whether this lease holds the lock now.
 RINGLET_DETAIL_INLINE bool try_lock_node(const Node& node, const Lease& lease) {
   const u64 ours = u64{1} << 32 | lease.number;
   return fill_cell(node.counters->lease_lock, ours) || observe(node.counters->lease_lock) == ours;
 }
 
-/// The release may come at any moment, and reads of one word of the host's go one at a time, so the
-/// first block decides for all.
+/// Returns false if the stream was released before this fallback launch got the lock. The release
+/// may come at any moment, so the first block decides for all.
 RINGLET_DETAIL_INLINE bool fallback_is_needed(const Node& node, const Lease& lease) {
   const FallbackLaunch& fallback = lease.fallback;
   if (blockIdx.x == 0) {
@@ -32,7 +34,8 @@ RINGLET_DETAIL_INLINE bool fallback_is_needed(const Node& node, const Lease& lea
   return verdict % 2 != 0;
 }
 
-/// Every thread calls it. False in the whole grid if this is a fallback launch that is not needed.
+/// Waits for the lock. Every thread calls it. Returns false in the whole grid if this is a fallback
+/// launch that is not needed.
 RINGLET_DETAIL_INLINE bool lock_node(const Node& node, const Lease& lease) {
   const bool needed =
       threadIdx.x == 0 && (lease.fallback.awaited == nullptr || fallback_is_needed(node, lease));

@@ -9,9 +9,8 @@ namespace ringlet::detail {
 
 /// Which of a kernel's types some code is for.
 enum class Part {
-  light,  ///< Those that are on the shards and call nothing large: they run in the scheduler's
-          ///< loop.
-  heavy,  ///< The others there, which would take that loop's registers.
+  light,  ///< Small types on the shards, which run inside the scheduler's loop.
+  heavy,  ///< The other types on the shards, which would take that loop's registers.
   shards,
   dedicated_blocks,
 };
@@ -42,7 +41,7 @@ struct Program {
   static constexpr bool has_teams = needs.warp_teams || needs.block_teams;
 
   /// Runs a message on a shard, or in a dedicated block whose actor's state is at
-  /// `dedicated_state`. Gives what `deliver` does.
+  /// `dedicated_state`. Returns what `deliver` does.
   template <Part Of, class Members>
   RINGLET_DETAIL_INLINE static u32 start(Members thread_group, const Lease& lease, Worker& worker,
                                          Header header, const u32* body,
@@ -68,7 +67,7 @@ struct Program {
         });
   }
 
-  /// The same, to the end.
+  /// Calls `start`, and then `finish_delivery` if that is needed.
   template <Part Of, class Members>
   RINGLET_DETAIL_INLINE static void run(Members thread_group, const Lease& lease, Worker& worker,
                                         Header header, const u32* body,
@@ -92,7 +91,7 @@ struct Program {
     return ((type == number++ && any_takes_team(DeclarationOf<Actors>{})) || ...);
   }
 
-  /// Who runs this message's handler.
+  /// The size of the team that runs this message's handler.
   RINGLET_DETAIL_INLINE static TeamSize team_for(u32 type, Header header) {
     TeamSize team = TeamSize::none;
     u32 number = 0;
@@ -115,7 +114,7 @@ struct Program {
     }
   }
 
-  /// A binary search of the types from `First` up to `End`.
+  /// Finds the handler's type by a binary search of the types from `First` up to `End`.
   template <Part Of, u32 First, u32 End, class Members>
   RINGLET_DETAIL_INLINE static u32 handle_among(u32 type, Members thread_group, Worker& worker,
                                                 const Delivery& delivery) {

@@ -1,7 +1,8 @@
-// When a warp stops to look after the metrics. GPU only.
+// When a shard stops to update the metrics. GPU only.
 //
 // An instruction in the scheduler's loop costs every message, so all that the loop does is count
-// down the batches until the next look. A look samples its batch, or only checks the probe.
+// down the batches until the next check. A check either samples its batch, or only sees whether the
+// shard has reached the ticket that its QueueProbe is timing.
 #pragma once
 
 #include <ringlet/device/common/block_memory.cuh>
@@ -9,8 +10,8 @@
 
 namespace ringlet::detail {
 
-/// How many batches to pass over, so that each is sampled with the same chance whenever this is
-/// drawn.
+/// Draws how many batches to skip before the next sample. The distribution is geometric, so every
+/// batch has the same chance whenever this is drawn.
 RINGLET_DETAIL_INLINE u32 draw_gap(const Meters& meters, u32 shard) {
   const u64 random = scatter(node_nanoseconds() ^ u64{cycles()} << 32 ^ u64{shard} << 20);
   const float chance = (static_cast<float>(random >> 41) + 0.5F) * 0x1p-23F;
@@ -18,7 +19,7 @@ RINGLET_DETAIL_INLINE u32 draw_gap(const Meters& meters, u32 shard) {
   return gap < 0x1p31F ? static_cast<u32>(gap) : 1U << 31;
 }
 
-/// Gives how many batches from `head` on to pass over before the next look.
+/// Returns how many batches from `head` on to skip before the next check.
 RINGLET_DETAIL_INLINE u32 plan_check(Sampler& sampler, u32 head) {
   const u32 until_probe =
       sampler.probe.since == 0 ? ~0U : (sampler.probe.tail - head - 1) / warp_size;
@@ -27,7 +28,7 @@ RINGLET_DETAIL_INLINE u32 plan_check(Sampler& sampler, u32 head) {
   return passed;
 }
 
-/// The same, after a look at the batch that ends at `head`.
+/// Ends the check of the batch that ends at `head`, and returns what `plan_check` does.
 RINGLET_DETAIL_OUT_OF_LINE u32 finish_check(const Node& node, Sampler& sampler, u32 shard,
                                             u32 head) {
   if (sampler.gap-- == 0) {

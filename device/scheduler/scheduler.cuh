@@ -1,5 +1,11 @@
-// One lease of the ring kernel: every block takes its role, and the last to leave reports. GPU
-// only.
+// The ring kernel's entry point, `run_lease`. GPU only.
+//
+// Every block takes its role from its index (grid.cuh), and runs until it sees the lease's number
+// in its stop flag. One warp of the control block sets those flags when the time is up or the host
+// asks. A worker saves its position before it leaves, so the next lease goes on from there.
+//
+// The last block to leave writes the lease's report. It knows that it is last from an atomic count,
+// whose fences make every other block's writes visible to it.
 #pragma once
 
 #include <ringlet/detail/node/page_cache.hpp>
@@ -44,7 +50,7 @@ RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
   }
 }
 
-/// The warps that the control block has left over share out the leaves of the deadlines.
+/// Fires timers. The control block's six spare warps share out the leaves of the deadlines.
 RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
   constexpr u32 first_sweeper = 2 * warp_size;
   constexpr u32 sweepers = block_threads - first_sweeper;
@@ -181,7 +187,7 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   report_if_last<Program>(node, lease);
 }
 
-/// The body of a second kernel, of one thread, by which the host sets the node's clock.
+/// The body of a second kernel, of one thread, which shows the GPU's clock to the host.
 RINGLET_DETAIL_INLINE void show_clock(Word* to, u64 nanoseconds) {
   const u64 start = node_nanoseconds();
   for (u64 now = start; now - start < nanoseconds; now = node_nanoseconds()) {

@@ -1,4 +1,15 @@
-// A warp as a shard: it reads 32 slots at once and runs a message in each thread. GPU only.
+// A warp as a shard: it reads up to 32 slots of its queue at once, and runs a message in each
+// thread. GPU only.
+//
+// Those slots are a batch. If several of its messages are for one actor, the batch takes several
+// rounds (chain.cuh). A broadcast, or a message that is too long for a batch, is first staged in
+// the shard's scratch memory. The warp is the queue's only consumer and the only user of its
+// actors' states, so it takes no lock. If the lease ends inside a batch, the next lease reads the
+// batch again and skips the messages that are done.
+//
+// A lone message costs two trips to L2, for the slot and for the ticket of its send, and the warp's
+// instructions between them take almost half of the time. Keeping a second poll in flight makes it
+// 7% slower. Under load, requests to L2 are the bound: one more for each message costs 15%.
 #pragma once
 
 #include <ringlet/device/scheduler/block_rendezvous.cuh>
@@ -83,7 +94,7 @@ class WarpShard {
  private:
   static constexpr u32 idle_width = 4;
 
-  /// One thread's message for this turn.
+  /// One thread's message for this round.
   struct Task {
     Header header;
     const u32* body = nullptr;
@@ -98,7 +109,8 @@ class WarpShard {
     bool loaded = false;
   };
 
-  /// Waits for the first turn of a batch, or of a staged message. False if the lease is over.
+  /// Waits for the first round of a batch, or of a staged message. Returns false if the lease is
+  /// over.
   RINGLET_DETAIL_INLINE bool next_tasks(Task& task, Chain& chain, bool fresh) {
     while (staged_.header.bits == 0) [[likely]] {
         if (next_batch(task, chain)) [[likely]]
@@ -112,9 +124,9 @@ class WarpShard {
     return true;
   }
 
-  /// Gives what is left to do for this thread's message.
+  /// Runs this thread's handler. Any status but `status_ok` is left for `finish_round`.
   RINGLET_DETAIL_INLINE u32 run_round(const Task& task, Chain& chain) {
-    // Orders the unpacking before the handlers, and one turn's state before the next turn.
+    // Orders the unpacking before the handlers, and one round's writes before the next round.
     __syncwarp();
     if (!task.active) return status_ok;
     worker_.earn(task.words);
@@ -122,9 +134,9 @@ class WarpShard {
                                                      task.body);
   }
 
-  // The compiler spills what lasts through a handler that needs every register, and does so on
-  // every path. So what is the same in all threads waits in shared memory instead, and the rest
-  // goes on in copies that the compiler cannot tell are equal.
+  // The compiler spills whatever is live across a handler that needs every register, and does so on
+  // every path. So values that are the same in all threads are saved in shared memory instead, and
+  // the rest go on in copies that the compiler cannot tell are equal.
 
   template <class T>
   RINGLET_DETAIL_INLINE static T opaque_copy(T value) {
@@ -153,7 +165,7 @@ class WarpShard {
     chain.resume(memory_.saved.marks);
     stop_ = memory_.saved.stop != 0;
     until_check_ = memory_.saved.until_check;
-    // `end_round` sets the first two again, and the last is only a shortcut.
+    // `end_round` sets the first two again, and the early load is only a shortcut.
     task = {};
     unfinished_ = {};
     early_ = {};
@@ -180,13 +192,13 @@ class WarpShard {
     if (ballot(status != status_ok) != 0) finish_delivery(worker_, task.header, task.body, status);
   }
 
-  /// A sampled batch has no runs, so that each of its messages takes a turn.
+  /// In a sampled batch, each message takes a round of its own, so that it can be timed.
   RINGLET_DETAIL_INLINE void start_check(Chain& chain) {
     chain.set_repeats(0);
     if (thread_in_warp() == 0) memory_.sampler.round_start = node_nanoseconds();
   }
 
-  /// While the registers are aside.
+  /// Call it between `save_registers` and `restore_registers`.
   RINGLET_DETAIL_INLINE void check_sampler(const Task& task, const Chain& chain, bool handled) {
     __syncwarp();
     if (handled && memory_.sampler.gap == 0)
@@ -198,7 +210,7 @@ class WarpShard {
     memory_.saved.until_check = finish_check(node_, memory_.sampler, shard_, head) + 1;
   }
 
-  /// Whether the batch has another turn in this lease.
+  /// Returns whether the batch has another round in this lease.
   RINGLET_DETAIL_INLINE bool end_round(Task& task, Chain& chain) {
     if (ballot(chain.waiting() != 0) == 0) {
       __syncwarp();
@@ -209,7 +221,7 @@ class WarpShard {
       --until_check_;
       return false;
     }
-    // Only a slow batch spends a trip to L2 on the stop flag between turns.
+    // Only a slow batch spends a trip to L2 on the stop flag between rounds.
     if (ballot(chain.is_slow()) != 0) {
       if (is_over(stopped_lease())) {
         // No two threads have the same message in their chains.
@@ -227,7 +239,7 @@ class WarpShard {
     return true;
   }
 
-  /// A turn runs one message for a team, and any others wait for the next.
+  /// A round runs one message for a team, and any others wait for the next round.
   RINGLET_DETAIL_INLINE void run_team(const Task& task, Chain& chain, u32 status, u32 callers) {
     const u32 thread = past_lowest(callers) - 1;
     if ((callers >> thread_in_warp() & 1) != 0) {
@@ -252,7 +264,8 @@ class WarpShard {
     }
   }
 
-  /// One store for each batch, after its handlers, so that no message waits for it.
+  /// Tells the watchdog where the shard is. It is one store after each batch's handlers, so no
+  /// message waits for it.
   RINGLET_DETAIL_INLINE void show_progress() const {
     show(Progress::of_shard(reader_.save(), staged_.header));
   }
@@ -271,7 +284,7 @@ class WarpShard {
 
   /// What `poll` has found.
   struct Arrival {
-    u32 threads;        ///< Whose words have arrived.
+    u32 threads;        ///< The threads whose words have arrived.
     bool lone = false;  ///< They are one short message that is no broadcast, and the lease goes on.
   };
 
@@ -340,7 +353,7 @@ class WarpShard {
       task = {header, body_at(memory_.parts, thread), thread == 0, count_bits(arrival.threads)};
       return true;
     }
-    // An unfinished batch is read again just as it was, and what is left of it takes turns.
+    // An unfinished batch is read again just as it was, and only its unhandled messages run.
     const u32 arrived = arrival.threads & whole_warp >> (0U - unfinished_.words) % warp_size;
     const u32 plain = leading_run(arrived & ~ballot(header.form() == Form::broadcast));
     const u32 ends = plain & ~ballot(header.more());
@@ -366,7 +379,7 @@ class WarpShard {
     return true;
   }
 
-  /// What a message needs to itself for a turn: its receiver's position.
+  /// The address that a message must have to itself for a round: its receiver's position.
   RINGLET_DETAIL_INLINE Header contested_by(Header header) const {
     if constexpr (Program::needs.lifecycle) {
       if (header.pooled()) [[unlikely]] {
@@ -376,7 +389,7 @@ class WarpShard {
     return header;
   }
 
-  /// The threads whose messages contest what this one's does.
+  /// The threads whose messages are for the same position as this thread's.
   RINGLET_DETAIL_INLINE u32 peers_among(bool active, Header header) {
     const Header key = contested_by(header);
     const u32 hash = (key.index() + key.group() * 0x632BE5ABU) * 0x9E3779B1U >> 20;
@@ -411,7 +424,7 @@ class WarpShard {
         });
     staged_ = {header, 0};
     show_progress();
-    // The next look was planned for batches of at most 32 words.
+    // The next check was planned for batches of at most 32 words.
     if (ballot(thread == 0 && memory_.sampler.probe.since != 0) == 0) return;
     if (thread == 0) memory_.sampler.gap += until_check_;
     until_check_ = 0;

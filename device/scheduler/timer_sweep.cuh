@@ -1,5 +1,5 @@
-// What the sweepers of both backends go through: the node's timers, and then the deadlines of each
-// keyed group whose actors expire.
+// The tables of deadlines that a timer sweep goes through, on both backends: the node's timers, and
+// then the expiry times of each keyed group whose actors expire. deadlines.hpp has the races.
 #pragma once
 
 #include <ringlet/detail/node/worker.hpp>
@@ -30,7 +30,8 @@ class SweptTable {
     return deadlines_.is_due(leaf, now);
   }
 
-  /// Tells the owners of one leaf's due deadlines. Each checks what it is told.
+  /// Sends a message to the owner of each due deadline in one leaf. The owner checks that it still
+  /// holds.
   RINGLET_DETAIL_INLINE void fire(Worker& worker, u32 leaf, u64 now) const {
     const Node& node = worker.node();
     deadlines_.sweep(leaf, now, [&](u32 number) {
