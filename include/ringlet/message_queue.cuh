@@ -1,11 +1,14 @@
-// A shard's queue: many producers, one consumer, first in first out, as long as the arena allows.
+// The queue of a shard, an egress ring or a channel: many producers, one consumer, first in first
+// out, as long as the arena allows. Any worker of the node may produce, through a QueueWriter. The
+// shard, dedicated block or egress worker that owns the queue consumes, through a QueueReader.
 //
 // It is a fetch-and-add ticket queue over a linked list of pages. One atomic gives a producer the
 // tickets for a whole message, and it then writes every one of them. A backlog is only more pages,
 // so a long queue is as fast as a short one.
 //
-// Whoever draws the first ticket of a page links the page after it, before writing anything. The
-// two newest pages stand beside the tail, where a producer normally finds its own. The two races:
+// Whoever draws the first ticket of a page is its linker, and links the page after it before
+// writing anything. The two newest pages are recorded beside the tail, where a producer normally
+// finds its own. A producer meets two races:
 // - Its page is not linked yet. It waits for a producer with an earlier ticket, never for the
 //   consumer, so waits form no cycle. That producer may be in its own warp, which is safe because
 //   threads are scheduled independently on every GPU that Ringlet supports.
@@ -17,31 +20,34 @@
 
 namespace ringlet::detail {
 
-/// The producers' end.
+/// The producers' end of a queue.
 struct alignas(128) QueueTail {
-  u32 tail;
-  PageId spare;  ///< The page last emptied: still in cache, and had without touching the arena.
-  Word newest;   ///< The two newest PageRefs: the even page of the queue, then the odd one.
+  u32 tail;      ///< The next ticket to hand out.
+  PageId spare;  ///< The page last emptied. It is still in cache, and taking it bypasses the arena.
+  Word newest;   ///< The two newest PageRefs: the queue's even page, then its odd one.
 };
 
-/// The consumer's end, as it is kept between leases.
+/// The consumer's end of a queue, as it is saved between leases.
 struct QueueHead {
   u32 head;
   PageRef page;
 };
 
-/// Tickets, and guesses at the page of the first and at the page after that.
+/// The tickets that a producer has drawn, and its guesses at their pages. A guess is right if its
+/// `first()` is the start of the page that is wanted.
 struct Claim {
-  u32 ticket;
+  u32 ticket;  ///< The first of the tickets.
   PageRef page;
-  PageRef next_page;
+  PageRef next_page;  ///< The guess at the page after that of `ticket`.
 };
 
+/// Picks the half of `newest` that has the same parity as the ticket's page.
 RINGLET_DETAIL_INLINE PageRef page_for(const Arena& arena, Word newest, u32 ticket) {
   return {(ticket & arena.page_words) == 0 ? newest.control : newest.payload};
 }
 
-/// The newest page that is even or odd as the ticket's is.
+/// Loads the queue's newest page that has the same parity as the ticket's page. The load pairs with
+/// the store in `set_newest`.
 RINGLET_DETAIL_INLINE PageRef newest_for(const Arena& arena, const QueueTail& queue, u32 ticket) {
 #ifdef __CUDACC_RTC__
   return page_for(arena, observe_word<Scope::node>(queue.newest), ticket);
@@ -50,8 +56,9 @@ RINGLET_DETAIL_INLINE PageRef newest_for(const Arena& arena, const QueueTail& qu
 #endif
 }
 
-// Each linker has seen what the one before it stored. On the GPU that orders their stores only if
-// they are to one location, so it stores both halves; on the CPU, release and acquire order them.
+// Records a newly linked page beside the tail. Each linker has seen what the linker before it
+// stored. On the GPU that orders their stores only if they are to one location, so this stores both
+// halves. On the CPU, release and acquire order them.
 RINGLET_DETAIL_INLINE void set_newest(const Arena& arena, QueueTail& queue,
                                       [[maybe_unused]] PageRef older, PageRef newer) {
   const bool even = (newer.first() & arena.page_words) == 0;
@@ -63,7 +70,7 @@ RINGLET_DETAIL_INLINE void set_newest(const Arena& arena, QueueTail& queue,
 #endif
 }
 
-/// A link that its page's linker has stored, or is just about to.
+/// Waits for a link that a linker has stored, or is just about to. It pairs with `join_pages`.
 RINGLET_DETAIL_INLINE PageRef await_link(const u64& link) {
   for (;;) {
     if (const u64 bits = observe(link)) return {bits};
@@ -71,12 +78,13 @@ RINGLET_DETAIL_INLINE PageRef await_link(const u64& link) {
   }
 }
 
-/// The page of a ticket that the caller holds and has not written.
+/// Finds the page of a ticket that the caller holds and has not yet written.
 RINGLET_DETAIL_COLD PageRef find_page(const Arena& arena, const QueueTail& queue, u32 ticket) {
   const u32 first = arena.page_start(ticket);
   PageRef page = newest_for(arena, queue, ticket);
   while (ahead(page.first(), first) < 0) {
-    // In a crowded queue, those who are far behind must not keep the line from the next linker.
+    // A producer whose page is many links away sleeps longer, so that its polling does not keep the
+    // cache line from the next linker.
     let_others_run(32 + (first - page.first() - 2 * arena.page_words) / 2);
     page = newest_for(arena, queue, ticket);
   }
@@ -84,6 +92,7 @@ RINGLET_DETAIL_COLD PageRef find_page(const Arena& arena, const QueueTail& queue
   return page;
 }
 
+/// Takes an empty page: the queue's spare if it has one, or else a page from the arena.
 RINGLET_DETAIL_INLINE PageId empty_page(const Arena& arena, QueueTail& queue) {
   const PageId spare = take_cell(queue.spare);
   return spare != 0 ? spare : arena.take_page();
@@ -99,7 +108,8 @@ RINGLET_DETAIL_COLD void link_pages(const Arena& arena, QueueTail& queue, Claim 
   u32 first = arena.page_start(claim.ticket + arena.page_words - 1);
   PageRef page = claim.page.first() == first ? claim.page : claim.next_page;
   while (first - claim.ticket < count) {
-    // Before any wait for the linker ahead, so that a crowded queue grows by a page for each hop.
+    // Take the page before waiting for the previous linker. In a crowded queue the linkers wait in
+    // a chain, and each then has only its links to store when its turn comes.
     const PageId id = empty_page(arena, queue);
     if (page.first() != first || page.id() == 0) page = find_page(arena, queue, first);
     first += arena.page_words;
@@ -110,7 +120,7 @@ RINGLET_DETAIL_COLD void link_pages(const Arena& arena, QueueTail& queue, Claim 
   }
 }
 
-/// Links what the claim must, and gives the page of its first ticket.
+/// Links any pages that the claim is responsible for, and returns the page of its first ticket.
 RINGLET_DETAIL_COLD PageRef settle(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
   if (arena.starts_page(claim.ticket, count)) link_pages(arena, queue, claim, count);
   return claim.page.first() == arena.page_start(claim.ticket)
@@ -118,7 +128,8 @@ RINGLET_DETAIL_COLD PageRef settle(const Arena& arena, QueueTail& queue, Claim c
              : find_page(arena, queue, claim.ticket);
 }
 
-/// Any worker may use it, once it has paid the arena for the words.
+/// A producer's view of a queue. Any worker may use one, once it has paid the arena for the words.
+/// It calls `claim`, and then `write` for every ticket.
 struct QueueWriter {
   const Arena& arena;
   QueueTail& queue;
@@ -140,24 +151,26 @@ struct QueueWriter {
             page_for(arena, newest, ticket + arena.page_words)};
   }
 
-  /// Whether the claim has its page and links none, so that it need not be settled.
+  /// Whether all the claim's tickets lie in its guessed page and none is that page's first, so that
+  /// the claim needs no `settle`.
   RINGLET_DETAIL_INLINE bool is_plain(Claim claim, u32 count) const {
     return claim.ticket - claim.page.first() - 1 < arena.page_words - count &&
            (count <= min_page_words || count < arena.page_words);
   }
 
-  /// Afterwards, the page of its first ticket is right.
+  /// Returns the claim with its pages linked, and with the right page for its first ticket.
   RINGLET_DETAIL_INLINE Claim settled(Claim drawn, u32 count) const {
     if (!is_plain(drawn, count)) [[unlikely]]
       drawn.page = settle(arena, queue, drawn, count);
     return drawn;
   }
 
+  /// Takes `count` tickets that are ready to be written.
   RINGLET_DETAIL_INLINE Claim claim(u32 count) const { return settled(draw(count), count); }
 
 #ifdef __CUDACC_RTC__
-  /// The same, for a queue that many send to at once. One atomic and one wait for the page serve
-  /// all the threads that are here together.
+  /// Does what `claim` does, for a queue that many threads send to at once. One atomic and one wait
+  /// for the page serve all the warp's threads that call it together with the same queue and count.
   RINGLET_DETAIL_OUT_OF_LINE static Claim claim_together(const Arena& arena, QueueTail& queue,
                                                          u32 count) {
     const u32 crowd =
@@ -185,21 +198,25 @@ struct QueueWriter {
     write_in(page, ticket, word);
   }
 
+  /// Writes a ticket whose page is known. The store pairs with `QueueReader::Watch::load`.
   RINGLET_DETAIL_INLINE void write_in(PageRef page, u32 ticket, Word word) const {
     publish_word<Scope::node>(arena.slot(page, ticket), with_lap(word, page.lap()));
   }
 };
 
+/// Recycles a page that the consumer has read to its end, as the queue's spare or into the arena.
 RINGLET_DETAIL_COLD void retire_page(const Arena& arena, QueueTail& queue, PageRef page) {
   PageLinks& links = arena.links_of(page);
   publish(links.next, u64{0});
   publish(links.previous, u64{0});
-  // The release keeps our reads of the page, and the cleared links, before its next use.
+  // The release in `fill_cell` orders our reads of the page, and the cleared links, before the
+  // page's next use. It pairs with the `take_cell` in `empty_page` or in `FreeList::take`. Flipping
+  // the lap bit makes every slot read as empty.
   const PageId emptied = page.id() ^ 1;
   if (!fill_cell(queue.spare, emptied)) arena.pages.give(emptied);
 }
 
-/// The consumer. On the GPU, every thread of the warp holds an equal copy.
+/// The consumer's view of a queue. On the GPU, every thread of the warp holds an equal copy.
 class QueueReader {
  public:
   /// How far past the head `peek` may look, and how far an `advance` to the end of a page may go.
@@ -210,7 +227,7 @@ class QueueReader {
     look_ahead();
   }
 
-  /// A slot to poll.
+  /// A slot to poll, and the lap bit that its word will have when it arrives.
   struct Watch {
     const Word* slot;
     u32 lap;
@@ -227,7 +244,7 @@ class QueueReader {
     return {&arena_.slot(page, ticket), page.id()};
   }
 
-  /// Whether `watch` may look this far, even past its usual reach.
+  /// Whether `offset` lies in the head's page. If so, `watch` may look there even beyond `reach`.
   RINGLET_DETAIL_INLINE bool in_page(u32 offset) const {
     return head_ + offset - page_.first() < arena_.page_words;
   }
@@ -239,7 +256,8 @@ class QueueReader {
     return slot.holds(word);
   }
 
-  /// Passes words that are in hand. Exactly one of the copies is the `leader`.
+  /// Moves the head past words that have been loaded. Exactly one of the reader's copies must be
+  /// the `leader`, which recycles a finished page.
   RINGLET_DETAIL_INLINE void advance(u32 count, bool leader = true) {
     head_ += count;
     if (head_ - page_.first() + reach < arena_.page_words) [[likely]]
@@ -252,6 +270,7 @@ class QueueReader {
     look_ahead();
   }
 
+  /// The reader's whole position, for a warp that moves its registers to shared memory for a while.
   struct Place {
     u32 head;
     u64 page;
@@ -269,8 +288,9 @@ class QueueReader {
   RINGLET_DETAIL_INLINE QueueHead save() const { return {head_, page_}; }
 
  private:
-  // The links were stored before the page's first word, which we have passed. Seeing both here
-  // means that no store to them can land after `retire_page` has cleared them.
+  // Loads the link to the next page once the head is within `reach` of it. Both links were stored
+  // before the page's first word, which the head has passed. Seeing both here means that no store
+  // to them can take effect after `retire_page` has cleared them.
   RINGLET_DETAIL_INLINE void look_ahead() {
     if (head_ - page_.first() + reach < arena_.page_words) return;
     const PageLinks& links = arena_.links_of(page_);

@@ -1,23 +1,33 @@
-// A single-producer, single-consumer ring of slots: a lane from the host, an egress ring to it, or
-// a channel between nodes. Each side only loads and stores, since a GPU has no atomics on host
-// memory.
+// A single-producer, single-consumer ring of slots. Each side only loads and stores, since a GPU
+// has no atomics on host memory. It has three uses:
+// - A lane: the host writes it, and a node reads it.
+// - An egress ring: a node's egress worker writes it, and the host reads it.
+// - A channel: one node's egress worker writes it, and another node's link receiver reads it.
 //
-// A word's lap bit tells whether it belongs to the position asked for, so a reader needs neither
-// the producer's cursor nor a fence, and nobody clears a slot.
+// A word's lap bit flips on each pass round the ring, and so tells whether the word belongs to the
+// position asked for. A reader therefore needs neither the producer's cursor nor a fence, and
+// nobody clears a slot. The three races:
+// - The consumer reads a slot as it is written. The lap bit arrives with the rest of the word (see
+//   `Word`), so the consumer either gets the new word or sees that it has the old one.
+// - A warp's stores arrive in any order, so a message's last word may be visible before the others.
+//   The consumer checks the lap bit of each word, in `await`.
+// - The producer comes round to a slot that is still being read. It stays below `limit`, and the
+//   consumer publishes its head only after its loads of the earlier slots have returned.
 #pragma once
 
 #include <ringlet/detail/wire/slot.hpp>
 
 namespace ringlet::detail {
 
-/// Lies directly before the slots.
+/// The ring's shared counters, which lie directly before its slots in memory.
 struct RingCursors {
-  alignas(128) u32 tail;  ///< Past the last whole message. Lanes only: it sizes wide reads.
-  u32 pressure;           ///< Strands only: whether the producer's node is short of credit.
-  alignas(128) u32 head;  ///< Slots before it may be written again.
+  /// Lanes only: the position past the last whole message. It sizes wide reads.
+  alignas(128) u32 tail;
+  u32 pressure;           ///< Channels only: whether the producer's node is short of credit.
+  alignas(128) u32 head;  ///< The producer may overwrite the slots before this position.
 };
 
-/// A view; the host owns the memory. Each side keeps its own position.
+/// A view of a ring, whose memory the host owns. Each side keeps its own position.
 struct RingBuffer {
   RingCursors* cursors = nullptr;
   u32 capacity = 0;  ///< In slots, a power of two.
@@ -42,7 +52,7 @@ struct RingBuffer {
   RINGLET_DETAIL_INLINE void publish_tail(u32 tail) const {
     publish<Scope::system>(cursors->tail, tail);
   }
-  /// The first position that may not be written yet. Pairs with `publish_head`.
+  /// Returns the first position that may not be written yet. The load pairs with `publish_head`.
   RINGLET_DETAIL_INLINE u32 limit() const { return head() + capacity; }
   RINGLET_DETAIL_INLINE u32 head() const { return observe<Scope::system>(cursors->head); }
 
@@ -55,7 +65,8 @@ struct RingBuffer {
   RINGLET_DETAIL_INLINE bool holds(u32 position, Word word) const {
     return header_of(word).lap() == lap_at(position);
   }
-  /// The words of the message that starts at `position`, or zero unless its last one has arrived.
+  /// Returns the length in words of the message that starts at `position`, or zero if its last word
+  /// has not arrived.
   RINGLET_DETAIL_INLINE u32 whole_message(u32 position) const {
     const Word first = peek(position);
     if (!holds(position, first)) return 0;
@@ -65,15 +76,17 @@ struct RingBuffer {
     const u32 words = header_of(second).total_words();
     return holds(position + words - 1, peek(position + words - 1)) ? words : 0;
   }
-  /// A word of such a message. It has been written, but a warp's stores arrive in any order.
+  /// Waits for a word of a message that `whole_message` has found. The word has been written, but a
+  /// warp's stores arrive in any order.
   RINGLET_DETAIL_INLINE Word await(u32 position) const {
     Word word = peek(position);
     while (!holds(position, word)) word = peek(position);
     return word;
   }
-  /// Pairs with `publish_tail`: the words before it need no check.
+  /// This acquire pairs with `publish_tail`, so the words before the tail need no lap check.
   RINGLET_DETAIL_INLINE u32 tail() const { return load_acquire(cursors->tail); }
-  /// Call it only with the words before `head` in hand, so that no load of them is outstanding.
+  /// Gives the slots before `head` back to the producer, and pairs with the load in `head()`. On a
+  /// GPU the store is relaxed, so every load of those slots must have returned before the call.
   RINGLET_DETAIL_INLINE void publish_head(u32 head) const {
     publish<Scope::system>(cursors->head, head);
   }

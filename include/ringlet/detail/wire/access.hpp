@@ -1,10 +1,11 @@
+// Lets the engine use the private members of public types, each of which names Access as a friend.
 #pragma once
 
 #include <ringlet/detail/wire/platform.hpp>
 
 namespace ringlet::detail {
 
-/// The engine's door to what the public types keep private.
+/// Each function forwards to a private constructor or member of the type that it is given.
 struct Access {
   template <class T, class... Arguments>
   RINGLET_DETAIL_INLINE static constexpr T make(Arguments&&... arguments) {
@@ -21,7 +22,7 @@ struct Access {
     context.release_views();
   }
 
-  /// The handler or the hook has returned.
+  /// Tells a Context that its handler or hook has returned.
   template <class Context, class Members>
   RINGLET_DETAIL_INLINE static void leave(Context& context, Members thread_group) {
     context.leave(thread_group);

@@ -1,8 +1,16 @@
 // The memory that all of a node's queues grow from: pages of slots, and the credit that caps them.
 //
-// A sender pays one credit for each word before it takes a ticket, and the consumer gets the credit
-// back. The arena holds the pages that the credit can fill, plus `slack_pages` for each queue, so a
-// sender who has paid always finds a page.
+// Every worker of the node shares the arena. Producers take pages from its free list, and consumers
+// give them back. A sender pays one credit for each word before it takes a ticket, and the consumer
+// gets the credit back. The arena holds the pages that the credit can fill, plus `slack_pages` for
+// each queue, so a sender who has paid always finds a page.
+//
+// The credit is one atomic counter. It guards no data, so it needs no ordering. The two races:
+// - A payment subtracts first, and adds the amount back if too little was there. Meanwhile the
+//   counter reads low, which may refuse another payment but never allows one too many. `admit`
+//   keeps the ingress from failing a handler's send in this way.
+// - The free list may seem empty while other workers are taking pages or giving them back. A sender
+//   who has paid is sure of a page, so `take_page` tries again.
 #pragma once
 
 #include <ringlet/detail/wire/free_list.hpp>
@@ -10,13 +18,14 @@
 
 namespace ringlet::detail {
 
-/// A page's number, from 1, above the lap bit that its words get in this use. Every slot of a page
-/// is written once in each use, so flipping the bit empties the page. Zero is no page.
+/// A page's number, counted from 1, with a lap bit below it. The page's words get that lap bit in
+/// its present use. Every slot is written once in each use, so flipping the bit empties the page.
+/// Zero means no page.
 using PageId = u32;
 
 constexpr PageId fresh_page(u32 number) { return number << 1 | 1; }
 
-/// A page in a queue: the first ticket it holds, above its PageId.
+/// A page in a queue. The upper half is the first ticket that it holds, and the lower its PageId.
 struct PageRef {
   u64 bits = 0;
 
@@ -26,33 +35,37 @@ struct PageRef {
   constexpr bool lap() const { return (bits & 1) != 0; }
 };
 
-/// PageRefs, each zero until it is set in this use of the page.
+/// The PageRefs of a page's neighbours in its queue. Each is zero until it is set in this use of
+/// the page.
 struct alignas(16) PageLinks {
   u64 next;
   u64 previous;
 };
 
-/// Lanes that the ingress blocks read.
+/// The number of lanes that the ingress blocks read. Dedicated blocks have further lanes.
 inline constexpr u32 common_lanes = 64;
 
 struct ArenaCounters {
-  alignas(128) u32 credit;  ///< Signed: it dips below zero while a payment is being refused.
-  u32 admission;            ///< A lock, free when it is 1; see `admit`.
+  /// Read as signed: it may dip below zero while a payment is being refused.
+  alignas(128) u32 credit;
+  u32 admission;  ///< The lock that `admit` takes. It is free when it is 1.
 };
 
-/// A queue's partly read and partly written pages, the one linked ahead, its spare, one in hand,
-/// and two for the phases' waves, which go on even without credit.
+/// The pages that a queue may hold beyond what the credit covers: one partly read, one partly
+/// written, one linked ahead, the spare, one that a worker is holding, and two for the phases'
+/// waves, which are sent even without credit.
 inline constexpr u32 slack_pages = 7;
 /// A reader looks 32 slots ahead, and must by then have passed the page's first slot.
 inline constexpr u32 min_page_words = 64;
 inline constexpr u32 max_page_words = 1024;
 
+/// A view of the arena, whose memory the host owns.
 struct Arena {
   Word* words;
   PageLinks* links;
   ArenaCounters* counters;
   FreeList pages;
-  u32 page_words;  ///< A power of two.
+  u32 page_words;  ///< The slots in a page, a power of two.
 
   RINGLET_DETAIL_INLINE u32 page_start(u32 ticket) const { return ticket & ~(page_words - 1); }
   /// Whether any of `count` tickets is the first of a page.
@@ -64,7 +77,7 @@ struct Arena {
   }
   RINGLET_DETAIL_INLINE PageLinks& links_of(PageRef page) const { return links[page.id() >> 1]; }
 
-  /// Pays for `amount` words, unless less than `floor` or `amount` is left.
+  /// Pays for `amount` words. Returns false if the credit is below `floor` or below `amount`.
   RINGLET_DETAIL_INLINE bool pay(u32 amount, u32 floor = 0) const {
     const auto before = static_cast<i32>(fetch_add(counters->credit, 0U - amount));
     if (before >= static_cast<i32>(amount) && before >= static_cast<i32>(floor)) return true;
@@ -72,8 +85,10 @@ struct Arena {
     return false;
   }
 
-  /// `pay`, for an ingress block. Intakes are refused over and over, and where their dips could add
-  /// up to fail a handler's payment, they take turns and look before they pay.
+  /// Does what `pay` does, for words that enter from a lane or a link. Such callers retry all the
+  /// time while they are refused, and each refusal lowers the counter for a moment. Where those
+  /// dips could add up to fail a handler's payment, the callers take a lock and check the credit
+  /// first.
   RINGLET_DETAIL_INLINE bool admit(u32 amount, u32 floor) const {
     if (u64{amount} * common_lanes * 16 <= floor) return pay(amount, floor);
     while (take_cell(counters->admission) == 0) let_others_run();

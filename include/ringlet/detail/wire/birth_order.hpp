@@ -1,23 +1,29 @@
-// Keeps a broadcast to a pool from the actors that were spawned after it began.
+// Keeps a broadcast to a pool from reaching the actors that were spawned after it began.
 //
-// A broadcast enters the shards' queues one part at a time, so an actor that an early part leads to
-// may be made before a late part arrives. Each broadcast therefore has a number, and a spawn
-// records the last that had begun. The numbers come from two counters: the pool's own on each node,
-// and the host's, for the broadcasts that the host splits itself. The node learns of the latter as
-// their first receivers handle them.
+// The race: a broadcast enters the shards' queues one part at a time. A handler of an early part
+// may spawn an actor on another shard, and that actor may exist before the shard's own part
+// arrives.
+//
+// Each broadcast therefore has a number. The worker that spawns an actor records the last number
+// that had begun, as a BirthOrder, and the actor's shard skips any broadcast up to that number.
+//
+// The numbers come from two counters. Counter 0 is the pool's own on each node, and any worker that
+// splits a broadcast advances it. Counter 1 is the host's, for the broadcasts that the host splits
+// itself. The node learns the host's numbers as their first receivers handle them.
 #pragma once
 
 #include <ringlet/detail/wire/platform.hpp>
 
 namespace ringlet::detail {
 
-/// It travels in the upper half of a broadcast's token. Zero is none.
+/// A broadcast's number: a bit that says which counter, above a count of 31 bits. It travels in the
+/// upper half of the broadcast's token. Zero means none.
 struct BroadcastNumber {
   static constexpr u32 count_mask = 0x7FFFFFFF;
 
   u32 bits = 0;
 
-  /// `advance()` gives the counter's next value.
+  /// Draws a number whose count is not zero. `advance()` returns the counter's next value.
   template <class Advance>
   RINGLET_DETAIL_INLINE static BroadcastNumber next(bool by_host, Advance advance) {
     u32 count = 0;
@@ -28,7 +34,7 @@ struct BroadcastNumber {
   constexpr u32 counter() const { return bits >> 31; }
   constexpr u32 count() const { return bits & count_mask; }
 
-  /// How far it is past that count of its counter, or before it.
+  /// How far this number is past `other`, a count of the same counter. Negative if it is earlier.
   constexpr i32 past(u64 other) const {
     return static_cast<i32>((bits - static_cast<u32>(other)) << 1) / 2;
   }
@@ -40,20 +46,21 @@ struct BroadcastNumber {
 struct BirthOrder {
   u32 last[2];
 
-  /// Whether the actor gets that broadcast.
+  /// Whether the actor gets that broadcast. Only the actor's own shard calls this.
   RINGLET_DETAIL_INLINE bool admits(BroadcastNumber number) {
     u32& count = last[number.counter()];
     if (number.count() == 0 || count == 0) return true;
     if (number.past(count) <= 0) return false;
-    // The counter may wrap around in a long life. Parts of earlier broadcasts may still come, so
-    // this stays far behind it.
+    // The counter may wrap around during a long life, so the recorded count is moved forward. It
+    // stays far behind the counter, since parts of earlier broadcasts may still arrive.
     if (number.past(count) > 1 << 29)
       count = ((number.count() - (1U << 28)) & BroadcastNumber::count_mask) | 1;
     return true;
   }
 };
 
-/// One pool's, on one node. Any worker may use it.
+/// The last broadcast that has begun, for each counter of one pool on one node. Any worker may use
+/// it.
 struct BroadcastCounters {
   u64 begun[2];
 
@@ -61,8 +68,9 @@ struct BroadcastCounters {
     return BroadcastNumber::next(false, [&] { return fetch_add(begun[0], u64{1}) + 1; });
   }
 
-  /// Call it before the broadcast's handler. The spawns that follow from that come through queues,
-  /// and so after this atomic.
+  /// Records that a broadcast from the host has begun. Call it before the broadcast's handler. The
+  /// fence orders the update before that handler's sends, so `birth_token` sees it in every spawn
+  /// that follows from them.
   RINGLET_DETAIL_INLINE void note_begun(BroadcastNumber number) {
     if (number.counter() == 0) return;
     const u64 known = observe(begun[1]);
@@ -73,7 +81,8 @@ struct BroadcastCounters {
     fence<Scope::node>();
   }
 
-  /// As a token, which is a BirthOrder. Zero if the pool has had no broadcast.
+  /// Returns the BirthOrder of an actor spawned at this moment, packed as a token. It is zero if
+  /// the pool has had no broadcast.
   RINGLET_DETAIL_INLINE u64 birth_token() const {
     return (observe(begun[0]) & BroadcastNumber::count_mask) |
            (observe(begun[1]) & BroadcastNumber::count_mask) << 32;

@@ -1,20 +1,29 @@
-// The bytes of packed messages that are too long to travel in slots. They are read where they lie.
+// Rings for the bodies of packed messages that are too long to travel in slots. The message carries
+// only a PackedHead, and its receiver reads the body in place.
 //
-// The host has a ring for what it sends. Each node has one for its own actors, and one in pinned
-// memory for what leaves it. A ring's producers take turns under a lock. A consumer only marks a
-// body as done, with a plain store, so it may be the host or another node.
+// The host has a ring in pinned memory for what it sends. Each node has one for its own actors, and
+// one in pinned memory for what leaves the node. A ring's producers reserve room under a lock. A
+// body has one consumer, which only marks it as done. That is a plain store, so the consumer may be
+// the host or another node. The three races:
+// - Two producers reserve at once. The lock puts them in order, and guards the cursors.
+// - Bodies are finished out of order. `reserve` reclaims room only from the oldest body on, and
+//   stops at the first that is not done.
+// - The message could become visible before its body. The sender fences after writing the body, and
+//   the receiver fences before reading it; see `post_packed` and `open_packed`.
 #pragma once
 
 #include <ringlet/detail/wire/slot.hpp>
 
 namespace ringlet::detail {
 
+/// Where a packed message's bytes are: in its own slots, in the host's ring, in the node's ring for
+/// its own actors, or in the node's ring for what leaves it.
 enum class BodyRoute : u32 { in_slots, to_node, within_node, from_node };
 
 /// The start of a packed message.
 struct PackedHead {
   u32 size;
-  u32 place;  ///< A BodyRoute, above the body's first unit in that ring.
+  u32 place;  ///< A BodyRoute in the top two bits, and below it the body's first unit in that ring.
 
   static constexpr PackedHead at(u32 size, BodyRoute route, u32 unit) {
     return {size, static_cast<u32>(route) << 30 | unit};
@@ -23,17 +32,17 @@ struct PackedHead {
   constexpr u32 unit() const { return place & ~(3U << 30); }
 };
 
-/// Lies before each body. Rings are measured in these.
+/// The header that lies before each body. Its size is the unit in which rings are measured.
 struct alignas(128) BodyLabel {
-  u32 units;
-  u32 done;
+  u32 units;  ///< The length of the body and this label together.
+  u32 done;   ///< Set by the consumer, once the room may be reused.
 };
 
-/// In the producers' memory.
+/// A ring's allocation state, which lies in its producers' memory.
 struct BodyCursors {
-  u32 lock;  ///< Free when it is 1.
-  u32 head;
-  u32 used;
+  u32 lock;  ///< It is free when it is 1.
+  u32 head;  ///< The first unit of the oldest body that has not been reclaimed.
+  u32 used;  ///< The units in use, from `head` on.
 };
 
 struct BodyRing {
@@ -42,22 +51,26 @@ struct BodyRing {
   BodyLabel* units;
   BodyCursors* cursors;
   u32 capacity;
-  u32 first;  ///< A process's pinned rings lie end to end, so that one number names any body in
-              ///< them.
+  /// This ring's first unit within `units`. A process's pinned rings lie end to end, so that one
+  /// number names any body in them.
+  u32 first;
 
-  /// Half of the ring, so that one body can be written while another is read.
+  /// The size of the largest body. It is half the ring, so that one body can be written while
+  /// another is read.
   RINGLET_DETAIL_INLINE u64 largest() const { return u64{capacity} * sizeof(BodyLabel) / 2; }
 
   RINGLET_DETAIL_INLINE std::byte* bytes(u32 unit) const {
     return reinterpret_cast<std::byte*>(units + unit + 1);
   }
 
-  /// The first unit of a new body, or `no_room`.
+  /// Reserves room for a body of `size` bytes. Returns its first unit, or `no_room`.
   RINGLET_DETAIL_INLINE u32 reserve(u64 size) const {
     if (size > largest()) return no_room;
     const auto wanted = static_cast<u32>(1 + (size + sizeof(BodyLabel) - 1) / sizeof(BodyLabel));
     while (take_cell(cursors->lock) == 0) let_others_run();
     fence<Scope::system>();
+    // That fence acquires the cursors and labels, and pairs with the fence before the unlock. The
+    // acquire of `done` pairs with `release`.
     BodyCursors& at = *cursors;
     while (at.used != 0 && load_acquire(units[first + at.head].done) != 0) {
       const u32 freed = units[first + at.head].units;
@@ -67,6 +80,7 @@ struct BodyRing {
     if (at.used == 0) at.head = 0;
 
     const u32 tail = (at.head + at.used) % capacity;
+    // A body never wraps. Room that is skipped at the ring's end is labelled as done.
     const u32 skipped = wanted > capacity - tail ? capacity - tail : 0;
     u32 unit = no_room;
     if (skipped + wanted <= capacity - at.used) {
@@ -81,7 +95,8 @@ struct BodyRing {
   }
 
   RINGLET_DETAIL_INLINE void release(u32 unit) const {
-    // The reads of the body come before its next use.
+    // Orders the reads of the body before its room is reused. It pairs with the acquire of `done`
+    // in `reserve`.
     fence<Scope::system>();
     publish<Scope::system>(units[unit].done, 1U);
   }

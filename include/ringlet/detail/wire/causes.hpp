@@ -1,7 +1,14 @@
-// Why work was not done, and for whom, so that the host can name the group, the type and the limit.
+// Counts of why work was not done, and for whom, so that the host can name the group, the message
+// type and the limit.
 //
-// Any worker adds to the node's table with atomics. The last worker to leave a lease moves the
-// table into the lease's report, when nobody else is left to add.
+// A node has one small table of counts, keyed by cause, group and message. Any worker adds to it
+// with atomics. The three races:
+// - Two workers want the same free entry. A compare-and-swap gives it one key, and a worker with
+//   another key goes on to the next entry.
+// - The table is full, and several workers fall back on their cause's overflow entry. They all
+//   store the same key there, so their order does not matter.
+// - Emptying the table could lose a count. So the last worker to leave a lease moves the table into
+//   the lease's report, when nobody else is left to add.
 #pragma once
 
 #include <ringlet/detail/wire/group_table.hpp>
@@ -18,14 +25,14 @@ enum class Cause : u32 {
   subscribers,
   bodies,
   pool,
-  addresses,  ///< Of one bucket of a keyed group.
-  backlog,    ///< Of an inbox or a service.
+  addresses,  ///< One bucket of a keyed group has given out all its Refs.
+  backlog,    ///< An inbox or a service was too far past its capacity.
   // A handler made a mistake.
   long_key,
   remote_buffer,
   released_buffer,
   reports,  ///< The actor that took the dead letters has ended.
-  // The rest are ordinary dead letters, and no losses.
+  // The rest are ordinary dead letters, which do not count as losses.
   no_receiver,
   inbox_full,
   cancelled,
@@ -42,7 +49,7 @@ constexpr Header null_because(Cause cause, Header group) {
   return Header::address(null_group, static_cast<u32>(cause) << 16 | first_id_of(group));
 }
 
-/// `none` unless it is from `null_because`.
+/// Returns the cause that `null_because` put in an address, or `none` for any other address.
 constexpr Cause cause_of_null(Header address) {
   const u32 cause = address.index() >> 16;
   return address.group() == null_group && cause < cause_count ? static_cast<Cause>(cause)
@@ -53,11 +60,12 @@ constexpr Header group_of_null(Header address) {
   return Header::address(address.index() & 0xFFFF, 0);
 }
 
-/// A cause, with the group and the message that it struck.
+/// A cause, with the group and the message type that it affected.
 struct CauseKey {
   u64 bits = 0;
 
-  /// A port counts as the host's answers, its log, or any inbox or service.
+  /// Makes the key for a message to `to`. The host's ports have only three keys for each cause: one
+  /// for the answers, one for the log, and one for all inboxes and services.
   static constexpr CauseKey of(Cause cause, Header to) {
     const bool port = to.group() == host_group;
     const u32 what = !port ? to.selector() : (to.index() < 2 ? to.index() : 2) << 8;
@@ -66,19 +74,20 @@ struct CauseKey {
   }
 
   constexpr Cause cause() const { return static_cast<Cause>(bits >> 32); }
-  /// It has the group's id, and the message or the signal.
+  /// Returns a header that has only the group's id, and the message or the signal.
   constexpr Header header() const { return {bits & 0xFFFFFFFF}; }
 };
 
 struct CauseTable {
   struct Entry {
-    u64 key;  ///< Zero while it is free.
+    u64 key;  ///< A CauseKey, or zero while the entry is free.
     u64 count;
   };
 
   static constexpr u32 size = 48;
 
-  /// The first have one cause each, for the groups that find no entry of their own.
+  /// The first `cause_count` entries are for overflow. Each counts one cause, for all the keys that
+  /// find no entry of their own.
   Entry entries[size];
 
   RINGLET_DETAIL_INLINE void count(CauseKey key, u64 more) {

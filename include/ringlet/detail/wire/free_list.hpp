@@ -1,4 +1,16 @@
-// A fixed stock of things that any worker may take and give back: pages, timers, a pool's slots.
+// A fixed stock of items that any worker of a node may take and give back: pages, timer and monitor
+// records, and the places in a pool or a keyed group.
+//
+// Items that were never used come from a counter. Returned items wait in a ring of cells, which
+// givers fill and takers empty by ticket. A taker first reserves an item by decrementing
+// `returned`, so it draws a ticket only if an item is there or on its way. The three races:
+// - Several takers decrement `returned` for its last item. Those that lose add their one back and
+//   look again. Meanwhile the count reads low, but it hides no more items than there are takers who
+//   will look again.
+// - A taker reaches its cell before the giver has filled it, or a giver before the cell's last item
+//   was taken. It waits only for a worker that holds a ticket for that cell and is about to use it.
+// - Workers whose tickets are a lap apart meet at one cell. Any item will do, so it does not matter
+//   who gets which.
 #pragma once
 
 #include <ringlet/detail/wire/platform.hpp>
@@ -6,25 +18,28 @@
 namespace ringlet::detail {
 
 struct alignas(128) FreeCounters {
-  u32 returned;  ///< In the ring and not reserved. Signed: it dips while a taker is being refused.
-  u32 taken;
-  u32 given;
-  u32 fresh;  ///< How many have ever been taken. It may overshoot the capacity.
+  /// The items in the ring that no taker has reserved. It is read as signed, since it may dip below
+  /// zero while a taker is being refused.
+  u32 returned;
+  u32 taken;  ///< The takers' next ticket.
+  u32 given;  ///< The givers' next ticket.
+  u32 fresh;  ///< How many unused items have been taken. It may overshoot the capacity.
 };
 
-/// A view. Each thing is a value other than zero.
+/// A view of a free list, whose memory the host owns. An item is any value other than zero.
 struct FreeList {
-  u64* cells;  ///< A ring of returned things, filled and emptied by ticket.
+  u64* cells;  ///< The ring of returned items. An empty cell is zero.
   FreeCounters* counters;
   u32 mask;
   u32 capacity;
 
-  /// A returned thing, else `name(n)` for the first `n` that was never used, else zero. Returned
-  /// ones may still be in cache, and keep the memory that is ever touched near the peak need.
+  /// Takes a returned item, or else `name(n)` for the first `n` that was never used. Returns zero
+  /// if there is neither. Returned items go first because they may still be in cache, and because
+  /// that keeps the memory that is ever touched near the peak need.
   template <class Name>
   RINGLET_DETAIL_INLINE u64 take(Name name) const {
     bool reserved = false;
-    // A dip hides no more things than there are takers who will look again.
+    // A taker that loses the race looks again, since its own decrement may have hidden an item.
     while (!reserved && static_cast<i32>(observe(counters->returned)) > 0) {
       reserved = static_cast<i32>(fetch_add(counters->returned, 0U - 1)) > 0;
       if (!reserved) add(counters->returned, 1U);
@@ -35,7 +50,8 @@ struct FreeList {
     return n < capacity ? name(n) : 0;
   }
 
-  /// Releases what the giver did with the thing to its next taker.
+  /// Gives an item back. The release in `fill_cell` pairs with the `take_cell` in `take_reserved`.
+  /// On a GPU that is no acquire, so the next taker must write the item's memory before reading it.
   RINGLET_DETAIL_INLINE void give(u64 thing) const {
     add(counters->returned, 1U);
     u64& cell = cells[fetch_add(counters->given, 1) & mask];
@@ -47,8 +63,7 @@ struct FreeList {
     return fresh < capacity ? fresh : capacity;
   }
 
-  // A taker or a giver waits only for one that holds a ticket for the same cell and is about to use
-  // it. Any thing will do, so it does not matter who gets which.
+  // Takes an item that the caller has reserved, and waits if its giver has yet to fill the cell.
   RINGLET_DETAIL_INLINE u64 take_reserved() const {
     u64& cell = cells[fetch_add(counters->taken, 1) & mask];
     for (;;) {

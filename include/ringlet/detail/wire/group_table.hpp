@@ -1,10 +1,13 @@
-// Where actors and buffers live. Handles are ids into these tables, which change only between
-// leases.
+// The table entries that say where actors and buffers live, and the mapping from an actor to its
+// shard. Handles are ids into these tables, which change only between leases.
 //
-// No address is used twice. A group's indices start past those of the last group with its id. A
-// pool or a keyed group has a block of 256 ids, all with the same entry, and so numbers of 40 bits:
-// a position in the low ones and a generation above. Its first generation names no single actor,
-// and is what broadcasts and keys are sent to.
+// An address is a group id and an index, and no address is used twice. A group's indices start past
+// those of the last group with its id. An actor's position is its place in its group, from zero.
+//
+// A pool or a keyed group has a block of 256 ids, all with the same entry. The id within the block
+// and the index together form a number of 40 bits, with a position in the low bits and a generation
+// above. The first generation names no single actor: its addresses, called open addresses, are what
+// broadcasts and messages with keys are sent to.
 #pragma once
 
 #include <ringlet/detail/wire/slot.hpp>
@@ -12,7 +15,7 @@
 namespace ringlet::detail {
 
 inline constexpr u32 table_entries = 1 << 16;
-/// Leaves room to add a shard's number to any index.
+/// This limit leaves room to add a shard's number to any index without overflow.
 inline constexpr u32 max_group_size = 4'000'000'000;
 
 inline constexpr u32 ids_per_pool = 256;
@@ -23,31 +26,32 @@ constexpr u64 number_in_pool(Header address) {
   return u64{address.group() % ids_per_pool} << 32 | address.index();
 }
 
-/// The address with that number in the pool of `any`.
+/// Returns the address with that number, in the pool that the address `any` belongs to.
 constexpr Header address_in_pool(Header any, u64 number) {
   return Header::address(any.group() / ids_per_pool * ids_per_pool + static_cast<u32>(number >> 32),
                          static_cast<u32>(number));
 }
 
-/// The group's id, or the first of a pool's.
+/// Returns the id of the address's group. For a pool, that is the first id of its block.
 constexpr u32 first_id_of(Header address) {
   return (address.pooled() ? address_in_pool(address, 0) : address).group();
 }
 
-/// A group's actors are dealt out to the shards in runs, so that shards share no cache line.
+/// How a group's actors map to shards. They are dealt out in runs of 2^`run_shift` neighbours, so
+/// that shards share no cache line.
 struct alignas(8) Spread {
-  u32 position_mask;  ///< Hides a pool's generation.
+  u32 position_mask;  ///< Removes a pool's generation from an index.
   u16 first_shard;
   u8 run_shift;
-  /// Places below it are dedicated blocks, whose queues follow the shards'. A stale address may
-  /// have any place.
+  /// A shard number below this one means the dedicated block with that number, whose queue follows
+  /// the shards' queues. It is a bound, since a stale address may give any shard number.
   u8 dedicated_blocks;
 };
 
 /// Types from here on are the engine's own actors.
 enum BuiltinType : u32 { system_actor_type = 0x10000, phase_type, topic_type };
 
-/// Its count is zero for an id that names no group.
+/// A group's entry in the table. Its `count` is zero for an id that names no group.
 struct alignas(32) GroupEntry {
   std::byte* states;
   Spread spread;
@@ -66,16 +70,18 @@ struct alignas(32) GroupEntry {
 
 struct alignas(32) BufferEntry {
   std::byte* data;
-  u64 bytes;  ///< Zero if it is in another process.
+  u64 bytes;  ///< Zero if the buffer is in another process.
   u32 id;     ///< The whole id; its low bits are the entry's place in the table.
 };
 
+/// A node's number of shards, and the arithmetic that maps actors to them.
 struct Shards {
   u32 count;
-  u32 reciprocal;
+  u32 reciprocal;  ///< Lets `owner` multiply where it would have to divide.
 
   static constexpr Shards of(u32 count) { return {count, 0xFFFFFFFF / count}; }
 
+  /// Returns the number of the queue that serves the actor with this index.
   RINGLET_DETAIL_INLINE u32 owner(Spread spread, u32 index) const {
     const u32 run = ((index & spread.position_mask) >> spread.run_shift) + spread.first_shard;
     // The estimate of the quotient is short by one at most.
@@ -84,7 +90,7 @@ struct Shards {
     return place < spread.dedicated_blocks ? count + place : place;
   }
 
-  /// The `n`th actor, counting from `first`, of those on the shard that owns `first`.
+  /// Returns the index of the `n`th actor, counting from `first`, on the shard that owns `first`.
   RINGLET_DETAIL_INLINE u64 nth_on_shard(Spread spread, u32 first, u32 n) const {
     const u32 mask = (1U << spread.run_shift) - 1;
     const u64 position = u64{first & mask} + n;
@@ -101,6 +107,7 @@ struct Shards {
   }
 
   /// Calls `visit(index, alone)` with the first actor of [first, end) on each shard that has any.
+  /// `alone` says whether it is the only one on its shard.
   template <class Visit>
   RINGLET_DETAIL_INLINE void for_each_part(Spread spread, u32 first, u32 end, Visit visit) const {
     const u32 mask = (1U << spread.run_shift) - 1;

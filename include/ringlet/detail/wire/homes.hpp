@@ -9,13 +9,14 @@ inline constexpr u32 max_nodes = 1024;
 /// The node that reads the host's lanes, fills its egress rings, and has the topics and the phases.
 inline constexpr u32 gateway = 0;
 
-/// A node's memory for a group has a slot for each position that it holds, and none for the rest.
+/// Where an actor lives: its node, and its slot in that node's arrays for the group. A node has
+/// slots only for the positions that it holds.
 struct alignas(8) Home {
   u32 node;
   u32 slot;
 };
 
-/// Positions or indices, from `first` up to `end`.
+/// A range of positions or indices, from `first` up to but not including `end`.
 struct alignas(8) Span {
   u32 first;
   u32 end;
@@ -23,10 +24,10 @@ struct alignas(8) Span {
   constexpr bool empty() const { return first >= end; }
 };
 
-/// One group's. All zeros puts everything on the gateway.
+/// The homes of one group's actors. A Homes of all zeros puts every actor on the gateway.
 struct alignas(32) Homes {
-  const Home* chunks;  ///< For each 2^`shift` positions. Null if all are on `only`.
-  const Span* spans;   ///< For each node, the least that covers its positions.
+  const Home* chunks;  ///< One for each 2^`shift` positions. Null if all are on the node `only`.
+  const Span* spans;   ///< For each node, the smallest span that covers its positions.
   u32 first;
   u32 position_mask;
   u32 count;
@@ -42,7 +43,8 @@ struct alignas(32) Homes {
     return {chunk.node, chunk.slot + (position & ((1U << shift) - 1))};
   }
 
-  /// As much of these indices as may be on that node.
+  /// Narrows a range of indices to the part that may be on that node. The result may still cover
+  /// actors that live elsewhere.
   RINGLET_DETAIL_INLINE Span narrowed(Span indices, u32 node) const {
     const u32 from = position_of(indices.first);
     if (chunks == nullptr || from >= count) return node == only ? indices : Span{};

@@ -1,4 +1,15 @@
 // The memory operations that the engine is written in, once for the GPU and once for the CPU.
+//
+//   observe, publish             load and store
+//   observe_word, publish_word   load and store a whole slot
+//   fetch_add, add               add, with and without returning the old value
+//   raise_to                     maximum
+//   replace                      compare and swap
+//   take_cell                    exchange with zero
+//   fill_cell                    compare with zero and swap, as a release
+//
+// All of these are atomic. On the GPU, only `fill_cell`, `load_acquire` and `fence` order other
+// accesses. On the CPU `fence` does nothing, since the operations there carry their own ordering.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +21,8 @@
 #define RINGLET_DETAIL_COLD inline __noinline__
 #define RINGLET_DETAIL_OUT_OF_LINE inline __noinline__
 #define RINGLET_DETAIL_UNROLL _Pragma("unroll")
-// The registers that a rare path takes are lost to the scheduler's loop.
+// Keeps a loop on a rare path from being unrolled, since any registers that it takes are lost to
+// the scheduler's loop.
 #define RINGLET_DETAIL_ROLLED _Pragma("unroll 1")
 #else
 #include <sched.h>
@@ -18,14 +30,15 @@
 #include <ctime>
 #define RINGLET_DETAIL_INLINE inline __attribute__((always_inline))
 #define RINGLET_DETAIL_COLD inline __attribute__((cold))
-// One copy in the ring kernel, where size is compile time; the host's compiler may choose.
+// The ring kernel keeps one copy of such a function, since code size costs compile time there. The
+// host's compiler may choose for itself.
 #define RINGLET_DETAIL_OUT_OF_LINE inline
 #define RINGLET_DETAIL_UNROLL
 #define RINGLET_DETAIL_ROLLED
 #endif
 
-/// For a lambda that captures the scheduler's state and may grow large. As a function of its own,
-/// it would move all that state from registers into memory, for every message.
+/// Marks a lambda that captures the scheduler's state and may grow large. If it became a function
+/// of its own, it would move all that state from registers into memory, for every message.
 #define RINGLET_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace ringlet::detail {
@@ -39,7 +52,8 @@ using i32 = std::int32_t;
 /// Who shares a location: the node's own workers, or the host's threads too.
 enum class Scope { node, system };
 
-/// What a slot holds. It is written and read whole, so `control` vouches for `payload`.
+/// The content of a slot. It is written and read whole, so if `control` is current, `payload` is
+/// too.
 struct alignas(16) Word {
   u64 control;
   u64 payload;
@@ -84,7 +98,7 @@ RINGLET_DETAIL_INLINE void publish(u64& to, u64 value) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(&to), "l"(value));
 }
 
-/// From host memory.
+/// An acquire at system scope, for a word that the host or another node stores.
 RINGLET_DETAIL_INLINE u32 load_acquire(const u32& from) {
   u32 value;
   asm volatile("ld.acquire.sys.global.u32 %0, [%1];" : "=r"(value) : "l"(&from) : "memory");
@@ -123,7 +137,7 @@ RINGLET_DETAIL_INLINE void add(u64& to, u64 amount) {
   asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(&to), "l"(amount));
 }
 
-/// Empties a cell and observes what it held.
+/// Empties a cell and returns what it held, with the ordering of `observe`.
 RINGLET_DETAIL_INLINE u32 take_cell(u32& cell) {
   u32 old;
   asm volatile("atom.relaxed.gpu.global.exch.b32 %0, [%1], 0;" : "=r"(old) : "l"(&cell));
@@ -188,7 +202,7 @@ RINGLET_DETAIL_INLINE void publish_word(Word& to, Word word) {
   }
 }
 
-/// The compiler would put a branch around a `publish_word`.
+/// A predicated `publish_word` at node scope. Given an `if`, the compiler would emit a branch.
 RINGLET_DETAIL_INLINE void publish_word_if(bool wanted, Word& to, Word word) {
   asm volatile(
       "{.reg .b128 w; .reg .pred p; setp.ne.u32 p, %3, 0; mov.b128 w, {%1, %2}; @p "
@@ -206,13 +220,13 @@ RINGLET_DETAIL_INLINE void fence() {
   }
 }
 
-/// One step of a wait for a worker that is in the middle of a send.
+/// Pauses for one step of a wait for another worker, such as one in the middle of a send.
 RINGLET_DETAIL_INLINE void let_others_run(u32 nanoseconds = 32) {
   __nanosleep(nanoseconds < 8192 ? nanoseconds : 8192);
 }
 
-/// Reads what no lease changes, in as few loads as there can be. The compiler would load each field
-/// apart, and only once it is needed.
+/// Reads a value that stays constant during a lease, in as few loads as possible. The compiler
+/// would load each field separately, and only once it is needed.
 template <class T>
 RINGLET_DETAIL_INLINE T read_table(const T& from) {
   static_assert(sizeof(T) == 8 || sizeof(T) % 16 == 0);
@@ -237,6 +251,7 @@ RINGLET_DETAIL_INLINE u32 bit_width(u64 value) {
   return static_cast<u32>(64 - __clzll(static_cast<long long>(value)));
 }
 
+/// Tells the compiler that the pointer is to global memory, so that it avoids generic addressing.
 template <class T>
 RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
   __builtin_assume(__isGlobal(pointer));
@@ -274,7 +289,8 @@ RINGLET_DETAIL_INLINE bool replace(u64& cell, u64 expected, u64 value) {
                                      __ATOMIC_ACQUIRE);
 }
 
-/// It writes even if the value stays, so that it releases to whoever takes the cell next.
+/// This writes even if the value does not change, so that it always releases to the next
+/// `take_cell`, as in `Deadlines::sweep`.
 RINGLET_DETAIL_INLINE void raise_to(u64& to, u64 least) {
   for (u64 old = observe(to); !replace(to, old, old > least ? old : least);) old = observe(to);
 }

@@ -1,4 +1,5 @@
-// Writes MessagePack inside a node, in the shortest form of each value but floats.
+// Writes MessagePack inside a node, into a queue's slots or into memory. Each value takes its
+// shortest form, except that a float or a double keeps its own width.
 #pragma once
 
 #include <bit>
@@ -9,7 +10,7 @@ namespace ringlet::detail {
 /// Writes one message's slots a byte at a time.
 class SlotStream {
  public:
-  /// The caller has paid for the words.
+  /// Claims `words` tickets, for which the caller has already paid.
   RINGLET_DETAIL_INLINE SlotStream(QueueWriter queue, Header header, u32 words)
       : queue_(queue), claim_(queue.claim(words)), word_{header.bits, 0}, words_(words) {}
 
@@ -25,7 +26,7 @@ class SlotStream {
     }
   }
 
-  /// Writes every ticket that is left.
+  /// Writes every remaining ticket, since the consumer cannot pass one that is unwritten.
   RINGLET_DETAIL_INLINE void finish() {
     while (written_ != words_) flush();
   }
@@ -46,8 +47,8 @@ class SlotStream {
   u32 filled_ = sizeof(Word) - head_bytes;
 };
 
-/// A value goes through twice: into a default Serializer, which only measures, and then into one
-/// with that much room. If it has grown meanwhile, it is cut short.
+/// A value is serialised twice: first into a default Serializer, which only measures it, and then
+/// into one with that much room. If the value has grown in between, it is cut short.
 class Serializer {
  public:
   Serializer() = default;
@@ -97,7 +98,7 @@ class Serializer {
     count < 16 ? start(0x80 + count, 0, 0) : sized(0xDD, 1, count, count);
   }
 
-  /// Bytes that are MessagePack already.
+  /// Appends bytes that are MessagePack already.
   RINGLET_DETAIL_OUT_OF_LINE void raw(const std::byte* bytes, u64 count) {
     const u64 at = size_;
     size_ += count;
@@ -110,19 +111,22 @@ class Serializer {
   }
 
  private:
-  /// The first of the formats from `narrowest` on, of 1, 2, 4 and 8 bytes, that holds `magnitude`.
+  /// Writes `number` in the narrowest format that holds `magnitude`, of at least 2^`power` bytes.
+  /// The format for 2^n bytes has the code `narrowest + n`.
   RINGLET_DETAIL_OUT_OF_LINE void sized(u32 narrowest, u32 power, u64 magnitude, u64 number) {
     while (power < 3 && magnitude >> (8U << power) != 0) ++power;
     start(narrowest + power, 1U << power, number);
   }
 
+  /// Writes the byte `first`, and then `number` in `width` big-endian bytes.
   RINGLET_DETAIL_OUT_OF_LINE void start(u64 first, u32 width, u64 number) {
     std::byte bytes[9] = {static_cast<std::byte>(first)};
     for (u32 i = 1; i <= width; ++i) bytes[i] = static_cast<std::byte>(number >> 8 * (width - i));
     raw(bytes, 1 + width);
   }
 
-  /// A GPU's memcpy stores single bytes, and each would cross the link alone.
+  /// Copies in whole words where it can. A GPU's memcpy stores single bytes, and each would cross
+  /// the bus to pinned memory on its own.
   RINGLET_DETAIL_INLINE static void copy_long(std::byte* to, const std::byte* from, u64 count) {
 #ifdef __CUDACC_RTC__
     for (; count != 0 && reinterpret_cast<u64>(to) % sizeof(Word) != 0; --count) *to++ = *from++;

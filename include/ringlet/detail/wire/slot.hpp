@@ -16,23 +16,28 @@
 
 namespace ringlet::detail {
 
+/// What kind of word a slot holds and, for a head word, what its token means.
 enum class Form : u32 {
   continuation,
-  tell,       ///< A reply cell holds one too, whose `message` is a status.
-  ask,        ///< The token says where the answer goes.
-  broadcast,  ///< One shard's part of it. The token is the index past the last receiver, and
-              ///< above that a BroadcastNumber.
+  tell,  ///< Also the form of an answer in a reply cell, whose `message` is a status.
+  ask,   ///< The token says where the answer goes.
+  /// One shard's part of a broadcast. The token's lower half is the index past the last receiver,
+  /// and its upper half is a BroadcastNumber.
+  broadcast,
   published,  ///< The token is the address of the topic that it came through.
-  birth,      ///< A signal to make an actor. The token is its BirthOrder.
-  // These two share a bit, so that the compiler knows that either has a token.
-  timed = 6,  ///< A timer or a request has ended. The token is a TimerToken with a status.
-  answer,     ///< To the promise in the token. `message` is a status.
+  birth,      ///< A signal to create an actor. The token is the actor's BirthOrder.
+  // The last two share a bit that `has_token` tests, so the compiler knows that either has a token.
+  timed = 6,  ///< A timer is due or a request has ended. The token is a TimerToken with a status.
+  answer,     ///< An answer to the host's promise in the token. `message` is a status.
 };
 
+/// Tells a slot's current word from the one that its previous use left there.
 inline constexpr u64 lap_bit = 1;
+/// Set in every word of a message but the last.
 inline constexpr u64 more_bit = 2;
 inline constexpr u32 form_bits = 7 << 2;
-/// Set in an address whose handler answers through a Promise.
+/// Set in an address whose handler answers through a Promise or with a packed message. The answer
+/// to the host's ask then comes through an egress ring, not straight into the reply cell.
 inline constexpr u64 deferred_bit = 32;
 
 /// The message is the engine's own: `message` is a Signal, and its loss is no dead letter.
@@ -41,7 +46,7 @@ inline constexpr u64 signal_bit = 64;
 inline constexpr u64 packed_bit = 128;
 
 inline constexpr u32 null_group = 0;
-/// A system actor for each shard, and one for each dedicated block.
+/// These two groups hold a system actor for each shard, and one for each dedicated block.
 inline constexpr u32 system_actor_group = 1;
 inline constexpr u32 dedicated_system_actor_group = 2;
 /// A phase of no groups, which is quiet once every queue has passed on what it held.
@@ -49,7 +54,7 @@ inline constexpr u32 flush_group = 3;
 inline constexpr u32 first_spawned_group = 4;
 /// From here on, ids come in blocks, one for each pool or keyed group; see group_table.hpp.
 inline constexpr u32 first_pooled_group = 0x8000;
-/// The group of the host's ports: inboxes, services, and these two.
+/// The group of the host's ports: its inboxes, its services, and the two ports below.
 inline constexpr u32 host_group = 0xFFFF;
 inline constexpr u32 answers_port = 0;
 inline constexpr u32 log_port = 1;
@@ -58,15 +63,15 @@ inline constexpr u32 max_state_bytes = 1U << 30;
 inline constexpr u32 max_message_types = 256;
 inline constexpr u32 max_message_bytes = 64 * 1024;
 inline constexpr u32 max_message_alignment = 16;
-/// Every shard can unpack this much, whatever its actors' messages are.
+/// Every shard can unpack a message of this size, whatever its actors' own messages are.
 inline constexpr u32 max_inline_bytes = 8 * 1024;
 
 inline constexpr u32 token_bytes = 8;
 inline constexpr u32 head_bytes = 8;
 inline constexpr u32 continuation_bytes = 12;
 
-/// Tickets, positions and lease numbers start here, so that any run of some length crosses the
-/// wrap.
+/// Tickets, positions and lease numbers start just below their wrap-around, so that all but the
+/// shortest runs exercise it.
 inline constexpr u32 first_ticket = 0U - 2048U;
 
 constexpr u32 words_for(u32 body_bytes) {
@@ -90,9 +95,9 @@ struct Header {
   constexpr bool signal() const { return has(signal_bit); }
   constexpr bool packed() const { return has(packed_bit); }
   constexpr bool pooled() const { return group() >= first_pooled_group; }
-  /// The address alone.
+  /// Returns the address alone, without the flags, the form and the message.
   constexpr Header receiver() const { return {bits & ~u64{0xFFFF}}; }
-  /// What chooses the handler. No signal has the selector of a user's message.
+  /// Returns the bits that choose the handler. No signal has the selector of a user's message.
   constexpr u32 selector() const { return static_cast<u32>(bits & (0xFF00 | signal_bit)); }
   constexpr Form form() const { return static_cast<Form>(static_cast<u32>(bits) >> 2 & 7); }
   constexpr bool is_head() const { return form() != Form::continuation; }
@@ -128,7 +133,7 @@ constexpr Word with_lap(Word word, bool lap) {
 
 constexpr u64 continuation_control(u32 i, u32 total) { return i << 5 | total << 18; }
 
-/// A message on its way into slots. `Alignment` is that of `bytes`.
+/// A message on its way into slots, which `word` cuts into words. `Alignment` is that of `bytes`.
 template <u32 Alignment = 1>
 struct Envelope {
   Header header;
@@ -151,7 +156,7 @@ struct Envelope {
 
   RINGLET_DETAIL_INLINE u32 token_size() const { return header.has_token() ? token_bytes : 0; }
 
-  /// Four bytes of the message, zero past its end.
+  /// Returns the message's four bytes at offset `at`. Bytes past its end read as zero.
   RINGLET_DETAIL_INLINE u64 part(u32 at) const {
     u32 value = 0;
     if (at + 4 <= size) {
@@ -189,7 +194,8 @@ RINGLET_DETAIL_INLINE const u32* message_of(Header header, const u32* body) {
   return header.has_token() ? body + 2 : body;
 }
 
-/// Room to unpack one message into, so that the message itself is fully aligned.
+/// A shard's buffer for unpacking one message. The message starts 16 bytes in, with or without a
+/// token before it, so that it is fully aligned.
 struct Scratch {
   u32* base;
 
@@ -201,7 +207,7 @@ struct Scratch {
     return (word + 2) * continuation_bytes <= bytes;
   }
 
-  /// How many words the message came in, for a checkpoint.
+  /// The number of words that the message arrived in, which a checkpoint needs.
   RINGLET_DETAIL_INLINE u32& words() const { return base[0]; }
   RINGLET_DETAIL_INLINE u32* parts(Header header) const {
     return base + (header.has_token() ? 1 : 3);
@@ -213,22 +219,25 @@ struct Scratch {
 // the address of the asker's reply cell.
 inline constexpr u64 promise_token_bit = u64{1} << 63;
 inline constexpr u64 request_token_bit = u64{1} << 62;
-/// Beside a cell's address: the asker wants to know that the message was handled, and no value.
+/// Set in a reply cell's address if the asker wants no value, only to know that the message was
+/// handled.
 inline constexpr u64 no_value_bit = 1;
 
 constexpr bool is_cell(u64 token) { return token < request_token_bit; }
 constexpr bool is_request(u64 token) { return token >> 62 == 1; }
 
-// How an ask ended. Any other status is a DeadLetterReason plus one.
+// A status says how an ask or a timer ended. A value not named here is a DeadLetterReason plus one.
 inline constexpr u32 status_ok = 0;
-inline constexpr u32 status_failed = 14;
-inline constexpr u32 status_due = 15;
-/// Never sent: the message was handled, and its asker has yet to be told.
+inline constexpr u32 status_failed = 14;  ///< The handler failed or refused, and a Failure follows.
+inline constexpr u32 status_due = 15;     ///< A timer is due, or a request has timed out.
+/// This status and those below are never sent: they tell the scheduler what is left to do. Here the
+/// message was handled, and its asker has yet to be told.
 inline constexpr u32 status_owed = 16;
-/// Nor these: the message has not been handled, since its handler takes a team.
+/// With these two, the message has not been handled, since its handler takes a team.
 inline constexpr u32 status_for_warp = 17;
 inline constexpr u32 status_for_block = 18;
-/// The same, since its actor is not a light one; see Program.
+/// The message has not been handled, since its actor's type is too heavy to run in the scheduler's
+/// loop; see Program.
 inline constexpr u32 status_heavy = 19;
 
 }  // namespace ringlet::detail

@@ -1,5 +1,5 @@
-// A text as a type, so that debug information has it. Compilers all name a template's integer
-// arguments alike.
+// Encodes a string literal as a type, so that it can be read back from debug information. The bytes
+// become integer template arguments, which all compilers name alike.
 #pragma once
 
 #include <cstddef>
