@@ -1,30 +1,34 @@
-// A broadcast takes the queues that tells take: a part for each shard here that it reaches, and one
-// for each other node, which splits that in turn. A shard passes over the actors that live
-// elsewhere.
+// Splits a broadcast into parts, which go through the same queues as tells and so keep their order.
+//
+// There is one part for each shard of this node that has receivers, and one for each other node,
+// which splits its part in turn. A shard skips the actors of its part that live on another node.
 #pragma once
 
 #include <ringlet/detail/node/node.hpp>
 
 namespace ringlet::detail {
 
-/// A broadcast's part for one actor may go as a tell, unless that would read as one with a key, or
-/// let some receivers have a body that the others cannot.
+/// Returns the form for a part. A part with one receiver (`alone`) goes as a tell, with two
+/// exceptions. To a pool or a keyed group, a tell would be read as carrying a key. With a packed
+/// message, a tell could take a long body that the other receivers cannot be sent.
 constexpr Form form_of_part(Header to, bool alone) {
   return alone && !to.pooled() && !to.packed() ? Form::tell : Form::broadcast;
 }
 
 struct BroadcastPart {
   Header header;
-  u32 end;  ///< Zero if there is nothing to send.
+  u32 end;  ///< The index past the last receiver, or zero if there is nothing to send.
   u32 queue;
   BroadcastNumber number{};
 
   constexpr u64 token() const { return number.in_token(end); }
 };
 
+/// The parts of one broadcast: first those for this node's shards, then those for other nodes.
 class BroadcastParts {
  public:
-  /// For the actors from `to` up to `end`: those here, and with `peers` the others by that channel.
+  /// Splits a broadcast to the actors from `to` up to `end`. It covers the actors on this node and,
+  /// if `peers` is set, those on other nodes, whose parts go through `channel`.
   RINGLET_DETAIL_INLINE BroadcastParts(const Node& node, Header to, u32 end, bool peers,
                                        u32 channel)
       : node_(node),

@@ -1,9 +1,18 @@
-// Deadlines by number, for a node's timers and for the keyed actors of a group that expire.
+// A table of deadlines by number, for a node's timers and for the keyed actors that expire.
 //
-// Only a number's owner sets its deadline, and one sweeper has each leaf. A leaf knows the earliest
-// deadline of its 32 numbers, or an earlier one. A sweeper empties the leaf and then reads the
-// deadlines; an owner stores a deadline and then raises the leaf. With a fence between on both
-// sides, one of them counts it.
+// A deadline is stored as an urgency: the time with its bits flipped, so that an atomic maximum
+// finds the earliest and zero means none. Each leaf covers 32 numbers, and holds their earliest
+// deadline or an earlier time, so a sweeper reads only the leaves until something is due.
+//
+// A number's owner, which is its actor's shard, sets its deadline. Each leaf has one sweeper, which
+// tells the owners of the due numbers. The three races:
+// - An owner sets a deadline during a sweep. The sweeper empties the leaf and then reads the
+//   deadlines; the owner stores the deadline and then raises the leaf. With a fence between the two
+//   steps on both sides, at least one of them puts the deadline into the leaf.
+// - An owner changes a deadline that the sweeper has found due. The sweeper marks it `fired` with a
+//   compare-and-swap, which then fails.
+// - An owner changes a deadline after it has fired. The sweeper's message still arrives, so the
+//   owner must check it against its own record.
 #pragma once
 
 #include <ringlet/detail/wire/platform.hpp>
@@ -18,8 +27,8 @@ constexpr u32 leaves_for(u32 deadlines) {
 }
 
 struct Deadlines {
-  /// The urgency of a number whose owner has been told. Zero is none, and any other is a deadline
-  /// with its bits flipped.
+  /// The urgency of a number whose owner has been told that it is due. Zero means no deadline, and
+  /// any other urgency is a deadline with its bits flipped.
   static constexpr u64 fired = 1;
 
   u64* urgencies;
@@ -35,14 +44,16 @@ struct Deadlines {
 
   RINGLET_DETAIL_INLINE void clear(u32 number) const { publish(urgencies[number], u64{0}); }
 
-  // For anyone.
+  // For any worker.
 
+  /// Call this after storing the number's urgency. The fence pairs with the first one in `sweep`.
   RINGLET_DETAIL_INLINE void raise_leaf(u32 number, u64 urgency) const {
     fence<Scope::node>();
     raise_to(leaves[number / deadlines_per_leaf], urgency);
   }
 
-  /// The earliest deadline, or an earlier time, among every `step`th leaf from `first` up to `end`.
+  /// Returns the earliest deadline, or an earlier time, among every `step`th leaf from `first` up
+  /// to `end`.
   RINGLET_DETAIL_INLINE u64 earliest(u32 first, u32 end, u32 step) const {
     u64 most = 0;
     for (u32 leaf = first; leaf < end; leaf += step) {
@@ -58,7 +69,8 @@ struct Deadlines {
     return observe(leaves[leaf]) >= ~now;
   }
 
-  /// Calls `tell(number)` for each that is due. One that it refuses stays due.
+  /// Calls `tell(number)` for each number that is due. If `tell` returns false, the number stays
+  /// due.
   template <class Tell>
   RINGLET_DETAIL_INLINE void sweep(u32 leaf, u64 now, Tell tell) const {
     take_cell(leaves[leaf]);
@@ -76,11 +88,13 @@ struct Deadlines {
       }
     }
     for (u32 i = 0; due != 0; ++i, due >>= 1) {
-      // Threads of a warp skip ahead apart, and then send together.
+      // Each thread finds its next due number in this loop, so that a warp's threads then send
+      // together.
       for (; (due & 1) == 0; due >>= 1) ++i;
       const u64 urgency = observe(first[i]);
       if (urgency < ~now || !replace(first[i], urgency, fired)) continue;
-      // Acquires the owner's address, which was released before the deadline.
+      // Acquires the owner's address. It pairs with the fence before the deadline was set, in
+      // `TimerTable::open` or `join_bucket`.
       fence<Scope::node>();
       if (tell(leaf * deadlines_per_leaf + i)) continue;
       if (replace(first[i], fired, urgency)) left = urgency > left ? urgency : left;

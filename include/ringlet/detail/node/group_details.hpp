@@ -1,7 +1,9 @@
-// What a group has beyond its states, if its type has a lifecycle or phases.
+// What a node keeps for a group besides its states, if its type has a lifecycle or phases, and the
+// signals that the engine sends to actors.
 //
-// An actor's Life, and a bucket's chain, belong to the shard that their position is on, as a state
-// does. Only the free lists are shared.
+// An actor's Life and a bucket's chain belong to the shard that owns their position, as a state
+// does, and so need no lock. What workers share (the free list, the expiry deadlines and a few
+// counters) they change only with atomics.
 #pragma once
 
 #include <ringlet/detail/node/monitors.hpp>
@@ -15,55 +17,62 @@ namespace ringlet::detail {
 
 enum class LifeStage : u32 { unstarted, running, ended };
 
+/// The engine's record of one actor that has a lifecycle.
 struct alignas(64) Life {
-  Header address;  ///< In a pool or a keyed group.
+  Header address;  ///< Set only in a pool or a keyed group.
   LifeStage stage;
-  Link next;  ///< In its bucket.
-  Link monitors;
-  u32 recent_restarts;
-  Link timers;
+  Link next;            ///< The next actor in its bucket.
+  Link monitors;        ///< The root of its tree of monitors.
+  u32 recent_restarts;  ///< The restarts since `window_start`.
+  Link timers;          ///< The head of its list of timers.
   u32 monitors_until_probe;
   u64 window_start;
   Header parent;
-  u64 last_message;
-  BirthOrder birth;  ///< In a pool.
+  u64 last_message;  ///< When it last handled a message. Set only if it can expire.
+  BirthOrder birth;  ///< Set only in a pool.
 };
 
-/// The keyed actors whose keys hash alike. Each has an address with a generation of its own. That
-/// may go to a later actor, unless a Ref to it has been made.
+/// The chain of keyed actors whose keys hash to one position. Each has an address with a generation
+/// of its own. A later actor may reuse that address, unless a Ref to it has been made.
 struct Bucket {
   Link first;
-  u32 spent;  ///< The highest generation that a Ref has had.
+  u32 spent;  ///< The highest generation that a Ref has had. New actors get higher ones.
 };
 
-/// How many messages a shard has handled for the group. Only a change in it means anything.
+/// How many messages a shard has handled for the group. Phases look only at whether it has changed.
 struct alignas(64) Activity {
   u32 messages;
 };
 
 struct GroupDetails {
   Life* lives;
-  Activity* activity;  ///< For each queue of actors.
-  const std::byte* initial;
-  std::byte* restart_states;  ///< For each actor, if they differ and it may be restarted.
+  Activity* activity;        ///< One for each shard and each dedicated block.
+  const std::byte* initial;  ///< The state that an actor starts with unless it is given its own.
+  /// Each actor's own initial state. Null unless those may differ and the actors may be restarted.
+  std::byte* restart_states;
   Supervision supervision;
 
   // For pools and keyed groups.
   Header first;
   u32 positions;
   u32 position_bits;
-  FreeList free;  ///< Of a pool's next addresses as numbers, or of Links to a keyed group's slots.
+  /// In a pool, the number of the next address for each free position. In a keyed group, a Link to
+  /// each free slot.
+  FreeList free;
   Bucket* buckets;
   std::byte* keys;
   u64 expire_after;
-  Deadlines expiries;  ///< By slot, if its actors expire. None is later than its actor's.
-  u64* expiring;       ///< The address in each slot, for the sweepers.
+  /// A deadline for each slot, if the actors expire. It may be earlier than the actor's true
+  /// expiry, but never later.
+  Deadlines expiries;
+  u64* expiring;  ///< The address in each slot, for the sweepers.
   u32 key_bytes;
-  u32 closed;  ///< It is being stopped, and takes no newcomer.
+  u32 closed;  ///< Set while the group is being stopped, when it takes no new actor.
 
-  u32 has_spent;  ///< Whether any bucket has.
+  u32 has_spent;  ///< Whether any bucket's `spent` has been set.
   alignas(128) BroadcastCounters broadcasts;
-  alignas(128) u64 highest_number;  ///< Of any address that it has given out.
+  /// No address that the group has given out has a higher number.
+  alignas(128) u64 highest_number;
 
   RINGLET_DETAIL_INLINE u64 generation_step() const { return u64{1} << position_bits; }
 
@@ -71,40 +80,42 @@ struct GroupDetails {
     return static_cast<u32>((number_in_pool(actor) - number_in_pool(first)) >> position_bits);
   }
 
-  /// Of a keyed group's buckets.
+  /// The last generation that a keyed group's bucket can give out.
   RINGLET_DETAIL_INLINE u32 last_generation() const {
     return static_cast<u32>((numbers_per_pool - number_in_pool(first)) >> position_bits) - 1;
   }
 
-  /// The later ones never get a Ref, so that a bucket can always take keys.
+  /// Later generations never get a Ref, so they can be reused and a bucket can always take new
+  /// keys.
   RINGLET_DETAIL_INLINE u32 last_generation_for_refs() const { return last_generation() / 8 * 7; }
 
-  /// Whether it is for whoever is at that position, and not for one actor.
+  /// Whether the address means whoever lives at its position, rather than one particular actor.
   RINGLET_DETAIL_INLINE bool is_open_address(Header to) const {
     return to.group() == first.group() && to.index() - first.index() < positions;
   }
 };
 
-/// What the engine tells an actor that has a lifecycle, or one of its own actors.
+/// The engine's messages to an actor that has a lifecycle, or to one of its own actors. The order
+/// matters, since `Lifecycle::obey` and the link receiver test for ranges.
 enum class Signal : u32 {
   start,
   stop,
-  monitor,    ///< With the watcher.
-  demonitor,  ///< With the watcher.
-  probe,      ///< With a Probe, to a watcher that may have ended.
-  escalate,   ///< With an Escalation.
+  monitor,    ///< Carries the watcher.
+  demonitor,  ///< Carries the watcher.
+  probe,      ///< Carries a Probe to a watcher that may have ended.
+  escalate,   ///< Carries an Escalation.
   expire,
-  create,  ///< With the parent, and then the state.
-  create_default,
-  spawn,  ///< From the host: the same, to any position of a pool.
-  spawn_default,
-  subscribe,  ///< With the subscriber.
+  create,          ///< Carries the parent, and then the state.
+  create_default,  ///< Carries only the parent.
+  spawn,  ///< The host's `create`, sent to any position of a pool, whose shard finds a free place.
+  spawn_default,  ///< The host's `create_default`.
+  subscribe,      ///< Carries the subscriber.
   unsubscribe,
-  await_quiet,  ///< With the listener, or as an ask.
-  wave,
-  wave_done,
-  answer,  ///< A HostAnswer, for a system actor to pass on.
-  // These two end where they land.
+  await_quiet,  ///< Carries the listener, or is sent as an ask.
+  wave,         ///< Carries a phase's Marker to a system actor.
+  wave_done,    ///< Carries a wave's sum back to the phase.
+  answer,       ///< Carries a HostAnswer, for a system actor to pass on.
+  // The link receiver handles these two itself, so they never reach a shard.
   wave_front,
   wave_share,
 };

@@ -21,7 +21,7 @@ struct GroupTables {
     return *in_node_memory(in_node_memory(details)[actor.group()]);
   }
 
-  /// Whether the group or phase whose first address this is has not been stopped.
+  /// Whether the group or phase that starts at the address `first` exists and has not been stopped.
   RINGLET_DETAIL_INLINE bool still_has(Header first) const {
     const GroupEntry& entry = entries[first.group()];
     return entry.count != 0 && entry.first == first.index() &&

@@ -1,4 +1,8 @@
-// Users' messages and answers, on their way from a handler into slots.
+// How a handler's messages and answers get into slots. Context calls these functions.
+//
+// `send` chooses the receiver's queue. A message of fixed size then goes through `Worker::post`,
+// and a packed one through `post_packed`. An answer goes straight into the host's reply cell
+// (`reply`), or through a queue to a host's promise or an actor's request (`answer`).
 #pragma once
 
 #include <ringlet/detail/node/broadcast.hpp>
@@ -12,7 +16,7 @@ namespace ringlet::detail {
 template <class A>
 inline constexpr bool fits_inline = sizeof(A) <= max_inline_bytes;
 
-/// Whether a state of this type can travel to a newcomer.
+/// Whether a state of this type can travel in the signal that creates an actor.
 template <class A>
 inline constexpr bool can_be_born = fits_inline<A> && alignof(A) <= max_message_alignment;
 
@@ -25,7 +29,7 @@ struct Joined {
       (sizeof(First) + alignof(Second) - 1) / alignof(Second) * alignof(Second);
 };
 
-/// Two parts of a message as one. A part that is empty does not travel.
+/// Joins two parts into one message. A part whose type is empty is left out.
 template <class First, class Second>
 RINGLET_DETAIL_INLINE decltype(auto) join(const First& first, const Second& second) {
   if constexpr (std::is_empty_v<First>) {
@@ -39,6 +43,7 @@ RINGLET_DETAIL_INLINE decltype(auto) join(const First& first, const Second& seco
   }
 }
 
+/// Frees a packed message's body, if that lies in a ring.
 RINGLET_DETAIL_INLINE void release_body(const BodyRings& bodies, const u32* message) {
   const auto head = read_as<PackedHead>(message);
   if (head.route() != BodyRoute::in_slots) bodies.of(head.route()).release(head.unit());
@@ -49,6 +54,8 @@ RINGLET_DETAIL_OUT_OF_LINE void serialize(Serializer& to, const M& message) {
   Codec<M>::write(to, message);
 }
 
+/// Serialises a packed message into the queue's slots or, if it is long, into a body ring. Returns
+/// the limit that was reached, or `Cause::none`.
 template <class Key, class M>
 RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, u32 queue, Header header, u64 token,
                                              const Key& key, const M& message) {
@@ -74,7 +81,7 @@ RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, u32 queue, Header h
     return Cause::none;
   }
 
-  // A body has one reader.
+  // A body in a ring has one reader, so it cannot be broadcast.
   if (header.form() == Form::broadcast) return Cause::bodies;
   const BodyRoute route =
       queue < node.queues.for_actors ? BodyRoute::within_node : BodyRoute::from_node;
@@ -92,7 +99,8 @@ RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, u32 queue, Header h
   return Cause::queues;
 }
 
-/// The bytes of a packed message, whose PackedHead is followed by `skipped` others.
+/// Returns a reader for a packed message's bytes. `skipped` is the size of any key that follows the
+/// PackedHead. The fence pairs with the one that the sender ran after writing the body.
 RINGLET_DETAIL_INLINE Deserializer open_packed(const BodyRings& bodies, const u32* message,
                                                u32 skipped) {
   const auto head = read_as<PackedHead>(message);
@@ -103,7 +111,8 @@ RINGLET_DETAIL_INLINE Deserializer open_packed(const BodyRings& bodies, const u3
   return {bodies.of(head.route()).bytes(head.unit()), head.size};
 }
 
-/// Says what was lacking, and leaves the counting to the caller.
+/// Sends a message to that queue. Returns the limit that was reached, or `Cause::none`, and leaves
+/// it to the caller to count a loss.
 template <class Key, class M>
 RINGLET_DETAIL_INLINE Cause try_send(Worker& worker, u32 queue, Header header, u64 token,
                                      const Key& key, const M& message) {
@@ -116,6 +125,7 @@ RINGLET_DETAIL_INLINE Cause try_send(Worker& worker, u32 queue, Header header, u
   }
 }
 
+/// Sends a message to the receiver in `header`. If it cannot, it counts the loss and returns false.
 template <class Key, class M>
 RINGLET_DETAIL_INLINE bool send(Worker& worker, Header header, u64 token, const Key& key,
                                 const M& message) {
@@ -142,8 +152,8 @@ RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M
   }
 }
 
-/// Counts a dead letter, and tells whoever wants to know of them. For a lack of memory, the caller
-/// has noted the cause.
+/// Counts a dead letter, and sends a DeadLetter to the node's receiver for those, if it has one.
+/// For `out_of_memory`, the caller must have noted the cause.
 RINGLET_DETAIL_OUT_OF_LINE void note_dead(Worker& worker, Header header, DeadLetterReason reason) {
   const Node& node = worker.node();
   node.count_dead(reason);
@@ -160,7 +170,8 @@ RINGLET_DETAIL_OUT_OF_LINE void note_dead(Worker& worker, Header header, DeadLet
   post_value(worker, to.with_form(Form::tell), 0, notice);
 }
 
-/// Stores an answer straight into the asker's reply cell.
+/// Stores an answer straight into the asker's reply cell. Each word's lap bit tells the host that
+/// the word has arrived.
 template <class R>
 RINGLET_DETAIL_INLINE void reply(u64 token, u32 status, const R& value) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a queue
@@ -182,8 +193,9 @@ struct ReturnPath {
   u32 queue;
 };
 
-/// An actor's request is answered on the node that has its timer; one that has ended, to the null
-/// address. The host decides for its own promises, since it knows whether anyone still waits.
+/// Works out where the answer to a promise or a request goes. An actor's request is answered on the
+/// node that has its timer, and the answer to one that has ended goes to the null address. The
+/// answer to a host's promise always goes to the host, which knows whether anyone still waits.
 RINGLET_DETAIL_INLINE ReturnPath return_path(const Node& node, u64 token, u32 status) {
   if (!is_request(token)) {
     const Header host = Header::address(host_group, answers_port);
@@ -196,8 +208,8 @@ RINGLET_DETAIL_INLINE ReturnPath return_path(const Node& node, u64 token, u32 st
           here ? node.shard_of(asker) : node.queue_to(home, node.links.own_channel())};
 }
 
-/// An actor must not wait for good for an answer that there was no room to send. One on another
-/// node can only be told if there is credit for a word.
+/// Counts an answer that there was no room to send, and ends its request so that the asker does not
+/// wait for ever. An asker on another node can be told only if there is credit for one word.
 RINGLET_DETAIL_COLD void lose_answer(const Node& node, u64 token, Cause cause) {
   node.count_lost(cause, Header::address(host_group, answers_port));
   if (!is_request(token)) return;
@@ -208,7 +220,8 @@ RINGLET_DETAIL_COLD void lose_answer(const Node& node, u64 token, Cause cause) {
   node.queues.arena.refund(spare.surrender());
 }
 
-/// Ends any kind of ask. For a reply cell, the bytes can only be a Failure.
+/// Ends an ask of any kind. If the token is a reply cell, the bytes can only be a Failure. They go
+/// through the host's answers port, and without credit for that the cell gets the status alone.
 RINGLET_DETAIL_OUT_OF_LINE void answer_bytes(Worker& worker, u64 token, u32 status,
                                              const std::byte* bytes = nullptr, u32 size = 0) {
   if (token == 0) return;
@@ -220,7 +233,7 @@ RINGLET_DETAIL_OUT_OF_LINE void answer_bytes(Worker& worker, u64 token, u32 stat
   reply(token | no_value_bit, status, NoValue{});
 }
 
-/// Ends an ask with a status, and a Failure or NoValue.
+/// Ends an ask with a status. `detail` is a Failure or NoValue.
 template <class Detail>
 RINGLET_DETAIL_INLINE void end_ask(Worker& worker, u64 token, u32 status, const Detail& detail) {
   if (token == 0) return;

@@ -1,18 +1,19 @@
-// What the host gives a node for one lease, and what the node reports back.
+// What the host and a node exchange about one lease: the Lease that starts it, the LeaseControl
+// that cuts it short, and the LeaseReport that the node writes at its end.
 #pragma once
 
 #include <ringlet/detail/node/node.hpp>
 
 namespace ringlet::detail {
 
-/// In one process.
+/// The most nodes that one process may have.
 inline constexpr u32 max_local_nodes = 32;
 
-/// A handler that may be running.
+/// Names a handler that may be running, for the watchdog or for the report of a fault.
 struct RunningHandler {
   static constexpr u32 any_position = ~0U;
 
-  Header header{};  ///< Zero if only its actor's type is known.
+  Header header{};  ///< Zero if only the actor's type is known.
   u32 type = 0;
   u32 position = any_position;
 
@@ -22,47 +23,51 @@ struct RunningHandler {
   constexpr Word word() const { return {header.bits, u64{position} << 32 | type}; }
 };
 
-/// In host memory: how the host cuts leases short. Each holds the last lease number it applies to.
+/// The words in host memory that the host and its nodes share while a lease runs. `hurry` and
+/// `stop` each hold the number of the last lease that they apply to.
 struct LeaseControl {
-  u32 hurry;                            ///< End as if the time were up.
-  u32 stop;                             ///< End whatever is going on.
-  alignas(64) u32 running;              ///< The other way: whether a lease has its turn on the GPU.
+  u32 hurry;                            ///< Asks a lease to end as if its time were up.
+  u32 stop;                             ///< Asks a CPU node's lease to end even if it is busy.
+  alignas(64) u32 running;              ///< Set by the GPU while a lease holds the node's lock.
   Word breadcrumbs[max_local_nodes]{};  ///< Each GPU's RunningHandler; see fault_breadcrumb.cuh.
 };
 
-/// In host memory: the node as it stood once every worker had left a lease.
+/// The state of a node once every worker has left a lease. It lies in host memory.
 struct LeaseReport {
   u64 dead_letters[reason_count];
-  CauseTable causes;  ///< Since the report before.
-  u32 losses;
+  CauseTable causes;  ///< Counted since the previous report.
+  u32 losses;         ///< A copy of `NodeCounters::losses`.
   u32 lane_heads[max_lanes];
-  u64 next_timer = never_due;  ///< No timer is due before it.
-  /// Over all nodes it adds up to zero if each channel has landed all that was pumped into it. Else
-  /// it does so by a chance of 2^-64.
+  u64 next_timer = never_due;  ///< No timer is due before this time.
+  /// The sum of this over all nodes is zero if every word written to a channel has been received.
+  /// Otherwise the sum is zero only with a chance of 2^-64.
   u64 balance;
-  u64 backlog;   ///< It falls as queued messages are handled, and has no unit.
+  u64 backlog;   ///< A measure without a unit, which falls as queued messages are handled.
   u32 consumed;  ///< The sum of the queues' heads: it changes when anything happens.
   u32 busy;      ///< Whether any queue holds a word or any shard an unfinished message.
 };
 
-// What a stream waits for, in a reply's first word. The host sets the two bits that are not an
-// answer's, and only while there is none.
+// A stream waits for these bits in the first word of a reply cell. An answer sets `lap_bit`. The
+// host sets `wait_opened` to release the stream without an answer, and `wait_fallback_requested` to
+// start the fallback launch. It sets them only while there is no answer.
 inline constexpr u64 wait_opened = more_bit;
 inline constexpr u64 wait_fallback_requested = signal_bit;
 inline constexpr u64 wait_released = lap_bit | wait_opened;
 
-/// Makes a lease one that runs in a waiting stream, until that is released; see StreamWaits.
+/// The extra arguments of a fallback launch: a lease that runs in a waiting stream until that
+/// stream is released. See StreamWaits.
 struct FallbackLaunch {
-  const Word* awaited;  ///< Null in the launch thread's leases.
-  u64* verdict;         ///< In node memory.
-  u64 serial;
+  const Word* awaited;  ///< The word that the stream waits on. Null in the launch thread's leases.
+  u64* verdict;         ///< In node memory. The first block tells the others there whether to run.
+  u64 serial;           ///< Tells this launch's verdict from an earlier one.
 };
 
+/// The arguments of one lease.
 struct Lease {
   u32 number;
-  u32 cancelling;  ///< Messages become dead letters instead of being handled.
+  u32 cancelling;  ///< If set, messages become dead letters instead of being handled.
   u32 timers_fire;
-  u64 nanoseconds;
+  u64 nanoseconds;  ///< How long the lease should last.
   u64 simulated_time;
   LeaseReport* report;
   FallbackLaunch fallback;

@@ -1,5 +1,8 @@
-// The start and the end of an actor's life, as far as they do not depend on its type. Those
-// that are not inlined are for use inside `Worker::out_of_line`.
+// What a handler can ask for through its Context that concerns actors' lives: to stop or fail, to
+// spawn, to keep its address, and to add a monitor. Nothing here depends on an actor's state or
+// handlers. The receiving side is in dispatch/life_events.hpp and dispatch/lifecycle.hpp.
+//
+// Call the functions that take a Worker only inside `Worker::out_of_line`.
 #pragma once
 
 #include <ringlet/detail/node/handler_send.hpp>
@@ -12,12 +15,14 @@ struct Ending {
   bool stop = false;
   bool failed = false;
   Failure failure;
-  bool owes_answer = false;
+  bool owes_answer = false;  ///< The asker is still owed an empty answer; see `status_owed`.
 };
 
-/// In the watcher of a `demonitor`: it has ended, and all its monitors go.
+/// Set in the watcher of a `demonitor` signal if that watcher has ended, so that all its monitors
+/// on the actor are removed.
 inline constexpr u64 every_monitor_bit = more_bit;
 
+/// Tests whether a watcher still lives; see `probe_watchers`.
 struct Probe {
   Header watched;
   Header watcher;
@@ -27,15 +32,16 @@ RINGLET_DETAIL_INLINE Life& life_of(const GroupTables& groups, Site site) {
   return in_node_memory(groups.details_of(site.self).lives)[site.index];
 }
 
-/// The list of an actor's timers, or null if it cannot end.
+/// Returns the head of an actor's list of timers, or null if its type has no lifecycle.
 template <class A>
 RINGLET_DETAIL_INLINE Link* timers_of(const GroupTables& groups, Site site) {
   return traits_of<A>().lifecycle ? &life_of(groups, site).timers : nullptr;
 }
 
-/// Takes an address from a pool, and sends it `birth`: the parent, and then any state. Null if the
-/// pool is full or gone. That message has its tickets before anyone learns the address, so it is
-/// the newcomer's first.
+/// Takes an address from a pool, and sends it the `create` signal with `birth`, which is the parent
+/// and then any state. Returns the address, or null if the pool is full or gone or the queues are
+/// full. The signal has its tickets before anyone learns the address, so it is the new actor's
+/// first message.
 RINGLET_DETAIL_OUT_OF_LINE Header spawn_into(Worker& worker, Header pool, Signal create,
                                              const std::byte* birth, u32 size) {
   const Node& node = worker.node();
@@ -54,7 +60,8 @@ RINGLET_DETAIL_OUT_OF_LINE Header spawn_into(Worker& worker, Header pool, Signal
   return {};
 }
 
-/// Keeps a keyed actor's address from every later actor. False if its bucket has none to spare.
+/// Makes sure that no later actor gets this keyed actor's address, so that a Ref to it is safe.
+/// Returns false if its bucket has no address to spare.
 RINGLET_DETAIL_OUT_OF_LINE bool spend_address(const Node& node, Header self) {
   GroupDetails& group = node.groups.details_of(self);
   const u32 generation = group.generation_of(self);
@@ -65,15 +72,18 @@ RINGLET_DETAIL_OUT_OF_LINE bool spend_address(const Node& node, Header self) {
   return true;
 }
 
-/// Watchers that come and go would fill the table. Each that has ended rejects its probe, and that
-/// withdraws its monitors. The rounds grow apart with the tree, so a monitor costs two probes.
+/// Sends a probe to each of an actor's watchers, since the monitors of watchers that have ended
+/// would otherwise fill the table. A watcher that has ended rejects its probe, and that withdraws
+/// its monitors. The gap between rounds grows with the tree, so a monitor costs two probes on
+/// average.
 RINGLET_DETAIL_INLINE void probe_watchers(Worker& worker, Header self, Life& life) {
   const Node& node = worker.node();
   u32 count = 0;
   node.monitors.for_each(life.monitors, [&](Header watcher) {
     ++count;
     const GroupEntry group = node.groups.entry_of(watcher);
-    // The others end only with their whole group, and would reject any signal.
+    // A watcher without a lifecycle rejects any signal, even while it lives. It ends only with its
+    // whole group, so it is probed only once that has been stopped.
     if (watcher.group() != host_group && (group.has_lives != 0 || !group.holds(watcher)))
       post_value(worker, signal_to(watcher, Signal::probe), 0, Probe{self, watcher});
   });
@@ -84,7 +94,8 @@ RINGLET_DETAIL_OUT_OF_LINE void add_monitor(Worker& worker, Header self, Life& l
                                             Header watcher) {
   const Node& node = worker.node();
   if (life.monitors_until_probe-- == 0) probe_watchers(worker, self, life);
-  // A subscription without a record still ends, when the next message for it is rejected.
+  // A subscription that gets no record is no loss: it still ends, when the next message for the
+  // ended subscriber is rejected.
   if (node.monitors.add(life.monitors, watcher) || watcher.signal()) return;
   node.count_lost(Cause::monitors, signal_to(self, Signal::monitor));
 }

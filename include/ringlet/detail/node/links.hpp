@@ -1,11 +1,19 @@
 // The links from a node to each of the others.
 //
-// A link has several channels. A channel is a queue in the sender's arena, so that no send blocks,
-// and a ring. The sender's egress worker copies the queue into the ring word for word, and the
-// receiver lands the ring's messages in its own queues. Across the link there are only loads and
-// stores, and neither side ever waits for the other's kernel.
+// A link has several channels. A channel is a queue in the sending node's arena, so that no send
+// blocks, and a ring. Any worker writes to the queue. One egress worker of the sending node copies
+// the queue into the ring word for word, and one link receiver of the other node moves the ring's
+// messages into that node's queues. Across the link there are only loads and stores, and neither
+// side ever waits for the other's kernel.
 //
-// A sender always takes the same channel, which keeps its order.
+// The races within a channel are those of message_queue.cuh and ring_buffer.cuh. There are two
+// more:
+// - Messages on different channels overtake each other. So a sender always takes the same channel,
+//   which keeps its own messages in order; see `own_channel`.
+// - A message in a ring is in neither node's queues, so both nodes may look idle. The host tells
+//   from `LeaseReport::balance` whether any is in flight.
+//
+// Flow control is described in link_receiver.cuh.
 #pragma once
 
 #include <ringlet/detail/wire/homes.hpp>
@@ -20,32 +28,32 @@ inline constexpr bool can_link = false;
 inline constexpr bool can_link = true;
 #endif
 
-/// Only a whole message is landed, so the longest must fit.
+/// The capacity of a channel's ring. A receiver takes only whole messages, so the longest must fit.
 inline constexpr u32 channel_words = 8192;
 static_assert(max_message_words <= channel_words * 3 / 4);
 
-/// For the channel to a peer and the one from it that have the same number.
+/// The state of a pair of channels with the same number: the one to a peer, and the one from it.
 struct alignas(64) ChannelState {
-  // The egress worker's.
-  u32 stalled;  ///< Its part of `NodeCounters::stalled`.
+  // Only the egress worker writes these.
+  u32 stalled;  ///< This channel's part of `NodeCounters::stalled`.
   u32 sent_pressure;
-  // The landing's.
-  alignas(32) u32 received = first_ticket;
+  // Only the link receiver writes these.
+  alignas(32) u32 received = first_ticket;  ///< The head of the incoming ring.
   u32 seen_pressure;
 };
 
-/// Strands are numbered by peer, and then within the link.
+/// A node's view of all its links. Their channels are numbered by peer, and then within the link.
 struct Links {
   u32 self = 0;
   u32 nodes = 1;
-  u32 channels = 0;      ///< In each link.
-  u32 blocks = 0;        ///< That egress worker and land, on a GPU.
-  u32 cpu_channel = 0;   ///< Each CPU thread has a Node of its own, which differs in this.
-  u32 first_united = 0;  ///< On a GPU, from this block on, a block's warps take one channel.
+  u32 channels = 0;      ///< The number of channels in each link.
+  u32 blocks = 0;        ///< On a GPU, the number of blocks that serve the links.
+  u32 cpu_channel = 0;   ///< A CPU thread's own channel. Each has its own copy of the Node.
+  u32 first_united = 0;  ///< On a GPU, the first block whose warps all share one channel.
   const RingBuffer* out = nullptr;
   const RingBuffer* in = nullptr;
   ChannelState* states = nullptr;
-  const Homes* homes = nullptr;  ///< By group id.
+  const Homes* homes = nullptr;  ///< Indexed by group id.
 
   constexpr u32 count() const { return can_link ? (nodes - 1) * channels : 0; }
   constexpr u32 number(u32 peer, u32 channel) const {
@@ -55,8 +63,9 @@ struct Links {
     return number / channels + (number / channels >= self ? 1 : 0);
   }
 
-  /// The channel of the caller's actors. It is their warp's, unless another warp may run their
-  /// handlers: the leader of a block team, or a dedicated block's poller.
+  /// Returns the channel that the caller's actors send on. On a GPU their warp decides it, unless
+  /// another warp may run their handlers, as the leader of a block team or a dedicated block's
+  /// poller does. Then their block decides it.
   RINGLET_DETAIL_INLINE u32 own_channel() const {
 #ifdef __CUDACC_RTC__
     const u32 warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;

@@ -7,17 +7,26 @@
 
 namespace ringlet {
 
-enum class LogLevel : std::uint8_t { debug, info, warn, error };
+/// The severity of a line that a handler writes with `Context::log`.
+///
+/// The host shows `info` and above by default, and the environment variable `RINGLET_LOG` changes
+/// that. See Logging in [Actors](docs/actors.md).
+enum class LogLevel : std::uint8_t {
+  debug,  ///< Detail for debugging, which is hidden by default.
+  info,   ///< Normal progress. A line that is given no level has this one.
+  warn,   ///< Something unexpected that the actor can carry on from.
+  error   ///< Something that has gone wrong. Logging it does not fail the handler.
+};
 
 namespace detail {
 
 /// The actor that a handler or a hook runs for.
 struct Site {
   Header self;
-  u32 index;  ///< Of its state.
+  u32 index;  ///< The index of its state in this node's memory for the group.
 };
 
-/// What `Context::index` gives.
+/// Returns the value of `Context::index` for the actor.
 RINGLET_DETAIL_INLINE u32 index_in_group(const Node& node, Site site) {
   if (!node.linked() || site.self.pooled()) return site.index;
   return node.groups.entry_of(site.self).position_of(site.self);
@@ -33,6 +42,7 @@ enum class LineKind : u8 {
 
 enum class ArgumentKind : u8 { natural, integer, real, single, boolean, character, text };
 
+/// The message that carries one line to the host's log port.
 struct LogLine {
   static constexpr u32 max_arguments = 6;
 
@@ -43,11 +53,12 @@ struct LogLine {
   u8 count = 0;
   ArgumentKind kinds[max_arguments] = {};
   bool has_key = false;
-  u64 values[max_arguments] = {};  ///< For text, its size.
+  u64 values[max_arguments] = {};  ///< Each argument's bits or, for text, its size.
   Text<175> text{};                ///< The format, and then each argument that is text.
   u64 key[8] = {};
 
-  /// Only on the shard of a living actor in a pool or a keyed group.
+  /// Copies the actor's key, if it has one. Call it only for a living actor of a pool or a keyed
+  /// group, on that actor's shard.
   RINGLET_DETAIL_OUT_OF_LINE void add_key(const Node& node) {
     const GroupDetails& group = node.groups.details_of(site.self);
     has_key = group.key_bytes != 0;
@@ -56,6 +67,7 @@ struct LogLine {
     for (u32 i = 0; i < group.key_bytes; ++i) writable_bytes_of(key)[i] = stored[i];
   }
 
+  /// Appends as much of `more` as fits, and returns the number of bytes that did.
   RINGLET_DETAIL_OUT_OF_LINE u64 append(std::string_view more) {
     const std::size_t before = text.size();
     text.append(more);

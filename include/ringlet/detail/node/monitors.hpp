@@ -1,7 +1,9 @@
-// Who is told when an actor ends. Each actor's monitors are a digital search tree from its Life:
-// the bits of a watcher's hash choose the way down. So adding or withdrawing one takes about log n
-// steps, and nothing is rebalanced. Only the actor's own shard uses the tree; the free list is
-// shared.
+// The table of monitors, which say who is told when an actor ends.
+//
+// Each actor's monitors form a digital search tree whose root is in its Life: the bits of a
+// watcher's hash choose the way down. So adding or withdrawing one takes about log n steps, and
+// nothing is rebalanced. Only the actor's own shard uses its tree, which therefore has no races.
+// All shards share the free list of records.
 #pragma once
 
 #include <ringlet/detail/node/timers.hpp>
@@ -10,18 +12,19 @@
 namespace ringlet::detail {
 
 struct Monitor {
-  /// Where the Ended goes. For a subscription, see `subscription_to`.
+  /// The header that the Ended is sent with. For a subscription, see `subscription_to`.
   Header watcher;
   Link children[2];
-  u32 count;  ///< How often that watcher has asked.
+  u32 count;  ///< How many monitors that watcher has on the actor.
 };
 
-/// As a watcher: the topic drops that subscriber when it ends.
+/// Makes the watcher for a subscription, so that the topic drops the subscriber when that ends. It
+/// is the topic's address, with `signal_bit` and the subscriber's flags and message.
 constexpr Header subscription_to(Header topic, Header subscriber) {
   return {topic.receiver().bits | (subscriber.bits & 0xFFFF) | signal_bit};
 }
 
-/// The inverse, given the actor that is watched.
+/// Recovers the subscriber from a result of `subscription_to`, given the actor that is watched.
 constexpr Header subscriber_in(Header subscription, Header actor) {
   return {actor.receiver().bits | (subscription.bits & 0xFFFF & ~signal_bit)};
 }
@@ -30,7 +33,7 @@ struct MonitorTable {
   Monitor* records;
   FreeList free;
 
-  /// The link that leads to the watcher's record, or the empty one where that would go.
+  /// Returns the link that leads to the watcher's record, or the empty link where that would go.
   RINGLET_DETAIL_INLINE static Link& place_of(Monitor* records, Link& root, Header watcher) {
     Link* link = &root;
     for (u64 way = scatter(watcher.bits); *link != 0 && records[*link - 1].watcher != watcher;
@@ -40,7 +43,7 @@ struct MonitorTable {
     return *link;
   }
 
-  /// False if the table is full. A subscription counts once.
+  /// Adds a monitor, and returns false if the table is full. A repeated subscription counts once.
   RINGLET_DETAIL_OUT_OF_LINE bool add(Link& root, Header watcher) const {
     Link& link = place_of(records, root, watcher);
     if (link != 0) {
@@ -58,7 +61,7 @@ struct MonitorTable {
     if (link == 0) return;
     Monitor& gone = records[link - 1];
     if (--gone.count != 0 && !all) return;
-    // Any leaf below it came the same way this far, and so may take its place.
+    // Any leaf below the record shares its path from the root, and so may take its place.
     Link* last = &link;
     for (Link* below = gone.children; (below[0] | below[1]) != 0;
          below = records[*last - 1].children) {
@@ -91,8 +94,8 @@ struct MonitorTable {
     }
   }
 
-  /// Frees a whole tree, and calls `visit(watcher, count)` for each record. Rotations flatten it as
-  /// they go.
+  /// Frees a whole tree, and calls `visit(watcher, count)` for each record. It flattens the tree by
+  /// rotations as it goes, and so needs no stack.
   template <class Visit>
   RINGLET_DETAIL_INLINE void take_all(Link at, Visit visit) const {
     while (at != 0) {

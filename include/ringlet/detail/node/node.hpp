@@ -1,4 +1,5 @@
-// What a node's workers are handed for each lease, and what they hand back. The host owns it all.
+// Node, through which a worker reaches all of its node's queues and tables, and the small parts
+// that have no header of their own. The host owns all the memory, and passes a Node to each lease.
 #pragma once
 
 #include <ringlet/dead_letters.hpp>
@@ -13,7 +14,7 @@ namespace ringlet::detail {
 
 inline constexpr u32 reason_count = static_cast<u32>(DeadLetterReason::malformed) + 1;
 
-/// A dedicated block is a block for one dedicated actor, with a queue and a lane of its own.
+/// A dedicated block runs one dedicated actor, and has a queue and a lane of its own.
 inline constexpr u32 max_dedicated_blocks = 8;
 inline constexpr u32 max_lanes = common_lanes + max_dedicated_blocks;
 
@@ -22,7 +23,8 @@ constexpr DeadLetterReason reason_of(u32 status) {
   return static_cast<DeadLetterReason>(status - 1);
 }
 
-/// Of an ordinary dead letter. A lack of memory has a cause of its own.
+/// Returns the cause of an ordinary dead letter. It is not for `out_of_memory`, whose cause is the
+/// limit that was reached.
 constexpr Cause cause_for(DeadLetterReason reason) {
   return reason == DeadLetterReason::inbox_full  ? Cause::inbox_full
          : reason == DeadLetterReason::cancelled ? Cause::cancelled
@@ -30,26 +32,27 @@ constexpr Cause cause_for(DeadLetterReason reason) {
                                                  : Cause::no_receiver;
 }
 
-/// In node memory.
+/// The counters and locks that a node's workers share. They lie in node memory.
 struct NodeCounters {
   u64 dead_letters[reason_count];
-  CauseTable causes;  ///< Since the last report.
-  u32 losses;         ///< How often a loss has been counted there, ever.
+  CauseTable causes;  ///< Counted since the last report.
+  u32 losses;         ///< How many times a loss has been added to `causes`. It is never reset.
   u32 lane_heads[max_lanes];
-  u32 lane_backlogs[common_lanes];  ///< Words past each head that an ingress block knows to be
-                                    ///< there.
-  u32 blocks_done;
-  u32 stalled;   ///< Words in the queues of channels whose rings are full.
-  u32 pressure;  ///< In the gateway: how many of the other nodes are short of credit.
+  /// For each lane, the words past its head that an ingress block knows to be there.
+  u32 lane_backlogs[common_lanes];
+  u32 blocks_done;  ///< The blocks that have left the current lease.
+  u32 stalled;      ///< Words in the queues of channels whose rings are full.
+  u32 pressure;     ///< On the gateway: how many of the other nodes are short of credit.
   u32 breadcrumb_lock;
-  u64 lease_lock;  ///< Names the lease that has the node, or is zero.
+  u64 lease_lock;  ///< Names the lease that is running on the node, or is zero.
 };
 
+/// Tells a block to leave the lease with this number.
 struct alignas(32) StopFlag {
   u32 lease;
 };
 
-/// Where a dedicated actor's state is kept between leases. Empty if the dedicated block is free.
+/// Where a dedicated actor's state is kept between leases. It is empty if the block has no actor.
 struct DedicatedActor {
   std::byte* state;
   u32 bytes;
@@ -57,18 +60,20 @@ struct DedicatedActor {
 };
 
 struct DedicatedBlocks {
-  u32 opened;  ///< Each keeps running from then on, so that its queue is always read.
+  /// How many blocks have ever had an actor. Each keeps running from then on, so that its queue is
+  /// always read.
+  u32 opened;
   DedicatedActor actors[max_dedicated_blocks];
 };
 
 struct BufferTable {
   const BufferEntry* entries;
-  u32 any_pinned;  ///< If so, the host may read or write what a handler views.
+  u32 any_pinned;  ///< Whether any buffer is pinned, so that the host may use what a handler views.
 };
 
 /// The rings for the bodies of long packed messages.
 struct BodyRings {
-  BodyRing by_route[3];  ///< From `BodyRoute::to_node` on.
+  BodyRing by_route[3];  ///< Indexed by BodyRoute, from `to_node` on.
 
   RINGLET_DETAIL_INLINE const BodyRing& of(BodyRoute route) const {
     return by_route[static_cast<u32>(route) - 1];
@@ -77,8 +82,8 @@ struct BodyRings {
 
 /// The host's steady clock, as a node reads it.
 struct HostClock {
-  u64 offset;     ///< From the node's own clock to the host's.
-  u32 simulated;  ///< If so, `offset` is the time.
+  u64 offset;     ///< Added to the node's own clock to give the host's.
+  u32 simulated;  ///< If set, `offset` is the time itself.
 
   RINGLET_DETAIL_INLINE u64 now() const {
 #ifndef __CUDACC_RTC__
@@ -90,14 +95,14 @@ struct HostClock {
 
 struct LeaseControl;
 
-/// The parts of a node. Its own functions are those that need several: routing a message, and
+/// The parts of a node. Its own functions are those that need several parts: routing a message, and
 /// counting one that was not handled.
 struct Node {
   Queues queues;
   GroupTables groups;
   BufferTable buffers;
   NodeCounters* counters;
-  StopFlag* stop_flags;  ///< One for each block, so that no single line is polled by all.
+  StopFlag* stop_flags;  ///< One for each block, so that no cache line is polled by all.
   u32 ingress_blocks;
   u32 revision;  ///< Counts the host's changes to this struct.
   RingBuffer egress_rings[egress_ring_count];
@@ -131,6 +136,8 @@ struct Node {
     return queues.shards.owner(read_table(groups[to.group()].spread), to.index());
   }
 
+  /// Returns the queue for a receiver on this node: its shard's, or an egress ring's for a host
+  /// port.
   RINGLET_DETAIL_INLINE u32 queue_here(Header to) const {
     // Both are worked out, since a branch would cost more.
     const u32 shard = shard_of(to);
@@ -138,13 +145,16 @@ struct Node {
     return to.group() == host_group ? egress_ring : shard;
   }
 
-  /// Where there are links. What is `timed` is always for the node that has its timer.
+  /// Returns the queue for a message on a node that has links: a queue here, or that channel to the
+  /// receiver's node. A `timed` message stays here, as it is always for the node that has its
+  /// timer.
   RINGLET_DETAIL_INLINE u32 route(Header to, u32 channel) const {
     const u32 home = home_of(to).node;
     const u32 here = queue_here(to);
     return home == links.self || to.form() == Form::timed ? here : queue_to(home, channel);
   }
 
+  /// Returns the queue that the calling worker must use for a message to `to`.
   RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {
     return linked() ? route(to, links.own_channel()) : queue_here(to);
   }
@@ -153,7 +163,8 @@ struct Node {
     add(counters->dead_letters[static_cast<u32>(reason)], count);
   }
 
-  /// Counts for the type of the user's group that has or had that address, if there is one.
+  /// Adds one to a meter of the actor's type, if the address is or was in a user's group whose
+  /// entry is still in the table.
   RINGLET_DETAIL_INLINE void count_for(Header actor, u64 TypeMeters::*meter) const {
     const GroupEntry entry = groups.entry_of(actor);
     if (entry.states == nullptr || entry.type >= system_actor_type) return;
@@ -165,12 +176,13 @@ struct Node {
     if (!earlier) add(meters.types[entry.type].*meter, u64{1});
   }
 
-  /// `to` is the header of what was not done.
+  /// Records why some work was not done. `to` is the header of the message or signal concerned.
   RINGLET_DETAIL_COLD void note(Cause cause, Header to, u64 count = 1) const {
     counters->causes.count(CauseKey::of(cause, to), count);
     if (!is_loss(cause)) return;
     add(counters->losses, 1U);
-    // A phase's wave that passes this worker later must find it counted.
+    // Orders the count before this worker's part in any later wave of a phase, so that the read of
+    // `losses` in `pass_marker` includes it.
     fence<Scope::node>();
   }
 

@@ -1,8 +1,10 @@
-// What a block remembers of each shard's two newest pages, which saves most sends one of their
-// requests to L2. It lies at the start of the dynamic shared memory. GPU only.
+// A block's cache of each shard's two newest pages, which saves most sends one of their requests to
+// L2. It lies at the start of the dynamic shared memory. GPU only.
 //
-// A PageRef stays true for its tickets, so an old entry is never wrong, only useless. An entry is
-// dropped when a ticket falls into its newer page, so that the next send reloads it in good time.
+// All the block's threads load and store entries without a lock, each as one 16-byte access, so an
+// old entry may replace a newer one. That is harmless: a PageRef stays true for its tickets, so an
+// old entry is never wrong, only useless. An entry is dropped when a ticket falls into its newer
+// page, so that the next send reloads it in good time.
 #pragma once
 
 #include <ringlet/message_queue.cuh>
@@ -11,8 +13,9 @@ namespace ringlet::detail {
 
 class PageCache {
  public:
-  /// The whole block calls it, before a barrier. It is not to be `used` if pages are so short that
-  /// entries would often be useless, or if the lease may last until tickets wrap around.
+  /// Empties the cache. The whole block calls it, before a barrier. Pass false for `used`, which
+  /// turns the cache off, if pages are so short that entries would often be useless, or if the
+  /// lease may last until tickets wrap around.
   RINGLET_DETAIL_INLINE static void reset(u32 queues, bool used) {
     for (u32 queue = threadIdx.x; queue < queues; queue += blockDim.x)
       PageCache{queue}.store({0, used ? 0 : unused});
@@ -23,7 +26,7 @@ class PageCache {
     address_ = static_cast<u32>(__cvta_generic_to_shared(dynamic + queue));
   }
 
-  /// In place of `QueueWriter::claim`.
+  /// Does what `QueueWriter::claim` does, but guesses the pages from the cache.
   RINGLET_DETAIL_INLINE Claim claim(const QueueWriter& writer, u32 count) const {
     const Arena& arena = writer.arena;
     const u32 ticket = fetch_add(writer.queue.tail, count);
@@ -38,7 +41,7 @@ class PageCache {
   }
 
  private:
-  static constexpr u64 unused = 1;
+  static constexpr u64 unused = 1;  ///< The payload of an entry while the cache is off.
 
   RINGLET_DETAIL_INLINE Word load() const {
     Word word;

@@ -1,4 +1,5 @@
-// All of a node's queues, and how far their consumers have got.
+// All of a node's queues, how they are numbered, and the state that each consumer saves between
+// leases. The protocol of a single queue is in message_queue.cuh.
 #pragma once
 
 #include <ringlet/detail/node/meters.hpp>
@@ -7,7 +8,8 @@
 
 namespace ringlet::detail {
 
-/// EgressRing 0 carries the answers to promises and nothing else, so no backlog holds them up.
+/// Egress ring 0 carries the answers to promises and nothing else, so no backlog holds them up. The
+/// other ports share the rest.
 inline constexpr u32 egress_ring_count = 9;
 constexpr u32 egress_ring_of(u32 port) {
   return port == 0 ? 0 : 1 + port % (egress_ring_count - 1);
@@ -16,13 +18,13 @@ constexpr u32 egress_ring_of(u32 port) {
 /// A long message or a broadcast, unpacked in the shard's scratch. It may outlast a lease.
 struct StagedMessage {
   Header header;  ///< Zero when there is none.
-  u32 served;     ///< Receivers that have handled it.
+  u32 served;     ///< How many of its receivers have handled it.
 };
 
-/// A batch at the head of a warp's queue that a lease ended in the middle of.
+/// The batch at the head of a warp's queue, if a lease ended before all of it was handled.
 struct Unfinished {
   u32 words;  ///< Zero when there is none.
-  u32 done;   ///< The threads whose messages have been handled.
+  u32 done;   ///< A bit for each thread whose message has been handled.
 };
 
 /// Where a warp or a dedicated block has got to, so that the host can name a handler that does not
@@ -42,6 +44,7 @@ struct Progress {
   constexpr u32 dedicated_type() const { return static_cast<u32>(word.payload); }
 };
 
+/// What a queue's consumer keeps from one lease to the next.
 struct alignas(64) ConsumerState {
   QueueHead queue;
   StagedMessage staged;
@@ -50,20 +53,21 @@ struct alignas(64) ConsumerState {
   Word progress{};  ///< A Progress, on a GPU.
 };
 
-/// The queues are numbered in this order: one for each shard, one for each dedicated block that
-/// there could be, one for each egress ring, and one for each channel to another node.
+/// A node's queues. They are numbered in this order: one for each shard, one for each possible
+/// dedicated block, one for each egress ring, and one for each channel to another node.
 struct Queues {
   Arena arena;
   Shards shards;
-  u32 for_actors;  ///< How many belong to shards and dedicated blocks.
+  u32 for_actors;  ///< How many of the queues belong to shards and dedicated blocks.
   QueueTail* tails;
   ConsumerState* consumers;
   std::byte* scratch;
-  u32 scratch_bytes;  ///< For each queue of actors.
-  u32 grant;          ///< Credit that a worker takes beyond its need. It keeps at most twice that.
+  u32 scratch_bytes;  ///< The size of the Scratch that each of those queues has.
+  u32 grant;          ///< The extra credit that a worker takes. It keeps at most twice this.
   u32 ingress_floor;  ///< With less credit left than this, no backlog is taken from the lanes.
 
-  /// A lane without a backlog gets a further 1/32 of the credit, so that no flood shuts it out.
+  /// The floor for a lane without a backlog. It is lower by 1/32 of the credit, so that a flood in
+  /// other lanes does not shut that lane out.
   RINGLET_DETAIL_INLINE u32 lone_floor() const { return ingress_floor - ingress_floor / 24; }
 
   RINGLET_DETAIL_INLINE u32 of_channel(u32 number) const {
@@ -85,7 +89,8 @@ struct Queues {
     return observe(tails[queue].tail) != consumer.queue.head || consumer.staged.header.bits != 0;
   }
 
-  /// A term of `LeaseReport::backlog`. A word outweighs the receivers that a broadcast has served.
+  /// Returns this queue's term of `LeaseReport::backlog`. One queued word weighs more than any
+  /// number of receivers of a staged broadcast, so the sum falls with every step of either.
   RINGLET_DETAIL_INLINE u64 backlog_of(u32 queue) const {
     constexpr u32 word = 1 << 24;
     const ConsumerState& consumer = consumers[queue];

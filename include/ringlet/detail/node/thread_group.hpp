@@ -1,5 +1,5 @@
-// The threads that run one handler: one alone, a warp or a block. On the CPU one thread plays every
-// member in turn, and combines their values in the same order.
+// The threads that run one handler together: a single thread, a warp or a block. On the CPU one
+// thread acts as every member in turn, and combines their values in the same order as a GPU does.
 #pragma once
 
 #include <ringlet/detail/wire/platform.hpp>
@@ -22,7 +22,8 @@ constexpr u32 members_of(TeamSize team) {
   return team == TeamSize::none ? 1 : team == TeamSize::warp ? warp_size : block_threads;
 }
 
-/// A thread group's memory starts with this much for passing values between its members.
+/// A thread group's memory starts with this many bytes for passing values between its members. The
+/// team's Scratch follows.
 inline constexpr u32 exchange_bytes = 256;
 inline constexpr u32 max_reduced_bytes = exchange_bytes / block_warps;
 
@@ -118,7 +119,8 @@ class ThreadGroup {
     }
   }
 
-  /// Combines neighbours, then neighbouring pairs, and so on.
+  /// Combines `work(member)` over all members, in a fixed order: neighbours first, then
+  /// neighbouring pairs, and so on. Every member gets the result.
   template <class Work, class Combine>
   RINGLET_DETAIL_INLINE auto reduce(Work work, Combine combine) const {
     using T = decltype(work(u32{}));
@@ -158,7 +160,7 @@ class ThreadGroup {
     copy_bytes(writable_bytes_of(reinterpret_cast<T*>(memory_)[place]), bytes_of(value), sizeof(T));
   }
 
-  /// The result is in the warp's first thread.
+  /// Combines the values of a warp's threads. Only its first thread gets the result.
   template <class T, class Combine>
   RINGLET_DETAIL_INLINE static T reduce_warp(T value, [[maybe_unused]] Combine combine) {
 #ifdef __CUDACC_RTC__

@@ -1,11 +1,21 @@
-// A node's timers. An actor's request is one too: a timer that the answer may end first.
+// A node's table of timers. An actor's request is a timer too, which the answer may end before it
+// is due.
 //
-// Only its owner's handlers change a record's plan. Sweepers and answerers just read whom to tell,
-// and the owner checks what they send against the record, so a message that crosses a cancellation,
-// or a second answer, finds nothing.
+// Each timer has a record from a free list and a deadline (deadlines.hpp). A TimerToken names one
+// use of a record, and closing the timer changes the record's serial. The timers of an actor that
+// has a lifecycle form a list from its Life, so that its end or its restart frees them.
 //
-// The timers of an actor that can end are a list from its Life, which only its own shard uses, so
-// that its end or its restart frees them.
+// Only the owner's shard changes a record's plan or its list. A sweeper, or a worker that answers a
+// request, only reads whom to tell and sends a `timed` message, which the owner checks against the
+// record in `claim`. The four races:
+// - A `timed` message crosses a cancellation, or a second answer follows the first. Its serial is
+//   out of date, so it finds nothing.
+// - A sweeper reads a record while it is reused, and joins the old header to the new serial. So
+//   `claim` also checks the selector, and that the deadline has fired.
+// - Any worker may `give_up` a request just as it ends. The record's next use then fires early, and
+//   its owner sets the deadline again.
+// - Two shards both close a timer whose owner's group is gone. A compare-and-swap on the serial
+//   lets only one of them free it.
 #pragma once
 
 #include <ringlet/detail/node/deadlines.hpp>
@@ -20,12 +30,12 @@ using Link = u32;
 inline constexpr u32 max_timer_bytes = 32;
 inline constexpr u32 max_timers = 1 << 26;
 
-/// How many of the first `count` records are every `nodes`th from `self` on.
+/// Returns how many of the first `count` records belong to node `self`, which has every `nodes`th.
 constexpr u32 share_of_timers(u32 count, u32 nodes, u32 self) {
   return (count + nodes - 1 - self) / nodes;
 }
 
-/// One use of a record: its number, a status, and the record's serial.
+/// Names one use of a record. It holds the record's number, a status, and the record's serial.
 struct TimerToken {
   u64 bits = 0;
 
@@ -43,27 +53,28 @@ struct TimerPayload {
   u32 parts[max_timer_bytes / 4];
 };
 
-/// What an owner asks for.
+/// When a timer is due, how it repeats, and what it delivers.
 struct TimerPlan {
   u64 due;
-  u64 period;  ///< Zero for once.
+  u64 period;  ///< Zero for a timer that fires once.
   TimerPayload payload;
 };
 
 struct TimerLinks {
   Link next;
   Link previous : 31;
-  Link is_request : 1;  ///< Then it outlives a restart of its owner.
+  Link is_request : 1;  ///< A request outlives a restart of its owner, and a plain timer does not.
 };
 
 struct TimerRecord {
-  u64 owner;  ///< The header of what it sends; zero while it is free.
+  u64 owner;  ///< The header of the message that it sends, or zero while the record is free.
   u64 serial;
   u64 given_up;  ///< The TimerToken of a request whose answer was lost.
   TimerPlan plan;
   TimerLinks links;
 };
 
+/// What `TimerTable::claim` copies out of a record for the handler.
 struct Claimed {
   TimerPayload payload;
   bool answer_lost;
@@ -75,21 +86,21 @@ struct TimerTable {
   FreeList free;
   u32 size;  ///< Zero until an actor that needs timers is spawned.
 
-  // Nodes share out the records' numbers, which tokens keep when an actor moves. Each node has a
-  // whole table, and uses only its own records: every `nodes`th, but for the first few once any has
-  // moved.
+  // The nodes share one range of record numbers, so that a token stays valid when its actor moves.
+  // Each node has a whole table, but uses only its own records. Those are every `nodes`th, except
+  // that once an actor has moved, `homes` gives the node of each of the first `listed` records.
   u32 nodes;
   u32 self;
   u32 listed;
-  const u16* homes;  ///< Of those first `listed` ones.
+  const u16* homes;  ///< The node of each of the first `listed` records.
 
   RINGLET_DETAIL_INLINE u32 home_of(u32 record) const {
     return record < listed ? homes[record] : size == 0 ? gateway : record % nodes;
   }
 
-  // For the owner. `list` is its Life's, or null if it has none.
+  // For the owner. `list` is the head of the list in its Life, or null if it has no Life.
 
-  /// Null if the table is full.
+  /// Starts a timer, and returns its token. The token is null if the table is full.
   RINGLET_DETAIL_INLINE TimerToken open(Header owner, const TimerPlan& plan, bool is_request,
                                         Link* list) const {
     const u64 taken = free.take([this](u32 n) { return n * nodes + self + 1; });
@@ -104,7 +115,8 @@ struct TimerTable {
       *list = number + 1;
     }
     publish(record.owner, owner.bits);
-    // Releases the owner to sweepers, and to whoever answers the request.
+    // Releases `owner` to whoever answers the request, and to the sweepers: it pairs with the
+    // second fence in `Deadlines::sweep`.
     fence<Scope::node>();
     deadlines.schedule(number, plan.due);
     return TimerToken::of(number, serial);
@@ -114,14 +126,16 @@ struct TimerTable {
     records[of - 1].links.previous = previous & 0x7FFFFFFF;
   }
 
-  /// The owner is read first: if it is the caller, nobody else is changing the record.
+  /// Whether the token names an open timer of that actor. The owner is read before the serial: if
+  /// the owner is the caller, nobody else is changing the record.
   RINGLET_DETAIL_INLINE bool belongs_to(Header actor, TimerToken token) const {
     return token.record() < size && actor.group() != null_group &&
            Header{observe(records[token.record()].owner)}.receiver() == actor.receiver() &&
            static_cast<u32>(observe(records[token.record()].serial)) == token.serial();
   }
 
-  /// Two shards may both try this for an owner whose group is gone, so the serial decides.
+  /// Frees a timer, and returns false if it was not open. Two shards may both try this for an owner
+  /// whose group is gone, so a compare-and-swap on the serial decides.
   RINGLET_DETAIL_INLINE bool close(Header actor, TimerToken token, Link* list) const {
     if (token.bits == 0 || !belongs_to(actor, token)) return false;
     TimerRecord& record = records[token.record()];
@@ -147,21 +161,24 @@ struct TimerTable {
     }
   }
 
-  /// Whether a `timed` message still counts. If so, its timer is closed or set for its next period.
+  /// Whether a `timed` message should still be handled. If so, this fills `claimed`, and closes the
+  /// timer or sets it for its next period.
   RINGLET_DETAIL_INLINE bool claim(Header actor, TimerToken token, Link* list, u64 now,
                                    Claimed& claimed) const {
     if (!belongs_to(actor, token)) return false;
     TimerRecord& record = records[token.record()];
     TimerPlan& plan = record.plan;
     if (token.status() == status_due) {
-      // A sweeper that crossed a cancellation may have joined one use's header to the next's
-      // serial.
+      // A sweeper that raced with a cancellation may have read the header of one use of the record
+      // and the serial of the next.
       if (Header{observe(record.owner)}.selector() != actor.selector() ||
           observe(deadlines.urgencies[token.record()]) != Deadlines::fired) {
         return false;
       }
       if (plan.due > now) {
-        // This and `give_up` are both read-modify-writes, so either that comes later or it is seen.
+        // The timer fired early, because of a `give_up`, so set it again. This and `give_up` both
+        // change the urgency by read-modify-write. So either `give_up` comes later and fires the
+        // timer again, or its store to `given_up` is seen below.
         replace(deadlines.urgencies[token.record()], Deadlines::fired, ~plan.due);
         deadlines.raise_leaf(token.record(), ~plan.due);
         claimed.answer_lost =
@@ -180,9 +197,9 @@ struct TimerTable {
     return true;
   }
 
-  // For anyone.
+  // For any worker.
 
-  /// Where the answer to a request goes; null if it has ended.
+  /// Returns the header for the answer to a request, or null if the request has ended.
   RINGLET_DETAIL_INLINE Header asker_of(TimerToken token) const {
     if (token.record() >= size) return {};
     const TimerRecord& record = records[token.record()];
@@ -190,17 +207,19 @@ struct TimerTable {
     return static_cast<u32>(observe(record.serial)) == token.serial() ? owner : Header{};
   }
 
-  /// Makes a request due at once. If it has just ended, the record's next use fires early instead,
-  /// and its owner sets it again.
+  /// Makes a request due at once, because its answer was lost. If the request has just ended, the
+  /// record's next use fires early instead, and its owner sets it again.
   RINGLET_DETAIL_INLINE void give_up(TimerToken token) const {
     if (asker_of(token).bits == 0) return;
     publish(records[token.record()].given_up, token.bits);
     fence<Scope::node>();
+    // That fence releases `given_up`. It pairs with the fence in `raise_leaf`, as `claim` calls it.
     raise_to(deadlines.urgencies[token.record()], ~u64{0});
     deadlines.raise_leaf(token.record(), ~u64{0});
   }
 
-  /// No record from here on has been used, if the free list has given out that many fresh ones.
+  /// Returns a bound on the numbers of the records ever used, given that the free list has handed
+  /// out `fresh` unused ones.
   RINGLET_DETAIL_INLINE u32 extent(u32 fresh) const {
     const u32 dealt = fresh * nodes < size ? fresh * nodes : size;
     return dealt > listed ? dealt : listed;

@@ -1,4 +1,14 @@
 // Sending from inside a node. A worker is one GPU thread or one CPU thread.
+//
+// Each word in a queue costs one credit (arena.hpp). So that most sends need no atomic on the
+// arena's counter, a Worker holds some credit of its own. It earns the credit of the words that it
+// consumes, and spends that on what it sends. When it runs short it takes what it lacks from the
+// arena, plus `Queues::grant`. It returns the surplus once it holds more than two grants, and
+// returns everything at the end of a lease.
+//
+// Only its own thread uses a Worker, so its credit has no races. Credit that one worker holds is
+// not available to another, so a send may fail while some is unspent. The host sizes the grant so
+// that all workers together keep at most a sixteenth of the credit.
 #pragma once
 
 #include <ringlet/detail/node/node.hpp>
@@ -10,7 +20,7 @@
 
 namespace ringlet::detail {
 
-/// How many bytes of an M travel.
+/// The number of bytes that an M takes in a message, which is zero for an empty type.
 template <class M>
 constexpr u32 wire_size() {
   if constexpr (std::is_void_v<M> || std::is_empty_v<M>) {
@@ -20,7 +30,7 @@ constexpr u32 wire_size() {
   }
 }
 
-/// Null for an empty type, whose one byte is never initialised.
+/// Returns the messages' bytes, or null for an empty type, whose one byte is never initialised.
 template <class M>
 RINGLET_DETAIL_INLINE const std::byte* wire_start(const M* messages) {
   return wire_size<M>() == 0 ? nullptr : reinterpret_cast<const std::byte*>(messages);
@@ -31,7 +41,7 @@ RINGLET_DETAIL_INLINE Envelope<alignof(M)> envelope(Header header, u64 token, co
   return {header, token, bytes_of(message), wire_size<M>()};
 }
 
-/// Stands in for the value of an answer that has none.
+/// The value of an answer that has none.
 struct NoValue {};
 
 /// Calls `write(i)` for each word. Short messages are unrolled, so that they stay in registers.
@@ -48,7 +58,8 @@ RINGLET_DETAIL_INLINE void for_each_word(u32 words, Write write) {
   }
 }
 
-/// What a closure keeps of a value: a copy of a small one, which may then stay in registers.
+/// Returns what a closure should capture of a value: a copy of a small one, which may then stay in
+/// registers, or a pointer to a large one. `*` gives the value in both cases.
 template <class T>
 RINGLET_DETAIL_INLINE auto held(const T& value) {
   struct Copy {
@@ -62,6 +73,7 @@ RINGLET_DETAIL_INLINE auto held(const T& value) {
   }
 }
 
+/// A thread's means of sending: its node, and the credit that it holds.
 class Worker {
  public:
   RINGLET_DETAIL_INLINE explicit Worker(const Node& node, u32 credit = 0)
@@ -69,11 +81,14 @@ class Worker {
 
   RINGLET_DETAIL_INLINE const Node& node() const { return node_; }
 
-  /// Keeps the credit of consumed words, so a handler that sends as much as it got never pays.
+  /// Adds the credit of consumed words, so that a handler which sends no more than it received
+  /// never has to pay the arena.
   RINGLET_DETAIL_INLINE void earn(u32 words) { credit_ += words; }
   /// Takes back an `earn`, before any of it is spent.
   RINGLET_DETAIL_INLINE void forgo(u32 words) { credit_ -= words; }
 
+  /// Uses up the credit for `words`, taking more from the arena if needed. False if there is too
+  /// little.
   RINGLET_DETAIL_INLINE bool spend(u32 words) {
     if (credit_ < words) [[unlikely]] {
       credit_ += top_up(node_.queues.arena, words - credit_, node_.queues.grant);
@@ -96,7 +111,7 @@ class Worker {
     return held;
   }
 
-  /// To the queue with that number. False if there is no credit for it.
+  /// Writes a message to the queue with that number. Returns false if there is no credit for it.
   template <class M>
   RINGLET_DETAIL_INLINE bool post(u32 number, Header header, u64 token, const M& message) {
     const auto sent = envelope(header, token, message);
@@ -111,8 +126,9 @@ class Worker {
     return true;
   }
 
-  /// Gives `work(Worker&)`, run in a function of its own. The scheduler's worker must never have
-  /// its address taken, or its credit would leave the registers; so `work` captures by value.
+  /// Runs `work(Worker&)` in a function that is not inlined, and returns its result. The
+  /// scheduler's worker must never have its address taken, or its credit would leave the registers.
+  /// So `work` gets a temporary worker with the same credit, and must capture by value.
   template <class Work>
   RINGLET_DETAIL_INLINE auto out_of_line(Work work) {
     if constexpr (std::is_void_v<decltype(work(*this))>) {
@@ -124,8 +140,9 @@ class Worker {
     }
   }
 
-  /// Gives `work(Worker&)`, run inline on a copy. A handler that is too large to inline takes the
-  /// address of its worker, which would move the whole scheduler's state into memory.
+  /// Runs `work(Worker&)` inline on a copy of this worker, and returns its result. A handler that
+  /// is too large to inline takes the address of its worker. Without the copy, that would move the
+  /// whole scheduler's state into memory.
   template <class Work>
   RINGLET_DETAIL_INLINE u32 on_copy(Work work) {
     Worker copy{node_, credit_};
@@ -172,8 +189,8 @@ class Worker {
   u32 credit_;
 };
 
-// The engine's own sends share this one copy of `post`. Call them only inside
-// `Worker::out_of_line`.
+// The engine's own sends all go through `post_to`, so that the kernel has one copy of their code.
+// Call these functions only inside `Worker::out_of_line`.
 
 RINGLET_DETAIL_OUT_OF_LINE bool post_to(Worker& worker, u32 number, Header header, u64 token,
                                         const std::byte* bytes, u32 size) {
@@ -197,7 +214,7 @@ RINGLET_DETAIL_INLINE bool post_value(Worker& worker, Header header, u64 token, 
   return post_bytes(worker, header, token, wire_start(&message), wire_size<M>());
 }
 
-/// The same, and counts the message if it is lost.
+/// Sends a message as a tell, and counts it as lost if there is no credit for it.
 template <class M>
 RINGLET_DETAIL_INLINE void notify(Worker& worker, Header to, const M& message) {
   if (!post_value(worker, to.with_form(Form::tell), 0, message)) {
