@@ -1,4 +1,11 @@
-// From an unpacked message to its receiver's type. Both backends run this.
+// The start of the path from an unpacked message to its handler. Both backends run this.
+//
+// 1. A shard reads a message from its queue and calls `deliver`, which looks up the receiver's
+//    group.
+// 2. The backend's `handle` turns the group's type number into a call of `handle_as<A>`.
+// 3. `handle_as` (handling.hpp) finds the actor, calls its handler and sends any answer.
+// 4. If the result is not `status_ok`, the shard calls `finish_delivery`. That sends an answer that
+//    is still owed, runs one of the engine's own actors, or rejects the message (reject.hpp).
 #pragma once
 
 #include <ringlet/detail/dispatch/handling.hpp>
@@ -7,8 +14,9 @@
 
 namespace ringlet::detail {
 
-/// `handle(type, delivery)` gives what `handle_as` does for the user's type with that number, and
-/// a refusal for any other number. Unless this gives `status_ok`, `finish_delivery` must follow.
+/// Looks up a message's receiver and calls `handle(type, delivery)`. That must return the result of
+/// `handle_as` for the user's type with that number, and a reason to reject the message for any
+/// other number. Unless the result is `status_ok`, the caller must go on to `finish_delivery`.
 template <class Handle>
 RINGLET_DETAIL_INLINE u32 deliver(const Lease& lease, Worker& worker, Header header,
                                   const u32* body, Handle handle) {
@@ -17,15 +25,18 @@ RINGLET_DETAIL_INLINE u32 deliver(const Lease& lease, Worker& worker, Header hea
   const u32 position = group.position_of(header);
   const Home home = node.linked() ? node.home_of(header) : Home{0, position};
   if (home.node != node.self()) {
+    // A broadcast's range may cover actors on other nodes, which get parts of their own.
     return header.form() == Form::broadcast ? status_ok : status_of(DeadLetterReason::no_receiver);
   }
   if (position >= group.count || lease.cancelling != 0) [[unlikely]] {
+    // `finish_delivery` tells the two cases apart.
     return status_of(DeadLetterReason::cancelled);
   }
   return handle(group.type, Delivery{header, body, group.states, home.slot});
 }
 
-/// Everything but a user's handler: the engine's own actors, and what cannot be handled.
+/// Does whatever `deliver` left undone, given its status: it sends an owed answer, runs one of the
+/// engine's own actors, or rejects the message.
 RINGLET_DETAIL_INLINE void finish_delivery(Worker& worker, Header header, const u32* body,
                                            u32 status) {
   worker.out_of_line([header, body, given = status](Worker& callee) {
@@ -43,7 +54,7 @@ RINGLET_DETAIL_INLINE void finish_delivery(Worker& worker, Header header, const 
   });
 }
 
-/// The header for the `n`th receiver of a staged message, or zero past the last.
+/// Returns the header for the `n`th receiver of a staged message, or zero past the last.
 RINGLET_DETAIL_INLINE Header staged_receiver(const Node& node, Header header, const u32* body,
                                              u32 n) {
   if (header.form() != Form::broadcast) return n == 0 ? header : Header{};

@@ -1,5 +1,8 @@
-// From a Delivery to the call of a user's handler. Both backends run this. Each step that a type's
-// traits do not ask for compiles to nothing.
+// From a Delivery to the call of a user's handler. Both backends run this.
+//
+// Start at `handle_as`, at the end of the file. It finds the actor (`first_visit`), lets Handling
+// choose the handler, read the message and make the call, and then acts on any stop or failure
+// (`after_visit`). Each step that a type's traits do not ask for compiles to nothing.
 #pragma once
 
 #include <ringlet/detail/dispatch/lifecycle.hpp>
@@ -7,14 +10,17 @@
 
 namespace ringlet::detail {
 
-/// A longer message cannot fit in what a warp reads at once, so it is always in aligned scratch.
+/// A message up to this size is copied before its handler runs. A longer one cannot fit in what a
+/// warp reads at once, so it is always in the aligned scratch, and is used in place.
 inline constexpr u32 max_copied_bytes = head_bytes + (QueueReader::reach - 1) * continuation_bytes;
 
+/// The actor that one call of a handler is for, and the timer that caused it, if any.
 struct Visit : Found {
-  Claimed timer{};  ///< If the message is `timed`.
+  Claimed timer{};  ///< Set only if the message is `timed`.
 };
 
-/// Runs one message's handler for one actor. Every member of the thread group has one.
+/// Runs one message's handler for one actor of type A. `Members` is the ThreadGroup that runs it,
+/// and every member has its own Handling.
 template <class A, class Members>
 class Handling {
  public:
@@ -26,7 +32,7 @@ class Handling {
         visit_(visit),
         ending_(ending) {}
 
-  /// False if the type has no such message.
+  /// Runs the handler that the header's selector names. False if the type has no such message.
   template <class... Messages>
   RINGLET_DETAIL_INLINE bool one_of(Declared<A, Messages...> /*declared*/) {
     u32 selector = 0;
@@ -63,6 +69,8 @@ class Handling {
     return state_at<A>(delivery_.states, visit_.site.index);
   }
 
+  /// Handles a message that is short enough to copy. On a GPU's shard, it goes on through a run:
+  /// the tells with the same header that follow for this actor in the warp's batch (chain.cuh).
   template <class M>
   RINGLET_DETAIL_INLINE void handle_short() {
     constexpr Traits traits = traits_of<A>();
@@ -74,14 +82,15 @@ class Handling {
       } while (next_of_run<M>());
       count_run();
     } else {
-      // In registers, a state lasts through a run, and a send does not wait for its store.
+      // The state is copied into registers, where it stays through a run, and a send does not wait
+      // for it to be stored.
       auto* home = static_cast<std::byte*>(__builtin_assume_aligned(&state(), sizeof(A)));
       alignas(sizeof(A)) std::byte held[sizeof(A)];
       copy_bytes(held, home, sizeof(A));
       A& actor = *reinterpret_cast<A*>(held);
       call_with_copy<M>(actor);
-      // A second copy of the handler, for which the compiler knows the form and where the body
-      // lies.
+      // This loop inlines a second copy of the handler, in which the compiler knows the form and
+      // where the body lies.
       while (next_of_run<M>()) {
         delivery_.header = delivery_.header.with_form(Form::tell);
         call_with_copy<M>(actor);
@@ -101,7 +110,8 @@ class Handling {
     return true;
   }
 
-  /// Not in the run's loop: the compiler makes a loop with an atomic yield in every round.
+  /// Counts the run's further messages. This is kept out of the run's loop, because the compiler
+  /// makes a loop that contains an atomic yield in every iteration.
   RINGLET_DETAIL_INLINE void count_run() const {
     if (repeats_ != 0) delivery_.tally.count(repeats_);
   }
@@ -122,12 +132,14 @@ class Handling {
     call(actor, *reinterpret_cast<const M*>(copy));
   }
 
+  /// Returns the start of a message of fixed size, past any key.
   template <class M>
   RINGLET_DETAIL_INLINE const u32* fixed_message() const {
     const bool after_key = Lifecycle<A>::keyed && !std::is_empty_v<M> && visit_.with_key;
     return delivery_.message() + (after_key ? Joined<KeyOf<A>, M>::second_offset / 4 : 0);
   }
 
+  /// Builds the Answer to a request from its timer's tag, the token's status and the message.
   template <class R, class Tag>
   RINGLET_DETAIL_INLINE void read_answer(Answer<R, Tag>& answer) const {
     copy_from(answer.tag, visit_.timer.payload.parts);
@@ -157,6 +169,7 @@ class Handling {
     thread_group_.decide([&] { release_body(worker_.node().bodies, delivery_.message()); });
   }
 
+  /// Rejects a packed message that could not be read.
   RINGLET_DETAIL_INLINE void refuse(const Deserializer& from) const {
     thread_group_.decide([&] {
       worker_.out_of_line(
@@ -165,6 +178,8 @@ class Handling {
     });
   }
 
+  /// Calls the user's handler with the arguments that it takes, and answers an ask unless the
+  /// handler took a Promise and did not fail.
   template <class M>
   RINGLET_DETAIL_INLINE void call(A& actor, const M& message) {
     using Handler = HandlerOf<A, M>;
@@ -183,7 +198,7 @@ class Handling {
       }
     };
     const auto finish = [&]([[maybe_unused]] const auto& value) {
-      // An asker who gets the null Ref of a full pool as the answer has been told.
+      // Returning the null Ref of a refused spawn to an asker counts as testing it.
       if constexpr (is_ref<Reply> && !Handler::takes_promise) {
         if (token != 0) is_checked_non_null(Access::id(value));
       }
@@ -219,10 +234,11 @@ class Handling {
     } else if constexpr (wire_size<R>() != 0) {
       answer(worker_, token, value);
     } else if constexpr (traits_of<A>().lifecycle) {
-      // It must go before whatever the actor's end sends.
+      // The actor may end after this handler, and the answer must go before whatever its end sends.
       end_ask(worker_, token, status_ok, value);
     } else {
-      // Any handler can be asked, so this is not inlined in each.
+      // Any handler can be asked, so `finish_delivery` sends the empty answer. That saves inlining
+      // the send in each.
       ending_.owes_answer = true;
     }
   }
@@ -235,7 +251,8 @@ class Handling {
   u32 repeats_ = 0;
 };
 
-/// A timer that was cancelled after it fired is dropped here. An answer that is late is rejected.
+/// Checks a `timed` message against its timer. The Visit has no actor if the message is out of
+/// date: a timer that was cancelled after it fired is dropped, and a late answer is rejected.
 template <class A>
 RINGLET_DETAIL_INLINE Visit claim_timer(Worker& worker, const Delivery& delivery, Found found) {
   return worker.out_of_line([found, header = delivery.header,
@@ -250,6 +267,7 @@ RINGLET_DETAIL_INLINE Visit claim_timer(Worker& worker, const Delivery& delivery
   });
 }
 
+/// Finds a message's first receiver. Only a broadcast to a keyed group's bucket has further ones.
 template <class A>
 RINGLET_DETAIL_INLINE Visit first_visit(Worker& worker, const Delivery& delivery) {
   Found found{{delivery.header.receiver(), delivery.position}};
@@ -262,6 +280,7 @@ RINGLET_DETAIL_INLINE Visit first_visit(Worker& worker, const Delivery& delivery
   return {found};
 }
 
+/// Notes the time for an actor that can expire, and acts on a handler's stop or failure.
 template <class A>
 RINGLET_DETAIL_INLINE void after_visit(Worker& worker, std::byte* states, Site site,
                                        const Ending& ending) {
@@ -282,7 +301,8 @@ RINGLET_DETAIL_INLINE void after_visit(Worker& worker, std::byte* states, Site s
   });
 }
 
-/// Gives `status_ok`, `status_owed`, or the reason to reject the message.
+/// Handles a message or a signal for an actor of type A. Every member of the thread group calls it.
+/// Returns `status_ok`, `status_owed`, or the reason to reject the message.
 template <class A, class Members>
 RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
                                     const Delivery& delivery) {

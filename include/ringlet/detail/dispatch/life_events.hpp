@@ -1,10 +1,16 @@
-// The start and the end of an actor's life, as far as they do not depend on its type.
+// The engine's bookkeeping when an actor starts, fails or ends: its Life, its bucket, its restarts,
+// and the messages to its supervisor and its watchers. Nothing here depends on the actor's type;
+// lifecycle.hpp has the part that does.
+//
+// Only the actor's own shard changes its Life. Call the functions that take a Worker only inside
+// `Worker::out_of_line`.
 #pragma once
 
 #include <ringlet/detail/node/life_requests.hpp>
 
 namespace ringlet::detail {
 
+/// The message of `Signal::escalate`.
 struct Escalation {
   Site child;
   Failure failure;
@@ -18,13 +24,15 @@ RINGLET_DETAIL_INLINE void begin_life(GroupDetails& group, Site site, Header par
   life.parent = parent;
   group.lives[site.index] = life;
   const u64 number = number_in_pool(site.self);
-  // The host allows for the first generation, so most pools never share this line.
+  // The host's initial `highest_number` covers the first generation of actors, so most pools never
+  // contend for this cache line.
   if (number - number_in_pool(group.first) >= 2 * group.generation_step()) {
     raise_to(group.highest_number, number);
   }
 }
 
-/// Puts a new actor at the front of a bucket. Zero if there is no room.
+/// Puts a new actor at the front of a bucket, with the lowest generation that is neither spent nor
+/// in use there. Returns a Link to its slot, or zero if there is no room.
 RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& group, u32 position) {
   Bucket& bucket = group.buckets[position];
   const u64 first = number_in_pool(group.first) + position;
@@ -42,7 +50,7 @@ RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& grou
   if (group.expire_after != never_due) {
     life.last_message = node.clock.now();
     publish(group.expiring[link - 1], address.bits);
-    // Releases the address to the sweepers.
+    // Releases the address to the sweepers. It pairs with the second fence in `Deadlines::sweep`.
     fence<Scope::node>();
     group.expiries.schedule(link - 1, later_by(life.last_message, group.expire_after));
   }
@@ -51,13 +59,14 @@ RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& grou
   return link;
 }
 
+/// Sends a watcher its Ended or, if the watcher is a subscription, unsubscribes the actor.
 RINGLET_DETAIL_OUT_OF_LINE void tell_watcher(Worker& worker, Header watcher, const Ended& ended) {
   if (!watcher.signal()) return notify(worker, watcher, ended);
   notify(worker, signal_to(watcher, Signal::unsubscribe),
          subscriber_in(watcher, Access::id(ended.actor)));
 }
 
-/// Counts a restart, unless the window has had its fill.
+/// Counts a restart. Returns false instead if the window has already had `max_restarts`.
 RINGLET_DETAIL_INLINE bool may_restart(const Supervision& policy, Life& life) {
   const u64 now = node_nanoseconds();
   if (life.recent_restarts == 0 ||
@@ -70,7 +79,8 @@ RINGLET_DETAIL_INLINE bool may_restart(const Supervision& policy, Life& life) {
   return true;
 }
 
-/// With no supervisor, the signal is rejected, and that tells the host.
+/// Sends a failure to the group's supervisor, or else to the actor's parent. If there is no living
+/// one, the signal is rejected, and the rejection tells the host.
 RINGLET_DETAIL_OUT_OF_LINE void escalate(Worker& worker, Site site, const Failure& failure) {
   const Header named =
       Access::id(worker.node().groups.details_of(site.self).supervision.supervisor);
@@ -78,8 +88,8 @@ RINGLET_DETAIL_OUT_OF_LINE void escalate(Worker& worker, Site site, const Failur
   notify(worker, signal_to(supervisor, Signal::escalate), Escalation{site, failure});
 }
 
-/// Frees the actor's timers and its place, and then tells its topics and its monitors, in that
-/// order, since a monitor may want to fill its places at once.
+/// Frees the actor's timers and its place, then tells its topics, and then its monitors. The
+/// monitors come last, since a watcher may at once want to fill the places that the actor had.
 RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, Site site, EndCause cause,
                                          const Failure& failure) {
   const Node& node = worker.node();
@@ -96,7 +106,7 @@ RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, Site site, EndCause cau
     if (monitors != 0) spend_address(node, site.self);
     group.free.give(site.index + 1);
   } else if (site.self.pooled()) {
-    // A place that has used up its generations retires.
+    // A position that has used up its generations is never given out again.
     const u64 next = number_in_pool(site.self) + group.generation_step();
     if (next < numbers_per_pool) group.free.give(next);
   }

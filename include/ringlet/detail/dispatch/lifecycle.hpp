@@ -1,4 +1,8 @@
 // Finding, starting, supervising and ending the actors of a type that has a lifecycle.
+//
+// `handle_as` enters through `Lifecycle::receiver` for a user's message, `obey` for a signal, and
+// `settle` after a handler has stopped or failed. All of it runs on the shard that owns the actor's
+// position, so it needs no lock.
 #pragma once
 
 #include <ringlet/context.hpp>
@@ -8,6 +12,7 @@
 
 namespace ringlet::detail {
 
+/// The index that names no actor. It is also what a null Link gives when one is subtracted.
 inline constexpr u32 nobody = 0xFFFFFFFF;
 
 template <class A>
@@ -22,15 +27,15 @@ RINGLET_DETAIL_INLINE A& state_at(std::byte* states, u32 index) {
   }
 }
 
-/// One actor that a message is for.
+/// The result of looking for a message's receiver. `site.index` is `nobody` if there is none.
 struct Found {
   Site site{{}, nobody};
-  u32 next = nobody;  ///< The next receiver of a broadcast to a bucket.
-  u32 status = status_ok;
-  bool with_key = false;
+  u32 next = nobody;       ///< The next receiver of a broadcast to a bucket.
+  u32 status = status_ok;  ///< If there is no receiver, `status_ok` or the reason to reject.
+  bool with_key = false;   ///< Whether the message carries a key.
 };
 
-/// The functions that take a Worker run inside `Worker::out_of_line`.
+/// Except for `receiver`, the functions that take a Worker run inside `Worker::out_of_line`.
 template <class A>
 struct Lifecycle {
   using Key = KeyOf<A>;
@@ -47,7 +52,8 @@ struct Lifecycle {
     return read_as<Key>(delivery.message() + (after_head ? 2 : 0));
   }
 
-  /// A broadcast that finds nobody at an open address has not gone astray.
+  /// Looks for the receiver by position, address or key. A broadcast that finds nobody at an open
+  /// address is no dead letter, so its status stays `status_ok`.
   RINGLET_DETAIL_INLINE static Found find(const GroupDetails& group, const Delivery& delivery) {
     const Header to = delivery.header;
     const bool open = to.pooled() && group.is_open_address(to);
@@ -76,7 +82,7 @@ struct Lifecycle {
     return found;
   }
 
-  /// Finds the receiver of a user's message, and makes or starts it if this is its first.
+  /// Finds the receiver of a user's message, and creates or starts it if this is its first message.
   RINGLET_DETAIL_INLINE static Found receiver(Worker& worker, const Delivery& delivery) {
     GroupDetails& group = worker.node().groups.details_of(delivery.header);
     const Found found = find(group, delivery);
@@ -94,6 +100,7 @@ struct Lifecycle {
         [delivery, found](Worker& callee) { return wake(callee, delivery, found); });
   }
 
+  /// Starts an actor for its first message. A keyed actor is created first.
   RINGLET_DETAIL_INLINE static Found wake(Worker& worker, const Delivery& delivery, Found found) {
     if constexpr (keyed) {
       GroupDetails& group = worker.node().groups.details_of(delivery.header);
@@ -120,6 +127,7 @@ struct Lifecycle {
                sizeof(A));
   }
 
+  /// Runs the actor's `on_start` or `on_stop`, if it has one.
   RINGLET_DETAIL_OUT_OF_LINE static Ending run_hook(Worker& worker, std::byte* states, Site site,
                                                     bool starting) {
     Ending ending;
@@ -148,7 +156,8 @@ struct Lifecycle {
     record_failure(worker, site, LineKind::failed, failure);
   }
 
-  /// Whether it lives on. One that fails to start is not restarted, or it could be without end.
+  /// Starts an actor, and returns whether it is still alive. An actor that fails in `on_start` is
+  /// not restarted, since that could repeat for ever.
   RINGLET_DETAIL_OUT_OF_LINE static bool start(Worker& worker, std::byte* states, Site site) {
     life_of(worker.node().groups, site).stage = LifeStage::running;
     const Ending ending = run_hook(worker, states, site, true);
@@ -177,7 +186,8 @@ struct Lifecycle {
     end_life(worker, site, EndCause::failed, failure);
   }
 
-  /// Carries out what a handler asked for.
+  /// Ends an actor that has asked to stop, or applies the group's Supervision to one that has
+  /// failed.
   RINGLET_DETAIL_OUT_OF_LINE static void settle(Worker& worker, std::byte* states, Site site,
                                                 const Ending& ending) {
     if (!ending.failed) return end(worker, states, site, EndCause::stopped);
@@ -213,6 +223,7 @@ struct Lifecycle {
     start(worker, delivery.states, site);
   }
 
+  /// Spawns an actor into the pool at the host's request, and answers with its address.
   RINGLET_DETAIL_INLINE static void spawn_for_host(Worker& worker, const Delivery& delivery) {
     const bool given = signal_of(delivery.header) == Signal::spawn && !std::is_empty_v<A>;
     const Header born =
@@ -222,6 +233,8 @@ struct Lifecycle {
     answer_bytes(worker, delivery.asker(), status_ok, bytes_of(born), sizeof born);
   }
 
+  /// Ends a keyed actor whose deadline has fired, or sets a new deadline if it has had a message
+  /// since.
   RINGLET_DETAIL_INLINE static void expire(Worker& worker, const Delivery& delivery, Site site) {
     const Node& node = worker.node();
     const GroupDetails& group = node.groups.details_of(site.self);
@@ -249,12 +262,12 @@ struct Lifecycle {
     }
   }
 
-  /// Handles a signal. Gives `status_ok`, or the reason to reject it.
+  /// Handles a signal. Returns `status_ok`, or the reason to reject it.
   RINGLET_DETAIL_INLINE static u32 obey(Worker& worker, const Delivery& delivery) {
     const GroupDetails& group = worker.node().groups.details_of(delivery.header);
     const Signal signal = signal_of(delivery.header);
     if (signal >= Signal::create) {
-      // What was sent to an earlier pool with these ids has a lower number.
+      // A signal for an earlier pool with these ids has a lower number.
       if (keyed || signal > Signal::spawn_default || !delivery.header.pooled() ||
           number_in_pool(delivery.header) < number_in_pool(group.first)) {
         return status_of(DeadLetterReason::no_receiver);

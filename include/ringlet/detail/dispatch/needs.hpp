@@ -1,4 +1,5 @@
-// What an actor type asks of a node. The host and the ring kernel both work it out from the type.
+// The memory and the engine features that an actor type needs from a node. The host and the ring
+// kernel both work them out from the type.
 #pragma once
 
 #include <ringlet/detail/dispatch/handling.hpp>
@@ -9,9 +10,9 @@ inline constexpr u32 max_warp_scratch_bytes = 4 * 1024;
 inline constexpr u32 max_block_scratch_bytes = 32 * 1024;
 
 struct Needs {
-  u32 largest_message = 0;  ///< With its key.
-  u32 warp_bytes = 0;       ///< Of shared memory, for each warp.
-  u32 block_bytes = 0;      ///< Of the same memory, while the whole block runs a handler.
+  u32 largest_message = 0;  ///< Its size in bytes, with its key.
+  u32 warp_bytes = 0;       ///< The shared memory that each warp needs.
+  u32 block_bytes = 0;      ///< The shared memory for a block's handler. It overlaps the warps'.
   bool lifecycle = false;
   bool timers = false;
   bool bodies = false;

@@ -1,16 +1,26 @@
 // A phase is an actor of the engine's own that learns when its groups are quiet, at no cost to any
 // send.
 //
-// It sends a wave: a marker through every queue, at which a system actor adds up how many messages
-// its shard has handled for the groups. Say two waves in a row give one sum. A message that was
-// queued or being handled between them would lie after the first's marker and before the second's,
-// and would have changed the sum. So there was none, and the groups were quiet.
+// It sends a wave: a marker through the queue of every shard and dedicated block. At the marker,
+// the queue's system actor adds to a sum how many messages its shard has handled for the groups.
+// Suppose that two waves in a row give the same sum. A message that was queued or being handled
+// between them would lie after the first wave's marker and before the second's, and would have
+// changed the sum. So there was none, and the groups were quiet.
 //
-// A marker goes as a broadcast, which a shard handles only after all that came before it.
+// With several nodes, a signal called a front first goes down every channel of every link. A node
+// sends its markers once all its fronts have come, so the markers also lie behind whatever was in a
+// link. It then sends its share of the sum to the gateway. Each node has a PhaseState, and only the
+// gateway's has the waiter.
 //
-// With several nodes, a front first goes down every channel of every link. A node sends its markers
-// once all its fronts have come, so they also lie behind whatever was in a link. It then sends its
-// share of the sum to the gateway. Each node has a PhaseState, and the gateway's has the waiter.
+// The phase's own shard runs `run_phase`, every system actor runs `pass_marker`, and the link
+// receivers run `meet_wave`. The four races:
+// - A warp handles a batch of messages at once, so a marker could overtake an earlier message. It
+//   therefore goes as a broadcast, which a shard handles only after all that came before it.
+// - Many workers add to a sum at once. One atomic adds both a value and a count of contributors, so
+//   exactly one of them sees the sum complete; see `completes`.
+// - A group is stopped between two waves, and its count leaves the sum. The phase starts afresh.
+// - A second waiter arrives during a wave, which may be older than its own messages. Its request
+//   goes round the queue until the first waiter has been answered.
 #pragma once
 
 #include <ringlet/detail/dispatch/delivery.hpp>
@@ -20,30 +30,36 @@
 namespace ringlet::detail {
 
 inline constexpr u32 max_phase_groups = 8;
-/// The arena's slack holds a wave of each, and of the flush.
+/// The arena's slack pages have room for one wave of each of this many phases, and one of the
+/// flush.
 inline constexpr u32 max_phases = 60;
+/// Markers spread over the queues as a tree: each system actor passes one to this many others.
 inline constexpr u32 wave_branches = 4;
 
 struct PhaseState {
-  Header groups[max_phase_groups];  ///< The first address of each; null for none.
+  Header groups[max_phase_groups];  ///< The first address of each group. Unused entries are null.
 
-  Header listener;
-  u64 asker;
-  u32 waves;  ///< For the present waiter; zero if there is none.
+  Header listener;  ///< Where the Quiet goes, or null.
+  u64 asker;        ///< The token of the ask to answer, or zero.
+  u32 waves;  ///< The waves sent for the present waiter, counted up to 2. Zero if nobody waits.
   u32 last_sum;
   u32 living_groups;
 
-  alignas(128) u64 tally;  ///< The sum so far, above the system actors that have added to it.
-  u64 shares;              ///< The same for the nodes.
-  u64 fronts;              ///< That have come.
-  u32 losses;              ///< The sum of the shares'.
+  /// The sum so far, above the number of system actors that have added to it.
+  alignas(128) u64 tally;
+  u64 shares;  ///< On the gateway: the sum so far, above the number of nodes that have added to it.
+  u64 fronts;  ///< In its lower half, the number of fronts that have come.
+  u32 losses;  ///< The sum of the shares' `losses`.
 };
 
+/// The message of a wave's marker, front or share.
 struct Marker {
   u32 phase_group;
   u32 phase_index;
-  u32 value;  ///< The node's queues. In a share, its sum; in a front, whether it is the gateway's
-              ///< first.
+  /// In a marker, the number of queues that the wave passes on this node. In a share, the node's
+  /// sum. In a front, whether it is on the first channel from the gateway, which tells the
+  /// receiving node to send its own fronts.
+  u32 value;
   u32 losses = 0;  ///< In a share: its node's `NodeCounters::losses`.
 
   constexpr Header phase() const { return Header::address(phase_group, phase_index); }
@@ -54,7 +70,8 @@ RINGLET_DETAIL_INLINE Header system_actor_of(const Shards& shards, u32 queue) {
                               : Header::address(dedicated_system_actor_group, queue - shards.count);
 }
 
-/// A lost part of a wave would leave its phase waiting for good, so it overdraws if it must.
+/// Sends a part of a wave, and overdraws the arena's credit if it must. A lost part would leave its
+/// phase waiting for ever.
 template <class M>
 RINGLET_DETAIL_INLINE void post_surely(Worker& worker, u32 queue, Header header, u64 token,
                                        const M& message) {
@@ -86,13 +103,14 @@ RINGLET_DETAIL_OUT_OF_LINE void send_fronts(Worker& worker, Marker marker) {
   }
 }
 
-/// Adds to a tally. The last of `parts` to do so gets the whole in `sum`, and true.
+/// Adds `sum` to a tally that `parts` callers share. For the last of them, it resets the tally,
+/// puts the total in `sum` and returns true.
 RINGLET_DETAIL_OUT_OF_LINE bool completes(u64& tally, u32& sum, u32 parts) {
   const u64 share = u64{sum} << 32 | 1;
   const u64 whole = fetch_add(tally, share) + share;
   if (static_cast<u32>(whole) != parts) return false;
   publish(tally, u64{0});
-  // Keeps the reset before the next wave's additions.
+  // Orders the reset before the caller's next send, and so before the next wave's `fetch_add`s.
   fence<Scope::node>();
   sum = static_cast<u32>(whole >> 32);
   return true;
@@ -102,7 +120,7 @@ RINGLET_DETAIL_INLINE PhaseState& state_of(const GroupTables& groups, Marker mar
   return *reinterpret_cast<PhaseState*>(groups[marker.phase_group].states);
 }
 
-/// The marker has one node's sum.
+/// Takes one node's sum to the gateway. There, the last share to come sends the total to the phase.
 RINGLET_DETAIL_OUT_OF_LINE void add_share(Worker& worker, Marker share) {
   const Node& node = worker.node();
   if (node.links.self != gateway) {
@@ -112,7 +130,8 @@ RINGLET_DETAIL_OUT_OF_LINE void add_share(Worker& worker, Marker share) {
   PhaseState& phase = state_of(node.groups, share);
   if (share.losses != 0) {
     add(phase.losses, share.losses);
-    // Keeps it before the share that may complete the wave.
+    // Orders the losses before the share that may complete the wave, so that `run_phase` reads
+    // them.
     fence<Scope::node>();
   }
   if (node.linked() && !completes(phase.shares, share.value, node.links.nodes)) return;
@@ -120,18 +139,20 @@ RINGLET_DETAIL_OUT_OF_LINE void add_share(Worker& worker, Marker share) {
               share.value);
 }
 
-/// A front or a share has come from another node.
+/// Handles a front or a share that has come from another node. A link receiver calls it.
 RINGLET_DETAIL_INLINE void meet_wave(Worker& worker, Signal signal, Marker marker) {
   const Node& node = worker.node();
   if (!node.groups.still_has(marker.phase())) return;
   if (signal == Signal::wave_share) return add_share(worker, marker);
   if (marker.value != 0) send_fronts(worker, marker);
-  // What came before this front has its tickets before any marker does.
+  // Orders the tickets of the messages that came before this front ahead of the count of fronts,
+  // and so ahead of the tickets of every marker.
   fence<Scope::node>();
   if (completes(state_of(node.groups, marker).fronts, marker.value, node.links.count()))
     send_markers(worker, marker);
 }
 
+/// Handles a marker as a system actor: passes it on, and adds this shard's count to the wave's sum.
 RINGLET_DETAIL_INLINE void pass_marker(Worker& worker, const Delivery& delivery) {
   const Node& node = worker.node();
   const auto marker = read_as<Marker>(delivery.message());
@@ -156,6 +177,8 @@ RINGLET_DETAIL_INLINE void pass_marker(Worker& worker, const Delivery& delivery)
             {marker.phase_group, marker.phase_index, handled, observe(node.counters->losses)});
 }
 
+/// Handles `await_quiet` or `wave_done` for the phase. It starts another wave unless the last two
+/// agree. Returns `status_ok`, or the reason to reject the message.
 RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
   const Node& node = worker.node();
   auto& phase = *reinterpret_cast<PhaseState*>(delivery.states);
@@ -167,7 +190,8 @@ RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
   if (signal_of(delivery.header) == Signal::await_quiet) {
     const auto listener = read_as<Header>(delivery.message());
     if (phase.waves != 0) {
-      // The waves under way may be older than this waiter's own messages. It queues up again.
+      // The waves under way may be older than this waiter's own messages, so its request goes to
+      // the back of the queue.
       const Header again = signal_to(self, Signal::await_quiet, delivery.header.form());
       if (post_value(worker, again, delivery.asker(), listener)) return status_ok;
       node.note(Cause::queues, delivery.header);
@@ -184,7 +208,8 @@ RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
       phase.waves = 0;
       if (phase.listener.bits != 0)
         notify(worker, phase.listener, Quiet{Access::make<Phase>(self)});
-      // The host must have heard of that many losses before it trusts the quiet.
+      // The answer is the count of losses, all of which the host must have heard of before it
+      // trusts the quiet.
       answer_bytes(worker, phase.asker, status_ok, bytes_of(losses), sizeof losses);
       return status_ok;
     }

@@ -5,6 +5,8 @@
 
 namespace ringlet::detail {
 
+/// Acts on a signal that nobody handled. An escalation goes to the host, a probe withdraws its
+/// watcher's monitors, and a monitor of an absent actor gets its Ended at once.
 RINGLET_DETAIL_INLINE void reject_signal(Worker& worker, Header header, const u32* message,
                                          DeadLetterReason reason) {
   if (signal_of(header) == Signal::escalate) {
@@ -20,7 +22,8 @@ RINGLET_DETAIL_INLINE void reject_signal(Worker& worker, Header header, const u3
   }
 }
 
-/// Frees what the message holds, counts it, and tells whoever waits for it.
+/// Frees any body or timer that the message holds, counts it as a dead letter if it is one, and
+/// answers its asker with the reason.
 RINGLET_DETAIL_OUT_OF_LINE void reject(Worker& worker, Header header, const u32* body,
                                        DeadLetterReason reason, const Failure* detail = nullptr) {
   const u32* message = message_of(header, body);
@@ -33,7 +36,8 @@ RINGLET_DETAIL_OUT_OF_LINE void reject(Worker& worker, Header header, const u32*
 
   bool counts = !header.signal() || reason == DeadLetterReason::out_of_memory;
   if (header.form() == Form::timed) {
-    // Its owner has no Life, or will never run again: any other has closed its own timers.
+    // No list needs updating. If the timer is still open, its owner has no Life or will never run
+    // again: any other owner closed its own timers when it ended.
     const TimerToken token{token_of(body)};
     worker.node().timers.close(header, token, nullptr);
     counts = token.status() == status_ok;

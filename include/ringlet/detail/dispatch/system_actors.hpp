@@ -1,4 +1,7 @@
-// The engine's own actors. They are in every kernel, in one function that no other message enters.
+// Dispatch for the engine's own actors: topics, phases and system actors. Each shard and dedicated
+// block has a system actor, which passes on the phases' markers and the host's answers.
+//
+// They are in every kernel, but only inside `finish_delivery`, which keeps them off the hot path.
 #pragma once
 
 #include <ringlet/detail/dispatch/phase_actor.hpp>
@@ -6,20 +9,22 @@
 
 namespace ringlet::detail {
 
-/// The host's answer to an actor's request. Only the node knows where it goes.
+/// The host's answer to an actor's request. It goes to a system actor, since only the node knows
+/// which actor made the request.
 struct HostAnswer {
-  u64 request;
+  u64 request;  ///< The request's TimerToken.
   u32 status;
-  u32 size;  ///< Of the answer, which follows.
+  u32 size;  ///< The size of the answer, whose bytes follow.
 };
 
+/// Forwards a HostAnswer to the actor that made the request.
 RINGLET_DETAIL_INLINE void pass_answer(Worker& worker, const Delivery& delivery) {
   const Node& node = worker.node();
-  // A packed answer's own head comes first, where a rejection looks for it.
+  // A packed answer starts with an extra PackedHead, where `reject` would look for it.
   const bool packed = delivery.header.packed();
   const u32* from = delivery.message() + (packed ? 2 : 0);
   const auto answer = read_as<HostAnswer>(from);
-  // What outgrew the scratch is more than any asker here reads.
+  // An answer that outgrew the scratch is cut short. No asker on this node reads that much.
   const u32 room = node.queues.scratch_bytes - 64;
   const ReturnPath path = return_path(node, answer.request, answer.status);
   if (post_to(worker, path.queue, {path.header.bits | (packed ? packed_bit : 0)}, path.token,
@@ -30,7 +35,8 @@ RINGLET_DETAIL_INLINE void pass_answer(Worker& worker, const Delivery& delivery)
   if (packed) release_body(node.bodies, delivery.message());
 }
 
-/// Gives `status_ok`, or the reason to reject the message.
+/// Handles a message for one of the engine's own actors. Returns `status_ok`, or the reason to
+/// reject the message.
 RINGLET_DETAIL_INLINE u32 run_builtin(Worker& worker, u32 type, const Delivery& delivery) {
   if (type == topic_type) return run_topic(worker, delivery);
   if (!delivery.header.signal()) return status_of(DeadLetterReason::no_receiver);

@@ -1,5 +1,13 @@
-// A topic is a tree of parts, each an actor of the engine's own with some of the subscribers.
-// Everything enters at the root and goes down, so all parts see one order.
+// A topic is a tree of parts on the gateway. Each part is an actor of the engine's own, and holds
+// the subscribers whose addresses hash to it. A part passes a published message to its children,
+// and then to its subscribers.
+//
+// Only a part's own shard uses its list of subscribers, so there is no lock. The two races:
+// - Several senders publish, subscribe and unsubscribe at once. Everything enters at the root and
+//   goes down the tree, so all parts see one order.
+// - A subscriber ends while it is still listed. One with a lifecycle is monitored, and so
+//   unsubscribes as it ends. A published message that finds no receiver unsubscribes it too (see
+//   `reject`), and a full part drops the subscribers whose group has been stopped.
 #pragma once
 
 #include <ringlet/detail/dispatch/delivery.hpp>
@@ -9,7 +17,8 @@ namespace ringlet::detail {
 
 inline constexpr u32 max_subscribers = 1 << 26;
 inline constexpr u32 topic_branches = 16;
-/// The mean for a full topic. A part sends to its subscribers one after another.
+/// The mean number of subscribers in each part of a full topic. It is small because a part sends to
+/// its subscribers one after another.
 inline constexpr u32 subscribers_per_part = 64;
 
 constexpr u32 parts_for_topic(u64 subscribers) {
@@ -20,13 +29,13 @@ constexpr u32 part_for_subscriber(Header subscriber, u32 parts) {
   return static_cast<u32>(scatter(subscriber.bits) >> 32) % parts;
 }
 
-/// Stands where a group has its states.
+/// A topic's state, which all its parts share. `GroupEntry::states` points to it.
 struct TopicTable {
   Header root;
   u32 parts;
   u32 part_capacity;
-  u32 message_bytes;  ///< Unless it is packed.
-  u32* counts;
+  u32 message_bytes;  ///< The size of the topic's message, unless that is packed.
+  u32* counts;        ///< The number of subscribers in each part.
   Header* subscribers;
 
   RINGLET_DETAIL_INLINE Header address_of(u32 part) const {
@@ -40,6 +49,7 @@ struct TopicTable {
   }
 };
 
+/// Passes a published message to this part's children and subscribers.
 RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, const TopicTable& topic,
                                   const Delivery& delivery) {
   u32 size = topic.message_bytes;
@@ -82,13 +92,15 @@ RINGLET_DETAIL_INLINE void drop_stopped(const GroupTables& groups, Header* subsc
   }
 }
 
-/// Asks a subscriber that can end to unsubscribe then, or withdraws that.
+/// Sends `monitor` or `demonitor` to a subscriber that has a lifecycle. The monitor makes it
+/// unsubscribe when it ends.
 RINGLET_DETAIL_INLINE void watch_subscriber(Worker& worker, const TopicTable& topic,
                                             Header subscriber, Signal signal) {
   if (worker.node().groups.entry_of(subscriber).has_lives == 0) return;
   post_value(worker, signal_to(subscriber, signal), 0, subscription_to(topic.root, subscriber));
 }
 
+/// Subscribes or unsubscribes, or passes the signal one step down towards the subscriber's part.
 RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, const TopicTable& topic,
                                               const Delivery& delivery) {
   const auto subscriber = read_as<Header>(delivery.message());
@@ -129,7 +141,7 @@ RINGLET_DETAIL_INLINE u32 run_topic(Worker& worker, const Delivery& delivery) {
   const auto& topic = *reinterpret_cast<const TopicTable*>(delivery.states);
   if (!delivery.header.signal()) return fan_out(worker, topic, delivery);
   const Signal signal = signal_of(delivery.header);
-  // Any other was for an earlier group with this id.
+  // Any other signal was meant for an earlier group with this id.
   if (signal != Signal::subscribe && signal != Signal::unsubscribe)
     return status_of(DeadLetterReason::no_receiver);
   return change_subscription(worker, topic, delivery);
