@@ -11,12 +11,13 @@
 namespace ringlet::detail {
 namespace {
 
-/// No run of a Spread is longer, so every group starts with a whole one.
+/// No run of a Spread is longer than this, so every group starts with a whole run.
 constexpr u64 group_alignment = 1024;
 
 constexpr u64 round_up(u64 value, u64 unit) { return (value + unit - 1) / unit * unit; }
 
-/// Deals out places in turn. Each remembers the first number that it has never given.
+/// Allocates places in rotation. A place is a group id, or a pool's block of ids. Each has a floor:
+/// the first number that it has never given out.
 template <u32 Places>
 class Dealer {
  public:
@@ -25,7 +26,8 @@ class Dealer {
     u64 floor;
   };
 
-  /// Takes a place whose floor is at most `highest_floor`. If none is, a free one starts over.
+  /// Takes a free place whose floor is at most `highest_floor`. If there is none, some other free
+  /// place starts again from zero.
   std::optional<Deal> take(u64 highest_floor) {
     const std::lock_guard lock{mutex_};
     for (u32 tried = 0; tried < 2 * Places; ++tried) {
@@ -38,7 +40,7 @@ class Dealer {
     return std::nullopt;
   }
 
-  /// Takes that place, and gives its floor.
+  /// Takes that particular place for a restore, and returns its floor.
   u64 claim(u32 place) {
     const std::lock_guard lock{mutex_};
     if (place >= Places || std::exchange(taken_[place], true)) {

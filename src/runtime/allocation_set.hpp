@@ -13,7 +13,7 @@ class AllocationSet {
  public:
   explicit AllocationSet(NodeBackend& backend) : backend_(&backend) {}
 
-  /// Zeroed.
+  /// Allocates `count` zeroed values.
   template <class T>
   T* allocate(std::size_t count, std::string_view purpose) {
     memory_.push_back(backend_->allocate(count * sizeof(T), purpose));
@@ -28,7 +28,8 @@ class AllocationSet {
     return to;
   }
 
-  /// `room` is for things that others' lists have given out.
+  /// Makes a list of `capacity` things. Its ring holds at least `room`, for a list that is also
+  /// given things which came from other nodes' lists.
   FreeList free_list(u32 capacity, std::string_view purpose, u32 room = 0) {
     const u32 cells = std::bit_ceil(std::max(capacity, room));
     return {allocate<u64>(cells, purpose),

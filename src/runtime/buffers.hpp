@@ -15,19 +15,19 @@ class Buffers {
 
   explicit Buffers(NodeParts node) : node_(node) {}
 
-  /// `initial` is empty for zeros.
+  /// An empty `initial` gives a zeroed buffer.
   BufferId allocate(std::size_t count, std::size_t size, Bytes initial, bool replicated);
   BufferId adopt(std::byte* data, std::size_t count, std::size_t size, std::size_t alignment);
   void read(BufferId buffer, std::span<std::byte> values);
   void write(BufferId buffer, Bytes values);
   void release(BufferId buffer);
 
-  // Under a Hold, for checkpoints.
+  // These are for checkpoints, which call them under a Hold.
 
-  /// As the gateway has them, each with whether it is replicated.
+  /// Returns each buffer's entry on the gateway, and whether the buffer is replicated.
   std::vector<std::pair<BufferEntry, bool>> entries() const;
   void restore(u32 id, Bytes contents, bool replicated);
-  /// Takes back a restore that failed.
+  /// Removes every buffer, to undo a restore that failed.
   void forget_all();
 
   static u64 ids_dealt();
@@ -36,7 +36,7 @@ class Buffers {
  private:
   struct Record {
     std::vector<std::byte*>
-        data;  ///< For each of the first nodes, which are those that can use it.
+        data;  ///< Its address on each node that can use it. Those nodes come first.
     std::size_t bytes;
     bool replicated = false;
     std::vector<Memory> owned{};
@@ -51,7 +51,7 @@ class Buffers {
   Record& record_of(BufferId buffer);
 
   NodeParts node_;
-  std::unordered_map<u32, Record> records_;  ///< By place in the table.
+  std::unordered_map<u32, Record> records_;  ///< By their indices in the nodes' table.
 };
 
 }  // namespace ringlet::detail

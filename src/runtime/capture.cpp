@@ -1,3 +1,5 @@
+// Capture, which is behind the test Harness. It runs one chosen actor in a Simulation, and records
+// the messages for all other actors in place of handling them.
 #include <map>
 #include <mutex>
 #include <ringlet/detail/host/capture.hpp>
@@ -8,7 +10,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// A CpuHandler is a plain function, and knows only its node.
+/// Finds the Capture of a node, since a CpuHandler is a plain function that knows only its node.
 struct Captures {
   std::mutex mutex;
   std::map<const NodeCounters*, Capture*> by_node;
@@ -42,7 +44,7 @@ std::vector<std::byte> take_message(const TypeLayout& layout, const Node& node,
     release_body(node.bodies, delivery.message());
     return bytes;
   }
-  // The byte of an empty message does not travel, and whatever lies there will do for it.
+  // An empty message's one byte is not sent, so any byte of the slot will do for it.
   const std::size_t offset =
       (key_size + layout.alignment - 1) / layout.alignment * layout.alignment;
   const std::byte* first = bytes_of(*delivery.message()) + offset;
@@ -89,7 +91,7 @@ std::vector<Captured> Capture::take(std::type_index type, Header to, Bytes key) 
 }
 
 bool Capture::lets_through(const ActorType& type, Header header, Bytes key) {
-  // A keyed actor is also reached by its own Ref, and no other of its group ever lives.
+  // A keyed actor is also reached by its own Ref, with no key. No other actor of its group lives.
   const bool chosen = chosen_key_.empty()
                           ? header.receiver() == chosen_
                           : first_id_of(header) == first_id_of(chosen_) &&
@@ -108,7 +110,7 @@ u32 Capture::intercept(const ActorType& type, Worker& worker, const Delivery& de
   const Header header = delivery.header;
   const Bytes key = key_in(type, node, delivery);
   if (self.lets_through(type, header, key)) return type.handle(worker, delivery);
-  // Nobody else lives in a pool or under a key, so a broadcast to those reaches nobody.
+  // No other actor lives in a pool or a keyed group, so a broadcast to those is not recorded.
   if (header.signal() || (header.pooled() && header.form() == Form::broadcast)) return status_ok;
   const TypeLayout& layout = type.messages[header.message()].message;
   self.captured_.push_back({*layout.identity,

@@ -28,7 +28,7 @@ WatchedRuntimes& watched_runtimes() {
 
 void end_watched_runtimes() {
   WatchedRuntimes& watched = watched_runtimes();
-  // A forked child has none of their threads.
+  // A forked child has none of the runtimes' threads.
   if (watched.process != getpid()) return;
   std::unique_lock lock{watched.mutex};
   while (!watched.runtimes.empty()) {
@@ -36,7 +36,7 @@ void end_watched_runtimes() {
     // A service that calls exit would wait for itself.
     if (runtime->mailbox().status.owns_this_thread()) continue;
     watched.ending = runtime;
-    // Its services may make or destroy other systems.
+    // The lock is released, since the runtime's services may make or destroy other systems.
     lock.unlock();
     runtime->end();
     lock.lock();
@@ -48,7 +48,7 @@ void end_watched_runtimes() {
 }  // namespace
 
 void end_at_exit(Runtime& runtime) {
-  // Handlers run in reverse order, so this one comes before the driver's.
+  // Exit handlers run in reverse order, so this one runs before the driver's.
   [[maybe_unused]] static const int registered = std::atexit(end_watched_runtimes);
   const std::lock_guard lock{watched_runtimes().mutex};
   watched_runtimes().runtimes.insert(&runtime);

@@ -12,13 +12,14 @@ namespace {
 
 class Flush {
  public:
-  /// It gives up on any of those flags of the gate.
+  /// The flush gives up as soon as the gate has any of the flags in `halts`.
   Flush(NodeParts node, u32 halts)
       : node_(node), mailbox_(node.mailbox), status_(node.mailbox.status), halts_(halts) {}
 
   bool halted() const { return status_.gate.any(halts_); }
 
-  /// A head moves before its words are in the queues, so only a report shows that they are.
+  /// Waits until the lanes' words up to `marks` are in the queues. A lane's head moves before they
+  /// are, so only a lease's report proves it. Returns false if it gave up.
   bool await_ingress(std::span<const Lanes::Mark> marks) const {
     if (marks.empty()) return true;
     if (!wait([&] { return mailbox_.lanes.heads_have_passed(marks); })) return false;
@@ -26,11 +27,12 @@ class Flush {
     return wait([&] { return Lanes::consumed_by(node_.launch_thread.last_report(), marks); });
   }
 
-  /// Gives the calling thread's lane as it was flushed, or nothing if it gave up.
+  /// Sends one ask through every queue. Returns how far that has flushed the calling thread's lane,
+  /// or nothing if it gave up.
   std::optional<Lanes::Mark> pass_all_queues() const {
     Lane& lane = *mailbox_.lane_of_this_thread().lane;
     const Backpressure::Exemption exemption;
-    // Another thread's later words in a shared lane are not behind the ask.
+    // In a shared lane, another thread's words may follow the ask. So take the mark before it.
     Lanes::Mark mark = mailbox_.lanes.mark_of(lane);
     constexpr u32 ask_words = words_for(token_bytes + sizeof(Header));
     if (!wait([&] { return ahead(lane.ring().limit(), lane.ring().tail() + ask_words) >= 0; }))
@@ -49,13 +51,13 @@ class Flush {
   }
 
  private:
-  /// False if it has given up.
+  /// Waits until `ready()`. Returns false if it gave up.
   template <class Ready>
   bool wait(Ready ready) const {
     const auto over = [&] { return halted() || ready(); };
     const auto over_by = [&](Deadline deadline) {
       if (status_.event_count.wait(deadline, over)) return true;
-      // A busy CPU node would keep its lease, and so its report, for a long time.
+      // A busy CPU node would otherwise stay in its lease, and so give no report, for a long time.
       status_.gate.cut_leases_short();
       return false;
     };

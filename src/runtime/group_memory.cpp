@@ -12,7 +12,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// So that a few keys seldom share a bucket, and so a shard.
+/// With this many buckets, a few keys seldom share a bucket, and therefore a shard.
 constexpr u32 least_buckets = 1024;
 
 /// `initial` is one state to repeat, or all of them.
@@ -25,7 +25,8 @@ void fill(NodeBackend& backend, std::span<std::byte> states, Bytes initial) {
   }
 }
 
-/// `initial` is for this part's slots.
+/// Allocates what a lifecycle needs on one node. `initial` has the states of this part's slots, or
+/// one for all of them.
 void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Bytes initial,
                const std::string& purpose) {
   const std::size_t size = plan.type.size;
@@ -57,7 +58,8 @@ void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Byt
   }
 }
 
-/// A keyed group's slots come from its free lists, so its table only has to give the bucket.
+/// Uploads the group's table of homes. A keyed group takes its slots from free lists, so its table
+/// gives only the node and the bucket.
 void add_homes(NodeBackend& backend, GroupPart& part, const GroupMemory& group) {
   part.homes = group.homes();
   if (part.homes.chunks == nullptr) return;
@@ -77,8 +79,8 @@ void add_homes(NodeBackend& backend, GroupPart& part, const GroupMemory& group) 
   part.homes.spans = spans;
 }
 
-/// A free list names a fresh thing by its place, and a part's slots are not the pool's first
-/// positions.
+/// Lists the free addresses of a pool that spans nodes. A free list would name its fresh things as
+/// the pool's first positions, which are not the ones that this node has.
 void stock_pool(NodeSet& node_set, const GroupMemory& pool) {
   const u64 first = number_in_pool(pool.first()) + pool.parts.front().details.generation_step();
   std::vector<std::vector<u64>> numbers(node_set.size());
@@ -91,7 +93,8 @@ void stock_pool(NodeSet& node_set, const GroupMemory& pool) {
 
 u32 position_bits(u32 positions) { return static_cast<u32>(std::bit_width(positions - 1)); }
 
-/// The engine's own actors live on the gateway.
+/// Makes the addresses and empty parts of a topic or a phase. The engine's own actors live on the
+/// gateway.
 GroupMemory builtin_group(NodeSet& node_set, u32 positions, std::optional<Header> at) {
   GroupMemory group{
       GroupMemory::addresses_for(GroupKind::spawned, positions, at),
@@ -124,7 +127,8 @@ void GroupMemory::check(const GroupPlan& plan) {
 u32 GroupMemory::positions_for(const GroupPlan& plan, u32 nodes) {
   check(plan);
   if (plan.kind == GroupKind::spawned) return static_cast<u32>(plan.count);
-  // Each node gets the whole capacity, which blocks give it if its share is of whole chunks.
+  // Each node must get the whole capacity. Placement in blocks gives it that if its share is a
+  // whole number of chunks.
   const std::size_t chunk = nodes == 1 ? 1 : std::bit_floor(plan.count / 16 | 1);
   const std::size_t share = (plan.count + chunk - 1) / chunk * chunk;
   const auto total = static_cast<u32>(std::min<std::size_t>(share * nodes, max_pool_size));
@@ -136,7 +140,7 @@ std::shared_ptr<AddressRange> GroupMemory::addresses_for(GroupKind kind, u32 pos
   if (kind == GroupKind::spawned)
     return std::make_shared<AddressRange>(AddressRange::for_group(positions, at));
   auto range = std::make_shared<AddressRange>(AddressRange::for_pool(position_bits(positions), at));
-  // This stands if the group cannot be made.
+  // If the group then cannot be made, only its first two generations count as used.
   range->unused_from(number_in_pool(range->first()) + (u64{2} << position_bits(positions)));
   return range;
 }
@@ -201,7 +205,8 @@ GroupMemory GroupMemory::for_topic(NodeSet& node_set, std::size_t subscribers, u
                     max_subscribers)};
   }
   const u32 parts = parts_for_topic(subscribers);
-  // Subscribers fall to the parts by chance. Twelve deviations above the mean are never reached.
+  // Subscribers are hashed to parts. This room is twelve standard deviations above the mean, which
+  // is never reached.
   const auto room =
       static_cast<u32>(std::min<std::size_t>(subscribers, subscribers_per_part * 5 / 2));
   GroupMemory topic = builtin_group(node_set, parts, at);
@@ -257,11 +262,11 @@ void refill(NodeBackend& backend, const FreeList& list, std::size_t used,
             std::span<const u64> returned) {
   const std::size_t cells = std::size_t{list.mask} + 1;
   if (returned.size() > cells) throw CheckpointError{"a group in it is larger than it says"};
-  // The cells of an empty ring are zero, and may never have been touched.
+  // An empty ring's cells are already zero, and clearing them might touch their memory needlessly.
   if (fetch_one(backend, list.counters).returned != 0)
     backend.zero(std::as_writable_bytes(std::span{list.cells, cells}));
   store<u64>(backend, list.cells, returned);
-  // The last lap of tickets before their wrap-around names the cells from the first on.
+  // Start at the last lap before the tickets wrap around, whose first ticket names the first cell.
   const u32 first = ~list.mask;
   const auto count = static_cast<u32>(returned.size());
   store_one(backend, list.counters,

@@ -20,7 +20,7 @@ void read_states(NodeSet& node_set, const GroupMemory& memory, std::size_t size,
     });
   }
 
-  // Slots rise with positions, so a range is one stretch on each node.
+  // Slots rise with positions, so a range of positions is one range of slots on each node.
   std::vector<Span> slots(node_set.size());
   for_each_piece([&](u32 node, u32 slot, std::span<std::byte> piece) {
     slots[node] = {slots[node].empty() ? slot : slots[node].first,

@@ -28,7 +28,7 @@ ReceiverName name_for(const GroupPlan& plan) {
   return name;
 }
 
-/// Below the root.
+/// Returns how many levels of parts a topic has below its root.
 u32 levels_of_topic(const GroupMemory& topic) {
   u32 levels = 0;
   for (u32 part = topic.positions() - 1; part != 0; part = (part - 1) / topic_branches) ++levels;
@@ -57,7 +57,7 @@ GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
   check_open();
   const ActorType& type = plan.type;
   const bool starts = plan.kind == GroupKind::spawned && type.dispatch_flags.has_start_hook();
-  // Whatever would refuse the signal does so before there is a group.
+  // Anything that would refuse the start signal must do so before the group exists.
   if (starts) {
     node_.mailbox.lane_of_this_thread();
     node_.mailbox.status.check_sender();
@@ -156,7 +156,7 @@ void Groups::check_supervisor(AnyRef supervisor) const {
 
 u32 Groups::free_dedicated_blocks(u32 count) const {
   if (count == 0) return 0;
-  // A dedicated block whose last actor's DirectSender still exists is the second choice.
+  // Prefer blocks whose lanes are free. The DirectSender of an earlier actor may still hold one.
   for (const bool with_lane : {true, false}) {
     const auto first =
         std::search_n(dedicated_blocks_.begin(), dedicated_blocks_.end(), count, with_lane,
@@ -171,7 +171,8 @@ u32 Groups::free_dedicated_blocks(u32 count) const {
       max_dedicated_blocks)};
 }
 
-// A dedicated block is opened on every node, since a broadcast may reach it where its actor is not.
+// A dedicated block is opened on every node, since a broadcast may reach it on a node where its
+// actor does not live.
 void Groups::set_dedicated_blocks(const Record& record, bool taken) {
   if (!record.is_dedicated()) return;
   const GroupMemory& memory = record.memory;
@@ -290,7 +291,7 @@ void Groups::wind_down(GroupId group) {
                 1U);
     if (record.entries.front().type == topic_type) levels = levels_of_topic(record.memory);
   }
-  // What was published goes on down the topic's tree.
+  // Each flush takes the publications in flight one level further down the topic's tree.
   for (u32 level = 0; level < levels; ++level) flush(node_);
   if (!has_lives) return;
   signal_all(group, Signal::stop);
@@ -309,7 +310,7 @@ void Groups::withdraw(const Record& record) {
   const GroupMemory& memory = record.memory;
   memory.settle_addresses(node_.node_set);
   for (u32 node = 0; node < node_.node_set.size(); ++node) {
-    // The spread stays, since a broadcast on its way was split by it.
+    // The entry keeps its spread, since a broadcast in flight was split by it.
     GroupEntry gone = record.entries[node];
     gone.count = 0;
     node_.node_set[node].set_group(memory.addresses->first_id(), memory.addresses->ids(), gone,
@@ -326,7 +327,8 @@ void Groups::withdraw(const Record& record) {
   if (record.entries.front().type == phase_type) end_phase(record);
 }
 
-// So do the homes, for a few more stops, each of which flushes the queues.
+// Messages in flight are still routed by a stopped group's homes. So those tables are kept for a
+// few more stops, each of which flushes the queues.
 void Groups::retire_homes(const GroupMemory& memory) {
   constexpr std::size_t most_retired = 8;
   const u32 first_id = memory.addresses->first_id();
@@ -372,7 +374,7 @@ void Groups::stop(GroupId group) {
   const LaunchThread::Hold hold{node_.launch_thread};
   const Record& record = whole_record_of(group);
   withdraw(record);
-  // Actors with a lifecycle have freed their own.
+  // Actors with a lifecycle have already freed their own timers.
   if (record.type != nullptr && record.type->traits.timers && !record.type->traits.lifecycle)
     free_timers_of(group);
   freed_after_the_hold = records_.extract(first_id_of(group.first));
@@ -415,7 +417,7 @@ std::shared_ptr<LaneFront> Groups::dedicated_lane(Header actor) {
     throw InvalidArgument{
         "a dedicated actor's lane serves one DirectSender at a time, and one still exists"};
   }
-  // `expired` is a relaxed load, and the lane has what its last sender wrote.
+  // `expired` is a relaxed load, so this acquires what the lane's last sender wrote.
   std::atomic_thread_fence(std::memory_order_acquire);
   const bool direct = node_.node_set.size() == 1 && node_.backend().shape().dedicated_blocks != 0;
   auto lane = direct ? node_.mailbox.borrow_dedicated_lane(dedicated) : node_.mailbox.borrow_lane();

@@ -1,3 +1,13 @@
+// The host's record of every group, and the calls that make, read and stop them.
+//
+// Any thread may call Groups. Three things keep the callers apart, and are taken in this order:
+// 1. The checkpoint barrier. `make` and `stop` take several steps, and a cut must not fall between.
+// 2. `changes_`. Making and stopping share it. Moves, restores, reloads, metrics and traces take it
+//    exclusively, so that the groups also stay as they are outside a Hold.
+// 3. A Hold, under which alone the records and the nodes' tables change.
+//
+// Stopping a group races with the messages on their way to it. So `stop` first flushes them, and
+// the nodes keep enough of the group's routing to turn later ones into dead letters.
 #pragma once
 
 #include <array>
@@ -11,14 +21,13 @@
 
 namespace ringlet::detail {
 
-/// A system's groups, pools, keyed groups, topics and phases. Any thread may call it: the launch
-/// thread's Hold is its lock.
+/// A system's groups, pools, keyed groups, topics and phases.
 class Groups {
  public:
   struct Record {
     GroupMemory memory;
-    std::vector<GroupEntry> entries;  ///< For each node.
-    const ActorType* type;            ///< Null for the engine's own.
+    std::vector<GroupEntry> entries;  ///< The group's entry in each node's table.
+    const ActorType* type;            ///< Null for a topic or a phase.
     u32 first_dedicated_block = 0;
     TypeDescription topic_message{};
 
@@ -26,7 +35,7 @@ class Groups {
   };
 
   explicit Groups(NodeParts node);
-  /// No lease may run any more.
+  /// Call it only once no lease can run any more.
   ~Groups();
 
   GroupId make(const GroupPlan& plan, const PlacementRule& rule);
@@ -42,42 +51,43 @@ class Groups {
   std::vector<std::byte> read_living(GroupId group);
   u32 node_of(Header actor);
 
-  /// A dedicated actor's lane where it has one, and else an ordinary one.
+  /// Borrows a dedicated actor's own lane where it has one, and otherwise an ordinary lane.
   std::shared_ptr<LaneFront> dedicated_lane(Header actor);
 
   /// Throws if the system has shut down.
   void check_open() const;
 
-  /// While the lock lives, no other thread makes, stops or moves a group. Take it before a Hold.
+  /// While the returned lock lives, no other thread makes, stops or moves a group. Take it before a
+  /// Hold.
   std::unique_lock<std::shared_mutex> exclude_changes() {
-    // A simulation's one thread may be inside a `stop`, whose wait runs callbacks.
+    // A simulation takes no lock: its one thread may be inside a `stop`, whose wait runs callbacks.
     if (node_.mailbox.status.event_count.simulator() != nullptr) return {changes_, std::defer_lock};
     return std::unique_lock{changes_};
   }
 
-  /// Only with that lock.
+  /// Call it only under `exclude_changes`.
   Membership& membership() { return membership_; }
 
-  // With that lock, or under a Hold.
+  // Call these under `exclude_changes`, or under a Hold.
 
   /// By their first group id.
   const std::map<u32, Record>& records() const { return records_; }
-  /// The group that has that address's id, or null.
+  /// Returns the group that has that address's group id, or null.
   const Record* find(Header address) const;
   Homes homes_of(Header address) const;
   /// Throws InvalidArgument unless the range lies in one of this system's groups.
   const Record& record_of(GroupId range) const;
 
-  // Under a Hold.
+  // Call these under a Hold.
 
   Interfaces& interfaces() { return interfaces_; }
   void add_actors(GroupMemory memory, const GroupPlan& plan);
   Header add_topic(GroupMemory memory, TypeDescription message);
   Header add_phase(GroupMemory memory);
   Record record_for(GroupMemory memory, const ActorType& type, u32 first_dedicated_block);
-  /// Gives the one that had its addresses.
+  /// Puts a moved group in the place of the record with the same addresses, and returns that one.
   Record replace(Record record);
-  /// Takes back a restore that failed.
+  /// Removes every group, to undo a restore that failed.
   void forget_all();
 
  private:
@@ -86,7 +96,7 @@ class Groups {
     std::weak_ptr<LaneFront> lane;
   };
 
-  /// A stopped group's tables of homes.
+  /// A stopped group's tables of homes, which are kept for messages still in flight.
   struct Retired {
     u32 first_id;
     u32 ids;
@@ -100,13 +110,13 @@ class Groups {
   void set_dedicated_blocks(const Record& record, bool taken);
   Header add(Record record);
   Record builtin_record(GroupMemory memory, BuiltinType type);
-  /// From the nodes, which no longer need its memory then.
+  /// Removes a group from the nodes' tables, after which they no longer need its memory.
   void withdraw(const Record& record);
   void retire_homes(const GroupMemory& memory);
   const Record& whole_record_of(GroupId group) const;
 
   void signal_all(GroupId group, Signal signal);
-  /// Ends the actors, or lets a topic pass on what it has.
+  /// Ends a group's actors, or lets a topic deliver what was published to it.
   void wind_down(GroupId group);
   void free_timers_of(GroupId stopped);
   void end_phase(const Record& record);
@@ -119,7 +129,8 @@ class Groups {
   Interfaces interfaces_;
   std::array<DedicatedBlockUse, max_dedicated_blocks> dedicated_blocks_;
   u32 phases_ = 0;
-  std::atomic<u32> topic_levels_ = 0;  ///< The most that any topic has had, with its subscribers.
+  /// The most levels of any topic so far, counting its subscribers as one.
+  std::atomic<u32> topic_levels_ = 0;
 };
 
 }  // namespace ringlet::detail

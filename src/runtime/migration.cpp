@@ -15,7 +15,8 @@ struct Move {
   Distribution distribution;
 };
 
-/// All that can be refused happens before `commit`. It lives within one Hold.
+/// One move, which lives within one Hold. The constructor does all that can be refused, and only
+/// `commit` changes what the nodes run on.
 class Migration {
  public:
   Migration(NodeParts parts, Groups& groups, const std::vector<Move>& moves)
@@ -45,7 +46,7 @@ class Migration {
     queues_.check_headroom();
   }
 
-  /// Gives the groups as they were, whose memory had best be freed after the Hold.
+  /// Returns the groups' old records. The caller frees their memory after the Hold has ended.
   std::vector<Groups::Record> commit() try {
     for (const u32 unit : node_set_.reset_links()) host_bodies_.insert(unit);
     for (const u32 unit : host_bodies_) parts_.mailbox.bodies.to_node().release(unit);
@@ -97,8 +98,8 @@ class Migration {
                                                                   record.first_dedicated_block));
   }
 
-  /// A wave counts on the order of the queues, and on counters that may be gone. Its waiter asks
-  /// again.
+  /// Drops a phase's wave, and queues its waiter's request again. A wave relies on the order of the
+  /// queues, and on counters that a move may replace.
   void restart_phase(Header address, const std::function<PhaseState*(u32)>& state_on) {
     const PhaseState state = fetch_one(node_set_[gateway].backend(), state_on(gateway));
     if (state.waves == 0) return;
@@ -117,7 +118,8 @@ class Migration {
     if (header.form() != Form::broadcast) {
       queues_.add(message);
       if (message.body.bytes.empty()) return;
-      // The nodes' own rings start afresh, but the host's is in use.
+      // The nodes' body rings are replaced whole. The host's is in use, so its bodies are released
+      // one by one, now that the draft has copies.
       const auto head =
           read_as<PackedHead>(reinterpret_cast<const u32*>(message.bytes.bytes.data()));
       if (head.route() == BodyRoute::to_node) host_bodies_.insert(head.unit());

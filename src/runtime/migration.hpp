@@ -1,6 +1,18 @@
-// Moving actors between nodes. At a safe point, the groups that change are taken out and rebuilt,
-// and every message in a queue or a link is put straight into its receiver's queue, older ones
-// first. Lanes hold messages that have not been routed, so senders notice nothing.
+// Moving actors between nodes.
+//
+// The calling thread does a whole move at one safe point, under `Groups::exclude_changes` and a
+// Hold. It uses the parts of a checkpoint and a restore, in two stages:
+// 1. It rebuilds the groups that change in new memory, and drafts new queues on the host. Every
+//    message in a queue or a link goes straight into its receiver's queue, older ones first. If
+//    anything is refused here, nothing has changed.
+// 2. It resets the links, uploads the queues, the monitors and the timers, and swaps in the new
+//    groups. A failure here is a DeviceFault, since no lease may see a half-done move.
+//
+// No message is ever forwarded from an old home, which would let a newer one overtake it.
+// tests/spin/migration.pml checks the order. The races:
+// - Host threads go on sending. A message in a lane has not been routed yet, so the lanes are left
+//   alone, and senders notice nothing.
+// - A phase or a flush may have a wave under way. The wave is dropped, and started again.
 #pragma once
 
 #include "runtime/groups.hpp"
@@ -9,11 +21,12 @@ namespace ringlet::detail {
 
 // Any thread may call these. If one throws, nothing has changed, unless a backend has failed.
 
-/// Gives how long the actors stood still.
+/// Both return how long the actors were stopped.
 Duration move_actors(NodeParts parts, Groups& groups, GroupId range, const PlacementRule& rule);
 Duration drain_node(NodeParts parts, Groups& groups, u32 node);
 
-/// Under a Hold: a move of no actor, which puts every message into its receiver's queue.
+/// Puts every message in a link into its receiver's queue, and moves no actor. Call it under a
+/// Hold.
 void empty_links(NodeParts parts, Groups& groups);
 
 }  // namespace ringlet::detail

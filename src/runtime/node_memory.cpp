@@ -98,7 +98,7 @@ void NodeMemory::build_system_actors(const NodeShape& shape) {
 void NodeMemory::build_queues(const NodeShape& shape) {
   const u32 queues = node_.queue_count();
   const auto credit = static_cast<u32>(options_.queue_bytes / sizeof(Word));
-  // What all workers hold between them stays under a sixteenth of the credit.
+  // The credit that all workers hold between them stays under a sixteenth of the whole.
   node_.queues.grant = std::min(credit / (32 * shape.workers), max_grant);
   node_.queues.ingress_floor = credit - credit / 4;
 

@@ -14,7 +14,8 @@
 
 namespace ringlet::detail {
 
-/// All that describes a node's queues but for the words and the free pages, with every queue empty.
+/// The host's copy of a node's queues when they are all empty. It has everything but the slots and
+/// the cells of the free list.
 struct EmptyQueues {
   EmptyQueues(const Node& node, const Options& options);
   void upload(NodeBackend& backend, const Node& node) const;
@@ -26,7 +27,8 @@ struct EmptyQueues {
   FreeCounters pages;
 };
 
-/// Owns what a Node points to, set up as an empty node.
+/// Owns the memory that a Node points to, and is the host's way to change its tables. It starts as
+/// an empty node.
 class NodeMemory {
  public:
   /// It keeps references to `backend` and `options`. Only the gateway has egress rings.
@@ -38,17 +40,17 @@ class NodeMemory {
   std::size_t bytes() const { return owned_.bytes(); }
   const MeteredTypes& metered_types() const { return metered_types_; }
 
-  // Only between leases.
+  // Call these only between leases.
 
-  /// For `ids` ids from `first_id` on.
+  /// Sets the entries of `ids` group ids from `first_id` on.
   void set_group(u32 first_id, u32 ids, const GroupEntry& entry, GroupDetails* details);
-  /// Lists a group whose actors expire for the sweepers, or with null, no longer does.
+  /// Adds a group whose actors expire to the list that is swept. Null `details` removes it.
   void set_expiring(u32 first_id, GroupDetails* details);
   void set_homes(u32 first_id, u32 ids, const Homes& homes);
-  /// As it was last set for that address.
+  /// Returns the spread that `set_group` last gave that address's group.
   Spread spread_of(Header address) const;
-  /// Deals a new group out to the shards, from where the last one ended. `here` of its positions
-  /// are on this node.
+  /// Chooses how a new group is spread over the shards, going on from the shard where the last
+  /// group ended. `here` is how many of its positions are on this node.
   Spread next_spread(Header first, u32 position_mask, u32 here, std::size_t state_size);
   PhaseState* flush_state() const { return flush_; }
 
@@ -57,9 +59,10 @@ class NodeMemory {
   void set_dedicated_actor(u32 number, DedicatedActor dedicated);
   void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }
   void set_timer_homes(std::span<const u16> homes);
-  /// An empty span ends the trace.
+  /// Makes the node record its samples in `room`. An empty span ends the trace.
   void set_trace(std::span<Sample> room, u32 sample_every);
-  /// For a reload. Stand-ins that were given the old code no longer run.
+  /// Grows the scratch space for a reload. It also changes the node's revision, so that fallback
+  /// launches with the old code no longer run.
   void prepare_for_code(u32 largest_message);
 
   // Each of these allocates on its first call, which must be between leases too.

@@ -54,7 +54,7 @@ std::future<ReloadInfo> Reloader::start(ReloadOptions options) {
 
 ReloadInfo Reloader::reload(const ReloadOptions& options) const {
   if (stop_.stop_requested()) throw Cancelled{"the system was destroyed before the reload"};
-  // They hold the old code once they have been installed, which thus goes after the Hold.
+  // Installing swaps the old code into these, so it is unloaded only after the Hold has ended.
   std::vector<std::unique_ptr<NewCode>> codes;
   for (NodeMemory& memory : node_.node_set) {
     if (!codes.emplace_back(memory.backend().prepare(options, stop_.get_token()))->declared.empty())

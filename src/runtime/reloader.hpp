@@ -1,3 +1,16 @@
+// Hot reload: replacing the handlers' code while the states and the messages stay.
+//
+// Any thread may start a reload. Each gets a thread of its own, which has two stages:
+// 1. It has every node's backend compile and load the new code, while the actors run the old.
+// 2. Under `Groups::exclude_changes` and a Hold, it checks the new code against the types in use,
+//    and installs it on all nodes. So no lease runs a mixture of old and new code.
+//
+// The races:
+// - Reloads may overlap. Each thread first joins the one before it, which keeps their order.
+// - Groups may be spawned during the compilation, so the types are checked only in stage 2.
+// - The new code may make senders take other channels of a link, where their messages could
+//   overtake older ones. So the links are emptied first.
+// - The system may end during the compilation. `end` cancels the reloads and joins their threads.
 #pragma once
 
 #include <future>
@@ -9,18 +22,17 @@
 
 namespace ringlet::detail {
 
-/// Makes its paths absolute. Throws InvalidArgument if a path or a define is wrong.
+/// Makes the options' paths absolute. Throws InvalidArgument if a path or a define is wrong.
 void settle(ReloadOptions& options);
 
-/// Compiles new code in the background, and installs it between leases. Reloads go in the order
-/// asked for. Any thread may call it.
+/// Compiles new code in the background, and installs it between leases.
 class Reloader {
  public:
   Reloader(NodeParts node, Groups& groups) : node_(node), groups_(groups) {}
 
   /// Throws InvalidArgument for options that cannot be right.
   std::future<ReloadInfo> start(ReloadOptions options);
-  /// Cancels those under way, and waits for them.
+  /// Cancels the reloads under way, and waits for their threads.
   void end();
 
  private:
@@ -30,7 +42,8 @@ class Reloader {
   Groups& groups_;
   std::stop_source stop_;
   std::mutex mutex_;
-  std::shared_ptr<std::jthread> last_;  ///< It first joins the one before it.
+  /// The newest reload's thread, which joins the one before it.
+  std::shared_ptr<std::jthread> last_;
 };
 
 }  // namespace ringlet::detail

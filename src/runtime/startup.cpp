@@ -108,7 +108,7 @@ NodeSpec parse_node(std::string_view word, const std::string& list) {
                   printable(list), printable(word))};
 }
 
-/// Empty if there is no list.
+/// Returns the nodes in `Options::nodes` or RINGLET_NODES, or none if neither applies.
 std::vector<NodeSpec> listed_nodes(const Options& options) {
   const auto list = environment("RINGLET_NODES");
   std::vector<NodeSpec> nodes = options.nodes;
@@ -122,7 +122,8 @@ std::vector<NodeSpec> listed_nodes(const Options& options) {
                                     nodes.size(), max_local_nodes)};
 }
 
-/// A process that may use every core shares them with its neighbours. One that is bound does not.
+/// Returns the cores for this rank's workers, leaving one for the host. A process that may use
+/// every core shares them with the other ranks on its machine. One that is bound to some does not.
 u32 spare_cores(const RankRole& rank) {
   const u32 all = std::thread::hardware_concurrency();
   cpu_set_t set;

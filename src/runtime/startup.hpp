@@ -1,21 +1,22 @@
+// Checking a system's options, and choosing and starting its backends.
 #pragma once
 
 #include "runtime/nodes/node_set.hpp"
 
 namespace ringlet::detail {
 
-/// A process's place among those that give nodes to one system.
+/// A process's role among the ranks that give nodes to one system.
 struct RankRole {
   bool gateway = true;
   bool alone = true;
-  u32 neighbours = 1;  ///< The processes on its machine, with itself.
-  u32 place = 0;       ///< Among those.
+  u32 neighbours = 1;  ///< How many ranks are on its machine, counting itself.
+  u32 place = 0;       ///< Its index among those.
 };
 
 /// Starts the nodes that the options, RINGLET_NODES and RINGLET_BACKEND choose.
 std::unique_ptr<LocalRank> start_rank(const Options& options, const RankRole& role);
 
-/// How a System starts while its process leads a cluster.
+/// Starts a System's ranks while this process leads a cluster. ringlet::cluster implements it.
 class Recruiter {
  public:
   virtual Ranks start(const Options& options) = 0;
@@ -24,7 +25,7 @@ class Recruiter {
   ~Recruiter() = default;
 };
 
-/// Null for none.
+/// Makes `start_ranks` use that recruiter. With null, a system starts in this process alone.
 void set_recruiter(Recruiter* recruiter);
 
 /// Checks the options, and starts all of a system's nodes.

@@ -1,3 +1,4 @@
+// System's members that are not templates. Most only forward to a part of the Runtime.
 #include <ringlet/system.hpp>
 
 #include "runtime/exit_watch.hpp"
@@ -15,10 +16,11 @@ System::System(std::unique_ptr<detail::Runtime> runtime)
   if (runtime_->uses_a_gpu()) end_at_exit(*runtime_);
 }
 
-// Not left to the runtime's destructor: callbacks and services use this System until they are done.
+// The runtime is ended here and not in its own destructor, since callbacks and services use this
+// System until they are done.
 System::~System() {
   if (runtime_->mailbox().status.gate.any(detail::Gate::inherited)) {
-    // Its threads and its GPU are the parent's, and its memory goes with this process.
+    // This is a forked child. The threads and the GPU are the parent's, so leave the runtime alone.
     [[maybe_unused]] const detail::Runtime* const abandoned = runtime_.release();
     return;
   }

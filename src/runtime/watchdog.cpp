@@ -15,7 +15,8 @@ constexpr int looks_per_deadline = 8;
 std::vector<WorkerSnapshot> snapshots_of(NodeBackend& backend, const Node& node) try {
   return backend.worker_snapshots(node);
 } catch (const Error&) {
-  // The launch thread reports a failed node, but only once a stuck handler on another has returned.
+  // A failed node is for the launch thread to report, though it can do so only once a stuck handler
+  // on another node has returned.
   return {};
 }
 
@@ -61,7 +62,7 @@ std::set<std::string> Watchdog::look(Observations& observations) const {
       const bool same = seen != before.end() && seen->second.mark == snapshot.mark;
       const Deadline since = same ? seen->second.since : Clock::now();
       observations[{place, snapshot.queue}] = {snapshot.mark, since};
-      // Until its lease is over, one snapshot may run several handlers.
+      // Until the lease's time is up, one mark may cover several handlers.
       if (started - since >= options_.handler_deadline + options_.lease)
         overdue.merge(snapshot.handlers);
     }

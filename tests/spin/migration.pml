@@ -1,8 +1,10 @@
-// Order across a move: src/runtime/migration.cpp, InFlight in src/runtime/checkpoint/in_flight.cpp,
-// Node::route in include/ringlet/detail/node/node.hpp, and Landing::route in link_receiver.cuh.
+// A model of message order across a move. It follows src/runtime/migration.cpp, InFlight in
+// src/runtime/checkpoint/in_flight.cpp, Node::route in include/ringlet/detail/node/node.hpp, and
+// LinkReceiver::route in device/links/link_receiver.cuh.
 //
 // The host and an actor each send numbered messages to one receiver, while the receiver and that
-// actor move between two nodes. Each message is handled once, in order, where the receiver lives.
+// actor move between two nodes. Each message must be handled once, in order, where the receiver
+// lives. Each value of PLANTED below plants a bug that the check must find.
 
 #define STRANDS_COME_FIRST (PLANTED == 1)
 #define STRAND_QUEUE_COMES_BEFORE_ITS_RING (PLANTED == 2)
@@ -16,7 +18,8 @@
 #define ACTOR 1
 #define ALL (2 * MESSAGES)
 
-// A message is its sender and its number. The arrays are by node, and a channel by the one it leaves.
+// A message is its sender and its number. The arrays are indexed by node. A link's channel is a
+// queue, `strand`, followed by a `ring`, and both are indexed by the node that the channel leaves.
 chan lane = [2] of { bit, byte };
 chan shard[2] = [ALL] of { bit, byte };
 chan strand[2] = [ALL] of { bit, byte };
@@ -25,7 +28,7 @@ chan draft = [2 * ALL] of { bit, byte };
 
 bit receiver_home, sender_home;
 bool withheld;
-// Workers that have a message in hand. A lease ends only when there is none.
+// How many workers are in the middle of routing a message. A lease ends only when none is.
 byte working;
 byte handled[2];
 

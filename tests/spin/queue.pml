@@ -1,8 +1,10 @@
-// A queue that outgrows its page: include/ringlet/message_queue.cuh and arena.hpp, as a GPU runs them.
+// A model of a queue that outgrows its page. It follows include/ringlet/message_queue.cuh and
+// include/ringlet/detail/wire/arena.hpp, as a GPU runs them.
 //
-// Every word arrives once, each sender's in order and each message's together. A sender who has paid
-// finds a page, touches no page that has been freed, and waits for nothing that will not come.
-// A page's two links are relaxed stores, so here they may land after any number of later steps.
+// Every word must arrive once, with each sender's words in order and each message's together. A
+// sender that has paid its credit must find a page, touch no page that has been freed, and never
+// wait for ever. A page's two links are relaxed stores, so here they may become visible after any
+// number of later steps. Each value of PLANTED below plants a bug that the check must find.
 
 #define LAP_IS_NOT_FLIPPED (PLANTED == 1)
 #define GUESS_IS_TRUSTED (PLANTED == 2)
@@ -13,7 +15,8 @@
 #define MESSAGES 3
 #define PAGE_WORDS 2
 #define CREDIT 4
-// What the credit can fill, the partly used pages at both ends, and the one linked ahead.
+// The pages that the credit can fill, plus the partly used ones at both ends and the one linked
+// ahead.
 #define PAGES (CREDIT / PAGE_WORDS + 2)
 // Tickets wrap around at 256.
 #define FIRST_TICKET 252
@@ -24,7 +27,7 @@
 #define parity(ticket) (wrapped(ticket) / PAGE_WORDS % 2)
 #define words_in(sender, message) (1 + ((sender) == 0 && (message) % 2 == 1))
 
-// A PageRef. An id is a number above a lap bit.
+// A PageRef is a page's first ticket and its id. An id is the page's number above a lap bit.
 #define page_at(first, id) (wrapped(first) << 4 | (id))
 #define first_of(page) ((page) >> 4)
 #define id_of(page) ((page) & 15)
@@ -37,9 +40,9 @@ short next_link[PAGES + 1], previous_link[PAGES + 1];
 short late_next[PAGES + 1], late_previous[PAGES + 1];
 short newest[2];
 byte tail = FIRST_TICKET, credit = CREDIT;
-// The spare and the free list together: a page's id, or zero while it is in the queue.
+// Models both the spare page and the free list: a free page's id, or zero while it is in the queue.
 byte free_id[PAGES + 1];
-// For the assertions alone: each page's present use.
+// Each page's current PageRef, which only the assertions read.
 short use[PAGES + 1];
 
 inline find_page(wanted) {

@@ -8,18 +8,19 @@
 
 namespace ringlet::detail {
 
-/// Bytes that do not change, in the host's memory or in a node's.
+/// Immutable bytes, in the host's memory or in a node's.
 struct Blob {
   Bytes bytes{};
-  std::shared_ptr<const void> owner{};  ///< Null if they are somebody else's to keep.
-  NodeBackend* node = nullptr;          ///< Set if only `copy` may read them.
+  std::shared_ptr<const void> owner{};  ///< Keeps `bytes` alive. Null if they are borrowed.
+  NodeBackend* node = nullptr;  ///< Set if the bytes are in this node: read them with `copy`.
 
   static Blob of(std::vector<std::byte> bytes) {
     const auto kept = std::make_shared<std::vector<std::byte>>(std::move(bytes));
     return {*kept, kept};
   }
 
-  /// A copy of node memory. A large one stays in the node if there is room, which is far quicker.
+  /// Copies node memory. A large copy stays in the node if there is room, which is far quicker than
+  /// a transfer to the host.
   static Blob snapshot(NodeBackend& backend, Bytes memory);
 
   template <class T>

@@ -1,3 +1,13 @@
+// The entry to checkpoints. Writing and restoring both go through an Image (image.hpp), which
+// describes a system without its shards and queues:
+//
+// - Writing: `take_cut` (cut.cpp) stops the system at one consistent point, the cut, and makes an
+//   Image of it. `write_image` (image_file.cpp) puts that in a file.
+// - Restoring: `read_image` (image_file.cpp) reads and validates a file. `restore_image`
+//   (restore.cpp) loads the Image into a new system.
+//
+// Both directions share the parts that translate groups (group_copy.hpp), timers and monitors
+// (tables.hpp) and messages in flight (messages.hpp). Moving actors (migration.cpp) uses them too.
 #pragma once
 
 #include <filesystem>
@@ -8,10 +18,11 @@
 
 namespace ringlet::detail {
 
-/// By an actor type's mangled name: the old types of the upgrades that its states no longer need.
+/// For each actor type, by its mangled name: the upgrades that its states no longer need. An
+/// upgrade is identified by its old type.
 using UpgradesPassed = std::map<std::string, std::vector<TypeDescription>>;
 
-/// All that a checkpoint is taken of.
+/// The parts of a system that a checkpoint saves and restores.
 struct SystemParts {
   NodeParts node;
   Groups& groups;
@@ -19,24 +30,28 @@ struct SystemParts {
   UpgradesPassed& upgrades_passed;
 };
 
-/// What the restoring program knows of the actors.
+/// The actor types and the upgrades that the restoring program gives to `System::restore`.
 struct KnownTypes {
   std::vector<const ActorType*> types;
   std::vector<Conversion> conversions;
 };
 
+/// A system's image, and how long its actors were stopped while it was copied.
 struct Cut {
   Image image;
   Duration pause;
 };
 
-/// Stops the system for as short a time as it can.
+/// Copies the system at one consistent point, stopping it as briefly as it can. Throws Timeout if
+/// the host's threads do not come to rest within `Options::pause_timeout`.
 Cut take_cut(SystemParts system);
 
-/// Throws a CheckpointError that gives the cause, and then has changed nothing that matters.
+/// Loads an image into a system that has never run. If the image is refused, this undoes its work
+/// and throws a CheckpointError that gives the cause.
 void restore_image(SystemParts system, Image& image, const KnownTypes& known);
 
-/// A system's checkpoints, one at a time. Any thread may call it.
+/// Writes and restores a system's checkpoints, one at a time. Any thread may call it but those of
+/// callbacks and services, which a checkpoint waits for.
 class Checkpoints {
  public:
   Checkpoints(NodeParts node, Groups& groups, Buffers& buffers)

@@ -1,4 +1,19 @@
-// Taking a cut. While the actors stand still, their memory is only copied; it is read afterwards.
+// Taking a cut: one point at which the actors, the messages in flight and the host's named inputs
+// and outputs all agree.
+//
+// The thread that calls `System::checkpoint` does all the work. CutAttempts stops the others:
+// 1. It closes `Mailbox::checkpoint_barrier`, and waits for the feeds, spawns and stops under way.
+// 2. It closes `Mailbox::job_barrier`, so that services and callbacks stop between two jobs.
+// 3. It takes a Hold, so that no lease runs, and collects what is in the egress rings.
+//
+// Cutter then copies the raw memory. It turns the copies into an Image only after everything runs
+// again, which keeps the pause short. The races:
+// - A feed, a service or a callback may be waiting for something that the cut has just stopped. So
+//   each wait has a time limit, after which everything runs again before the next attempt.
+// - Ordinary senders are not stopped. Each lane is read up to its tail at that moment, and a later
+//   send falls after the cut.
+// - Jobs that were queued before the call, for callbacks and unnamed services, cannot be saved. The
+//   cut lets them finish before its first attempt.
 #include <fmt/format.h>
 
 #include <ringlet/detail/dispatch/system_actors.hpp>
@@ -11,11 +26,12 @@
 namespace ringlet::detail {
 namespace {
 
+/// Makes an Image in two steps: `copy` during the pause, and `read` after it.
 class Cutter {
  public:
   explicit Cutter(SystemParts system) : system_(system), backend_(system.node.backend()) {}
 
-  /// Between leases.
+  /// Call it under a Hold.
   void copy() {
     Mailbox& mailbox = system_.node.mailbox;
     NodeSet& node_set = system_.node.node_set;
@@ -68,7 +84,7 @@ class Cutter {
   }
 
  private:
-  /// A QueuedMessage whose bytes and body are in `message_bytes_`.
+  /// A QueuedMessage without its bytes and body, which are in `message_bytes_`.
   struct MessageHead {
     u64 header;
     u64 token;
@@ -108,7 +124,7 @@ class Cutter {
   u32 number_of(const ActorType& type) {
     const auto [known, fresh] = type_numbers_.emplace(&type, static_cast<u32>(image_.types.size()));
     if (!fresh) return known->second;
-    // A restored type has its entry already.
+    // A restored type already has its entry, which came from the file and must stay.
     system_.upgrades_passed.try_emplace(type.identity.name(), declared_upgrades(type.identity));
     StoredActorType& stored =
         image_.types.emplace_back(StoredActorType{TypeDescription::of(type.state),
@@ -170,17 +186,17 @@ class Cutter {
   Image image_{};
   u64 cut_ = 0;
   std::map<const ActorType*, u32> type_numbers_;
-  std::vector<std::pair<u32, GroupCopy>> groups_;  ///< Each with its type's number.
+  std::vector<std::pair<u32, GroupCopy>> groups_;  ///< Each with its index in `Image::types`.
   std::optional<TimerCopy> timers_;
   std::vector<Blob> monitors_;
   std::vector<MessageHead> messages_;
   std::vector<std::byte> message_bytes_;
 };
 
-/// Brings the host's side to rest for a cut, with the actors standing still as briefly as it can.
+/// Brings the host's threads to rest for a cut, while stopping the actors as briefly as it can.
 ///
-/// Feeds, services, callbacks and actors may be waiting for each other. So each try has only so
-/// much patience, after which all run again, and the next try gets more.
+/// Feeds, services, callbacks and actors may be waiting for each other. So each wait of an attempt
+/// lasts at most `patience`. Then they all run again, and the next attempt waits twice as long.
 class CutAttempts {
  public:
   explicit CutAttempts(NodeParts node)
@@ -189,7 +205,7 @@ class CutAttempts {
         simulated_(status_.event_count.simulator() != nullptr),
         deadline_(deadline_after(status_.options.pause_timeout)) {}
 
-  /// Calls `copy` under a Hold, and gives how long the actors stood still in all.
+  /// Calls `copy` under a Hold, and returns how long the actors were stopped over all attempts.
   Duration run(const std::function<void()>& copy) {
     const auto services_caught_up = node_.mailbox.services.unnamed_catch_up();
     const auto callbacks_caught_up = node_.mailbox.progress_thread.callbacks_catch_up();
@@ -209,7 +225,8 @@ class CutAttempts {
     Mailbox& mailbox = node_.mailbox;
     const CheckpointBarrier::Closure feeds{mailbox.checkpoint_barrier, within(patience)};
     if (!feeds.emptied()) return false;
-    // Services stop between two messages. If one waits for another, they must run dry instead.
+    // Services and callbacks stop between two jobs. If one job waits for another, the barrier never
+    // empties: then it is reopened, and every queued job must finish instead.
     std::optional<CheckpointBarrier::Closure> jobs;
     if (!jobs.emplace(mailbox.job_barrier, within(patience)).emptied()) jobs.reset();
 
@@ -221,7 +238,7 @@ class CutAttempts {
       const u64 done = status_.jobs_settled();
       return status_.jobs_queued() == done;
     };
-    // A simulation's wait would run the jobs on this thread, which has the Hold.
+    // A simulation must not wait here: it would run the jobs on this thread, which has the Hold.
     const bool rested = simulated_
                             ? at_rest()
                             : status_.event_count.wait(
@@ -239,7 +256,8 @@ class CutAttempts {
                       seconds(status_.options.pause_timeout))};
     }
     if (!simulated_) return std::this_thread::sleep_until(within(time));
-    // The first two looks come before any part has had a turn.
+    // A wait tests its condition twice before the simulator runs anything, so this one ends after
+    // the simulated threads have had a turn.
     int looks = 0;
     status_.event_count.wait(status_.event_count.after(time), [&] { return ++looks > 2; });
   }

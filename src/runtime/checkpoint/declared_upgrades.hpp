@@ -12,7 +12,7 @@
 
 namespace ringlet::detail {
 
-/// The old types of that actor's upgrades.
+/// Returns the old type of each upgrade that the program declares for that actor.
 std::vector<TypeDescription> declared_upgrades(const std::type_info& actor);
 
 }  // namespace ringlet::detail

@@ -16,7 +16,7 @@ void add_actor(StoredGroup& group, Header address, const Life& life, FromCut las
                std::span<const Monitor> monitors) {
   group.actors.push_back(
       {address.bits, life.parent.bits, last_message, static_cast<u64>(life.stage)});
-  // An ended life's tree has been given back.
+  // An actor that has ended has already freed its tree of monitors.
   if (life.stage == LifeStage::ended) return;
   for_each_monitor(monitors, life.monitors, [&](Link link) {
     group.monitors.push_back(
@@ -31,7 +31,7 @@ void append_element(std::vector<std::byte>& to, const Blob& array, std::size_t i
   to.insert(to.end(), element.begin(), element.end());
 }
 
-/// The cells of a free list's ring that hold something.
+/// Copies the occupied cells of a free list's ring, or the whole ring if they wrap around.
 Blob copy_returned(NodeBackend& backend, const FreeList& list) {
   const FreeCounters counters = fetch_one(backend, list.counters);
   const u32 first = counters.taken & list.mask;

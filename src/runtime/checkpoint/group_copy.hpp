@@ -1,4 +1,5 @@
-// A group of actors out of its nodes, into a form that knows of none, and back.
+// Translating a group of actors between its nodes' memory and a StoredGroup, which does not depend
+// on nodes or shards. Checkpoints and moves both use it.
 #pragma once
 
 #include "runtime/checkpoint/image.hpp"
@@ -7,28 +8,30 @@
 
 namespace ringlet::detail {
 
-/// It is quick to make between leases, and can be read while they run.
+/// A raw copy of a group's arrays on every node. Make it between leases, which is quick. It can be
+/// read while later leases run.
 class GroupCopy {
  public:
   GroupCopy(NodeSet& node_set, const Groups::Record& record);
 
-  /// `monitors(node)` gives that node's records. `cut` is the time from which the others count.
-  /// The monitors include the subscriptions, which an image leaves out.
+  /// `monitors(node)` gives that node's monitor records, and times are stored relative to `cut`.
+  /// The result's monitors include those of topics on their subscribers, which an image leaves out.
   StoredGroup read(const std::function<std::span<const Monitor>(u32)>& monitors, u64 cut) const;
-  /// For a group that is leaving its nodes.
+  /// Frees the monitor records of the group's actors, when the group leaves its nodes.
   void release_monitors(MonitorDraft& monitors) const;
 
  private:
+  /// The arrays of one node.
   struct Part {
     Blob states{};
     Blob restart_states{};
     Blob lives{};
-    Blob free_cells{};  ///< Of a pool.
-    Blob buckets{};     ///< Only if any has spent an address.
+    Blob free_cells{};  ///< A pool's free list.
+    Blob buckets{};     ///< Empty unless some bucket has a spent address.
     Blob keys{};
   };
 
-  /// From each node's slots to an array with `size` bytes for each position.
+  /// Merges one array of all nodes, indexed by slot, into an array with `size` bytes per position.
   Blob collect(Blob Part::*array, std::size_t size) const;
   using MonitorsOn = std::function<std::span<const Monitor>(u32)>;
   void read_spawned(StoredGroup& group, const MonitorsOn& monitors) const;
@@ -43,16 +46,18 @@ class GroupCopy {
   std::vector<Part> parts_;
 };
 
-/// What to make for a stored group whose states are in that type's layout. It refers to both.
+/// Returns the plan that recreates a stored group, whose states must be in the layout of `type`.
+/// The plan refers to both arguments.
 GroupPlan plan_for(const StoredGroup& group, const ActorType& type);
-/// What a group's actors have in their nodes' own tables.
+/// Where a group's actors keep their monitors and timers, which are in tables of the whole node.
 struct Belongings {
   MonitorDraft& monitors;
   const std::unordered_map<u64, Link>& timers;  ///< From `AllTimers::lists`.
-  u64 cut;                                      ///< The time from which the group's count.
+  u64 cut;  ///< The time to which the stored group's times are relative.
 };
 
-/// New memory with that group in it. The blobs must be the host's.
+/// Allocates a group's memory on the nodes, and fills it from `group`, whose blobs must be in host
+/// memory. The nodes do not know of the group yet.
 GroupMemory rebuild(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
                     const Distribution& distribution, std::shared_ptr<AddressRange> addresses,
                     const Belongings& belongings);

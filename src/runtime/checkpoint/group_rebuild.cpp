@@ -1,3 +1,4 @@
+// `rebuild`, the reverse of GroupCopy: from a StoredGroup to a group's memory on the nodes.
 #include <unordered_set>
 
 #include "runtime/checkpoint/group_copy.hpp"
@@ -14,7 +15,8 @@ Supervision live_form(const StoredSupervision& stored) {
           stored.log_failures};
 }
 
-/// Stores a few elements of a zeroed array, with one copy for each cluster of them.
+/// Stores a few elements into a zeroed array of node memory, with one copy for each cluster of
+/// them.
 template <class T>
 void store_sparse(NodeBackend& backend, T* array, const std::map<u32, T>& elements) {
   constexpr u32 largest_gap = 8192;
@@ -114,7 +116,8 @@ class GroupBuilder {
           std::exchange(part.buckets[group_.position_of(actor.address)].first, home.slot + 1);
   }
 
-  /// A vacant place keeps the address that it last had. One that is given out has the one before.
+  /// Gives each vacant position of a pool the address that it last had. A position that is reserved
+  /// for an unborn actor gets the address one generation before that actor's.
   void add_vacancies() {
     const auto vacate = [&](Header last) {
       Life& life = life_at(homes_.of(last.index()));
@@ -156,7 +159,8 @@ class GroupBuilder {
     store_one(node_set_[node].backend(), &part.node_details->highest_number, highest);
   }
 
-  /// On one node, the positions past those that were ever used are still fresh.
+  /// Fills a pool's free lists with the next address of each vacant position. If the pool is on one
+  /// node, positions past the last one ever used stay fresh and are not listed.
   void put_free_addresses(const GroupMemory& memory) const {
     std::unordered_set<u32> given;
     for (const u64 address : group_.unborn) given.insert(group_.position_of(address));
@@ -225,7 +229,8 @@ class GroupBuilder {
 }  // namespace
 
 GroupPlan plan_for(const StoredGroup& group, const ActorType& type) {
-  // Whether a group has a state to restart from for each actor follows from how it was spawned.
+  // A spawned group gets a restart state for each actor only if its plan has several initial
+  // states. So the plan is given the stored restart states as those.
   const bool differ = group.kind == GroupKind::spawned && !group.restart_states.bytes.empty();
   const bool lives = type.traits.lifecycle;
   return {group.kind,

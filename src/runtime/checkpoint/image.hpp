@@ -1,5 +1,8 @@
-// A system at a cut, in terms that know nothing of the engine: types, actors, keys, timers and
-// messages. Every `u64` that names something holds the bits of its handle.
+// Image: a system at a cut, as types, actors, keys, timers and messages. It does not depend on the
+// engine's shards and queues. Every `u64` that names something holds the bits of its handle.
+//
+// A struct with RINGLET_FIELDS goes into the file's manifest, field by field. A struct without is a
+// row: an array of them is written as it lies in memory (manifest.hpp).
 //
 // This is checkpoint format 2. The names in RINGLET_FIELDS, the layouts of the rows and the numbers
 // of the enumerations are in users' files: see docs/checkpoints.md before changing any.
@@ -15,7 +18,7 @@
 
 namespace ringlet::detail {
 
-/// Nanoseconds after the cut, or before it.
+/// A time in nanoseconds after the cut. It is negative if it was before the cut.
 using FromCut = std::int64_t;
 inline constexpr FromCut never_from_cut = INT64_MAX;
 
@@ -26,7 +29,7 @@ static_assert(static_cast<int>(LifeStage::ended) == 2 && static_cast<int>(GroupK
 struct StoredMessageType {
   TypeDescription type;
   TypeDescription reply;
-  // Both are in the bits of a Recipient.
+  // A stored Recipient has both flags in its bits, so a restore checks them.
   bool packed = false;
   bool deferred = false;
 
@@ -65,22 +68,23 @@ struct StoredSupervision {
                  log_failures);
 };
 
-/// A row.
+/// A row for one actor whose type has a lifecycle.
 struct StoredActor {
   u64 address;
   u64 parent;
-  FromCut last_message;  ///< If it can expire.
+  FromCut last_message;  ///< Used only if the actor can expire.
   u64 stage;             ///< A LifeStage.
 };
 
-/// A row.
+/// A row which says that `watcher` has monitored `actor` `count` times.
 struct StoredMonitor {
   u64 actor;
   u64 watcher;
   u64 count;
 };
 
-/// The node of each 2^`shift` positions of a group. A restore on as many nodes follows it.
+/// The node of each chunk of 2^`shift` positions of a group. A restore onto the same number of
+/// nodes keeps this placement.
 struct StoredPlacement {
   u32 shift = 0;
   std::vector<u16> nodes;
@@ -88,37 +92,36 @@ struct StoredPlacement {
   RINGLET_FIELDS(shift, nodes);
 };
 
-/// A group with all its actors, or a pool or a keyed group with those that live.
+/// A spawned group with all its actors, or a pool or a keyed group with its living ones.
 struct StoredGroup {
   u64 first = 0;
-  /// How many addresses its handle spans. For a keyed group, KeyRefs hold their key's hash modulo
-  /// that.
+  /// How many addresses the group's handle spans. A KeyRef holds its key's hash modulo this number.
   u32 positions = 0;
-  u32 type = 0;  ///< Among the image's.
+  u32 type = 0;  ///< An index into `Image::types`.
   GroupKind kind = GroupKind::spawned;
-  u32 capacity = 0;  ///< Of a keyed group, that of each node.
+  u32 capacity = 0;  ///< For a keyed group, the capacity on each node.
   Blob states;
   StoredPlacement placement;
 
-  // If the type has a lifecycle.
+  // These are set only if the type has a lifecycle.
   std::vector<StoredActor> actors;  ///< One for each state.
   std::vector<StoredMonitor> monitors;
   StoredSupervision supervision;
   Blob initial;
   Blob restart_states;  ///< One for each state, or none.
 
-  // For pools and keyed groups.
+  // These are set only for pools and keyed groups.
   Blob keys;
   u64 expire_after = never_due;
-  /// For each position that has given out addresses, the last that no new actor may have. In a
-  /// pool, it leaves out the positions of `actors` and `unborn`.
+  /// For each position that has given out addresses, the last one that no new actor may have. A
+  /// pool's list leaves out the positions that are in `actors` or `unborn`.
   std::vector<u64> spent;
-  /// What a pool has given to actors whose `create` message is on its way.
+  /// The addresses that a pool has reserved for actors whose `create` message is still in flight.
   std::vector<u64> unborn;
 
-  /// What a handle's generation counts in.
+  /// The distance between two successive addresses of one position.
   u64 generation_step() const { return std::bit_ceil(u64{positions}); }
-  /// Of an address of a pool or a keyed group.
+  /// Returns the position of an address in a pool or a keyed group.
   u32 position_of(u64 address) const {
     return static_cast<u32>((number_in_pool({address}) - number_in_pool({first})) %
                             generation_step());
@@ -141,17 +144,17 @@ struct StoredTopic {
 struct StoredPhase {
   u64 address = 0;
   std::vector<u64> groups;
-  u64 listener = 0;  ///< Who waits for it to be quiet, or zero.
+  u64 listener = 0;  ///< The actor that waits for the phase to be quiet, or zero.
 
   RINGLET_FIELDS(address, groups, listener);
 };
 
-/// A row: a timer that is set, or a request that is open.
+/// A row for a timer that is set, or for a request that is open.
 struct StoredTimer {
-  u32 number;  ///< Its handle has this and the number's serial.
+  u32 number;  ///< A handle to it holds this and `Image::timer_serials[number]`.
   u16 is_request;
   u16 answer_lost;
-  u64 owner;  ///< As the Recipient of its message.
+  u64 owner;  ///< The owning actor, as the Recipient of the timer's message.
   FromCut due;
   u64 period;
   std::array<u32, 8> payload;  ///< The message, or the request's tag.
@@ -165,7 +168,8 @@ struct StoredBuffer {
   RINGLET_FIELDS(id, replicated, bytes);
 };
 
-/// An inbox or a service. One without a name is there only so that its dead letters have a type.
+/// An inbox or a service. An unnamed one cannot be restored, and is stored only so that its dead
+/// letters can be reported with their type.
 struct StoredPort {
   u64 address = 0;
   std::string name;
@@ -178,23 +182,27 @@ struct StoredPort {
   RINGLET_FIELDS(address, name, kind, message, reply, message_size, backlog);
 };
 
+/// The whole of a checkpoint.
 struct Image {
-  u32 version = 0;  ///< Of the file that it was read from.
+  u32 version = 0;  ///< The format of the file that it was read from.
 
   u64 number = 0;
   u32 nodes = 1;
-  u32 nodes_in_process = 1;  ///< The first ones, which have the buffers that are not replicated.
+  /// How many nodes were in the host's process. They come first, and only they have the buffers
+  /// that are not replicated.
+  u32 nodes_in_process = 1;
   std::vector<StoredActorType> types;
   std::vector<StoredGroup> groups;
   std::vector<StoredTopic> topics;
   std::vector<StoredPhase> phases;
   std::vector<StoredTimer> timers;
-  std::vector<u32> timer_serials;  ///< For each number that a timer has ever had.
+  std::vector<u32> timer_serials;  ///< The serial of each timer number that was ever used.
   std::vector<StoredBuffer> buffers;
-  /// See stored_messages.hpp.
+  /// The messages in flight; see stored_messages.hpp.
   Blob messages;
   u64 dead_letter_receiver = 0;
-  /// Addresses and ids that have been used up, and that stored handles may still hold.
+  /// The addresses and buffer ids that are used up. Stored handles may still hold them, so the
+  /// restored system must not give them out again.
   std::map<u32, u64> address_floors;
   u64 buffers_dealt = 0;
   std::map<std::string, u64> offsets;
@@ -206,14 +214,15 @@ struct Image {
                  buffers_dealt, offsets, ports, values);
 };
 
-/// Finds what an address of an image names. The image's lists must stay as they are.
+/// Finds the group or the topic of an address in an image. The image's lists must not be resized or
+/// reordered while it lives.
 class ImageIndex {
  public:
   explicit ImageIndex(const Image& image);
 
-  /// Null unless it is the address of one of its actors, living or not.
+  /// Returns the group that has an actor at that address, living or not, or else null.
   const StoredGroup* group_of(Header address) const;
-  /// The place in `topics` of the one with that address's id, or nothing.
+  /// Returns the index in `Image::topics` of the topic with that address's group id, or nothing.
   std::optional<std::size_t> topic_of(Header address) const;
 
   /// How many bytes of key go with a message to that address.
@@ -229,14 +238,14 @@ inline FromCut from_cut(u64 time, u64 cut) {
   return time >= u64{never_from_cut} ? never_from_cut : static_cast<FromCut>(time - cut);
 }
 
-/// The host's clock may have started later than that was.
+/// Turns a stored time into a reading of the clock. A time before the clock started becomes zero.
 inline u64 on_clock(FromCut time, u64 now) {
   if (time == never_from_cut) return never_due;
   return time < -static_cast<FromCut>(now) ? 0 : now + static_cast<u64>(time);
 }
 
-/// Notes a position of a pool where nobody lives. `last` is the address that it last had, or zero.
-/// Unless it is `free`, it has been given out again, or has no addresses left.
+/// Records a position of a pool that has no living actor. `last` is the address that it last had,
+/// or zero. If it is not `free`, it is reserved for an unborn actor, or has no addresses left.
 void add_vacancy(StoredGroup& pool, u32 position, u64 last, bool free);
 
 }  // namespace ringlet::detail

@@ -16,7 +16,7 @@ void expect_sound(bool holds, std::string_view what) {
 
 namespace {
 
-/// Whether that many actors from there on could be a group of their own.
+/// Whether `count` addresses from `first` on are a valid range for a group.
 bool is_range(Header first, u64 count, bool pooled) {
   const u32 id = first.group();
   if (first != first.receiver() || first.index() + count > max_group_size) return false;
@@ -32,7 +32,7 @@ void check_type(const StoredActorType& type) {
   expect_sound(type.key <= KeyKind::text, "a kind of key");
 }
 
-/// Whether it names one actor of the pool or the keyed group.
+/// Whether `bits` is the address of a single actor of that pool or keyed group.
 bool is_address_in(const StoredGroup& group, u64 bits) {
   const Header address{bits};
   return address == address.receiver() && first_id_of(address) == first_id_of({group.first}) &&
@@ -79,7 +79,8 @@ void check_group(const StoredGroup& group, const StoredActorType& type, u32 node
                    (!pooled || (group.positions != 0 && group.positions <= max_pool_size &&
                                 first.index() % group.generation_step() == 0)),
                "a group's address");
-  // A keyed group has its capacity on each node, rounded up, or else up to 1,024 positions.
+  // A keyed group's positions are its capacity times its nodes, rounded up, or up to 1,024 if that
+  // is more.
   expect_sound(keyed
                    ? std::has_single_bit(group.positions) &&
                          group.positions <= std::max<u64>(1024, 4 * u64{max_nodes} * group.capacity)
@@ -110,7 +111,7 @@ void check_group(const StoredGroup& group, const StoredActorType& type, u32 node
                "a group's placement");
 }
 
-/// A timer's owner lives, since nobody else would ever free it.
+/// Every timer's owner must be alive, since nobody else would ever free the timer.
 void check_timers(const Image& image, const ImageIndex& index) {
   std::unordered_set<u64> mortal_owners;
   std::optional<u32> last;

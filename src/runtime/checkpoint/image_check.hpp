@@ -1,14 +1,16 @@
+// Validating an image that was read from a file. A checksum finds damage, but not a file that was
+// written wrongly.
 #pragma once
 
 #include "runtime/checkpoint/image.hpp"
 
 namespace ringlet::detail {
 
-/// Throws the CheckpointError of a file whose checksum holds, unless `holds` does too.
+/// Unless `holds`, throws a CheckpointError saying that the checksum is right but `what` is wrong.
 void expect_sound(bool holds, std::string_view what);
 
 /// Throws CheckpointError unless the image's counts, sizes and links agree with each other and with
-/// the bytes that it really has. A restore relies on that.
+/// the bytes that it really has. A restore relies on these checks.
 void check_image(const Image& image);
 
 }  // namespace ringlet::detail

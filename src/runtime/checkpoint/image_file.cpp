@@ -16,7 +16,7 @@ namespace {
 
 using Magic = std::array<char, 12>;
 
-/// The line ending shows whether something has taken the file for text.
+/// The line ending shows whether a tool has converted the file as text.
 constexpr Magic image_magic{'r', 'i', 'n', 'g', 'l', 'e', 't', ' ', 'c', 'p', '\r', '\n'};
 constexpr std::size_t checksum_bytes = sizeof(XXH64_hash_t);
 
@@ -36,7 +36,7 @@ Blob map_file(const std::filesystem::path& path) {
           std::shared_ptr<void>{mapped, [size](void* start) { munmap(start, size); }}};
 }
 
-/// Takes it from the end of `rest`.
+/// Removes a T from the end of `rest`, and returns it.
 template <class T>
 T take_last(Blob& rest) {
   T value{};

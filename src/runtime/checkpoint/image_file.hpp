@@ -1,4 +1,5 @@
-// Both throw a CheckpointError that gives the cause, and not the path.
+// Writing and reading a checkpoint file, whose layout docs/checkpoints.md gives. Both functions
+// throw a CheckpointError with the cause, to which the caller adds the path.
 #pragma once
 
 #include <filesystem>
@@ -9,10 +10,10 @@ namespace ringlet::detail {
 
 inline constexpr u32 image_version = 2;
 
-/// The file is whole and on the disk when this returns, or else as it was. Returns its size.
+/// Replaces the file atomically and syncs it to the disk. Returns its size.
 u64 write_image(const std::filesystem::path& path, const Image& image);
 
-/// Of any version so far.
+/// Reads and validates a file of any format up to `image_version`.
 Image read_image(const std::filesystem::path& path);
 
 }  // namespace ringlet::detail

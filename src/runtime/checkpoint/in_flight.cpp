@@ -1,3 +1,4 @@
+// Reading the messages in flight between leases; see messages.hpp.
 #include "runtime/checkpoint/messages.hpp"
 #include "runtime/checkpoint/tables.hpp"
 
@@ -19,7 +20,7 @@ class QueueSource {
     if (pages == 0) return;
     const std::size_t used = ever_used(backend_, arena_.pages) + 1;
     links_ = fetch(backend_, arena_.links, used);
-    // A copy costs about as much to start as this many pages do to move.
+    // Starting a copy costs about as much as moving this many pages.
     constexpr std::size_t pages_per_copy = 8;
     if (pages * pages_per_copy > used)
       words_ = fetch(backend_, arena_.words, used * arena_.page_words);
@@ -48,11 +49,12 @@ class QueueSource {
   std::vector<QueueTail> tails_;
   std::vector<ConsumerState> consumers_;
   std::vector<PageLinks> links_;
-  std::vector<Word> words_;  ///< Of every page that has been used, or none.
+  std::vector<Word> words_;  ///< All pages that were ever used. Empty if they are fetched singly.
 };
 
-// A sender's older messages are further along the one path to their receiver: so the shards' queues
-// come first, then the channels, and then the lanes.
+// Visits the messages in flight, oldest first. A sender has one path to each receiver, and its
+// older messages are further along it: so the shards' queues come first, then the channels, and
+// then the lanes. tests/spin/migration.pml checks this order.
 class InFlight {
  public:
   InFlight(NodeParts parts, const std::function<void(QueuedMessage&, u32)>& visit)
@@ -72,7 +74,7 @@ class InFlight {
   void read_lanes() {
     for (const RingBuffer& lane : mailbox_.lanes.rings()) {
       std::vector<Word> words;
-      // A GPU may have taken words whose tail is not yet published.
+      // A GPU may have taken words before the sender published its tail, so the head can be ahead.
       for (u32 at = lane.head(), end = lane.tail(); ahead(end, at) > 0; ++at)
         words.push_back(lane.peek(at));
       add_words(words, {gateway, any_node, node_set_.size() > 1});
@@ -80,10 +82,11 @@ class InFlight {
   }
 
  private:
+  /// Where a message was found.
   struct Place {
     u32 holder;  ///< The node that can read its body.
     u32 node;
-    bool unsplit;  ///< A broadcast here is not one shard's part.
+    bool unsplit;  ///< It is in a lane or a channel, where a broadcast is not yet split by shard.
   };
 
   void read_queues(u32 node, const QueueSource& source) {
@@ -98,7 +101,8 @@ class InFlight {
     }
   }
 
-  /// The sender's ring has all that has not been landed, even where it has a twin.
+  /// Reads the channels that leave `node`. The sender's ring holds every word that the peer has not
+  /// received, even between ranks, where the peer reads a copy of that ring.
   void read_channels(u32 node, const QueueSource& source,
                      const std::vector<std::vector<ChannelState>>& states) {
     const Node& sender = node_set_[node].node();
@@ -138,7 +142,7 @@ class InFlight {
                       layout.queues.scratch_bytes / sizeof(u32));
     const Scratch scratch{held.data()};
     const u32* body = scratch.body(staged.header);
-    // What outgrew the scratch was for no actor.
+    // A message that is too long for the scratch space has no receiver, so it may be cut short.
     const auto room = static_cast<std::size_t>(held.data() + held.size() - body);
     const std::span parts{body, std::min<std::size_t>(3 * scratch.words() - 1, room)};
     const Place place{node, node, false};
@@ -151,7 +155,8 @@ class InFlight {
     if (next < body[0]) add(staged.header.with_index(static_cast<u32>(next)), parts, place);
   }
 
-  /// As the landing would have found it.
+  /// Finds the actor that made a request, as the link receiver would have. Null if the request has
+  /// ended.
   Header asker_of(TimerToken token) {
     if (!timers_) timers_ = TimerCopy{node_set_}.read().records;
     if (token.record() >= timers_->size()) return {};
@@ -165,7 +170,8 @@ class InFlight {
     if (place.unsplit && header.form() == Form::timed)
       header = {asker_of({token}).with_form(Form::timed).bits | (header.bits & packed_bit)};
     const std::span message = body.subspan(header.has_token() ? 2 : 0);
-    // The numbers of broadcasts mean nothing to a pool that is made anew.
+    // Drop the broadcast numbers (birth_order.hpp) that these two forms carry in their tokens. They
+    // mean nothing to a rebuilt pool.
     if (header.form() == Form::broadcast) token = body[0];
     if (header.form() == Form::birth) header = header.with_form(Form::tell);
     QueuedMessage stored{header.bits, token, 0, 0, {std::as_bytes(message)}, {}};

@@ -1,6 +1,9 @@
-// An image's values as MessagePack. A struct is a map from the names in its RINGLET_FIELDS, and a
-// reader gives the fields that are missing their defaults. A Blob, or a vector of numbers or rows,
-// lies before the manifest as it is in memory, and stands in it as [offset, bytes].
+// A checkpoint's manifest: an Image as MessagePack.
+//
+// A struct is a map keyed by the names in its RINGLET_FIELDS, and a reader gives missing fields
+// their defaults. A Blob, or a vector of numbers or of rows, is a table. Tables precede the
+// manifest in the file, as they lie in memory, and the manifest holds only [offset, bytes] for
+// each.
 #pragma once
 
 #include <functional>
@@ -25,7 +28,7 @@ inline constexpr bool is_table<std::vector<Row>> =
 
 class ManifestWriter {
  public:
-  /// `sink` gets the tables, one after another.
+  /// `sink` is given the bytes of the tables, one after another.
   explicit ManifestWriter(std::function<void(Bytes)> sink) : sink_(std::move(sink)) {}
 
   Bytes manifest() const { return manifest_; }
@@ -76,7 +79,8 @@ class ManifestWriter {
   Packer to_{manifest_};
 };
 
-/// Its blobs refer to `tables`. Throws CheckpointError if the manifest is malformed.
+/// The blobs that it reads point into `tables`. Throws CheckpointError if the manifest is
+/// malformed.
 class ManifestReader {
  public:
   ManifestReader(Blob tables, Bytes manifest)
@@ -102,7 +106,7 @@ class ManifestReader {
     return item.size;
   }
 
-  /// Tables follow each other, so that no bytes are taken twice.
+  /// Each table must start after the one before it, so that no bytes are used twice.
   Blob get_table(std::size_t row_size) {
     const u32 at = from_.offset();
     std::array<u64, 2> extent{};

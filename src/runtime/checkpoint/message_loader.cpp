@@ -31,8 +31,9 @@ class MessageLoader {
   }
 
  private:
-  /// The part of a topic that has exactly each stretch of its subscribers below it. If a stored
-  /// stretch has none, the topic's publications all go to each subscriber, which keeps their order.
+  /// Maps a range of a topic's subscriber list to the part that has exactly those subscribers below
+  /// it. If some stored range has no such part, every partial publication of the topic is sent to
+  /// its subscribers one by one, which keeps their order.
   struct TopicParts {
     std::map<std::pair<u32, u32>, u32> by_stretch;
     bool has_all = true;
@@ -53,7 +54,8 @@ class MessageLoader {
       std::vector<u64> listed;
       std::map<u32, Span> stretches;
       TopicTree{topic}.list(0, listed, &stretches);
-      // Deeper parts have higher numbers, and so win.
+      // Where parts share a range, the deepest has the highest number, and so is the one that
+      // stays.
       for (const auto& [part, stretch] : stretches)
         parts.by_stretch[{stretch.first, stretch.end}] = part;
       parts.has_all = listed == topic.subscribers;
@@ -158,7 +160,7 @@ class MessageLoader {
   ImageIndex index_;
   std::span<const TypeMatch> types_;
   QueueDraft& queues_;
-  std::unordered_map<u64, u64> askers_;  ///< By request.
+  std::unordered_map<u64, u64> askers_;  ///< The actor that made each request, by its token.
   std::map<std::size_t, TopicParts> topics_;
   std::vector<std::byte> wire_;
 };

@@ -1,3 +1,4 @@
+// The reverse of MessageSaver: from an image's StoredMessages to the form that the engine queues.
 #pragma once
 
 #include "runtime/checkpoint/messages.hpp"
@@ -5,9 +6,9 @@
 
 namespace ringlet::detail {
 
-/// Puts an image's messages into the draft, as the engine queues them. `types` has a match for each
-/// of the image's. Throws CheckpointError if one cannot be handled as it was meant, and OutOfMemory
-/// if they do not fit.
+/// Adds an image's messages to `queues`. `types` has a match for each of `Image::types`. Throws
+/// CheckpointError if a message could not be handled as it was meant, and OutOfMemory if the
+/// messages do not fit.
 void load_messages(const Image& image, std::span<const TypeMatch> types, QueueDraft& queues);
 
 }  // namespace ringlet::detail

@@ -8,7 +8,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// As much of it as there is.
+/// Like `subspan`, but clamped to the bytes that exist.
 Bytes part_of(Bytes bytes, std::size_t offset, std::size_t size = SIZE_MAX) {
   const Bytes rest = bytes.subspan(std::min(offset, bytes.size()));
   return rest.first(std::min(size, rest.size()));
@@ -21,14 +21,14 @@ T value_at(Bytes bytes, std::size_t offset = 0) {
   return value;
 }
 
-/// `wire` has a PackedHead, then `skipped` other bytes, and then the MessagePack unless that is
-/// long.
+/// Returns a packed message's MessagePack. That is `body` if it is long, and otherwise follows a
+/// PackedHead and `skipped` other bytes in `wire`.
 Bytes packed_in(Bytes wire, std::size_t skipped, const Blob& body) {
   if (!body.bytes.empty()) return body.bytes;
   return part_of(wire, sizeof(PackedHead) + skipped, value_at<PackedHead>(wire).size);
 }
 
-/// What is for the host's own waiters or its log.
+/// Whether the message is for a flush, a host's ask or the log, none of which outlives the process.
 bool ends_with_the_process(Header header) {
   return header.group() == flush_group ||
          (header.group() == host_group && header.index() <= log_port);
@@ -107,7 +107,8 @@ bool MessageSaver::read_signal(const QueuedMessage& message, StoredMessage& stor
       stored.bytes = part_of(wire, offset_in_birth(state.alignment), state.size);
     }
   }
-  // A restore has each topic watch its subscribers, and the watchers that have ended are probed.
+  // Two kinds of monitor signal are left out. A restore makes each topic monitor its subscribers
+  // again, and probes find the watchers that have ended.
   const Header other{stored.other};
   return (signal != Signal::monitor && signal != Signal::demonitor) ||
          !other.has(signal_bit | every_monitor_bit);
@@ -128,8 +129,9 @@ void MessageSaver::finish() {
   image_.messages = Blob::of(std::move(saved_));
 }
 
-// While the subscribers change, a publication's receivers are no stretch of the final list, and it
-// is stored for each of them.
+// A publication that is partway down the tree is normally stored once, with its range of the final
+// list of subscribers. If a subscribe or an unsubscribe is on its way down too, its receivers may
+// be no such range, so it is stored once for each receiver.
 void MessageSaver::finish_topic(StoredTopic& topic, const TopicBacklog& backlog) {
   const bool changing = std::ranges::any_of(backlog, [](const auto& part) {
     return std::ranges::any_of(

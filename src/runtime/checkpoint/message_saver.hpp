@@ -5,32 +5,33 @@
 
 namespace ringlet::detail {
 
-/// Turns messages as the engine queues them into an image's. It leaves out those that end with the
-/// process, and those that a restore makes anew: waves, probes, due timers and expiries.
+/// Turns QueuedMessages into an image's StoredMessages. It leaves out those that end with the
+/// process, and those that a restore recreates: waves, probes, due timers and expiries.
 class MessageSaver {
  public:
-  /// The image has its types, groups and topics.
+  /// The image must already have its types, groups and topics.
   explicit MessageSaver(Image& image) : image_(image), index_(image) {}
 
-  /// In the order of their handling. Its blobs must be the host's.
+  /// Add the messages in the order in which they would be handled. Their blobs must be in host
+  /// memory.
   void add(const QueuedMessage& message);
 
   /// Gives the image its messages, and its topics their final lists of subscribers.
   void finish();
 
  private:
-  /// A message that has passed a topic's root.
+  /// A message that has passed a topic's root, and is on its way down the tree of parts.
   struct WithinTopic {
     MessageKind kind;
     bool packed;
     u64 subscriber;
     std::vector<std::byte> bytes;
   };
-  /// By part, with the deepest first: those have the oldest messages.
+  /// The messages for each part, with the deepest parts first, since those have the oldest.
   using TopicBacklog = std::map<u32, std::vector<WithinTopic>, std::greater<>>;
 
   void read_value(const QueuedMessage& message, StoredMessage& stored) const;
-  /// False if it is left out.
+  /// Returns false if the signal is not to be saved.
   bool read_signal(const QueuedMessage& message, StoredMessage& stored) const;
   void keep(const StoredMessage& stored);
   void finish_topic(StoredTopic& topic, const TopicBacklog& backlog);

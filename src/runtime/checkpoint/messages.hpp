@@ -1,4 +1,8 @@
-// The messages in flight, out of the nodes between leases, and into queues that start afresh.
+// Taking the messages in flight out of the nodes, and putting messages back, both between leases.
+//
+// `for_each_in_flight` reads them in the order of their handling. A QueueDraft builds new queues on
+// the host, and uploads them over the old ones. A cut uses the first, a restore the second, and a
+// move both.
 #pragma once
 
 #include <deque>
@@ -12,50 +16,52 @@ namespace ringlet::detail {
 struct QueuedMessage {
   u64 header;
   u64 token;
-  /// A broadcast is for runs of 2^`run_shift` actors, one run in each `shards`.
+  /// A broadcast is for runs of 2^`run_shift` actors, one run in every `shards`. Its range ends at
+  /// the index in `token`.
   u32 run_shift;
   u32 shards;
   Blob bytes;
-  Blob body;  ///< Of a packed message that is too long for slots.
+  Blob body;  ///< The MessagePack of a packed message that is too long for slots.
 };
 
-/// As the node of a message: it is still in a lane.
+/// Stands for the node of a message that is still in a lane, and so has not been routed.
 inline constexpr u32 any_node = ~0U;
 
-/// Calls `visit(message, node)` for all that is in queues and links, and with `lanes` for what is
-/// in those. Messages for one receiver come in the order of their handling. `node` is the one that
-/// it has been routed to, and a broadcast is only for the actors there. The egress rings must have
-/// been drained.
+/// Calls `visit(message, node)` for each message in the queues and links, and in the lanes too if
+/// `lanes` is set. The messages for one receiver come in the order of their handling. `node` is
+/// where the message has been routed, and a broadcast is only for the actors on that node. The
+/// egress rings must have been drained.
 void for_each_in_flight(NodeParts parts, bool lanes,
                         const std::function<void(QueuedMessage&, u32)>& visit);
 
-/// Calls `visit(index)` for each that it names.
+/// Calls `visit(index)` for each actor that the broadcast names.
 void for_each_receiver(const QueuedMessage& broadcast, const std::function<void(u32)>& visit);
 
-/// Calls `visit` with messages that stand for that one, and that are for all the receivers they
-/// name.
+/// A broadcast that was routed to `node` may name actors that live on other nodes. If so, this
+/// visits a broadcast to a single actor for each receiver on `node`. Otherwise it visits `message`.
 void without_absentees(const QueuedMessage& message, u32 node, const Homes& homes,
                        const std::function<void(const QueuedMessage&)>& visit);
 
-/// Whether it is part of a phase's wave, which would rather start again than be saved.
+/// Whether the message belongs to a phase's wave. A wave is started again rather than kept.
 bool is_part_of_wave(Header header);
 
-/// A copy on the host of every node's queues and bodies, empty at first and then filled as a worker
-/// would fill them. What adds to it throws OutOfMemory if the options leave no room.
+/// A copy on the host of every node's queues and body rings. It starts empty, and is filled by the
+/// code that a worker uses. Adding to it throws OutOfMemory if the options leave no room.
 class QueueDraft {
  public:
-  /// `find` gives the receiver's group as it will be, or null.
+  /// `find` gives a receiver's group as it will be after the upload, or null.
   QueueDraft(NodeParts parts, std::function<const Groups::Record*(Header)> find);
   ~QueueDraft();
   QueueDraft(const QueueDraft&) = delete;
   QueueDraft& operator=(const QueueDraft&) = delete;
 
   void add(const QueuedMessage& message);
-  /// A broadcast that was routed to that node, for a group that stays as it is.
+  /// Adds a broadcast that was already routed to `node`, and whose group is not moving.
   void keep(const QueuedMessage& broadcast, u32 node);
-  /// Throws if a node would be fuller than it is, and leave its handlers little room to send.
+  /// Throws OutOfMemory if a node's queues would be over three quarters full and also fuller than
+  /// before, which would leave its handlers little room to send.
   void check_headroom() const;
-  /// In place of all that the nodes' queues and bodies hold.
+  /// Replaces all that the nodes' queues and body rings hold with the draft.
   void upload();
 
  private:
@@ -85,7 +91,8 @@ class QueueDraft {
   NodeParts parts_;
   std::function<const Groups::Record*(Header)> find_;
   std::deque<NodeDraft> drafts_;
-  std::vector<u32> borrowed_;  ///< Bodies in the host's own ring, which is in use.
+  /// Bodies placed in the host's live ring. They are released unless the draft is uploaded.
+  std::vector<u32> borrowed_;
 };
 
 }  // namespace ringlet::detail

@@ -8,7 +8,7 @@
 namespace ringlet::detail {
 namespace {
 
-// Only the pages that are touched take memory.
+// A draft maps as much as the real queues have, but only the pages that it touches take memory.
 constexpr std::string_view draft_purpose = "a copy of the messages in flight";
 
 }  // namespace
@@ -61,7 +61,7 @@ void QueueDraft::add(const QueuedMessage& message) {
   const PackedHead head =
       place(node, for_system_actor || header.group() == host_group, message.body.on_host().bytes);
   std::memcpy(&bytes.at(0), &head, sizeof head);
-  // The host's answer has the head again, for the message that the system actor makes of it.
+  // A host's answer holds a second PackedHead, for the message that the system actor makes of it.
   if (for_system_actor)
     std::memcpy(&bytes.at(sizeof head + sizeof(HostAnswer)), &head, sizeof head);
   post(node, header, message.token, bytes);
@@ -77,7 +77,7 @@ void QueueDraft::add_broadcast(const QueuedMessage& message, const Homes& homes)
   };
   if (indices.end - indices.first == 1) return post_singly(indices.first);
 
-  // Where its receivers no longer share a shard.
+  // On these nodes the receivers no longer share a shard, so each gets a message of its own.
   std::bitset<max_nodes> scattered;
   for (u32 node = 0; node < drafts_.size(); ++node) {
     const Span here = homes.narrowed(indices, node);
@@ -177,7 +177,7 @@ void QueueDraft::upload(u32 node) {
   const Node& live = parts_.node_set[node].node();
   const Arena& arena = live.queues.arena;
   const NodeDraft& draft = drafts_[node];
-  // A page that counts as fresh must be zero.
+  // A page that counts as fresh must be zero, so clear those that only the old queues used.
   const std::size_t filled = std::size_t{draft.queues.pages.fresh + 1} * arena.page_words;
   const std::size_t soiled = std::size_t{ever_used(backend, arena.pages) + 1} * arena.page_words;
   store<Word>(backend, arena.words, {as<Word>(draft.words), filled});

@@ -1,5 +1,15 @@
-// Putting an image into a system that has never run. Whatever can be refused comes first, and can
-// be taken back.
+// Restoring: loading an image into a system that has never run.
+//
+// The thread that calls `System::restore` does all the work, under a Hold, in two stages:
+// 1. It does everything that can be refused. It matches the types and the ports, adds the groups
+//    and the buffers, and drafts the timers, the monitors and the queues on the host. If any of
+//    that throws, it removes the groups and the buffers again.
+// 2. It uploads the drafts, restores the host's names and ports, and wakes the launch thread.
+//
+// The one race is with another thread that is already using the system. The restore closes the
+// checkpoint barrier without waiting, and locks out changes to the groups. It refuses if a feed, a
+// spawn or a stop is under way, if a lease has ever been wanted, or if there is a group or a
+// buffer.
 #include <fmt/format.h>
 
 #include <ringlet/detail/dispatch/system_actors.hpp>
@@ -79,7 +89,8 @@ class Restorer {
     }
   }
 
-  /// A topic passes bytes on, so its subscribers must take them as they were meant.
+  /// A topic forwards bytes unchanged. So if a publication is in flight, its message type must be
+  /// unchanged in every subscriber.
   void check_topics() const {
     for_each_message(image_.topics.empty() ? Bytes{} : image_.messages.bytes,
                      [&, checked = std::set<std::size_t>{}](const StoredMessage& message) mutable {
@@ -115,7 +126,8 @@ class Restorer {
     }
   }
 
-  /// As it was if the nodes are alike, and never away from a buffer that it may need.
+  /// Keeps the stored placement if the nodes match. Otherwise it places the group anew, and only in
+  /// this process if some buffer is not replicated, since the actors may need that buffer.
   Distribution place(const StoredGroup& group) const {
     Membership& membership = system_.groups.membership();
     const u32 local = node_set_.local().size();
@@ -142,8 +154,8 @@ class Restorer {
     system_.groups.add_actors(std::move(memory), plan);
   }
 
-  /// Each subscriber that can end unsubscribes then. As when they subscribe, that takes only what
-  /// room the monitors leave.
+  /// Makes each topic monitor the subscribers that can end, so that ending unsubscribes them. As
+  /// with an ordinary subscribe, that is skipped once `Options::max_monitors` is used up.
   void watch_subscribers() {
     std::size_t used = 0;
     for (const StoredGroup& group : image_.groups) used += group.monitors.size();
@@ -193,7 +205,7 @@ class Restorer {
     system_.groups.add_phase(GroupMemory::for_phase(node_set_, groups, Header{phase.address}));
   }
 
-  /// Null unless it is the address of one of the image's actors.
+  /// Returns the type of the image's actor at that address, or null if there is none.
   const TypeMatch* match_for(Header to) const {
     const StoredGroup* group = index_.group_of(to);
     return group != nullptr ? &types_[group->type] : nullptr;
@@ -225,7 +237,7 @@ class Restorer {
     throw CheckpointError{cause.what()};
   }
 
-  /// All but their deadlines.
+  /// Drafts the timers' records, but for their deadlines, which `put_timers` sets.
   void draft_timers() {
     for (const u32 serial : image_.timer_serials) timers_.records.push_back({0, serial, 0, {}, {}});
     timers_.urgencies.resize(timers_.records.size());
@@ -246,7 +258,7 @@ class Restorer {
   }
 
   void put_timers() {
-    // Their time stands still until the last moment.
+    // The clock is read as late as possible, so that the restore does not use up the timers' time.
     const u64 now = clock_reading(system_.node.mailbox.status.event_count);
     for (const StoredTimer& timer : image_.timers) {
       const u64 due = timers_.records[timer.number].plan.due = on_clock(timer.due, now);
@@ -273,7 +285,7 @@ void restore_image(SystemParts system, Image& image, const KnownTypes& known) {
   Mailbox& mailbox = system.node.mailbox;
   Restorer restorer{system, image, known};
   const CheckpointBarrier::Closure closure{mailbox.checkpoint_barrier, Clock::now()};
-  // Whoever kept it from emptying may hold the lock.
+  // If the barrier did not empty, a thread inside it may hold the groups' lock, so do not wait.
   std::unique_lock<std::shared_mutex> alone;
   if (closure.emptied()) alone = system.groups.exclude_changes();
   const LaunchThread::Hold hold{system.node.launch_thread};

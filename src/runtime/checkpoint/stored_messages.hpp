@@ -1,5 +1,6 @@
-// The messages of an image: MessagePack arrays, one after another. Those for one receiver are in
-// the order of their handling. An array may end early, and the fields that it lacks are zero.
+// How an image stores its messages: as MessagePack arrays, one after another. Those for one
+// receiver are in the order of their handling. An array may end early, and its missing fields are
+// zero.
 #pragma once
 
 #include <functional>
@@ -12,17 +13,17 @@ namespace ringlet::detail {
 enum class MessageKind : u8 {
   tell,
   request,      ///< `other` is the asking actor's request.
-  answer,       ///< To the request `other`. `number` says how it ended.
-  publication,  ///< To one subscriber, from the topic `other`.
-  /// To those of the topic's subscribers that are listed from `number` up to `end`.
+  answer,       ///< Answers the request `other`. `number` says how that ended.
+  publication,  ///< Goes to one subscriber, from the topic `other`.
+  /// Goes to the subscribers from `number` up to `end` in the topic's list.
   partial_publication,
   start,
   stop,
   monitor,     ///< `other` is the watcher.
-  demonitor,   ///< The same.
-  escalation,  ///< With a Failure, from the actor `other`, whose index is `number`.
-  create,      ///< `other` is the parent. Without bytes, it has the pool's initial state.
-  spawn,       ///< The same, but that the pool has yet to choose an address.
+  demonitor,   ///< `other` is the watcher.
+  escalation,  ///< Holds a Failure from the actor `other`, whose index is `number`.
+  create,      ///< `other` is the parent. The bytes are the state, or empty for the initial one.
+  spawn,       ///< Like `create`, but the pool has yet to choose an address.
   subscribe,   ///< `other` is the subscriber.
   unsubscribe,
   await_quiet,  ///< `other` is the listener, or zero.
@@ -30,13 +31,14 @@ enum class MessageKind : u8 {
 
 struct StoredMessage {
   MessageKind kind = MessageKind::tell;
-  u64 to = 0;      ///< As a Recipient, if it is a user's message. An answer's is null.
-  Binary bytes{};  ///< The value, which padding may follow, or exactly its MessagePack.
+  u64 to = 0;      ///< The receiver, as a Recipient for a user's message. Null for an answer.
+  Binary bytes{};  ///< The value, perhaps with padding after it, or exactly its MessagePack.
   Binary key{};
   u64 other = 0;
   u32 number = 0;
-  /// With a `stride`, it is for each index from that of `to` up to `end` that lies in a run: the
-  /// `run` indices from each multiple of `run`, one such in every `stride`, starting with `to`'s.
+  /// A message with a `stride` is a broadcast. It is for the indices from that of `to` up to `end`
+  /// that lie in certain runs. A run is the `run` indices from a multiple of `run`. The first run
+  /// is the one that holds `to`, and each next one starts `stride` indices later.
   u32 end = 0;
   u32 run = 0;
   u32 stride = 0;
@@ -49,7 +51,7 @@ struct StoredMessage {
 
 void append_message(std::vector<std::byte>& messages, const StoredMessage& message);
 
-/// Throws CheckpointError if they are malformed.
+/// Visits each stored message in turn. Throws CheckpointError if one is malformed.
 void for_each_message(Bytes messages, const std::function<void(const StoredMessage&)>& visit);
 
 }  // namespace ringlet::detail

@@ -112,7 +112,7 @@ void for_each_monitor(std::span<const Monitor> records, Link root,
                       const std::function<void(Link)>& visit) {
   if (root == 0) return;
   visit(root);
-  // No deeper than a hash has bits.
+  // The recursion is bounded: a tree is no deeper than a hash has bits.
   for (const Link child : records[root - 1].children) for_each_monitor(records, child, visit);
 }
 

@@ -1,4 +1,4 @@
-// The nodes' timers and monitors, taken out between leases and put back.
+// Copying the nodes' tables of timers and monitors to the host and back, between leases.
 #pragma once
 
 #include <functional>
@@ -10,23 +10,24 @@
 
 namespace ringlet::detail {
 
-/// By the records' numbers, whatever node has them.
+/// The timers of all nodes in one table, indexed by record number.
 struct AllTimers {
   std::vector<TimerRecord> records;
   std::vector<u64> urgencies;
 
-  /// Frees the timers of the owners for which `gone` holds, none of which may have a Life. Returns
-  /// whether there were any.
+  /// Frees the timers of the owners for which `gone` is true, and returns whether there were any.
+  /// Those owners must have no lifecycle, since this does not update an actor's list of timers.
   bool close_if(const std::function<bool(Header)>& gone);
 
-  /// The head of each owner's list, by its address.
+  /// Returns the head of each owner's list of timers, by the owner's address.
   std::unordered_map<u64, Link> lists() const;
 
   /// Gives each timer to the node of its owner, and shares out the free records.
   void upload(NodeSet& node_set, const std::function<u32(Header)>& node_of) &&;
 };
 
-/// It is quick to make, and can be read while leases run.
+/// A raw copy of every node's timers. Make it between leases, which is quick. It can be read while
+/// later leases run.
 class TimerCopy {
  public:
   explicit TimerCopy(NodeSet& node_set);
@@ -43,14 +44,14 @@ class TimerCopy {
   std::vector<Part> parts_;
 };
 
-/// The records that each node has ever used.
+/// Copies the monitor records that each node has ever used.
 std::vector<Blob> copy_monitors(NodeSet& node_set);
 
-/// Calls `visit(link)` for each record of a tree.
+/// Calls `visit(link)` for each record in one actor's tree of monitors.
 void for_each_monitor(std::span<const Monitor> records, Link root,
                       const std::function<void(Link)>& visit);
 
-/// The nodes' tables of monitors, changed on the host.
+/// A copy of the nodes' tables of monitors, which the host changes and then uploads.
 class MonitorDraft {
  public:
   explicit MonitorDraft(NodeSet& node_set);
@@ -60,7 +61,7 @@ class MonitorDraft {
   void release(u32 node, Link root);
   void add(u32 node, Link& root, Header watcher, u32 count);
 
-  /// The `Options::max_monitors` that it needs.
+  /// Returns the least `Options::max_monitors` that the draft needs.
   std::size_t extent() const;
   void upload() const;
 

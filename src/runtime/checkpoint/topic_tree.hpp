@@ -8,8 +8,8 @@
 
 namespace ringlet::detail {
 
-/// A stored topic's subscribers as the engine deals them to its parts. An image lists them depth
-/// first, so that those below any part are one stretch of the list.
+/// A stored topic's subscribers, assigned to the parts of its tree as the engine does it
+/// (topic_actor.hpp). An image lists them depth first, so that those below any part are one range.
 class TopicTree {
  public:
   explicit TopicTree(const StoredTopic& topic)
@@ -18,7 +18,7 @@ class TopicTree {
   }
 
   u32 parts() const { return parts_; }
-  /// `parts` or more if it is none of them.
+  /// Returns the part at that address, or `parts()` or more if the address is not this topic's.
   u32 part_at(Header address) const { return address.index() - root_.index(); }
 
   void set_subscribed(u64 subscriber, bool subscribed) {
@@ -27,8 +27,8 @@ class TopicTree {
     if (subscribed) list.push_back(subscriber);
   }
 
-  /// Appends the subscribers of a part and of those below it. `stretches` gets where each part's
-  /// lie in the list, unless it has none.
+  /// Appends the subscribers of a part and of the parts below it to `list`. `stretches` gets the
+  /// range of the list for each of those parts that has any.
   void list(u32 part, std::vector<u64>& list, std::map<u32, Span>* stretches = nullptr) const {
     const auto first = static_cast<u32>(list.size());
     if (const auto found = members_.find(part); found != members_.end())

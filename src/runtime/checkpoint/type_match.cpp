@@ -11,12 +11,13 @@ bool is_named(const ActorType& type, const std::string& name) {
   return canonical_name(TypeDescription::of(type.state).name) == canonical_name(name);
 }
 
-/// As `difference`, for a stored type that may be unknown altogether, and whose name counts.
+/// Like `difference_from_stored`, but it compares the names too, and accepts a stored type of which
+/// nothing is known.
 std::optional<std::string> change_of(const TypeDescription& stored, const TypeDescription& now) {
   if (stored.name.empty()) return std::nullopt;
   if (canonical_name(stored.name) == canonical_name(now.name))
     return difference_from_stored(stored, now);
-  // Another name will do if all the fields are known to be the same.
+  // A renamed type is accepted if all its fields are known to be the same.
   if (stored.complete() && now.complete() && !difference(stored, now)) return std::nullopt;
   return fmt::format("it was {}, and is {}", printable(stored.name), now.name);
 }

@@ -5,19 +5,20 @@
 
 namespace ringlet::detail {
 
-/// A stored actor type, and what it is in this program. What throws, throws CheckpointError.
+/// Pairs a stored actor type with the type of that name in this program, and checks that they are
+/// compatible. Its calls throw CheckpointError.
 class TypeMatch {
  public:
   TypeMatch(const StoredActorType& stored, const KnownTypes& known);
 
   const ActorType& type() const { return *type_; }
 
-  /// States in this program's layout.
+  /// Converts stored states to this program's layout.
   Blob states(const Blob& stored) const;
-  /// The same for one that travels to a new actor.
+  /// Converts a state that a `create` or `spawn` message carries. It must still fit in a message.
   Blob state_of_newcomer(Bytes stored) const;
 
-  /// Refuses a message or a timer for this type if the message has changed.
+  /// Throws if the type of a pending message or timer, with that header, has changed.
   void check_pending(Header header) const;
 
   /// The old types of the upgrades that the restored states no longer need.
@@ -29,10 +30,11 @@ class TypeMatch {
   const StoredActorType* stored_;
   const ActorType* type_ = nullptr;
   UpgradeChoice upgrade_;
-  std::vector<std::optional<std::string>> changed_messages_;  ///< How, for each that has.
+  /// For each message, how it has changed, if it has.
+  std::vector<std::optional<std::string>> changed_messages_;
 };
 
-/// Throws CheckpointError unless a port of this program takes and answers what the stored one did.
+/// Throws CheckpointError unless the port has the message and answer types that the stored one had.
 void check_port_types(const StoredPort& stored, const PortSignature& now);
 
 }  // namespace ringlet::detail

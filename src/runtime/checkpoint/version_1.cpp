@@ -1,6 +1,6 @@
-// The one place that converts format 1. That format holds messages as they lie in today's queues,
-// so it goes through MessageSaver. An engine that queues them otherwise must leave a copy of that
-// here.
+// The only code that converts format 1. That format holds messages exactly as the engine queues
+// them, so they go through MessageSaver. If the engine's layout of messages changes, this file must
+// keep a copy of the old MessageSaver.
 #include "runtime/checkpoint/version_1.hpp"
 
 #include <unordered_map>
@@ -37,7 +37,7 @@ class Converter {
       image_.buffers.push_back({id & ~replicated, (id & replicated) != 0, bytes});
     }
     add_names();
-    // Saving messages trusts the groups and the topics.
+    // MessageSaver trusts the groups and the topics, so they are checked first.
     check_image(image_);
     add_messages();
     return std::move(image_);
@@ -139,7 +139,7 @@ class Converter {
     }
   }
 
-  /// Format 1 does not know which addresses have had Refs, so all count.
+  /// Format 1 does not record which addresses have had Refs, so all that were used count as spent.
   static void add_spent(const version_1::Group& old, StoredGroup& keyed) {
     const Header first{old.first};
     std::vector<version_1::Bucket> buckets = old.buckets.values<version_1::Bucket>();
@@ -225,7 +225,7 @@ class Converter {
   const version_1::Image& old_;
   const version_1::Nodes& nodes_;
   Image image_;
-  std::unordered_map<u64, u32> epochs_;  ///< Of the running actors, by address.
+  std::unordered_map<u64, u32> epochs_;  ///< The epoch of each running actor, by its address.
 };
 
 }  // namespace

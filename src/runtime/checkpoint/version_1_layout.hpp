@@ -37,10 +37,10 @@ struct ActorType {
 };
 
 struct Life {
-  u64 address;  ///< In a pool or a keyed group.
+  u64 address;  ///< Set only in a pool or a keyed group.
   u8 stage;
-  u32 next;   ///< In its bucket.
-  u32 epoch;  ///< Its restarts. A timer from an earlier one is void.
+  u32 next;   ///< The next actor in its bucket.
+  u32 epoch;  ///< Counts its restarts. A timer from an earlier epoch is void.
   u64 parent;
   std::int64_t last_message;
   u64 expiry;
@@ -53,7 +53,7 @@ struct Life {
 
 struct Bucket {
   u32 first;
-  u32 generations;  ///< Given out so far.
+  u32 generations;  ///< How many it has given out.
 };
 
 /// A pool or a keyed group has only the `used` places that ever had an actor.
@@ -103,7 +103,7 @@ struct Phase {
   void fields(auto& each) { each(address, groups, listener); }
 };
 
-/// Its place in the list is its number.
+/// A timer's index in `Image::timers` is its number.
 struct Timer {
   static constexpr u8 given_up = 3;
   /// The epoch of a request or an expiry.
@@ -129,7 +129,7 @@ struct Buffer {
   void fields(auto& each) { each(id, bytes); }
 };
 
-/// As it lay in the queues.
+/// A message as it lay in the queues.
 struct Message {
   u64 header;
   u64 token;
@@ -166,7 +166,7 @@ struct Placement {
   void fields(auto& each) { each(shift, nodes); }
 };
 
-/// It follows the Image, only if there were several.
+/// This follows the Image, but only if the system had several nodes.
 struct Nodes {
   u32 count = 1;
   u32 in_process = 1;
@@ -183,7 +183,7 @@ struct Image {
   std::vector<Phase> phases;
   std::vector<Timer> timers;
   std::vector<Buffer> buffers;
-  Blob messages;  ///< One after another.
+  Blob messages;  ///< A sequence of Messages.
   u64 dead_letter_receiver;
   std::map<u32, u64> address_floors;
   u64 buffers_dealt;
@@ -197,7 +197,8 @@ struct Image {
   }
 };
 
-/// Its blobs refer to the bytes that it reads. Throws CheckpointError if they end too soon.
+/// Reads the structs above. Their blobs point into `source`. Throws CheckpointError if the bytes
+/// end too soon.
 class Decoder {
  public:
   explicit Decoder(Blob source) : source_(std::move(source)), rest_(source_.bytes) {}
@@ -230,7 +231,7 @@ class Decoder {
         get(value[key]);
       }
     } else if constexpr (requires { value.get_allocator(); }) {
-      // It grows as it is read, so a wrong length cannot take all memory.
+      // The list grows as it is read, so a wrong length cannot take all memory.
       for (u64 left = get_length(); left != 0; --left) {
         value.push_back({});
         get(value.back());

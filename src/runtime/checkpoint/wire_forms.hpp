@@ -1,4 +1,4 @@
-// What saving and loading messages both know of how the engine lays them out.
+// How the engine lays out signals and keyed messages, for MessageSaver and `load_messages`.
 #pragma once
 
 #include "runtime/checkpoint/image.hpp"
@@ -6,7 +6,7 @@
 
 namespace ringlet::detail {
 
-/// A kind's first signal is the one for a message without bytes.
+/// The signals that an image stores. Where a kind has two, the one without a state comes first.
 inline constexpr std::array<std::pair<Signal, MessageKind>, 12> stored_signals{{
     {Signal::start, MessageKind::start},
     {Signal::stop, MessageKind::stop},
@@ -28,7 +28,7 @@ inline std::optional<MessageKind> kind_of_signal(Signal signal) {
   return found != stored_signals.end() ? std::optional{found->second} : std::nullopt;
 }
 
-/// For a message that is not a user's.
+/// Returns the signal for a stored message, which must not be a user's.
 inline Signal signal_for(const StoredMessage& message) {
   auto found =
       std::ranges::find(stored_signals, message.kind, &std::pair<Signal, MessageKind>::second);
@@ -36,12 +36,12 @@ inline Signal signal_for(const StoredMessage& message) {
   return found[is_birth && !message.bytes.empty() ? 1 : 0].first;
 }
 
-/// Where a state lies behind its parent's address.
+/// The offset of the state in a `create` or `spawn` message, where it follows the parent's address.
 inline std::size_t offset_in_birth(u64 alignment) {
   return std::max<std::size_t>(sizeof(Header), alignment);
 }
 
-/// Where a message of a fixed size lies behind a key of that many bytes.
+/// The offset of a fixed-size message that follows a key of `key_size` bytes.
 inline std::size_t offset_after_key(const Image& image, const ImageIndex& index, Header to,
                                     std::size_t key_size) {
   if (key_size == 0) return 0;

@@ -1,5 +1,11 @@
-// Groups share queues, and a count for each would cost every send another atomic. So the host reads
-// a few stretches of the queues, and takes them to stand for the rest.
+// Groups share queues, and a count for each group would cost every send another atomic. So the host
+// samples a few stretches of the queues, and takes them to stand for the rest.
+//
+// The thread that calls `System::metrics` reads while the workers run, and writes nothing. The
+// races make the result less exact, and do no other harm:
+// - Heads and tails move between two copies. So the heads are read before and after the tails.
+// - A page may be emptied and reused while it is read. So every link is checked against its ticket
+//   and the arena's bounds, and every slot against its lap bit.
 #include "runtime/metrics/backlog.hpp"
 
 #include <optional>
@@ -9,7 +15,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// Each takes up to five copies from the node.
+/// Each stretch costs up to five copies from the node.
 constexpr u64 most_stretches = 32;
 
 struct Waiting {
@@ -31,7 +37,8 @@ std::vector<u32> heads_of(WordSource& source, const Node& node) {
   return heads;
 }
 
-// The queues move on between the copies, so each tail is held against the heads on both sides.
+// The queues move on between the copies, so a depth is the mean of the tail's distances from the
+// head before and the head after.
 std::vector<Waiting> measure_queues(WordSource& source, const Node& node) {
   const std::vector<u32> before = heads_of(source, node);
   const std::vector<QueueTail> ends = peek_all(source, node.queues.tails, node.queues.for_actors);
@@ -46,7 +53,7 @@ std::vector<Waiting> measure_queues(WordSource& source, const Node& node) {
   return queues;
 }
 
-/// Pages are emptied and used again meanwhile, so it trusts no link and no slot.
+/// Reads slots of running queues. Pages may be reused meanwhile, so it trusts no link and no slot.
 class StretchReader {
  public:
   StretchReader(WordSource& source, const Arena& arena)
@@ -57,7 +64,7 @@ class StretchReader {
             std::min(peek_all(source, arena.pages.counters, 1)[0].fresh, arena.pages.capacity) +
                 std::size_t{1})) {}
 
-  /// The receiver of each slot from `ticket` on: up to `count`, and no further than its page goes.
+  /// Returns the receiver of each slot from `ticket` on, for up to `count` slots within that page.
   std::vector<Header> receivers(Word newest, u32 ticket, u32 count) const {
     std::vector<Header> headers = read(newest, ticket, count);
     if (headers.empty()) return {};
@@ -74,7 +81,7 @@ class StretchReader {
     return headers;
   }
 
-  /// The same for the last slots that the queue has been given by now.
+  /// Returns the receivers of up to `count` of the queue's newest slots.
   std::vector<Header> latest_receivers(const QueueTail* queue, u32 count) const {
     const QueueTail end = peek_all(source_, queue, 1)[0];
     count = std::min(count, end.tail - arena_.page_start(end.tail - 1));
@@ -82,7 +89,7 @@ class StretchReader {
   }
 
  private:
-  /// From the newest page back, since the oldest are the first to go.
+  /// Finds a ticket's page by walking back from the newest, since the oldest are freed first.
   std::optional<PageRef> page_of(Word newest, u32 ticket) const {
     const u32 first = arena_.page_start(ticket);
     PageRef page = page_for(arena_, newest, ticket);
@@ -115,9 +122,9 @@ class StretchReader {
   std::vector<PageLinks> links_;
 };
 
-/// The queues are laid end to end and cut into equal spans, and each span's start is read. Where
-/// that has gone, its queue's latest slots stand for it. Other queues' would not: the slow ones
-/// would be blamed for the fast ones' backlog.
+/// Estimates each group's share. The queues are laid end to end and cut into equal spans, and the
+/// start of each span is read. If that has been consumed meanwhile, the newest slots of the same
+/// queue stand for it. Other queues' slots would blame slow queues for the fast ones' backlog.
 void apportion(WordSource& source, const Node& node, const std::vector<Waiting>& queues,
                QueuedMessages& backlog) {
   const StretchReader reader{source, node.queues.arena};

@@ -1,3 +1,4 @@
+// Measuring how much waits in a node's queues, and for which groups, without stopping the node.
 #pragma once
 
 #include <map>
@@ -6,18 +7,18 @@
 
 namespace ringlet::detail {
 
-/// What waits in one node's queues of actors, in slots.
+/// The backlog of one node's actor queues, in slots.
 struct QueuedMessages {
   struct Part {
     double slots = 0;
-    double overflow = 0;  ///< Scaled to add up to the node's, which may take it past `slots`.
+    double overflow = 0;  ///< Scaled so that all add up to the node's, which may exceed `slots`.
   };
 
   u64 slots = 0;
   u64 deepest = 0;
-  u64 overflow = 0;  ///< Past each queue's first page.
-  /// An estimate of whom it is for, by the `first_id_of` their addresses. What could not be read
-  /// is left out.
+  u64 overflow = 0;  ///< The slots past each queue's first page.
+  /// An estimate of each group's share, by the `first_id_of` its addresses. Slots that could not be
+  /// read are left out.
   std::map<u32, Part> by_group;
 };
 

@@ -7,7 +7,8 @@
 
 namespace ringlet::detail {
 
-/// What is kept of an actor type in order to describe its samples. Its library may be gone by then.
+/// The names that are needed to describe an actor type's samples. They are copied, since the type's
+/// shared library may be unloaded before they are read.
 struct MeteredType {
   std::string name;
   std::vector<std::string> messages;
@@ -15,12 +16,12 @@ struct MeteredType {
 
   static MeteredType of(const ActorType& type);
 
-  /// The key or the position of the sample's receiver.
+  /// Returns the key or the position of the sample's receiver, as text.
   std::string receiver_of(const Sample& sample) const;
   std::string message_of(const Sample& sample) const;
 };
 
-/// By their numbers on one node.
+/// One node's types, by their type numbers there.
 using MeteredTypes = std::map<u32, MeteredType>;
 
 }  // namespace ringlet::detail

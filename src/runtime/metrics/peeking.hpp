@@ -9,7 +9,7 @@
 
 namespace ringlet::detail {
 
-/// Every word of a T is one that `WordSource::peek` may read.
+/// Copies `count` values. Every word of a T must be one that `WordSource::peek` may read.
 template <class T>
 std::vector<T> peek_all(WordSource& source, const T* from, std::size_t count) {
   std::vector<T> values(count);
@@ -20,7 +20,7 @@ std::vector<T> peek_all(WordSource& source, const T* from, std::size_t count) {
   return values;
 }
 
-/// The word at `first`, and the same word of each next T.
+/// Copies one field of `count` consecutive Ts: the word at `first`, and the same word of each next.
 template <class T, class Field>
 std::vector<u64> peek_each(WordSource& source, const Field* first, std::size_t count) {
   return source.peek({reinterpret_cast<const u64*>(first), count, sizeof(T) / sizeof(u64)});

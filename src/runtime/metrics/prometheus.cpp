@@ -1,3 +1,4 @@
+// Metrics as Prometheus text.
 #include <fmt/format.h>
 
 #include <map>
@@ -16,7 +17,7 @@ struct MetricFamily {
   std::string_view help;
 };
 
-/// The format wants each family's lines together, under one description.
+/// Collects lines by metric family, since the format wants each family together under one heading.
 class Exposition {
  public:
   template <class Number>
@@ -96,7 +97,7 @@ void add_node(Exposition& out, const std::string& labels, const NodeMetrics& nod
   out.add_times("queue_wait_seconds", "Sampled times to get through a queue.", labels,
                 node.queue_wait);
   for (const ActorMetrics& actor : node.actors) add_actor(out, labels, actor);
-  // Actors of two groups may have one id, and the rank tells their lines apart.
+  // Actors of two groups may have the same id, so the `rank` label tells their lines apart.
   for (std::size_t rank = 0; rank < node.hottest.size(); ++rank) {
     const HotActor& hot = node.hottest[rank];
     out.add({"hot_actor_share", "gauge", "The busiest actors' parts of the latest samples."},

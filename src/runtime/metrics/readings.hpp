@@ -1,3 +1,4 @@
+// Turning the nodes' meters into the public Metrics.
 #pragma once
 
 #include <ringlet/metrics.hpp>
@@ -6,10 +7,10 @@
 
 namespace ringlet::detail {
 
-/// Copies the nodes' meters while they run.
+/// Copies the nodes' meters without stopping them. Any thread may call it.
 Metrics read_metrics(NodeParts parts, Groups& groups);
 
-/// `count(reason)` gives each field.
+/// Makes a DeadLetters with `count(reason)` in each field.
 template <class Count>
 DeadLetters dead_letters_by(Count count) {
   return {count(DeadLetterReason::no_receiver), count(DeadLetterReason::out_of_memory),

@@ -50,7 +50,9 @@ class EventWriter {
 struct Tracer::NodeTrace {
   std::vector<Sample> samples;
   u64 dropped;
-  u64 end;  ///< On the node's clock. All nodes end a lease together, which lines their clocks up.
+  /// When the last lease ended, on the node's clock. All nodes end a lease together, which lines
+  /// their clocks up.
+  u64 end;
   MeteredTypes types;
 
   u64 length() const { return samples.empty() ? 0 : end - samples.front().start; }
@@ -128,7 +130,7 @@ TraceInfo Tracer::stop(const std::filesystem::path& path) try {
   TraceInfo info{0, 0};
   u64 length = 0;
   for (NodeTrace& trace : traces) {
-    // Of slices that start together, a viewer wants the longer first.
+    // Where slices start together, a trace viewer wants the longer one first.
     std::ranges::sort(trace.samples, {}, [](const Sample& each) {
       return std::pair{each.start, ~each.span};
     });
@@ -143,7 +145,7 @@ TraceInfo Tracer::stop(const std::filesystem::path& path) try {
   }
   out.finish();
 
-  // Only now, so that a file that cannot be written costs no trace.
+  // The trace ends last, so that it is not lost if the file cannot be written.
   const auto unchanging = groups_.exclude_changes();
   const LaunchThread::Hold hold{parts_.launch_thread};
   for (NodeMemory& memory : parts_.node_set)

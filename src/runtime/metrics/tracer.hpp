@@ -8,7 +8,8 @@
 
 namespace ringlet::detail {
 
-/// A system's trace, if one is running. Any thread may call it.
+/// Starts and stops a system's trace, and writes it to a file. While a trace runs, each node
+/// appends samples of its handlers to an array of its own. Any thread may call it.
 class Tracer {
  public:
   Tracer(NodeParts parts, Groups& groups) : parts_(parts), groups_(groups) {}
@@ -25,8 +26,8 @@ class Tracer {
   Groups& groups_;
   std::mutex mutex_;
   bool running_ = false;
-  /// For each node. It is kept, since freeing a GPU's memory holds back the leases that a waiting
-  /// stream depends on.
+  /// Each node's array of samples. It is kept after a trace, since freeing a GPU's memory holds
+  /// back the leases that a waiting stream depends on.
   std::vector<Memory> samples_;
   std::size_t room_ = 0;
 };
