@@ -11,7 +11,7 @@
 namespace ringlet::cli {
 namespace {
 
-/// For an ask that has ended. Nothing for a handler that returns nothing.
+/// Returns the JSON of an ask that has ended, or nothing for a void handler's answer.
 std::optional<std::string> answer_to(detail::Ask& ask, const WireType& reply) {
   if (reply.packed) return decode_answer(take_packed_answer(ask), reply);
   std::vector<std::byte> bytes(reply.size);
@@ -57,7 +57,7 @@ void AnswerPrinter::run() {
     lock.unlock();
     for (; !batch.empty(); batch.pop_front()) {
       const std::string outcome = await_outcome(batch.front());
-      // A pipe takes this much whole or not at all, so a stop leaves no half line in it.
+      // A pipe takes up to PIPE_BUF bytes whole or not at all, so a stop leaves no half line in it.
       if (unwritten_.size() + outcome.size() > PIPE_BUF) flush();
       unwritten_ += outcome;
       unwritten_through_ = batch.front().line;

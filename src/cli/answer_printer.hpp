@@ -1,3 +1,9 @@
+// Printing the outcomes of the lines that `ringlet run` reads.
+//
+// The main thread sends each line's message and pushes a Pending. The printer's thread waits for
+// the answers in that order and writes them, so a slow answer does not hold up the sending. The
+// output's reader may stall, and leave the printer in a write that never returns. So the main
+// thread waits for it only in steps, and can give up on it.
 #pragma once
 
 #include <condition_variable>
@@ -12,7 +18,7 @@
 
 namespace ringlet::cli {
 
-/// What has become of a line: an ask, or else an error.
+/// An input line's outcome: the ask that it became, or else an error.
 struct Pending {
   std::size_t line;
   detail::AskHandle ask{};
@@ -25,14 +31,14 @@ struct Pending {
 class AnswerPrinter {
  public:
   AnswerPrinter(int output, StopRequest& stop) : output_(output), stop_(stop) {}
-  /// Waits until all is printed.
+  /// Waits until everything is printed.
   ~AnswerPrinter();
 
-  /// It waits while very many are unprinted, unless a stop is requested.
+  /// Queues an outcome. It blocks while `most_pending` are queued, unless a stop is requested.
   void push(Pending pending);
-  /// Ends the pushing. Returns whether all was printed within the timeout.
+  /// Says that nothing more will be pushed. Returns whether all was printed within the timeout.
   bool finish(Duration timeout);
-  /// It starts no further write.
+  /// Makes the printer start no further write.
   void give_up() { given_up_ = true; }
 
   /// The last line up to which all outcomes have been written.
@@ -45,7 +51,8 @@ class AnswerPrinter {
   static constexpr std::size_t most_pending = 65536;
 
   void run();
-  /// A line of JSON, or nothing for a handler that returns nothing.
+  /// Waits for the outcome, and returns its line of JSON. That is empty for a void handler's
+  /// answer.
   std::string await_outcome(Pending& pending);
   void flush();
 

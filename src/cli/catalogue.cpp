@@ -16,7 +16,7 @@ WireType wire_type(const detail::TypeLayout& layout, bool packed, detail::Constr
   return {std::move(description), is_empty ? 0 : layout.size, packed, construct};
 }
 
-/// `owner` has them, and each is a `what`.
+/// Returns the index of the name that `given` means. `owner` and `what` are for the error's text.
 std::size_t find_name(const std::vector<std::string>& names, const std::string& given,
                       std::string_view owner, std::string_view what) {
   if (const auto same = std::ranges::find(names, given); same != names.end())

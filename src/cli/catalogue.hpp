@@ -1,3 +1,4 @@
+// The actors and messages of a header that the command has compiled, looked up by name.
 #pragma once
 
 #include <span>
@@ -6,10 +7,10 @@
 
 namespace ringlet::cli {
 
-/// A message or an answer.
+/// The type of a message or an answer.
 struct WireType {
   detail::TypeDescription description;
-  std::size_t size;  ///< As it travels. Zero for an empty type.
+  std::size_t size;  ///< Its size as it travels, which is zero for an empty type.
   bool packed;
   detail::Constructor construct = nullptr;
 
@@ -35,7 +36,7 @@ class Catalogue {
   // A name may lack its namespaces if only one type has it. Both throw InvalidArgument.
 
   const CataloguedActor& actor(const std::string& name) const;
-  /// Its place in the actor's RINGLET_ACTOR.
+  /// Returns the message's index in the actor's RINGLET_ACTOR.
   std::size_t message(const CataloguedActor& actor, const std::string& name) const;
 
  private:

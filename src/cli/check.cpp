@@ -1,3 +1,4 @@
+// `ringlet check`: compiles a header's actors, and describes them and their kernel.
 #include <ringlet/error.hpp>
 
 #include "cli/commands.hpp"

@@ -1,4 +1,5 @@
-// Each prints its result, and throws if it fails. One that returns a number gives the exit status.
+// The subcommands of `ringlet`. Each prints its result, and throws if it fails. Those that return a
+// number give the exit status.
 #pragma once
 
 #include <ringlet/options.hpp>
@@ -21,7 +22,7 @@ struct RunOptions {
 int run(const Source& source, const RunOptions& options);
 int doctor();
 void new_project(const std::filesystem::path& given);
-/// An empty architecture is the first GPU's, or sm_90.
+/// An empty `architecture` means the first GPU's, or else sm_90.
 void check(const Source& source, const std::string& architecture);
 void inspect(const std::filesystem::path& checkpoint);
 

@@ -32,7 +32,7 @@ Directory::Receiver receiver_of(GroupId keyed, Key key) {
   return {Access::id(to), {bytes.begin(), bytes.end()}, alignof(decltype(to.key()))};
 }
 
-/// A string or an integer, and else null.
+/// Returns the key as an ordinary JSON string or integer, or null if it is neither.
 json plain_key(const json& key) {
   if (!is_number(key)) return key.is_string() ? key : json{};
   const auto read = whole_number(key);

@@ -8,23 +8,25 @@
 
 namespace ringlet::cli {
 
-/// Which actor each key names. A type's actors are spawned when a line first names it.
+/// Maps the keys in input lines to actors. A type's actors are spawned when a line first names it.
 ///
-/// A type with no key in its traits has a group, and a key below its size is an index. Its other
-/// keys are dealt further actors, and listed here. So are all keys of a type that has `on_start`,
-/// whose actors must not start before they are named.
+/// A type with a key in its traits gets a keyed group. Any other type gets a plain group, in which
+/// a key below the group's size is an index. Its other keys are each given a spare actor, and are
+/// listed here. So are all the keys of a type that has `on_start`, whose actors must not start
+/// before a line names them.
 class Directory {
  public:
   struct Receiver {
     detail::Header address;
-    std::vector<std::byte> key;  ///< If it travels with the message.
+    std::vector<std::byte> key;  ///< Empty unless the key travels with the message.
     std::size_t key_alignment = 1;
   };
 
-  /// With a `capacity` of zero, it depends on the type.
+  /// A `capacity` of zero lets each type's size decide its number of actors.
   Directory(System& system, std::size_t capacity) : system_(system), capacity_(capacity) {}
 
-  /// Throws InvalidArgument for a key of the wrong kind, and OutOfMemory for one too many.
+  /// Throws InvalidArgument for a key of the wrong kind, and OutOfMemory if no actor is left for
+  /// it.
   Receiver find(const CataloguedActor& actor, const nlohmann::json& given);
 
   /// Puts the keys into the system, so that its next checkpoint has them.
@@ -34,8 +36,9 @@ class Directory {
  private:
   struct Entry {
     detail::GroupId group{};
-    detail::GroupId spares{};                       ///< A group, or a pool if they start.
-    std::map<std::string, std::uint64_t> listed{};  ///< Addresses, by their keys as JSON.
+    detail::GroupId spares{};  ///< A group, or a pool if the type has `on_start`.
+    /// The spares' addresses, by their keys as JSON.
+    std::map<std::string, std::uint64_t> listed{};
   };
 
   detail::GroupId make(const CataloguedActor& actor, detail::GroupKind kind);

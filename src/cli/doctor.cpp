@@ -1,3 +1,4 @@
+// `ringlet doctor`: checks what is installed. The checks that need CUDA are in gpu_doctor.cpp.
 #include <algorithm>
 
 #include "backend/cpu/cpu_code.hpp"

@@ -17,7 +17,7 @@ RINGLET_CLI_WITH_TEXT(struct RingletEcho {
 RINGLET_ACTOR(RingletEcho, int);)
 
 namespace ringlet::cli {
-  /// The median time of an ask, and what it ran on.
+  /// Measures asks, and returns a text with their median time and the device that they ran on.
   std::string measure_round_trip(const Options& options);
 
 }  // namespace ringlet::cli

@@ -8,14 +8,14 @@
 
 namespace ringlet::cli {
 
-/// What `ringlet doctor` prints.
+/// Prints the findings of `ringlet doctor`, and remembers whether any was a failure.
 class Findings {
  public:
   static void good(std::string_view subject, const std::string& text) {
     print("ok", subject, text);
   }
 
-  /// Ringlet works without it.
+  /// Reports something that is absent, and that Ringlet can work without.
   static void missing(std::string_view subject, const std::string& text, std::string_view remedy) {
     print("missing", subject, text);
     print("", "", std::string{remedy});

@@ -1,3 +1,4 @@
+// The part of `ringlet doctor` that checks NVRTC, the driver and the GPUs.
 #include <ringlet/gpu/compiler.hpp>
 
 #include "cli/echo.hpp"
@@ -22,7 +23,7 @@ bool examine_nvrtc() {
   return nvrtc.available;
 }
 
-/// Gives the number of GPUs.
+/// Reports on the driver, and returns the number of GPUs.
 int examine_driver() try {
   int version = 0;
   cuda::driver().cuDriverGetVersion(&version);

@@ -42,7 +42,7 @@ struct Listing {
 
 namespace {
 
-/// Throws CompileError unless the host lays it out as the GPU does.
+/// Returns the host's type for a listed actor. Throws CompileError if its layout is not the GPU's.
 const detail::ActorType& host_type_of(const ListedActor& actor, const Catalogue& catalogue) {
   const detail::ActorType& type = *catalogue.actor(actor.name()).type;
   const auto parts = detail::ActorInterface::of(type).parts;
@@ -57,7 +57,7 @@ const detail::ActorType& host_type_of(const ListedActor& actor, const Catalogue&
   return type;
 }
 
-/// The number before those words, where the assembler reports on the ring kernel.
+/// Returns the number before `words` in the assembler's report on the ring kernel.
 unsigned long reported(const std::string& log, std::string_view words) {
   const std::size_t end =
       log.find(words, log.find(fmt::format("properties for {}", detail::ring_kernel_name)));
@@ -112,7 +112,7 @@ std::string describe_kernel(const ReloadOptions& source, const Catalogue& catalo
     needs = needs | host_type_of(actor, catalogue).needs;
   gpu::CompileRequest request = listing.kernel();
   request.options.nvrtc_options.emplace_back("--ptxas-options=-v");
-  // Where there is a driver, NVRTC from 12.9 has a cache of its own, which keeps no reports.
+  // Where there is a driver, NVRTC from 12.9 has a cache of its own, whose hits have no report.
   if (const auto nvrtc = gpu::nvrtc_info(); std::pair{nvrtc.major, nvrtc.minor} >= std::pair{12, 9})
     request.options.nvrtc_options.emplace_back("--no-cache");
   const std::string log = listing.explained([&] { return gpu::Compiler{}.compile(request).log(); });

@@ -13,11 +13,12 @@ namespace ringlet::cli {
 /// A header's actors, as NVRTC reads them.
 class GpuActors {
  public:
-  /// It starts to read them in the background, unless systems will run on the CPU.
+  /// Starts to list the actors in the background, unless systems will run on the CPU.
   GpuActors(const ReloadOptions& source, Backend backend);
   ~GpuActors();
 
-  /// Puts them into the ring kernel of later systems. Throws CompileError.
+  /// Registers the actors, so that later systems have them in their ring kernel. Throws
+  /// CompileError.
   void enlist(const Catalogue& catalogue);
 
  private:

@@ -1,3 +1,4 @@
+// `ringlet inspect`: describes a checkpoint file, without needing its actors' code.
 #include <fmt/format.h>
 
 #include <ringlet/error.hpp>

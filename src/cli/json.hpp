@@ -1,4 +1,4 @@
-// Between JSON and messages. What does not fit throws InvalidArgument.
+// Converting between JSON and messages. A value that does not fit its type throws InvalidArgument.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -8,7 +8,8 @@
 
 namespace ringlet::cli {
 
-/// It refuses deep nesting and repeated names. Read its numbers only through json_number.hpp.
+/// Parses a text, refusing deep nesting and repeated names. Read the result's numbers only through
+/// json_number.hpp.
 nlohmann::json parse_json(std::string_view text);
 
 /// The message as it travels: its MessagePack if it is packed, and else the struct.
@@ -17,7 +18,7 @@ std::vector<std::byte> encode_message(const nlohmann::json& body, const WireType
 /// The JSON text of an answer, from the bytes in which it travels.
 std::string decode_answer(detail::Bytes bytes, const WireType& type);
 
-/// Bytes that are no UTF-8 are replaced.
+/// Returns the value as JSON text. Bytes that are not valid UTF-8 are replaced.
 inline std::string dump_json(const nlohmann::json& value) {
   return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }

@@ -1,4 +1,4 @@
-// From a line's body to a message, by the message's description.
+// Encoding an input line's JSON body as a message, guided by the message's TypeDescription.
 #include <fmt/format.h>
 
 #include <cstring>
@@ -174,7 +174,7 @@ class BodyWriter {
   void write_optional(const json& value, const TypeNode& node, Place at, const std::string& path) {
     store(value.is_null() ? 0 : 1, at.past(argument_of(node).size * 8), 1);
     if (value.is_null()) return packer_.nil();
-    // Nothing has constructed the value in the struct.
+    // No constructor has run for the value inside the struct, so its fields have no defaults.
     write(value, node.arguments[0], {at.bit_offset, 0, fixed_.empty()}, path);
   }
 
@@ -226,7 +226,7 @@ class BodyWriter {
     packer_.binary(bytes.data(), bytes.size());
   }
 
-  /// JSON's names are strings, so another kind of key is spelled inside one.
+  /// JSON's names are strings, so a key of another kind is written as JSON inside a string.
   void pack_map(const json& value, const TypeNode& node, const std::string& path) {
     if (!value.is_object()) refuse(path, "expected an object");
     const TypeKind key = argument_of(node).kind;

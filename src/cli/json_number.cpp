@@ -50,7 +50,7 @@ std::variant<WholeNumber, NotWhole> whole_number(const nlohmann::json& number) {
 template <class Real>
 std::optional<Real> real_number(const nlohmann::json& number) {
   const std::string text = number_text(number);
-  // Unlike from_chars, these round what is too small to zero.
+  // Unlike from_chars, strtof and strtod round a value that is too small to zero.
   const auto real =
       static_cast<Real>(sizeof(Real) == sizeof(float) ? double{std::strtof(text.c_str(), nullptr)}
                                                       : std::strtod(text.c_str(), nullptr));

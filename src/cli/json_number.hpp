@@ -9,15 +9,15 @@
 
 namespace ringlet::cli {
 
-/// How `parse_json` keeps a number: as its text, in a binary value, which JSON cannot otherwise
-/// give.
+/// Makes a number as `parse_json` keeps it: its text, in a binary value. Parsing JSON gives binary
+/// values in no other way.
 nlohmann::json number_from_text(const std::string& text);
 inline bool is_number(const nlohmann::json& value) { return value.is_binary(); }
 std::string number_text(const nlohmann::json& number);
 
-/// One from -2^63 to 2^64 - 1.
+/// An integer from -2^63 to 2^64 - 1.
 struct WholeNumber {
-  bool negative = false;   ///< Never for zero.
+  bool negative = false;   ///< False for zero.
   std::uint64_t bits = 0;  ///< In two's complement.
 
   bool fits(bool is_signed, std::uint64_t width) const;
@@ -25,7 +25,7 @@ struct WholeNumber {
 
 enum class NotWhole { fraction, out_of_range };
 
-/// Spreadsheets and dataframes write 7 as 7.0, so any spelling counts.
+/// Reads an integer in any spelling, since spreadsheets and dataframes write 7 as 7.0.
 std::variant<WholeNumber, NotWhole> whole_number(const nlohmann::json& number);
 
 /// The nearest Real, or nothing if that would be infinite.

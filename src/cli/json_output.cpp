@@ -1,3 +1,4 @@
+// Decoding an answer's bytes as JSON text.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -15,7 +16,7 @@ using detail::TypeKind;
 using detail::TypeNode;
 using detail::u64;
 
-/// `each(i)` gives an element.
+/// Joins `count` elements with commas between the brackets. `each(i)` gives an element's text.
 template <class Each>
 std::string joined(char open, std::size_t count, char close, Each each) {
   std::string text{open};
@@ -23,7 +24,7 @@ std::string joined(char open, std::size_t count, char close, Each each) {
   return text + close;
 }
 
-/// With as few digits as give the same value of its own type, and with every digit of a whole one.
+/// Uses as few digits as give the same value of its own type, but every digit of a whole number.
 template <class Real>
 std::string real_text(Real value) {
   if (!std::isfinite(value)) return "null";
@@ -116,7 +117,8 @@ class FixedPrinter {
       case TypeKind::array:
         return array_text(node, bit_offset);
       case TypeKind::optional: {
-        // The value is printed either way, so that a type with no JSON form is always found out.
+        // The value is converted even if it is absent, so that a type with no JSON form always
+        // throws.
         std::string value = text(node.arguments[0], bit_offset);
         const u64 flag = bit_offset + type_.nodes[node.arguments[0]].size * 8;
         return bits_at(flag, 8) != 0 ? value : "null";

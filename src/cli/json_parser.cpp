@@ -19,7 +19,7 @@ class JsonBuilder final : public nlohmann::json_sax<json> {
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
-  // The parser calls this for what starts with a minus.
+  // The parser calls this for an integer that starts with a minus, so a zero here was "-0".
   bool number_integer(std::int64_t value) override {
     return add(number_from_text(value == 0 ? "-0" : std::to_string(value)));
   }
@@ -83,7 +83,7 @@ class JsonBuilder final : public nlohmann::json_sax<json> {
 }  // namespace
 
 json parse_json(std::string_view text) {
-  // The parser would take one for the end.
+  // The parser would take a zero byte for the end of the text.
   if (const std::size_t zero = text.find('\0'); zero != text.npos)
     throw InvalidArgument{fmt::format("not JSON in UTF-8: byte {} is zero", zero + 1)};
   json value;

@@ -7,7 +7,7 @@
 
 namespace ringlet::cli {
 
-/// Standard input by lines, until it ends or a stop is requested.
+/// Reads standard input by lines, until it ends or a stop is requested.
 class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{16} << 20;
@@ -20,12 +20,11 @@ class LineReader {
 
   explicit LineReader(const StopRequest& stop) : stop_(stop) {}
 
-  /// It gives a line as soon as that is whole, and passes over blank ones. Throws
-  /// std::system_error.
+  /// Returns the next line as soon as it is whole, skipping blank ones. Throws std::system_error.
   std::optional<Line> next();
 
  private:
-  /// False at the end.
+  /// Reads more input. Returns false at its end, or on a stop.
   bool fill();
 
   const StopRequest& stop_;

@@ -1,3 +1,4 @@
+// The `ringlet` command: parses the command line, and calls a subcommand from commands.hpp.
 #include <CLI/CLI.hpp>
 #include <ringlet/error.hpp>
 

@@ -1,3 +1,4 @@
+// `ringlet new`: writes a small project from the templates below.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -120,7 +121,7 @@ void check_name(const std::string& name) {
         fmt::format("'{}' cannot name a project, since its build needs that name", name)};
 }
 
-/// For a quoted argument.
+/// Escapes a text for a quoted CMake argument.
 std::string for_cmake(const std::string& text) {
   std::string escaped;
   for (const char c : text) {

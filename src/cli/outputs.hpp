@@ -20,14 +20,14 @@ class AnswerOutput {
   AnswerOutput& operator=(const AnswerOutput&) = delete;
 
   int descriptor() const { return descriptor_; }
-  /// What to write to in place of a path that `names_stdout`.
+  /// Returns the path to write to in place of one for which `names_stdout` is true.
   std::filesystem::path path() const;
 
  private:
   int descriptor_;
 };
 
-/// Whether it is /dev/stdout, or another link to that descriptor.
+/// Whether the path is /dev/stdout, or another link to that descriptor.
 bool names_stdout(const std::filesystem::path& path);
 
 }  // namespace ringlet::cli

@@ -37,7 +37,7 @@ std::vector<std::byte> body_of(const json& request, const WireType& type) {
   throw InvalidArgument{"body is missing, and " + type.description.name + " is not empty"};
 }
 
-/// As `join` lays them out.
+/// Lays out the key and then the message, with the padding that `detail::join` would give them.
 std::vector<std::byte> behind_key(const Directory::Receiver& to, const std::vector<std::byte>& body,
                                   std::size_t alignment) {
   std::vector<std::byte> wire = to.key;
@@ -61,7 +61,7 @@ Pending send_request(const LineReader::Line& line, const Catalogue& catalogue, D
   const WireType& type = actor.messages[number];
   const WireType& reply = actor.replies[number];
   const std::vector<std::byte> body = body_of(request, type);
-  // An answer that could not be shown is found out before the message has any effect.
+  // Decode a dummy answer, so that one with no JSON form is refused before the message is sent.
   if (!reply.packed) decode_answer(std::vector<std::byte>(reply.size), reply);
 
   const Directory::Receiver to = directory.find(actor, request["key"]);

@@ -1,3 +1,4 @@
+// Turning one input line of `ringlet run` into an ask.
 #pragma once
 
 #include "cli/answer_printer.hpp"
@@ -7,8 +8,8 @@
 
 namespace ringlet::cli {
 
-/// Sends the message that a line describes. Every line is asked, so that a failure comes back even
-/// from a handler that returns nothing. Throws an Error if the line is bad, and has sent nothing.
+/// Sends the message that a line describes. Every line is an ask, so that a failure comes back even
+/// from a handler that returns nothing. If the line is bad, it throws an Error and sends nothing.
 Pending send_request(const LineReader::Line& line, const Catalogue& catalogue, Directory& directory,
                      detail::Lane& lane);
 

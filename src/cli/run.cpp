@@ -1,4 +1,4 @@
-// The course of `ringlet run`: it serves the lines, lets the actors come to rest, and saves.
+// `ringlet run`: it serves the input's lines, lets the actors come to rest, and saves.
 #include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@
 namespace ringlet::cli {
 namespace {
 
-/// No failure of one step keeps the later ones from saving what they can.
+/// One run of the command. If a step fails, the later steps still save what they can.
 class Run {
  public:
   Run(const RunOptions& options, const Versions& versions, const AnswerOutput& output,
@@ -38,13 +38,13 @@ class Run {
 
   System& system() { return system_; }
 
-  /// Until the input ends, or a stop is requested.
+  /// Sends the lines and waits for their answers, until the input ends or a stop is requested.
   void serve() {
     attempt([&] { send_lines(); });
     stop_.wait([&](Duration step) { return printer_.finish(step); });
   }
 
-  /// Returns the exit status.
+  /// Saves, prints what is left, and shuts down. Returns the exit status.
   int end() {
     attempt([&] { let_actors_rest(); });
     save(/*to_stdout=*/false);
@@ -63,7 +63,7 @@ class Run {
   }
 
  private:
-  /// Losses can go on for as long as the actors run.
+  /// The reports are limited, since losses can go on for as long as the actors run.
   static constexpr std::size_t most_losses_shown = 5;
   static constexpr int most_checkpoint_attempts = 100;
 
@@ -90,7 +90,7 @@ class Run {
     if (stop_.wait(idle_within, timeout_)) return;
     notes_.emplace_back(stop_.made() ? "the actors were still busy"
                                      : "the actors were still busy after --timeout");
-    // A checkpoint keeps the messages that are left.
+    // It is no failure if there is a checkpoint, which keeps the messages that are left.
     failed_ = failed_ || options_.checkpoint.empty();
   }
 
@@ -109,7 +109,7 @@ class Run {
     });
   }
 
-  /// A call that reports a loss has saved nothing.
+  /// A checkpoint that reports a loss has saved nothing, so it is tried again.
   void checkpoint(const std::filesystem::path& path) {
     directory_.store_keys();
     const auto write = [&] {
@@ -122,7 +122,8 @@ class Run {
     write();
   }
 
-  /// After a stop, it goes on for as long as answers come and are read. Returns whether all were.
+  /// Goes on printing for as long as answers come and are read, even after a stop. Returns whether
+  /// all were printed.
   bool print_the_rest() {
     std::size_t before = 0;
     do {
@@ -162,7 +163,7 @@ class Run {
     if (std::ranges::find(notes_, problem) == notes_.end()) notes_.push_back(problem);
   }
 
-  /// Only after the saving, since stderr may be the same stalled pipe as standard output.
+  /// Call it only after saving, since stderr may be the same stalled pipe as standard output.
   void show_notes() const {
     const auto has_room = [](Duration step) {
       pollfd room{STDERR_FILENO, POLLOUT, 0};
@@ -183,7 +184,7 @@ class Run {
   AnswerPrinter printer_;
   std::size_t last_line_ = 0;
   std::size_t losses_ = 0;
-  std::vector<std::string> notes_;  ///< For stderr.
+  std::vector<std::string> notes_;  ///< The lines that `show_notes` prints to stderr.
   bool failed_ = false;
 };
 

@@ -12,7 +12,8 @@ struct Source {
   std::vector<std::filesystem::path> include_paths;
   std::vector<std::string> defines;  ///< NAME or NAME=VALUE.
 
-  /// With Ringlet's ready-made actors on the include path. Throws InvalidArgument.
+  /// Returns checked options, with Ringlet's ready-made actors on the include path. Throws
+  /// InvalidArgument.
   ReloadOptions settled() const;
 };
 

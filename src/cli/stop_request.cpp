@@ -25,12 +25,12 @@ int take_over_signals() {
   sigemptyset(&set);
   sigaddset(&set, SIGINT);
   sigaddset(&set, SIGTERM);
-  // Under nohup, the run goes on.
+  // Under nohup SIGHUP is ignored, and the run goes on.
   struct sigaction hangup {};
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) sigaddset(&set, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
-  // A closed stderr must not cost the checkpoint.
+  // A write to a closed stderr must not kill the process before it saves the checkpoint.
   std::signal(SIGPIPE, SIG_IGN);
   return signalfd(-1, &set, SFD_CLOEXEC);
 }
@@ -77,7 +77,8 @@ void StopRequest::watch_signals() {
       signal_ = number;
       make();
     } else if (number != SIGHUP && Clock::now() - first >= std::chrono::seconds{1}) {
-      // One that comes sooner is the same request: `timeout` signals its child and then the group.
+      // A signal that comes sooner is the same request: `timeout` signals its child and then the
+      // group.
       std::_Exit(128 + number);
     }
   }

@@ -22,16 +22,16 @@ class StopRequest {
   StopRequest(const StopRequest&) = delete;
   StopRequest& operator=(const StopRequest&) = delete;
 
-  /// Any thread may call it.
+  /// Requests the stop. Any thread may call it.
   void make();
   bool made() const { return made_at_.load() != detail::never; }
   /// The first signal that came, or zero.
   int signal() const { return signal_; }
-  /// It becomes readable when the request is made.
+  /// Returns a descriptor that becomes readable when the request is made.
   int descriptor() const { return made_event_; }
 
-  /// Calls `wait_briefly` until it returns true, and returns true then. Gives up after the timeout,
-  /// or when the grace is over.
+  /// Calls `wait_briefly` until it returns true, and then returns true. Returns false after the
+  /// timeout, or once `grace` has passed since the request.
   bool wait(const std::function<bool(Duration)>& wait_briefly, Duration timeout = forever) const;
 
  private:

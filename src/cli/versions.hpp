@@ -9,12 +9,13 @@
 
 namespace ringlet::cli {
 
-/// The header's versions that have been loaded. They must outlast the system that runs them.
+/// Every version of the header that has been loaded, for `--watch`. It must outlast the system that
+/// runs their code.
 class Versions {
  public:
   explicit Versions(ReloadOptions source);
 
-  /// Any thread may call it.
+  /// Returns the newest version. Any thread may call it.
   const Catalogue& latest() const;
 
   /// Reloads the header whenever it changes, and says so on stderr, until the thread is destroyed.

@@ -8,7 +8,8 @@
 namespace ringlet::detail {
 namespace {
 
-/// It looks for no other file. The sections' addresses let libdw apply the object's relocations.
+/// These callbacks look for no separate debug file. They give the sections addresses, which lets
+/// libdw apply the object's relocations.
 constexpr Dwfl_Callbacks one_object_file{
     nullptr,
     [](Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*, GElf_Word, char**) {
@@ -94,7 +95,7 @@ void DebugInfo::index(const Die& parent, const std::string& scope) {
     const bool is_type = child.is_struct() || child.tag() == DW_TAG_enumeration_type;
     if (!is_type && child.tag() != DW_TAG_namespace) {
       if (child.tag() == DW_TAG_variable && scope == local_scope) local_variables_.push_back(child);
-      // A function's own types are found only through other types, and need no scope.
+      // A function's local types are found only through other types, so they need no true scope.
       if (child.tag() == DW_TAG_subprogram || child.tag() == DW_TAG_lexical_block)
         index(child, local_scope);
       continue;

@@ -20,30 +20,31 @@ class Die {
 
   int tag() const { return dwarf_tag(&entry_); }
   Dwarf_Off offset() const { return dwarf_dieoffset(&entry_); }
-  /// Without its scopes. Empty if it has none.
+  /// Returns the name without its scopes, or an empty one if there is none.
   std::string_view name() const;
-  /// Empty if it has none.
+  /// Returns the mangled name, or an empty one if there is none.
   std::string_view linkage_name() const;
   bool has(unsigned attribute) const { return dwarf_hasattr(&entry_, attribute) != 0; }
-  /// A negative one keeps its bits.
+  /// Returns a numeric attribute. A negative value keeps its bits.
   std::optional<std::uint64_t> number(unsigned attribute) const;
   std::optional<Die> reference(unsigned attribute) const;
-  /// Its type, without typedefs and qualifiers. Nothing is void.
+  /// Returns the entry's type without typedefs and qualifiers, or nothing for void.
   std::optional<Die> type() const;
   std::vector<Die> children() const;
   std::vector<Die> children(int tag) const;
 
-  /// A struct, a class or a union.
+  /// Whether it is a struct, a class or a union.
   bool is_struct() const;
-  /// The file that declares it, or nothing.
+  /// Returns the file that declares it, or an empty string.
   std::string file() const;
-  /// "file:line: ", or nothing.
+  /// Returns "file:line: ", or an empty string.
   std::string place() const;
 
  private:
   mutable Dwarf_Die entry_;
 };
 
+/// An object file's debug information, indexed by type.
 class DebugInfo {
  public:
   /// Throws CompileError if the file has no debug information.
@@ -51,9 +52,9 @@ class DebugInfo {
 
   /// Every struct, class, union and enumeration that is defined.
   const std::vector<Die>& definitions() const { return definitions_; }
-  /// Those of every function that is used.
+  /// The local variables of every function that is used.
   const std::vector<Die>& local_variables() const { return local_variables_; }
-  /// With its namespaces and classes.
+  /// Returns a type's name with its namespaces and enclosing classes.
   std::string name_of(const Die& type) const;
 
  private:

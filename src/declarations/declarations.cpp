@@ -9,10 +9,10 @@
 namespace ringlet::detail {
 namespace {
 
-/// A MessageMarker or an ActorMarker.
+/// The type that a MessageMarker or an ActorMarker names.
 struct MarkedType {
   std::optional<Die> type;
-  /// As `typeid` gives it, which debug information spells in other ways.
+  /// The name as `typeid` gives it. Debug information spells it in other ways.
   std::string name;
 };
 
@@ -24,7 +24,7 @@ MarkedType marked_by(const DebugInfo& info, const Die& marker) {
     if (const std::size_t end = name.find(">::marker("); end != std::string::npos)
       marked.name = name.substr(start, name.find_last_not_of(' ', end - 1) + 1 - start);
   }
-  // What is in an unnamed namespace may have no symbol.
+  // The marker of a type in an unnamed namespace may have no symbol.
   if (marked.name.empty() && marked.type) marked.name = info.name_of(*marked.type);
   return marked;
 }

@@ -1,5 +1,5 @@
-// What actors' headers declare, as the host's C++ compiler sees it. It alone knows every field of a
-// type, so its debug information is where types are described and checked.
+// What actors' headers declare, as the host's C++ compiler sees it. Only that compiler knows every
+// field of a type, so types are described and checked from its debug information.
 #pragma once
 
 #include <filesystem>
@@ -12,16 +12,16 @@
 
 namespace ringlet::detail {
 
-/// Each description has only its name and its nodes.
+/// The types in some actors' headers. Each description has only its name and its nodes.
 struct Declarations {
-  /// Both by `canonical_name`.
+  /// The actors' states. This map and the next are keyed by `canonical_name`.
   std::map<std::string, TypeDescription> states;
-  /// Whatever a handler takes, sends or answers, as it travels.
+  /// Every type that a handler takes, sends or answers, in the form in which it travels.
   std::map<std::string, TypeDescription> messages;
   /// Every struct and enumeration of the headers that were asked for.
   std::vector<TypeDescription> definitions;
 
-  /// Of an actor's state if `is_state`, and else of a message. Null if there is none of that name.
+  /// Returns an actor's state if `is_state`, and otherwise a message. Null if none has that name.
   const TypeDescription* find(std::string_view name, bool is_state) const;
 };
 

@@ -13,7 +13,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// The folder is gone by the time that anyone reads the text.
+/// Removes the temporary folder from the paths in a log, since it is gone when anyone reads them.
 std::string without_folder(std::string text, const std::filesystem::path& folder) {
   const std::string prefix = folder / "";
   for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;)
@@ -33,7 +33,7 @@ HostCompiler::HostCompiler(std::stop_token stop, std::vector<std::string> compil
 
 std::filesystem::path HostCompiler::compile_headers(const HostSources& sources) const {
   for (const BuiltinHeader& header : builtin_headers()) {
-    // The rest stand in for the standard library.
+    // The other headers replace the standard library's, which only NVRTC needs.
     if (!std::string_view{header.name}.starts_with("ringlet/")) continue;
     create_directories((folder() / header.name).parent_path());
     replace_file(folder() / header.name, header.text);

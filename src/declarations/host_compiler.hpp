@@ -10,20 +10,21 @@
 
 namespace ringlet::detail {
 
-/// The words of CXX, which may have a launcher or flags, or else `c++`.
+/// Returns the words of CXX, which may include a launcher or flags, or else `c++`.
 std::vector<std::string> default_compiler();
 
 struct HostSources {
   std::vector<std::filesystem::path> headers;
   std::vector<std::filesystem::path> include_folders{};
-  /// A later -D of a macro takes the place of an earlier one.
+  /// A later -D of a macro overrides an earlier one.
   std::vector<std::string> flags{};
-  /// What follows the headers.
+  /// Source text to compile after the headers.
   std::string source{};
 };
 
-/// Its files last as long as it does. Its calls throw CompileError with the compiler's log,
-/// BackendUnavailable if there is no such compiler, and Cancelled.
+/// Compiles in a temporary folder, whose files last as long as this object. Its calls throw
+/// CompileError with the compiler's log, BackendUnavailable if there is no such compiler, and
+/// Cancelled.
 class HostCompiler {
  public:
   explicit HostCompiler(std::stop_token stop = {},
@@ -31,7 +32,7 @@ class HostCompiler {
 
   /// Gives an object file for `read_declarations`.
   std::filesystem::path compile_headers(const HostSources& sources) const;
-  /// Gives a shared library.
+  /// Links the object file into a shared library, and returns its path.
   std::filesystem::path link(const std::filesystem::path& object) const;
 
   const std::filesystem::path& folder() const { return folder_.path(); }
@@ -44,7 +45,7 @@ class HostCompiler {
   TemporaryFolder folder_;
 };
 
-/// The -D and -U among the options of a build for the GPU.
+/// Returns the -D and -U flags among the options of a build for the GPU.
 std::vector<std::string> macro_flags(const std::vector<std::string>& options);
 
 }  // namespace ringlet::detail

@@ -26,7 +26,8 @@ std::uint64_t bit_offset_of(const Die& member) {
          member.number(DW_AT_bit_size).value_or(0);
 }
 
-/// The names in the Spelled that the struct's own functions of this name take; see views.hpp.
+/// Returns a macro's arguments. RINGLET_FIELDS and RINGLET_LEFT_OUT each declare a function whose
+/// parameter's type, a Spelled, has their text in its template arguments.
 std::vector<std::string> traced_names(const Die& record, std::string_view function) {
   std::string text;
   for (const Die& each : record.children(DW_TAG_subprogram)) {
@@ -54,7 +55,7 @@ std::string_view unqualified(std::string_view argument) {
   return argument.substr(argument.find_last_of(":>") + 1);
 }
 
-/// An argument may also be a part of the member, as in `corner.x`.
+/// Whether some argument names the member, or a part of it as in `corner.x`.
 bool is_among(const Die& member, const std::vector<std::string>& arguments) {
   if (member.name().empty()) {
     const std::optional<Die> anonymous = member.type();

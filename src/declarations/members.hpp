@@ -11,17 +11,19 @@ struct DataMember {
   std::uint32_t bit_width;  ///< Zero unless it is a bit-field.
 };
 
-/// In the order of their declarations, its bases' first.
+/// Returns the data members in the order of their declarations, with those of the bases first.
 std::vector<DataMember> members_of(const Die& record);
 
-/// The arguments of its RINGLET_FIELDS, or else of the one that it inherits. Empty without either.
+/// Returns the arguments of the struct's RINGLET_FIELDS, or else of the one that it inherits. The
+/// list is empty if it has neither.
 std::vector<std::string> listed_in(const Die& record);
 
-/// The member that an argument of RINGLET_FIELDS names, or null. It is the last of that name, which
-/// hides its bases'.
+/// Returns the member that an argument of RINGLET_FIELDS names, or null. That is the last member of
+/// that name, which hides any in the bases.
 const DataMember* member_named(const std::vector<DataMember>& members, std::string_view argument);
 
-/// The members that it lacks in both RINGLET_FIELDS and RINGLET_LEFT_OUT, if it has the former.
+/// Returns the members that neither RINGLET_FIELDS nor RINGLET_LEFT_OUT names. A struct without
+/// RINGLET_FIELDS has none.
 std::vector<DataMember> unlisted_members(const Die& record);
 
 }  // namespace ringlet::detail

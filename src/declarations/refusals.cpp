@@ -16,7 +16,7 @@ void Refusals::check_fields(const ReadType& type, bool is_state) {
     TypeIndex index;
     std::string path;
     std::string place;
-    /// A buffer may be the user's own memory, with addresses that are right for it.
+    /// Pointers are allowed in a buffer, which may be the user's own memory with valid addresses.
     bool in_buffer;
   };
   const TypeDescription& whole = type.description;
@@ -41,7 +41,8 @@ void Refusals::check_fields(const ReadType& type, bool is_state) {
             {argument, part.path, part.place, part.in_buffer || node.kind == TypeKind::handle});
       }
       for (std::size_t i = node.fields.size(); i-- > 0;) {
-        // The line of a field of the standard library's would not help.
+        // For a field inside the standard library, report the line of the user's field that holds
+        // it.
         const bool is_users = !node.name.starts_with("std::") || part.place.empty();
         pending.push_back({node.fields[i].type, field_path(part.path, node.fields[i].name),
                            is_users ? type.places[part.index][i] : part.place, part.in_buffer});

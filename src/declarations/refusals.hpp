@@ -4,22 +4,23 @@
 
 namespace ringlet::detail {
 
-/// Collects what would compile and then misbehave, as lines of a compiler's log.
+/// Collects errors for code that would compile and then misbehave, as lines of a compiler's log.
 class Refusals {
  public:
-  /// No pointer or view in bytes that are copied, and no long double.
+  /// Refuses a pointer or a view in bytes that are copied, and any long double.
   void check_fields(const ReadType& type, bool is_state);
-  /// No long double, but in the standard library.
+  /// Refuses a local long double, except in the standard library.
   void check_local_variable(const Die& variable);
-  /// No hook that cannot be called. Only that of a final class gets past RINGLET_ACTOR.
+  /// Refuses a hook that is not public. RINGLET_ACTOR catches that itself, except in a final class.
   void check_hooks(const std::string& name, const Die& actor);
-  /// No member that RINGLET_FIELDS forgets.
+  /// Refuses a member that RINGLET_FIELDS has missed.
   void check_listing(const std::string& name, const Die& type);
-  /// A mutable variable that an actor's handlers use. `place` is the actor's.
+  /// Refuses a mutable variable that an actor's handlers use. `place` is where the actor is
+  /// declared.
   void add_variable(const std::string& variable, const std::string& actor,
                     const std::string& place);
 
-  /// Throws CompileError.
+  /// Throws CompileError with all the errors, if there are any.
   void throw_if_any() const;
 
  private:

@@ -14,8 +14,8 @@ namespace {
 
 using DieOrVoid = std::optional<Die>;
 
-/// The kind of the standard library's and Ringlet's own types. A view has the kind that it has in
-/// MessagePack.
+/// Returns the kind of a type of the standard library's or Ringlet's, and nothing for others. A
+/// view has the kind that it has in MessagePack.
 std::optional<TypeKind> library_kind(const DebugInfo& info, const Die& type) {
   static const std::map<std::string, TypeKind> kinds{
       {"std::array", TypeKind::array},
@@ -169,7 +169,8 @@ class TypeReader {
     return node;
   }
 
-  /// What a handle refers to and does not hold.
+  /// Adds the type that a handle refers to. The handle does not hold it, so a struct gets only a
+  /// name.
   TypeIndex referred(const DieOrVoid& type) {
     if (!type || !type->is_struct()) return add(type, false);
     return append({TypeKind::named, info_.name_of(*type)});

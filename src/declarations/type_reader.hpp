@@ -1,3 +1,4 @@
+// Making a TypeDescription from a type's debug information.
 #pragma once
 
 #include "declarations/debug_info.hpp"
@@ -7,16 +8,18 @@ namespace ringlet::detail {
 
 /// A type as debug information describes it.
 struct ReadType {
-  /// With only its name and its nodes.
+  /// It has only its name and its nodes.
   TypeDescription description;
   /// For each node, "file:line: " for each of its fields.
   std::vector<std::vector<std::string>> places;
 };
 
-/// Whether it holds a view or an optional that MessagePack reaches, as `is_packed` says.
+/// Whether the type travels as MessagePack, by the rule of `is_packed`: its listed fields lead to a
+/// view or an optional.
 bool travels_packed(const DebugInfo& info, const std::optional<Die>& type);
 
-/// No `type` is void. With `packed`, it gives what MessagePack holds of it, and else its bytes.
+/// Describes what MessagePack holds of the type if `packed`, and otherwise its bytes. An empty
+/// `type` means void.
 ReadType read_type(const DebugInfo& info, const std::optional<Die>& type, bool packed);
 
 }  // namespace ringlet::detail

@@ -1,3 +1,4 @@
+// Finding the mutable variables that handlers use, of which each device would have its own copy.
 #pragma once
 
 #include <filesystem>

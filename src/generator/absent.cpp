@@ -1,3 +1,4 @@
+// Takes the place of gpu_build.cpp in a build without CUDA.
 #include "generator/gpu_build.hpp"
 
 namespace ringlet::detail {

@@ -10,7 +10,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// "file(line): " for the first mention of a function, or nothing.
+/// Returns "file(line): " for the first mention of a function, or an empty string.
 std::string place_of(const std::string& signature, const ActorSources& sources) {
   const std::string qualified = signature.substr(0, signature.find_first_of("<("));
   const std::string call = qualified.substr(qualified.find_last_of(": ") + 1) + '(';

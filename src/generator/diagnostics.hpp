@@ -1,3 +1,4 @@
+// Making NVRTC's errors easier to act on.
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 namespace ringlet::detail {
 
-/// NVRTC's log, with what it leaves out for the mistakes that actors' authors often make.
+/// Returns NVRTC's log, with an explanation added for the mistakes that actors' authors often make.
 std::string explain(const std::string& log, const ActorSources& sources);
 
 }  // namespace ringlet::detail

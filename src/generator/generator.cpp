@@ -1,3 +1,4 @@
+// The public generator, `gpu::validate` and `gpu::generate`. A build uses stubgen_main.cpp instead.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -34,7 +35,7 @@ ringlet::System launch_{unit}(const ringlet::Options& options) {{ return ringlet
 
 struct Examined {
   BuiltActors built;
-  gpu::CompileOptions options;  ///< Settled.
+  gpu::CompileOptions options;  ///< As `settled` returns them.
   std::vector<gpu::Problem> problems;
 };
 

@@ -1,4 +1,4 @@
-// The stub generator's work for the GPU. A build without CUDA has absent.cpp.
+// The stub generator's work for the GPU. A build without CUDA implements it in absent.cpp.
 #pragma once
 
 #include "generator/host_source.hpp"
@@ -14,7 +14,7 @@ struct GpuTargets {
 /// Sets `built.actors`, as NVRTC reads the sources. Throws CompileError, or BackendUnavailable if
 /// the actors can run only on the CPU.
 void list_for_gpu(BuiltActors& built, const GpuTargets& targets);
-/// Adds to `built.cubins`. Throws CompileError.
+/// Compiles the ring kernel for each target into `built.cubins`. Throws CompileError.
 void compile_for_gpu(BuiltActors& built, const GpuTargets& targets);
 
 }  // namespace ringlet::detail

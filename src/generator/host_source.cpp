@@ -23,7 +23,7 @@ std::string view(std::string_view bytes) {
   return fmt::format("{{{}, {}}}", literal(bytes), bytes.size());
 }
 
-/// The same for text, with a literal for each line.
+/// Like `view`, but with a literal for each line of the text.
 std::string view_by_lines(std::string_view text) {
   std::string lines;
   for (std::string_view rest = text; !rest.empty();) {

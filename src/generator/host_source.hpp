@@ -1,3 +1,4 @@
+// Generating the C++ source that `ringlet_add_actors` links into the user's program.
 #pragma once
 
 #include <map>
@@ -11,16 +12,17 @@
 
 namespace ringlet::detail {
 
+/// All that the generator has learnt and compiled for one set of headers.
 struct BuiltActors {
   ActorSources sources;
   std::vector<ListedActor> actors;
   std::map<std::pair<int, KernelKind>, BinaryState> cubins;  ///< By architecture and kind.
-  std::vector<TypeDescription> types;                        ///< Those of the headers.
-  std::string problem;  ///< Why there are no actors, if NVRTC was missing.
+  std::vector<TypeDescription> types;                        ///< The types that the headers define.
+  std::string problem;  ///< Why `actors` is empty, if NVRTC was missing.
 };
 
-/// C++ that checks the host's layouts against the GPU's, and registers an ActorModule. It defines
-/// the C symbol `anchor`, by which a linker can be made to keep it in a static library.
+/// Returns C++ that checks the host's layouts against the GPU's, and registers an ActorModule. It
+/// defines the C symbol `anchor`, by which a linker can be made to keep it in a static library.
 std::string host_source(const BuiltActors& built, const std::string& anchor);
 
 }  // namespace ringlet::detail

@@ -30,7 +30,7 @@ std::vector<std::string> template_arguments(std::string_view name) {
   return arguments;
 }
 
-/// What the user wrote as `std::` is `cuda::std::` and an inline namespace to NVRTC.
+/// Restores `std::` in a name, which to NVRTC is `cuda::std::` and an inline namespace.
 std::string as_written(std::string name) {
   constexpr std::string_view libcudacxx = "cuda::std::__";
   for (std::size_t at = 0; (at = name.find(libcudacxx, at)) != std::string::npos;) {
@@ -39,7 +39,7 @@ std::string as_written(std::string name) {
   return name;
 }
 
-/// Adds what one instance of `listed` says.
+/// Adds the type that one instance of the template `listed` describes in its mangled name.
 void add_type(std::map<std::string, ListedActor>& actors, const std::string& symbol,
               const ActorSources& sources) {
   const auto parts = template_arguments(demangle(symbol.c_str()));
@@ -64,7 +64,7 @@ void add_type(std::map<std::string, ListedActor>& actors, const std::string& sym
 
 }  // namespace
 
-// It must not add --Ofast-compile: NVRTC 13.0 would then optimise the process's later kernels less.
+// Do not add --Ofast-compile here: NVRTC 13.0 would then optimise the process's later kernels less.
 std::vector<ListedActor> list_actors(const ActorSources& sources, const std::string& architecture) {
   const std::string ptx = compile_to_ptx(settled(request_for(
       sources, "ringlet_listing.cu",

@@ -1,3 +1,4 @@
+// Finding the actors in some headers, and their layouts on the GPU, without running anything.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +19,7 @@ struct ListedType {
 };
 
 struct ListedActor {
-  std::string file;  ///< Where its RINGLET_ACTOR stands.
+  std::string file;  ///< The file that has its RINGLET_ACTOR.
   std::uint64_t line;
   std::vector<ListedType> types;  ///< The state, then each message, then each reply.
 

@@ -51,9 +51,10 @@ std::vector<fs::path> write_copy(const ActorSources& sources, const fs::path& fo
 
 gpu::CompileRequest request_for(const ActorSources& sources, std::string name, std::string source,
                                 std::string architecture) {
-  // libcu++ has its own std::move and std::forward, and would read the half types' long headers.
+  // libcu++ has its own std::move and std::forward, and would read the long headers of the
+  // half-precision types.
   std::vector<std::string> options{"--builtin-move-forward=false", "-DCCCL_DISABLE_FP16_SUPPORT"};
-  // The CPU rounds a product before it adds, so the GPU does too unless it is told otherwise.
+  // The CPU rounds a product before it adds. Make the GPU do so too, unless the user chooses.
   const auto chooses_fusing = [](const std::string& option) {
     return option.starts_with('-') && !option.starts_with("-D") &&
            (option.find("fmad") != std::string::npos || option.ends_with("use_fast_math"));

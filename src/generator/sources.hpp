@@ -1,3 +1,4 @@
+// The text of actors' headers, held in memory so that it can be embedded and compiled again.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +15,8 @@ struct ActorSources {
   std::vector<std::string> roots;  ///< The headers given to `ringlet_add_actors`.
   Headers headers;
   std::vector<std::string> options;
-  /// For includes that macros name, which cannot be gathered. They do not outlast the source tree.
+  /// The folders for includes that a macro names, which cannot be gathered. Such includes work only
+  /// while the source tree exists.
   std::vector<std::filesystem::path> include_folders{};
 };
 
@@ -31,7 +33,7 @@ std::string include_lines(const ActorSources& sources);
 std::vector<std::filesystem::path> write_copy(const ActorSources& sources,
                                               const std::filesystem::path& folder);
 
-/// For a source that includes the roots.
+/// Returns a request to compile `source`, which includes the roots, with the actors' options.
 gpu::CompileRequest request_for(const ActorSources& sources, std::string name, std::string source,
                                 std::string architecture);
 

@@ -63,7 +63,7 @@ std::vector<TypeDescription> describe_types(const ActorSources& sources, Command
 
   std::vector<TypeDescription> types;
   const auto add = [&](const TypeDescription& type) {
-    // Each source file has its own type of such a name.
+    // A local or unnamed type has a bracket in its name. Each source file has its own, so skip it.
     const bool is_shared = type.name.find('(') == std::string::npos;
     if (is_shared && std::ranges::count(types, type) == 0) types.push_back(type);
   };

@@ -15,7 +15,8 @@ namespace {
 
 using gpu::Flaw;
 
-/// Identifiers joined by `::` or spaces, any of which may have template arguments.
+/// Whether the name is identifiers joined by `::` or spaces, any of which may have template
+/// arguments.
 bool is_type_name(std::string_view name) {
   constexpr std::string_view in_arguments = " :,*&-.()[]";
   std::string outside;

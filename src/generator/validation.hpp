@@ -1,3 +1,4 @@
+// The checks behind `gpu::validate`.
 #pragma once
 
 #include <ringlet/gpu/generator.hpp>
@@ -6,11 +7,12 @@
 
 namespace ringlet::detail {
 
-/// What can be told from the descriptions alone.
+/// Returns the problems that show in the descriptions alone, without compiling.
 std::vector<gpu::Problem> problems_in(const std::vector<gpu::ActorInfo>& actors,
                                       const std::string& unit);
 
-/// The actor as NVRTC sees it, or null. Adds where the two disagree.
+/// Finds the actor among those that NVRTC listed, or returns null. Adds a problem wherever the host
+/// and NVRTC disagree about it.
 const ListedActor* compare(const gpu::ActorInfo& actor, const std::vector<ListedActor>& listed,
                            std::vector<gpu::Problem>& problems);
 

@@ -1,11 +1,12 @@
+// Telling one build of a program or a library from another.
 #pragma once
 
 #include <cstdint>
 
 namespace ringlet::detail {
 
-/// A hash of the linker's build ID of the executable or the library whose static data has this
-/// address. It is never zero.
+/// Returns a hash of the linker's build ID for the executable or the library whose static data
+/// holds this address. It is never zero.
 std::uint64_t build_id_hash(const void* address);
 
 }  // namespace ringlet::detail

@@ -1,3 +1,4 @@
+// The host's clock, and deadlines on it.
 #pragma once
 
 #include <chrono>
@@ -10,6 +11,7 @@ using Deadline = Clock::time_point;
 
 inline constexpr Deadline never = Deadline::max();
 
+/// Returns `now()` plus the timeout. A negative timeout counts as zero, and a century as `never`.
 template <class Now>
 Deadline deadline_after(Duration timeout, Now now) {
   if (timeout >= std::chrono::years{100}) return never;

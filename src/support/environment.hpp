@@ -1,3 +1,4 @@
+// Reading environment variables.
 #pragma once
 
 #include <cstdlib>
@@ -6,7 +7,7 @@
 
 namespace ringlet::detail {
 
-/// An environment variable; an empty one counts as unset.
+/// Returns an environment variable's value. An empty one counts as unset.
 inline std::optional<std::string> environment(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == 0) return std::nullopt;

@@ -1,3 +1,4 @@
+// The members of the public error types that are not inline.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,7 +15,7 @@ struct PlaceInSource {
   unsigned line = 0;
 };
 
-/// From the first line of the form `file(line): error` or `file:line:column: error`.
+/// Finds the first line of the form `file(line): error` or `file:line:column: error`.
 PlaceInSource first_error_in(std::string_view log) {
   const std::size_t end =
       std::min({log.find(": error"), log.find(": catastrophic error"), log.find(": fatal error")});

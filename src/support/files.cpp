@@ -29,12 +29,13 @@ std::filesystem::path folder_of(const std::filesystem::path& file) {
   throw std::filesystem::filesystem_error{"cannot write", path, error};
 }
 
-/// For the outcome of a call that sets errno.
+/// Throws with errno unless the system call succeeded.
 void check_call(bool succeeded, const std::filesystem::path& path) {
   if (!succeeded) throw_unwritable(path, {errno, std::generic_category()});
 }
 
-/// Its codes are those of errno.
+/// An error category with the codes of errno, whose messages say that only the folder's sync
+/// failed.
 class FolderSyncErrors final : public std::error_category {
  public:
   const char* name() const noexcept override { return "folder sync"; }
@@ -47,7 +48,7 @@ class FolderSyncErrors final : public std::error_category {
 void sync_folder_of(const std::filesystem::path& file) {
   static const FolderSyncErrors category;
   const int folder = open(folder_of(file).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  // EINVAL comes from a file system that has no such call for folders.
+  // EINVAL comes from a file system that cannot sync a folder.
   const int error = folder >= 0 && (fsync(folder) == 0 || errno == EINVAL) ? 0 : errno;
   if (folder >= 0) close(folder);
   if (error != 0) throw_unwritable(file, {error, category});
@@ -65,8 +66,8 @@ std::optional<int> descriptor_at(const std::filesystem::path& path) {
   return number;
 }
 
-/// Gives a file that only its owner can open the owner, access list and mode of an old one. At no
-/// step can anyone open it who could not open that one.
+/// Copies the owner, the access list and the mode of `old` to a file that so far only its owner can
+/// open. At no step can anyone open the file who could not open `old`.
 bool copy_permissions(const std::filesystem::path& old, int file) {
   struct stat status {};
   if (stat(old.c_str(), &status) != 0) return errno == ENOENT;
@@ -80,12 +81,12 @@ bool copy_permissions(const std::filesystem::path& old, int file) {
     if (fsetxattr(file, access_list, list.data(), static_cast<std::size_t>(size), 0) != 0)
       return false;
   } else {
-    // The folder may have handed one down.
+    // The file may have inherited an access list from its folder.
     fremovexattr(file, access_list);
   }
 
   mode_t mode = status.st_mode & 0777;
-  // The members of another group get no more than anyone had.
+  // If the group could not be kept, the new group gets no more access than everyone had.
   if (!same_group) mode &= ~mode_t{S_IRWXG} | (mode & S_IRWXO) << 3;
   // A file system with fixed modes, such as FAT, refuses.
   return fchmod(file, mode) == 0 || errno == EPERM || errno == ENOTSUP;
@@ -153,7 +154,8 @@ std::error_code write_all(int descriptor, std::span<const std::byte> bytes) {
 }
 
 Destination Destination::of(const std::filesystem::path& path) {
-  // The kernel follows the links first, so that it refuses a loop, or a stranger's link in /tmp.
+  // `stat` comes first so that the kernel follows the links, and refuses a loop or another user's
+  // link in /tmp.
   struct stat status {};
   const bool exists = stat(path.c_str(), &status) == 0;
   check_call(exists || errno == ENOENT, path);
@@ -171,7 +173,7 @@ Destination Destination::of(const std::filesystem::path& path) {
 Replacement::Replacement(std::filesystem::path path, Readers readers)
     : path_(std::move(path)), destination_(Destination::of(path_)) {
   if (destination_.kind == Destination::Kind::descriptor) {
-    // Opened by its name, a file would be written from its start, over what is there.
+    // Opening the path again would write a file from its start, over what is already there.
     file_ = fcntl(destination_.descriptor, F_DUPFD_CLOEXEC, 0);
   } else if (destination_.kind == Destination::Kind::special) {
     file_ = open(path_.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC);

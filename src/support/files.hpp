@@ -1,3 +1,4 @@
+// Reading files, and writing them so that a failure leaves the old contents whole.
 #pragma once
 
 #include <filesystem>
@@ -9,7 +10,7 @@
 
 namespace ringlet::detail {
 
-/// Nothing if the file cannot be read.
+/// Returns a regular file's contents, or nothing if it cannot be read.
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
 /// A private folder that lasts as long as this object. Throws std::filesystem::filesystem_error.
@@ -36,7 +37,7 @@ struct Destination {
     absent,
     file,
     special,     ///< A FIFO or a device.
-    descriptor,  ///< One that this process has open, as /dev/stdout names.
+    descriptor,  ///< An open descriptor of this process, such as /dev/stdout.
   };
 
   Kind kind;
@@ -46,11 +47,12 @@ struct Destination {
   /// Throws std::filesystem::filesystem_error, for a folder too.
   static Destination of(const std::filesystem::path& path);
 
-  /// Whether writing makes a new file. Otherwise the bytes go into what is there.
+  /// Whether writing makes a new file. Otherwise the bytes go into the existing FIFO, device or
+  /// descriptor.
   bool is_replaced() const { return kind == Kind::absent || kind == Kind::file; }
 };
 
-/// With `anyone`, the old file or else the umask decides who may read a file.
+/// Who may read a new file. With `anyone`, the old file's permissions decide, or else the umask.
 enum class Readers { anyone, owner };
 
 /// A new file that takes the place of an old one whole, or not at all. It gets the old one's
@@ -68,12 +70,14 @@ class Replacement {
 
   void write(std::span<const std::byte> bytes);
   void commit();
-  /// It also outlasts a loss of power. If only that fails, the new file is in place.
+  /// Commits and syncs, so that the file outlasts a loss of power. If only the folder's sync fails,
+  /// it throws with the new file in place.
   void commit_durably();
 
   /// Throws if the path could not be written now. It changes nothing, and opens no FIFO.
   static void check(const std::filesystem::path& path);
-  /// Removes the partial files that killed processes have left. A living one's commit then fails.
+  /// Removes the partial files that killed processes have left for that path. If a living process
+  /// is still writing one, its commit fails.
   static void remove_unfinished(const std::filesystem::path& path);
 
  private:
@@ -85,7 +89,7 @@ class Replacement {
   int file_ = -1;
 };
 
-/// Writes a whole Replacement. Throws std::filesystem::filesystem_error.
+/// Writes and commits a Replacement in one call. Throws std::filesystem::filesystem_error.
 void replace_file(const std::filesystem::path& path, std::string_view contents,
                   Readers readers = Readers::anyone);
 

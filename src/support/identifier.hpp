@@ -1,3 +1,4 @@
+// Recognising C++ identifiers.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Ringlet's loggers.
 #pragma once
 
 #include <spdlog/logger.h>
@@ -8,7 +9,7 @@ namespace ringlet::detail {
 /// which writes to stderr at the level in RINGLET_LOG, warnings by default.
 spdlog::logger& log();
 
-/// For what handlers log: the same, but our own shows information too by default.
+/// The logger for what handlers log. It is like `log`, but our own shows the info level by default.
 spdlog::logger& actor_log();
 
 }  // namespace ringlet::detail

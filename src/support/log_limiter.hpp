@@ -10,23 +10,24 @@
 
 namespace ringlet::detail {
 
-/// Keeps a flood of like events from flooding the log. Each kind of event gets ten lines at once,
-/// and then one every five seconds, which stands for all that had none. Any thread may call it.
+/// Limits the rate at which repeated events are logged. Each kind of event gets ten lines at once,
+/// and then one every five seconds, which counts the events that got none. Any thread may call it.
 class LogLimiter {
  public:
   /// Logs one line for that many events.
   using Line = std::function<void(std::uint64_t events)>;
 
-  /// Calls `line` now, or keeps it for later in place of an earlier one of its kind.
+  /// Calls `line` now if the rate allows. Otherwise it keeps it for later, in place of any earlier
+  /// line of that kind.
   void submit(const std::string& kind, std::uint64_t events, Line line);
 
-  /// Writes the kept lines whose turn has come.
+  /// Writes the kept lines that the rate now allows.
   void write_due() { write_kept(false); }
   void write_all() { write_kept(true); }
 
  private:
   struct Kind {
-    Deadline paid_until{};  ///< Each line moves it on by one interval.
+    Deadline paid_until{};  ///< Each line moves this time on by one interval.
     std::uint64_t events = 0;
     Line line{};
 
@@ -39,7 +40,7 @@ class LogLimiter {
   std::map<std::string, Kind> kinds_;
 };
 
-/// What to put after the text of one event that stands for `events` in all.
+/// Returns " (and N more like it)" for a line that stands for `events` in all, or nothing for one.
 std::string and_others(std::uint64_t events);
 
 }  // namespace ringlet::detail

@@ -1,3 +1,4 @@
+// Owning memory without knowing whether it is ordinary, pinned or on a GPU.
 #pragma once
 
 #include <cstddef>

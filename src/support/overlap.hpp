@@ -6,6 +6,7 @@
 
 namespace ringlet::detail {
 
+/// Whether two ranges of memory share a byte.
 inline bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
   constexpr std::less<> before;
   return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&

@@ -7,7 +7,8 @@
 
 namespace ringlet::detail {
 
-/// With control characters spelled out, so that an actor's text cannot forge a line of the log.
+/// Returns the text with its control characters escaped, so that an actor's text cannot forge a
+/// line of the log.
 inline std::string printable(std::string_view text) {
   std::string shown;
   for (const char c : text) {

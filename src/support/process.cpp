@@ -23,7 +23,8 @@ pid_t start_program(const std::vector<std::string>& command, const std::filesyst
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  // A group of its own and none of our signal settings, so that it and its children can be stopped.
+  // The child gets its own process group and default signal settings, so that one signal stops it
+  // and its children.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -51,7 +52,7 @@ bool run_program(const std::vector<std::string>& command, const std::filesystem:
   siginfo_t end{};
   int result = 0;
   {
-    // It is not reaped yet, so its number cannot have gone to another process.
+    // The child is not reaped yet, so its id cannot have gone to another process.
     const std::stop_callback on_stop{stop, [child] { kill(-child, SIGTERM); }};
     do {
       result = waitid(P_PID, static_cast<id_t>(child), &end, WEXITED | WNOWAIT);
@@ -59,7 +60,8 @@ bool run_program(const std::vector<std::string>& command, const std::filesystem:
   }
   waitpid(child, nullptr, WNOHANG);
   if (stop.stop_requested()) throw Cancelled{fmt::format("{} was stopped", command[0])};
-  // If the application has reaped it, what it has made must tell.
+  // If the application has reaped the child, its status is lost. Report success, and let the caller
+  // find out from its output files.
   return result != 0 || (end.si_code == CLD_EXITED && end.si_status == 0);
 }
 

@@ -1,3 +1,4 @@
+// Running another program, such as the host's compiler.
 #pragma once
 
 #include <filesystem>

@@ -35,47 +35,49 @@ struct Enumerator {
 /// The described type, or one of the types that it is made of or that its handles refer to.
 struct TypeNode {
   TypeKind kind = TypeKind::opaque;
-  /// For people to read. A number has a name such as `int32` or `float64`.
+  /// A name for people to read. That of a number is like `int32` or `float64`.
   std::string name{};
   u64 size = 0;
   u64 count = 0;
   u64 divisor = 0;
   std::vector<TypeIndex> arguments{};
   std::vector<TypeField> fields{};
-  /// Empty where they are not known.
+  /// Empty if the enumerators are not known.
   std::vector<Enumerator> enumerators{};
-  /// It has only those below `seen_enumerator_values`, with one name for each value. It is not
-  /// stored.
+  /// If set, `enumerators` has only the values below `seen_enumerator_values`, with one name for
+  /// each. This flag is not stored.
   bool may_lack_enumerators = false;
-  /// Of a record: the places in `fields` of those that RINGLET_FIELDS names. It is not stored.
+  /// For a record, the indices in `fields` of those that RINGLET_FIELDS names. It is not stored.
   std::vector<u32> listed_fields{};
 
   bool operator==(const TypeNode&) const = default;
 };
 
+/// A type's name and layout, and a graph of the types that it is made of.
 struct TypeDescription {
-  /// As C++ source. Compare names with `canonical_name`.
+  /// The name as C++ source. Compare names with `canonical_name`.
   std::string name{};
-  /// Both are 1 for void and for a packed type.
+  /// The size and the alignment are both 1 for void and for a packed type.
   u64 size = 0;
   u64 alignment = 0;
-  /// All that checkpoint format 1 knew of its fields; see `Layout::fields`. Zero is unknown.
+  /// A hash of the fields, which is all that checkpoint format 1 knew of them; see
+  /// `Layout::fields`. Zero means unknown.
   u64 probe_hash = 0;
-  /// The first is the type itself, and there is always one. A handle's argument may lead back to
-  /// an earlier node.
+  /// The first node is the type itself, and always exists. A handle's argument may lead back to an
+  /// earlier node.
   std::vector<TypeNode> nodes{TypeNode{}};
-  /// Unless it is complete: a hash of the build ID of the program or library that has the type.
-  /// Zero is unknown.
+  /// For an incomplete description, a hash of the build ID of the program or library that has the
+  /// type. Zero means unknown.
   u64 build = 0;
 
-  /// Of any of the program's types. It is complete for every type that an actor's header sends or
-  /// holds, if `ringlet_add_actors` or a reload was given that header. For another type it has
-  /// what C++20 can tell, which is all of an aggregate of up to 32 fields.
+  /// Describes any of the program's types. The result is complete for every type that an actor's
+  /// header sends or holds, if `ringlet_add_actors` or a reload was given that header. For another
+  /// type it has what C++20 can tell, which is everything for an aggregate of up to 32 fields.
   static TypeDescription of(const TypeLayout& layout);
 
   const TypeNode& root() const { return nodes.front(); }
 
-  /// The path to the first part of its bytes that is opaque, such as `Account.ledger`, or nothing.
+  /// Returns the path to the type's first opaque part, such as `Account.ledger`, or nothing.
   std::optional<std::string> unknown_part() const;
   /// Whether every byte is accounted for. Only between two complete descriptions does the lack of
   /// a `difference` show that the bytes mean the same.
@@ -83,15 +85,17 @@ struct TypeDescription {
 
   /// The form that checkpoints hold, and that processes exchange. Every later release reads it.
   std::vector<std::byte> stored() const;
-  /// Takes any bytes, in time and memory that grow only with their number. Throws InvalidArgument
-  /// unless every index is in range and every node has the arguments of its kind. Offsets and
-  /// sizes are not checked, so compare it with a type of the program before trusting them.
+  /// Parses the result of `stored`. It is safe on any bytes, and takes time and memory in
+  /// proportion to their number. Throws InvalidArgument unless every index is in range and every
+  /// node has the arguments of its kind. Offsets and sizes are not checked, so compare the result
+  /// with a type of the program before trusting them.
   static TypeDescription from_stored(std::span<const std::byte> bytes);
 
   bool operator==(const TypeDescription&) const = default;
 };
 
-/// Whether a field or an enumerator may have another name, if no other has either name.
+/// Whether a comparison lets a field or an enumerator be renamed. A renamed field must not take or
+/// give up a name that another field has.
 enum class FieldNames { compared, may_be_renamed };
 
 /// Why data that was written as `before` would be misread as `now`, as a clause that names the
@@ -103,26 +107,26 @@ enum class FieldNames { compared, may_be_renamed };
 std::optional<std::string> difference(const TypeDescription& before, const TypeDescription& now,
                                       FieldNames names = FieldNames::compared);
 
-/// As `difference`, for data that another build may have written. What cannot be seen of a type may
-/// have changed with the build, so that is a reason too.
+/// Like `difference`, for data that another build may have written. An opaque part may have changed
+/// with the build, so it counts as a difference too.
 std::optional<std::string> difference_from_stored(const TypeDescription& stored,
                                                   const TypeDescription& now,
                                                   FieldNames names = FieldNames::compared);
 
-/// The node of a number, a bool or a char.
+/// Makes the node of a number, a bool or a char.
 TypeNode number_node(TypeKind kind, u64 size);
 
-/// Such as `int32[2][3]`, for two of `int32[3]`.
+/// Returns the name of an array type, such as `int32[2][3]` for two of `int32[3]`.
 std::string array_name(const TypeNode& element, u64 count);
 
-/// `outer.field`, where either may be empty. A very long path loses its start.
+/// Returns `outer.field`, where either may be empty. A very long path loses its start.
 std::string field_path(std::string_view outer, std::string_view field);
 
 /// A type's name without what compilers and standard libraries spell differently: spaces, inline
 /// namespaces and the suffixes of numbers.
 std::string canonical_name(std::string_view name);
 
-/// Compilers differ in the spaces that they put in a name.
+/// Removes a name's spaces, in which compilers differ.
 std::string without_spaces(std::string name);
 
 }  // namespace ringlet::detail

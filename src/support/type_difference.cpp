@@ -47,21 +47,22 @@ class Comparison {
       if (!seen_.emplace(pair.before, pair.now, pair.packed, pair.referred).second) continue;
       const auto first_part = static_cast<std::ptrdiff_t>(pending_.size());
       if (Clause found = compare(pair)) pending_.push_back({.finding = std::move(found)});
-      // The parts come in their order, and before what was found after them: a field that has grown
-      // says more than the offsets and the size that have changed with it.
+      // Visit the parts in their order, and before any finding about the whole: a field that has
+      // grown is a better report than the offsets and the size that changed with it.
       std::reverse(pending_.begin() + first_part, pending_.end());
     }
     return std::nullopt;
   }
 
  private:
+  /// Two nodes that are yet to be compared, or else a difference to report.
   struct Pair {
     TypeIndex before = 0;
     TypeIndex now = 0;
     std::string path{};
-    bool packed = false;    ///< It is inside MessagePack.
-    bool referred = false;  ///< It is a handle's argument, whose size may be unknown.
-    Clause finding{};       ///< If set, the rest means nothing.
+    bool packed = false;    ///< The nodes are inside MessagePack.
+    bool referred = false;  ///< They are a handle's argument, whose size may be unknown.
+    Clause finding{};       ///< If set, the other fields mean nothing.
   };
 
   static std::string subject(const std::string& path) {

@@ -1,3 +1,4 @@
+// Demangling the names of types and symbols.
 #pragma once
 
 #include <cxxabi.h>
@@ -16,7 +17,8 @@ inline std::string demangle(const char* name) {
   return text ? text.get() : name;
 }
 
-/// The same for a function's symbol: one that is extern "C" and called `f` is not the type float.
+/// Demangles a linker symbol. It leaves an extern "C" name alone, where `demangle` would read `f`
+/// as the type float.
 inline std::string demangle_symbol(const std::string& symbol) {
   return symbol.starts_with("_Z") ? demangle(symbol.c_str()) : symbol;
 }

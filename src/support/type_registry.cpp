@@ -48,8 +48,8 @@ class TypeRegistry {
   std::multimap<std::string, Registered> types_;
 };
 
-/// The nodes of the one registered type that has the name of `known`, and agrees with it. Two
-/// libraries may each have a type of one name; nothing, if they cannot be told apart.
+/// Returns the nodes of the registered type that has the name of `known` and agrees with it. Two
+/// libraries may each have a type of that name: if two that differ both agree, it returns nothing.
 std::optional<std::vector<TypeNode>> registered_nodes(const TypeDescription& known) {
   std::optional<TypeDescription> found;
   for (const TypeDescription& candidate : TypeRegistry::instance().named(known.name)) {
@@ -121,7 +121,7 @@ class ShapeReader {
   std::map<const Shape*, TypeIndex> indices_;
 };
 
-/// Puts the first of `parts` in the place of a node, and the others at the end.
+/// Replaces the node at `place` with the first of `parts`, and appends the others.
 void replace_node(std::vector<TypeNode>& nodes, TypeIndex place, std::vector<TypeNode> parts) {
   const auto shift = static_cast<TypeIndex>(nodes.size() - 1);
   const auto move_index = [&](TypeIndex& index) { index = index == 0 ? place : index + shift; };
@@ -133,7 +133,8 @@ void replace_node(std::vector<TypeNode>& nodes, TypeIndex place, std::vector<Typ
   std::move(parts.begin() + 1, parts.end(), std::back_inserter(nodes));
 }
 
-/// The build's description, or else the shape with the build's descriptions of its parts.
+/// Returns the registered description of the type if there is one. Otherwise it converts the shape,
+/// and fills in the opaque parts and enumerations that are registered.
 std::vector<TypeNode> nodes_of(const std::string& name, const Shape& shape) {
   ShapeReader reader;
   reader.add(shape);

@@ -9,12 +9,13 @@
 
 namespace ringlet::detail {
 
-/// Each is as `TypeDescription::stored` gives it. `owner` names them to `forget_types`.
+/// Registers descriptions in the form of `TypeDescription::stored`. `owner` identifies them to
+/// `forget_types`.
 void register_types(const void* owner, std::span<const std::string_view> stored);
 void forget_types(const void* owner);
 
-/// How `now` differs from the registered type of its name, by their nodes. Nothing if there is no
-/// such type, or if one of several agrees.
+/// Returns how `now` differs from the registered type with its name. Returns nothing if there is no
+/// such type, or if any of several agrees with it.
 std::optional<std::string> difference_from_registered(const TypeDescription& now);
 
 }  // namespace ringlet::detail

@@ -46,7 +46,7 @@ struct StoredDescription {
   RINGLET_FIELDS(name, size, alignment, probe_hash, build, nodes);
 };
 
-/// Starts an array of these values and of `more`, which the caller writes.
+/// Starts an array with these values, and with `more` others that the caller then writes.
 template <class... Values>
 void start_row(Packer& to, std::size_t more, const Values&... values) {
   to.array(sizeof...(Values) + more);

@@ -1,3 +1,4 @@
+// Making ids that other systems and other processes do not use.
 #pragma once
 
 #include <atomic>
@@ -6,15 +7,15 @@
 
 namespace ringlet::detail {
 
-/// Below 2^61. Ids that start from it do not meet those that a restored state has kept from another
-/// process.
+/// Returns a random number below 2^61. Ids that count up from it do not collide with those that a
+/// restored state has kept from another process.
 inline std::uint64_t unlike_other_processes() {
   std::random_device random;
   return (std::uint64_t{random()} << 32 | random()) >> 3;
 }
 
-/// Deals out ids from 1 to `last`, round and round. One dealer serves the whole process, so that a
-/// handle from one System names nothing in another.
+/// Allocates ids from 1 to `last`, wrapping around. One instance serves the whole process, so that
+/// a handle from one System names nothing in another.
 class IdDealer {
  public:
   constexpr explicit IdDealer(std::uint32_t last, std::uint64_t dealt = 0)
@@ -26,7 +27,7 @@ class IdDealer {
     }
   }
 
-  /// The caller makes sure that some id is free.
+  /// Returns the next id for which `in_use` is false. The caller makes sure that there is one.
   template <class InUse>
   std::uint32_t next(InUse in_use) {
     for (;;) {

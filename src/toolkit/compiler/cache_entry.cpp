@@ -24,7 +24,7 @@ std::string encode_entry(const std::string& inputs, const BinaryState& binary) {
 }
 
 std::optional<CacheEntry> decode_entry(std::string_view bytes) try {
-  // The library makes room for as many elements as an array or a map claims to have.
+  // msgpack allocates as many elements as an array or a map claims to have, so limit those claims.
   const std::size_t size = bytes.size();
   const msgpack::unpack_limit limit{entry_field_count, size / 2, size, size, 0, 2};
   const std::span data{bytes};

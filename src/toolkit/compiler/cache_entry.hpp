@@ -15,7 +15,7 @@ struct CacheEntry {
 };
 
 std::string encode_entry(const std::string& inputs, const BinaryState& binary);
-/// Nothing if the bytes are no entry.
+/// Returns nothing if the bytes are not a valid entry.
 std::optional<CacheEntry> decode_entry(std::string_view bytes);
 
 }  // namespace ringlet::detail

@@ -1,3 +1,17 @@
+// The queue behind a `gpu::Compiler`: a pool of threads that run NVRTC, in front of two caches.
+//
+// A request's key is its inputs (`inputs_of`). Any thread may submit one. That thread looks in the
+// memory cache, and otherwise adds a Waiter to a Job with equal inputs, or queues a new Job. A pool
+// thread looks in the disk cache, compiles if it must, stores the result in both caches, and ends
+// the Job's Waiters. A request whose inputs cannot be known is neither cached nor shared. One mutex
+// guards the jobs and the memory cache, and is not held while compiling or using the disk. The
+// races:
+// - A cancellation may come from any thread, just as the result does. The first to set
+//   `Waiter::ended` fulfils the promise.
+// - A request may arrive just as all of a Job's Waiters have been cancelled. The Job is given up
+//   under the mutex, and no request joins it after that.
+// - A file may be edited while NVRTC runs. So the inputs are taken again afterwards, and the result
+//   is cached only if they are unchanged.
 #pragma once
 
 #include <atomic>
@@ -13,15 +27,14 @@
 
 namespace ringlet::detail {
 
-/// What is behind a Compiler. Equal requests wait for one job, which is given up only when all of
-/// them have been cancelled.
+/// Equal requests wait for one job, which is given up only when all of them have been cancelled.
 class CompileQueue {
  public:
   explicit CompileQueue(const gpu::CompilerOptions& options);
   ~CompileQueue();
 
   std::future<gpu::Binary> submit(const gpu::CompileRequest& request, const std::stop_token& stop);
-  /// Null if neither cache has it.
+  /// Returns the cached binary without compiling, or null if neither cache has it.
   BinaryRef find(const gpu::CompileRequest& request);
 
   gpu::CompilerStatistics statistics() const;
@@ -29,7 +42,8 @@ class CompileQueue {
   const DiskCache& disk() const { return disk_; }
 
  private:
-  /// The first outcome counts. A stop takes no lock, so a Waiter may be destroyed under one.
+  /// One request's promise, which takes the first outcome that it is given. Its stop callback takes
+  /// no lock, so a Waiter may be destroyed under `mutex_`.
   struct Waiter {
     void end(const BinaryRef& binary, const std::exception_ptr& error);
 
@@ -42,7 +56,7 @@ class CompileQueue {
     gpu::CompileRequest request;
     std::optional<std::string> inputs;
     std::list<Waiter> waiters{};
-    bool given_up = false;  ///< Then no request joins it.
+    bool given_up = false;  ///< All its waiters were cancelled, and no request may join it.
   };
 
   void enqueue(const gpu::CompileRequest& request, std::list<Waiter>& waiter);
@@ -58,7 +72,7 @@ class CompileQueue {
   std::condition_variable queued_;
   MemoryCache memory_;
   gpu::CompilerStatistics counts_;
-  std::list<Job> jobs_;  ///< Queued and running.
+  std::list<Job> jobs_;  ///< Both the queued and the running ones.
   std::deque<std::list<Job>::iterator> unstarted_;
   std::vector<std::thread> threads_;
   bool closing_ = false;

@@ -47,7 +47,7 @@ fs::path DiskCache::entry_for(const std::string& inputs) const {
   return folder_ / hash_of(inputs).append(entry_extension);
 }
 
-// Whoever can write an entry can run code in this process.
+// Whoever can write an entry can run code in this process, so the folder must be this user's alone.
 bool DiskCache::is_private() const {
   struct stat status {};
   return stat(folder_.c_str(), &status) == 0 && status.st_uid == geteuid() &&
@@ -77,7 +77,7 @@ std::size_t DiskCache::store(const std::string& inputs, const BinaryState& binar
     if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
     if (is_private()) {
       replace_file(entry_for(inputs), entry, Readers::owner);
-      // The file system's own stamps are too coarse to order entries by.
+      // The file system's own timestamps are too coarse to order entries by.
       std::error_code ignored;
       fs::last_write_time(entry_for(inputs), fs::file_time_type::clock::now(), ignored);
       return trim();

@@ -1,3 +1,16 @@
+// The cache of compiled binaries on disk, which all of a user's processes share.
+//
+// Each entry is one file, named by a hash of its inputs. It holds a line with a checksum, and then
+// a CacheEntry. The file's modification time records its last use, and the least recently used
+// files go when the folder is over its limit. Any thread of any process may use the cache, and none
+// takes a lock. The races:
+// - Two writers may store one entry, or a reader may come during a write. A file is written under
+//   another name and then renamed, so a reader sees one whole entry or none.
+// - Another process may remove a file at any time. That is only a miss.
+// - Trimming may come across another writer's partial file. It leaves those alone for ten minutes.
+//
+// An entry is used only if its checksum holds and its inputs are equal, so damage and colliding
+// hashes are misses too.
 #pragma once
 
 #include <filesystem>
@@ -8,19 +21,17 @@
 
 namespace ringlet::detail {
 
-/// Binaries on disk, one file each: a line with a checksum, and then a
-/// CacheEntry. An entry is used only if its inputs are equal and its checksum holds.
-/// Files are replaced whole and may vanish at any time, so threads and processes need no lock.
 class DiskCache {
  public:
   explicit DiskCache(const gpu::CompilerOptions& options);
 
-  /// Empty if nothing is cached.
+  /// Returns an empty path if the cache is turned off.
   const std::filesystem::path& folder() const { return folder_; }
 
-  /// Null if there is none.
+  /// Returns the binary for those inputs, or null.
   BinaryRef find(const std::string& inputs) const;
-  /// Returns how many entries went to make room. A folder that cannot be used costs a warning.
+  /// Returns how many entries were evicted to make room. If the folder cannot be used, it only logs
+  /// a warning.
   std::size_t store(const std::string& inputs, const BinaryState& binary) const;
   void clear() const;
   /// Sets `entries` and `bytes`.
@@ -35,7 +46,8 @@ class DiskCache {
 
   std::filesystem::path entry_for(const std::string& inputs) const;
   bool is_private() const;
-  /// Ours alone, with any that a writer left unfinished; the most recently used first.
+  /// Lists the cache's own files, the most recently used first. That includes partial files that a
+  /// writer has abandoned.
   std::vector<File> files() const;
   std::size_t trim() const;
 

@@ -12,7 +12,7 @@ namespace ringlet::detail {
 /// Texts by the name under which they are included.
 using Headers = std::map<std::string, std::string>;
 
-/// Gives each #include the name that `rename(name, quoted)` returns, if that returns one.
+/// Rewrites each #include to the name that `rename(name, quoted)` returns, if it returns one.
 std::string with_includes_renamed(
     std::string_view text,
     const std::function<std::optional<std::string>(const std::string&, bool)>& rename);
@@ -22,7 +22,7 @@ std::string with_includes_renamed(
 /// NVRTC needs no file, and sees no byte order mark, which it would refuse. Throws InvalidArgument.
 class Gatherer {
  public:
-  /// Those `in_memory` keep their names, and hide files.
+  /// The headers in `in_memory` keep their names, and hide files with the same names.
   Gatherer(std::vector<std::filesystem::path> include_folders, Headers in_memory);
 
   /// Returns the name under which the header is kept.
@@ -30,7 +30,7 @@ class Gatherer {
   /// Adds what the text includes, and returns it rewritten.
   std::string add_includes_of(std::string_view text, const std::filesystem::path& name);
 
-  /// The header that `#include <name>` would give, or else the name.
+  /// Returns the header that `#include <name>` would find, or else the name itself.
   std::filesystem::path find(const std::filesystem::path& name) const {
     return resolve(name, false, {}).value_or(name);
   }

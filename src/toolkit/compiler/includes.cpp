@@ -28,7 +28,7 @@ struct Inclusions {
   bool all_spelled_out = true;
 };
 
-/// What follows `#include`, `#include_next` and `__has_include`.
+/// Finds the names that follow `#include`, `#include_next` and `__has_include`.
 Inclusions inclusions_in(std::string_view source) {
   constexpr std::string_view word = "include";
   const std::string joined = with_lines_joined(source);
@@ -76,7 +76,7 @@ std::optional<std::map<std::string, std::string>> included_files(
   const auto visit = [&](const fs::path& given, bool toolkits) {
     std::error_code absent;
     if (!fs::is_regular_file(given, absent)) return;
-    // A linked file looks for its own includes beside the link, so only the folder is resolved.
+    // A symbolic link's own includes are sought beside the link, so only the folder is resolved.
     const fs::path path =
         fs::weakly_canonical("." / given.parent_path(), absent) / given.filename();
     if (!seen.insert(path).second) return;

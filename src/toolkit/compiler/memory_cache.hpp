@@ -9,12 +9,12 @@
 
 namespace ringlet::detail {
 
-/// The most recently used binaries, by their inputs. Its owner locks it.
+/// The most recently used binaries, by their inputs. It is not thread-safe: its owner locks it.
 class MemoryCache {
  public:
   explicit MemoryCache(std::size_t cap) : cap_(cap) {}
 
-  /// Null if there is none.
+  /// Returns the binary for those inputs, or null.
   BinaryRef find(std::string_view inputs) {
     const auto found = index_.find(inputs);
     if (found == index_.end()) return nullptr;

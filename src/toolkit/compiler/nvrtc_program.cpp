@@ -21,8 +21,8 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
   return pointers;
 }
 
-/// What NVRTC must be asked in order to find or make an entry point. A plain name needs no asking,
-/// which would fail if it were overloaded.
+/// Returns the name expression that makes NVRTC instantiate or resolve an entry point. A plain name
+/// needs none, and one would fail if the name were overloaded.
 std::optional<std::string> name_expression(const std::string& entry) {
   const std::size_t parameters = start_of_last_brackets(entry, '(', ')');
   if (parameters != std::string::npos) {
@@ -121,7 +121,7 @@ class Compiled {
   Program program_;
 };
 
-/// What NVRTC would have told its own assembler.
+/// Translates the request's options into those that NVRTC would have given its own assembler.
 std::vector<std::string> assembler_options(const gpu::CompileRequest& request) {
   constexpr std::pair<std::string_view, std::string_view> passed_on[] = {
       {"maxrregcount", "-maxrregcount"},

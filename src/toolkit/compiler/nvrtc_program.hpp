@@ -1,5 +1,5 @@
-// One run of NVRTC on a settled request, with no cache. Failures throw CompileError with the log,
-// or BackendUnavailable.
+// One run of NVRTC, with no cache, on a request that has been through `settled`. Failures throw
+// CompileError with the log, or BackendUnavailable.
 #pragma once
 
 #include <functional>
@@ -8,8 +8,8 @@
 
 namespace ringlet::detail {
 
-/// NVRTC calls `unwanted` now and then. Once that gives true it must stay so, and this throws
-/// Cancelled.
+/// NVRTC polls `unwanted` while it runs. Once that returns true it must keep doing so, and this
+/// throws Cancelled.
 BinaryState compile_now(const gpu::CompileRequest& request, std::function<bool()> unwanted = {});
 
 std::string compile_to_ptx(const gpu::CompileRequest& request);

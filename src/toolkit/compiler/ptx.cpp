@@ -57,7 +57,7 @@ struct EntryText {
   std::string_view symbol;
   std::string_view parameters;
   std::size_t parameters_end;
-  std::size_t body;  ///< Just after its opening brace, or npos.
+  std::size_t body;  ///< The offset just after its opening brace, or npos for a declaration.
 };
 
 std::vector<EntryText> entries_in(std::string_view ptx) {
@@ -67,7 +67,7 @@ std::vector<EntryText> entries_in(std::string_view ptx) {
     const std::size_t line = ptx.rfind('\n', at) + 1;
     const std::string_view linkage = ptx.substr(line, at - line);
     at += directive.size();
-    // Anywhere else, it is in a comment or a file's name.
+    // After any other text, ".entry" is part of a comment or of a file's name.
     if (!linkage.empty() && linkage != ".visible " && linkage != ".weak ") continue;
     const std::size_t open = ptx.find('(', at);
     const std::size_t close = ptx.find(')', open);

@@ -17,8 +17,8 @@ bool has_recursion(std::string_view ptx);
 /// The kernel that `with_timestamps` adds, for a ClockProbe.
 inline constexpr const char* timestamp_clock_kernel = "ringlet_detail_clock";
 
-/// Each kernel gets a last parameter, a pointer to 64 bits. Unless it is null, the kernel's first
-/// thread stores the global timer there before it does anything else.
+/// Returns the PTX with a last parameter added to each kernel, a pointer to 64 bits. Unless that is
+/// null, the kernel's first thread stores the global timer there before it does anything else.
 std::string with_timestamps(std::string_view ptx);
 
 }  // namespace ringlet::detail

@@ -1,3 +1,5 @@
+// `has_recursion`: builds a graph of the names that each function in the PTX mentions, and looks
+// for a cycle.
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -62,7 +64,7 @@ bool has_recursion(std::string_view ptx) {
     reader.read_line(ptx.substr(0, end));
     ptx.remove_prefix(end);
   }
-  // What is left once all that leads nowhere has been taken away lies on a cycle, or leads to one.
+  // Remove names that lead to no remaining name, until none does. What is left leads to a cycle.
   Mentions left = reader.take();
   for (std::size_t before = 0; std::exchange(before, left.size()) != left.size();) {
     for (auto each = left.begin(); each != left.end();) {

@@ -15,7 +15,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// NVRTC writes these into lines of its own.
+/// NVRTC writes these texts into source lines of its own, which a line break would end.
 void check_one_line(std::string_view what, std::string_view text) {
   if (text.find_first_of(std::string_view{"\n\r\0", 3}) == std::string_view::npos) return;
   throw InvalidArgument{

@@ -1,3 +1,4 @@
+// Assembling PTX that Ringlet has changed after NVRTC wrote it.
 #pragma once
 
 #include <string>
@@ -5,8 +6,8 @@
 
 namespace ringlet::detail::cuda {
 
-/// PTX to a cubin, with the toolkit's nvJitLink, which is loaded on first use and needs no GPU.
-/// Throws CompileError or BackendUnavailable.
+/// Assembles PTX into a cubin with the toolkit's nvJitLink, which is loaded on first use and needs
+/// no GPU. Throws CompileError or BackendUnavailable.
 std::string assemble(const std::string& ptx, const std::vector<const char*>& options);
 
 }  // namespace ringlet::detail::cuda

@@ -101,7 +101,7 @@ bool Context::reach(const Context& peer) const {
   if (peer.context_ == context_) return true;
   int possible = 0;
   check(driver().cuDeviceCanAccessPeer(&possible, device_, peer.device_), "querying peer access");
-  // Only within a major compute capability does it promise that all allocations become accessible.
+  // CUDA promises that all allocations become accessible only within a major compute capability.
   if (possible == 0 || architecture() / 10 != peer.architecture() / 10) return false;
   // Without native atomics, CUDA does not promise that a slot's 16 bytes arrive whole.
   int atomic = 0;
@@ -117,7 +117,7 @@ bool Context::reach(const Context& peer) const {
   return true;
 }
 
-// If the push fails, so does the call that it is for, and that reports it.
+// A failed push is not reported here: the call that needs the context then fails, and reports it.
 Context::Current::Current(const Context& context) noexcept {
   CUcontext current = nullptr;
   driver().cuCtxGetCurrent(&current);

@@ -11,7 +11,7 @@ namespace ringlet::detail::cuda {
 /// A reference to a device's primary context, the one that the CUDA runtime and PyTorch use.
 class Context {
  public:
-  /// Throws BackendUnavailable if there is no such device, or it cannot be had.
+  /// Throws BackendUnavailable if there is no such device, or the driver gives no context for it.
   explicit Context(int ordinal);
   ~Context();
   Context(const Context&) = delete;
@@ -21,10 +21,11 @@ class Context {
   CUcontext handle() const { return context_; }
   std::string name() const;
   int attribute(CUdevice_attribute attribute) const;
-  /// 90 for sm_90.
+  /// Returns 90 for sm_90.
   int architecture() const;
 
-  /// Nothing if kernels on this device can use the whole range at that address.
+  /// Returns why kernels on this device cannot use the whole of that memory, or nothing if they
+  /// can.
   std::optional<std::string> why_unreachable(std::span<const std::byte> memory) const;
 
   bool is_host_memory(const std::byte* pointer) const;
@@ -33,8 +34,9 @@ class Context {
   /// that are running. Throws OutOfMemory.
   void reserve_stack(std::size_t bytes) const;
 
-  /// Lets kernels here use all of the peer's memory, if they can do so atomically. It holds one
-  /// way, and stays: the application may share the context, and have come to rely on it.
+  /// Lets kernels here use all of the peer's memory if they can do so atomically, and returns
+  /// whether they can. The access is one-way. It is never turned off, since the application may
+  /// share the context and have come to rely on it.
   bool reach(const Context& peer) const;
 
   /// While it lives, the context is current. It leaves the thread as it found it.
@@ -49,8 +51,8 @@ class Context {
     bool pushed_;
   };
 
-  /// The same, and the thread's calls neither fail nor spoil a capture because some thread is
-  /// capturing a stream.
+  /// Like Current, and also sets the relaxed capture mode. So the thread's calls neither fail nor
+  /// spoil a capture when some thread is capturing a stream.
   class Scope : Current {
    public:
     explicit Scope(const Context& context) noexcept;
@@ -68,11 +70,11 @@ class Context {
 
 int device_count();
 
-/// Where 16-byte atomic loads and stores begin, among the GPUs that the toolkit supports.
+/// The oldest architecture with 16-byte atomic loads and stores that the toolkit supports.
 inline constexpr int oldest_architecture = 75;
 
-/// The first GPU's architecture, found without making a context. Nothing if there is no GPU, or if
-/// it is older than that.
+/// Returns the first GPU's architecture, without making a context. Returns nothing if there is no
+/// GPU, or if it is older than `oldest_architecture`.
 std::optional<int> native_architecture();
 
 inline CUdeviceptr device_address(const std::byte* pointer) {

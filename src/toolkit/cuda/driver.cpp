@@ -19,7 +19,7 @@ std::string describe_with(const Driver& api, CUresult result) {
   return fmt::format("{} ({})", name, meaning);
 }
 
-/// Whether the driver turned a call down, and is none the worse.
+/// Whether the driver only rejected the call, so that the context is still usable.
 bool is_refusal(CUresult result) {
   switch (result) {
     case CUDA_ERROR_INVALID_VALUE:
@@ -40,7 +40,7 @@ bool is_refusal(CUresult result) {
 Driver load_driver() {
   const SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
   Driver api;
-  // The version comes first, since it says more than the name of a function that is missing.
+  // Check the version first, since it makes a better error than the name of a missing function.
   library.bind(api.cuDriverGetVersion, RINGLET_SYMBOL(cuDriverGetVersion));
   int version = 0;
   api.cuDriverGetVersion(&version);
@@ -62,7 +62,7 @@ Driver load_driver() {
 }  // namespace
 
 const Driver& driver() {
-  // Not const, so that tests may stand between it and its callers.
+  // The table is not const, so that tests can intercept its functions.
   static Driver api = load_driver();
   return api;
 }

@@ -1,3 +1,5 @@
+// The CUDA driver's API, loaded at run time so that a program also starts where there is no driver.
+// To use another of its functions, add it to RINGLET_DRIVER_FUNCTIONS.
 #pragma once
 
 #include <cuda.h>
@@ -5,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-// CUDA 13 gave these names to the versions that know of edges' data.
+// From CUDA 13, these names mean the versions that take edge data. Use those with CUDA 12 too.
 #if CUDA_VERSION < 13000
 #undef cuStreamGetCaptureInfo
 // NOLINTBEGIN(readability-identifier-naming)
@@ -108,10 +110,11 @@ struct Driver {
 /// Loads and initialises the driver on first use. Throws BackendUnavailable with the reason.
 const Driver& driver();
 
-/// "CUDA_ERROR_X (what it means)".
+/// Returns "CUDA_ERROR_X (what it means)".
 std::string describe(CUresult result);
 
-/// Throws OutOfMemory, InvalidArgument or DeviceFault, naming what was being done.
+/// Unless `result` is success, throws OutOfMemory, InvalidArgument or DeviceFault, with `doing` in
+/// the message.
 void check(CUresult result, std::string_view doing);
 
 }  // namespace ringlet::detail::cuda

@@ -12,7 +12,7 @@
 namespace ringlet::detail::cuda {
 namespace {
 
-/// A library holds no context, and outlasts the end of any.
+/// Loads each cubin once for the process. A CUlibrary belongs to no context, and outlasts them all.
 CUlibrary lasting_library(const std::string& cubin) {
   static std::mutex mutex;
   static auto& libraries = *new std::map<std::string, CUlibrary>;

@@ -39,10 +39,11 @@ class Owned {
   Handle handle_ = nullptr;
 };
 
+/// How long a Module's code stays loaded.
 enum class Residence {
   own,
-  /// It is loaded once for all who ask for that cubin, and stays until its context ends. The driver
-  /// keeps some of its heap for each load, even after an unload.
+  /// The cubin is loaded once for all who ask for it, and stays until its context ends. That saves
+  /// memory, since the driver keeps some of its heap for each load, even after an unload.
   lasting,
 };
 
@@ -57,7 +58,7 @@ class Module : Owned<CUmodule, &Driver::cuModuleUnload> {
   CUmodule lasting_ = nullptr;
 };
 
-/// It does not synchronise with the default stream.
+/// A stream that does not synchronise with the default stream.
 class Stream : public Owned<CUstream, &Driver::cuStreamDestroy> {
  public:
   explicit Stream(ContextRef context);
@@ -101,14 +102,14 @@ class GraphExec : public Owned<CUgraphExec, &Driver::cuGraphExecDestroy> {
 
 // For these two, the context must be current.
 
-/// As C++ spells it.
+/// Returns the kernel's name as C++ spells it.
 std::string name_of(CUfunction function);
-/// Null if the stream is not being captured.
+/// Returns the graph that the stream is being captured into, or null.
 CUgraph capturing_graph(CUstream stream);
 
-/// Not zeroed.
+/// Allocates device memory, which is not zeroed.
 Memory allocate_device(const ContextRef& context, std::size_t bytes, std::string_view purpose);
-/// Zeroed, and at the same address for the host and for kernels.
+/// Allocates zeroed pinned memory, at the same address for the host and for kernels.
 Memory allocate_pinned(const ContextRef& context, std::size_t bytes, std::string_view purpose);
 
 }  // namespace ringlet::detail::cuda

@@ -18,11 +18,12 @@ Nvrtc load_nvrtc() {
 
   const std::filesystem::path path = canonical(library.path());
   api.include_folders = toolkit_include_folders(path);
-  // nvrtcVersion has no patch level, for which the library's size stands in.
+  // nvrtcVersion gives no patch level, so the identity has the library's size in its place.
   int major = 0;
   int minor = 0;
   api.nvrtcVersion(&major, &minor);
-  // NVRTC opens this by its name alone, which the loader finds only if it is loaded or on its path.
+  // NVRTC opens this library by its name alone, which works only if it is already loaded or on the
+  // loader's path. So load it from beside NVRTC.
   const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
   dlopen((path.parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
   const auto headers = read_file(api.include_folders.front() / "cuda/std/__cccl/version.h");

@@ -1,3 +1,4 @@
+// NVRTC's API, loaded at run time so that a program with embedded cubins runs without the toolkit.
 #pragma once
 
 #include <nvrtc.h>

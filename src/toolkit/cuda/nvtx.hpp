@@ -5,7 +5,8 @@
 
 namespace ringlet::detail::cuda {
 
-/// It may end on another thread than it began on, and may overlap others.
+/// A range that lasts as long as this object. It may end on another thread than it began on, and
+/// may overlap others.
 class NvtxRange {
  public:
   explicit NvtxRange(const char* name, std::uint32_t number = 0);

@@ -8,11 +8,12 @@
 
 namespace ringlet::detail::cuda {
 
-/// `stem` is the file's name before `.so`. Throws BackendUnavailable.
+/// Loads one of the toolkit's libraries. `stem` is the file's name before `.so`. Throws
+/// BackendUnavailable.
 SharedLibrary toolkit_library(const std::string& description, std::string_view stem);
 
-/// The folder of libcu++ and that of the other headers, for the toolkit of that library. Throws
-/// BackendUnavailable.
+/// Returns the folder of libcu++ and that of the other headers, for the toolkit that holds
+/// `library`. Throws BackendUnavailable.
 std::vector<std::filesystem::path> toolkit_include_folders(const std::filesystem::path& library);
 
 }  // namespace ringlet::detail::cuda

@@ -1,3 +1,4 @@
+// Making a graph by capturing a stream.
 #include <map>
 
 #include "toolkit/graph/graph_state.hpp"

@@ -7,7 +7,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// Graphviz reads both backslashes and HTML entities in a label.
+/// Quotes a label. Graphviz interprets both backslashes and HTML entities in one.
 std::string dot_label(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : printable(text)) {

@@ -1,3 +1,4 @@
+// Fusing an ElementwiseChain: generating one kernel that applies all its stages to each element.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,7 +20,7 @@ constexpr std::size_t fused_block_elements =
 constexpr std::size_t max_stages = 1024;
 constexpr const char* fused_kernel_name = "ringlet_fused";
 
-// The user's text has lines of its own, under a name that errors in it will show.
+// Each piece of the user's text gets a #line of its own, so that an error in it names the piece.
 constexpr std::string_view fused_template = R"(#line 1 "prelude"
 {prelude}
 
@@ -86,7 +87,7 @@ gpu::CompileRequest fused_request(const gpu::ElementwiseChain& chain, ElementTyp
       {fused_kernel_name},
       chain.options,
       "fused.cu"};
-  // One stage's product and the next one's sum would otherwise be rounded once, and not twice.
+  // A fused multiply-add across two stages would round once, where separate kernels round twice.
   std::vector<std::string>& options = request.options.nvrtc_options;
   const auto sets_contraction = [](const std::string& option) { return option.find("-fmad") < 2; };
   if (!chain.options.fast_math && std::none_of(options.begin(), options.end(), sets_contraction)) {

@@ -40,12 +40,12 @@ gpu::Step add_step(GraphState& graph, Blueprint::Node node, const std::string& d
   return step;
 }
 
-/// The driver has no copy or memset of nothing.
+/// Adds an empty node, which stands for a copy or a fill of zero bytes. The driver has neither.
 CUresult add_nothing(CUgraphNode* node, CUgraph graph, Dependencies after) {
   return cuda::driver().cuGraphAddEmptyNode(node, graph, after.data(), after.size());
 }
 
-/// The widest unit of a memset that the value repeats, or zero.
+/// Returns the widest memset unit (4, 2 or 1 bytes) of which the value is a repetition, or zero.
 unsigned fill_unit(std::span<std::byte> to, std::span<const std::byte> value) {
   for (const unsigned unit : {4U, 2U, 1U}) {
     if (value.size() % unit == 0 && cuda::device_address(to.data()) % unit == 0 &&

@@ -1,3 +1,4 @@
+// What is behind a `gpu::Graph` and a `gpu::GraphInstance`.
 #pragma once
 
 #include <atomic>
@@ -9,12 +10,12 @@
 
 namespace ringlet::detail {
 
-/// A graph of the driver's, and the kernels that it needs loaded.
+/// A driver graph, with the kernels that must stay loaded for it.
 struct Blueprint {
   struct Node {
     CUgraphNode handle;
     gpu::StepKind kind;
-    KernelRef kernel{};  ///< Null if it is none, or was captured.
+    KernelRef kernel{};  ///< Null if the step is not a kernel, or was captured.
   };
 
   std::vector<KernelRef> captured_kernels;
@@ -22,15 +23,16 @@ struct Blueprint {
   std::shared_ptr<cuda::Graph> graph;
   bool shared = false;
 
-  /// A graph that allocates memory or has conditional nodes cannot be copied, and is shared. The
-  /// driver allows it only one instance at a time.
+  /// Copies the graph. One that allocates memory or has conditional nodes cannot be copied, and is
+  /// shared instead. The driver allows such a graph only one instance at a time.
   Blueprint clone(const cuda::ContextRef& context) const;
 };
 
-/// What a graph knows of its instances, which may outlive it. Its lock comes before theirs.
+/// A graph's list of its instances, which may outlive it. Take its lock before an instance's.
 struct Family {
   std::mutex mutex;
   std::vector<InstanceState*> instances;
+  /// The totals of the instances that have been destroyed.
   gpu::GraphStatistics departed;
 };
 
@@ -43,14 +45,15 @@ class GraphState {
   const gpu::Device device;
   const std::shared_ptr<Family> family = std::make_shared<Family>();
 
-  std::mutex mutex;  ///< For the rest.
+  std::mutex mutex;  ///< Guards the members below.
   Blueprint blueprint;
   std::vector<gpu::StepInfo> steps;
   Ordering ordering;
   bool captured = false;
 };
 
-/// It has a blueprint of its own, with its updates, so that it can be instantiated again.
+/// An executable graph. It keeps a blueprint of its own with its updates applied, so that it can be
+/// instantiated again.
 class InstanceState {
  public:
   explicit InstanceState(GraphState& graph);
@@ -68,7 +71,7 @@ class InstanceState {
   gpu::GraphStatistics statistics() const;
 
  private:
-  // Under the lock.
+  // Call these with `mutex_` held.
   CUgraphExec executable();
   bool update_whole();
   gpu::Update conclude(bool in_place);
@@ -77,15 +80,15 @@ class InstanceState {
   mutable std::mutex mutex_;
   Blueprint blueprint_;
   std::unique_ptr<cuda::GraphExec> executable_;
-  bool knows_nodes_ = false;  ///< Whether it was made from this very blueprint.
+  bool knows_nodes_ = false;  ///< Whether `executable_` was instantiated from this very blueprint.
   std::chrono::nanoseconds used_at_{};
   gpu::GraphStatistics counts_;
 };
 
-/// A kernel node's parameters, which refer to this and to the launch.
+/// Builds a kernel node's parameters, which point into this object and into the launch.
 class KernelNode {
  public:
-  /// Throws InvalidArgument if the kernel is another GPU's.
+  /// Throws InvalidArgument if the kernel is loaded on another GPU.
   KernelNode(const LaunchState& launch, const gpu::Device& device);
   KernelNode(const KernelNode&) = delete;
   KernelNode& operator=(const KernelNode&) = delete;

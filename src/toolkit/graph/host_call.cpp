@@ -21,7 +21,7 @@ void run_host_call(void* call) {
 
 void destroy_host_call(void* call) { delete static_cast<HostCall*>(call); }
 
-/// What a user's function holds may call CUDA as it goes, which the driver's thread must not.
+/// Destroying a user's function may call CUDA, which the driver's own thread must not do.
 void destroy_on_new_thread(void* call) {
   try {
     std::thread{destroy_host_call, call}.detach();

@@ -10,11 +10,12 @@ namespace ringlet::detail {
 
 using HostCall = std::function<void()>;
 
-/// For a host node of that graph. The function lives as long as the graph, its clones, their
-/// instances or their launches.
+/// Returns the parameters for a host node of that graph. The function lives as long as the graph,
+/// its clones, their instances or their launches.
 CUDA_HOST_NODE_PARAMS give_to_graph(CUgraph graph, HostCall call);
 
-/// The stream may be capturing. Destroying the function must not call CUDA.
+/// Makes the stream call the function. The stream may be capturing. Destroying the function must
+/// not call CUDA.
 void enqueue_call(CUstream stream, HostCall call);
 
 }  // namespace ringlet::detail

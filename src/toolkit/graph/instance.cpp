@@ -1,3 +1,4 @@
+// Instantiating, launching and updating graphs.
 #include <fmt/format.h>
 
 #include <ctime>
@@ -8,7 +9,7 @@ namespace ringlet {
 namespace detail {
 namespace {
 
-/// Good to a few milliseconds, and cheap enough for every launch.
+/// A clock that is accurate to a few milliseconds, and cheap enough to read at every launch.
 std::chrono::nanoseconds coarse_now() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
@@ -115,7 +116,8 @@ gpu::Update InstanceState::update(gpu::Step step, const LaunchState& launch) {
   const cuda::Context::Scope scope{*context_of(device)};
   Blueprint::Node& node = blueprint_.nodes[step.index];
   const bool alike = kernel.is_as_cooperative_as(node.handle);
-  // The driver checks a cooperative node's grid whenever either changes.
+  // The driver checks a cooperative node's grid whenever its flag or its parameters change. So
+  // clear the flag before the parameters are set, and set it after.
   if (!launch.shape.cooperative) kernel.set_cooperation_of(node.handle);
   cuda::check(api.cuGraphKernelNodeSetParams(node.handle, kernel.parameters()),
               "updating a graph's kernel");
@@ -153,7 +155,7 @@ gpu::Update InstanceState::conclude(bool in_place) {
   return in_place ? gpu::Update::in_place : gpu::Update::reinstantiated;
 }
 
-// The driver keeps what a running launch needs until it has finished.
+// This is safe during a launch: the driver keeps what that needs until it has finished.
 bool InstanceState::release_if_unused(Duration unused_for) {
   const std::lock_guard lock{mutex_};
   if (!executable_ || coarse_now() - used_at_ < unused_for) return false;

@@ -20,7 +20,7 @@ std::optional<Graph> GraphLibrary::find(std::string_view name) const {
 }
 
 bool GraphLibrary::remove(std::string_view name) {
-  // Unloading its kernels may wait for the GPU, so that happens outside the lock.
+  // Unloading the graph's kernels may wait for the GPU, so that happens outside the lock.
   decltype(graphs_)::node_type removed;
   const std::lock_guard lock{mutex_};
   removed = graphs_.extract(std::string{name});

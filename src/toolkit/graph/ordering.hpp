@@ -19,7 +19,7 @@ class Ordering {
     bool touches_anything;
   };
 
-  /// For the next step. Throws InvalidArgument.
+  /// Returns the dependencies of the next step, without adding it. Throws InvalidArgument.
   Plan plan(const gpu::StepOptions& options) const;
   void add(Plan plan) { steps_.push_back(std::move(plan)); }
 

@@ -28,8 +28,8 @@ std::int64_t ClockProbe::offset() {
   return *measured_;
 }
 
-// Each reading is seen after it was taken, so the least difference is the best. One is only close
-// if this thread was watching at the time, which several readings in a row show.
+// The host sees each reading after the GPU took it, so the least difference is the best estimate.
+// It is close only if this thread was polling at the time, which several readings in a row show.
 std::int64_t ClockProbe::measure() {
   u64* shown = as<u64>(shown_);
   u64 nanoseconds = shown_nanoseconds;

@@ -15,7 +15,8 @@ class ClockProbe {
   /// `kernel(u64* to, u64 nanoseconds)` keeps storing the timer for that long.
   ClockProbe(const cuda::ContextRef& context, CUfunction kernel);
 
-  /// In nanoseconds. It measures again if the last measure is old and the GPU has room.
+  /// Returns the offset in nanoseconds. It measures again if the last measurement is old and the
+  /// GPU has room for the kernel.
   std::int64_t offset();
 
  private:

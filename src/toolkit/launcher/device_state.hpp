@@ -1,3 +1,4 @@
+// What is behind a `gpu::Device` and a `gpu::Completion`.
 #pragma once
 
 #include <atomic>
@@ -11,19 +12,21 @@
 
 namespace ringlet::detail {
 
-/// What is behind a Completion. They are recycled, since making an event costs more than a launch.
+/// The event behind a Completion. Milestones are pooled, since making an event costs more than a
+/// launch.
 struct Milestone {
   explicit Milestone(const cuda::ContextRef& context) : ended(context, cuda::EventUse::spinning) {}
 
   cuda::Event ended;
-  u64* stamp = nullptr;  ///< In pinned memory, once it has been needed.
+  /// Where the kernel writes its start time, in pinned memory. Null until one is needed.
+  u64* stamp = nullptr;
 
-  // Only while it is on loan.
+  // These are set only while a Completion has the milestone.
   std::shared_ptr<DeviceState> device;
   std::shared_ptr<ModuleState> stamping;  ///< Set if the kernel writes the stamp.
 };
 
-/// There is one for each GPU that is in use. Any thread may call it.
+/// The state of one GPU, which all Devices with its ordinal share. Any thread may call it.
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
  public:
   explicit DeviceState(int ordinal);
@@ -32,7 +35,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   const cuda::ContextRef context;
   const gpu::DeviceLimits limits;
 
-  /// With a module, the milestone has a zeroed stamp that no earlier kernel can still write.
+  /// Takes a milestone from the pool. If `stamping` is given, the milestone has a zeroed stamp that
+  /// no earlier kernel can still write.
   MilestoneLoan lend_milestone(const std::shared_ptr<ModuleState>& stamping = nullptr);
   void take_back(std::unique_ptr<Milestone> milestone, bool stamped);
 
@@ -40,7 +44,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   std::unique_ptr<Milestone> find_milestone(bool stamped);
   u64* new_stamp();
 
-  std::atomic<Milestone*> spare_ = nullptr;  ///< A plain one, to be had without the lock.
+  std::atomic<Milestone*> spare_ = nullptr;  ///< A milestone with no stamp, taken without the lock.
   std::mutex mutex_;
   std::vector<Memory> stamp_pages_;
   std::size_t stamps_ = 0;
@@ -53,7 +57,7 @@ inline const cuda::ContextRef& context_of(const gpu::Device& device) {
   return state_of(device).context;
 }
 
-/// Marks the point that the stream has reached.
+/// Returns a Completion for all that has been put into the stream so far.
 gpu::Completion complete(MilestoneLoan milestone, gpu::StreamRef stream);
 
 }  // namespace ringlet::detail

@@ -60,7 +60,7 @@ void submit(const KernelRef& kernel, gpu::StreamRef stream, const gpu::Shape& sh
   check_arguments(*kernel, list.types);
   check_shape(shape, device.limits, kernel->resources);
   if (collector != nullptr) {
-    // The driver would refuse it too, but would spoil the capture.
+    // The driver would refuse too large a grid as well, but would spoil the capture in doing so.
     if (shape.cooperative) check_resident(*kernel, shape);
     collector->kernels.push_back(kernel);
   }
@@ -85,7 +85,7 @@ gpu::Completion submit_marked(const KernelRef& kernel, gpu::StreamRef stream,
                               const gpu::Shape& shape, ArgumentList list) {
   DeviceState& device = state_of(kernel->device);
   const cuda::Context::Current current{*device.context};
-  // A graph would go on writing the stamp after it was recycled.
+  // A captured launch gets no stamp, since its graph would still write that after it was recycled.
   const bool stamped = kernel->has_timestamps() && !cuda::capturing_graph(stream.handle());
   MilestoneLoan milestone = device.lend_milestone(stamped ? kernel->module : nullptr);
   submit(kernel, stream, shape, list, milestone->stamp);

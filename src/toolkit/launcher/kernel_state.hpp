@@ -1,3 +1,4 @@
+// What is behind a `gpu::Module`, a `gpu::Kernel` and a `gpu::Launch`.
 #pragma once
 
 #include <optional>
@@ -17,7 +18,7 @@ class ModuleState {
   const gpu::Device device;
   const cuda::Module code;
 
-  /// For a reading of the GPU's global timer. The binary must have timestamps.
+  /// Converts a reading of the GPU's global timer. The binary must have timestamps.
   Time on_host_clock(u64 reading);
 
  private:
@@ -26,19 +27,20 @@ class ModuleState {
 
 struct KernelState {
   gpu::Device device;
-  std::shared_ptr<ModuleState> module;  ///< Null if the function is the caller's.
+  std::shared_ptr<ModuleState> module;  ///< Null if the caller loaded the function itself.
   CUfunction function;
   std::string name;
   gpu::KernelResources resources{};
-  std::vector<ParameterType> parameters{};  ///< Without the timestamp's.
+  std::vector<ParameterType> parameters{};  ///< Without the timestamp's hidden parameter.
 
   bool has_timestamps() const { return module && module->binary->timestamps; }
 };
 
 using KernelRef = std::shared_ptr<const KernelState>;
 
-/// `kinds` has a ParameterKind for each parameter. Without it they are counted by asking for one
-/// too many, which compute-sanitizer reports as an error.
+/// Fills in the kernel's resources and parameters. `kinds` has a ParameterKind for each parameter.
+/// Without it, they are counted by asking for one too many, which compute-sanitizer reports as an
+/// error.
 KernelRef describe_kernel(KernelState kernel, std::optional<std::string_view> kinds);
 
 struct LaunchState {
@@ -46,7 +48,7 @@ struct LaunchState {
   gpu::Shape shape;
   std::vector<std::string> values;
 
-  /// For an ArgumentList. The spare points to a null stamp.
+  /// Returns the pointers for an ArgumentList. The extra last one points to a null stamp.
   std::vector<const std::byte*> pointers() const;
 };
 

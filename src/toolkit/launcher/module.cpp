@@ -29,7 +29,7 @@ KernelRef borrow(CUfunction function, const gpu::Device& device) {
 
 ModuleState::ModuleState(BinaryRef loaded, gpu::Device on, cuda::Residence residence)
     : binary(std::move(loaded)), device(std::move(on)), code(load(*binary, device, residence)) {
-  // Later, loading its kernel would wait for whatever is running.
+  // Load the clock's kernel now, since loading it later would wait for whatever is running.
   if (binary->timestamps) clock_.emplace(context_of(device), code.function(timestamp_clock_kernel));
 }
 
@@ -50,7 +50,7 @@ KernelRef describe_kernel(KernelState kernel, std::optional<std::string_view> ki
                       attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
                       attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
 
-  // This is only a permission: each launch takes what it asks for.
+  // This only raises the limit: each launch takes just the shared memory that it asks for.
   const std::size_t most =
       kernel.device.limits().max_shared_bytes - kernel.resources.static_shared_bytes;
   cuda::check(

@@ -1,4 +1,4 @@
-// The arithmetic of launch shapes. What throws, throws an InvalidArgument that names the limit.
+// The arithmetic of launch shapes. A shape past a limit throws an InvalidArgument that names it.
 #pragma once
 
 #include <cstdint>
