@@ -1,4 +1,6 @@
-// The tools for ordinary kernels. Each of these headers works alone too.
+/// @file
+/// Includes all the tools for ordinary kernels: the compiler, the generator, the launcher, graphs,
+/// fusion and pipelines. Each of their headers also works alone.
 #pragma once
 
 #include <ringlet/gpu/compiler.hpp>

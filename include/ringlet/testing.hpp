@@ -1,4 +1,6 @@
-// For testing your own actors. Both tools run on the CPU, in the calling thread.
+/// @file
+/// Includes Harness and Simulation, the tools for testing your own actors. Both run on the CPU, in
+/// the calling thread. See [Testing your actors](docs/testing.md).
 #pragma once
 
 #include <ringlet/ringlet.hpp>

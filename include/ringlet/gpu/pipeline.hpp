@@ -1,5 +1,8 @@
-// Actors among streams and graphs. Any thread may call these. A stream or a graph is of the GPU
-// that `Options::device` names, on the CPU backend too.
+/// @file
+/// Joins actors to CUDA streams and graphs.
+///
+/// Each stream or graph must be on the GPU that `Options::device` names, even with the CPU backend.
+/// See [Actors, streams and graphs](docs/pipelines.md).
 #pragma once
 
 #include <optional>
@@ -8,7 +11,7 @@
 
 namespace ringlet::detail {
 
-/// A message of a fixed size, with its key.
+/// Returns what a stream or a graph sends: the receiver's key, if it has one, and the message.
 template <class M, class To>
 auto streamed(const To& to, const M& message) {
   static_assert(!is_packed<M> && std::is_same_v<MessageOf<M>, M>,
@@ -27,9 +30,20 @@ void wait_in_stream(System& system, gpu::StreamRef stream, Ask& ask);
 
 namespace ringlet::gpu {
 
-/// Each M runs the graph once, after `prepare(instance, message)` has had the chance to update it.
-/// The answer to an ask comes when the graph has finished. It is a service, as from
-/// `System::serve`, with a stream of its own unless it is given one.
+/// Starts a service that updates and runs a graph for each message.
+///
+/// It is a service as from `System::serve`, so the runs go one at a time, on a host thread of its
+/// own. An ask is answered with a GraphDone when the graph has finished, and fails if `prepare` or
+/// the launch throws.
+/// @tparam M The type of the messages.
+/// @param system The system that runs the service.
+/// @param instance The graph to run.
+/// @param prepare Called as `prepare(instance, message)` before each run, so that it may update the
+///   instance.
+/// @param stream The stream that runs the graph. By default, the service makes its own.
+/// @return The service's address.
+/// @throws Closed if the system is shutting down.
+/// @threads Any thread may call it.
 template <class M, class Prepare>
 Recipient<M, GraphDone> serve(System& system, GraphInstance instance, Prepare prepare,
                               std::optional<StreamRef> stream = {}) {
@@ -44,21 +58,57 @@ Recipient<M, GraphDone> serve(System& system, GraphInstance instance, Prepare pr
   });
 }
 
+/// Starts a service that runs a graph for each StartGraph message.
+///
+/// An ask is answered with a GraphDone when the graph has finished.
+/// @code
+/// auto graph = ringlet::gpu::serve(system, instance);
+/// ringlet::GraphDone done = system.ask(graph, ringlet::StartGraph{}).get();
+/// @endcode
+/// @param system The system that runs the service.
+/// @param instance The graph to run.
+/// @param stream The stream that runs the graph. By default, the service makes its own.
+/// @return The service's address, which handlers may ask too.
+/// @throws Closed if the system is shutting down.
+/// @threads Any thread may call it.
 inline Recipient<StartGraph, GraphDone> serve(System& system, GraphInstance instance,
                                               std::optional<StreamRef> stream = {}) {
   return serve<StartGraph>(
       system, std::move(instance), [](GraphInstance&, StartGraph) {}, stream);
 }
 
-/// Sends the message when the stream has finished all that is in it now. If the stream is being
-/// captured, each launch of the graph sends it.
+/// Sends a message when a stream has finished all the work that is in it now.
+///
+/// The host does not wait. If the stream is being captured, each launch of the graph sends the
+/// message. `System::wait_idle` does not wait for a message that its stream has not reached.
+/// @param system The receiver's system.
+/// @param stream The stream that sends the message.
+/// @param to A Ref, a KeyRef or a Recipient.
+/// @param message A message of a fixed size. It is copied now.
+/// @throws InvalidArgument if `to` is null, or the message is too large for a lane.
+/// @throws Closed if the system is shutting down.
+/// @throws BackendUnavailable if there is no GPU.
+/// @threads Any thread may call it.
 template <class To, class M>
 void tell(System& system, StreamRef stream, const To& to, const M& message) {
   detail::tell_from_stream(system, stream, detail::header_for<M>(to),
                            detail::wire_bytes(detail::streamed(to, message)));
 }
 
-/// Adds a step that sends the message. It is ordered as `Graph::call` is.
+/// Adds a step to a graph that sends a message at each launch.
+///
+/// The step is ordered like one from `Graph::call`. If the graph outlives the system, its messages
+/// are logged and dropped.
+/// @param system The receiver's system.
+/// @param graph The graph that gets the step.
+/// @param to A Ref, a KeyRef or a Recipient.
+/// @param message A message of a fixed size. It is copied now.
+/// @param options The step's name, the steps that it waits for, and the memory that it uses.
+/// @return The new step.
+/// @throws InvalidArgument if `to` is null, the message is too large for a lane, or the graph
+///   cannot take the step.
+/// @throws Closed if the system is shutting down.
+/// @threads Any thread may call it.
 template <class To, class M>
 Step tell(System& system, Graph& graph, const To& to, const M& message,
           const StepOptions& options = {}) {
@@ -66,7 +116,26 @@ Step tell(System& system, Graph& graph, const To& to, const M& message,
                                  detail::wire_bytes(detail::streamed(to, message)), options);
 }
 
-/// Like `tell`, and the stream does not wait for the answer. The timeout runs from this call.
+/// Sends a request when a stream has finished all the work that is in it now.
+///
+/// Neither the host nor the stream waits for the answer. To make the stream wait, pass the future
+/// to `gpu::wait`.
+/// @code
+/// auto released = ringlet::gpu::ask(system, stream, actor, Filled{buffer});
+/// ringlet::gpu::wait(system, stream, released);  // Later kernels may reuse the buffer.
+/// @endcode
+/// @param system The receiver's system.
+/// @param stream The stream that sends the request.
+/// @param to A Ref, a KeyRef or a Recipient.
+/// @param message A message of a fixed size. It is copied now.
+/// @param timeout How long the answer may take, counted from this call. The default is
+///   `Options::ask_timeout`.
+/// @return A Future of the answer.
+/// @throws InvalidArgument if `to` is null, the message is too large for a lane, or the stream is
+///   being captured.
+/// @throws Closed if the system is shutting down.
+/// @throws BackendUnavailable if there is no GPU.
+/// @threads Any thread may call it.
 template <class To, class M>
 [[nodiscard]] detail::FutureOf<To, M> ask(System& system, StreamRef stream, const To& to,
                                           const M& message, std::optional<Duration> timeout = {}) {
@@ -77,8 +146,20 @@ template <class To, class M>
       detail::size_or_variable<Reply>(), timeout));
 }
 
-/// What is put in the stream from now on starts once the ask has ended. The host does not wait. The
-/// stream goes on after an error or a timeout too, and the future, which stays valid, tells which.
+/// Makes a stream's later work start once an ask has ended. The host does not wait.
+///
+/// The stream goes on after a failure or a timeout too, so check the future where that matters.
+/// [While a stream waits](docs/pipelines.md#while-a-stream-waits), some calls of the system are
+/// held up.
+/// @param system The system that the ask was sent to.
+/// @param stream The stream that waits.
+/// @param future The future of any ask of that system. It stays valid.
+/// @throws InvalidArgument if the future is not valid or belongs to another system, or if the
+///   stream is being captured.
+/// @throws Timeout if 2,048 waits are ahead of the system's streams, and none ends within
+///   `Options::tell_timeout`.
+/// @throws BackendUnavailable if there is no GPU.
+/// @threads Any thread may call it, while no other thread uses the future.
 template <class R>
 void wait(System& system, StreamRef stream, Future<R>& future) {
   detail::wait_in_stream(system, stream, detail::FutureAccess::ask_of(future));
