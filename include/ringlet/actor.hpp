@@ -1,4 +1,5 @@
-// All that an actor's header needs. It compiles for the host and for the GPU.
+/// @file
+/// The one header that an actor's header needs, on the host and on the GPU.
 #pragma once
 
 #include <ringlet/address.hpp>
@@ -36,8 +37,33 @@
 #define RINGLET_DETAIL_END(...) static_assert(true)
 #endif
 
-/// `RINGLET_ACTOR(Actor, Messages...);` makes a struct an actor that accepts those messages. It
-/// stands after the struct, in the struct's namespace or the global one.
+/// Declares a struct to be an actor, and lists the messages that it accepts.
+///
+/// Write `RINGLET_ACTOR(Actor, Messages...);` after the struct, in the struct's namespace or the
+/// global one. The struct is the actor's state, and must be trivially copyable. Each message needs
+/// exactly one public handler named `on`, which takes exactly that type by value or by const
+/// reference:
+///
+/// - `void on(M)`: an asker gets an acknowledgement once it has returned.
+/// - `R on(M)` or `const R& on(M)`: an asker gets the return value.
+/// - `void on(M, Promise<R>)`: an asker gets whatever the promise is answered with.
+///
+/// Any form may take a `Context<Actor>&` or a `Team<Actor>&` first. The struct may also have
+/// `traits` (see ringlet::Traits), the hooks `on_start` and `on_stop`, and a team's `Scratch`. An
+/// actor lists at most 256 messages, each trivially copyable and of at most 64 KiB. A mistake fails
+/// to compile, and the first error line names it. See [Writing actors](docs/actors.md).
+///
+/// @code
+/// struct Add { int amount; };
+/// struct Total {};
+///
+/// struct Counter {
+///   int total = 0;
+///   void on(Add add) { total += add.amount; }
+///   int on(Total) const { return total; }
+/// };
+/// RINGLET_ACTOR(Counter, Add, Total);
+/// @endcode
 #define RINGLET_ACTOR(...)                                                              \
   static_assert(sizeof(::ringlet::detail::ActorProblem<__VA_ARGS__>) != 0);             \
   RINGLET_DETAIL_MARKER(__VA_ARGS__)                                                    \

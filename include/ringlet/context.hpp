@@ -1,3 +1,5 @@
+/// @file
+/// `Context`, through which a handler sends, spawns, sets timers and opens buffers.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +16,32 @@
 
 namespace ringlet {
 
-/// What a handler of A can do besides changing its own state. It lasts for the one call. No send
-/// blocks: one that cannot be delivered becomes a counted dead letter.
+/// What a handler can do besides changing its own state.
+///
+/// A handler or a hook gets one by taking a `Context<A>&` as its first parameter. No call blocks or
+/// throws. A message that cannot be delivered becomes a counted dead letter. Work that is left
+/// undone because it met a limit is a loss, which the host's next `wait_idle`, `when_quiet`,
+/// `states` or `checkpoint` throws; see [Losses and dead letters](docs/losses.md). Any call that
+/// sends is a loss if the node's queues have reached `Options::queue_bytes`.
+///
+/// A call needs no `Traits` unless it says so. One that lacks a trait, or sends a message that its
+/// receiver does not accept, fails to compile. See [Writing actors](docs/actors.md).
+///
+/// @code
+/// struct Token { int hops; };
+///
+/// struct Relay {
+///   void on(ringlet::Context<Relay>& ctx, Token token) {
+///     if (token.hops == 0) return ctx.log("the token stopped at {}", ctx.index());
+///     const ringlet::Group<Relay> ring = ctx.group();
+///     ctx.tell(ring[(ctx.index() + 1) % ring.size()], Token{token.hops - 1});
+///   }
+/// };
+/// RINGLET_ACTOR(Relay, Token);
+/// @endcode
+///
+/// @tparam A The actor's type.
+/// @threads Only the handler or hook that was given it may use it, until that call returns.
 template <class A>
 class Context {
   using Header = detail::Header;
@@ -26,50 +52,78 @@ class Context {
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
-  /// This actor's address, which never names another.
+  /// @name Identity
+  /// @{
+
+  /// This actor's address, which never names another actor.
+  ///
+  /// For a keyed actor it names this one actor, and not later ones with the same key. It is null,
+  /// and a reported loss, once the key's bucket has
+  /// [used up its addresses](docs/lifecycle.md#how-long-addresses-stay-unique).
   RINGLET_DETAIL_INLINE Ref<A> self() const { return make<Ref<A>>(lasting_address()); }
 
-  /// This actor's place in its group. In a pool or a keyed group, one that no other living actor
-  /// of its node has, below the capacity.
+  /// This actor's index in its group, pool or keyed group.
+  ///
+  /// In a `Group`, it is the `i` for which `group()[i]` is this actor, on any number of nodes.
+  ///
+  /// In a pool or a keyed group, no other living actor of this node has it. A later actor may reuse
+  /// it, and a move or a restore may change it. On a system of one node it is also below the
+  /// capacity, so it can index a buffer. With several nodes, or after restoring their checkpoint,
+  /// it may reach or exceed the capacity.
   RINGLET_DETAIL_INLINE std::uint32_t index() const {
     return detail::index_in_group(node(), site_);
   }
 
-  /// All the actors that were spawned with this one. Null in a pool or a keyed group.
+  /// All the actors that were spawned with this one. It is null in a pool or a keyed group.
   RINGLET_DETAIL_INLINE Group<A> group() const {
     if (detail::traits_of<A>().lifecycle && site_.self.pooled()) return {};
     const detail::GroupEntry entry = node().groups.entry_of(site_.self);
     return make<Group<A>>(detail::GroupId{site_.self.with_index(entry.first), entry.count});
   }
 
-  /// The pool that this actor lives in, or null.
+  /// The pool that this actor lives in, or null if it lives in none. It needs `Traits::lifecycle`.
   RINGLET_DETAIL_INLINE Pool<A> pool() const {
     static_assert(detail::has_lifecycle<A>);
     if (!site_.self.pooled() || details().buckets != nullptr) return {};
     return make<Pool<A>>(detail::GroupId{details().first, details().positions});
   }
 
-  /// The keyed group that this actor lives in.
+  /// The keyed group that this actor lives in. It needs `Traits::key`.
   RINGLET_DETAIL_INLINE Keyed<A> keyed() const {
     static_assert(detail::traits_of<A>().key != KeyKind::none, "this actor has no key");
     return make<Keyed<A>>(detail::GroupId{details().first, details().positions});
   }
 
-  /// A `std::uint64_t` or a TextKey.
+  /// This actor's key, as a `std::uint64_t` or a `TextKey`. It needs `Traits::key`.
   RINGLET_DETAIL_INLINE const auto& key() const {
     static_assert(detail::traits_of<A>().key != KeyKind::none, "this actor has no key");
     return reinterpret_cast<const detail::KeyOf<A>*>(details().keys)[site_.index];
   }
 
-  // Sending. `to` is a Ref, a KeyRef or a Recipient.
+  /// @}
+  /// @name Sending
+  /// @{
 
+  /// Sends a message, and expects no answer.
+  ///
+  /// Messages from this actor to one receiver arrive in the order sent. The receiver sees what this
+  /// handler wrote to buffers before the send.
+  /// @param to A `Ref`, a `KeyRef` or a `Recipient`. If it is null or its receiver has gone, the
+  ///   message is a dead letter. That is also a reported loss if a full pool or an overlong key
+  ///   made it null.
+  /// @param message The message, which is copied or packed at once. If there is no room for it, or
+  ///   for the actor of a new key, it is a reported loss.
   template <class To, class M>
   RINGLET_DETAIL_INLINE void tell(const To& to, const M& message) {
     send(to, detail::Form::tell, 0, message);
   }
 
-  /// Sends to each actor of a Group, or to each that now lives in a Pool or a Keyed. It does not
-  /// reach one that is spawned on this node after it has begun.
+  /// Sends a message to each actor of a group, or to each living actor of a pool or a keyed group.
+  ///
+  /// It keeps its order with this actor's other sends, as a tell to each receiver would. In a pool,
+  /// it does not reach actors that are spawned on this node after it has begun.
+  /// @param actors A `Group`, a `Pool` or a `Keyed`. A null one makes one dead letter.
+  /// @param message The message. A packed one of over 8 KiB is a reported loss.
   template <class Many, class M>
   RINGLET_DETAIL_INLINE void broadcast(Many actors, const M& message) {
     release_views();
@@ -78,8 +132,36 @@ class Context {
     detail::broadcast(worker_, to.first, to.end(), message);
   }
 
-  /// Exactly one `Answer<R, Tag>` comes back, with this tag. False if the request could not be
-  /// sent for lack of memory; then none comes.
+  /// Sends a request, whose answer comes back to this actor as a message. It needs
+  /// `Traits::timers`.
+  ///
+  /// Exactly one `Answer<R, Tag>` comes, where `R` is the type that the receiver answers with. List
+  /// that type in this actor's `RINGLET_ACTOR`. The actor goes on handling other messages
+  /// meanwhile. See [Requests](docs/timers.md#requests).
+  ///
+  /// @code
+  /// struct Buyer {
+  ///   static constexpr ringlet::Traits traits{.timers = true};
+  ///   ringlet::Recipient<Quote, int> shop;
+  ///   int spent = 0;
+  ///
+  ///   void on(ringlet::Context<Buyer>& ctx, Quote quote) {
+  ///     ctx.ask(shop, quote, std::chrono::milliseconds{5});
+  ///   }
+  ///   void on(const ringlet::Answer<int>& answer) {
+  ///     if (answer) spent += answer.value;
+  ///   }
+  /// };
+  /// RINGLET_ACTOR(Buyer, Quote, ringlet::Answer<int>);
+  /// @endcode
+  ///
+  /// @param to A `Ref`, a `KeyRef` or a `Recipient`. If it is null or its receiver has gone, the
+  ///   outcome is `Outcome::undeliverable`.
+  /// @param message The request.
+  /// @param timeout How long to wait before the outcome is `Outcome::timed_out`, or `forever`.
+  /// @param tag A value of at most 32 bytes that comes back in the answer, to tell requests apart.
+  /// @return Whether the request was sent. It is false if there was no room for the message, or
+  ///   `Options::max_timers` was reached. That is a reported loss, and no `Answer` comes.
   template <class To, class M, class Tag = NoTag>
   RINGLET_DETAIL_INLINE bool ask(const To& to, const M& message, Duration timeout,
                                  const Tag& tag = {}) {
@@ -91,23 +173,44 @@ class Context {
     return false;
   }
 
+  /// Answers an ask with a value.
+  ///
+  /// A second answer, or one that nobody waits for any more, is a dead letter. An answer that there
+  /// is no room for is a reported loss.
+  /// @param promise The ask's promise. If it is null, the call does nothing.
+  /// @param value The answer, which is copied or packed at once.
   template <class R>
   RINGLET_DETAIL_INLINE void answer(Promise<R> promise, const std::type_identity_t<R>& value) {
     send_answer(id(promise), value);
   }
 
+  /// Answers an ask that expects only an acknowledgement.
+  /// @param promise The ask's promise. If it is null, the call does nothing.
   RINGLET_DETAIL_INLINE void answer(Promise<void> promise) {
     send_answer(id(promise), detail::NoValue{});
   }
 
-  /// Ends an ask with an error. This actor has not failed.
+  /// Ends an ask with an error, without failing this actor.
+  ///
+  /// The host gets an `ActorFailed` exception, and an actor an `Answer` with `Outcome::failed`.
+  /// @param promise The ask's promise. If it is null, the call does nothing.
+  /// @param code A number for the asker.
+  /// @param text What went wrong. It is cut at 59 bytes.
   template <class R>
   RINGLET_DETAIL_INLINE void refuse(Promise<R> promise, std::int32_t code, std::string_view text) {
     release_views();
     detail::end_ask(worker_, id(promise), detail::status_failed, Failure{code, text});
   }
 
-  /// Asks `to` on behalf of whoever waits for the promise.
+  /// Passes an ask on to another receiver, whose answer goes straight to the first asker.
+  ///
+  /// If the message cannot be delivered, or there is no room for it, the ask ends as undeliverable.
+  /// The latter is also a reported loss.
+  /// @param to A `Ref`, a `KeyRef` or a `Recipient`. Unless `R` is `void`, it must answer the
+  ///   message with an `R`.
+  /// @param message The request.
+  /// @param promise The ask's promise. If it is null, the message is sent and nobody gets the
+  ///   answer.
   template <class To, class M, class R>
   RINGLET_DETAIL_INLINE void forward(const To& to, const M& message, Promise<R> promise) {
     static_assert(
@@ -118,15 +221,28 @@ class Context {
                     detail::NoValue{});
   }
 
-  // Lifecycle.
+  /// @}
+  /// @name Lifecycle
+  /// @{
 
-  /// A new actor on this node, with the pool's initial state. Null if the pool has no room here,
-  /// which is a reported loss unless this handler tests the Ref.
+  /// Spawns an actor into a pool, on this node, with the pool's initial state.
+  ///
+  /// This actor becomes its supervisor, unless the pool's `Supervision` names another. See
+  /// [Pools](docs/lifecycle.md#pools).
+  /// @param pool The pool to spawn into.
+  /// @return The new actor's address, usable at once. It is null if the pool is null, has been
+  ///   stopped, or has no room on this node. The last is a reported loss, unless this handler tests
+  ///   the address, compares it or returns it to an asker. It is also null, and a loss, if the
+  ///   queues are full.
   template <class B>
   RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool) {
     return spawn_with<B>(pool, Signal::create_default, lasting_address());
   }
 
+  /// Spawns an actor into a pool, on this node, with a state of its own.
+  /// @param pool The pool to spawn into.
+  /// @param initial The new actor's state, of at most 8 KiB and aligned to at most 16 bytes.
+  /// @return The new actor's address, or a null one in the same cases as for `spawn(pool)`.
   template <class B>
   RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool, const std::type_identity_t<B>& initial) {
     static_assert(detail::can_be_born<B>,
@@ -134,62 +250,103 @@ class Context {
     return spawn_with<B>(pool, Signal::create, detail::join(lasting_address(), initial));
   }
 
-  /// This actor ends when the handler returns.
+  /// Ends this actor when the handler returns. It needs `Traits::lifecycle`.
+  ///
+  /// The actor's `on_stop` then runs, and messages that are still queued for it become dead
+  /// letters, unless they were sent by key: those make a new actor.
   RINGLET_DETAIL_INLINE void stop() {
     static_assert(detail::has_lifecycle<A>);
     ending_.stop = true;
   }
 
-  /// That actor, a Ref or a KeyRef, ends once it has handled what this one sent it before.
+  /// Ends an actor once it has handled what this one sent it before.
+  /// @param actor A `Ref` or a `KeyRef` of a type that has `Traits::lifecycle`. If it is null or
+  ///   names no living actor, the call does nothing.
   template <class To>
   RINGLET_DETAIL_INLINE void stop(const To& actor) {
     signal_actor(actor, Signal::stop, Header{});
   }
 
-  /// When the handler returns, its asker gets this error in place of an answer, and the group's
-  /// Supervision decides what becomes of the actor. The text is cut at 59 bytes.
+  /// Marks this handler as failed. It does not leave the handler, so return after it.
+  ///
+  /// When the handler returns, its asker gets the error in place of an answer. What it has sent
+  /// stays sent. An actor without `Traits::lifecycle` then resumes, and for any other the group's
+  /// `Supervision` decides. See [Failing](docs/lifecycle.md#failing).
+  /// @param code A number for the asker, the monitors and the log.
+  /// @param text What went wrong. It is cut at 59 bytes.
   RINGLET_DETAIL_INLINE void fail(std::int32_t code, std::string_view text) {
     ending_.failed = true;
     ending_.failure = {code, text};
   }
 
-  /// This actor gets an Ended when that one ends.
+  /// Asks for an `Ended` message when an actor ends. List `Ended` in this actor's `RINGLET_ACTOR`.
+  ///
+  /// Each call makes one monitor. One past `Options::max_monitors` is a reported loss.
+  /// @param actor A `Ref` or a `KeyRef` of a type that has `Traits::lifecycle`. If it is null or
+  ///   names no living actor, the `Ended` comes with `EndCause::absent`.
   template <class To>
   RINGLET_DETAIL_INLINE void monitor(const To& actor) {
     signal_actor(actor, Signal::monitor, own<Ended>());
   }
 
+  /// Withdraws one of this actor's monitors. An `Ended` that is already on its way still arrives.
+  /// @param actor The `Ref` or `KeyRef` that was given to `monitor`. If this actor does not monitor
+  ///   it, the call does nothing.
   template <class To>
   RINGLET_DETAIL_INLINE void demonitor(const To& actor) {
     signal_actor(actor, Signal::demonitor, own<Ended>());
   }
 
-  // Timers. Each sends this actor a message of at most 32 bytes, and is null if there is no room.
+  /// @}
+  /// @name Timers
+  /// @{
 
+  /// The time on the host's steady clock. It needs `Traits::timers`.
+  ///
+  /// On a GPU it is within 50 microseconds of the host's, and never goes back on one node.
   RINGLET_DETAIL_INLINE Time now() const {
     static_assert(detail::has_timers<A>);
     return Time{std::chrono::nanoseconds{static_cast<std::int64_t>(node().clock.now())}};
   }
 
+  /// Sends this actor a message once, after a delay. It needs `Traits::timers`.
+  ///
+  /// A timer is never early by `now()`. It ends with its actor, and with the actor's restart. See
+  /// [Timers](docs/timers.md).
+  /// @param delay How long to wait. A negative delay counts as zero.
+  /// @param message A message that this actor accepts, with a fixed size of at most 32 bytes.
+  /// @return The timer. It is null if `Options::max_timers` was reached, which is a reported loss.
   template <class M>
   RINGLET_DETAIL_INLINE Timer after(Duration delay, const M& message) {
     return set_timer(after_now(delay), 0, message);
   }
 
+  /// Sends this actor a message once, at a given time. It needs `Traits::timers`.
+  /// @param time When to send it, by `now()`. A time in the past is due at once.
+  /// @param message A message that this actor accepts, with a fixed size of at most 32 bytes.
+  /// @return The timer. It is null if `Options::max_timers` was reached, which is a reported loss.
   template <class M>
   RINGLET_DETAIL_INLINE Timer at(Time time, const M& message) {
     const auto count = time.time_since_epoch().count();
     return set_timer(count > 0 ? static_cast<detail::u64>(count) : 0, 0, message);
   }
 
-  /// Keeps to its beat, of a microsecond at least. Beats that the actor misses come as one.
+  /// Sends this actor a message at a fixed rate, first after one period. It needs `Traits::timers`.
+  ///
+  /// A late message does not shift the later ones, and missed periods coalesce into one message.
+  /// @param period The time between messages. Less than a microsecond counts as a microsecond.
+  /// @param message A message that this actor accepts, with a fixed size of at most 32 bytes.
+  /// @return The timer. It is null if `Options::max_timers` was reached, which is a reported loss.
   template <class M>
   RINGLET_DETAIL_INLINE Timer every(Duration period, const M& message) {
     const detail::u64 beat = detail::whole_nanoseconds(period);
     return set_timer(after_now(period), beat > 1000 ? beat : 1000, message);
   }
 
-  /// Whether this actor's timer was still set. Its message never comes after this.
+  /// Cancels one of this actor's timers. Its message never comes after this, even if it is queued.
+  /// @param timer The timer to cancel.
+  /// @return Whether it was still set. It is false for a null timer, and for another actor's, which
+  ///   stays set.
   RINGLET_DETAIL_INLINE bool cancel(Timer timer) {
     return worker_.out_of_line([site = site_, token = id(timer)](Worker& callee) {
       return callee.node().timers.close(site.self, {token},
@@ -197,17 +354,28 @@ class Context {
     });
   }
 
-  // Topics and phases.
+  /// @}
+  /// @name Topics and phases
+  /// @{
 
+  /// Sends a message to all of a topic's subscribers, as a tell to `topic.recipient()` does.
+  /// @param topic The topic. If it is null or has been stopped, the message is a dead letter.
+  /// @param message The message. A packed one of over 8 KiB is a reported loss.
   template <class M>
   RINGLET_DETAIL_INLINE void publish(Topic<M> topic, const std::type_identity_t<M>& message) {
     tell(topic.recipient(), message);
   }
 
+  /// Subscribes this actor to a topic. List `M` in this actor's `RINGLET_ACTOR`.
+  ///
+  /// The subscription covers what this actor publishes next, and ends with the actor. Subscribing
+  /// twice is the same as once. A subscription past the topic's room is a reported loss.
+  /// @param topic The topic. If it is null or has been stopped, no message comes.
   template <class M>
   RINGLET_DETAIL_INLINE void subscribe(Topic<M> topic) {
     signal(detail::signal_to(id(topic), Signal::subscribe), own<M>());
-    // The topic asks for this too, but that may come after this actor's end.
+    // A monitor cancels the subscription when this actor ends. The topic asks for one too, but its
+    // request may arrive after the actor has ended.
     if constexpr (detail::traits_of<A>().lifecycle) {
       worker_.out_of_line(
           [site = site_, watcher = detail::subscription_to(id(topic), own<M>())](Worker& callee) {
@@ -217,18 +385,54 @@ class Context {
     }
   }
 
+  /// Ends this actor's subscription to a topic. Messages that are already on their way still
+  /// arrive.
+  /// @param topic The topic. If this actor is not subscribed to it, the call does nothing.
   template <class M>
   RINGLET_DETAIL_INLINE void unsubscribe(Topic<M> topic) {
     signal(detail::signal_to(id(topic), Signal::unsubscribe), own<M>());
   }
 
-  /// This actor gets a Quiet once the phase's groups have handled all that it has sent them, and
-  /// all that followed from that among them.
+  /// Asks for one `Quiet` message when a phase is quiet. List `Quiet` in this actor's
+  /// `RINGLET_ACTOR`.
+  ///
+  /// It comes once the phase's groups have handled all that this actor has sent them, and all that
+  /// followed from that among them. What their handlers wrote to buffers is then visible to the
+  /// handler of the `Quiet`, and to the handlers of the messages that follow from it. This actor
+  /// may be in the phase, and needs `Traits::phases` only then. See
+  /// [Phases](docs/topics.md#phases).
+  ///
+  /// @code
+  /// struct Conductor {
+  ///   ringlet::Group<Cell> cells;
+  ///   int step = 0;
+  ///
+  ///   void on(ringlet::Context<Conductor>& ctx, ringlet::Quiet quiet) {
+  ///     if (++step > 100) return;
+  ///     ctx.broadcast(cells, Step{step});
+  ///     ctx.when_quiet(quiet.phase);
+  ///   }
+  /// };
+  /// RINGLET_ACTOR(Conductor, ringlet::Quiet);
+  /// @endcode
+  ///
+  /// @param phase The phase. If it is null, or is stopped before it is quiet, no `Quiet` comes.
   RINGLET_DETAIL_INLINE void when_quiet(Phase phase) {
     signal(detail::signal_to(id(phase), Signal::await_quiet), own<Quiet>());
   }
 
-  /// Writes to the host's log, with fmt's `{}` for up to six numbers or texts.
+  /// @}
+  /// @name Logging and buffers
+  /// @{
+
+  /// Writes a line to the host's log, after this actor's type and its index or key.
+  ///
+  /// The host formats the line while the kernel runs. The format and its texts are cut at 175 bytes
+  /// together. See [Logging](docs/actors.md#logging).
+  /// @param level The line's level.
+  /// @param format A format in fmt's syntax, such as `"order {} at {:.2f}"`. With no arguments, it
+  ///   is written as it is.
+  /// @param arguments Up to six numbers, enumerations or texts.
   template <class... Arguments>
   RINGLET_DETAIL_INLINE void log(LogLevel level, std::string_view format,
                                  const Arguments&... arguments) {
@@ -243,14 +447,23 @@ class Context {
     });
   }
 
+  /// Writes a line to the host's log at `LogLevel::info`.
+  /// @param format A format in fmt's syntax.
+  /// @param arguments Up to six numbers, enumerations or texts.
   template <class... Arguments>
   RINGLET_DETAIL_INLINE void log(std::string_view format, const Arguments&... arguments) {
     log(LogLevel::info, format, arguments...);
   }
 
-  /// The buffer's elements, valid until the handler returns, and none if the buffer is null. If it
-  /// was released or is in another process, the span is empty, the handler fails and the host is
-  /// told. Open it once in a handler, not once for each element: on a GPU it costs a fence.
+  /// Opens a buffer, so that the handler can read or write its elements.
+  ///
+  /// The view shows what the sender of this message wrote before the send. On a GPU each call costs
+  /// a fence, so open a buffer once in a handler and keep the span. See
+  /// [Buffers](docs/actors.md#buffers).
+  /// @param buffer The buffer to open.
+  /// @return Its elements, valid until the handler returns. The span is empty if the buffer is
+  ///   null. It is also empty if the buffer was released or is only on another rank; the handler
+  ///   then fails with the code -1, and that is a reported loss.
   template <class T>
   RINGLET_DETAIL_INLINE std::span<T> view(Buffer<T> buffer) {
     const detail::BufferId place = id(buffer);
@@ -262,12 +475,14 @@ class Context {
                                                : detail::Cause::released_buffer);
       return {};
     }
-    // Acquires what the sender of this message released.
+    // Acquires the buffer writes that earlier handlers released in `release_views`.
     fence_for_actors();
     has_viewed_ = true;
     if constexpr (!std::is_const_v<T>) may_have_written_ = true;
     return {reinterpret_cast<T*>(entry.data + place.offset()), buffer.size()};
   }
+
+  /// @}
 
  private:
   friend struct detail::Access;
@@ -288,7 +503,8 @@ class Context {
     return node().groups.details_of(site_.self);
   }
 
-  /// This actor's address, for whoever may keep it past its end. Null if there is none to spare.
+  /// This actor's address, reserved so that no later actor gets it. Only a keyed actor's needs
+  /// reserving, and it is null if the bucket has no address to spare.
   RINGLET_DETAIL_INLINE Header lasting_address() const {
     if constexpr (detail::traits_of<A>().key != KeyKind::none) {
       if (!detail::spend_address(node(), site_.self)) [[unlikely]] {
@@ -299,14 +515,16 @@ class Context {
     return site_.self;
   }
 
-  /// The header of an M for this actor.
+  /// The header of a message M to this actor.
   template <class M>
   RINGLET_DETAIL_INLINE Header own() const {
     return {lasting_address().bits | detail::Accepted<A, M>::bits};
   }
 
-  /// Runs before each send and when the handler returns. Reads count too, since the receiver may
-  /// refill the buffer. A handler that opens no buffer compiles to no fence.
+  /// Orders this handler's buffer accesses before what follows, and pairs with the fence in `view`.
+  /// It runs before each send and when the handler returns, which is what makes the writes visible
+  /// after a phase's Quiet. Reads count too, since the receiver may refill the buffer. A handler
+  /// that opens no buffer compiles to no fence.
   RINGLET_DETAIL_INLINE void release_views() const {
     if (may_have_written_) {
       detail::fence<detail::Scope::system>();
@@ -320,11 +538,14 @@ class Context {
     fail(-1, "it viewed a buffer that was released or is on rank 0");
   }
 
+  /// Runs when the handler returns: releases its views, and reports a bad view or a refused spawn
+  /// whose null Ref it did not test.
   template <class Members>
   RINGLET_DETAIL_INLINE void leave(Members thread_group) {
     using detail::Cause;
     release_views();
-    // Each member of a team has its own context, and only the leader's ends the handler.
+    // Each member of a team has its own context, but only the leader's decides how the handler
+    // ends, so any member's bad view must reach the leader.
     if constexpr (Members::parallel) {
       if (thread_group.any(bad_view_ != Cause::none)) [[unlikely]] {
         const bool released = thread_group.any(bad_view_ == Cause::released_buffer);
@@ -336,6 +557,8 @@ class Context {
     node().note(detail::Cause::pool, detail::signal_to(full_pool_, Signal::create), refusals_);
   }
 
+  /// A fence that reaches all who may share a buffer: this node alone, unless there are other nodes
+  /// or a buffer in pinned memory.
   RINGLET_DETAIL_INLINE void fence_for_actors() const {
     node().linked() || node().buffers.any_pinned != 0 ? detail::fence<detail::Scope::system>()
                                                       : detail::fence<detail::Scope::node>();
@@ -420,8 +643,8 @@ class Context {
   bool has_viewed_ = false;
   bool may_have_written_ = false;
   detail::Cause bad_view_ = detail::Cause::none;
-  detail::u32 refusals_ = 0;  ///< Of this handler's spawns.
-  Header full_pool_;          ///< The last that refused one.
+  detail::u32 refusals_ = 0;  ///< How many of this handler's spawns a full pool has refused.
+  Header full_pool_;          ///< The last pool that refused one.
 };
 
 }  // namespace ringlet

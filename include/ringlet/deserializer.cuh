@@ -1,4 +1,6 @@
-// Reads MessagePack in place. Every read is checked against the end, and nothing is allocated.
+/// @file
+/// The reader of MessagePack, which works in place, checks every read against the end and allocates
+/// nothing.
 #pragma once
 
 #include <bit>
@@ -6,40 +8,41 @@
 
 namespace ringlet {
 
-/// What a MessagePack value is. A timestamp is an extension.
+/// The kind of a MessagePack value, as `Value::kind` gives it.
 enum class ValueKind : std::uint8_t {
-  nil,
-  boolean,
-  integer,
-  real,
-  string,
-  binary,
-  array,
-  map,
-  extension
+  nil,       ///< No value.
+  boolean,   ///< True or false.
+  integer,   ///< A signed or unsigned integer of up to 64 bits.
+  real,      ///< A floating-point number of 32 or 64 bits.
+  string,    ///< Text, which is not checked for UTF-8.
+  binary,    ///< Bytes.
+  array,     ///< A sequence of values.
+  map,       ///< A sequence of keys and their values.
+  extension  ///< A type number and bytes. A timestamp is an extension.
 };
 
 namespace detail {
 
-/// Arrays, maps and structs may lie this deep in each other.
+/// The greatest depth to which arrays, maps and structs may nest.
 inline constexpr u32 max_nesting = 32;
 
-/// One value, or the start of an array or a map.
+/// One decoded value, or the header of an array or a map.
 struct Item {
   ValueKind kind = ValueKind::nil;
   bool negative = false;
   std::int8_t extension_type = 0;
   u32 offset = 0;
-  u32 size = 0;  ///< In bytes, elements or pairs.
-  u64 bits = 0;  ///< Of a boolean, of an integer in two's complement, or of a double.
+  u32 size = 0;  ///< The number of bytes, elements or pairs.
+  u64 bits = 0;  ///< The value of a boolean, a two's complement integer or a double.
   const std::byte* bytes = nullptr;
 
   constexpr bool nests() const { return kind == ValueKind::array || kind == ValueKind::map; }
-  /// How many values follow that belong to this one.
+  /// The number of values directly inside this one. A map has two for each pair.
   constexpr u32 children() const { return kind == ValueKind::map ? 2 * size : nests() ? size : 0; }
 };
 
-/// Each call returns false once the input has proved wrong, and `problem` then says how.
+/// A cursor over MessagePack bytes. A call returns false if the input is malformed, and `problem`
+/// and `offset` then say why and where.
 class Deserializer {
  public:
   Deserializer() = default;
@@ -49,15 +52,17 @@ class Deserializer {
   constexpr const std::byte* position() const { return data_ + at_; }
   constexpr const char* problem() const { return problem_; }
 
-  /// Leaves `offset` at the value that is to blame.
+  /// Records a problem with the value at `offset`, and returns false.
   constexpr bool refuse(u32 offset, const char* problem) {
     at_ = offset;
     problem_ = problem;
     return false;
   }
 
+  /// Checks that no input is left.
   constexpr bool finish() { return at_ == size_ || refuse(at_, "bytes follow the value"); }
 
+  /// Reads the next value. Of an array or a map, it reads only the header.
   RINGLET_DETAIL_OUT_OF_LINE bool next(Item& item) {
     item = {};
     item.offset = at_;
@@ -66,12 +71,12 @@ class Deserializer {
            refuse(item.offset, first == 0xC1 ? "0xc1 starts no value" : "the value is cut short");
   }
 
-  /// Call it with an array or a map that has `depth` others around it.
+  /// Checks the nesting limit for an array or a map that has `depth` others around it.
   constexpr bool enter(const Item& item, u32 depth) {
     return depth < max_nesting || refuse(item.offset, "values nest more than 32 deep");
   }
 
-  /// Passes all that belongs to an item which `next` has just given.
+  /// Skips the contents of the item that `next` has just read.
   RINGLET_DETAIL_OUT_OF_LINE bool skip_rest(Item item, u32 depth) {
     u32 left[max_nesting];
     for (u32 open = 0;;) {
@@ -105,7 +110,8 @@ class Deserializer {
     return true;
   }
 
-  /// A first byte, as the kind, the width of the number after it, and the number if there is none.
+  /// What a value's first byte says: its kind, and the width in bytes of the number that follows.
+  /// If the width is zero, the first byte itself gives `number`.
   struct Format {
     ValueKind kind;
     u32 width;
@@ -146,7 +152,8 @@ class Deserializer {
     u64 type = 0;
     if (item.kind == ValueKind::extension && !take(1, type)) return false;
     item.extension_type = static_cast<std::int8_t>(type);
-    // An element takes a byte at least, so a false count is refused before any is read.
+    // Each element takes at least one byte, so an impossible count is refused before any element
+    // is read.
     if (format.number * (item.kind == ValueKind::map ? 2 : 1) > size_ - at_) return false;
     item.size = static_cast<u32>(format.number);
     item.bytes = position();

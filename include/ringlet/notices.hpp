@@ -1,4 +1,7 @@
-// The messages that Ringlet itself sends. An actor lists those it wants in its RINGLET_ACTOR.
+/// @file
+/// The messages that Ringlet itself sends or takes.
+///
+/// An actor that is to receive one lists it in its `RINGLET_ACTOR`, like any other message.
 #pragma once
 
 #include <cstdint>
@@ -9,67 +12,97 @@
 
 namespace ringlet {
 
-/// What a handler gave to `Context::fail`. For a malformed message, the offset and the reason.
+/// The error that a handler gave to `Context::fail` or `Context::refuse`.
+///
+/// It also describes a malformed message, and an exception that a service threw.
 struct Failure {
+  /// The handler's code, the offset at which a message is malformed, or -1 for a service's
+  /// exception.
   std::int32_t code = 0;
-  Text<59> text;
+  Text<59> text;  ///< What went wrong, cut at 59 bytes.
 };
 
+/// Why an actor ended.
 enum class EndCause : std::uint8_t {
-  stopped,
-  failed,
-  expired,
-  absent,  ///< It had already ended when the monitor reached it.
+  stopped,  ///< It stopped itself, or was told to stop.
+  failed,   ///< It failed, and neither resumed nor restarted.
+  expired,  ///< It was keyed, and handled no message for `KeyedOptions::expire_after`.
+  absent,   ///< It had already ended, or did not exist, when the monitor reached it.
 };
 
-/// To a monitor, once.
+/// The message that tells a monitor that its actor has ended. It comes once for each monitor.
+///
+/// See `Context::monitor` and [Monitors](docs/lifecycle.md#monitors).
 struct Ended {
-  AnyRef actor;
-  EndCause cause = EndCause::stopped;
-  Failure failure;
+  AnyRef actor;                        ///< The actor that ended. It compares with any `Ref`.
+  EndCause cause = EndCause::stopped;  ///< Why it ended.
+  Failure failure;                     ///< Its error, if the cause is `EndCause::failed`.
 };
 
-/// To the receiver given to `System::report_dead_letters`.
+/// The report of dead letters that goes to the receiver given to `System::report_dead_letters`.
+///
+/// Those for lack of memory, and those that arise on the host, come in sums with a null receiver.
+/// See [Handling them yourself](docs/losses.md#handling-them-yourself).
 struct DeadLetter {
-  AnyRef receiver;  ///< Null where it is not known, or was no actor.
-  std::uint64_t count = 0;
-  DeadLetterReason reason = DeadLetterReason::no_receiver;
-  std::uint8_t message_index = 0;  ///< Its place in the receiver's RINGLET_ACTOR.
+  /// The actor that the messages were for. It is null if that is unknown, or was not an actor.
+  AnyRef receiver;
+  std::uint64_t count = 0;  ///< How many messages this report stands for.
+  DeadLetterReason reason = DeadLetterReason::no_receiver;  ///< Why they were not handled.
+  /// The position of their type among the messages of the receiver's `RINGLET_ACTOR`, from zero.
+  std::uint8_t message_index = 0;
 };
 
-/// To a graph that `gpu::serve` has registered.
+/// The message that runs a graph which `gpu::serve` has registered. An ask gets a `GraphDone`.
 struct StartGraph {};
 
-/// Its answer, once the graph has finished.
+/// The answer to a `StartGraph`, which comes once the graph has finished.
 struct GraphDone {
-  Duration gpu_time{};
+  Duration gpu_time{};  ///< How long the graph ran on the GPU.
 };
 
-/// How an actor's request ended.
-enum class Outcome : std::uint8_t { answered, timed_out, failed, undeliverable };
+/// How a request made with `Context::ask` ended.
+enum class Outcome : std::uint8_t {
+  answered,      ///< The receiver answered it.
+  timed_out,     ///< The timeout passed first. The request may still be handled.
+  failed,        ///< The receiver failed or refused it, or a service threw.
+  undeliverable  ///< The request, or for lack of memory its answer, became a dead letter.
+};
 
-/// The tag of a request that was given none.
+/// The tag of a request that was made without one.
 struct NoTag {};
 
-/// The end of `Context::ask`. Exactly one comes for each request.
+/// The message that ends a request made with `Context::ask`. Exactly one comes for each request.
+///
+/// The asker lists it in its `RINGLET_ACTOR`. Only Ringlet can send one. See
+/// [Requests](docs/timers.md#requests).
+///
+/// @tparam R The type that the receiver answers with, or `void`. It needs a default constructor.
+/// @tparam Tag The type of the request's tag. It needs a default constructor.
 template <class R, class Tag = NoTag>
 struct Answer {
-  Outcome outcome = Outcome::answered;
-  DeadLetterReason reason = DeadLetterReason::no_receiver;  ///< If it was undeliverable.
-  Failure failure;
-  Tag tag{};
-  R value{};
+  Outcome outcome = Outcome::answered;  ///< How the request ended.
+  /// Why the request was not delivered, if the outcome is `Outcome::undeliverable`.
+  DeadLetterReason reason = DeadLetterReason::no_receiver;
+  Failure failure;  ///< The error, if the request failed or its MessagePack was malformed.
+  Tag tag{};        ///< The tag that was given to `Context::ask`.
+  R value{};        ///< The receiver's answer, if the outcome is `Outcome::answered`.
 
+  /// Whether the outcome is `Outcome::answered`.
   constexpr explicit operator bool() const { return outcome == Outcome::answered; }
 };
 
+/// The message that ends a request whose answer is only an acknowledgement. It has no `value`.
+///
+/// @tparam Tag The type of the request's tag. It needs a default constructor.
 template <class Tag>
 struct Answer<void, Tag> {
-  Outcome outcome = Outcome::answered;
+  Outcome outcome = Outcome::answered;  ///< How the request ended.
+  /// Why the request was not delivered, if the outcome is `Outcome::undeliverable`.
   DeadLetterReason reason = DeadLetterReason::no_receiver;
-  Failure failure;
-  Tag tag{};
+  Failure failure;  ///< The error, if the request failed or its MessagePack was malformed.
+  Tag tag{};        ///< The tag that was given to `Context::ask`.
 
+  /// Whether the outcome is `Outcome::answered`.
   constexpr explicit operator bool() const { return outcome == Outcome::answered; }
 };
 

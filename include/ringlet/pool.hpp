@@ -1,4 +1,6 @@
-// Actors that come and go: spawned into a pool, or made by the first message to their key.
+/// @file
+/// Handles for actors that come and go: those spawned into a pool, and those made by the first
+/// message to their key.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +11,28 @@
 
 namespace ringlet {
 
-/// Room for actors of type A that handlers or the host spawn one at a time.
+/// The handle of room for actors that are spawned one at a time, by handlers or by the host.
+///
+/// `System::pool` makes one, and `Context::spawn` and `System::spawn` fill it. The place of an
+/// actor that has ended is reused under a new address. A broadcast to a pool reaches its living
+/// actors. See [Pools](docs/lifecycle.md#pools).
+///
+/// @code
+/// ringlet::Pool<Task> pool = system.pool<Task>(1000);
+/// system.tell(system.spawn(pool).get(), Work{5});
+/// @endcode
+///
+/// @tparam A The actors' type, which needs `Traits::lifecycle`.
+/// @threads Handlers and any host thread may use it. States and fixed-size messages may hold it.
 template <class A>
 class Pool {
  public:
+  /// Makes a null handle.
   Pool() = default;
 
+  /// Whether the handle is not null. It stays true after the pool has been stopped.
   constexpr explicit operator bool() const { return id_.first.group() != detail::null_group; }
+  /// Whether both name the same pool, or both are null.
   friend constexpr bool operator==(Pool a, Pool b) { return a.id_.first == b.id_.first; }
 
  private:
@@ -25,18 +42,29 @@ class Pool {
   detail::GroupId id_;
 };
 
-/// The key of an actor whose traits have `KeyKind::text`.
+/// The key of an actor whose traits have `KeyKind::text`: up to 63 bytes.
 using TextKey = Text<63>;
 
-/// Whichever actor has this key, whether or not one lives now. `K` is `std::uint64_t` or TextKey.
+/// The address of whichever actor has a key, whether or not one is alive.
+///
+/// `keyed[key]` gives one. It outlives the actor: after a stop or an expiry, the next message makes
+/// a new one. It serves wherever a call takes a `Ref`, but does not convert to a `Recipient`.
+///
+/// @tparam A The actor's type.
+/// @tparam K The key's type: `std::uint64_t` or `TextKey`, as the actor's `Traits::key` says.
+/// @threads Handlers and any host thread may use it. States and fixed-size messages may hold it.
 template <class A, class K = std::uint64_t>
 class KeyRef {
  public:
+  /// Makes a null address.
   KeyRef() = default;
 
+  /// The key.
   constexpr const K& key() const { return key_; }
 
+  /// Whether the address is not null. It says nothing of whether an actor has the key.
   constexpr explicit operator bool() const { return id_.group() != detail::null_group; }
+  /// Whether both name the same key of the same keyed group.
   friend constexpr bool operator==(const KeyRef& a, const KeyRef& b) {
     return detail::is_same_address(a.id_, b.id_) && a.key_ == b.key_;
   }
@@ -51,19 +79,21 @@ class KeyRef {
 
 namespace detail {
 
+/// Mixes the bits of `x`, so that neighbouring values get unrelated hashes.
 constexpr u64 scatter(u64 x) {
   x = (x ^ x >> 32) * 0xD6E8FEB86659FD93;
   x = (x ^ x >> 32) * 0xD6E8FEB86659FD93;
   return x ^ x >> 32;
 }
 
+/// The FNV-1a hash of a text key.
 constexpr u64 hash_of_key(std::string_view text) {
   u64 hash = 0xCBF29CE484222325;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
   return hash;
 }
 
-/// Stands for the key of an address that has none.
+/// Takes the place of the key in a send to an address that has no key.
 struct NoKey {};
 
 template <class A>
@@ -88,7 +118,7 @@ constexpr const K& key_of(const KeyRef<A, K>& to) {
   return to.key();
 }
 
-/// The address of an actor that can end.
+/// The address for a stop or a monitor. It compiles only for an actor that has a lifecycle.
 template <class A>
 constexpr Header mortal_address(Ref<A> actor) {
   static_assert(has_lifecycle<A>);
@@ -102,30 +132,53 @@ constexpr Header mortal_address(const KeyRef<A, K>& actor) {
 
 }  // namespace detail
 
-/// Actors of type A that are addressed by key.
+/// The handle of a keyed group, whose actors are addressed by key.
+///
+/// `System::keyed` makes one. An actor is made by the first message to its key, exactly once
+/// however many senders race. A new key in a full group is a reported [loss](docs/losses.md). A
+/// broadcast reaches the living actors. See [Keyed actors](docs/lifecycle.md#keyed-actors).
+///
+/// @code
+/// ringlet::Keyed<Account> accounts = system.keyed<Account>(1'000'000);
+/// system.tell(accounts[4711], Deposit{10});
+/// @endcode
+///
+/// @tparam A The actors' type, which needs `Traits::key`.
+/// @threads Handlers and any host thread may use it. States and fixed-size messages may hold it.
 template <class A>
 class Keyed {
  public:
+  /// Makes a null handle.
   Keyed() = default;
 
+  /// Gives the address for an integer key. It makes no actor.
+  /// @param key Any number.
   constexpr KeyRef<A> operator[](std::uint64_t key) const {
     return detail::Access::make<KeyRef<A>>(bucket_of(key), key);
   }
 
-  /// Null if the key is longer than 63 bytes. A handler's message to that is a reported loss.
+  /// Gives the address for a text key. It makes no actor.
+  /// @param key Text of up to 63 bytes, which is copied.
+  /// @return The address, or a null one if the key is longer. A handler's message to that null
+  ///   address is a reported loss.
   constexpr KeyRef<A, TextKey> operator[](std::string_view key) const {
     if (key.size() > TextKey::capacity) return overlong_key();
     return detail::Access::make<KeyRef<A, TextKey>>(bucket_of(detail::hash_of_key(key)),
                                                     TextKey{key});
   }
 
-  /// Null too if the text was cut short, since other keys may start the same way.
+  /// Gives the address for a text key that is held in a `Text`. It makes no actor.
+  /// @param key Text of up to 63 bytes.
+  /// @return The address, or a null one if the key is longer or was cut short, since other keys may
+  ///   start in the same way. A handler's message to that null address is a reported loss.
   template <std::size_t Capacity>
   constexpr KeyRef<A, TextKey> operator[](const Text<Capacity>& key) const {
     return detail::Access::was_cut(key) ? overlong_key() : (*this)[key.view()];
   }
 
+  /// Whether the handle is not null. It stays true after the group has been stopped.
   constexpr explicit operator bool() const { return id_.first.group() != detail::null_group; }
+  /// Whether both name the same keyed group, or both are null.
   friend constexpr bool operator==(Keyed a, Keyed b) { return a.id_.first == b.id_.first; }
 
  private:
@@ -141,7 +194,7 @@ class Keyed {
     return id_.at(detail::scatter(hash) & (id_.count - 1));
   }
 
-  detail::GroupId id_;  ///< Its count is that of the buckets, a power of two.
+  detail::GroupId id_;  ///< Its count is the number of buckets, a power of two.
 };
 
 }  // namespace ringlet

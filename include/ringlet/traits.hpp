@@ -1,3 +1,5 @@
+/// @file
+/// `Traits`, with which an actor type declares the features that it needs.
 #pragma once
 
 #include <cstdint>
@@ -8,31 +10,50 @@ namespace ringlet {
 template <class A>
 class Context;
 
-/// Who runs the handlers that take a Team.
+/// Which threads run an actor's handlers that take a `Team`. See [Teams](docs/teams.md).
 enum class TeamSize : std::uint8_t {
-  none,
-  warp,       ///< 32 members.
-  block,      ///< 256 members.
-  dedicated,  ///< 256 members that serve this one actor, and keep its state on chip.
+  none,   ///< The actor has no such handlers.
+  warp,   ///< A warp of 32 members runs them.
+  block,  ///< A block of 256 members runs them. The block's other actors wait meanwhile.
+  /// A block of 256 members serves this one actor, and keeps its state in shared memory.
+  dedicated,
 };
 
-enum class KeyKind : std::uint8_t { none, integer, text };
+/// The type of key by which an actor is addressed. See `Keyed`.
+enum class KeyKind : std::uint8_t {
+  none,     ///< The actor has no key.
+  integer,  ///< The key is a `std::uint64_t`.
+  text      ///< The key is a `TextKey`.
+};
 
-/// What an actor type needs beyond plain messages. It pays for nothing else. An actor declares it
-/// as `static constexpr ringlet::Traits traits{.timers = true};`.
+/// The features that an actor type needs beyond plain messages.
+///
+/// An actor declares them in a `static constexpr` member named `traits`, and pays for nothing that
+/// it does not declare. A call that needs a missing trait fails to compile, and names the trait.
+/// See [Traits](docs/actors.md#traits).
+///
+/// @code
+/// struct Session {
+///   static constexpr ringlet::Traits traits{.lifecycle = true, .timers = true};
+/// };
+/// @endcode
 struct Traits {
-  /// It may live in a pool, stop, be restarted and be monitored. Hooks and keys imply this.
+  /// Whether the actor may live in a pool, stop, be restarted and be monitored. A hook or a key
+  /// implies it.
   bool lifecycle = false;
-  /// It may read the clock, set timers and ask other actors.
+  /// Whether the actor may read the clock, set timers and call `Context::ask`.
   bool timers = false;
-  /// Its groups may be part of a Phase.
+  /// Whether the actor's groups may be part of a `Phase`.
   bool phases = false;
+  /// The type of the actor's key, if it lives in a keyed group.
   KeyKind key = KeyKind::none;
+  /// Which threads run the actor's handlers that take a `Team`.
   TeamSize team = TeamSize::none;
 };
 
 namespace detail {
 
+/// Whether A declares `traits` without `static`, which is a mistake.
 template <class A>
 inline constexpr bool has_traits_as_a_field = requires(const Traits A::*field) {
   field = &A::traits;
@@ -43,8 +64,8 @@ struct HookNames {
   int on_stop;
 };
 
-/// A hook's name is ambiguous here if A has any member of that name: private, overloaded or a
-/// template, none of which `&A::on_start` would find.
+/// Detects hooks. A hook's name is ambiguous in this struct if A has any member of that name, even
+/// a private one, an overloaded one or a template, none of which `&A::on_start` would find.
 template <class A>
 struct BesideHookNames : A, HookNames {};
 
@@ -67,6 +88,7 @@ template <Derivable A>
 inline constexpr bool has_stop_hook<A> = !requires { &BesideHookNames<A>::on_stop; };
 // clang-format on
 
+/// The traits that A declares, with `lifecycle` set if a hook or a key implies it.
 template <class A>
 constexpr Traits traits_of() {
   Traits traits;
