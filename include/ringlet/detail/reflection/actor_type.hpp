@@ -1,3 +1,4 @@
+// The type-erased description of an actor type, through which the host runtime spawns and runs it.
 #pragma once
 
 #include <array>
@@ -9,7 +10,8 @@
 
 namespace ringlet::detail {
 
-/// The CPU backend's way in; the ring kernel has its own copy of the same code.
+/// The CPU backend's entry to an actor type's handlers. The ring kernel compiles its own copy of
+/// the same code.
 using CpuHandler = u32 (*)(Worker&, const Delivery&);
 
 struct MessageType {
@@ -48,7 +50,8 @@ u32 handle_on_cpu(Worker& worker, const Delivery& delivery) {
   }
 }
 
-/// While it lives, another process can name the type to this one.
+/// Registers an actor type for as long as the object lives, so that another process can refer to
+/// the type by name.
 class TypeRegistration {
  public:
   using Getter = const ActorType& (*)();
@@ -65,7 +68,7 @@ class TypeRegistration {
 template <class A>
 const ActorType& actor_type();
 
-/// It is made as the program starts, even in a process that never reaches the code that uses A.
+/// Registers A as the program starts, even in a process that never reaches the code that uses A.
 template <class A>
 inline const TypeRegistration type_registration{&actor_type<A>};
 

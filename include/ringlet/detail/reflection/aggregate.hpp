@@ -1,4 +1,4 @@
-// The fields of a plain aggregate, as far as C++20 can enumerate them.
+// Enumerates the fields of a plain aggregate, as far as C++20 allows.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +9,10 @@ namespace ringlet::detail {
 
 inline constexpr std::size_t max_bound_fields = 32;
 
-/// For an aggregate of N fields. Each `{}` initialises one field, even an array, and no pack
-/// expansion can spell them, so a macro writes each N.
+/// Tests and binds an aggregate of N fields. `fits` says whether T takes N initialisers,
+/// `fits_before` whether it takes a `Next` after them, and `bind` passes the fields to a visitor.
+/// Each `{}` initialises one field, even an array. No pack expansion can write those braces, so a
+/// macro generates the specialisation for each N.
 template <std::size_t N>
 struct Arity;
 
@@ -69,8 +71,8 @@ struct AnyField {
   operator T() const;
 };
 
-/// Initialises what no structured binding can name: a base of T, or a union, which may be
-/// anonymous.
+/// Converts only to the parts that a structured binding cannot name: a base of T, or a union, which
+/// may be anonymous.
 template <class T>
 struct BaseOrUnion {
   template <class Part>
@@ -78,7 +80,7 @@ struct BaseOrUnion {
   operator Part() const;
 };
 
-/// Zero if the fields cannot be bound.
+/// The number of T's fields, or zero if a structured binding cannot name them all.
 template <class T, std::size_t N = 0>
 constexpr std::size_t count_fields() {
   constexpr bool has_more = Arity<N>::template fits_before<T, AnyField>;
@@ -95,7 +97,7 @@ constexpr std::size_t count_fields() {
   }
 }
 
-/// A T that is never made, so that its fields have addresses at compile time.
+/// Storage for a T that is never constructed, so that its fields have addresses at compile time.
 template <class T>
 union Unmade {
   constexpr Unmade() : nothing() {}
@@ -107,7 +109,7 @@ union Unmade {
 template <class T>
 inline constexpr Unmade<T> unmade{};
 
-/// As a template's argument, it makes a compiler print the field's name.
+/// The address of a field. As a template argument, it makes the compiler print the field's name.
 template <class Field>
 struct FieldAt {
   using Type = Field;
@@ -126,7 +128,8 @@ struct PickField {
   }
 };
 
-/// It is no constant for a bit-field, which has no address.
+/// The address of T's field number I. For a bit-field, which has no address, the call is not a
+/// constant expression.
 template <class T, std::size_t I>
 constexpr auto field_at() {
   return Arity<count_fields<T>()>::bind(unmade<T>.value, PickField<I>{});
@@ -145,7 +148,7 @@ concept PlainAggregate =
 }
 &&count_fields<T>() != 0 && have_addresses<T>(std::make_index_sequence<count_fields<T>()>{});
 
-/// The field's name is the last identifier in it.
+/// A compiler-generated text whose last identifier is the field's name.
 template <auto Field>
 constexpr const char* text_with_name() {
   return __PRETTY_FUNCTION__;

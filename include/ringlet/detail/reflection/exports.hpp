@@ -1,5 +1,5 @@
-// How a header that is compiled with RINGLET_DETAIL_EXPORTING lists its actors: in its debug
-// information, and to the program that loads it as a library.
+// Lists the actors of a header that is compiled with RINGLET_DETAIL_EXPORTING, both in its debug
+// information and for the program that loads it as a library.
 #pragma once
 
 #include <new>
@@ -8,7 +8,7 @@
 
 namespace ringlet::detail {
 
-/// Value-initialises an object. Null if its type does not allow that.
+/// A function that value-initialises an object. It is null for a type with no default constructor.
 using Constructor = void (*)(std::byte* at);
 
 template <class T>
@@ -31,13 +31,13 @@ inline std::vector<ExportedActor>& exported_actors() {
   return actors;
 }
 
-/// As MessageMarker, for a state.
+/// Puts an actor's type into the debug information, as MessageMarker does for a message.
 template <class A>
 struct ActorMarker {
   [[gnu::used]] static void marker(A* /*actor*/) {}
 };
 
-/// Each RINGLET_ACTOR makes one.
+/// Adds an actor to `exported_actors` when the library loads. Each RINGLET_ACTOR defines one.
 template <class A, class... Messages>
 struct Export : ActorMarker<A> {
   Export() {

@@ -22,7 +22,7 @@ inline constexpr std::size_t max_probed_bytes = 4096;
 template <class T>
 constexpr void probe(u64& hash);
 
-/// Initialises any one field of an aggregate, and notes the field's type as it does.
+/// Converts to any one field of an aggregate, and mixes that field's layout into the hash.
 struct FieldProbe {
   u64* hash;
 
@@ -67,13 +67,14 @@ constexpr u64 probed() {
   return hash;
 }
 
-/// Of a T that is copied as it is, as every state is.
+/// The layout of a T that is copied byte for byte, as every state is.
 template <class T>
 struct BytesLayout {
   static constexpr u64 size = sizeof(T);
   static constexpr u64 alignment = alignof(T);
 
-  /// A hash of the first fields' sizes and alignments, in order; zero if it cannot be taken.
+  /// A hash of the first fields' sizes and alignments, in order. It is zero if it cannot be
+  /// computed at compile time.
   static constexpr u64 fields() {
     if constexpr (requires { typename std::integral_constant<u64, probed<T>()>; }) {
       return probed<T>();
@@ -83,18 +84,21 @@ struct BytesLayout {
   }
 };
 
-/// Of a message or an answer, as it travels.
+/// The layout of a message or an answer as it travels.
 template <class T>
 struct Layout : BytesLayout<T> {};
 template <>
 struct Layout<void> : Layout<char> {};
 
-/// Only its MessagePack crosses between host and GPU.
+/// A packed message has no layout to compare, since only its MessagePack crosses between host and
+/// GPU.
 template <class T>
 requires is_packed<T>
 struct Layout<T> : Layout<char> {
 };
-/// It is put together where it is handled.
+
+/// An Answer is assembled where it is handled, so only its value and its tag have layouts to
+/// compare.
 template <class R, class Tag>
 struct Layout<Answer<R, Tag>> : Layout<R> {
   static constexpr u64 fields() {
@@ -104,7 +108,8 @@ struct Layout<Answer<R, Tag>> : Layout<R> {
   }
 };
 
-/// What a node must know of an actor or of one of its messages besides the layouts, as one number.
+/// What a node must know of an actor type or of one of its messages, besides the layouts. It is
+/// packed into one number, so that it can be a template argument.
 struct DispatchFlags {
   u64 bits = 0;
 
@@ -117,7 +122,8 @@ struct DispatchFlags {
             u64{traits.timers} << 1 | u64{traits.lifecycle}};
   }
 
-  /// A packed message's own struct need not be of one size on the host and the GPU.
+  /// The size comes from Layout, because a packed message's struct may differ in size between the
+  /// host and the GPU.
   template <class A, class M>
   static constexpr DispatchFlags of_message() {
     using Handler = HandlerOf<A, M>;
@@ -125,7 +131,7 @@ struct DispatchFlags {
             u64{is_packed<M>} << 1 | u64{is_packed<typename Handler::Reply>}};
   }
 
-  /// Of an actor's Scratch, or of a message with its key.
+  /// The size of an actor's Scratch, or of a message with its key.
   constexpr u32 bytes() const { return static_cast<u32>(bits >> 32); }
   constexpr bool has_start_hook() const { return (bits & 8) != 0; }
   constexpr bool packs() const { return (bits & 3) != 0; }
@@ -139,13 +145,13 @@ struct DispatchFlags {
   }
 };
 
-/// Of the type at that place in an actor's listing, where the state comes first.
+/// The layout of the type at `Position` in an actor's listing, where position zero is the state.
 template <class T, std::size_t Position>
 using ListedLayout = std::conditional_t<Position == 0, BytesLayout<T>, Layout<T>>;
 
 #ifdef RINGLET_DETAIL_LISTING
-/// Its mangled name tells the generator of one type. The demangler refuses long names, so there is
-/// one for each type and not one for each actor.
+/// Describes one type to the generator, which reads this function's mangled name. The demangler
+/// refuses long names, so there is an instance for each type and not one for each actor.
 template <u64 File, u64 Line, class A, u64 Position, class T, u64 Size, u64 Alignment, u64 Fields,
           u64 FlagBits>
 __noinline__ void listed() {

@@ -1,5 +1,6 @@
-// What C++20 can tell of a type. It serves where the build has not described one, as for a struct
-// that is declared outside the actors' headers; see `TypeDescription::of`.
+// Describes a type with what C++20 itself can tell of it. This is the fallback for types that the
+// build has not described, such as a struct declared outside the actors' headers; see
+// `TypeDescription::of`.
 #pragma once
 
 #include <bit>
@@ -14,13 +15,13 @@
 namespace ringlet::detail {
 
 struct Shape;
-/// Shapes are made when first needed, since a type may hold a Buffer of itself.
+/// Gives a shape, which is made on first use because a type may hold a Buffer of itself.
 using ShapeOf = const Shape& (*)();
 
-/// The members mean what those of a TypeNode do.
+/// The description of one type. Its members mean the same as those of a TypeNode.
 struct Shape {
   struct Field {
-    std::string_view text;  ///< The field's name is the last identifier in it.
+    std::string_view text;  ///< A text whose last identifier is the field's name.
     ShapeOf shape;
     u64 offset;
   };
@@ -29,18 +30,20 @@ struct Shape {
   std::vector<ShapeOf> arguments{};
   u64 count = 0;
   u64 divisor = 0;
-  /// Of a pointer to the type that gives the name, which may be incomplete.
+
+  /// Identifies a pointer to the type that gives the shape its name. The type itself may be
+  /// incomplete, and so have no `type_info`.
   const std::type_info* pointer = nullptr;
   u64 size = 0;
   std::vector<Field> fields{};
-  /// Of an enumeration: the compiler's spelling of its values 0, 1, 2 and so on.
+  /// For an enumeration, the compiler's spelling of its values 0, 1, 2 and so on.
   std::string_view values{};
 };
 
-/// C++20 cannot list enumerators, so this many values, from zero, are looked up by name.
+/// C++20 cannot list enumerators, so the names of this many values, from zero, are looked up.
 inline constexpr std::size_t seen_enumerator_values = 128;
 
-/// A text such as `... Values = {Stage::open, Stage::shipped, (Stage)2} ...`.
+/// Gives a text such as `... Values = {Stage::open, Stage::shipped, (Stage)2} ...`.
 template <auto... Values>
 constexpr const char* text_with_values() {
   return __PRETTY_FUNCTION__;
@@ -51,7 +54,7 @@ constexpr E nth_value(std::size_t n) {
   return std::bit_cast<E>(static_cast<std::underlying_type_t<E>>(n));
 }
 
-/// `text_with_values` for the values I, or for as many of the first as E can hold.
+/// Gives `text_with_values` for the values I, halving their number until E can hold them all.
 template <class E, std::size_t... I>
 constexpr const char* first_values(std::index_sequence<I...> /*values*/) {
   constexpr bool is_boolean = std::is_same_v<std::underlying_type_t<E>, bool>;
@@ -78,7 +81,7 @@ template <class T>
 inline constexpr bool holds_an_address =
     std::is_pointer_v<T> || std::is_member_pointer_v<T> || is_view<T>;
 
-/// Calls `visit` with room for a T. Only the addresses in it mean anything.
+/// Calls `visit` with uninitialised storage for a T, so it may only take the fields' addresses.
 template <class T, class Visit>
 void with_room_for(Visit visit) {
   const auto release = [](T* room) { std::allocator<T>{}.deallocate(room, 1); };
@@ -209,7 +212,7 @@ const Shape& named_shape() {
   return shape;
 }
 
-/// Of what a handle refers to and does not hold.
+/// The shape of a type that a handle refers to and does not hold. A class gives only its name.
 template <class T>
 ShapeOf referred_shape() {
   if constexpr (std::is_class_v<T> || std::is_union_v<T>) {

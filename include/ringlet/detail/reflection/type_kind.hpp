@@ -4,7 +4,8 @@
 
 namespace ringlet::detail {
 
-/// Checkpoints hold these numbers, so a new kind goes last.
+/// The kinds of type that a Shape or a TypeNode describes. Checkpoints hold these numbers, so a new
+/// kind goes last.
 enum class TypeKind : std::uint8_t {
   opaque,   ///< Only its name and size are known.
   nothing,  ///< void.
@@ -26,13 +27,13 @@ enum class TypeKind : std::uint8_t {
   pointer,      ///< A pointer, a reference, a member pointer, or a view that is copied as it is.
   answer,       ///< An Answer, which travels as its arguments: the value and the tag.
 
-  // These occur only in what travels as MessagePack, where sizes and offsets mean nothing.
+  // The kinds below occur only in MessagePack messages, where sizes and offsets mean nothing.
   packed_record,  ///< The fields that RINGLET_FIELDS names, in that order.
   string,
   binary,
   extension,
   value,  ///< Any MessagePack value.
-  list,   ///< Any number of its argument.
+  list,   ///< Any number of elements, whose type is its argument.
   map,    ///< Its arguments are the key and the value.
 };
 

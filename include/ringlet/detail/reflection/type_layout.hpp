@@ -1,3 +1,4 @@
+// The compile-time record of a state's or a message's type that the host runtime is given.
 #pragma once
 
 #include <ringlet/detail/reflection/layout.hpp>
@@ -12,15 +13,16 @@ namespace ringlet::detail {
 struct Shape;
 struct TypeDescription;
 
-/// What a program knows of one of its types, and from which `TypeDescription::of` finds the rest.
+/// What a program knows of one of its types. `TypeDescription::of` finds the full description from
+/// it.
 struct TypeLayout {
   const std::type_info* identity;
-  u64 size;  ///< See Layout.
+  u64 size;  ///< This and the next two fields are those of the type's Layout.
   u64 alignment;
   u64 fields;
-  /// Null in a library that a reload has compiled.
+  /// Gives the type's Shape. It is null in a library that a reload has compiled.
   const Shape& (*shape)();
-  /// Only in such a library: where its loader puts the description.
+  /// Where the loader of such a library puts the type's description. It is null elsewhere.
   const TypeDescription** loaded;
 };
 
@@ -36,12 +38,15 @@ struct LayoutOf {
 #endif
 };
 
-/// Of bytes that are only read, so they may hold what a state may not.
+/// The layout of stored bytes that are only read, such as the old state in an upgrade. It skips the
+/// check for pointers that a live state gets.
 template <class T>
 constexpr TypeLayout stored_layout() {
   return LayoutOf<T, BytesLayout<T>, false>::value;
 }
 
+/// The layout of an actor's state. It fails to compile if the state has a field that is not
+/// portable.
 template <class A>
 constexpr TypeLayout state_layout() {
 #ifndef RINGLET_DETAIL_EXPORTING
@@ -50,7 +55,7 @@ constexpr TypeLayout state_layout() {
   return stored_layout<A>();
 }
 
-/// Of a message, an answer or a remembered value.
+/// The layout of a message, an answer or a remembered value.
 template <class T>
 constexpr TypeLayout type_layout() {
 #ifndef RINGLET_DETAIL_EXPORTING

@@ -1,4 +1,5 @@
-// From MessagePack to C++ types and back. A writer is the node's Serializer or the host's Packer.
+// Converts between MessagePack and C++ types. A `Writer` is a node's Serializer or the host's
+// Packer.
 #pragma once
 
 #include <array>
@@ -16,11 +17,13 @@ inline constexpr bool is_span = false;
 template <class T, std::size_t Extent>
 inline constexpr bool is_span<std::span<T, Extent>> = true;
 
-/// Each has `read(Deserializer&, T&, depth)`, `write(writer, const T&)`, and `variable`: whether a
-/// T holds a view or an optional, and so can travel only as MessagePack.
+/// Reads and writes a T. Each specialisation has `read(Deserializer&, T&, depth)`,
+/// `write(writer, const T&)` and `variable`, which says whether a T holds a view or an optional and
+/// so can travel only as MessagePack. The primary template refuses the type.
 template <class T>
 struct Codec {
-  // So that a span that is no Binary is refused, and not copied.
+  // A span other than Binary counts as variable, so that it fails to compile here and is not
+  // copied as a pointer.
   static constexpr bool variable = is_span<T>;
 
   static bool read(Deserializer& /*from*/, T& /*value*/, u32 /*depth*/) {
@@ -32,11 +35,13 @@ struct Codec {
   }
 };
 
+/// Whether a message of this type travels as MessagePack, and not as a copy of its bytes.
 template <class M>
 inline constexpr bool is_packed = Codec<std::remove_cv_t<M>>::variable;
 template <>
 inline constexpr bool is_packed<void> = false;
 
+/// Reads the next item, and refuses it with `problem` unless it is of that kind.
 RINGLET_DETAIL_OUT_OF_LINE bool expect(Deserializer& from, Item& item, ValueKind kind,
                                        const char* problem) {
   return from.next(item) && (item.kind == kind || from.refuse(item.offset, problem));
@@ -61,7 +66,8 @@ struct Codec<bool> : CodecBase<false> {
   }
 };
 
-/// A float with a whole value counts too, as JSON and some packers do not tell the two apart.
+/// Reads an integer from `least` to `most`. A float with a whole value is accepted too, because
+/// JSON and some packers do not tell the two apart.
 RINGLET_DETAIL_OUT_OF_LINE bool read_integer(Deserializer& from, std::int64_t least, u64 most,
                                              u64& bits) {
   constexpr const char* out_of_range = "the number is out of range";
@@ -133,7 +139,8 @@ struct Codec<T> : CodecBase<false> {
     if (item.kind != ValueKind::real) return from.refuse(item.offset, "expected a number");
     const auto real = std::bit_cast<double>(item.bits);
     const double size = real < 0 ? -real : real;
-    // Up to here it rounds to the largest float, as that float's own digits do.
+    // A double below this bound rounds to the largest float at most. The bound lies above that
+    // float so that its printed decimal form is accepted.
     constexpr double past_floats = 0x1.ffffffp127;
     if (sizeof(T) < sizeof real && size >= past_floats &&
         size <= std::numeric_limits<double>::max()) {
@@ -207,7 +214,8 @@ struct Codec<Extension> : CodecBase<true> {
   }
 };
 
-/// Extension -1: 32 bits of seconds; or 30 of nanoseconds and 34 of seconds; or 32 and 64.
+/// A timestamp is extension -1, in one of three forms: 32 bits of seconds; 30 bits of nanoseconds
+/// and 34 of seconds; or 32 bits of nanoseconds and 64 of seconds.
 template <>
 struct Codec<Timestamp> : CodecBase<false> {
   static constexpr u32 second_bits = 34;
@@ -291,7 +299,7 @@ inline constexpr bool is_entry = false;
 template <class K, class V>
 inline constexpr bool is_entry<Entry<K, V>> = true;
 
-/// Every element is checked here, so that walking the array later cannot fail.
+/// `read` validates every element, so that iterating over the array later cannot fail.
 template <class T>
 struct Codec<Array<T>> : CodecBase<true> {
   RINGLET_DETAIL_OUT_OF_LINE static bool read(Deserializer& from, Array<T>& array, u32 depth) {
@@ -321,6 +329,7 @@ struct Codec<Array<T>> : CodecBase<true> {
 template <class K, class V>
 struct Codec<Map<K, V>> : Codec<Array<Entry<K, V>>> {};
 
+/// The codec of a `std::array` or a built-in array, which has exactly N elements.
 template <class Row, class T, std::size_t N>
 struct RowCodec : CodecBase<is_packed<T>> {
   RINGLET_DETAIL_OUT_OF_LINE static bool read(Deserializer& from, Row& row, u32 depth) {
@@ -346,7 +355,7 @@ struct Codec<std::array<T, N>> : RowCodec<std::array<T, N>, T, N> {};
 template <class T, std::size_t N>
 struct Codec<T[N]> : RowCodec<T[N], T, N> {};
 
-/// Takes the first of the names that RINGLET_FIELDS has spelled out.
+/// Returns the first name in the list that RINGLET_FIELDS has stringised, and advances past it.
 RINGLET_DETAIL_OUT_OF_LINE std::string_view take_name(const char*& names) {
   while (*names == ' ' || *names == ',') ++names;
   const char* first = names;
@@ -354,7 +363,7 @@ RINGLET_DETAIL_OUT_OF_LINE std::string_view take_name(const char*& names) {
   return {first, static_cast<std::size_t>(names - first)};
 }
 
-/// The place among the names of the one that is `key`; past them all if none is.
+/// The position of `key` in a list of field names, or all ones if it is not there.
 RINGLET_DETAIL_OUT_OF_LINE u32 field_named(const char* names, const Item& key) {
   const std::string_view wanted{reinterpret_cast<const char*>(key.bytes), key.size};
   for (u32 field = 0; key.kind == ValueKind::string && *names != 0; ++field) {
@@ -363,6 +372,7 @@ RINGLET_DETAIL_OUT_OF_LINE u32 field_named(const char* names, const Item& key) {
   return ~0U;
 }
 
+/// A visitor for `ringlet_fields`, whose return type says whether any field is variable.
 struct AnyVariable {
   template <class... Fields>
   constexpr auto operator()(const char* /*names*/, Fields&... /*fields*/) const {
@@ -376,7 +386,8 @@ struct Codec<T> {
   static constexpr bool variable =
       decltype(static_cast<T*>(nullptr)->ringlet_fields(AnyVariable{}))::value;
 
-  /// Fields that the input lacks keep their values, and what the struct lacks is passed over.
+  /// Fields that the input lacks keep their values, and input that the struct has no field for is
+  /// skipped.
   RINGLET_DETAIL_OUT_OF_LINE static bool read(Deserializer& from, T& value, u32 depth) {
     Item item;
     if (!from.next(item)) return false;

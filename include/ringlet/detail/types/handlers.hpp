@@ -76,9 +76,11 @@ constexpr u64 packing_of() {
   return is_packed<M> ? packed_bit : 0;
 }
 
+/// NoProblem if the condition holds, and otherwise the incomplete type that names the mistake.
 template <bool Holds, class Problem>
 using Unless = std::conditional_t<Holds, NoProblem, Problem>;
 
+/// One check's result. Folding with `|` keeps the first result that is a problem.
 template <class Result>
 struct Verdict {
   using Type = Result;
@@ -88,13 +90,14 @@ struct Verdict {
       Verdict<Later> later) const;
 };
 
+/// `Type` is the first of the results that is a problem, so that the user sees only one error.
 template <class... Results>
 struct FirstOf {
   using Type = typename decltype((Verdict<NoProblem>{} | ... | Verdict<Results>{}))::Type;
 };
 
-/// Each message and answer instantiates this. With RINGLET_DETAIL_EXPORTING, that puts the type
-/// into the debug information, where src/declarations finds it by the name of `marker`.
+/// Each message type and answer type instantiates this. With RINGLET_DETAIL_EXPORTING, that puts
+/// the type into the debug information, where src/declarations finds it through the name `marker`.
 template <class M>
 struct MessageMarker {
 #ifdef RINGLET_DETAIL_EXPORTING
@@ -115,17 +118,20 @@ struct MessageProblem<void> : MessageMarker<void>, FirstOf<> {};
 template <class M>
 inline constexpr bool is_message = sizeof(typename MessageProblem<M>::Type) != 0;
 
+/// Carries a type as a value. `Anchor` adds the global namespace to argument-dependent lookup.
 template <class T, class Anchor = ::RingletDetailAnchor>
 struct Tag {
   using Type = T;
 };
 
+/// The list that a RINGLET_ACTOR gives. It is the return type of the `ringlet_declaration` overload
+/// that the macro defines.
 template <class A, class... Messages>
 struct Declared {
   using Key = Tag<A>;
   static constexpr u32 message_count = sizeof...(Messages);
 
-  /// `message_count` if M is not listed.
+  /// The position of M in the list, or `message_count` if M is not listed.
   template <class M>
   static constexpr u32 position_of() {
     u32 position = 0;
@@ -137,6 +143,8 @@ struct Declared {
   static constexpr u32 listings_of = (u32{std::is_same_v<M, Messages>} + ... + 0);
 };
 
+/// Finds A's Declared by argument-dependent lookup. The primary template reports a missing
+/// RINGLET_ACTOR.
 template <class A>
 struct Declaration {
   static_assert(sizeof(ActorLacksRingletActorDeclaration<A>) != 0);
@@ -160,6 +168,7 @@ struct Exactly {
 template <class T>
 T&& any();
 
+/// Deduces R from the overload of `on` that takes the parameters `Before` and then a `Promise<R>`.
 template <class... Before>
 struct Promised {
   template <class C, class R>
@@ -170,7 +179,7 @@ struct Promised {
   static Tag<R> in(void (*)(Before..., Promise<R>));
 };
 
-/// The handlers of A for M that start with the parameters `Lead`: none, the context or the team.
+/// Counts A's handlers for M whose leading parameters are `Lead`: nothing, the context or the team.
 template <class A, class M, class... Lead>
 struct Candidates {
   static constexpr bool returning = requires { any<A&>().on(any<Lead>()..., Exactly<M>{}); };
@@ -191,6 +200,7 @@ struct Candidates {
   }
 };
 
+/// The form of A's handler for M. It is valid only if `count` is one.
 template <class A, class M>
 struct HandlerOf {
   using Bare = Candidates<A, M>;
@@ -198,7 +208,7 @@ struct HandlerOf {
   using Shared = Candidates<A, M, Team<A>&>;
 
   static constexpr bool takes_context = Full::count != 0;
-  // A first parameter of `auto&` would match both.
+  // A first parameter of `auto&` matches both a context and a team, and counts as a context.
   static constexpr bool takes_team = !takes_context && Shared::count != 0;
   using Chosen =
       std::conditional_t<takes_context, Full, std::conditional_t<takes_team, Shared, Bare>>;
@@ -208,6 +218,7 @@ struct HandlerOf {
   using Reply = typename decltype(Chosen::reply())::Type;
 };
 
+/// False if A's handler for M takes a team and cannot be called on a const A.
 template <class A, class M>
 constexpr bool leaves_state_alone() {
   using Handler = HandlerOf<A, M>;
@@ -243,6 +254,7 @@ constexpr bool has_callable_hooks() {
          (!has_stop_hook<A> || stop_is_bare || stop_is_full);
 }
 
+/// The first mistake in a RINGLET_ACTOR, or NoProblem.
 template <class A, class... Messages>
 using ActorProblem = typename FirstOf<
     Unless<std::is_trivially_copyable_v<A>, TypeIsNotTriviallyCopyable<A>>,
@@ -255,7 +267,9 @@ using ActorProblem = typename FirstOf<
         A, Messages, Declared<A, Messages...>::template listings_of<Messages>>::Type...>::Type>::
     Type;
 
-/// Name it only inside the body of a function with an explicit return type: anywhere else it could
+/// How to send an M to an A. It fails to compile unless A lists M.
+///
+/// Name it only inside the body of a function with an explicit return type. Anywhere else, it could
 /// be instantiated before the RINGLET_ACTOR that follows an actor's inline handlers.
 template <class A, class M>
 struct Accepted {
@@ -264,7 +278,7 @@ struct Accepted {
                               ReceiverDoesNotAcceptMessage<A, M>>) != 0);
 
   using Reply = typename HandlerOf<A, M>::Reply;
-  /// What turns an actor's address into the header of this message.
+  /// The bits that turn an actor's address into the header of this message.
   static constexpr u64 bits =
       Header{(HandlerOf<A, M>::takes_promise || is_packed<Reply> ? deferred_bit : 0) |
              packing_of<M>()}
