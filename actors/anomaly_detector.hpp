@@ -1,5 +1,8 @@
-// A streaming anomaly detector, one actor for each series. It computes the windowed Gaussian score
-// of the Numenta Anomaly Benchmark.
+/// @file
+/// A streaming anomaly detector, with one actor for each series.
+///
+/// It computes the windowed Gaussian score of the Numenta Anomaly Benchmark. See
+/// [Anomaly detector](docs/anomaly.md).
 #pragma once
 
 #include <array>
@@ -10,37 +13,49 @@
 
 namespace ringlet::actors {
 
-/// The series' next value. Asked, it answers with the value's score.
+/// Gives an `AnomalyDetector` its series' next value. An ask gets the value's score.
 struct Sample {
-  double value;
+  double value;  ///< The value to score.
 };
 
+/// Tells a listener of a sample whose score was above the threshold.
 struct Anomaly {
   std::uint32_t series;    ///< The detector's index in its group.
   std::uint64_t position;  ///< How many samples came before this one.
-  double value;
-  double score;
+  double value;            ///< The sample's value.
+  double score;            ///< The sample's score.
 };
 
-/// From now on, tell `listener` of each score above `threshold`, once `warm_up` samples have come.
+/// Tells an `AnomalyDetector` where and when to report anomalies, in place of any earlier setting.
 struct WatchAnomalies {
-  Recipient<Anomaly> listener;
-  double threshold;
-  std::uint64_t warm_up;
+  Recipient<Anomaly> listener;  ///< Who gets each `Anomaly`. A null one turns the reports off.
+  double threshold;             ///< Scores above this are reported.
+  std::uint64_t warm_up;        ///< How many of the series' first samples are never reported.
 };
 
+/// An actor that scores each value of one series against a window of the values before it.
+///
 /// A value's score is the normal distribution function of its distance from the window's mean, in
 /// standard deviations: 0.5 at the mean, and towards 1 far from it. The first value scores 0.
 ///
 /// The window grows until it holds `window` values, and then slides by `step` values at a time. A
 /// value that is not finite scores NaN and stays out of the window.
+///
+/// @code
+/// auto detectors = system.spawn<ringlet::actors::AnomalyDetector>(100);
+/// const double score = system.ask(detectors[0], ringlet::actors::Sample{21.5}).get();
+/// @endcode
 class AnomalyDetector {
  public:
+  /// The most values that the window holds.
   static constexpr std::uint32_t window = 6400;
+  /// How many values a full window replaces at a time.
   static constexpr std::uint32_t step = 100;
 
+  /// Sets the listener, the threshold and the warm-up.
   void on(WatchAnomalies watch) { watch_ = watch; }
 
+  /// Scores a sample, reports it if it is an anomaly, and answers with the score.
   double on(Context<AnomalyDetector>& ctx, Sample sample) {
     const std::uint64_t position = samples_++;
     const double score = take(sample.value);
@@ -50,7 +65,10 @@ class AnomalyDetector {
     return score;
   }
 
-  /// Scores a value and adds it to the window, without telling any listener.
+  /// Scores a value and adds it to the window, without telling any listener. It also works on a
+  /// detector outside a system.
+  /// @param value The series' next value.
+  /// @return Its score.
   double take(double value) {
     if (!std::isfinite(value)) return std::numeric_limits<double>::quiet_NaN();
     const double score = score_of(value);
@@ -92,8 +110,9 @@ class AnomalyDetector {
     if (full) slide();
   }
 
-  /// Sums afresh, so that no error builds up, and about the first mean, so that a constant series
-  /// has no deviation at all.
+  /// Recomputes the window's moments from its steps, so that no rounding error builds up. The sum
+  /// is taken relative to the first step's mean, so that a constant series has exactly no
+  /// deviation.
   void slide() {
     const double first = steps_[0].mean;
     double sum = 0;
@@ -107,8 +126,8 @@ class AnomalyDetector {
 
   WatchAnomalies watch_{};
   std::uint64_t samples_ = 0;
-  Moments whole_;   ///< Of the window.
-  Moments newest_;  ///< Of the values since the last whole step.
+  Moments whole_;   ///< The moments of the window.
+  Moments newest_;  ///< The moments of the values since the last whole step.
   std::uint32_t held_ = 0;
   std::uint32_t in_newest_ = 0;
   std::uint32_t oldest_ = 0;

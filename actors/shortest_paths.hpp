@@ -1,6 +1,9 @@
-// Single-source shortest paths, with an actor for each vertex. It is the near-far form of
-// delta-stepping: in each round only the vertices within a horizon offer paths to their neighbours.
-// With no horizon, most offers would be of distances that are later improved.
+/// @file
+/// Single-source shortest paths, with an actor for each vertex.
+///
+/// The algorithm is the near-far form of delta-stepping: in each round, only the vertices within a
+/// horizon offer paths to their neighbours. With no horizon, most offers would be of distances that
+/// are later improved. See [Shortest paths](docs/examples-graphs.md#shortest-paths).
 #pragma once
 
 #include <bit>
@@ -13,54 +16,69 @@ namespace ringlet::actors {
 class Vertex;
 class Waitlist;
 
+/// The distance of a vertex that no path has reached.
 inline constexpr double no_path = std::numeric_limits<double>::infinity();
 
+/// A directed edge, in the buffer of the vertex that it leaves.
 struct Edge {
-  std::uint32_t to;  ///< An index in the group of vertices.
-  double weight;     ///< Not negative.
+  std::uint32_t to;  ///< The index of its target in the group of vertices.
+  double weight;     ///< Its length, which is not negative.
 };
 
-/// Asked of the first Waitlist, once. The answer is the number of rounds, and comes when every
-/// vertex has its distance.
+/// Starts the search. Ask it of the first `Waitlist`, once.
+///
+/// The answer is the number of rounds, and comes when every vertex has its distance.
 struct FindPaths {
-  Ref<Vertex> source;
-  Group<Vertex> vertices;
-  Phase phase;   ///< Of the vertices and the waitlists.
-  double reach;  ///< How far a round's horizon lies beyond the nearest vertex that waits.
+  Ref<Vertex> source;      ///< The vertex that the paths start from.
+  Group<Vertex> vertices;  ///< All the vertices.
+  Phase phase;             ///< A phase of the vertices and the waitlists.
+  double reach;            ///< How far a round's horizon lies beyond the nearest waiting vertex.
 };
 
+/// Offers a `Vertex` a path from the source.
 struct OfferPath {
-  double distance;
-  double horizon;
+  double distance;  ///< The path's length.
+  double horizon;   ///< The current round's horizon.
 };
 
+/// A vertex's message to itself, to offer its distance to its next batch of neighbours.
 struct RelaxEdges {};
 
-/// A vertex at `distance` waits for a later round. It is the node `node`, or lies under it.
+/// Tells a `Waitlist` that a vertex below it waits for a later round.
 struct AwaitHorizon {
-  std::uint32_t node;
-  double distance;
+  std::uint32_t node;  ///< The sender's number in the tree: the vertex, or a waitlist above it.
+  double distance;     ///< The distance of the nearest vertex that waits there.
 };
 
+/// Starts a round. It goes down the tree of waitlists to the vertices that wait.
 struct MoveHorizon {
-  Group<Vertex> vertices;
-  double horizon;
+  Group<Vertex> vertices;  ///< All the vertices.
+  double horizon;          ///< Vertices up to this distance offer paths in the round.
 };
 
-/// Remembers which vertices wait beyond the horizon, so that a round need not visit the others.
+/// An actor that remembers which vertices wait beyond the horizon, so that a round need not visit
+/// the others.
 ///
 /// The waitlists form a tree, numbered as a heap. Its nodes are the waitlists and then the
-/// vertices. The root starts a round each time all have gone quiet.
+/// vertices. The root starts a round each time the phase is quiet.
 class Waitlist {
  public:
+  /// The waitlists are part of the search's phase.
   static constexpr Traits traits{.phases = true};
+  /// The most children that a waitlist has.
   static constexpr std::uint32_t fan_out = 32;
 
+  /// Gives the number of waitlists to spawn for a graph.
+  /// @param vertices The number of vertices.
   static constexpr std::uint32_t count_for(std::uint32_t vertices) {
     return vertices / (fan_out - 1) + 1;
   }
+
+  /// Gives the index of the waitlist above a node of the tree.
+  /// @param node The node's number, which is not zero.
   static constexpr std::uint32_t parent_of(std::uint32_t node) { return (node - 1) / fan_out; }
 
+  /// Starts the search at the root, and keeps the promise until the search ends.
   void on(Context<Waitlist>& ctx, const FindPaths& search, Promise<std::uint32_t> done) {
     search_ = search;
     done_ = done;
@@ -68,6 +86,7 @@ class Waitlist {
     ctx.when_quiet(search.phase);
   }
 
+  /// Ends a round at the root. It starts the next one, or answers if no vertex waits.
   void on(Context<Waitlist>& ctx, Quiet) {
     ++rounds_;
     if (waiting_ == 0) return ctx.answer(done_, rounds_);
@@ -75,6 +94,7 @@ class Waitlist {
     ctx.when_quiet(search_.phase);
   }
 
+  /// Notes a waiting child, and tells the parent if it is the nearest so far.
   void on(Context<Waitlist>& ctx, AwaitHorizon wait) {
     waiting_ |= 1U << ((wait.node - 1) % fan_out);
     if (wait.distance >= nearest_) return;
@@ -82,9 +102,10 @@ class Waitlist {
     await_horizon(ctx);
   }
 
+  /// Passes a new horizon to the waiting children, or waits again if it reaches none of them.
   void on(Context<Waitlist>& ctx, MoveHorizon move) {
     if (nearest_ > move.horizon) return await_horizon(ctx);
-    // Those that are still beyond the horizon will ask again.
+    // Children that are still beyond the horizon will send AwaitHorizon again.
     nearest_ = no_path;
     const std::uint32_t waitlists = ctx.group().size();
     for (; waiting_ != 0; waiting_ &= waiting_ - 1) {
@@ -104,25 +125,33 @@ class Waitlist {
     ctx.tell(ctx.group()[parent_of(ctx.index())], AwaitHorizon{ctx.index(), nearest_});
   }
 
-  std::uint32_t waiting_ = 0;  ///< A bit for each child.
+  std::uint32_t waiting_ = 0;  ///< Has a bit set for each child that waits.
   double nearest_ = no_path;   ///< No vertex that waits under this node is nearer.
-  // Only the root uses these.
+  // Only the root uses the fields below.
   FindPaths search_{};
   Promise<std::uint32_t> done_;
   std::uint32_t rounds_ = 0;
 };
 
+/// An actor that keeps the best distance that it is offered, and offers paths to its neighbours.
 class Vertex {
  public:
+  /// The vertices are part of the search's phase.
   static constexpr Traits traits{.phases = true};
 
+  /// Makes a vertex with no edges.
   Vertex() = default;
-  /// `edges` are those that leave it. There are Waitlist::count_for(vertices) `waitlists`.
+
+  /// Makes a vertex that no path has reached.
+  /// @param edges The edges that leave it.
+  /// @param waitlists All the waitlists, as many as `Waitlist::count_for` gives.
   Vertex(Buffer<const Edge> edges, Group<Waitlist> waitlists)
       : edges_(edges), waitlists_(waitlists) {}
 
+  /// The length of the shortest path found so far, or `no_path`.
   double distance() const { return distance_; }
 
+  /// Takes a path if it is shorter. The vertex then relaxes its edges, or waits for the horizon.
   void on(Context<Vertex>& ctx, OfferPath offer) {
     if (offer.distance >= distance_) return;
     distance_ = offer.distance;
@@ -131,13 +160,15 @@ class Vertex {
     schedule(ctx);
   }
 
+  /// Takes a new horizon. The vertex then relaxes its edges, or waits again.
   void on(Context<Vertex>& ctx, MoveHorizon move) {
     horizon_ = move.horizon;
     schedule(ctx);
   }
 
+  /// Offers paths along up to 64 edges, and schedules the rest.
   void on(Context<Vertex>& ctx, RelaxEdges) {
-    // A hub sends in batches, because other actors wait while its handler runs.
+    // A vertex with many edges sends in batches, because other actors wait while its handler runs.
     constexpr std::uint32_t batch = 64;
     const auto edges = ctx.view(edges_);
     for (std::uint32_t sent = 0; sent < batch && unsent_ != 0; ++sent) {
@@ -149,8 +180,9 @@ class Vertex {
   }
 
  private:
-  /// The message to itself queues behind the offers that have come, so only their best is passed
-  /// on.
+  /// Sends this vertex a RelaxEdges, or joins a waitlist if it is beyond the horizon. The
+  /// RelaxEdges queues behind the offers that have already arrived, so only the best of them is
+  /// passed on.
   void schedule(Context<Vertex>& ctx) {
     if (unsent_ == 0 || relaxing_) return;
     if (distance_ <= horizon_) {
@@ -166,7 +198,7 @@ class Vertex {
   Group<Waitlist> waitlists_;
   double distance_ = no_path;
   double horizon_ = 0;
-  std::uint32_t unsent_ = 0;  ///< The edges along which `distance_` has yet to be offered.
+  std::uint32_t unsent_ = 0;  ///< How many edges `distance_` has yet to be offered along.
   bool relaxing_ = false;     ///< Whether a RelaxEdges is on its way.
 };
 

@@ -1,5 +1,7 @@
-// The Skynet benchmark: a tree of short-lived actors, each spawned by its parent, adds up a range
-// of numbers.
+/// @file
+/// The Skynet benchmark, in which a tree of short-lived actors adds up a range of numbers.
+///
+/// See [Skynet](docs/examples-graphs.md#skynet).
 #pragma once
 
 #include <cstdint>
@@ -7,24 +9,35 @@
 
 namespace ringlet::actors {
 
+/// The result of one subtree, which a `Skynet` tells its parent.
 struct SkynetTotal {
-  std::uint64_t sum;
-  std::uint64_t actors;  ///< How many took part, the sender included.
+  std::uint64_t sum;     ///< The sum of the subtree's numbers.
+  std::uint64_t actors;  ///< How many actors took part, the sender included.
 };
 
-/// Tells `parent` the sum of `count` numbers from `first` on, and stops. It lives in a pool, and
-/// fails with the code `pool_full` if that has no room for its children.
+/// An actor that splits a range of numbers among children, tells its parent their sum, and stops.
+///
+/// It lives in a pool, and fails with the code `pool_full` if that has no room for its children.
 class Skynet {
  public:
+  /// The actor lives in a pool, and stops itself.
   static constexpr Traits traits{.lifecycle = true};
+  /// How many children an actor with more than one number spawns.
   static constexpr std::uint32_t fan_out = 10;
+  /// The failure code for a child that could not be spawned.
   static constexpr int pool_full = 1;
 
+  /// Makes a leaf with the number 0 and no parent.
   Skynet() = default;
-  /// `count` is a power of `fan_out`.
+
+  /// Makes the root of a subtree.
+  /// @param parent Who gets the total.
+  /// @param first The first number of the range.
+  /// @param count How many numbers the range has. It is a power of `fan_out`.
   Skynet(Recipient<SkynetTotal> parent, std::uint32_t first, std::uint32_t count)
       : parent_(parent), first_(first), count_(count) {}
 
+  /// Spawns the children, or reports at once if the range has one number.
   void on_start(Context<Skynet>& ctx) {
     if (count_ <= 1) {
       total_.sum = first_;
@@ -38,6 +51,7 @@ class Skynet {
     }
   }
 
+  /// Adds a child's total. After the last child's, it reports to the parent and stops.
   void on(Context<Skynet>& ctx, SkynetTotal part) {
     total_.sum += part.sum;
     total_.actors += part.actors;

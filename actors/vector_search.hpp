@@ -1,5 +1,8 @@
-// Exact nearest-neighbour search. A warp scans each segment of the vectors, and a searcher merges
-// what the segments found.
+/// @file
+/// Exact nearest-neighbour search, in which a warp scans each segment of the vectors and a searcher
+/// merges what the segments found.
+///
+/// See [Vector search](docs/examples-services.md#vector-search).
 #pragma once
 
 #include <array>
@@ -10,28 +13,39 @@
 
 namespace ringlet::actors {
 
+/// The number of dimensions of a vector.
 inline constexpr std::uint32_t embedding_size = 64;
+/// One vector.
 using Embedding = std::array<float, embedding_size>;
 
-/// The default stands for no vector, and comes after every real one.
+/// A vector's id and its distance from a query.
+///
+/// A default one stands for no vector, and ranks after every real one.
 struct Neighbour {
+  /// The id that stands for no vector.
   static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 
-  float distance = std::numeric_limits<float>::infinity();  ///< Euclidean, squared.
-  std::uint32_t id = none;
+  float distance = std::numeric_limits<float>::infinity();  ///< The squared Euclidean distance.
+  std::uint32_t id = none;                                  ///< The vector's id.
 
-  /// Ids break ties, so that no result depends on the order of a merge.
+  /// Whether this neighbour ranks before another. The lower id wins a tie, so that no result
+  /// depends on the order of a merge.
+  /// @param other The neighbour to compare with.
   bool before(Neighbour other) const {
     return distance < other.distance || (distance == other.distance && id < other.id);
   }
 };
 
-/// The best `k` so far, nearest first.
+/// The `k` nearest neighbours found so far, and the answer to a `Search`.
 struct Nearest {
+  /// How many neighbours a search finds.
   static constexpr std::uint32_t k = 10;
+  /// The neighbours, nearest first. Unfilled ranks have the id `Neighbour::none`.
   std::array<Neighbour, k> ranks{};
 
-  /// Whether it is among them.
+  /// Inserts a candidate at its rank, and drops the last neighbour to make room.
+  /// @param candidate The neighbour to insert.
+  /// @return Whether it ranks among the first `k`. If not, nothing changes.
   bool offer(Neighbour candidate) {
     if (!candidate.before(ranks[k - 1])) return false;
     std::uint32_t rank = k - 1;
@@ -40,6 +54,9 @@ struct Nearest {
     return true;
   }
 
+  /// Finds the best neighbour that ranks after a given one.
+  /// @param bound The neighbour to start after.
+  /// @return That neighbour, or a default one if there is none.
   Neighbour first_after(Neighbour bound) const {
     for (const Neighbour neighbour : ranks) {
       if (bound.before(neighbour)) return neighbour;
@@ -48,34 +65,44 @@ struct Nearest {
   }
 };
 
-/// Answers with the `Nearest` of all the segments.
+/// Asks a `Searcher` for the `Nearest` vectors of all its segments.
 struct Search {
-  Embedding query;
+  Embedding query;  ///< The vector to search near.
 };
 
+/// Tells a `VectorSegment` to scan its vectors.
 struct ScanSegment {
-  Embedding query;
-  Recipient<Nearest> searcher;
+  Embedding query;              ///< The vector to search near.
+  Recipient<Nearest> searcher;  ///< Who gets the segment's nearest vectors.
 };
 
-/// Holds the vectors with the ids from `first_id` on.
+/// An actor that holds vectors with consecutive ids, and scans them with a warp.
 struct VectorSegment {
+  /// A warp runs the scan.
   static constexpr Traits traits{.team = TeamSize::warp};
+  /// The size of the team.
   static constexpr std::uint32_t members = 32;
 
+  /// The team's shared memory during a scan.
   struct Scratch {
-    std::array<Nearest, members> found;
+    std::array<Nearest, members> found;  ///< The nearest vectors that each member has seen.
   };
 
-  Buffer<const float> values;  ///< Laid out by `place`.
-  std::uint32_t first_id = 0;
+  Buffer<const float> values;  ///< The vectors' values, laid out as `place` says.
+  std::uint32_t first_id = 0;  ///< The id of the first vector.
 
-  /// Where a segment of `count` vectors keeps one value. Dimension by dimension, so that members
-  /// with neighbouring vectors read neighbouring floats.
+  /// Gives the index in `values` of one value of one vector.
+  ///
+  /// The layout is dimension by dimension, so that members with neighbouring vectors read
+  /// neighbouring floats.
+  /// @param vector The vector's index in the segment.
+  /// @param dimension The dimension, below `embedding_size`.
+  /// @param count The number of vectors in the segment.
   static constexpr std::size_t place(std::size_t vector, std::size_t dimension, std::size_t count) {
     return dimension * count + vector;
   }
 
+  /// Scans all the segment's vectors, and tells the searcher the nearest.
   void on(Team<VectorSegment>& team, const ScanSegment& scan) const {
     const auto data = team.view(values);
     const auto count = static_cast<std::uint32_t>(data.size() / embedding_size);
@@ -93,7 +120,8 @@ struct VectorSegment {
       }
     });
 
-    // Each rank goes to the best that follows the rank before, so the lists need only be read.
+    // Each rank takes the best neighbour that comes after the previous rank's, so the merge never
+    // has to change the members' lists.
     Nearest nearest;
     Neighbour last{.distance = -1};  // Before any real distance.
     for (Neighbour& rank : nearest.ranks) {
@@ -107,13 +135,20 @@ struct VectorSegment {
 };
 RINGLET_ACTOR(VectorSegment, ScanSegment);
 
-/// Runs one search at a time and refuses another meanwhile. Spawn one for each search in flight.
+/// An actor that sends a search to all the segments, and merges what they find.
+///
+/// It runs one search at a time and refuses another meanwhile, so spawn one for each search in
+/// flight.
 class Searcher {
  public:
+  /// The code with which a second search is refused.
   static constexpr int busy = 1;
 
+  /// Makes a searcher.
+  /// @param segments The segments to search.
   explicit Searcher(Group<VectorSegment> segments = {}) : segments_(segments) {}
 
+  /// Starts a search, or refuses it with `busy` if one is under way.
   void on(Context<Searcher>& ctx, const Search& search, Promise<Nearest> promise) {
     if (awaited_ != 0) return ctx.refuse(promise, busy, "this searcher has a search under way");
     if (segments_.size() == 0) return ctx.answer(promise, Nearest{});
@@ -123,6 +158,7 @@ class Searcher {
     ctx.broadcast(segments_, ScanSegment{search.query, ctx.self()});
   }
 
+  /// Merges one segment's result. After the last segment's, it answers the search.
   void on(Context<Searcher>& ctx, const Nearest& part) {
     for (const Neighbour neighbour : part.ranks) {
       if (!nearest_.offer(neighbour)) break;
