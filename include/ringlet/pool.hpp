@@ -191,6 +191,8 @@ class Keyed {
   }
 
   constexpr detail::Header bucket_of(std::uint64_t hash) const {
+    // A null address keeps a Cause in its index, so a hash must not go there.
+    if (id_.count == 0) return {};
     return id_.at(detail::scatter(hash) & (id_.count - 1));
   }
 

@@ -34,7 +34,10 @@ CommandLine parse(std::span<char*> words) {
       if (!value.starts_with("-D")) value.insert(0, "-D");
     }
     auto& values = arguments[key];
-    if (std::find(values.begin(), values.end(), value) == values.end()) values.emplace_back(value);
+    // Each linked target repeats its headers, folders and options. Of several definitions of a
+    // macro the last counts, and the words of the compiler's command all do.
+    if (key == "option") std::erase(values, value);
+    if (key == "compiler" || std::ranges::count(values, value) == 0) values.push_back(value);
   }
   for (const char* key : {"output", "depfile", "anchor"}) {
     if (arguments[key].size() != 1) throw InvalidArgument{fmt::format("give one {}=VALUE", key)};

@@ -98,6 +98,61 @@ struct Conductor {
 };
 RINGLET_ACTOR(Conductor, Conduct, ringlet::Quiet);
 
+struct Fill {
+  ringlet::Buffer<std::uint32_t> cells;
+  std::uint32_t value;
+};
+
+/// Writes its own element of a buffer, and tells nobody.
+struct Filler {
+  static constexpr ringlet::Traits traits{.phases = true};
+
+  static void on(ringlet::Context<Filler>& ctx, Fill fill) {
+    ctx.view(fill.cells)[ctx.index()] = fill.value;
+  }
+};
+RINGLET_ACTOR(Filler, Fill);
+
+/// Has the fillers write each round's number, and reads the whole buffer at each Quiet. It answers
+/// with how many elements had that round's number.
+struct Inspector {
+  ringlet::Phase phase{};
+  ringlet::Group<Filler> fillers{};
+  ringlet::Buffer<std::uint32_t> cells{};
+  std::uint32_t rounds = 0;
+  std::uint32_t round = 0;
+  std::uint32_t current = 0;
+  ringlet::Promise<std::uint32_t> done{};
+
+  void on(ringlet::Context<Inspector>& ctx, Conduct /*go*/,
+          ringlet::Promise<std::uint32_t> promise) {
+    done = promise;
+    start_round(ctx);
+  }
+
+  void on(ringlet::Context<Inspector>& ctx, ringlet::Quiet /*quiet*/) {
+    for (const std::uint32_t cell : ctx.view(cells)) current += cell == round ? 1 : 0;
+    round == rounds ? ctx.answer(done, current) : start_round(ctx);
+  }
+
+  void start_round(ringlet::Context<Inspector>& ctx) {
+    ctx.broadcast(fillers, Fill{cells, ++round});
+    ctx.when_quiet(phase);
+  }
+};
+RINGLET_ACTOR(Inspector, Conduct, ringlet::Quiet);
+
+struct WhichIndex {};
+
+struct Occupant {
+  static constexpr ringlet::Traits traits{.lifecycle = true};
+
+  static std::uint32_t on(ringlet::Context<Occupant>& ctx, WhichIndex /*question*/) {
+    return ctx.index();
+  }
+};
+RINGLET_ACTOR(Occupant, WhichIndex);
+
 struct Spin {};
 struct Rest {};
 

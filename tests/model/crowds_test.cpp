@@ -126,6 +126,22 @@ TEST_P(Phases, AnActorStepsASimulationWithoutTheHost) {
   EXPECT_EQ(test.visits(), std::uint64_t{25} * test.left.size() * visits_of(20));
 }
 
+TEST_P(Phases, BufferWritesAreVisibleOnceTheyAreQuiet) {
+  if (in_cluster()) GTEST_SKIP() << "other ranks cannot reach an ordinary buffer";
+  constexpr std::uint32_t count = 1000;
+  constexpr std::uint32_t rounds = 30;
+  System system{options()};
+  const auto fillers = system.spawn<Filler>(count);
+  const auto cells = system.allocate<std::uint32_t>(count);
+  const Phase phase = system.phase(fillers);
+  const auto inspector = system.spawn<Inspector>(1, {phase, fillers, cells, rounds})[0];
+  EXPECT_EQ(system.ask(inspector, Conduct{}).get(patience), count * rounds);
+
+  system.broadcast(fillers, Fill{cells, 777});
+  system.when_quiet(phase).get();
+  EXPECT_THAT(system.read(cells), testing::Each(777U));
+}
+
 TEST_P(Phases, BusyGroupsAreNeverQuietAndEveryWaiterIsToldOnceTheyAre) {
   Walks test{options()};
   const Phase busy = test.system.phase(test.left, test.spinners);

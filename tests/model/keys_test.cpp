@@ -12,6 +12,11 @@ using testing::Throws;
 
 RINGLET_LINKED_SUITE(Keys, cpu, cuda, cpu_tiny, cuda_tiny);
 
+TEST(NullKeyed, GivesTheSameNullAddressForEveryKey) {
+  const Keyed<Session> none;
+  for (std::uint64_t key = 0; key < 100; ++key) EXPECT_EQ(detail::Access::id(none[key]).bits, 0U);
+}
+
 TEST_P(Keys, RacingFirstMessagesMakeEachActorExactlyOnce) {
   constexpr std::uint32_t keys = 1000;
   constexpr std::uint32_t visitors = 20;

@@ -1,9 +1,11 @@
 // Spawning and stopping.
 #include <unistd.h>
+#include <set>
 
 #include <algorithm>
 #include <fstream>
 
+#include "actors/crowds.hpp"
 #include "model/mortals.hpp"
 
 namespace test {
@@ -32,6 +34,23 @@ TEST_P(Lives, HooksRunOnceBeforeTheFirstMessageAndAfterTheLast) {
   EXPECT_TRUE(system.wait_idle(patience));
   EXPECT_EQ(all_of(reports), std::vector(2999, stopped(15)));
   EXPECT_EQ(system.dead_letters().no_receiver, 2U);
+}
+
+TEST_P(Lives, APoolsLivingActorsOnOneNodeHaveDistinctIndicesBelowItsCapacity) {
+  constexpr std::uint32_t capacity = 50;
+  System system{options()};
+  const auto pool = system.pool<Occupant>(capacity, {}, {}, on_last(system));
+  std::vector<Ref<Occupant>> living(capacity);
+  for (std::uint32_t step = 1; step <= 3; ++step) {
+    for (std::uint32_t i = 0; i < capacity; i += step) {
+      if (living[i]) system.stop(living[i]);
+    }
+    system.wait_idle();
+    for (std::uint32_t i = 0; i < capacity; i += step) living[i] = system.spawn(pool).get();
+    const auto indices = system.ask_many(living, std::vector<WhichIndex>(capacity)).get();
+    EXPECT_EQ(std::set(indices.begin(), indices.end()).size(), capacity);
+    EXPECT_THAT(indices, testing::Each(testing::Lt(capacity)));
+  }
 }
 
 TEST_P(Lives, AHandlerSpawnsWithAStateUntilThePoolIsFull) {

@@ -82,7 +82,8 @@ class Restorer {
       if (!port)
         throw CheckpointError{fmt::format("open the {} '{}' before restoring", kind, name)};
       if (port->kind() != stored.kind)
-        throw CheckpointError{fmt::format("'{}' was another kind of receiver: a {}", name, kind)};
+        throw CheckpointError{
+            fmt::format("the {} '{}' is now another kind of receiver", kind, name)};
       check_port_types(stored, port->signature());
       if (stored.kind == PortKind::inbox && port->cut().offset != 0)
         throw CheckpointError{fmt::format("the inbox '{}' has had messages already", name)};

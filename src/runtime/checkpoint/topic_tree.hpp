@@ -18,8 +18,6 @@ class TopicTree {
   }
 
   u32 parts() const { return parts_; }
-  /// Returns the part at that address, or `parts()` or more if the address is not this topic's.
-  u32 part_at(Header address) const { return address.index() - root_.index(); }
 
   void set_subscribed(u64 subscriber, bool subscribed) {
     std::vector<u64>& list = own(subscriber);
