@@ -20,16 +20,21 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# What the reference shows in place of a `detail` name in a public signature.
+# What the reference shows in place of a `detail` name in a public signature. Any other such name is
+# shown as "unspecified".
 SHOWN_AS = {
     "FutureOf": "Future<Reply>",
-    "RepliesOf": "Replies",
     "ReplyOf": "Reply",
-    "Contiguous": "std::ranges::contiguous_range",
-    "u8": "std::uint8_t",
-    "u16": "std::uint16_t",
-    "u32": "std::uint32_t",
-    "u64": "std::uint64_t",
+    "RepliesOf": "Replies",
+    "ServiceReply": "Reply",
+    "DeducedReply": "Deduced",
+    "ElementOf": "Element",
+    "Owned": "MessageOrPacked",
+    "Contiguous": "ContiguousRange",
+    "Elements": "ContiguousRange",
+    "Lasting": "ContiguousRange",
+    "Stoppable": "class",
+    **{f"u{bits}": f"std::uint{bits}_t" for bits in (8, 16, 32, 64)},
 }
 
 
@@ -43,7 +48,7 @@ def relative(path):
 
 # Pages and links. The manual is written for GitHub, whose links and anchors Doxygen does not know.
 
-FENCE = re.compile(r"^ *```.*?^ *```", re.M | re.S)
+FENCE = re.compile(r"(^ *```.*?^ *```)", re.M | re.S)
 LINK = re.compile(r"(?<=\]\()[^()\s]+(?=\))")
 
 
@@ -68,29 +73,37 @@ def site_link(target, folder):
 
 
 def filter_page(path):
-    seen = []
+    """Gives a page with GitHub's anchor on each heading, and its links pointing into the site."""
+    front, seen = path == Path("README.md"), []
 
     def heading(match):
         marks, title = match.groups()
-        if marks == "#" and not seen:
-            seen.append("")
-            return f"# {title.replace('`', '')} {{#{'mainpage' if page_id(path) == 'index' else page_id(path)}}}"
         title = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", title).replace("`", "")
+        if marks == "#":
+            return f"# {title} {{#{'mainpage' if front else page_id(path)}}}"
         slug = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
         anchor = f"{slug}-{seen.count(slug)}" if slug in seen else slug
         seen.append(slug)
+        if front:  # As sections, these would crowd the top of the navigation tree.
+            return f"\n@anchor index-{anchor}\n<h{len(marks) - 1}>{title}</h{len(marks) - 1}>\n"
         return f"{marks} {title} {{#{page_id(path)}-{anchor}}}"
 
     def link(match):
         target = match[0]
         return site_link(path.name + target if target[0] == "#" else target, path.parent)
 
+    def span(code):
+        if code == "`@threads`":  # Doxygen expands an alias even between backticks.
+            return "<code>\\@threads</code>"
+        # Between single backticks, Doxygen takes an apostrophe for the end of a quotation.
+        return f"`{code}`" if "'" in code else code
+
     def prose(text):
         text = re.sub(r"^(#+) +(.*)", heading, text, flags=re.M)
-        text = re.sub(r"(`[^`\n]*`)|" + LINK.pattern, lambda m: m[1] or link(m), text)
+        text = re.sub(r"(`[^`\n]*`)|" + LINK.pattern, lambda m: span(m[1]) if m[1] else link(m), text)
         return re.sub(r"!\[([^]]*)\]\(([^)]*)\)", r'<img src="\2" alt="\1">', text)
 
-    parts = re.split(f"({FENCE.pattern})", read(path), flags=FENCE.flags)
+    parts = FENCE.split(read(path))
     return "".join(part if i % 2 else prose(part) for i, part in enumerate(parts))
 
 
@@ -106,16 +119,16 @@ def contents():
                 parts[list(parts)[-1]].append(Path(row[1]))
     parts["The project"] = [page for page in pages() if page not in listed]
     text = ""
-    for number, (title, members) in enumerate(parts.items()):
+    for number, title in enumerate(filter(parts.get, parts)):
         text += f"\n/// @page part-{number} {title}\n"
-        text += "".join(f"/// - @subpage {page_id(page)}\n" for page in members)
+        text += "".join(f"/// - @subpage {page_id(page)}\n" for page in parts[title])
     return text
 
 
 # Headers. The filter keeps each line's number, but for the members that a class takes from a base.
 
 NOT_CODE = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""")
-DETAIL_BASE = re.compile(r"\b(?:class|struct) \w+ (: (?:public )?detail::(\w+)[^{;]*)\{")
+DETAIL_BASE = re.compile(r"\b(?:class|struct) \w+ (: (?:public )?detail::(\w+)(?:<[^{;>]*>)? )\{")
 
 
 def code_of(text):
@@ -134,6 +147,7 @@ def closing(code, start):
 
 
 def blanked(text, start, end):
+    """Gives the text with spaces from `start` to `end`, and its line breaks kept."""
     return text[:start] + re.sub(r".", " ", text[start:end]) + text[end:]
 
 
@@ -142,12 +156,13 @@ def numbered(path, text, first=1):
 
 
 def members_of(name):
-    """Gives the lines of the class `detail::name`, after those of its bases."""
+    """Gives (file, number, line) for the body of the class `detail::name`, after its base's."""
     for path in sorted(ROOT.glob("include/**/*.hpp")):
         text = read(path)
         pattern = rf"^(class|struct) {name}\b(?: : (?:public )?(\w+))?[^{{;]*\{{"
         if match := re.search(pattern, text, re.M):
             body = text[match.end():closing(code_of(text), match.end() - 1)]
+            body = body.replace("protected:", "private:")
             access = "private:" if match[1] == "class" else "public:"
             own = numbered(relative(path), access + body, text.count("\n", 0, match.end()) + 1)
             return (members_of(match[2]) if match[2] else []) + own
@@ -161,7 +176,13 @@ def public_lines(path):
     code = code_of(text)
     for match in re.finditer(r"(?:^ *///.*\n)*^ *namespace (?:\w+::)*detail\b[\w:]* \{", text, re.M):
         text = blanked(text, match.start(), closing(code, match.end() - 1) + 1)
+    # A macro is in no namespace, so it comes back if it stood in one of those.
+    for match in re.finditer(r"(?:^ *///.*\n)*^ *#(?:.*\\\n)*.*", read(path), re.M):
+        text = text[:match.start()] + match[0] + text[match.end():]
     hidden = r"(?:^///.*\n)*^(?:# *define RINGLET_DETAIL_(?:.*\\\n)*|struct RingletDetail).*"
+    hidden += r"|^ *friend (?:(?:class|struct) detail::|[^;{(]*detail::\w+\()[^;{]*;"
+    if "detail" in path.parts:
+        hidden += r"|^/// @file(?:.*\n///)*.*"
     for match in re.finditer(hidden, text, re.M):
         text = blanked(text, match.start(), match.end())
     inherited = {}
@@ -175,19 +196,22 @@ def public_lines(path):
 
 
 def filter_header(path):
+    """Gives a header's public part, with no `detail` name left in a signature."""
     text = "\n".join(line for _, _, line in public_lines(path))
-    code = code_of(text)
-    bare = "|".join(SHOWN_AS)
-    names = re.finditer(rf"(?:::)?(?:ringlet::)?\bdetail::(\w+)|\b({bare})\b", code)
-    done, shown = 0, ""
-    for match in names:
+    text = re.sub(r"\bRINGLET_DETAIL_(INLINE|COLD|OUT_OF_LINE)\b", "", text)
+    for match in re.finditer(r"\brequires\s+[\w:]+<", code_of(text)):
+        end = closing(code_of(text), match.end() - 1) + 1
+        if "detail::" in text[match.start():end]:
+            text = blanked(text, match.start(), end)
+    code, done, shown = code_of(text), 0, ""
+    for match in re.finditer(r"(?:typename )?(?:::)?(?:ringlet::)?\bdetail::(\w+)", code):
         if match.start() < done:
             continue
         end = closing(code, match.end()) + 1 if code[match.end()] == "<" else match.end()
-        shown += text[done:match.start()] + SHOWN_AS.get(match[1] or match[2], "unspecified")
+        shown += text[done:match.start()] + SHOWN_AS.get(match[1], "unspecified")
         shown += "\n" * text.count("\n", match.start(), end)
-        done = end
-    text = re.sub(r"(?<!define )\bRINGLET_DETAIL_(INLINE|COLD|OUT_OF_LINE)\b", "", shown + text[done:])
+        done = end + (len("::Type") if code.startswith("::Type", end) else 0)
+    text = shown + text[done:]
     return re.sub(r"///.*", lambda m: LINK.sub(lambda t: site_link(t[0], Path()), m[0]), text)
 
 
@@ -211,22 +235,28 @@ def origin(file, line):
 
 
 def undocumented(xml):
-    """Doxygen itself is silent about enumerators, and about names in an undocumented scope."""
+    """Finds the public names that lack a doc comment, in Doxygen's XML output.
+
+    Doxygen's own check would miss enumerators, and names in a file or namespace with no comment.
+    """
+
     def bare(node):
         parts = node.findall("briefdescription") + node.findall("detaileddescription")
         return not any("".join(part.itertext()).strip() for part in parts)
 
-    def problem(node, name):
+    def problem(node, name, text="has no doc comment"):
         place = node.find("location").attrib
-        return *origin(place["file"], place.get("line", 1)), f"{name} has no doc comment"
+        return *origin(place["file"], place.get("line", 1)), f"{name} {text}"
 
     for file in xml.glob("*.xml"):
         for scope in ElementTree.parse(file).iter("compounddef"):
             kind, name = scope.get("kind"), scope.findtext("compoundname")
             if kind in ("page", "dir") or scope.get("prot") == "private":
                 continue
-            if kind != "file" and bare(scope) and name not in ("std", "cuda"):
+            if kind != "file" and bare(scope) and name != "std":
                 yield problem(scope, name)
+            if any("unspecified" in base.text for base in scope.iter("basecompoundref")):
+                yield problem(scope, name, "has a detail base that DETAIL_BASE does not match")
             for member in scope.iter("memberdef"):
                 own = member.findtext("name") + (member.findtext("argsstring") or "")
                 if member.get("prot") == "private" and member.get("kind") != "friend":
@@ -261,6 +291,7 @@ def copy_source(site, path):
 
 
 def dead_links(site):
+    """Finds the dead links, and copies the source files that the live ones lead to."""
     texts = {page.name: page.read_text(encoding="utf-8") for page in site.glob("*.html")}
     for name, text in texts.items():
         for target in set(re.findall(r'<(?:a|img) [^>]*?(?:href|src)="([^":]+)"', text)):
@@ -284,6 +315,7 @@ def build(site):
             XML_OUTPUT = "{xml}"
             XML_PROGRAMLISTING = NO
             WARN_IF_UNDOCUMENTED = NO
+            INPUT_FILTER = "'{sys.executable}' scripts/docs.py --filter"
             """
         run = subprocess.run(["doxygen", "-"], input=settings, cwd=ROOT, text=True, stderr=subprocess.PIPE)
         problems = {*undocumented(Path(xml)), *dead_links(site)}
