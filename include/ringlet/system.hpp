@@ -1,3 +1,5 @@
+/// @file
+/// `System`, which spawns actors, runs them, and connects them to the host.
 #pragma once
 
 #include <cstddef>
@@ -28,14 +30,18 @@ namespace ringlet {
 class Simulation;
 class System;
 
+/// What `System::shutdown` does with the messages that are in flight.
 enum class Shutdown {
-  drain,   ///< Handle what is in flight, and cancel whatever is left when the time is up.
-  cancel,  ///< Turn what is queued into dead letters.
+  drain,   ///< Handles them, and cancels whatever is left when the time is up.
+  cancel,  ///< Turns the queued ones into dead letters at once.
 };
 
+/// The settings of a keyed group, for `System::keyed`.
 struct KeyedOptions {
-  /// An actor that has had no message for this long ends. Its key's next message makes a new one.
+  /// How long an actor may go without a message before it ends; it must be above zero. The key's
+  /// next message makes a new actor.
   Duration expire_after = forever;
+  /// What becomes of an actor whose handler fails.
   Supervision supervision{};
 };
 
@@ -45,45 +51,117 @@ class Runtime;
 
 Runtime& runtime_of(System& system);
 
-/// With `packed`, the node is first made ready for packed messages.
+/// Returns the system's mailbox. With `packed`, it first allocates the rings for long packed
+/// messages, unless they exist.
 Mailbox& mailbox_for(System& system, bool packed);
 
 }  // namespace detail
 
-/// Runs actors. Any thread may call anything here, at any time before the destructor starts.
+/// Runs actors on GPUs or CPU threads, and is the host's way to reach them.
 ///
-/// The calls that send come from the base classes, and use a lane that belongs to the calling
-/// thread.
+/// A system spawns groups of actors, sends them messages and reads their states. Its sending calls
+/// use a lane, a ring buffer into the actors, that belongs to the calling thread, so each thread's
+/// messages stay in order. Several systems may run in one process. See
+/// [Running a system](docs/system.md).
+///
+/// @code
+/// ringlet::System system;  // the first GPU, else the CPU
+/// ringlet::Group<Counter> counters = system.spawn<Counter>(1'000'000);
+/// system.tell(counters[42], Add{5});
+/// std::cout << system.ask(counters[42], Total{}).get() << '\n';
+/// @endcode
+///
+/// Making or stopping a group, `states`, the buffer calls and a thread's first send each stop all
+/// handlers for a moment, so keep them off hot paths.
+///
+/// Besides the errors that each call lists, any call that needs the actors throws `DeviceFault`
+/// once the backend has [failed](docs/faults.md). In a forked child process, every call but
+/// `health` and `shutdown` throws `Closed`.
+///
+/// @threads Any thread may call any member, at any time before the destructor starts. The
+///   exceptions are `wait_idle`, `checkpoint` and `restore`, which a callback or a service must not
+///   call.
 class System : public detail::Signalling<System> {
  public:
+  /// Starts a system with no actors.
+  ///
+  /// @param options The backend, the sizes and the timeouts.
+  /// @throws InvalidArgument if an option, or one of Ringlet's environment variables, is out of
+  ///   range.
+  /// @throws BackendUnavailable if CUDA was asked for and cannot run here. With
+  ///   `Backend::automatic`, the system falls back to the CPU instead.
+  /// @throws CompileError if the actors have to be compiled at start, and do not compile.
+  /// @throws OutOfMemory if a node lacks the memory for its queues.
   explicit System(const Options& options = {});
-  /// Shuts down with Shutdown::drain, and waits for any callback that is still running, and for any
-  /// handler until `Options::handler_deadline`.
+
+  /// Shuts the system down with `Shutdown::drain`, and frees its memory.
+  ///
+  /// It runs the remaining callbacks and waits for them, so declare what they use before the
+  /// `System`. It waits for a running handler only until that has overrun
+  /// `Options::handler_deadline`.
   virtual ~System();
   System(const System&) = delete;
   System& operator=(const System&) = delete;
 
-  /// The backend in use, or that of the first node: never `automatic`.
+  /// Returns the backend of the first node, which is never `Backend::automatic`.
   Backend backend() const;
-  /// For people to read: the GPU's name or the number of CPU threads, for each node.
+  /// Returns a description for people to read: each node's GPU, or its number of CPU threads.
   std::string device_name() const;
 
-  /// It never waits, and never throws a DeviceFault.
+  /// Returns the system's condition. It never waits, and reports a fault instead of throwing it.
   Health health() const;
 
-  /// `count` actors, each value-initialised.
+  /// Spawns a group of value-initialised actors.
+  ///
+  /// @code
+  /// auto counters = system.spawn<Counter>(1000);
+  /// auto primed = system.spawn(1000, Counter{.total = 7});
+  /// @endcode
+  ///
+  /// @tparam A The actor type, declared with `RINGLET_ACTOR`.
+  /// @param count The number of actors, up to 4,000,000,000.
+  /// @param placement The nodes that the actors live on.
+  /// @return The group, whose element `i` is the address of actor `i`.
+  /// @throws InvalidArgument if `placement` names a node that is drained or does not exist, a
+  ///   [limit](docs/limits.md) is passed, or the GPU's kernel was built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Group<A> spawn(std::size_t count, const Placement& placement = Placement::blocks()) {
     return spawn<A>(count, *std::make_unique<A>(), placement);
   }
 
-  /// `count` copies of `initial`.
+  /// Spawns a group of actors that all start from the same state.
+  ///
+  /// @param count The number of actors, up to 4,000,000,000.
+  /// @param initial The state that each actor gets a copy of.
+  /// @param placement The nodes that the actors live on.
+  /// @return The group, whose element `i` is the address of actor `i`.
+  /// @throws InvalidArgument if `placement` is invalid, a limit is passed, or the GPU's kernel was
+  ///   built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Group<A> spawn(std::size_t count, const A& initial,
                  const Placement& placement = Placement::blocks()) {
     return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, {}), placement);
   }
 
+  /// Spawns a supervised group of actors that all start from the same state.
+  ///
+  /// @param count The number of actors, up to 4,000,000,000.
+  /// @param initial The state that each actor gets a copy of. Its type must have a
+  ///   [lifecycle](docs/lifecycle.md).
+  /// @param supervision What becomes of an actor whose handler fails.
+  /// @param placement The nodes that the actors live on.
+  /// @return The group, whose element `i` is the address of actor `i`.
+  /// @throws InvalidArgument if `supervision` or `placement` is invalid, a limit is passed, or the
+  ///   GPU's kernel was built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Group<A> spawn(std::size_t count, const A& initial, const Supervision& supervision,
                  const Placement& placement = Placement::blocks()) {
@@ -92,12 +170,39 @@ class System : public detail::Signalling<System> {
                           placement);
   }
 
-  /// One actor for each state.
+  /// Spawns a group with one actor for each of the given states.
+  ///
+  /// @code
+  /// std::vector<Counter> states{{1}, {2}, {3}};
+  /// auto counters = system.spawn<Counter>(states);
+  /// @endcode
+  ///
+  /// @tparam A The actor type. Write it out to pass a vector or an array.
+  /// @param states The actors' states, which are copied.
+  /// @param placement The nodes that the actors live on.
+  /// @return The group, whose actor `i` starts from `states[i]`.
+  /// @throws InvalidArgument if `placement` is invalid, a limit is passed, or the GPU's kernel was
+  ///   built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Group<A> spawn(std::span<const A> states, const Placement& placement = Placement::blocks()) {
     return make<Group<A>>(detail::plan_group(states.size(), states, {}), placement);
   }
 
+  /// Spawns a supervised group with one actor for each of the given states.
+  ///
+  /// @tparam A The actor type, which must have a [lifecycle](docs/lifecycle.md).
+  /// @param states The actors' states, which are copied.
+  /// @param supervision What becomes of an actor whose handler fails.
+  /// @param placement The nodes that the actors live on.
+  /// @return The group, whose actor `i` starts from `states[i]`.
+  /// @throws InvalidArgument if `supervision` or `placement` is invalid, a limit is passed, or the
+  ///   GPU's kernel was built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Group<A> spawn(std::span<const A> states, const Supervision& supervision,
                  const Placement& placement = Placement::blocks()) {
@@ -105,27 +210,81 @@ class System : public detail::Signalling<System> {
     return make<Group<A>>(detail::plan_group(states.size(), states, supervision), placement);
   }
 
+  // The overloads that spawn one actor in a pool.
   using Signalling::spawn;
 
-  /// Room for `capacity` living actors on each of its nodes, and none yet.
+  /// Makes an empty pool: room for actors that handlers or the host spawn one at a time.
+  ///
+  /// The pool's initial state is a value-initialised `A`. See [Lifecycle](docs/lifecycle.md).
+  ///
+  /// @tparam A The actor type, which must have a lifecycle and no key.
+  /// @param capacity How many actors may be alive at once on each of the pool's nodes, from 1 to
+  ///   2^28.
+  /// @param placement The nodes that the pool has room on. It cannot be `Placement::by`.
+  /// @throws InvalidArgument if `capacity` or `placement` is invalid, a [limit](docs/limits.md) is
+  ///   passed, or the GPU's kernel was built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Pool<A> pool(std::size_t capacity, const Placement& placement = Placement::blocks()) {
     return pool<A>(capacity, *std::make_unique<A>(), {}, placement);
   }
 
+  /// Makes an empty pool with a given initial state and supervision.
+  ///
+  /// @param capacity How many actors may be alive at once on each of the pool's nodes, from 1 to
+  ///   2^28.
+  /// @param initial The state of an actor that is spawned without one of its own.
+  /// @param supervision What becomes of an actor whose handler fails.
+  /// @param placement The nodes that the pool has room on. It cannot be `Placement::by`.
+  /// @throws InvalidArgument if `capacity`, `supervision` or `placement` is invalid, a limit is
+  ///   passed, or the GPU's kernel was built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Pool<A> pool(std::size_t capacity, const A& initial, const Supervision& supervision = {},
                const Placement& placement = Placement::blocks()) {
     return make<Pool<A>>(detail::plan_pool(capacity, initial, supervision), placement);
   }
 
-  /// Room for `capacity` living actors on each of its nodes, each made from `initial` by the first
-  /// message to its key.
+  /// Makes a keyed group, in which the first message to a key makes that key's actor.
+  ///
+  /// Each actor starts as a value-initialised `A`. A new key in a full group is a
+  /// [loss](docs/losses.md). See [Lifecycle](docs/lifecycle.md).
+  ///
+  /// @code
+  /// ringlet::Keyed<Account> accounts = system.keyed<Account>(1'000'000);
+  /// system.tell(accounts[4711], Deposit{10});
+  /// @endcode
+  ///
+  /// @tparam A The actor type, which must have a `key` trait.
+  /// @param capacity How many actors may be alive at once on each of the group's nodes, from 1 to
+  ///   2^28.
+  /// @param placement The nodes that the group has room on. It cannot be `Placement::by`.
+  /// @throws InvalidArgument if `capacity` or `placement` is invalid, a [limit](docs/limits.md) is
+  ///   passed, or the GPU's kernel was built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Keyed<A> keyed(std::size_t capacity, const Placement& placement = Placement::blocks()) {
     return keyed<A>(capacity, *std::make_unique<A>(), {}, placement);
   }
 
+  /// Makes a keyed group with a given initial state, expiry and supervision.
+  ///
+  /// @param capacity How many actors may be alive at once on each of the group's nodes, from 1 to
+  ///   2^28.
+  /// @param initial The state that each key's actor starts from.
+  /// @param options When idle actors expire, and what becomes of one whose handler fails.
+  /// @param placement The nodes that the group has room on. It cannot be `Placement::by`.
+  /// @throws InvalidArgument if `capacity`, `options` or `placement` is invalid, a limit is passed,
+  ///   or the GPU's kernel was built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   Keyed<A> keyed(std::size_t capacity, const A& initial, const KeyedOptions& options = {},
                  const Placement& placement = Placement::blocks()) {
@@ -134,23 +293,66 @@ class System : public detail::Signalling<System> {
         placement);
   }
 
+  /// Returns the number of [nodes](docs/nodes.md), counting drained ones and those of other ranks.
   NodeIndex node_count() const;
-  /// Where it lives, or would if it had not ended.
+
+  /// Returns the node that an actor lives on, or would live on if it had not ended.
+  ///
+  /// The call stops all handlers for a moment.
+  ///
+  /// @param actor The actor's `Ref`.
+  /// @throws InvalidArgument if `actor` is null or belongs to another system, or its group was
+  ///   stopped.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   NodeIndex node_of(AnyRef actor);
 
-  /// Places a Group, a slice of one, a Pool or a Keyed anew, with no message lost or out of order.
-  /// Gives how long all actors stood still. If it throws, nothing has moved.
+  /// Moves actors to other nodes, while the system runs.
+  ///
+  /// No message is lost or reordered, and addresses, timers, requests, monitors and subscriptions
+  /// stay valid. A move that is refused changes nothing. See [Several nodes](docs/nodes.md).
+  ///
+  /// @param actors A `Group`, a slice of one, a `Pool` or a `Keyed`.
+  /// @param placement Where the actors are to live.
+  /// @return How long all actors stood still.
+  /// @throws InvalidArgument if `actors` is null, was stopped or belongs to another system, or if
+  ///   `placement` is invalid.
+  /// @throws OutOfMemory if a node lacks the memory, if the messages in flight would fill over
+  ///   three quarters of its `Options::queue_bytes`, or if it would pass `Options::max_monitors`.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <template <class> class Actors, class A>
   requires std::is_same_v<decltype(detail::Access::id(Actors<A>{})), detail::GroupId> Duration
   move(Actors<A> actors, const Placement& placement) {
     return move_group(detail::Access::id(actors), placement);
   }
 
-  /// Moves a node's actors to the others in the same way. It gets no more until it is reopened.
+  /// Moves all of a node's actors to the other nodes, as `move` does, and places no more on it
+  /// until `reopen`.
+  ///
+  /// @param node The node to empty. It keeps its memory.
+  /// @return How long all actors stood still.
+  /// @throws InvalidArgument if there is no such node, or it is the only one that is not drained.
+  /// @throws OutOfMemory if the other nodes have no room for the actors or their messages.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   Duration drain(NodeIndex node);
+
+  /// Lets a drained node have actors again. It moves none there.
+  ///
+  /// @param node The node. Nothing happens if it is not drained.
+  /// @throws InvalidArgument if there is no such node.
   void reopen(NodeIndex node);
 
-  /// A topic with room for `subscribers`.
+  /// Makes a [topic](docs/topics.md), which passes each published message on to all its
+  /// subscribers.
+  ///
+  /// @tparam M The message type, of at most 8 KiB.
+  /// @param subscribers How many subscribers the topic has room for, from 1 to 2^26.
+  /// @throws InvalidArgument if `subscribers` is out of range, or the process has too many groups,
+  ///   topics and phases.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class M>
   Topic<M> topic(std::size_t subscribers = 64) {
     static_assert(detail::is_message<M> && detail::fits_inline<M>,
@@ -159,7 +361,15 @@ class System : public detail::Signalling<System> {
         make_topic(subscribers, detail::wire_size<M>(), detail::type_layout<M>()));
   }
 
-  /// A phase of one to eight whole Groups, Pools or Keyeds.
+  /// Makes a [phase](docs/topics.md): a set of groups that `when_quiet` watches together.
+  ///
+  /// @param groups One to eight whole `Group`, `Pool` or `Keyed` handles, whose actor types have
+  ///   the `phases` trait.
+  /// @throws InvalidArgument if a group is a slice, is null, was stopped or belongs to another
+  ///   system, or if the system already has 60 phases.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class... Groups>
   Phase phase(Groups... groups) {
     static_assert(sizeof...(Groups) >= 1 && sizeof...(Groups) <= detail::max_phase_groups,
@@ -168,18 +378,42 @@ class System : public detail::Signalling<System> {
     return detail::Access::make<Phase>(make_phase(ids));
   }
 
-  /// Lets a whole Group, Pool or Keyed handle what this thread has sent it, ends its actors, and
-  /// frees its memory. Other actors run on. It also ends a Topic or a Phase.
+  /// Ends a whole group, a topic or a phase, and frees its memory.
+  ///
+  /// The actors first handle what the calling thread has sent them, and the call waits for that.
+  /// Other actors run on. Later messages to the stopped addresses are dead letters.
+  ///
+  /// @param actors A whole `Group`, a `Pool`, a `Keyed`, a `Topic` or a `Phase`.
+  /// @throws InvalidArgument if `actors` is a slice, is null, was stopped or belongs to another
+  ///   system, or if the system is paused.
+  /// @throws Timeout if a handler keeps running, or the backlog does not shrink, for
+  ///   `Options::pause_timeout`. Call `stop` again to finish.
+  /// @throws Closed if a shutdown is under way.
   template <detail::Stoppable Actors>
   void stop(Actors actors) {
     stop_group(detail::whole(detail::Access::id(actors)));
   }
 
+  // The overloads that end one actor.
   using Signalling::stop;
 
-  /// A copy of the states, taken while no handler runs. Unless the system is paused, the actors
-  /// first handle what this thread, any Sender and any thread that has ended have sent them. Throws
-  /// any loss that has not been thrown, and Timeout after `Options::pause_timeout`.
+  /// Returns a copy of a group's states, in index order, taken while no handler runs.
+  ///
+  /// Unless the system is paused, the actors first handle what the calling thread, any `Sender` and
+  /// any thread that has ended have sent them. The call does not wait for what those handlers send
+  /// on; `wait_idle` does. It also works after a shutdown.
+  ///
+  /// @code
+  /// system.broadcast(counters, Add{1});
+  /// for (const Counter& counter : system.states(counters)) std::cout << counter.total << '\n';
+  /// @endcode
+  ///
+  /// @param group A `Group`, or a slice of one.
+  /// @throws InvalidArgument if `group` is null, was stopped or belongs to another system, or for
+  ///   an unthrown [loss](docs/losses.md) through a handler's mistake.
+  /// @throws OutOfMemory if work was lost at a limit, and no call has thrown that loss yet.
+  /// @throws Timeout if a handler keeps running, or the backlog does not shrink, for
+  ///   `Options::pause_timeout`.
   template <class A>
   std::vector<A> states(Group<A> group) {
     std::vector<A> copy(group.size());
@@ -187,21 +421,52 @@ class System : public detail::Signalling<System> {
     return copy;
   }
 
-  /// The same for the actors that now live, in no particular order.
+  /// Returns a copy of the states of a pool's living actors, in no particular order.
+  ///
+  /// It waits for the same sends, and throws the same errors, as `states` of a `Group`.
+  ///
+  /// @param pool The pool.
   template <class A>
   std::vector<A> states(Pool<A> pool) {
     return detail::states_from<A>(read_living(detail::Access::id(pool)));
   }
+
+  /// Returns a copy of the states of a keyed group's living actors, in no particular order.
+  ///
+  /// It waits for the same sends, and throws the same errors, as `states` of a `Group`.
+  ///
+  /// @param keyed The keyed group.
   template <class A>
   std::vector<A> states(Keyed<A> keyed) {
     return detail::states_from<A>(read_living(detail::Access::id(keyed)));
   }
 
+  /// Makes a `Sender`, which has the sending calls of this class and a lane of its own.
+  ///
+  /// When all lanes are taken, further senders share the last one under a lock.
+  ///
+  /// @throws OutOfMemory if there is no memory for a new lane.
+  /// @throws Closed if the system has shut down.
   Sender sender();
-  /// One whose offset is part of checkpoints. Throws InvalidArgument while another has that name.
+
+  /// Makes a named `Sender`, whose input offset is part of checkpoints; see `Sender::feed`.
+  ///
+  /// @param name The name, of 1 to 255 bytes. A later sender with that name goes on from the same
+  ///   offset.
+  /// @throws InvalidArgument if the name is empty or too long, or another `Sender` still has it.
+  /// @throws OutOfMemory if there is no memory for a new lane.
+  /// @throws Closed if the system has shut down.
   Sender sender(const std::string& name);
 
-  /// The lane of a dedicated actor. Throws InvalidArgument while another DirectSender has it.
+  /// Makes the `DirectSender` of a [dedicated actor](docs/teams.md), which sends on that actor's
+  /// own lane.
+  ///
+  /// @param actor An actor whose `team` trait is `TeamSize::dedicated`.
+  /// @throws InvalidArgument if `actor` is null, was stopped or belongs to another system, or if
+  ///   another `DirectSender` still has its lane.
+  /// @throws OutOfMemory if there is no memory for a new lane.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class A>
   DirectSender<A> sender(Ref<A> actor) {
     static_assert(detail::traits_of<A>().team == TeamSize::dedicated,
@@ -210,15 +475,44 @@ class System : public detail::Signalling<System> {
                                                  actor);
   }
 
-  /// Runs `handler(const M&)` for each message, on a host thread of its own, until shutdown. What
-  /// it returns answers an ask, and what it throws goes to the asker. With `serve<M, R>`, it may
-  /// take a Promise<R> as a second parameter instead.
+  /// Starts a service: a receiver that runs on the host, for work such as I/O.
+  ///
+  /// The service has a thread of its own, which calls `handler` for one message at a time until the
+  /// system shuts down. What the handler returns answers an ask. What it throws goes to the asker,
+  /// or to the log if there is none. It may send, ask and wait. While its backlog is full, the
+  /// host's sends to actors wait; see [Sending](docs/sending.md).
+  ///
+  /// @code
+  /// ringlet::Recipient<Alert> printer =
+  ///     system.serve<Alert>([](const Alert& alert) { std::cout << alert.total << '\n'; });
+  /// system.tell(printer, Alert{42});
+  /// @endcode
+  ///
+  /// @tparam M The message type.
+  /// @tparam R The type of the answer. Write it only for a handler that takes a `Promise<R>`.
+  /// @param handler A callable that takes `(const M&)`, or `(const M&, Promise<R>)` to answer
+  ///   later.
+  /// @return The service's address, which may be given to actors.
+  /// @throws Closed if the system has shut down.
   template <class M, class R = detail::DeducedReply, class F>
   Recipient<M, typename detail::ServiceReply<M, R, F>::Type> serve(F handler) {
     return serve<M, R>({}, std::move(handler));
   }
 
-  /// With a name, it has the same address in every process, and so after a restore.
+  /// Starts a named service, whose address stays valid after a restore.
+  ///
+  /// The name gives it the same address in every process, and its backlog is part of
+  /// [checkpoints](docs/checkpoints.md). Start it before `restore`. Otherwise it is like an unnamed
+  /// service.
+  ///
+  /// @tparam M The message type.
+  /// @tparam R The type of the answer. Write it only for a handler that takes a `Promise<R>`.
+  /// @param name The name, of up to 255 bytes. An empty name makes an unnamed service.
+  /// @param handler A callable that takes `(const M&)`, or `(const M&, Promise<R>)` to answer
+  ///   later.
+  /// @return The service's address, which may be given to actors.
+  /// @throws InvalidArgument if the name is too long, or an inbox or a service already has it.
+  /// @throws Closed if the system has shut down.
   template <class M, class R = detail::DeducedReply, class F>
   Recipient<M, typename detail::ServiceReply<M, R, F>::Type> serve(const std::string& name,
                                                                    F handler) {
@@ -231,28 +525,64 @@ class System : public detail::Signalling<System> {
         detail::Header{port.bits | detail::packing_of<M>()});
   }
 
-  /// A buffer of `count` elements, every byte zero. It lasts until `release` or the destructor.
+  /// Makes a zeroed buffer: an array that handlers share, and open with `Context::view`.
+  ///
+  /// The buffer lasts until `release` or the system's destructor.
+  ///
+  /// @tparam T The element type, which is trivially copyable and aligned to at most 256 bytes.
+  /// @param count The number of elements.
+  /// @throws InvalidArgument if the buffer would take 1 TiB or more, or the system already has
+  ///   65,536 buffers.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class T>
   Buffer<T> allocate(std::size_t count) {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
     return detail::Access::make<Buffer<T>>(allocate_buffer(count, sizeof(T), {}, false));
   }
 
-  /// A buffer with a copy of `values`, a span or other contiguous range.
+  /// Makes a buffer that holds a copy of the given values.
+  ///
+  /// It lasts as long, and throws the same errors, as one from `allocate`.
+  ///
+  /// @code
+  /// ringlet::Buffer<float> weights = system.upload(std::vector<float>{0.5F, 0.25F, 0.25F});
+  /// std::vector<float> copy = system.read(weights);
+  /// system.release(weights);
+  /// @endcode
+  ///
+  /// @param values A span, a vector or another contiguous range of trivially copyable elements.
   template <detail::Contiguous Values>
   Buffer<detail::ElementOf<Values>> upload(const Values& values) {
     return buffer_of(values, false);
   }
 
-  /// The same, but that each node gets a copy of its own, which can only be read.
+  /// Makes a read-only buffer of which each node has its own copy.
+  ///
+  /// On [several nodes](docs/nodes.md), each then reads its own memory, and in a cluster it is the
+  /// only kind of buffer that every rank can view. It lasts as long, and throws the same errors, as
+  /// one from `allocate`.
+  ///
+  /// @param values A span, a vector or another contiguous range of trivially copyable elements.
   template <detail::Contiguous Values>
   Buffer<const detail::ElementOf<Values>> replicate(const Values& values) {
     return buffer_of(values, true);
   }
 
-  /// A buffer over the caller's memory, without a copy: device or pinned memory on a GPU, host
-  /// memory on the CPU. The memory stays the caller's, and must last until `release` or the
-  /// destructor.
+  /// Makes a buffer over the caller's own memory, without a copy.
+  ///
+  /// The memory stays the caller's, and must last until `release` or the system's destructor.
+  /// Finish your own kernels' writes to it before sending the message that makes an actor read
+  /// them.
+  ///
+  /// @param data The first element: device or pinned memory on a GPU, and host memory on the CPU.
+  ///   The CPU backend cannot tell a device pointer from a host one, so check `backend()`.
+  /// @param count The number of elements.
+  /// @throws InvalidArgument if `data` is null or misaligned, a node cannot reach the memory, or a
+  ///   [limit](docs/limits.md) on buffers is passed.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   template <class T>
   Buffer<T> adopt(T* data, std::size_t count) {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -260,8 +590,14 @@ class System : public detail::Signalling<System> {
     return detail::Access::make<Buffer<T>>(adopt_buffer(bytes, count, sizeof(T), alignof(T)));
   }
 
-  /// A copy of the elements, taken while no handler runs. Like `write` and `release`, it comes
-  /// after the sends that `states` comes after.
+  /// Returns a copy of a buffer's elements, taken while no handler runs.
+  ///
+  /// The actors first handle the same earlier sends as for `states`.
+  ///
+  /// @param buffer A buffer, or a slice of one.
+  /// @throws InvalidArgument if `buffer` is null, was released or belongs to another system.
+  /// @throws Timeout if a handler keeps running, or the backlog does not shrink, for
+  ///   `Options::pause_timeout`.
   template <class T>
   std::vector<std::remove_const_t<T>> read(Buffer<T> buffer) {
     std::vector<std::remove_const_t<T>> copy(buffer.size());
@@ -269,43 +605,123 @@ class System : public detail::Signalling<System> {
     return copy;
   }
 
-  /// Replaces all the elements while no handler runs. To replace some, write to a slice.
+  /// Replaces all of a buffer's elements, while no handler runs.
+  ///
+  /// The actors first handle the same earlier sends as for `states`.
+  ///
+  /// @param buffer A buffer. To replace only some elements, give a slice.
+  /// @param values The new elements, exactly `buffer.size()` of them.
+  /// @throws InvalidArgument if the sizes differ, or `buffer` is null, was released or belongs to
+  ///   another system.
+  /// @throws Timeout if a handler keeps running, or the backlog does not shrink, for
+  ///   `Options::pause_timeout`.
   template <class T>
   void write(Buffer<T> buffer, std::span<const std::type_identity_t<T>> values) {
     static_assert(!std::is_const_v<T>, "a Buffer of const elements cannot be written");
     write_buffer(detail::Access::id(buffer), std::as_bytes(values));
   }
 
-  /// Ends the whole buffer, given any slice of it. A later view of it is an error.
+  /// Ends a buffer, and frees its memory unless that was adopted.
+  ///
+  /// The actors first handle the same earlier sends as for `states`. A handler that views the
+  /// buffer later gets an empty span and fails, which is a [loss](docs/losses.md).
+  ///
+  /// @param buffer The buffer or any slice of it. The whole buffer ends either way.
+  /// @throws InvalidArgument if `buffer` is null, was released or belongs to another system.
+  /// @throws Timeout if a handler keeps running, or the backlog does not shrink, for
+  ///   `Options::pause_timeout`.
   template <class T>
   void release(Buffer<T> buffer) {
     release_buffer(detail::Access::id(buffer));
   }
 
-  /// Replaces the file with a consistent cut of the running system, or throws and leaves it be. Any
-  /// loss that has not been thrown is such an error.
+  /// Writes a consistent snapshot of the running system to a file.
+  ///
+  /// It holds the states, the messages in flight, buffers, timers, and named inboxes, services and
+  /// senders; see [Checkpoints](docs/checkpoints.md). The actors stand still only while their
+  /// memory is copied. If the call throws, an existing file is left whole.
+  ///
+  /// @param path The file to create or replace.
+  /// @return The checkpoint's number and size, and how long the actors stood still.
+  /// @throws CheckpointError if the file cannot be written.
+  /// @throws OutOfMemory if memory runs out, or work was lost at a limit and no call has thrown
+  ///   that [loss](docs/losses.md) yet. After a loss, call it again to save.
+  /// @throws InvalidArgument if it is called in a callback, a service or a `Sender::feed`, or for
+  ///   an unthrown loss through a handler's mistake.
+  /// @throws Timeout if a handler, a feed, a service, a callback, a spawn or a stop is still under
+  ///   way after `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
   CheckpointInfo checkpoint(const std::filesystem::path& path);
 
-  /// Goes on from a checkpoint, whose actors are among `Actors` and those that the upgrades make.
-  /// The system must be new, but for the checkpoint's named inboxes and services.
+  /// Loads a checkpoint into this system, whose actors then go on from where they were.
+  ///
+  /// The system must be new: it has no groups or buffers, and has sent nothing to actors. Open the
+  /// checkpoint's named inboxes and services first. The backend and the nodes may differ from those
+  /// that wrote the file, and every handle in it stays valid. A refused restore leaves the system
+  /// new.
+  ///
+  /// @code
+  /// if (std::filesystem::exists(path)) {
+  ///   system.restore<Counter>(path);
+  /// } else {
+  ///   system.remember("counters", system.spawn<Counter>(1000));
+  /// }
+  /// auto counters = system.recall<ringlet::Group<Counter>>("counters");
+  /// @endcode
+  ///
+  /// @tparam Actors Every actor type in the checkpoint, except those that `upgrades` make.
+  /// @param path A file that `checkpoint` wrote.
+  /// @param upgrades Conversions for actor types whose fields have changed; see `upgrade`.
+  /// @return The checkpoint's number and size, and how long the restore took.
+  /// @throws CheckpointError if the file is missing or damaged, its types do not match, it needs
+  ///   larger `Options`, a named inbox or service is not open, or the system is not new.
+  /// @throws InvalidArgument if it is called in a callback, a service or a `Sender::feed`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Closed if the system has shut down or is shutting down.
   template <class... Actors>
   CheckpointInfo restore(const std::filesystem::path& path,
                          const std::vector<Upgrade>& upgrades = {}) {
     return restore_types(path, {&detail::actor_type<Actors>()...}, upgrades);
   }
 
-  /// Compiles the headers in the background, and swaps their handlers in between two leases. If the
-  /// future throws, the old code runs on.
+  /// Compiles new handlers in the background, and swaps them into the running system.
+  ///
+  /// States, queued messages and timers stay, so the actors' fields, messages and traits must not
+  /// change. Reloads take place in the order asked for. See [Hot reload](docs/reloading.md).
+  ///
+  /// @code
+  /// ringlet::ReloadInfo info = system.reload({.headers = {"counter.hpp"}}).get();
+  /// @endcode
+  ///
+  /// @param options The headers, and what is needed to compile them.
+  /// @return A future that ends once the new code is in place. It throws `CompileError` if the code
+  ///   does not compile, `InvalidArgument` for a change that is not allowed, `Timeout` if running
+  ///   handlers do not return, and `Cancelled` or `Closed` if the system ends first. The old code
+  ///   then runs on.
+  /// @throws InvalidArgument if no header is given, a header or an include path does not exist, a
+  ///   define is malformed, or the system is a `Simulation`.
+  /// @throws Closed if the system has shut down or is shutting down.
   [[nodiscard]] std::future<ReloadInfo> reload(const ReloadOptions& options);
 
-  /// Keeps a value, such as a Group, under a name. It is part of checkpoints.
+  /// Stores a value under a name, as part of later checkpoints.
+  ///
+  /// Use it for the handles, such as a `Group`, that the host needs again after a restore.
+  ///
+  /// @param name The name, of 1 to 255 bytes. An earlier value with that name is replaced.
+  /// @param value Any value that could be a message of a fixed size.
+  /// @throws InvalidArgument if the name is empty or too long.
   template <class T>
   void remember(const std::string& name, const T& value) {
     static_assert(detail::is_message<T> && !detail::is_packed<T>);
     remember_bytes(name, detail::type_layout<T>(), detail::wire_bytes(value));
   }
 
-  /// Throws InvalidArgument if no T has that name.
+  /// Returns the value that `remember` stored under a name, here or before a restored checkpoint.
+  ///
+  /// @tparam T The type that the value was stored as.
+  /// @param name The name that was given to `remember`.
+  /// @throws InvalidArgument if nothing has that name, the value is not a `T`, or the fields of `T`
+  ///   have changed since it was stored.
   template <class T>
   T recall(const std::string& name) {
     static_assert(detail::is_message<T> && !detail::is_packed<T>);
@@ -313,38 +729,93 @@ class System : public detail::Signalling<System> {
         [&](std::span<std::byte> value) { recall_bytes(name, detail::type_layout<T>(), value); });
   }
 
-  /// Waits until no message is queued or being handled, and no callback or service is running. It
-  /// waits for no inbox's reader, no unanswered promise or request, and no timer that was not yet
-  /// due when it was called. It throws any loss that has not been thrown, as OutOfMemory or
-  /// InvalidArgument, and a failure that was escalated to the host, as ActorFailed.
+  /// Waits until no message is queued or being handled, and no callback or service is running.
+  ///
+  /// Inboxes then hold all that was sent to them. The call does not wait for an inbox's reader, for
+  /// an unanswered promise or request, or for a timer that was not yet due when it began.
+  ///
+  /// @throws OutOfMemory if work was lost at a limit, and no call has thrown that
+  ///   [loss](docs/losses.md) yet.
+  /// @throws InvalidArgument for an unthrown loss through a handler's mistake, or if it is called
+  ///   in a callback or a service, where it would wait for itself.
+  /// @throws ActorFailed if a failure was escalated and had no living supervisor.
   void wait_idle();
-  /// The same; false if the time ran out.
+
+  /// Waits as `wait_idle()` does, but for a limited time.
+  ///
+  /// It throws the same errors, even if the time ran out.
+  ///
+  /// @param timeout The longest time to wait.
+  /// @return `true` if the system became idle, and `false` if the time ran out.
   [[nodiscard]] bool wait_idle(Duration timeout);
 
-  /// Exact after `wait_idle`, `pause` or `shutdown`; otherwise it may lag.
+  /// Returns the numbers of [dead letters](docs/losses.md) since the start, by reason.
+  ///
+  /// They are exact after `wait_idle`, `pause` or `shutdown`, and otherwise up to a second old.
   DeadLetters dead_letters() const;
 
-  /// Read while the actors run. Its counts are exact after `wait_idle`, `pause` or `shutdown`;
-  /// otherwise they may lag by a lease. It waits for a spawn, a stop or a move that is under way.
+  /// Returns the [metrics](docs/observability.md) of every node, read while the actors run.
+  ///
+  /// The counts are exact after `wait_idle`, `pause` or `shutdown`, and otherwise may lag by a
+  /// lease. The call waits for a spawn, a stop or a move that is under way.
   Metrics metrics() const;
 
-  /// From now on, the nodes record the messages that they handle.
+  /// Starts to record the messages that the nodes handle, until `stop_trace`.
+  ///
+  /// @code
+  /// system.start_trace();
+  /// system.broadcast(counters, Add{1});
+  /// system.wait_idle();
+  /// system.stop_trace("trace.json");
+  /// @endcode
+  ///
+  /// @param options How many messages to record, and at what rate.
+  /// @throws InvalidArgument if an option is out of range, or a trace is already running.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
   void start_trace(const TraceOptions& options = {});
-  /// Ends that, and replaces the file with a trace that Perfetto opens.
+
+  /// Ends the trace, and writes it in the Trace Event format, which Perfetto opens.
+  ///
+  /// @param path The file to create or replace.
+  /// @return How many messages were written, and how many found no room.
+  /// @throws InvalidArgument if no trace is running, or the file cannot be written. In the second
+  ///   case, the trace runs on.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   TraceInfo stop_trace(const std::filesystem::path& path);
 
-  /// From now on the receiver is told of dead letters, which then are no losses. A null one ends
-  /// that.
+  /// Has later dead letters reported to a receiver, as `DeadLetter` messages.
+  ///
+  /// While that receiver exists, dead letters are the program's to handle, and are not thrown as
+  /// [losses](docs/losses.md).
+  ///
+  /// @param receiver An inbox, a service or an actor. A null one ends the reports.
+  /// @throws InvalidArgument if `receiver` is a topic.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   void report_dead_letters(Recipient<DeadLetter> receiver);
 
-  /// Returns once no handler runs and the GPU is free. Sends queue in their lanes until `resume`.
-  /// Pauses do not nest: one `resume` ends them all.
+  /// Stops all handlers until `resume`, and returns once none is running and the GPU is free.
+  ///
+  /// Meanwhile, sends queue in their lanes and no timer fires.
+  ///
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`. The system
+  ///   is then not paused.
+  /// @throws Closed if the system has shut down or is shutting down.
   void pause();
+  /// Lets the handlers run again. Pauses do not nest, so one call ends them all.
   void resume();
 
-  /// Refuses further sends, ends every future, and stops. Returns whether everything was handled
-  /// and nothing was ever lost. Without a timeout, it drains for as long as the backlog shrinks in
-  /// each `Options::shutdown_timeout`. Cancelling may add up to a second.
+  /// Stops the system for good: further sends are refused, and every future ends.
+  ///
+  /// During a drain, actors, callbacks and services may still send. Cancelling what is left may add
+  /// up to a second. No `on_stop` hook runs, so stop a group first if it needs them. States,
+  /// buffers and what inboxes hold can still be read afterwards.
+  ///
+  /// @param mode Whether to handle the messages in flight, or to cancel them.
+  /// @param timeout The longest time to drain. Without one, the drain goes on for as long as the
+  ///   backlog shrinks within each `Options::shutdown_timeout`.
+  /// @return Whether everything was handled, and nothing was ever lost.
   bool shutdown(Shutdown mode = Shutdown::drain, std::optional<Duration> timeout = {});
 
  private:
@@ -354,11 +825,13 @@ class System : public detail::Signalling<System> {
 
   explicit System(std::unique_ptr<detail::Runtime> runtime);
 
+  /// Returns the calling thread's lane. The thread-local cache hits unless this is the thread's
+  /// first send, or its last one went to another system.
   detail::LaneFront& front() {
     return detail::recent_lane.serial == serial_ ? *detail::recent_lane.front : find_front();
   }
   detail::LaneFront& find_front();
-  /// Throws Closed in a forked child.
+  /// Returns the runtime, or throws Closed in a forked child.
   detail::Runtime& runtime() const;
   detail::Mailbox& mailbox();
 
@@ -401,7 +874,7 @@ class System : public detail::Signalling<System> {
                     std::span<std::byte> value);
 
   std::unique_ptr<detail::Runtime> runtime_;
-  detail::u64 serial_;
+  detail::u64 serial_;  ///< The mailbox's serial number, which `front` compares.
 };
 
 }  // namespace ringlet

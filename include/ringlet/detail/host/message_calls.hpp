@@ -1,3 +1,5 @@
+// The typed calls that send messages from the host. Each works out the receiver's header and the
+// message's bytes, and passes them to its counterpart in untyped_calls.hpp.
 #pragma once
 
 #include <iterator>
@@ -12,13 +14,14 @@ namespace ringlet::detail {
 template <class Range>
 using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
 
+/// A range whose elements are adjacent in memory, such as a span, a vector or an array.
 template <class Range>
 concept Contiguous = requires(const Range& range) {
   std::data(range);
   std::size(range);
 };
 
-/// The type of address that a bulk send's `To` holds.
+/// The address type of a bulk send's receivers: the element type if `To` is a range, and else `To`.
 template <class To>
 struct AddressIn {
   using Type = To;
@@ -28,9 +31,11 @@ struct AddressIn<To> {
   using Type = ElementOf<To>;
 };
 
+/// The message type that a `T` stands for: `M` for a `Packed<M>`, and else `T`.
 template <class T>
 using MessageOf = typename MessageIn<T>::Type;
 
+/// The future that asking a `To` with a `T` gives.
 template <class To, class T>
 using FutureOf = Future<Owned<ReplyOf<To, MessageOf<T>>>>;
 
@@ -55,9 +60,11 @@ void answer_with(Mailbox& mailbox, u64 promise, const M& value) {
 template <class R>
 using Many = std::conditional_t<std::is_void_v<R>, void, std::vector<R>>;
 
+/// The result of a bulk ask: a vector of the answers, or `void` if the handler returns nothing.
 template <class To, class Messages>
 using RepliesOf = Many<ReplyOf<typename AddressIn<To>::Type, ElementOf<Messages>>>;
 
+/// Describes a bulk send without copying it. `to` is a range of addresses, a Group or one address.
 template <class To, class M>
 Batch batch_of(const To& to, const M* messages, std::size_t count) {
   const Header bits{Route<typename AddressIn<To>::Type, M>::bits};
@@ -76,7 +83,7 @@ Batch batch_of(const To& to, const M* messages, std::size_t count) {
   return batch;
 }
 
-/// The receiver of a bulk send's message `i`.
+/// Returns the receiver of a bulk send's message `i`.
 template <class To>
 auto receiver_at(const To& to, std::size_t i) {
   if constexpr (Contiguous<To>) {
@@ -91,13 +98,15 @@ auto receiver_at(const To& to, std::size_t i) {
 /// Throws InvalidArgument unless the counts agree.
 void check_receivers(std::size_t receivers, std::size_t messages);
 
+/// Throws InvalidArgument if a receiver is null or the counts differ, before anything is sent.
 template <class To>
 void check_bulk(const To& to, std::size_t messages) {
   if constexpr (requires { std::size(to); }) check_receivers(std::size(to), messages);
   for (std::size_t i = 0; i < messages; ++i) not_null(Access::id(receiver_at(to, i)));
 }
 
-/// Gives `send(batch)`. Messages to keys are first copied, each behind its key.
+/// Makes the Batch for a bulk send, and returns `send(batch)`. A message to a keyed actor travels
+/// behind its key, so such messages are first copied together with their keys.
 template <class To, class M, class Send>
 auto with_batch(const To& to, const M* messages, std::size_t count, Send send) {
   if constexpr (has_key<typename AddressIn<To>::Type>) {
@@ -123,14 +132,36 @@ auto with_batch(const To& to, const M* messages, std::size_t count, Send send) {
   }
 }
 
-/// The calls that System and Sender share. `to` is a Ref, a KeyRef or a Recipient, and a Packed may
-/// stand for a message.
-///
-/// A call that finds no room waits up to `Options::tell_timeout` and then throws MailboxFull. A
-/// null address throws InvalidArgument, and a system that has shut down throws Closed.
+/// The message calls that System and Sender share. `Self` provides the lane, through `front()`, and
+/// the mailbox. The API reference shows the public members on the pages of those two classes, so
+/// each member's comment must stand without this one.
 template <class Self>
 class Sending {
  public:
+  /// Sends a message to one receiver, without waiting for it to be handled.
+  ///
+  /// Messages from one sender to one receiver arrive in the order sent. The sender is the calling
+  /// thread if the call is made on a `System`, and else the `Sender`. The message is copied, and is
+  /// then either handled exactly once or counted as a [dead letter](docs/losses.md), as when its
+  /// receiver has ended. The call waits only if there is no room for it; see
+  /// [Sending](docs/sending.md).
+  ///
+  /// @code
+  /// ringlet::Group<Counter> counters = system.spawn<Counter>(1000);
+  /// system.tell(counters[42], Add{5});
+  /// @endcode
+  ///
+  /// @param to The receiver: a `Ref`, a `KeyRef` or a `Recipient`.
+  /// @param message A message of a type that the receiver accepts, or a `Packed` of one. Any other
+  ///   type does not compile.
+  /// @throws InvalidArgument if `to` is null, or the message is too large for `Options::lane_bytes`
+  ///   or `Options::body_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   message was not sent.
+  /// @throws MalformedMessage if a `Packed` of a fixed-size type is given, and cannot be read.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class To, class T>
   void tell(const To& to, const T& message) {
     using M = MessageOf<T>;
@@ -143,7 +174,21 @@ class Sending {
     }
   }
 
-  /// Returns false instead of waiting for room.
+  /// Sends a message as `tell` does, but only if there is room for it at once.
+  ///
+  /// @code
+  /// if (!system.try_tell(counters[42], Add{5})) std::cerr << "busy, try again later\n";
+  /// @endcode
+  ///
+  /// @param to The receiver: a `Ref`, a `KeyRef` or a `Recipient`.
+  /// @param message A message of a type that the receiver accepts, or a `Packed` of one.
+  /// @return `true` if the message was sent, and `false` if `tell` would have had to wait.
+  /// @throws InvalidArgument if `to` is null, or the message is too large for `Options::lane_bytes`
+  ///   or `Options::body_bytes`.
+  /// @throws MalformedMessage if a `Packed` of a fixed-size type is given, and cannot be read.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class To, class T>
   [[nodiscard]] bool try_tell(const To& to, const T& message) {
     using M = MessageOf<T>;
@@ -155,8 +200,27 @@ class Sending {
     }
   }
 
-  /// Sends each of `messages`, a span or other contiguous range, in order. `to` is one receiver for
-  /// them all, or a Group or a contiguous range of addresses with one receiver for each.
+  /// Sends a range of messages in order, to one receiver or to one receiver each.
+  ///
+  /// It has the effect of a `tell` for each message, and is faster for messages of a fixed size.
+  ///
+  /// @code
+  /// std::vector<Add> adds{{1}, {2}, {3}};
+  /// system.tell_many(counters[42], adds);          // all three to one actor
+  /// system.tell_many(counters.slice(0, 3), adds);  // adds[i] to counters[i]
+  /// @endcode
+  ///
+  /// @param to Either one `Ref`, `KeyRef` or `Recipient`, which gets all the messages, or a `Group`
+  ///   or a contiguous range of addresses, whose element `i` gets message `i`.
+  /// @param messages A span, a vector or another contiguous range of messages, or of `Packed` ones.
+  /// @throws InvalidArgument if a receiver is null, the numbers of receivers and messages differ,
+  ///   or a message is too large for `Options::lane_bytes` or `Options::body_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   first `MailboxFull::accepted()` messages were sent.
+  /// @throws MalformedMessage if a `Packed` of a fixed-size type is given, and cannot be read.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class To, Contiguous Messages>
   void tell_many(const To& to, const Messages& messages) {
     const std::size_t count = std::size(messages);
@@ -177,7 +241,29 @@ class Sending {
     }
   }
 
-  /// Sends to each actor of a Group, or to each that now lives in a Pool or a Keyed.
+  /// Sends a copy of a message to every actor of a group.
+  ///
+  /// For the order of messages, it counts as a `tell` to each receiver.
+  ///
+  /// @code
+  /// system.broadcast(counters, Add{1});
+  /// system.broadcast(counters.slice(0, 10), Add{100});
+  /// @endcode
+  ///
+  /// @param actors A `Group` or a slice of one, or a `Pool` or a `Keyed`, in which case the actors
+  ///   that are alive get the message.
+  /// @param message A message of a type that the actors accept, or a `Packed` of one. A
+  ///   variable-length message may take up to 8 KiB.
+  /// @throws InvalidArgument if `actors` is null, or the message is too large. On several nodes,
+  ///   that includes a message whose copies could take over half of `Options::queue_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   call first waits for room for the whole broadcast, so normally nothing was sent. If it was
+  ///   cut short, `MailboxFull::accepted()` counts the receivers reached, which are not the first
+  ///   ones.
+  /// @throws MalformedMessage if a `Packed` of a fixed-size type is given, and cannot be read.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class Actors, class T>
   void broadcast(Actors actors, const T& message) {
     using M = MessageOf<T>;
@@ -189,7 +275,34 @@ class Sending {
     }
   }
 
-  /// The timeout is for the answer, and is `Options::ask_timeout` by default.
+  /// Sends a message as `tell` does, and returns a future for the answer.
+  ///
+  /// The answer is what the handler returns, or what its `Promise` is answered with. A `void`
+  /// handler answers by returning, and an inbox by storing the message. Whatever goes wrong after
+  /// the send, such as a timeout or a failed handler, is thrown by `Future::get`.
+  ///
+  /// @code
+  /// std::int64_t total = system.ask(counters[42], Total{}).get();
+  ///
+  /// auto later = system.ask(counters[7], Total{}, std::chrono::seconds{1});
+  /// total += later.get();
+  /// @endcode
+  ///
+  /// @param to The receiver: a `Ref`, a `KeyRef` or a `Recipient`.
+  /// @param message A message of a type that the receiver accepts, or a `Packed` of one.
+  /// @param timeout How long the future waits for the answer. The default is
+  ///   `Options::ask_timeout`. A timeout does not take the message back.
+  /// @return A `Future<R>`, where `R` is the type of the answer, or a `Future<Packed<R>>` if `R` is
+  ///   a [variable-length type](docs/messagepack.md).
+  /// @throws InvalidArgument if `to` is null, or the message is too large for `Options::lane_bytes`
+  ///   or `Options::body_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   message was not sent.
+  /// @throws OutOfMemory if there is no memory to receive the answer in.
+  /// @throws MalformedMessage if a `Packed` of a fixed-size type is given, and cannot be read.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class To, class T>
   [[nodiscard]] FutureOf<To, T> ask(const To& to, const T& message,
                                     std::optional<Duration> timeout = {}) {
@@ -206,8 +319,30 @@ class Sending {
     }
   }
 
-  /// Like `tell_many`. The future gives a vector of the answers in the order asked, or the first
-  /// error; if the handler answers nothing, it is a Future<void>.
+  /// Sends a range of messages as `tell_many` does, and returns one future for all the answers.
+  ///
+  /// The messages and the answers must have a fixed size.
+  ///
+  /// @code
+  /// std::vector<Total> questions(counters.size());
+  /// std::vector<std::int64_t> totals = system.ask_many(counters, questions).get();
+  /// @endcode
+  ///
+  /// @param to Either one `Ref`, `KeyRef` or `Recipient`, which gets all the messages, or a `Group`
+  ///   or a contiguous range of addresses, whose element `i` gets message `i`.
+  /// @param messages A span, a vector or another contiguous range of messages.
+  /// @param timeout How long the future waits for all the answers. The default is
+  ///   `Options::ask_timeout`.
+  /// @return A `Future<std::vector<R>>` with the answers in the order asked, or a `Future<void>` if
+  ///   the handler returns nothing. If any of the asks fails, the future throws the first error.
+  /// @throws InvalidArgument if a receiver is null, the numbers of receivers and messages differ,
+  ///   or a message is too large for `Options::lane_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   first `MailboxFull::accepted()` messages were sent, and their answers are dropped.
+  /// @throws OutOfMemory if there is no memory to receive the answers in.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class To, Contiguous Messages>
   [[nodiscard]] Future<RepliesOf<To, Messages>> ask_many(const To& to, const Messages& messages,
                                                          std::optional<Duration> timeout = {}) {
@@ -219,20 +354,60 @@ class Sending {
         [&](const Batch& batch) { return detail::ask(lane(), batch, wire_size<R>(), timeout); }));
   }
 
-  /// Answers a promise that an actor sent here or that a service kept. It never waits.
+  /// Answers a promise that an actor sent to the host, or that a service kept.
+  ///
+  /// The call never waits. Only the first answer counts: a second one, or one that nobody waits for
+  /// any more, is a dead letter. An answer to an actor has no order with the caller's other sends.
+  ///
+  /// @code
+  /// auto doubler = system.serve<int, int>([&](int number, ringlet::Promise<int> promise) {
+  ///   system.answer(promise, 2 * number);  // or keep the promise, and answer later
+  /// });
+  /// @endcode
+  ///
+  /// @param promise The promise. If it is null, as when the message was told, nothing is sent.
+  /// @param value The answer.
+  /// @throws InvalidArgument if a variable-length answer takes over half of `Options::body_bytes`.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class R>
   void answer(Promise<R> promise, const std::type_identity_t<R>& value) {
     answer_with(self().mailbox(), Access::id(promise), value);
   }
 
+  /// Answers a promise with a value that is already packed as MessagePack. The call never waits.
+  ///
+  /// @param promise The promise. If it is null, as when the message was told, nothing is sent.
+  /// @param value The packed answer.
+  /// @throws InvalidArgument if the answer takes over half of `Options::body_bytes`.
+  /// @throws MalformedMessage if `R` has a fixed size, and `value` cannot be read as an `R`.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class R>
   void answer(Promise<R> promise, const Packed<R>& value) {
     answer_with(self().mailbox(), Access::id(promise), value);
   }
 
+  /// Answers a promise that takes no value. The call never waits.
+  ///
+  /// @param promise The promise. If it is null, as when the message was told, nothing is sent.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   void answer(Promise<void> promise) { detail::answer(self().mailbox(), Access::id(promise), {}); }
 
-  /// Ends its ask with an error instead.
+  /// Ends a promise's ask with an error in place of an answer. The call never waits.
+  ///
+  /// A host thread that asked gets an `ActorFailed` from its future, and an actor gets an `Answer`
+  /// whose outcome is `Outcome::failed`.
+  ///
+  /// @code
+  /// auto root = system.serve<double, double>([&](double x, ringlet::Promise<double> promise) {
+  ///   if (x < 0) return system.refuse(promise, 1, "the number is negative");
+  ///   system.answer(promise, std::sqrt(x));
+  /// });
+  /// @endcode
+  ///
+  /// @param promise The promise. If it is null, as when the message was told, nothing is sent.
+  /// @param code An error code of the caller's choice.
+  /// @param text A description of the error, which is cut to 59 bytes.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class R>
   void refuse(Promise<R> promise, std::int32_t code, std::string_view text) {
     detail::refuse(self().mailbox(), Access::id(promise), code, text);
@@ -244,6 +419,8 @@ class Sending {
  private:
   Self& self() { return static_cast<Self&>(*this); }
 
+  /// Tells a message of a fixed size. One that fits in a slot tries the inline path of LaneFront
+  /// first.
   template <class M>
   void tell_fixed(Header header, const M& message) {
     const Bytes bytes = wire_bytes(message);
@@ -251,7 +428,7 @@ class Sending {
       u64 payload = 0;
       if constexpr (wire_size<M>() != 0) std::memcpy(&payload, bytes.data(), wire_size<M>());
       if (self().front().try_tell_word(header, payload)) return;
-      // A copy, so that the caller's message need not be in memory.
+      // Only this copy has its address taken, so the fast path need not store the message.
       const u64 copy = payload;
       detail::tell(lane(), header, {bytes_of(copy), wire_size<M>()});
     } else {

@@ -1,3 +1,5 @@
+// The typed calls that send signals from the host. A signal is a message that the engine acts on
+// itself, such as a stop or a subscription, and that no handler sees.
 #pragma once
 
 #include <ringlet/detail/host/message_calls.hpp>
@@ -7,19 +9,50 @@
 
 namespace ringlet::detail {
 
-/// The calls of System and Sender that go to the engine and not to a handler. Each takes the same
-/// lane as a tell, and so comes after what its caller has sent before.
+/// The signal calls that System and Sender share. Each takes the same lane as a tell, and so comes
+/// after what its caller has sent before. As in Sending, each public member's comment must stand
+/// without this one.
 template <class Self>
 class Signalling : public Sending<Self> {
  public:
-  /// A new actor with the pool's initial state. The Ref is null if the pool was full, which is a
-  /// reported loss unless the thread that gets it tests it.
+  /// Spawns one actor in a pool, with the pool's initial state.
+  ///
+  /// If the pool is full, the future gives a null `Ref`. That is reported as a
+  /// [loss](docs/losses.md) unless the thread that gets the `Ref` tests it; see
+  /// [Lifecycle](docs/lifecycle.md).
+  ///
+  /// @code
+  /// ringlet::Pool<Task> tasks = system.pool<Task>(1000);
+  /// if (ringlet::Ref<Task> task = system.spawn(tasks).get()) system.tell(task, Work{5});
+  /// @endcode
+  ///
+  /// @param pool The pool, from `System::pool`.
+  /// @return A future for the new actor's address, which waits up to `Options::ask_timeout`.
+  /// @throws InvalidArgument if `pool` is null.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool) {
     return ask_engine<Ref<A>>(spawn_position(this->lane(), Access::id(pool)), Signal::spawn_default,
                               Header{});
   }
 
+  /// Spawns one actor in a pool, with a state of its own.
+  ///
+  /// If the pool is full, the future gives a null `Ref`. That is reported as a
+  /// [loss](docs/losses.md) unless the thread that gets the `Ref` tests it.
+  ///
+  /// @param pool The pool, from `System::pool`.
+  /// @param initial The new actor's state, of at most 8 KiB and aligned to at most 16 bytes.
+  /// @return A future for the new actor's address, which waits up to `Options::ask_timeout`.
+  /// @throws InvalidArgument if `pool` is null, or the state is too large for
+  ///   `Options::lane_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool, const std::type_identity_t<A>& initial) {
     static_assert(can_be_born<A>,
@@ -28,27 +61,96 @@ class Signalling : public Sending<Self> {
                               join(Header{}, initial));
   }
 
-  /// The actor ends. It does not wait for that.
+  /// Ends one actor, once it has handled what the caller sent it before.
+  ///
+  /// The call does not wait for the actor to end; use `monitor` to learn when it has. Later
+  /// messages to the actor are dead letters.
+  ///
+  /// @param actor The actor, whose type must have a [lifecycle](docs/lifecycle.md).
+  /// @throws InvalidArgument if `actor` is null.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   void stop(Ref<A> actor) {
     signal(actor, Signal::stop, {});
   }
+
+  /// Ends the actor of a key, if there is one, once it has handled what the caller sent it before.
+  ///
+  /// The call does not wait for the actor to end. The key's next message makes a new actor.
+  ///
+  /// @param actor The key's address, as in `accounts[4711]`.
+  /// @throws InvalidArgument if `actor` is null.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A, class K>
   void stop(const KeyRef<A, K>& actor) {
     signal(actor, Signal::stop, {});
   }
 
-  /// The watcher gets an Ended when the actor, a Ref or a KeyRef, ends.
+  /// Has an `Ended` message sent to a watcher when an actor ends.
+  ///
+  /// If the actor has already ended, or the key has no actor, the watcher gets an `Ended` whose
+  /// cause is `EndCause::absent`. A monitor past `Options::max_monitors` is a
+  /// [loss](docs/losses.md).
+  ///
+  /// @code
+  /// ringlet::Inbox<ringlet::Ended> endings{system};
+  /// system.monitor(task, endings.recipient());
+  /// system.stop(task);
+  /// std::optional<ringlet::Ended> ended = endings.receive(std::chrono::seconds{1});
+  /// @endcode
+  ///
+  /// @param actor A `Ref` or a `KeyRef`, whose type must have a [lifecycle](docs/lifecycle.md).
+  /// @param watcher The inbox, service or actor that gets the `Ended`.
+  /// @throws InvalidArgument if `actor` or `watcher` is null.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class To>
   void monitor(const To& actor, Recipient<Ended> watcher) {
     signal(actor, Signal::monitor, not_null(Access::id(watcher)));
   }
 
+  /// Withdraws a monitor that `monitor` set. An `Ended` that is already on its way still arrives.
+  ///
+  /// @param actor The `Ref` or `KeyRef` that is being monitored.
+  /// @param watcher The watcher that was given to `monitor`.
+  /// @throws InvalidArgument if `actor` or `watcher` is null.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class To>
   void demonitor(const To& actor, Recipient<Ended> watcher) {
     signal(actor, Signal::demonitor, not_null(Access::id(watcher)));
   }
 
+  /// Sends a message to all the subscribers of a topic.
+  ///
+  /// All subscribers see a topic's messages in one order, which keeps each publisher's own. There
+  /// is no order between a published message and a direct send. See [Topics](docs/topics.md).
+  ///
+  /// @code
+  /// ringlet::Topic<Alert> topic = system.topic<Alert>();
+  /// ringlet::Inbox<Alert> inbox{system};
+  /// system.subscribe(topic, inbox.recipient()).get();
+  /// system.publish(topic, Alert{42});
+  /// @endcode
+  ///
+  /// @param topic The topic, from `System::topic`.
+  /// @param message An `M` or a `Packed<M>`, of at most 8 KiB.
+  /// @throws InvalidArgument if `topic` is null, or the message is too large.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws MalformedMessage if a `Packed` of a fixed-size type is given, and cannot be read.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class M, class T>
   void publish(Topic<M> topic, const T& message) {
     const auto& sent = as_sent(message);
@@ -56,21 +158,73 @@ class Signalling : public Sending<Self> {
     this->tell(topic.recipient(), sent);
   }
 
-  /// Once the future has its answer, the subscriber gets what anyone publishes. Subscribing twice
-  /// is the same as once.
+  /// Adds a subscriber to a topic. Subscribing twice is the same as subscribing once.
+  ///
+  /// The subscriber gets what the caller publishes after this call, and what anyone publishes once
+  /// the future has its answer.
+  ///
+  /// @param topic The topic, from `System::topic`.
+  /// @param subscriber An actor, an inbox or a service that accepts `M`.
+  /// @return A future that ends when the subscription is in place, and that may be dropped. It
+  ///   throws `Undeliverable` if the topic has been stopped or is full. A full topic is also a
+  ///   [loss](docs/losses.md).
+  /// @throws InvalidArgument if `topic` or `subscriber` is null.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class M>
   Future<void> subscribe(Topic<M> topic, std::type_identity_t<Recipient<M>> subscriber) {
     return ask_engine<void>(Access::id(topic), Signal::subscribe, not_null(Access::id(subscriber)));
   }
 
+  /// Removes a subscriber from a topic, if it is subscribed.
+  ///
+  /// Unsubscribe an inbox before destroying it, or each message for it is a dead letter. An actor
+  /// that ends is unsubscribed automatically.
+  ///
+  /// @param topic The topic, from `System::topic`.
+  /// @param subscriber The subscriber that was given to `subscribe`.
+  /// @return A future that ends when the subscription is gone, and that may be dropped. It throws
+  ///   `Undeliverable` if the topic has been stopped.
+  /// @throws InvalidArgument if `topic` or `subscriber` is null.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class M>
   Future<void> unsubscribe(Topic<M> topic, std::type_identity_t<Recipient<M>> subscriber) {
     return ask_engine<void>(Access::id(topic), Signal::unsubscribe,
                             not_null(Access::id(subscriber)));
   }
 
-  /// Ends once the phase's groups have handled all that the caller has sent them, and all that
-  /// followed from that among them. The future throws any loss that has not been thrown.
+  /// Returns a future that ends when no actor of a phase has a message queued or is handling one.
+  ///
+  /// That moment comes after the phase's groups have handled all that the caller has sent them, and
+  /// all that followed from it among them. Whatever their handlers wrote to buffers is visible once
+  /// the phase is quiet.
+  ///
+  /// Other groups may stay busy. A timer that has not fired does not count, and nor does a message
+  /// that is in a `DirectSender`'s lane or is passing through a topic, the host or an actor outside
+  /// the phase. See [Topics and phases](docs/topics.md).
+  ///
+  /// @code
+  /// ringlet::Phase phase = system.phase(cells);
+  /// for (int step = 0; step < 100; ++step) {
+  ///   system.broadcast(cells, Step{step});
+  ///   system.when_quiet(phase).get();
+  /// }
+  /// @endcode
+  ///
+  /// @param phase The phase, from `System::phase`.
+  /// @param timeout How long the future waits. The default is `Options::ask_timeout`.
+  /// @return A future that also throws any [loss](docs/losses.md) that no call has thrown yet, as
+  ///   `OutOfMemory` or `InvalidArgument`. It throws `Undeliverable` if the phase is stopped.
+  /// @throws InvalidArgument if `phase` is null.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   [[nodiscard]] Future<void> when_quiet(Phase phase, std::optional<Duration> timeout = {}) {
     return ask_engine<void>(Access::id(phase), Signal::await_quiet, Header{}, timeout);
   }
