@@ -1,3 +1,5 @@
+/// @file
+/// The results of checkpoints and restores, and upgrades for actors whose fields have changed.
 #pragma once
 
 #include <cstddef>
@@ -12,39 +14,45 @@
 
 namespace ringlet {
 
+/// What `System::checkpoint` and `System::restore` return.
 struct CheckpointInfo {
-  /// From 1, and going on from that of a restored checkpoint.
+  /// The checkpoint's number. A system counts from 1, or on from the checkpoint that it restored.
   std::uint64_t number;
+  /// The size of the file.
   std::uint64_t bytes;
-  /// How long the actors stood still.
+  /// How long the actors stood still for a checkpoint, or how long a restore took.
   Duration pause;
 };
 
-/// Where a checkpoint cut a named inbox's messages.
+/// The position of a checkpoint among a named inbox's messages; see `Inbox::take_marker`.
 struct CheckpointMarker {
+  /// The checkpoint's number, as in `CheckpointInfo::number`.
   std::uint64_t checkpoint;
-  /// How many came before the cut. A restore from that checkpoint sends the later ones again.
+  /// How many messages had left the inbox when the checkpoint was taken. A restore from that
+  /// checkpoint delivers the later ones again.
   std::uint64_t offset;
 };
 
 namespace detail {
 
+/// An Upgrade without its types: `convert` makes a state of `type` from one laid out as `stored`.
 struct Conversion {
   const ActorType* type;
   TypeLayout stored;
   std::function<void(const std::byte* from, std::byte* to)> convert;
 };
 
-/// Records that this program has that upgrade; see declared_upgrades.hpp. Returns true.
+/// Records that this program contains an upgrade of `actor` from `old`; see declared_upgrades.hpp.
+/// Returns true, so that it can initialise a variable.
 bool declare_upgrade(const std::type_info& actor, const TypeLayout& old) noexcept;
 
-/// Initialised as the program starts, whether or not it ever calls `upgrade`.
+/// Declares an upgrade as the program starts, whether or not the call of `upgrade` is ever reached.
 template <class Old, class Actor>
 inline const bool upgrade_is_declared = declare_upgrade(typeid(Actor), stored_layout<Old>());
 
 }  // namespace detail
 
-/// Lets `System::restore` read the states of an actor whose layout has changed; see `upgrade`.
+/// A conversion of an actor's stored states, which `upgrade` makes and `System::restore` takes.
 class Upgrade {
  private:
   friend struct detail::Access;
@@ -53,8 +61,22 @@ class Upgrade {
   detail::Conversion id_;
 };
 
-/// `convert(const Old&)` returns an actor. It is used where a checkpoint has an actor of that name
-/// that is laid out as Old is.
+/// Makes an upgrade, which lets `System::restore` read an actor whose fields have changed.
+///
+/// The upgrade applies where the checkpoint has an actor with the name of the type that `convert`
+/// returns, and with the fields of `Old`. Checkpoints record which upgrades their states no longer
+/// need, by the name and the fields of `Old`. So keep that name for as long as you keep the
+/// upgrade, and use a new name for each new upgrade. See [Checkpoints](docs/checkpoints.md).
+///
+/// @code
+/// struct OldCounter { std::int32_t total; };
+/// auto widen = [](const OldCounter& old) { return Counter{old.total}; };
+/// system.restore(path, {ringlet::upgrade<OldCounter>(widen)});
+/// @endcode
+///
+/// @tparam Old A trivially copyable struct with the fields that the actor had in the checkpoint.
+/// @param convert A callable that takes a `const Old&` and returns the new actor.
+/// @threads Any thread may call it. `convert` runs on the thread that calls `System::restore`.
 template <class Old, class Convert>
 Upgrade upgrade(Convert convert) {
   using New = std::remove_cvref_t<std::invoke_result_t<Convert&, const Old&>>;

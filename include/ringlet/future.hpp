@@ -1,3 +1,5 @@
+/// @file
+/// `Future`, through which the host gets the answer to an ask.
 #pragma once
 
 #include <atomic>
@@ -14,6 +16,7 @@ namespace ringlet {
 
 namespace detail {
 
+/// Reads the result of an ask that has ended as an `R`, or throws the ask's error.
 template <class R>
 struct Answers {
   static R read(Ask& ask) {
@@ -42,7 +45,8 @@ struct Answers<std::vector<R>> {
   }
 };
 
-/// It shares the ask with the callback, so that a suspended coroutine may be destroyed.
+/// The awaiter of a Future. It shares the ask with the callback that resumes the coroutine, so that
+/// a suspended coroutine may be destroyed; the callback then resumes nothing.
 template <class R>
 class Awaiter {
  public:
@@ -71,6 +75,7 @@ class Awaiter {
   std::shared_ptr<Shared> shared_;
 };
 
+/// Lets the library reach the ask inside a Future.
 struct FutureAccess {
   template <class Future>
   static Ask& ask_of(Future& future) {
@@ -80,38 +85,81 @@ struct FutureAccess {
 
 }  // namespace detail
 
-/// The outcome of an ask. It always ends: with the answer, with Timeout once the ask's timeout has
-/// passed, or with another Error. One thread uses it at a time. It may be dropped at any point, and
-/// may outlive its System.
+/// The outcome of an ask: an answer or an error, which may not have come yet.
+///
+/// A future always ends: with the answer, with `Timeout` once the ask's timeout has passed, or with
+/// another error. Take the outcome once, with `get`, `then` or `co_await`. The future is then
+/// empty, and every call but `valid` throws `InvalidArgument`.
+///
+/// A future can be moved and not copied. It may be dropped at any time, which does not take the
+/// message back, and it may outlive its `System`. See [Sending](docs/sending.md).
+///
+/// @code
+/// ringlet::Future<std::int64_t> total = system.ask(counters[42], Total{});
+/// std::cout << total.get() << '\n';
+/// @endcode
+///
+/// @tparam R The type of the answer, or `void` if the ask is only acknowledged.
+/// @threads One thread may use it at a time.
 template <class R>
 class Future {
  public:
+  /// Makes an empty future.
   Future() = default;
 
-  /// False once the outcome has been taken, by `get`, `then` or `co_await`.
+  /// Returns whether the future has an outcome to take, now or later, and so is not empty.
   bool valid() const noexcept { return ask_ != nullptr; }
 
-  /// Whether it has ended, so that `get` would not wait.
+  /// Returns whether the future has ended, so that `get` would not wait.
   bool ready() const { return wait_for(Duration::zero()); }
 
-  /// Whether it ended within the timeout.
+  /// Waits for the future to end, without taking its outcome.
+  ///
+  /// @param timeout The longest time to wait.
+  /// @return Whether the future has ended, with an answer or with an error.
   bool wait_for(Duration timeout) const { return detail::wait_for(ask(), timeout); }
 
-  /// Waits for the end, and returns the answer or throws.
+  /// Waits for the future to end, and returns the answer. The future is then empty, even if it
+  /// throws.
+  ///
+  /// If a service was asked and its handler threw, that exception is thrown here.
+  ///
+  /// @throws Timeout if the ask's timeout passed first. The message may still be handled.
+  /// @throws Undeliverable if the message became a dead letter. For MessagePack that could not be
+  ///   read, it is a `MalformedMessage`.
+  /// @throws ActorFailed if the handler failed, or its promise was refused.
+  /// @throws Closed if the system shut down before the answer came.
+  /// @throws DeviceFault if the backend has failed.
   R get() {
     wait_for(forever);
     const detail::AskHandle ended = std::move(ask_);
     return detail::Answers<R>::read(*ended);
   }
 
-  /// The same, but throws Timeout if it has not ended in time, and then stays valid.
+  /// Waits for a limited time, and then returns or throws as `get()` does.
+  ///
+  /// @param timeout The longest time to wait. It does not change the ask's own timeout.
+  /// @throws Timeout if the future has not ended in that time. It then stays valid, unlike one
+  ///   whose ask timed out.
   R get(Duration timeout) {
     if (!wait_for(timeout)) throw Timeout{"the answer did not come within the time given to get"};
     return get();
   }
 
-  /// Calls `callback(Future<R>)` with this future once it has ended. That happens on the system's
-  /// one callback thread, or on the calling thread if the system has already shut down.
+  /// Has a callback called with this future once it has ended, and leaves this object empty.
+  ///
+  /// The callback may send, ask and wait, but later callbacks wait for it. What it throws is
+  /// logged.
+  ///
+  /// @code
+  /// system.ask(counters[42], Total{}).then([](ringlet::Future<std::int64_t> total) {
+  ///   std::cout << total.get() << '\n';
+  /// });
+  /// @endcode
+  ///
+  /// @param callback A callable that takes the `Future<R>`, and calls `get` on it.
+  /// @threads The callback runs on the system's one callback thread, or on the calling thread if
+  ///   the system has already shut down.
   template <class F>
   void then(F callback) && {
     static_assert(std::is_invocable_v<F&, Future>,
@@ -123,7 +171,10 @@ class Future {
                        }));
   }
 
-  /// `co_await` gives what `get` would. If it has to wait, it resumes where `then` calls back.
+  /// Lets a coroutine await the future, which gives or throws what `get` would.
+  ///
+  /// @threads A coroutine that has to wait resumes on the thread where `then` would call back. Use
+  ///   a `Sender` in it to keep its messages in order.
   detail::Awaiter<R> operator co_await() {
     ask();
     return detail::Awaiter<R>{std::move(ask_)};

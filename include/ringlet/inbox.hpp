@@ -1,3 +1,5 @@
+/// @file
+/// `Inbox`, through which host threads receive messages.
 #pragma once
 
 #include <cstddef>
@@ -8,23 +10,32 @@
 
 namespace ringlet {
 
-/// What a full inbox does with a message from an actor, which cannot wait.
+/// What a full inbox does with another message.
 enum class InboxPolicy {
-  drop_newest,  ///< It becomes a dead letter. A host thread that sends to the inbox waits for room.
-  drop_oldest,  ///< The oldest becomes a dead letter, and no host thread waits.
-  hold_back,    ///< It is kept, and the host's sends to actors wait until the inbox has been read.
+  /// A message from an actor becomes a dead letter. A host thread that sends one waits for room.
+  drop_newest,
+  /// The oldest message becomes a dead letter, and no host thread waits.
+  drop_oldest,
+  /// A message from an actor is kept, and the host's sends to actors wait until the inbox has room
+  /// again. A host thread that sends to the inbox waits too.
+  hold_back,
 };
 
+/// The settings of an `Inbox`.
 struct InboxOptions {
-  /// In messages. Zero means as many as fit in 1 GiB. Memory is taken as it is needed.
+  /// How many unread messages make the inbox full. Zero means as many as fit in 1 GiB. Memory is
+  /// taken only as it is needed.
   std::size_t capacity = 0;
+  /// What happens to further messages when the inbox is full.
   InboxPolicy policy = InboxPolicy::hold_back;
-  /// With one, it has the same address in every process, and is part of checkpoints.
+  /// An optional name, of up to 255 bytes. A named inbox has the same address in every process, and
+  /// its unread messages are part of [checkpoints](docs/checkpoints.md).
   std::string name{};
 };
 
 namespace detail {
 
+/// The untyped queue behind an Inbox, which the functions below work on.
 class InboxPort;
 
 std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, const PortSignature& signature,
@@ -38,29 +49,59 @@ bool receive_packed(InboxPort& inbox, std::vector<std::byte>& message, Duration 
 
 }  // namespace detail
 
-/// Where host threads receive messages of type M; any number of them may receive at once. An unread
-/// inbox holds up no actor. What is unread when it is destroyed, or sent later, is dead letters.
+/// A queue in host memory from which host threads receive messages.
+///
+/// Actors and the host send to its `recipient()`. An unread inbox holds up no actor: it grows to
+/// its capacity, and then its `InboxPolicy` applies. Messages that are unread when it is destroyed,
+/// or that are sent later, are dead letters. See [Sending](docs/sending.md).
+///
+/// An inbox may outlive its system, and then gives what had arrived. The calls of a moved-from
+/// inbox throw `InvalidArgument`.
+///
+/// @code
+/// ringlet::Inbox<Alert> alerts{system};
+/// system.tell(alerts.recipient(), Alert{42});  // or give the recipient to an actor
+/// if (std::optional<Alert> alert = alerts.receive(std::chrono::seconds{1})) {
+///   std::cout << alert->total << '\n';
+/// }
+/// @endcode
+///
+/// @tparam M The message type.
+/// @threads Any number of threads may use it at once. Each message goes to one of them.
 template <class M>
 class Inbox {
   static_assert(detail::is_message<M>);
 
  public:
-  /// An M, or a Packed<M> if an M holds views.
+  /// What a receive gives: an `M`, or a `Packed<M>` if `M` is a variable-length message.
   using Received = detail::Owned<M>;
 
+  /// Opens an inbox.
+  ///
+  /// @param system The system whose actors will send to it.
+  /// @param options The capacity, the policy and the name.
+  /// @throws InvalidArgument if the name is too long, or an inbox or a service already has it.
   explicit Inbox(System& system, const InboxOptions& options = {})
       : port_(detail::open_inbox(detail::mailbox_for(system, detail::is_packed<M>),
                                  detail::PortSignature::of<M, void>(), options)) {}
 
+  /// Takes over another inbox, with its address and its messages.
   Inbox(Inbox&&) noexcept = default;
+  /// Closes this inbox, and takes over another with its address and its messages.
   Inbox& operator=(Inbox&&) noexcept = default;
 
+  /// Returns the inbox's address. An ask to it is acknowledged once the message is stored.
   Recipient<M> recipient() const {
     return detail::Access::make<Recipient<M>>(
         detail::Header{detail::address_of(port()).bits | detail::packing_of<M>()});
   }
 
-  /// Nothing if no message comes in time, and at once if the inbox is `closed`.
+  /// Takes the oldest message, and waits for one if there is none.
+  ///
+  /// @param timeout The longest time to wait, or `forever`.
+  /// @return The message, or nothing if none came in time. An inbox that is `closed()` returns
+  ///   nothing at once.
+  /// @throws DeviceFault if the backend has failed, and no message is left.
   std::optional<Received> receive(Duration timeout) {
     if constexpr (detail::is_packed<M>) {
       std::vector<std::byte> bytes;
@@ -73,9 +114,17 @@ class Inbox {
     }
   }
 
+  /// Takes the oldest message, or returns nothing if there is none. It never waits.
+  ///
+  /// @throws DeviceFault if the backend has failed, and no message is left.
   std::optional<Received> try_receive() { return receive(Duration::zero()); }
 
-  /// Waits as `receive` does for one message, takes all that fit, and returns how many.
+  /// Waits for one message as `receive` does, and then takes all that are there and fit.
+  ///
+  /// @param messages Where to put the messages, oldest first.
+  /// @param timeout The longest time to wait for the first message.
+  /// @return How many messages were taken, which is zero if none came in time.
+  /// @throws DeviceFault if the backend has failed, and no message is left.
   std::size_t receive_many(std::span<Received> messages, Duration timeout) {
     if constexpr (detail::is_packed<M>) {
       std::size_t count = 0;
@@ -91,13 +140,19 @@ class Inbox {
     }
   }
 
-  /// How many messages have been received or pushed out, before a restored checkpoint too.
+  /// Returns how many messages have left the inbox, by being received or pushed out by newer ones.
+  ///
+  /// After a restore, a named inbox counts on from the offset that it had at the checkpoint.
   std::uint64_t offset() const { return detail::offset_of(port()); }
 
-  /// For an inbox with a name: the oldest marker of a written checkpoint that `offset` has reached.
+  /// Takes the oldest checkpoint marker that `offset()` has reached, if there is one.
+  ///
+  /// A named inbox gets a marker for each checkpoint that is written or restored, and keeps the
+  /// last 65,536. When a marker comes, make durable the output that you have derived from the
+  /// inbox; see [Checkpoints](docs/checkpoints.md).
   std::optional<CheckpointMarker> take_marker() { return detail::take_marker(port()); }
 
-  /// Whether the system has shut down and no message is left.
+  /// Returns whether the system has shut down and no message is left.
   bool closed() const { return detail::is_closed(port()); }
 
  private:

@@ -1,4 +1,5 @@
-// What a running system shows of itself. Later releases may add fields.
+/// @file
+/// The metrics and traces of a running system.
 #pragma once
 
 #include <array>
@@ -13,84 +14,128 @@
 
 namespace ringlet {
 
-/// Sampled times.
+/// A distribution of sampled times, in buckets whose bounds double from 1 ns.
 struct Histogram {
-  /// Bucket `i` counts those over `bound(i - 1)` and up to `bound(i)`.
+  /// The samples in each bucket. Bucket `i` has those over `bound(i - 1)` and up to `bound(i)`.
   std::array<std::uint64_t, 36> counts{};
+  /// The sum of all the sampled times.
   Duration sum{};
 
-  /// 2^`bucket` ns, and `forever` for the last.
+  /// Returns a bucket's upper bound: 2 to the power of `bucket` ns, or `forever` for the last.
+  ///
+  /// @param bucket An index into `counts`.
   static Duration bound(std::size_t bucket);
+  /// Returns the number of samples.
   std::uint64_t count() const;
-  /// The bound of the bucket in which that part of the samples, from 0 to 1, is reached. Zero if
-  /// there are none.
+
+  /// Returns the upper bound of the bucket that holds a quantile, or zero if there are no samples.
+  ///
+  /// @param part The quantile, from 0 to 1, such as 0.99.
   Duration quantile(double part) const;
 };
 
-/// One actor type on one node, since the system started.
+/// The metrics of one actor type on one node. Counts run from the start of the system.
 struct ActorMetrics {
-  std::string type;  ///< Its C++ name.
+  /// The type's C++ name, with its namespaces.
+  std::string type;
+  /// The number of calls of its `on` handlers.
   std::uint64_t handled = 0;
-  /// Messages that reached its groups and were not handled.
+  /// The number of messages that reached the type's groups and were not handled.
   std::uint64_t dead_letters = 0;
+  /// The number of times that one of its actors failed.
   std::uint64_t failures = 0;
+  /// The number of times that one of its actors was restarted.
   std::uint64_t restarts = 0;
-  /// Its part of the node's `queued_slots` and `overflow_slots` now, estimated from a sample.
+  /// The type's part of `NodeMetrics::queued_slots`, estimated from a sample of the queues.
   std::uint64_t queued_slots = 0;
+  /// The type's part of `NodeMetrics::overflow_slots`, estimated in the same way.
   std::uint64_t overflow_slots = 0;
-  /// What its groups, pools and keyed groups take now.
+  /// The memory that the type's groups, pools and keyed groups take at present.
   std::uint64_t memory_bytes = 0;
+  /// How long its handlers took. On a GPU, a warp handles its messages together, and each counts
+  /// the time of them all.
   Histogram handler_time{};
 };
 
+/// One of the actors that handled the most of a node's sampled messages.
 struct HotActor {
+  /// The C++ name of the actor's type.
   std::string type;
-  /// Its key, or else its place in its group or pool.
+  /// The actor's key, or else its index in its group or pool.
   std::string id;
-  AnyRef actor{};    ///< Null if it is keyed.
-  double share = 0;  ///< Of its node's latest 4,096 samples.
+  /// The actor's address, which is null for a keyed actor.
+  AnyRef actor{};
+  /// The actor's part of the node's latest 4,096 samples, from 0 to 1.
+  double share = 0;
 };
 
+/// The metrics of one node.
 struct NodeMetrics {
+  /// What the node runs on.
   Backend backend = Backend::cpu;
+  /// The GPU's name, or the number of CPU threads.
   std::string device;
-  /// Slots of 16 bytes in the actors' queues now: in all, in the longest, and past each queue's
-  /// first page.
+  /// The backlog in all the actors' queues, in slots of 16 bytes. Under load it is an estimate.
   std::uint64_t queued_slots = 0;
+  /// The backlog in the longest queue, in slots.
   std::uint64_t deepest_queue_slots = 0;
+  /// The part of `queued_slots` that lies past each queue's first page, of up to 1,024 slots.
   std::uint64_t overflow_slots = 0;
-  /// What it takes besides actors and buffers.
+  /// The memory of the node's queues and tables, without actors, buffers, links and pinned memory.
   std::uint64_t memory_bytes = 0;
+  /// The dead letters that arose on this node, by reason.
   DeadLetters dead_letters{};
   /// How long a shard took to get through all that its queue held at a sampled moment.
   Histogram queue_wait{};
-  std::vector<ActorMetrics> actors{};  ///< By name.
-  std::vector<HotActor> hottest{};     ///< At most ten, the busiest first.
+  /// One entry for each actor type that has been spawned, sorted by name.
+  std::vector<ActorMetrics> actors{};
+  /// The busiest actors, at most ten, with the busiest first.
+  std::vector<HotActor> hottest{};
 };
 
+/// A snapshot of a system's counters, from `System::metrics`.
+///
+/// It is a plain value that refers to nothing in the system. Later releases may add fields to it
+/// and to its parts. See [Observability](docs/observability.md).
+///
+/// @code
+/// const ringlet::ActorMetrics counter = system.metrics().of("Counter");
+/// std::cout << counter.handled << " messages, p99 under "
+///           << counter.handler_time.quantile(0.99).count() << " ns\n";
+/// @endcode
 struct Metrics {
-  std::vector<NodeMetrics> nodes;  ///< By NodeIndex.
-  /// Those of inboxes, services and promises.
+  /// One entry for each node, indexed by `NodeIndex`.
+  std::vector<NodeMetrics> nodes;
+  /// The dead letters that arose on the host: at inboxes, services and promises.
   DeadLetters host_dead_letters{};
 
-  /// The sum over all nodes for the type with that C++ name, namespaces and all. Throws
-  /// InvalidArgument if no such type has been spawned.
+  /// Returns one actor type's metrics, summed over all nodes.
+  ///
+  /// @param type The type's C++ name, with its namespaces.
+  /// @throws InvalidArgument if no type of that name has been spawned.
   ActorMetrics of(std::string_view type) const;
 };
 
-/// In Prometheus's text format, version 0.0.4.
+/// Formats metrics in Prometheus's text format, version 0.0.4.
+///
+/// @param metrics A snapshot from `System::metrics`.
+/// @threads Any thread may call it.
 std::string to_prometheus(const Metrics& metrics);
 
+/// The settings of `System::start_trace`.
 struct TraceOptions {
-  /// For each node, at 96 bytes each. Later messages are only counted.
+  /// How many messages each node records, from 1 to 2^24, at 96 bytes each. Later messages are only
+  /// counted.
   std::size_t max_messages = std::size_t{1} << 18;
-  /// In place of `Options::sample_every` while the trace runs.
+  /// One message in about this many is recorded, from 1 to 2^31. It replaces
+  /// `Options::sample_every` while the trace runs.
   std::uint32_t sample_every = 1;
 };
 
+/// What `System::stop_trace` returns.
 struct TraceInfo {
-  std::uint64_t messages;  ///< In the file.
-  std::uint64_t dropped;   ///< Past `TraceOptions::max_messages`.
+  std::uint64_t messages;  ///< How many messages are in the file.
+  std::uint64_t dropped;   ///< How many more were sampled, past `TraceOptions::max_messages`.
 };
 
 }  // namespace ringlet

@@ -1,3 +1,5 @@
+/// @file
+/// The settings of a `System`: its backend, its nodes, its sizes and its timeouts.
 #pragma once
 
 #include <chrono>
@@ -9,77 +11,115 @@
 
 namespace ringlet {
 
+/// What runs the actors.
 enum class Backend {
-  automatic,  ///< What RINGLET_BACKEND names; else the GPU if it can run the actors, else the CPU.
+  /// The backend that `RINGLET_BACKEND` names; else the GPU if it can run the actors; else the CPU.
+  automatic,
+  /// Threads on the host.
   cpu,
+  /// An NVIDIA GPU.
   cuda,
 };
 
-/// "automatic", "cpu" or "cuda".
+/// Returns a backend's name: "automatic", "cpu" or "cuda".
+///
+/// @param backend The backend.
 std::string_view to_string(Backend backend);
 
-/// A place for actors to run. One may be listed several times, and is then shared out.
+/// One [node](docs/nodes.md) of a system: a GPU, or some CPU threads.
+///
+/// A device that is listed several times in `Options::nodes` is shared between those nodes.
 struct NodeSpec {
-  Backend backend = Backend::cpu;  ///< Not `automatic`.
-  int device = 0;
+  Backend backend = Backend::cpu;  ///< `cpu` or `cuda`, and never `automatic`.
+  int device = 0;                  ///< The CUDA device's ordinal. A CPU node ignores it.
 };
 
+/// The settings of a `System`.
+///
+/// Set the fields by name, since later releases may add more. The `System` constructor throws
+/// `InvalidArgument` for a value that is out of range. Any `std::chrono` duration serves as a
+/// timeout, and `forever` means none. See [Running a system](docs/system.md).
+///
+/// @code
+/// ringlet::System system{{.gpu_share = 0.5, .ask_timeout = std::chrono::seconds{2}}};
+/// @endcode
 struct Options {
+  /// What runs the actors, unless there is a list of `nodes`.
   Backend backend = Backend::automatic;
   /// The CUDA device's ordinal.
   int device = 0;
-  /// The part of the GPU's SMs that get a block of the ring kernel, above 0 and at most 1.
+  /// The part of the GPU's SMs that get a block of the actors' kernel: above 0, and at most 1.
   double gpu_share = 1.0;
-  /// A CPU node's shards, each with a thread. With zero, the CPU nodes share the usable cores but
-  /// one.
+  /// The number of threads of each CPU node, up to 1,024. With zero, the CPU nodes share all the
+  /// usable cores but one.
   unsigned cpu_threads = 0;
 
-  /// In place of `backend` and `device`. If it is empty and `backend` is automatic, RINGLET_NODES
-  /// gives it. The sizes below are then those of each node, but `max_timers` is divided evenly.
+  /// Up to 32 [nodes](docs/nodes.md) to run on, in place of `backend` and `device`.
+  ///
+  /// If the list is empty and `backend` is `automatic`, it is read from `RINGLET_NODES`. Each node
+  /// has the whole of every size in these options, except `max_timers`, which is divided evenly.
   std::vector<NodeSpec> nodes{};
-  /// Whether GPUs that can do so write into each other's memory. Else they go through pinned
-  /// memory.
+  /// Whether GPUs that are able to do so write straight into each other's memory. Otherwise their
+  /// messages go through pinned memory.
   bool peer_access = true;
 
-  /// The cap on queued messages, at 16 bytes a slot. Host senders wait once a quarter is in use.
+  /// The cap on the memory of queued messages, from 256 KiB to 16 GiB. A GPU allocates it at start.
+  ///
+  /// Host senders wait once a quarter is in use, and a handler's send past the cap is a
+  /// [loss](docs/losses.md). A message takes one 16-byte slot for its first 8 bytes, and one for
+  /// each 12 after that.
   std::size_t queue_bytes = std::size_t{512} << 20;
-  /// Each sender's ring in pinned memory: a power of two, and room for the largest message it
-  /// sends.
+
+  /// The size of each host sender's lane, which is a ring buffer in pinned memory.
+  ///
+  /// It is a power of two from 1 KiB to 1 GiB, and must hold the slots of the largest message that
+  /// the host sends. A 64 KiB message needs 128 KiB.
   std::size_t lane_bytes = std::size_t{2} << 20;
 
-  /// How long the ring kernel stays before it lets other CUDA calls through.
+  /// How long the actors' kernel runs before it lets other CUDA calls through, from 20 us to 1 s.
   Duration lease = std::chrono::milliseconds{3};
-  /// How long an idle system keeps polling before it parks.
+  /// How long an idle system keeps polling. It then parks, and launches no kernel until a send or a
+  /// timer wakes it.
   Duration park_after = std::chrono::milliseconds{10};
 
-  /// How long a send waits for room without progress.
+  /// How long a send waits for room without progress, before it throws `MailboxFull`.
   Duration tell_timeout = std::chrono::seconds{10};
-  /// How long a future waits for its answer, unless the ask says otherwise.
+  /// How long a future waits for its answer, unless the ask gives a timeout of its own.
   Duration ask_timeout = std::chrono::seconds{30};
-  /// How long `spawn`, `states`, `pause` and the buffer calls wait for running handlers to return,
-  /// and for the messages that they come after.
+
+  /// How long calls such as `spawn`, `states` and `pause` wait before they throw `Timeout`.
+  ///
+  /// It limits the wait for running handlers to return, and the wait for a backlog of earlier sends
+  /// that does not shrink.
   Duration pause_timeout = std::chrono::seconds{30};
-  /// How long `shutdown`, and so the destructor, waits for a backlog that does not shrink.
+  /// How long `System::shutdown`, and so the destructor, waits for a backlog that does not shrink.
   Duration shutdown_timeout = std::chrono::seconds{5};
-  /// A handler that runs for longer is reported by name, and the destructor does not wait for it.
+  /// How long a handler may run before it is reported as [stuck](docs/faults.md); at least 1 ms.
+  /// The destructor does not wait for a stuck handler.
   Duration handler_deadline = std::chrono::seconds{10};
-  /// Makes a GPU's DeviceFault name the handler, as RINGLET_DEBUG=1 does. The kernel is then
-  /// compiled at start, and runs one handler at a time.
+  /// Whether a GPU's `DeviceFault` names the handler, as with `RINGLET_DEBUG=1`. The kernel is then
+  /// compiled at start and runs one handler at a time, which is far slower.
   bool debug = false;
-  /// One message in about this many is timed for `System::metrics`. With zero, none is.
+  /// One message in about this many, up to 2^31, is timed for `System::metrics`. Zero turns
+  /// sampling off.
   std::uint32_t sample_every = 1024;
 
-  // The memory for these three is taken when something first needs it.
-
-  /// Timers and unanswered requests between actors, together.
+  /// The cap on timers and unanswered requests between actors, together, from 1 to 2^26. The memory
+  /// is taken when an actor type first needs it.
   std::size_t max_timers = std::size_t{1} << 21;
-  /// Pairs of an actor and its watcher. An actor that can end counts one for each subscription too.
+  /// The cap on monitors, from 1 to 2^28. Each subscription of an actor that can end counts as one
+  /// too. The memory is taken when an actor type first needs it.
   std::size_t max_monitors = std::size_t{1} << 20;
-  /// For packed messages over 8 KiB, in each of three directions. One message may take half.
+
+  /// The size of each of the three rings for [packed messages](docs/messagepack.md) over 8 KiB: to
+  /// the actors, between them, and to the host.
+  ///
+  /// It is a multiple of 1 KiB, from 64 KiB to 2 GiB, and one message may take half. The memory is
+  /// taken when an actor type, an inbox or a service first needs it.
   std::size_t body_bytes = std::size_t{64} << 20;
 
-  /// The stack that each GPU thread gets for recursive calls, if any handler makes them. The driver
-  /// reserves it for every thread that the GPU can hold.
+  /// The stack that each GPU thread gets for recursive calls, up to 256 KiB. If any handler
+  /// recurses, the driver reserves it for every thread that the GPU can hold.
   std::size_t recursion_bytes = std::size_t{16} << 10;
 };
 

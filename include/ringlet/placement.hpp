@@ -1,3 +1,5 @@
+/// @file
+/// `Placement`, which chooses the nodes that actors live on.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +9,12 @@
 
 namespace ringlet {
 
-/// A node's place among a system's, from 0 to `System::node_count()` less one.
+/// The number of one of a system's nodes, from 0 to `System::node_count() - 1`.
 using NodeIndex = std::uint32_t;
 
 namespace detail {
 
+/// The contents of a Placement. `node` is for `Kind::one`, and `choose` for `Kind::function`.
 struct PlacementRule {
   enum class Kind { blocks, hash, one, function };
 
@@ -22,17 +25,39 @@ struct PlacementRule {
 
 }  // namespace detail
 
-/// Which of a system's nodes the actors of a group live on.
+/// A rule for which of a system's nodes the actors of a group live on.
+///
+/// `System::spawn`, `System::pool`, `System::keyed` and `System::move` take one. They throw
+/// `InvalidArgument` if it names a node that is drained or does not exist. See
+/// [Several nodes](docs/nodes.md).
+///
+/// @code
+/// auto auditor = system.spawn<Counter>(1, ringlet::Placement::on(0));
+/// auto striped = system.spawn<Counter>(
+///     1000, ringlet::Placement::by([](std::uint32_t index) { return index % 2; }));
+/// @endcode
 class Placement {
   using Kind = detail::PlacementRule::Kind;
 
  public:
-  /// A stretch of neighbours on each node that is not drained, all of about one length.
+  /// Gives each node that is not drained one stretch of neighbouring actors, all of about the same
+  /// length. This is the default.
   static Placement blocks() { return Placement{{Kind::blocks}}; }
-  /// Scattered over the nodes that are not drained: singly, or in runs in a group of over 65,536.
+  /// Scatters the actors over the nodes that are not drained: singly, or in runs if the group has
+  /// over 65,536.
   static Placement hash() { return Placement{{Kind::hash}}; }
+
+  /// Puts all the actors on one node.
+  ///
+  /// @param node The node.
   static Placement on(NodeIndex node) { return Placement{{Kind::one, node}}; }
-  /// `choose(i)` is called for each actor, on the thread that spawns or moves them.
+
+  /// Lets a function choose each actor's node.
+  ///
+  /// It is only for a `Group`, of up to 2^28 actors, and not for a `Pool` or a `Keyed`.
+  ///
+  /// @param choose Returns the node for an actor's index in the group, or in the slice that is
+  ///   being moved. It is called on the thread that spawns or moves the actors.
   static Placement by(std::function<NodeIndex(std::uint32_t index)> choose) {
     return Placement{{Kind::function, 0, std::move(choose)}};
   }

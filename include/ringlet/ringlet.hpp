@@ -1,4 +1,6 @@
-// All that a host program needs. An actor's header includes <ringlet/actor.hpp> instead.
+/// @file
+/// The one header that a host program includes; an actor's header includes `<ringlet/actor.hpp>`
+/// instead.
 #pragma once
 
 #include <ringlet/actor.hpp>
