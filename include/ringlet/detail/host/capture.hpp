@@ -1,4 +1,5 @@
-// How a Harness keeps messages from their handlers.
+// The machinery behind the test Harness: it runs one actor, and records the messages to all the
+// others in place of handling them.
 #pragma once
 
 #include <ringlet/detail/host/group_plan.hpp>
@@ -8,19 +9,20 @@
 
 namespace ringlet::detail {
 
+/// A message that was recorded in place of being handled.
 struct Captured {
-  std::type_index type;
+  std::type_index type;  ///< The message's type.
   Header to;
-  std::vector<std::byte> key;
+  std::vector<std::byte> key;  ///< Empty unless the receiver is keyed.
   std::vector<std::byte> message;
-  u64 promise;
-  std::type_index reply;
+  u64 promise;            ///< The asker's token, or zero for a tell.
+  std::type_index reply;  ///< The type that the handler would have answered with.
 };
 
-/// Throws InvalidArgument if they differ.
+/// Throws InvalidArgument unless `given` is the type of answer that the request waits for.
 void check_reply(std::type_index asked, std::type_index given);
 
-/// A simulation in which one actor runs, and the messages to all others are kept.
+/// A simulation in which one chosen actor runs, and the messages to all others are recorded.
 class Capture {
  public:
   Capture();
@@ -30,7 +32,7 @@ class Capture {
 
   Simulation& system() { return *system_; }
 
-  /// A group whose messages come here first.
+  /// Makes a group whose messages go to `intercept` in place of the type's own dispatch function.
   template <class A>
   GroupId make(const GroupPlan& plan) {
     static const ActorType intercepted = [] {
@@ -43,12 +45,13 @@ class Capture {
     return make({plan.kind, intercepted, plan.count, plan.initial, plan.supervision});
   }
 
-  /// Before anything has run. `key` is empty unless it is keyed.
+  /// Selects the one actor that runs. Call it before anything has run. `key` is empty unless the
+  /// actor is keyed.
   void choose(Header actor, Bytes key);
-  /// The chosen actor's next message is the host's, and so is not kept.
+  /// Marks the chosen actor's next message as the host's, so that it is handled and not recorded.
   void expect_from_host() { expecting_ = true; }
 
-  /// Removes and gives those of that type; with a receiver, only those for it.
+  /// Removes and returns the recorded messages of a type. With `to`, it takes only that receiver's.
   std::vector<Captured> take(std::type_index type, Header to = {}, Bytes key = {});
 
  private:
@@ -63,7 +66,7 @@ class Capture {
   std::vector<Captured> captured_;
 };
 
-/// What stands behind `Harness::recipient`. Its handler is never called.
+/// The actor behind `Harness::recipient`. Its messages are recorded, so its handler never runs.
 template <class M, class R>
 struct Catcher {
   void on(const M& /*message*/, Promise<R> /*promise*/) const {}

@@ -1,4 +1,5 @@
-// Every header under ringlet/gpu/ includes this one.
+// Private access to the types of ringlet::gpu. Every header under ringlet/gpu/ includes this one,
+// so it also holds the check that the build has CUDA.
 #pragma once
 
 #include <utility>
@@ -9,7 +10,7 @@
 
 namespace ringlet::detail {
 
-/// The library's door to what the types of ringlet::gpu keep private.
+/// Lets the library reach the private constructors and state of the types of ringlet::gpu.
 struct GpuAccess {
   template <class T, class... Arguments>
   static T make(Arguments&&... arguments) {

@@ -1,4 +1,5 @@
-// From the typed calls that make groups to what the runtime needs of them.
+// Turns the arguments of System's typed calls, such as spawn, pool and keyed, into the untyped
+// descriptions that the runtime takes, and checks the actor's traits at compile time.
 #pragma once
 
 #include <cstring>
@@ -12,11 +13,12 @@ namespace ringlet::detail {
 
 enum class GroupKind { spawned, pool, keyed };
 
+/// Describes a group to be made. It refers to the caller's states, and so lasts only for the call.
 struct GroupPlan {
   GroupKind kind;
   const ActorType& type;
-  std::size_t count;
-  Bytes initial;  ///< One state to repeat, or all of them.
+  std::size_t count;  ///< The number of actors, or the capacity of a pool or a keyed group.
+  Bytes initial;      ///< One state that every actor starts from, or one state for each actor.
   Supervision supervision;
   Duration expire_after = forever;
 };
@@ -63,10 +65,11 @@ inline constexpr bool is_stoppable<Keyed<A>> = true;
 template <class M>
 inline constexpr bool is_stoppable<Topic<M>> = true;
 
+/// A handle that `System::stop` ends as a whole.
 template <class T>
 concept Stoppable = is_stoppable<T>;
 
-/// A topic or a phase counts as a group of one.
+/// Returns the range of addresses to stop. A topic or a phase counts as a group of one.
 constexpr GroupId whole(Header only) { return {only, 1}; }
 constexpr GroupId whole(GroupId group) { return group; }
 

@@ -26,13 +26,14 @@ constexpr ParameterType parameter_type() {
                                                                      : ParameterKind::unknown};
 }
 
+/// An untyped view of one launch's arguments.
 struct ArgumentList {
   std::span<const ParameterType> types;
-  /// One for each type, and a spare for the timestamp.
+  /// A pointer to each argument, and one spare entry that the launcher may use for a timestamp.
   std::span<const std::byte*> values;
 };
 
-/// It refers to the arguments, and lives until the end of the call.
+/// Holds pointers to a launch's arguments, and so must not outlive the call that was given them.
 template <class... Types>
 class Arguments {
  public:

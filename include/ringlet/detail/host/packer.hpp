@@ -6,7 +6,8 @@
 
 namespace ringlet::detail {
 
-/// The host's writer of MessagePack, which is msgpack-cxx behind Serializer's interface.
+/// Writes MessagePack on the host. It has Serializer's interface, so that one Codec serves both,
+/// and keeps msgpack-cxx out of the public headers.
 class Packer {
  public:
   explicit Packer(std::vector<std::byte>& out) : out_(out) {}
@@ -24,7 +25,7 @@ class Packer {
   void map(u64 count);
   void raw(const std::byte* bytes, u64 count);
 
-  /// What msgpack-cxx calls.
+  /// Appends bytes. msgpack-cxx calls it, with this object as its output stream.
   void write(const char* bytes, std::size_t count);
 
  private:

@@ -1,4 +1,4 @@
-// From the callable that `System::serve` is given to an untyped Service.
+// Wraps the callable that `System::serve` is given in an untyped Service.
 #pragma once
 
 #include <algorithm>
@@ -6,8 +6,10 @@
 
 namespace ringlet::detail {
 
+/// The default `R` of `System::serve`, which means: use the handler's return type.
 struct DeducedReply;
 
+/// The type that a service answers with.
 template <class M, class R, class F>
 struct ServiceReply {
   using Type = R;
@@ -20,9 +22,10 @@ struct ServiceReply<M, DeducedReply, F> {
   using Type = MessageOf<std::remove_cvref_t<std::invoke_result_t<F&, const M&>>>;
 };
 
-/// Counts the message as a dead letter, and tells its asker or the log.
+/// Counts an unreadable message as a dead letter, and reports it to its asker, or else to the log.
 void refuse_malformed(Mailbox& mailbox, u64 promise, const Deserializer& from);
 
+/// Calls the handler, and answers with its result unless the handler takes the promise itself.
 template <class M, class Reply, class F>
 void serve_one(F& handler, Mailbox& mailbox, const M& message, u64 promise) {
   if constexpr (!std::is_invocable_v<F&, const M&>) {

@@ -5,7 +5,7 @@
 
 namespace ringlet::detail {
 
-/// A callable that need not be copyable.
+/// A type-erased callable like `std::function`, but move-only, so that it can hold a Future.
 template <class... Arguments>
 class Task {
  public:

@@ -1,4 +1,5 @@
-// The untyped calls behind the public templates.
+// The untyped calls behind the host's public templates. They take headers and bytes, and are
+// defined in src/mailbox/.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +22,7 @@ class Mailbox;
 
 using Bytes = std::span<const std::byte>;
 
-/// As the size of a message or an answer: it is packed.
+/// Stands for the size of a message or an answer that is packed, and so has no fixed size.
 inline constexpr u32 variable_size = 0xFFFFFFFF;
 
 template <class M>
@@ -31,7 +32,7 @@ constexpr u32 size_or_variable() {
 
 /// The types that an inbox or a service takes and answers with.
 struct PortSignature {
-  u32 message_size;  ///< It may be `variable_size`.
+  u32 message_size;  ///< In bytes, or `variable_size`.
   TypeLayout message;
   TypeLayout reply;
 
@@ -52,7 +53,7 @@ Bytes wire_bytes(const M& message) {
   return {wire_data(&message), wire_size<M>()};
 }
 
-/// A value from bytes, for types that have no default constructor too.
+/// Returns a `T` whose bytes `fill` has written. `T` needs no default constructor.
 template <class T, class Fill>
 T filled_by(Fill fill) {
   alignas(T) std::byte storage[sizeof(T)];
@@ -60,14 +61,14 @@ T filled_by(Fill fill) {
   return *reinterpret_cast<const T*>(storage);
 }
 
-/// Messages of one type, and a receiver for each.
+/// A view of messages of one type, with a receiver for each.
 struct Batch {
   const std::byte* messages;
   std::size_t count;
-  u32 size;
+  u32 size;  ///< The bytes of one message.
 
-  /// Receiver `i` is `ids[i]` with the bits of `first` added; without ids, it is `first + i *
-  /// step`.
+  /// With `ids`, receiver `i` is `ids[i]` with the bits of `first` added. Without, it is
+  /// `first + i * step`.
   Header first;
   u64 step = 0;
   const std::byte* ids = nullptr;
@@ -93,21 +94,25 @@ struct PackedEnvelope {
   Bytes packed;
 };
 
-/// Gives an ask's reply cell back, at once or when its answer has come.
+/// The deleter of an Ask. It frees the reply cells at once if they are answered, and else when the
+/// answers have come, since the node may still write to them.
 struct EndAsk {
   void operator()(Ask* ask) const noexcept;
 };
 using AskHandle = std::unique_ptr<Ask, EndAsk>;
 
-/// Handles one message for a service: the mailbox, the message, and the promise or zero.
+/// A service's handler for one message. It takes the mailbox, the message's bytes, and the asker's
+/// token, which is zero for a tell.
 using Service = Task<Mailbox&, Bytes, u64>;
 
-/// `accepted` is for a MailboxFull.
+/// `accepted` is how many messages of a bulk send went before this one, for a MailboxFull to
+/// report.
 void tell(Lane& lane, Header to, Bytes message, std::size_t accepted = 0);
 bool try_tell(Lane& lane, Header to, Bytes message);
 void tell_many(Lane& lane, const Batch& batch);
 void broadcast(Lane& lane, GroupId to, Bytes message);
 AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Duration> timeout);
+/// Sends a signal that the engine answers, such as a spawn or a subscription.
 AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
                      std::optional<Duration> timeout);
 void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed = false);
@@ -119,14 +124,16 @@ void broadcast_packed(Lane& lane, GroupId to, Bytes packed);
 AskHandle ask(Lane& lane, const PackedEnvelope& envelope, u32 reply_size,
               std::optional<Duration> timeout);
 
-/// The position whose node is to make a pool's next actor.
+/// Returns the position in the pool to send a spawn to, which decides the new actor's node.
 Header spawn_position(Lane& lane, GroupId pool);
 
-/// Each throws InvalidArgument.
+/// Returns the address, or throws InvalidArgument if it is null.
 Header not_null(Header address);
+/// Throws InvalidArgument if a packed message is too long to travel in slots. `carrier` names what
+/// was to carry it, for the error's text.
 void check_inline(std::size_t packed_size, const char* carrier);
 
-/// Whether the ask ended, in any way, within the timeout.
+/// Waits for the ask to end, with an answer or an error. Returns false if the timeout passed first.
 bool wait_for(Ask& ask, Duration timeout);
 std::size_t answer_count(const Ask& ask);
 /// Copies out the answers of an ask that has ended, or throws its error.
