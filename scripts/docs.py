@@ -75,18 +75,23 @@ def site_link(target, folder):
 def filter_page(path):
     """Gives a page with GitHub's anchor on each heading, and its links pointing into the site."""
     front, seen = path == Path("README.md"), []
+    # Doxygen 1.9.4 names a page's file only after a label on its title, and 1.9.7 only after @page.
+    version = subprocess.check_output(["doxygen", "--version"], text=True)
+    new = [int(part) for part in re.findall(r"\d+", version)[:3]] >= [1, 9, 7]
 
     def heading(match):
         marks, title = match.groups()
         title = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", title).replace("`", "")
+        if marks == "#" and front:
+            return f"@mainpage {title}"
         if marks == "#":
-            return f"# {title} {{#{'mainpage' if front else page_id(path)}}}"
+            return f"@page {page_id(path)} {title}" if new else f"# {title} {{#{page_id(path)}}}"
         slug = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
         anchor = f"{slug}-{seen.count(slug)}" if slug in seen else slug
         seen.append(slug)
         if front:  # As sections, these would crowd the top of the navigation tree.
             return f"\n@anchor index-{anchor}\n<h{len(marks) - 1}>{title}</h{len(marks) - 1}>\n"
-        return f"{marks} {title} {{#{page_id(path)}-{anchor}}}"
+        return f"{marks[1:] if new else marks} {title} {{#{page_id(path)}-{anchor}}}"
 
     def link(match):
         target = match[0]
@@ -319,6 +324,8 @@ def build(site):
             """
         run = subprocess.run(["doxygen", "-"], input=settings, cwd=ROOT, text=True, stderr=subprocess.PIPE)
         problems = {*undocumented(Path(xml)), *dead_links(site)}
+    for page in site.glob("*actors_1_1*.html"):  # actors/ is installed as ringlet/actors/.
+        page.write_bytes(page.read_bytes().replace(b'">actors/', b'">ringlet/actors/'))
     place = re.compile(r"^(\S+):(\d+):", re.M)
     print(place.sub(lambda m: "%s:%d:" % origin(m[1], m[2]), run.stderr), end="", file=sys.stderr)
     for file, line, text in sorted(problems):
