@@ -325,7 +325,7 @@ def build(site):
         run = subprocess.run(["doxygen", "-"], input=settings, cwd=ROOT, text=True, stderr=subprocess.PIPE)
         problems = {*undocumented(Path(xml)), *dead_links(site)}
     for page in site.glob("*actors_1_1*.html"):  # actors/ is installed as ringlet/actors/.
-        page.write_bytes(page.read_bytes().replace(b'">actors/', b'">ringlet/actors/'))
+        page.write_bytes(re.sub(rb'(&lt;|">)actors/', rb"\1ringlet/actors/", page.read_bytes()))
     place = re.compile(r"^(\S+):(\d+):", re.M)
     print(place.sub(lambda m: "%s:%d:" % origin(m[1], m[2]), run.stderr), end="", file=sys.stderr)
     for file, line, text in sorted(problems):
