@@ -7,7 +7,7 @@ shift
 if [ $# -eq 0 ]; then set -- memcheck initcheck synccheck racecheck; fi
 
 # The first of these take the paths through shared memory that barriers order. racecheck is too slow
-# for more, and reports what a dedicated actor's scouts do under their lock as races.
+# for more, and reports what a dedicated actor's pollers do under their lock as races.
 few='Order.HoldsInOneBacklog*/cuda:Asks.ARecipient*/cuda_tiny'
 few+=':Metering.ATrace*/cuda_tiny:Teams.AFloatSum*/cuda_tiny:Packing.AHandlerWalks*/cuda_tiny'
 more="$few:Sizes.OneByte*/cuda"
@@ -15,7 +15,7 @@ more+=':Shortcuts.ADedicatedActor*/cuda_tiny'
 more+=':Shutdowns.Cancelling*/cuda_tiny:Buffers.TheHostReads*/cuda'
 more+=':Lives.AHandler*/cuda_tiny:Keys.ARef*/cuda_tiny:Supervising.ARestart*/cuda_tiny'
 more+=':Requests.AKept*/cuda_tiny:Topics.AFull*/cuda_tiny:Teams.TheyFill*/cuda_tiny'
-more+=':Teams.Seats*/cuda_tiny:Packing.ActorsAsk*/cuda_tiny:MessagePack.BadInput*/cuda'
+more+=':Teams.DedicatedBlocks*/cuda_tiny:Packing.ActorsAsk*/cuda_tiny:MessagePack.BadInput*/cuda'
 more+=':Metering.EveryKind*/cuda_tiny:Cuts.TheSample*/cuda_tiny:Nodes.ARangeMoves*/cuda_x2'
 for tool in "$@"; do
   tests=$([ "$tool" = racecheck ] && echo "$few" || echo "$more")

@@ -156,7 +156,7 @@ TEST_P(Teams, ADirectSenderIsHeldBackWhenTheQueuesFill) {
   EXPECT_EQ(system.states(sink)[0].count, 12'000U);
 }
 
-TEST_P(Teams, SeatsAndTheirLanesAreLimitedAndReused) {
+TEST_P(Teams, DedicatedBlocksAndTheirLanesAreLimitedAndReused) {
   System system{options()};
   const auto first = system.spawn<DedicatedGang>(8);
   EXPECT_THAT([&] { system.spawn<DedicatedGang>(1); },
