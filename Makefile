@@ -73,7 +73,7 @@ plots:
 
 docs:
 	@scripts/install-packages.sh docs
-	scripts/docs.py build/docs
+	python3 scripts/docs build/docs
 
 lint:
 	@scripts/install-packages.sh build test lint
