@@ -55,3 +55,6 @@ ringlet_add_actors(doc-README-main "${folder}/README/counter.hpp" NO_EMBED)
 ringlet_add_actors(doc-tutorial-main "${folder}/tutorial/sensor.hpp" NO_EMBED)
 set_tests_properties(docs.tutorial/main PROPERTIES
   PASS_REGULAR_EXPRESSION "mean 60\nsensor 7 is hot\n1000002 messages\n$")
+
+add_test(NAME docs.check COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check.sh")
+set_tests_properties(docs.check PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)
