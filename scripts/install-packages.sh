@@ -9,6 +9,8 @@ missing=()
 
 need_program() { command -v "$1" > /dev/null || missing+=("$2"); }
 
+need_pip() { python3 -m pip --version > /dev/null 2>&1 || missing+=(python3-pip); }
+
 # Headers count wherever CMake would look: the system's prefixes, and those in CMAKE_PREFIX_PATH.
 need_header() {
   local prefix prefixes
@@ -58,12 +60,13 @@ for group in "$@"; do
       need_program python3 python3
       ;;
     wheels)
-      python3 -m pip --version > /dev/null 2>&1 || missing+=(python3-pip)
+      need_pip
       ;;
     lint)
       need_program git git
       need_program clang-format-14 clang-format-14
       need_program clang-tidy-22 clang-tidy-22
+      need_pip
       ;;
     *) echo "install-packages.sh: no group is named $group" >&2 && exit 2 ;;
   esac

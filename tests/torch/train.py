@@ -3,6 +3,7 @@
 
 Trains a model with PyTorch while a system in the same process is under full load.
 """
+
 import ctypes
 import os
 import sys
@@ -24,7 +25,9 @@ actors.start_load()
 torch.manual_seed(1)
 inputs = torch.randn(4096, 256, device="cuda")
 wanted = inputs[:, :8].sin()
-model = torch.nn.Sequential(torch.nn.Linear(256, 1024), torch.nn.ReLU(), torch.nn.Linear(1024, 8)).cuda()
+model = torch.nn.Sequential(
+    torch.nn.Linear(256, 1024), torch.nn.ReLU(), torch.nn.Linear(1024, 8)
+).cuda()
 optimiser = torch.optim.Adam(model.parameters(), lr=3e-3)
 
 losses = []
@@ -39,7 +42,10 @@ while len(losses) < 100 or actors.rounds_done() < first_round + 10:
     if len(losses) % 25 == 0:
         torch.cuda.empty_cache()
 
-print(f"{len(losses)} steps took the loss from {losses[0]:.3f} to {losses[-1]:.3f}, in {actors.rounds_done()} rounds")
+print(
+    f"{len(losses)} steps took the loss from {losses[0]:.3f} to {losses[-1]:.3f}, "
+    f"in {actors.rounds_done()} rounds"
+)
 if not actors.end_load():
     sys.exit("messages were lost, torn or reordered")
 if not losses[-1] < losses[0] / 4:
