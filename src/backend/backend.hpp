@@ -5,6 +5,7 @@
 #include <ringlet/detail/reflection/actor_type.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/reload.hpp>
+#include <ringlet/views.hpp>
 #include <set>
 #include <span>
 #include <stop_token>
@@ -49,6 +50,8 @@ struct NewCode {
   std::vector<std::string> declared;   ///< The actors of the headers that were given.
   std::vector<ActorInterface> actors;  ///< All that it has code for.
   bool changes_channels = false;       ///< Whether senders will take other channels of the links.
+
+  RINGLET_FIELDS(declared, actors, changes_channels);
 };
 
 /// What a worker has in hand.
@@ -56,6 +59,8 @@ struct WorkerSnapshot {
   u32 queue;
   u64 mark;                        ///< It differs for the worker's next snapshot.
   std::set<std::string> handlers;  ///< The names of those that it may be running.
+
+  RINGLET_FIELDS(queue, mark, handlers);
 };
 
 /// Words of node memory, each `stride` words after the one before it.

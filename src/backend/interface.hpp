@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <ringlet/views.hpp>
 #include <vector>
 
 #include "declarations/declarations.hpp"
@@ -13,10 +14,14 @@ struct ActorInterface {
   struct Part {
     TypeDescription type;
     DispatchFlags dispatch_flags;
+
+    RINGLET_FIELDS(type, dispatch_flags);
   };
 
   /// The state, then each message, then each reply.
   std::vector<Part> parts;
+
+  RINGLET_FIELDS(parts);
 
   static ActorInterface of(const ActorType& type);
 

@@ -45,6 +45,30 @@ struct CallHead {
   u64 number;  ///< Zero if no reply is wanted.
   Call call;
   u32 place;  ///< Of the node, among the rank's.
+
+  RINGLET_FIELDS(system, number, call, place);
+};
+
+/// The argument of `Call::start`. Only the options that choose a rank's nodes travel.
+struct StartArguments : Options {
+  RINGLET_FIELDS(backend, device, gpu_share, cpu_threads, nodes, peer_access, debug,
+                 recursion_bytes);
+};
+
+/// `Call::start` returns one for each of the rank's nodes.
+struct NodeDescription {
+  Backend kind;
+  std::string name;
+  NodeShape shape;
+
+  RINGLET_FIELDS(kind, name, shape);
+};
+
+/// The argument of `Call::prepare`.
+struct PrepareArguments : ReloadOptions {
+  std::vector<u64> digests;  ///< The leader's hash of each of the headers.
+
+  RINGLET_FIELDS(headers, include_paths, defines, digests);
 };
 
 enum class Fault : u32 {
@@ -78,31 +102,19 @@ class Caller {
 
   explicit Caller(std::shared_ptr<Exchange> exchange) : exchange_(std::move(exchange)) {}
 
-  Reply call(u32 rank, CallHead head, Frame arguments);
-  void tell(u32 rank, CallHead head, Frame arguments);
+  Reply call(u32 rank, CallHead head, const Frame& arguments);
+  void tell(u32 rank, CallHead head, const Frame& arguments);
   void take_reply(Frame& frame);
   /// Once the exchange has finished, fails the calls that are left.
   void close();
 
  private:
-  bool send(u32 rank, CallHead head, Frame arguments);
+  bool send(u32 rank, CallHead head, const Frame& arguments);
 
   std::shared_ptr<Exchange> exchange_;
   std::mutex mutex_;
   u64 calls_ = 0;
   std::map<u64, std::promise<Frame>> pending_;
 };
-
-// What does not travel as it lies in memory.
-
-void put(Frame& frame, const ReloadOptions& options);
-ReloadOptions get_reload_options(Frame& frame);
-void put(Frame& frame, const NewCode& code);
-void get(Frame& frame, NewCode& code);
-void put(Frame& frame, const std::vector<WorkerSnapshot>& worker_snapshots);
-std::vector<WorkerSnapshot> get_worker_snapshots(Frame& frame);
-/// Those that choose a rank's nodes.
-void put(Frame& frame, const Options& options);
-Options get_options(Frame& frame);
 
 }  // namespace ringlet::detail

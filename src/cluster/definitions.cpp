@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <tuple>
 
 #include "backend/interface.hpp"
 #include "backend/modules.hpp"
@@ -15,9 +16,19 @@
 namespace ringlet::detail {
 namespace {
 
+struct DefinitionKey {
+  u32 order;
+  std::string description;
+
+  RINGLET_FIELDS(order, description);
+  bool operator<(const DefinitionKey& other) const {
+    return std::tie(order, description) < std::tie(other.order, other.description);
+  }
+};
+
 /// A hash for each thing that ranks must agree on, by a description of it. The engine comes first,
 /// and then the types, whose differences say most.
-using Definitions = std::map<std::pair<u32, std::string>, u64>;
+using Definitions = std::map<DefinitionKey, u64>;
 
 Definitions own_definitions() {
   Definitions all;
@@ -59,11 +70,11 @@ Frame shared_by(int root, Frame frame, MPI_Comm communicator) {
 std::string difference(const Definitions& leaders, const Definitions& own) {
   for (const auto& [key, hash] : leaders) {
     const auto found = own.find(key);
-    if (found == own.end()) return "it lacks " + key.second;
-    if (found->second != hash) return key.second + " differs";
+    if (found == own.end()) return "it lacks " + key.description;
+    if (found->second != hash) return key.description + " differs";
   }
   for (const auto& [key, hash] : own) {
-    if (!leaders.contains(key)) return "only it has " + key.second;
+    if (!leaders.contains(key)) return "only it has " + key.description;
   }
   return {};
 }
@@ -90,15 +101,7 @@ void check_digests(const std::vector<std::filesystem::path>& headers,
 
 void check_definitions(MPI_Comm communicator) {
   const Definitions own = own_definitions();
-  Frame listing;
-  for (const auto& [key, hash] : own)
-    listing.append(Frame::of(key.first, key.second, hash).bytes());
-  Definitions leaders;
-  for (listing = shared_by(0, std::move(listing), communicator); !listing.ended();) {
-    const Definitions::key_type key{listing.get<u32>(), listing.get<std::string>()};
-    leaders[key] = listing.get<u64>();
-  }
-
+  const auto leaders = shared_by(0, Frame::of(own), communicator).get<Definitions>();
   const std::string problem = difference(leaders, own);
   int culprit = INT32_MAX;
   if (!problem.empty()) MPI_Comm_rank(communicator, &culprit);

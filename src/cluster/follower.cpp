@@ -58,69 +58,21 @@ class Tenancy {
     (call == Call::prepare ? compiler_ : watcher_) = std::jthread{std::move(job)};
   }
 
-  Frame describe() const {
-    Frame frame;
+  std::vector<NodeDescription> describe() const {
+    std::vector<NodeDescription> nodes;
     for (u32 place = 0; place < local_rank_->size(); ++place) {
       const NodeBackend& node = local_rank_->node(place);
-      frame.append(Frame::of(node.kind(), node.name(), node.shape()).bytes());
+      nodes.push_back({node.kind(), node.name(), node.shape()});
     }
-    return frame;
+    return nodes;
   }
 
-  Frame serve(Call call, u32 place, Frame& in) {
+  /// Runs a call with the arguments from `in`, and puts its results, if it has any, in `out`.
+  void serve(Call call, u32 place, Frame& in, Frame& out) {
     NodeBackend& node = local_rank_->node(place);
     switch (call) {
       case Call::clock:
-        return Frame::of(node_nanoseconds());
-      case Call::await: {
-        if (launch_failure_) std::rethrow_exception(launch_failure_);
-        return Frame::of(local_rank_->await(in.get<u32>()));
-      }
-      case Call::prepare: {
-        const auto digests = in.get<std::vector<u64>>();
-        const ReloadOptions options = get_reload_options(in);
-        check_digests(options.headers, digests);
-        return prepare(node, options);
-      }
-      case Call::wire:
-        return Frame::of(
-            local_rank_->wire({in.get<std::vector<u32>>(), in.get<u32>(), in.get<u32>()}));
-      case Call::open_bodies:
-        return Frame::of(local_rank_->open_bodies(in.get<u32>()));
-      case Call::reset_links:
-        return Frame::of(local_rank_->reset_links());
-      case Call::type_number:
-        return Frame::of(node.type_number(type_named(in.get<std::string>())));
-      case Call::allocate: {
-        const auto bytes = in.get<std::size_t>();
-        const Memory memory = node.allocate(bytes, in.get<std::string>());
-        memory_[memory.get()] = memory;
-        return Frame::of(memory.get());
-      }
-      case Call::peek:
-        return Frame::of(node.peek(in.get<WordRow>()));
-      case Call::worker_snapshots: {
-        Frame results;
-        put(results, node.worker_snapshots(in.get<Node>()));
-        return results;
-      }
-      case Call::read: {
-        const auto from = in.get<Bytes>();
-        Frame copy{from.size()};
-        node.read(copy.bytes(), from.data());
-        return copy;
-      }
-      default:
-        obey(call, node, in);
-        return {};
-    }
-  }
-
- private:
-  /// The calls that have no result.
-  void obey(Call call, NodeBackend& node, Frame& in) {
-    using Room = std::span<std::byte>;
-    switch (call) {
+        return out.put(node_nanoseconds());
       case Call::cut_short: {
         const auto number = in.get<u32>();
         return local_rank_->cut_short(number, in.get<bool>());
@@ -130,21 +82,23 @@ class Tenancy {
         return;
       case Call::launch:
         return launch(in);
+      case Call::await:
+        if (launch_failure_) std::rethrow_exception(launch_failure_);
+        return out.put(local_rank_->await(in.get<u32>()));
       case Call::settle:
         return local_rank_->settle();
-      case Call::free:
-        memory_.erase(in.get<std::byte*>());
-        return;
-      case Call::zero:
-        return node.zero(in.get<Room>());
-      case Call::copy: {
-        const auto to = in.get<Room>();
-        return node.copy(to, in.get<const std::byte*>());
-      }
-      case Call::write: {
-        const auto to = in.get<Room>();
-        return node.write(to, in.take(to.size()).data());
-      }
+      case Call::prepare:
+        return prepare(node, in.get<PrepareArguments>(), out);
+      case Call::worker_snapshots:
+        return out.put(node.worker_snapshots(in.get<Node>()));
+      case Call::wire:
+        return out.put(local_rank_->wire(in.get<LinkPlan>()));
+      case Call::open_bodies:
+        return out.put(local_rank_->open_bodies(in.get<u32>()));
+      case Call::reset_links:
+        return out.put(local_rank_->reset_links());
+      case Call::type_number:
+        return out.put(node.type_number(type_named(in.get<std::string>())));
       case Call::install: {
         const std::lock_guard lock{codes_mutex_};
         return node.install(*codes_.at(in.get<u64>()));
@@ -154,6 +108,42 @@ class Tenancy {
         codes_.erase(in.get<u64>());
         return;
       }
+      default:
+        return serve_memory_call(call, node, in, out);
+    }
+  }
+
+ private:
+  void serve_memory_call(Call call, NodeBackend& node, Frame& in, Frame& out) {
+    switch (call) {
+      case Call::allocate: {
+        const auto bytes = in.get<std::size_t>();
+        const Memory memory = node.allocate(bytes, in.get<std::string_view>());
+        memory_[memory.get()] = memory;
+        return out.put(memory.get());
+      }
+      case Call::free:
+        memory_.erase(in.get<std::byte*>());
+        return;
+      case Call::copy: {
+        const std::span<std::byte> to{in.get<std::byte*>(), in.get<std::size_t>()};
+        return node.copy(to, in.get<const std::byte*>());
+      }
+      case Call::write: {
+        auto* const to = in.get<std::byte*>();
+        const auto data = in.get<Binary>();
+        return node.write({to, data.size()}, data.data());
+      }
+      case Call::read: {
+        const auto* const from = in.get<const std::byte*>();
+        std::vector<std::byte> data(in.get<std::size_t>());
+        node.read(data, from);
+        return out.put(Binary{data});
+      }
+      case Call::peek:
+        return out.put(node.peek(in.get<WordRow>()));
+      case Call::zero:
+        return node.zero({in.get<std::byte*>(), in.get<std::size_t>()});
       default:
         throw InvalidArgument{"the leader made a call that this rank does not know"};
     }
@@ -169,13 +159,12 @@ class Tenancy {
     launch_failure_ = std::current_exception();
   }
 
-  Frame prepare(NodeBackend& node, const ReloadOptions& options) {
-    std::unique_ptr<NewCode> code = node.prepare(options, stop_.get_token());
+  void prepare(NodeBackend& node, const PrepareArguments& arguments, Frame& out) {
+    check_digests(arguments.headers, arguments.digests);
+    std::unique_ptr<NewCode> code = node.prepare(arguments, stop_.get_token());
     const std::lock_guard lock{codes_mutex_};
-    Frame results = Frame::of(++codes_made_);
-    put(results, *code);
+    out.put(++codes_made_, *code);
     codes_[codes_made_] = std::move(code);
-    return results;
   }
 
   std::unique_ptr<LocalRank> local_rank_;
@@ -233,25 +222,27 @@ class Follower {
 
   void take_call(Frame& frame) {
     const auto head = frame.get<CallHead>();
-    if (head.call >= Call::start)
-      return jobs_.push(job_for(head, frame, [=, this](Frame& in) { return serve(head, in); }));
+    if (head.call >= Call::start) {
+      return jobs_.push(
+          job_for(head, frame, [=, this](Frame& in, Frame& out) { serve(head, in, out); }));
+    }
     const std::lock_guard lock{mutex_};
     const auto found = tenancies_.find(head.system);
     if (found == tenancies_.end()) return;
     // A tenancy's end waits for the jobs that it has been given.
-    found->second->schedule(head.call,
-                            job_for(head, frame, [head, &own = *found->second](Frame& in) {
-                              return own.serve(head.call, head.place, in);
-                            }));
+    found->second->schedule(
+        head.call, job_for(head, frame, [head, &own = *found->second](Frame& in, Frame& out) {
+          own.serve(head.call, head.place, in, out);
+        }));
   }
 
-  /// It answers the call with what `work(arguments)` gives or throws.
+  /// Makes a job that runs `work(arguments, reply)` and sends the reply, or the error it threw.
   template <class Work>
   std::function<void()> job_for(const CallHead& head, Frame& arguments, Work work) {
     return [this, head, work, in = std::move(arguments)]() mutable {
       Frame reply = Frame::of(head.number, Fault::none);
       try {
-        reply.append(work(in).bytes());
+        work(in, reply);
       } catch (const std::exception&) {
         reply = reply_with_error(head.number);
       }
@@ -259,14 +250,13 @@ class Follower {
     };
   }
 
-  Frame serve(const CallHead& head, Frame& arguments) {
-    if (head.call == Call::start) return start(head.system, get_options(arguments));
-    if (head.call != Call::end) return tenancy(head.system).serve(head.call, head.place, arguments);
-    end(head.system);
-    return {};
+  void serve(const CallHead& head, Frame& in, Frame& out) {
+    if (head.call == Call::start) return out.put(start(head.system, in.get<StartArguments>()));
+    if (head.call == Call::end) return end(head.system);
+    tenancy(head.system).serve(head.call, head.place, in, out);
   }
 
-  Frame start(SystemId system, const Options& options) {
+  std::vector<NodeDescription> start(SystemId system, const Options& options) {
     std::unique_ptr<LocalRank> rank = start_rank(options, role_);
     rank->set_transport(std::make_unique<MpiTransport>(exchange_, system));
     auto made = std::make_unique<Tenancy>(std::move(rank));

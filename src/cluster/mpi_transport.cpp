@@ -21,6 +21,8 @@ std::optional<PackedHead> body_of(const RingBuffer& ring, u32 position) {
   return head.route() != BodyRoute::in_slots ? std::optional{head} : std::nullopt;
 }
 
+std::vector<std::byte> copy_of(Binary bytes) { return {bytes.begin(), bytes.end()}; }
+
 }  // namespace
 
 void MpiTransport::connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels) {
@@ -89,31 +91,30 @@ void MpiTransport::collect(Outbound& channel, u32 place, Frame& frame) const {
 
   // Whole messages, up to the first with a body.
   const u32 start = channel.sent;
-  Note note{Note::words, place, 0};
+  u32 last_message = 0;
   std::optional<PackedHead> body;
   for (u32 at = start, limit = ring.limit(); at != limit && !body; ++at) {
     const Word word = ring.peek(at);
     if (!ring.holds(at, word)) break;
     if (header_of(word).more()) continue;
-    note.body_owner = channel.sent - start;
+    last_message = channel.sent - start;
     body = body_of(ring, std::exchange(channel.sent, at + 1));
   }
-  note.value = channel.sent - start;
-  if (note.value == 0) return;
-  note.body_bytes = body ? body->size : 0;
-  frame.put(note);
-  const u32 before_wrap = std::min(note.value, ring.capacity - start % ring.capacity);
-  frame.append(std::as_bytes(std::span{&ring.slot(start), before_wrap}));
-  frame.append(std::as_bytes(std::span{&ring.slot(0), note.value - before_wrap}));
-  if (!body) return;
-  frame.append({bodies_.bytes(body->unit()), body->size});
-  channel.bodies.push_back({channel.sent, *body});
+  const u32 count = channel.sent - start;
+  if (count == 0) return;
+  const u32 before_wrap = std::min(count, ring.capacity - start % ring.capacity);
+  frame.put(Note{Note::words, place, last_message},
+            std::as_bytes(std::span{&ring.slot(start), before_wrap}),
+            std::as_bytes(std::span{&ring.slot(0), count - before_wrap}),
+            body ? Binary{bodies_.bytes(body->unit()), body->size} : Binary{});
+  if (body) channel.bodies.push_back({channel.sent, *body});
 }
 
 void MpiTransport::join_team(Inbound& channel, u32 place, Frame& frame) const {
-  while (!channel.stuck.empty() &&
-         write(channel, channel.stuck.front().first, channel.stuck.front().second))
-    channel.stuck.pop_front();
+  for (; !channel.stuck.empty(); channel.stuck.pop_front()) {
+    const auto& [last_message, words, wrapped_words, body] = channel.stuck.front();
+    if (!write(channel, last_message, {words, wrapped_words, body})) break;
+  }
   // Room that is not reported leaves enough for the longest message.
   const u32 head = channel.ring.head();
   if (head - channel.reported < (channel.last_body ? 1 : channel_words / 8)) return;
@@ -136,14 +137,15 @@ void MpiTransport::receive(Frame& frame) {
       publish(channel.ring.cursors->pressure, note.value);
       continue;
     }
-    const Bytes content = frame.take(note.value * sizeof(Word) + note.body_bytes);
-    if (!channel.stuck.empty() || !write(channel, note, content))
-      channel.stuck.emplace_back(note, std::vector<std::byte>{content.begin(), content.end()});
+    const Payload payload{frame.get<Binary>(), frame.get<Binary>(), frame.get<Binary>()};
+    if (channel.stuck.empty() && write(channel, note.value, payload)) continue;
+    channel.stuck.push_back({note.value, copy_of(payload.words), copy_of(payload.wrapped_words),
+                             copy_of(payload.body)});
   }
 }
 
-bool MpiTransport::write(Inbound& channel, const Note& note, Bytes content) const {
-  const auto write_words = [&](Bytes words) {
+bool MpiTransport::write(Inbound& channel, u32 last_message, const Payload& payload) const {
+  const auto write_words = [&](Binary words) {
     const RingBuffer ring = channel.ring;
     u32 position = channel.written;
     for (std::size_t at = 0; at < words.size(); at += sizeof(Word)) {
@@ -153,21 +155,30 @@ bool MpiTransport::write(Inbound& channel, const Note& note, Bytes content) cons
     }
     channel.written = position;
   };
-  const Bytes words = content.first(note.value * sizeof(Word));
-  if (note.body_bytes == 0) {
-    write_words(words);
+  if (payload.body.empty()) {
+    write_words(payload.words);
+    write_words(payload.wrapped_words);
     return true;
   }
 
-  const u32 unit = bodies_.reserve(note.body_bytes);
+  const auto body_bytes = static_cast<u32>(payload.body.size());
+  const u32 unit = bodies_.reserve(body_bytes);
   if (unit == BodyRing::no_room) return false;
-  std::memcpy(bodies_.bytes(unit), content.data() + words.size(), note.body_bytes);
-  write_words(words.first(note.body_owner * sizeof(Word)));
-  std::vector<std::byte> owner{
-      words.begin() + static_cast<std::ptrdiff_t>(note.body_owner * sizeof(Word)), words.end()};
+  std::memcpy(bodies_.bytes(unit), payload.body.data(), body_bytes);
+
+  // The last message owns the body, so it is held back until it points at this rank's copy.
+  std::vector<std::byte> owner;
+  std::size_t bytes_before_owner = last_message * sizeof(Word);
+  for (const Binary words : {payload.words, payload.wrapped_words}) {
+    const Binary earlier = words.first(std::min(bytes_before_owner, words.size()));
+    const Binary rest = words.subspan(earlier.size());
+    write_words(earlier);
+    owner.insert(owner.end(), rest.begin(), rest.end());
+    bytes_before_owner -= earlier.size();
+  }
   Header header;
   std::memcpy(&header.bits, owner.data(), sizeof header.bits);
-  const PackedHead head = PackedHead::at(note.body_bytes, BodyRoute::from_node, unit);
+  const PackedHead head = PackedHead::at(body_bytes, BodyRoute::from_node, unit);
   std::memcpy(&owner.at(packed_head_offset(header)), &head, sizeof head);
   write_words(owner);
   channel.last_body = channel.written;

@@ -23,15 +23,29 @@ class MpiTransport final : public Transport, private Traffic {
   std::vector<u32> restart(const std::function<void()>& reset) override;
 
  private:
-  /// What a frame says of one channel. The words and the body follow it.
+  /// What a frame says about one channel. An update of the kind `words` is followed by a Payload.
   struct Note {
     enum Kind : u32 { words, head, pressure };
 
     Kind kind;
-    u32 channel;  ///< Its place among those that go that way between the two ranks.
-    u32 value;    ///< For words, how many.
-    u32 body_bytes = 0;
-    u32 body_owner = 0;  ///< Where among the words its message starts.
+    u32 channel;  ///< Its index among the channels in that direction between the two ranks.
+    /// The new head, the new pressure, or the index of the word that starts the last message.
+    u32 value;
+  };
+
+  /// Whole messages from a channel, as three binaries in a frame.
+  struct Payload {
+    Binary words;
+    Binary wrapped_words;  ///< The words that follow from the start of the sender's ring, if any.
+    Binary body;           ///< The body of the last message, if it has one outside its words.
+  };
+
+  /// A copy of a Payload that cannot be written yet.
+  struct DeferredPayload {
+    u32 last_message;
+    std::vector<std::byte> words;
+    std::vector<std::byte> wrapped_words;
+    std::vector<std::byte> body;
   };
 
   struct SentBody {
@@ -51,7 +65,7 @@ class MpiTransport final : public Transport, private Traffic {
     u32 written = first_ticket;
     u32 reported = first_ticket;
     std::optional<u32> last_body{};  ///< The end of a message whose sender still keeps its body.
-    std::deque<std::pair<Note, std::vector<std::byte>>> stuck{};  ///< Behind a body with no room.
+    std::deque<DeferredPayload> stuck{};  ///< Behind a body with no room.
   };
 
   /// Both ranks list the channels between them in the same order.
@@ -67,7 +81,7 @@ class MpiTransport final : public Transport, private Traffic {
   void collect(Outbound& channel, u32 place, Frame& frame) const;
   void join_team(Inbound& channel, u32 place, Frame& frame) const;
   /// False if the body has no room yet.
-  bool write(Inbound& channel, const Note& note, Bytes content) const;
+  bool write(Inbound& channel, u32 last_message, const Payload& payload) const;
   void move_head(Outbound& channel, u32 head) const;
 
   std::shared_ptr<Exchange> exchange_;

@@ -20,43 +20,37 @@ struct RemoteCode final : NewCode {
 /// Its pointers are the other rank's.
 class RemoteNode final : public NodeBackend {
  public:
-  RemoteNode(Line line, Frame& description)
-      : line_(std::move(line)),
-        kind_(description.get<Backend>()),
-        name_(description.get<std::string>()),
-        shape_(description.get<NodeShape>()) {}
+  RemoteNode(Line line, NodeDescription description)
+      : line_(std::move(line)), description_(std::move(description)) {}
 
-  Backend kind() const override { return kind_; }
-  std::string name() const override { return name_; }
-  NodeShape shape() const override { return shape_; }
+  Backend kind() const override { return description_.kind; }
+  std::string name() const override { return description_.name; }
+  NodeShape shape() const override { return description_.shape; }
 
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
-    return {
-        line_.call(Call::allocate, Frame::of(bytes, std::string{purpose})).get().get<std::byte*>(),
-        [line = line_](std::byte* data) { line.tell(Call::free, Frame::of(data)); }};
+    return {line_.call(Call::allocate, Frame::of(bytes, purpose)).get().get<std::byte*>(),
+            [line = line_](std::byte* data) { line.tell(Call::free, Frame::of(data)); }};
   }
 
   void copy(std::span<std::byte> to, const std::byte* from) override {
-    line_.call(Call::copy, Frame::of(to, from)).get();
+    line_.call(Call::copy, Frame::of(to.data(), to.size(), from)).get();
   }
   void zero(std::span<std::byte> memory) override {
-    line_.call(Call::zero, Frame::of(memory)).get();
+    line_.call(Call::zero, Frame::of(memory.data(), memory.size())).get();
   }
 
   void write(std::span<std::byte> to, const std::byte* from) override {
     for (std::size_t done = 0; done < to.size(); done += piece_bytes) {
-      const std::span piece = to.subspan(done, std::min(piece_bytes, to.size() - done));
-      Frame frame = Frame::of(piece);
-      frame.append({from + done, piece.size()});
-      line_.call(Call::write, std::move(frame)).get();
+      const Binary piece{from + done, std::min(piece_bytes, to.size() - done)};
+      line_.call(Call::write, Frame::of(&to[done], piece)).get();
     }
   }
 
   void read(std::span<std::byte> to, const std::byte* from) override {
     for (std::size_t done = 0; done < to.size(); done += piece_bytes) {
-      const Bytes piece{from + done, std::min(piece_bytes, to.size() - done)};
-      Frame reply = line_.call(Call::read, Frame::of(piece)).get();
-      std::memcpy(&to[done], reply.take(piece.size()).data(), piece.size());
+      const std::size_t size = std::min(piece_bytes, to.size() - done);
+      Frame reply = line_.call(Call::read, Frame::of(from + done, size)).get();
+      std::memcpy(&to[done], reply.get_binary(size).data(), size);
     }
   }
 
@@ -66,12 +60,12 @@ class RemoteNode final : public NodeBackend {
 
   std::vector<WorkerSnapshot> worker_snapshots(const Node& node) override {
     Frame results = line_.call(Call::worker_snapshots, Frame::of(node)).get();
-    std::vector<WorkerSnapshot> worker_snapshots = get_worker_snapshots(results);
-    for (WorkerSnapshot& snapshot : worker_snapshots) {
+    auto snapshots = results.get<std::vector<WorkerSnapshot>>();
+    for (WorkerSnapshot& snapshot : snapshots) {
       for (const std::string& handler : std::exchange(snapshot.handlers, {}))
         snapshot.handlers.insert(handler + " on rank " + std::to_string(line_.rank));
     }
-    return worker_snapshots;
+    return snapshots;
   }
 
   u32 type_number(const ActorType& type) override {
@@ -80,13 +74,12 @@ class RemoteNode final : public NodeBackend {
 
   std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
                                    const std::stop_token& stop) override {
-    Frame arguments = Frame::of(digests_of(options.headers));
-    put(arguments, options);
-    Caller::Reply reply = line_.call(Call::prepare, std::move(arguments));
+    const PrepareArguments arguments{options, digests_of(options.headers)};
+    Caller::Reply reply = line_.call(Call::prepare, Frame::of(arguments));
     const std::stop_callback cancel{stop, [&] { line_.tell(Call::cancel_prepare); }};
     Frame results = reply.get();
     auto code = std::make_unique<RemoteCode>(line_, results.get<u64>());
-    get(results, *code);
+    results.get<NewCode>(*code);
     return code;
   }
 
@@ -96,25 +89,21 @@ class RemoteNode final : public NodeBackend {
 
  private:
   Line line_;
-  Backend kind_;
-  std::string name_;
-  NodeShape shape_;
+  NodeDescription description_;
 };
 
 }  // namespace
 
 RemoteRank::RemoteRank(Line line, const Options& options) : line_(std::move(line)) {
-  Frame arguments;
-  put(arguments, options);
-  expected_ = line_.call(Call::start, std::move(arguments));
+  expected_ = line_.call(Call::start, Frame::of(StartArguments{options}));
 }
 
 RemoteRank::~RemoteRank() { line_.tell(Call::end); }
 
 void RemoteRank::finish_starting() {
-  for (Frame description = expected_->get(); !description.ended();) {
+  for (NodeDescription& description : expected_->get().get<std::vector<NodeDescription>>()) {
     nodes_.push_back(std::make_unique<RemoteNode>(
-        Line{line_.caller, line_.rank, line_.system, size()}, description));
+        Line{line_.caller, line_.rank, line_.system, size()}, std::move(description)));
   }
   clock_offset_ = measure_clock();
 }
@@ -135,9 +124,7 @@ u64 RemoteRank::measure_clock() const {
 }
 
 std::vector<Wiring> RemoteRank::wire(const LinkPlan& plan) {
-  return line_.call(Call::wire, Frame::of(plan.rank_of_node, plan.rank, plan.channels))
-      .get()
-      .get<std::vector<Wiring>>();
+  return line_.call(Call::wire, Frame::of(plan)).get().get<std::vector<Wiring>>();
 }
 
 std::vector<BodyRing> RemoteRank::open_bodies(u32 units) {

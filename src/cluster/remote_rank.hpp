@@ -13,11 +13,11 @@ struct Line {
   SystemId system;
   u32 place = 0;  ///< Of the node that calls are for.
 
-  Caller::Reply call(Call call, Frame arguments = {}) const {
-    return caller->call(rank, {system, 0, call, place}, std::move(arguments));
+  Caller::Reply call(Call call, const Frame& arguments = {}) const {
+    return caller->call(rank, {system, 0, call, place}, arguments);
   }
-  void tell(Call call, Frame arguments = {}) const {
-    caller->tell(rank, {system, 0, call, place}, std::move(arguments));
+  void tell(Call call, const Frame& arguments = {}) const {
+    caller->tell(rank, {system, 0, call, place}, arguments);
   }
 };
 

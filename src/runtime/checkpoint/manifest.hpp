@@ -10,15 +10,11 @@
 #include <ringlet/packed.hpp>
 
 #include "runtime/checkpoint/image.hpp"
+#include "support/host_codec.hpp"
 
 namespace ringlet::detail {
 
 static_assert(std::endian::native == std::endian::little);
-
-template <class T>
-concept HasNamedFields = requires(T& value) {
-  value.ringlet_fields(AnyVariable{});
-};
 
 template <class T>
 inline constexpr bool is_table = false;
@@ -39,24 +35,8 @@ class ManifestWriter {
       put_table(value);
     } else if constexpr (is_table<T>) {
       put_table({std::as_bytes(std::span{value})});
-    } else if constexpr (std::is_same_v<T, TypeDescription>) {
-      const std::vector<std::byte> stored = value.stored();
-      to_.raw(stored.data(), stored.size());
-    } else if constexpr (std::is_convertible_v<T, std::string_view>) {
-      Codec<std::string_view>::write(to_, value);
-    } else if constexpr (HasNamedFields<T>) {
-      value.ringlet_fields([&](const char* names, const auto&... fields) {
-        to_.map(sizeof...(fields));
-        ((put(take_name(names)), put(fields)), ...);
-      });
-    } else if constexpr (requires { typename T::mapped_type; }) {
-      to_.map(value.size());
-      for (const auto& [key, mapped] : value) put(key), put(mapped);
-    } else if constexpr (requires { value.begin(); }) {
-      to_.array(value.size());
-      for (const auto& element : value) put(element);
     } else {
-      Codec<T>::write(to_, value);
+      write_host_value(to_, value, [&](const auto& part) { put(part); });
     }
   }
 
@@ -87,9 +67,11 @@ class ManifestReader {
       : tables_(std::move(tables)), from_(deserializer_of(manifest)) {}
 
   template <class T>
-  void get_whole(T& value) {
+  void get_whole(T& value) try {
     get(value);
     check(from_.finish());
+  } catch (const InvalidArgument& damaged_type) {
+    throw CheckpointError{damaged_type.what()};
   }
 
  private:
@@ -97,13 +79,6 @@ class ManifestReader {
     if (read) return;
     throw CheckpointError{std::string{"its checksum holds, but its manifest is "} +
                           MalformedMessage{from_.offset(), from_.problem()}.what()};
-  }
-
-  u32 start(ValueKind kind) {
-    Item item;
-    check(
-        expect(from_, item, kind, kind == ValueKind::map ? "expected a map" : "expected an array"));
-    return item.size;
   }
 
   /// Each table must start after the one before it, so that no bytes are used twice.
@@ -119,50 +94,14 @@ class ManifestReader {
     return {tables_.bytes.subspan(offset, size), tables_.owner};
   }
 
-  TypeDescription get_type() try {
-    const Deserializer before = from_;
-    check(from_.skip(0));
-    return TypeDescription::from_stored({before.position(), from_.position()});
-  } catch (const InvalidArgument& cause) {
-    throw CheckpointError{cause.what()};
-  }
-
-  template <class... Fields>
-  void get_fields(const char* names, Fields&... fields) {
-    for (u32 left = start(ValueKind::map); left != 0; --left) {
-      Item key;
-      check(expect(from_, key, ValueKind::string, "expected a name"));
-      const u32 wanted = field_named(names, key);
-      u32 field = 0;
-      if (!((field++ == wanted && (get(fields), true)) || ...)) check(from_.skip(0));
-    }
-  }
-
   template <class T>
   void get(T& value) {
     if constexpr (std::is_same_v<T, Blob>) {
       value = get_table(1);
     } else if constexpr (is_table<T>) {
       value = get_table(sizeof(value[0])).template values<typename T::value_type>();
-    } else if constexpr (std::is_same_v<T, TypeDescription>) {
-      value = get_type();
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      std::string_view text;
-      get(text);
-      value = text;
-    } else if constexpr (HasNamedFields<T>) {
-      value.ringlet_fields(
-          [&](const char* names, auto&... fields) { get_fields(names, fields...); });
-    } else if constexpr (requires { typename T::mapped_type; }) {
-      for (u32 left = start(ValueKind::map); left != 0; --left) {
-        typename T::key_type key{};
-        get(key);
-        get(value[key]);
-      }
-    } else if constexpr (requires { value.emplace_back(); }) {
-      for (u32 left = start(ValueKind::array); left != 0; --left) get(value.emplace_back());
     } else {
-      check(Codec<T>::read(from_, value, 0));
+      check(read_host_value(from_, value, [&](auto& part) { get(part); }));
     }
   }
 

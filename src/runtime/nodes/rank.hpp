@@ -11,6 +11,8 @@ struct LinkPlan {
   std::vector<u32> rank_of_node;  ///< In rising order.
   u32 rank;                       ///< Whose plan this is.
   u32 channels;
+
+  RINGLET_FIELDS(rank_of_node, rank, channels);
 };
 
 /// What a rank has set up for one of its nodes.
