@@ -25,7 +25,7 @@ enum class Call : u32 {
   // In turn with each other, and with those of other systems.
   start,
   end,
-  wire,
+  connect_links,
   open_bodies,
   reset_links,
   allocate,

@@ -30,9 +30,9 @@ bool was_launched() {
 }
 
 /// MPI, and a communicator that is Ringlet's alone.
-class Membership {
+class MpiSession {
  public:
-  explicit Membership(MPI_Comm given) : ours_(!mpi_has(MPI_Initialized)) {
+  explicit MpiSession(MPI_Comm given) : ours_(!mpi_has(MPI_Initialized)) {
     int threads = MPI_THREAD_SINGLE;
     if (ours_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threads);
     MPI_Query_thread(&threads);
@@ -45,13 +45,13 @@ class Membership {
     MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
   }
 
-  ~Membership() {
+  ~MpiSession() {
     MPI_Comm_free(&communicator_);
     if (ours_) MPI_Finalize();
   }
 
-  Membership(const Membership&) = delete;
-  Membership& operator=(const Membership&) = delete;
+  MpiSession(const MpiSession&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
 
   MPI_Comm communicator() const { return communicator_; }
 
@@ -101,7 +101,7 @@ class Leader final : Recruiter {
     const SystemId system{++systems_};
     std::vector<std::unique_ptr<RemoteRank>> others;
     for (u32 rank = 1; rank < exchange_->size(); ++rank)
-      others.push_back(std::make_unique<RemoteRank>(Line{caller_, rank, system}, options));
+      others.push_back(std::make_unique<RemoteRank>(Endpoint{caller_, rank, system}, options));
     Ranks ranks{start_rank(options, role_)};
     ranks.local->set_transport(std::make_unique<MpiTransport>(exchange_, system));
     for (auto& other : others) {
@@ -140,12 +140,11 @@ int run_cluster(const std::function<int()>& program, const cluster::Options& opt
       &running, [](std::atomic_flag* flag) { flag->clear(); }};
   if (!mpi_has(MPI_Initialized) && !was_launched()) return program();
 
-  const Membership membership{options.communicator};
-  check_definitions(membership.communicator());
-  const auto exchange =
-      std::make_shared<Exchange>(membership.communicator(), options.silence_timeout);
+  const MpiSession session{options.communicator};
+  check_definitions(session.communicator());
+  const auto exchange = std::make_shared<Exchange>(session.communicator(), options.silence_timeout);
   if (exchange->size() == 1) return program();
-  const RankRole role = membership.role(*exchange);
+  const RankRole role = session.role(*exchange);
   if (exchange->rank() != leader) {
     follow(exchange, role);
     return 0;

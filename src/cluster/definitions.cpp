@@ -58,7 +58,7 @@ Definitions own_definitions() {
 }
 
 /// Gives the root's frame on every rank.
-Frame shared_by(int root, Frame frame, MPI_Comm communicator) {
+Frame broadcast_frame(int root, Frame frame, MPI_Comm communicator) {
   u64 size = frame.size();
   MPI_Bcast(&size, 1, MPI_UINT64_T, root, communicator);
   if (size != frame.size()) frame = Frame{size};
@@ -101,7 +101,7 @@ void check_digests(const std::vector<std::filesystem::path>& headers,
 
 void check_definitions(MPI_Comm communicator) {
   const Definitions own = own_definitions();
-  const auto leaders = shared_by(0, Frame::of(own), communicator).get<Definitions>();
+  const auto leaders = broadcast_frame(0, Frame::of(own), communicator).get<Definitions>();
   const std::string problem = difference(leaders, own);
   int culprit = INT32_MAX;
   if (!problem.empty()) MPI_Comm_rank(communicator, &culprit);
@@ -109,7 +109,7 @@ void check_definitions(MPI_Comm communicator) {
   if (culprit == INT32_MAX) return;
   throw InvalidArgument{
       fmt::format("rank {} was built from other definitions than rank 0: {}", culprit,
-                  shared_by(culprit, Frame::of(problem), communicator).get<std::string>())};
+                  broadcast_frame(culprit, Frame::of(problem), communicator).get<std::string>())};
 }
 
 }  // namespace ringlet::detail

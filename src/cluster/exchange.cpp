@@ -16,13 +16,13 @@ bool has_ended(MPI_Request& request) {
 }  // namespace
 
 Exchange::Exchange(MPI_Comm communicator, Duration silence_timeout)
-    : communicator_(communicator), silence_timeout_(silence_timeout), last_watch_(Clock::now()) {
+    : communicator_(communicator), silence_timeout_(silence_timeout), last_check_(Clock::now()) {
   int rank = 0;
   int size = 0;
   MPI_Comm_rank(communicator, &rank);
   MPI_Comm_size(communicator, &size);
   rank_ = static_cast<u32>(rank);
-  peers_.resize(static_cast<std::size_t>(size), {last_watch_, last_watch_});
+  peers_.resize(static_cast<std::size_t>(size), {last_check_, last_check_});
 }
 
 void Exchange::start(Listener listener) {
@@ -41,7 +41,7 @@ void Exchange::finish() {
     const std::lock_guard lock{mutex_};
     finishing_ = true;
   }
-  wanted_.notify_one();
+  wake_up_.notify_one();
   thread_.join();
 }
 
@@ -49,18 +49,18 @@ bool Exchange::send(u32 rank, FrameKind kind, Frame frame) {
   const std::lock_guard lock{mutex_};
   if (finishing_) return false;
   waiting_.push_back({rank, kind, std::move(frame)});
-  wanted_.notify_one();
+  wake_up_.notify_one();
   return true;
 }
 
-void Exchange::attach(SystemId system, Traffic& traffic) {
-  const std::lock_guard lock{traffic_mutex_};
-  traffic_[system] = &traffic;
+void Exchange::attach(SystemId system, DataPath& path) {
+  const std::lock_guard lock{data_paths_mutex_};
+  data_paths_[system] = &path;
 }
 
 void Exchange::detach(SystemId system) {
-  const std::lock_guard lock{traffic_mutex_};
-  traffic_.erase(system);
+  const std::lock_guard lock{data_paths_mutex_};
+  data_paths_.erase(system);
 }
 
 void Exchange::abandon(std::string reason) {
@@ -78,16 +78,16 @@ void Exchange::run() {
     bool finishing = false;
     bool any = send_waiting(finishing);
     any |= receive(now);
-    any |= !finishing && poll_traffic();
+    any |= !finishing && poll_data_paths();
     if (finishing && may_leave(now) && !joined && sending_.empty()) {
       MPI_Ibarrier(communicator_, &barrier);
       joined = true;
     }
-    keep_watch(now, !leaving_);
+    check_peers(now, !leaving_);
     if (any) {
       active = now;
     } else {
-      rest(now - active);
+      back_off(now - active);
     }
   }
 }
@@ -98,7 +98,7 @@ bool Exchange::may_leave(Deadline now) {
   if (rank_ != leader) {
     post({leader, FrameKind::finish, {}});
   } else if (std::all_of(peers_.begin() + 1, peers_.end(), std::mem_fn(&Peer::finished))) {
-    for (Peer& peer : peers_) peer.heard = now;
+    for (Peer& peer : peers_) peer.last_heard = now;
   } else {
     return false;
   }
@@ -116,7 +116,7 @@ bool Exchange::send_waiting(bool& finishing) {
     const bool ended = has_ended(transfer.request);
     if (ended && transfer.kind == FrameKind::words) {
       --peers_[transfer.rank].unreceived;
-      peers_[transfer.rank].took = last_watch_;
+      peers_[transfer.rank].last_accepted = last_check_;
     }
     return ended;
   });
@@ -144,62 +144,63 @@ bool Exchange::receive(Deadline now) {
     Transfer& transfer = receiving_.emplace_back(Transfer{static_cast<u32>(status.MPI_SOURCE),
                                                           FrameKind{status.MPI_TAG},
                                                           Frame{static_cast<std::size_t>(size)}});
-    peers_[transfer.rank].heard = now;
+    peers_[transfer.rank].last_heard = now;
     // It does not block, since the sender may be lost before the end.
     MPI_Imrecv(transfer.frame.bytes().data(), size, MPI_BYTE, &message, &transfer.request);
   }
   bool any = false;
   for (; !receiving_.empty() && has_ended(receiving_.front().request); receiving_.pop_front()) {
-    any |= receiving_.front().kind != FrameKind::beat;
+    any |= receiving_.front().kind != FrameKind::heartbeat;
     deliver(receiving_.front());
   }
   return any || !receiving_.empty();
 }
 
 void Exchange::deliver(Transfer& transfer) {
-  if (transfer.kind == FrameKind::beat) return;
+  if (transfer.kind == FrameKind::heartbeat) return;
   if (transfer.kind == FrameKind::finish && rank_ == leader) {
     peers_[transfer.rank].finished = true;
     return;
   }
   if (transfer.kind != FrameKind::words) return listener_(transfer.kind, transfer.frame);
-  const std::lock_guard lock{traffic_mutex_};
-  const auto found = traffic_.find(transfer.frame.get<SystemId>());
-  if (found != traffic_.end()) found->second->receive(transfer.frame);
+  const std::lock_guard lock{data_paths_mutex_};
+  const auto found = data_paths_.find(transfer.frame.get<SystemId>());
+  if (found != data_paths_.end()) found->second->receive(transfer.frame);
 }
 
-bool Exchange::poll_traffic() {
-  const std::lock_guard lock{traffic_mutex_};
+bool Exchange::poll_data_paths() {
+  const std::lock_guard lock{data_paths_mutex_};
   bool any = false;
-  for (const auto& [system, traffic] : traffic_) any |= traffic->poll();
+  for (const auto& [system, path] : data_paths_) any |= path->poll();
   return any;
 }
 
-void Exchange::keep_watch(Deadline now, bool beating) {
-  if (now - last_watch_ < std::min<Duration>(silence_timeout_ / 8, std::chrono::seconds{1})) return;
+void Exchange::check_peers(Deadline now, bool send_heartbeats) {
+  if (now - last_check_ < std::min<Duration>(silence_timeout_ / 8, std::chrono::seconds{1})) return;
   // If this process has stood still itself, it does not know who else has.
-  const bool was_away = now - std::exchange(last_watch_, now) > silence_timeout_ / 2;
+  const bool was_suspended = now - std::exchange(last_check_, now) > silence_timeout_ / 2;
   for (u32 rank = 0; rank < size(); ++rank) {
     Peer& peer = peers_[rank];
-    if (was_away || peer.unreceived == 0) peer.took = now;
-    if (was_away || (peer.finished && !leaving_)) peer.heard = now;
+    if (was_suspended || peer.unreceived == 0) peer.last_accepted = now;
+    if (was_suspended || (peer.finished && !leaving_)) peer.last_heard = now;
     const bool watched = rank != rank_ && (rank_ == leader || rank == leader);
-    if (now - (watched ? std::min(peer.heard, peer.took) : peer.took) > silence_timeout_) {
+    if (now - (watched ? std::min(peer.last_heard, peer.last_accepted) : peer.last_accepted) >
+        silence_timeout_) {
       abort_job(
           fmt::format("rank {} is lost: it has been silent to rank {} for "
                       "cluster::Options::silence_timeout, {} s",
                       rank, rank_, seconds(silence_timeout_)));
     }
-    if (watched && beating) post({rank, FrameKind::beat, {}});
+    if (watched && send_heartbeats) post({rank, FrameKind::heartbeat, {}});
   }
 }
 
 // MPI has no wait that does not spin, and nodes wake nobody.
-void Exchange::rest(Duration idle) {
+void Exchange::back_off(Duration idle) {
   using namespace std::chrono_literals;
   if (idle < 500us) return std::this_thread::yield();
   std::unique_lock lock{mutex_};
-  if (waiting_.empty()) wanted_.wait_for(lock, idle < 20ms || !sending_.empty() ? 50us : 1000us);
+  if (waiting_.empty()) wake_up_.wait_for(lock, idle < 20ms || !sending_.empty() ? 50us : 1000us);
 }
 
 void Exchange::abort_job(const std::string& reason) const {

@@ -20,10 +20,10 @@ inline constexpr u32 leader = 0;
 /// Names one of the leader's systems on every rank.
 enum class SystemId : u64 {};
 
-enum class FrameKind : int { call, reply, words, beat, finish };
+enum class FrameKind : int { call, reply, words, heartbeat, finish };
 
 /// What moves one system's words. Only the exchange's thread calls it.
-class Traffic {
+class DataPath {
  public:
   /// Sends what is waiting, and tells whether there was anything.
   virtual bool poll() = 0;
@@ -31,7 +31,7 @@ class Traffic {
   virtual void receive(Frame& frame) = 0;
 
  protected:
-  ~Traffic() = default;
+  ~DataPath() = default;
 };
 
 /// The one thread of a rank that calls MPI. It aborts the job if a rank that it should hear from
@@ -56,7 +56,7 @@ class Exchange {
 
   /// Frames to one rank arrive in order. False if the exchange has begun to finish.
   bool send(u32 rank, FrameKind kind, Frame frame);
-  void attach(SystemId system, Traffic& traffic);
+  void attach(SystemId system, DataPath& path);
   void detach(SystemId system);
   /// Has the job aborted, for that reason.
   void abandon(std::string reason);
@@ -76,8 +76,8 @@ class Exchange {
   };
 
   struct Peer {
-    Deadline heard;
-    Deadline took{};  ///< When it last took a frame, or had none to take.
+    Deadline last_heard;
+    Deadline last_accepted{};  ///< When it last took a frame, or had none to take.
     u32 unreceived = 0;
     bool finished = false;
   };
@@ -86,13 +86,13 @@ class Exchange {
   /// Each tells whether it did anything.
   bool send_waiting(bool& finishing);
   bool receive(Deadline now);
-  bool poll_traffic();
+  bool poll_data_paths();
   void post(Transfer transfer);
   void deliver(Transfer& transfer);
   /// Whether this rank, which is finishing, may fall silent.
   bool may_leave(Deadline now);
-  void keep_watch(Deadline now, bool beating);
-  void rest(Duration idle);
+  void check_peers(Deadline now, bool send_heartbeats);
+  void back_off(Duration idle);
   [[noreturn]] void abort_job(const std::string& reason) const;
 
   MPI_Comm communicator_;
@@ -103,17 +103,17 @@ class Exchange {
   std::vector<Peer> peers_;
   std::vector<Transfer> sending_;
   std::deque<Transfer> receiving_;
-  Deadline last_watch_;
+  Deadline last_check_;
   bool leaving_ = false;
 
   std::mutex mutex_;
-  std::condition_variable wanted_;
+  std::condition_variable wake_up_;
   std::vector<Transfer> waiting_;
   bool finishing_ = false;
   std::string abandoned_for_;
 
-  std::mutex traffic_mutex_;
-  std::map<SystemId, Traffic*> traffic_;
+  std::mutex data_paths_mutex_;
+  std::map<SystemId, DataPath*> data_paths_;
   std::thread thread_;
 };
 

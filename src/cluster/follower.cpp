@@ -12,7 +12,7 @@ namespace ringlet::detail {
 namespace {
 
 /// The exchange's thread fills it, and another runs the jobs in that order.
-class Jobs {
+class JobQueue {
  public:
   void push(std::function<void()> job) {
     if (!queue_.enqueue(producer_, std::move(job))) throw std::bad_alloc{};
@@ -31,15 +31,15 @@ class Jobs {
 };
 
 /// This rank's part of one system.
-class Tenancy {
+class HostedSystem {
  public:
-  explicit Tenancy(std::unique_ptr<LocalRank> rank) : local_rank_(std::move(rank)) {}
+  explicit HostedSystem(std::unique_ptr<LocalRank> rank) : local_rank_(std::move(rank)) {}
 
-  ~Tenancy() {
+  ~HostedSystem() {
     stop_.request_stop();
     end_leases().wait();
-    compiler_ = {};
-    watcher_ = {};
+    compile_thread_ = {};
+    snapshot_thread_ = {};
   }
 
   /// No later call for a lease is served. What it gives is ready once no handler runs.
@@ -55,7 +55,7 @@ class Tenancy {
     if (call <= Call::cancel_prepare) return job();
     if (call <= Call::settle) return leases_.push(std::move(job));
     // The shared calls may be waiting for the very handler that the watch is looking for.
-    (call == Call::prepare ? compiler_ : watcher_) = std::jthread{std::move(job)};
+    (call == Call::prepare ? compile_thread_ : snapshot_thread_) = std::jthread{std::move(job)};
   }
 
   std::vector<NodeDescription> describe() const {
@@ -91,8 +91,8 @@ class Tenancy {
         return prepare(node, in.get<PrepareArguments>(), out);
       case Call::worker_snapshots:
         return out.put(node.worker_snapshots(in.get<Node>()));
-      case Call::wire:
-        return out.put(local_rank_->wire(in.get<LinkPlan>()));
+      case Call::connect_links:
+        return out.put(local_rank_->connect_links(in.get<LinkPlan>()));
       case Call::open_bodies:
         return out.put(local_rank_->open_bodies(in.get<u32>()));
       case Call::reset_links:
@@ -173,11 +173,11 @@ class Tenancy {
   std::map<u64, std::unique_ptr<NewCode>> codes_;
   u64 codes_made_ = 0;
   std::stop_source stop_;
-  std::jthread compiler_;
-  std::jthread watcher_;
+  std::jthread compile_thread_;
+  std::jthread snapshot_thread_;
   std::exception_ptr launch_failure_;
   std::atomic<u32> launched_ = first_ticket;
-  Jobs leases_;
+  JobQueue leases_;
   std::shared_future<void> settled_ = std::async(std::launch::async, [this] {
     leases_.run();
     local_rank_->settle();
@@ -191,23 +191,23 @@ class Follower {
 
   void run() {
     exchange_->start([this](FrameKind kind, Frame& frame) {
-      kind == FrameKind::finish ? take_finish() : take_call(frame);
+      kind == FrameKind::finish ? on_finish() : on_call(frame);
     });
     jobs_.run();
     // The exchange still beats meanwhile, since a handler may take long to return.
-    while (!tenancies_.empty()) end(tenancies_.begin()->first);
+    while (!systems_.empty()) end(systems_.begin()->first);
     exchange_->finish();
   }
 
  private:
   // Nothing can interrupt a handler, and the rank cannot leave the job without its nodes. The wait
   // has a thread of its own, since one stuck kernel blocks the freeing of any system's memory.
-  void take_finish() {
+  void on_finish() {
     std::vector<std::shared_future<void>> ends;
     const std::lock_guard lock{mutex_};
-    ends.reserve(tenancies_.size());
-    for (const auto& [system, tenancy] : tenancies_) ends.push_back(tenancy->end_leases());
-    last_watch_ = std::jthread{[&exchange = *exchange_, ends = std::move(ends)] {
+    ends.reserve(systems_.size());
+    for (const auto& [system, hosted] : systems_) ends.push_back(hosted->end_leases());
+    shutdown_watchdog_ = std::jthread{[&exchange = *exchange_, ends = std::move(ends)] {
       const Deadline deadline = deadline_after(exchange.silence_timeout());
       for (const auto& ended : ends) {
         if (ended.wait_until(deadline) == std::future_status::ready) continue;
@@ -220,15 +220,15 @@ class Follower {
     jobs_.close();
   }
 
-  void take_call(Frame& frame) {
+  void on_call(Frame& frame) {
     const auto head = frame.get<CallHead>();
     if (head.call >= Call::start) {
       return jobs_.push(
           job_for(head, frame, [=, this](Frame& in, Frame& out) { serve(head, in, out); }));
     }
     const std::lock_guard lock{mutex_};
-    const auto found = tenancies_.find(head.system);
-    if (found == tenancies_.end()) return;
+    const auto found = systems_.find(head.system);
+    if (found == systems_.end()) return;
     // A tenancy's end waits for the jobs that it has been given.
     found->second->schedule(
         head.call, job_for(head, frame, [head, &own = *found->second](Frame& in, Frame& out) {
@@ -253,35 +253,35 @@ class Follower {
   void serve(const CallHead& head, Frame& in, Frame& out) {
     if (head.call == Call::start) return out.put(start(head.system, in.get<StartArguments>()));
     if (head.call == Call::end) return end(head.system);
-    tenancy(head.system).serve(head.call, head.place, in, out);
+    hosted(head.system).serve(head.call, head.place, in, out);
   }
 
   std::vector<NodeDescription> start(SystemId system, const Options& options) {
     std::unique_ptr<LocalRank> rank = start_rank(options, role_);
     rank->set_transport(std::make_unique<MpiTransport>(exchange_, system));
-    auto made = std::make_unique<Tenancy>(std::move(rank));
+    auto made = std::make_unique<HostedSystem>(std::move(rank));
     const std::lock_guard lock{mutex_};
-    return (tenancies_[system] = std::move(made))->describe();
+    return (systems_[system] = std::move(made))->describe();
   }
 
   void end(SystemId system) {
     std::unique_lock lock{mutex_};
-    const auto ended_without_the_lock = tenancies_.extract(system);
+    const auto ended_without_the_lock = systems_.extract(system);
     lock.unlock();
   }
 
   /// For the thread that runs `jobs_`, which alone ends one.
-  Tenancy& tenancy(SystemId system) {
+  HostedSystem& hosted(SystemId system) {
     const std::lock_guard lock{mutex_};
-    return *tenancies_.at(system);
+    return *systems_.at(system);
   }
 
   std::shared_ptr<Exchange> exchange_;
   RankRole role_;
-  Jobs jobs_;
+  JobQueue jobs_;
   std::mutex mutex_;
-  std::map<SystemId, std::unique_ptr<Tenancy>> tenancies_;
-  std::jthread last_watch_;
+  std::map<SystemId, std::unique_ptr<HostedSystem>> systems_;
+  std::jthread shutdown_watchdog_;
 };
 
 }  // namespace

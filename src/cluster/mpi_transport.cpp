@@ -69,25 +69,25 @@ bool MpiTransport::poll() {
     if (exchange_->is_behind(rank)) continue;
     if (frame.size() == 0) frame = Frame::of(system_, epoch_, exchange_->rank());
     const std::size_t empty = frame.size();
-    for (u32 i = 0; i < neighbour.in.size(); ++i) join_team(neighbour.in[i], i, frame);
+    for (u32 i = 0; i < neighbour.in.size(); ++i) acknowledge(neighbour.in[i], i, frame);
     // Each frame starts with another channel, so that none is starved by the others' bodies.
     const auto count = static_cast<u32>(neighbour.out.size());
     for (u32 i = 0; i < count && frame.size() < full_frame_bytes; ++i) {
-      const u32 place = (neighbour.turn + i) % count;
-      collect(neighbour.out[place], place, frame);
+      const u32 index = (neighbour.first_channel + i) % count;
+      collect(neighbour.out[index], index, frame);
     }
     if (frame.size() == empty) continue;
-    ++neighbour.turn;
+    ++neighbour.first_channel;
     exchange_->send_words(rank, std::exchange(frame, {}));
     any = true;
   }
   return any;
 }
 
-void MpiTransport::collect(Outbound& channel, u32 place, Frame& frame) const {
+void MpiTransport::collect(Outbound& channel, u32 index, Frame& frame) const {
   const RingBuffer& ring = channel.ring;
   if (const u32 pressure = observe(ring.cursors->pressure); pressure != channel.pressure)
-    frame.put(Note{Note::pressure, place, channel.pressure = pressure});
+    frame.put(ChannelUpdate{ChannelUpdate::pressure, index, channel.pressure = pressure});
 
   // Whole messages, up to the first with a body.
   const u32 start = channel.sent;
@@ -103,22 +103,22 @@ void MpiTransport::collect(Outbound& channel, u32 place, Frame& frame) const {
   const u32 count = channel.sent - start;
   if (count == 0) return;
   const u32 before_wrap = std::min(count, ring.capacity - start % ring.capacity);
-  frame.put(Note{Note::words, place, last_message},
+  frame.put(ChannelUpdate{ChannelUpdate::words, index, last_message},
             std::as_bytes(std::span{&ring.slot(start), before_wrap}),
             std::as_bytes(std::span{&ring.slot(0), count - before_wrap}),
             body ? Binary{bodies_.bytes(body->unit()), body->size} : Binary{});
   if (body) channel.bodies.push_back({channel.sent, *body});
 }
 
-void MpiTransport::join_team(Inbound& channel, u32 place, Frame& frame) const {
-  for (; !channel.stuck.empty(); channel.stuck.pop_front()) {
-    const auto& [last_message, words, wrapped_words, body] = channel.stuck.front();
+void MpiTransport::acknowledge(Inbound& channel, u32 index, Frame& frame) const {
+  for (; !channel.deferred.empty(); channel.deferred.pop_front()) {
+    const auto& [last_message, words, wrapped_words, body] = channel.deferred.front();
     if (!write(channel, last_message, {words, wrapped_words, body})) break;
   }
   // Room that is not reported leaves enough for the longest message.
   const u32 head = channel.ring.head();
   if (head - channel.reported < (channel.last_body ? 1 : channel_words / 8)) return;
-  frame.put(Note{Note::head, place, channel.reported = head});
+  frame.put(ChannelUpdate{ChannelUpdate::head, index, channel.reported = head});
   if (channel.last_body && ahead(head, *channel.last_body) >= 0) channel.last_body.reset();
 }
 
@@ -127,20 +127,20 @@ void MpiTransport::receive(Frame& frame) {
   if (frame.get<u64>() != epoch_) return;
   Neighbour& neighbour = neighbours_.at(frame.get<u32>());
   while (!frame.ended()) {
-    const auto note = frame.get<Note>();
-    if (note.kind == Note::head) {
-      move_head(neighbour.out.at(note.channel), note.value);
+    const auto update = frame.get<ChannelUpdate>();
+    if (update.kind == ChannelUpdate::head) {
+      move_head(neighbour.out.at(update.channel), update.value);
       continue;
     }
-    Inbound& channel = neighbour.in.at(note.channel);
-    if (note.kind == Note::pressure) {
-      publish(channel.ring.cursors->pressure, note.value);
+    Inbound& channel = neighbour.in.at(update.channel);
+    if (update.kind == ChannelUpdate::pressure) {
+      publish(channel.ring.cursors->pressure, update.value);
       continue;
     }
     const Payload payload{frame.get<Binary>(), frame.get<Binary>(), frame.get<Binary>()};
-    if (channel.stuck.empty() && write(channel, note.value, payload)) continue;
-    channel.stuck.push_back({note.value, copy_of(payload.words), copy_of(payload.wrapped_words),
-                             copy_of(payload.body)});
+    if (channel.deferred.empty() && write(channel, update.value, payload)) continue;
+    channel.deferred.push_back({update.value, copy_of(payload.words),
+                                copy_of(payload.wrapped_words), copy_of(payload.body)});
   }
 }
 

@@ -12,7 +12,7 @@
 
 namespace ringlet::detail {
 
-class MpiTransport final : public Transport, private Traffic {
+class MpiTransport final : public Transport, private DataPath {
  public:
   MpiTransport(std::shared_ptr<Exchange> exchange, SystemId system)
       : exchange_(std::move(exchange)), system_(system) {}
@@ -24,7 +24,7 @@ class MpiTransport final : public Transport, private Traffic {
 
  private:
   /// What a frame says about one channel. An update of the kind `words` is followed by a Payload.
-  struct Note {
+  struct ChannelUpdate {
     enum Kind : u32 { words, head, pressure };
 
     Kind kind;
@@ -65,21 +65,21 @@ class MpiTransport final : public Transport, private Traffic {
     u32 written = first_ticket;
     u32 reported = first_ticket;
     std::optional<u32> last_body{};  ///< The end of a message whose sender still keeps its body.
-    std::deque<DeferredPayload> stuck{};  ///< Behind a body with no room.
+    std::deque<DeferredPayload> deferred{};  ///< Behind a body with no room.
   };
 
   /// Both ranks list the channels between them in the same order.
   struct Neighbour {
     std::vector<Outbound> out;
     std::vector<Inbound> in;
-    u32 turn = 0;
+    u32 first_channel = 0;
   };
 
   bool poll() override;
   void receive(Frame& frame) override;
 
-  void collect(Outbound& channel, u32 place, Frame& frame) const;
-  void join_team(Inbound& channel, u32 place, Frame& frame) const;
+  void collect(Outbound& channel, u32 index, Frame& frame) const;
+  void acknowledge(Inbound& channel, u32 index, Frame& frame) const;
   /// False if the body has no room yet.
   bool write(Inbound& channel, u32 last_message, const Payload& payload) const;
   void move_head(Outbound& channel, u32 head) const;

@@ -10,100 +10,102 @@ namespace {
 constexpr std::size_t piece_bytes = std::size_t{4} << 20;
 
 struct RemoteCode final : NewCode {
-  RemoteCode(Line node, u64 code) : line(std::move(node)), id(code) {}
-  ~RemoteCode() override { line.tell(Call::drop_code, Frame::of(id)); }
+  RemoteCode(Endpoint node, u64 code) : endpoint(std::move(node)), id(code) {}
+  ~RemoteCode() override { endpoint.tell(Call::drop_code, Frame::of(id)); }
 
-  Line line;
+  Endpoint endpoint;
   u64 id;
 };
 
 /// Its pointers are the other rank's.
 class RemoteNode final : public NodeBackend {
  public:
-  RemoteNode(Line line, NodeDescription description)
-      : line_(std::move(line)), description_(std::move(description)) {}
+  RemoteNode(Endpoint endpoint, NodeDescription description)
+      : endpoint_(std::move(endpoint)), description_(std::move(description)) {}
 
   Backend kind() const override { return description_.kind; }
   std::string name() const override { return description_.name; }
   NodeShape shape() const override { return description_.shape; }
 
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
-    return {line_.call(Call::allocate, Frame::of(bytes, purpose)).get().get<std::byte*>(),
-            [line = line_](std::byte* data) { line.tell(Call::free, Frame::of(data)); }};
+    return {
+        endpoint_.call(Call::allocate, Frame::of(bytes, purpose)).get().get<std::byte*>(),
+        [endpoint = endpoint_](std::byte* data) { endpoint.tell(Call::free, Frame::of(data)); }};
   }
 
   void copy(std::span<std::byte> to, const std::byte* from) override {
-    line_.call(Call::copy, Frame::of(to.data(), to.size(), from)).get();
+    endpoint_.call(Call::copy, Frame::of(to.data(), to.size(), from)).get();
   }
   void zero(std::span<std::byte> memory) override {
-    line_.call(Call::zero, Frame::of(memory.data(), memory.size())).get();
+    endpoint_.call(Call::zero, Frame::of(memory.data(), memory.size())).get();
   }
 
   void write(std::span<std::byte> to, const std::byte* from) override {
     for (std::size_t done = 0; done < to.size(); done += piece_bytes) {
       const Binary piece{from + done, std::min(piece_bytes, to.size() - done)};
-      line_.call(Call::write, Frame::of(&to[done], piece)).get();
+      endpoint_.call(Call::write, Frame::of(&to[done], piece)).get();
     }
   }
 
   void read(std::span<std::byte> to, const std::byte* from) override {
     for (std::size_t done = 0; done < to.size(); done += piece_bytes) {
       const std::size_t size = std::min(piece_bytes, to.size() - done);
-      Frame reply = line_.call(Call::read, Frame::of(from + done, size)).get();
+      Frame reply = endpoint_.call(Call::read, Frame::of(from + done, size)).get();
       std::memcpy(&to[done], reply.get_binary(size).data(), size);
     }
   }
 
   std::vector<u64> peek(WordRow words) override {
-    return line_.call(Call::peek, Frame::of(words)).get().get<std::vector<u64>>();
+    return endpoint_.call(Call::peek, Frame::of(words)).get().get<std::vector<u64>>();
   }
 
   std::vector<WorkerSnapshot> worker_snapshots(const Node& node) override {
-    Frame results = line_.call(Call::worker_snapshots, Frame::of(node)).get();
+    Frame results = endpoint_.call(Call::worker_snapshots, Frame::of(node)).get();
     auto snapshots = results.get<std::vector<WorkerSnapshot>>();
     for (WorkerSnapshot& snapshot : snapshots) {
       for (const std::string& handler : std::exchange(snapshot.handlers, {}))
-        snapshot.handlers.insert(handler + " on rank " + std::to_string(line_.rank));
+        snapshot.handlers.insert(handler + " on rank " + std::to_string(endpoint_.rank));
     }
     return snapshots;
   }
 
   u32 type_number(const ActorType& type) override {
-    return line_.call(Call::type_number, Frame::of(portable_name(type))).get().get<u32>();
+    return endpoint_.call(Call::type_number, Frame::of(portable_name(type))).get().get<u32>();
   }
 
   std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
                                    const std::stop_token& stop) override {
     const PrepareArguments arguments{options, digests_of(options.headers)};
-    Caller::Reply reply = line_.call(Call::prepare, Frame::of(arguments));
-    const std::stop_callback cancel{stop, [&] { line_.tell(Call::cancel_prepare); }};
+    Caller::Reply reply = endpoint_.call(Call::prepare, Frame::of(arguments));
+    const std::stop_callback cancel{stop, [&] { endpoint_.tell(Call::cancel_prepare); }};
     Frame results = reply.get();
-    auto code = std::make_unique<RemoteCode>(line_, results.get<u64>());
+    auto code = std::make_unique<RemoteCode>(endpoint_, results.get<u64>());
     results.get<NewCode>(*code);
     return code;
   }
 
   void install(NewCode& code) override {
-    line_.call(Call::install, Frame::of(static_cast<RemoteCode&>(code).id)).get();
+    endpoint_.call(Call::install, Frame::of(static_cast<RemoteCode&>(code).id)).get();
   }
 
  private:
-  Line line_;
+  Endpoint endpoint_;
   NodeDescription description_;
 };
 
 }  // namespace
 
-RemoteRank::RemoteRank(Line line, const Options& options) : line_(std::move(line)) {
-  expected_ = line_.call(Call::start, Frame::of(StartArguments{options}));
+RemoteRank::RemoteRank(Endpoint endpoint, const Options& options) : endpoint_(std::move(endpoint)) {
+  expected_ = endpoint_.call(Call::start, Frame::of(StartArguments{options}));
 }
 
-RemoteRank::~RemoteRank() { line_.tell(Call::end); }
+RemoteRank::~RemoteRank() { endpoint_.tell(Call::end); }
 
 void RemoteRank::finish_starting() {
   for (NodeDescription& description : expected_->get().get<std::vector<NodeDescription>>()) {
     nodes_.push_back(std::make_unique<RemoteNode>(
-        Line{line_.caller, line_.rank, line_.system, size()}, std::move(description)));
+        Endpoint{endpoint_.caller, endpoint_.rank, endpoint_.system, size()},
+        std::move(description)));
   }
   clock_offset_ = measure_clock();
 }
@@ -116,43 +118,45 @@ u64 RemoteRank::measure_clock() const {
   std::int64_t most = INT64_MAX;
   for (int i = 0; i < readings; ++i) {
     const u64 before = node_nanoseconds();
-    const auto far = line_.call(Call::clock).get().get<u64>();
+    const auto far = endpoint_.call(Call::clock).get().get<u64>();
     least = std::max(least, static_cast<std::int64_t>(before - far));
     most = std::min(most, static_cast<std::int64_t>(node_nanoseconds() - far));
   }
   return least <= 0 && most >= 0 ? 0 : static_cast<u64>(least + (most - least) / 2);
 }
 
-std::vector<Wiring> RemoteRank::wire(const LinkPlan& plan) {
-  return line_.call(Call::wire, Frame::of(plan)).get().get<std::vector<Wiring>>();
+std::vector<NodeLinks> RemoteRank::connect_links(const LinkPlan& plan) {
+  return endpoint_.call(Call::connect_links, Frame::of(plan)).get().get<std::vector<NodeLinks>>();
 }
 
 std::vector<BodyRing> RemoteRank::open_bodies(u32 units) {
-  return line_.call(Call::open_bodies, Frame::of(units)).get().get<std::vector<BodyRing>>();
+  return endpoint_.call(Call::open_bodies, Frame::of(units)).get().get<std::vector<BodyRing>>();
 }
 
 std::vector<u32> RemoteRank::reset_links() {
-  return line_.call(Call::reset_links).get().get<std::vector<u32>>();
+  return endpoint_.call(Call::reset_links).get().get<std::vector<u32>>();
 }
 
 void RemoteRank::launch(std::span<const Node> nodes, const Lease& lease) {
   std::vector<Node> copies{nodes.begin(), nodes.end()};
   for (Node& node : copies) node.clock.offset = clock_offset_;
-  line_.tell(Call::launch, Frame::of(copies, lease));
+  endpoint_.tell(Call::launch, Frame::of(copies, lease));
 }
 
 void RemoteRank::expect(u32 lease_number) {
-  expected_ = line_.call(Call::await, Frame::of(lease_number));
+  expected_ = endpoint_.call(Call::await, Frame::of(lease_number));
 }
 
 LeaseReport RemoteRank::await(u32 /*lease_number*/) { return expected_->get().get<LeaseReport>(); }
 
-void RemoteRank::settle() noexcept try { line_.call(Call::settle).get(); } catch (const Error&) {
+void RemoteRank::settle() noexcept try {
+  endpoint_.call(Call::settle).get();
+} catch (const Error&) {
   // The cluster has ended, and its ranks have settled by themselves.
 }
 
 void RemoteRank::cut_short(u32 lease_number, bool at_once) {
-  line_.tell(Call::cut_short, Frame::of(lease_number, at_once));
+  endpoint_.tell(Call::cut_short, Frame::of(lease_number, at_once));
 }
 
 }  // namespace ringlet::detail

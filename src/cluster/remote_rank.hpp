@@ -7,7 +7,7 @@
 namespace ringlet::detail {
 
 /// One system's line to one rank.
-struct Line {
+struct Endpoint {
   std::shared_ptr<Caller> caller;
   u32 rank;
   SystemId system;
@@ -25,14 +25,14 @@ struct Line {
 class RemoteRank final : public Rank {
  public:
   /// The rank starts its nodes, and `finish_starting` waits for that.
-  RemoteRank(Line line, const Options& options);
+  RemoteRank(Endpoint endpoint, const Options& options);
   ~RemoteRank() override;
   void finish_starting();
 
   u32 size() const override { return static_cast<u32>(nodes_.size()); }
   NodeBackend& node(u32 place) override { return *nodes_.at(place); }
 
-  std::vector<Wiring> wire(const LinkPlan& plan) override;
+  std::vector<NodeLinks> connect_links(const LinkPlan& plan) override;
   std::vector<BodyRing> open_bodies(u32 units) override;
   std::vector<u32> reset_links() override;
   void launch(std::span<const Node> nodes, const Lease& lease) override;
@@ -44,7 +44,7 @@ class RemoteRank final : public Rank {
  private:
   u64 measure_clock() const;
 
-  Line line_;
+  Endpoint endpoint_;
   std::optional<Caller::Reply> expected_;
   std::vector<std::unique_ptr<NodeBackend>> nodes_;
   u64 clock_offset_ = 0;  ///< From that rank's steady clock to the leader's.

@@ -43,15 +43,15 @@ void EmptyQueues::upload(NodeBackend& backend, const Node& node) const {
   store_one(backend, node.queues.arena.pages.counters, pages);
 }
 
-NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const Wiring& wiring,
+NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeLinks& node_links,
                        const EgressRings* egress_rings)
     : backend_(backend), options_(options), owned_(backend) {
   const NodeShape shape = backend.shape();
   node_.queues.shards = Shards::of(shape.shards);
   node_.queues.for_actors = shape.shards + shape.dedicated_blocks;
   node_.ingress_blocks = shape.ingress_blocks;
-  node_.links = wiring.links;
-  node_.control = wiring.control;
+  node_.links = node_links.links;
+  node_.control = node_links.control;
   node_.revision = 0U - 2;
   build_queues(shape);
 

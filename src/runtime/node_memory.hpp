@@ -32,7 +32,7 @@ struct EmptyQueues {
 class NodeMemory {
  public:
   /// It keeps references to `backend` and `options`. Only the gateway has egress rings.
-  NodeMemory(NodeBackend& backend, const Options& options, const Wiring& wiring,
+  NodeMemory(NodeBackend& backend, const Options& options, const NodeLinks& node_links,
              const EgressRings* egress_rings);
 
   const Node& node() const { return node_; }

@@ -156,7 +156,7 @@ TEST_F(Limits, NodesOfACluster) {
   struct OtherRanks final : Rank {
     u32 size() const override { return 1024; }
     NodeBackend& node(u32 /*place*/) override { throw std::logic_error{"too late"}; }
-    std::vector<Wiring> wire(const LinkPlan& /*plan*/) override { return {}; }
+    std::vector<NodeLinks> connect_links(const LinkPlan& /*plan*/) override { return {}; }
     std::vector<BodyRing> open_bodies(u32 /*units*/) override { return {}; }
     std::vector<u32> reset_links() override { return {}; }
     void launch(std::span<const Node> /*nodes*/, const Lease& /*lease*/) override {}

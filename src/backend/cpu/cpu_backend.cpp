@@ -38,7 +38,7 @@ class CpuBackend final : public CpuNode {
 
   void await(u32 lease_number) override {
     std::unique_lock lock{mutex_};
-    left_.wait(lock, [&] { return working_ == 0 || lease_.number != lease_number; });
+    lease_ended_.wait(lock, [&] { return working_ == 0 || lease_.number != lease_number; });
     if (!failure_.empty()) throw DeviceFault{failure_};
   }
 
@@ -54,7 +54,7 @@ class CpuBackend final : public CpuNode {
     if (queued_.empty() || !failure_.empty()) return;
     std::tie(node_, lease_) = queued_.front();
     queued_.pop_front();
-    over_ = false;
+    lease_over_ = false;
     idle_ = 0;
     working_ = shards();
     ++launches_;
@@ -67,13 +67,13 @@ class CpuBackend final : public CpuNode {
       seen = launches_;
       lock.unlock();
       const std::string failure = run_guarded(shard);
-      over_ = true;
+      lease_over_ = true;
       lock.lock();
       if (failure_.empty()) failure_ = failure;
       if (--working_ != 0) continue;
       write_report(node_, lease_);
       start_next();
-      left_.notify_one();
+      lease_ended_.notify_one();
     }
   }
 
@@ -115,7 +115,7 @@ class CpuBackend final : public CpuNode {
       idle_since = std::min(idle_since, now);
       const Duration idle = now - idle_since;
       if (idle < spinning_time) continue;
-      work.rest();
+      work.go_idle();
       // Ending too early is harmless: the report, not this count, says whether the node is idle.
       if (!counted &&
           (idle >= std::chrono::nanoseconds{lease_.nanoseconds} || asked(node_.control->hurry))) {
@@ -123,19 +123,19 @@ class CpuBackend final : public CpuNode {
         if (++idle_ == shards()) break;
       }
       idle < yielding_time ? std::this_thread::yield() : std::this_thread::sleep_for(nap);
-    } while (!over_.load(std::memory_order_relaxed) &&
+    } while (!lease_over_.load(std::memory_order_relaxed) &&
              !(asked(node_.control->stop) && Clock::now() >= earliest_stop));
     work.leave();
   }
 
   Node node_{};
   Lease lease_{};
-  alignas(64) std::atomic<bool> over_ = false;
+  alignas(64) std::atomic<bool> lease_over_ = false;
   alignas(64) std::atomic<u32> idle_ = 0;
 
   std::mutex mutex_;
   std::condition_variable_any launched_;
-  std::condition_variable left_;
+  std::condition_variable lease_ended_;
   std::deque<std::pair<Node, Lease>> queued_;
   u64 launches_ = 0;
   u32 working_ = 0;

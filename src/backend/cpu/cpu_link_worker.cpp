@@ -27,7 +27,7 @@ CpuLinkWorker::CpuLinkWorker(const Node& node, const Lease& lease, u32 shard)
   }
 }
 
-bool CpuLinkWorker::take_in() {
+bool CpuLinkWorker::poll_inbound() {
   const Links& links = node_.links;
   bool any = false;
   for (const u32 lane : lanes_) {
@@ -120,7 +120,7 @@ u32 CpuLinkWorker::receive_one(const LinkReceiver& rules, const RingBuffer& ring
   return words;
 }
 
-bool CpuLinkWorker::pass_out() {
+bool CpuLinkWorker::poll_outbound() {
   bool any = false;
   for (EgressWorker& each : egress_workers_) any |= forward(each);
   return any;

@@ -13,8 +13,8 @@ class CpuLinkWorker {
   CpuLinkWorker(const Node& node, const Lease& lease, u32 shard);
 
   // Each does a bounded amount of work, and returns whether there was any.
-  bool take_in();
-  bool pass_out();
+  bool poll_inbound();
+  bool poll_outbound();
 
   /// Saves what the next lease needs.
   void leave() const;

@@ -28,7 +28,7 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
 
 bool CpuShard::step(u32 most_messages) {
   bool any = fire_due_timers();
-  any |= link_worker_.take_in();
+  any |= link_worker_.poll_inbound();
   for (u32 i = 0; i < most_messages && handle_next(); ++i) {
     any = true;
     probe_.reach(reader_.head(), node_.meters.node);
@@ -40,7 +40,7 @@ bool CpuShard::step(u32 most_messages) {
     if (++steps_ % steps_per_tally == 0) report_tallies();
   }
   worker_.return_surplus();
-  return link_worker_.pass_out() || any;
+  return link_worker_.poll_outbound() || any;
 }
 
 void CpuShard::report_tallies() {
@@ -50,13 +50,13 @@ void CpuShard::report_tallies() {
   }
 }
 
-void CpuShard::rest() {
+void CpuShard::go_idle() {
   report_tallies();
   if (const u32 credit = worker_.surrender()) node_.queues.arena.refund(credit);
 }
 
 void CpuShard::leave() {
-  rest();
+  go_idle();
   ConsumerState& saved = node_.queues.consumers[shard_];
   saved.queue.page = reader_.save().page;
   saved.staged = staged_;

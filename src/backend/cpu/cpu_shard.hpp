@@ -25,7 +25,7 @@ class CpuShard {
   /// Handles up to that many messages, does its other work, and returns whether there was any.
   bool step(u32 most_messages);
   /// Gives back credit, so that an idle shard holds none.
-  void rest();
+  void go_idle();
   /// Saves what the next lease needs.
   void leave();
 

@@ -238,7 +238,7 @@ class CudaBackend final : public LocalBackend {
   void await(u32 lease_number) override try {
     ended_[lease_number % 2].synchronize();
     ranges_[lease_number % 2].reset();
-    if (--queued_ == 0 && ring().clock) ring().clock->note_rest();
+    if (--queued_ == 0 && ring().clock) ring().clock->mark_idle();
   } catch (const DeviceFault& fault) {
     throw with_running_handler(fault);
   }

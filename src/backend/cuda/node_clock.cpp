@@ -15,9 +15,9 @@ constexpr std::int64_t fallback_lag_nanoseconds = 2'000'000;
 NodeClock::NodeClock(const cuda::ContextRef& context, CUfunction kernel)
     : probe_(context, kernel), in_use_(probe_.offset()) {}
 
-u64 NodeClock::offset_for_lease(bool resting) {
+u64 NodeClock::offset_for_lease(bool was_idle) {
   const std::int64_t measured = probe_.offset();
-  const std::int64_t gap = resting ? (Clock::now() - rest_began_).count() / 2 : 0;
+  const std::int64_t gap = was_idle ? (Clock::now() - idle_since_).count() / 2 : 0;
   return static_cast<u64>(in_use_ =
                               std::max(measured, in_use_ - std::max(gap, changeover_nanoseconds)));
 }

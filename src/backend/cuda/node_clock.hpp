@@ -16,9 +16,9 @@ class NodeClock {
 
   /// The offset falls by no more than the time between two leases, so that handlers never see the
   /// clock go back.
-  u64 offset_for_lease(bool resting);
+  u64 offset_for_lease(bool was_idle);
   /// The last queued lease has ended.
-  void note_rest() { rest_began_ = Clock::now(); }
+  void mark_idle() { idle_since_ = Clock::now(); }
 
   /// For any thread. A fallback launch comes after a long gap, and the next lease at once, so it
   /// runs a little behind.
@@ -26,7 +26,7 @@ class NodeClock {
 
  private:
   ClockProbe probe_;
-  Deadline rest_began_ = Clock::now();
+  Deadline idle_since_ = Clock::now();
   std::int64_t in_use_;
 };
 

@@ -25,7 +25,8 @@ class SnapshotReader {
       if (queue >= node_.queues.shards.count) {
         snapshot.handlers.insert(names_.of({.type = progress.dedicated_type()}));
       } else {
-        for (const Header header : in_hand(progress)) snapshot.handlers.insert(name_of(header));
+        for (const Header header : current_batch(progress))
+          snapshot.handlers.insert(name_of(header));
       }
       snapshot.handlers.erase("");
       if (!snapshot.handlers.empty()) worker_snapshots.push_back(std::move(snapshot));
@@ -35,7 +36,7 @@ class SnapshotReader {
 
  private:
   /// A batch may be shorter than this, if the rest has arrived since.
-  std::vector<Header> in_hand(Progress progress) const {
+  std::vector<Header> current_batch(Progress progress) const {
     if (progress.staged().bits != 0) return {progress.staged()};
     const Arena& arena = node_.queues.arena;
     std::vector<Header> heads;

@@ -43,20 +43,20 @@ RingBuffer LocalRank::ring_in(const Memory& link, u32 channel) const {
   return {reinterpret_cast<RingCursors*>(link.get() + channel * channel_bytes), channel_words};
 }
 
-std::vector<Wiring> LocalRank::wire(const LinkPlan& plan) {
+std::vector<NodeLinks> LocalRank::connect_links(const LinkPlan& plan) {
   const auto nodes = static_cast<u32>(plan.rank_of_node.size());
   const auto first =
       static_cast<u32>(std::find(plan.rank_of_node.begin(), plan.rank_of_node.end(), plan.rank) -
                        plan.rank_of_node.begin());
   const auto is_here = [&](u32 number) { return plan.rank_of_node[number] == plan.rank; };
   for (u32 place = 0; place < size(); ++place) {
-    wirings_.push_back({{first + place, nodes, plan.channels, node(place).shape().link_blocks},
-                        &shared().control});
+    node_links_.push_back({{first + place, nodes, plan.channels, node(place).shape().link_blocks},
+                           &shared().control});
   }
-  if (nodes == 1) return wirings_;
+  if (nodes == 1) return node_links_;
 
   // For each node, its rings going out and then those coming in.
-  const std::size_t count = wirings_.front().links.count();
+  const std::size_t count = node_links_.front().links.count();
   std::vector rings(size(), std::vector<RingBuffer>(2 * count));
   std::vector<RemoteChannel> remote_channels;
   for (u32 from = 0; from < nodes; ++from) {
@@ -74,16 +74,16 @@ std::vector<Wiring> LocalRank::wire(const LinkPlan& plan) {
       for (u32 channel = 0; channel < plan.channels; ++channel) {
         const RingBuffer ring = ring_in(links_.back().memory, channel);
         if (is_here(from))
-          rings[from - first][wirings_[from - first].links.number(to, channel)] = ring;
+          rings[from - first][node_links_[from - first].links.number(to, channel)] = ring;
         if (is_here(to))
-          rings[to - first][count + wirings_[to - first].links.number(from, channel)] = ring;
+          rings[to - first][count + node_links_[to - first].links.number(from, channel)] = ring;
         if (!within) remote_channels.push_back({ring, from, to, channel});
       }
     }
   }
   for (u32 place = 0; place < size(); ++place) {
     constexpr std::string_view purpose = "the table of links";
-    Links& links = wirings_[place].links;
+    Links& links = node_links_[place].links;
     auto* table = as<RingBuffer>(
         tables_.emplace_back(node(place).allocate(2 * count * sizeof(RingBuffer), purpose)));
     store<RingBuffer>(node(place), table, rings[place]);
@@ -96,11 +96,11 @@ std::vector<Wiring> LocalRank::wire(const LinkPlan& plan) {
   for (u32 channel = 0; channel < plan.channels; ++channel) ring_in(empty_link_, channel).reset();
   empty_rings();
   if (transport_) transport_->connect(plan, std::move(remote_channels));
-  return wirings_;
+  return node_links_;
 }
 
 void LocalRank::empty_rings() {
-  const u32 channels = wirings_.front().links.channels;
+  const u32 channels = node_links_.front().links.channels;
   for (const auto& [memory, device] : links_) {
     const std::span to{memory.get(), channels * channel_bytes};
     if (device != nullptr) {
@@ -110,7 +110,7 @@ void LocalRank::empty_rings() {
     }
   }
   for (u32 place = 0; place < size(); ++place) {
-    const Links& links = wirings_[place].links;
+    const Links& links = node_links_[place].links;
     store<ChannelState>(node(place), links.states, std::vector<ChannelState>(links.count()));
   }
 }

@@ -36,13 +36,13 @@ class LocalRank final : public Rank {
  public:
   LocalRank(std::vector<std::unique_ptr<LocalBackend>> backends, bool peer_access);
 
-  /// Before `wire`, if there are other ranks.
+  /// Before `connect_links`, if there are other ranks.
   void set_transport(std::unique_ptr<Transport> transport) { transport_ = std::move(transport); }
 
   u32 size() const override { return static_cast<u32>(backends_.size()); }
   LocalBackend& node(u32 place) override { return *backends_.at(place); }
 
-  std::vector<Wiring> wire(const LinkPlan& plan) override;
+  std::vector<NodeLinks> connect_links(const LinkPlan& plan) override;
   std::vector<BodyRing> open_bodies(u32 units) override;
   std::vector<u32> reset_links() override;
   void launch(std::span<const Node> nodes, const Lease& lease) override;
@@ -100,7 +100,7 @@ class LocalRank final : public Rank {
   std::mutex control_mutex_;
   std::vector<Progress> progress_;
 
-  std::vector<Wiring> wirings_;
+  std::vector<NodeLinks> node_links_;
   std::vector<LinkMemory> links_;
   Memory empty_link_;  ///< Kept, since a move must not run out of memory half-way.
   std::vector<Memory> tables_;

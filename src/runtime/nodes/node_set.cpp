@@ -30,9 +30,9 @@ NodeSet::NodeSet(Ranks& ranks, const Options& options, const EgressRings& egress
     plan.rank_of_node.insert(plan.rank_of_node.end(), ranks_[rank]->size(), rank);
 
   for (Rank* rank : ranks_) {
-    const std::vector<Wiring> wirings = rank->wire(plan);
+    const std::vector<NodeLinks> node_links = rank->connect_links(plan);
     for (u32 place = 0; place < rank->size(); ++place) {
-      nodes_.emplace_back(rank->node(place), options, wirings[place],
+      nodes_.emplace_back(rank->node(place), options, node_links[place],
                           nodes_.empty() ? &egress_rings : nullptr);
       queued_leases_ = std::min(queued_leases_, rank->node(place).shape().queued_leases);
     }

@@ -16,7 +16,7 @@ struct LinkPlan {
 };
 
 /// What a rank has set up for one of its nodes.
-struct Wiring {
+struct NodeLinks {
   Links links;  ///< But for the homes.
   LeaseControl* control;
 };
@@ -30,7 +30,7 @@ class Rank {
   virtual NodeBackend& node(u32 place) = 0;
 
   /// Once, before any lease.
-  virtual std::vector<Wiring> wire(const LinkPlan& plan) = 0;
+  virtual std::vector<NodeLinks> connect_links(const LinkPlan& plan) = 0;
   /// Between leases. Gives each node its pinned ring of bodies, without cursors.
   virtual std::vector<BodyRing> open_bodies(u32 units) = 0;
   /// Between leases, and on every rank before the next. Empties the rings of its channels. Gives
