@@ -148,7 +148,7 @@ TEST(Interfaces, TellTemplatesHooksAndNamesakesApart) {
   ActorType namesake = type;
   namesake.state.size *= 2;
   EXPECT_THAT([&] { interfaces.admit(namesake); }, refused("it had 24 bytes"));
-  code.parts[0].conduct.bits |= 8;
+  code.parts[0].dispatch_flags.bits |= 8;
   EXPECT_THAT([&] { interfaces.check({code}); }, refused("hooks"));
 
   MessageType message = type.messages[0];
