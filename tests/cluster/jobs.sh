@@ -41,5 +41,6 @@ trap 'rm -rf "$folder"' EXIT
 mkdir "$folder/stale"
 printf '#include <ringlet/actor.hpp>\nstruct New { void on(int) {} };\nRINGLET_ACTOR(New, int);\n' > "$folder/new.hpp"
 sed s/int/long/g "$folder/new.hpp" > "$folder/stale/new.hpp"
+expect succeeds 'the program returned' -n 2 --wdir "$folder" "$member" reload
 expect fails "caught: on rank 1: the header .*new.hpp' is missing, or differs" \
   -n 1 --wdir "$folder" "$member" reload : -n 1 --wdir "$folder/stale" "$member"
