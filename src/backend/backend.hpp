@@ -1,3 +1,5 @@
+// The interface between the runtime and whatever runs a node: a GPU, CPU threads, a simulation, or
+// a proxy for a node in another process.
 #pragma once
 
 #include <memory>
@@ -18,27 +20,28 @@ struct CUstream_st;
 
 namespace ringlet::detail {
 
-/// What a system wants of a node.
+/// The settings with which a system starts a node.
 struct NodeRole {
   int device;
   double gpu_share;
   u32 cpu_threads;
-  bool linked;  ///< It is one of several.
+  bool linked;  ///< Whether the system has other nodes.
   bool gateway;
   bool debug;
   std::size_t recursion_bytes = 0;
 };
 
+/// The sizes that a backend has chosen for its node.
 struct NodeShape {
   u32 shards;
   u32 dedicated_blocks;  ///< Zero if dedicated actors live on the shards.
-  u32 workers;           ///< Threads that may hold credit.
+  u32 workers;           ///< The number of threads that may hold credit.
   u32 lanes;
-  u32 blocks;  ///< With every dedicated block.
+  u32 blocks;  ///< The size of the grid when every dedicated block is in use.
   u32 ingress_blocks;
   u32 link_blocks;
-  u32 link_receivers;  ///< Warps or threads that can land channels side by side.
-  u32 run_bytes;       ///< How much neighbouring state should stay on one shard.
+  u32 link_receivers;  ///< How many warps or threads can receive from channels in parallel.
+  u32 run_bytes;       ///< How many bytes of neighbouring states should stay on one shard.
   u32 largest_message;
   u32 queued_leases;  ///< How many may be launched and not yet waited for: 1 or 2.
 };
@@ -47,18 +50,19 @@ struct NodeShape {
 struct NewCode {
   virtual ~NewCode() = default;
 
-  std::vector<std::string> declared;   ///< The actors of the headers that were given.
-  std::vector<ActorInterface> actors;  ///< All that it has code for.
-  bool changes_channels = false;       ///< Whether senders will take other channels of the links.
+  std::vector<std::string> declared;   ///< The actors that the reloaded headers declare.
+  std::vector<ActorInterface> actors;  ///< Every actor that this code has handlers for.
+  /// Whether this code maps senders to different channels of the links.
+  bool changes_channels = false;
 
   RINGLET_FIELDS(declared, actors, changes_channels);
 };
 
-/// What a worker has in hand.
+/// The watchdog's snapshot of the handlers that a worker may be running.
 struct WorkerSnapshot {
   u32 queue;
-  u64 mark;                        ///< It differs for the worker's next snapshot.
-  std::set<std::string> handlers;  ///< The names of those that it may be running.
+  u64 mark;                        ///< Changes whenever the worker makes progress.
+  std::set<std::string> handlers;  ///< The names of those handlers.
 
   RINGLET_FIELDS(queue, mark, handlers);
 };
@@ -75,63 +79,68 @@ class WordSource {
  public:
   virtual ~WordSource() = default;
 
-  /// For any thread. Reads words that workers may be changing, each of them whole.
+  /// Reads words that workers may be changing. No word is torn. Any thread may call it.
   virtual std::vector<u64> peek(WordRow words) = 0;
 };
 
 /// An Allocator of ordinary memory.
 Memory map_host_memory(std::size_t bytes, std::string_view purpose);
 
-/// What runs a node. Pointers to node memory mean nothing to the host, except on the CPU.
+/// Owns a node's memory and code. The host cannot dereference pointers to node memory, unless the
+/// node is on this process's CPU.
 class NodeBackend : public WordSource {
  public:
   virtual Backend kind() const = 0;
   virtual std::string name() const = 0;
   virtual NodeShape shape() const = 0;
-  /// The ordinal, if it is a GPU of this process.
+  /// The device ordinal, if the node is on a GPU of this process.
   virtual int device() const { return 0; }
-  /// Lets it use the other's memory as its own, if it can. Both are of this process.
+  /// Lets this node use the other's memory as its own, and returns whether it can. Both nodes must
+  /// be in this process.
   virtual bool reach(const NodeBackend& /*other*/) { return false; }
 
-  // For any thread. Each has finished when it returns.
+  // Any thread may call these. Each has finished its work when it returns.
 
-  /// Memory that the host and the node can both load and store. It may outlive the backend.
+  /// Allocates memory that both the host and the node can load and store. The memory may outlive
+  /// the backend.
   virtual Allocator host_allocator() const { return map_host_memory; }
-  /// Zeroed node memory.
+  /// Allocates zeroed node memory.
   virtual Memory allocate(std::size_t bytes, std::string_view purpose) = 0;
-  /// Within the node. In this process, either side may be host memory too.
+  /// Copies within the node. If the node is in this process, either side may be host memory.
   virtual void copy(std::span<std::byte> to, const std::byte* from) = 0;
-  /// From the host into the node.
+  /// Copies from the host to the node.
   virtual void write(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
-  /// From the node to the host.
+  /// Copies from the node to the host.
   virtual void read(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
-  /// While a lease runs, and for one thread at a time.
+  /// Reports what the workers are doing while a lease runs. Only one thread may call it at a time.
   virtual std::vector<WorkerSnapshot> worker_snapshots(const Node& node) = 0;
   virtual void zero(std::span<std::byte> memory) = 0;
-  /// Throws InvalidArgument if handlers could not use the memory, or with `from_cpu`, a CPU's.
+  /// Throws InvalidArgument if this node's handlers could not use the memory or, with `from_cpu`,
+  /// if a CPU node's handlers could not.
   virtual void check_reachable(std::span<const std::byte> /*memory*/, bool /*from_cpu*/) {}
-  /// Whether it is a GPU of this process, and that is the host's memory.
+  /// Whether the node is on a GPU of this process, and `memory` is host memory.
   virtual bool is_pinned(const std::byte* /*memory*/) const { return false; }
-  /// Puts a fallback launch's lease in that stream, and does not wait for it. Only a GPU has them.
+  /// Enqueues a fallback launch in that stream, and does not wait for it. Only a GPU has these.
   virtual void launch_fallback(const Node& /*node*/, const Lease& /*lease*/,
                                CUstream_st* /*stream*/) {}
 
-  /// What `deliver` calls the type. Only between leases.
+  /// Returns the number by which `deliver` knows the type. Call it only between leases.
   virtual u32 type_number(const ActorType& type) = 0;
 
-  // For one reload at a time.
+  // Only one reload may use these at a time.
 
-  /// It takes seconds, and the node may run meanwhile.
+  /// Compiles and loads the headers' actors. This takes seconds, and the node may run meanwhile.
   virtual std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
                                            const std::stop_token& stop) = 0;
-  /// Only between leases. It cannot fail, and may leave the old code in `code`.
+  /// Switches to the prepared code, and cannot fail. Call it only between leases. It may leave the
+  /// old code in `code`, for the caller to destroy.
   virtual void install(NewCode& code) = 0;
 };
 
-/// One in this process.
+/// The backend of a node in this process.
 class LocalBackend : public NodeBackend {
  public:
-  // For the launch thread's thread. Both throw if the backend has failed.
+  // Only the launch thread calls these. Both throw if the backend has failed.
 
   virtual void launch(const Node& node, const Lease& lease) = 0;
   /// Waits until that lease has ended and its report is written.
@@ -140,7 +149,7 @@ class LocalBackend : public NodeBackend {
 
 std::unique_ptr<LocalBackend> make_cpu_backend(const NodeRole& role);
 inline constexpr u32 steps_per_simulated_lease = 256;
-/// Its leases are short, and run within `launch`.
+/// Makes a backend whose leases are short, and run to their end inside `launch`.
 std::unique_ptr<LocalBackend> make_simulated_backend(u32 shards, u64 seed);
 /// Throws BackendUnavailable with the reason if there is no GPU that can run the actors.
 std::unique_ptr<LocalBackend> make_cuda_backend(const NodeRole& role);

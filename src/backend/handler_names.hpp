@@ -8,12 +8,12 @@
 
 namespace ringlet::detail {
 
-/// Names handlers by a backend's own type numbers. Any thread may call it.
+/// Turns a backend's type numbers into handler names for error reports. Any thread may call it.
 class HandlerNames {
  public:
   void add(u32 number, const ActorType& type);
 
-  /// Such as "Counter[5] handling Add". Empty for the engine's own actors.
+  /// Returns a name such as "Counter[5] handling Add", or "" for the engine's own actors.
   std::string of(const RunningHandler& running) const;
 
  private:

@@ -1,3 +1,4 @@
+// The checks that keep reloaded code compatible with the types that the program was built with.
 #pragma once
 
 #include <map>
@@ -8,8 +9,8 @@
 
 namespace ringlet::detail {
 
-/// All that states, queued messages and senders depend on in an actor type. A reload may change
-/// anything else.
+/// The parts of an actor type that its states, its queued messages and its senders depend on. A
+/// reload may change anything else.
 struct ActorInterface {
   struct Part {
     TypeDescription type;
@@ -25,27 +26,30 @@ struct ActorInterface {
 
   static ActorInterface of(const ActorType& type);
 
-  /// As `without_spaces` gives it.
+  /// The actor's name without spaces, which compilers place differently.
   std::string key() const { return without_spaces(parts.front().type.name); }
   Needs needs() const;
 };
 
 /// Throws InvalidArgument if reloaded code has changed a message that the program was built with.
-/// That covers those which no actor lists, since they go to an inbox, a service or a topic.
+/// This also covers messages that no actor lists, because they go to an inbox, a service or a
+/// topic.
 void check_messages_unchanged(const Declarations& code);
 
-/// Keeps reloaded code and the program's own types in agreement. Only between leases. What throws,
-/// throws an InvalidArgument that names the difference, and changes nothing.
+/// Keeps reloaded code and the program's own types in agreement. Use it only between leases. On a
+/// mismatch, `admit` and `check` throw an InvalidArgument that names it, and change nothing.
 class Interfaces {
  public:
-  /// The host is about to spawn it.
+  /// Records a type that the host is about to spawn, and checks it against any reloaded code.
   void admit(const ActorType& type);
-  /// Whether this code may be installed.
+  /// Checks new code against the types that have been spawned.
   void check(const std::vector<ActorInterface>& code) const;
+  /// Records the code that is being installed.
   void replace(const std::vector<ActorInterface>& code);
 
  private:
-  /// Two libraries may each have a type of one name. Either may have been closed since.
+  /// One name may have several types, from different libraries. A library may have been closed
+  /// since, so the pointers serve only as keys.
   std::map<std::string, std::map<const ActorType*, ActorInterface>> spawned_;
   std::map<std::string, ActorInterface> loaded_;
 };

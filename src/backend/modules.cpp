@@ -52,7 +52,8 @@ std::vector<const ActorType*> registered_types() {
   return types;
 }
 
-// Types in anonymous namespaces may share a name, so a later one has a mark for each before it.
+// Types in anonymous namespaces may share a name, so each gets an apostrophe for every earlier type
+// of that name.
 std::string portable_name(const ActorType& type) {
   const std::string name = demangle(type.identity.name());
   std::string marks;

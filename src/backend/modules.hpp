@@ -1,3 +1,4 @@
+// The process-wide registry of actor modules and actor types, which static initialisers fill.
 #pragma once
 
 #include <ringlet/detail/reflection/module.hpp>
@@ -9,12 +10,12 @@ namespace ringlet::detail {
 /// The modules of the executable and of the libraries loaded so far.
 std::vector<ActorModule> registered_modules();
 
-/// Every actor type that their code can spawn or restore.
+/// Every actor type that the executable and those libraries can spawn or restore.
 std::vector<const ActorType*> registered_types();
 
-/// Names the type to another process of the same program.
+/// Returns a name that identifies the type in any process of the same program.
 std::string portable_name(const ActorType& type);
-/// Throws InvalidArgument if this process has none with that portable name.
+/// Finds a type by its portable name. Throws InvalidArgument if this process has no such type.
 const ActorType& type_named(const std::string& name);
 
 }  // namespace ringlet::detail

@@ -24,7 +24,7 @@ Fault fault_of(const std::exception& error) {
       throw OutOfMemory{named};
     case Fault::unavailable:
       throw BackendUnavailable{named};
-    // Its first line is read for the file.
+    // The rank goes last, because `CompileError::file` parses the log's lines from their start.
     case Fault::compile_error:
       throw CompileError{fmt::format("{}\n(on rank {})", text, rank)};
     case Fault::cancelled:

@@ -1,5 +1,17 @@
-// How the leader works another rank's nodes. A call's frame is a CallHead and the arguments, and a
-// reply's is the call's number, a Fault, and then the results or the error's text.
+// Remote procedure calls, by which the leader drives the nodes of the other ranks.
+//
+// A call's frame holds a CallHead and then the arguments. A reply's frame holds the call's number,
+// a Fault, and then the results or the error's text. remote_rank.cpp writes each call's arguments,
+// and follower.cpp reads them. An exception on a follower is rethrown on the leader with the rank's
+// number in its text, and as a DeviceFault unless Fault lists its type.
+//
+// Any of the leader's threads may call through the one Caller, and wait for the Reply. The exchange
+// thread matches replies to calls by number, since a follower serves calls on several threads and
+// may answer out of order. The races:
+// - A reply arrives before its call has been recorded. `call` sends and records under the lock that
+//   `take_reply` needs.
+// - A System outlives the cluster. `close` fails the calls that are pending, and later calls fail
+//   at once.
 #pragma once
 
 #include <future>
@@ -9,20 +21,21 @@
 
 namespace ringlet::detail {
 
-/// Most stand for the function of that name in Rank or NodeBackend.
+/// Most calls stand for the function of the same name in Rank or NodeBackend. The order matters: a
+/// follower chooses the thread for a call by comparing these values.
 enum class Call : u32 {
-  // Answered at once.
+  // Served at once, on the exchange thread.
   clock,
   cut_short,
   cancel_prepare,
-  // In turn with each other.
+  // Served in order, on the system's lease thread.
   launch,
   await,
   settle,
-  // Each on a thread of its own.
+  // Each is served on a thread of its own.
   prepare,
   worker_snapshots,
-  // In turn with each other, and with those of other systems.
+  // Served in order, on the follower's main thread, which all systems share.
   start,
   end,
   connect_links,
@@ -44,7 +57,7 @@ struct CallHead {
   SystemId system;
   u64 number;  ///< Zero if no reply is wanted.
   Call call;
-  u32 place;  ///< Of the node, among the rank's.
+  u32 place;  ///< The index of the target node among the rank's nodes.
 
   RINGLET_FIELDS(system, number, call, place);
 };
@@ -71,6 +84,7 @@ struct PrepareArguments : ReloadOptions {
   RINGLET_FIELDS(headers, include_paths, defines, digests);
 };
 
+/// The type of the exception that a call threw.
 enum class Fault : u32 {
   none,
   invalid_argument,
@@ -81,18 +95,18 @@ enum class Fault : u32 {
   device
 };
 
-/// For the exception that is being handled.
+/// Makes the reply to call `number` from the exception that is being handled.
 Frame reply_with_error(u64 number);
 
-/// The leader's calls that await their replies. Any thread may call it.
+/// Sends the leader's calls, and keeps those that await a reply. Any thread may call it.
 class Caller {
  public:
   class Reply {
    public:
     Reply(u32 rank, std::future<Frame> frame) : rank_(rank), frame_(std::move(frame)) {}
 
-    /// The results, or it throws what the other rank did. It cannot hang: a silent rank ends the
-    /// job.
+    /// Waits for the results, or throws what the call threw on the other rank. It needs no timeout,
+    /// because the exchange aborts the job if that rank falls silent.
     Frame get();
 
    private:
@@ -103,9 +117,10 @@ class Caller {
   explicit Caller(std::shared_ptr<Exchange> exchange) : exchange_(std::move(exchange)) {}
 
   Reply call(u32 rank, CallHead head, const Frame& arguments);
+  /// Sends a call that gets no reply, even if it fails.
   void tell(u32 rank, CallHead head, const Frame& arguments);
   void take_reply(Frame& frame);
-  /// Once the exchange has finished, fails the calls that are left.
+  /// Fails the calls that are still pending. Call it once the exchange has finished.
   void close();
 
  private:

@@ -1,3 +1,5 @@
+// `cluster::run`: joins the MPI job, checks that the ranks match, and then runs the program on the
+// leader and `follow` on every other rank.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -21,15 +23,17 @@ bool mpi_has(int (*query)(int*)) {
   return answer != 0;
 }
 
-/// Starting MPI without a launcher would take most of a second, and give one rank.
+/// Whether an MPI launcher started this process. Without one, initialising MPI would take most of a
+/// second and give only one rank.
 bool was_launched() {
-  // Open MPI, any PMIx launcher, and the two ways in which PMI 1 and 2 reach a process.
+  // These are set by Open MPI, by any PMIx launcher, and by the two ways in which PMI 1 and 2 reach
+  // a process.
   constexpr std::array variables{
       "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD", "PMI_PORT", "PMI_ID"};
   return std::ranges::any_of(variables, [](auto name) { return environment(name).has_value(); });
 }
 
-/// MPI, and a communicator that is Ringlet's alone.
+/// Initialises and finalises MPI unless the program does, and owns Ringlet's private communicator.
 class MpiSession {
  public:
   explicit MpiSession(MPI_Comm given) : ours_(!mpi_has(MPI_Initialized)) {
@@ -72,7 +76,7 @@ class MpiSession {
   MPI_Comm communicator_ = MPI_COMM_NULL;
 };
 
-/// While it lives, each new System has every rank's nodes.
+/// While a Leader exists, each new System gets the nodes of every rank.
 class Leader final : Recruiter {
  public:
   Leader(const std::shared_ptr<Exchange>& exchange, const RankRole& role)
@@ -84,7 +88,7 @@ class Leader final : Recruiter {
 
   ~Leader() {
     set_recruiter(nullptr);
-    // A rank that cannot end its nodes aborts the job, and the program's output would go with it.
+    // A rank that cannot end its nodes aborts the job, which would lose any buffered output.
     std::cout.flush();
     std::fflush(stdout);
     for (u32 rank = 1; rank < exchange_->size(); ++rank)

@@ -26,8 +26,8 @@ struct DefinitionKey {
   }
 };
 
-/// A hash for each thing that ranks must agree on, by a description of it. The engine comes first,
-/// and then the types, whose differences say most.
+/// A hash of each thing that the ranks must agree on. Only the first difference is reported, so the
+/// most informative sort first: the engine, then the actor types, then the headers.
 using Definitions = std::map<DefinitionKey, u64>;
 
 Definitions own_definitions() {
@@ -40,7 +40,7 @@ Definitions own_definitions() {
     for (const auto& [part, dispatch_flags] : actor.parts) {
       text += fmt::format("{} {} {} {} {};", without_spaces(part.name), part.size, part.alignment,
                           part.probe_hash, dispatch_flags.bits);
-      // Not the names of the nodes, which compilers spell in their own ways.
+      // The names of the type's nodes are left out, because compilers spell them differently.
       for (const TypeNode& node : part.nodes) {
         text += fmt::format("{} {} {};", static_cast<int>(node.kind), node.size, node.count);
         for (const TypeField& field : node.fields)
@@ -57,7 +57,7 @@ Definitions own_definitions() {
   return all;
 }
 
-/// Gives the root's frame on every rank.
+/// Returns the root's frame on every rank.
 Frame broadcast_frame(int root, Frame frame, MPI_Comm communicator) {
   u64 size = frame.size();
   MPI_Bcast(&size, 1, MPI_UINT64_T, root, communicator);
@@ -66,7 +66,7 @@ Frame broadcast_frame(int root, Frame frame, MPI_Comm communicator) {
   return frame;
 }
 
-/// Empty if there is none.
+/// Describes the first difference, or returns an empty string if there is none.
 std::string difference(const Definitions& leaders, const Definitions& own) {
   for (const auto& [key, hash] : leaders) {
     const auto found = own.find(key);

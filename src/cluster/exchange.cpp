@@ -68,8 +68,6 @@ void Exchange::abandon(std::string reason) {
   abandoned_for_ = std::move(reason);
 }
 
-// Sends are synchronous, and a rank joins the barrier once its own have ended. So none is left when
-// the barrier ends.
 void Exchange::run() {
   MPI_Request barrier = MPI_REQUEST_NULL;
   bool joined = false;
@@ -92,7 +90,6 @@ void Exchange::run() {
   }
 }
 
-// Followers may take long to end their nodes, and the leader goes on beating until the last has.
 bool Exchange::may_leave(Deadline now) {
   if (leaving_) return true;
   if (rank_ != leader) {
@@ -145,7 +142,7 @@ bool Exchange::receive(Deadline now) {
                                                           FrameKind{status.MPI_TAG},
                                                           Frame{static_cast<std::size_t>(size)}});
     peers_[transfer.rank].last_heard = now;
-    // It does not block, since the sender may be lost before the end.
+    // The receive must not block, since the sender may be lost half-way through the frame.
     MPI_Imrecv(transfer.frame.bytes().data(), size, MPI_BYTE, &message, &transfer.request);
   }
   bool any = false;
@@ -177,7 +174,7 @@ bool Exchange::poll_data_paths() {
 
 void Exchange::check_peers(Deadline now, bool send_heartbeats) {
   if (now - last_check_ < std::min<Duration>(silence_timeout_ / 8, std::chrono::seconds{1})) return;
-  // If this process has stood still itself, it does not know who else has.
+  // If this process was itself suspended, it cannot tell whether its peers were silent.
   const bool was_suspended = now - std::exchange(last_check_, now) > silence_timeout_ / 2;
   for (u32 rank = 0; rank < size(); ++rank) {
     Peer& peer = peers_[rank];
@@ -195,7 +192,7 @@ void Exchange::check_peers(Deadline now, bool send_heartbeats) {
   }
 }
 
-// MPI has no wait that does not spin, and nodes wake nobody.
+// The thread has to poll: MPI's own waits spin, and a node cannot signal that it has written words.
 void Exchange::back_off(Duration idle) {
   using namespace std::chrono_literals;
   if (idle < 500us) return std::this_thread::yield();

@@ -1,3 +1,24 @@
+// The exchange moves frames between the ranks of a cluster, and detects a rank that is lost.
+//
+// Each rank has one exchange thread, which makes all of Ringlet's MPI calls between `start` and
+// `finish`. It loops without blocking: it posts the frames that other threads have queued with
+// `send`, delivers the frames that have arrived, and polls each system's DataPath for words to
+// send. Frames from one rank to another are delivered in the order in which they were posted.
+//
+// The leader exchanges heartbeats with each follower. A rank aborts the job if a rank that owes it
+// heartbeats is silent for `silence_timeout`, or if any rank accepts none of its frames of words
+// for that long.
+//
+// To shut down, the leader sends `finish` to each follower, which ends its nodes and answers with a
+// `finish` of its own. All ranks then meet in a non-blocking barrier. The races:
+// - A frame is in flight at shutdown. Sends are synchronous, so one completes only once it has been
+//   matched, and a rank enters the barrier only after all its sends have completed.
+// - A follower takes long to end its nodes. The leader keeps sending heartbeats until every
+//   follower has answered, and meanwhile expects none from those that have.
+// - A system ends while its words are in flight. `detach` takes the lock under which a DataPath is
+//   called, and frames for a system that is not attached are dropped.
+// - This process is suspended, and so hears nothing. It notices the gap in its own checks, and
+//   restarts every peer's timeout.
 #pragma once
 
 #include <mpi.h>
@@ -14,32 +35,30 @@
 
 namespace ringlet::detail {
 
-/// The rank that runs the program.
+/// The rank that runs the program. The others are its followers.
 inline constexpr u32 leader = 0;
 
 /// Names one of the leader's systems on every rank.
 enum class SystemId : u64 {};
 
+/// A frame's MPI tag. A frame of `words` carries the contents of channels; see mpi_transport.hpp.
 enum class FrameKind : int { call, reply, words, heartbeat, finish };
 
-/// What moves one system's words. Only the exchange's thread calls it.
+/// Moves the words of one system's channels between ranks. Only the exchange thread calls it.
 class DataPath {
  public:
-  /// Sends what is waiting, and tells whether there was anything.
+  /// Sends the words that are waiting, and returns whether there were any.
   virtual bool poll() = 0;
-  /// A frame of words, read up to the end of its SystemId.
+  /// Takes a frame of words, whose SystemId has already been read.
   virtual void receive(Frame& frame) = 0;
 
  protected:
   ~DataPath() = default;
 };
 
-/// The one thread of a rank that calls MPI. It aborts the job if a rank that it should hear from
-/// has fallen silent: the leader listens for all, and they for the leader. So it does if a rank
-/// takes no frames from it.
 class Exchange {
  public:
-  /// Is given calls, replies and the leader's finish, on the exchange's thread. It must not wait.
+  /// Receives calls, replies and the leader's `finish` on the exchange thread. It must not block.
   using Listener = std::function<void(FrameKind, Frame&)>;
 
   Exchange(MPI_Comm communicator, Duration silence_timeout);
@@ -48,22 +67,24 @@ class Exchange {
   u32 size() const { return static_cast<u32>(peers_.size()); }
   Duration silence_timeout() const { return silence_timeout_; }
 
+  /// Starts the exchange thread.
   void start(Listener listener);
   /// Returns once every rank has called it, and all that they sent has arrived.
   void finish();
 
-  // For any thread.
+  // Any thread may call these.
 
-  /// Frames to one rank arrive in order. False if the exchange has begun to finish.
+  /// Queues the frame. Returns false, and drops it, if `finish` has been called.
   bool send(u32 rank, FrameKind kind, Frame frame);
   void attach(SystemId system, DataPath& path);
   void detach(SystemId system);
-  /// Has the job aborted, for that reason.
+  /// Makes the exchange thread log the reason and abort the job.
   void abandon(std::string reason);
 
-  // For a Traffic.
+  // Only a DataPath may call these, on the exchange thread.
 
-  /// While that rank has yet to take earlier frames, words had better gather into a larger one.
+  /// Whether `rank` has yet to accept earlier frames of words. While it has, the caller should let
+  /// words gather into one larger frame.
   bool is_behind(u32 rank) const { return peers_[rank].unreceived >= 2; }
   void send_words(u32 rank, Frame frame) { post({rank, FrameKind::words, std::move(frame)}); }
 
@@ -77,19 +98,22 @@ class Exchange {
 
   struct Peer {
     Deadline last_heard;
-    Deadline last_accepted{};  ///< When it last took a frame, or had none to take.
+    Deadline last_accepted{};  ///< When it last accepted a frame of words, or had none to accept.
+    /// Frames of words that were sent to it, and that it has not accepted yet.
     u32 unreceived = 0;
+    /// On the leader: whether this follower has sent its `finish`.
     bool finished = false;
   };
 
   void run();
-  /// Each tells whether it did anything.
+  /// These three return whether they did any work.
   bool send_waiting(bool& finishing);
   bool receive(Deadline now);
   bool poll_data_paths();
   void post(Transfer transfer);
   void deliver(Transfer& transfer);
-  /// Whether this rank, which is finishing, may fall silent.
+  /// Returns whether this rank, which is finishing, may stop its heartbeats and enter the barrier.
+  /// On a follower, the first call sends `finish` to the leader.
   bool may_leave(Deadline now);
   void check_peers(Deadline now, bool send_heartbeats);
   void back_off(Duration idle);
@@ -100,12 +124,14 @@ class Exchange {
   u32 rank_ = 0;
   Listener listener_;
 
+  // Only the exchange thread changes these.
   std::vector<Peer> peers_;
   std::vector<Transfer> sending_;
   std::deque<Transfer> receiving_;
   Deadline last_check_;
   bool leaving_ = false;
 
+  // `mutex_` guards what other threads hand to the exchange thread.
   std::mutex mutex_;
   std::condition_variable wake_up_;
   std::vector<Transfer> waiting_;

@@ -1,3 +1,19 @@
+// A follower is a rank other than the leader. It has no System of its own: for each of the leader's
+// systems it keeps a HostedSystem, and serves the calls in calls.hpp on that system's nodes.
+//
+// The exchange thread must not block, so it passes every call that may block to another thread:
+// - Each system's lease thread launches and awaits its leases, in order.
+// - A compilation and a watchdog's snapshot each get a thread of their own, so that they neither
+//   wait for other calls nor hold them up.
+// - The main thread, which called `follow`, serves the rest in order. Only it starts and ends
+//   systems.
+//
+// The races:
+// - A system ends while another thread serves one of its calls. The exchange thread schedules a
+//   call under the lock that guards `systems_`, and a HostedSystem's destructor waits for its
+//   threads. A later call for those threads finds no system, and is dropped.
+// - The program ends while a system still runs. The follower cuts its leases short, and serves no
+//   more of them. If a handler still has not returned after `silence_timeout`, it aborts the job.
 #include "cluster/follower.hpp"
 
 #include <blockingconcurrentqueue.h>
@@ -11,13 +27,13 @@
 namespace ringlet::detail {
 namespace {
 
-/// The exchange's thread fills it, and another runs the jobs in that order.
+/// The exchange thread pushes jobs, and one other thread runs them in that order.
 class JobQueue {
  public:
   void push(std::function<void()> job) {
     if (!queue_.enqueue(producer_, std::move(job))) throw std::bad_alloc{};
   }
-  /// What is pushed after it does not run.
+  /// Makes `run` return. Jobs that are pushed after this never run.
   void close() { push({}); }
 
   void run() {
@@ -30,7 +46,8 @@ class JobQueue {
   moodycamel::ProducerToken producer_{queue_};
 };
 
-/// This rank's part of one system.
+/// This rank's part of one system: its nodes, and the memory and code that the leader keeps on
+/// them.
 class HostedSystem {
  public:
   explicit HostedSystem(std::unique_ptr<LocalRank> rank) : local_rank_(std::move(rank)) {}
@@ -42,19 +59,20 @@ class HostedSystem {
     snapshot_thread_ = {};
   }
 
-  /// No later call for a lease is served. What it gives is ready once no handler runs.
+  /// Stops the leases, and serves no later call for one. The future is ready once no handler runs.
   std::shared_future<void> end_leases() {
-    // The leader may have sent two that have yet to be launched.
+    // The leader may have sent two more leases that have not been launched yet.
     local_rank_->cut_short(launched_ + 2, true);
     leases_.close();
     return settled_;
   }
 
-  /// For the exchange's thread: runs the job where a call of that kind must be run.
+  /// Runs the job on the thread that serves such calls. Only the exchange thread calls this.
   void schedule(Call call, std::function<void()> job) {
     if (call <= Call::cancel_prepare) return job();
     if (call <= Call::settle) return leases_.push(std::move(job));
-    // The shared calls may be waiting for the very handler that the watch is looking for.
+    // A snapshot cannot use the main thread, which may be blocked by the very handler that the
+    // watchdog is looking for.
     (call == Call::prepare ? compile_thread_ : snapshot_thread_) = std::jthread{std::move(job)};
   }
 
@@ -149,7 +167,7 @@ class HostedSystem {
     }
   }
 
-  /// Nobody waits for it, so a failure goes to the `await` that follows.
+  /// A launch has no reply, so its failure is reported by the `await` that follows.
   void launch(Frame& in) try {
     const auto nodes = in.get<std::vector<Node>>();
     const auto lease = in.get<Lease>();
@@ -194,14 +212,15 @@ class Follower {
       kind == FrameKind::finish ? on_finish() : on_call(frame);
     });
     jobs_.run();
-    // The exchange still beats meanwhile, since a handler may take long to return.
+    // The exchange keeps sending heartbeats meanwhile, since a handler may take long to return.
     while (!systems_.empty()) end(systems_.begin()->first);
     exchange_->finish();
   }
 
  private:
-  // Nothing can interrupt a handler, and the rank cannot leave the job without its nodes. The wait
-  // has a thread of its own, since one stuck kernel blocks the freeing of any system's memory.
+  // Nothing can interrupt a handler, and the rank cannot leave the job until its nodes have
+  // stopped, so the wait has a deadline. It runs on a thread of its own, because one stuck kernel
+  // blocks the main thread as soon as that frees any system's memory.
   void on_finish() {
     std::vector<std::shared_future<void>> ends;
     const std::lock_guard lock{mutex_};
@@ -229,7 +248,7 @@ class Follower {
     const std::lock_guard lock{mutex_};
     const auto found = systems_.find(head.system);
     if (found == systems_.end()) return;
-    // A tenancy's end waits for the jobs that it has been given.
+    // The reference stays valid, because a HostedSystem's destructor waits for its jobs.
     found->second->schedule(
         head.call, job_for(head, frame, [head, &own = *found->second](Frame& in, Frame& out) {
           own.serve(head.call, head.place, in, out);
@@ -270,7 +289,8 @@ class Follower {
     lock.unlock();
   }
 
-  /// For the thread that runs `jobs_`, which alone ends one.
+  /// Only the main thread may call this. No other thread ends a system, so the reference stays
+  /// valid.
   HostedSystem& hosted(SystemId system) {
     const std::lock_guard lock{mutex_};
     return *systems_.at(system);

@@ -5,8 +5,8 @@
 
 namespace ringlet::detail {
 
-/// Starts the exchange, and gives this rank's nodes to the leader's systems until that has
-/// finished.
+/// Runs a follower: starts the exchange, and serves the leader's calls on this rank's nodes until
+/// the leader's program has ended.
 void follow(const std::shared_ptr<Exchange>& exchange, const RankRole& role);
 
 }  // namespace ringlet::detail

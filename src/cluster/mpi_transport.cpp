@@ -3,15 +3,16 @@
 namespace ringlet::detail {
 namespace {
 
-/// A frame takes no further channel's words once it has this much.
+/// Once a frame is this large, no further channel's words are added to it.
 constexpr std::size_t full_frame_bytes = std::size_t{4} << 20;
 
-/// Where a packed message's PackedHead lies among the bytes of its words.
+/// The byte offset of a packed message's PackedHead within its words.
 std::size_t packed_head_offset(Header header) {
   return header.has_token() ? 2 * sizeof(Word) - continuation_bytes : sizeof(Word) - head_bytes;
 }
 
-/// Of the message at that position, if its bytes are not in its words.
+/// Returns the PackedHead of the message at `position`, if that message has a body outside its
+/// words.
 std::optional<PackedHead> body_of(const RingBuffer& ring, u32 position) {
   const Header header = header_of(ring.slot(position));
   if (!header.packed()) return std::nullopt;
@@ -70,7 +71,7 @@ bool MpiTransport::poll() {
     if (frame.size() == 0) frame = Frame::of(system_, epoch_, exchange_->rank());
     const std::size_t empty = frame.size();
     for (u32 i = 0; i < neighbour.in.size(); ++i) acknowledge(neighbour.in[i], i, frame);
-    // Each frame starts with another channel, so that none is starved by the others' bodies.
+    // Each frame starts with a different channel, so that the others' bodies starve none.
     const auto count = static_cast<u32>(neighbour.out.size());
     for (u32 i = 0; i < count && frame.size() < full_frame_bytes; ++i) {
       const u32 index = (neighbour.first_channel + i) % count;
@@ -89,7 +90,7 @@ void MpiTransport::collect(Outbound& channel, u32 index, Frame& frame) const {
   if (const u32 pressure = observe(ring.cursors->pressure); pressure != channel.pressure)
     frame.put(ChannelUpdate{ChannelUpdate::pressure, index, channel.pressure = pressure});
 
-  // Whole messages, up to the first with a body.
+  // Take whole messages, up to and including the first one that has a body.
   const u32 start = channel.sent;
   u32 last_message = 0;
   std::optional<PackedHead> body;
@@ -115,7 +116,8 @@ void MpiTransport::acknowledge(Inbound& channel, u32 index, Frame& frame) const 
     const auto& [last_message, words, wrapped_words, body] = channel.deferred.front();
     if (!write(channel, last_message, {words, wrapped_words, body})) break;
   }
-  // Room that is not reported leaves enough for the longest message.
+  // The head is reported in steps of an eighth of the ring, which still leaves the sender room for
+  // the longest message. While the sender keeps a body, every advance is reported.
   const u32 head = channel.ring.head();
   if (head - channel.reported < (channel.last_body ? 1 : channel_words / 8)) return;
   frame.put(ChannelUpdate{ChannelUpdate::head, index, channel.reported = head});

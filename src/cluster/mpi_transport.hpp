@@ -1,8 +1,23 @@
-// A channel between two ranks has a ring on each. What is pumped into the sender's is copied to the
-// same positions of the receiver's, and the receiver's head is copied back. So the egress worker
-// can never overrun the far ring, a node that does not land holds up its senders, and the sender's
-// ring has all that is under way. A long packed message's body travels with it, and is released
-// once the message has landed.
+// Carries one system's channels between ranks.
+//
+// A channel between two ranks has a ring on each. The words that the egress worker writes into the
+// sender's ring are copied to the same positions of the receiver's ring, and the receiver's head is
+// copied back. So the egress worker can never overrun the far ring, a node that stops receiving
+// holds up its senders, and the sender's ring still holds every word that is in flight.
+//
+// A long packed message's body travels with its words, and is copied into the receiving rank's ring
+// of bodies. The sender releases its own copy once the receiver's head has passed the message.
+//
+// A frame holds the SystemId, the epoch and the sender's rank, and then any number of
+// ChannelUpdates. The exchange thread does all the copying, and acts as the consumer of each
+// outbound ring and the producer of each inbound ring. Other threads call `connect`, `open_bodies`
+// and `restart` between leases. The races:
+// - The egress worker has written only part of a message. Only whole messages are sent.
+// - A body arrives while the ring of bodies is full. Its words, and all later words of that
+//   channel, are deferred until there is room, which keeps their order.
+// - The links are reset while frames are in flight. Every rank advances its epoch before the next
+//   lease, and drops frames from another epoch. `mutex_` keeps the exchange thread off the rings
+//   during the reset.
 #pragma once
 
 #include <deque>
@@ -49,7 +64,7 @@ class MpiTransport final : public Transport, private DataPath {
   };
 
   struct SentBody {
-    u32 end;  ///< The position past its message.
+    u32 end;  ///< The ring position just past the message that owns the body.
     PackedHead head;
   };
 
@@ -64,11 +79,12 @@ class MpiTransport final : public Transport, private DataPath {
     RingBuffer ring;
     u32 written = first_ticket;
     u32 reported = first_ticket;
-    std::optional<u32> last_body{};  ///< The end of a message whose sender still keeps its body.
-    std::deque<DeferredPayload> deferred{};  ///< Behind a body with no room.
+    /// The end of the newest message whose body the sender still keeps, if there is one.
+    std::optional<u32> last_body{};
+    std::deque<DeferredPayload> deferred{};  ///< The first of these waits for room for its body.
   };
 
-  /// Both ranks list the channels between them in the same order.
+  /// The channels to and from one other rank. Both ranks list them in the same order.
   struct Neighbour {
     std::vector<Outbound> out;
     std::vector<Inbound> in;
@@ -78,16 +94,20 @@ class MpiTransport final : public Transport, private DataPath {
   bool poll() override;
   void receive(Frame& frame) override;
 
+  /// Adds the channel's new messages to the frame, and its pressure flag if that has changed.
   void collect(Outbound& channel, u32 index, Frame& frame) const;
+  /// Retries the channel's deferred payloads, and adds its head to the frame if that is due.
   void acknowledge(Inbound& channel, u32 index, Frame& frame) const;
-  /// False if the body has no room yet.
+  /// Writes a payload into the channel's ring. Returns false, having written nothing, if there is
+  /// no room for its body yet.
   bool write(Inbound& channel, u32 last_message, const Payload& payload) const;
+  /// Applies the receiver's head to the sender's ring, and releases the bodies that it has passed.
   void move_head(Outbound& channel, u32 head) const;
 
   std::shared_ptr<Exchange> exchange_;
   SystemId system_;
   std::mutex mutex_;
-  u64 epoch_ = 0;  ///< Counts the restarts. What was sent before one is dropped.
+  u64 epoch_ = 0;                        ///< Counts the restarts.
   std::map<u32, Neighbour> neighbours_;  ///< By rank.
   BodyCursors cursors_{1, 0, 0};
   BodyRing bodies_{};

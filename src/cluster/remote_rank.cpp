@@ -6,9 +6,10 @@
 namespace ringlet::detail {
 namespace {
 
-/// Longer copies go in pieces, so that other frames get through between them.
+/// Longer reads and writes are split into pieces, so that other frames get through between them.
 constexpr std::size_t piece_bytes = std::size_t{4} << 20;
 
+/// A handle to code that another rank has compiled, and keeps until the handle is destroyed.
 struct RemoteCode final : NewCode {
   RemoteCode(Endpoint node, u64 code) : endpoint(std::move(node)), id(code) {}
   ~RemoteCode() override { endpoint.tell(Call::drop_code, Frame::of(id)); }
@@ -17,7 +18,7 @@ struct RemoteCode final : NewCode {
   u64 id;
 };
 
-/// Its pointers are the other rank's.
+/// A proxy for one node of another rank. Its pointers are addresses in that rank's process.
 class RemoteNode final : public NodeBackend {
  public:
   RemoteNode(Endpoint endpoint, NodeDescription description)
@@ -110,8 +111,8 @@ void RemoteRank::finish_starting() {
   clock_offset_ = measure_clock();
 }
 
-// The far reading lies between two of ours. If the clocks may be the same one, they are taken to
-// be.
+// Each remote reading is taken between two local ones, which bounds the offset. If the bounds
+// include zero, the ranks are taken to share one clock.
 u64 RemoteRank::measure_clock() const {
   constexpr int readings = 5;
   std::int64_t least = INT64_MIN;

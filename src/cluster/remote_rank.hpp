@@ -1,3 +1,4 @@
+// The leader's proxies for other ranks and their nodes. Each operation is a call; see calls.hpp.
 #pragma once
 
 #include <optional>
@@ -6,12 +7,12 @@
 
 namespace ringlet::detail {
 
-/// One system's line to one rank.
+/// The target of calls: one system's part on one rank.
 struct Endpoint {
   std::shared_ptr<Caller> caller;
   u32 rank;
   SystemId system;
-  u32 place = 0;  ///< Of the node that calls are for.
+  u32 place = 0;  ///< The index of the target node among the rank's nodes.
 
   Caller::Reply call(Call call, const Frame& arguments = {}) const {
     return caller->call(rank, {system, 0, call, place}, arguments);
@@ -21,10 +22,11 @@ struct Endpoint {
   }
 };
 
-/// The leader's fallback launch for another rank's nodes.
+/// The leader's proxy for the nodes that another rank gives to one system.
 class RemoteRank final : public Rank {
  public:
-  /// The rank starts its nodes, and `finish_starting` waits for that.
+  /// Asks the rank to start its nodes. `finish_starting` waits for them, so that all ranks can
+  /// start in parallel.
   RemoteRank(Endpoint endpoint, const Options& options);
   ~RemoteRank() override;
   void finish_starting();
@@ -47,7 +49,7 @@ class RemoteRank final : public Rank {
   Endpoint endpoint_;
   std::optional<Caller::Reply> expected_;
   std::vector<std::unique_ptr<NodeBackend>> nodes_;
-  u64 clock_offset_ = 0;  ///< From that rank's steady clock to the leader's.
+  u64 clock_offset_ = 0;  ///< The offset from that rank's steady clock to the leader's.
 };
 
 }  // namespace ringlet::detail

@@ -11,7 +11,8 @@ target_compile_definitions(cluster-member-wider PRIVATE WIDER)
 add_test(NAME cluster.jobs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh"
          "$<TARGET_FILE:cluster-member>" "$<TARGET_FILE:cluster-member-wider>" ${mpirun})
 
-# Left out are the tests that need an ordinary buffer on every node, a lone node or a process that sleeps or forks, and the longest.
+# These tests are left out because they are very long, or need an ordinary buffer on every node, a
+# lone node, or a process that sleeps or forks.
 set(unfit "Teams.TheyFillBuffers*:Buffers.*:LoneGpu.*:Neighbours.TheyDo*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*")
 
 set(backends cpu cuda)

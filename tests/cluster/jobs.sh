@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # usage: jobs.sh MEMBER WIDER_MEMBER MPIRUN...
-# Each job must end by itself, with the right status and words.
+# Each job must end by itself, with the right exit status and output.
 set -euo pipefail
 member=$1
 wider=$2
 shift 2
 mpirun=("$@")
 
-# Each line of the text is a pattern that the output must have.
+# usage: expect succeeds|fails TEXT MPIRUN_ARGUMENT...
+# Each line of TEXT is a pattern that the output must match.
 expect() {
   local outcome=$1 text=$2 status=0 missing='' output pattern
   shift 2

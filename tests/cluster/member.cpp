@@ -1,4 +1,4 @@
-// usage: cluster-member own|single|killed|frozen|stuck|outlives|throws|reload
+// usage: cluster-member [own|single|started|killed|frozen|stuck|outlives|throws|reload]
 // A rank of a job that starts or ends in an unusual way. With WIDER defined, its actor differs.
 #include <unistd.h>
 
@@ -54,7 +54,8 @@ int lead(const std::string& mode) {
   return 0;
 }
 
-/// A system outlives the program, in a lease that is longer than the timeout, while a thread reads.
+/// A system outlives the program, in a lease that is longer than the silence timeout. Meanwhile a
+/// thread is blocked reading a FILE, so flushing every stream would hang.
 int with_leftovers() {
   std::optional<ringlet::System> system;
   std::array<int, 2> ends{};
@@ -99,7 +100,7 @@ int main(int argc, char** argv) try {
       return 0;
     }
     const int status = lead(mode);
-    // Without a line's end, it stays in the buffer.
+    // With no newline, this text stays in the buffer, and an aborted job loses it unless flushed.
     std::printf("the program returned. ");
     return status;
   };

@@ -1,6 +1,22 @@
-// A thread for each shard. With no neighbour to make way for, a lease lasts until every thread has
-// been idle for its length, until it is stopped, or for a second, so that its report stays fresh.
-// A node with links keeps time as a GPU does instead, since all nodes take their leases together.
+// The CPU backend: one thread for each shard, which runs a CpuShard for the length of each lease.
+//
+// The launch thread queues leases with `launch`, and waits for them with `await`. The shard threads
+// sleep between leases, and all start each lease together. The first thread to leave a lease makes
+// the others leave too. The last one writes the report, starts the next queued lease and wakes the
+// launch thread. `mutex_` guards these hand-overs, and `node_` and `lease_` change only while no
+// thread is in a lease.
+//
+// Unlike a kernel, these threads block no other work, so a lone node's lease need not be short. It
+// lasts until every thread has been idle for the lease's length, until it is stopped, or for a
+// second, which keeps its report fresh. A node with links keeps to the lease's length as a GPU
+// does, since all nodes take their leases together. An idle thread spins, then yields, and then
+// sleeps.
+//
+// The races:
+// - A thread counts itself idle just as another sends it a message, and the lease ends early. That
+//   is harmless: the report is written after all have left, and it says whether the node is idle.
+// - Handlers fail on several threads at once. The first failure is kept, no further lease starts,
+//   and `await` throws it.
 #include <fmt/format.h>
 
 #include <atomic>
@@ -49,7 +65,7 @@ class CpuBackend final : public CpuNode {
   static constexpr Duration longest_lease = std::chrono::seconds{1};
   static constexpr Duration nap = std::chrono::microseconds{50};
 
-  /// Under the lock, while no thread works.
+  /// Starts the next queued lease, if any. Call it under the lock, while no thread is in a lease.
   void start_next() {
     if (queued_.empty() || !failure_.empty()) return;
     std::tie(node_, lease_) = queued_.front();
@@ -77,7 +93,7 @@ class CpuBackend final : public CpuNode {
     }
   }
 
-  /// Gives the description of what a handler threw.
+  /// Runs the lease, and returns a description of what a handler threw, or an empty string.
   std::string run_guarded(u32 shard) {
     try {
       run_lease(shard);
@@ -87,6 +103,8 @@ class CpuBackend final : public CpuNode {
     }
   }
 
+  /// Whether a request in LeaseControl, which holds the last lease that it applies to, covers this
+  /// lease.
   bool asked(const u32& through) const { return ahead(observe(through), lease_.number) >= 0; }
 
   void run_lease(u32 shard) {

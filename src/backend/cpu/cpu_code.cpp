@@ -46,8 +46,8 @@ CompileError load_error(const std::string& reason) {
                                   demangle_symbol(reason.substr(at + undefined.size())))};
 }
 
-/// Where two targets define a macro, one that was built with a header of the same name wins, and
-/// the reload's own defines win over both.
+/// Returns the compiler's flags. If two targets define the same macro, the target that was built
+/// with a header named like a reloaded one wins. The reload's own defines win over both.
 std::vector<std::string> flags_for(const ReloadOptions& options) {
   const auto has_reloaded_header = [&](const ActorModule& module) {
     return std::ranges::any_of(module.headers, [&](const ActorModule::Header& built) {

@@ -1,3 +1,4 @@
+// Compiles reloaded actors into a shared library for the CPU backend, and loads it.
 #pragma once
 
 #include <map>
@@ -8,20 +9,21 @@
 
 namespace ringlet::detail {
 
-/// A handler from a library that a reload has compiled, which it keeps loaded.
+/// A handler from a library that a reload has compiled. It keeps that library loaded.
 struct LoadedHandler {
   CpuHandler handle;
   std::shared_ptr<void> library;
 };
 
 struct CpuCode final : NewCode {
-  /// By `ActorInterface::key`.
+  /// The handlers, by `ActorInterface::key`.
   std::map<std::string, LoadedHandler> handlers;
-  /// They last as long as any of the handlers.
+  /// This points into the library, so it is valid for as long as any of the handlers exists.
   std::span<const ExportedActor> exported;
 };
 
-/// With the compiler that CXX names, else `c++`, and with the defines of the program's build.
+/// Compiles the headers with the defines of the program's build. It uses the compiler that CXX
+/// names, or else `c++`.
 std::unique_ptr<CpuCode> compile_for_cpu(const ReloadOptions& options, const std::stop_token& stop);
 
 }  // namespace ringlet::detail

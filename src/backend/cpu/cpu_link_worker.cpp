@@ -33,7 +33,7 @@ bool CpuLinkWorker::poll_inbound() {
   for (const u32 lane : lanes_) {
     const RingBuffer ring = lease_.lane(lane);
     u32& head = node_.counters->lane_heads[lane];
-    // A word is not the node's before its sender has published it.
+    // A lane's words may be taken only once their sender has published the tail.
     if (ring.tail() == head) continue;
     any |= receive({node_, true, node_.linked() ? lane % links.channels : 0}, ring, head);
   }
@@ -71,7 +71,7 @@ void CpuLinkWorker::read_batch(const LinkReceiver& rules, const RingBuffer& ring
   batch_.resize(whole);
 }
 
-// One atomic serves all of a queue's words.
+// One atomic claims the tickets for all of the batch's words that go to the same queue.
 void CpuLinkWorker::write_batch() {
   for (const RoutedHead& word : batch_) ++tallies_[word.queue];
   for (const RoutedHead& word : batch_) {

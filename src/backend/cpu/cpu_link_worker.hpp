@@ -6,14 +6,16 @@
 
 namespace ringlet::detail {
 
-/// One thread's share of all that enters and leaves its node in one lease: the lanes, the egress
-/// rings and the channels.
+/// One CPU thread's share of its node's lanes, egress rings and channels, for one lease. Each ring
+/// belongs to exactly one thread, so it keeps a single producer and a single consumer.
 class CpuLinkWorker {
  public:
   CpuLinkWorker(const Node& node, const Lease& lease, u32 shard);
 
-  // Each does a bounded amount of work, and returns whether there was any.
+  // Each does a bounded amount of work, and returns whether it found any.
+  /// Moves messages from the lanes and the incoming channels into the node's queues.
   bool poll_inbound();
+  /// Moves words from the node's queues into the egress rings and the outgoing channels.
   bool poll_outbound();
 
   /// Saves what the next lease needs.
@@ -26,12 +28,12 @@ class CpuLinkWorker {
     QueueReader reader;
   };
 
-  /// Moves `head` past what it takes.
+  /// Takes messages from the ring, advances `head` past them, and returns whether there were any.
   bool receive(const LinkReceiver& rules, const RingBuffer& ring, u32& head);
   /// Reads whole, plain messages into `batch_`.
   void read_batch(const LinkReceiver& rules, const RingBuffer& ring, u32 head);
   void write_batch();
-  /// Any one message. Gives its words, or zero.
+  /// Takes one message of any form. Returns its length in words, or zero if it has to wait.
   u32 receive_one(const LinkReceiver& rules, const RingBuffer& ring, u32 head) const;
   bool forward(EgressWorker& egress) const;
 
@@ -42,7 +44,7 @@ class CpuLinkWorker {
   std::vector<EgressWorker> egress_workers_;
 
   std::vector<RoutedHead> batch_;
-  std::vector<u32> tallies_;  ///< By queue; zero between batches.
+  std::vector<u32> tallies_;  ///< The batch's words for each queue; zero between batches.
   std::vector<Claim> claims_;
 };
 

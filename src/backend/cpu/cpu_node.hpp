@@ -9,7 +9,7 @@
 
 namespace ringlet::detail {
 
-/// A node in ordinary memory, and its handlers. What derives from it runs the leases.
+/// A node in ordinary host memory, with its table of handlers. A derived class runs the leases.
 class CpuNode : public LocalBackend {
  public:
   CpuNode(u32 shards, bool linked) : shards_(shards), linked_(linked), breadcrumbs_(shards) {}
@@ -37,9 +37,10 @@ class CpuNode : public LocalBackend {
   std::span<const CpuHandler> handlers() const { return handlers_; }
   FaultBreadcrumb& breadcrumb(u32 shard) { return breadcrumbs_[shard]; }
 
-  /// An exception is to the CPU what a trap is to a GPU. It describes the one being handled.
+  /// Describes the exception that is being handled, and names the shard's running handler. Such an
+  /// exception ends the node, as a trap does on a GPU.
   std::string describe_throw(u32 shard) const;
-  /// Once every shard has left the lease.
+  /// Call this once every shard has left the lease.
   static void write_report(const Node& node, const Lease& lease);
 
  private:
@@ -54,7 +55,7 @@ class CpuNode : public LocalBackend {
   std::vector<FaultBreadcrumb> breadcrumbs_;
   HandlerNames names_;
   std::vector<KnownType> types_;
-  std::vector<CpuHandler> handlers_;  ///< For each of those.
+  std::vector<CpuHandler> handlers_;  ///< The current handler of each of `types_`.
   std::map<std::string, LoadedHandler> reloaded_;
 };
 

@@ -7,7 +7,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// All shards add to the same meters, which they would otherwise contend for.
+/// All shards add to the same meters, so each adds only this often, to avoid contention.
 constexpr u32 steps_per_tally = 64;
 
 }  // namespace
@@ -35,7 +35,7 @@ bool CpuShard::step(u32 most_messages) {
     if (ahead(observe(node_.control->stop), lease_.number) >= 0) break;
   }
   if (any) {
-    // For the metrics.
+    // The metrics read the head while the lease runs.
     publish(node_.queues.consumers[shard_].queue.head, reader_.head());
     if (++steps_ % steps_per_tally == 0) report_tallies();
   }
@@ -79,7 +79,8 @@ bool CpuShard::fire_due_timers() {
     }
     leaves += table.leaves();
   }
-  // Looking takes a small part of the time, however many timers there are.
+  // The interval grows with the tables, so sweeping takes a small share of the time however many
+  // timers there are.
   next_sweep_ = now + 5000 + u64{leaves} * 16 / node_.queues.shards.count;
   return any;
 }

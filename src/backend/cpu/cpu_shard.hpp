@@ -8,23 +8,23 @@
 
 namespace ringlet::detail {
 
-/// The handler that a thread is running, for any other to see.
+/// Shows other threads which handler a shard's thread is running, and how many it has finished.
 struct alignas(64) FaultBreadcrumb {
   Word running{};
   u64 handled = 0;
 };
 
-/// One thread's work for one lease: its shard, and its share of the rings and the
-/// timers. It takes a message at a time where a warp takes 32, from the same queues and through the
-/// same dispatch.
+/// One thread's work for one lease: its shard, and its share of the rings and the timers. It takes
+/// one message at a time where a warp takes 32, but uses the same queues and the same dispatch.
 class CpuShard {
  public:
   CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuHandler> handlers,
            FaultBreadcrumb& breadcrumb);
 
-  /// Handles up to that many messages, does its other work, and returns whether there was any.
+  /// Fires due timers, polls the rings and handles up to `most_messages`. Returns whether it found
+  /// any work.
   bool step(u32 most_messages);
-  /// Gives back credit, so that an idle shard holds none.
+  /// Reports the tallies and gives back all credit, so that an idle shard holds none.
   void go_idle();
   /// Saves what the next lease needs.
   void leave();
@@ -45,7 +45,8 @@ class CpuShard {
   QueueReader reader_;
   StagedMessage staged_;
   QueueProbe probe_;
-  std::vector<u64> tallies_;  ///< By type: messages that the node's meters do not have yet.
+  /// For each type, the handled messages that have not been added to the node's meters yet.
+  std::vector<u64> tallies_;
   u32 steps_ = 0;
   u64 next_sweep_ = 0;
   CpuLinkWorker link_worker_;

@@ -11,7 +11,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// A signal handler fills it in too, so it allocates nothing.
+/// Signal handlers fill this in too, so it must not allocate.
 struct Fault {
   const char* what = nullptr;
   const char* file = nullptr;  ///< Null unless `what` is an assert's condition.
@@ -21,7 +21,7 @@ struct Fault {
 thread_local std::jmp_buf* resume_after_fault = nullptr;
 thread_local Fault last_fault;
 
-/// Returns only if this thread runs no handlers.
+/// Jumps to this thread's FaultScope. Returns only if the thread has none.
 void leave_handler(const Fault& fault) {
   if (resume_after_fault == nullptr) return;
   last_fault = fault;
@@ -29,7 +29,7 @@ void leave_handler(const Fault& fault) {
 }
 
 void on_crash(int number, siginfo_t* info, void* /*context*/) {
-  // Otherwise a process has sent the signal.
+  // A code of zero or less means that a process sent the signal, so no handler caused it.
   if (info->si_code > 0) {
     leave_handler({number == SIGFPE ? "an integer division by zero or overflow"
                    : number == SIGSEGV || number == SIGBUS ? "an illegal memory access"
@@ -62,7 +62,7 @@ void fail_assertion(const char* condition, const char* file, unsigned line,
 void catch_handler_crashes() {
   struct sigaction action {};
   action.sa_sigaction = on_crash;
-  // The jump does not restore the signal mask.
+  // SA_NODEFER leaves the signal unblocked, because longjmp does not restore the signal mask.
   action.sa_flags = SA_SIGINFO | SA_NODEFER;
   for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP})
     sigaction(number, &action, nullptr);

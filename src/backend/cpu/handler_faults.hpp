@@ -10,13 +10,13 @@
 
 namespace ringlet::detail {
 
-/// What stopped a handler, other than an exception of its own.
+/// A failed assert or a crash in a handler, as opposed to an exception that the handler threw.
 class HandlerFault : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// While it lives, a fault on this thread jumps to `resume`.
+/// While a FaultScope exists, a fault on its thread jumps to `resume`.
 class FaultScope {
  public:
   FaultScope();
@@ -24,7 +24,7 @@ class FaultScope {
   FaultScope(const FaultScope&) = delete;
   FaultScope& operator=(const FaultScope&) = delete;
 
-  /// After the jump.
+  /// Throws the HandlerFault that caused the jump.
   [[noreturn]] static void throw_fault();
 
   std::jmp_buf resume;
@@ -41,7 +41,7 @@ auto with_faults_thrown(Run run_handlers) {
   return run_handlers();
 }
 
-/// In a handler, it faults. Elsewhere it prints the assertion and aborts.
+/// Inside a handler, this jumps to the FaultScope. Elsewhere it prints the assertion and aborts.
 [[noreturn]] void fail_assertion(const char* condition, const char* file, unsigned line,
                                  const char* function) noexcept;
 

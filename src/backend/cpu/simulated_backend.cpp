@@ -1,4 +1,5 @@
-// The caller's thread stands in for every shard, and a seed chooses whose message comes next.
+// The backend of a Simulation. The calling thread runs every shard, one message at a time, and a
+// seeded generator chooses which shard goes next.
 #include <fmt/format.h>
 
 #include <deque>
@@ -37,9 +38,10 @@ class SimulatedBackend final : public CpuNode {
   void await(u32 /*lease_number*/) override {}
 
  private:
-  /// False if none has anything to do.
+  /// Runs one step of a randomly chosen shard that has work. Returns false if none has any.
   bool step_one_of(std::deque<CpuShard>& work) {
-    // The standard fixes this generator's numbers, and not those of a distribution.
+    // The standard fixes this generator's output, but not a distribution's, so `%` keeps a seed
+    // portable.
     const u64 first = random_() % shards();
     for (u32 i = 0; i < shards(); ++i) {
       const auto shard = static_cast<u32>((first + i) % shards());

@@ -1,4 +1,4 @@
-// Stands in for the CUDA backend in a build without the toolkit.
+// Replaces the CUDA backend in a build without the toolkit.
 #include <ringlet/error.hpp>
 
 #include "backend/backend.hpp"

@@ -1,4 +1,6 @@
-// Each lease is one cooperative launch of the ring kernel, in the device's primary context.
+// The CUDA backend. Each lease is one cooperative launch of the ring kernel, in the device's
+// primary context. Leases have one stream and copies another, so that a copy never waits for a
+// lease.
 #include <fmt/format.h>
 
 #include <array>
@@ -55,7 +57,7 @@ GridWish grid_for(const NodeRole& role, const Needs& needs) {
 }
 
 NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
-  // Eight ingress blocks fill the bus.
+  // Eight ingress blocks are enough to saturate the bus.
   const u32 ingress_blocks = role.gateway ? std::clamp(blocks / 16, 1U, max_ingress_blocks) : 0;
   const u32 links = role.linked ? std::max(blocks / 4, 1U) : 0;
   const u32 shards = (blocks - ingress_blocks - service_blocks - links) * block_warps;
@@ -73,7 +75,7 @@ NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
           .queued_leases = 2};
 }
 
-/// A program on a GPU. It never changes once its shape is set.
+/// A Program that is loaded on a GPU. It never changes once `launch` has been set.
 struct RingKernel {
   RingKernel(Program built, const gpu::Device& device, cuda::Residence residence,
              std::shared_ptr<NodeClock> earlier_clock)
@@ -245,7 +247,7 @@ class CudaBackend final : public LocalBackend {
 
   std::vector<WorkerSnapshot> worker_snapshots(const Node& node) override {
     if (!debug_) return read_worker_snapshots(*this, node, names_);
-    // The other workers are only waiting for their turn.
+    // The debug kernel runs one handler at a time, so the other workers are only waiting.
     const Word& breadcrumb = node.control->breadcrumbs[node.links.self % max_local_nodes];
     const RunningHandler running = RunningHandler::in(observe_word<Scope::system>(breadcrumb));
     if (running.header.bits == 0) return {};
@@ -255,10 +257,10 @@ class CudaBackend final : public LocalBackend {
  private:
   const RingKernel& ring() const { return *ring_; }
 
-  /// Without recursion, the driver knows what a kernel needs.
+  /// Reserves stack for a kernel with recursion. For any other, the driver knows how much it needs.
   void reserve_stack_for(const RingKernel& ring) const {
     if (!ring.program.binary->recursive) return;
-    // The assembler's figure then leaves out the frames of the engine's own calls too.
+    // With recursion, the assembler's figure also leaves out the frames of the engine's own calls.
     constexpr std::size_t engine_calls = 1024;
     context_->reserve_stack(ring.kernel.resources().local_bytes + engine_calls + recursion_bytes_);
   }
@@ -272,7 +274,8 @@ class CudaBackend final : public LocalBackend {
       return DeviceFault{
           fmt::format("{}{}; with RINGLET_DEBUG=1, this names the handler", fault.what(), hint)};
     }
-    // A fault on one node of a GPU ends them all, and they number their types alike.
+    // A fault ends every node on the GPU, so any of their handlers may be the cause. They all
+    // number their types alike, so this node can name each.
     std::string names;
     for (const Word& breadcrumb : control_->breadcrumbs) {
       const RunningHandler running = RunningHandler::in(observe_word<Scope::system>(breadcrumb));
@@ -296,7 +299,8 @@ class CudaBackend final : public LocalBackend {
   std::size_t recursion_bytes_;
   gpu::Device device_;
   cuda::ContextRef context_;
-  /// A waiting stream may still launch an old one, and the clock runs the first that had timers.
+  /// Every kernel loaded so far. Old ones are kept, because a fallback launch in a waiting stream
+  /// may still use one, and the clock's kernel belongs to the first that had timers.
   std::vector<std::unique_ptr<RingKernel>> rings_;
   std::atomic<const RingKernel*> ring_ = nullptr;
   cuda::Stream leases_;

@@ -5,9 +5,9 @@
 namespace ringlet::detail {
 namespace {
 
-/// Less than any two leases are apart.
+/// A lower bound on the gap between two leases.
 constexpr std::int64_t changeover_nanoseconds = 1000;
-/// More than the clocks drift apart in the default `Options::ask_timeout`.
+/// This exceeds the drift between the two clocks during the default `Options::ask_timeout`.
 constexpr std::int64_t fallback_lag_nanoseconds = 2'000'000;
 
 }  // namespace

@@ -12,16 +12,17 @@ class NodeClock {
   /// `kernel` runs `show_clock`.
   NodeClock(const cuda::ContextRef& context, CUfunction kernel);
 
-  // For the launch thread's thread.
+  // Only the launch thread calls these two.
 
-  /// The offset falls by no more than the time between two leases, so that handlers never see the
-  /// clock go back.
+  /// Returns the next lease's offset. `was_idle` says that no lease is queued. The offset falls by
+  /// no more than the time between two leases, so that handlers never see the clock go back.
   u64 offset_for_lease(bool was_idle);
-  /// The last queued lease has ended.
+  /// Records that the last queued lease has ended.
   void mark_idle() { idle_since_ = Clock::now(); }
 
-  /// For any thread. A fallback launch comes after a long gap, and the next lease at once, so it
-  /// runs a little behind.
+  /// Returns a fallback launch's offset, which lags a little so that the clock never goes back:
+  /// such a launch follows a long gap, but the next lease may follow it at once. Any thread may
+  /// call it.
   u64 offset_for_fallback();
 
  private:

@@ -1,3 +1,4 @@
+// Finds or compiles the ring kernel for the actors that a process has registered.
 #pragma once
 
 #include <ringlet/detail/reflection/module.hpp>
@@ -14,7 +15,7 @@ struct Program {
   struct Actor {
     std::string name;
     std::string file;
-    const std::type_info* identity;  ///< Null for one that a reload has added.
+    const std::type_info* identity;  ///< Null for an actor that a reload has added.
     Needs needs;
   };
 
@@ -25,9 +26,9 @@ struct Program {
   ActorSources sources;
 };
 
-/// An embedded cubin, if one of that kind has every actor and fits the architecture (90 for sm_90).
-/// Otherwise it compiles the modules' sources together, through the disk cache.
-/// The kernel for `Options::debug` is never embedded.
+/// Uses an embedded cubin if one of that kind has every actor and fits the architecture (90 for
+/// sm_90). Otherwise it compiles the modules' sources together, through the disk cache. The kernel
+/// for `Options::debug` is never embedded.
 Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind,
                     bool debug = false);
 

@@ -32,8 +32,8 @@ std::vector<std::string> with_defines(std::vector<std::string> options,
   return options;
 }
 
-/// A header that declared one of the new actors, and is not among the new ones, gives way to
-/// theirs.
+/// Adds the program's sources to the reloaded ones. If an old header declared a reloaded actor and
+/// is not itself reloaded, it is replaced by an include of the header that declares that actor.
 ActorSources merge(const Program& program, ActorSources fresh,
                    const std::vector<ListedActor>& declared) {
   Headers forwarding;
@@ -52,7 +52,8 @@ ActorSources merge(const Program& program, ActorSources fresh,
   return fresh;
 }
 
-/// The host's compiler reads files, and the program's headers may be only in memory by now.
+/// Writes the sources to a folder first, because the host's compiler reads files and the program's
+/// headers may exist only in memory.
 Declarations declarations_in(const ActorSources& sources, const ReloadOptions& options,
                              const std::stop_token& stop) {
   const HostCompiler compiler{stop};

@@ -1,3 +1,4 @@
+// Compiles a new ring kernel for a reload.
 #pragma once
 
 #include "backend/backend.hpp"
@@ -7,12 +8,13 @@ namespace ringlet::detail {
 
 struct Revision {
   Program program;
-  std::vector<ActorInterface> actors;  ///< All of the program's.
+  std::vector<ActorInterface> actors;  ///< Every actor of the new program.
   std::vector<std::string> declared;
 };
 
-/// The program with the headers' actors in place of those of the same names, which keep their
-/// numbers, and the others after them.
+/// Compiles `program` again with the reloaded headers. Their actors replace those of the same names
+/// and keep those type numbers, and new actors are numbered after the rest. The result is empty if
+/// the headers declare no actor.
 Revision revise(const Program& program, const ReloadOptions& options, const std::stop_token& stop);
 
 }  // namespace ringlet::detail

@@ -5,7 +5,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// When more are busy, these stand for the rest.
+/// If more workers than this are busy, only the first ones are reported.
 constexpr std::size_t most_snapshots = 64;
 
 class SnapshotReader {
@@ -35,7 +35,8 @@ class SnapshotReader {
   }
 
  private:
-  /// A batch may be shorter than this, if the rest has arrived since.
+  /// Returns the headers of the messages that the warp may be handling. Its real batch may be
+  /// shorter, if some of these arrived after it was read.
   std::vector<Header> current_batch(Progress progress) const {
     if (progress.staged().bits != 0) return {progress.staged()};
     const Arena& arena = node_.queues.arena;
@@ -65,7 +66,7 @@ class SnapshotReader {
   NodeBackend& gpu_;
   const Node& node_;
   const HandlerNames& names_;
-  std::map<u32, u32> types_;  ///< By group id.
+  std::map<u32, u32> types_;  ///< The type number of each group id seen so far.
 };
 
 }  // namespace

@@ -5,7 +5,8 @@
 
 namespace ringlet::detail {
 
-/// Works out what a running lease's warps have in hand, from their Progress and their queues.
+/// Works out which handlers the warps of a running lease may be in, by copying each warp's Progress
+/// and the words at the head of its queue.
 std::vector<WorkerSnapshot> read_worker_snapshots(NodeBackend& gpu, const Node& node,
                                                   const HandlerNames& names);
 

@@ -9,8 +9,9 @@
 namespace ringlet::detail {
 namespace {
 
+/// The shift at which one chunk covers every position.
 constexpr u32 one_chunk = 32;
-/// Blocks then differ in length by a sixteenth at most.
+/// With this many chunks in each node's block, blocks differ in length by a sixteenth at most.
 constexpr u32 chunks_per_block = 16;
 constexpr u32 hashed_chunk_bits = 16;
 
@@ -26,7 +27,7 @@ u32 shift_for_blocks(u32 positions, std::size_t blocks) {
   return static_cast<u32>(std::bit_width(positions / (blocks * chunks_per_block) | 1)) - 1;
 }
 
-/// Of the `i`th of `count` things that go to the open nodes in blocks.
+/// Returns the node of item `i`, when `count` items are dealt to the open nodes in blocks.
 u32 block_node(u64 i, u64 count, const OpenNodes& nodes) {
   const u64 open = nodes.open.size();
   return nodes.open[count < open ? (nodes.turn + i) % open : i * open / count];
@@ -52,6 +53,7 @@ Distribution::Distribution(u32 positions, u32 nodes, u32 shift,
     if (i != 0 && homes[i] != homes[i - 1])
       spare_bits = std::min(spare_bits, static_cast<u32>(std::countr_zero(i)));
   }
+  // Lengthen the chunks as far as the changes of node allow.
   shift_ += spare_bits;
   for (u64 i = 0; i < count; i += u64{1} << spare_bits) chunks_.push_back({homes[i], 0});
 

@@ -1,3 +1,4 @@
+// The host's record of which node each of a group's actors lives on.
 #pragma once
 
 #include <algorithm>
@@ -13,30 +14,31 @@ namespace ringlet::detail {
 struct OpenNodes {
   u32 total;
   std::vector<u32> open;
-  u32 turn = 0;  ///< Among those, where a group that is too small for them all starts.
+  u32 turn = 0;  ///< The index in `open` at which a group with fewer actors than nodes starts.
 };
 
-/// The node of each of a group's positions, and its slot there. It is kept for chunks of 2^n
-/// positions, as long as can be.
+/// Maps each of a group's positions to a node, and to a slot on that node. It has one entry for
+/// each chunk of 2^`shift()` positions, and the chunks are as long as the placement allows.
 class Distribution {
  public:
   static constexpr std::size_t most_chunks = std::size_t{1} << 28;
 
+  /// Puts every position on `node`.
   static Distribution on(u32 node, u32 positions, u32 nodes);
-  /// Throws InvalidArgument for a node that is not open.
+  /// Applies a placement rule. Throws InvalidArgument if it names a node that is not open.
   static Distribution of(const PlacementRule& rule, u32 positions, const OpenNodes& nodes);
-  /// With those nodes for its chunks. Throws the same.
+  /// Puts each chunk on the node that `chunks` lists. Throws InvalidArgument if one is not open.
   static Distribution listed(u32 shift, const std::vector<u16>& chunks, u32 positions,
                              const OpenNodes& nodes);
 
-  /// The same, but that `part` holds from the position `first` on.
+  /// Returns a copy in which `part` places the positions from `first` on.
   Distribution with(u32 first, const Distribution& part) const;
-  /// The same, but that the open nodes share what that node had.
+  /// Returns a copy in which the open nodes share the positions that `node` had.
   Distribution without(u32 node, const OpenNodes& nodes) const;
 
   u32 shift() const { return shift_; }
   u32 positions() const { return positions_; }
-  /// The node that has them all, if there is one.
+  /// The node that has every position, if there is one.
   std::optional<u32> only() const {
     return chunks_.size() == 1 ? std::optional{chunks_.front().node} : std::nullopt;
   }
@@ -46,9 +48,9 @@ class Distribution {
   std::span<const Span> spans() const { return spans_; }
   bool operator==(const Distribution& other) const;
 
-  /// The table for a group with that first address, pointing into this.
+  /// Returns the Homes of the group that starts at `first`. They point into this object.
   Homes homes(Header first, u32 position_mask) const;
-  /// The chunks, with each position as its own slot.
+  /// Returns the chunks with each slot equal to its position, as a keyed group needs.
   std::vector<Home> unpacked_chunks() const;
 
   /// Calls `visit(home, position, count)` for each chunk, in order.
@@ -62,7 +64,7 @@ class Distribution {
   }
 
  private:
-  /// `node_at(position)` is asked for the first of each 2^`shift`.
+  /// Calls `node_at(position)` for the first position of each chunk of 2^`shift`, in order.
   Distribution(u32 positions, u32 nodes, u32 shift, const std::function<u32(u32)>& node_at);
 
   u32 positions_;

@@ -55,14 +55,15 @@ std::vector<NodeLinks> LocalRank::connect_links(const LinkPlan& plan) {
   }
   if (nodes == 1) return node_links_;
 
-  // For each node, its rings going out and then those coming in.
+  // Each node's table lists its outgoing rings, and then its incoming ones.
   const std::size_t count = node_links_.front().links.count();
   std::vector rings(size(), std::vector<RingBuffer>(2 * count));
   std::vector<RemoteChannel> remote_channels;
   for (u32 from = 0; from < nodes; ++from) {
     for (u32 to = 0; to < nodes; ++to) {
       if (from == to || (!is_here(from) && !is_here(to))) continue;
-      // A ring lies with its reader, which polls it.
+      // Between peers, a ring lies in the memory of its reader, which polls it. Any other ring lies
+      // in host memory.
       const bool within = is_here(from) && is_here(to);
       NodeBackend* device =
           within && are_peers(from - first, to - first) ? &node(to - first) : nullptr;
@@ -149,7 +150,8 @@ LeaseReport LocalRank::await(u32 lease_number) {
   for (u32 place = 1; place < size(); ++place)
     add_report(sum, shared().reports[place][lease_number % 2]);
 
-  // A request that fell 2^31 leases behind would look new again.
+  // Keep the stop and hurry requests current: one that fell 2^31 leases behind would look new
+  // again.
   cut_short(lease_number, true);
   return sum;
 }

@@ -1,3 +1,4 @@
+// This process's nodes, and the interface of the transport that links them to other processes.
 #pragma once
 
 #include <algorithm>
@@ -17,17 +18,17 @@ struct RemoteChannel {
   u32 channel;
 };
 
-/// Copies each ring that leaves a rank into its twin in the receiver's process.
+/// Copies each ring that leaves this rank into the matching ring in the receiver's process.
 class Transport {
  public:
-  /// It no longer touches any ring once this has returned.
+  /// Once the destructor has returned, the transport touches no ring.
   virtual ~Transport() = default;
 
   virtual void connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels) = 0;
-  /// The ring for bodies that arrive. Those that leave lie in the same memory.
+  /// Sets the ring for the bodies that arrive. The bodies that leave lie in the same allocation.
   virtual void open_bodies(BodyRing inbound) = 0;
-  /// Forgets all that is under way, and stands still while `reset` runs. See
-  /// `Rank::reset_links`.
+  /// Drops everything in flight, and touches no ring while `reset` runs. Returns what
+  /// `Rank::reset_links` does.
   virtual std::vector<u32> restart(const std::function<void()>& reset) = 0;
 };
 
@@ -36,7 +37,7 @@ class LocalRank final : public Rank {
  public:
   LocalRank(std::vector<std::unique_ptr<LocalBackend>> backends, bool peer_access);
 
-  /// Before `connect_links`, if there are other ranks.
+  /// If there are other ranks, call this before `connect_links`.
   void set_transport(std::unique_ptr<Transport> transport) { transport_ = std::move(transport); }
 
   u32 size() const override { return static_cast<u32>(backends_.size()); }
@@ -50,36 +51,38 @@ class LocalRank final : public Rank {
   void settle() noexcept override;
   void cut_short(u32 lease_number, bool at_once) override;
 
-  /// Memory that the host and all these nodes can load and store. It may outlive the rank.
+  /// Allocates memory that the host and all these nodes can load and store. The memory may outlive
+  /// the rank.
   const Allocator& host_allocator() const { return allocate_host_; }
-  /// Memory that all these nodes can use, and that the first one's backend can copy.
+  /// Allocates memory that all these nodes can use, and that the first node's backend can copy.
   Memory allocate_common(std::size_t bytes, std::string_view purpose);
-  /// Throws InvalidArgument unless the memory is such.
+  /// Throws InvalidArgument unless all these nodes can use the memory.
   void check_common(std::span<const std::byte> memory);
 
   bool all_are_peers() const {
     return std::find(peers_.begin(), peers_.end(), false) == peers_.end();
   }
-  /// The device of the first of these nodes that is on one.
+  /// The device ordinal of the first GPU node, if there is one.
   std::optional<int> first_gpu() const { return first_gpu_; }
 
-  /// Starts with the host's own ring.
+  /// The pinned rings of bodies, end to end: the host's, each node's, and then the transport's.
   const Memory& bodies() const { return bodies_; }
   const LeaseControl& control() const { return shared().control; }
-  /// For fallback launches.
+  /// Fallback launches write their reports here, where nobody reads them.
   LeaseReport& unread_report() const { return shared().unread; }
 
  private:
   struct Shared {
     alignas(128) LeaseControl control;
     alignas(128) LeaseReport unread;
-    LeaseReport reports[max_local_nodes][2];  ///< Two leases may be queued.
+    /// Each node has two, since two leases may be queued.
+    LeaseReport reports[max_local_nodes][2];
   };
 
   /// The rings of one link, end to end.
   struct LinkMemory {
     Memory memory;
-    NodeBackend* device;  ///< Null if it is host memory.
+    NodeBackend* device;  ///< The node that owns the memory, or null for host memory.
   };
 
   struct Progress {
@@ -93,7 +96,7 @@ class LocalRank final : public Rank {
   void empty_rings();
 
   std::vector<std::unique_ptr<LocalBackend>> backends_;
-  std::vector<bool> peers_;  ///< For each pair: whether each can use the other's memory.
+  std::vector<bool> peers_;  ///< For each pair of nodes, whether each can use the other's memory.
   std::optional<int> first_gpu_;
   Allocator allocate_host_;
   Memory shared_;
@@ -102,7 +105,9 @@ class LocalRank final : public Rank {
 
   std::vector<NodeLinks> node_links_;
   std::vector<LinkMemory> links_;
-  Memory empty_link_;  ///< Kept, since a move must not run out of memory half-way.
+  /// An image of a link with empty rings. It is kept so that a move cannot run out of memory
+  /// half-way.
+  Memory empty_link_;
   std::vector<Memory> tables_;
   Memory bodies_;
   std::unique_ptr<Transport> transport_;

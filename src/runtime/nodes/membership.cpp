@@ -11,13 +11,15 @@ Membership::Membership(u32 nodes) : nodes_{nodes, std::vector<u32>(nodes)} {
   std::iota(nodes_.open.begin(), nodes_.open.end(), 0);
 }
 
-// Blocks give each node the same room, and a key's bucket is a hash already.
+// A new pool or keyed group gets blocks even if the rule asks for a hash: blocks give each node the
+// same capacity, and a key's bucket is a hash already.
 Distribution Membership::place_new(GroupKind kind, const PlacementRule& rule, u32 positions) {
   const bool blocks = kind != GroupKind::spawned && rule.kind == PlacementRule::Kind::hash;
   return place(kind, blocks ? PlacementRule{} : rule, positions, max_nodes);
 }
 
-// A pool's living actors are near its start, and each node should have some of its free room.
+// A used pool is hashed even if the rule asks for blocks: its living actors are near its start, and
+// each node should get some of its free positions.
 Distribution Membership::place_again(GroupKind kind, const PlacementRule& rule, u32 positions,
                                      u32 end) {
   const bool hashed = kind == GroupKind::pool && rule.kind == PlacementRule::Kind::blocks;

@@ -7,23 +7,24 @@
 
 namespace ringlet::detail {
 
-/// The nodes that are not drained, and how placements fall on them. Its user locks it: against
-/// all others to change it, and against those to place.
+/// Tracks which nodes are open, that is, not drained, and places groups on them. The caller does
+/// the locking: `set` and `reopen` need exclusive access, while placements may run concurrently.
 class Membership {
  public:
   explicit Membership(u32 nodes);
 
   const OpenNodes& nodes() const { return nodes_; }
 
-  // These throw InvalidArgument if the rule does not suit the kind, or names a node that is not
-  // open.
+  // These throw InvalidArgument if the rule does not suit the kind of group, or names a node that
+  // is not open.
 
   Distribution place_new(GroupKind kind, const PlacementRule& rule, u32 positions);
-  /// For a group that has been in use, on the nodes below `end`.
+  /// Places a group that is being moved or restored, on the open nodes below `end`.
   Distribution place_again(GroupKind kind, const PlacementRule& rule, u32 positions,
                            u32 end = max_nodes);
 
-  /// Throws InvalidArgument if there is no such node, or no other.
+  /// Returns the open nodes other than `node`. Throws InvalidArgument if there is no such node, or
+  /// if no other is open.
   OpenNodes without(u32 node) const;
   void set(OpenNodes nodes) { nodes_ = std::move(nodes); }
   void reopen(u32 node);

@@ -7,7 +7,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// More rings than this in pinned memory would only crowd the bus with polls.
+/// The most channels of a link in pinned memory. More would only crowd the bus with polls.
 constexpr u32 most_pinned_channels = 8;
 
 }  // namespace
@@ -71,7 +71,7 @@ std::string NodeSet::name() const {
 void NodeSet::launch(const Lease& lease) {
   launched_.clear();
   for (const NodeMemory& memory : nodes_) launched_.push_back(memory.node());
-  // The far ones first, since they take longest to start.
+  // Launch the remote ranks first, since they take longest to start.
   std::span<const Node> rest = launched_;
   for (auto rank = ranks_.rbegin(); rank != ranks_.rend(); ++rank) {
     (*rank)->launch(rest.last((*rank)->size()), lease);
@@ -83,9 +83,8 @@ LeaseReport NodeSet::await(u32 lease_number) {
   for (Rank* rank : ranks_) rank->expect(lease_number);
   LeaseReport sum = local_.await(lease_number);
   for (std::size_t i = 1; i < ranks_.size(); ++i) add_report(sum, ranks_[i]->await(lease_number));
-  // The nodes left at different times. But if each was idle as it left, and no word was pumped
-  // before and landed after, or pumped after and landed before, then nothing is left to wake any of
-  // them.
+  // The nodes left at different times. But if each was idle as it left, and each channel's receiver
+  // had taken exactly the words that its sender had written, nothing is left to wake any of them.
   if (sum.balance != 0) sum.busy = 1;
   return sum;
 }

@@ -1,3 +1,5 @@
+// The interface through which a NodeSet drives one process's nodes. LocalRank implements it for
+// this process, and the cluster's RemoteRank for any other.
 #pragma once
 
 #include <vector>
@@ -8,8 +10,8 @@ namespace ringlet::detail {
 
 /// How a system's nodes are numbered and linked.
 struct LinkPlan {
-  std::vector<u32> rank_of_node;  ///< In rising order.
-  u32 rank;                       ///< Whose plan this is.
+  std::vector<u32> rank_of_node;  ///< The rank of each node, in ascending order.
+  u32 rank;                       ///< The rank that is given this plan.
   u32 channels;
 
   RINGLET_FIELDS(rank_of_node, rank, channels);
@@ -17,11 +19,11 @@ struct LinkPlan {
 
 /// What a rank has set up for one of its nodes.
 struct NodeLinks {
-  Links links;  ///< But for the homes.
+  Links links;  ///< Complete except for `Links::homes`.
   LeaseControl* control;
 };
 
-/// The nodes that one process gives to a system.
+/// The nodes that one process gives to a system. A `place` is an index among these nodes.
 class Rank {
  public:
   virtual ~Rank() = default;
@@ -29,32 +31,32 @@ class Rank {
   virtual u32 size() const = 0;
   virtual NodeBackend& node(u32 place) = 0;
 
-  /// Once, before any lease.
+  /// Allocates the rings of the nodes' channels. Call it once, before any lease.
   virtual std::vector<NodeLinks> connect_links(const LinkPlan& plan) = 0;
-  /// Between leases. Gives each node its pinned ring of bodies, without cursors.
+  /// Returns each node's pinned ring of bodies, without cursors. Call it only between leases.
   virtual std::vector<BodyRing> open_bodies(u32 units) = 0;
-  /// Between leases, and on every rank before the next. Empties the rings of its channels. Gives
-  /// the units of the host's bodies that it had sent to other processes, and now no longer
-  /// releases.
+  /// Empties the rings of this rank's channels. Call it between leases, and on every rank before
+  /// the next lease. Returns the units of the host's bodies that this rank had sent to other
+  /// processes, which the caller must release.
   virtual std::vector<u32> reset_links() = 0;
 
-  // For the launch thread's thread. The first three throw if a backend has failed.
+  // Only the launch thread calls these. The first three throw if a backend has failed.
 
-  /// `nodes` has its own. The lease's lanes are the gateway's.
+  /// Launches the lease on each of `nodes`, which are this rank's. Only the gateway gets its lanes.
   virtual void launch(std::span<const Node> nodes, const Lease& lease) = 0;
-  /// `await` will follow, once every rank has been told.
+  /// Announces an `await`. All ranks are told before any is awaited, so their round trips overlap.
   virtual void expect(u32 /*lease_number*/) {}
-  /// Waits until that lease has ended on all its nodes.
+  /// Waits until that lease has ended on all of this rank's nodes, and returns their joint report.
   virtual LeaseReport await(u32 lease_number) = 0;
-  /// After a failure: waits for whatever is still running.
+  /// Stops the leases that are still running after a failure, and waits for them.
   virtual void settle() noexcept = 0;
 
-  /// For any thread. Leases up to that one end as if their time were up, or with `at_once`, at
-  /// once.
+  /// Makes the leases up to `lease_number` end as if their time were up, or immediately if
+  /// `at_once` is set. Any thread may call it.
   virtual void cut_short(u32 lease_number, bool at_once) = 0;
 };
 
-/// Adds a later node's report to that of the gateway and the nodes between.
+/// Adds a further node's report to `sum`, which keeps the lane heads of the first node.
 inline void add_report(LeaseReport& sum, const LeaseReport& more) {
   for (u32 i = 0; i < reason_count; ++i) sum.dead_letters[i] += more.dead_letters[i];
   for (const auto [key, count] : more.causes.entries) {
