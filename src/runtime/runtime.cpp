@@ -30,7 +30,7 @@ Reach reach_of(const Ranks& ranks, bool simulated) {
           Shards::of(shape.shards),
           most_shards + ranks.node_count() - 1,
           ranks.node_count() > 1,
-          shape.ingress_blocks != 0 && (ranks.node_count() == 1 || shape.dedicated_blocks != 0),
+          shape.ingress_blocks != 0 && ranks.node_count() == 1,
           simulated,
           !ranks.remote.empty()};
 }
