@@ -35,7 +35,7 @@ LaunchThread::LaunchThread(NodeSet& node_set, Mailbox& mailbox)
   std::fill_n(report_.lane_heads, max_lanes, first_ticket);
   mailbox_.status.gate.connect(*this);
   if (simulator_ == nullptr) {
-    thread_ = std::thread{[this] { run([this](Lock& lock) { keep(lock); }); }};
+    thread_ = std::thread{[this] { run([this](Lock& lock) { loop(lock); }); }};
     return;
   }
   simulator_->add({[this] { return simulate_step(); }, [this] { return timer_alarm(); }});
@@ -48,8 +48,8 @@ LaunchThread::~LaunchThread() {
 
 void LaunchThread::wake() {
   const Lock lock{mutex_};
-  has_run_ = wanted_ = true;
-  parked_ = false;
+  has_run_ = true;
+  if (state_ == State::parked || state_ == State::idle) state_ = State::active;
   last_activity_ = now();
   changed_.notify_all();
 }
@@ -66,7 +66,7 @@ void LaunchThread::run(Work work) {
   Lock lock{mutex_};
   try {
     work(lock);
-    if (!parked_for_good_) return;
+    if (state_ != State::stopping) return;
     lock.unlock();
   } catch (const std::exception& error) {
     if (lock.owns_lock()) lock.unlock();
@@ -78,20 +78,20 @@ void LaunchThread::run(Work work) {
   }
   mailbox_.status.event_count.set_node_running(false);
   lock.lock();
-  stopped_ = true;
+  state_ = State::stopped;
   changed_.notify_all();
 }
 
-void LaunchThread::keep(Lock& lock) {
-  while (!parked_for_good_) {
+void LaunchThread::loop(Lock& lock) {
+  while (state_ != State::stopping) {
     if (advance(lock)) continue;
     mailbox_.status.event_count.set_node_running(fallbacks_ != 0);
-    changed_.wait_until(lock, wanted_ ? never : timer_alarm());
+    changed_.wait_until(lock, state_ == State::active ? never : timer_alarm());
   }
 }
 
 bool LaunchThread::simulate_step() {
-  if (stopped_) return false;
+  if (stopped()) return false;
   bool worked = true;
   run([&](Lock& lock) {
     worked = advance(lock);
@@ -105,15 +105,14 @@ bool LaunchThread::simulate_step() {
 
 bool LaunchThread::advance(Lock& lock) {
   if (failure_) std::rethrow_exception(failure_);
-  if (wanted_ && !withheld() && launched_ - finished_ < node_set_.queued_leases()) {
+  if (state_ == State::active && !withheld() && launched_ - finished_ < node_set_.queued_leases()) {
     launch(lock);
   } else if (launched_ != finished_) {
     collect(lock);
-  } else if (!wanted_ && (!parked_ || cancelling_)) {
-    parked_for_good_ = park(lock);
-  } else if (!wanted_ && now() >= timer_alarm()) {
-    wanted_ = true;
-    parked_ = false;
+  } else if (state_ == State::idle || (state_ == State::parked && cancelling_)) {
+    park(lock);
+  } else if (state_ == State::parked && now() >= timer_alarm()) {
+    state_ = State::active;
   } else {
     return false;
   }
@@ -140,7 +139,7 @@ void LaunchThread::launch(Lock& lock) {
   lease.timers_fire = cancelling_ || mailbox_.status.gate.any(Gate::draining) ? 0 : 1;
   lease.nanoseconds = static_cast<u64>(length.count());
   if (simulator_ != nullptr) lease.simulated_time = clock_reading(mailbox_.status.event_count);
-  if (std::exchange(lease_owed_, false)) changed_.notify_all();
+  if (std::exchange(hold_, HoldState::free) == HoldState::lease_owed) changed_.notify_all();
 
   const bool may_block = fallbacks_prepared_ != 0;
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
@@ -169,27 +168,33 @@ void LaunchThread::collect(Lock& lock) {
   const bool pending = report.busy != 0 || !lanes_empty;
   if (pending || report.consumed != report_.consumed) last_activity_ = time;
   report_ = report;
-  wanted_ = pending || time >= timer_alarm() ||
-            (!cancelling_ && time - last_activity_ < options_.park_after);
+  const bool wanted = pending || time >= timer_alarm() ||
+                      (!cancelling_ && time - last_activity_ < options_.park_after);
+  state_ = wanted ? State::active : State::idle;
   finished_ = number;
   changed_.notify_all();
   if (idle_waiters_ != 0) mailbox_.status.event_count.notify();
 }
 
-bool LaunchThread::park(Lock& lock) {
+void LaunchThread::park(Lock& lock) {
   const bool for_good = cancelling_;
   const LeaseReport report = report_;
   // Set first, since a sender may wake us as soon as the gate is parked.
-  parked_ = true;
+  state_ = State::parked;
   lock.unlock();
   const bool parked =
       mailbox_.status.gate.try_park(for_good, [&] { return mailbox_.lanes.consumed_by(report); });
   lock.lock();
   if (!parked) {
-    parked_ = false;
-    wanted_ = true;
+    state_ = State::active;
+  } else if (for_good) {
+    state_ = State::stopping;
   }
-  return parked && for_good;
+}
+
+bool LaunchThread::admits_hold() const {
+  if (hold_ == HoldState::lease_owed) return state_ != State::active || withheld();
+  return hold_ == HoldState::free;
 }
 
 bool LaunchThread::await_safe_point(Lock& lock, Deadline deadline) {
@@ -201,19 +206,16 @@ bool LaunchThread::await_safe_point(Lock& lock, Deadline deadline) {
 LaunchThread::Hold::Hold(LaunchThread& launch_thread) : launch_thread_(launch_thread) {
   const Deadline deadline = deadline_after(launch_thread.options_.pause_timeout);
   Lock lock{launch_thread.mutex_};
-  const auto our_turn = [&] {
-    return !launch_thread.held_ && (!launch_thread.lease_owed_ || !launch_thread.wanted_ ||
-                                    launch_thread.withheld() || launch_thread.stopped_);
-  };
-  if (!launch_thread.changed_.wait_until(lock, deadline, our_turn))
+  if (!launch_thread.changed_.wait_until(lock, deadline,
+                                         [&] { return launch_thread.admits_hold(); }))
     throw_still_running(launch_thread.options_);
-  launch_thread.held_ = true;
+  const HoldState earlier = std::exchange(launch_thread.hold_, HoldState::held);
   try {
     if (!launch_thread.await_safe_point(lock, deadline))
       throw_still_running(launch_thread.options_);
     launch_thread.mailbox_.status.throw_if_faulted();
   } catch (...) {
-    launch_thread.held_ = false;
+    launch_thread.hold_ = earlier;
     launch_thread.changed_.notify_all();
     throw;
   }
@@ -221,8 +223,8 @@ LaunchThread::Hold::Hold(LaunchThread& launch_thread) : launch_thread_(launch_th
 
 LaunchThread::Hold::~Hold() {
   const Lock lock{launch_thread_.mutex_};
-  launch_thread_.held_ = false;
-  launch_thread_.lease_owed_ = launch_thread_.simulator_ == nullptr;
+  launch_thread_.hold_ =
+      launch_thread_.simulator_ == nullptr ? HoldState::lease_owed : HoldState::free;
   launch_thread_.changed_.notify_all();
 }
 
@@ -278,9 +280,9 @@ void LaunchThread::cancel() {
 }
 
 bool LaunchThread::wait_stopped(Deadline deadline) {
-  if (simulator_ != nullptr) return simulator_->wait(deadline, [this] { return stopped_; });
+  if (simulator_ != nullptr) return simulator_->wait(deadline, [this] { return stopped(); });
   Lock lock{mutex_};
-  return changed_.wait_until(lock, deadline, [&] { return stopped_; });
+  return changed_.wait_until(lock, deadline, [&] { return stopped(); });
 }
 
 bool LaunchThread::has_run() const {
@@ -315,7 +317,7 @@ Node LaunchThread::prepare_fallback(Lease& lease) {
   Lock lock{mutex_};
   // A Hold that is still waiting for its safe point has changed nothing yet.
   if (!changed_.wait_until(lock, deadline_after(options_.pause_timeout),
-                           [&] { return !held_ || !between_leases(); })) {
+                           [&] { return !held() || !between_leases(); })) {
     throw_still_running(options_);
   }
   // It differs from the numbers of the leases around it, and of other fallback launches.

@@ -1,3 +1,32 @@
+// The thread that launches leases on all nodes. It does so while there is work, for
+// `Options::park_after` beyond that, and again just before the next timer is due.
+//
+// It is always in one State, which changes only under its mutex:
+//
+//   from       to         when
+//   parked     active     a sender wakes it through the gate, or a timer is nearly due
+//   active     idle       a lease's report and the lanes show no work, and `park_after` has passed
+//   idle       active     a sender wakes it, or a lease that was already queued reports work
+//   idle       parked     no lease is left; it then asks the gate to park
+//   parked     active     the gate refuses, because a lane has a message
+//   parked     stopping   the gate has parked for good, after `cancel`
+//   stopping   stopped    it has told the waiters that no node runs
+//   any        stopped    the backend has failed
+//
+// Three requests from other threads are independent of that state. A Hold and a pause each withhold
+// the next lease. The time between two leases is the one safe point, at which the host may change
+// the nodes' memory. After `cancel`, leases ignore a pause and turn messages into dead letters.
+//
+// The mutex is released while the thread launches a lease, awaits one, or asks the gate to park.
+// The gate calls `wake` under its own lock, so the gate's lock comes first. The races:
+// - A sender wakes the thread just as the gate parks. The state becomes `parked` before the gate
+//   does, so the wake comes later and is not overwritten. tests/spin/parking.pml checks this.
+// - A sender takes a new lane just as a lease is launched. The lease is counted before the lanes
+//   are listed, so either it lists the lane, or the sender cuts it short.
+// - Holds follow each other without a break. If there is work, the next one waits until a lease has
+//   been launched, so that the actors are not starved.
+//
+// A simulation has no thread, and its Simulator calls the same steps.
 #pragma once
 
 #include <condition_variable>
@@ -10,9 +39,7 @@
 
 namespace ringlet::detail {
 
-/// The thread that launches leases on all nodes: while there is work, and for `Options::park_after`
-/// beyond, and again just before the next timer is due. Withholding the next lease is the one safe
-/// point. Any thread may call the public functions.
+/// Any thread may call the public functions.
 class LaunchThread final : private LaunchControl {
  public:
   LaunchThread(NodeSet& node_set, Mailbox& mailbox);
@@ -69,6 +96,20 @@ class LaunchThread final : private LaunchControl {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
+  enum class State {
+    parked,    ///< No lease is launched or wanted, and the next send wakes the thread.
+    active,    ///< Leases are wanted, though they may be withheld.
+    idle,      ///< No further lease is wanted. The thread collects those that are left.
+    stopping,  ///< The gate is parked for good, and the thread is about to end.
+    stopped,
+  };
+
+  enum class HoldState {
+    free,
+    held,
+    lease_owed,  ///< A Hold has ended, and no lease has been launched since.
+  };
+
   void wake() override;
   void cut_leases_short() override;
 
@@ -76,21 +117,24 @@ class LaunchThread final : private LaunchControl {
   /// Calls `work(lock)`, and stops for good if that fails or parks for good.
   template <class Work>
   void run(Work work);
-  void keep(Lock& lock);
+  void loop(Lock& lock);
   /// In place of the thread. It leaves no lease under way.
   bool simulate_step();
   /// Does the next thing that there is to do, and returns whether there was one.
   bool advance(Lock& lock);
   void launch(Lock& lock);
   void collect(Lock& lock);
-  /// Returns whether that was for good.
-  bool park(Lock& lock);
+  void park(Lock& lock);
 
+  bool held() const { return hold_ == HoldState::held; }
+  bool stopped() const { return state_ == State::stopped; }
+  /// Whether a new Hold may begin.
+  bool admits_hold() const;
   bool withheld() const {
-    return held_ || (mailbox_.status.gate.any(Gate::paused) && !cancelling_);
+    return held() || (mailbox_.status.gate.any(Gate::paused) && !cancelling_);
   }
   bool between_leases() const {
-    return (stopped_ || launched_ == finished_) && (fallbacks_ == 0 || mailbox_.status.faulted());
+    return (stopped() || launched_ == finished_) && (fallbacks_ == 0 || mailbox_.status.faulted());
   }
   /// When a lease is needed for a timer.
   Deadline timer_alarm() const;
@@ -113,14 +157,10 @@ class LaunchThread final : private LaunchControl {
   unsigned idle_waiters_ = 0;
   unsigned fallbacks_ = 0;
   u64 fallbacks_prepared_ = 0;
-  bool has_run_ = false;
-  bool wanted_ = false;
-  bool parked_ = true;
-  bool parked_for_good_ = false;
-  bool held_ = false;
-  bool lease_owed_ = false;  ///< The actors get a lease between any two Holds.
+  State state_ = State::parked;
+  HoldState hold_ = HoldState::free;
   bool cancelling_ = false;
-  bool stopped_ = false;
+  bool has_run_ = false;
   std::exception_ptr failure_;
   std::thread thread_;
 };
