@@ -19,8 +19,9 @@ function(ringlet_add_folders)
 endfunction()
 
 add_library(ringlet)
-ringlet_add_folders(backend backend/cpu declarations mailbox mailbox/common mailbox/losses mailbox/receive
-                    mailbox/reply mailbox/send runtime runtime/checkpoint runtime/metrics runtime/nodes support)
+ringlet_add_folders(backend backend/cpu declarations mailbox mailbox/common mailbox/jobs mailbox/losses
+                    mailbox/receive mailbox/registry mailbox/reply mailbox/send runtime runtime/checkpoint
+                    runtime/metrics runtime/nodes support)
 add_library(ringlet::ringlet ALIAS ringlet)
 # Its files are short and their headers long, so compiling them together is several times faster.
 set_target_properties(ringlet PROPERTIES

@@ -6,6 +6,7 @@
 
 #include "cli/json.hpp"
 #include "cli/json_number.hpp"
+#include "mailbox/mailbox.hpp"
 #include "runtime/runtime.hpp"
 
 namespace ringlet::cli {
@@ -122,7 +123,7 @@ void Directory::restore(const std::filesystem::path& path,
   for (const CataloguedActor& actor : actors) known.types.push_back(actor.type);
   detail::Runtime& runtime = detail::runtime_of(system_);
   runtime.checkpoints().restore(path, known);
-  if (!runtime.mailbox().names.values().contains(stored_name))
+  if (!runtime.mailbox().registry.names.values().contains(stored_name))
     throw CheckpointError{path.string() + " was not written by ringlet run, so it has no keys"};
   const auto buffer = system_.recall<Buffer<char>>(stored_name);
   const json stored = json::parse(system_.read(buffer));

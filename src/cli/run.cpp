@@ -68,7 +68,7 @@ class Run {
   static constexpr int most_checkpoint_attempts = 100;
 
   void send_lines() {
-    detail::Lane& lane = *detail::runtime_of(system_).mailbox().lane_of_this_thread().lane;
+    detail::Lane& lane = *detail::runtime_of(system_).parts().lanes.of_this_thread().lane;
     LineReader input{stop_};
     while (const auto line = input.next()) {
       last_line_ = line->number;

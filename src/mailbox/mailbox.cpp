@@ -1,54 +1,57 @@
+// Connects the mailbox's parts, and defines the functions to which public headers pass a Mailbox.
 #include "mailbox/mailbox.hpp"
 
-#include "mailbox/send/thread_lanes.hpp"
+#include <ringlet/detail/host/serving.hpp>
+
+#include "mailbox/jobs/queued_sends.hpp"
+#include "mailbox/receive/inbox.hpp"
+#include "mailbox/send/packed_send.hpp"
 
 namespace ringlet::detail {
-namespace {
 
-std::atomic<u64> next_serial = 1;
+LossReporting::LossReporting(Status& status, const HostRegistry& registry)
+    : actor_log(status, registry.receiver_names),
+      dead_letters(status, registry.receiver_names, registry.ports) {}
 
-std::shared_ptr<LaneFront> on_loan(Lane& lane) {
-  return {&lane.front(), [mailbox = lane.mailbox().shared_from_this()](LaneFront* front) {
-            mailbox->lanes.release(*front->lane);
-          }};
+ReceivePath::ReceivePath(PortParts parts, const Bodies& bodies, ActorLog& actor_log,
+                         SendQueue& send_queue, const Allocator& allocate)
+    : services(parts),
+      egress_rings(parts, bodies, actor_log, allocate),
+      progress_thread(parts, egress_rings, send_queue) {}
+
+Mailbox::Mailbox(const Options& options, const Allocator& allocate, Topology topology,
+                 bool simulated)
+    : status({*this, *this}, options, simulated),
+      registry(status.checkpoint_barrier),
+      losses(status, registry),
+      replies(
+          status, losses.dead_letters,
+          [this](u64 request, u32 outcome, Bytes value, bool packed) {
+            queue_answer(send_queue, losses.dead_letters, request, outcome, value, packed);
+          },
+          allocate),
+      send(status, registry.ports, replies, allocate, topology),
+      send_queue(send),
+      receive(port_parts(), send.bodies, losses.actor_log, send_queue, allocate) {}
+
+void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed) {
+  mailbox.status.refuse_if_inherited();
+  if (packed) check_packed_size(mailbox.status.options, value.size());
+  mailbox.replies.settle(promise, status_ok, value, packed);
 }
 
-}  // namespace
-
-Mailbox::Mailbox(const Options& options, const Allocator& allocate, Reach nodes)
-    : status(options, nodes.simulated),
-      lanes(*this, status, allocate, nodes.lanes),
-      relay(*this),
-      replies(status, relay, dead_letters, allocate),
-      services(*this),
-      egress_rings(*this, allocate),
-      progress_thread(*this),
-      reach(nodes),
-      spreads(table_entries),
-      serial(next_serial.fetch_add(1)) {}
-
-LaneFront& Mailbox::lane_of_this_thread() {
-  status.refuse_if_inherited();
-  return ThreadLanes::of_this_thread().lane_in(*this);
+void refuse(Mailbox& mailbox, u64 promise, std::int32_t code, std::string_view text) {
+  mailbox.status.refuse_if_inherited();
+  mailbox.replies.settle(promise, status_failed, wire_bytes(Failure{code, text}));
 }
 
-std::shared_ptr<LaneFront> Mailbox::borrow_lane() {
-  return on_loan(lanes.acquire(Lanes::Holder::sender));
+void refuse_malformed(Mailbox& mailbox, u64 promise, const Deserializer& from) {
+  mailbox.receive.services.refuse_malformed(promise, from);
 }
 
-std::shared_ptr<LaneFront> Mailbox::borrow_dedicated_lane(u32 dedicated) {
-  return on_loan(lanes.acquire_dedicated(dedicated));
-}
-
-// Work moves from the node to egress rings and reply cells, from there to jobs, and from jobs to
-// lanes or other jobs. Looking in that order, and then seeing that no job began meanwhile, misses
-// none.
-bool Mailbox::idle_since(const LeaseReport& report) {
-  if (!lanes.consumed_by(report)) return false;
-  const u64 done = status.jobs_settled();
-  if (status.jobs_queued() != done) return false;
-  progress_thread.collect(true);
-  return lanes.consumed_by(report) && status.jobs_queued() == done;
+std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, const PortSignature& signature,
+                                      const InboxOptions& options) {
+  return open_inbox(mailbox.port_parts(), mailbox.receive.egress_rings, signature, options);
 }
 
 }  // namespace ringlet::detail

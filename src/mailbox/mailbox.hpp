@@ -1,93 +1,68 @@
+// The host's side of a system: what carries messages to the nodes, and takes what comes back.
+//
+// The Mailbox only owns the parts and connects them. There is one part for each folder, and a
+// folder includes only those before it in this order:
+//
+//   common/     The Status: whether sends are admitted, and how threads wait
+//   registry/   The open ports, and what has a name
+//   losses/     Dead letters, losses and the actors' log
+//   reply/      Reply cells and promises
+//   send/       Lanes, and every send from a host thread
+//   jobs/       Threads for callbacks, for services and for sends that must not block their caller
+//   receive/    Egress rings, inboxes, services and the progress thread
+//
+// Code elsewhere is given the parts that it uses. Only the Runtime, and the functions behind the
+// public headers, start from the whole.
 #pragma once
 
-#include <atomic>
 #include <memory>
-#include <vector>
 
-#include "mailbox/common/bodies.hpp"
-#include "mailbox/common/names.hpp"
 #include "mailbox/common/status.hpp"
+#include "mailbox/jobs/send_queue.hpp"
 #include "mailbox/losses/actor_log.hpp"
 #include "mailbox/losses/dead_letter_log.hpp"
 #include "mailbox/receive/egress_rings.hpp"
-#include "mailbox/receive/ports.hpp"
+#include "mailbox/receive/progress_thread.hpp"
 #include "mailbox/receive/services.hpp"
-#include "mailbox/reply/progress_thread.hpp"
+#include "mailbox/registry/host_registry.hpp"
 #include "mailbox/reply/replies.hpp"
-#include "mailbox/send/lanes.hpp"
-#include "mailbox/send/relay.hpp"
+#include "mailbox/send/send_path.hpp"
 
 namespace ringlet::detail {
 
-/// What senders must know of the nodes.
-struct Reach {
-  u32 lanes;
-  Shards shards;          ///< The gateway's.
-  u32 most_parts;         ///< That any node splits a broadcast into.
-  bool linked;            ///< There are several nodes, and they split broadcasts themselves.
-  bool doorbell_pollers;  ///< The gateway may read doorbell replicas.
-  bool simulated;
-  bool remote;  ///< Some are in other processes, and cannot store to a reply cell.
+/// Where dropped work and actors' failures are recorded.
+struct LossReporting {
+  LossReporting(Status& status, const HostRegistry& registry);
+
+  ActorLog actor_log;
+  DeadLetterLog dead_letters;
 };
 
-/// The host's side of the nodes. Senders, futures and inboxes share it, so they may outlive the
-/// System.
-class Mailbox : public std::enable_shared_from_this<Mailbox> {
- public:
-  /// `allocate` gives memory that the node can reach.
-  Mailbox(const Options& options, const Allocator& allocate, Reach nodes);
+/// What takes messages from the nodes and hands them to the user's code.
+struct ReceivePath {
+  ReceivePath(PortParts parts, const Bodies& bodies, ActorLog& actor_log, SendQueue& send_queue,
+              const Allocator& allocate);
 
-  Status status;
-  Lanes lanes;
-  Bodies bodies;
-  ReceiverNames receiver_names;
-  ActorLog actor_log{status, receiver_names};
-  CheckpointBarrier checkpoint_barrier;  ///< For feeds, spawns and stops.
-  CheckpointBarrier job_barrier;         ///< For each callback, and each message of a service.
-  Names names{checkpoint_barrier};
-  Ports ports{receiver_names};
-  DeadLetterLog dead_letters{status, receiver_names, ports};
-  Relay relay;
-  Replies replies;
   Services services;
   EgressRings egress_rings;
   ProgressThread progress_thread;
+};
 
-  const Reach reach;
-  /// The host's copy of the placement table, for splitting broadcasts.
-  std::vector<std::atomic<Spread>> spreads;
-  std::atomic<u32> births = first_ticket;  ///< That the host has asked pools for.
-  /// Unique in the process, and never zero.
-  const u64 serial;
+/// Senders, futures and inboxes share it with the Runtime, so they may outlive the System.
+class Mailbox : public std::enable_shared_from_this<Mailbox> {
+ public:
+  /// `allocate` gives host memory that the nodes can reach.
+  Mailbox(const Options& options, const Allocator& allocate, Topology topology, bool simulated);
 
-  std::shared_ptr<Status> shared_status() { return {shared_from_this(), &status}; }
+  Status status;
+  HostRegistry registry;
+  LossReporting losses;
+  Replies replies;
+  SendPath send;
+  SendQueue send_queue;
+  ReceivePath receive;
 
-  AnswerPath answer_path(Header to) const {
-    // Whoever asks for a flush may stop waiting, and that is no dead letter.
-    if (to.group() == flush_group) return AnswerPath::relayed;
-    if (to.deferred() || to.group() == host_group) return AnswerPath::promise;
-    return reach.remote ? AnswerPath::relayed : AnswerPath::cell;
-  }
-
-  /// For a broadcast that the host splits; see birth_order.hpp.
-  BroadcastNumber number_broadcast(Header to) {
-    if (!to.pooled()) return {};
-    std::atomic<u32>& sent = pool_broadcasts_[to.group() / ids_per_pool];
-    return BroadcastNumber::next(true, [&] { return first_ticket + sent++; });
-  }
-
-  /// The calling thread's lane, which it keeps until it ends.
-  LaneFront& lane_of_this_thread();
-  /// A lane that goes back with its last reference.
-  std::shared_ptr<LaneFront> borrow_lane();
-  /// The same for a dedicated block's lane, which no other sender may have.
-  std::shared_ptr<LaneFront> borrow_dedicated_lane(u32 dedicated);
-
-  /// Whether nothing is in flight anywhere, given a report of a node with nothing to do.
-  bool idle_since(const LeaseReport& report);
-
- private:
-  std::array<std::atomic<u32>, table_entries / ids_per_pool> pool_broadcasts_{};
+  PortParts port_parts() { return {status, registry.ports, replies, losses.dead_letters}; }
 };
 
 }  // namespace ringlet::detail

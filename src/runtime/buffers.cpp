@@ -14,7 +14,7 @@ constinit IdDealer buffer_ids{(1U << BufferId::number_bits) - 1};
 }  // namespace
 
 std::size_t Buffers::bytes_for(std::size_t count, std::size_t size) const {
-  Status& status = node_.mailbox.status;
+  Status& status = node_.status;
   if (status.gate.any(Gate::closed)) status.throw_closed();
   if (count <= most_bytes / size) return count * size;
   throw InvalidArgument{fmt::format("{} elements of {} bytes are over a buffer's limit of {} bytes",

@@ -34,7 +34,7 @@ void end_watched_runtimes() {
   while (!watched.runtimes.empty()) {
     Runtime* const runtime = watched.runtimes.extract(watched.runtimes.begin()).value();
     // A service that calls exit would wait for itself.
-    if (runtime->mailbox().status.owns_this_thread()) continue;
+    if (runtime->status().owns_this_thread()) continue;
     watched.ending = runtime;
     // The lock is released, since the runtime's services may make or destroy other systems.
     lock.unlock();

@@ -13,8 +13,7 @@ namespace {
 class Flush {
  public:
   /// The flush gives up as soon as the gate has any of the flags in `halts`.
-  Flush(NodeParts node, u32 halts)
-      : node_(node), mailbox_(node.mailbox), status_(node.mailbox.status), halts_(halts) {}
+  Flush(NodeParts node, u32 halts) : node_(node), status_(node.status), halts_(halts) {}
 
   bool halted() const { return status_.gate.any(halts_); }
 
@@ -22,7 +21,7 @@ class Flush {
   /// are, so only a lease's report proves it. Returns false if it gave up.
   bool await_ingress(std::span<const Lanes::Mark> marks) const {
     if (marks.empty()) return true;
-    if (!wait([&] { return mailbox_.lanes.heads_have_passed(marks); })) return false;
+    if (!wait([&] { return node_.lanes.heads_have_passed(marks); })) return false;
     status_.gate.cut_leases_short();
     return wait([&] { return Lanes::consumed_by(node_.launch_thread.last_report(), marks); });
   }
@@ -30,18 +29,18 @@ class Flush {
   /// Sends one ask through every queue. Returns how far that has flushed the calling thread's lane,
   /// or nothing if it gave up.
   std::optional<Lanes::Mark> pass_all_queues() const {
-    Lane& lane = *mailbox_.lane_of_this_thread().lane;
+    Lane& lane = *node_.lanes.of_this_thread().lane;
     const Backpressure::Exemption exemption;
     // In a shared lane, another thread's words may follow the ask. So take the mark before it.
-    Lanes::Mark mark = mailbox_.lanes.mark_of(lane);
+    Lanes::Mark mark = node_.lanes.mark_of(lane);
     constexpr u32 ask_words = words_for(token_bytes + sizeof(Header));
     if (!wait([&] { return ahead(lane.ring().limit(), lane.ring().tail() + ask_words) >= 0; }))
       return std::nullopt;
     const AskHandle ask = ask_engine(lane, Header::address(flush_group, 0), Signal::await_quiet,
                                      wire_bytes(Header{}), forever);
-    if (mailbox_.lanes.mark_of(lane).tail == mark.tail + ask_words) mark.tail += ask_words;
+    if (node_.lanes.mark_of(lane).tail == mark.tail + ask_words) mark.tail += ask_words;
     const auto answered = [&] {
-      mailbox_.egress_rings.drain(egress_ring_of(answers_port), false);
+      node_.egress_rings.drain(egress_ring_of(answers_port), false);
       return ask->answered() || status_.finished();
     };
     if (!wait(answered)) return std::nullopt;
@@ -62,7 +61,7 @@ class Flush {
       return false;
     };
     const auto backlog = [&] {
-      return std::array<u64, 2>{mailbox_.lanes.words_waiting(),
+      return std::array<u64, 2>{node_.lanes.words_waiting(),
                                 node_.launch_thread.last_report().backlog};
     };
     if (over() ||
@@ -75,7 +74,6 @@ class Flush {
   }
 
   NodeParts node_;
-  Mailbox& mailbox_;
   Status& status_;
   u32 halts_;
 };
@@ -87,8 +85,8 @@ void flush(NodeParts node) { Flush{node, 0}.pass_all_queues(); }
 void await_sends(NodeParts node, u32 topic_levels) {
   const Flush flush{node, Gate::paused | Gate::draining | Gate::closed};
   if (flush.halted()) return;
-  Lanes& lanes = node.mailbox.lanes;
-  const Lane* own = ThreadLanes::of_this_thread().find(node.mailbox);
+  Lanes& lanes = node.lanes;
+  const Lane* own = ThreadLanes::of_this_thread().find(lanes);
   std::vector<Lanes::Mark> marks = lanes.unflushed(own);
   if (marks.empty()) return;
   const LeaseReport report = node.launch_thread.last_report();

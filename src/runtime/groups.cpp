@@ -37,7 +37,14 @@ u32 levels_of_topic(const GroupMemory& topic) {
 
 }  // namespace
 
-Groups::Groups(NodeParts node) : node_(node), membership_(node.node_set.size()) {}
+Groups::Groups(NodeParts node, Routing& routing, Replies& replies, ReceiverNames& receiver_names,
+               DeadLetterLog& dead_letters)
+    : node_(node),
+      routing_(routing),
+      replies_(replies),
+      receiver_names_(receiver_names),
+      dead_letters_(dead_letters),
+      membership_(node.node_set.size()) {}
 
 Groups::~Groups() {
   try {
@@ -48,19 +55,19 @@ Groups::~Groups() {
 }
 
 void Groups::check_open() const {
-  if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
+  if (node_.status.gate.any(Gate::closed)) node_.status.throw_closed();
 }
 
 GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
-  const CheckpointBarrier::Passage uncut{node_.mailbox.checkpoint_barrier};
+  const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   const std::shared_lock unmoved{changes_};
   check_open();
   const ActorType& type = plan.type;
   const bool starts = plan.kind == GroupKind::spawned && type.dispatch_flags.has_start_hook();
   // Anything that would refuse the start signal must do so before the group exists.
   if (starts) {
-    node_.mailbox.lane_of_this_thread();
-    node_.mailbox.status.check_sender();
+    node_.lanes.of_this_thread();
+    node_.status.check_sender();
   }
   const auto nodes =
       static_cast<u32>(rule.kind == PlacementRule::Kind::one ? 1 : membership_.nodes().open.size());
@@ -84,7 +91,7 @@ void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
   Record record = record_for(std::move(memory), type, dedicated);
   interfaces_.admit(type);
   provide_for(plan);
-  node_.mailbox.receiver_names.add(record.memory.first(), name_for(plan));
+  receiver_names_.add(record.memory.first(), name_for(plan));
   add(std::move(record));
 }
 
@@ -142,7 +149,7 @@ void Groups::provide_for(const GroupPlan& plan) {
   const ActorType& type = plan.type;
   if (type.traits.timers) node_.node_set.provide_timers();
   if (type.needs.lifecycle) node_.node_set.provide_monitors();
-  if (type.needs.bodies) node_.node_set.provide_bodies(node_.mailbox.bodies);
+  if (type.needs.bodies) node_.node_set.provide_bodies(node_.bodies);
 }
 
 void Groups::check_supervisor(AnyRef supervisor) const {
@@ -202,7 +209,7 @@ Header Groups::add(Record record) {
     node_.node_set[node].set_expiring(
         range.first_id(), part.details.expiring != nullptr ? part.node_details : nullptr);
   }
-  node_.mailbox.spreads[range.first().group()] = added.entries[gateway].spread;
+  routing_.set_spread(range.first().group(), added.entries[gateway].spread);
   set_dedicated_blocks(added, true);
   return range.first();
 }
@@ -220,9 +227,8 @@ Groups::Record Groups::builtin_record(GroupMemory memory, BuiltinType type) {
 }
 
 Header Groups::add_topic(GroupMemory memory, TypeDescription message) {
-  node_.mailbox.receiver_names.add(
-      memory.first(),
-      {.whole = "a topic of " + printable(message.name), .capacity = memory.capacity});
+  receiver_names_.add(memory.first(), {.whole = "a topic of " + printable(message.name),
+                                       .capacity = memory.capacity});
   topic_levels_ = std::max(topic_levels_.load(), levels_of_topic(memory) + 1);
   Record record = builtin_record(std::move(memory), topic_type);
   record.topic_message = std::move(message);
@@ -230,7 +236,7 @@ Header Groups::add_topic(GroupMemory memory, TypeDescription message) {
 }
 
 Header Groups::add_phase(GroupMemory memory) {
-  node_.mailbox.receiver_names.add(memory.first(), {"a phase"});
+  receiver_names_.add(memory.first(), {"a phase"});
   const Header first = add(builtin_record(std::move(memory), phase_type));
   ++phases_;
   return first;
@@ -273,7 +279,7 @@ u32 Groups::node_of(Header actor) {
 
 void Groups::signal_all(GroupId group, Signal signal) {
   const Backpressure::Exemption exemption;
-  broadcast(*node_.mailbox.lane_of_this_thread().lane,
+  broadcast(*node_.lanes.of_this_thread().lane,
             {signal_to(group.first, signal, Form::continuation), group.count}, {});
 }
 
@@ -303,7 +309,7 @@ void Groups::end_phase(const Record& record) {
   const auto* in_node = reinterpret_cast<const PhaseState*>(record.memory.parts[gateway].states);
   const PhaseState state = fetch_one(node_.backend(), in_node);
   if (state.waves == 0) return;
-  node_.mailbox.replies.settle(state.asker, status_of(DeadLetterReason::no_receiver), {});
+  replies_.settle(state.asker, status_of(DeadLetterReason::no_receiver), {});
 }
 
 void Groups::withdraw(const Record& record) {
@@ -317,10 +323,10 @@ void Groups::withdraw(const Record& record) {
                                    nullptr);
     node_.node_set[node].set_expiring(memory.addresses->first_id(), nullptr);
   }
-  if (const Header receiver = node_.mailbox.dead_letters.receiver();
+  if (const Header receiver = dead_letters_.receiver();
       is_actor(receiver) && first_id_of(receiver) == memory.addresses->first_id()) {
     node_.node_set.set_dead_letter_receiver({});
-    node_.mailbox.dead_letters.set_receiver({});
+    dead_letters_.set_receiver({});
   }
   retire_homes(memory);
   set_dedicated_blocks(record, false);
@@ -358,9 +364,9 @@ void Groups::forget_all() {
 }
 
 void Groups::stop(GroupId group) {
-  const CheckpointBarrier::Passage uncut{node_.mailbox.checkpoint_barrier};
+  const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   const std::shared_lock unmoved{changes_};
-  const Status& status = node_.mailbox.status;
+  const Status& status = node_.status;
   if (status.gate.any(Gate::paused)) {
     throw InvalidArgument{
         "a group must handle its messages before it stops, and the system is paused"};
@@ -388,14 +394,14 @@ void Groups::report_dead_letters(Header receiver) {
         "dead letters cannot go to a topic, whose own would be reported without end"};
   }
   node_.node_set.set_dead_letter_receiver(receiver);
-  node_.mailbox.dead_letters.set_receiver(receiver);
+  dead_letters_.set_receiver(receiver);
 }
 
 void Groups::read(GroupId group, std::span<std::byte> states) {
   await_sends();
   const LaunchThread::Hold hold{node_.launch_thread};
   const Record& record = record_of(group);
-  node_.mailbox.dead_letters.throw_losses();
+  dead_letters_.throw_losses();
   read_states(node_.node_set, record.memory, record.type->size,
               group.first.index() - record.memory.first().index(), states);
 }
@@ -404,7 +410,7 @@ std::vector<std::byte> Groups::read_living(GroupId group) {
   await_sends();
   const LaunchThread::Hold hold{node_.launch_thread};
   const Record& record = whole_record_of(group);
-  node_.mailbox.dead_letters.throw_losses();
+  dead_letters_.throw_losses();
   return read_living_states(node_.node_set, record.memory, record.type->size);
 }
 
@@ -420,7 +426,7 @@ std::shared_ptr<LaneFront> Groups::dedicated_lane(Header actor) {
   // `expired` is a relaxed load, so this acquires what the lane's last sender wrote.
   std::atomic_thread_fence(std::memory_order_acquire);
   const bool direct = node_.node_set.size() == 1 && node_.backend().shape().dedicated_blocks != 0;
-  auto lane = direct ? node_.mailbox.borrow_dedicated_lane(dedicated) : node_.mailbox.borrow_lane();
+  auto lane = direct ? node_.lanes.borrow_dedicated(dedicated) : node_.lanes.borrow();
   dedicated_blocks_[dedicated].lane = lane;
   return lane;
 }

@@ -34,7 +34,8 @@ class Groups {
     bool is_dedicated() const { return type != nullptr && type->needs.dedicated_blocks; }
   };
 
-  explicit Groups(NodeParts node);
+  Groups(NodeParts node, Routing& routing, Replies& replies, ReceiverNames& receiver_names,
+         DeadLetterLog& dead_letters);
   /// Call it only once no lease can run any more.
   ~Groups();
 
@@ -61,7 +62,7 @@ class Groups {
   /// Hold.
   std::unique_lock<std::shared_mutex> exclude_changes() {
     // A simulation takes no lock: its one thread may be inside a `stop`, whose wait runs callbacks.
-    if (node_.mailbox.status.event_count.simulator() != nullptr) return {changes_, std::defer_lock};
+    if (node_.status.event_count.simulator() != nullptr) return {changes_, std::defer_lock};
     return std::unique_lock{changes_};
   }
 
@@ -122,6 +123,10 @@ class Groups {
   void end_phase(const Record& record);
 
   NodeParts node_;
+  Routing& routing_;
+  Replies& replies_;
+  ReceiverNames& receiver_names_;
+  DeadLetterLog& dead_letters_;
   std::shared_mutex changes_;  ///< Shared by those who make or stop a group.
   Membership membership_;
   std::map<u32, Record> records_;

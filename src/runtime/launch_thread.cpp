@@ -9,7 +9,7 @@
 namespace ringlet::detail {
 namespace {
 
-constexpr Duration first_hurried_lease = std::chrono::microseconds{50};
+constexpr Duration first_short_lease = std::chrono::microseconds{50};
 /// Enough to wake this thread and start a lease.
 constexpr Clock::duration timer_lead = std::chrono::microseconds{300};
 /// More than the node's clock is ever ahead of the host's.
@@ -27,13 +27,19 @@ Deadline next_timer(const LeaseReport& report) {
 
 }  // namespace
 
-LaunchThread::LaunchThread(NodeSet& node_set, Mailbox& mailbox)
+LaunchThread::LaunchThread(NodeSet& node_set, Status& status, Lanes& lanes,
+                           EgressRings& egress_rings, ProgressThread& progress_thread,
+                           DeadLetterLog& dead_letters)
     : node_set_(node_set),
-      mailbox_(mailbox),
-      options_(mailbox.status.options),
-      simulator_(mailbox.status.event_count.simulator()) {
+      status_(status),
+      lanes_(lanes),
+      egress_rings_(egress_rings),
+      progress_thread_(progress_thread),
+      dead_letters_(dead_letters),
+      options_(status.options),
+      simulator_(status.event_count.simulator()) {
   std::fill_n(report_.lane_heads, max_lanes, first_ticket);
-  mailbox_.status.gate.connect(*this);
+  status_.gate.connect(*this);
   if (simulator_ == nullptr) {
     thread_ = std::thread{[this] { run([this](Lock& lock) { loop(lock); }); }};
     return;
@@ -71,12 +77,12 @@ void LaunchThread::run(Work work) {
   } catch (const std::exception& error) {
     if (lock.owns_lock()) lock.unlock();
     log().error("the backend failed: {}", error.what());
-    mailbox_.status.finish(std::make_exception_ptr(DeviceFault{
+    status_.finish(std::make_exception_ptr(DeviceFault{
         fmt::format("the backend failed, and messages may be lost: {}", error.what())}));
-    mailbox_.status.gate.disconnect();
+    status_.gate.disconnect();
     node_set_.settle();
   }
-  mailbox_.status.event_count.set_node_running(false);
+  status_.event_count.set_node_running(false);
   lock.lock();
   state_ = State::stopped;
   changed_.notify_all();
@@ -85,7 +91,7 @@ void LaunchThread::run(Work work) {
 void LaunchThread::loop(Lock& lock) {
   while (state_ != State::stopping) {
     if (advance(lock)) continue;
-    mailbox_.status.event_count.set_node_running(fallbacks_ != 0);
+    status_.event_count.set_node_running(fallbacks_ != 0);
     changed_.wait_until(lock, state_ == State::active ? never : timer_alarm());
   }
 }
@@ -123,33 +129,33 @@ Deadline LaunchThread::timer_alarm() const {
   const Deadline due = next_timer(report_);
   if (due == never || cancelling_) return never;
   // A drain needs one lease without timers, whose report then says that none will fire.
-  if (mailbox_.status.gate.any(Gate::draining)) return {};
+  if (status_.gate.any(Gate::draining)) return {};
   return simulator_ != nullptr ? due : due - timer_lead;
 }
 
 void LaunchThread::launch(Lock& lock) {
   Duration length = options_.lease;
   if (idle_waiters_ != 0 || cancelling_) {
-    length = std::min(hurried_lease_, length);
-    hurried_lease_ = 2 * length;
+    length = std::min(short_lease_, length);
+    short_lease_ = 2 * length;
   }
   Lease lease{};
   lease.number = ++launched_;
   lease.cancelling = cancelling_ ? 1 : 0;
-  lease.timers_fire = cancelling_ || mailbox_.status.gate.any(Gate::draining) ? 0 : 1;
+  lease.timers_fire = cancelling_ || status_.gate.any(Gate::draining) ? 0 : 1;
   lease.nanoseconds = static_cast<u64>(length.count());
-  if (simulator_ != nullptr) lease.simulated_time = clock_reading(mailbox_.status.event_count);
+  if (simulator_ != nullptr) lease.simulated_time = clock_reading(status_.event_count);
   if (std::exchange(hold_, HoldState::free) == HoldState::lease_owed) changed_.notify_all();
 
   const bool may_block = fallbacks_prepared_ != 0;
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
   lock.unlock();
-  mailbox_.lanes.fill(lease);
+  lanes_.fill(lease);
   // The launch may block, and must then be seen to. But waking those who wait delays it, so that is
   // left until afterwards unless a stream has ever waited.
-  if (may_block) mailbox_.status.event_count.set_node_running(true);
+  if (may_block) status_.event_count.set_node_running(true);
   node_set_.launch(lease);
-  mailbox_.status.event_count.set_node_running(true);
+  status_.event_count.set_node_running(true);
   lease_launched_.notify_all();
   lock.lock();
 }
@@ -159,9 +165,9 @@ void LaunchThread::collect(Lock& lock) {
   lock.unlock();
   const LeaseReport report = node_set_.await(number);
   // Once a shutdown has given up waiting for us, the progress thread is gone.
-  if (mailbox_.status.finished()) mailbox_.egress_rings.drain_all(true);
-  mailbox_.dead_letters.add(report);
-  const bool lanes_empty = mailbox_.lanes.consumed_by(report);
+  if (status_.finished()) egress_rings_.drain_all(true);
+  dead_letters_.add(report);
+  const bool lanes_empty = lanes_.consumed_by(report);
   lock.lock();
 
   const Deadline time = now();
@@ -173,7 +179,7 @@ void LaunchThread::collect(Lock& lock) {
   state_ = wanted ? State::active : State::idle;
   finished_ = number;
   changed_.notify_all();
-  if (idle_waiters_ != 0) mailbox_.status.event_count.notify();
+  if (idle_waiters_ != 0) status_.event_count.notify();
 }
 
 void LaunchThread::park(Lock& lock) {
@@ -182,8 +188,7 @@ void LaunchThread::park(Lock& lock) {
   // Set first, since a sender may wake us as soon as the gate is parked.
   state_ = State::parked;
   lock.unlock();
-  const bool parked =
-      mailbox_.status.gate.try_park(for_good, [&] { return mailbox_.lanes.consumed_by(report); });
+  const bool parked = status_.gate.try_park(for_good, [&] { return lanes_.consumed_by(report); });
   lock.lock();
   if (!parked) {
     state_ = State::active;
@@ -213,7 +218,7 @@ LaunchThread::Hold::Hold(LaunchThread& launch_thread) : launch_thread_(launch_th
   try {
     if (!launch_thread.await_safe_point(lock, deadline))
       throw_still_running(launch_thread.options_);
-    launch_thread.mailbox_.status.throw_if_faulted();
+    launch_thread.status_.throw_if_faulted();
   } catch (...) {
     launch_thread.hold_ = earlier;
     launch_thread.changed_.notify_all();
@@ -230,21 +235,20 @@ LaunchThread::Hold::~Hold() {
 
 void LaunchThread::pause() {
   Lock lock{mutex_};
-  Status& status = mailbox_.status;
-  if (status.gate.any(Gate::draining | Gate::closed)) status.throw_closed();
-  status.gate.set(Gate::paused);
+  if (status_.gate.any(Gate::draining | Gate::closed)) status_.throw_closed();
+  status_.gate.set(Gate::paused);
   changed_.notify_all();
   if (await_safe_point(lock, deadline_after(options_.pause_timeout))) {
-    return status.throw_if_faulted();
+    return status_.throw_if_faulted();
   }
-  status.gate.clear(Gate::paused);
+  status_.gate.clear(Gate::paused);
   changed_.notify_all();
   throw_still_running(options_);
 }
 
 void LaunchThread::resume() {
   const Lock lock{mutex_};
-  mailbox_.status.gate.clear(Gate::paused);
+  status_.gate.clear(Gate::paused);
   changed_.notify_all();
 }
 
@@ -252,29 +256,40 @@ bool LaunchThread::wait_idle(Deadline deadline) {
   {
     const Lock lock{mutex_};
     ++idle_waiters_;
-    hurried_lease_ = first_hurried_lease;
+    short_lease_ = first_short_lease;
     node_set_.cut_short(launched_, false);
   }
   // Any report will do, even with a later lease running: if the node had nothing then and nothing
   // has entered since, it has nothing now. A timer enters unseen, so none may have been due yet.
   const Clock::duration margin = simulator_ != nullptr ? Clock::duration{1} : clock_error;
-  const Deadline horizon = mailbox_.status.gate.any(Gate::draining) ? never : now() + margin;
-  const bool idle = mailbox_.status.event_count.wait(deadline, [&] {
-    if (mailbox_.status.finished()) return true;
+  const Deadline horizon = status_.gate.any(Gate::draining) ? never : now() + margin;
+  const bool idle = status_.event_count.wait(deadline, [&] {
+    if (status_.finished()) return true;
     const LeaseReport report = last_report();
-    return report.busy == 0 && next_timer(report) >= horizon && mailbox_.idle_since(report);
+    return report.busy == 0 && next_timer(report) >= horizon && idle_since(report);
   });
   const Lock lock{mutex_};
   --idle_waiters_;
   return idle;
 }
 
+// Work moves from the nodes to egress rings and reply cells, from there to jobs, and from jobs to
+// lanes or other jobs. Looking in that order, and then seeing that no job began meanwhile, misses
+// none. tests/spin/idleness.pml checks this.
+bool LaunchThread::idle_since(const LeaseReport& report) {
+  if (!lanes_.consumed_by(report)) return false;
+  const u64 done = status_.jobs_settled();
+  if (status_.jobs_queued() != done) return false;
+  progress_thread_.collect(true);
+  return lanes_.consumed_by(report) && status_.jobs_queued() == done;
+}
+
 void LaunchThread::cancel() {
-  mailbox_.status.gate.set(Gate::closed);
-  mailbox_.status.event_count.notify();
+  status_.gate.set(Gate::closed);
+  status_.event_count.notify();
   const Lock lock{mutex_};
   if (std::exchange(cancelling_, true)) return;
-  hurried_lease_ = first_hurried_lease;
+  short_lease_ = first_short_lease;
   stop_leases();
   changed_.notify_all();
 }
@@ -323,7 +338,7 @@ Node LaunchThread::prepare_fallback(Lease& lease) {
   // It differs from the numbers of the leases around it, and of other fallback launches.
   lease.number = launched_ + (1U << 30) + static_cast<u32>(++fallbacks_prepared_ % (1U << 31));
   // The launch thread may be in a launch of which it has told nobody.
-  if (launched_ != finished_) mailbox_.status.event_count.set_node_running(true);
+  if (launched_ != finished_) status_.event_count.set_node_running(true);
   lease.timers_fire = 1;
   lease.report = &node_set_.local().unread_report();
   return node_set_[gateway].node();

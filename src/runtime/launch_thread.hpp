@@ -34,7 +34,10 @@
 #include <optional>
 #include <thread>
 
-#include "mailbox/mailbox.hpp"
+#include "mailbox/common/status.hpp"
+#include "mailbox/losses/dead_letter_log.hpp"
+#include "mailbox/receive/progress_thread.hpp"
+#include "mailbox/send/lanes.hpp"
 #include "runtime/nodes/node_set.hpp"
 
 namespace ringlet::detail {
@@ -42,7 +45,8 @@ namespace ringlet::detail {
 /// Any thread may call the public functions.
 class LaunchThread final : private LaunchControl {
  public:
-  LaunchThread(NodeSet& node_set, Mailbox& mailbox);
+  LaunchThread(NodeSet& node_set, Status& status, Lanes& lanes, EgressRings& egress_rings,
+               ProgressThread& progress_thread, DeadLetterLog& dead_letters);
   /// Cancels what is left, and waits for that.
   ~LaunchThread();
 
@@ -113,7 +117,7 @@ class LaunchThread final : private LaunchControl {
   void wake() override;
   void cut_leases_short() override;
 
-  Deadline now() const { return mailbox_.status.event_count.now(); }
+  Deadline now() const { return status_.event_count.now(); }
   /// Calls `work(lock)`, and stops for good if that fails or parks for good.
   template <class Work>
   void run(Work work);
@@ -130,19 +134,23 @@ class LaunchThread final : private LaunchControl {
   bool stopped() const { return state_ == State::stopped; }
   /// Whether a new Hold may begin.
   bool admits_hold() const;
-  bool withheld() const {
-    return held() || (mailbox_.status.gate.any(Gate::paused) && !cancelling_);
-  }
+  bool withheld() const { return held() || (status_.gate.any(Gate::paused) && !cancelling_); }
   bool between_leases() const {
-    return (stopped() || launched_ == finished_) && (fallbacks_ == 0 || mailbox_.status.faulted());
+    return (stopped() || launched_ == finished_) && (fallbacks_ == 0 || status_.faulted());
   }
   /// When a lease is needed for a timer.
   Deadline timer_alarm() const;
+  /// Whether nothing is in flight on the host, given a report in which the nodes had no work.
+  bool idle_since(const LeaseReport& report);
   void stop_leases();
   bool await_safe_point(Lock& lock, Deadline deadline);
 
   NodeSet& node_set_;
-  Mailbox& mailbox_;
+  Status& status_;
+  Lanes& lanes_;
+  EgressRings& egress_rings_;
+  ProgressThread& progress_thread_;
+  DeadLetterLog& dead_letters_;
   const Options& options_;
   Simulator* simulator_;
 
@@ -153,7 +161,7 @@ class LaunchThread final : private LaunchControl {
   u32 finished_ = first_ticket;
   LeaseReport report_{};
   Deadline last_activity_{};
-  Duration hurried_lease_{};  ///< While somebody waits for idleness, leases start short and grow.
+  Duration short_lease_{};  ///< While somebody waits for idleness, leases start short and grow.
   unsigned idle_waiters_ = 0;
   unsigned fallbacks_ = 0;
   u64 fallbacks_prepared_ = 0;

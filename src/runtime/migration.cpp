@@ -25,7 +25,7 @@ class Migration {
         groups_(groups),
         monitors_(node_set_),
         queues_(parts, [this](Header to) { return find(to); }) {
-    parts.mailbox.egress_rings.drain_all(true);
+    parts.egress_rings.drain_all(true);
     timers_ = TimerCopy{node_set_}.read();
     for (const Move& move : moves) rebuild_group(move);
     if (monitors_.extent() > node_set_.options().max_monitors) {
@@ -49,8 +49,8 @@ class Migration {
   /// Returns the groups' old records. The caller frees their memory after the Hold has ended.
   std::vector<Groups::Record> commit() try {
     for (const u32 unit : node_set_.reset_links()) host_bodies_.insert(unit);
-    for (const u32 unit : host_bodies_) parts_.mailbox.bodies.to_node().release(unit);
-    parts_.mailbox.egress_rings.restart();
+    for (const u32 unit : host_bodies_) parts_.bodies.to_node().release(unit);
+    parts_.egress_rings.restart();
     queues_.upload();
     for (const PhaseReset& phase : phases_)
       store_one(node_set_[phase.node].backend(), phase.at, phase.state);
@@ -83,7 +83,7 @@ class Migration {
   void rebuild_group(const Move& move) {
     const Groups::Record& record = *move.record;
     const GroupCopy copy{node_set_, record};
-    const u64 now = clock_reading(parts_.mailbox.status.event_count);
+    const u64 now = clock_reading(parts_.status.event_count);
     StoredGroup group = copy.read([&](u32 node) { return monitors_.records(node); }, now);
     for (Blob* blob : {&group.states, &group.initial, &group.restart_states, &group.keys})
       *blob = blob->on_host();

@@ -36,10 +36,10 @@ void settle(ReloadOptions& options) {
 }
 
 std::future<ReloadInfo> Reloader::start(ReloadOptions options) {
-  node_.mailbox.status.refuse_if_simulated("reload");
+  node_.status.refuse_if_simulated("reload");
   settle(options);
   const std::lock_guard lock{mutex_};
-  const Status& status = node_.mailbox.status;
+  const Status& status = node_.status;
   if (stop_.stop_requested() || status.gate.any(Gate::draining | Gate::closed))
     status.throw_closed();
   std::packaged_task<ReloadInfo()> task{
@@ -70,7 +70,7 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
   const auto unchanging = groups_.exclude_changes();
   const Deadline start = Clock::now();
   const LaunchThread::Hold hold{node_.launch_thread};
-  if (node_.mailbox.status.gate.any(Gate::closed)) node_.mailbox.status.throw_closed();
+  if (node_.status.gate.any(Gate::closed)) node_.status.throw_closed();
   for (const auto& code : codes) groups_.interfaces().check(code->actors);
   const auto changes_channels = [](const auto& code) { return code->changes_channels; };
   if (node_.node_set.size() > 1 && std::ranges::any_of(codes, changes_channels))

@@ -1,12 +1,12 @@
 #include "runtime/runtime.hpp"
 
-#include "mailbox/losses/refused_spawns.hpp"
-
 #include <fmt/format.h>
 
 #include <ringlet/error.hpp>
 
 #include "mailbox/common/shrinking.hpp"
+#include "mailbox/losses/refused_spawns.hpp"
+#include "mailbox/mailbox.hpp"
 #include "runtime/metrics/readings.hpp"
 #include "runtime/startup.hpp"
 #include "support/log.hpp"
@@ -17,7 +17,7 @@ namespace {
 /// What cancelling gets, even when draining has used up the timeout.
 constexpr Duration cancel_time = std::chrono::seconds{1};
 
-Reach reach_of(const Ranks& ranks, bool simulated) {
+Topology topology_of(const Ranks& ranks) {
   const NodeShape shape = ranks.local->node(gateway).shape();
   u32 most_shards = 0;
   const auto look_at = [&](Rank& rank) {
@@ -26,13 +26,15 @@ Reach reach_of(const Ranks& ranks, bool simulated) {
   };
   look_at(*ranks.local);
   for (const auto& rank : ranks.remote) look_at(*rank);
-  return {shape.lanes,
-          Shards::of(shape.shards),
-          most_shards + ranks.node_count() - 1,
-          ranks.node_count() > 1,
-          shape.ingress_blocks != 0 && ranks.node_count() == 1,
-          simulated,
-          !ranks.remote.empty()};
+  const bool linked = ranks.node_count() > 1;
+  // With links, link receivers read the lanes in place of ingress blocks, and poll no doorbell. Nor
+  // does any sender get a dedicated block's lane then; see `Groups::dedicated_lane`.
+  return {.lanes = shape.lanes,
+          .shards = Shards::of(shape.shards),
+          .most_parts = most_shards + ranks.node_count() - 1,
+          .linked = linked,
+          .doorbells_polled = shape.ingress_blocks != 0 && !linked,
+          .remote = !ranks.remote.empty()};
 }
 
 }  // namespace
@@ -40,35 +42,49 @@ Reach reach_of(const Ranks& ranks, bool simulated) {
 Runtime::Runtime(const Options& options, std::optional<u64> seed)
     : ranks_(seed ? start_simulation(options, *seed) : start_ranks(options)),
       mailbox_(std::make_shared<Mailbox>(options, ranks_.local->host_allocator(),
-                                         reach_of(ranks_, seed.has_value()))),
-      node_set_(ranks_, mailbox_->status.options, mailbox_->egress_rings),
-      launch_thread_(node_set_, *mailbox_),
+                                         topology_of(ranks_), seed.has_value())),
+      status_(mailbox_->status),
+      node_set_(ranks_, status_.options, mailbox_->receive.egress_rings),
+      launch_thread_(node_set_, status_, mailbox_->send.lanes, mailbox_->receive.egress_rings,
+                     mailbox_->receive.progress_thread, mailbox_->losses.dead_letters),
       watchdog_(node_set_, launch_thread_),
-      groups_(parts()),
+      groups_(parts(), mailbox_->send.routing, mailbox_->replies, mailbox_->registry.receiver_names,
+              mailbox_->losses.dead_letters),
       buffers_(parts()),
-      checkpoints_(parts(), groups_, buffers_),
+      checkpoints_(parts(), groups_, buffers_,
+                   {mailbox_->registry, mailbox_->losses.dead_letters, mailbox_->receive.services,
+                    mailbox_->receive.progress_thread}),
       reloader_(parts(), groups_),
       tracer_(parts(), groups_) {
-  mailbox_->progress_thread.start();
+  mailbox_->receive.progress_thread.start();
   log().info("started on {}", node_set_.name());
 }
 
+NodeParts Runtime::parts() {
+  return {node_set_,
+          launch_thread_,
+          status_,
+          mailbox_->send.lanes,
+          mailbox_->receive.egress_rings,
+          mailbox_->send.bodies};
+}
+
 bool Runtime::end() {
-  if (mailbox_->status.event_count.simulator() != nullptr && mailbox_->status.owns_this_thread()) {
+  if (status_.event_count.simulator() != nullptr && status_.owns_this_thread()) {
     log().critical("a callback or a service has destroyed the Simulation that is running it");
     std::terminate();
   }
   reloader_.end();
-  if (!mailbox_->status.finished()) shutdown(Shutdown::drain, {});
+  if (!status_.finished()) shutdown(Shutdown::drain, {});
   launch_thread_.cancel();
-  EventCount& event_count = mailbox_->status.event_count;
+  EventCount& event_count = status_.event_count;
   bool stopped = false;
   while (!stopped && watchdog_.problem().empty())
     stopped = launch_thread_.wait_stopped(event_count.after(std::chrono::milliseconds{20}));
-  mailbox_->progress_thread.join();
-  mailbox_->services.join();
-  mailbox_->relay.join();
-  mailbox_->status.log_limiter.write_all();
+  mailbox_->receive.progress_thread.join();
+  mailbox_->receive.services.join();
+  mailbox_->send_queue.close();
+  status_.log_limiter.write_all();
   if (Simulator* simulator = event_count.simulator()) simulator->forget_parts();
   return launch_thread_.wait_stopped(event_count.now());
 }
@@ -86,68 +102,66 @@ bool Runtime::uses_a_gpu() const {
 }
 
 Health Runtime::health() const {
-  const Status& status = mailbox_->status;
-  if (status.gate.any(Gate::inherited)) return {Condition::closed};
-  Health health = mailbox_->dead_letters.health();
+  if (status_.gate.any(Gate::inherited)) return {Condition::closed};
+  Health health = mailbox_->losses.dead_letters.health();
   try {
-    status.throw_if_faulted();
+    status_.throw_if_faulted();
   } catch (const DeviceFault& fault) {
     return {Condition::faulted, fault.what(), health.lost};
   }
   if (std::string problem = watchdog_.problem(); !problem.empty())
     return {Condition::stuck, std::move(problem), health.lost};
-  if (status.gate.any(Gate::paused)) health.condition = Condition::paused;
-  if (status.gate.any(Gate::draining | Gate::closed)) health.condition = Condition::closed;
+  if (status_.gate.any(Gate::paused)) health.condition = Condition::paused;
+  if (status_.gate.any(Gate::draining | Gate::closed)) health.condition = Condition::closed;
   return health;
 }
 
 bool Runtime::wait_idle(Duration timeout) {
-  if (mailbox_->status.owns_this_thread()) {
+  if (status_.owns_this_thread()) {
     throw InvalidArgument{"wait_idle in a callback or a service would wait for itself"};
   }
-  const bool idle = launch_thread_.wait_idle(mailbox_->status.event_count.after(timeout));
-  mailbox_->status.throw_if_faulted();
-  mailbox_->dead_letters.throw_losses();
-  mailbox_->actor_log.throw_escalation();
+  const bool idle = launch_thread_.wait_idle(status_.event_count.after(timeout));
+  status_.throw_if_faulted();
+  mailbox_->losses.dead_letters.throw_losses();
+  mailbox_->losses.actor_log.throw_escalation();
   return idle;
 }
 
 void Runtime::provide_bodies() {
-  if (mailbox_->bodies.to_node().capacity != 0) return;
+  if (mailbox_->send.bodies.to_node().capacity != 0) return;
   const LaunchThread::Hold hold{launch_thread_};
-  node_set_.provide_bodies(mailbox_->bodies);
+  node_set_.provide_bodies(mailbox_->send.bodies);
 }
 
 DeadLetters Runtime::dead_letters(const LeaseReport& report) const {
   return dead_letters_by([&](DeadLetterReason reason) {
     return report.dead_letters[static_cast<std::size_t>(reason)] +
-           mailbox_->dead_letters.counted(reason);
+           mailbox_->losses.dead_letters.counted(reason);
   });
 }
 
 void Runtime::drain_while_shrinking() {
-  Status& status = mailbox_->status;
   const auto wait = [&](Deadline deadline) {
     // A busy CPU node would keep its lease, and so its report, for a long time.
-    status.gate.cut_leases_short();
+    status_.gate.cut_leases_short();
     return launch_thread_.wait_idle(deadline);
   };
   const auto backlog = [&] {
-    const u64 settled = status.jobs_settled();
-    return std::array<u64, 4>{mailbox_->lanes.words_waiting(), launch_thread_.last_report().backlog,
-                              mailbox_->services.waiting(), status.jobs_queued() - settled};
+    const u64 settled = status_.jobs_settled();
+    return std::array<u64, 4>{
+        mailbox_->send.lanes.words_waiting(), launch_thread_.last_report().backlog,
+        mailbox_->receive.services.waiting(), status_.jobs_queued() - settled};
   };
-  wait_while_shrinking(status.event_count, status.options.shutdown_timeout, wait, backlog);
+  wait_while_shrinking(status_.event_count, status_.options.shutdown_timeout, wait, backlog);
 }
 
 bool Runtime::shutdown(Shutdown mode, std::optional<Duration> timeout) {
-  Status& status = mailbox_->status;
-  if (status.gate.any(Gate::inherited)) return false;
+  if (status_.gate.any(Gate::inherited)) return false;
   const Deadline deadline =
-      status.event_count.after(timeout.value_or(status.options.shutdown_timeout));
+      status_.event_count.after(timeout.value_or(status_.options.shutdown_timeout));
   if (mode == Shutdown::drain) {
-    status.gate.set(Gate::draining);
-    status.event_count.notify();
+    status_.gate.set(Gate::draining);
+    status_.event_count.notify();
     launch_thread_.resume();
     if (timeout) {
       launch_thread_.wait_idle(deadline);
@@ -157,19 +171,19 @@ bool Runtime::shutdown(Shutdown mode, std::optional<Duration> timeout) {
   }
 
   launch_thread_.cancel();
-  const Deadline last = std::max(deadline, status.event_count.after(cancel_time));
+  const Deadline last = std::max(deadline, status_.event_count.after(cancel_time));
   const bool stopped = launch_thread_.wait_stopped(last);
-  mailbox_->egress_rings.drain_all(true);
-  status.finish();
-  const bool quiet = status.event_count.wait(last, [&] {
-    mailbox_->progress_thread.collect(true);
-    const u64 settled = status.jobs_settled();
-    return status.jobs_queued() == settled;
+  mailbox_->receive.egress_rings.drain_all(true);
+  status_.finish();
+  const bool quiet = status_.event_count.wait(last, [&] {
+    mailbox_->receive.progress_thread.collect(true);
+    const u64 settled = status_.jobs_settled();
+    return status_.jobs_queued() == settled;
   });
-  count_all_refused_spawns(mailbox_->dead_letters);
-  status.log_limiter.write_all();
-  return stopped && quiet && !status.faulted() && dead_letters().cancelled == 0 &&
-         mailbox_->dead_letters.health().lost == 0;
+  count_all_refused_spawns(mailbox_->losses.dead_letters);
+  status_.log_limiter.write_all();
+  return stopped && quiet && !status_.faulted() && dead_letters().cancelled == 0 &&
+         mailbox_->losses.dead_letters.health().lost == 0;
 }
 
 }  // namespace ringlet::detail

@@ -30,20 +30,21 @@ class Runtime {
 
   NodeSet& node_set() { return node_set_; }
   Mailbox& mailbox() const { return *mailbox_; }
+  Status& status() const { return status_; }
   LaunchThread& launch_thread() { return launch_thread_; }
   Groups& groups() { return groups_; }
   Buffers& buffers() { return buffers_; }
   Checkpoints& checkpoints() { return checkpoints_; }
   Reloader& reloader() { return reloader_; }
   Tracer& tracer() { return tracer_; }
-  NodeParts parts() { return {node_set_, *mailbox_, launch_thread_}; }
+  NodeParts parts();
 
   /// The first caller makes it, since only a build with CUDA can.
   template <class Make>
   Pipeline& pipeline(Make make) {
-    mailbox_->status.refuse_if_simulated("work with streams and graphs");
+    status_.refuse_if_simulated("work with streams and graphs");
     const std::lock_guard lock{pipeline_mutex_};
-    if (mailbox_->status.gate.any(Gate::closed) && !pipeline_) mailbox_->status.throw_closed();
+    if (status_.gate.any(Gate::closed) && !pipeline_) status_.throw_closed();
     if (!pipeline_) pipeline_ = make();
     return *pipeline_;
   }
@@ -60,6 +61,7 @@ class Runtime {
 
   Ranks ranks_;
   std::shared_ptr<Mailbox> mailbox_;
+  Status& status_;
   NodeSet node_set_;
   LaunchThread launch_thread_;
   Watchdog watchdog_;

@@ -19,10 +19,10 @@ Options for_simulation(Options options) {
 Simulation::Simulation(std::uint64_t seed, const Options& options)
     : System(std::make_unique<detail::Runtime>(for_simulation(options), seed)) {}
 
-Time Simulation::now() { return detail::runtime_of(*this).mailbox().status.event_count.now(); }
+Time Simulation::now() { return detail::runtime_of(*this).status().event_count.now(); }
 
 void Simulation::run_for(Duration time) {
-  detail::Status& status = detail::runtime_of(*this).mailbox().status;
+  detail::Status& status = detail::runtime_of(*this).status();
   const detail::Deadline end = status.event_count.after(time);
   if (end == detail::never) throw InvalidArgument{"run_for takes less than a hundred years"};
   status.event_count.wait(end, [&] { return status.faulted(); });

@@ -1,6 +1,7 @@
 // System's members that are not templates. Most only forward to a part of the Runtime.
 #include <ringlet/system.hpp>
 
+#include "mailbox/mailbox.hpp"
 #include "runtime/exit_watch.hpp"
 #include "runtime/metrics/readings.hpp"
 #include "runtime/migration.hpp"
@@ -12,14 +13,14 @@ namespace ringlet {
 System::System(const Options& options) : System(std::make_unique<detail::Runtime>(options)) {}
 
 System::System(std::unique_ptr<detail::Runtime> runtime)
-    : runtime_(std::move(runtime)), serial_(mailbox().serial) {
+    : runtime_(std::move(runtime)), serial_(mailbox().send.lanes.serial()) {
   if (runtime_->uses_a_gpu()) end_at_exit(*runtime_);
 }
 
 // The runtime is ended here and not in its own destructor, since callbacks and services use this
 // System until they are done.
 System::~System() {
-  if (runtime_->mailbox().status.gate.any(detail::Gate::inherited)) {
+  if (runtime_->status().gate.any(detail::Gate::inherited)) {
     // This is a forked child. The threads and the GPU are the parent's, so leave the runtime alone.
     [[maybe_unused]] const detail::Runtime* const abandoned = runtime_.release();
     return;
@@ -37,7 +38,7 @@ System::~System() {
 Health System::health() const { return runtime_->health(); }
 
 detail::Runtime& System::runtime() const {
-  runtime_->mailbox().status.refuse_if_inherited();
+  runtime_->status().refuse_if_inherited();
   return *runtime_;
 }
 
@@ -64,11 +65,11 @@ void System::reopen(NodeIndex node) {
   runtime().groups().membership().reopen(node);
 }
 
-Sender System::sender() { return detail::Access::make<Sender>(mailbox().borrow_lane()); }
+Sender System::sender() { return detail::Access::make<Sender>(mailbox().send.lanes.borrow()); }
 
 Sender System::sender(const std::string& name) {
-  auto input = mailbox().names.borrow_input(name);
-  return detail::Access::make<Sender>(mailbox().borrow_lane(), std::move(input));
+  auto input = mailbox().registry.names.borrow_input(name);
+  return detail::Access::make<Sender>(mailbox().send.lanes.borrow(), std::move(input));
 }
 
 CheckpointInfo System::checkpoint(const std::filesystem::path& path) {
@@ -89,13 +90,14 @@ std::future<ReloadInfo> System::reload(const ReloadOptions& options) {
 
 void System::remember_bytes(const std::string& name, const detail::TypeLayout& type,
                             detail::Bytes value) {
-  mailbox().names.remember(name, {detail::TypeDescription::of(type), {value.begin(), value.end()}});
+  mailbox().registry.names.remember(
+      name, {detail::TypeDescription::of(type), {value.begin(), value.end()}});
 }
 
 void System::recall_bytes(const std::string& name, const detail::TypeLayout& type,
                           std::span<std::byte> value) {
   const std::vector<std::byte> bytes =
-      mailbox().names.recall(name, detail::TypeDescription::of(type));
+      mailbox().registry.names.recall(name, detail::TypeDescription::of(type));
   std::copy_n(bytes.begin(), std::min(bytes.size(), value.size()), value.begin());
 }
 
@@ -105,7 +107,10 @@ bool System::wait_idle(Duration timeout) { return runtime().wait_idle(timeout); 
 
 DeadLetters System::dead_letters() const { return runtime().dead_letters(); }
 
-Metrics System::metrics() const { return read_metrics(runtime().parts(), runtime().groups()); }
+Metrics System::metrics() const {
+  return read_metrics(runtime().parts(), runtime().groups(),
+                      runtime().mailbox().losses.dead_letters);
+}
 
 void System::start_trace(const TraceOptions& options) { runtime().tracer().start(options); }
 
@@ -125,7 +130,7 @@ bool System::shutdown(Shutdown mode, std::optional<Duration> timeout) {
   return runtime_->shutdown(mode, timeout);
 }
 
-detail::LaneFront& System::find_front() { return mailbox().lane_of_this_thread(); }
+detail::LaneFront& System::find_front() { return mailbox().send.lanes.of_this_thread(); }
 
 detail::Mailbox& System::mailbox() { return runtime().mailbox(); }
 
@@ -158,7 +163,8 @@ void System::read_states(detail::GroupId group, std::span<std::byte> states) {
 
 detail::Header System::open_service(const std::string& name, const detail::PortSignature& signature,
                                     bool packed, detail::Service service) {
-  return detail::mailbox_for(*this, packed).services.open(name, signature, std::move(service));
+  return detail::mailbox_for(*this, packed)
+      .receive.services.open(name, signature, std::move(service));
 }
 
 detail::BufferId System::allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial,
@@ -186,7 +192,7 @@ void System::release_buffer(detail::BufferId buffer) {
   runtime().buffers().release(buffer);
 }
 
-detail::Mailbox& Sender::mailbox() const { return front().lane->mailbox(); }
+detail::Mailbox& Sender::mailbox() const { return front().lane->status().owner.get(); }
 
 detail::Runtime& detail::runtime_of(System& system) { return system.runtime(); }
 

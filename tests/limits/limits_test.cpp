@@ -175,7 +175,7 @@ TEST_F(Limits, NodesOfACluster) {
   ranks.remote.push_back(std::make_unique<OtherRanks>());
   const Mailbox& mailbox = mailbox_for(system_, false);
   expect_refused("at most 1024", [&] {
-    NodeSet{ranks, mailbox.status.options, mailbox.egress_rings};
+    NodeSet{ranks, mailbox.status.options, mailbox.receive.egress_rings};
   });
 }
 

@@ -24,17 +24,17 @@ Backpressure::Exemption::Exemption() { ++exemptions_of_this_thread; }
 
 Backpressure::Exemption::~Exemption() { --exemptions_of_this_thread; }
 
-void Backpressure::press(const Source& source) {
+void Backpressure::add(const Source& source) {
   const std::lock_guard lock{mutex_};
-  pressing_.push_back(&source);
+  over_capacity_.push_back(&source);
   gate_.set(Gate::congested);
 }
 
-void Backpressure::release(const Source& source) {
+void Backpressure::remove(const Source& source) {
   {
     const std::lock_guard lock{mutex_};
-    std::erase(pressing_, &source);
-    if (pressing_.empty()) gate_.clear(Gate::congested);
+    std::erase(over_capacity_, &source);
+    if (over_capacity_.empty()) gate_.clear(Gate::congested);
   }
   event_count_.notify();
 }
@@ -42,7 +42,7 @@ void Backpressure::release(const Source& source) {
 std::string Backpressure::reason() const {
   if (exemptions_of_this_thread != 0) return {};
   const std::lock_guard lock{mutex_};
-  for (const Source* source : pressing_) {
+  for (const Source* source : over_capacity_) {
     if (!source->is_read_by_this_thread()) return source->full_text;
   }
   return {};
@@ -51,7 +51,7 @@ std::string Backpressure::reason() const {
 std::size_t Backpressure::messages() const {
   const std::lock_guard lock{mutex_};
   std::size_t sum = 0;
-  for (const Source* source : pressing_) sum += source->messages;
+  for (const Source* source : over_capacity_) sum += source->messages;
   return sum;
 }
 

@@ -45,8 +45,8 @@ class Backpressure {
 
   Backpressure(Gate& gate, EventCount& event_count) : gate_(gate), event_count_(event_count) {}
 
-  void press(const Source& source);
-  void release(const Source& source);
+  void add(const Source& source);
+  void remove(const Source& source);
 
   /// Whether the calling thread must wait.
   bool holds_back() const { return !reason().empty(); }
@@ -59,7 +59,7 @@ class Backpressure {
   Gate& gate_;
   EventCount& event_count_;
   mutable std::mutex mutex_;
-  std::vector<const Source*> pressing_;
+  std::vector<const Source*> over_capacity_;
 };
 
 }  // namespace ringlet::detail

@@ -21,7 +21,8 @@ void CheckpointBarrier::leave() {
   if (closed_ && inside_.empty()) changed_.notify_all();
 }
 
-CheckpointBarrier::Closure::Closure(CheckpointBarrier& checkpoint_barrier, Deadline deadline)
+CheckpointBarrier::ExclusiveLock::ExclusiveLock(CheckpointBarrier& checkpoint_barrier,
+                                                Deadline deadline)
     : checkpoint_barrier_(checkpoint_barrier) {
   std::unique_lock lock{checkpoint_barrier.mutex_};
   if (checkpoint_barrier.find_this_thread() != checkpoint_barrier.inside_.end()) {
@@ -32,7 +33,7 @@ CheckpointBarrier::Closure::Closure(CheckpointBarrier& checkpoint_barrier, Deadl
       lock, deadline, [&] { return checkpoint_barrier.inside_.empty(); });
 }
 
-CheckpointBarrier::Closure::~Closure() {
+CheckpointBarrier::ExclusiveLock::~ExclusiveLock() {
   const std::lock_guard lock{checkpoint_barrier_.mutex_};
   checkpoint_barrier_.closed_ = false;
   checkpoint_barrier_.changed_.notify_all();

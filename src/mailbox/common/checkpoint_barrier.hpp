@@ -17,15 +17,15 @@ class CheckpointBarrier {
   void enter();
   void leave();
 
-  class Passage {
+  class SharedLock {
    public:
-    explicit Passage(CheckpointBarrier& checkpoint_barrier)
+    explicit SharedLock(CheckpointBarrier& checkpoint_barrier)
         : checkpoint_barrier_(checkpoint_barrier) {
       checkpoint_barrier.enter();
     }
-    ~Passage() { checkpoint_barrier_.leave(); }
-    Passage(const Passage&) = delete;
-    Passage& operator=(const Passage&) = delete;
+    ~SharedLock() { checkpoint_barrier_.leave(); }
+    SharedLock(const SharedLock&) = delete;
+    SharedLock& operator=(const SharedLock&) = delete;
 
    private:
     CheckpointBarrier& checkpoint_barrier_;
@@ -33,12 +33,12 @@ class CheckpointBarrier {
 
   /// While it lives, no thread enters anew. There is one at a time. Throws InvalidArgument on a
   /// thread that is inside.
-  class Closure {
+  class ExclusiveLock {
    public:
-    Closure(CheckpointBarrier& checkpoint_barrier, Deadline deadline);
-    ~Closure();
-    Closure(const Closure&) = delete;
-    Closure& operator=(const Closure&) = delete;
+    ExclusiveLock(CheckpointBarrier& checkpoint_barrier, Deadline deadline);
+    ~ExclusiveLock();
+    ExclusiveLock(const ExclusiveLock&) = delete;
+    ExclusiveLock& operator=(const ExclusiveLock&) = delete;
 
     /// Whether all had left by the deadline.
     bool emptied() const { return emptied_; }

@@ -82,11 +82,11 @@ u64 Status::jobs_settled() const {
   return jobs_done_.load() + (owns_this_thread() ? jobs_of_this_thread->load() : 0);
 }
 
-Status::Adoption::Adoption(const Status& status, const std::atomic<u64>& unfinished_jobs)
+Status::JobScope::JobScope(const Status& status, const std::atomic<u64>& unfinished_jobs)
     : earlier_owner_(std::exchange(owner_of_this_thread, &status)),
       earlier_jobs_(std::exchange(jobs_of_this_thread, &unfinished_jobs)) {}
 
-Status::Adoption::~Adoption() {
+Status::JobScope::~JobScope() {
   owner_of_this_thread = earlier_owner_;
   jobs_of_this_thread = earlier_jobs_;
 }

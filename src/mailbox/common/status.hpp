@@ -8,9 +8,11 @@
 #include <ringlet/options.hpp>
 
 #include "mailbox/common/backpressure.hpp"
+#include "mailbox/common/checkpoint_barrier.hpp"
 #include "mailbox/common/event_count.hpp"
 #include "mailbox/common/fork_watch.hpp"
 #include "mailbox/common/gate.hpp"
+#include "mailbox/common/mailbox_ref.hpp"
 #include "support/log_limiter.hpp"
 
 namespace ringlet::detail {
@@ -18,12 +20,16 @@ namespace ringlet::detail {
 /// What all parts of the mailbox share. Any thread may use any of it.
 class Status {
  public:
-  Status(const Options& chosen, bool simulated) : options(chosen), event_count(simulated) {}
+  Status(MailboxRef mailbox, const Options& chosen, bool simulated)
+      : owner(mailbox), options(chosen), event_count(simulated) {}
 
+  const MailboxRef owner;
   const Options options;
   Gate gate;
   EventCount event_count;
   Backpressure backpressure{gate, event_count};
+  CheckpointBarrier checkpoint_barrier;  ///< Held shared by each feed, spawn and stop.
+  CheckpointBarrier job_barrier;  ///< Held shared by each callback, and each message of a service.
   LogLimiter log_limiter;
 
   /// Whether the calling thread may send to actors now. Throws if it never will again.
@@ -55,12 +61,12 @@ class Status {
   std::atomic<u64> own_jobs = 0;
 
   /// While it lives, the calling thread runs this system's callbacks, or one of its services.
-  class Adoption {
+  class JobScope {
    public:
-    Adoption(const Status& status, const std::atomic<u64>& unfinished_jobs);
-    ~Adoption();
-    Adoption(const Adoption&) = delete;
-    Adoption& operator=(const Adoption&) = delete;
+    JobScope(const Status& status, const std::atomic<u64>& unfinished_jobs);
+    ~JobScope();
+    JobScope(const JobScope&) = delete;
+    JobScope& operator=(const JobScope&) = delete;
 
    private:
     const Status* earlier_owner_;

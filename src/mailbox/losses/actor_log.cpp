@@ -92,7 +92,7 @@ void ActorLog::write(const LogLine& line) {
                     printable(format_line(line)));
     return;
   }
-  const std::string kind = fmt::format("journal {} {}", static_cast<int>(line.kind), group->type);
+  const std::string kind = fmt::format("actor log {} {}", static_cast<int>(line.kind), group->type);
   if (line.kind != LineKind::escalated) {
     status_.log_limiter.submit(kind, 1, [line, group](u64 events) {
       log().warn("{}{}", failure_text(line, *group), and_others(events));

@@ -5,7 +5,7 @@
 #include <ringlet/detail/node/log_line.hpp>
 
 #include "mailbox/common/status.hpp"
-#include "mailbox/losses/receiver_names.hpp"
+#include "mailbox/registry/receiver_names.hpp"
 
 namespace ringlet::detail {
 

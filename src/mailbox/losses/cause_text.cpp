@@ -4,16 +4,16 @@
 
 #include <ringlet/detail/node/group_details.hpp>
 
-#include "mailbox/receive/backlog.hpp"
+#include "mailbox/registry/ports.hpp"
 
 namespace ringlet::detail {
 namespace {
 
 /// In the singular.
-std::string noun_for(const Undone& undone) {
-  const Header header = undone.header;
-  if (undone.cause == Cause::timers) return "timer";
-  if (undone.cause == Cause::addresses) return "Ref";
+std::string noun_for(const DroppedWork& work) {
+  const Header header = work.header;
+  if (work.cause == Cause::timers) return "timer";
+  if (work.cause == Cause::addresses) return "Ref";
   if (header.signal()) {
     switch (signal_of(header)) {
       case Signal::monitor:
@@ -27,14 +27,14 @@ std::string noun_for(const Undone& undone) {
         return "signal";
     }
   }
-  const auto& messages = undone.receiver->messages;
+  const auto& messages = work.receiver->messages;
   if (messages.size() == 1) return messages.front() + " message";
   return header.message() < messages.size() ? messages[header.message()] + " message" : "message";
 }
 
-std::string reason_for(const Undone& undone, const Options& options) {
-  const u64 capacity = undone.receiver->capacity;
-  switch (undone.cause) {
+std::string reason_for(const DroppedWork& work, const Options& options) {
+  const u64 capacity = work.receiver->capacity;
+  switch (work.cause) {
     case Cause::timers:
       return fmt::format(
           "timers and requests were used up at Options::max_timers, {}, which the nodes share",
@@ -48,7 +48,7 @@ std::string reason_for(const Undone& undone, const Options& options) {
     case Cause::pool:
       return fmt::format(
           "it was at its capacity of {}, and {}", capacity,
-          undone.header.signal() ? "nobody checked the null Ref" : "a spawn had given a null Ref");
+          work.header.signal() ? "nobody checked the null Ref" : "a spawn had given a null Ref");
     case Cause::bodies:
       return fmt::format(
           "a packed message over {} bytes was broadcast or published, or found no room in "
@@ -59,7 +59,7 @@ std::string reason_for(const Undone& undone, const Options& options) {
     case Cause::backlog:
       return fmt::format(
           "it was {} bytes past its capacity, which is 8 times Options::queue_bytes and lane_bytes",
-          Backlog::most_excess(options));
+          most_excess(options));
     case Cause::long_key:
       return "the key was longer than 63 bytes, or was a Text that had been cut short";
     case Cause::no_receiver:
@@ -77,12 +77,12 @@ std::string reason_for(const Undone& undone, const Options& options) {
 
 }  // namespace
 
-std::string Undone::kind() const {
+std::string DroppedWork::kind() const {
   return fmt::format("{} {} {} {}", static_cast<u32>(cause), header.selector(), receiver->capacity,
                      receiver->whole);
 }
 
-std::string Undone::describe(u64 count, bool lost, const Options& options) const {
+std::string DroppedWork::describe(u64 count, bool lost, const Options& options) const {
   if (cause == Cause::released_buffer)
     return fmt::format("a handler in {} viewed a buffer that was released", receiver->whole);
   if (cause == Cause::remote_buffer) {

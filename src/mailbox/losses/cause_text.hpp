@@ -5,12 +5,12 @@
 #include <ringlet/options.hpp>
 #include <string>
 
-#include "mailbox/losses/receiver_names.hpp"
+#include "mailbox/registry/receiver_names.hpp"
 
 namespace ringlet::detail {
 
 /// Work that was not done for one cause, one receiver and one type of message.
-struct Undone {
+struct DroppedWork {
   Cause cause;
   Header header;  ///< Its message or signal.
   std::shared_ptr<const ReceiverName> receiver;

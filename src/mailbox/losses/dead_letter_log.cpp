@@ -50,15 +50,15 @@ bool DeadLetterLog::is_handled_by_user(Cause cause, Header to) const {
 }
 
 void DeadLetterLog::record(Cause cause, Header to, u64 count) {
-  const Undone undone{cause, to, names_.of(to)};
+  const DroppedWork work{cause, to, names_.of(to)};
   const bool lost = is_loss(cause) && !is_handled_by_user(cause, to);
-  if (lost) losses_.add(undone, count);
+  if (lost) losses_.add(work, count);
   if (is_loss(cause) && !lost) receiver_has_losses_ = true;
   // The journal has a line for it, with the place of the mistake.
   if (cause == Cause::malformed) return;
-  status_.log_limiter.submit(undone.kind(), count, [undone, lost, this](u64 events) {
+  status_.log_limiter.submit(work.kind(), count, [work, lost, this](u64 events) {
     log().log(lost ? spdlog::level::err : spdlog::level::warn, "{}",
-              undone.describe(events, lost, status_.options));
+              work.describe(events, lost, status_.options));
   });
 }
 

@@ -2,10 +2,11 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 
 #include "mailbox/common/status.hpp"
 #include "mailbox/losses/losses.hpp"
-#include "mailbox/receive/ports.hpp"
+#include "mailbox/registry/ports.hpp"
 
 namespace ringlet::detail {
 
@@ -36,12 +37,27 @@ class DeadLetterLog {
   /// Of a system that is running.
   Health health() const { return losses_.health(); }
 
-  // What `System::report_dead_letters` chose, and what it has yet to be told of.
-
+  /// The receiver that `System::report_dead_letters` chose, or a null address.
   Header receiver() const { return {receiver_.load()}; }
   void set_receiver(Header to) { receiver_ = to.bits; }
-  u64 unreported(DeadLetterReason reason) const { return unreported_[place_of(reason)]; }
-  void mark_reported(DeadLetterReason reason, u64 count) { unreported_[place_of(reason)] -= count; }
+
+  /// Calls `queue(notice)` for each reason with dead letters that the host has yet to report to
+  /// that receiver. Returns whether there were any.
+  template <class Queue>
+  bool take_unreported(Queue queue) {
+    bool any = false;
+    for (u32 i = 0; i < reason_count; ++i) {
+      if (unreported_[i] == 0) continue;
+      const std::lock_guard lock{reporting_};
+      const DeadLetter notice{{}, unreported_[i], static_cast<DeadLetterReason>(i)};
+      if (notice.count == 0) continue;
+      any = true;
+      queue(notice);
+      // This comes last, so that a thread which finds nothing left also finds the queued job.
+      unreported_[i] -= notice.count;
+    }
+    return any;
+  }
 
  private:
   static std::size_t place_of(DeadLetterReason reason) { return static_cast<std::size_t>(reason); }
@@ -60,6 +76,7 @@ class DeadLetterLog {
 
   std::array<std::atomic<u64>, reason_count> counted_{};
   std::array<std::atomic<u64>, reason_count> unreported_{};
+  std::mutex reporting_;
   std::atomic<u64> receiver_ = 0;
   std::atomic<bool> receiver_has_losses_ = false;
 

@@ -7,9 +7,9 @@
 
 namespace ringlet::detail {
 
-void Losses::add(const Undone& undone, u64 count) {
+void Losses::add(const DroppedWork& work, u64 count) {
   const std::lock_guard lock{mutex_};
-  new_.try_emplace(undone.kind(), Entry{undone, 0}).first->second.count += count;
+  new_.try_emplace(work.kind(), Entry{work, 0}).first->second.count += count;
   total_ += count;
 }
 
@@ -20,7 +20,7 @@ std::string Losses::describe_new() const {
   for (const auto& [kind, entry] : new_) {
     if (named++ == most_named)
       return fmt::format("{}; and {} more in the log", text, new_.size() - most_named);
-    text += (text.empty() ? "" : "; and ") + entry.undone.describe(entry.count, true, options_);
+    text += (text.empty() ? "" : "; and ") + entry.work.describe(entry.count, true, options_);
   }
   return text;
 }
@@ -29,8 +29,8 @@ void Losses::throw_new() {
   const std::lock_guard lock{mutex_};
   if (new_.empty()) return;
   last_thrown_ = describe_new();
-  const bool met_limit = std::ranges::any_of(
-      new_, [](const auto& each) { return is_limit(each.second.undone.cause); });
+  const bool met_limit =
+      std::ranges::any_of(new_, [](const auto& each) { return is_limit(each.second.work.cause); });
   new_.clear();
   if (met_limit) throw OutOfMemory{last_thrown_};
   throw InvalidArgument{last_thrown_};

@@ -14,7 +14,7 @@ class Losses {
  public:
   explicit Losses(const Options& options) : options_(options) {}
 
-  void add(const Undone& undone, u64 count);
+  void add(const DroppedWork& work, u64 count);
 
   /// Throws all that have not been thrown as one error: OutOfMemory if any met a limit, and else
   /// InvalidArgument.
@@ -25,7 +25,7 @@ class Losses {
 
  private:
   struct Entry {
-    Undone undone;
+    DroppedWork work;
     u64 count;
   };
 

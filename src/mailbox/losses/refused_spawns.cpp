@@ -7,7 +7,7 @@
 #include <ringlet/detail/wire/refused_spawns.hpp>
 #include <set>
 
-#include "mailbox/mailbox.hpp"
+#include "mailbox/losses/dead_letter_log.hpp"
 #include "support/per_thread.hpp"
 
 namespace ringlet::detail {
@@ -23,19 +23,19 @@ struct UntestedRefs {
 
 /// One for each thread that has been given a null Ref. One lock guards them all. A report is made
 /// under that lock, so a shutdown cannot miss one that another thread has begun.
-class RefusedThread {
+class ThreadRefusals {
  public:
-  RefusedThread() {
+  ThreadRefusals() {
     const std::lock_guard lock{all().mutex};
     all().threads.insert(this);
   }
-  ~RefusedThread() {
+  ~ThreadRefusals() {
     count(nullptr);
     const std::lock_guard lock{all().mutex};
     all().threads.erase(this);
   }
-  RefusedThread(const RefusedThread&) = delete;
-  RefusedThread& operator=(const RefusedThread&) = delete;
+  ThreadRefusals(const ThreadRefusals&) = delete;
+  ThreadRefusals& operator=(const ThreadRefusals&) = delete;
 
   void note(const SharedLog& log, Header refusal) {
     const std::lock_guard lock{all().mutex};
@@ -55,13 +55,13 @@ class RefusedThread {
   static void count_all(const DeadLetterLog& log) {
     std::vector<SharedLog> held;
     const std::lock_guard lock{all().mutex};
-    for (RefusedThread* thread : all().threads) thread->report(&log, held);
+    for (ThreadRefusals* thread : all().threads) thread->report(&log, held);
   }
 
  private:
   struct All {
     std::mutex mutex;
-    std::set<RefusedThread*> threads;
+    std::set<ThreadRefusals*> threads;
   };
 
   /// It is never destroyed, since a System may have static storage.
@@ -75,7 +75,7 @@ class RefusedThread {
 
   /// Runs in a forked child, which drops the untested Refs because its parent reports them.
   static void forget_inherited() {
-    for (RefusedThread* thread : all().threads) thread->refs_.clear();
+    for (ThreadRefusals* thread : all().threads) thread->refs_.clear();
     all().mutex.unlock();
   }
 
@@ -97,18 +97,18 @@ class RefusedThread {
 
 }  // namespace
 
-void note_refused_spawn(Mailbox& mailbox, Header refusal) {
-  per_thread<RefusedThread>().note({mailbox.shared_from_this(), &mailbox.dead_letters}, refusal);
+void note_refused_spawn(const SharedLog& log, Header refusal) {
+  per_thread<ThreadRefusals>().note(log, refusal);
 }
 
 void count_own_refused_spawns() {
-  if (refusal_is_unchecked()) per_thread<RefusedThread>().count(nullptr);
+  if (refusal_is_unchecked()) per_thread<ThreadRefusals>().count(nullptr);
 }
 
 void count_own_refused_spawns(const DeadLetterLog& log) {
-  if (refusal_is_unchecked()) per_thread<RefusedThread>().count(&log);
+  if (refusal_is_unchecked()) per_thread<ThreadRefusals>().count(&log);
 }
 
-void count_all_refused_spawns(const DeadLetterLog& log) { RefusedThread::count_all(log); }
+void count_all_refused_spawns(const DeadLetterLog& log) { ThreadRefusals::count_all(log); }
 
 }  // namespace ringlet::detail

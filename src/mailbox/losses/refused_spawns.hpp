@@ -3,15 +3,15 @@
 // when it ends, the spawn is reported as a loss.
 #pragma once
 
+#include <memory>
 #include <ringlet/detail/wire/slot.hpp>
 
 namespace ringlet::detail {
 
 class DeadLetterLog;
-class Mailbox;
 
 /// The calling thread has just been given that null Ref.
-void note_refused_spawn(Mailbox& mailbox, Header refusal);
+void note_refused_spawn(const std::shared_ptr<DeadLetterLog>& log, Header refusal);
 
 /// Reports the calling thread's untested Refs, from any system.
 void count_own_refused_spawns();

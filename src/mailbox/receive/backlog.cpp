@@ -13,7 +13,7 @@ Backlog::Backlog(Status& status, u32 message_size, Capacity capacity, const std:
           capacity.bytes == SIZE_MAX ? "" : fmt::format(" or {} bytes", capacity.bytes))) {}
 
 Backlog::~Backlog() {
-  if (pressing_) status_.backpressure.release(source_);
+  if (holding_back_) status_.backpressure.remove(source_);
 }
 
 void Backlog::push(Bytes messages, std::size_t count) {
@@ -44,11 +44,11 @@ void Backlog::drop(std::size_t count) {
 
 void Backlog::set_count(std::size_t count) {
   source_.messages = count;
-  const bool presses =
+  const bool holds_back =
       capacity_.holds_back && (count > capacity_.messages || bytes_.size() > capacity_.bytes);
-  if (std::exchange(pressing_, presses) == presses) return;
+  if (std::exchange(holding_back_, holds_back) == holds_back) return;
   footprint_when_full_ = footprint();
-  presses ? status_.backpressure.press(source_) : status_.backpressure.release(source_);
+  holds_back ? status_.backpressure.add(source_) : status_.backpressure.remove(source_);
 }
 
 PortCut Backlog::cut() const {

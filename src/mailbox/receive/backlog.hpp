@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "mailbox/common/status.hpp"
-#include "mailbox/receive/ports.hpp"
+#include "mailbox/registry/ports.hpp"
 
 namespace ringlet::detail {
 
@@ -25,12 +25,6 @@ class Backlog {
   Backlog(const Backlog&) = delete;
   Backlog& operator=(const Backlog&) = delete;
 
-  /// How many bytes past its capacity it may grow while the senders are held back. That is well
-  /// over what can be on its way, unless actors multiply it.
-  static std::size_t most_excess(const Options& options) {
-    return 8 * (options.queue_bytes + options.lane_bytes);
-  }
-
   std::size_t count() const { return source_.messages; }
   /// How many have been taken or dropped.
   u64 offset() const { return offset_; }
@@ -40,7 +34,7 @@ class Backlog {
   /// For messages of a fixed size.
   std::size_t room() const { return capacity_.messages - std::min(count(), capacity_.messages); }
   bool has_most_excess() const {
-    return pressing_ && footprint() >= footprint_when_full_ + most_excess(status_.options);
+    return holding_back_ && footprint() >= footprint_when_full_ + most_excess(status_.options);
   }
 
   /// One packed message, or any number of a fixed size.
@@ -74,7 +68,7 @@ class Backlog {
   std::deque<std::byte> bytes_;
   std::deque<std::size_t> sizes_;  ///< If they are packed.
   u64 offset_ = 0;
-  bool pressing_ = false;
+  bool holding_back_ = false;
   std::size_t footprint_when_full_ = 0;
 };
 

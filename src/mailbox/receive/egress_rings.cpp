@@ -1,7 +1,5 @@
 #include "mailbox/receive/egress_rings.hpp"
 
-#include "mailbox/mailbox.hpp"
-
 namespace ringlet::detail {
 namespace {
 
@@ -13,11 +11,13 @@ u32 body_bytes(u32 words) { return head_bytes + (words - 1) * continuation_bytes
 
 }  // namespace
 
-EgressRings::EgressRings(Mailbox& mailbox, const Allocator& allocate) : mailbox_(mailbox) {
+EgressRings::EgressRings(PortParts parts, const Bodies& bodies, ActorLog& actor_log,
+                         const Allocator& allocate)
+    : parts_(parts), bodies_(bodies), actor_log_(actor_log) {
   const auto capacity = static_cast<u32>(
-      std::min(mailbox.status.options.lane_bytes, largest_egress_ring_bytes) / sizeof(Word));
+      std::min(parts.status.options.lane_bytes, largest_egress_ring_bytes) / sizeof(Word));
   const std::size_t each = RingBuffer::bytes_for(capacity);
-  memory_ = allocate(each * egress_ring_count, "the outlets");
+  memory_ = allocate(each * egress_ring_count, "the egress rings");
   for (u32 i = 0; i < egress_ring_count; ++i) {
     rings_[i].ring = {reinterpret_cast<RingCursors*>(memory_.get() + i * each), capacity};
     rings_[i].ring.reset();
@@ -53,7 +53,7 @@ bool EgressRings::drain(u32 index, bool fully) {
   }
   // Whoever found the lock taken has left the rest to us, and may be asleep by now.
   lock.unlock();
-  if (has_word(head)) mailbox_.status.event_count.notify();
+  if (has_word(head)) parts_.status.event_count.notify();
   return head != start;
 }
 
@@ -105,7 +105,7 @@ void EgressRings::take_word(EgressRing& egress_ring, Word word) {
     if (head.route() == BodyRoute::in_slots) {
       return pass_on(header, token, message.subspan(sizeof head, head.size));
     }
-    const BodyRing ring = mailbox_.bodies.to_node();
+    const BodyRing ring = bodies_.to_node();
     pass_on(header, token, {ring.bytes(head.unit()), head.size});
     return ring.release(head.unit());
   }
@@ -135,16 +135,16 @@ u32 EgressRings::extend_run(EgressRing& egress_ring, u32 first, u32 end) {
 
 void EgressRings::pass_on(Header header, u64 token, Bytes message) {
   if (header.form() == Form::answer) {
-    mailbox_.replies.settle(token, header.message(), message, header.packed());
+    parts_.replies.settle(token, header.message(), message, header.packed());
     return;
   }
   if (header.index() == log_port) {
-    return mailbox_.actor_log.write(read_as<LogLine>(reinterpret_cast<const u32*>(message.data())));
+    return actor_log_.write(read_as<LogLine>(reinterpret_cast<const u32*>(message.data())));
   }
-  const auto port = mailbox_.ports.find(header);
+  const auto port = parts_.ports.find(header);
   const u32 size = port ? port->message_size() : 0;
   if (!port || (header.packed() ? size != variable_size : size > message.size())) {
-    return mailbox_.replies.refuse(token, Cause::no_receiver, header);
+    return parts_.replies.refuse(token, Cause::no_receiver, header);
   }
   port->deliver(header.packed() ? message : message.first(size), token);
 }
@@ -152,7 +152,7 @@ void EgressRings::pass_on(Header header, u64 token, Bytes message) {
 void EgressRings::flush_run(EgressRing& egress_ring) {
   const std::size_t count = std::exchange(egress_ring.run_count, 0);
   if (count == 0) return;
-  const auto port = mailbox_.ports.find(egress_ring.run_header);
+  const auto port = parts_.ports.find(egress_ring.run_header);
   if (port && port->message_size() != variable_size &&
       words_for(port->message_size()) == egress_ring.run_words) {
     const std::size_t size = port->message_size();
@@ -163,7 +163,7 @@ void EgressRings::flush_run(EgressRing& egress_ring) {
     }
     port->deliver(run, count);
   } else {
-    mailbox_.dead_letters.count(Cause::no_receiver, egress_ring.run_header, count);
+    parts_.dead_letters.count(Cause::no_receiver, egress_ring.run_header, count);
   }
   egress_ring.run.clear();
 }

@@ -5,18 +5,20 @@
 #include <ringlet/detail/host/untyped_calls.hpp>
 #include <vector>
 
+#include "mailbox/common/bodies.hpp"
+#include "mailbox/losses/actor_log.hpp"
+#include "mailbox/receive/port_parts.hpp"
 #include "support/memory.hpp"
 
 namespace ringlet::detail {
-
-class Mailbox;
 
 /// The consumer's side of the rings out of the node. Whichever thread is waiting for something in
 /// an egress ring drains it, and the progress thread drains them all, so that no egress ring stays
 /// full.
 class EgressRings {
  public:
-  EgressRings(Mailbox& mailbox, const Allocator& allocate);
+  EgressRings(PortParts parts, const Bodies& bodies, ActorLog& actor_log,
+              const Allocator& allocate);
 
   RingBuffer ring(u32 egress_ring) const { return rings_[egress_ring].ring; }
 
@@ -49,7 +51,9 @@ class EgressRings {
   void pass_on(Header header, u64 token, Bytes message);
   void flush_run(EgressRing& egress_ring);
 
-  Mailbox& mailbox_;
+  PortParts parts_;
+  const Bodies& bodies_;
+  ActorLog& actor_log_;
   Memory memory_;
   std::array<EgressRing, egress_ring_count> rings_;
 };

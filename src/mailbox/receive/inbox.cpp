@@ -1,8 +1,8 @@
+#include "mailbox/receive/inbox.hpp"
+
 #include <condition_variable>
 #include <deque>
-#include <ringlet/inbox.hpp>
 
-#include "mailbox/mailbox.hpp"
 #include "mailbox/receive/backlog.hpp"
 
 namespace ringlet::detail {
@@ -24,11 +24,13 @@ Backlog::Capacity inbox_capacity(u32 message_size, const InboxOptions& options) 
 /// thread does.
 class InboxPort final : public Port {
  public:
-  InboxPort(Mailbox& mailbox, const PortSignature& signature, const InboxOptions& options)
+  InboxPort(PortParts parts, EgressRings& egress_rings, const PortSignature& signature,
+            const InboxOptions& options)
       : Port(PortKind::inbox, signature, options.name),
-        mailbox_(mailbox),
+        parts_(parts),
+        egress_rings_(egress_rings),
         policy_(options.policy),
-        backlog_(mailbox.status, message_size(), inbox_capacity(message_size(), options),
+        backlog_(parts.status, message_size(), inbox_capacity(message_size(), options),
                  describe()) {}
 
   void deliver(const std::byte* messages, std::size_t count) override {
@@ -38,8 +40,8 @@ class InboxPort final : public Port {
                              : policy_ == InboxPolicy::drop_newest
                                  ? std::min(count, backlog_.room())
                                  : count;
-    mailbox_.dead_letters.count(refusal != Cause::none ? refusal : Cause::inbox_full, address(),
-                                count - kept);
+    parts_.dead_letters.count(refusal != Cause::none ? refusal : Cause::inbox_full, address(),
+                              count - kept);
     keep({messages, kept * message_size()}, kept);
   }
 
@@ -54,15 +56,14 @@ class InboxPort final : public Port {
   /// `copy(first, last)` is given the bytes of the messages that are taken.
   template <class Copy>
   std::size_t receive(std::size_t most, Duration timeout, Copy copy) {
-    Status& status = mailbox_.status;
+    Status& status = parts_.status;
     status.refuse_if_inherited();
     if (most == 0) return 0;
     std::size_t taken = 0;
     const auto ended = [&] {
       // Read first: once it is set, whatever will ever come is in the egress ring.
       const bool finished = status.finished();
-      if (backlog_.count() == 0)
-        mailbox_.egress_rings.drain(egress_ring_of(address().index()), finished);
+      if (backlog_.count() == 0) egress_rings_.drain(egress_ring_of(address().index()), finished);
       taken = take(most, copy);
       return taken != 0 || finished;
     };
@@ -101,7 +102,7 @@ class InboxPort final : public Port {
   }
 
   std::optional<CheckpointMarker> take_marker() {
-    mailbox_.status.refuse_if_inherited();
+    parts_.status.refuse_if_inherited();
     const std::lock_guard lock{mutex_};
     if (markers_.empty() || markers_.front().offset > backlog_.offset()) return std::nullopt;
     const CheckpointMarker marker = markers_.front();
@@ -110,26 +111,26 @@ class InboxPort final : public Port {
   }
 
   u64 offset() {
-    mailbox_.status.refuse_if_inherited();
+    parts_.status.refuse_if_inherited();
     const std::lock_guard lock{mutex_};
     return backlog_.offset();
   }
 
   bool exhausted() {
-    if (mailbox_.status.gate.any(Gate::inherited)) return true;
-    if (!mailbox_.status.finished()) return false;
-    mailbox_.egress_rings.drain(egress_ring_of(address().index()), true);
+    if (parts_.status.gate.any(Gate::inherited)) return true;
+    if (!parts_.status.finished()) return false;
+    egress_rings_.drain(egress_ring_of(address().index()), true);
     return backlog_.count() == 0;
   }
 
   void close() {
-    if (mailbox_.status.gate.any(Gate::inherited)) return;
-    mailbox_.ports.remove(address());
+    if (parts_.status.gate.any(Gate::inherited)) return;
+    parts_.ports.remove(address());
     const std::lock_guard lock{mutex_};
     closed_ = true;
-    mailbox_.dead_letters.count(Cause::no_receiver, address(), backlog_.count());
+    parts_.dead_letters.count(Cause::no_receiver, address(), backlog_.count());
     backlog_.drop(backlog_.count());
-    mailbox_.status.event_count.notify();
+    parts_.status.event_count.notify();
   }
 
  private:
@@ -150,9 +151,9 @@ class InboxPort final : public Port {
     if (refusal == Cause::none) keep(message, 1);
     lock.unlock();
     if (refusal == Cause::none) {
-      mailbox_.replies.settle(promise, status_ok, {});
+      parts_.replies.settle(promise, status_ok, {});
     } else {
-      mailbox_.replies.refuse(promise, refusal, address());
+      parts_.replies.refuse(promise, refusal, address());
     }
     return true;
   }
@@ -166,7 +167,7 @@ class InboxPort final : public Port {
     const std::size_t excess = drops ? count - std::min(count, backlog_.room()) : 0;
     backlog_.push(messages, count);
     if (excess != 0) backlog_.drop(excess);
-    mailbox_.dead_letters.count(Cause::inbox_full, address(), dropped + excess);
+    parts_.dead_letters.count(Cause::inbox_full, address(), dropped + excess);
     arrived_.notify_one();
   }
 
@@ -175,7 +176,7 @@ class InboxPort final : public Port {
     if (Clock::now() >= deadline) return false;
     std::unique_lock lock{mutex_};
     return arrived_.wait_until(lock, deadline,
-                               [&] { return backlog_.count() != 0 || mailbox_.status.finished(); });
+                               [&] { return backlog_.count() != 0 || parts_.status.finished(); });
   }
 
   template <class Copy>
@@ -189,7 +190,8 @@ class InboxPort final : public Port {
     return count;
   }
 
-  Mailbox& mailbox_;
+  PortParts parts_;
+  EgressRings& egress_rings_;
   InboxPolicy policy_;
 
   std::mutex mutex_;
@@ -199,12 +201,11 @@ class InboxPort final : public Port {
   bool closed_ = false;
 };
 
-std::shared_ptr<InboxPort> open_inbox(Mailbox& mailbox, const PortSignature& signature,
-                                      const InboxOptions& options) {
-  auto port = std::make_shared<InboxPort>(mailbox, signature, options);
-  mailbox.ports.add(port, inbox_capacity(signature.message_size, options).messages);
-  // The Inbox's own reference closes the port, and keeps the mailbox alive until then.
-  return {port.get(), [port, alive = mailbox.shared_from_this()](InboxPort*) { port->close(); }};
+std::shared_ptr<InboxPort> open_inbox(PortParts parts, EgressRings& egress_rings,
+                                      const PortSignature& signature, const InboxOptions& options) {
+  auto port = std::make_shared<InboxPort>(parts, egress_rings, signature, options);
+  parts.ports.add(port, inbox_capacity(signature.message_size, options).messages);
+  return {port.get(), [port, alive = parts.status.owner.share()](InboxPort*) { port->close(); }};
 }
 
 bool is_closed(InboxPort& inbox) { return inbox.exhausted(); }

@@ -1,10 +1,9 @@
 #include "mailbox/receive/services.hpp"
 
 #include <ringlet/detail/dispatch/reject.hpp>
-#include <ringlet/detail/host/serving.hpp>
+#include <ringlet/packed.hpp>
 
-#include "mailbox/common/job_thread.hpp"
-#include "mailbox/mailbox.hpp"
+#include "mailbox/jobs/job_thread.hpp"
 #include "mailbox/receive/backlog.hpp"
 #include "support/log.hpp"
 
@@ -23,16 +22,14 @@ Backlog::Capacity service_capacity(const Options& options) {
 /// While its backlog is not empty, its thread has one job queued, which takes the oldest message.
 class ServicePort final : public Port {
  public:
-  ServicePort(Mailbox& mailbox, const PortSignature& signature, const std::string& name,
+  ServicePort(PortParts parts, const PortSignature& signature, const std::string& name,
               Service service)
       : Port(PortKind::service, signature, name),
-        mailbox_(mailbox),
+        parts_(parts),
         service_(std::move(service)),
-        backlog_(mailbox.status, message_size(), service_capacity(mailbox.status.options),
-                 describe()),
+        backlog_(parts.status, message_size(), service_capacity(parts.status.options), describe()),
         // The handler may hold a Sender or an Inbox, and so the mailbox that holds this port.
-        thread_(mailbox.shared_status(), &mailbox.job_barrier,
-                Task<>::of([this] { service_ = {}; })) {}
+        thread_(parts.status, &parts.status.job_barrier, Task<>::of([this] { service_ = {}; })) {}
 
   void deliver(const std::byte* messages, std::size_t count) override {
     accept({messages, count * message_size()}, count, 0, false);
@@ -41,7 +38,7 @@ class ServicePort final : public Port {
   void deliver(Bytes message, u64 promise) override { accept(message, 1, promise, false); }
 
   bool offer(Bytes message, u64 promise) override {
-    return accept(message, 1, promise, !mailbox_.status.owns_this_thread());
+    return accept(message, 1, promise, !parts_.status.owns_this_thread());
   }
 
   std::string describe_full() const override { return backlog_.full_text(); }
@@ -79,8 +76,8 @@ class ServicePort final : public Port {
     if (can_wait && backlog_.is_full()) return false;
     if (backlog_.has_most_excess()) {
       lock.unlock();
-      mailbox_.dead_letters.count(Cause::backlog, address(), count - 1);
-      mailbox_.replies.refuse(promise, Cause::backlog, address());
+      parts_.dead_letters.count(Cause::backlog, address(), count - 1);
+      parts_.replies.refuse(promise, Cause::backlog, address());
       return true;
     }
     backlog_.push(messages, count);
@@ -100,15 +97,15 @@ class ServicePort final : public Port {
     const std::deque<u64> promises = std::exchange(promises_, {});
     backlog_.drop(backlog_.count());
     lock.unlock();
-    mailbox_.dead_letters.count(Cause::cancelled, address(), promises.size());
+    parts_.dead_letters.count(Cause::cancelled, address(), promises.size());
     for (const u64 promise : promises)
-      mailbox_.replies.settle(promise, status_of(DeadLetterReason::cancelled), {});
+      parts_.replies.settle(promise, status_of(DeadLetterReason::cancelled), {});
   }
 
   void handle_oldest() {
     std::unique_lock lock{mutex_};
     has_job_ = false;
-    if (mailbox_.status.gate.any(Gate::closed)) return cancel_all(lock);
+    if (parts_.status.gate.any(Gate::closed)) return cancel_all(lock);
     std::vector<std::byte> message;
     backlog_.take(1, [&](const auto& first, const auto& last) { message.assign(first, last); });
     const u64 promise = promises_.front();
@@ -116,14 +113,14 @@ class ServicePort final : public Port {
     // First, since the handler may end the system, which then runs what jobs are left.
     keep_running() ? lock.unlock() : cancel_all(lock);
     try {
-      service_(mailbox_, message, promise);
+      service_(parts_.status.owner.get(), message, promise);
     } catch (...) {
       // With nobody to throw it to, it is logged.
-      if (!mailbox_.replies.fail(promise, std::current_exception())) throw;
+      if (!parts_.replies.fail(promise, std::current_exception())) throw;
     }
   }
 
-  Mailbox& mailbox_;
+  PortParts parts_;
   Service service_;
 
   std::mutex mutex_;
@@ -134,24 +131,23 @@ class ServicePort final : public Port {
   JobThread thread_;
 };
 
-void refuse_malformed(Mailbox& mailbox, u64 promise, const Deserializer& from) {
-  mailbox.dead_letters.count(Cause::malformed, {});
+void Services::refuse_malformed(u64 promise, const Deserializer& from) const {
+  parts_.dead_letters.count(Cause::malformed, {});
   const Failure failure = failure_of(from);
-  if (mailbox.replies.settle(promise, status_of(DeadLetterReason::malformed),
-                             wire_bytes(failure))) {
+  if (parts_.replies.settle(promise, status_of(DeadLetterReason::malformed), wire_bytes(failure))) {
     return;
   }
   const MalformedMessage error{from.offset(), from.problem()};
-  mailbox.status.log_limiter.submit("malformed for a service", 1, [error](u64 events) {
+  parts_.status.log_limiter.submit("malformed for a service", 1, [error](u64 events) {
     log().warn("a service got {}{}", error.what(), and_others(events));
   });
 }
 
 Header Services::open(const std::string& name, const PortSignature& signature, Service service) {
-  if (mailbox_.status.gate.any(Gate::closed)) mailbox_.status.throw_closed();
-  auto port = std::make_shared<ServicePort>(mailbox_, signature, name, std::move(service));
+  if (parts_.status.gate.any(Gate::closed)) parts_.status.throw_closed();
+  auto port = std::make_shared<ServicePort>(parts_, signature, name, std::move(service));
   const std::lock_guard lock{mutex_};
-  mailbox_.ports.add(port, service_capacity(mailbox_.status.options).messages);
+  parts_.ports.add(port, service_capacity(parts_.status.options).messages);
   ports_.push_back(port);
   return port->address();
 }

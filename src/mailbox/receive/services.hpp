@@ -6,6 +6,8 @@
 #include <ringlet/detail/host/untyped_calls.hpp>
 #include <vector>
 
+#include "mailbox/receive/port_parts.hpp"
+
 namespace ringlet::detail {
 
 class ServicePort;
@@ -13,11 +15,14 @@ class ServicePort;
 /// The receivers that `System::serve` makes, each with a thread and a backlog.
 class Services {
  public:
-  explicit Services(Mailbox& mailbox) : mailbox_(mailbox) {}
+  explicit Services(PortParts parts) : parts_(parts) {}
 
   Header open(const std::string& name, const PortSignature& signature, Service service);
   /// Ends the threads, waiting for any handler that is running.
   void join();
+
+  /// Ends a message that a service could not unpack, and logs it if nobody waits for an answer.
+  void refuse_malformed(u64 promise, const Deserializer& from) const;
 
   /// The messages that wait for a service.
   std::size_t waiting() const;
@@ -27,7 +32,7 @@ class Services {
   std::function<bool()> unnamed_catch_up() const;
 
  private:
-  Mailbox& mailbox_;
+  PortParts parts_;
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<ServicePort>> ports_;
 };

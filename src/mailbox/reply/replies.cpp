@@ -6,7 +6,6 @@
 #include <ringlet/error.hpp>
 
 #include "mailbox/losses/refused_spawns.hpp"
-#include "mailbox/mailbox.hpp"
 #include "support/unique_id.hpp"
 
 namespace ringlet::detail {
@@ -90,8 +89,10 @@ Failure failure_for(const std::exception_ptr& error) {
 
 }  // namespace
 
-Ask::Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u32 reply_size)
-    : mailbox_(std::move(owner)),
+Ask::Ask(Status& status, Replies& replies, ReplyBlock block, std::size_t count, u32 reply_size)
+    : mailbox_(status.owner.share()),
+      status_(status),
+      replies_(replies),
       reserved_(count),
       count_(count),
       value_size_(cell_size(reply_size)),
@@ -101,10 +102,10 @@ Ask::Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u3
 
 Ask::~Ask() {
   // Once the system has finished, a stuck handler may yet write, and no ask will want the block.
-  if (!abandon() || mailbox_->status.finished()) return;
-  mailbox_->replies.forget_errors(cell(0), cell(reserved_));
+  if (!abandon() || status_.finished()) return;
+  replies_.forget_errors(cell(0), cell(reserved_));
   std::fill_n(block_.words, reserved_ * words_, Word{});
-  mailbox_->replies.give(block_);
+  replies_.give(block_);
 }
 
 u64 Ask::token(std::size_t i, AnswerPath path) {
@@ -114,8 +115,8 @@ u64 Ask::token(std::size_t i, AnswerPath path) {
   }
   if (first_promise_ == 0) {
     first_promise_ = take_promise_ids(reserved_);
-    const std::lock_guard lock{mailbox_->replies.promises_mutex_};
-    mailbox_->replies.promises_.emplace(first_promise_, this);
+    const std::lock_guard lock{replies_.promises_mutex_};
+    replies_.promises_.emplace(first_promise_, this);
   }
   publish(cell(i)->control, unanswered.bits);
   return (first_promise_ + i) | (path == AnswerPath::relayed ? relayed_bit : 0);
@@ -124,7 +125,7 @@ u64 Ask::token(std::size_t i, AnswerPath path) {
 void Ask::sent(std::size_t count, Duration timeout) {
   count_ = count;
   timeout_ = timeout;
-  deadline_ = mailbox_->status.event_count.after(timeout);
+  deadline_ = status_.event_count.after(timeout);
 }
 
 bool Ask::arrived(std::size_t i) const {
@@ -140,29 +141,26 @@ bool Ask::answered() {
   return arrived_ == count_;
 }
 
-bool Ask::ended(Deadline now) {
-  return answered() || now >= deadline_ || mailbox_->status.finished();
-}
+bool Ask::ended(Deadline now) { return answered() || now >= deadline_ || status_.finished(); }
 
 void Ask::read(std::span<std::byte> values) {
   if (signal_ == Signal::await_quiet) {
     u32 losses = 0;
     read_values({writable_bytes_of(losses), sizeof losses});
-    mailbox_->dead_letters.await_losses(losses);
-    return mailbox_->dead_letters.throw_losses();
+    replies_.dead_letters_.await_losses(losses);
+    return replies_.dead_letters_.throw_losses();
   }
   read_values(values);
   if (!is_spawn() || std::exchange(spawn_was_read_, true)) return;
   if (const Header born = address_in(values); cause_of_null(born) == Cause::pool)
-    note_refused_spawn(*mailbox_, born);
+    note_refused_spawn(status_.owner.share(replies_.dead_letters_), born);
 }
 
 void Ask::read_values(std::span<std::byte> values) {
   const bool complete = answered();
   for (std::size_t i = 0; i < arrived_; ++i) {
     const u32 status = head_of(cell(i)).message();
-    if (status == Replies::status_threw)
-      std::rethrow_exception(mailbox_->replies.error_in(cell(i)));
+    if (status == Replies::status_threw) std::rethrow_exception(replies_.error_in(cell(i)));
     if (status == status_failed)
       throw ActorFailed{"the ask failed", 0, "its text was lost for lack of memory"};
     if (status != status_ok) {
@@ -173,9 +171,9 @@ void Ask::read_values(std::span<std::byte> values) {
     if (value_size_ != 0) copy_value(cell(i), values.subspan(i * value_size_, value_size_));
   }
   if (complete && !given_up_) return;
-  if ((given_up_ || mailbox_->status.finished()) && mailbox_->status.event_count.now() < deadline_)
-    mailbox_->status.throw_closed();
-  mailbox_->status.throw_if_faulted();
+  if ((given_up_ || status_.finished()) && status_.event_count.now() < deadline_)
+    status_.throw_closed();
+  status_.throw_if_faulted();
   throw Timeout{fmt::format("the ask got no answer within {} s", seconds(timeout_))};
 }
 
@@ -186,8 +184,8 @@ std::vector<std::byte> Ask::take_packed() {
 
 bool Ask::abandon() {
   if (!std::exchange(abandoned_, true) && has_promises()) {
-    const std::lock_guard lock{mailbox_->replies.promises_mutex_};
-    mailbox_->replies.promises_.erase(first_promise_);
+    const std::lock_guard lock{replies_.promises_mutex_};
+    replies_.promises_.erase(first_promise_);
     if (is_spawn() && !spawn_was_read_) drop_spawn();
   }
   return answered();
@@ -195,9 +193,9 @@ bool Ask::abandon() {
 
 void Ask::drop_spawn() {
   if (const Header head = head_of(cell(0)); !head.lap()) {
-    mailbox_->replies.dropped_spawns_.insert(first_promise_);
+    replies_.dropped_spawns_.insert(first_promise_);
   } else if (head.message() == status_ok) {
-    mailbox_->replies.count_if_refusal(wire_bytes(cell(0)->payload));
+    replies_.count_if_refusal(wire_bytes(cell(0)->payload));
   }
 }
 
@@ -215,7 +213,7 @@ bool Ask::has_answers() const {
 
 bool Replies::settle(u64 token, u32 status, Bytes value, bool packed) {
   if (!is_request(token)) return fill(token, status, value, error_for(status, value));
-  relay_.answer(token, status, value, packed);
+  answer_actor_(token, status, value, packed);
   return true;
 }
 
@@ -299,8 +297,12 @@ void Replies::forget_errors(const Word* first, const Word* end) {
   has_errors_ = !errors_.empty();
 }
 
-Replies::Replies(Status& status, Relay& relay, DeadLetterLog& dead_letters, Allocator allocate)
-    : status_(status), relay_(relay), dead_letters_(dead_letters), allocate_(std::move(allocate)) {
+Replies::Replies(Status& status, DeadLetterLog& dead_letters, AnswerActor answer_actor,
+                 Allocator allocate)
+    : status_(status),
+      dead_letters_(dead_letters),
+      answer_actor_(std::move(answer_actor)),
+      allocate_(std::move(allocate)) {
   give(take(smallest_block_words));
 }
 

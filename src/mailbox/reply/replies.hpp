@@ -2,6 +2,7 @@
 
 #include <array>
 #include <exception>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,7 +13,6 @@
 
 #include "mailbox/common/status.hpp"
 #include "mailbox/losses/dead_letter_log.hpp"
-#include "mailbox/send/relay.hpp"
 #include "support/memory.hpp"
 
 namespace ringlet::detail {
@@ -40,6 +40,8 @@ inline u64 cell_token(const Word* cell, u32 value_size) {
   return reinterpret_cast<u64>(cell) | (value_size == 0 ? no_value_bit : 0);
 }
 
+class Replies;
+
 /// One ask, or one bulk ask, with a reply cell for each message. One thread has it at a time.
 ///
 /// A handler that returns its answer stores it straight into the cell, exactly once, so the cell
@@ -47,12 +49,13 @@ inline u64 cell_token(const Word* cell, u32 value_size) {
 /// answer goes through `Replies::settle`, and the node never learns its cell.
 class Ask {
  public:
-  Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u32 reply_size);
+  Ask(Status& status, Replies& replies, ReplyBlock block, std::size_t count, u32 reply_size);
   ~Ask();
   Ask(const Ask&) = delete;
   Ask& operator=(const Ask&) = delete;
 
   Mailbox& mailbox() const { return *mailbox_; }
+  Status& status() const { return status_; }
   std::size_t count() const { return count_; }
   Deadline deadline() const { return deadline_; }
   bool is_small() const { return reserved_ * words_ <= smallest_block_words && !has_promises(); }
@@ -99,6 +102,8 @@ class Ask {
   void drop_spawn();
 
   std::shared_ptr<Mailbox> mailbox_;
+  Status& status_;
+  Replies& replies_;
   std::size_t reserved_;
   std::size_t count_;
   u32 value_size_;
@@ -128,8 +133,12 @@ class Replies {
   /// Stands for an exception in a reply's status.
   static constexpr u32 status_threw = 255;
 
+  /// Queues the answer to an actor's request, and never waits.
+  using AnswerActor = std::function<void(u64 request, u32 status, Bytes value, bool packed)>;
+
   /// It takes its first memory now, so that the first asks do not wait for an allocation.
-  Replies(Status& status, Relay& relay, DeadLetterLog& dead_letters, Allocator allocate);
+  Replies(Status& status, DeadLetterLog& dead_letters, AnswerActor answer_actor,
+          Allocator allocate);
 
   /// Cells for an Ask, which gives them back.
   ReplyBlock take(std::size_t words);
@@ -175,8 +184,8 @@ class Replies {
   void forget_errors(const Word* first, const Word* end);
 
   Status& status_;
-  Relay& relay_;
   DeadLetterLog& dead_letters_;
+  AnswerActor answer_actor_;
   Allocator allocate_;
 
   static constexpr std::uintptr_t keeps_none = 1;

@@ -6,9 +6,9 @@
 #include <ringlet/error.hpp>
 
 #include "mailbox/common/shrinking.hpp"
-#include "mailbox/mailbox.hpp"
 #include "mailbox/send/envelopes.hpp"
 #include "mailbox/send/packed_send.hpp"
+#include "mailbox/send/send_path.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -41,10 +41,10 @@ void write_envelope(const Envelope<>& envelope, RingBuffer ring, u32 position) {
   if (total > 1) ring.write(position + total - 1, envelope.word(total - 1));
 }
 
-bool try_port(Mailbox& mailbox, Header to, u64 promise, Bytes message) {
-  mailbox.status.check_sender();
-  if (const auto port = mailbox.ports.find(to)) return port->offer(message, promise);
-  mailbox.replies.refuse(promise, Cause::no_receiver, to);
+bool try_port(SendPath& path, Header to, u64 promise, Bytes message) {
+  path.status.check_sender();
+  if (const auto port = path.ports.find(to)) return port->offer(message, promise);
+  path.replies.refuse(promise, Cause::no_receiver, to);
   return true;
 }
 
@@ -102,11 +102,11 @@ void stream_words(Lane& lane, const Batch& batch, std::size_t& sent) {
 
 /// For nodes that split it themselves, each all at once.
 void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
-  const Mailbox& mailbox = lane.mailbox();
+  const SendPath& path = lane.path();
   const auto envelope = envelope_of(to.first.with_form(Form::broadcast), to.end(), message);
-  const u64 bytes =
-      std::min<u64>(2 * to.count, mailbox.reach.most_parts) * envelope.words() * sizeof(Word);
-  if (const std::size_t room = mailbox.status.options.queue_bytes; bytes > room / 2) {
+  const u64 bytes = std::min<u64>(2 * to.count, path.routing.topology().most_parts) *
+                    envelope.words() * sizeof(Word);
+  if (const std::size_t room = path.status.options.queue_bytes; bytes > room / 2) {
     throw InvalidArgument{
         fmt::format("this broadcast may take {} bytes of a node's queues, which is over half of "
                     "Options::queue_bytes, {}",
@@ -120,8 +120,7 @@ void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
 bool try_send(Lane& lane, const Envelope<>& envelope) {
   if (envelope.header.group() == null_group) throw_null();
   if (is_port(envelope.header)) {
-    return try_port(lane.mailbox(), envelope.header, envelope.token,
-                    {envelope.bytes, envelope.size});
+    return try_port(lane.path(), envelope.header, envelope.token, {envelope.bytes, envelope.size});
   }
   lane.check_fits(envelope.words());
   return lane.try_put(1, envelope.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
@@ -135,8 +134,8 @@ void send(Lane& lane, const Envelope<>& envelope, std::size_t accepted) {
       lane.await_room(envelope.words(), accepted);
       continue;
     }
-    Status& status = lane.mailbox().status;
-    const auto port = lane.mailbox().ports.find(envelope.header);
+    Status& status = lane.status();
+    const auto port = lane.path().ports.find(envelope.header);
     if (!port) continue;
     const auto sent = [&](Deadline deadline) {
       return status.event_count.wait(deadline, [&] { return try_send(lane, envelope); });
@@ -181,10 +180,11 @@ void tell_many(Lane& lane, const Batch& batch) {
 
 void broadcast(Lane& lane, GroupId to, Bytes message) {
   if (to.first.group() == null_group) throw_null();
-  Mailbox& mailbox = lane.mailbox();
-  if (mailbox.reach.linked) return broadcast_whole(lane, to, message);
-  const u64 token = mailbox.number_broadcast(to.first).in_token(to.end());
-  const Spread spread = mailbox.spreads[to.first.group()];
+  Routing& routing = lane.path().routing;
+  if (routing.topology().linked) return broadcast_whole(lane, to, message);
+  const u64 token = routing.number_broadcast(to.first).in_token(to.end());
+  const Spread spread = routing.spread_of(to.first.group());
+  const Shards& shards = routing.topology().shards;
   const auto part = [&](u32 index, bool alone) {
     return envelope_of(to.first.with_index(index).with_form(form_of_part(to.first, alone)), token,
                        message);
@@ -192,34 +192,33 @@ void broadcast(Lane& lane, GroupId to, Bytes message) {
 
   // Waiting for room for every part first makes it all or nothing, unless it outsizes the lane.
   u32 words = 0;
-  mailbox.reach.shards.for_each_part(spread, to.first.index(), to.end(),
-                                     [&](u32 index, bool alone) {
-                                       lane.check_fits(part(index, alone).words());
-                                       words += part(index, alone).words();
-                                     });
+  shards.for_each_part(spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
+    lane.check_fits(part(index, alone).words());
+    words += part(index, alone).words();
+  });
   lane.await_room(std::min(words, lane.ring().capacity), 0);
 
   std::size_t reached = 0;
-  mailbox.reach.shards.for_each_part(
-      spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
-        send(lane, part(index, alone), reached);
-        reached += mailbox.reach.shards.count_on_shard(spread, index, to.end());
-      });
+  shards.for_each_part(spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
+    send(lane, part(index, alone), reached);
+    reached += shards.count_on_shard(spread, index, to.end());
+  });
 }
 
 AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Duration> timeout) {
-  Mailbox& mailbox = lane.mailbox();
-  if (mailbox.status.gate.any(Gate::closed)) mailbox.status.throw_closed();
+  Status& status = lane.status();
+  SendPath& path = lane.path();
+  if (status.gate.any(Gate::closed)) status.throw_closed();
   lane.expect_ask();
   const bool all_actors = check(batch);
   const std::size_t reply_words = batch.count * words_for(cell_size(reply_size));
   ReplyBlock* const spare = reply_words <= smallest_block_words ? lane.spare_cells() : nullptr;
   const ReplyBlock block = spare != nullptr && spare->words != nullptr
                                ? std::exchange(*spare, {})
-                               : mailbox.replies.take(reply_words);
+                               : path.replies.take(reply_words);
   // A lone ask leaves first, and the books are kept while it travels.
   std::size_t sent = 0;
-  if (batch.count == 1 && all_actors && mailbox.answer_path(batch.to(0)) == AnswerPath::cell) {
+  if (batch.count == 1 && all_actors && path.routing.answer_path(batch.to(0)) == AnswerPath::cell) {
     const Envelope<> envelope{batch.to(0).with_form(Form::ask), cell_token(block.words, reply_size),
                               batch.messages, batch.size};
     sent =
@@ -228,21 +227,22 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
         });
     if (sent != 0) lane.ring_doorbell(envelope.words());
   }
-  AskHandle pending{new Ask{mailbox.shared_from_this(), block, batch.count, reply_size}};
+  AskHandle pending{new Ask{status, path.replies, block, batch.count, reply_size}};
   try {
-    send_each(
-        lane, batch, all_actors, words_for(token_bytes + batch.size), sent, [&](std::size_t i) {
-          const Header to = batch.to(i);
-          return Envelope<>{to.with_form(Form::ask), pending->token(i, mailbox.answer_path(to)),
-                            batch.message(i), batch.size};
-        });
+    send_each(lane, batch, all_actors, words_for(token_bytes + batch.size), sent,
+              [&](std::size_t i) {
+                const Header to = batch.to(i);
+                return Envelope<>{to.with_form(Form::ask),
+                                  pending->token(i, path.routing.answer_path(to)), batch.message(i),
+                                  batch.size};
+              });
   } catch (...) {
     pending->sent(sent, Duration::zero());
     throw;
   }
-  pending->sent(sent, timeout.value_or(mailbox.status.options.ask_timeout));
-  mailbox.replies.free_kept();
-  if (spare != nullptr) *spare = mailbox.replies.take_spare();
+  pending->sent(sent, timeout.value_or(status.options.ask_timeout));
+  path.replies.free_kept();
+  if (spare != nullptr) *spare = path.replies.take_spare();
   return pending;
 }
 
@@ -262,23 +262,6 @@ AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
   return pending;
 }
 
-Header spawn_position(Lane& lane, GroupId pool) {
-  Mailbox& mailbox = lane.mailbox();
-  if (!mailbox.reach.linked) return pool.first;
-  // Steps of the golden ratio cover the positions evenly, however they are placed.
-  const u32 fraction = mailbox.births.fetch_add(1) * 0x9E3779B9U;
-  return pool.at(fraction * pool.count >> 32);
-}
-
-void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed) {
-  mailbox.status.refuse_if_inherited();
-  if (packed) check_packed_size(mailbox.status.options, value.size());
-  mailbox.replies.settle(promise, status_ok, value, packed);
-}
-
-void refuse(Mailbox& mailbox, u64 promise, std::int32_t code, std::string_view text) {
-  mailbox.status.refuse_if_inherited();
-  mailbox.replies.settle(promise, status_failed, wire_bytes(Failure{code, text}));
-}
+Header spawn_position(Lane& lane, GroupId pool) { return lane.path().routing.spawn_position(pool); }
 
 }  // namespace ringlet::detail

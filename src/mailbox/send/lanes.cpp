@@ -5,17 +5,23 @@
 #include <ringlet/error.hpp>
 
 #include "mailbox/common/shrinking.hpp"
-#include "mailbox/mailbox.hpp"
+#include "mailbox/send/thread_lanes.hpp"
 
 namespace ringlet::detail {
+namespace {
 
-Lane::Lane(Mailbox& owner, Status& status, Memory memory, u32 capacity, bool shared)
-    : mailbox_(owner),
+std::atomic<u64> next_serial = 1;
+
+}  // namespace
+
+Lane::Lane(SendPath& path, Status& status, Memory memory, u32 capacity, bool shared,
+           bool has_doorbell)
+    : path_(path),
       status_(status),
       front_{.cursors = as<RingCursors>(memory), .gate = &status.gate.word(), .lane = this},
       ring_{front_.cursors, capacity},
       shared_(shared),
-      has_doorbell_(!shared && owner.reach.doorbell_pollers),
+      has_doorbell_(has_doorbell),
       memory_(std::move(memory)) {
   ring().reset();
   clear_doorbell(first_ticket);
@@ -34,7 +40,7 @@ void await_sending(Status& status, const std::function<bool()>& can_send, std::s
 }
 
 void announce(Lane& lane, u32 tail) {
-  Status& status = lane.mailbox().status;
+  Status& status = lane.status();
   if (!status.gate.announce() && ahead(lane.ring().head(), tail) < 0) status.throw_closed();
 }
 
@@ -59,19 +65,34 @@ void Lane::check_fits(u32 words) const {
                   words * sizeof(Word), status_.options.lane_bytes)};
 }
 
-Lanes::Lanes(Mailbox& owner, Status& status, Allocator allocate, u32 most)
-    : mailbox_(owner),
+Lanes::Lanes(SendPath& path, Status& status, Allocator allocate, const Topology& topology)
+    : path_(path),
       status_(status),
       allocate_(std::move(allocate)),
-      shared_lane_(most - 1),
-      capacity_(static_cast<u32>(status.options.lane_bytes / sizeof(Word))) {}
+      shared_lane_(topology.lanes - 1),
+      capacity_(static_cast<u32>(status.options.lane_bytes / sizeof(Word))),
+      doorbells_polled_(topology.doorbells_polled),
+      serial_(next_serial.fetch_add(1)) {}
+
+LaneFront& Lanes::of_this_thread() {
+  status_.refuse_if_inherited();
+  return ThreadLanes::of_this_thread().lane_in(*this, status_.owner);
+}
+
+std::shared_ptr<LaneFront> Lanes::borrow() { return lend(acquire(Holder::sender)); }
+
+std::shared_ptr<LaneFront> Lanes::lend(Lane& lane) {
+  return {&lane.front(),
+          [lanes = status_.owner.share(*this)](LaneFront* front) { lanes->release(*front->lane); }};
+}
 
 void Lanes::make_lane(Entry& entry, std::unique_lock<std::mutex>& lock) {
   if (entry.lane) return;
   lock.unlock();
+  const bool shared = &entry == &entries_[shared_lane_];
   auto lane = std::make_unique<Lane>(
-      mailbox_, status_, allocate_(RingBuffer::bytes_for(capacity_) + Doorbell::bytes, "a lane"),
-      capacity_, &entry == &entries_[shared_lane_]);
+      path_, status_, allocate_(RingBuffer::bytes_for(capacity_) + Doorbell::bytes, "a lane"),
+      capacity_, shared, doorbells_polled_ && !shared);
   lock.lock();
   entry.lane = std::move(lane);
 }
@@ -98,8 +119,8 @@ Lane& Lanes::acquire(Holder holder) {
   });
 }
 
-Lane& Lanes::acquire_dedicated(u32 dedicated) {
-  return acquire(Holder::sender, [&] { return &entries_[common_lanes + dedicated]; });
+std::shared_ptr<LaneFront> Lanes::borrow_dedicated(u32 dedicated) {
+  return lend(acquire(Holder::sender, [&] { return &entries_[common_lanes + dedicated]; }));
 }
 
 void Lanes::release(Lane& lane) {

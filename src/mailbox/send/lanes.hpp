@@ -11,11 +11,12 @@
 
 #include "mailbox/common/status.hpp"
 #include "mailbox/reply/replies.hpp"
+#include "mailbox/send/routing.hpp"
 #include "support/memory.hpp"
 
 namespace ringlet::detail {
 
-class Mailbox;
+struct SendPath;
 
 /// The wait of a send to an actor. Throws MailboxFull with `accepted` once `Options::tell_timeout`
 /// has passed in which no backlog that holds it back has shrunk.
@@ -26,9 +27,10 @@ void await_sending(Status& status, const std::function<bool()>& can_send, std::s
 /// lane, which is shared under a lock by those who found all the others taken.
 class alignas(64) Lane {
  public:
-  Lane(Mailbox& owner, Status& status, Memory memory, u32 capacity, bool shared);
+  Lane(SendPath& path, Status& status, Memory memory, u32 capacity, bool shared, bool has_doorbell);
 
-  Mailbox& mailbox() const { return mailbox_; }
+  SendPath& path() const { return path_; }
+  Status& status() const { return status_; }
   const RingBuffer& ring() const { return ring_; }
   LaneFront& front() { return front_; }
 
@@ -95,7 +97,7 @@ class alignas(64) Lane {
     front_.control = with_lap({Header{}.with_form(Form::tell).bits, 0}, ring_.lap_at(tail)).control;
   }
 
-  Mailbox& mailbox_;
+  SendPath& path_;
   Status& status_;
   LaneFront front_;
   RingBuffer ring_;
@@ -112,7 +114,7 @@ class alignas(64) Lane {
 /// hands.
 class Lanes {
  public:
-  Lanes(Mailbox& owner, Status& status, Allocator allocate, u32 most);
+  Lanes(SendPath& path, Status& status, Allocator allocate, const Topology& topology);
 
   /// A lane's tail at some time.
   struct Mark {
@@ -122,8 +124,18 @@ class Lanes {
 
   enum class Holder { thread, sender };
 
+  /// Identifies the system in each thread's `recent_lane`. It is unique in the process, and not
+  /// zero.
+  u64 serial() const { return serial_; }
+
+  /// Gives the calling thread's lane, which that thread keeps until it ends.
+  LaneFront& of_this_thread();
+  /// Gives a lane that is released with its last reference, and keeps the mailbox alive until then.
+  std::shared_ptr<LaneFront> borrow();
+  /// Borrows a dedicated block's lane in the same way. No other sender may have that lane.
+  std::shared_ptr<LaneFront> borrow_dedicated(u32 dedicated);
+
   Lane& acquire(Holder holder);
-  Lane& acquire_dedicated(u32 dedicated);
   void release(Lane& lane);
 
   /// Lists the lanes that have a sender or a message.
@@ -161,14 +173,17 @@ class Lanes {
   /// `choose()` gives the entry, under the lock.
   template <class Choose>
   Lane& acquire(Holder holder, Choose choose);
+  std::shared_ptr<LaneFront> lend(Lane& lane);
   /// The caller is the one acquiring.
   void make_lane(Entry& entry, std::unique_lock<std::mutex>& lock);
 
-  Mailbox& mailbox_;
+  SendPath& path_;
   Status& status_;
   Allocator allocate_;
   u32 shared_lane_;
   u32 capacity_;
+  bool doorbells_polled_;
+  u64 serial_;
   std::mutex
       acquiring_;  ///< Held while allocating, so that the launch thread never waits for that.
   mutable std::mutex mutex_;

@@ -5,7 +5,7 @@
 
 #include <ringlet/error.hpp>
 
-#include "mailbox/mailbox.hpp"
+#include "mailbox/send/send_path.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -23,7 +23,7 @@ PackedHead in_slots(Bytes packed) {
 
 /// A port takes the bytes as they are.
 bool goes_to_port(Lane& lane, const PackedEnvelope& envelope) {
-  check_packed_size(lane.mailbox().status.options, envelope.packed.size());
+  check_packed_size(lane.status().options, envelope.packed.size());
   return !is_actor(not_null(envelope.to));
 }
 
@@ -43,18 +43,18 @@ void check_inline(std::size_t packed_size, const char* carrier) {
 }
 
 PackedSend::PackedSend(Lane& lane, const PackedEnvelope& envelope)
-    : mailbox_(lane.mailbox()), envelope_(envelope) {
+    : status_(lane.status()), bodies_(lane.path().bodies), envelope_(envelope) {
   const std::size_t size = envelope.packed.size();
-  check_packed_size(mailbox_.status.options, size);
+  check_packed_size(status_.options, size);
   // Without the ring, no actor here reads packed messages, or it is a topic that refuses this one.
-  const bool has_ring = mailbox_.bodies.to_node().capacity != 0;
+  const bool has_ring = bodies_.to_node().capacity != 0;
   if (!has_ring) check_inline(size, "a receiver that is no actor of this system");
   in_slots_ =
       !has_ring || (size <= max_inline_bytes && size <= lane.ring().capacity * sizeof(Word) / 2);
 }
 
 PackedSend::~PackedSend() {
-  if (unit_ != BodyRing::no_room) mailbox_.bodies.to_node().release(unit_);
+  if (unit_ != BodyRing::no_room) bodies_.to_node().release(unit_);
 }
 
 bool PackedSend::try_place() {
@@ -62,8 +62,8 @@ bool PackedSend::try_place() {
     wire_ = wire_of(in_slots(envelope_.packed), envelope_.key, envelope_.packed);
     return true;
   }
-  if (!mailbox_.status.admits_sender()) return false;
-  const BodyRing ring = mailbox_.bodies.to_node();
+  if (!status_.admits_sender()) return false;
+  const BodyRing ring = bodies_.to_node();
   unit_ = ring.reserve(envelope_.packed.size());
   if (unit_ == BodyRing::no_room) return false;
   std::copy(envelope_.packed.begin(), envelope_.packed.end(), ring.bytes(unit_));
@@ -75,7 +75,7 @@ bool PackedSend::try_place() {
 void PackedSend::place(std::size_t accepted) {
   if (try_place()) return;
   await_sending(
-      mailbox_.status, [&] { return try_place(); }, accepted,
+      status_, [&] { return try_place(); }, accepted,
       [] { return "long messages that are not yet handled fill Options::body_bytes"; });
 }
 

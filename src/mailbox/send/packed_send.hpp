@@ -3,6 +3,7 @@
 #include <ringlet/detail/host/untyped_calls.hpp>
 #include <vector>
 
+#include "mailbox/common/bodies.hpp"
 #include "mailbox/send/lanes.hpp"
 
 namespace ringlet::detail {
@@ -26,7 +27,8 @@ class PackedSend {
   void sent() { unit_ = BodyRing::no_room; }
 
  private:
-  Mailbox& mailbox_;
+  Status& status_;
+  const Bodies& bodies_;
   PackedEnvelope envelope_;
   bool in_slots_;
   u32 unit_ = BodyRing::no_room;

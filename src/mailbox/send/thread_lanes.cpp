@@ -1,6 +1,6 @@
 #include "mailbox/send/thread_lanes.hpp"
 
-#include "mailbox/mailbox.hpp"
+#include "mailbox/send/lanes.hpp"
 #include "support/per_thread.hpp"
 
 namespace ringlet::detail {
@@ -10,25 +10,25 @@ constinit thread_local RecentLane recent_lane{};
 ThreadLanes::~ThreadLanes() {
   recent_lane = {};
   for (const Held& entry : held_) {
-    if (const auto mailbox = entry.mailbox.lock()) mailbox->lanes.release(*entry.lane);
+    if (const auto lanes = entry.lanes.lock()) lanes->release(*entry.lane);
   }
 }
 
 ThreadLanes& ThreadLanes::of_this_thread() { return per_thread<ThreadLanes>(); }
 
-LaneFront& ThreadLanes::lane_in(Mailbox& mailbox) {
-  auto found = std::ranges::find(held_, mailbox.serial, &Held::serial);
+LaneFront& ThreadLanes::lane_in(Lanes& lanes, MailboxRef owner) {
+  auto found = std::ranges::find(held_, lanes.serial(), &Held::serial);
   if (found == held_.end()) {
-    std::erase_if(held_, [](const Held& entry) { return entry.mailbox.expired(); });
-    found = held_.insert(held_.end(), {mailbox.serial, mailbox.weak_from_this(),
-                                       &mailbox.lanes.acquire(Lanes::Holder::thread)});
+    std::erase_if(held_, [](const Held& entry) { return entry.lanes.expired(); });
+    found = held_.insert(
+        held_.end(), {lanes.serial(), owner.share(lanes), &lanes.acquire(Lanes::Holder::thread)});
   }
-  recent_lane = {mailbox.serial, &found->lane->front()};
+  recent_lane = {lanes.serial(), &found->lane->front()};
   return *recent_lane.front;
 }
 
-const Lane* ThreadLanes::find(const Mailbox& mailbox) const {
-  const auto found = std::ranges::find(held_, mailbox.serial, &Held::serial);
+const Lane* ThreadLanes::find(const Lanes& lanes) const {
+  const auto found = std::ranges::find(held_, lanes.serial(), &Held::serial);
   return found != held_.end() ? found->lane : nullptr;
 }
 

@@ -5,9 +5,11 @@
 #include <ringlet/detail/host/lane_front.hpp>
 #include <vector>
 
+#include "mailbox/common/mailbox_ref.hpp"
+
 namespace ringlet::detail {
 
-class Mailbox;
+class Lanes;
 
 /// Those of one thread. They go back when it is destroyed.
 class ThreadLanes {
@@ -20,9 +22,9 @@ class ThreadLanes {
   static ThreadLanes& of_this_thread();
 
   /// It takes one on the first call.
-  LaneFront& lane_in(Mailbox& mailbox);
+  LaneFront& lane_in(Lanes& lanes, MailboxRef owner);
   /// Null if it has taken none.
-  const Lane* find(const Mailbox& mailbox) const;
+  const Lane* find(const Lanes& lanes) const;
 
   /// Trades lanes with the calling thread, so that it can stand in for another.
   void swap_with_this_thread();
@@ -30,7 +32,7 @@ class ThreadLanes {
  private:
   struct Held {
     u64 serial;
-    std::weak_ptr<Mailbox> mailbox;
+    std::weak_ptr<Lanes> lanes;
     Lane* lane;
   };
 

@@ -7,7 +7,7 @@
 namespace ringlet::detail {
 
 void Checkpoints::check_caller(const char* call) const {
-  const Status& status = system_.node.mailbox.status;
+  const Status& status = system_.node.status;
   if (status.gate.any(Gate::draining | Gate::closed)) status.throw_closed();
   if (!status.owns_this_thread()) return;
   throw InvalidArgument{fmt::format("{} in a callback or a service would wait for itself", call)};
@@ -17,11 +17,11 @@ CheckpointInfo Checkpoints::write(const std::filesystem::path& path) try {
   check_caller("checkpoint");
   const std::lock_guard lock{mutex_};
   auto [image, pause] = take_cut(system_);
-  system_.node.mailbox.dead_letters.throw_losses();
+  system_.host.dead_letters.throw_losses();
   image.number = number_ + 1;
   const u64 bytes = write_image(path, image);
   for (const StoredPort& stored : image.ports) {
-    if (const auto port = system_.node.mailbox.ports.find(stored.name))
+    if (const auto port = system_.host.registry.ports.find(stored.name))
       port->mark({image.number, stored.backlog.offset});
   }
   return {++number_, bytes, pause};

@@ -13,6 +13,8 @@
 #include <filesystem>
 #include <ringlet/checkpoint.hpp>
 
+#include "mailbox/receive/services.hpp"
+#include "mailbox/registry/host_registry.hpp"
 #include "runtime/buffers.hpp"
 #include "runtime/checkpoint/image.hpp"
 
@@ -22,11 +24,20 @@ namespace ringlet::detail {
 /// upgrade is identified by its old type.
 using UpgradesPassed = std::map<std::string, std::vector<TypeDescription>>;
 
+/// The parts of the mailbox that a checkpoint saves, restores or waits for.
+struct HostParts {
+  HostRegistry& registry;
+  DeadLetterLog& dead_letters;
+  Services& services;
+  ProgressThread& progress_thread;
+};
+
 /// The parts of a system that a checkpoint saves and restores.
 struct SystemParts {
   NodeParts node;
   Groups& groups;
   Buffers& buffers;
+  HostParts host;
   UpgradesPassed& upgrades_passed;
 };
 
@@ -54,8 +65,8 @@ void restore_image(SystemParts system, Image& image, const KnownTypes& known);
 /// callbacks and services, which a checkpoint waits for.
 class Checkpoints {
  public:
-  Checkpoints(NodeParts node, Groups& groups, Buffers& buffers)
-      : system_{node, groups, buffers, upgrades_passed_} {}
+  Checkpoints(NodeParts node, Groups& groups, Buffers& buffers, HostParts host)
+      : system_{node, groups, buffers, host, upgrades_passed_} {}
 
   CheckpointInfo write(const std::filesystem::path& path);
   CheckpointInfo restore(const std::filesystem::path& path, const KnownTypes& known);

@@ -33,9 +33,9 @@ class Cutter {
 
   /// Call it under a Hold.
   void copy() {
-    Mailbox& mailbox = system_.node.mailbox;
+    const HostRegistry& registry = system_.host.registry;
     NodeSet& node_set = system_.node.node_set;
-    cut_ = clock_reading(system_.node.mailbox.status.event_count);
+    cut_ = clock_reading(system_.node.status.event_count);
     image_.nodes = node_set.size();
     image_.nodes_in_process = node_set.local().size();
     for (const auto& [id, record] : system_.groups.records()) {
@@ -54,9 +54,9 @@ class Cutter {
     image_.dead_letter_receiver = node_set[gateway].node().dead_letter_receiver.bits;
     image_.address_floors = AddressRange::floors();
     image_.buffers_dealt = Buffers::ids_dealt();
-    image_.offsets = mailbox.names.offsets();
-    image_.values = mailbox.names.values();
-    for (const auto& port : mailbox.ports.all()) copy_port(*port);
+    image_.offsets = registry.names.offsets();
+    image_.values = registry.names.values();
+    for (const auto& port : registry.ports.all()) copy_port(*port);
     std::ranges::sort(image_.ports, {}, &StoredPort::name);
   }
 
@@ -199,16 +199,17 @@ class Cutter {
 /// lasts at most `patience`. Then they all run again, and the next attempt waits twice as long.
 class CutAttempts {
  public:
-  explicit CutAttempts(NodeParts node)
+  CutAttempts(NodeParts node, HostParts host)
       : node_(node),
-        status_(node.mailbox.status),
+        host_(host),
+        status_(node.status),
         simulated_(status_.event_count.simulator() != nullptr),
         deadline_(deadline_after(status_.options.pause_timeout)) {}
 
   /// Calls `copy` under a Hold, and returns how long the actors were stopped over all attempts.
   Duration run(const std::function<void()>& copy) {
-    const auto services_caught_up = node_.mailbox.services.unnamed_catch_up();
-    const auto callbacks_caught_up = node_.mailbox.progress_thread.callbacks_catch_up();
+    const auto services_caught_up = host_.services.unnamed_catch_up();
+    const auto callbacks_caught_up = host_.progress_thread.callbacks_catch_up();
     while (!services_caught_up() || !callbacks_caught_up()) let_all_run(first_patience);
     for (Duration patience = first_patience; !attempt(patience, copy); patience *= 2)
       let_all_run(patience);
@@ -222,17 +223,16 @@ class CutAttempts {
   Deadline within(Duration patience) const { return std::min(deadline_, deadline_after(patience)); }
 
   bool attempt(Duration patience, const std::function<void()>& copy) {
-    Mailbox& mailbox = node_.mailbox;
-    const CheckpointBarrier::Closure feeds{mailbox.checkpoint_barrier, within(patience)};
+    const CheckpointBarrier::ExclusiveLock feeds{status_.checkpoint_barrier, within(patience)};
     if (!feeds.emptied()) return false;
     // Services and callbacks stop between two jobs. If one job waits for another, the barrier never
     // empties: then it is reopened, and every queued job must finish instead.
-    std::optional<CheckpointBarrier::Closure> jobs;
-    if (!jobs.emplace(mailbox.job_barrier, within(patience)).emptied()) jobs.reset();
+    std::optional<CheckpointBarrier::ExclusiveLock> jobs;
+    if (!jobs.emplace(status_.job_barrier, within(patience)).emptied()) jobs.reset();
 
     const Deadline start = Clock::now();
     const LaunchThread::Hold hold{node_.launch_thread};
-    mailbox.progress_thread.collect(true);
+    host_.progress_thread.collect(true);
     const auto at_rest = [&] {
       if (jobs) return status_.own_jobs == 0;
       const u64 done = status_.jobs_settled();
@@ -263,6 +263,7 @@ class CutAttempts {
   }
 
   NodeParts node_;
+  HostParts host_;
   Status& status_;
   bool simulated_;
   Deadline deadline_;
@@ -273,7 +274,7 @@ class CutAttempts {
 
 Cut take_cut(SystemParts system) {
   Cutter cutter{system};
-  const Duration pause = CutAttempts{system.node}.run([&] { cutter.copy(); });
+  const Duration pause = CutAttempts{system.node, system.host}.run([&] { cutter.copy(); });
   return {std::move(cutter).read(), pause};
 }
 

@@ -12,8 +12,8 @@
 #include <map>
 #include <ringlet/detail/host/group_plan.hpp>
 
-#include "mailbox/common/names.hpp"
-#include "mailbox/receive/ports.hpp"
+#include "mailbox/registry/names.hpp"
+#include "mailbox/registry/ports.hpp"
 #include "runtime/checkpoint/blob.hpp"
 
 namespace ringlet::detail {

@@ -58,7 +58,10 @@ class QueueSource {
 class InFlight {
  public:
   InFlight(NodeParts parts, const std::function<void(QueuedMessage&, u32)>& visit)
-      : mailbox_(parts.mailbox), node_set_(parts.node_set), visit_(visit) {}
+      : lanes_(parts.lanes),
+        egress_rings_(parts.egress_rings),
+        node_set_(parts.node_set),
+        visit_(visit) {}
 
   void read_nodes() {
     std::deque<QueueSource> sources;
@@ -72,7 +75,7 @@ class InFlight {
   }
 
   void read_lanes() {
-    for (const RingBuffer& lane : mailbox_.lanes.rings()) {
+    for (const RingBuffer& lane : lanes_.rings()) {
       std::vector<Word> words;
       // A GPU may have taken words before the sender published its tail, so the head can be ahead.
       for (u32 at = lane.head(), end = lane.tail(); ahead(end, at) > 0; ++at)
@@ -95,7 +98,7 @@ class InFlight {
       const ConsumerState& consumer = source.consumer(queue);
       if (consumer.staged.header.bits != 0) add_staged(node, queue, consumer.staged);
       std::vector<Word> words;
-      if (queue >= actor_queues) words = mailbox_.egress_rings.unfinished(queue - actor_queues);
+      if (queue >= actor_queues) words = egress_rings_.unfinished(queue - actor_queues);
       source.append(queue, words);
       add_words(words, {node, node, false}, consumer.batch);
     }
@@ -191,7 +194,8 @@ class InFlight {
     visit_(stored, place.node);
   }
 
-  Mailbox& mailbox_;
+  const Lanes& lanes_;
+  EgressRings& egress_rings_;
   NodeSet& node_set_;
   const std::function<void(QueuedMessage&, u32)>& visit_;
   std::optional<std::vector<TimerRecord>> timers_;

@@ -32,7 +32,7 @@ QueueDraft::QueueDraft(NodeParts parts, std::function<const Groups::Record*(Head
 }
 
 QueueDraft::~QueueDraft() {
-  for (const u32 unit : borrowed_) parts_.mailbox.bodies.to_node().release(unit);
+  for (const u32 unit : borrowed_) parts_.bodies.to_node().release(unit);
 }
 
 Homes QueueDraft::homes_of(Header to) const {
@@ -140,7 +140,7 @@ void QueueDraft::post(u32 node, Header header, u64 token, Bytes bytes) {
 }
 
 PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
-  parts_.node_set.provide_bodies(parts_.mailbox.bodies);
+  parts_.node_set.provide_bodies(parts_.bodies);
   const auto size = static_cast<u32>(body.size());
   for (const BodyRoute route : {BodyRoute::within_node, BodyRoute::from_node}) {
     if (leaves_node && route == BodyRoute::within_node) continue;
@@ -155,7 +155,7 @@ PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
       return PackedHead::at(size, route, live.first + unit);
     }
   }
-  const BodyRing ring = parts_.mailbox.bodies.to_node();
+  const BodyRing ring = parts_.bodies.to_node();
   const u32 unit = node < parts_.node_set.local().size() ? ring.reserve(size) : BodyRing::no_room;
   if (unit == BodyRing::no_room) {
     throw OutOfMemory{

@@ -78,7 +78,7 @@ class Restorer {
       if (stored.name.empty()) continue;
       const char* kind = stored.kind == PortKind::inbox ? "inbox" : "service";
       const std::string name = printable(stored.name);
-      const auto port = system_.node.mailbox.ports.find(stored.name);
+      const auto port = system_.host.registry.ports.find(stored.name);
       if (!port)
         throw CheckpointError{fmt::format("open the {} '{}' before restoring", kind, name)};
       if (port->kind() != stored.kind)
@@ -105,24 +105,24 @@ class Restorer {
   }
 
   void put_names() const {
-    Mailbox& mailbox = system_.node.mailbox;
-    for (const auto& [name, offset] : image_.offsets) mailbox.names.set_offset(name, offset);
-    for (const auto& [name, value] : image_.values) mailbox.names.remember(name, value);
+    HostRegistry& registry = system_.host.registry;
+    for (const auto& [name, offset] : image_.offsets) registry.names.set_offset(name, offset);
+    for (const auto& [name, value] : image_.values) registry.names.remember(name, value);
     if (image_.dead_letter_receiver == 0) return;
     node_set_.set_dead_letter_receiver({image_.dead_letter_receiver});
-    mailbox.dead_letters.set_receiver({image_.dead_letter_receiver});
+    system_.host.dead_letters.set_receiver({image_.dead_letter_receiver});
   }
 
   void put_ports() const {
-    Mailbox& mailbox = system_.node.mailbox;
+    HostRegistry& registry = system_.host.registry;
     for (const StoredPort& stored : image_.ports) {
-      if (const auto port = mailbox.ports.find(stored.name)) {
+      if (const auto port = registry.ports.find(stored.name)) {
         port->resume(stored.backlog);
         port->mark({image_.number, stored.backlog.offset});
-      } else if (const Header address{stored.address}; !mailbox.ports.find(address)) {
-        mailbox.receiver_names.add(address, {describe_port(stored.kind, {}, stored.message.name) +
-                                             " that had no name to be restored by"});
-        mailbox.dead_letters.count(Cause::no_receiver, address, stored.backlog.unread);
+      } else if (const Header address{stored.address}; !registry.ports.find(address)) {
+        registry.receiver_names.add(address, {describe_port(stored.kind, {}, stored.message.name) +
+                                              " that had no name to be restored by"});
+        system_.host.dead_letters.count(Cause::no_receiver, address, stored.backlog.unread);
       }
     }
   }
@@ -151,7 +151,7 @@ class Restorer {
     GroupMemory memory =
         rebuild(node_set_, group, match.type(), place(group),
                 GroupMemory::addresses_for(group.kind, group.positions, Header{group.first}),
-                {*monitors_, timer_lists_, clock_reading(system_.node.mailbox.status.event_count)});
+                {*monitors_, timer_lists_, clock_reading(system_.node.status.event_count)});
     system_.groups.add_actors(std::move(memory), plan);
   }
 
@@ -213,7 +213,7 @@ class Restorer {
   }
 
   void check_tables() const {
-    const Options& options = system_.node.mailbox.status.options;
+    const Options& options = system_.node.status.options;
     if (image_.timer_serials.size() > options.max_timers ||
         monitors_->extent() > options.max_monitors) {
       throw CheckpointError{fmt::format(
@@ -260,7 +260,7 @@ class Restorer {
 
   void put_timers() {
     // The clock is read as late as possible, so that the restore does not use up the timers' time.
-    const u64 now = clock_reading(system_.node.mailbox.status.event_count);
+    const u64 now = clock_reading(system_.node.status.event_count);
     for (const StoredTimer& timer : image_.timers) {
       const u64 due = timers_.records[timer.number].plan.due = on_clock(timer.due, now);
       timers_.urgencies[timer.number] = timer.answer_lost != 0 ? ~u64{0} : ~due;
@@ -283,14 +283,14 @@ class Restorer {
 }  // namespace
 
 void restore_image(SystemParts system, Image& image, const KnownTypes& known) {
-  Mailbox& mailbox = system.node.mailbox;
   Restorer restorer{system, image, known};
-  const CheckpointBarrier::Closure closure{mailbox.checkpoint_barrier, Clock::now()};
+  const CheckpointBarrier::ExclusiveLock barrier{system.node.status.checkpoint_barrier,
+                                                 Clock::now()};
   // If the barrier did not empty, a thread inside it may hold the groups' lock, so do not wait.
   std::unique_lock<std::shared_mutex> alone;
-  if (closure.emptied()) alone = system.groups.exclude_changes();
+  if (barrier.emptied()) alone = system.groups.exclude_changes();
   const LaunchThread::Hold hold{system.node.launch_thread};
-  if (!closure.emptied() || system.node.launch_thread.has_run() ||
+  if (!barrier.emptied() || system.node.launch_thread.has_run() ||
       !system.groups.records().empty() || !system.buffers.entries().empty()) {
     throw CheckpointError{
         "the system must be new: it has had groups, buffers or messages for actors"};

@@ -120,13 +120,12 @@ NodeMetrics read_node(const NodeMemory& memory, const Groups& groups) {
 
 }  // namespace
 
-Metrics read_metrics(NodeParts parts, Groups& groups) {
-  const Status& status = parts.mailbox.status;
+Metrics read_metrics(NodeParts parts, Groups& groups, const DeadLetterLog& dead_letters) {
+  const Status& status = parts.status;
   const auto unchanging = groups.exclude_changes();
   status.throw_if_faulted();
-  Metrics metrics{{}, dead_letters_by([&](DeadLetterReason reason) {
-                    return parts.mailbox.dead_letters.counted(reason);
-                  })};
+  Metrics metrics{
+      {}, dead_letters_by([&](DeadLetterReason reason) { return dead_letters.counted(reason); })};
   for (const NodeMemory& memory : parts.node_set)
     metrics.nodes.push_back(read_node(memory, groups));
   return metrics;

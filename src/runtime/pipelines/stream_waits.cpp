@@ -41,13 +41,13 @@ StreamWaits::StreamWaits(NodeParts node, gpu::Device device)
 
 StreamWaits::~StreamWaits() {
   closing_ = true;
-  node_.mailbox.status.event_count.notify();
+  node_.status.event_count.notify();
   watcher_.join();
   try {
     // Querying it throws once the GPU has faulted, after which no stream will move.
-    const gpu::Stream witness{device_};
-    for (tend(); !waits_.empty(); tend()) {
-      witness.done();
+    const gpu::Stream probe{device_};
+    for (poll(); !waits_.empty(); poll()) {
+      probe.done();
       std::this_thread::sleep_for(std::chrono::microseconds{100});
     }
   } catch (const Error& error) {
@@ -56,8 +56,8 @@ StreamWaits::~StreamWaits() {
 }
 
 std::size_t StreamWaits::take_place() {
-  const Deadline deadline = deadline_after(node_.mailbox.status.options.tell_timeout);
-  for (;; tend()) {
+  const Deadline deadline = deadline_after(node_.status.options.tell_timeout);
+  for (;; poll()) {
     if (const std::lock_guard lock{mutex_}; !free_places_.empty()) {
       const std::size_t place = free_places_.back();
       free_places_.pop_back();
@@ -72,8 +72,8 @@ std::size_t StreamWaits::take_place() {
 }
 
 void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
-  Status& status = node_.mailbox.status;
-  if (&ask.mailbox() != &node_.mailbox) throw InvalidArgument{"the future is of another System"};
+  Status& status = node_.status;
+  if (&ask.status() != &status) throw InvalidArgument{"the future is of another System"};
   if (ask.has_answers() || status.finished()) return;
 
   const bool in_cuda = node_.backend().kind() == Backend::cuda && node_.node_set.size() == 1;
@@ -85,7 +85,7 @@ void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
   Word* awaited = in_cuda ? ask.claim_cell() : nullptr;
   if (awaited == nullptr) awaited = &signals.released;
   lease.fallback = {awaited, as<u64>(verdicts_) + place, ++serial_};
-  node_.mailbox.lanes.freeze(lease);
+  node_.lanes.freeze(lease);
   {
     // The watcher must know of it first, since the calls below may block.
     const std::lock_guard lock{mutex_};
@@ -123,12 +123,11 @@ void StreamWaits::watch() {
   for (Deadline deadline = never; !closing_;) {
     const Deadline known = deadline;
     // A later deadline is no reason to start over, which would spin again.
-    node_.mailbox.status.event_count.wait(known,
-                                          [&] { return (deadline = tend()) < known || closing_; });
+    node_.status.event_count.wait(known, [&] { return (deadline = poll()) < known || closing_; });
   }
 }
 
-Deadline StreamWaits::tend() {
+Deadline StreamWaits::poll() {
   const std::lock_guard lock{mutex_};
   const Deadline now = Clock::now();
   const bool stalled = leases_stalled(now);
@@ -138,7 +137,7 @@ Deadline StreamWaits::tend() {
     const bool passed = observe<Scope::system>(as<Signals>(signals_)[wait.place].passed) != 0;
     release_if_ended(wait, now);
     if (passed) {
-      if (!wait.released) node_.mailbox.lanes.thaw();
+      if (!wait.released) node_.lanes.thaw();
       if (wait.fallback_requested) node_.launch_thread.dismiss_fallback();
       free_places_.push_back(wait.place);
     } else if (wait.fallback_requested) {
@@ -160,13 +159,13 @@ Deadline StreamWaits::tend() {
 void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
   if (wait.released) return;
   if (!wait.ask->has_answers()) {
-    if (now < wait.ask->deadline() && !node_.mailbox.status.gate.any(Gate::closed)) return;
+    if (now < wait.ask->deadline() && !node_.status.gate.any(Gate::closed)) return;
     wait.ask->give_up();
     log().warn("a stream goes on although the ask that it waited for was not answered");
   }
   set_unless_answered(*wait.awaited, wait_opened);
   wait.released = true;
-  node_.mailbox.lanes.thaw();
+  node_.lanes.thaw();
 }
 
 bool StreamWaits::leases_stalled(Deadline now) {

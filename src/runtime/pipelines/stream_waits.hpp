@@ -13,7 +13,7 @@
 #include <ringlet/gpu/device.hpp>
 #include <thread>
 
-#include "runtime/groups.hpp"
+#include "runtime/node_parts.hpp"
 
 namespace ringlet::detail {
 
@@ -51,7 +51,7 @@ class StreamWaits {
                const std::optional<Node>& node, const Lease& lease);
   void watch();
   /// One pass. Returns the first deadline still to come.
-  Deadline tend();
+  Deadline poll();
   void release_if_ended(Wait& wait, Deadline now);
   bool leases_stalled(Deadline now);
 

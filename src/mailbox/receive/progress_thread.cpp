@@ -1,34 +1,36 @@
-#include "mailbox/reply/progress_thread.hpp"
+#include "mailbox/receive/progress_thread.hpp"
 
-#include "mailbox/mailbox.hpp"
+#include "mailbox/jobs/queued_sends.hpp"
 
 namespace ringlet::detail {
 
-ProgressThread::ProgressThread(Mailbox& mailbox)
-    : mailbox_(mailbox), watches_(mailbox.status, mailbox.replies, [this](Task<>& callback) {
-        return callbacks_->push(callback);
-      }) {}
+ProgressThread::ProgressThread(PortParts parts, EgressRings& egress_rings, SendQueue& send_queue)
+    : parts_(parts),
+      egress_rings_(egress_rings),
+      send_queue_(send_queue),
+      watches_(parts.status, parts.replies,
+               [this](Task<>& callback) { return callbacks_->push(callback); }) {}
 
 void ProgressThread::start() {
-  callbacks_.emplace(mailbox_.shared_status(), &mailbox_.job_barrier);
-  Simulator* simulator = mailbox_.status.event_count.simulator();
+  callbacks_.emplace(parts_.status, &parts_.status.job_barrier);
+  Simulator* simulator = parts_.status.event_count.simulator();
   if (simulator == nullptr) {
     thread_ = std::thread{[this] { run(); }};
     return;
   }
-  simulator->add({[this] { return mailbox_.status.finished() ? leave() : collect(false); },
+  simulator->add({[this] { return parts_.status.finished() ? finish() : collect(false); },
                   [this] { return next_deadline_.load(); }});
 }
 
 void ProgressThread::join() {
   if (thread_.joinable()) thread_.join();
-  leave();
+  finish();
   // The callback thread holds the mailbox, so it must not be left to the mailbox's destructor.
   callbacks_.reset();
 }
 
 void ProgressThread::run() {
-  Status& status = mailbox_.status;
+  Status& status = parts_.status;
   while (!status.finished()) {
     const Deadline deadline = next_deadline_;
     const auto has_news = [&] {
@@ -36,17 +38,17 @@ void ProgressThread::run() {
     };
     status.event_count.wait(deadline, has_news, true);
   }
-  leave();
+  finish();
 }
 
-bool ProgressThread::leave() {
+bool ProgressThread::finish() {
   {
     const std::lock_guard lock{arrivals_mutex_};
-    if (std::exchange(gone_, true)) return false;
+    if (std::exchange(finished_, true)) return false;
   }
   collect(true);
-  for (const auto& port : mailbox_.ports.all()) port->wake_readers();
-  mailbox_.replies.stop_keeping();
+  for (const auto& port : parts_.ports.all()) port->wake_readers();
+  parts_.replies.stop_keeping();
   callbacks_->close();
   return true;
 }
@@ -54,16 +56,16 @@ bool ProgressThread::leave() {
 bool ProgressThread::add(Watch& watch) {
   {
     const std::lock_guard lock{arrivals_mutex_};
-    if (gone_) return false;
+    if (finished_) return false;
     arrivals_.push_back(std::move(watch));
   }
-  mailbox_.status.event_count.notify();
+  parts_.status.event_count.notify();
   return true;
 }
 
 void ProgressThread::call_when_ended(Ask& ask, Task<> callback) {
   Watch watch{&ask, std::move(callback), nullptr};
-  if (!add(watch)) run_logged(mailbox_.status, watch.callback);
+  if (!add(watch)) run_logged(parts_.status, watch.callback);
 }
 
 void ProgressThread::free_when_answered(std::unique_ptr<Ask> ask) {
@@ -72,8 +74,8 @@ void ProgressThread::free_when_answered(std::unique_ptr<Ask> ask) {
 }
 
 bool ProgressThread::collect(bool fully) {
-  const bool drained = mailbox_.egress_rings.drain_all(fully);
-  const bool reported = mailbox_.relay.report_dead_letters();
+  const bool drained = egress_rings_.drain_all(fully);
+  const bool reported = queue_dead_letter_reports(send_queue_, parts_.dead_letters);
   return sweep(fully) || drained || reported;
 }
 
@@ -89,7 +91,7 @@ bool ProgressThread::sweep(bool fully) {
   const bool worked = watches_.sweep(fully);
   const Deadline next = watches_.next_deadline();
   if (next_deadline_.load() != next && next_deadline_.exchange(next) > next)
-    mailbox_.status.event_count.notify();
+    parts_.status.event_count.notify();
   return arrived || worked;
 }
 

@@ -1,4 +1,4 @@
-#include "mailbox/common/names.hpp"
+#include "mailbox/registry/names.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "mailbox/receive/ports.hpp"
+#include "mailbox/registry/ports.hpp"
 
 #include <fmt/format.h>
 #include <xxhash.h>
@@ -7,7 +7,7 @@
 #include <ringlet/detail/node/node.hpp>
 #include <ringlet/error.hpp>
 
-#include "mailbox/common/names.hpp"
+#include "mailbox/registry/names.hpp"
 #include "support/printable.hpp"
 #include "support/type_name.hpp"
 #include "support/unique_id.hpp"

@@ -19,7 +19,7 @@ void check_user_name(std::string_view name);
 
 /// A named Sender's offset.
 struct Input {
-  explicit Input(CheckpointBarrier& cuts) : checkpoint_barrier(cuts) {}
+  explicit Input(CheckpointBarrier& barrier) : checkpoint_barrier(barrier) {}
 
   CheckpointBarrier& checkpoint_barrier;
   std::atomic<u64> offset = 0;

@@ -9,14 +9,14 @@ void EndAsk::operator()(Ask* ask) const noexcept {
   std::unique_ptr<Ask> owned{ask};
   if (answered) return;
   const auto mailbox = owned->mailbox().shared_from_this();
-  mailbox->progress_thread.free_when_answered(std::move(owned));
+  mailbox->receive.progress_thread.free_when_answered(std::move(owned));
 }
 
 bool wait_for(Ask& ask, Duration timeout) {
   Mailbox& mailbox = ask.mailbox();
   mailbox.status.refuse_if_inherited();
   const auto settled = [&] {
-    if (ask.has_promises()) mailbox.egress_rings.drain(egress_ring_of(answers_port), false);
+    if (ask.has_promises()) mailbox.receive.egress_rings.drain(egress_ring_of(answers_port), false);
     return ask.answered() || mailbox.status.finished();
   };
   EventCount& event_count = mailbox.status.event_count;
@@ -37,7 +37,7 @@ void when_ended(Ask& ask, Task<> task) {
   // The task may end the ask, which may be all that keeps the mailbox alive.
   const auto mailbox = ask.mailbox().shared_from_this();
   mailbox->status.refuse_if_inherited();
-  mailbox->progress_thread.call_when_ended(ask, std::move(task));
+  mailbox->receive.progress_thread.call_when_ended(ask, std::move(task));
 }
 
 }  // namespace ringlet::detail

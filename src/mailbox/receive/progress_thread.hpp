@@ -8,7 +8,9 @@
 #include <thread>
 #include <vector>
 
-#include "mailbox/common/job_thread.hpp"
+#include "mailbox/jobs/job_thread.hpp"
+#include "mailbox/jobs/send_queue.hpp"
+#include "mailbox/receive/egress_rings.hpp"
 #include "mailbox/reply/watches.hpp"
 
 namespace ringlet::detail {
@@ -18,7 +20,7 @@ namespace ringlet::detail {
 /// own thread runs no user's code, so the node is never held up by any.
 class ProgressThread {
  public:
-  explicit ProgressThread(Mailbox& mailbox);
+  ProgressThread(PortParts parts, EgressRings& egress_rings, SendQueue& send_queue);
 
   void start();
   /// Call it once the status has finished. Waits for the remaining callbacks.
@@ -36,18 +38,20 @@ class ProgressThread {
  private:
   void run();
   /// Its last pass. False if that has been made.
-  bool leave();
+  bool finish();
   /// Takes the watch, unless the progress thread has gone.
   bool add(Watch& watch);
   bool sweep(bool fully);
 
-  Mailbox& mailbox_;
+  PortParts parts_;
+  EgressRings& egress_rings_;
+  SendQueue& send_queue_;
   std::optional<JobThread> callbacks_;
   std::thread thread_;
 
   std::mutex arrivals_mutex_;
   std::vector<Watch> arrivals_;
-  bool gone_ = false;
+  bool finished_ = false;
 
   std::mutex watches_mutex_;
   Watches watches_;

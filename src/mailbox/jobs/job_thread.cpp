@@ -1,4 +1,4 @@
-#include "mailbox/common/job_thread.hpp"
+#include "mailbox/jobs/job_thread.hpp"
 
 #include <blockingconcurrentqueue.h>
 
@@ -52,7 +52,7 @@ struct JobThread::Queue {
   bool simulate_step() {
     Task<> job;
     if (ended || simulating || !jobs.try_dequeue(job)) return false;
-    const Status::Adoption adoption{status, unfinished};
+    const Status::JobScope scope{status, unfinished};
     simulating = true;
     lanes->swap_with_this_thread();
     take(std::move(job));
@@ -77,16 +77,15 @@ struct JobThread::Queue {
   bool closed = false;
 };
 
-JobThread::JobThread(std::shared_ptr<Status> status, CheckpointBarrier* checkpoint_barrier,
-                     Task<> last)
-    : queue_(std::make_shared<Queue>(*status, checkpoint_barrier, std::move(last))) {
-  if (Simulator* simulator = status->event_count.simulator()) {
+JobThread::JobThread(Status& status, CheckpointBarrier* checkpoint_barrier, Task<> last)
+    : queue_(std::make_shared<Queue>(status, checkpoint_barrier, std::move(last))) {
+  if (Simulator* simulator = status.event_count.simulator()) {
     queue_->lanes.emplace();
     simulator->add({[queue = queue_] { return queue->simulate_step(); }});
     return;
   }
-  thread_ = std::thread{[status = std::move(status), queue = queue_] {
-    const Status::Adoption adoption{*status, queue->unfinished};
+  thread_ = std::thread{[alive = status.owner.share(), queue = queue_] {
+    const Status::JobScope scope{queue->status, queue->unfinished};
     queue->run();
     queue->finish();
   }};

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "mailbox/losses/receiver_names.hpp"
+#include "mailbox/registry/receiver_names.hpp"
 
 namespace ringlet::detail {
 
@@ -23,6 +23,12 @@ struct PortCut {
 
   RINGLET_FIELDS(offset, unread, sizes, bytes, requests);
 };
+
+/// How many bytes past its capacity a port's backlog may grow while the host's senders are held
+/// back. That is well over what can be in flight, unless actors multiply it.
+inline std::size_t most_excess(const Options& options) {
+  return 8 * (options.queue_bytes + options.lane_bytes);
+}
 
 enum class PortKind : u8 { service, inbox };
 

@@ -16,8 +16,8 @@ class JobThread {
   /// The thread keeps `status` alive, since a job may destroy the System. It runs `last` as it
   /// ends. Users' jobs pass the `checkpoint_barrier`, which a checkpoint closes. Jobs without one
   /// count as `Status::own_jobs`.
-  explicit JobThread(std::shared_ptr<Status> status,
-                     CheckpointBarrier* checkpoint_barrier = nullptr, Task<> last = {});
+  explicit JobThread(Status& status, CheckpointBarrier* checkpoint_barrier = nullptr,
+                     Task<> last = {});
   ~JobThread();
 
   /// Takes the job, unless the thread has been closed.

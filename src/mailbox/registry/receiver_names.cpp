@@ -1,4 +1,4 @@
-#include "mailbox/losses/receiver_names.hpp"
+#include "mailbox/registry/receiver_names.hpp"
 
 #include <ringlet/detail/wire/group_table.hpp>
 
