@@ -1,3 +1,4 @@
+// The functions behind Future: waiting for an ask, reading its answers, and ending it.
 #include "mailbox/mailbox.hpp"
 
 namespace ringlet::detail {
@@ -16,6 +17,7 @@ bool wait_for(Ask& ask, Duration timeout) {
   Mailbox& mailbox = ask.mailbox();
   mailbox.status.refuse_if_inherited();
   const auto settled = [&] {
+    // A promise's answer comes through an egress ring, which the waiter drains itself.
     if (ask.has_promises()) mailbox.receive.egress_rings.drain(egress_ring_of(answers_port), false);
     return ask.answered() || mailbox.status.finished();
   };

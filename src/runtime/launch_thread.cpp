@@ -10,9 +10,9 @@ namespace ringlet::detail {
 namespace {
 
 constexpr Duration first_short_lease = std::chrono::microseconds{50};
-/// Enough to wake this thread and start a lease.
+/// How long before a timer is due this thread wakes, which is enough to start a lease.
 constexpr Clock::duration timer_lead = std::chrono::microseconds{300};
-/// More than the node's clock is ever ahead of the host's.
+/// An upper bound on how far the node's clock is ahead of the host's.
 constexpr Clock::duration clock_error = std::chrono::microseconds{50};
 
 Deadline next_timer(const LeaseReport& report) {
@@ -151,8 +151,8 @@ void LaunchThread::launch(Lock& lock) {
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
   lock.unlock();
   lanes_.fill(lease);
-  // The launch may block, and must then be seen to. But waking those who wait delays it, so that is
-  // left until afterwards unless a stream has ever waited.
+  // A launch may block behind a waiting stream, and StreamWaits must then be polling to notice. But
+  // waking the waiters delays the launch, so that comes afterwards unless a stream has ever waited.
   if (may_block) status_.event_count.set_node_running(true);
   node_set_.launch(lease);
   status_.event_count.set_node_running(true);
@@ -164,7 +164,7 @@ void LaunchThread::collect(Lock& lock) {
   const u32 number = finished_ + 1;
   lock.unlock();
   const LeaseReport report = node_set_.await(number);
-  // Once a shutdown has given up waiting for us, the progress thread is gone.
+  // If a shutdown has given up waiting for this thread, the progress thread has ended.
   if (status_.finished()) egress_rings_.drain_all(true);
   dead_letters_.add(report);
   const bool lanes_empty = lanes_.consumed_by(report);
@@ -185,7 +185,7 @@ void LaunchThread::collect(Lock& lock) {
 void LaunchThread::park(Lock& lock) {
   const bool for_good = cancelling_;
   const LeaseReport report = report_;
-  // Set first, since a sender may wake us as soon as the gate is parked.
+  // Set the state first, since a sender may wake this thread as soon as the gate is parked.
   state_ = State::parked;
   lock.unlock();
   const bool parked = status_.gate.try_park(for_good, [&] { return lanes_.consumed_by(report); });
@@ -335,9 +335,9 @@ Node LaunchThread::prepare_fallback(Lease& lease) {
                            [&] { return !held() || !between_leases(); })) {
     throw_still_running(options_);
   }
-  // It differs from the numbers of the leases around it, and of other fallback launches.
+  // The number differs from those of the leases around it, and of other fallback launches.
   lease.number = launched_ + (1U << 30) + static_cast<u32>(++fallbacks_prepared_ % (1U << 31));
-  // The launch thread may be in a launch of which it has told nobody.
+  // The launch thread may be blocked in a launch without having woken the waiters.
   if (launched_ != finished_) status_.event_count.set_node_running(true);
   lease.timers_fire = 1;
   lease.report = &node_set_.local().unread_report();

@@ -66,34 +66,37 @@ class LaunchThread final : private LaunchControl {
   void pause();
   void resume();
 
+  /// Returns true once nothing is in flight or the system has finished, and false at the deadline.
   bool wait_idle(Deadline deadline);
 
-  /// From now on, leases turn messages into dead letters; when none is left, the thread ends.
+  /// Closes the gate, and makes leases turn messages into dead letters. When none is left, the
+  /// thread ends.
   void cancel();
   bool wait_stopped(Deadline deadline);
 
   LeaseReport last_report() const;
 
-  // Under a Hold.
+  // The caller of these three has a Hold.
 
-  /// Whether a lease has ever been wanted.
+  /// Whether a send or `note_work` has ever woken the thread.
   bool has_run() const;
-  /// The node has been given work behind its back.
+  /// Asks for a lease, because the caller has put messages straight into the nodes' queues.
   void note_work();
-  /// The nodes have been left in a state that no lease may see.
+  /// Ends the system with a fault, because the nodes are in a state that no lease may see.
   void fail(std::exception_ptr error);
 
-  /// The oldest lease that has been launched, or is being, and has not ended.
+  /// Gives the number of the oldest lease that has been launched, or is being, and has not ended.
   std::optional<u32> awaited_lease() const;
-  /// Sleeps until there is such a lease, or gives none on a stop.
+  /// Sleeps until there is such a lease and gives its number, or gives none if `stop` is requested.
   std::optional<u32> wait_for_lease(const std::stop_token& stop);
 
   // For StreamWaits.
 
-  /// Fills in a fallback launch's lease but for its lanes and its FallbackLaunch, and gives the
-  /// node as it is now.
+  /// Fills in the lease of a fallback launch, except for `lanes` and `fallback`, and returns the
+  /// gateway node as it is now.
   Node prepare_fallback(Lease& lease);
-  /// Whether one with that node may run. If so, there is no safe point until it is dismissed.
+  /// Whether a fallback launch that was prepared with `node` may run. If so, there is no safe point
+  /// until `dismiss_fallback`.
   bool admit_fallback(const Node& node);
   void dismiss_fallback();
 
@@ -118,13 +121,14 @@ class LaunchThread final : private LaunchControl {
   void cut_leases_short() override;
 
   Deadline now() const { return status_.event_count.now(); }
-  /// Calls `work(lock)`, and stops for good if that fails or parks for good.
+  /// Calls `work(lock)`, and enters `State::stopped` if that throws or parks for good.
   template <class Work>
   void run(Work work);
   void loop(Lock& lock);
-  /// In place of the thread. It leaves no lease under way.
+  /// Takes one step of a simulation, and leaves no lease running.
   bool simulate_step();
-  /// Does the next thing that there is to do, and returns whether there was one.
+  /// Launches a lease, collects a report, parks or wakes for a timer. Returns false if there was
+  /// nothing to do.
   bool advance(Lock& lock);
   void launch(Lock& lock);
   void collect(Lock& lock);
@@ -138,7 +142,7 @@ class LaunchThread final : private LaunchControl {
   bool between_leases() const {
     return (stopped() || launched_ == finished_) && (fallbacks_ == 0 || status_.faulted());
   }
-  /// When a lease is needed for a timer.
+  /// Gives the time at which a lease must be launched for the next timer.
   Deadline timer_alarm() const;
   /// Whether nothing is in flight on the host, given a report in which the nodes had no work.
   bool idle_since(const LeaseReport& report);
@@ -161,7 +165,9 @@ class LaunchThread final : private LaunchControl {
   u32 finished_ = first_ticket;
   LeaseReport report_{};
   Deadline last_activity_{};
-  Duration short_lease_{};  ///< While somebody waits for idleness, leases start short and grow.
+  /// The next lease's length during a wait for idleness or a cancellation. It starts short and
+  /// doubles.
+  Duration short_lease_{};
   unsigned idle_waiters_ = 0;
   unsigned fallbacks_ = 0;
   u64 fallbacks_prepared_ = 0;

@@ -14,7 +14,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// What cancelling gets, even when draining has used up the timeout.
+/// The time that cancelling gets, even when draining has used up the timeout.
 constexpr Duration cancel_time = std::chrono::seconds{1};
 
 Topology topology_of(const Ranks& ranks) {

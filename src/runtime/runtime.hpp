@@ -15,17 +15,18 @@ namespace ringlet::detail {
 
 class Pipeline;
 
-/// Everything behind a System, in the order in which it starts.
+/// Owns everything behind a System. Its members are declared in the order in which they start.
 class Runtime {
  public:
-  /// With a seed, it is a simulation.
+  /// With a seed, the system is a simulation.
   explicit Runtime(const Options& options, std::optional<u64> seed = {});
-  /// Shuts down, and joins every thread that runs users' host code. False if a handler is stuck.
+  /// Shuts down, and joins every thread that runs users' host code. Returns false if a handler is
+  /// stuck.
   bool end();
-  /// Follows `end`, and must precede destruction.
+  /// Waits for any stuck handler to return. Call it after `end` and before destruction.
   void await_handlers();
 
-  /// In this process.
+  /// Whether any node in this process is a GPU.
   bool uses_a_gpu() const;
 
   NodeSet& node_set() { return node_set_; }
@@ -39,7 +40,8 @@ class Runtime {
   Tracer& tracer() { return tracer_; }
   NodeParts parts();
 
-  /// The first caller makes it, since only a build with CUDA can.
+  /// Gives the Pipeline, which `make()` creates on first use. The caller supplies `make` because
+  /// only a build with CUDA has that class.
   template <class Make>
   Pipeline& pipeline(Make make) {
     status_.refuse_if_simulated("work with streams and graphs");
@@ -52,6 +54,7 @@ class Runtime {
   bool wait_idle(Duration timeout);
   DeadLetters dead_letters() const { return dead_letters(launch_thread_.last_report()); }
   Health health() const;
+  /// Allocates the rings for long packed messages, unless they exist.
   void provide_bodies();
   bool shutdown(Shutdown mode, std::optional<Duration> timeout);
 

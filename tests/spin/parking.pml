@@ -1,12 +1,13 @@
 // The park and wake handshake: src/mailbox/common/gate.cpp, LaneFront::publish_tail and announce in
-// lane_front.hpp and lanes.cpp, and LaunchThread::keep, collect and park in src/runtime/launch_thread.cpp.
+// lane_front.hpp and lanes.cpp, and LaunchThread::loop, collect and park in
+// src/runtime/launch_thread.cpp.
 //
 // Every send that was not refused is taken from its lane, and none that was refused, even if the
 // system is shut down meanwhile. A sender's store of its tail may wait in a store buffer.
 
 #define NO_MEMBARRIER (PLANTED == 1)
 #define LANES_ARE_READ_FIRST (PLANTED == 2)
-#define KEEPER_NOTES_PARKING_LAST (PLANTED == 3)
+#define STATE_IS_PARKED_LAST (PLANTED == 3)
 #define SENDER_LOOKS_FIRST (PLANTED == 4)
 #define NO_REFUSAL_AFTER_THE_END (PLANTED == 5)
 
@@ -17,7 +18,8 @@
 byte stored[SENDERS], tail[SENDERS], head[SENDERS], accepted[SENDERS];
 // Gate.
 bool gate_parked = true, closed, connected = true, gate_lock;
-// LaunchThread. Each atomic step on these is under its mutex.
+// LaunchThread, whose State is `active` if `wanted`, `parked` if `parked`, and else `idle`. Each
+// atomic step on these is under its mutex.
 bool wanted, parked = true, cancelling;
 
 #define lanes_empty (tail[0] == head[0] && tail[1] == head[1])
@@ -86,7 +88,7 @@ inline try_park() {
   gate_lock = false
 }
 
-active proctype Keeper() {
+active proctype LaunchThread() {
   bool for_good, drained;
 end:
   do
@@ -96,13 +98,13 @@ end:
      if :: head[1] = tail[1] :: skip fi;
      drained = lanes_empty;
      wanted = !drained
-  :: atomic { !wanted && (!parked || cancelling) -> for_good = cancelling; parked = !KEEPER_NOTES_PARKING_LAST }
+  :: atomic { !wanted && (!parked || cancelling) -> for_good = cancelling; parked = !STATE_IS_PARKED_LAST }
      try_park();
      atomic {
        if
        :: !drained -> parked = false; wanted = true
        :: drained && for_good -> break
-       :: else -> parked = parked || KEEPER_NOTES_PARKING_LAST
+       :: else -> parked = parked || STATE_IS_PARKED_LAST
        fi
      }
   od

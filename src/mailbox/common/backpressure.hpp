@@ -1,3 +1,17 @@
+// Holds back the host's sends to actors while any inbox or service is over its capacity. Actors
+// cannot wait, so their input is all that can be slowed.
+//
+// Each inbox or service has a Source. The thread that takes its backlog over the capacity adds the
+// Source to a list, and the thread that brings it back removes it. While the list is not empty, the
+// gate has the flag `congested`. A send tests only that flag, and takes the lock only if it is set.
+//
+// The flag changes under the list's lock, so the two agree. A send that has just passed the gate
+// still goes out, and actors go on sending, so a backlog may overshoot; see `most_excess`.
+//
+// Three kinds of thread are not held back, since the backlog might be waiting for them:
+// - A thread that has read from a Source is not held back by that Source.
+// - The system's own job threads are never held back; see `Status::admits_sender`.
+// - Nor is a thread that has an Exemption.
 #pragma once
 
 #include <atomic>
@@ -12,19 +26,20 @@
 
 namespace ringlet::detail {
 
-/// Holds back the host's sends to actors while any inbox or service is past its capacity. Actors
-/// cannot wait, so their input is all that can be slowed. Any thread may call it.
+/// Any thread may call it.
 class Backpressure {
  public:
-  /// What one inbox or service shows of itself.
+  /// The state of one inbox's or service's backlog that senders need.
   class Source {
    public:
     explicit Source(std::string text) : full_text(std::move(text)) {}
 
-    /// This source never holds back the calling thread, which might be all that can empty it.
+    /// Exempts the calling thread from this source for good, since it may be the only thread that
+    /// can empty it.
     void add_reader();
     bool is_read_by_this_thread() const;
 
+    /// Describes the full receiver in a MailboxFull.
     const std::string full_text;
     std::atomic<std::size_t> messages = 0;
 
@@ -34,7 +49,7 @@ class Backpressure {
     std::unordered_set<std::thread::id> readers_;
   };
 
-  /// While it lives, the calling thread is not held back. It is for the engine's own signals.
+  /// While it lives, the calling thread is not held back. The engine's own signals use it.
   class Exemption {
    public:
     Exemption();
@@ -45,14 +60,16 @@ class Backpressure {
 
   Backpressure(Gate& gate, EventCount& event_count) : gate_(gate), event_count_(event_count) {}
 
+  /// The source has gone over its capacity.
   void add(const Source& source);
+  /// The source is within its capacity again, or is being destroyed.
   void remove(const Source& source);
 
   /// Whether the calling thread must wait.
   bool holds_back() const { return !reason().empty(); }
-  /// The `full_text` of a source that holds back the calling thread, or nothing.
+  /// Gives the `full_text` of a source that holds back the calling thread, or an empty string.
   std::string reason() const;
-  /// The messages of the sources that press.
+  /// Counts the messages in all sources that are over their capacity.
   std::size_t messages() const;
 
  private:

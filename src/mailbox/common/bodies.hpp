@@ -9,17 +9,18 @@
 
 namespace ringlet::detail {
 
-/// The host's view of the rings of bodies that lie in pinned memory.
+/// The host's view of the rings in pinned memory that hold the bodies of long packed messages.
 class Bodies {
  public:
-  /// Once, between leases. The host's ring is the first in that memory.
+  /// Call it once, between leases. The host's ring is the first in `memory`.
   void open(Memory memory, u32 units) {
     memory_ = std::move(memory);
     to_node_ = {as<BodyLabel>(memory_), &cursors_, units, 0};
     opened_ = true;
   }
 
-  /// Empty until it is opened. It also reads and releases a body in any of the other rings.
+  /// Gives the host's ring, which has no capacity before `open`. A body in any of the other rings
+  /// can be read and released through it too.
   BodyRing to_node() const { return opened_ ? to_node_ : BodyRing{}; }
 
  private:

@@ -1,3 +1,12 @@
+// Blocks checkpoints during an operation of several steps, such as a feed, a spawn or a stop.
+//
+// It is a readers-writer lock that prefers the writer. Each operation holds it shared, and a
+// checkpoint or a restore holds it exclusively. It differs from `std::shared_mutex` in three ways:
+// - A waiting checkpoint keeps new operations out, so that a stream of them cannot starve it.
+// - A thread that is already inside may enter again even then, since a feed may spawn. That is why
+//   the barrier lists the threads inside.
+// - The checkpoint waits only until a deadline, since an operation inside may be waiting for one
+//   that is kept out. It then opens the barrier and may try again; see checkpoint/cut.cpp.
 #pragma once
 
 #include <condition_variable>
@@ -9,11 +18,9 @@
 
 namespace ringlet::detail {
 
-/// Keeps a cut from falling inside what takes several steps: a feed, a spawn or a stop. A cut that
-/// is waiting goes before those that have not begun, but those that have may nest others.
 class CheckpointBarrier {
  public:
-  // Both on one thread.
+  // A thread that calls `enter` must make the matching call of `leave` itself.
   void enter();
   void leave();
 
@@ -31,8 +38,8 @@ class CheckpointBarrier {
     CheckpointBarrier& checkpoint_barrier_;
   };
 
-  /// While it lives, no thread enters anew. There is one at a time. Throws InvalidArgument on a
-  /// thread that is inside.
+  /// While it lives, only threads that are already inside may enter. At most one may exist at a
+  /// time. Its constructor throws InvalidArgument on a thread that is inside.
   class ExclusiveLock {
    public:
     ExclusiveLock(CheckpointBarrier& checkpoint_barrier, Deadline deadline);
@@ -40,7 +47,7 @@ class CheckpointBarrier {
     ExclusiveLock(const ExclusiveLock&) = delete;
     ExclusiveLock& operator=(const ExclusiveLock&) = delete;
 
-    /// Whether all had left by the deadline.
+    /// Whether every thread had left by the deadline.
     bool emptied() const { return emptied_; }
 
    private:
@@ -53,7 +60,7 @@ class CheckpointBarrier {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<std::thread::id> inside_;  ///< Once for each time that it has entered.
+  std::vector<std::thread::id> inside_;  ///< Lists a thread once for each nested entry.
   bool closed_ = false;
 };
 

@@ -1,3 +1,18 @@
+// How host threads wait for a condition: an event count, combined with polling.
+//
+// A host thread that makes a condition true calls `notify`, which advances the epoch. A waiter
+// reads the epoch, tests its condition, and sleeps only while the epoch is unchanged. A node can
+// only store to memory, and so wakes nobody. A waiter therefore spins briefly, and then polls
+// between naps for as long as a node runs. While none runs, it sleeps until it is notified.
+//
+// Any thread may wait or notify, and the launch thread says whether a node runs. The races:
+// - A notification comes between the waiter's test and its sleep. The epoch has then changed, so
+//   the waiter does not sleep.
+// - `notify` skips the lock if it sees no sleeper. It advances the epoch before it reads the count
+//   of sleepers, and a sleeper does the reverse, so one of them sees the other.
+// - A node starts just after a waiter saw none running. That change is a notification too.
+//
+// In a simulation, a wait runs the Simulator instead.
 #pragma once
 
 #include <algorithm>
@@ -12,8 +27,6 @@
 
 namespace ringlet::detail {
 
-/// How host threads wait. A node only stores to memory and can wake nobody, so while one runs a
-/// waiter spins briefly and then polls between naps. While none runs, it sleeps until notified.
 class EventCount {
  public:
   explicit EventCount(bool simulated) {
@@ -23,13 +36,13 @@ class EventCount {
   /// Null unless the system is a simulation.
   Simulator* simulator() { return simulator_ ? &*simulator_ : nullptr; }
 
-  // The clock of the deadlines that `wait` takes.
+  // The deadlines that `wait` takes are on this clock, which is simulated in a simulation.
   Deadline now() const { return simulator_ ? simulator_->now() : Clock::now(); }
   Deadline after(Duration timeout) const {
     return deadline_after(timeout, [this] { return now(); });
   }
 
-  /// Call it after making true, from the host, anything that a waiter may be waiting for.
+  /// A host thread calls it after any change that a waiter may be waiting for.
   void notify() {
     epoch_.fetch_add(1);
     // Either this sees the sleeper, or the sleeper sees the new epoch.
@@ -42,12 +55,13 @@ class EventCount {
     if (node_running_.exchange(running) != running) notify();
   }
 
-  /// It changes with each notification.
+  /// The epoch changes with each notification.
   std::uint64_t epoch() const { return epoch_.load(); }
   bool node_running() const { return node_running_.load(); }
 
-  /// Whether `ready()` came true before the deadline. The more threads wait, the longer their naps,
-  /// so that together they take little time. One that others depend on is `prompt`.
+  /// Returns whether `ready()` came true before the deadline. The more threads wait, the longer
+  /// their naps, so that together they take little CPU time. A waiter that others depend on passes
+  /// `prompt`, which keeps its naps short.
   template <class Ready>
   bool wait(Deadline deadline, Ready ready, bool prompt = false) {
     if (ready()) return true;
@@ -65,8 +79,8 @@ class EventCount {
     return ready();
   }
 
-  /// The start of a wait alone, for a caller that has another way to be woken. Only a few threads
-  /// at a time spin for long.
+  /// Does only the spinning part of a wait, for a caller that has its own way to sleep. Only a few
+  /// threads at a time spin for long.
   template <class Ready>
   bool spin_briefly(Deadline deadline, Ready ready) {
     const Deadline start = Clock::now();
@@ -79,7 +93,8 @@ class EventCount {
 
  private:
   static constexpr Clock::duration busy_time = std::chrono::microseconds{15};
-  /// Longer than a parked node takes to answer, since waking the asker too would add half to that.
+  /// This is longer than a parked node takes to answer, since having to wake the asker too would
+  /// add half to that time.
   static constexpr Clock::duration yielding_time = std::chrono::microseconds{400};
   static constexpr Clock::duration longest_nap = std::chrono::microseconds{250};
 
@@ -113,7 +128,7 @@ class EventCount {
   std::condition_variable wake_;
 };
 
-/// As a node's `now` gives it.
+/// Gives the time in the form in which a node's clock gives it.
 inline std::uint64_t clock_reading(const EventCount& event_count) {
   return static_cast<std::uint64_t>(event_count.now().time_since_epoch().count());
 }

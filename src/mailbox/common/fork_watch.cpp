@@ -14,7 +14,7 @@ struct WatchedGates {
 
 void close_inherited_gates();
 
-// Never destroyed, since a System may have static storage.
+// The list is never destroyed, since a System may have static storage.
 WatchedGates& watched_gates() {
   static auto* const watched = [] {
     pthread_atfork([] { watched_gates().mutex.lock(); }, [] { watched_gates().mutex.unlock(); },

@@ -4,8 +4,8 @@
 
 namespace ringlet::detail {
 
-/// While it lives, a child process that is forked finds the gate `closed` and `inherited`. The
-/// child has none of the system's threads, may find its locks taken, and cannot reach pinned
+/// While it lives, a forked child process finds the gate `closed` and `inherited`. The child cannot
+/// use the system: it has none of its threads, may find its locks taken, and cannot reach pinned
 /// memory.
 class ForkWatch {
  public:

@@ -8,12 +8,14 @@
 
 namespace ringlet::detail {
 
-/// Waits for as long as a backlog shrinks in each `window`, and returns whether the wait came true.
+/// Waits for a condition for as long as a backlog shrinks in each `window`, and returns whether the
+/// condition came true.
 ///
-/// `wait(deadline)` gives whether it has. `measure()` gives an array with the backlog's stages,
-/// from the first to the last. A stage shrinks when it is lower than at the end of any earlier
-/// window, so work without end cannot keep the caller for good. A stage may grow while one before
-/// it shrinks, and in the first half of the first window, when what was on its way arrives.
+/// `wait(deadline)` waits for the condition, and returns whether it holds. `measure()` gives an
+/// array with the sizes of the backlog's stages, from the first to the last. A stage has shrunk
+/// when it is lower than at the end of any earlier window, so endless work cannot keep the caller
+/// for good. A stage may grow while one before it shrinks. It may also grow in the first half of
+/// the first window, as messages that were in flight arrive.
 template <class Wait, class Measure>
 bool wait_while_shrinking(const EventCount& event_count, Duration window, Wait wait,
                           Measure measure) {

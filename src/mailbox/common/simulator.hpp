@@ -7,24 +7,27 @@
 
 namespace ringlet::detail {
 
-/// What a message takes, once there are many without a break. A few take no time.
+/// The simulated time that a step takes once many have run without a break. The first ones take no
+/// time.
 inline constexpr Clock::duration simulated_step = std::chrono::microseconds{1};
 
 /// What a simulation has in place of threads and the clock. A wait runs the other parts of the
 /// system, and moves the clock on when none of them has anything to do.
 class Simulator {
  public:
-  /// What would be a thread. It may be asked again while it waits, further down the stack.
+  /// Takes the place of one thread. `step` may be called again while an earlier call is waiting,
+  /// further up the stack.
   struct Part {
     /// Does a little work, and returns whether there was any.
     std::function<bool()> step;
-    /// When it will have some, if nothing else happens.
+    /// Gives the time at which the part will next have work, if nothing else happens.
     std::function<Deadline()> alarm = [] { return never; };
   };
 
-  /// The parts take their turns in the order given. One that has ended has no more work.
+  /// The parts take turns in the order in which they were added. A part that has ended stays in the
+  /// list, and reports no work.
   void add(Part part) { parts_.push_back(std::move(part)); }
-  /// They refer to the system, which futures and inboxes may outlive.
+  /// Drops the parts, since they refer to the System, which futures and inboxes may outlive.
   void forget_parts() { parts_.clear(); }
 
   Deadline now() const { return now_; }
@@ -34,7 +37,7 @@ class Simulator {
   bool wait(Deadline deadline, const std::function<bool()>& ready);
 
  private:
-  /// No time is zero, which actors' states often have for none.
+  /// The clock starts above zero, since actors' states often use zero for "no time".
   Deadline now_{std::chrono::hours{1}};
   std::list<Part> parts_;
 };

@@ -9,7 +9,7 @@ namespace {
 thread_local const Status* owner_of_this_thread = nullptr;
 thread_local const std::atomic<u64>* jobs_of_this_thread = nullptr;
 
-/// Sequentially consistent, as is the shutdown's own look at the counts of jobs.
+/// The load is sequentially consistent, as are the shutdown's loads of the job counts.
 bool is_ending(const Gate& gate) {
   return (gate.word().load() & (Gate::draining | Gate::closed)) != 0;
 }
@@ -66,8 +66,8 @@ void Status::throw_closed() const {
 void Status::job_queued(std::atomic<u64>& unfinished_on_its_thread) {
   jobs_queued_.fetch_add(1);
   unfinished_on_its_thread.fetch_add(1);
-  // If that thread is shutting the system down, this may have spoiled its last look for idleness,
-  // and no job will end to make it look again.
+  // If the job's thread is shutting the system down, this job may have spoiled its last check for
+  // idleness, and no job will end to make it check again.
   if (is_ending(gate)) event_count.notify();
 }
 

@@ -17,7 +17,8 @@
 
 namespace ringlet::detail {
 
-/// What all parts of the mailbox share. Any thread may use any of it.
+/// The state that all parts of the mailbox share: whether the system admits sends, whether it has
+/// ended, and how many jobs are unfinished. Any thread may use any of it.
 class Status {
  public:
   Status(MailboxRef mailbox, const Options& chosen, bool simulated)
@@ -39,28 +40,30 @@ class Status {
   /// Throws Closed in a child process, and takes no lock.
   void refuse_if_inherited() const;
 
-  /// After this, nothing more will arrive. `fault` is null for an orderly end; the first call
-  /// counts.
+  /// Declares that nothing more will arrive from the nodes. `fault` is null for an orderly end.
+  /// Only the first call has any effect.
   void finish(std::exception_ptr fault = nullptr);
   bool finished() const { return finished_.load(); }
   bool faulted() const;
   void throw_if_faulted() const;
-  /// Throws InvalidArgument, for what needs threads.
+  /// Throws InvalidArgument in a simulation, for an action that needs real threads.
   void refuse_if_simulated(const std::string& action);
-  /// Throws the fault, or else Closed.
+  /// Throws the fault if there is one, and else Closed.
   [[noreturn]] void throw_closed() const;
 
-  // A job is a callback or a service's message, from when it is queued until it has run.
+  // A job is a callback, a service's message or a queued send. It counts from when it is queued
+  // until it has run.
   void job_queued(std::atomic<u64>& unfinished_on_its_thread);
   void job_done();
   u64 jobs_queued() const { return jobs_queued_.load(); }
-  /// Jobs that are done, and those of the calling thread, which cannot wait for them.
+  /// Counts the finished jobs, and those queued on the calling thread, which cannot wait for its
+  /// own.
   u64 jobs_settled() const;
 
-  /// The unfinished jobs that run no user's code, and that a checkpoint cannot hold.
+  /// Counts the unfinished jobs that run no user's code, and so do not stop at `job_barrier`.
   std::atomic<u64> own_jobs = 0;
 
-  /// While it lives, the calling thread runs this system's callbacks, or one of its services.
+  /// While it lives, the calling thread counts as one of this system's job threads.
   class JobScope {
    public:
     JobScope(const Status& status, const std::atomic<u64>& unfinished_jobs);
@@ -73,6 +76,7 @@ class Status {
     const std::atomic<u64>* earlier_jobs_;
   };
 
+  /// Whether the calling thread is one of this system's job threads.
   bool owns_this_thread() const;
 
  private:

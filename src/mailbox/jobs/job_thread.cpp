@@ -25,14 +25,14 @@ struct JobThread::Queue {
     }
   }
 
-  /// An empty one is the last.
+  /// Runs a job. An empty job ends the thread.
   void take(Task<> job) {
     ended = !job;
     if (ended) return;
     if (checkpoint_barrier != nullptr) checkpoint_barrier->enter();
     run_logged(status, job);
     job = {};
-    // A simulation runs jobs on the user's thread, which may hold null Refs that it will still
+    // A simulation runs jobs on the user's thread, which may hold null Refs that it has yet to
     // test.
     if (!simulating) count_own_refused_spawns();
     if (checkpoint_barrier != nullptr) {
@@ -65,7 +65,7 @@ struct JobThread::Queue {
   Status& status;
   CheckpointBarrier* checkpoint_barrier;
   Task<> last;
-  std::optional<ThreadLanes> lanes;  ///< In a simulation.
+  std::optional<ThreadLanes> lanes;  ///< The simulated thread's lanes, in a simulation only.
   bool simulating = false;
   bool ended = false;
   std::atomic<u64> unfinished = 0;

@@ -9,22 +9,22 @@
 
 namespace ringlet::detail {
 
-/// A thread that runs users' code, one job at a time and in the order given. A simulation only
-/// acts the part of one.
+/// A thread that runs jobs, one at a time and in the order given. Any thread may push one. In a
+/// simulation there is no thread, and the Simulator runs the jobs.
 class JobThread {
  public:
-  /// The thread keeps `status` alive, since a job may destroy the System. It runs `last` as it
-  /// ends. Users' jobs pass the `checkpoint_barrier`, which a checkpoint closes. Jobs without one
-  /// count as `Status::own_jobs`.
+  /// The thread keeps the mailbox alive, since a job may destroy the System. It runs `last` as it
+  /// ends. A thread for users' code holds `checkpoint_barrier` shared during each job. Without a
+  /// barrier, its jobs count as `Status::own_jobs`.
   explicit JobThread(Status& status, CheckpointBarrier* checkpoint_barrier = nullptr,
                      Task<> last = {});
   ~JobThread();
 
-  /// Takes the job, unless the thread has been closed.
+  /// Takes the job, or returns false and leaves it alone if the thread has been closed.
   bool push(Task<>& job);
-  /// The thread ends when it has run what it has.
+  /// Refuses further jobs. The thread ends when it has run those that it has.
   void close();
-  /// Closes it and waits for it. On the thread itself, it runs the jobs that are left instead.
+  /// Closes the thread and waits for it. Called from a job, it runs the remaining jobs instead.
   void join();
 
  private:

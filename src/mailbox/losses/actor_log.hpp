@@ -9,8 +9,8 @@
 
 namespace ringlet::detail {
 
-/// Turns the node's lines into the log's, and keeps what was escalated to the host. Any thread may
-/// call it.
+/// Writes actors' log lines and failures to the log, and keeps a failure that was escalated to the
+/// host. Any thread may call it.
 class ActorLog {
  public:
   ActorLog(Status& status, const ReceiverNames& names) : status_(status), names_(names) {}

@@ -9,7 +9,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// In the singular.
+/// Names what was dropped, in the singular.
 std::string noun_for(const DroppedWork& work) {
   const Header header = work.header;
   if (work.cause == Cause::timers) return "timer";

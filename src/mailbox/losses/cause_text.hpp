@@ -12,13 +12,13 @@ namespace ringlet::detail {
 /// Work that was not done for one cause, one receiver and one type of message.
 struct DroppedWork {
   Cause cause;
-  Header header;  ///< Its message or signal.
+  Header header;  ///< Identifies the message type or the signal.
   std::shared_ptr<const ReceiverName> receiver;
 
-  /// Alike for those that one line may stand for.
+  /// Gives a key that is equal for all dropped work that one log line may stand for.
   std::string kind() const;
 
-  /// A sentence that names what was not done, the receiver and the limit or the mistake.
+  /// Gives a sentence that names what was not done, the receiver, and the limit or the mistake.
   std::string describe(u64 count, bool lost, const Options& options) const;
 };
 

@@ -42,7 +42,7 @@ bool DeadLetterLog::forget_receiver(Header ended) {
 
 bool DeadLetterLog::is_handled_by_user(Cause cause, Header to) const {
   const Header handler = receiver();
-  // These make no dead letter to be told of.
+  // These causes make no dead letter, so the receiver would never hear of them.
   const bool unreported = cause == Cause::remote_buffer || cause == Cause::released_buffer ||
                           cause == Cause::addresses || (cause == Cause::pool && to.signal());
   if (handler.group() == null_group || unreported) return false;
@@ -54,7 +54,7 @@ void DeadLetterLog::record(Cause cause, Header to, u64 count) {
   const bool lost = is_loss(cause) && !is_handled_by_user(cause, to);
   if (lost) losses_.add(work, count);
   if (is_loss(cause) && !lost) receiver_has_losses_ = true;
-  // The journal has a line for it, with the place of the mistake.
+  // The actor log has its own line for a malformed message, with the place of the mistake.
   if (cause == Cause::malformed) return;
   status_.log_limiter.submit(work.kind(), count, [work, lost, this](u64 events) {
     log().log(lost ? spdlog::level::err : spdlog::level::warn, "{}",

@@ -10,31 +10,33 @@
 
 namespace ringlet::detail {
 
-/// Where all work that was not done comes, from the nodes' reports and from the host. It counts the
-/// host's dead letters, logs all, and keeps as losses those that nobody has chosen to handle. Any
+/// Collects all dropped work, from the nodes' reports and from the host. It logs all of it, and
+/// counts the host's dead letters. What the user has not chosen to handle is kept as a loss. Any
 /// thread may call it.
 class DeadLetterLog {
  public:
   DeadLetterLog(Status& status, const ReceiverNames& names, const Ports& ports)
       : status_(status), names_(names), ports_(ports), losses_(status.options) {}
 
-  /// Dead letters that arise on the host. `port` is their receiver.
+  /// Counts dead letters that arise on the host. `port` is their receiver.
   void count(Cause cause, Header port, u64 count = 1);
-  /// For the launch thread's thread, with each report in turn.
+  /// Takes a lease's dead letters. Only the launch thread calls it, with each report in turn.
   void add(const LeaseReport& report);
 
-  /// Of those that arose on the host.
+  /// Gives the number of dead letters that arose on the host.
   u64 counted(DeadLetterReason reason) const { return counted_[place_of(reason)]; }
 
   /// A full pool has answered that many of the host's spawns with that null Ref, and nobody has
   /// tested it.
   void count_refused_spawns(Header refusal, u64 count);
 
-  /// Waits until the reports have told of that sum of `NodeCounters::losses`.
+  /// Waits until the nodes' reports have reached that sum of `NodeCounters::losses`, for at most
+  /// `Options::pause_timeout`.
   void await_losses(u32 sum);
-  /// For a call that vouches for the work.
+  /// Throws the losses that have not been thrown yet. It is for calls such as `wait_idle`, whose
+  /// return says that the work was done.
   void throw_losses();
-  /// Of a system that is running.
+  /// Gives the system's health, assuming that it is running.
   Health health() const { return losses_.health(); }
 
   /// The receiver that `System::report_dead_letters` chose, or a null address.
@@ -63,8 +65,8 @@ class DeadLetterLog {
   static std::size_t place_of(DeadLetterReason reason) { return static_cast<std::size_t>(reason); }
 
   void record(Cause cause, Header to, u64 count);
-  /// Stops reporting to that actor, which has ended. Returns whether any loss had been reported to
-  /// it in place of being thrown.
+  /// Stops reporting to an actor that has ended. Returns whether any loss had been reported to it
+  /// instead of being thrown.
   bool forget_receiver(Header ended);
   void note_unreported(DeadLetterReason reason, u64 count);
   bool is_handled_by_user(Cause cause, Header to) const;
@@ -80,7 +82,7 @@ class DeadLetterLog {
   std::atomic<u64> receiver_ = 0;
   std::atomic<bool> receiver_has_losses_ = false;
 
-  // As in the last report.
+  // The nodes' totals in the last report.
   u64 nodes_out_of_memory_ = 0;
   std::atomic<u32> nodes_losses_ = 0;
 };
@@ -93,7 +95,7 @@ constexpr DeadLetterReason reason_for(Cause cause) {
                                       : DeadLetterReason::no_receiver;
 }
 
-/// As the receiver of an answer.
+/// Stands for the receiver when an answer becomes a dead letter.
 inline constexpr Header any_asker = Header::address(host_group, answers_port);
 
 }  // namespace ringlet::detail

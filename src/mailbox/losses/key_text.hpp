@@ -6,10 +6,10 @@
 
 namespace ringlet::detail {
 
-/// A key that a node has copied out, for people to read.
+/// Formats a key that a node has copied out.
 inline std::string key_text(KeyKind kind, const u64 (&words)[sizeof(TextKey) / sizeof(u64)]) {
   if (kind == KeyKind::integer) return std::to_string(words[0]);
-  // One that was read while it was being replaced may claim any size.
+  // A key that was read while it was being replaced may claim any size.
   const auto text = std::bit_cast<TextKey>(words);
   return std::string{text.view().substr(0, TextKey::capacity)};
 }

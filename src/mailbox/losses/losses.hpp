@@ -8,19 +8,18 @@
 
 namespace ringlet::detail {
 
-/// The losses that the user did not choose. Each is kept until a call that vouches for the work has
-/// thrown it. Any thread may call it.
+/// The dropped work that the user did not choose to handle. Each loss is kept until a call such as
+/// `wait_idle` has thrown it. Any thread may call it.
 class Losses {
  public:
   explicit Losses(const Options& options) : options_(options) {}
 
   void add(const DroppedWork& work, u64 count);
 
-  /// Throws all that have not been thrown as one error: OutOfMemory if any met a limit, and else
-  /// InvalidArgument.
+  /// Throws all new losses as one error: OutOfMemory if any met a limit, and else InvalidArgument.
   void throw_new();
 
-  /// Of a system that is running.
+  /// Gives the system's health, assuming that it is running.
   Health health() const;
 
  private:
@@ -33,7 +32,7 @@ class Losses {
 
   const Options& options_;
   mutable std::mutex mutex_;
-  std::map<std::string, Entry> new_;  ///< By kind.
+  std::map<std::string, Entry> new_;  ///< The losses not yet thrown, by `DroppedWork::kind`.
   std::string last_thrown_;
   u64 total_ = 0;
 };

@@ -21,8 +21,9 @@ struct UntestedRefs {
   u64 count = 0;
 };
 
-/// One for each thread that has been given a null Ref. One lock guards them all. A report is made
-/// under that lock, so a shutdown cannot miss one that another thread has begun.
+/// The untested Refs of one thread that has been given a null Ref. One lock guards those of all
+/// threads. A report is made under that lock, so a shutdown cannot miss one that another thread has
+/// begun.
 class ThreadRefusals {
  public:
   ThreadRefusals() {
@@ -45,7 +46,7 @@ class ThreadRefusals {
     refs = {refusal, refs.count + 1};
   }
 
-  /// A null `log` stands for any.
+  /// Reports to `log`, or to every log if that is null.
   void count(const DeadLetterLog* log) {
     std::vector<SharedLog> held;
     const std::lock_guard lock{all().mutex};

@@ -10,12 +10,12 @@ namespace ringlet::detail {
 
 class DeadLetterLog;
 
-/// The calling thread has just been given that null Ref.
+/// Records that the calling thread has just been given the null Ref `refusal`.
 void note_refused_spawn(const std::shared_ptr<DeadLetterLog>& log, Header refusal);
 
 /// Reports the calling thread's untested Refs, from any system.
 void count_own_refused_spawns();
-/// The same for the system of that log alone.
+/// Reports the calling thread's untested Refs from the system of that log.
 void count_own_refused_spawns(const DeadLetterLog& log);
 /// Reports every thread's untested Refs from the system of that log.
 void count_all_refused_spawns(const DeadLetterLog& log);

@@ -12,35 +12,36 @@ namespace ringlet::detail {
 /// any thread may read `count` and `full_text`.
 class Backlog {
  public:
-  /// It is full when it reaches either.
+  /// A backlog is full when it reaches either limit.
   struct Capacity {
     std::size_t messages;
     std::size_t bytes;
-    bool holds_back;  ///< Whether the host's senders wait while it is past that.
+    bool holds_back;  ///< Whether the host's senders wait while the backlog is over its capacity.
   };
 
-  /// `owner` is its name in errors.
+  /// `owner` names the inbox or the service in errors.
   Backlog(Status& status, u32 message_size, Capacity capacity, const std::string& owner);
   ~Backlog();
   Backlog(const Backlog&) = delete;
   Backlog& operator=(const Backlog&) = delete;
 
   std::size_t count() const { return source_.messages; }
-  /// How many have been taken or dropped.
+  /// Counts the messages that have been taken or dropped.
   u64 offset() const { return offset_; }
   const std::string& full_text() const { return source_.full_text; }
 
   bool is_full() const { return count() >= capacity_.messages || bytes_.size() >= capacity_.bytes; }
-  /// For messages of a fixed size.
+  /// Gives how many more messages fit, if they have a fixed size.
   std::size_t room() const { return capacity_.messages - std::min(count(), capacity_.messages); }
+  /// Whether the backlog has grown so far past its capacity that messages must be dropped.
   bool has_most_excess() const {
     return holding_back_ && footprint() >= footprint_when_full_ + most_excess(status_.options);
   }
 
-  /// One packed message, or any number of a fixed size.
+  /// Appends one packed message, or any number of a fixed size.
   void push(Bytes messages, std::size_t count);
 
-  /// `copy(first, last)` is given the bytes of the oldest `count`.
+  /// Removes the oldest `count` messages, after passing their bytes to `copy(first, last)`.
   template <class Copy>
   void take(std::size_t count, Copy copy) {
     source_.add_reader();
@@ -50,12 +51,12 @@ class Backlog {
   void drop(std::size_t count);
 
   PortCut cut() const;
-  /// Those of the cut go first.
+  /// Puts the cut's messages before those that the backlog has.
   void resume(const PortCut& cut);
 
  private:
   bool is_packed() const { return message_size_ == variable_size; }
-  /// With a size or a token for each message.
+  /// The memory in use, counting a size or a token for each message.
   std::size_t footprint() const { return bytes_.size() + count() * sizeof(u64); }
   std::deque<std::byte>::const_iterator after(std::size_t count) const;
   void set_count(std::size_t count);
@@ -66,7 +67,7 @@ class Backlog {
   Backpressure::Source source_;
 
   std::deque<std::byte> bytes_;
-  std::deque<std::size_t> sizes_;  ///< If they are packed.
+  std::deque<std::size_t> sizes_;  ///< The messages' sizes, if they are packed.
   u64 offset_ = 0;
   bool holding_back_ = false;
   std::size_t footprint_when_full_ = 0;

@@ -51,7 +51,7 @@ bool EgressRings::drain(u32 index, bool fully) {
     flush_run(egress_ring);
     ring.publish_head(head);
   }
-  // Whoever found the lock taken has left the rest to us, and may be asleep by now.
+  // A thread that found the lock taken has left the ring to this one, and may be asleep by now.
   lock.unlock();
   if (has_word(head)) parts_.status.event_count.notify();
   return head != start;
@@ -80,7 +80,7 @@ void EgressRings::restart() {
   for (EgressRing& egress_ring : rings_) {
     const std::lock_guard lock{egress_ring.mutex};
     egress_ring.words = 0;
-    // Others may be looking, and take the lock before they believe what they see.
+    // Other threads may be peeking, but take the lock before they act on what they see.
     const RingBuffer ring = egress_ring.ring;
     for (u32 i = 1; i <= ring.capacity; ++i) ring.write(first_ticket - i, {});
     ring.publish_head(first_ticket);

@@ -20,8 +20,8 @@ Backlog::Capacity inbox_capacity(u32 message_size, const InboxOptions& options) 
 
 }  // namespace
 
-/// A reader drains the egress ring itself for a moment. After that it sleeps, and the progress
-/// thread does.
+/// The port behind an Inbox. A waiting reader drains the egress ring itself for a moment. After
+/// that it sleeps, and leaves the draining to the progress thread.
 class InboxPort final : public Port {
  public:
   InboxPort(PortParts parts, EgressRings& egress_rings, const PortSignature& signature,
@@ -61,7 +61,7 @@ class InboxPort final : public Port {
     if (most == 0) return 0;
     std::size_t taken = 0;
     const auto ended = [&] {
-      // Read first: once it is set, whatever will ever come is in the egress ring.
+      // Read this first: once it is set, all that will ever come is in the egress ring.
       const bool finished = status.finished();
       if (backlog_.count() == 0) egress_rings_.drain(egress_ring_of(address().index()), finished);
       taken = take(most, copy);
@@ -88,7 +88,7 @@ class InboxPort final : public Port {
     return backlog_.cut();
   }
 
-  /// It may then be over its capacity, until some are read.
+  /// The inbox may then be over its capacity, until some messages are read.
   void resume(const PortCut& cut) override {
     const std::lock_guard lock{mutex_};
     backlog_.resume(cut);
@@ -136,7 +136,7 @@ class InboxPort final : public Port {
  private:
   static constexpr std::size_t most_markers = 65536;
 
-  /// Why it can keep no message now.
+  /// Gives the reason why the inbox can keep no message now, or `Cause::none`.
   Cause refusal() const {
     if (closed_) return Cause::no_receiver;
     if (policy_ == InboxPolicy::drop_newest && backlog_.is_full()) return Cause::inbox_full;
@@ -171,7 +171,7 @@ class InboxPort final : public Port {
     arrived_.notify_one();
   }
 
-  /// False once the deadline has passed with nothing to take.
+  /// Returns false once the deadline has passed with nothing to take.
   bool sleep(Deadline deadline) {
     if (Clock::now() >= deadline) return false;
     std::unique_lock lock{mutex_};

@@ -19,7 +19,8 @@ Backlog::Capacity service_capacity(const Options& options) {
 
 }  // namespace
 
-/// While its backlog is not empty, its thread has one job queued, which takes the oldest message.
+/// The port behind a service. While its backlog is not empty, its thread has one job queued, which
+/// handles the oldest message.
 class ServicePort final : public Port {
  public:
   ServicePort(PortParts parts, const PortSignature& signature, const std::string& name,
@@ -28,7 +29,8 @@ class ServicePort final : public Port {
         parts_(parts),
         service_(std::move(service)),
         backlog_(parts.status, message_size(), service_capacity(parts.status.options), describe()),
-        // The handler may hold a Sender or an Inbox, and so the mailbox that holds this port.
+        // The handler is dropped as the thread ends, since it may hold a Sender or an Inbox, and so
+        // the mailbox that holds this port.
         thread_(parts.status, &parts.status.job_barrier, Task<>::of([this] { service_ = {}; })) {}
 
   void deliver(const std::byte* messages, std::size_t count) override {
@@ -70,7 +72,7 @@ class ServicePort final : public Port {
   void join() { thread_.join(); }
 
  private:
-  /// Several messages come only as tells.
+  /// If `count` is over one, the messages are tells.
   bool accept(Bytes messages, std::size_t count, u64 promise, bool can_wait) {
     std::unique_lock lock{mutex_};
     if (can_wait && backlog_.is_full()) return false;
@@ -86,7 +88,7 @@ class ServicePort final : public Port {
     return true;
   }
 
-  /// False if the thread has been closed.
+  /// Queues a job if the backlog needs one. Returns false if the thread has been closed.
   bool keep_running() {
     if (has_job_ || backlog_.count() == 0) return true;
     auto job = Task<>::of([this] { handle_oldest(); });
@@ -110,12 +112,13 @@ class ServicePort final : public Port {
     backlog_.take(1, [&](const auto& first, const auto& last) { message.assign(first, last); });
     const u64 promise = promises_.front();
     promises_.pop_front();
-    // First, since the handler may end the system, which then runs what jobs are left.
+    // Queue the next job first, since the handler may end the system, which then runs the jobs that
+    // are left.
     keep_running() ? lock.unlock() : cancel_all(lock);
     try {
       service_(parts_.status.owner.get(), message, promise);
     } catch (...) {
-      // With nobody to throw it to, it is logged.
+      // If no asker takes the exception, the job thread logs it.
       if (!parts_.replies.fail(promise, std::current_exception())) throw;
     }
   }

@@ -12,7 +12,7 @@ namespace ringlet::detail {
 
 class ServicePort;
 
-/// The receivers that `System::serve` makes, each with a thread and a backlog.
+/// The ports that `System::serve` makes, each with a thread and a backlog. Any thread may call it.
 class Services {
  public:
   explicit Services(PortParts parts) : parts_(parts) {}
@@ -24,11 +24,11 @@ class Services {
   /// Ends a message that a service could not unpack, and logs it if nobody waits for an answer.
   void refuse_malformed(u64 promise, const Deserializer& from) const;
 
-  /// The messages that wait for a service.
+  /// Counts the messages that wait for any service.
   std::size_t waiting() const;
 
-  /// Gives a test of whether the services without a name have taken all that they have now. A
-  /// checkpoint cannot keep that for them.
+  /// Gives a function that tests whether the unnamed services have taken all the messages that they
+  /// have now. A checkpoint cannot store those.
   std::function<bool()> unnamed_catch_up() const;
 
  private:

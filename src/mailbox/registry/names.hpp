@@ -14,10 +14,10 @@ namespace ringlet::detail {
 
 inline constexpr std::size_t max_name_bytes = 255;
 
-/// Throws InvalidArgument if it is empty or too long.
+/// Throws InvalidArgument if the name is empty or too long.
 void check_user_name(std::string_view name);
 
-/// A named Sender's offset.
+/// A named Sender's input offset, which checkpoints store.
 struct Input {
   explicit Input(CheckpointBarrier& barrier) : checkpoint_barrier(barrier) {}
 
@@ -27,6 +27,7 @@ struct Input {
   std::weak_ptr<Input> holder{};
 };
 
+/// A value from `System::remember`.
 struct Remembered {
   TypeDescription type;
   std::vector<std::byte> bytes;
@@ -39,13 +40,14 @@ class Names {
  public:
   explicit Names(CheckpointBarrier& checkpoint_barrier) : checkpoint_barrier_(checkpoint_barrier) {}
 
-  /// Throws InvalidArgument while another holder of that name exists. The names must outlive it.
+  /// Throws InvalidArgument while another Sender has that name. This object must outlive the
+  /// result.
   std::shared_ptr<Input> borrow_input(const std::string& name);
   std::map<std::string, u64> offsets() const;
   void set_offset(const std::string& name, u64 offset);
 
   void remember(const std::string& name, Remembered value);
-  /// Throws InvalidArgument if there is none of that type.
+  /// Throws InvalidArgument unless a value of that type is remembered under that name.
   std::vector<std::byte> recall(const std::string& name, const TypeDescription& type) const;
   std::map<std::string, Remembered> values() const;
 

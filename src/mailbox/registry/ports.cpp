@@ -15,7 +15,8 @@
 namespace ringlet::detail {
 namespace {
 
-/// From here on, an id is a name's hash. Checkpoints hold such ids, so the hash must stay.
+/// An id from this one up is the hash of a name. Checkpoints hold such ids, so the hash function
+/// must not change.
 constexpr u32 first_named_port = 1U << 31;
 
 IdDealer& port_ids() {
@@ -47,11 +48,11 @@ std::string Port::describe() const {
 void Ports::add(const std::shared_ptr<Port>& port, std::size_t capacity) {
   const std::string& name = port->name();
   const std::lock_guard lock{mutex_};
-  // Each system goes round its egress rings from the same start, so that a simulation repeats
-  // itself.
+  // Each system assigns its egress rings in the same rotation, so that a simulation is repeatable.
   const u32 egress_ring =
       name.empty() ? egress_ring_of(1 + unnamed_++ % (egress_ring_count - 1)) : 0;
-  // A node reports the losses of any port as those of the id after the journal's.
+  // The id after `log_port` is reserved: a node reports the losses of every inbox and service under
+  // it.
   const auto in_use = [&](u32 id) {
     return id <= log_port + 1 || ports_.contains(id) || egress_ring_of(id) != egress_ring;
   };

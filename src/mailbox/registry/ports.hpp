@@ -1,3 +1,4 @@
+// A port is a receiver on the host: an inbox or a service. Its address has the group `host_group`.
 #pragma once
 
 #include <map>
@@ -13,13 +14,13 @@
 
 namespace ringlet::detail {
 
-/// What a port had yet to take at a checkpoint's cut.
+/// A port's unread messages at a checkpoint's cut.
 struct PortCut {
-  u64 offset = 0;  ///< The messages that it has ever had.
+  u64 offset = 0;  ///< How many messages the port has ever received.
   u64 unread = 0;
-  std::vector<u64> sizes{};  ///< Of the unread ones, if they are packed.
+  std::vector<u64> sizes{};  ///< The unread messages' sizes, if they are packed.
   std::vector<std::byte> bytes{};
-  std::vector<u64> requests{};  ///< Of a service: for each message, an actor's request or zero.
+  std::vector<u64> requests{};  ///< For each of a service's messages, an actor's request or zero.
 
   RINGLET_FIELDS(offset, unread, sizes, bytes, requests);
 };
@@ -32,7 +33,7 @@ inline std::size_t most_excess(const Options& options) {
 
 enum class PortKind : u8 { service, inbox };
 
-/// A receiver on the host. Any thread may call it.
+/// Any thread may call it.
 class Port {
  public:
   /// The name may be empty.
@@ -40,35 +41,38 @@ class Port {
   virtual ~Port() = default;
 
   PortKind kind() const { return kind_; }
-  /// It may be `variable_size`.
+  /// Gives `variable_size` if the messages are packed.
   u32 message_size() const { return signature_.message_size; }
   const PortSignature& signature() const { return signature_; }
   const std::string& name() const { return name_; }
   Header address() const { return address_; }
 
-  /// Such as "the inbox 'alerts' for Alert".
+  /// Gives a phrase such as "the inbox 'alerts' for Alert".
   std::string describe() const;
 
-  /// Tells of a fixed size from actors, which cannot wait.
+  /// Takes a run of fixed-size tells from actors, which cannot wait.
   virtual void deliver(const std::byte* messages, std::size_t count) = 0;
 
-  /// Any one message from an actor, with its asker's token or zero.
+  /// Takes any one message from an actor. `promise` is the asker's token, or zero for a tell.
   virtual void deliver(Bytes message, u64 promise) = 0;
 
-  /// The same from a host thread. False if that should wait for room.
+  /// Takes one message from a host thread. Returns false if that thread should wait for room.
   virtual bool offer(Bytes message, u64 promise) = 0;
 
-  /// What is full when `offer` fails.
+  /// Says what is full when `offer` fails.
   virtual std::string describe_full() const = 0;
 
-  /// How many messages it has yet to take.
+  /// Counts the messages that the user's code has yet to take.
   virtual std::size_t waiting() const = 0;
 
+  /// Copies the unread messages for a checkpoint.
   virtual PortCut cut() = 0;
+  /// Puts a checkpoint's unread messages before any that the port has.
   virtual void resume(const PortCut& cut) = 0;
+  /// Records where in the port's messages a checkpoint was taken.
   virtual void mark(CheckpointMarker /*marker*/) {}
 
-  /// The status has finished.
+  /// Wakes the threads that wait for a message, once the status has finished.
   virtual void wake_readers() {}
 
  private:
@@ -80,7 +84,7 @@ class Port {
   Header address_;
 };
 
-/// As `Port::describe`.
+/// Gives the phrase that `Port::describe` would, for a port that need not exist.
 std::string describe_port(PortKind kind, std::string_view name, std::string_view message_type);
 
 /// A system's open ports. Any thread may call it.
@@ -88,11 +92,11 @@ class Ports {
  public:
   explicit Ports(ReceiverNames& names) : receiver_names_(names) {}
 
-  /// Gives it its address. Throws InvalidArgument if its name is taken.
+  /// Gives the port its address. Throws InvalidArgument if its name is taken.
   void add(const std::shared_ptr<Port>& port, std::size_t capacity);
   void remove(Header address);
 
-  /// Null if there is none.
+  /// Each `find` gives null if no such port is open.
   std::shared_ptr<Port> find(Header address) const;
   std::shared_ptr<Port> find(const std::string& name) const;
   std::vector<std::shared_ptr<Port>> all() const;

@@ -13,21 +13,22 @@ namespace ringlet::detail {
 
 /// What errors and the log say of a group, a topic, a phase, an inbox or a service.
 struct ReceiverName {
-  std::string whole;   ///< Such as "a pool of Task".
-  std::string type{};  ///< Of a group's actors.
+  std::string whole;   ///< A phrase such as "a pool of Task".
+  std::string type{};  ///< The type of a group's actors.
   std::vector<std::string> messages{};
   u64 capacity = 0;
   KeyKind key = KeyKind::none;
 };
 
-/// Any thread may call it. A name outlasts its receiver, since dead letters come afterwards.
+/// Maps addresses to their names. A name outlasts its receiver, since dead letters come afterwards.
+/// Any thread may call it.
 class ReceiverNames {
  public:
   void add(Header address, ReceiverName name);
-  /// The port has closed. Only the last thousand such keep their names.
+  /// Notes that a port has closed. Only the last thousand closed ports keep their names.
   void retire(Header port);
 
-  /// Never null.
+  /// Gives a general name for an unknown address, and never null.
   std::shared_ptr<const ReceiverName> of(Header address) const;
 
  private:

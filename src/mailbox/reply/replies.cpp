@@ -16,7 +16,7 @@ constexpr std::size_t smallest_segment_words = 32768;
 /// What a promise's cell holds until it is answered.
 constexpr Header unanswered{deferred_bit};
 
-/// In a token, beside a promise's id.
+/// Marks a promise's token as `AnswerPath::relayed`.
 constexpr u64 relayed_bit = u64{1} << 62;
 
 u64 take_promise_ids(std::size_t count) {
@@ -26,7 +26,8 @@ u64 take_promise_ids(std::size_t count) {
 
 Header head_of(const Word* cell) { return {observe(cell->control)}; }
 
-/// The cell may have a waiting stream's bits too.
+/// Whether a promise's cell is still open. It tests single bits, since a waiting stream sets
+/// others.
 bool is_awaited(Header head) { return !head.lap() && head.deferred(); }
 
 const char* describe(DeadLetterReason reason) {
@@ -57,14 +58,14 @@ void copy_value(const Word* cell, std::span<std::byte> value) {
   }
 }
 
-/// Of a spawn's answer.
+/// Gives the address in the answer to a spawn.
 Header address_in(Bytes value) {
   Header born;
   std::copy_n(value.data(), sizeof born, writable_bytes_of(born));
   return born;
 }
 
-/// Null for a status that needs no exception made in advance.
+/// Makes the exception for an answer that carries a Failure, and gives null for any other.
 std::exception_ptr error_for(u32 status, Bytes value) {
   if (status == status_ok || value.size() < sizeof(Failure)) return nullptr;
   Failure failure;
@@ -252,7 +253,7 @@ bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr&
       if (ask == nullptr || i >= ask->reserved_ || !is_awaited(head_of(ask->cell(i)))) {
         if (dropped_spawns_.erase(id) != 0 && status == status_ok && count_if_refusal(value))
           return false;
-        // A refusal is no message: the one that it is about has been counted.
+        // Only a real answer is a dead letter. A refusal's message has been counted already.
         if (status == status_ok && id == token) dead_letters_.count(Cause::no_receiver, any_asker);
         return false;
       }
@@ -317,7 +318,7 @@ ReplyBlock Replies::take(std::size_t words) {
         "the reply cells are full: asks in flight may hold {} bytes, and this one needs {} more",
         most_bytes, segment_words * sizeof(Word))};
   }
-  // Allocating may block in CUDA, and those who give cells back must not.
+  // Allocating may block in CUDA, and must not hold up threads that give cells back.
   lock.unlock();
   Memory segment = allocate_(segment_words * sizeof(Word), "reply cells");
   lock.lock();

@@ -1,3 +1,22 @@
+// How an answer reaches the host thread that asked.
+//
+// Each message of an ask has a reply cell: zeroed words of pinned memory, from a pool. The message
+// carries a token that says where its answer goes. A word of the cell has arrived when its lap bit
+// is set, and the asker polls for that. There are two routes:
+// - A handler that returns its answer gets the cell's address as its token, and stores the answer
+//   there exactly once. No host thread is on the way.
+// - A promise may be answered twice or never, so the node never learns its cell, and its token is
+//   an id. Its answer comes through an egress ring or from a host thread. `Replies::settle` then
+//   looks the id up and fills the cell. Packed answers, and those from other processes, also come
+//   this way.
+//
+// The races:
+// - The asker stops waiting before a handler has answered. The node will still store to the cell,
+//   so the progress thread keeps the Ask, and frees it once the answer has come.
+// - The asker stops waiting just as a promise is answered. Removing the id and filling the cell
+//   take the same lock, so a late answer finds no cell. Nor does a second answer, since the cell no
+//   longer holds the mark of an open promise.
+// - The words of a long answer arrive in any order, so the asker checks the lap bit of each.
 #pragma once
 
 #include <array>
@@ -17,22 +36,24 @@
 
 namespace ringlet::detail {
 
-/// A cache line, so that no two asks share one.
+/// The smallest block is a cache line, so that no two asks share one.
 inline constexpr std::size_t smallest_block_words = 4;
 
-/// Zeroed slots in pinned memory: 2^`size_class` of them.
+/// A block of 2^`size_class` zeroed words in pinned memory.
 struct ReplyBlock {
   Word* words = nullptr;
   u32 size_class = 0;
 };
 
-/// A packed answer always comes through the host, and is kept beside its cell.
+/// Gives the size of the value in a reply cell. A packed answer always comes through the host, and
+/// is kept in the Ask instead.
 constexpr u32 cell_size(u32 reply_size) { return reply_size == variable_size ? 0 : reply_size; }
 
+/// Who stores an answer in its reply cell.
 enum class AnswerPath {
-  cell,     ///< The node stores it there.
+  cell,     ///< The node does.
   promise,  ///< The host does, or counts a dead letter if nobody waits for it.
-  relayed,  ///< The host does for a node that cannot, and as a node does, counts nothing.
+  relayed,  ///< The host does in the node's place, and like a node counts no dead letter.
 };
 
 /// The token that makes a handler store its answer in `cell`.
@@ -42,11 +63,8 @@ inline u64 cell_token(const Word* cell, u32 value_size) {
 
 class Replies;
 
-/// One ask, or one bulk ask, with a reply cell for each message. One thread has it at a time.
-///
-/// A handler that returns its answer stores it straight into the cell, exactly once, so the cell
-/// stays reserved until then even if nobody waits. A promise may be answered twice or never, so its
-/// answer goes through `Replies::settle`, and the node never learns its cell.
+/// The state behind a Future: one ask or one bulk ask, with a reply cell for each message. One
+/// thread uses it at a time. It keeps the mailbox alive.
 class Ask {
  public:
   Ask(Status& status, Replies& replies, ReplyBlock block, std::size_t count, u32 reply_size);
@@ -62,33 +80,38 @@ class Ask {
   bool has_promises() const { return first_promise_ != 0; }
   bool has_only_promises() const { return has_promises() && !has_cell_tokens_; }
 
-  /// Makes `read` act on what the engine answers to that signal.
+  /// Marks it as an ask to the engine, so that `read` acts on the answer to that signal.
   void set_signal(Signal signal) { signal_ = signal; }
 
-  /// The token to send with message `i`.
+  /// Gives the token to send with message `i`, and opens a promise for it if the path needs one.
   u64 token(std::size_t i, AnswerPath path);
-  /// Only the first `count` messages went out.
+  /// Records that the first `count` messages went out, and starts the timeout.
   void sent(std::size_t count, Duration timeout);
 
   bool answered();
+  /// Whether it has been answered or has timed out, or the system has finished.
   bool ended(Deadline now);
+  /// Copies out the answers of an ask that has ended, or throws its error.
   void read(std::span<std::byte> values);
   std::vector<std::byte> take_packed();
 
-  /// Nobody waits any more. Returns whether the node is done with the cells.
+  /// Closes its promises, since nobody waits any more. Returns whether the node is done with the
+  /// cells.
   bool abandon();
 
-  // A stream that waits for it is a second holder, on another thread, and calls only these and
-  // `deadline`.
+  // A CUDA stream that waits for the ask is a second holder, on another thread. It calls only the
+  // following functions and `deadline`.
 
   AskHandle share();
-  /// Whether the caller was the last holder.
+  /// Drops one holder, and returns whether that was the last.
   bool let_go() { return holders_.load() == 1 || holders_.fetch_sub(1) == 1; }
-  /// Null unless it has one cell, for which no other stream has waited.
+  /// Gives the cell for a stream to wait on, or null if there are several or another stream has
+  /// claimed it.
   Word* claim_cell() { return count_ == 1 && !std::exchange(claimed_, true) ? cell(0) : nullptr; }
   /// Whether every handler has begun to answer.
   bool has_answers() const;
-  /// The stream goes on, so from now on no answer may pass for one in time.
+  /// Records that the stream has gone on without the answer, so that `read` throws even if one
+  /// comes.
   void give_up() { given_up_ = true; }
 
  private:
@@ -98,7 +121,8 @@ class Ask {
   bool arrived(std::size_t i) const;
   void read_values(std::span<std::byte> values);
   bool is_spawn() const { return signal_ == Signal::spawn || signal_ == Signal::spawn_default; }
-  /// Nobody will test the Ref, so a null one is a loss. Under the lock of the promises.
+  /// Handles a spawn whose future was dropped: nobody will test the Ref, so a null one is a loss.
+  /// The caller holds `promises_mutex_`.
   void drop_spawn();
 
   std::shared_ptr<Mailbox> mailbox_;
@@ -115,22 +139,22 @@ class Ask {
   bool claimed_ = false;
   bool spawn_was_read_ = false;
   bool has_cell_tokens_ = false;
-  bool reports_fills_ = false;  ///< Under the lock of the promises.
+  bool reports_fills_ = false;  ///< Guarded by `promises_mutex_`.
   std::optional<Signal> signal_;
   std::atomic<bool> given_up_ = false;
   std::atomic<u32> holders_ = 1;
   Duration timeout_{};
   Deadline deadline_ = never;
   bool wants_packed_;
-  std::vector<std::byte> packed_;  ///< Written before the cell.
+  std::vector<std::byte> packed_;  ///< A packed answer, which is written before the cell.
 };
 
-/// The pool of reply cells, and the open promises.
+/// The pool of reply cells, and the open promises. Any thread may call it.
 class Replies {
  public:
-  /// The pinned memory that unanswered asks may hold.
+  /// The most pinned memory that unanswered asks may hold.
   static constexpr std::size_t most_bytes = std::size_t{4} << 30;
-  /// Stands for an exception in a reply's status.
+  /// In a reply's status, this means that `errors_` has an exception for the cell.
   static constexpr u32 status_threw = 255;
 
   /// Queues the answer to an actor's request, and never waits.
@@ -140,45 +164,48 @@ class Replies {
   Replies(Status& status, DeadLetterLog& dead_letters, AnswerActor answer_actor,
           Allocator allocate);
 
-  /// Cells for an Ask, which gives them back.
+  /// Takes cells for an Ask, whose destructor gives them back.
   ReplyBlock take(std::size_t words);
-  /// One of the smallest, or a null one if that would take new memory.
+  /// Takes a block of the smallest size, or gives a null block if that would need an allocation.
   ReplyBlock take_spare();
 
-  // Freeing an ask takes a while, so that is put off until the next one is on its way.
+  // Freeing an Ask takes time, so one is kept, and freed during the next ask's round trip.
 
-  /// Whether it has taken this ask, which has its answer and no other holder.
+  /// Takes an ask that has its answer and no other holder. Returns false if it cannot keep it.
   bool keep_for_later(Ask* ask);
   void free_kept();
-  /// For good, since a kept ask keeps the mailbox.
+  /// Frees the kept ask and keeps no more, since a kept ask would keep the mailbox alive.
   void stop_keeping();
 
-  // Each of these ends the ask with that token: a host's promise, an actor's request, or a reply
-  // cell whose handler has failed. They return false if it is known that nobody waits.
+  // Each of these ends the ask with that token, which may be a host's promise, an actor's request,
+  // or the reply cell of a handler that has failed. They never wait for room. `settle` and `fail`
+  // return false if it is known that nobody waits.
 
-  /// The value of a failed or malformed message's ask is a Failure. An answer that nobody waits for
-  /// is a dead letter.
+  /// Gives the ask its status and value. For a failed or malformed message, the value is a Failure.
+  /// An answer that nobody waits for is a dead letter.
   bool settle(u64 token, u32 status, Bytes value, bool packed = false);
-  /// With what a service threw.
+  /// Ends the ask with the exception that a service threw.
   bool fail(u64 token, const std::exception_ptr& error);
-  /// Counts the message as a dead letter, too.
+  /// Counts a message for `port` as a dead letter, and ends its ask if it has one.
   void refuse(u64 token, Cause cause, Header port);
 
   // For the progress thread, which need not poll an ask that only the host can answer.
 
   /// From now on, `take_filled` gives the ask whenever one of its cells has been filled.
   void report_fills(Ask& ask);
-  /// Some may have been destroyed since.
+  /// Gives the asks that were filled since the last call. Some may have been destroyed since.
   std::vector<Ask*> take_filled();
 
  private:
   friend class Ask;
 
-  /// Under the pool's lock, for a power of two. Null if that would take new memory.
+  /// Takes a block of `words`, a power of two, or gives a null block if that would need an
+  /// allocation. The caller holds `pool_mutex_`.
   ReplyBlock take_pooled(std::size_t words);
   void give(ReplyBlock block);
   bool fill(u64 token, u32 status, Bytes value, const std::exception_ptr& error);
-  /// For the answer to a spawn whose future was dropped.
+  /// Counts a loss if the answer to a dropped spawn is a full pool's null Ref, and returns whether
+  /// it was.
   bool count_if_refusal(Bytes answer);
   std::exception_ptr error_in(const Word* cell);
   void forget_errors(const Word* first, const Word* end);
@@ -194,15 +221,15 @@ class Replies {
   std::mutex pool_mutex_;
   std::array<std::vector<Word*>, 32> free_;
   std::vector<Memory> segments_;
-  std::span<Word> unused_;  ///< The end of a segment.
+  std::span<Word> unused_;  ///< The part of a segment that has never been handed out.
   std::size_t bytes_ = 0;
 
-  std::mutex promises_mutex_;
-  std::map<u64, Ask*> promises_;                      ///< By the id of their first message.
-  std::map<const Word*, std::exception_ptr> errors_;  ///< By cell, under the same lock.
+  std::mutex promises_mutex_;     ///< Guards the members below.
+  std::map<u64, Ask*> promises_;  ///< The open asks, by the id of their first message.
+  std::map<const Word*, std::exception_ptr> errors_;  ///< The exceptions of failed asks, by cell.
   std::atomic<bool> has_errors_ = false;
-  std::vector<Ask*> filled_;      ///< Under the same lock.
-  std::set<u64> dropped_spawns_;  ///< Their promises' ids until the answer, under the same lock.
+  std::vector<Ask*> filled_;
+  std::set<u64> dropped_spawns_;  ///< The promise ids of dropped spawns, until they are answered.
 };
 
 }  // namespace ringlet::detail

@@ -37,7 +37,7 @@ bool Watches::sweep_newest(Deadline now) {
     replies_.report_fills(*ask);
     promised_deadlines_.emplace(ask->deadline(), ask);
     promised_.emplace(ask, std::move(watch));
-    // Its answer may have come just before that.
+    // The answer may have come just before `report_fills`.
     any |= settle_promised(ask, now);
   }
   return any;

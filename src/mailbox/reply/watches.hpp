@@ -17,11 +17,11 @@ struct Watch {
 };
 
 /// Finds the watched asks that have ended, at a cost for each sweep that does not grow with their
-/// number. One thread has it at a time.
+/// number. One thread uses it at a time.
 ///
-/// Every sweep looks at the newest few. An older one that only the host can answer is looked at
-/// when it has been answered or is due. A node tells nobody when it stores an answer, so the other
-/// old ones are polled in rounds, a slice in each sweep.
+/// Every sweep checks the newest asks. An older ask that only the host can answer is checked when
+/// it has been answered or is due. A node tells nobody when it stores an answer, so the other old
+/// asks are polled in rounds, a slice in each sweep.
 class Watches {
  public:
   /// `run(callback)` queues a callback, and gives false if it cannot.
@@ -30,14 +30,15 @@ class Watches {
 
   void add(Watch watch) { newest_.push_back(std::move(watch)); }
 
-  /// With `fully`, it misses none that has ended. Returns whether one had, or a round goes on.
+  /// Queues the callbacks of ended asks, and frees the abandoned ones. With `fully`, it misses
+  /// none. Returns whether any had ended, or a round is unfinished.
   bool sweep(bool fully);
 
-  /// As of the last sweep, no ask is due before it.
+  /// Gives a time before which no ask is due, as of the last sweep.
   Deadline next_deadline() const;
 
  private:
-  /// Whether it has ended, and has been dealt with.
+  /// Queues the callback if the ask has ended, and returns whether the watch can go.
   bool settle(Watch& watch, Deadline now);
   static Deadline deadline_of(const Watch& watch) {
     return watch.abandoned ? never : watch.ask->deadline();
@@ -57,9 +58,11 @@ class Watches {
   std::unordered_map<Ask*, Watch> promised_;
   std::set<std::pair<Deadline, Ask*>> promised_deadlines_;
 
-  std::deque<Watch> polled_;  ///< Those that this round has yet to look at come first.
+  std::deque<Watch> polled_;  ///< The asks that this round has yet to check come first.
   std::size_t left_in_round_ = 0;
-  std::optional<u64> round_epoch_;  ///< The event count's at its start, unless a node was running.
+  /// The event count's epoch when the round began, or none if a node was running. While it stays
+  /// the same, no answer can have come.
+  std::optional<u64> round_epoch_;
   Deadline polled_deadline_ = never;
 };
 

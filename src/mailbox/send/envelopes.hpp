@@ -1,3 +1,4 @@
+// Sends one Envelope from a host thread. host_send.cpp has the definitions.
 #pragma once
 
 #include <ringlet/detail/host/untyped_calls.hpp>
@@ -12,9 +13,9 @@ inline Envelope<> envelope_of(Header header, u64 token, Bytes message) {
   return {header, token, message.data(), static_cast<u32>(message.size())};
 }
 
-/// To an actor or a port. False if there is no room.
+/// Sends to an actor or a port. Returns false if there is no room.
 bool try_send(Lane& lane, const Envelope<>& envelope);
-/// Waits for room. `accepted` is for a MailboxFull.
+/// Sends, waiting for room. A MailboxFull reports `accepted` as the number of messages sent so far.
 void send(Lane& lane, const Envelope<>& envelope, std::size_t accepted = 0);
 
 }  // namespace ringlet::detail

@@ -90,7 +90,7 @@ void send_each(Lane& lane, const Batch& batch, bool all_actors, u32 words, std::
   });
 }
 
-/// A message of `Size` bytes that fills part or all of one word.
+/// Puts a batch of one-word tells of `Size` bytes into the lane.
 template <u32 Size>
 void stream_words(Lane& lane, const Batch& batch, std::size_t& sent) {
   stream(lane, batch.count, 1, sent, [batch](std::size_t i, const RingBuffer& ring, u32 position) {
@@ -100,7 +100,8 @@ void stream_words(Lane& lane, const Batch& batch, std::size_t& sent) {
   });
 }
 
-/// For nodes that split it themselves, each all at once.
+/// Sends a broadcast as one message, for linked nodes. Each node queues all its parts at once, so
+/// they must fit.
 void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
   const SendPath& path = lane.path();
   const auto envelope = envelope_of(to.first.with_form(Form::broadcast), to.end(), message);
@@ -190,7 +191,8 @@ void broadcast(Lane& lane, GroupId to, Bytes message) {
                        message);
   };
 
-  // Waiting for room for every part first makes it all or nothing, unless it outsizes the lane.
+  // Waiting for room for all parts first makes the broadcast all or nothing, unless it is larger
+  // than the lane.
   u32 words = 0;
   shards.for_each_part(spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
     lane.check_fits(part(index, alone).words());
@@ -216,7 +218,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
   const ReplyBlock block = spare != nullptr && spare->words != nullptr
                                ? std::exchange(*spare, {})
                                : path.replies.take(reply_words);
-  // A lone ask leaves first, and the books are kept while it travels.
+  // Publish a lone ask first, so that allocating the Ask overlaps the round trip.
   std::size_t sent = 0;
   if (batch.count == 1 && all_actors && path.routing.answer_path(batch.to(0)) == AnswerPath::cell) {
     const Envelope<> envelope{batch.to(0).with_form(Form::ask), cell_token(block.words, reply_size),
@@ -253,7 +255,7 @@ AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
   const Header header{signal_to(to, signal, Form::continuation).bits |
                       (certain ? 0 : deferred_bit)};
   const bool spawns = signal == Signal::spawn || signal == Signal::spawn_default;
-  // Only a newcomer can add to a backlog.
+  // Of the engine's signals, only a spawn can add to a backlog.
   std::optional<Backpressure::Exemption> exemption;
   if (!spawns) exemption.emplace();
   const u32 reply_size = certain ? 0 : spawns ? wire_size<Header>() : wire_size<u32>();

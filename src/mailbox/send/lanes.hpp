@@ -1,3 +1,22 @@
+// The rings that carry the host's messages to the gateway node.
+//
+// A lane is a single-producer ring in pinned memory, since a GPU has no atomics on host memory. The
+// sender writes words and publishes the tail, and the node reads them and publishes the head. Each
+// sending thread and each Sender has a lane to itself, so a send takes no lock. Senders that find
+// no free lane share the last one under a mutex. A one-word tell is written inline through the
+// LaneFront, and every other send goes through `Lane::try_put`.
+//
+// A lease polls only the lanes that the launch thread listed for it. The races:
+// - A sender takes a lane that the running leases do not list. It cuts them short, and the next
+//   lease lists the lane.
+// - A sender releases a lane that still has messages. The lane stays listed until it is empty, and
+//   its next holder writes behind those messages.
+// - A fallback launch lists its lanes long before it runs; see stream_waits.hpp. The set of lanes
+//   is frozen meanwhile, so a new sender gets one that exists.
+// - A send comes just as the system parks; see gate.hpp.
+//
+// Making a lane may block in CUDA. That happens under `acquiring_` and outside `mutex_`, so the
+// launch thread never waits for it.
 #pragma once
 
 #include <algorithm>
@@ -18,13 +37,12 @@ namespace ringlet::detail {
 
 struct SendPath;
 
-/// The wait of a send to an actor. Throws MailboxFull with `accepted` once `Options::tell_timeout`
-/// has passed in which no backlog that holds it back has shrunk.
+/// Waits until `can_send()` holds, for a send to an actor. Throws MailboxFull with `accepted` if
+/// `Options::tell_timeout` passes without any shrinking of the backlogs that hold senders back.
 void await_sending(Status& status, const std::function<bool()>& can_send, std::size_t accepted,
                    const std::function<std::string()>& what_is_full);
 
-/// The producer's side of a ring into the node. One sender has it at a time, except for the last
-/// lane, which is shared under a lock by those who found all the others taken.
+/// The producer's end of one lane. One sender uses it at a time, unless it is the shared lane.
 class alignas(64) Lane {
  public:
   Lane(SendPath& path, Status& status, Memory memory, u32 capacity, bool shared, bool has_doorbell);
@@ -59,7 +77,7 @@ class alignas(64) Lane {
     return count;
   }
 
-  /// Cells that the next ask can have without a lock. The shared lane has none.
+  /// Gives the reply cells that the next ask can have without a lock, or null for the shared lane.
   ReplyBlock* spare_cells() { return shared_ ? nullptr : &spare_cells_; }
 
   /// Starts to fetch the next slot and the doorbell replicas, which a GPU's reads have taken from
@@ -70,7 +88,7 @@ class alignas(64) Lane {
     for (u32 i = 0; i < doorbell_replicas; ++i) prefetch_to_write(Doorbell{ring_}.copy(i));
   }
 
-  /// Follows the `try_put` of one ask with that many words.
+  /// Copies an ask of that many words to the doorbell replicas, just after its `try_put`.
   void ring_doorbell(u32 words) {
     if (!has_doorbell_ || words > doorbell_words) return;
     doorbell_position_ = ring_.tail() - words;
@@ -89,6 +107,7 @@ class alignas(64) Lane {
     doorbell_position_ = tail;
   }
 
+  /// Offers the free slots from `tail` on to inline tells, up to the end of the ring.
   void open_front(u32 tail) {
     const u32 free = std::min(limit_ - tail, ring_.capacity - (tail & (ring_.capacity - 1)));
     front_.next = &ring_.slot(tail);
@@ -101,7 +120,7 @@ class alignas(64) Lane {
   Status& status_;
   LaneFront front_;
   RingBuffer ring_;
-  u32 limit_ = first_ticket;  ///< As last read from the ring.
+  u32 limit_ = first_ticket;  ///< The ring's limit when it was last read.
   u32 doorbell_position_ = first_ticket;
   ReplyBlock spare_cells_;
   bool shared_;
@@ -110,8 +129,7 @@ class alignas(64) Lane {
   Memory memory_;
 };
 
-/// Makes lanes as they are needed, and recycles them. A lane keeps its messages when it changes
-/// hands.
+/// Makes lanes as they are needed, and recycles them. Any thread may call it.
 class Lanes {
  public:
   Lanes(SendPath& path, Status& status, Allocator allocate, const Topology& topology);
@@ -138,27 +156,27 @@ class Lanes {
   Lane& acquire(Holder holder);
   void release(Lane& lane);
 
-  /// Lists the lanes that have a sender or a message.
+  /// Lists in `lease` the lanes that have a sender or a message.
   void fill(Lease& lease) const;
   /// Lists every lane, for a lease that may run much later. Until the matching `thaw`, a new sender
   /// gets one of those.
   void freeze(Lease& lease);
   void thaw();
   std::vector<RingBuffer> rings() const;
-  /// In all lanes.
+  /// Counts the words in all lanes that the node has yet to take.
   u64 words_waiting() const;
   /// Whether the node had taken everything that is in the lanes now, when it made this report.
   bool consumed_by(const LeaseReport& report) const;
-  /// The same up to those marks.
+  /// Whether the node had taken everything before those marks, when it made this report.
   static bool consumed_by(const LeaseReport& report, std::span<const Mark> marks);
 
   bool heads_have_passed(std::span<const Mark> marks) const;
 
-  /// The lanes that have had sends since they were last flushed, but for the sends of other threads
-  /// that still have a lane to themselves. `own` may be null.
+  /// Marks the lanes that have had sends since they were last flushed. It leaves out the sends of
+  /// other threads that still hold their lane. `own` is the calling thread's lane, or null.
   std::vector<Mark> unflushed(const Lane* own) const;
   Mark mark_of(const Lane& lane) const;
-  /// Everything before those marks has been handled.
+  /// Records that everything before those marks has been handled.
   void set_flushed(std::span<const Mark> marks);
 
  private:
@@ -174,7 +192,8 @@ class Lanes {
   template <class Choose>
   Lane& acquire(Holder holder, Choose choose);
   std::shared_ptr<LaneFront> lend(Lane& lane);
-  /// The caller is the one acquiring.
+  /// Makes the entry's lane if it has none, unlocking `lock` meanwhile. The caller holds
+  /// `acquiring_`.
   void make_lane(Entry& entry, std::unique_lock<std::mutex>& lock);
 
   SendPath& path_;
@@ -184,8 +203,7 @@ class Lanes {
   u32 capacity_;
   bool doorbells_polled_;
   u64 serial_;
-  std::mutex
-      acquiring_;  ///< Held while allocating, so that the launch thread never waits for that.
+  std::mutex acquiring_;  ///< Taken before `mutex_`.
   mutable std::mutex mutex_;
   std::array<Entry, max_lanes> entries_;
   std::size_t freezes_ = 0;

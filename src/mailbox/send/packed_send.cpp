@@ -21,7 +21,8 @@ PackedHead in_slots(Bytes packed) {
   return PackedHead::at(static_cast<u32>(packed.size()), BodyRoute::in_slots, 0);
 }
 
-/// A port takes the bytes as they are.
+/// Checks the message, and returns whether it is for a port, which takes the packed bytes as they
+/// are.
 bool goes_to_port(Lane& lane, const PackedEnvelope& envelope) {
   check_packed_size(lane.status().options, envelope.packed.size());
   return !is_actor(not_null(envelope.to));
@@ -46,7 +47,8 @@ PackedSend::PackedSend(Lane& lane, const PackedEnvelope& envelope)
     : status_(lane.status()), bodies_(lane.path().bodies), envelope_(envelope) {
   const std::size_t size = envelope.packed.size();
   check_packed_size(status_.options, size);
-  // Without the ring, no actor here reads packed messages, or it is a topic that refuses this one.
+  // If there is no ring of bodies, then no actor here reads packed messages, or the receiver is a
+  // topic that will refuse this one.
   const bool has_ring = bodies_.to_node().capacity != 0;
   if (!has_ring) check_inline(size, "a receiver that is no actor of this system");
   in_slots_ =

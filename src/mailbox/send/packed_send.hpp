@@ -8,8 +8,9 @@
 
 namespace ringlet::detail {
 
-/// A packed message as it goes into a lane. A long one has its body in the ring, and gives that
-/// back unless it is sent.
+/// Prepares a packed message for a lane. A short one travels in the lane's slots. A long one has
+/// its body in the host's ring of bodies, and the destructor releases that unless `sent` was
+/// called.
 class PackedSend {
  public:
   /// Throws InvalidArgument for a message that could never be sent.
@@ -18,9 +19,9 @@ class PackedSend {
   PackedSend(const PackedSend&) = delete;
   PackedSend& operator=(const PackedSend&) = delete;
 
-  /// False if the ring is full.
+  /// Prepares `bytes`. Returns false if the body must wait, for room or for backpressure.
   bool try_place();
-  /// Waits up to the tell timeout, and then throws MailboxFull with `accepted`.
+  /// Like `try_place`, but waits as `await_sending` does.
   void place(std::size_t accepted = 0);
 
   Bytes bytes() const { return wire_; }
@@ -35,7 +36,7 @@ class PackedSend {
   std::vector<std::byte> wire_;
 };
 
-/// Throws InvalidArgument past the limit on a packed message.
+/// Throws InvalidArgument if `size` is over the limit for a packed message.
 void check_packed_size(const Options& options, std::size_t size);
 
 }  // namespace ringlet::detail

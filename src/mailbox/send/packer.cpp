@@ -1,3 +1,4 @@
+// Writes MessagePack on the host, through msgpack-cxx, which the public headers do not include.
 #include <fmt/format.h>
 
 #include <msgpack/pack.hpp>

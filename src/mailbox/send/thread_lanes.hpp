@@ -11,7 +11,7 @@ namespace ringlet::detail {
 
 class Lanes;
 
-/// Those of one thread. They go back when it is destroyed.
+/// The lanes of one thread, which its destructor releases.
 class ThreadLanes {
  public:
   ThreadLanes() = default;
@@ -21,12 +21,12 @@ class ThreadLanes {
 
   static ThreadLanes& of_this_thread();
 
-  /// It takes one on the first call.
+  /// Gives the thread's lane among `lanes`, and acquires one on the first call.
   LaneFront& lane_in(Lanes& lanes, MailboxRef owner);
-  /// Null if it has taken none.
+  /// Gives null if the thread has no lane among `lanes`.
   const Lane* find(const Lanes& lanes) const;
 
-  /// Trades lanes with the calling thread, so that it can stand in for another.
+  /// Swaps these lanes with the calling thread's, so that a simulation can act as a job thread.
   void swap_with_this_thread();
 
  private:

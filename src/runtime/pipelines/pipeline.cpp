@@ -1,3 +1,6 @@
+// The functions behind <ringlet/gpu/pipeline.hpp>. A send from a stream or a graph is a host
+// function, which CUDA calls on one of the driver's threads and which posts the message to a
+// SendQueue. StreamWaits makes streams wait for answers.
 #include <ringlet/gpu/pipeline.hpp>
 
 #include "mailbox/jobs/send_queue.hpp"
@@ -9,7 +12,7 @@
 
 namespace ringlet::detail {
 
-/// What a system needs once it meets a stream or a graph.
+/// The parts that a system gains when it is first used with a stream or a graph.
 class Pipeline {
  public:
   explicit Pipeline(NodeParts node)
@@ -30,6 +33,8 @@ class Pipeline {
     if (!is_port(not_null(to))) lane.check_fits(words_for(token_bytes + static_cast<u32>(size)));
   }
 
+  /// Makes the host function for a send. It shares the queue, since a graph may run after the
+  /// System has been destroyed.
   HostCall sending(Header to, u64 token, Bytes message) const {
     return [=, queue = send_queue, bytes = std::vector<std::byte>{message.begin(), message.end()}] {
       queue->post(to, token, bytes);

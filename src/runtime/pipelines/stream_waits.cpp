@@ -10,10 +10,11 @@
 namespace ringlet::detail {
 namespace {
 
-/// For this long, a lease is due and none runs.
+/// The leases count as stalled once one has been launched and none has run for this long.
 constexpr Duration stall_time = std::chrono::milliseconds{20};
 
-/// An answer may be stored at any moment, and must stay as it is. False if it has been.
+/// Sets `bits` in a reply cell, or returns false if it has its answer. An answer may be stored at
+/// any moment, and must not be changed.
 bool set_unless_answered(Word& word, u64 bits) {
   for (u64 seen = observe(word.control); (seen & lap_bit) == 0; seen = observe(word.control)) {
     if (replace(word.control, seen, seen | bits)) return true;
@@ -44,7 +45,7 @@ StreamWaits::~StreamWaits() {
   node_.status.event_count.notify();
   watcher_.join();
   try {
-    // Querying it throws once the GPU has faulted, after which no stream will move.
+    // Querying this stream throws once the GPU has faulted, after which no stream will move.
     const gpu::Stream probe{device_};
     for (poll(); !waits_.empty(); poll()) {
       probe.done();
@@ -87,7 +88,7 @@ void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
   lease.fallback = {awaited, as<u64>(verdicts_) + place, ++serial_};
   node_.lanes.freeze(lease);
   {
-    // The watcher must know of it first, since the calls below may block.
+    // The watcher must know of the wait first, since the calls below may block.
     const std::lock_guard lock{mutex_};
     waits_.push_back({ask.share(), place, awaited, node});
   }
@@ -141,7 +142,7 @@ Deadline StreamWaits::poll() {
       if (wait.fallback_requested) node_.launch_thread.dismiss_fallback();
       free_places_.push_back(wait.place);
     } else if (wait.fallback_requested) {
-      // Safe points wait for it, and nothing tells us when it has passed.
+      // Safe points wait for the fallback launch, and only polling shows when it has passed.
       next = std::min(next, now + std::chrono::milliseconds{1});
     } else if (!wait.released) {
       next = std::min(next, wait.ask->deadline());

@@ -31,26 +31,29 @@ class StreamWaits {
   void add(gpu::StreamRef stream, Ask& ask);
 
  private:
-  /// In pinned memory.
+  /// The words in pinned memory through which one wait's stream and the host signal each other.
   struct Signals {
-    Word released;  ///< For a wait that has no reply cell to itself.
-    u32 passed;     ///< The stream writes it last.
+    Word released;  ///< The stream waits on this if it has no reply cell to itself.
+    u32 passed;     ///< The stream sets this once it is past the wait and its fallback launch.
   };
 
   struct Wait {
     AskHandle ask;
     std::size_t place;
     Word* awaited;
-    std::optional<Node> fallback{};  ///< As it was given the node. Only for a lone GPU.
+    /// The node as the fallback launch was given it. Only a lone GPU has fallback launches.
+    std::optional<Node> fallback{};
     bool released = false;
     bool fallback_requested = false;
   };
 
+  /// Takes an index into `signals_` and `verdicts_`, waiting for one if all are in use.
   std::size_t take_place();
   void enqueue(gpu::StreamRef stream, const Word& awaited, std::size_t place,
                const std::optional<Node>& node, const Lease& lease);
   void watch();
-  /// One pass. Returns the first deadline still to come.
+  /// Releases the waits that have ended, requests fallback launches if the leases have stalled, and
+  /// frees the places of passed waits. Returns the time by which it must be called again.
   Deadline poll();
   void release_if_ended(Wait& wait, Deadline now);
   bool leases_stalled(Deadline now);
