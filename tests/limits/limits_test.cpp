@@ -146,7 +146,7 @@ TEST_F(Limits, PackedMessages) {
 
 TEST_F(Limits, Markers) {
   ringlet::Inbox<Tick> inbox{system_, {.name = "ticks"}};
-  const auto port = ringlet::detail::mailbox_for(system_, false).ports.find("ticks");
+  const auto port = ringlet::detail::mailbox_for(system_, false).registry.ports.find("ticks");
   for (std::uint64_t number = 1; number <= 65'537; ++number) port->mark({number, 0});
   EXPECT_EQ(inbox.take_marker().value().checkpoint, 2U);
 }

@@ -18,6 +18,7 @@
 #include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/checkpoint/group_copy.hpp"
 #include "runtime/checkpoint/message_loader.hpp"
+#include "runtime/checkpoint/stored_messages.hpp"
 #include "support/printable.hpp"
 
 namespace ringlet::detail {
