@@ -9,10 +9,10 @@
 namespace ringlet::detail {
 namespace {
 
-constexpr Duration first_hurried_lease = std::chrono::microseconds{50};
-/// Enough to wake this thread and start a lease.
+constexpr Duration first_short_lease = std::chrono::microseconds{50};
+/// How long before a timer is due this thread wakes, which is enough to start a lease.
 constexpr Clock::duration timer_lead = std::chrono::microseconds{300};
-/// More than the node's clock is ever ahead of the host's.
+/// An upper bound on how far the node's clock is ahead of the host's.
 constexpr Clock::duration clock_error = std::chrono::microseconds{50};
 
 Deadline next_timer(const LeaseReport& report) {
@@ -27,15 +27,21 @@ Deadline next_timer(const LeaseReport& report) {
 
 }  // namespace
 
-LaunchThread::LaunchThread(NodeSet& node_set, Mailbox& mailbox)
+LaunchThread::LaunchThread(NodeSet& node_set, Status& status, Lanes& lanes,
+                           EgressRings& egress_rings, ProgressThread& progress_thread,
+                           DeadLetterLog& dead_letters)
     : node_set_(node_set),
-      mailbox_(mailbox),
-      options_(mailbox.status.options),
-      simulator_(mailbox.status.event_count.simulator()) {
+      status_(status),
+      lanes_(lanes),
+      egress_rings_(egress_rings),
+      progress_thread_(progress_thread),
+      dead_letters_(dead_letters),
+      options_(status.options),
+      simulator_(status.event_count.simulator()) {
   std::fill_n(report_.lane_heads, max_lanes, first_ticket);
-  mailbox_.status.gate.connect(*this);
+  status_.gate.connect(*this);
   if (simulator_ == nullptr) {
-    thread_ = std::thread{[this] { run([this](Lock& lock) { keep(lock); }); }};
+    thread_ = std::thread{[this] { run([this](Lock& lock) { loop(lock); }); }};
     return;
   }
   simulator_->add({[this] { return simulate_step(); }, [this] { return timer_alarm(); }});
@@ -48,8 +54,8 @@ LaunchThread::~LaunchThread() {
 
 void LaunchThread::wake() {
   const Lock lock{mutex_};
-  has_run_ = wanted_ = true;
-  parked_ = false;
+  has_run_ = true;
+  if (state_ == State::parked || state_ == State::idle) state_ = State::active;
   last_activity_ = now();
   changed_.notify_all();
 }
@@ -66,32 +72,32 @@ void LaunchThread::run(Work work) {
   Lock lock{mutex_};
   try {
     work(lock);
-    if (!parked_for_good_) return;
+    if (state_ != State::stopping) return;
     lock.unlock();
   } catch (const std::exception& error) {
     if (lock.owns_lock()) lock.unlock();
     log().error("the backend failed: {}", error.what());
-    mailbox_.status.finish(std::make_exception_ptr(DeviceFault{
+    status_.finish(std::make_exception_ptr(DeviceFault{
         fmt::format("the backend failed, and messages may be lost: {}", error.what())}));
-    mailbox_.status.gate.disconnect();
+    status_.gate.disconnect();
     node_set_.settle();
   }
-  mailbox_.status.event_count.set_node_running(false);
+  status_.event_count.set_node_running(false);
   lock.lock();
-  stopped_ = true;
+  state_ = State::stopped;
   changed_.notify_all();
 }
 
-void LaunchThread::keep(Lock& lock) {
-  while (!parked_for_good_) {
+void LaunchThread::loop(Lock& lock) {
+  while (state_ != State::stopping) {
     if (advance(lock)) continue;
-    mailbox_.status.event_count.set_node_running(fallbacks_ != 0);
-    changed_.wait_until(lock, wanted_ ? never : timer_alarm());
+    status_.event_count.set_node_running(fallbacks_ != 0);
+    changed_.wait_until(lock, state_ == State::active ? never : timer_alarm());
   }
 }
 
 bool LaunchThread::simulate_step() {
-  if (stopped_) return false;
+  if (stopped()) return false;
   bool worked = true;
   run([&](Lock& lock) {
     worked = advance(lock);
@@ -105,15 +111,14 @@ bool LaunchThread::simulate_step() {
 
 bool LaunchThread::advance(Lock& lock) {
   if (failure_) std::rethrow_exception(failure_);
-  if (wanted_ && !withheld() && launched_ - finished_ < node_set_.queued_leases()) {
+  if (state_ == State::active && !withheld() && launched_ - finished_ < node_set_.queued_leases()) {
     launch(lock);
   } else if (launched_ != finished_) {
     collect(lock);
-  } else if (!wanted_ && (!parked_ || cancelling_)) {
-    parked_for_good_ = park(lock);
-  } else if (!wanted_ && now() >= timer_alarm()) {
-    wanted_ = true;
-    parked_ = false;
+  } else if (state_ == State::idle || (state_ == State::parked && cancelling_)) {
+    park(lock);
+  } else if (state_ == State::parked && now() >= timer_alarm()) {
+    state_ = State::active;
   } else {
     return false;
   }
@@ -124,33 +129,33 @@ Deadline LaunchThread::timer_alarm() const {
   const Deadline due = next_timer(report_);
   if (due == never || cancelling_) return never;
   // A drain needs one lease without timers, whose report then says that none will fire.
-  if (mailbox_.status.gate.any(Gate::draining)) return {};
+  if (status_.gate.any(Gate::draining)) return {};
   return simulator_ != nullptr ? due : due - timer_lead;
 }
 
 void LaunchThread::launch(Lock& lock) {
   Duration length = options_.lease;
   if (idle_waiters_ != 0 || cancelling_) {
-    length = std::min(hurried_lease_, length);
-    hurried_lease_ = 2 * length;
+    length = std::min(short_lease_, length);
+    short_lease_ = 2 * length;
   }
   Lease lease{};
   lease.number = ++launched_;
   lease.cancelling = cancelling_ ? 1 : 0;
-  lease.timers_fire = cancelling_ || mailbox_.status.gate.any(Gate::draining) ? 0 : 1;
+  lease.timers_fire = cancelling_ || status_.gate.any(Gate::draining) ? 0 : 1;
   lease.nanoseconds = static_cast<u64>(length.count());
-  if (simulator_ != nullptr) lease.simulated_time = clock_reading(mailbox_.status.event_count);
-  if (std::exchange(lease_owed_, false)) changed_.notify_all();
+  if (simulator_ != nullptr) lease.simulated_time = clock_reading(status_.event_count);
+  if (std::exchange(hold_, HoldState::free) == HoldState::lease_owed) changed_.notify_all();
 
   const bool may_block = fallbacks_prepared_ != 0;
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
   lock.unlock();
-  mailbox_.lanes.fill(lease);
-  // The launch may block, and must then be seen to. But waking those who wait delays it, so that is
-  // left until afterwards unless a stream has ever waited.
-  if (may_block) mailbox_.status.event_count.set_node_running(true);
+  lanes_.fill(lease);
+  // A launch may block behind a waiting stream, and StreamWaits must then be polling to notice. But
+  // waking the waiters delays the launch, so that comes afterwards unless a stream has ever waited.
+  if (may_block) status_.event_count.set_node_running(true);
   node_set_.launch(lease);
-  mailbox_.status.event_count.set_node_running(true);
+  status_.event_count.set_node_running(true);
   lease_launched_.notify_all();
   lock.lock();
 }
@@ -159,37 +164,42 @@ void LaunchThread::collect(Lock& lock) {
   const u32 number = finished_ + 1;
   lock.unlock();
   const LeaseReport report = node_set_.await(number);
-  // Once a shutdown has given up waiting for us, the progress thread is gone.
-  if (mailbox_.status.finished()) mailbox_.egress_rings.drain_all(true);
-  mailbox_.dead_letters.add(report);
-  const bool lanes_empty = mailbox_.lanes.consumed_by(report);
+  // If a shutdown has given up waiting for this thread, the progress thread has ended.
+  if (status_.finished()) egress_rings_.drain_all(true);
+  dead_letters_.add(report);
+  const bool lanes_empty = lanes_.consumed_by(report);
   lock.lock();
 
   const Deadline time = now();
   const bool pending = report.busy != 0 || !lanes_empty;
   if (pending || report.consumed != report_.consumed) last_activity_ = time;
   report_ = report;
-  wanted_ = pending || time >= timer_alarm() ||
-            (!cancelling_ && time - last_activity_ < options_.park_after);
+  const bool wanted = pending || time >= timer_alarm() ||
+                      (!cancelling_ && time - last_activity_ < options_.park_after);
+  state_ = wanted ? State::active : State::idle;
   finished_ = number;
   changed_.notify_all();
-  if (idle_waiters_ != 0) mailbox_.status.event_count.notify();
+  if (idle_waiters_ != 0) status_.event_count.notify();
 }
 
-bool LaunchThread::park(Lock& lock) {
+void LaunchThread::park(Lock& lock) {
   const bool for_good = cancelling_;
   const LeaseReport report = report_;
-  // Set first, since a sender may wake us as soon as the gate is parked.
-  parked_ = true;
+  // Set the state first, since a sender may wake this thread as soon as the gate is parked.
+  state_ = State::parked;
   lock.unlock();
-  const bool parked =
-      mailbox_.status.gate.try_park(for_good, [&] { return mailbox_.lanes.consumed_by(report); });
+  const bool parked = status_.gate.try_park(for_good, [&] { return lanes_.consumed_by(report); });
   lock.lock();
   if (!parked) {
-    parked_ = false;
-    wanted_ = true;
+    state_ = State::active;
+  } else if (for_good) {
+    state_ = State::stopping;
   }
-  return parked && for_good;
+}
+
+bool LaunchThread::admits_hold() const {
+  if (hold_ == HoldState::lease_owed) return state_ != State::active || withheld();
+  return hold_ == HoldState::free;
 }
 
 bool LaunchThread::await_safe_point(Lock& lock, Deadline deadline) {
@@ -201,19 +211,16 @@ bool LaunchThread::await_safe_point(Lock& lock, Deadline deadline) {
 LaunchThread::Hold::Hold(LaunchThread& launch_thread) : launch_thread_(launch_thread) {
   const Deadline deadline = deadline_after(launch_thread.options_.pause_timeout);
   Lock lock{launch_thread.mutex_};
-  const auto our_turn = [&] {
-    return !launch_thread.held_ && (!launch_thread.lease_owed_ || !launch_thread.wanted_ ||
-                                    launch_thread.withheld() || launch_thread.stopped_);
-  };
-  if (!launch_thread.changed_.wait_until(lock, deadline, our_turn))
+  if (!launch_thread.changed_.wait_until(lock, deadline,
+                                         [&] { return launch_thread.admits_hold(); }))
     throw_still_running(launch_thread.options_);
-  launch_thread.held_ = true;
+  const HoldState earlier = std::exchange(launch_thread.hold_, HoldState::held);
   try {
     if (!launch_thread.await_safe_point(lock, deadline))
       throw_still_running(launch_thread.options_);
-    launch_thread.mailbox_.status.throw_if_faulted();
+    launch_thread.status_.throw_if_faulted();
   } catch (...) {
-    launch_thread.held_ = false;
+    launch_thread.hold_ = earlier;
     launch_thread.changed_.notify_all();
     throw;
   }
@@ -221,28 +228,27 @@ LaunchThread::Hold::Hold(LaunchThread& launch_thread) : launch_thread_(launch_th
 
 LaunchThread::Hold::~Hold() {
   const Lock lock{launch_thread_.mutex_};
-  launch_thread_.held_ = false;
-  launch_thread_.lease_owed_ = launch_thread_.simulator_ == nullptr;
+  launch_thread_.hold_ =
+      launch_thread_.simulator_ == nullptr ? HoldState::lease_owed : HoldState::free;
   launch_thread_.changed_.notify_all();
 }
 
 void LaunchThread::pause() {
   Lock lock{mutex_};
-  Status& status = mailbox_.status;
-  if (status.gate.any(Gate::draining | Gate::closed)) status.throw_closed();
-  status.gate.set(Gate::paused);
+  if (status_.gate.any(Gate::draining | Gate::closed)) status_.throw_closed();
+  status_.gate.set(Gate::paused);
   changed_.notify_all();
   if (await_safe_point(lock, deadline_after(options_.pause_timeout))) {
-    return status.throw_if_faulted();
+    return status_.throw_if_faulted();
   }
-  status.gate.clear(Gate::paused);
+  status_.gate.clear(Gate::paused);
   changed_.notify_all();
   throw_still_running(options_);
 }
 
 void LaunchThread::resume() {
   const Lock lock{mutex_};
-  mailbox_.status.gate.clear(Gate::paused);
+  status_.gate.clear(Gate::paused);
   changed_.notify_all();
 }
 
@@ -250,37 +256,48 @@ bool LaunchThread::wait_idle(Deadline deadline) {
   {
     const Lock lock{mutex_};
     ++idle_waiters_;
-    hurried_lease_ = first_hurried_lease;
+    short_lease_ = first_short_lease;
     node_set_.cut_short(launched_, false);
   }
   // Any report will do, even with a later lease running: if the node had nothing then and nothing
   // has entered since, it has nothing now. A timer enters unseen, so none may have been due yet.
   const Clock::duration margin = simulator_ != nullptr ? Clock::duration{1} : clock_error;
-  const Deadline horizon = mailbox_.status.gate.any(Gate::draining) ? never : now() + margin;
-  const bool idle = mailbox_.status.event_count.wait(deadline, [&] {
-    if (mailbox_.status.finished()) return true;
+  const Deadline horizon = status_.gate.any(Gate::draining) ? never : now() + margin;
+  const bool idle = status_.event_count.wait(deadline, [&] {
+    if (status_.finished()) return true;
     const LeaseReport report = last_report();
-    return report.busy == 0 && next_timer(report) >= horizon && mailbox_.idle_since(report);
+    return report.busy == 0 && next_timer(report) >= horizon && idle_since(report);
   });
   const Lock lock{mutex_};
   --idle_waiters_;
   return idle;
 }
 
+// Work moves from the nodes to egress rings and reply cells, from there to jobs, and from jobs to
+// lanes or other jobs. Looking in that order, and then seeing that no job began meanwhile, misses
+// none. tests/spin/idleness.pml checks this.
+bool LaunchThread::idle_since(const LeaseReport& report) {
+  if (!lanes_.consumed_by(report)) return false;
+  const u64 done = status_.jobs_settled();
+  if (status_.jobs_queued() != done) return false;
+  progress_thread_.collect(true);
+  return lanes_.consumed_by(report) && status_.jobs_queued() == done;
+}
+
 void LaunchThread::cancel() {
-  mailbox_.status.gate.set(Gate::closed);
-  mailbox_.status.event_count.notify();
+  status_.gate.set(Gate::closed);
+  status_.event_count.notify();
   const Lock lock{mutex_};
   if (std::exchange(cancelling_, true)) return;
-  hurried_lease_ = first_hurried_lease;
+  short_lease_ = first_short_lease;
   stop_leases();
   changed_.notify_all();
 }
 
 bool LaunchThread::wait_stopped(Deadline deadline) {
-  if (simulator_ != nullptr) return simulator_->wait(deadline, [this] { return stopped_; });
+  if (simulator_ != nullptr) return simulator_->wait(deadline, [this] { return stopped(); });
   Lock lock{mutex_};
-  return changed_.wait_until(lock, deadline, [&] { return stopped_; });
+  return changed_.wait_until(lock, deadline, [&] { return stopped(); });
 }
 
 bool LaunchThread::has_run() const {
@@ -315,13 +332,13 @@ Node LaunchThread::prepare_fallback(Lease& lease) {
   Lock lock{mutex_};
   // A Hold that is still waiting for its safe point has changed nothing yet.
   if (!changed_.wait_until(lock, deadline_after(options_.pause_timeout),
-                           [&] { return !held_ || !between_leases(); })) {
+                           [&] { return !held() || !between_leases(); })) {
     throw_still_running(options_);
   }
-  // It differs from the numbers of the leases around it, and of other fallback launches.
+  // The number differs from those of the leases around it, and of other fallback launches.
   lease.number = launched_ + (1U << 30) + static_cast<u32>(++fallbacks_prepared_ % (1U << 31));
-  // The launch thread may be in a launch of which it has told nobody.
-  if (launched_ != finished_) mailbox_.status.event_count.set_node_running(true);
+  // The launch thread may be blocked in a launch without having woken the waiters.
+  if (launched_ != finished_) status_.event_count.set_node_running(true);
   lease.timers_fire = 1;
   lease.report = &node_set_.local().unread_report();
   return node_set_[gateway].node();

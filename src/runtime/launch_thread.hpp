@@ -1,3 +1,32 @@
+// The thread that launches leases on all nodes. It does so while there is work, for
+// `Options::park_after` beyond that, and again just before the next timer is due.
+//
+// It is always in one State, which changes only under its mutex:
+//
+//   from       to         when
+//   parked     active     a sender wakes it through the gate, or a timer is nearly due
+//   active     idle       a lease's report and the lanes show no work, and `park_after` has passed
+//   idle       active     a sender wakes it, or a lease that was already queued reports work
+//   idle       parked     no lease is left; it then asks the gate to park
+//   parked     active     the gate refuses, because a lane has a message
+//   parked     stopping   the gate has parked for good, after `cancel`
+//   stopping   stopped    it has told the waiters that no node runs
+//   any        stopped    the backend has failed
+//
+// Three requests from other threads are independent of that state. A Hold and a pause each withhold
+// the next lease. The time between two leases is the one safe point, at which the host may change
+// the nodes' memory. After `cancel`, leases ignore a pause and turn messages into dead letters.
+//
+// The mutex is released while the thread launches a lease, awaits one, or asks the gate to park.
+// The gate calls `wake` under its own lock, so the gate's lock comes first. The races:
+// - A sender wakes the thread just as the gate parks. The state becomes `parked` before the gate
+//   does, so the wake comes later and is not overwritten. tests/spin/parking.pml checks this.
+// - A sender takes a new lane just as a lease is launched. The lease is counted before the lanes
+//   are listed, so either it lists the lane, or the sender cuts it short.
+// - Holds follow each other without a break. If there is work, the next one waits until a lease has
+//   been launched, so that the actors are not starved.
+//
+// A simulation has no thread, and its Simulator calls the same steps.
 #pragma once
 
 #include <condition_variable>
@@ -5,17 +34,19 @@
 #include <optional>
 #include <thread>
 
-#include "mailbox/mailbox.hpp"
+#include "mailbox/common/status.hpp"
+#include "mailbox/losses/dead_letter_log.hpp"
+#include "mailbox/receive/progress_thread.hpp"
+#include "mailbox/send/lanes.hpp"
 #include "runtime/nodes/node_set.hpp"
 
 namespace ringlet::detail {
 
-/// The thread that launches leases on all nodes: while there is work, and for `Options::park_after`
-/// beyond, and again just before the next timer is due. Withholding the next lease is the one safe
-/// point. Any thread may call the public functions.
+/// Any thread may call the public functions.
 class LaunchThread final : private LaunchControl {
  public:
-  LaunchThread(NodeSet& node_set, Mailbox& mailbox);
+  LaunchThread(NodeSet& node_set, Status& status, Lanes& lanes, EgressRings& egress_rings,
+               ProgressThread& progress_thread, DeadLetterLog& dead_letters);
   /// Cancels what is left, and waits for that.
   ~LaunchThread();
 
@@ -35,70 +66,95 @@ class LaunchThread final : private LaunchControl {
   void pause();
   void resume();
 
+  /// Returns true once nothing is in flight or the system has finished, and false at the deadline.
   bool wait_idle(Deadline deadline);
 
-  /// From now on, leases turn messages into dead letters; when none is left, the thread ends.
+  /// Closes the gate, and makes leases turn messages into dead letters. When none is left, the
+  /// thread ends.
   void cancel();
   bool wait_stopped(Deadline deadline);
 
   LeaseReport last_report() const;
 
-  // Under a Hold.
+  // The caller of these three has a Hold.
 
-  /// Whether a lease has ever been wanted.
+  /// Whether a send or `note_work` has ever woken the thread.
   bool has_run() const;
-  /// The node has been given work behind its back.
+  /// Asks for a lease, because the caller has put messages straight into the nodes' queues.
   void note_work();
-  /// The nodes have been left in a state that no lease may see.
+  /// Ends the system with a fault, because the nodes are in a state that no lease may see.
   void fail(std::exception_ptr error);
 
-  /// The oldest lease that has been launched, or is being, and has not ended.
+  /// Gives the number of the oldest lease that has been launched, or is being, and has not ended.
   std::optional<u32> awaited_lease() const;
-  /// Sleeps until there is such a lease, or gives none on a stop.
+  /// Sleeps until there is such a lease and gives its number, or gives none if `stop` is requested.
   std::optional<u32> wait_for_lease(const std::stop_token& stop);
 
   // For StreamWaits.
 
-  /// Fills in a fallback launch's lease but for its lanes and its FallbackLaunch, and gives the
-  /// node as it is now.
+  /// Fills in the lease of a fallback launch, except for `lanes` and `fallback`, and returns the
+  /// gateway node as it is now.
   Node prepare_fallback(Lease& lease);
-  /// Whether one with that node may run. If so, there is no safe point until it is dismissed.
+  /// Whether a fallback launch that was prepared with `node` may run. If so, there is no safe point
+  /// until `dismiss_fallback`.
   bool admit_fallback(const Node& node);
   void dismiss_fallback();
 
  private:
   using Lock = std::unique_lock<std::mutex>;
 
+  enum class State {
+    parked,    ///< No lease is launched or wanted, and the next send wakes the thread.
+    active,    ///< Leases are wanted, though they may be withheld.
+    idle,      ///< No further lease is wanted. The thread collects those that are left.
+    stopping,  ///< The gate is parked for good, and the thread is about to end.
+    stopped,
+  };
+
+  enum class HoldState {
+    free,
+    held,
+    lease_owed,  ///< A Hold has ended, and no lease has been launched since.
+  };
+
   void wake() override;
   void cut_leases_short() override;
 
-  Deadline now() const { return mailbox_.status.event_count.now(); }
-  /// Calls `work(lock)`, and stops for good if that fails or parks for good.
+  Deadline now() const { return status_.event_count.now(); }
+  /// Calls `work(lock)`, and enters `State::stopped` if that throws or parks for good.
   template <class Work>
   void run(Work work);
-  void keep(Lock& lock);
-  /// In place of the thread. It leaves no lease under way.
+  void loop(Lock& lock);
+  /// Takes one step of a simulation, and leaves no lease running.
   bool simulate_step();
-  /// Does the next thing that there is to do, and returns whether there was one.
+  /// Launches a lease, collects a report, parks or wakes for a timer. Returns false if there was
+  /// nothing to do.
   bool advance(Lock& lock);
   void launch(Lock& lock);
   void collect(Lock& lock);
-  /// Returns whether that was for good.
-  bool park(Lock& lock);
+  void park(Lock& lock);
 
-  bool withheld() const {
-    return held_ || (mailbox_.status.gate.any(Gate::paused) && !cancelling_);
-  }
+  bool held() const { return hold_ == HoldState::held; }
+  bool stopped() const { return state_ == State::stopped; }
+  /// Whether a new Hold may begin.
+  bool admits_hold() const;
+  bool withheld() const { return held() || (status_.gate.any(Gate::paused) && !cancelling_); }
   bool between_leases() const {
-    return (stopped_ || launched_ == finished_) && (fallbacks_ == 0 || mailbox_.status.faulted());
+    return (stopped() || launched_ == finished_) && (fallbacks_ == 0 || status_.faulted());
   }
-  /// When a lease is needed for a timer.
+  /// Gives the time at which a lease must be launched for the next timer.
   Deadline timer_alarm() const;
+  /// Whether nothing is in flight on the host, given a report in which the nodes had no work.
+  bool idle_since(const LeaseReport& report);
   void stop_leases();
   bool await_safe_point(Lock& lock, Deadline deadline);
 
   NodeSet& node_set_;
-  Mailbox& mailbox_;
+  Status& status_;
+  Lanes& lanes_;
+  EgressRings& egress_rings_;
+  ProgressThread& progress_thread_;
+  DeadLetterLog& dead_letters_;
   const Options& options_;
   Simulator* simulator_;
 
@@ -109,18 +165,16 @@ class LaunchThread final : private LaunchControl {
   u32 finished_ = first_ticket;
   LeaseReport report_{};
   Deadline last_activity_{};
-  Duration hurried_lease_{};  ///< While somebody waits for idleness, leases start short and grow.
+  /// The next lease's length during a wait for idleness or a cancellation. It starts short and
+  /// doubles.
+  Duration short_lease_{};
   unsigned idle_waiters_ = 0;
   unsigned fallbacks_ = 0;
   u64 fallbacks_prepared_ = 0;
-  bool has_run_ = false;
-  bool wanted_ = false;
-  bool parked_ = true;
-  bool parked_for_good_ = false;
-  bool held_ = false;
-  bool lease_owed_ = false;  ///< The actors get a lease between any two Holds.
+  State state_ = State::parked;
+  HoldState hold_ = HoldState::free;
   bool cancelling_ = false;
-  bool stopped_ = false;
+  bool has_run_ = false;
   std::exception_ptr failure_;
   std::thread thread_;
 };

@@ -146,7 +146,7 @@ TEST_F(Limits, PackedMessages) {
 
 TEST_F(Limits, Markers) {
   ringlet::Inbox<Tick> inbox{system_, {.name = "ticks"}};
-  const auto port = ringlet::detail::mailbox_for(system_, false).ports.find("ticks");
+  const auto port = ringlet::detail::mailbox_for(system_, false).registry.ports.find("ticks");
   for (std::uint64_t number = 1; number <= 65'537; ++number) port->mark({number, 0});
   EXPECT_EQ(inbox.take_marker().value().checkpoint, 2U);
 }
@@ -175,7 +175,7 @@ TEST_F(Limits, NodesOfACluster) {
   ranks.remote.push_back(std::make_unique<OtherRanks>());
   const Mailbox& mailbox = mailbox_for(system_, false);
   expect_refused("at most 1024", [&] {
-    NodeSet{ranks, mailbox.status.options, mailbox.egress_rings};
+    NodeSet{ranks, mailbox.status.options, mailbox.receive.egress_rings};
   });
 }
 

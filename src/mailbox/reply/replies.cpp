@@ -6,7 +6,6 @@
 #include <ringlet/error.hpp>
 
 #include "mailbox/losses/refused_spawns.hpp"
-#include "mailbox/mailbox.hpp"
 #include "support/unique_id.hpp"
 
 namespace ringlet::detail {
@@ -17,7 +16,7 @@ constexpr std::size_t smallest_segment_words = 32768;
 /// What a promise's cell holds until it is answered.
 constexpr Header unanswered{deferred_bit};
 
-/// In a token, beside a promise's id.
+/// Marks a promise's token as `AnswerPath::relayed`.
 constexpr u64 relayed_bit = u64{1} << 62;
 
 u64 take_promise_ids(std::size_t count) {
@@ -27,7 +26,8 @@ u64 take_promise_ids(std::size_t count) {
 
 Header head_of(const Word* cell) { return {observe(cell->control)}; }
 
-/// The cell may have a waiting stream's bits too.
+/// Whether a promise's cell is still open. It tests single bits, since a waiting stream sets
+/// others.
 bool is_awaited(Header head) { return !head.lap() && head.deferred(); }
 
 const char* describe(DeadLetterReason reason) {
@@ -58,14 +58,14 @@ void copy_value(const Word* cell, std::span<std::byte> value) {
   }
 }
 
-/// Of a spawn's answer.
+/// Gives the address in the answer to a spawn.
 Header address_in(Bytes value) {
   Header born;
   std::copy_n(value.data(), sizeof born, writable_bytes_of(born));
   return born;
 }
 
-/// Null for a status that needs no exception made in advance.
+/// Makes the exception for an answer that carries a Failure, and gives null for any other.
 std::exception_ptr error_for(u32 status, Bytes value) {
   if (status == status_ok || value.size() < sizeof(Failure)) return nullptr;
   Failure failure;
@@ -90,8 +90,10 @@ Failure failure_for(const std::exception_ptr& error) {
 
 }  // namespace
 
-Ask::Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u32 reply_size)
-    : mailbox_(std::move(owner)),
+Ask::Ask(Status& status, Replies& replies, ReplyBlock block, std::size_t count, u32 reply_size)
+    : mailbox_(status.owner.share()),
+      status_(status),
+      replies_(replies),
       reserved_(count),
       count_(count),
       value_size_(cell_size(reply_size)),
@@ -101,10 +103,10 @@ Ask::Ask(std::shared_ptr<Mailbox> owner, ReplyBlock block, std::size_t count, u3
 
 Ask::~Ask() {
   // Once the system has finished, a stuck handler may yet write, and no ask will want the block.
-  if (!abandon() || mailbox_->status.finished()) return;
-  mailbox_->replies.forget_errors(cell(0), cell(reserved_));
+  if (!abandon() || status_.finished()) return;
+  replies_.forget_errors(cell(0), cell(reserved_));
   std::fill_n(block_.words, reserved_ * words_, Word{});
-  mailbox_->replies.give(block_);
+  replies_.give(block_);
 }
 
 u64 Ask::token(std::size_t i, AnswerPath path) {
@@ -114,8 +116,8 @@ u64 Ask::token(std::size_t i, AnswerPath path) {
   }
   if (first_promise_ == 0) {
     first_promise_ = take_promise_ids(reserved_);
-    const std::lock_guard lock{mailbox_->replies.promises_mutex_};
-    mailbox_->replies.promises_.emplace(first_promise_, this);
+    const std::lock_guard lock{replies_.promises_mutex_};
+    replies_.promises_.emplace(first_promise_, this);
   }
   publish(cell(i)->control, unanswered.bits);
   return (first_promise_ + i) | (path == AnswerPath::relayed ? relayed_bit : 0);
@@ -124,7 +126,7 @@ u64 Ask::token(std::size_t i, AnswerPath path) {
 void Ask::sent(std::size_t count, Duration timeout) {
   count_ = count;
   timeout_ = timeout;
-  deadline_ = mailbox_->status.event_count.after(timeout);
+  deadline_ = status_.event_count.after(timeout);
 }
 
 bool Ask::arrived(std::size_t i) const {
@@ -140,29 +142,26 @@ bool Ask::answered() {
   return arrived_ == count_;
 }
 
-bool Ask::ended(Deadline now) {
-  return answered() || now >= deadline_ || mailbox_->status.finished();
-}
+bool Ask::ended(Deadline now) { return answered() || now >= deadline_ || status_.finished(); }
 
 void Ask::read(std::span<std::byte> values) {
   if (signal_ == Signal::await_quiet) {
     u32 losses = 0;
     read_values({writable_bytes_of(losses), sizeof losses});
-    mailbox_->dead_letters.await_losses(losses);
-    return mailbox_->dead_letters.throw_losses();
+    replies_.dead_letters_.await_losses(losses);
+    return replies_.dead_letters_.throw_losses();
   }
   read_values(values);
   if (!is_spawn() || std::exchange(spawn_was_read_, true)) return;
   if (const Header born = address_in(values); cause_of_null(born) == Cause::pool)
-    note_refused_spawn(*mailbox_, born);
+    note_refused_spawn(status_.owner.share(replies_.dead_letters_), born);
 }
 
 void Ask::read_values(std::span<std::byte> values) {
   const bool complete = answered();
   for (std::size_t i = 0; i < arrived_; ++i) {
     const u32 status = head_of(cell(i)).message();
-    if (status == Replies::status_threw)
-      std::rethrow_exception(mailbox_->replies.error_in(cell(i)));
+    if (status == Replies::status_threw) std::rethrow_exception(replies_.error_in(cell(i)));
     if (status == status_failed)
       throw ActorFailed{"the ask failed", 0, "its text was lost for lack of memory"};
     if (status != status_ok) {
@@ -173,9 +172,9 @@ void Ask::read_values(std::span<std::byte> values) {
     if (value_size_ != 0) copy_value(cell(i), values.subspan(i * value_size_, value_size_));
   }
   if (complete && !given_up_) return;
-  if ((given_up_ || mailbox_->status.finished()) && mailbox_->status.event_count.now() < deadline_)
-    mailbox_->status.throw_closed();
-  mailbox_->status.throw_if_faulted();
+  if ((given_up_ || status_.finished()) && status_.event_count.now() < deadline_)
+    status_.throw_closed();
+  status_.throw_if_faulted();
   throw Timeout{fmt::format("the ask got no answer within {} s", seconds(timeout_))};
 }
 
@@ -186,8 +185,8 @@ std::vector<std::byte> Ask::take_packed() {
 
 bool Ask::abandon() {
   if (!std::exchange(abandoned_, true) && has_promises()) {
-    const std::lock_guard lock{mailbox_->replies.promises_mutex_};
-    mailbox_->replies.promises_.erase(first_promise_);
+    const std::lock_guard lock{replies_.promises_mutex_};
+    replies_.promises_.erase(first_promise_);
     if (is_spawn() && !spawn_was_read_) drop_spawn();
   }
   return answered();
@@ -195,9 +194,9 @@ bool Ask::abandon() {
 
 void Ask::drop_spawn() {
   if (const Header head = head_of(cell(0)); !head.lap()) {
-    mailbox_->replies.dropped_spawns_.insert(first_promise_);
+    replies_.dropped_spawns_.insert(first_promise_);
   } else if (head.message() == status_ok) {
-    mailbox_->replies.count_if_refusal(wire_bytes(cell(0)->payload));
+    replies_.count_if_refusal(wire_bytes(cell(0)->payload));
   }
 }
 
@@ -215,7 +214,7 @@ bool Ask::has_answers() const {
 
 bool Replies::settle(u64 token, u32 status, Bytes value, bool packed) {
   if (!is_request(token)) return fill(token, status, value, error_for(status, value));
-  relay_.answer(token, status, value, packed);
+  answer_actor_(token, status, value, packed);
   return true;
 }
 
@@ -254,7 +253,7 @@ bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr&
       if (ask == nullptr || i >= ask->reserved_ || !is_awaited(head_of(ask->cell(i)))) {
         if (dropped_spawns_.erase(id) != 0 && status == status_ok && count_if_refusal(value))
           return false;
-        // A refusal is no message: the one that it is about has been counted.
+        // Only a real answer is a dead letter. A refusal's message has been counted already.
         if (status == status_ok && id == token) dead_letters_.count(Cause::no_receiver, any_asker);
         return false;
       }
@@ -299,8 +298,12 @@ void Replies::forget_errors(const Word* first, const Word* end) {
   has_errors_ = !errors_.empty();
 }
 
-Replies::Replies(Status& status, Relay& relay, DeadLetterLog& dead_letters, Allocator allocate)
-    : status_(status), relay_(relay), dead_letters_(dead_letters), allocate_(std::move(allocate)) {
+Replies::Replies(Status& status, DeadLetterLog& dead_letters, AnswerActor answer_actor,
+                 Allocator allocate)
+    : status_(status),
+      dead_letters_(dead_letters),
+      answer_actor_(std::move(answer_actor)),
+      allocate_(std::move(allocate)) {
   give(take(smallest_block_words));
 }
 
@@ -315,7 +318,7 @@ ReplyBlock Replies::take(std::size_t words) {
         "the reply cells are full: asks in flight may hold {} bytes, and this one needs {} more",
         most_bytes, segment_words * sizeof(Word))};
   }
-  // Allocating may block in CUDA, and those who give cells back must not.
+  // Allocating may block in CUDA, and must not hold up threads that give cells back.
   lock.unlock();
   Memory segment = allocate_(segment_words * sizeof(Word), "reply cells");
   lock.lock();

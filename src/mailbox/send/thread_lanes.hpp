@@ -5,11 +5,13 @@
 #include <ringlet/detail/host/lane_front.hpp>
 #include <vector>
 
+#include "mailbox/common/mailbox_ref.hpp"
+
 namespace ringlet::detail {
 
-class Mailbox;
+class Lanes;
 
-/// Those of one thread. They go back when it is destroyed.
+/// The lanes of one thread, which its destructor releases.
 class ThreadLanes {
  public:
   ThreadLanes() = default;
@@ -19,18 +21,18 @@ class ThreadLanes {
 
   static ThreadLanes& of_this_thread();
 
-  /// It takes one on the first call.
-  LaneFront& lane_in(Mailbox& mailbox);
-  /// Null if it has taken none.
-  const Lane* find(const Mailbox& mailbox) const;
+  /// Gives the thread's lane among `lanes`, and acquires one on the first call.
+  LaneFront& lane_in(Lanes& lanes, MailboxRef owner);
+  /// Gives null if the thread has no lane among `lanes`.
+  const Lane* find(const Lanes& lanes) const;
 
-  /// Trades lanes with the calling thread, so that it can stand in for another.
+  /// Swaps these lanes with the calling thread's, so that a simulation can act as a job thread.
   void swap_with_this_thread();
 
  private:
   struct Held {
     u64 serial;
-    std::weak_ptr<Mailbox> mailbox;
+    std::weak_ptr<Lanes> lanes;
     Lane* lane;
   };
 

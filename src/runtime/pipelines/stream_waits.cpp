@@ -10,10 +10,11 @@
 namespace ringlet::detail {
 namespace {
 
-/// For this long, a lease is due and none runs.
+/// The leases count as stalled once one has been launched and none has run for this long.
 constexpr Duration stall_time = std::chrono::milliseconds{20};
 
-/// An answer may be stored at any moment, and must stay as it is. False if it has been.
+/// Sets `bits` in a reply cell, or returns false if it has its answer. An answer may be stored at
+/// any moment, and must not be changed.
 bool set_unless_answered(Word& word, u64 bits) {
   for (u64 seen = observe(word.control); (seen & lap_bit) == 0; seen = observe(word.control)) {
     if (replace(word.control, seen, seen | bits)) return true;
@@ -41,13 +42,13 @@ StreamWaits::StreamWaits(NodeParts node, gpu::Device device)
 
 StreamWaits::~StreamWaits() {
   closing_ = true;
-  node_.mailbox.status.event_count.notify();
+  node_.status.event_count.notify();
   watcher_.join();
   try {
-    // Querying it throws once the GPU has faulted, after which no stream will move.
-    const gpu::Stream witness{device_};
-    for (tend(); !waits_.empty(); tend()) {
-      witness.done();
+    // Querying this stream throws once the GPU has faulted, after which no stream will move.
+    const gpu::Stream probe{device_};
+    for (poll(); !waits_.empty(); poll()) {
+      probe.done();
       std::this_thread::sleep_for(std::chrono::microseconds{100});
     }
   } catch (const Error& error) {
@@ -56,8 +57,8 @@ StreamWaits::~StreamWaits() {
 }
 
 std::size_t StreamWaits::take_place() {
-  const Deadline deadline = deadline_after(node_.mailbox.status.options.tell_timeout);
-  for (;; tend()) {
+  const Deadline deadline = deadline_after(node_.status.options.tell_timeout);
+  for (;; poll()) {
     if (const std::lock_guard lock{mutex_}; !free_places_.empty()) {
       const std::size_t place = free_places_.back();
       free_places_.pop_back();
@@ -72,8 +73,8 @@ std::size_t StreamWaits::take_place() {
 }
 
 void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
-  Status& status = node_.mailbox.status;
-  if (&ask.mailbox() != &node_.mailbox) throw InvalidArgument{"the future is of another System"};
+  Status& status = node_.status;
+  if (&ask.status() != &status) throw InvalidArgument{"the future is of another System"};
   if (ask.has_answers() || status.finished()) return;
 
   const bool in_cuda = node_.backend().kind() == Backend::cuda && node_.node_set.size() == 1;
@@ -85,9 +86,9 @@ void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
   Word* awaited = in_cuda ? ask.claim_cell() : nullptr;
   if (awaited == nullptr) awaited = &signals.released;
   lease.fallback = {awaited, as<u64>(verdicts_) + place, ++serial_};
-  node_.mailbox.lanes.freeze(lease);
+  node_.lanes.freeze(lease);
   {
-    // The watcher must know of it first, since the calls below may block.
+    // The watcher must know of the wait first, since the calls below may block.
     const std::lock_guard lock{mutex_};
     waits_.push_back({ask.share(), place, awaited, node});
   }
@@ -123,12 +124,11 @@ void StreamWaits::watch() {
   for (Deadline deadline = never; !closing_;) {
     const Deadline known = deadline;
     // A later deadline is no reason to start over, which would spin again.
-    node_.mailbox.status.event_count.wait(known,
-                                          [&] { return (deadline = tend()) < known || closing_; });
+    node_.status.event_count.wait(known, [&] { return (deadline = poll()) < known || closing_; });
   }
 }
 
-Deadline StreamWaits::tend() {
+Deadline StreamWaits::poll() {
   const std::lock_guard lock{mutex_};
   const Deadline now = Clock::now();
   const bool stalled = leases_stalled(now);
@@ -138,11 +138,11 @@ Deadline StreamWaits::tend() {
     const bool passed = observe<Scope::system>(as<Signals>(signals_)[wait.place].passed) != 0;
     release_if_ended(wait, now);
     if (passed) {
-      if (!wait.released) node_.mailbox.lanes.thaw();
+      if (!wait.released) node_.lanes.thaw();
       if (wait.fallback_requested) node_.launch_thread.dismiss_fallback();
       free_places_.push_back(wait.place);
     } else if (wait.fallback_requested) {
-      // Safe points wait for it, and nothing tells us when it has passed.
+      // Safe points wait for the fallback launch, and only polling shows when it has passed.
       next = std::min(next, now + std::chrono::milliseconds{1});
     } else if (!wait.released) {
       next = std::min(next, wait.ask->deadline());
@@ -160,13 +160,13 @@ Deadline StreamWaits::tend() {
 void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
   if (wait.released) return;
   if (!wait.ask->has_answers()) {
-    if (now < wait.ask->deadline() && !node_.mailbox.status.gate.any(Gate::closed)) return;
+    if (now < wait.ask->deadline() && !node_.status.gate.any(Gate::closed)) return;
     wait.ask->give_up();
     log().warn("a stream goes on although the ask that it waited for was not answered");
   }
   set_unless_answered(*wait.awaited, wait_opened);
   wait.released = true;
-  node_.mailbox.lanes.thaw();
+  node_.lanes.thaw();
 }
 
 bool StreamWaits::leases_stalled(Deadline now) {

@@ -1,4 +1,4 @@
-#include "mailbox/common/job_thread.hpp"
+#include "mailbox/jobs/job_thread.hpp"
 
 #include <blockingconcurrentqueue.h>
 
@@ -25,14 +25,14 @@ struct JobThread::Queue {
     }
   }
 
-  /// An empty one is the last.
+  /// Runs a job. An empty job ends the thread.
   void take(Task<> job) {
     ended = !job;
     if (ended) return;
     if (checkpoint_barrier != nullptr) checkpoint_barrier->enter();
     run_logged(status, job);
     job = {};
-    // A simulation runs jobs on the user's thread, which may hold null Refs that it will still
+    // A simulation runs jobs on the user's thread, which may hold null Refs that it has yet to
     // test.
     if (!simulating) count_own_refused_spawns();
     if (checkpoint_barrier != nullptr) {
@@ -52,7 +52,7 @@ struct JobThread::Queue {
   bool simulate_step() {
     Task<> job;
     if (ended || simulating || !jobs.try_dequeue(job)) return false;
-    const Status::Adoption adoption{status, unfinished};
+    const Status::JobScope scope{status, unfinished};
     simulating = true;
     lanes->swap_with_this_thread();
     take(std::move(job));
@@ -65,7 +65,7 @@ struct JobThread::Queue {
   Status& status;
   CheckpointBarrier* checkpoint_barrier;
   Task<> last;
-  std::optional<ThreadLanes> lanes;  ///< In a simulation.
+  std::optional<ThreadLanes> lanes;  ///< The simulated thread's lanes, in a simulation only.
   bool simulating = false;
   bool ended = false;
   std::atomic<u64> unfinished = 0;
@@ -77,16 +77,15 @@ struct JobThread::Queue {
   bool closed = false;
 };
 
-JobThread::JobThread(std::shared_ptr<Status> status, CheckpointBarrier* checkpoint_barrier,
-                     Task<> last)
-    : queue_(std::make_shared<Queue>(*status, checkpoint_barrier, std::move(last))) {
-  if (Simulator* simulator = status->event_count.simulator()) {
+JobThread::JobThread(Status& status, CheckpointBarrier* checkpoint_barrier, Task<> last)
+    : queue_(std::make_shared<Queue>(status, checkpoint_barrier, std::move(last))) {
+  if (Simulator* simulator = status.event_count.simulator()) {
     queue_->lanes.emplace();
     simulator->add({[queue = queue_] { return queue->simulate_step(); }});
     return;
   }
-  thread_ = std::thread{[status = std::move(status), queue = queue_] {
-    const Status::Adoption adoption{*status, queue->unfinished};
+  thread_ = std::thread{[alive = status.owner.share(), queue = queue_] {
+    const Status::JobScope scope{queue->status, queue->unfinished};
     queue->run();
     queue->finish();
   }};
