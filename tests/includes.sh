@@ -17,7 +17,9 @@ levels=(
   "$public/(detail/host/|gpu/|testing/|[a-z_]+\.hpp)"
   actors/
   device/{common,ingress,egress,links,scheduler}/
-  src/{support,toolkit/{cuda,compiler,launcher,graph},declarations,generator,mailbox,backend,runtime,cluster,cli}/
+  src/{support,toolkit/{cuda,compiler,launcher,graph},declarations,generator}/
+  src/mailbox/{common,registry,losses,reply,send,jobs,receive}/
+  src/{mailbox,backend,runtime,cluster,cli}/
 )
 last_level_for_handlers=3
 

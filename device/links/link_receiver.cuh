@@ -104,7 +104,7 @@ RINGLET_DETAIL_INLINE void receive_wave(Worker& worker, Word first, Word second)
   u32 parts[6];
   unpack(parts, 0, first);
   unpack(parts, 1, second);
-  meet_wave(worker, signal_of(header_of(first)), read_as<Marker>(body_at(parts, 0)));
+  receive_wave_signal(worker, signal_of(header_of(first)), read_as<Marker>(body_at(parts, 0)));
 }
 
 /// Updates the backpressure from the sending end of a channel. One thread calls it after each turn

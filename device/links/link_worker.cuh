@@ -50,7 +50,7 @@ class WarpLinkReceiver {
   }
 
   RINGLET_DETAIL_INLINE void leave() {
-    const u32 credit = worker_.surrender() + (thread_in_warp() == 0 ? credit_ : 0);
+    const u32 credit = worker_.take_all_credit() + (thread_in_warp() == 0 ? credit_ : 0);
     if (credit != 0) node_.queues.arena.refund(credit);
   }
 

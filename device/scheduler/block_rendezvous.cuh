@@ -27,7 +27,7 @@ class Teams {
     const ThreadGroup<warp_size> thread_group{memory_ +
                                               warp_in_block() * Program::needs.warp_bytes};
     worker.out_of_line([thread_group, lease = &lease_, job](Worker& callee) {
-      if (thread_group.leads()) callee.earn(job.words);
+      if (thread_group.leads()) callee.add_credit(job.words);
       Program::template run<Part::shards>(thread_group, *lease, callee, job.header, job.body);
     });
     __syncwarp();
@@ -67,7 +67,7 @@ class Teams {
       // No warp reads `taken` again before the last barrier, so none joins this job twice.
       if (threadIdx.x == 0) {
         atomicExch(&self.rendezvous_.taken, 0);
-        callee.earn(job.words);
+        callee.add_credit(job.words);
       }
       Program::template run<Part::shards>(ThreadGroup<block_threads>{self.memory_}, self.lease_,
                                           callee, job.header, job.body);

@@ -53,7 +53,7 @@ class DedicatedBlock {
     }
     show({});
     copy(dedicated.state, state_, dedicated.bytes);
-    if (const u32 credit = worker_.surrender()) node_.queues.arena.refund(credit);
+    if (const u32 credit = worker_.take_all_credit()) node_.queues.arena.refund(credit);
     if (threadIdx.x != 0) return;
     node_.queues.consumers[queue()].queue = reader_.save();
     node_.counters->lane_heads[common_lanes + dedicated_] = lane_head_;
@@ -90,7 +90,7 @@ class DedicatedBlock {
       __syncwarp();
     } else {
       reader_.advance(words, thread_in_warp() == 0);
-      if (thread_in_warp() == 0) worker_.earn(words);
+      if (thread_in_warp() == 0) worker_.add_credit(words);
     }
   }
 

@@ -14,8 +14,8 @@ template <class Members, class Handle>
 RINGLET_DETAIL_INLINE u32 with_breadcrumb(Members thread_group, const Node& node,
                                           RunningHandler running, Handle handle) {
   Word& shown = node.control->breadcrumbs[node.self() % max_local_nodes];
-  thread_group.decide([&] {
-    while (!fill_cell(node.counters->breadcrumb_lock, 1)) let_others_run(1000);
+  thread_group.run_on_leader([&] {
+    while (!fill_cell(node.counters->breadcrumb_lock, 1)) back_off(1000);
     fence<Scope::node>();
     publish_word<Scope::system>(shown, running.word());
     fence<Scope::system>();
@@ -23,7 +23,7 @@ RINGLET_DETAIL_INLINE u32 with_breadcrumb(Members thread_group, const Node& node
   const u32 status = handle();
   // A store to a wrong address faults some time after it was issued.
   fence<Scope::system>();
-  thread_group.decide([&] {
+  thread_group.run_on_leader([&] {
     publish_word<Scope::system>(shown, {});
     fence<Scope::system>();
     publish(node.counters->breadcrumb_lock, 0U);

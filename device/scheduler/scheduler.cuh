@@ -77,7 +77,7 @@ RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
     }
     stop = is_over();
   }
-  if (const u32 credit = worker.surrender()) node.queues.arena.refund(credit);
+  if (const u32 credit = worker.take_all_credit()) node.queues.arena.refund(credit);
 }
 
 /// Every block calls this as it leaves. The end of the kernel makes the report visible to the host.

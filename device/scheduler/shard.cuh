@@ -85,7 +85,7 @@ class WarpShard {
     }
     show({});
     teams_.leave(worker_);
-    const u32 credit = warp_sum(worker_.surrender());
+    const u32 credit = warp_sum(worker_.take_all_credit());
     if (thread_in_warp() != 0) return;
     if (credit != 0) node_.queues.arena.refund(credit);
     node_.queues.consumers[shard_] = {reader_.save(), staged_, unfinished_, memory_.sampler.probe};
@@ -129,7 +129,7 @@ class WarpShard {
     // Orders the unpacking before the handlers, and one round's writes before the next round.
     __syncwarp();
     if (!task.active) return status_ok;
-    worker_.earn(task.words);
+    worker_.add_credit(task.words);
     return Program::template start<Program::in_loop>(Chained{chain}, lease_, worker_, task.header,
                                                      task.body);
   }
@@ -243,7 +243,7 @@ class WarpShard {
   RINGLET_DETAIL_INLINE void run_team(const Task& task, Chain& chain, u32 status, u32 callers) {
     const u32 thread = past_lowest(callers) - 1;
     if ((callers >> thread_in_warp() & 1) != 0) {
-      worker_.forgo(task.words);
+      worker_.remove_credit(task.words);
       if (thread_in_warp() != thread) {
         const auto head = static_cast<u32>(task.body - memory_.parts) / 3;
         memory_.headers[head] = task.header.bits;
@@ -420,7 +420,7 @@ class WarpShard {
         [&](Word& word) { return reader_.peek(thread, word); },
         [&](u32 words) {
           reader_.advance(words, thread == 0);
-          if (thread == 0) worker_.earn(words);
+          if (thread == 0) worker_.add_credit(words);
         });
     staged_ = {header, 0};
     show_progress();
@@ -454,7 +454,7 @@ class WarpShard {
   Worker worker_;
   QueueReader reader_;
   StagedMessage staged_;
-  Unfinished unfinished_;
+  UnfinishedBatch unfinished_;
   EarlyLoad early_;
   u32 until_check_ = 0;  ///< Batches.
   bool stop_ = false;

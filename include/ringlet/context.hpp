@@ -245,7 +245,7 @@ class Context {
   /// @return The new actor's address, or a null one in the same cases as for `spawn(pool)`.
   template <class B>
   RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool, const std::type_identity_t<B>& initial) {
-    static_assert(detail::can_be_born<B>,
+    static_assert(detail::fits_in_spawn<B>,
                   "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
     return spawn_with<B>(pool, Signal::create, detail::join(lasting_address(), initial));
   }
@@ -438,7 +438,7 @@ class Context {
                                  const Arguments&... arguments) {
     static_assert(sizeof...(Arguments) <= detail::LogLine::max_arguments,
                   "ctx.log takes at most six arguments");
-    worker_.out_of_line([=, site = detail::Site{site_.self, index()}](Worker& callee) {
+    worker_.out_of_line([=, site = detail::ActorLocation{site_.self, index()}](Worker& callee) {
       detail::LogLine line{site, detail::LineKind::log, level};
       if constexpr (detail::traits_of<A>().key != KeyKind::none) line.add_key(callee.node());
       line.format_size = static_cast<detail::u8>(line.append(format));
@@ -486,7 +486,8 @@ class Context {
 
  private:
   friend struct detail::Access;
-  RINGLET_DETAIL_INLINE Context(Worker& worker, detail::Site site, detail::Ending& ending)
+  RINGLET_DETAIL_INLINE Context(Worker& worker, detail::ActorLocation site,
+                                detail::HandlerOutcome& ending)
       : worker_(worker), site_(site), ending_(ending) {}
 
   template <class Handle, class Id>
@@ -507,7 +508,7 @@ class Context {
   /// reserving, and it is null if the bucket has no address to spare.
   RINGLET_DETAIL_INLINE Header lasting_address() const {
     if constexpr (detail::traits_of<A>().key != KeyKind::none) {
-      if (!detail::spend_address(node(), site_.self)) [[unlikely]] {
+      if (!detail::reserve_address(node(), site_.self)) [[unlikely]] {
         node().note(detail::Cause::addresses, site_.self);
         return {};
       }
@@ -582,7 +583,7 @@ class Context {
 
   template <class To>
   RINGLET_DETAIL_INLINE void signal_actor(const To& actor, Signal what, Header argument) {
-    signal(detail::signal_to(detail::mortal_address(actor), what),
+    signal(detail::signal_to(detail::address_with_lifecycle(actor), what),
            detail::join(argument, detail::key_of(actor)));
   }
 
@@ -638,8 +639,8 @@ class Context {
   }
 
   Worker& worker_;
-  detail::Site site_;
-  detail::Ending& ending_;
+  detail::ActorLocation site_;
+  detail::HandlerOutcome& ending_;
   bool has_viewed_ = false;
   bool may_have_written_ = false;
   detail::Cause bad_view_ = detail::Cause::none;

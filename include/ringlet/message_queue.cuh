@@ -74,7 +74,7 @@ RINGLET_DETAIL_INLINE void set_newest(const Arena& arena, QueueTail& queue,
 RINGLET_DETAIL_INLINE PageRef await_link(const u64& link) {
   for (;;) {
     if (const u64 bits = observe(link)) return {bits};
-    let_others_run();
+    back_off();
   }
 }
 
@@ -85,7 +85,7 @@ RINGLET_DETAIL_COLD PageRef find_page(const Arena& arena, const QueueTail& queue
   while (ahead(page.first(), first) < 0) {
     // A producer whose page is many links away sleeps longer, so that its polling does not keep the
     // cache line from the next linker.
-    let_others_run(32 + (first - page.first() - 2 * arena.page_words) / 2);
+    back_off(32 + (first - page.first() - 2 * arena.page_words) / 2);
     page = newest_for(arena, queue, ticket);
   }
   while (page.first() != first) page = await_link(arena.links_of(page).previous);

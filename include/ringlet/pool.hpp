@@ -120,12 +120,12 @@ constexpr const K& key_of(const KeyRef<A, K>& to) {
 
 /// The address for a stop or a monitor. It compiles only for an actor that has a lifecycle.
 template <class A>
-constexpr Header mortal_address(Ref<A> actor) {
+constexpr Header address_with_lifecycle(Ref<A> actor) {
   static_assert(has_lifecycle<A>);
   return Access::id(actor);
 }
 template <class A, class K>
-constexpr Header mortal_address(const KeyRef<A, K>& actor) {
+constexpr Header address_with_lifecycle(const KeyRef<A, K>& actor) {
   static_assert(sizeof(Unless<std::is_same_v<K, KeyOf<A>>, ActorIsNotKeyedBy<A, K>>) != 0);
   return Access::id(actor);
 }

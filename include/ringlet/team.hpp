@@ -138,7 +138,7 @@ class Team {
   template <class Work>
   RINGLET_DETAIL_INLINE auto once(Work work) {
     detail::Access::release_views(context_);
-    return thread_group().decide([&] {
+    return thread_group().run_on_leader([&] {
       if constexpr (requires { work(state_, context_); }) {
         return work(state_, context_);
       } else if constexpr (requires { work(state_); }) {

@@ -85,7 +85,7 @@ GpuActors::GpuActors(const ReloadOptions& source, Backend backend) {
 
 GpuActors::~GpuActors() = default;
 
-void GpuActors::enlist(const Catalogue& catalogue) {
+void GpuActors::register_actors(const Catalogue& catalogue) {
   if (!state_) return;
   detail::ActorModule module;
   try {

@@ -19,7 +19,7 @@ class GpuActors {
 
   /// Registers the actors, so that later systems have them in their ring kernel. Throws
   /// CompileError.
-  void enlist(const Catalogue& catalogue);
+  void register_actors(const Catalogue& catalogue);
 
  private:
   struct State;

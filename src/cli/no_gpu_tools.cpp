@@ -14,7 +14,7 @@ struct GpuActors::State {};
 
 GpuActors::GpuActors(const ReloadOptions& /*source*/, Backend /*backend*/) {}
 GpuActors::~GpuActors() = default;
-void GpuActors::enlist(const Catalogue& /*catalogue*/) {}
+void GpuActors::register_actors(const Catalogue& /*catalogue*/) {}
 
 std::string describe_kernel(const ReloadOptions& /*source*/, const Catalogue& /*catalogue*/,
                             const std::string& /*architecture*/) {

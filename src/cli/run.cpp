@@ -46,7 +46,7 @@ class Run {
 
   /// Saves, prints what is left, and shuts down. Returns the exit status.
   int end() {
-    attempt([&] { let_actors_rest(); });
+    attempt([&] { wait_until_idle(); });
     save(/*to_stdout=*/false);
     const bool printed = print_the_rest();
     if (printed) save(/*to_stdout=*/true);
@@ -83,7 +83,7 @@ class Run {
     }
   }
 
-  void let_actors_rest() {
+  void wait_until_idle() {
     const auto idle_within = [&](Duration step) {
       return unless_lost([&] { return system_.wait_idle(step); });
     };
@@ -198,7 +198,7 @@ int run(const Source& source, const RunOptions& options) {
   detail::catch_handler_crashes();
   std::optional<Versions> versions;
   GpuActors on_gpu{settled, options.backend};
-  on_gpu.enlist(versions.emplace(settled).latest());
+  on_gpu.register_actors(versions.emplace(settled).latest());
 
   Run current{options, *versions, output, stop};
   std::jthread watcher = options.watch ? versions->watch(current.system()) : std::jthread{};

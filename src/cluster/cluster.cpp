@@ -77,17 +77,17 @@ class MpiSession {
 };
 
 /// While a Leader exists, each new System gets the nodes of every rank.
-class Leader final : Recruiter {
+class Leader final : RankStarter {
  public:
   Leader(const std::shared_ptr<Exchange>& exchange, const RankRole& role)
       : exchange_(exchange), caller_(std::make_shared<Caller>(exchange)), role_(role) {
     exchange->start(
         [&caller = *caller_](FrameKind /*kind*/, Frame& frame) { caller.take_reply(frame); });
-    set_recruiter(this);
+    set_rank_starter(this);
   }
 
   ~Leader() {
-    set_recruiter(nullptr);
+    set_rank_starter(nullptr);
     // A rank that cannot end its nodes aborts the job, which would lose any buffered output.
     std::cout.flush();
     std::fflush(stdout);

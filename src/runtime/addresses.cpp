@@ -19,23 +19,23 @@ constexpr u64 round_up(u64 value, u64 unit) { return (value + unit - 1) / unit *
 /// Allocates places in rotation. A place is a group id, or a pool's block of ids. Each has a floor:
 /// the first number that it has never given out.
 template <u32 Places>
-class Dealer {
+class AddressAllocator {
  public:
-  struct Deal {
+  struct Allocation {
     u32 place;
     u64 floor;
   };
 
   /// Takes a free place whose floor is at most `highest_floor`. If there is none, some other free
   /// place starts again from zero.
-  std::optional<Deal> take(u64 highest_floor) {
+  std::optional<Allocation> take(u64 highest_floor) {
     const std::lock_guard lock{mutex_};
     for (u32 tried = 0; tried < 2 * Places; ++tried) {
       const u32 place = std::exchange(next_, (next_ + 1) % Places);
-      const bool worn = floors_[place] > highest_floor;
-      if (taken_[place] || (worn && tried < Places)) continue;
+      const bool exhausted = floors_[place] > highest_floor;
+      if (taken_[place] || (exhausted && tried < Places)) continue;
       taken_[place] = true;
-      return Deal{place, worn ? 0 : floors_[place]};
+      return Allocation{place, exhausted ? 0 : floors_[place]};
     }
     return std::nullopt;
   }
@@ -71,8 +71,8 @@ class Dealer {
   std::array<u64, Places> floors_{};
 };
 
-constinit Dealer<AddressRange::most_groups> group_dealer;
-constinit Dealer<AddressRange::most_pools> pool_dealer;
+constinit AddressAllocator<AddressRange::most_groups> group_dealer;
+constinit AddressAllocator<AddressRange::most_pools> pool_dealer;
 
 u32 group_place(Header first) { return first.group() - first_spawned_group; }
 u32 pool_place(Header first) { return (first.group() - first_pooled_group) / ids_per_pool; }

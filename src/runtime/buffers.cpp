@@ -9,7 +9,7 @@
 namespace ringlet::detail {
 namespace {
 
-constinit IdDealer buffer_ids{(1U << BufferId::number_bits) - 1};
+constinit IdAllocator buffer_ids{(1U << BufferId::number_bits) - 1};
 
 }  // namespace
 
@@ -101,9 +101,9 @@ void Buffers::forget_all() {
   records_.clear();
 }
 
-u64 Buffers::ids_dealt() { return buffer_ids.dealt(); }
+u64 Buffers::ids_allocated() { return buffer_ids.dealt(); }
 
-void Buffers::deal_ids_past(u64 dealt) { buffer_ids.skip_to(dealt); }
+void Buffers::skip_ids_to(u64 dealt) { buffer_ids.skip_to(dealt); }
 
 Buffers::Record& Buffers::record_of(BufferId buffer) {
   const auto found = records_.find(buffer.number() % table_entries);

@@ -30,8 +30,8 @@ class Buffers {
   /// Removes every buffer, to undo a restore that failed.
   void forget_all();
 
-  static u64 ids_dealt();
-  static void deal_ids_past(u64 dealt);
+  static u64 ids_allocated();
+  static void skip_ids_to(u64 dealt);
 
  private:
   struct Record {

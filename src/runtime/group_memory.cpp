@@ -81,7 +81,7 @@ void add_homes(NodeBackend& backend, GroupPart& part, const GroupMemory& group) 
 
 /// Lists the free addresses of a pool that spans nodes. A free list would name its fresh things as
 /// the pool's first positions, which are not the ones that this node has.
-void stock_pool(NodeSet& node_set, const GroupMemory& pool) {
+void fill_pool_free_lists(NodeSet& node_set, const GroupMemory& pool) {
   const u64 first = number_in_pool(pool.first()) + pool.parts.front().details.generation_step();
   std::vector<std::vector<u64>> numbers(node_set.size());
   for (u32 position = 0; position < pool.positions(); ++position)
@@ -166,7 +166,7 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
   const bool scattered = !group.distribution->only();
   std::vector<std::vector<std::byte>> dealt;
   if (scattered && plan.initial.size() > size)
-    dealt = deal_out(*group.distribution, plan.initial, size);
+    dealt = scatter_to_nodes(*group.distribution, plan.initial, size);
 
   for (u32 node = 0; node < node_set.size(); ++node) {
     NodeBackend& backend = node_set[node].backend();
@@ -192,7 +192,7 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
       part.node_details = part.allocations.upload(std::vector{part.details}, purpose);
     add_homes(backend, part, group);
   }
-  if (plan.kind == GroupKind::pool && scattered) stock_pool(node_set, group);
+  if (plan.kind == GroupKind::pool && scattered) fill_pool_free_lists(node_set, group);
   if (pooled) group.addresses->unused_from(numbers_per_pool);
   return group;
 }
@@ -243,12 +243,12 @@ u64 GroupMemory::highest_number(NodeSet& node_set) const {
   return highest;
 }
 
-void GroupMemory::settle_addresses(NodeSet& node_set) const {
+void GroupMemory::record_used_addresses(NodeSet& node_set) const {
   if (kind != GroupKind::spawned) addresses->unused_from(highest_number(node_set) + 1);
 }
 
-std::vector<std::vector<std::byte>> deal_out(const Distribution& distribution, Bytes whole,
-                                             std::size_t size) {
+std::vector<std::vector<std::byte>> scatter_to_nodes(const Distribution& distribution, Bytes whole,
+                                                     std::size_t size) {
   std::vector<std::vector<std::byte>> parts(distribution.spans().size());
   distribution.for_each_chunk([&](Home home, u32 position, u32 count) {
     const Bytes rest = whole.subspan(std::min(position * size, whole.size()));

@@ -55,15 +55,15 @@ struct GroupMemory {
 
   /// Records how many addresses a pool or a keyed group has used, so that a later one may have the
   /// rest. Call it once no handler can spawn into the group.
-  void settle_addresses(NodeSet& node_set) const;
+  void record_used_addresses(NodeSet& node_set) const;
   /// Returns the highest number of any address that a pool or a keyed group has given out.
   u64 highest_number(NodeSet& node_set) const;
 };
 
 /// Splits an array with `size` bytes for each position into an array of slots for each node.
 /// `whole` may cover only the first positions.
-std::vector<std::vector<std::byte>> deal_out(const Distribution& distribution, Bytes whole,
-                                             std::size_t size);
+std::vector<std::vector<std::byte>> scatter_to_nodes(const Distribution& distribution, Bytes whole,
+                                                     std::size_t size);
 
 /// Resets a free list, so that it holds `returned` and all but the first `used` of its fresh
 /// things.

@@ -48,7 +48,7 @@ Groups::Groups(NodeParts node, Routing& routing, Replies& replies, ReceiverNames
 
 Groups::~Groups() {
   try {
-    for (const auto& [id, record] : records_) record.memory.settle_addresses(node_.node_set);
+    for (const auto& [id, record] : records_) record.memory.record_used_addresses(node_.node_set);
   } catch (const Error&) {
     // The device has failed, and the pools count as having used all their addresses.
   }
@@ -285,7 +285,7 @@ void Groups::signal_all(GroupId group, Signal signal) {
 
 void Groups::await_sends() const { detail::await_sends(node_, topic_levels_); }
 
-void Groups::wind_down(GroupId group) {
+void Groups::stop_actors(GroupId group) {
   bool has_lives = false;
   u32 levels = 0;
   {
@@ -314,7 +314,7 @@ void Groups::end_phase(const Record& record) {
 
 void Groups::withdraw(const Record& record) {
   const GroupMemory& memory = record.memory;
-  memory.settle_addresses(node_.node_set);
+  memory.record_used_addresses(node_.node_set);
   for (u32 node = 0; node < node_.node_set.size(); ++node) {
     // The entry keeps its spread, since a broadcast in flight was split by it.
     GroupEntry gone = record.entries[node];
@@ -373,7 +373,7 @@ void Groups::stop(GroupId group) {
   }
   if (!status.gate.any(Gate::closed)) {
     flush(node_);
-    wind_down(group);
+    stop_actors(group);
   }
 
   decltype(records_)::node_type freed_after_the_hold;

@@ -118,7 +118,7 @@ class Groups {
 
   void signal_all(GroupId group, Signal signal);
   /// Ends a group's actors, or lets a topic deliver what was published to it.
-  void wind_down(GroupId group);
+  void stop_actors(GroupId group);
   void free_timers_of(GroupId stopped);
   void end_phase(const Record& record);
 

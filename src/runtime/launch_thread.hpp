@@ -26,6 +26,9 @@
 // - Holds follow each other without a break. If there is work, the next one waits until a lease has
 //   been launched, so that the actors are not starved.
 //
+// Waking a parked system takes 60 to 100 us to wake this thread, and 50 to 90 us in the launch. A
+// sender does not launch for itself, since a launch can block past the sender's timeout.
+//
 // A simulation has no thread, and its Simulator calls the same steps.
 #pragma once
 

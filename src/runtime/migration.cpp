@@ -124,8 +124,8 @@ class Migration {
           read_as<PackedHead>(reinterpret_cast<const u32*>(message.bytes.bytes.data()));
       if (head.route() == BodyRoute::to_node) host_bodies_.insert(head.unit());
     } else if (moved_.contains(first_id_of(header))) {
-      without_absentees(message, node, groups_.homes_of(header),
-                        [&](const QueuedMessage& each) { queues_.add(each); });
+      for_receivers_on_node(message, node, groups_.homes_of(header),
+                            [&](const QueuedMessage& each) { queues_.add(each); });
     } else {
       queues_.keep(message, node);
     }

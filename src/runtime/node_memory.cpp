@@ -247,7 +247,7 @@ void NodeMemory::provide_bodies(BodyRing outbound) {
   const u32 units = outbound.capacity;
   const std::vector unlocked{BodyCursors{1, 0, 0}};
   AllocationSet rings{backend_};
-  const BodyRing within{rings.allocate<BodyLabel>(units, "Options::body_bytes"),
+  const BodyRing within{rings.allocate<BodyHeader>(units, "Options::body_bytes"),
                         rings.upload(unlocked), units, 0};
   outbound.cursors = rings.upload(unlocked);
   owned_.adopt(rings);

@@ -154,7 +154,7 @@ std::unique_ptr<LocalRank> start_nodes(const std::vector<NodeSpec>& nodes, const
   return std::make_unique<LocalRank>(std::move(backends), options.peer_access);
 }
 
-constinit std::atomic<Recruiter*> current_recruiter = nullptr;
+constinit std::atomic<RankStarter*> current_recruiter = nullptr;
 
 }  // namespace
 
@@ -178,7 +178,7 @@ std::unique_ptr<LocalRank> start_rank(const Options& options, const RankRole& ro
   return start_nodes({{Backend::cpu}}, options, role);
 }
 
-void set_recruiter(Recruiter* recruiter) { current_recruiter = recruiter; }
+void set_rank_starter(RankStarter* rank_starter) { current_recruiter = rank_starter; }
 
 Ranks start_simulation(const Options& options, u64 seed) {
   validate(options);
@@ -189,8 +189,8 @@ Ranks start_simulation(const Options& options, u64 seed) {
 
 Ranks start_ranks(const Options& options) {
   validate(options);
-  Recruiter* const recruiter = current_recruiter;
-  return recruiter != nullptr ? recruiter->start(options) : Ranks{start_rank(options, {})};
+  RankStarter* const rank_starter = current_recruiter;
+  return rank_starter != nullptr ? rank_starter->start(options) : Ranks{start_rank(options, {})};
 }
 
 }  // namespace detail

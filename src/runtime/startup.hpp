@@ -17,16 +17,16 @@ struct RankRole {
 std::unique_ptr<LocalRank> start_rank(const Options& options, const RankRole& role);
 
 /// Starts a System's ranks while this process leads a cluster. ringlet::cluster implements it.
-class Recruiter {
+class RankStarter {
  public:
   virtual Ranks start(const Options& options) = 0;
 
  protected:
-  ~Recruiter() = default;
+  ~RankStarter() = default;
 };
 
 /// Makes `start_ranks` use that recruiter. With null, a system starts in this process alone.
-void set_recruiter(Recruiter* recruiter);
+void set_rank_starter(RankStarter* rank_starter);
 
 /// Checks the options, and starts all of a system's nodes.
 Ranks start_ranks(const Options& options);

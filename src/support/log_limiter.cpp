@@ -9,8 +9,8 @@ namespace ringlet::detail {
 bool LogLimiter::Kind::claim_line(Deadline now) {
   constexpr int lines_at_once = 10;
   constexpr Clock::duration interval = std::chrono::seconds{5};
-  if (paid_until > now + (lines_at_once - 1) * interval) return false;
-  paid_until = std::max(paid_until, now) + interval;
+  if (next_allowed > now + (lines_at_once - 1) * interval) return false;
+  next_allowed = std::max(next_allowed, now) + interval;
   return true;
 }
 
@@ -29,7 +29,7 @@ void LogLimiter::write_kept(bool all) {
   for (auto each = kinds_.begin(); each != kinds_.end();) {
     Kind& kind = each->second;
     if (kind.events != 0 && (all || kind.claim_line(now))) kind.line(std::exchange(kind.events, 0));
-    each = kind.events == 0 && kind.paid_until <= now ? kinds_.erase(each) : std::next(each);
+    each = kind.events == 0 && kind.next_allowed <= now ? kinds_.erase(each) : std::next(each);
   }
 }
 

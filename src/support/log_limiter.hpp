@@ -27,7 +27,7 @@ class LogLimiter {
 
  private:
   struct Kind {
-    Deadline paid_until{};  ///< Each line moves this time on by one interval.
+    Deadline next_allowed{};  ///< Each line moves this time on by one interval.
     std::uint64_t events = 0;
     Line line{};
 

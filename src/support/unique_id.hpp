@@ -9,16 +9,16 @@ namespace ringlet::detail {
 
 /// Returns a random number below 2^61. Ids that count up from it do not collide with those that a
 /// restored state has kept from another process.
-inline std::uint64_t unlike_other_processes() {
+inline std::uint64_t random_id_base() {
   std::random_device random;
   return (std::uint64_t{random()} << 32 | random()) >> 3;
 }
 
 /// Allocates ids from 1 to `last`, wrapping around. One instance serves the whole process, so that
 /// a handle from one System names nothing in another.
-class IdDealer {
+class IdAllocator {
  public:
-  constexpr explicit IdDealer(std::uint32_t last, std::uint64_t dealt = 0)
+  constexpr explicit IdAllocator(std::uint32_t last, std::uint64_t dealt = 0)
       : last_(last), dealt_(dealt) {}
 
   std::uint64_t dealt() const { return dealt_; }

@@ -98,7 +98,7 @@ struct Conductor {
 };
 RINGLET_ACTOR(Conductor, Conduct, ringlet::Quiet);
 
-struct Fill {
+struct SetCell {
   ringlet::Buffer<std::uint32_t> cells;
   std::uint32_t value;
 };
@@ -107,11 +107,11 @@ struct Fill {
 struct Filler {
   static constexpr ringlet::Traits traits{.phases = true};
 
-  static void on(ringlet::Context<Filler>& ctx, Fill fill) {
-    ctx.view(fill.cells)[ctx.index()] = fill.value;
+  static void on(ringlet::Context<Filler>& ctx, SetCell set) {
+    ctx.view(set.cells)[ctx.index()] = set.value;
   }
 };
-RINGLET_ACTOR(Filler, Fill);
+RINGLET_ACTOR(Filler, SetCell);
 
 /// Has the fillers write each round's number, and reads the whole buffer at each Quiet. It answers
 /// with how many elements had that round's number.
@@ -136,7 +136,7 @@ struct Inspector {
   }
 
   void start_round(ringlet::Context<Inspector>& ctx) {
-    ctx.broadcast(fillers, Fill{cells, ++round});
+    ctx.broadcast(fillers, SetCell{cells, ++round});
     ctx.when_quiet(phase);
   }
 };

@@ -8,7 +8,7 @@ namespace test {
 struct Fold {
   std::uint64_t value;
 };
-/// The longest that an ask's mirrors hold.
+/// The longest that an ask's doorbell holds.
 struct FoldThree {
   std::uint64_t values[3];
 };

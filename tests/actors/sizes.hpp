@@ -38,7 +38,7 @@ struct Mirror {
 #define RINGLET_TEST_MIRROR(M) RINGLET_ACTOR(Mirror<M>, M, PassOn<M>)
 
 // Each side of every boundary: one word, two, a warp's worth with and without a token, a page, and
-// an intake's batch.
+// an ingress block's batch.
 RINGLET_TEST_MIRROR(Blob<1>);
 RINGLET_TEST_MIRROR(Blob<7>);
 RINGLET_TEST_MIRROR(Blob<9>);

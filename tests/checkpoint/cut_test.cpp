@@ -133,7 +133,7 @@ TEST_P(Cuts, KeepTheOrderOfHalfDoneBatchesBroadcastsAndLongMessages) {
 
 TEST_P(Cuts, KeepMessagesThatAreHalfWayToAnInbox) {
   const ScratchFolder folder;
-  const auto file = folder.path() / "outlets";
+  const auto file = folder.path() / "egress";
   std::uint32_t received = 0;
   for (int life = 0; life < 5; ++life) {
     System system{options()};

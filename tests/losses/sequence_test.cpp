@@ -1,6 +1,6 @@
 // What comes after what: the host's reads and writes after its sends, and spawns after broadcasts.
 #include <latch>
-#include <ringlet/detail/wire/birth_order.hpp>
+#include <ringlet/detail/wire/spawn_order.hpp>
 #include <thread>
 
 #include "losses/common.hpp"
@@ -114,13 +114,13 @@ TEST_P(Sequences, ABroadcastReachesThoseSpawnedBeforeItAndNoneOfThoseItLeadsTo) 
   }
 }
 
-TEST(BirthOrder, KeepsOutEarlierBroadcastsInAnyOrderAndAcrossTheWrap) {
+TEST(SpawnOrder, KeepsOutEarlierBroadcastsInAnyOrderAndAcrossTheWrap) {
   using ringlet::detail::BroadcastNumber;
   std::uint64_t counter = BroadcastNumber::count_mask - 1;
   const auto next = [&] { return BroadcastNumber::next(true, [&] { return ++counter; }); };
   const BroadcastNumber before_wrap = next();
   const BroadcastNumber at_wrap = next();
-  ringlet::detail::BirthOrder birth{{0, at_wrap.count()}};
+  ringlet::detail::SpawnOrder birth{{0, at_wrap.count()}};
   EXPECT_TRUE(birth.admits(next()));
   EXPECT_FALSE(birth.admits(at_wrap));
   EXPECT_FALSE(birth.admits(before_wrap));

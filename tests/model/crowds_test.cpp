@@ -137,7 +137,7 @@ TEST_P(Phases, BufferWritesAreVisibleOnceTheyAreQuiet) {
   const auto inspector = system.spawn<Inspector>(1, {phase, fillers, cells, rounds})[0];
   EXPECT_EQ(system.ask(inspector, Conduct{}).get(patience), count * rounds);
 
-  system.broadcast(fillers, Fill{cells, 777});
+  system.broadcast(fillers, SetCell{cells, 777});
   system.when_quiet(phase).get();
   EXPECT_THAT(system.read(cells), testing::Each(777U));
 }

@@ -204,7 +204,7 @@ TEST_P(Pipelines, AStreamWaitsForAllOfABulkAsk) {
 
 // Each of these keeps every later launch from starting until the stream has moved on.
 TEST_P(Pipelines, AWaitingStreamIsReleasedAlthoughCudaHoldsBackTheLeases) {
-  if (!GetParam().nodes.empty()) GTEST_SKIP() << "only a lone node has stand-in leases";
+  if (!GetParam().nodes.empty()) GTEST_SKIP() << "only a lone node has fallback launches";
   System system{options()};
   const auto holder = system.spawn<Holder>(1)[0];
   const Cells cell = system.adopt(cells_, 1);
@@ -246,7 +246,7 @@ TEST_P(Pipelines, AWaitingStreamIsReleasedAlthoughCudaHoldsBackTheLeases) {
 }
 
 TEST_P(Pipelines, AReleasedStreamIsNotHeldUpByAnotherThatRunsTheActors) {
-  if (!GetParam().nodes.empty()) GTEST_SKIP() << "only a lone node has stand-in leases";
+  if (!GetParam().nodes.empty()) GTEST_SKIP() << "only a lone node has fallback launches";
   System system{options()};
   const auto holders = system.spawn<Holder>(2);
   const Cells cells = system.adopt(cells_, 2);

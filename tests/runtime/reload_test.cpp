@@ -117,7 +117,7 @@ TEST_P(Reloads, AddATypeThatTheKernelLacked) {
     EXPECT_THAT([&] { system.spawn<Latecomer>(1); },
                 ThrowsMessage<InvalidArgument>(HasSubstr("reload")));
   }
-  // A GPU's senders take other strands once its kernel has a block team.
+  // A GPU's senders take other channels once its kernel has a block team.
   const std::array sides{system.spawn<Volley>(500, ringlet::Placement::on(0)),
                          system.spawn<Volley>(500, on_last(system))};
   for (const std::size_t side : {0U, 1U}) system.broadcast(sides[side], Serve{sides[1 - side]});

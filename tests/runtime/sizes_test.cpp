@@ -19,7 +19,7 @@ std::string bytes_in(const M& message) {
   return {reinterpret_cast<const char*>(&message), sizeof message};
 }
 
-/// Takes an M over every path: lane, broadcast, queue, reply cell and outlet.
+/// Takes an M over every path: lane, broadcast, queue, reply cell and egress ring.
 template <class M>
 void expect_round_trips(System& system) {
   SCOPED_TRACE(sizeof(M));

@@ -6,8 +6,8 @@
 // actor move between two nodes. Each message must be handled once, in order, where the receiver
 // lives. Each value of PLANTED below plants a bug that the check must find.
 
-#define STRANDS_COME_FIRST (PLANTED == 1)
-#define STRAND_QUEUE_COMES_BEFORE_ITS_RING (PLANTED == 2)
+#define CHANNELS_COME_FIRST (PLANTED == 1)
+#define CHANNEL_QUEUE_COMES_BEFORE_ITS_RING (PLANTED == 2)
 #define RINGS_ARE_NOT_RESET (PLANTED == 3)
 #define MESSAGES_ARE_FORWARDED (PLANTED == 4)
 #define NO_SAFE_POINT (PLANTED == 5)
@@ -19,10 +19,10 @@
 #define ALL (2 * MESSAGES)
 
 // A message is its sender and its number. The arrays are indexed by node. A link's channel is a
-// queue, `strand`, followed by a `ring`, and both are indexed by the node that the channel leaves.
+// queue, `channel_queue`, followed by a `ring`, and both are indexed by the node that the channel leaves.
 chan lane = [2] of { bit, byte };
 chan shard[2] = [ALL] of { bit, byte };
-chan strand[2] = [ALL] of { bit, byte };
+chan channel_queue[2] = [ALL] of { bit, byte };
 chan ring[2] = [1] of { bit, byte };
 chan draft = [2 * ALL] of { bit, byte };
 
@@ -35,7 +35,7 @@ byte handled[2];
 inline route(node) {
   home = receiver_home;
   d_step {
-    if :: home == node -> shard[node] ! from, number :: else -> strand[node] ! from, number fi;
+    if :: home == node -> shard[node] ! from, number :: else -> channel_queue[node] ! from, number fi;
     working--;
     home = 0; from = 0; number = 0
   }
@@ -65,8 +65,8 @@ end:
   :: d_step { !withheld && nempty(ring[1 - me]) -> ring[1 - me] ? from, number; working++ }
      route(me)
   :: d_step {
-       !withheld && nempty(strand[me]) && nfull(ring[me]) ->
-       strand[me] ? from, number;
+       !withheld && nempty(channel_queue[me]) && nfull(ring[me]) ->
+       channel_queue[me] ? from, number;
        ring[me] ! from, number;
        from = 0; number = 0
      }
@@ -75,7 +75,7 @@ end:
        shard[me] ? from, number;
 #if MESSAGES_ARE_FORWARDED
        if
-       :: receiver_home != me -> strand[me] ! from, number
+       :: receiver_home != me -> channel_queue[me] ! from, number
        :: else -> handled[from]++; assert(number == handled[from])
        fi;
 #else
@@ -99,12 +99,12 @@ inline read_ring(node) {
 #endif
 }
 
-inline read_strand(node) {
-#if STRAND_QUEUE_COMES_BEFORE_ITS_RING
-  empty_into(draft, strand[node]);
+inline read_channel(node) {
+#if CHANNEL_QUEUE_COMES_BEFORE_ITS_RING
+  empty_into(draft, channel_queue[node]);
 #endif
   read_ring(node);
-  empty_into(draft, strand[node])
+  empty_into(draft, channel_queue[node])
 }
 
 active proctype Mover() {
@@ -116,13 +116,13 @@ active proctype Mover() {
     if :: receiver_home = 1 - receiver_home :: sender_home = 1 - sender_home fi;
 #if !MESSAGES_ARE_FORWARDED
     atomic {
-#if STRANDS_COME_FIRST
-      read_strand(0);
+#if CHANNELS_COME_FIRST
+      read_channel(0);
 #endif
       empty_into(draft, shard[0]);
       empty_into(draft, shard[1]);
-      read_strand(0);
-      read_strand(1);
+      read_channel(0);
+      read_channel(1);
       empty_into(shard[receiver_home], draft);
       from = 0; number = 0
     }

@@ -104,13 +104,13 @@ proctype Sender(byte me) {
   }
 }
 
-#define lands(late, link, n) :: d_step { late[n] != 0 -> link[n] = late[n]; late[n] = 0 }
-#define links_land(n) lands(late_next, next_link, n) lands(late_previous, previous_link, n)
+#define becomes_visible(late, link, n) :: d_step { late[n] != 0 -> link[n] = late[n]; late[n] = 0 }
+#define links_become_visible(n) becomes_visible(late_next, next_link, n) becomes_visible(late_previous, previous_link, n)
 
 proctype Memory() {
 end:
   do
-  links_land(1) links_land(2) links_land(3) links_land(4)
+  links_become_visible(1) links_become_visible(2) links_become_visible(3) links_become_visible(4)
   od
 }
 

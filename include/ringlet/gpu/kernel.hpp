@@ -17,13 +17,13 @@ namespace ringlet::detail {
 
 struct KernelState;
 struct LaunchState;
-struct Milestone;
+struct PooledEvent;
 class ModuleState;
 
-struct ReturnMilestone {
-  void operator()(Milestone* milestone) const noexcept;
+struct ReleaseEvent {
+  void operator()(PooledEvent* event) const noexcept;
 };
-using MilestoneLoan = std::unique_ptr<Milestone, ReturnMilestone>;
+using PooledEventHandle = std::unique_ptr<PooledEvent, ReleaseEvent>;
 
 }  // namespace ringlet::detail
 
@@ -60,9 +60,9 @@ class Completion {
 
  private:
   friend struct detail::GpuAccess;
-  explicit Completion(detail::MilestoneLoan milestone) : milestone_(std::move(milestone)) {}
+  explicit Completion(detail::PooledEventHandle event) : event_(std::move(event)) {}
 
-  detail::MilestoneLoan milestone_;
+  detail::PooledEventHandle event_;
 };
 
 /// A kernel with a checked shape and a copy of its arguments, from `Kernel::bind`.

@@ -116,7 +116,7 @@ u32 CpuLinkWorker::receive_one(const LinkReceiver& rules, const RingBuffer& ring
         parts.lose(part, Cause::queues);
     }
   }
-  node_.queues.arena.refund(worker.surrender());
+  node_.queues.arena.refund(worker.take_all_credit());
   return words;
 }
 

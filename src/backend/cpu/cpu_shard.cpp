@@ -52,7 +52,7 @@ void CpuShard::report_tallies() {
 
 void CpuShard::go_idle() {
   report_tallies();
-  if (const u32 credit = worker_.surrender()) node_.queues.arena.refund(credit);
+  if (const u32 credit = worker_.take_all_credit()) node_.queues.arena.refund(credit);
 }
 
 void CpuShard::leave() {
@@ -92,7 +92,7 @@ bool CpuShard::handle_next() {
     const Header header = header_of(word);
     if (!header.more() && header.form() != Form::broadcast) {
       reader_.advance(1);
-      worker_.earn(1);
+      worker_.add_credit(1);
       std::array<u32, 4> parts{};
       unpack(parts.data(), 0, word);
       handle(header, body_at(parts.data(), 0));
@@ -115,10 +115,10 @@ void CpuShard::stage_message(Word head) {
     unpack(parts, count++, word);
     reader_.advance(1);
     if (!header_of(word).more()) break;
-    while (!reader_.peek(0, word)) let_others_run();
+    while (!reader_.peek(0, word)) back_off();
   }
   node_.queues.scratch_of(shard_).words() = count;
-  worker_.earn(count);
+  worker_.add_credit(count);
 }
 
 void CpuShard::handle(Header header, const u32* body) {

@@ -47,7 +47,7 @@ Needs needs_of_all(const Program& program) {
   return needs;
 }
 
-GridWish grid_for(const NodeRole& role, const Needs& needs) {
+GridRequest grid_for(const NodeRole& role, const Needs& needs) {
   return {.share = role.gpu_share,
           .min_blocks = min_blocks + (role.linked ? 1 : 0),
           .max_blocks = max_blocks,
@@ -59,6 +59,7 @@ GridWish grid_for(const NodeRole& role, const Needs& needs) {
 NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
   // Eight ingress blocks are enough to saturate the bus.
   const u32 ingress_blocks = role.gateway ? std::clamp(blocks / 16, 1U, max_ingress_blocks) : 0;
+  // With a third of the blocks on the links, traffic between two nodes is a tenth slower.
   const u32 links = role.linked ? std::max(blocks / 4, 1U) : 0;
   const u32 shards = (blocks - ingress_blocks - service_blocks - links) * block_warps;
   const u32 dedicated_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0;
@@ -289,7 +290,7 @@ class CudaBackend final : public LocalBackend {
     const RingKernel& now = ring();
     node.clock.offset += clock_offset;
     gpu::Shape shape = now.launch;
-    node.links.first_united = now.needs.block_teams ? 0 : shape.grid.x;
+    node.links.first_shared_channel_block = now.needs.block_teams ? 0 : shape.grid.x;
     shape.grid.x += node.dedicated.opened;
     const cuda::Context::Scope scope{*context_};
     now.kernel.enqueue(stream, shape, node, lease);

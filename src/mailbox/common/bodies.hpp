@@ -15,7 +15,7 @@ class Bodies {
   /// Call it once, between leases. The host's ring is the first in `memory`.
   void open(Memory memory, u32 units) {
     memory_ = std::move(memory);
-    to_node_ = {as<BodyLabel>(memory_), &cursors_, units, 0};
+    to_node_ = {as<BodyHeader>(memory_), &cursors_, units, 0};
     opened_ = true;
   }
 

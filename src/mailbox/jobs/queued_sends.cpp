@@ -32,7 +32,7 @@ void send_report(SendPath& path, Header to, const DeadLetter& notice) {
   if (to.bits == 0) return;
   try {
     Lane& lane = *path.lanes.of_this_thread().lane;
-    if (is_actor(to)) return tell(lane, to, wire_bytes(notice));
+    if (is_actor(to)) return retry_while_full([&] { tell(lane, to, wire_bytes(notice)); });
     // A port takes the report as if from an actor, so a full port holds up no later answers.
     if (const auto port = path.ports.find(to)) port->deliver(wire_bytes(notice), 0);
   } catch (const Closed&) {

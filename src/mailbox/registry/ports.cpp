@@ -19,8 +19,8 @@ namespace {
 /// must not change.
 constexpr u32 first_named_port = 1U << 31;
 
-IdDealer& port_ids() {
-  static IdDealer dealer{first_named_port - 1, unlike_other_processes()};
+IdAllocator& port_ids() {
+  static IdAllocator dealer{first_named_port - 1, random_id_base()};
   return dealer;
 }
 

@@ -20,7 +20,7 @@ constexpr Header unanswered{deferred_bit};
 constexpr u64 relayed_bit = u64{1} << 62;
 
 u64 take_promise_ids(std::size_t count) {
-  static std::atomic<u64> next = promise_token_bit | unlike_other_processes();
+  static std::atomic<u64> next = promise_token_bit | random_id_base();
   return next.fetch_add(count);
 }
 

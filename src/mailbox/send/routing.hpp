@@ -37,7 +37,7 @@ class Routing {
   Spread spread_of(u32 group) const { return spreads_[group]; }
   void set_spread(u32 group, Spread spread) { spreads_[group] = spread; }
 
-  /// Numbers a broadcast that the host splits, if it is for a pool; see birth_order.hpp.
+  /// Numbers a broadcast that the host splits, if it is for a pool; see spawn_order.hpp.
   BroadcastNumber number_broadcast(Header to) {
     if (!to.pooled()) return {};
     std::atomic<u32>& sent = pool_broadcasts_[to.group() / ids_per_pool];

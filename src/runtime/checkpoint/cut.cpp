@@ -27,9 +27,9 @@ namespace ringlet::detail {
 namespace {
 
 /// Makes an Image in two steps: `copy` during the pause, and `read` after it.
-class Cutter {
+class ImageBuilder {
  public:
-  explicit Cutter(SystemParts system) : system_(system), backend_(system.node.backend()) {}
+  explicit ImageBuilder(SystemParts system) : system_(system), backend_(system.node.backend()) {}
 
   /// Call it under a Hold.
   void copy() {
@@ -53,7 +53,7 @@ class Cutter {
     copy_messages();
     image_.dead_letter_receiver = node_set[gateway].node().dead_letter_receiver.bits;
     image_.address_floors = AddressRange::floors();
-    image_.buffers_dealt = Buffers::ids_dealt();
+    image_.buffers_dealt = Buffers::ids_allocated();
     image_.offsets = registry.names.offsets();
     image_.values = registry.names.values();
     for (const auto& port : registry.ports.all()) copy_port(*port);
@@ -109,7 +109,7 @@ class Cutter {
     for_each_in_flight(system_.node, true, [&](const QueuedMessage& message, u32 node) {
       const Header header{message.header};
       if (header.form() != Form::broadcast) return keep(message);
-      without_absentees(message, node, system_.groups.homes_of(header), keep);
+      for_receivers_on_node(message, node, system_.groups.homes_of(header), keep);
     });
   }
 
@@ -196,7 +196,7 @@ class Cutter {
 /// Brings the host's threads to rest for a cut, while stopping the actors as briefly as it can.
 ///
 /// Feeds, services, callbacks and actors may be waiting for each other. So each wait of an attempt
-/// lasts at most `patience`. Then they all run again, and the next attempt waits twice as long.
+/// lasts at most `wait_limit`. Then they all run again, and the next attempt waits twice as long.
 class CutAttempts {
  public:
   CutAttempts(NodeParts node, HostParts host)
@@ -211,8 +211,8 @@ class CutAttempts {
     const auto services_caught_up = host_.services.unnamed_catch_up();
     const auto callbacks_caught_up = host_.progress_thread.callbacks_catch_up();
     while (!services_caught_up() || !callbacks_caught_up()) let_all_run(first_patience);
-    for (Duration patience = first_patience; !attempt(patience, copy); patience *= 2)
-      let_all_run(patience);
+    for (Duration wait_limit = first_patience; !attempt(wait_limit, copy); wait_limit *= 2)
+      let_all_run(wait_limit);
     return pause_;
   }
 
@@ -220,15 +220,17 @@ class CutAttempts {
   static constexpr Duration first_patience = std::chrono::milliseconds{1};
   static constexpr Duration most_patience_while_held = std::chrono::milliseconds{16};
 
-  Deadline within(Duration patience) const { return std::min(deadline_, deadline_after(patience)); }
+  Deadline within(Duration wait_limit) const {
+    return std::min(deadline_, deadline_after(wait_limit));
+  }
 
-  bool attempt(Duration patience, const std::function<void()>& copy) {
-    const CheckpointBarrier::ExclusiveLock feeds{status_.checkpoint_barrier, within(patience)};
+  bool attempt(Duration wait_limit, const std::function<void()>& copy) {
+    const CheckpointBarrier::ExclusiveLock feeds{status_.checkpoint_barrier, within(wait_limit)};
     if (!feeds.emptied()) return false;
     // Services and callbacks stop between two jobs. If one job waits for another, the barrier never
     // empties: then it is reopened, and every queued job must finish instead.
     std::optional<CheckpointBarrier::ExclusiveLock> jobs;
-    if (!jobs.emplace(status_.job_barrier, within(patience)).emptied()) jobs.reset();
+    if (!jobs.emplace(status_.job_barrier, within(wait_limit)).emptied()) jobs.reset();
 
     const Deadline start = Clock::now();
     const LaunchThread::Hold hold{node_.launch_thread};
@@ -242,7 +244,7 @@ class CutAttempts {
     const bool rested = simulated_
                             ? at_rest()
                             : status_.event_count.wait(
-                                  within(std::min(patience, most_patience_while_held)), at_rest);
+                                  within(std::min(wait_limit, most_patience_while_held)), at_rest);
     if (rested) copy();
     pause_ += Clock::now() - start;
     return rested;
@@ -273,7 +275,7 @@ class CutAttempts {
 }  // namespace
 
 Cut take_cut(SystemParts system) {
-  Cutter cutter{system};
+  ImageBuilder cutter{system};
   const Duration pause = CutAttempts{system.node, system.host}.run([&] { cutter.copy(); });
   return {std::move(cutter).read(), pause};
 }

@@ -50,7 +50,7 @@ class GroupCopy {
 /// The plan refers to both arguments.
 GroupPlan plan_for(const StoredGroup& group, const ActorType& type);
 /// Where a group's actors keep their monitors and timers, which are in tables of the whole node.
-struct Belongings {
+struct ActorTables {
   MonitorDraft& monitors;
   const std::unordered_map<u64, Link>& timers;  ///< From `AllTimers::lists`.
   u64 cut;  ///< The time to which the stored group's times are relative.
@@ -60,6 +60,6 @@ struct Belongings {
 /// memory. The nodes do not know of the group yet.
 GroupMemory rebuild(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
                     const Distribution& distribution, std::shared_ptr<AddressRange> addresses,
-                    const Belongings& belongings);
+                    const ActorTables& actor_tables);
 
 }  // namespace ringlet::detail

@@ -35,11 +35,11 @@ void store_sparse(NodeBackend& backend, T* array, const std::map<u32, T>& elemen
 class GroupBuilder {
  public:
   GroupBuilder(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
-               const Belongings& belongings)
+               const ActorTables& actor_tables)
       : node_set_(node_set),
         group_(group),
         type_(type),
-        belongings_(belongings),
+        actor_tables_(actor_tables),
         parts_(node_set.size()) {
     for (const StoredMonitor& monitor : group.monitors) monitors_.emplace(monitor.actor, &monitor);
   }
@@ -99,13 +99,13 @@ class GroupBuilder {
     life.address = {actor.address};
     life.stage = static_cast<LifeStage>(actor.stage);
     life.parent = {actor.parent};
-    life.last_message = on_clock(actor.last_message, belongings_.cut);
-    if (const auto timers = belongings_.timers.find(actor.address);
-        timers != belongings_.timers.end())
+    life.last_message = on_clock(actor.last_message, actor_tables_.cut);
+    if (const auto timers = actor_tables_.timers.find(actor.address);
+        timers != actor_tables_.timers.end())
       life.timers = timers->second;
     for (auto [each, end] = monitors_.equal_range(actor.address); each != end; ++each) {
-      belongings_.monitors.add(home.node, life.monitors, {each->second->watcher},
-                               static_cast<u32>(each->second->count));
+      actor_tables_.monitors.add(home.node, life.monitors, {each->second->watcher},
+                                 static_cast<u32>(each->second->count));
     }
     if (group_.kind == GroupKind::spawned) return;
     copy_element(part.states, home.slot, group_.states, i, type_.size);
@@ -134,7 +134,7 @@ class GroupBuilder {
       return store<std::byte>(node_set_[*only].backend(), memory.parts[*only].states,
                               group_.states.bytes);
     }
-    const auto dealt = deal_out(*memory.distribution, group_.states.bytes, type_.size);
+    const auto dealt = scatter_to_nodes(*memory.distribution, group_.states.bytes, type_.size);
     for (u32 node = 0; node < node_set_.size(); ++node)
       store<std::byte>(node_set_[node].backend(), memory.parts[node].states, dealt[node]);
   }
@@ -204,23 +204,23 @@ class GroupBuilder {
   static void put_expiries(NodeBackend& backend, const GroupDetails& details,
                            std::span<const Life> lives) {
     std::vector<u64> addresses;
-    std::vector<u64> urgencies;
+    std::vector<u64> inverted_deadlines;
     std::vector<u64> leaves(leaves_for(static_cast<u32>(lives.size())));
     for (const Life& life : lives) {
       u64& leaf = leaves[addresses.size() / deadlines_per_leaf];
-      leaf = std::max(leaf,
-                      urgencies.emplace_back(~later_by(life.last_message, details.expire_after)));
+      leaf = std::max(leaf, inverted_deadlines.emplace_back(
+                                ~later_by(life.last_message, details.expire_after)));
       addresses.push_back(life.address.bits);
     }
     store<u64>(backend, details.expiring, addresses);
-    store<u64>(backend, details.expiries.urgencies, urgencies);
+    store<u64>(backend, details.expiries.inverted_deadlines, inverted_deadlines);
     store<u64>(backend, details.expiries.leaves, leaves);
   }
 
   NodeSet& node_set_;
   const StoredGroup& group_;
   const ActorType& type_;
-  const Belongings& belongings_;
+  const ActorTables& actor_tables_;
   std::unordered_multimap<u64, const StoredMonitor*> monitors_;  ///< By actor.
   Homes homes_{};
   std::vector<Part> parts_;  ///< For each node.
@@ -243,8 +243,9 @@ GroupPlan plan_for(const StoredGroup& group, const ActorType& type) {
 
 GroupMemory rebuild(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
                     const Distribution& distribution, std::shared_ptr<AddressRange> addresses,
-                    const Belongings& belongings) {
-  return GroupBuilder{node_set, group, type, belongings}.build(distribution, std::move(addresses));
+                    const ActorTables& actor_tables) {
+  return GroupBuilder{node_set, group, type, actor_tables}.build(distribution,
+                                                                 std::move(addresses));
 }
 
 }  // namespace ringlet::detail

@@ -10,7 +10,7 @@
 
 namespace ringlet::detail {
 
-void expect_sound(bool holds, std::string_view what) {
+void expect_valid(bool holds, std::string_view what) {
   if (!holds) throw CheckpointError{fmt::format("its checksum holds, but {} is wrong", what)};
 }
 
@@ -26,10 +26,10 @@ bool is_range(Header first, u64 count, bool pooled) {
 
 void check_type(const StoredActorType& type) {
   const TypeDescription& state = type.state;
-  expect_sound(state.size != 0 && state.size <= max_state_bytes &&
+  expect_valid(state.size != 0 && state.size <= max_state_bytes &&
                    std::has_single_bit(state.alignment) && state.size % state.alignment == 0,
                "the layout of a state");
-  expect_sound(type.key <= KeyKind::text, "a kind of key");
+  expect_valid(type.key <= KeyKind::text, "a kind of key");
 }
 
 /// Whether `bits` is the address of a single actor of that pool or keyed group.
@@ -44,61 +44,61 @@ void check_actors(const StoredGroup& group) {
   const bool pool = group.kind == GroupKind::pool;
   std::unordered_set<u64> taken;
   const auto take = [&](u64 address) {
-    expect_sound(is_address_in(group, address) &&
+    expect_valid(is_address_in(group, address) &&
                      taken.insert(pool ? group.position_of(address) : address).second,
                  "an actor's address");
   };
   for (std::size_t i = 0; i < group.actors.size(); ++i) {
     const StoredActor& actor = group.actors[i];
     if (group.kind == GroupKind::spawned) {
-      expect_sound(actor.address == GroupId{{group.first}}.at(i).bits &&
+      expect_valid(actor.address == GroupId{{group.first}}.at(i).bits &&
                        actor.stage <= static_cast<u64>(LifeStage::ended),
                    "an actor");
     } else {
-      expect_sound(actor.stage == static_cast<u64>(LifeStage::running), "an actor");
+      expect_valid(actor.stage == static_cast<u64>(LifeStage::running), "an actor");
       take(actor.address);
     }
   }
-  expect_sound(
+  expect_valid(
       (pool || group.unborn.empty()) && (group.kind != GroupKind::spawned || group.spent.empty()),
       "a group's addresses");
   for (const u64 address : group.unborn) take(address);
   for (const u64 address : group.spent)
-    pool ? take(address) : expect_sound(is_address_in(group, address), "a spent address");
+    pool ? take(address) : expect_valid(is_address_in(group, address), "a spent address");
   for (const StoredMonitor& monitor : group.monitors)
-    expect_sound(monitor.count != 0 && monitor.count <= UINT32_MAX, "a monitor");
+    expect_valid(monitor.count != 0 && monitor.count <= UINT32_MAX, "a monitor");
 }
 
 void check_group(const StoredGroup& group, const StoredActorType& type, u32 nodes) {
-  expect_sound(group.kind >= GroupKind::spawned && group.kind <= GroupKind::keyed,
+  expect_valid(group.kind >= GroupKind::spawned && group.kind <= GroupKind::keyed,
                "a kind of group");
   const bool pooled = group.kind != GroupKind::spawned;
   const bool keyed = group.kind == GroupKind::keyed;
   const Header first{group.first};
-  expect_sound(is_range(first, group.positions, pooled) &&
+  expect_valid(is_range(first, group.positions, pooled) &&
                    (!pooled || (group.positions != 0 && group.positions <= max_pool_size &&
                                 first.index() % group.generation_step() == 0)),
                "a group's address");
   // A keyed group's positions are its capacity times its nodes, rounded up, or up to 1,024 if that
   // is more.
-  expect_sound(keyed
+  expect_valid(keyed
                    ? std::has_single_bit(group.positions) &&
                          group.positions <= std::max<u64>(1024, 4 * u64{max_nodes} * group.capacity)
                    : group.positions == group.capacity,
                "a group's capacity");
-  expect_sound(keyed == (type.key != KeyKind::none) && (type.lifecycle || !pooled),
+  expect_valid(keyed == (type.key != KeyKind::none) && (type.lifecycle || !pooled),
                "a group's traits");
 
   const u64 size = type.state.size;
   const u64 count = pooled ? group.actors.size() : group.positions;
   const std::size_t restart_bytes = group.restart_states.bytes.size();
-  expect_sound(group.states.bytes.size() == count * size &&
+  expect_valid(group.states.bytes.size() == count * size &&
                    group.keys.bytes.size() == count * type.key_size(),
                "the number of a group's states or keys");
-  expect_sound(group.actors.size() == (type.lifecycle ? count : 0) &&
+  expect_valid(group.actors.size() == (type.lifecycle ? count : 0) &&
                    group.initial.bytes.size() == (type.lifecycle ? size : 0),
                "the number of a group's lives");
-  expect_sound(
+  expect_valid(
       group.supervision.on_failure <= OnFailure::escalate &&
           (restart_bytes == 0 || (type.lifecycle && !keyed && restart_bytes == count * size)) &&
           (keyed || group.expire_after == never_due),
@@ -106,67 +106,67 @@ void check_group(const StoredGroup& group, const StoredActorType& type, u32 node
   check_actors(group);
 
   const u64 last = group.positions == 0 ? 0 : group.positions - 1;
-  expect_sound(nodes <= 1 || (group.placement.shift <= 32 &&
+  expect_valid(nodes <= 1 || (group.placement.shift <= 32 &&
                               group.placement.nodes.size() > last >> group.placement.shift),
                "a group's placement");
 }
 
 /// Every timer's owner must be alive, since nobody else would ever free the timer.
 void check_timers(const Image& image, const ImageIndex& index) {
-  std::unordered_set<u64> mortal_owners;
+  std::unordered_set<u64> owners_with_lifecycle;
   std::optional<u32> last;
   for (const StoredTimer& timer : image.timers) {
     const Header owner{timer.owner};
     const StoredGroup* group = index.group_of(owner);
-    expect_sound(timer.number < image.timer_serials.size() && last < timer.number &&
+    expect_valid(timer.number < image.timer_serials.size() && last < timer.number &&
                      group != nullptr && !owner.has(lap_bit | more_bit | form_bits | signal_bit),
                  "a timer");
     last = timer.number;
-    if (image.types[group->type].lifecycle) mortal_owners.insert(owner.receiver().bits);
+    if (image.types[group->type].lifecycle) owners_with_lifecycle.insert(owner.receiver().bits);
   }
   for (const StoredGroup& group : image.groups) {
-    for (std::size_t i = 0; i < group.actors.size() && !mortal_owners.empty(); ++i) {
+    for (std::size_t i = 0; i < group.actors.size() && !owners_with_lifecycle.empty(); ++i) {
       if (group.actors[i].stage == static_cast<u64>(LifeStage::running))
-        mortal_owners.erase(group.actors[i].address);
+        owners_with_lifecycle.erase(group.actors[i].address);
     }
   }
-  expect_sound(mortal_owners.empty(), "the owner of a timer");
+  expect_valid(owners_with_lifecycle.empty(), "the owner of a timer");
 }
 
 void check_message(const Image& image, const ImageIndex& index, const StoredMessage& message) {
   const Header to{message.to};
   const MessageKind kind = message.kind;
-  expect_sound(kind <= MessageKind::await_quiet &&
+  expect_valid(kind <= MessageKind::await_quiet &&
                    !to.has(lap_bit | more_bit | form_bits | signal_bit) &&
                    (message.is_users() || to == to.receiver()) &&
                    (to.group() == null_group || to.group() >= first_spawned_group),
                "the kind or the receiver of a message");
   const bool may_be_long = to.packed() && !message.is_broadcast();
-  expect_sound(
+  expect_valid(
       message.bytes.size() <= (may_be_long ? INT32_MAX : max_message_bytes + continuation_bytes) &&
           (!to.packed() || may_be_long || message.bytes.size() <= max_inline_bytes),
       "the size of a message");
-  expect_sound(message.key.empty() || message.key.size() == index.key_size_for(to),
+  expect_valid(message.key.empty() || message.key.size() == index.key_size_for(to),
                "a message's key");
   if (kind == MessageKind::request || kind == MessageKind::answer) {
-    expect_sound(is_request(message.other) && TimerToken{message.other}.status() == 0 &&
+    expect_valid(is_request(message.other) && TimerToken{message.other}.status() == 0 &&
                      message.number < status_due,
                  "a request");
   }
   if (const StoredGroup* pool = index.group_of(to);
       pool != nullptr && (kind == MessageKind::create || kind == MessageKind::spawn)) {
-    expect_sound(
+    expect_valid(
         message.bytes.empty() || message.bytes.size() == image.types[pool->type].state.size,
         "a new actor's state");
   }
   if (kind == MessageKind::partial_publication) {
     const auto topic = index.topic_of(to);
-    expect_sound(topic && to.receiver().bits == image.topics[*topic].address &&
+    expect_valid(topic && to.receiver().bits == image.topics[*topic].address &&
                      !message.is_broadcast() && message.number < message.end &&
                      message.end <= image.topics[*topic].subscribers.size(),
                  "the subscribers of a publication");
   }
-  expect_sound(!message.is_broadcast() ||
+  expect_valid(!message.is_broadcast() ||
                    (message.end > to.index() && message.end <= max_group_size &&
                     std::has_single_bit(message.run) && message.run <= 1024 &&
                     message.stride % message.run == 0 && message.stride / message.run <= 0xFFFF),
@@ -174,26 +174,26 @@ void check_message(const Image& image, const ImageIndex& index, const StoredMess
 }
 
 void check_port(const StoredPort& port) {
-  expect_sound(port.kind <= PortKind::inbox && port.name.size() <= max_name_bytes,
+  expect_valid(port.kind <= PortKind::inbox && port.name.size() <= max_name_bytes,
                "an inbox or a service");
   if (port.name.empty())
-    return expect_sound(Header{port.address}.group() == host_group, "a port's address");
+    return expect_valid(Header{port.address}.group() == host_group, "a port's address");
   const PortCut& cut = port.backlog;
   const bool packed = port.message_size == variable_size;
   u64 left = cut.bytes.size();
   for (const u64 size : cut.sizes) {
-    expect_sound(size <= left, "the size of an unread message");
+    expect_valid(size <= left, "the size of an unread message");
     left -= size;
   }
   const bool fits = packed ? cut.sizes.size() == cut.unread && left == 0
                     : port.message_size == 0
                         ? left == 0
                         : left % port.message_size == 0 && left / port.message_size == cut.unread;
-  expect_sound(fits && (packed || cut.sizes.empty()) && cut.unread <= cut.offset &&
+  expect_valid(fits && (packed || cut.sizes.empty()) && cut.unread <= cut.offset &&
                    cut.requests.size() == (port.kind == PortKind::service ? cut.unread : 0),
                "the number of an inbox's or a service's messages");
   for (const u64 request : cut.requests)
-    expect_sound(request == 0 || is_request(request), "a request");
+    expect_valid(request == 0 || is_request(request), "a request");
 }
 
 }  // namespace
@@ -201,25 +201,25 @@ void check_port(const StoredPort& port) {
 void check_image(const Image& image) {
   for (const StoredActorType& type : image.types) check_type(type);
   for (const StoredGroup& group : image.groups) {
-    expect_sound(group.type < image.types.size(), "the type of a group");
+    expect_valid(group.type < image.types.size(), "the type of a group");
     check_group(group, image.types[group.type], image.nodes);
   }
   for (const StoredTopic& topic : image.topics) {
-    expect_sound(is_range({topic.address}, parts_for_topic(topic.capacity), false) &&
+    expect_valid(is_range({topic.address}, parts_for_topic(topic.capacity), false) &&
                      topic.capacity != 0 && topic.capacity <= max_subscribers &&
                      topic.message_bytes <= max_inline_bytes,
                  "a topic");
   }
-  expect_sound(image.phases.size() <= max_phases, "the number of phases");
+  expect_valid(image.phases.size() <= max_phases, "the number of phases");
   for (const StoredPhase& phase : image.phases)
-    expect_sound(is_range({phase.address}, 1, false) && phase.groups.size() <= max_phase_groups,
+    expect_valid(is_range({phase.address}, 1, false) && phase.groups.size() <= max_phase_groups,
                  "a phase");
   const ImageIndex index{image};
   check_timers(image, index);
 
   std::set<u32> places;
   for (const StoredBuffer& buffer : image.buffers) {
-    expect_sound(buffer.id != 0 && buffer.id >> BufferId::number_bits == 0 &&
+    expect_valid(buffer.id != 0 && buffer.id >> BufferId::number_bits == 0 &&
                      places.insert(buffer.id % table_entries).second,
                  "a buffer's id");
   }
@@ -227,11 +227,11 @@ void check_image(const Image& image) {
                    [&](const StoredMessage& each) { check_message(image, index, each); });
   for (const StoredPort& port : image.ports) check_port(port);
   for (const auto& [name, value] : image.values)
-    expect_sound(
+    expect_valid(
         !name.empty() && name.size() <= max_name_bytes && value.bytes.size() <= value.type.size,
         "a remembered value");
   for (const auto& [name, offset] : image.offsets)
-    expect_sound(!name.empty() && name.size() <= max_name_bytes, "a Sender's name");
+    expect_valid(!name.empty() && name.size() <= max_name_bytes, "a Sender's name");
 }
 
 }  // namespace ringlet::detail

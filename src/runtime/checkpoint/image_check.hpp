@@ -7,7 +7,7 @@
 namespace ringlet::detail {
 
 /// Unless `holds`, throws a CheckpointError saying that the checksum is right but `what` is wrong.
-void expect_sound(bool holds, std::string_view what);
+void expect_valid(bool holds, std::string_view what);
 
 /// Throws CheckpointError unless the image's counts, sizes and links agree with each other and with
 /// the bytes that it really has. A restore relies on these checks.

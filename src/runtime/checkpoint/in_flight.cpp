@@ -128,7 +128,7 @@ class InFlight {
     }
   }
 
-  void add_words(const std::vector<Word>& words, Place place, Unfinished batch = {}) {
+  void add_words(const std::vector<Word>& words, Place place, UnfinishedBatch batch = {}) {
     std::vector<u32> parts;
     for (std::size_t head = 0, count = 0; head < words.size(); head += count) {
       for (count = 1; header_of(words[head + count - 1]).more();) ++count;
@@ -173,7 +173,7 @@ class InFlight {
     if (place.unsplit && header.form() == Form::timed)
       header = {asker_of({token}).with_form(Form::timed).bits | (header.bits & packed_bit)};
     const std::span message = body.subspan(header.has_token() ? 2 : 0);
-    // Drop the broadcast numbers (birth_order.hpp) that these two forms carry in their tokens. They
+    // Drop the broadcast numbers (spawn_order.hpp) that these two forms carry in their tokens. They
     // mean nothing to a rebuilt pool.
     if (header.form() == Form::broadcast) token = body[0];
     if (header.form() == Form::birth) header = header.with_form(Form::tell);
@@ -220,8 +220,8 @@ void for_each_receiver(const QueuedMessage& broadcast, const std::function<void(
   }
 }
 
-void without_absentees(const QueuedMessage& message, u32 node, const Homes& homes,
-                       const std::function<void(const QueuedMessage&)>& visit) {
+void for_receivers_on_node(const QueuedMessage& message, u32 node, const Homes& homes,
+                           const std::function<void(const QueuedMessage&)>& visit) {
   const Header header{message.header};
   bool all_here = true;
   if (header.form() == Form::broadcast && node != any_node && homes.chunks != nullptr)

@@ -35,7 +35,7 @@ class MessageLoader {
   /// it. If some stored range has no such part, every partial publication of the topic is sent to
   /// its subscribers one by one, which keeps their order.
   struct TopicParts {
-    std::map<std::pair<u32, u32>, u32> by_stretch;
+    std::map<std::pair<u32, u32>, u32> by_range;
     bool has_all = true;
   };
 
@@ -52,15 +52,14 @@ class MessageLoader {
     TopicParts& parts = found->second;
     if (fresh) {
       std::vector<u64> listed;
-      std::map<u32, Span> stretches;
-      TopicTree{topic}.list(0, listed, &stretches);
+      std::map<u32, Span> ranges;
+      TopicTree{topic}.list(0, listed, &ranges);
       // Where parts share a range, the deepest has the highest number, and so is the one that
       // stays.
-      for (const auto& [part, stretch] : stretches)
-        parts.by_stretch[{stretch.first, stretch.end}] = part;
+      for (const auto& [part, range] : ranges) parts.by_range[{range.first, range.end}] = part;
       parts.has_all = listed == topic.subscribers;
     }
-    parts.has_all = parts.has_all && parts.by_stretch.contains({message.number, message.end});
+    parts.has_all = parts.has_all && parts.by_range.contains({message.number, message.end});
   }
 
   void add(const StoredMessage& message) {
@@ -96,7 +95,7 @@ class MessageLoader {
     const std::size_t number = index_.topic_of(root).value();
     const TopicParts& parts = topics_.at(number);
     if (parts.has_all) {
-      const u32 part = parts.by_stretch.at({message.number, message.end});
+      const u32 part = parts.by_range.at({message.number, message.end});
       return add({.to = root.with_index(root.index() + part).bits, .bytes = message.bytes});
     }
     for (u32 i = message.number; i < message.end; ++i) {
@@ -136,7 +135,7 @@ class MessageLoader {
       append(message.bytes);
     } else if (const TypeMatch* match = match_for(to); match != nullptr && !message.bytes.empty()) {
       wire_.resize(offset_in_birth(match->type().state.alignment));
-      append(match->state_of_newcomer(message.bytes).bytes);
+      append(match->spawn_state(message.bytes).bytes);
     }
     post(message, signal_to(to, signal_for(message)), 0, {});
   }

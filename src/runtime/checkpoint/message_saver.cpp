@@ -99,7 +99,7 @@ bool MessageSaver::read_signal(const QueuedMessage& message, StoredMessage& stor
   stored.other = value_at<u64>(wire);
   stored.key = part_of(wire, sizeof(Header), index_.key_size_for(header));
   if (signal == Signal::escalate) {
-    stored.number = value_at<Site>(wire).index;
+    stored.number = value_at<ActorLocation>(wire).index;
     stored.bytes = part_of(wire, offsetof(Escalation, failure), sizeof(Failure));
   } else if (signal == Signal::create || signal == Signal::spawn) {
     if (const StoredGroup* pool = index_.group_of(header)) {
@@ -138,9 +138,9 @@ void MessageSaver::finish_topic(StoredTopic& topic, const TopicBacklog& backlog)
         part.second, [](const WithinTopic& each) { return each.kind != MessageKind::tell; });
   });
   TopicTree tree{topic};
-  std::map<u32, Span> stretches;
+  std::map<u32, Span> ranges;
   std::vector<u64> listed;
-  tree.list(0, listed, &stretches);
+  tree.list(0, listed, &ranges);
   for (const auto& [part, messages] : backlog) {
     for (const WithinTopic& message : messages) {
       if (message.kind != MessageKind::tell) {
@@ -151,12 +151,12 @@ void MessageSaver::finish_topic(StoredTopic& topic, const TopicBacklog& backlog)
         for (const u64 receiver : receivers)
           append_message(saved_,
                          {MessageKind::publication, receiver, message.bytes, {}, topic.address});
-      } else if (const auto stretch = stretches.find(part); stretch != stretches.end()) {
+      } else if (const auto range = ranges.find(part); range != ranges.end()) {
         append_message(saved_, {.kind = MessageKind::partial_publication,
                                 .to = topic.address | (message.packed ? packed_bit : 0),
                                 .bytes = message.bytes,
-                                .number = stretch->second.first,
-                                .end = stretch->second.end});
+                                .number = range->second.first,
+                                .end = range->second.end});
       }
     }
   }

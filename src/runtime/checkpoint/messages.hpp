@@ -39,8 +39,8 @@ void for_each_receiver(const QueuedMessage& broadcast, const std::function<void(
 
 /// A broadcast that was routed to `node` may name actors that live on other nodes. If so, this
 /// visits a broadcast to a single actor for each receiver on `node`. Otherwise it visits `message`.
-void without_absentees(const QueuedMessage& message, u32 node, const Homes& homes,
-                       const std::function<void(const QueuedMessage&)>& visit);
+void for_receivers_on_node(const QueuedMessage& message, u32 node, const Homes& homes,
+                           const std::function<void(const QueuedMessage&)>& visit);
 
 /// Whether the message belongs to a phase's wave. A wave is started again rather than kept.
 bool is_part_of_wave(Header header);

@@ -133,7 +133,7 @@ void QueueDraft::post(u32 node, Header header, u64 token, Bytes bytes) {
   Worker worker{draft};
   const bool posted =
       post_to(worker, queue, header, token, bytes.data(), static_cast<u32>(bytes.size()));
-  draft.queues.arena.refund(worker.surrender());
+  draft.queues.arena.refund(worker.take_all_credit());
   if (posted) return;
   throw OutOfMemory{fmt::format("the messages in flight do not fit in Options::queue_bytes, {}",
                                 parts_.node_set.options().queue_bytes)};
@@ -148,8 +148,8 @@ PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
     BodyDraft& draft =
         route == BodyRoute::within_node ? drafts_[node].within : drafts_[node].outbound;
     if (!draft.units)
-      draft.units = map_host_memory(live.capacity * sizeof(BodyLabel), draft_purpose);
-    const BodyRing ring{as<BodyLabel>(draft.units), &draft.cursors, live.capacity, 0};
+      draft.units = map_host_memory(live.capacity * sizeof(BodyHeader), draft_purpose);
+    const BodyRing ring{as<BodyHeader>(draft.units), &draft.cursors, live.capacity, 0};
     if (const u32 unit = ring.reserve(size); unit != BodyRing::no_room) {
       std::copy(body.begin(), body.end(), ring.bytes(unit));
       return PackedHead::at(size, route, live.first + unit);
@@ -179,10 +179,11 @@ void QueueDraft::upload(u32 node) {
   const NodeDraft& draft = drafts_[node];
   // A page that counts as fresh must be zero, so clear those that only the old queues used.
   const std::size_t filled = std::size_t{draft.queues.pages.fresh + 1} * arena.page_words;
-  const std::size_t soiled = std::size_t{ever_used(backend, arena.pages) + 1} * arena.page_words;
+  const std::size_t previously_used =
+      std::size_t{ever_used(backend, arena.pages) + 1} * arena.page_words;
   store<Word>(backend, arena.words, {as<Word>(draft.words), filled});
-  if (soiled > filled)
-    backend.zero(std::as_writable_bytes(std::span{arena.words + filled, soiled - filled}));
+  if (previously_used > filled)
+    backend.zero(std::as_writable_bytes(std::span{arena.words + filled, previously_used - filled}));
   refill(backend, arena.pages, 0, {});
   draft.queues.upload(backend, live);
   store_one(backend, &live.counters->stalled, 0U);
@@ -192,8 +193,8 @@ void QueueDraft::upload(u32 node) {
     const BodyRing& ring = live.bodies.of(route);
     const BodyDraft& bodies = route == BodyRoute::within_node ? draft.within : draft.outbound;
     if (ring.capacity == 0) continue;
-    store<BodyLabel>(backend, ring.units + ring.first,
-                     {as<BodyLabel>(bodies.units), bodies.cursors.used});
+    store<BodyHeader>(backend, ring.units + ring.first,
+                      {as<BodyHeader>(bodies.units), bodies.cursors.used});
     store_one(backend, ring.cursors, bodies.cursors);
   }
 }

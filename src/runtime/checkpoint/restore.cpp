@@ -49,10 +49,10 @@ class Restorer {
       draft_messages(
           queues.emplace(system_.node, [&](Header to) { return system_.groups.find(to); }));
     } catch (const InvalidArgument& cause) {
-      take_back();
+      roll_back();
       throw CheckpointError{cause.what()};
     } catch (...) {
-      take_back();
+      roll_back();
       throw;
     }
 
@@ -60,7 +60,7 @@ class Restorer {
     put_timers();
     monitors_->upload();
     AddressRange::raise_floors(image_.address_floors);
-    Buffers::deal_ids_past(image_.buffers_dealt);
+    Buffers::skip_ids_to(image_.buffers_dealt);
     put_names();
     put_ports();
     for (const TypeMatch& match : types_)
@@ -69,7 +69,7 @@ class Restorer {
   }
 
  private:
-  void take_back() const {
+  void roll_back() const {
     system_.groups.forget_all();
     system_.buffers.forget_all();
   }
@@ -242,7 +242,7 @@ class Restorer {
   /// Drafts the timers' records, but for their deadlines, which `put_timers` sets.
   void draft_timers() {
     for (const u32 serial : image_.timer_serials) timers_.records.push_back({0, serial, 0, {}, {}});
-    timers_.urgencies.resize(timers_.records.size());
+    timers_.inverted_deadlines.resize(timers_.records.size());
     for (const StoredTimer& timer : image_.timers) {
       TimerRecord& record = timers_.records[timer.number];
       record.owner = timer.owner;
@@ -264,7 +264,7 @@ class Restorer {
     const u64 now = clock_reading(system_.node.status.event_count);
     for (const StoredTimer& timer : image_.timers) {
       const u64 due = timers_.records[timer.number].plan.due = on_clock(timer.due, now);
-      timers_.urgencies[timer.number] = timer.answer_lost != 0 ? ~u64{0} : ~due;
+      timers_.inverted_deadlines[timer.number] = timer.answer_lost != 0 ? ~u64{0} : ~due;
     }
     std::move(timers_).upload(node_set_, [&](Header owner) {
       return system_.groups.homes_of(owner).of(owner.index()).node;

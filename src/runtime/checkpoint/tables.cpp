@@ -11,21 +11,22 @@ TimerCopy::TimerCopy(NodeSet& node_set) : homes_(node_set.timer_homes()) {
   }
   for (NodeMemory& memory : node_set) {
     const TimerTable& table = memory.node().timers;
-    parts_.push_back({Blob::snapshot(memory.backend(), table.records, count_),
-                      Blob::snapshot(memory.backend(), table.deadlines.urgencies, count_)});
+    parts_.push_back(
+        {Blob::snapshot(memory.backend(), table.records, count_),
+         Blob::snapshot(memory.backend(), table.deadlines.inverted_deadlines, count_)});
   }
 }
 
 AllTimers TimerCopy::read() const {
   AllTimers all{parts_.front().records.values<TimerRecord>(),
-                parts_.front().urgencies.values<u64>()};
+                parts_.front().inverted_deadlines.values<u64>()};
   for (u32 node = 1; node < parts_.size(); ++node) {
     const auto records = parts_[node].records.values<TimerRecord>();
-    const auto urgencies = parts_[node].urgencies.values<u64>();
+    const auto inverted_deadlines = parts_[node].inverted_deadlines.values<u64>();
     for (u32 number = 0; number < count_; ++number) {
       if ((number < homes_.size() ? homes_[number] : number % parts_.size()) != node) continue;
       all.records[number] = records[number];
-      all.urgencies[number] = urgencies[number];
+      all.inverted_deadlines[number] = inverted_deadlines[number];
     }
   }
   return all;
@@ -38,7 +39,7 @@ bool AllTimers::close_if(const std::function<bool(Header)>& gone) {
     if (record.owner == 0 || !gone({record.owner})) continue;
     record.owner = 0;
     record.serial = static_cast<u32>(record.serial + 1);
-    urgencies[number] = 0;
+    inverted_deadlines[number] = 0;
     any = true;
   }
   return any;
@@ -71,15 +72,16 @@ void AllTimers::upload(NodeSet& node_set, const std::function<u32(Header)>& node
     for (u32 number = 0; number < count; ++number) {
       if (homes[number] != node) continue;
       own[number] = records[number];
-      own_urgencies[number] = urgencies[number];
+      own_urgencies[number] = inverted_deadlines[number];
       if (own[number].owner == 0) returned.push_back(number + 1);
       u64& leaf = leaves[number / deadlines_per_leaf];
-      if (urgencies[number] != Deadlines::fired) leaf = std::max(leaf, urgencies[number]);
+      if (inverted_deadlines[number] != Deadlines::fired)
+        leaf = std::max(leaf, inverted_deadlines[number]);
     }
     NodeBackend& backend = node_set[node].backend();
     const TimerTable& table = node_set[node].node().timers;
     store<TimerRecord>(backend, table.records, own);
-    store<u64>(backend, table.deadlines.urgencies, own_urgencies);
+    store<u64>(backend, table.deadlines.inverted_deadlines, own_urgencies);
     store<u64>(backend, table.deadlines.leaves, leaves);
     refill(backend, table.free, share_of_timers(count, node_set.size(), node), returned);
     if (node_set.size() > 1) node_set[node].set_timer_homes(homes);

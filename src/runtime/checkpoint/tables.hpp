@@ -13,7 +13,7 @@ namespace ringlet::detail {
 /// The timers of all nodes in one table, indexed by record number.
 struct AllTimers {
   std::vector<TimerRecord> records;
-  std::vector<u64> urgencies;
+  std::vector<u64> inverted_deadlines;
 
   /// Frees the timers of the owners for which `gone` is true, and returns whether there were any.
   /// Those owners must have no lifecycle, since this does not update an actor's list of timers.
@@ -36,7 +36,7 @@ class TimerCopy {
  private:
   struct Part {
     Blob records;
-    Blob urgencies;
+    Blob inverted_deadlines;
   };
 
   u32 count_ = 0;

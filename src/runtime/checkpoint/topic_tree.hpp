@@ -25,18 +25,18 @@ class TopicTree {
     if (subscribed) list.push_back(subscriber);
   }
 
-  /// Appends the subscribers of a part and of the parts below it to `list`. `stretches` gets the
+  /// Appends the subscribers of a part and of the parts below it to `list`. `ranges` gets the
   /// range of the list for each of those parts that has any.
-  void list(u32 part, std::vector<u64>& list, std::map<u32, Span>* stretches = nullptr) const {
+  void list(u32 part, std::vector<u64>& list, std::map<u32, Span>* ranges = nullptr) const {
     const auto first = static_cast<u32>(list.size());
     if (const auto found = members_.find(part); found != members_.end())
       list.insert(list.end(), found->second.begin(), found->second.end());
     const u64 first_child = u64{part} * topic_branches + 1;
     for (u64 child = first_child; child < std::min<u64>(first_child + topic_branches, parts_);
          ++child)
-      this->list(static_cast<u32>(child), list, stretches);
-    if (stretches != nullptr && list.size() != first)
-      (*stretches)[part] = {first, static_cast<u32>(list.size())};
+      this->list(static_cast<u32>(child), list, ranges);
+    if (ranges != nullptr && list.size() != first)
+      (*ranges)[part] = {first, static_cast<u32>(list.size())};
   }
 
  private:

@@ -78,7 +78,7 @@ Blob TypeMatch::states(const Blob& stored) const {
   return Blob::of(std::move(upgraded));
 }
 
-Blob TypeMatch::state_of_newcomer(Bytes stored) const {
+Blob TypeMatch::spawn_state(Bytes stored) const {
   if (type_->size <= max_inline_bytes && type_->state.alignment <= max_message_alignment)
     return states({stored});
   throw CheckpointError{

@@ -16,7 +16,7 @@ class TypeMatch {
   /// Converts stored states to this program's layout.
   Blob states(const Blob& stored) const;
   /// Converts a state that a `create` or `spawn` message carries. It must still fit in a message.
-  Blob state_of_newcomer(Bytes stored) const;
+  Blob spawn_state(Bytes stored) const;
 
   /// Throws if the type of a pending message or timer, with that header, has changed.
   void check_pending(Header header) const;

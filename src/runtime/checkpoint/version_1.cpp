@@ -24,7 +24,7 @@ class Converter {
     image_.nodes = nodes_.count;
     image_.nodes_in_process = nodes_.in_process;
     for (const version_1::ActorType& type : old_.types) add_type(type);
-    expect_sound(nodes_.count <= 1 || nodes_.placements.size() == old_.groups.size(),
+    expect_valid(nodes_.count <= 1 || nodes_.placements.size() == old_.groups.size(),
                  "the number of placements");
     for (const version_1::Group& group : old_.groups) add_group(group);
     for (const auto& [root, capacity, message_bytes, subscribers] : old_.topics)
@@ -60,7 +60,7 @@ class Converter {
   }
 
   void add_group(const version_1::Group& old) {
-    expect_sound(old.type < image_.types.size(), "the type of a group");
+    expect_valid(old.type < image_.types.size(), "the type of a group");
     const StoredActorType& type = image_.types[old.type];
     StoredGroup group;
     group.first = old.first;
@@ -82,7 +82,7 @@ class Converter {
                          old.log_failures != 0};
     group.initial = old.initial;
     group.expire_after = type.lifecycle ? old.expire_after : never_due;
-    expect_sound(old.lives.size() == (type.lifecycle ? old.used : 0),
+    expect_valid(old.lives.size() == (type.lifecycle ? old.used : 0),
                  "the number of a group's lives");
     add_lives(old, group);
     if (group.kind == GroupKind::spawned) {
@@ -115,7 +115,7 @@ class Converter {
 
   static Blob of_the_living(const version_1::Group& old, const Blob& array, std::size_t size) {
     if (array.bytes.empty()) return {};
-    expect_sound(size != 0 && array.bytes.size() % size == 0 &&
+    expect_valid(size != 0 && array.bytes.size() % size == 0 &&
                      array.bytes.size() / size == old.lives.size(),
                  "the number of a group's states or keys");
     std::vector<std::byte> living;
@@ -130,7 +130,7 @@ class Converter {
     std::vector<bool> free(old.lives.size());
     for (const u64 number : old.returned) {
       const u32 position = pool.position_of(address_in_pool({old.first}, number).bits);
-      expect_sound(position < free.size(), "a pool's free list");
+      expect_valid(position < free.size(), "a pool's free list");
       free[position] = true;
     }
     for (u32 position = 0; position < free.size(); ++position) {
@@ -148,7 +148,7 @@ class Converter {
       u64 highest = number_in_pool(first) +
                     buckets[position].generations * keyed.generation_step() + position;
       for (u32 link = buckets[position].first; link != 0; link = old.lives[link - 1].next) {
-        expect_sound(link <= reached.size() && !reached[link - 1], "a bucket of keys");
+        expect_valid(link <= reached.size() && !reached[link - 1], "a bucket of keys");
         reached[link - 1] = true;
         highest = std::max(highest, number_in_pool({old.lives[link - 1].address}));
       }
@@ -186,7 +186,7 @@ class Converter {
     image_.buffers_dealt = old_.buffers_dealt;
     image_.offsets = old_.offsets;
     for (const auto& [name, port] : old_.ports) {
-      expect_sound(!name.empty(), "the name of an inbox or a service");
+      expect_valid(!name.empty(), "the name of an inbox or a service");
       image_.ports.push_back(
           {0,
            name,
@@ -207,12 +207,12 @@ class Converter {
       decode(message);
       const Header header{message.header};
       const Form form = header.form();
-      expect_sound(header.is_head() && form != Form::birth && !header.lap() && !header.more(),
+      expect_valid(header.is_head() && form != Form::birth && !header.lap() && !header.more(),
                    "the form of a message");
       // Any other token would be an address in the process that wrote it.
-      expect_sound(form != Form::ask || message.token == 0 || is_request(message.token),
+      expect_valid(form != Form::ask || message.token == 0 || is_request(message.token),
                    "an ask's token");
-      expect_sound(
+      expect_valid(
           form != Form::broadcast || (message.token <= max_group_size && message.run_shift <= 10 &&
                                       message.shards != 0 && message.shards <= 0xFFFF),
           "the range of a broadcast");

@@ -16,7 +16,7 @@ namespace ringlet::detail {
 namespace {
 
 /// Each stretch costs up to five copies from the node.
-constexpr u64 most_stretches = 32;
+constexpr u64 most_ranges = 32;
 
 struct Waiting {
   u32 head;
@@ -54,9 +54,9 @@ std::vector<Waiting> measure_queues(WordSource& source, const Node& node) {
 }
 
 /// Reads slots of running queues. Pages may be reused meanwhile, so it trusts no link and no slot.
-class StretchReader {
+class QueueSampler {
  public:
-  StretchReader(WordSource& source, const Arena& arena)
+  QueueSampler(WordSource& source, const Arena& arena)
       : source_(source),
         arena_(arena),
         links_(peek_all(
@@ -127,8 +127,8 @@ class StretchReader {
 /// queue stand for it. Other queues' slots would blame slow queues for the fast ones' backlog.
 void apportion(WordSource& source, const Node& node, const std::vector<Waiting>& queues,
                QueuedMessages& backlog) {
-  const StretchReader reader{source, node.queues.arena};
-  const u64 spans = std::min(backlog.slots, most_stretches);
+  const QueueSampler reader{source, node.queues.arena};
+  const u64 spans = std::min(backlog.slots, most_ranges);
   double overflow = 0;
   u32 queue = 0;
   u64 passed = 0;

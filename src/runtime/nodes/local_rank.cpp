@@ -124,10 +124,10 @@ std::vector<u32> LocalRank::reset_links() {
 
 std::vector<BodyRing> LocalRank::open_bodies(u32 units) {
   const u32 count = 1 + size() + (transport_ ? 1 : 0);
-  if (!bodies_) bodies_ = allocate_host_(sizeof(BodyLabel) * units * count, "Options::body_bytes");
+  if (!bodies_) bodies_ = allocate_host_(sizeof(BodyHeader) * units * count, "Options::body_bytes");
   std::vector<BodyRing> rings;
   for (u32 i = 1; i < count; ++i)
-    rings.push_back({as<BodyLabel>(bodies_), nullptr, units, i * units});
+    rings.push_back({as<BodyHeader>(bodies_), nullptr, units, i * units});
   if (transport_) transport_->open_bodies(rings.back());
   rings.resize(size());
   return rings;

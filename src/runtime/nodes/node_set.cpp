@@ -112,7 +112,7 @@ void NodeSet::provide_monitors() {
 
 void NodeSet::provide_bodies(Bodies& bodies) {
   if (bodies.to_node().capacity != 0) return;
-  const auto units = static_cast<u32>(options_.body_bytes / sizeof(BodyLabel));
+  const auto units = static_cast<u32>(options_.body_bytes / sizeof(BodyHeader));
   auto memory = nodes_.begin();
   for (Rank* rank : ranks_) {
     for (const BodyRing& outbound : rank->open_bodies(units)) (memory++)->provide_bodies(outbound);

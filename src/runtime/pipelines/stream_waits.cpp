@@ -164,7 +164,7 @@ void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
     wait.ask->give_up();
     log().warn("a stream goes on although the ask that it waited for was not answered");
   }
-  set_unless_answered(*wait.awaited, wait_opened);
+  set_unless_answered(*wait.awaited, wait_released_by_host);
   wait.released = true;
   node_.lanes.thaw();
 }

@@ -43,12 +43,12 @@ gpu::StepInfo describe_node(CUgraphNode node, gpu::Step step) {
 
 void list_steps(GraphState& state) {
   const cuda::Driver& api = cuda::driver();
-  CUgraph graph = state.blueprint.graph->handle();
+  CUgraph graph = state.definition.graph->handle();
   std::map<CUgraphNode, gpu::Step> step_of;
-  for (CUgraphNode node : state.blueprint.graph->nodes()) {
+  for (CUgraphNode node : state.definition.graph->nodes()) {
     const gpu::Step step = step_of[node] = {static_cast<std::uint32_t>(state.steps.size())};
     state.steps.push_back(describe_node(node, step));
-    state.blueprint.nodes.push_back({node, state.steps.back().kind});
+    state.definition.nodes.push_back({node, state.steps.back().kind});
   }
 
   std::size_t count = 0;
@@ -98,7 +98,7 @@ gpu::Graph gpu::Graph::capture(std::string name, const std::function<void(Stream
   auto state =
       std::make_shared<detail::GraphState>(std::move(name), options.device, std::move(graph));
   state->captured = true;
-  state->blueprint.captured_kernels = std::move(collector.kernels);
+  state->definition.captured_kernels = std::move(collector.kernels);
   detail::list_steps(*state);
   return Graph{std::move(state)};
 }

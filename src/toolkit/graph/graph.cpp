@@ -17,7 +17,7 @@ using Dependencies = std::span<const CUgraphNode>;
 
 /// `create(node, graph, dependencies)` makes the driver's node.
 template <class Create>
-gpu::Step add_step(GraphState& graph, Blueprint::Node node, const std::string& default_name,
+gpu::Step add_step(GraphState& graph, GraphDefinition::Node node, const std::string& default_name,
                    const gpu::StepOptions& options, Create create) {
   const std::lock_guard lock{graph.mutex};
   if (graph.captured) {
@@ -27,15 +27,16 @@ gpu::Step add_step(GraphState& graph, Blueprint::Node node, const std::string& d
   Ordering::Plan plan = graph.ordering.plan(options);
   std::vector<CUgraphNode> after;
   after.reserve(plan.after.size());
-  for (const gpu::Step step : plan.after) after.push_back(graph.blueprint.nodes[step.index].handle);
+  for (const gpu::Step step : plan.after)
+    after.push_back(graph.definition.nodes[step.index].handle);
 
   const cuda::Context::Scope scope{*context_of(graph.device)};
   const std::string& name = options.name.empty() ? default_name : options.name;
-  cuda::check(create(&node.handle, graph.blueprint.graph->handle(), Dependencies{after}),
+  cuda::check(create(&node.handle, graph.definition.graph->handle(), Dependencies{after}),
               fmt::format("adding '{}' to a graph", name));
   const gpu::Step step{static_cast<std::uint32_t>(graph.steps.size())};
   graph.steps.push_back({step, node.kind, name, plan.after});
-  graph.blueprint.nodes.push_back(std::move(node));
+  graph.definition.nodes.push_back(std::move(node));
   graph.ordering.add(std::move(plan));
   return step;
 }

@@ -11,7 +11,7 @@
 namespace ringlet::detail {
 
 /// A driver graph, with the kernels that must stay loaded for it.
-struct Blueprint {
+struct GraphDefinition {
   struct Node {
     CUgraphNode handle;
     gpu::StepKind kind;
@@ -25,35 +25,35 @@ struct Blueprint {
 
   /// Copies the graph. One that allocates memory or has conditional nodes cannot be copied, and is
   /// shared instead. The driver allows such a graph only one instance at a time.
-  Blueprint clone(const cuda::ContextRef& context) const;
+  GraphDefinition clone(const cuda::ContextRef& context) const;
 };
 
 /// A graph's list of its instances, which may outlive it. Take its lock before an instance's.
-struct Family {
+struct InstanceList {
   std::mutex mutex;
   std::vector<InstanceState*> instances;
   /// The totals of the instances that have been destroyed.
-  gpu::GraphStatistics departed;
+  gpu::GraphStatistics destroyed_totals;
 };
 
 class GraphState {
  public:
   GraphState(std::string graph_name, gpu::Device on, std::unique_ptr<cuda::Graph> graph)
-      : name(std::move(graph_name)), device(std::move(on)), blueprint{{}, {}, std::move(graph)} {}
+      : name(std::move(graph_name)), device(std::move(on)), definition{{}, {}, std::move(graph)} {}
 
   const std::string name;
   const gpu::Device device;
-  const std::shared_ptr<Family> family = std::make_shared<Family>();
+  const std::shared_ptr<InstanceList> instances = std::make_shared<InstanceList>();
 
   std::mutex mutex;  ///< Guards the members below.
-  Blueprint blueprint;
+  GraphDefinition definition;
   std::vector<gpu::StepInfo> steps;
   Ordering ordering;
   bool captured = false;
 };
 
-/// An executable graph. It keeps a blueprint of its own with its updates applied, so that it can be
-/// instantiated again.
+/// An executable graph. It keeps a definition of its own with its updates applied, so that it can
+/// be instantiated again.
 class InstanceState {
  public:
   explicit InstanceState(GraphState& graph);
@@ -76,11 +76,11 @@ class InstanceState {
   bool update_whole();
   gpu::Update conclude(bool in_place);
 
-  const std::shared_ptr<Family> family_;
+  const std::shared_ptr<InstanceList> instances_;
   mutable std::mutex mutex_;
-  Blueprint blueprint_;
+  GraphDefinition definition_;
   std::unique_ptr<cuda::GraphExec> executable_;
-  bool knows_nodes_ = false;  ///< Whether `executable_` was instantiated from this very blueprint.
+  bool knows_nodes_ = false;  ///< Whether `executable_` was instantiated from this very definition.
   std::chrono::nanoseconds used_at_{};
   gpu::GraphStatistics counts_;
 };

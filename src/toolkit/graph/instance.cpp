@@ -16,12 +16,12 @@ std::chrono::nanoseconds coarse_now() {
   return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
 }
 
-Blueprint copy_of(GraphState& graph, const gpu::Device& device) {
+GraphDefinition copy_of(GraphState& graph, const gpu::Device& device) {
   if (graph.device != device) {
     throw InvalidArgument{fmt::format("the graph '{}' is for another GPU", graph.name)};
   }
   const std::lock_guard lock{graph.mutex};
-  return graph.blueprint.clone(context_of(device));
+  return graph.definition.clone(context_of(device));
 }
 
 void add_counts(gpu::GraphStatistics& sum, const gpu::GraphStatistics& more) {
@@ -35,9 +35,9 @@ void add_counts(gpu::GraphStatistics& sum, const gpu::GraphStatistics& more) {
 
 }  // namespace
 
-Blueprint Blueprint::clone(const cuda::ContextRef& context) const {
+GraphDefinition GraphDefinition::clone(const cuda::ContextRef& context) const {
   const cuda::Context::Scope scope{*context};
-  Blueprint copy = *this;
+  GraphDefinition copy = *this;
   CUgraph cloned = nullptr;
   const CUresult result = cuda::driver().cuGraphClone(&cloned, graph->handle());
   copy.shared = result == CUDA_ERROR_NOT_SUPPORTED;
@@ -52,21 +52,21 @@ Blueprint Blueprint::clone(const cuda::ContextRef& context) const {
 }
 
 InstanceState::InstanceState(GraphState& graph)
-    : device(graph.device), family_(graph.family), blueprint_(copy_of(graph, device)) {
+    : device(graph.device), instances_(graph.instances), definition_(copy_of(graph, device)) {
   executable();
-  const std::lock_guard lock{family_->mutex};
-  family_->instances.push_back(this);
+  const std::lock_guard lock{instances_->mutex};
+  instances_->instances.push_back(this);
 }
 
 InstanceState::~InstanceState() {
-  const std::lock_guard lock{family_->mutex};
-  std::erase(family_->instances, this);
-  add_counts(family_->departed, counts_);
+  const std::lock_guard lock{instances_->mutex};
+  std::erase(instances_->instances, this);
+  add_counts(instances_->destroyed_totals, counts_);
 }
 
 CUgraphExec InstanceState::executable() {
   if (!executable_) {
-    executable_ = std::make_unique<cuda::GraphExec>(context_of(device), *blueprint_.graph);
+    executable_ = std::make_unique<cuda::GraphExec>(context_of(device), *definition_.graph);
     knows_nodes_ = true;
     ++counts_.instantiations;
   }
@@ -103,18 +103,18 @@ gpu::Update InstanceState::update(gpu::Step step, const LaunchState& launch) {
   const KernelNode kernel{launch, device};
   const cuda::Driver& api = cuda::driver();
   const std::lock_guard lock{mutex_};
-  if (step.index >= blueprint_.nodes.size() ||
-      blueprint_.nodes[step.index].kind != gpu::StepKind::kernel) {
+  if (step.index >= definition_.nodes.size() ||
+      definition_.nodes[step.index].kind != gpu::StepKind::kernel) {
     throw InvalidArgument{fmt::format("step {} of this graph's {} is no kernel", step.index,
-                                      blueprint_.nodes.size())};
+                                      definition_.nodes.size())};
   }
-  if (blueprint_.shared) {
+  if (definition_.shared) {
     throw InvalidArgument{
         "this graph allocates memory or has conditional nodes, so one step cannot be updated; "
         "capture it again and update from that"};
   }
   const cuda::Context::Scope scope{*context_of(device)};
-  Blueprint::Node& node = blueprint_.nodes[step.index];
+  GraphDefinition::Node& node = definition_.nodes[step.index];
   const bool alike = kernel.is_as_cooperative_as(node.handle);
   // The driver checks a cooperative node's grid whenever its flag or its parameters change. So
   // clear the flag before the parameters are set, and set it after.
@@ -131,17 +131,17 @@ gpu::Update InstanceState::update(gpu::Step step, const LaunchState& launch) {
 }
 
 gpu::Update InstanceState::update(GraphState& graph) {
-  Blueprint other = copy_of(graph, device);
+  GraphDefinition other = copy_of(graph, device);
   const std::lock_guard lock{mutex_};
   const cuda::Context::Scope scope{*context_of(device)};
-  std::swap(blueprint_, other);
+  std::swap(definition_, other);
   knows_nodes_ = false;
   return conclude(executable_ && update_whole());
 }
 
 bool InstanceState::update_whole() {
   CUgraphExecUpdateResultInfo why_not{};
-  return cuda::driver().cuGraphExecUpdate(executable_->handle(), blueprint_.graph->handle(),
+  return cuda::driver().cuGraphExecUpdate(executable_->handle(), definition_.graph->handle(),
                                           &why_not) == CUDA_SUCCESS;
 }
 
@@ -176,9 +176,9 @@ namespace gpu {
 
 Completion GraphInstance::launch(StreamRef stream) {
   detail::DeviceState& owner = detail::state_of(device());
-  detail::MilestoneLoan milestone = owner.lend_milestone();
+  detail::PooledEventHandle event = owner.acquire_event();
   enqueue(stream);
-  return detail::complete(std::move(milestone), stream);
+  return detail::complete(std::move(event), stream);
 }
 
 void GraphInstance::enqueue(StreamRef stream) { state_->enqueue(stream.handle()); }
@@ -202,19 +202,19 @@ GraphInstance Graph::instantiate() const {
 }
 
 std::size_t Graph::release_unused(Duration unused_for) const {
-  detail::Family& family = *state_->family;
-  const std::lock_guard lock{family.mutex};
+  detail::InstanceList& instances = *state_->instances;
+  const std::lock_guard lock{instances.mutex};
   std::size_t released = 0;
-  for (auto* instance : family.instances)
+  for (auto* instance : instances.instances)
     released += instance->release_if_unused(unused_for) ? 1U : 0U;
   return released;
 }
 
 GraphStatistics Graph::statistics() const {
-  detail::Family& family = *state_->family;
-  const std::lock_guard lock{family.mutex};
-  GraphStatistics sum = family.departed;
-  for (const auto* instance : family.instances) detail::add_counts(sum, instance->statistics());
+  detail::InstanceList& instances = *state_->instances;
+  const std::lock_guard lock{instances.mutex};
+  GraphStatistics sum = instances.destroyed_totals;
+  for (const auto* instance : instances.instances) detail::add_counts(sum, instance->statistics());
   return sum;
 }
 

@@ -7,31 +7,31 @@ namespace ringlet {
 namespace detail {
 namespace {
 
-Milestone& milestone_in(const MilestoneLoan& loan) {
+PooledEvent& event_in(const PooledEventHandle& loan) {
   if (!loan) throw InvalidArgument{"this Completion was moved from"};
   return *loan;
 }
 
 }  // namespace
 
-void ReturnMilestone::operator()(Milestone* milestone) const noexcept {
-  const auto device = std::move(milestone->device);
-  const auto stamping = std::move(milestone->stamping);
-  device->take_back(std::unique_ptr<Milestone>{milestone}, stamping != nullptr);
+void ReleaseEvent::operator()(PooledEvent* event) const noexcept {
+  const auto device = std::move(event->device);
+  const auto stamping = std::move(event->stamping);
+  device->take_back(std::unique_ptr<PooledEvent>{event}, stamping != nullptr);
 }
 
-gpu::Completion complete(MilestoneLoan milestone, gpu::StreamRef stream) {
-  milestone->ended.record(stream.handle());
-  return GpuAccess::make<gpu::Completion>(std::move(milestone));
+gpu::Completion complete(PooledEventHandle event, gpu::StreamRef stream) {
+  event->ended.record(stream.handle());
+  return GpuAccess::make<gpu::Completion>(std::move(event));
 }
 
 }  // namespace detail
 
 namespace gpu {
 
-bool Completion::done() const { return detail::milestone_in(milestone_).ended.happened(); }
+bool Completion::done() const { return detail::event_in(event_).ended.happened(); }
 
-void Completion::wait() const { detail::milestone_in(milestone_).ended.synchronize(); }
+void Completion::wait() const { detail::event_in(event_).ended.synchronize(); }
 
 bool Completion::wait_for(Duration timeout) const {
   using namespace std::chrono_literals;
@@ -46,18 +46,18 @@ bool Completion::wait_for(Duration timeout) const {
 }
 
 void Completion::precede(StreamRef stream) const {
-  detail::milestone_in(milestone_).ended.precede(stream.handle());
+  detail::event_in(event_).ended.precede(stream.handle());
 }
 
 Time Completion::started_at() const {
-  const detail::Milestone& milestone = detail::milestone_in(milestone_);
-  if (!milestone.stamping) {
+  const detail::PooledEvent& event = detail::event_in(event_);
+  if (!event.stamping) {
     throw InvalidArgument{
         "this launch has no timestamp: it must be of a kernel compiled with "
         "CompileOptions::timestamps, outside any graph"};
   }
   wait();
-  return milestone.stamping->on_host_clock(*milestone.stamp);
+  return event.stamping->on_host_clock(*event.stamp);
 }
 
 }  // namespace gpu

@@ -9,28 +9,28 @@
 namespace ringlet::detail {
 namespace {
 
-unsigned wanted_blocks(const GridWish& wish, unsigned sms) {
-  return std::clamp(static_cast<unsigned>(std::lround(wish.share * sms)), wish.min_blocks,
-                    wish.max_blocks);
+unsigned wanted_blocks(const GridRequest& request, unsigned sms) {
+  return std::clamp(static_cast<unsigned>(std::lround(request.share * sms)), request.min_blocks,
+                    request.max_blocks);
 }
 
 }  // namespace
 
-unsigned cooperative_blocks(const GridWish& wish, unsigned sms, unsigned resident) {
-  if (resident < wish.min_blocks + wish.spare_blocks) {
+unsigned cooperative_blocks(const GridRequest& request, unsigned sms, unsigned resident) {
+  if (resident < request.min_blocks + request.spare_blocks) {
     throw BackendUnavailable{
         fmt::format("the kernel needs {} blocks of {} threads at once, and this GPU can hold {}",
-                    wish.min_blocks + wish.spare_blocks, wish.threads, resident)};
+                    request.min_blocks + request.spare_blocks, request.threads, resident)};
   }
-  return std::min(wanted_blocks(wish, sms), resident - wish.spare_blocks);
+  return std::min(wanted_blocks(request, sms), resident - request.spare_blocks);
 }
 
-gpu::Shape cooperative_shape(const gpu::Kernel& kernel, const GridWish& wish) {
+gpu::Shape cooperative_shape(const gpu::Kernel& kernel, const GridRequest& request) {
   const unsigned sms = kernel.device().limits().multiprocessors;
-  const unsigned resident =
-      kernel.max_cooperative_blocks({wish.threads}, wish.shared_bytes(wanted_blocks(wish, sms)));
-  const unsigned blocks = cooperative_blocks(wish, sms, resident);
-  return {{blocks}, {wish.threads}, wish.shared_bytes(blocks), true};
+  const unsigned resident = kernel.max_cooperative_blocks(
+      {request.threads}, request.shared_bytes(wanted_blocks(request, sms)));
+  const unsigned blocks = cooperative_blocks(request, sms, resident);
+  return {{blocks}, {request.threads}, request.shared_bytes(blocks), true};
 }
 
 }  // namespace ringlet::detail

@@ -38,29 +38,29 @@ std::shared_ptr<DeviceState> shared_device(int ordinal) {
 DeviceState::DeviceState(int ordinal)
     : context(std::make_shared<cuda::Context>(ordinal)), limits(limits_of(*context)) {}
 
-MilestoneLoan DeviceState::lend_milestone(const std::shared_ptr<ModuleState>& stamping) {
-  Milestone* milestone = stamping ? nullptr : spare_.exchange(nullptr);
-  if (milestone == nullptr) milestone = find_milestone(stamping != nullptr).release();
-  milestone->device = shared_from_this();
-  milestone->stamping = stamping;
-  return MilestoneLoan{milestone};
+PooledEventHandle DeviceState::acquire_event(const std::shared_ptr<ModuleState>& stamping) {
+  PooledEvent* event = stamping ? nullptr : spare_.exchange(nullptr);
+  if (event == nullptr) event = find_event(stamping != nullptr).release();
+  event->device = shared_from_this();
+  event->stamping = stamping;
+  return PooledEventHandle{event};
 }
 
-std::unique_ptr<Milestone> DeviceState::find_milestone(bool stamped) {
-  std::unique_ptr<Milestone> milestone;
+std::unique_ptr<PooledEvent> DeviceState::find_event(bool stamped) {
+  std::unique_ptr<PooledEvent> event;
   const std::lock_guard lock{mutex_};
   if (!stamped && !plain_.empty()) {
-    milestone = std::move(plain_.back());
+    event = std::move(plain_.back());
     plain_.pop_back();
   } else if (stamped && !stamped_.empty() && stamped_.front()->ended.happened()) {
-    milestone = std::move(stamped_.front());
+    event = std::move(stamped_.front());
     stamped_.pop_front();
-    *milestone->stamp = 0;
+    *event->stamp = 0;
   } else {
-    milestone = std::make_unique<Milestone>(context);
-    if (stamped) milestone->stamp = new_stamp();
+    event = std::make_unique<PooledEvent>(context);
+    if (stamped) event->stamp = new_stamp();
   }
-  return milestone;
+  return event;
 }
 
 u64* DeviceState::new_stamp() {
@@ -71,11 +71,11 @@ u64* DeviceState::new_stamp() {
   return as<u64>(stamp_pages_.back()) + stamps_++ % per_page;
 }
 
-void DeviceState::take_back(std::unique_ptr<Milestone> milestone, bool stamped) {
-  if (!stamped) milestone.reset(spare_.exchange(milestone.release()));
-  if (!milestone) return;
+void DeviceState::take_back(std::unique_ptr<PooledEvent> event, bool stamped) {
+  if (!stamped) event.reset(spare_.exchange(event.release()));
+  if (!event) return;
   const std::lock_guard lock{mutex_};
-  stamped ? stamped_.push_back(std::move(milestone)) : plain_.push_back(std::move(milestone));
+  stamped ? stamped_.push_back(std::move(event)) : plain_.push_back(std::move(event));
 }
 
 std::shared_ptr<std::byte> allocate_array(const gpu::Device& device, std::size_t count,

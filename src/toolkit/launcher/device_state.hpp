@@ -12,16 +12,17 @@
 
 namespace ringlet::detail {
 
-/// The event behind a Completion. Milestones are pooled, since making an event costs more than a
+/// The event behind a Completion. Events are pooled, since making an event costs more than a
 /// launch.
-struct Milestone {
-  explicit Milestone(const cuda::ContextRef& context) : ended(context, cuda::EventUse::spinning) {}
+struct PooledEvent {
+  explicit PooledEvent(const cuda::ContextRef& context)
+      : ended(context, cuda::EventUse::spinning) {}
 
   cuda::Event ended;
   /// Where the kernel writes its start time, in pinned memory. Null until one is needed.
   u64* stamp = nullptr;
 
-  // These are set only while a Completion has the milestone.
+  // These are set only while a Completion has the event.
   std::shared_ptr<DeviceState> device;
   std::shared_ptr<ModuleState> stamping;  ///< Set if the kernel writes the stamp.
 };
@@ -35,21 +36,21 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   const cuda::ContextRef context;
   const gpu::DeviceLimits limits;
 
-  /// Takes a milestone from the pool. If `stamping` is given, the milestone has a zeroed stamp that
+  /// Takes an event from the pool. If `stamping` is given, the event has a zeroed stamp that
   /// no earlier kernel can still write.
-  MilestoneLoan lend_milestone(const std::shared_ptr<ModuleState>& stamping = nullptr);
-  void take_back(std::unique_ptr<Milestone> milestone, bool stamped);
+  PooledEventHandle acquire_event(const std::shared_ptr<ModuleState>& stamping = nullptr);
+  void take_back(std::unique_ptr<PooledEvent> event, bool stamped);
 
  private:
-  std::unique_ptr<Milestone> find_milestone(bool stamped);
+  std::unique_ptr<PooledEvent> find_event(bool stamped);
   u64* new_stamp();
 
-  std::atomic<Milestone*> spare_ = nullptr;  ///< A milestone with no stamp, taken without the lock.
+  std::atomic<PooledEvent*> spare_ = nullptr;  ///< An event with no stamp, taken without the lock.
   std::mutex mutex_;
   std::vector<Memory> stamp_pages_;
   std::size_t stamps_ = 0;
-  std::vector<std::unique_ptr<Milestone>> plain_;
-  std::deque<std::unique_ptr<Milestone>> stamped_;  ///< The oldest first.
+  std::vector<std::unique_ptr<PooledEvent>> plain_;
+  std::deque<std::unique_ptr<PooledEvent>> stamped_;  ///< The oldest first.
 };
 
 inline DeviceState& state_of(const gpu::Device& device) { return *GpuAccess::state(device); }
@@ -58,6 +59,6 @@ inline const cuda::ContextRef& context_of(const gpu::Device& device) {
 }
 
 /// Returns a Completion for all that has been put into the stream so far.
-gpu::Completion complete(MilestoneLoan milestone, gpu::StreamRef stream);
+gpu::Completion complete(PooledEventHandle event, gpu::StreamRef stream);
 
 }  // namespace ringlet::detail

@@ -87,9 +87,9 @@ gpu::Completion submit_marked(const KernelRef& kernel, gpu::StreamRef stream,
   const cuda::Context::Current current{*device.context};
   // A captured launch gets no stamp, since its graph would still write that after it was recycled.
   const bool stamped = kernel->has_timestamps() && !cuda::capturing_graph(stream.handle());
-  MilestoneLoan milestone = device.lend_milestone(stamped ? kernel->module : nullptr);
-  submit(kernel, stream, shape, list, milestone->stamp);
-  return complete(std::move(milestone), stream);
+  PooledEventHandle event = device.acquire_event(stamped ? kernel->module : nullptr);
+  submit(kernel, stream, shape, list, event->stamp);
+  return complete(std::move(event), stream);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace ringlet::detail {
 namespace {
 
-GridWish wish(double share) { return {share, 3, 148, 256, {}}; }
+GridRequest wish(double share) { return {share, 3, 148, 256, {}}; }
 
 TEST(CooperativeGrid, FollowsTheShareWithinItsBoundsAndTheOccupancy) {
   EXPECT_EQ(cooperative_blocks(wish(1), 132, 264), 132U);

@@ -1,8 +1,8 @@
 // From a Delivery to the call of a user's handler. Both backends run this.
 //
-// Start at `handle_as`, at the end of the file. It finds the actor (`first_visit`), lets Handling
+// Start at `handle_as`, at the end of the file. It finds the actor (`find_receiver`), lets Handling
 // choose the handler, read the message and make the call, and then acts on any stop or failure
-// (`after_visit`). Each step that a type's traits do not ask for compiles to nothing.
+// (`after_handler`). Each step that a type's traits do not ask for compiles to nothing.
 #pragma once
 
 #include <ringlet/detail/dispatch/lifecycle.hpp>
@@ -15,7 +15,7 @@ namespace ringlet::detail {
 inline constexpr u32 max_copied_bytes = head_bytes + (QueueReader::reach - 1) * continuation_bytes;
 
 /// The actor that one call of a handler is for, and the timer that caused it, if any.
-struct Visit : Found {
+struct Invocation : Lookup {
   Claimed timer{};  ///< Set only if the message is `timed`.
 };
 
@@ -25,11 +25,11 @@ template <class A, class Members>
 class Handling {
  public:
   RINGLET_DETAIL_INLINE Handling(Members thread_group, Worker& worker, const Delivery& delivery,
-                                 const Visit& visit, Ending& ending)
+                                 const Invocation& invocation, HandlerOutcome& ending)
       : thread_group_(thread_group),
         worker_(worker),
         delivery_(delivery),
-        visit_(visit),
+        invocation_(invocation),
         ending_(ending) {}
 
   /// Runs the handler that the header's selector names. False if the type has no such message.
@@ -53,7 +53,7 @@ class Handling {
     } else if constexpr (is_packed<M>) {
       M message{};
       Deserializer from = open_packed(worker_.node().bodies, delivery_.message(),
-                                      visit_.with_key ? wire_size<KeyOf<A>>() : 0);
+                                      invocation_.with_key ? wire_size<KeyOf<A>>() : 0);
       if (!read_whole(from, message)) return refuse(from);
       call(state(), message);
       release();
@@ -66,7 +66,7 @@ class Handling {
   }
 
   RINGLET_DETAIL_INLINE A& state() const {
-    return state_at<A>(delivery_.states, visit_.site.index);
+    return state_at<A>(delivery_.states, invocation_.site.index);
   }
 
   /// Handles a message that is short enough to copy. On a GPU's shard, it goes on through a run:
@@ -105,7 +105,7 @@ class Handling {
   template <class M>
   RINGLET_DETAIL_INLINE bool next_of_run() {
     if (ending_.failed || !thread_group_.chain->repeat(delivery_)) return false;
-    worker_.earn(words_for(wire_size<M>()));
+    worker_.add_credit(words_for(wire_size<M>()));
     ++repeats_;
     return true;
   }
@@ -122,7 +122,7 @@ class Handling {
     alignas(M) std::byte copy[sizeof(M)];
     if constexpr (traits_of<A>().timers && sizeof(M) <= max_timer_bytes) {
       if (delivery_.header.form() == Form::timed) {
-        copy_from(copy, visit_.timer.payload.parts);
+        copy_from(copy, invocation_.timer.payload.parts);
       } else {
         copy_from(copy, fixed_message<M>());
       }
@@ -135,16 +135,16 @@ class Handling {
   /// Returns the start of a message of fixed size, past any key.
   template <class M>
   RINGLET_DETAIL_INLINE const u32* fixed_message() const {
-    const bool after_key = Lifecycle<A>::keyed && !std::is_empty_v<M> && visit_.with_key;
+    const bool after_key = Lifecycle<A>::keyed && !std::is_empty_v<M> && invocation_.with_key;
     return delivery_.message() + (after_key ? Joined<KeyOf<A>, M>::second_offset / 4 : 0);
   }
 
   /// Builds the Answer to a request from its timer's tag, the token's status and the message.
   template <class R, class Tag>
   RINGLET_DETAIL_INLINE void read_answer(Answer<R, Tag>& answer) const {
-    copy_from(answer.tag, visit_.timer.payload.parts);
-    u32 status = visit_.timer.answer_lost ? status_of(DeadLetterReason::out_of_memory)
-                                          : TimerToken{token_of(delivery_.body)}.status();
+    copy_from(answer.tag, invocation_.timer.payload.parts);
+    u32 status = invocation_.timer.answer_lost ? status_of(DeadLetterReason::out_of_memory)
+                                               : TimerToken{token_of(delivery_.body)}.status();
     if (status == status_failed || status == status_of(DeadLetterReason::malformed)) {
       copy_from(answer.failure, delivery_.message());
     } else if constexpr (is_packed<R>) {
@@ -166,14 +166,14 @@ class Handling {
   }
 
   RINGLET_DETAIL_INLINE void release() const {
-    thread_group_.decide([&] { release_body(worker_.node().bodies, delivery_.message()); });
+    thread_group_.run_on_leader([&] { release_body(worker_.node().bodies, delivery_.message()); });
   }
 
   /// Rejects a packed message that could not be read.
   RINGLET_DETAIL_INLINE void refuse(const Deserializer& from) const {
-    thread_group_.decide([&] {
+    thread_group_.run_on_leader([&] {
       worker_.out_of_line(
-          [site = visit_.site, header = delivery_.header, body = delivery_.body,
+          [site = invocation_.site, header = delivery_.header, body = delivery_.body,
            from](Worker& callee) { reject_malformed(callee, site, header, body, from); });
     });
   }
@@ -184,7 +184,7 @@ class Handling {
   RINGLET_DETAIL_INLINE void call(A& actor, const M& message) {
     using Handler = HandlerOf<A, M>;
     using Reply = typename Handler::Reply;
-    Context<A> context = Access::make<Context<A>>(worker_, visit_.site, ending_);
+    Context<A> context = Access::make<Context<A>>(worker_, invocation_.site, ending_);
     const u64 token = delivery_.asker();
 
     const auto run = [&](auto... promise) -> decltype(auto) {
@@ -203,7 +203,7 @@ class Handling {
         if (token != 0) is_checked_non_null(Access::id(value));
       }
       Access::leave(context, thread_group_);
-      thread_group_.decide([&] {
+      thread_group_.run_on_leader([&] {
         if (ending_.failed) {
           end_ask(worker_, token, status_failed, ending_.failure);
         } else if constexpr (!Handler::takes_promise) {
@@ -246,34 +246,35 @@ class Handling {
   Members thread_group_;
   Worker& worker_;
   Delivery delivery_;
-  const Visit& visit_;
-  Ending& ending_;
+  const Invocation& invocation_;
+  HandlerOutcome& ending_;
   u32 repeats_ = 0;
 };
 
-/// Checks a `timed` message against its timer. The Visit has no actor if the message is out of
+/// Checks a `timed` message against its timer. The Invocation has no actor if the message is out of
 /// date: a timer that was cancelled after it fired is dropped, and a late answer is rejected.
 template <class A>
-RINGLET_DETAIL_INLINE Visit claim_timer(Worker& worker, const Delivery& delivery, Found found) {
+RINGLET_DETAIL_INLINE Invocation claim_timer(Worker& worker, const Delivery& delivery,
+                                             Lookup found) {
   return worker.out_of_line([found, header = delivery.header,
                              token = TimerToken{token_of(delivery.body)}](Worker& callee) {
     const Node& node = callee.node();
-    Visit visit{found};
+    Invocation invocation{found};
     if (node.timers.claim(header, token, timers_of<A>(node.groups, found.site), node.clock.now(),
-                          visit.timer))
-      return visit;
+                          invocation.timer))
+      return invocation;
     const bool spurious = token.status() == status_due;
-    return Visit{{.status = spurious ? status_ok : status_of(DeadLetterReason::no_receiver)}};
+    return Invocation{{.status = spurious ? status_ok : status_of(DeadLetterReason::no_receiver)}};
   });
 }
 
 /// Finds a message's first receiver. Only a broadcast to a keyed group's bucket has further ones.
 template <class A>
-RINGLET_DETAIL_INLINE Visit first_visit(Worker& worker, const Delivery& delivery) {
-  Found found{{delivery.header.receiver(), delivery.position}};
+RINGLET_DETAIL_INLINE Invocation find_receiver(Worker& worker, const Delivery& delivery) {
+  Lookup found{{delivery.header.receiver(), delivery.position}};
   if constexpr (traits_of<A>().lifecycle) found = Lifecycle<A>::receiver(worker, delivery);
   if constexpr (traits_of<A>().timers) {
-    if (delivery.header.form() == Form::timed && found.site.index != nobody) {
+    if (delivery.header.form() == Form::timed && found.site.index != no_actor) {
       return claim_timer<A>(worker, delivery, found);
     }
   }
@@ -282,8 +283,8 @@ RINGLET_DETAIL_INLINE Visit first_visit(Worker& worker, const Delivery& delivery
 
 /// Notes the time for an actor that can expire, and acts on a handler's stop or failure.
 template <class A>
-RINGLET_DETAIL_INLINE void after_visit(Worker& worker, std::byte* states, Site site,
-                                       const Ending& ending) {
+RINGLET_DETAIL_INLINE void after_handler(Worker& worker, std::byte* states, ActorLocation site,
+                                         const HandlerOutcome& ending) {
   if constexpr (Lifecycle<A>::keyed) {
     const GroupDetails& group = worker.node().groups.details_of(site.self);
     if (group.expire_after != never_due)
@@ -315,29 +316,29 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
   if constexpr (traits.lifecycle && !Members::parallel) {
     if (delivery.header.signal()) {
       return worker.out_of_line(
-          [delivery](Worker& callee) { return Lifecycle<A>::obey(callee, delivery); });
+          [delivery](Worker& callee) { return Lifecycle<A>::handle_signal(callee, delivery); });
     }
   }
 
-  Visit visit;
+  Invocation invocation;
   if constexpr (traits.lifecycle || traits.timers) {
-    visit = thread_group.decide([&] { return first_visit<A>(worker, delivery); });
-    if (visit.site.index == nobody) return visit.status;
+    invocation = thread_group.run_on_leader([&] { return find_receiver<A>(worker, delivery); });
+    if (invocation.site.index == no_actor) return invocation.status;
   } else {
-    visit = first_visit<A>(worker, delivery);
+    invocation = find_receiver<A>(worker, delivery);
   }
   for (;;) {
-    Ending ending;
-    if (!Handling<A, Members>{thread_group, worker, delivery, visit, ending}.one_of(
+    HandlerOutcome ending;
+    if (!Handling<A, Members>{thread_group, worker, delivery, invocation, ending}.one_of(
             DeclarationOf<A>{})) {
       return status_of(DeadLetterReason::no_receiver);
     }
-    if (thread_group.leads()) after_visit<A>(worker, delivery.states, visit.site, ending);
-    if (!Lifecycle<A>::keyed || visit.next == nobody)
+    if (thread_group.leads()) after_handler<A>(worker, delivery.states, invocation.site, ending);
+    if (!Lifecycle<A>::keyed || invocation.next == no_actor)
       return ending.owes_answer ? status_owed : status_ok;
-    visit = thread_group.decide([&] {
-      return Visit{
-          Lifecycle<A>::at(worker.node().groups.details_of(delivery.header), visit.next, true)};
+    invocation = thread_group.run_on_leader([&] {
+      return Invocation{Lifecycle<A>::at(worker.node().groups.details_of(delivery.header),
+                                         invocation.next, true)};
     });
   }
 }

@@ -12,12 +12,12 @@ namespace ringlet::detail {
 
 /// The message of `Signal::escalate`.
 struct Escalation {
-  Site child;
+  ActorLocation child;
   Failure failure;
 };
 
-RINGLET_DETAIL_INLINE void begin_life(GroupDetails& group, Site site, Header parent,
-                                      BirthOrder birth) {
+RINGLET_DETAIL_INLINE void begin_life(GroupDetails& group, ActorLocation site, Header parent,
+                                      SpawnOrder birth) {
   Life life{};
   life.birth = birth;
   life.address = site.self;
@@ -37,11 +37,12 @@ RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& grou
   Bucket& bucket = group.buckets[position];
   const u64 first = number_in_pool(group.first) + position;
   Header address;
-  for (u32 generation = bucket.spent, twin = 1; twin != 0;) {
+  for (u32 generation = bucket.spent, duplicate = 1; duplicate != 0;) {
     if (++generation > group.last_generation()) return 0;
     address = address_in_pool(group.first, first + generation * group.generation_step());
-    twin = bucket.first;
-    while (twin != 0 && group.lives[twin - 1].address != address) twin = group.lives[twin - 1].next;
+    duplicate = bucket.first;
+    while (duplicate != 0 && group.lives[duplicate - 1].address != address)
+      duplicate = group.lives[duplicate - 1].next;
   }
   const auto link = static_cast<Link>(group.free.take([](u32 n) { return n + 1; }));
   if (link == 0) return 0;
@@ -67,7 +68,7 @@ RINGLET_DETAIL_OUT_OF_LINE void tell_watcher(Worker& worker, Header watcher, con
 }
 
 /// Counts a restart. Returns false instead if the window has already had `max_restarts`.
-RINGLET_DETAIL_INLINE bool may_restart(const Supervision& policy, Life& life) {
+RINGLET_DETAIL_INLINE bool try_count_restart(const Supervision& policy, Life& life) {
   const u64 now = node_nanoseconds();
   if (life.recent_restarts == 0 ||
       now - life.window_start > whole_nanoseconds(policy.restart_window)) {
@@ -81,7 +82,8 @@ RINGLET_DETAIL_INLINE bool may_restart(const Supervision& policy, Life& life) {
 
 /// Sends a failure to the group's supervisor, or else to the actor's parent. If there is no living
 /// one, the signal is rejected, and the rejection tells the host.
-RINGLET_DETAIL_OUT_OF_LINE void escalate(Worker& worker, Site site, const Failure& failure) {
+RINGLET_DETAIL_OUT_OF_LINE void escalate(Worker& worker, ActorLocation site,
+                                         const Failure& failure) {
   const Header named =
       Access::id(worker.node().groups.details_of(site.self).supervision.supervisor);
   const Header supervisor = named.bits != 0 ? named : life_of(worker.node().groups, site).parent;
@@ -90,7 +92,7 @@ RINGLET_DETAIL_OUT_OF_LINE void escalate(Worker& worker, Site site, const Failur
 
 /// Frees the actor's timers and its place, then tells its topics, and then its monitors. The
 /// monitors come last, since a watcher may at once want to fill the places that the actor had.
-RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, Site site, EndCause cause,
+RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, ActorLocation site, EndCause cause,
                                          const Failure& failure) {
   const Node& node = worker.node();
   const GroupDetails& group = node.groups.details_of(site.self);
@@ -103,7 +105,7 @@ RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, Site site, EndCause cau
     while (*link != site.index + 1) link = &group.lives[*link - 1].next;
     *link = life.next;
     if (group.expire_after != never_due) group.expiries.clear(site.index);
-    if (monitors != 0) spend_address(node, site.self);
+    if (monitors != 0) reserve_address(node, site.self);
     group.free.give(site.index + 1);
   } else if (site.self.pooled()) {
     // A position that has used up its generations is never given out again.

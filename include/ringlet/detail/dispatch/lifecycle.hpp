@@ -1,8 +1,8 @@
 // Finding, starting, supervising and ending the actors of a type that has a lifecycle.
 //
-// `handle_as` enters through `Lifecycle::receiver` for a user's message, `obey` for a signal, and
-// `settle` after a handler has stopped or failed. All of it runs on the shard that owns the actor's
-// position, so it needs no lock.
+// `handle_as` enters through `Lifecycle::receiver` for a user's message, `handle_signal` for a
+// signal, and `settle` after a handler has stopped or failed. All of it runs on the shard that owns
+// the actor's position, so it needs no lock.
 #pragma once
 
 #include <ringlet/context.hpp>
@@ -13,7 +13,7 @@
 namespace ringlet::detail {
 
 /// The index that names no actor. It is also what a null Link gives when one is subtracted.
-inline constexpr u32 nobody = 0xFFFFFFFF;
+inline constexpr u32 no_actor = 0xFFFFFFFF;
 
 template <class A>
 RINGLET_DETAIL_INLINE A& state_at(std::byte* states, u32 index) {
@@ -27,10 +27,10 @@ RINGLET_DETAIL_INLINE A& state_at(std::byte* states, u32 index) {
   }
 }
 
-/// The result of looking for a message's receiver. `site.index` is `nobody` if there is none.
-struct Found {
-  Site site{{}, nobody};
-  u32 next = nobody;       ///< The next receiver of a broadcast to a bucket.
+/// The result of looking for a message's receiver. `site.index` is `no_actor` if there is none.
+struct Lookup {
+  ActorLocation site{{}, no_actor};
+  u32 next = no_actor;     ///< The next receiver of a broadcast to a bucket.
   u32 status = status_ok;  ///< If there is no receiver, `status_ok` or the reason to reject.
   bool with_key = false;   ///< Whether the message carries a key.
 };
@@ -41,10 +41,10 @@ struct Lifecycle {
   using Key = KeyOf<A>;
   static constexpr bool keyed = !std::is_same_v<Key, NoKey>;
 
-  RINGLET_DETAIL_INLINE static Found at(const GroupDetails& group, u32 index, bool broadcast) {
-    if (index == nobody) return {};
+  RINGLET_DETAIL_INLINE static Lookup at(const GroupDetails& group, u32 index, bool broadcast) {
+    if (index == no_actor) return {};
     const Life& life = group.lives[index];
-    return {{life.address, index}, broadcast ? life.next - 1 : nobody};
+    return {{life.address, index}, broadcast ? life.next - 1 : no_actor};
   }
 
   RINGLET_DETAIL_INLINE static Key key_in(const Delivery& delivery) {
@@ -54,16 +54,16 @@ struct Lifecycle {
 
   /// Looks for the receiver by position, address or key. A broadcast that finds nobody at an open
   /// address is no dead letter, so its status stays `status_ok`.
-  RINGLET_DETAIL_INLINE static Found find(const GroupDetails& group, const Delivery& delivery) {
+  RINGLET_DETAIL_INLINE static Lookup find(const GroupDetails& group, const Delivery& delivery) {
     const Header to = delivery.header;
     const bool open = to.pooled() && group.is_open_address(to);
-    Found found;
+    Lookup found;
     if constexpr (keyed) {
       u32 index = group.buckets[delivery.position].first - 1;
       if (open && to.form() == Form::broadcast) return at(group, index, true);
       const Key key = open ? key_in(delivery) : Key{};
-      while (index != nobody && (open ? reinterpret_cast<const Key*>(group.keys)[index] != key
-                                      : group.lives[index].address != to.receiver())) {
+      while (index != no_actor && (open ? reinterpret_cast<const Key*>(group.keys)[index] != key
+                                        : group.lives[index].address != to.receiver())) {
         index = group.lives[index].next - 1;
       }
       found = at(group, index, false);
@@ -78,35 +78,36 @@ struct Lifecycle {
         return found;
       }
     }
-    if (found.site.index == nobody) found.status = status_of(DeadLetterReason::no_receiver);
+    if (found.site.index == no_actor) found.status = status_of(DeadLetterReason::no_receiver);
     return found;
   }
 
   /// Finds the receiver of a user's message, and creates or starts it if this is its first message.
-  RINGLET_DETAIL_INLINE static Found receiver(Worker& worker, const Delivery& delivery) {
+  RINGLET_DETAIL_INLINE static Lookup receiver(Worker& worker, const Delivery& delivery) {
     GroupDetails& group = worker.node().groups.details_of(delivery.header);
-    const Found found = find(group, delivery);
+    const Lookup found = find(group, delivery);
     if (!keyed && delivery.header.form() == Form::broadcast && delivery.body[1] != 0 &&
-        found.site.index != nobody) {
+        found.site.index != no_actor) {
       const BroadcastNumber number{delivery.body[1]};
       group.broadcasts.note_begun(number);
       if (!group.lives[found.site.index].birth.admits(number)) return {};
     }
-    const bool first = found.site.index == nobody
+    const bool first = found.site.index == no_actor
                            ? found.with_key
                            : !keyed && group.lives[found.site.index].stage == LifeStage::unstarted;
     if (!first) return found;
     return worker.out_of_line(
-        [delivery, found](Worker& callee) { return wake(callee, delivery, found); });
+        [delivery, found](Worker& callee) { return activate(callee, delivery, found); });
   }
 
   /// Starts an actor for its first message. A keyed actor is created first.
-  RINGLET_DETAIL_INLINE static Found wake(Worker& worker, const Delivery& delivery, Found found) {
+  RINGLET_DETAIL_INLINE static Lookup activate(Worker& worker, const Delivery& delivery,
+                                               Lookup found) {
     if constexpr (keyed) {
       GroupDetails& group = worker.node().groups.details_of(delivery.header);
       if (group.closed != 0) return found;
       const u32 index = join_bucket(worker.node(), group, delivery.position) - 1;
-      if (index == nobody) {
+      if (index == no_actor) {
         worker.node().note(Cause::keys, delivery.header);
         return {.status = status_of(DeadLetterReason::out_of_memory)};
       }
@@ -128,9 +129,9 @@ struct Lifecycle {
   }
 
   /// Runs the actor's `on_start` or `on_stop`, if it has one.
-  RINGLET_DETAIL_OUT_OF_LINE static Ending run_hook(Worker& worker, std::byte* states, Site site,
-                                                    bool starting) {
-    Ending ending;
+  RINGLET_DETAIL_OUT_OF_LINE static HandlerOutcome run_hook(Worker& worker, std::byte* states,
+                                                            ActorLocation site, bool starting) {
+    HandlerOutcome ending;
     [[maybe_unused]] A& actor = state_at<A>(states, site.index);
     Context<A> context = Access::make<Context<A>>(worker, site, ending);
     if (starting) {
@@ -149,7 +150,7 @@ struct Lifecycle {
     return ending;
   }
 
-  RINGLET_DETAIL_INLINE static void note_failure(Worker& worker, Site site,
+  RINGLET_DETAIL_INLINE static void note_failure(Worker& worker, ActorLocation site,
                                                  const Failure& failure) {
     worker.node().count_for(site.self, &TypeMeters::failures);
     if (!worker.node().groups.details_of(site.self).supervision.log_failures) return;
@@ -158,9 +159,10 @@ struct Lifecycle {
 
   /// Starts an actor, and returns whether it is still alive. An actor that fails in `on_start` is
   /// not restarted, since that could repeat for ever.
-  RINGLET_DETAIL_OUT_OF_LINE static bool start(Worker& worker, std::byte* states, Site site) {
+  RINGLET_DETAIL_OUT_OF_LINE static bool start(Worker& worker, std::byte* states,
+                                               ActorLocation site) {
     life_of(worker.node().groups, site).stage = LifeStage::running;
-    const Ending ending = run_hook(worker, states, site, true);
+    const HandlerOutcome ending = run_hook(worker, states, site, true);
     if (ending.failed) {
       end_in_failure(worker, states, site, ending.failure, true);
     } else if (ending.stop) {
@@ -169,14 +171,14 @@ struct Lifecycle {
     return !ending.failed && !ending.stop;
   }
 
-  RINGLET_DETAIL_INLINE static void end(Worker& worker, std::byte* states, Site site,
+  RINGLET_DETAIL_INLINE static void end(Worker& worker, std::byte* states, ActorLocation site,
                                         EndCause cause) {
     run_hook(worker, states, site, false);
     end_life(worker, site, cause, {});
   }
 
   RINGLET_DETAIL_OUT_OF_LINE static void end_in_failure(Worker& worker, std::byte* states,
-                                                        Site site, const Failure& failure,
+                                                        ActorLocation site, const Failure& failure,
                                                         bool at_limit) {
     const Supervision& policy = worker.node().groups.details_of(site.self).supervision;
     run_hook(worker, states, site, false);
@@ -188,15 +190,15 @@ struct Lifecycle {
 
   /// Ends an actor that has asked to stop, or applies the group's Supervision to one that has
   /// failed.
-  RINGLET_DETAIL_OUT_OF_LINE static void settle(Worker& worker, std::byte* states, Site site,
-                                                const Ending& ending) {
+  RINGLET_DETAIL_OUT_OF_LINE static void settle(Worker& worker, std::byte* states,
+                                                ActorLocation site, const HandlerOutcome& ending) {
     if (!ending.failed) return end(worker, states, site, EndCause::stopped);
     note_failure(worker, site, ending.failure);
     const GroupDetails& group = worker.node().groups.details_of(site.self);
     const OnFailure action = group.supervision.on_failure;
     if (action == OnFailure::resume && !ending.stop) return;
     const bool restart = action == OnFailure::restart && !ending.stop;
-    if (!restart || !may_restart(group.supervision, group.lives[site.index])) {
+    if (!restart || !try_count_restart(group.supervision, group.lives[site.index])) {
       return end_in_failure(worker, states, site, ending.failure, restart);
     }
     run_hook(worker, states, site, false);
@@ -211,13 +213,13 @@ struct Lifecycle {
 
   RINGLET_DETAIL_INLINE static void create(Worker& worker, const Delivery& delivery) {
     GroupDetails& group = worker.node().groups.details_of(delivery.header);
-    const Site site{delivery.header.receiver(), delivery.position};
+    const ActorLocation site{delivery.header.receiver(), delivery.position};
     const bool given = signal_of(delivery.header) == Signal::create && !std::is_empty_v<A>;
     const std::byte* state =
         given ? bytes_of(*delivery.message()) + Joined<Header, A>::second_offset : group.initial;
     const bool ordered = delivery.header.form() == Form::birth;
     begin_life(group, site, read_as<Header>(delivery.message()),
-               ordered ? read_as<BirthOrder>(delivery.body) : BirthOrder{});
+               ordered ? read_as<SpawnOrder>(delivery.body) : SpawnOrder{});
     copy_state(delivery.states, site.index, state);
     if (group.restart_states != nullptr) copy_state(group.restart_states, site.index, state);
     start(worker, delivery.states, site);
@@ -226,16 +228,17 @@ struct Lifecycle {
   /// Spawns an actor into the pool at the host's request, and answers with its address.
   RINGLET_DETAIL_INLINE static void spawn_for_host(Worker& worker, const Delivery& delivery) {
     const bool given = signal_of(delivery.header) == Signal::spawn && !std::is_empty_v<A>;
-    const Header born =
-        spawn_into(worker, delivery.header, given ? Signal::create : Signal::create_default,
-                   bytes_of(*delivery.message()),
-                   given && can_be_born<A> ? wire_size<Joined<Header, A>>() : wire_size<Header>());
+    const Header born = spawn_into(
+        worker, delivery.header, given ? Signal::create : Signal::create_default,
+        bytes_of(*delivery.message()),
+        given && fits_in_spawn<A> ? wire_size<Joined<Header, A>>() : wire_size<Header>());
     answer_bytes(worker, delivery.asker(), status_ok, bytes_of(born), sizeof born);
   }
 
   /// Ends a keyed actor whose deadline has fired, or sets a new deadline if it has had a message
   /// since.
-  RINGLET_DETAIL_INLINE static void expire(Worker& worker, const Delivery& delivery, Site site) {
+  RINGLET_DETAIL_INLINE static void expire(Worker& worker, const Delivery& delivery,
+                                           ActorLocation site) {
     const Node& node = worker.node();
     const GroupDetails& group = node.groups.details_of(site.self);
     const u64 due = later_by(group.lives[site.index].last_message, group.expire_after);
@@ -243,7 +246,8 @@ struct Lifecycle {
     end(worker, delivery.states, site, EndCause::expired);
   }
 
-  RINGLET_DETAIL_INLINE static void obey_at(Worker& worker, const Delivery& delivery, Site site) {
+  RINGLET_DETAIL_INLINE static void apply_signal(Worker& worker, const Delivery& delivery,
+                                                 ActorLocation site) {
     Life& life = life_of(worker.node().groups, site);
     const Signal signal = signal_of(delivery.header);
     if (signal == Signal::monitor) {
@@ -263,7 +267,7 @@ struct Lifecycle {
   }
 
   /// Handles a signal. Returns `status_ok`, or the reason to reject it.
-  RINGLET_DETAIL_INLINE static u32 obey(Worker& worker, const Delivery& delivery) {
+  RINGLET_DETAIL_INLINE static u32 handle_signal(Worker& worker, const Delivery& delivery) {
     const GroupDetails& group = worker.node().groups.details_of(delivery.header);
     const Signal signal = signal_of(delivery.header);
     if (signal >= Signal::create) {
@@ -277,14 +281,14 @@ struct Lifecycle {
       }
       return status_ok;
     }
-    Found found = find(group, delivery);
+    Lookup found = find(group, delivery);
     const u32 status = found.status;
-    for (; found.site.index != nobody; found = at(group, found.next, true)) {
+    for (; found.site.index != no_actor; found = at(group, found.next, true)) {
       if (group.lives[found.site.index].stage == LifeStage::unstarted &&
           !start(worker, delivery.states, found.site)) {
         return status_of(DeadLetterReason::no_receiver);
       }
-      obey_at(worker, delivery, found.site);
+      apply_signal(worker, delivery, found.site);
     }
     return status;
   }

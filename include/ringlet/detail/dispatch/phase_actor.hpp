@@ -13,7 +13,7 @@
 // gateway's has the waiter.
 //
 // The phase's own shard runs `run_phase`, every system actor runs `pass_marker`, and the link
-// receivers run `meet_wave`. The four races:
+// receivers run `receive_wave_signal`. The four races:
 // - A warp handles a batch of messages at once, so a marker could overtake an earlier message. It
 //   therefore goes as a broadcast, which a shard handles only after all that came before it.
 // - Many workers add to a sum at once. One atomic adds both a value and a count of contributors, so
@@ -73,19 +73,19 @@ RINGLET_DETAIL_INLINE Header system_actor_of(const Shards& shards, u32 queue) {
 /// Sends a part of a wave, and overdraws the arena's credit if it must. A lost part would leave its
 /// phase waiting for ever.
 template <class M>
-RINGLET_DETAIL_INLINE void post_surely(Worker& worker, u32 queue, Header header, u64 token,
-                                       const M& message) {
+RINGLET_DETAIL_INLINE void post_with_overdraft(Worker& worker, u32 queue, Header header, u64 token,
+                                               const M& message) {
   constexpr u32 words = words_for(token_bytes + wire_size<M>());
   while (!post_to(worker, queue, header, token, bytes_of(message), wire_size<M>())) {
     worker.node().queues.arena.refund(0 - words);
-    worker.earn(words);
+    worker.add_credit(words);
   }
 }
 
 RINGLET_DETAIL_OUT_OF_LINE void send_marker(Worker& worker, u32 queue, Marker marker) {
   const Header system_actor = system_actor_of(worker.node().queues.shards, queue);
-  post_surely(worker, queue, signal_to(system_actor, Signal::wave, Form::broadcast),
-              system_actor.index() + 1, marker);
+  post_with_overdraft(worker, queue, signal_to(system_actor, Signal::wave, Form::broadcast),
+                      system_actor.index() + 1, marker);
 }
 
 RINGLET_DETAIL_INLINE void send_markers(Worker& worker, Marker marker) {
@@ -98,8 +98,8 @@ RINGLET_DETAIL_OUT_OF_LINE void send_fronts(Worker& worker, Marker marker) {
   RINGLET_DETAIL_ROLLED
   for (u32 number = 0; number < node.links.count(); ++number) {
     marker.value = node.links.self == gateway && number % node.links.channels == 0 ? 1 : 0;
-    post_surely(worker, node.queues.of_channel(number), signal_to({}, Signal::wave_front), 0,
-                marker);
+    post_with_overdraft(worker, node.queues.of_channel(number), signal_to({}, Signal::wave_front),
+                        0, marker);
   }
 }
 
@@ -124,8 +124,8 @@ RINGLET_DETAIL_INLINE PhaseState& state_of(const GroupTables& groups, Marker mar
 RINGLET_DETAIL_OUT_OF_LINE void add_share(Worker& worker, Marker share) {
   const Node& node = worker.node();
   if (node.links.self != gateway) {
-    return post_surely(worker, node.queue_to(gateway, 0), signal_to({}, Signal::wave_share), 0,
-                       share);
+    return post_with_overdraft(worker, node.queue_to(gateway, 0), signal_to({}, Signal::wave_share),
+                               0, share);
   }
   PhaseState& phase = state_of(node.groups, share);
   if (share.losses != 0) {
@@ -135,12 +135,12 @@ RINGLET_DETAIL_OUT_OF_LINE void add_share(Worker& worker, Marker share) {
     fence<Scope::node>();
   }
   if (node.linked() && !completes(phase.shares, share.value, node.links.nodes)) return;
-  post_surely(worker, node.shard_of(share.phase()), signal_to(share.phase(), Signal::wave_done), 0,
-              share.value);
+  post_with_overdraft(worker, node.shard_of(share.phase()),
+                      signal_to(share.phase(), Signal::wave_done), 0, share.value);
 }
 
 /// Handles a front or a share that has come from another node. A link receiver calls it.
-RINGLET_DETAIL_INLINE void meet_wave(Worker& worker, Signal signal, Marker marker) {
+RINGLET_DETAIL_INLINE void receive_wave_signal(Worker& worker, Signal signal, Marker marker) {
   const Node& node = worker.node();
   if (!node.groups.still_has(marker.phase())) return;
   if (signal == Signal::wave_share) return add_share(worker, marker);

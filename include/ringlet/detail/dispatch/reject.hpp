@@ -52,7 +52,7 @@ RINGLET_DETAIL_OUT_OF_LINE void reject(Worker& worker, Header header, const u32*
     reject_signal(worker, header, message, reason);
   }
 
-  if (counts) note_dead(worker, header, reason);
+  if (counts) report_dead_letter(worker, header, reason);
   answer_bytes(worker, header.form() == Form::ask ? token_of(body) : 0, status_of(reason),
                reinterpret_cast<const std::byte*>(detail), detail != nullptr ? sizeof *detail : 0);
 }
@@ -61,7 +61,7 @@ RINGLET_DETAIL_INLINE Failure failure_of(const Deserializer& from) {
   return {static_cast<i32>(from.offset()), from.problem()};
 }
 
-RINGLET_DETAIL_OUT_OF_LINE void reject_malformed(Worker& worker, Site site, Header header,
+RINGLET_DETAIL_OUT_OF_LINE void reject_malformed(Worker& worker, ActorLocation site, Header header,
                                                  const u32* body, const Deserializer& from) {
   const Failure failure = failure_of(from);
   if (header.form() != Form::ask) record_failure(worker, site, LineKind::malformed, failure);

@@ -55,7 +55,7 @@ class Signalling : public Sending<Self> {
   /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool, const std::type_identity_t<A>& initial) {
-    static_assert(can_be_born<A>,
+    static_assert(fits_in_spawn<A>,
                   "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
     return ask_engine<Ref<A>>(spawn_position(this->lane(), Access::id(pool)), Signal::spawn,
                               join(Header{}, initial));
@@ -232,7 +232,7 @@ class Signalling : public Sending<Self> {
  private:
   template <class To>
   void signal(const To& actor, Signal what, Header argument) {
-    detail::tell(this->lane(), signal_to(mortal_address(actor), what),
+    detail::tell(this->lane(), signal_to(address_with_lifecycle(actor), what),
                  wire_bytes(join(argument, key_of(actor))));
   }
 

@@ -31,18 +31,20 @@ struct Deadlines {
   /// any other urgency is a deadline with its bits flipped.
   static constexpr u64 fired = 1;
 
-  u64* urgencies;
+  u64* inverted_deadlines;
   u64* leaves;
 
   // For the owner.
 
   RINGLET_DETAIL_INLINE void schedule(u32 number, u64 due) const {
     if (due == never_due) return clear(number);
-    publish(urgencies[number], ~due);
+    publish(inverted_deadlines[number], ~due);
     raise_leaf(number, ~due);
   }
 
-  RINGLET_DETAIL_INLINE void clear(u32 number) const { publish(urgencies[number], u64{0}); }
+  RINGLET_DETAIL_INLINE void clear(u32 number) const {
+    publish(inverted_deadlines[number], u64{0});
+  }
 
   // For any worker.
 
@@ -75,7 +77,7 @@ struct Deadlines {
   RINGLET_DETAIL_INLINE void sweep(u32 leaf, u64 now, Tell tell) const {
     take_cell(leaves[leaf]);
     fence<Scope::node>();
-    u64* first = urgencies + std::size_t{leaf} * deadlines_per_leaf;
+    u64* first = inverted_deadlines + std::size_t{leaf} * deadlines_per_leaf;
     u64 left = 0;
     u32 due = 0;
     RINGLET_DETAIL_UNROLL

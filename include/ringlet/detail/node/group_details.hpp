@@ -8,9 +8,9 @@
 
 #include <ringlet/detail/node/monitors.hpp>
 #include <ringlet/detail/node/timers.hpp>
-#include <ringlet/detail/wire/birth_order.hpp>
 #include <ringlet/detail/wire/free_list.hpp>
 #include <ringlet/detail/wire/group_table.hpp>
+#include <ringlet/detail/wire/spawn_order.hpp>
 #include <ringlet/supervision.hpp>
 
 namespace ringlet::detail {
@@ -29,7 +29,7 @@ struct alignas(64) Life {
   u64 window_start;
   Header parent;
   u64 last_message;  ///< When it last handled a message. Set only if it can expire.
-  BirthOrder birth;  ///< Set only in a pool.
+  SpawnOrder birth;  ///< Set only in a pool.
 };
 
 /// The chain of keyed actors whose keys hash to one position. Each has an address with a generation
@@ -96,7 +96,7 @@ struct GroupDetails {
 };
 
 /// The engine's messages to an actor that has a lifecycle, or to one of its own actors. The order
-/// matters, since `Lifecycle::obey` and the link receiver test for ranges.
+/// matters, since `Lifecycle::handle_signal` and the link receiver test for ranges.
 enum class Signal : u32 {
   start,
   stop,

@@ -18,7 +18,7 @@ inline constexpr bool fits_inline = sizeof(A) <= max_inline_bytes;
 
 /// Whether a state of this type can travel in the signal that creates an actor.
 template <class A>
-inline constexpr bool can_be_born = fits_inline<A> && alignof(A) <= max_message_alignment;
+inline constexpr bool fits_in_spawn = fits_inline<A> && alignof(A) <= max_message_alignment;
 
 template <class First, class Second>
 struct Joined {
@@ -154,7 +154,8 @@ RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M
 
 /// Counts a dead letter, and sends a DeadLetter to the node's receiver for those, if it has one.
 /// For `out_of_memory`, the caller must have noted the cause.
-RINGLET_DETAIL_OUT_OF_LINE void note_dead(Worker& worker, Header header, DeadLetterReason reason) {
+RINGLET_DETAIL_OUT_OF_LINE void report_dead_letter(Worker& worker, Header header,
+                                                   DeadLetterReason reason) {
   const Node& node = worker.node();
   node.count_dead(reason);
   node.count_for(header, &TypeMeters::dead_letters);
@@ -217,7 +218,7 @@ RINGLET_DETAIL_COLD void lose_answer(const Node& node, u64 token, Cause cause) {
   if (path.queue < node.queues.for_actors) return node.timers.give_up({token});
   Worker spare{node};
   post_to(spare, path.queue, path.header, path.token, nullptr, 0);
-  node.queues.arena.refund(spare.surrender());
+  node.queues.arena.refund(spare.take_all_credit());
 }
 
 /// Ends an ask of any kind. If the token is a reply cell, the bytes can only be a Failure. They go

@@ -48,11 +48,12 @@ struct LeaseReport {
 };
 
 // A stream waits for these bits in the first word of a reply cell. An answer sets `lap_bit`. The
-// host sets `wait_opened` to release the stream without an answer, and `wait_fallback_requested` to
-// start the fallback launch. It sets them only while there is no answer.
-inline constexpr u64 wait_opened = more_bit;
+// host sets `wait_released_by_host` to release the stream without an answer, and
+// `wait_fallback_requested` to start the fallback launch. It sets them only while there is no
+// answer.
+inline constexpr u64 wait_released_by_host = more_bit;
 inline constexpr u64 wait_fallback_requested = signal_bit;
-inline constexpr u64 wait_released = lap_bit | wait_opened;
+inline constexpr u64 wait_released = lap_bit | wait_released_by_host;
 
 /// The extra arguments of a fallback launch: a lease that runs in a waiting stream until that
 /// stream is released. See StreamWaits.

@@ -11,7 +11,7 @@
 namespace ringlet::detail {
 
 /// What a handler or a hook has asked to happen once it returns.
-struct Ending {
+struct HandlerOutcome {
   bool stop = false;
   bool failed = false;
   Failure failure;
@@ -28,13 +28,13 @@ struct Probe {
   Header watcher;
 };
 
-RINGLET_DETAIL_INLINE Life& life_of(const GroupTables& groups, Site site) {
+RINGLET_DETAIL_INLINE Life& life_of(const GroupTables& groups, ActorLocation site) {
   return in_node_memory(groups.details_of(site.self).lives)[site.index];
 }
 
 /// Returns the head of an actor's list of timers, or null if its type has no lifecycle.
 template <class A>
-RINGLET_DETAIL_INLINE Link* timers_of(const GroupTables& groups, Site site) {
+RINGLET_DETAIL_INLINE Link* timers_of(const GroupTables& groups, ActorLocation site) {
   return traits_of<A>().lifecycle ? &life_of(groups, site).timers : nullptr;
 }
 
@@ -52,7 +52,7 @@ RINGLET_DETAIL_OUT_OF_LINE Header spawn_into(Worker& worker, Header pool, Signal
   const u64 number = group.free.take([first](u32 n) { return first + n; });
   if (number == 0) return null_because(Cause::pool, pool);
   const Header address = address_in_pool(pool, number);
-  const u64 order = group.broadcasts.birth_token();
+  const u64 order = group.broadcasts.spawn_token();
   const Header signal = signal_to(address, create, order != 0 ? Form::birth : Form::tell);
   if (post_bytes(worker, signal, order, birth, size)) return address;
   group.free.give(number);
@@ -62,7 +62,7 @@ RINGLET_DETAIL_OUT_OF_LINE Header spawn_into(Worker& worker, Header pool, Signal
 
 /// Makes sure that no later actor gets this keyed actor's address, so that a Ref to it is safe.
 /// Returns false if its bucket has no address to spare.
-RINGLET_DETAIL_OUT_OF_LINE bool spend_address(const Node& node, Header self) {
+RINGLET_DETAIL_OUT_OF_LINE bool reserve_address(const Node& node, Header self) {
   GroupDetails& group = node.groups.details_of(self);
   const u32 generation = group.generation_of(self);
   if (generation > group.last_generation_for_refs()) return false;

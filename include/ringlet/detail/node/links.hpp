@@ -46,10 +46,11 @@ struct alignas(64) ChannelState {
 struct Links {
   u32 self = 0;
   u32 nodes = 1;
-  u32 channels = 0;      ///< The number of channels in each link.
-  u32 blocks = 0;        ///< On a GPU, the number of blocks that serve the links.
-  u32 cpu_channel = 0;   ///< A CPU thread's own channel. Each has its own copy of the Node.
-  u32 first_united = 0;  ///< On a GPU, the first block whose warps all share one channel.
+  u32 channels = 0;     ///< The number of channels in each link.
+  u32 blocks = 0;       ///< On a GPU, the number of blocks that serve the links.
+  u32 cpu_channel = 0;  ///< A CPU thread's own channel. Each has its own copy of the Node.
+  u32 first_shared_channel_block =
+      0;  ///< On a GPU, the first block whose warps all share one channel.
   const RingBuffer* out = nullptr;
   const RingBuffer* in = nullptr;
   ChannelState* states = nullptr;
@@ -69,7 +70,7 @@ struct Links {
   RINGLET_DETAIL_INLINE u32 own_channel() const {
 #ifdef __CUDACC_RTC__
     const u32 warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
-    return (blockIdx.x < first_united ? warp : blockIdx.x) % channels;
+    return (blockIdx.x < first_shared_channel_block ? warp : blockIdx.x) % channels;
 #else
     return cpu_channel;
 #endif

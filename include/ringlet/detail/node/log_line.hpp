@@ -21,13 +21,13 @@ enum class LogLevel : std::uint8_t {
 namespace detail {
 
 /// The actor that a handler or a hook runs for.
-struct Site {
+struct ActorLocation {
   Header self;
   u32 index;  ///< The index of its state in this node's memory for the group.
 };
 
 /// Returns the value of `Context::index` for the actor.
-RINGLET_DETAIL_INLINE u32 index_in_group(const Node& node, Site site) {
+RINGLET_DETAIL_INLINE u32 index_in_group(const Node& node, ActorLocation site) {
   if (!node.linked() || site.self.pooled()) return site.index;
   return node.groups.entry_of(site.self).position_of(site.self);
 }
@@ -46,7 +46,7 @@ enum class ArgumentKind : u8 { natural, integer, real, single, boolean, characte
 struct LogLine {
   static constexpr u32 max_arguments = 6;
 
-  Site site;
+  ActorLocation site;
   LineKind kind = LineKind::log;
   LogLevel level = LogLevel::info;
   u8 format_size = 0;
@@ -103,7 +103,7 @@ RINGLET_DETAIL_INLINE void record(Worker& worker, const LogLine& line) {
   notify(worker, Header::address(host_group, log_port), line);
 }
 
-RINGLET_DETAIL_OUT_OF_LINE void record_failure(Worker& worker, Site site, LineKind kind,
+RINGLET_DETAIL_OUT_OF_LINE void record_failure(Worker& worker, ActorLocation site, LineKind kind,
                                                const Failure& failure) {
   LogLine line{{site.self, index_in_group(worker.node(), site)}, kind};
   if (kind == LineKind::failed && site.self.pooled()) line.add_key(worker.node());

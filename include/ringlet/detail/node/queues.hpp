@@ -22,7 +22,7 @@ struct StagedMessage {
 };
 
 /// The batch at the head of a warp's queue, if a lease ended before all of it was handled.
-struct Unfinished {
+struct UnfinishedBatch {
   u32 words;  ///< Zero when there is none.
   u32 done;   ///< A bit for each thread whose message has been handled.
 };
@@ -48,7 +48,7 @@ struct Progress {
 struct alignas(64) ConsumerState {
   QueueHead queue;
   StagedMessage staged;
-  Unfinished batch;
+  UnfinishedBatch batch;
   QueueProbe probe{};
   Word progress{};  ///< A Progress, on a GPU.
 };

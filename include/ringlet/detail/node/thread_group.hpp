@@ -86,7 +86,7 @@ class ThreadGroup {
 
   /// The leader runs `work` between two barriers, and every member gets its result.
   template <class Work>
-  RINGLET_DETAIL_INLINE auto decide(Work work) const {
+  RINGLET_DETAIL_INLINE auto run_on_leader(Work work) const {
     using Result = decltype(work());
     if constexpr (!parallel && std::is_void_v<Result>) {
       work();
@@ -99,7 +99,7 @@ class ThreadGroup {
                         alignof(Result) <= 16,
                     "a value that a team shares is trivially copyable, of at most 256 bytes");
       if constexpr (parallel) {
-        decide([&] { store(0, work()); });
+        run_on_leader([&] { store(0, work()); });
         return *reinterpret_cast<const Result*>(memory_);
       } else {
         return work();

@@ -172,14 +172,14 @@ struct TimerTable {
       // A sweeper that raced with a cancellation may have read the header of one use of the record
       // and the serial of the next.
       if (Header{observe(record.owner)}.selector() != actor.selector() ||
-          observe(deadlines.urgencies[token.record()]) != Deadlines::fired) {
+          observe(deadlines.inverted_deadlines[token.record()]) != Deadlines::fired) {
         return false;
       }
       if (plan.due > now) {
         // The timer fired early, because of a `give_up`, so set it again. This and `give_up` both
         // change the urgency by read-modify-write. So either `give_up` comes later and fires the
         // timer again, or its store to `given_up` is seen below.
-        replace(deadlines.urgencies[token.record()], Deadlines::fired, ~plan.due);
+        replace(deadlines.inverted_deadlines[token.record()], Deadlines::fired, ~plan.due);
         deadlines.raise_leaf(token.record(), ~plan.due);
         claimed.answer_lost =
             observe(record.given_up) == TimerToken::of(token.record(), token.serial()).bits;
@@ -214,7 +214,7 @@ struct TimerTable {
     publish(records[token.record()].given_up, token.bits);
     fence<Scope::node>();
     // That fence releases `given_up`. It pairs with the fence in `raise_leaf`, as `claim` calls it.
-    raise_to(deadlines.urgencies[token.record()], ~u64{0});
+    raise_to(deadlines.inverted_deadlines[token.record()], ~u64{0});
     deadlines.raise_leaf(token.record(), ~u64{0});
   }
 

@@ -83,9 +83,9 @@ class Worker {
 
   /// Adds the credit of consumed words, so that a handler which sends no more than it received
   /// never has to pay the arena.
-  RINGLET_DETAIL_INLINE void earn(u32 words) { credit_ += words; }
-  /// Takes back an `earn`, before any of it is spent.
-  RINGLET_DETAIL_INLINE void forgo(u32 words) { credit_ -= words; }
+  RINGLET_DETAIL_INLINE void add_credit(u32 words) { credit_ += words; }
+  /// Takes back an `add_credit`, before any of it is spent.
+  RINGLET_DETAIL_INLINE void remove_credit(u32 words) { credit_ -= words; }
 
   /// Uses up the credit for `words`, taking more from the arena if needed. False if there is too
   /// little.
@@ -105,7 +105,7 @@ class Worker {
   }
 
   /// Gives up all credit, which the caller refunds.
-  RINGLET_DETAIL_INLINE u32 surrender() {
+  RINGLET_DETAIL_INLINE u32 take_all_credit() {
     const u32 held = credit_;
     credit_ = 0;
     return held;

@@ -91,7 +91,7 @@ struct Arena {
   /// first.
   RINGLET_DETAIL_INLINE bool admit(u32 amount, u32 floor) const {
     if (u64{amount} * common_lanes * 16 <= floor) return pay(amount, floor);
-    while (take_cell(counters->admission) == 0) let_others_run();
+    while (take_cell(counters->admission) == 0) back_off();
     const auto credit = static_cast<i32>(fetch_add(counters->credit, 0));
     const bool paid = credit >= static_cast<i32>(floor) && pay(amount, floor);
     fill_cell(counters->admission, 1);
@@ -105,7 +105,7 @@ struct Arena {
       if (const u64 id = pages.take([](u32 n) { return fresh_page(n + 1); })) {
         return static_cast<PageId>(id);
       }
-      let_others_run();
+      back_off();
     }
   }
 };

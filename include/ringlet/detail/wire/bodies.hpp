@@ -33,7 +33,7 @@ struct PackedHead {
 };
 
 /// The header that lies before each body. Its size is the unit in which rings are measured.
-struct alignas(128) BodyLabel {
+struct alignas(128) BodyHeader {
   u32 units;  ///< The length of the body and this label together.
   u32 done;   ///< Set by the consumer, once the room may be reused.
 };
@@ -48,7 +48,7 @@ struct BodyCursors {
 struct BodyRing {
   static constexpr u32 no_room = 0xFFFFFFFF;
 
-  BodyLabel* units;
+  BodyHeader* units;
   BodyCursors* cursors;
   u32 capacity;
   /// This ring's first unit within `units`. A process's pinned rings lie end to end, so that one
@@ -57,7 +57,7 @@ struct BodyRing {
 
   /// The size of the largest body. It is half the ring, so that one body can be written while
   /// another is read.
-  RINGLET_DETAIL_INLINE u64 largest() const { return u64{capacity} * sizeof(BodyLabel) / 2; }
+  RINGLET_DETAIL_INLINE u64 largest() const { return u64{capacity} * sizeof(BodyHeader) / 2; }
 
   RINGLET_DETAIL_INLINE std::byte* bytes(u32 unit) const {
     return reinterpret_cast<std::byte*>(units + unit + 1);
@@ -66,8 +66,8 @@ struct BodyRing {
   /// Reserves room for a body of `size` bytes. Returns its first unit, or `no_room`.
   RINGLET_DETAIL_INLINE u32 reserve(u64 size) const {
     if (size > largest()) return no_room;
-    const auto wanted = static_cast<u32>(1 + (size + sizeof(BodyLabel) - 1) / sizeof(BodyLabel));
-    while (take_cell(cursors->lock) == 0) let_others_run();
+    const auto wanted = static_cast<u32>(1 + (size + sizeof(BodyHeader) - 1) / sizeof(BodyHeader));
+    while (take_cell(cursors->lock) == 0) back_off();
     fence<Scope::system>();
     // That fence acquires the cursors and labels, and pairs with the fence before the unlock. The
     // acquire of `done` pairs with `release`.

@@ -55,7 +55,7 @@ struct FreeList {
   RINGLET_DETAIL_INLINE void give(u64 thing) const {
     add(counters->returned, 1U);
     u64& cell = cells[fetch_add(counters->given, 1) & mask];
-    while (!fill_cell(cell, thing)) let_others_run();
+    while (!fill_cell(cell, thing)) back_off();
   }
 
   RINGLET_DETAIL_INLINE u32 ever_used() const {
@@ -68,7 +68,7 @@ struct FreeList {
     u64& cell = cells[fetch_add(counters->taken, 1) & mask];
     for (;;) {
       if (const u64 thing = take_cell(cell)) return thing;
-      let_others_run();
+      back_off();
     }
   }
 };

@@ -221,7 +221,7 @@ RINGLET_DETAIL_INLINE void fence() {
 }
 
 /// Pauses for one step of a wait for another worker, such as one in the middle of a send.
-RINGLET_DETAIL_INLINE void let_others_run(u32 nanoseconds = 32) {
+RINGLET_DETAIL_INLINE void back_off(u32 nanoseconds = 32) {
   __nanosleep(nanoseconds < 8192 ? nanoseconds : 8192);
 }
 
@@ -330,7 +330,7 @@ RINGLET_DETAIL_INLINE void publish_word(Word& to, Word word) {
 template <Scope>
 RINGLET_DETAIL_INLINE void fence() {}
 
-RINGLET_DETAIL_INLINE void let_others_run(u32 /*nanoseconds*/ = 0) { sched_yield(); }
+RINGLET_DETAIL_INLINE void back_off(u32 /*nanoseconds*/ = 0) { sched_yield(); }
 
 template <class T>
 RINGLET_DETAIL_INLINE T read_table(const T& from) {

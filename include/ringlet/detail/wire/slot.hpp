@@ -25,7 +25,7 @@ enum class Form : u32 {
   /// and its upper half is a BroadcastNumber.
   broadcast,
   published,  ///< The token is the address of the topic that it came through.
-  birth,      ///< A signal to create an actor. The token is the actor's BirthOrder.
+  birth,      ///< A signal to create an actor. The token is the actor's SpawnOrder.
   // The last two share a bit that `has_token` tests, so the compiler knows that either has a token.
   timed = 6,  ///< A timer is due or a request has ended. The token is a TimerToken with a status.
   answer,     ///< An answer to the host's promise in the token. `message` is a status.

@@ -5,7 +5,7 @@
 // arrives.
 //
 // Each broadcast therefore has a number. The worker that spawns an actor records the last number
-// that had begun, as a BirthOrder, and the actor's shard skips any broadcast up to that number.
+// that had begun, as a SpawnOrder, and the actor's shard skips any broadcast up to that number.
 //
 // The numbers come from two counters. Counter 0 is the pool's own on each node, and any worker that
 // splits a broadcast advances it. Counter 1 is the host's, for the broadcasts that the host splits
@@ -43,7 +43,7 @@ struct BroadcastNumber {
 };
 
 /// For each counter, the last broadcast that had begun when an actor was spawned. Zero is none.
-struct BirthOrder {
+struct SpawnOrder {
   u32 last[2];
 
   /// Whether the actor gets that broadcast. Only the actor's own shard calls this.
@@ -69,7 +69,7 @@ struct BroadcastCounters {
   }
 
   /// Records that a broadcast from the host has begun. Call it before the broadcast's handler. The
-  /// fence orders the update before that handler's sends, so `birth_token` sees it in every spawn
+  /// fence orders the update before that handler's sends, so `spawn_token` sees it in every spawn
   /// that follows from them.
   RINGLET_DETAIL_INLINE void note_begun(BroadcastNumber number) {
     if (number.counter() == 0) return;
@@ -81,9 +81,9 @@ struct BroadcastCounters {
     fence<Scope::node>();
   }
 
-  /// Returns the BirthOrder of an actor spawned at this moment, packed as a token. It is zero if
+  /// Returns the SpawnOrder of an actor spawned at this moment, packed as a token. It is zero if
   /// the pool has had no broadcast.
-  RINGLET_DETAIL_INLINE u64 birth_token() const {
+  RINGLET_DETAIL_INLINE u64 spawn_token() const {
     return (observe(begun[0]) & BroadcastNumber::count_mask) |
            (observe(begun[1]) & BroadcastNumber::count_mask) << 32;
   }
