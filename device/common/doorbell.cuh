@@ -6,8 +6,9 @@
 // has the ask too, so a replica that is missed loses nothing.
 //
 // The race: the host overwrites a replica whether or not a poller is reading it. So each word holds
-// the ask's position in the lane, where a slot has its flags, and a poller accepts the words only
-// if their positions agree. The last word holds the head's flags and the number of words.
+// the ask's position in the lane, in the bits where a slot has its flags. A poller accepts the
+// words only if their positions agree. The last word holds the head's flags and the number of
+// words.
 #pragma once
 
 #include <ringlet/ring_buffer.cuh>
@@ -27,7 +28,7 @@ struct Doorbell {
 
   RingBuffer lane;
 
-  RINGLET_DETAIL_INLINE Word* copy(u32 number) const {
+  RINGLET_DETAIL_INLINE Word* replica(u32 number) const {
     return &lane.slot(0) + lane.capacity + std::size_t{number + 1} * page_words;
   }
 
@@ -41,9 +42,9 @@ struct Doorbell {
       for (u32 i = 0; i <= doorbell_words; ++i) {
         // The host stores a word in two halves. The position is spoilt first, so that a poller
         // cannot take the new payload for part of the old ask.
-        publish(copy(number)[i].control, u64{position + (1U << 31)});
-        publish(copy(number)[i].payload, words[i].payload);
-        publish(copy(number)[i].control,
+        publish(replica(number)[i].control, u64{position + (1U << 31)});
+        publish(replica(number)[i].payload, words[i].payload);
+        publish(replica(number)[i].control,
                 Header{position}.with_index(header_of(words[i]).index()).bits);
       }
     }
@@ -53,9 +54,9 @@ struct Doorbell {
   /// they hold.
   void clear(u32 tail) const {
     for (u32 number = 0; number < doorbell_replicas; ++number) {
-      publish(copy(number)[doorbell_words].payload, u64{0});
+      publish(replica(number)[doorbell_words].payload, u64{0});
       for (u32 i = 0; i < doorbell_words; ++i)
-        publish(copy(number)[i].control, u64{tail + (1U << 31)});
+        publish(replica(number)[i].control, u64{tail + (1U << 31)});
     }
   }
 #endif

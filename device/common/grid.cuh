@@ -17,8 +17,9 @@ namespace ringlet::detail {
 /// With this many blocks to an SM, the kernel leaves at least half of the registers to others.
 inline constexpr u32 blocks_per_sm_bound = 2;
 
-inline constexpr u32 service_blocks = 2;
-inline constexpr u32 min_blocks = service_blocks + 2;
+/// The control block and the one after it.
+inline constexpr u32 egress_blocks = 2;
+inline constexpr u32 min_blocks = egress_blocks + 2;
 /// Keeps the shared memory of an ingress block near 48 KiB. Dedicated blocks come on top.
 inline constexpr u32 max_blocks = 148;
 

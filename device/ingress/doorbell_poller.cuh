@@ -64,7 +64,7 @@ struct DoorbellAsk {
 
 RINGLET_DETAIL_INLINE DoorbellAsk read_doorbell(RingBuffer lane) {
   const u32 thread = thread_in_warp();
-  const Word* replica = Doorbell{lane}.copy(threadIdx.x / warp_size - 1);
+  const Word* replica = Doorbell{lane}.replica(threadIdx.x / warp_size - 1);
   Word word{};
   if (thread <= doorbell_words) word = observe_word<Scope::system>(replica[thread]);
   const u64 last = from_thread(doorbell_words, word.control);

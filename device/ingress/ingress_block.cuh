@@ -24,7 +24,7 @@ class IngressBlock {
     const u32 thread = threadIdx.x;
     if (thread < lanes_per_ingress_block) resume(thread);
     if (thread == 0) state_.credit = state_.asker = state_.recall = 0;
-    u32 polled = 0;
+    u32 polled = 0;  // The lane whose doorbell is polled, plus one; zero for none.
     for (bool stop = false; !stop;) {
       __syncthreads();
       if (warp_in_block() == 0) {
@@ -112,6 +112,7 @@ class IngressBlock {
       filled = take_few<poll_width>(lane, ring, word, arrived);
       const u32 given = count_bits(arrived >> lane * poll_width & ((1U << poll_width) - 1));
       if (given != 0) idle_width_ = given > least_idle_width ? given : least_idle_width;
+      // The lanes that gave an ask of 1 to `doorbell_words` words.
       const u32 asks = ballot(given - 1 < doorbell_words && thread % poll_width == 0 &&
                               header_of(word).form() == Form::ask);
       if (asks != 0 && asker == 0) asker = (past_lowest(asks) - 1) / poll_width + 1;

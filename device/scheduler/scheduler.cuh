@@ -159,7 +159,8 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
 
   const u32 warp = warp_in_block();
   const u32 shard_blocks = node.queues.shards.count / block_warps;
-  const u32 place = blockIdx.x - node.ingress_blocks - service_blocks;
+  // For the blocks before the shards', this wraps around and so fails the tests below.
+  const u32 place = blockIdx.x - node.ingress_blocks - egress_blocks;
   auto* memory = reinterpret_cast<std::byte*>(dynamic + node.queues.for_actors);
   if (place < shard_blocks) {
     // With block teams, neighbouring shards lie in different blocks, so that a few get one each.
@@ -170,7 +171,7 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   } else if (takes_in || (can_link && place - shard_blocks < node.links.blocks)) {
     if constexpr (can_link)
       run_link_block(node, lease, takes_in, takes_in ? blockIdx.x : place - shard_blocks);
-  } else if (blockIdx.x >= node.ingress_blocks + service_blocks) {
+  } else if (blockIdx.x >= node.ingress_blocks + egress_blocks) {
     if constexpr (needs.dedicated_blocks) {
       const u32 dedicated = place - shard_blocks - node.links.blocks;
       DedicatedBlock<Program>{node,       lease,   dedicated, warp_memory[warp],

@@ -353,7 +353,8 @@ class WarpShard {
       task = {header, body_at(memory_.parts, thread), thread == 0, count_bits(arrival.threads)};
       return true;
     }
-    // An unfinished batch is read again just as it was, and only its unhandled messages run.
+    // An unfinished batch is read again just as it was, and only its unhandled messages run. The
+    // mask has its `words` threads, or all threads if there is no such batch.
     const u32 arrived = arrival.threads & whole_warp >> (0U - unfinished_.words) % warp_size;
     const u32 plain = leading_run(arrived & ~ballot(header.form() == Form::broadcast));
     const u32 ends = plain & ~ballot(header.more());

@@ -53,6 +53,10 @@
 /// actor lists at most 256 messages, each trivially copyable and of at most 64 KiB. A mistake fails
 /// to compile, and the first error line names it. See [Writing actors](docs/actors.md).
 ///
+/// The hooks need `Traits::lifecycle`, and may take a `Context<Actor>&`. `void on_start()` runs
+/// before the actor's first message. `void on_stop()` runs when the actor stops, fails or expires,
+/// but not at shutdown.
+///
 /// @code
 /// struct Add { int amount; };
 /// struct Total {};

@@ -139,6 +139,14 @@ constexpr Header address_with_lifecycle(const KeyRef<A, K>& actor) {
 /// broadcast reaches the living actors. See [Keyed actors](docs/lifecycle.md#keyed-actors).
 ///
 /// @code
+/// struct Account {
+///   static constexpr ringlet::Traits traits{.key = ringlet::KeyKind::integer};
+///   int balance = 0;
+///   void on(Deposit deposit) { balance += deposit.amount; }
+/// };
+/// RINGLET_ACTOR(Account, Deposit);
+///
+/// // On the host:
 /// ringlet::Keyed<Account> accounts = system.keyed<Account>(1'000'000);
 /// system.tell(accounts[4711], Deposit{10});
 /// @endcode

@@ -39,7 +39,8 @@ enum class Shutdown {
 /// The settings of a keyed group, for `System::keyed`.
 struct KeyedOptions {
   /// How long an actor may go without a message before it ends; it must be above zero. The key's
-  /// next message makes a new actor.
+  /// next message makes a new actor. A timer's message counts too, so an actor with a shorter
+  /// `Context::every` never expires.
   Duration expire_after = forever;
   /// What becomes of an actor whose handler fails.
   Supervision supervision{};
@@ -659,6 +660,9 @@ class System : public detail::Signalling<System> {
   /// checkpoint's named inboxes and services first. The backend and the nodes may differ from those
   /// that wrote the file, and every handle in it stays valid. A refused restore leaves the system
   /// new.
+  ///
+  /// Messages to an inbox or a service that had no name become dead letters. Timers stand still
+  /// between the checkpoint and the restore, and a `Time` in a state is not adjusted.
   ///
   /// @code
   /// if (std::filesystem::exists(path)) {

@@ -18,7 +18,8 @@ bool wait_for(Ask& ask, Duration timeout) {
   mailbox.status.refuse_if_inherited();
   const auto settled = [&] {
     // A promise's answer comes through an egress ring, which the waiter drains itself.
-    if (ask.has_promises()) mailbox.receive.egress_rings.drain(egress_ring_of(answers_port), false);
+    if (ask.has_promises())
+      mailbox.receive.egress_rings.drain(egress_ring_of(answers_port), /*fully=*/false);
     return ask.answered() || mailbox.status.finished();
   };
   EventCount& event_count = mailbox.status.event_count;

@@ -67,7 +67,7 @@ TEST(Doorbell, EachWordHasThePositionAndClearingEmptiesThem) {
   doorbell.write(position, ask.words());
 
   for (u32 number = 0; number < doorbell_replicas; ++number) {
-    const Word* copy = doorbell.copy(number);
+    const Word* copy = doorbell.replica(number);
     ASSERT_LE(bytes_of(copy[doorbell_words + 1]), bytes_of(memory.back()) + sizeof(RingCursors));
     for (u32 i = 0; i <= doorbell_words; ++i)
       EXPECT_EQ(static_cast<u32>(copy[i].control), position);
@@ -79,10 +79,10 @@ TEST(Doorbell, EachWordHasThePositionAndClearingEmptiesThem) {
   }
   doorbell.clear(position);
   for (u32 number = 0; number < doorbell_replicas; ++number) {
-    EXPECT_EQ(doorbell.copy(number)[doorbell_words].payload, 0U);
+    EXPECT_EQ(doorbell.replica(number)[doorbell_words].payload, 0U);
     // No word vouches for a position that is coming soon, zero least of all.
     for (u32 i = 0; i < doorbell_words; ++i)
-      EXPECT_EQ(static_cast<u32>(doorbell.copy(number)[i].control) - position, 1U << 31);
+      EXPECT_EQ(static_cast<u32>(doorbell.replica(number)[i].control) - position, 1U << 31);
   }
 }
 

@@ -61,7 +61,7 @@ NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
   const u32 ingress_blocks = role.gateway ? std::clamp(blocks / 16, 1U, max_ingress_blocks) : 0;
   // With a third of the blocks on the links, traffic between two nodes is a tenth slower.
   const u32 links = role.linked ? std::max(blocks / 4, 1U) : 0;
-  const u32 shards = (blocks - ingress_blocks - service_blocks - links) * block_warps;
+  const u32 shards = (blocks - ingress_blocks - egress_blocks - links) * block_warps;
   const u32 dedicated_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0;
   return {.shards = shards,
           .dedicated_blocks = dedicated_blocks,

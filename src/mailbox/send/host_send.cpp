@@ -211,7 +211,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
   Status& status = lane.status();
   SendPath& path = lane.path();
   if (status.gate.any(Gate::closed)) status.throw_closed();
-  lane.expect_ask();
+  lane.prefetch_for_ask();
   const bool all_actors = check(batch);
   const std::size_t reply_words = batch.count * words_for(cell_size(reply_size));
   ReplyBlock* const spare = reply_words <= smallest_block_words ? lane.spare_cells() : nullptr;
@@ -231,6 +231,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
   }
   AskHandle pending{new Ask{status, path.replies, block, batch.count, reply_size}};
   try {
+    // Sends the messages from `sent` on, so nothing if the lone ask has gone.
     send_each(lane, batch, all_actors, words_for(token_bytes + batch.size), sent,
               [&](std::size_t i) {
                 const Header to = batch.to(i);
@@ -243,6 +244,7 @@ AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Dura
     throw;
   }
   pending->sent(sent, timeout.value_or(status.options.ask_timeout));
+  // Freeing the previous ask and taking the next cell overlap the round trip too.
   path.replies.free_kept();
   if (spare != nullptr) *spare = path.replies.take_spare();
   return pending;

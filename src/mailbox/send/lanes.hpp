@@ -82,10 +82,10 @@ class alignas(64) Lane {
 
   /// Starts to fetch the next slot and the doorbell replicas, which a GPU's reads have taken from
   /// this core.
-  void expect_ask() const {
+  void prefetch_for_ask() const {
     if (!has_doorbell_) return;
     prefetch_to_write(front_.next);
-    for (u32 i = 0; i < doorbell_replicas; ++i) prefetch_to_write(Doorbell{ring_}.copy(i));
+    for (u32 i = 0; i < doorbell_replicas; ++i) prefetch_to_write(Doorbell{ring_}.replica(i));
   }
 
   /// Copies an ask of that many words to the doorbell replicas, just after its `try_put`.

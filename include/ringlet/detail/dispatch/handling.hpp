@@ -35,6 +35,7 @@ class Handling {
   /// Runs the handler that the header's selector names. False if the type has no such message.
   template <class... Messages>
   RINGLET_DETAIL_INLINE bool one_of(Declared<A, Messages...> /*declared*/) {
+    // A header's selector has the message's number above eight bits of flags.
     u32 selector = 0;
     return ((delivery_.header.selector() == selector++ << 8 && (handle<Messages>(), true)) || ...);
   }
