@@ -25,6 +25,7 @@
 ///
 /// Write `RINGLET_LEFT_OUT(d, e);` beside the struct's `RINGLET_FIELDS`. Those members do not
 /// travel, and arrive with their default values.
+/// @hideinitializer
 #define RINGLET_LEFT_OUT(...) RINGLET_DETAIL_TRACE(ringlet_left_out, #__VA_ARGS__)
 
 /// Names the fields of a struct, in order, so that it can travel as MessagePack.

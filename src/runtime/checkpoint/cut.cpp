@@ -2,8 +2,8 @@
 // and outputs all agree.
 //
 // The thread that calls `System::checkpoint` does all the work. CutAttempts stops the others:
-// 1. It closes `Mailbox::checkpoint_barrier`, and waits for the feeds, spawns and stops under way.
-// 2. It closes `Mailbox::job_barrier`, so that services and callbacks stop between two jobs.
+// 1. It closes `Status::checkpoint_barrier`, and waits for the feeds, spawns and stops under way.
+// 2. It closes `Status::job_barrier`, so that services and callbacks stop between two jobs.
 // 3. It takes a Hold, so that no lease runs, and collects what is in the egress rings.
 //
 // Cutter then copies the raw memory. It turns the copies into an Image only after everything runs
