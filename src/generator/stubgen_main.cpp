@@ -34,8 +34,8 @@ CommandLine parse(std::span<char*> words) {
       if (!value.starts_with("-D")) value.insert(0, "-D");
     }
     auto& values = arguments[key];
-    // Each linked target repeats its headers, folders and options. Of several definitions of a
-    // macro the last counts, and the words of the compiler's command all do.
+    // Linked targets repeat each other's arguments, so duplicates are dropped. An option keeps its
+    // last place, since a macro's last definition wins. A compiler's command may repeat a word.
     if (key == "option") std::erase(values, value);
     if (key == "compiler" || std::ranges::count(values, value) == 0) values.push_back(value);
   }
