@@ -66,10 +66,11 @@ class Context {
   ///
   /// In a `Group`, it is the `i` for which `group()[i]` is this actor, on any number of nodes.
   ///
-  /// In a pool or a keyed group, no other living actor of this node has it. A later actor may reuse
-  /// it, and a move or a restore may change it. On a system of one node it is also below the
-  /// capacity, so it can index a buffer. With several nodes, or after restoring their checkpoint,
-  /// it may reach or exceed the capacity.
+  /// In a pool, it is below `Pool::capacity` and no other living actor has it, so it can index a
+  /// buffer. The actor keeps it for life, across moves and restores. A later actor may reuse it.
+  ///
+  /// In a keyed group, no other living actor of this node has it, and a move or a restore may
+  /// change it. Use `key()` to identify a keyed actor.
   RINGLET_DETAIL_INLINE std::uint32_t index() const {
     return detail::index_in_group(node(), site_);
   }

@@ -30,6 +30,13 @@ class Pool {
   /// Makes a null handle.
   Pool() = default;
 
+  /// How many living actors the pool has room for, on all its nodes together. Every actor's
+  /// `Context::index` is below it. It is zero for a null handle.
+  ///
+  /// On one node it is the capacity given to `System::pool`. On several nodes it is the sum of
+  /// their shares, each rounded up by at most a sixteenth. No move or restore changes it.
+  constexpr std::uint32_t capacity() const { return static_cast<std::uint32_t>(id_.count); }
+
   /// Whether the handle is not null. It stays true after the pool has been stopped.
   constexpr explicit operator bool() const { return id_.first.group() != detail::null_group; }
   /// Whether both name the same pool, or both are null.

@@ -7,6 +7,7 @@
 
 #include "actors/crowds.hpp"
 #include "model/mortals.hpp"
+#include "support/scratch.hpp"
 
 namespace test {
 namespace {
@@ -36,21 +37,46 @@ TEST_P(Lives, HooksRunOnceBeforeTheFirstMessageAndAfterTheLast) {
   EXPECT_EQ(system.dead_letters().no_receiver, 2U);
 }
 
-TEST_P(Lives, APoolsLivingActorsOnOneNodeHaveDistinctIndicesBelowItsCapacity) {
-  constexpr std::uint32_t capacity = 50;
+TEST_P(Lives, APoolsLivingActorsHaveDistinctIndicesBelowItsCapacity) {
   System system{options()};
-  const auto pool = system.pool<Occupant>(capacity, {}, {}, on_last(system));
-  std::vector<Ref<Occupant>> living(capacity);
+  EXPECT_EQ(system.pool<Occupant>(51, on_last(system)).capacity(), 51U);
+  const auto pool = system.pool<Occupant>(51);
+  EXPECT_GE(pool.capacity(), 51 * system.node_count());
+  std::vector<Ref<Occupant>> living(pool.capacity());
   for (std::uint32_t step = 1; step <= 3; ++step) {
-    for (std::uint32_t i = 0; i < capacity; i += step) {
+    for (std::uint32_t i = 0; i < living.size(); i += step) {
       if (living[i]) system.stop(living[i]);
     }
     system.wait_idle();
-    for (std::uint32_t i = 0; i < capacity; i += step) living[i] = system.spawn(pool).get();
-    const auto indices = system.ask_many(living, std::vector<WhichIndex>(capacity)).get();
-    EXPECT_EQ(std::set(indices.begin(), indices.end()).size(), capacity);
-    EXPECT_THAT(indices, testing::Each(testing::Lt(capacity)));
+    for (std::uint32_t i = 0; i < living.size(); i += step) {
+      // A spawn may go to a node whose share is full.
+      ASSERT_TRUE(eventually([&] { return !!(living[i] = system.spawn(pool).get()); }));
+    }
+    const auto indices = system.ask_many(living, std::vector<WhichIndex>(living.size())).get();
+    EXPECT_EQ(std::set(indices.begin(), indices.end()).size(), pool.capacity());
+    EXPECT_THAT(indices, testing::Each(testing::Lt(pool.capacity())));
   }
+}
+
+TEST_P(Lives, APoolsActorsKeepTheirIndicesAcrossAMoveAndARestore) {
+  const ScratchFolder folder;
+  std::vector<Ref<Occupant>> living(40);
+  const auto indices_in = [&](System& system) {
+    return system.ask_many(living, std::vector<WhichIndex>(living.size())).get();
+  };
+  std::vector<std::uint32_t> indices;
+  {
+    System system{options()};
+    const auto pool = system.pool<Occupant>(51);
+    for (Ref<Occupant>& actor : living) actor = system.spawn(pool).get();
+    indices = indices_in(system);
+    system.move(pool, Placement::hash());
+    EXPECT_EQ(indices_in(system), indices);
+    system.checkpoint(folder.path() / "file");
+  }
+  System system{ringlet::Options{.backend = options().backend}};
+  system.restore<Occupant>(folder.path() / "file");
+  EXPECT_EQ(indices_in(system), indices);
 }
 
 TEST_P(Lives, AHandlerSpawnsWithAStateUntilThePoolIsFull) {

@@ -2,6 +2,7 @@
 #include "actors/described.hpp"
 #include "runtime/checkpoint/image_file.hpp"
 #include "support/backends.hpp"
+#include "support/log_capture.hpp"
 #include "support/scratch.hpp"
 
 namespace described {
@@ -88,8 +89,12 @@ TEST_P(Upgrades, OneWithTheActorsOwnFieldsConvertsOnlyAnOldProgramsStatesAndOnly
   EXPECT_EQ(file.price_after({times<100>()}), 5) << "this program has the upgrade";
   file.rewrite<Parcel>();
   EXPECT_EQ(file.price_after({times<7, FewerStatuses>()}), 5);
+  const LogCapture log;
+  const auto reports_a_skip = testing::Contains(HasSubstr("so it is not run"));
   EXPECT_EQ(file.price_after({times<100>()}), 500);
+  EXPECT_THAT(log.lines(), testing::Not(reports_a_skip));
   EXPECT_EQ(file.price_after({times<100>()}), 500);
+  EXPECT_THAT(log.lines(), reports_a_skip);
 }
 
 TEST_P(Upgrades, AnOldTypesEnumerationMayHaveGrown) {

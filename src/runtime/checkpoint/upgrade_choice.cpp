@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/checkpoint/declared_upgrades.hpp"
+#include "support/log.hpp"
 #include "support/printable.hpp"
 
 namespace ringlet::detail {
@@ -56,6 +57,7 @@ UpgradeChoice choose_upgrade(const StoredActorType& stored, const ActorType& act
   };
   std::map<Fit, std::vector<Candidate>> candidates;
   std::string reasons;
+  std::vector<std::string> skipped;
   for (const Conversion& conversion : given) {
     if (conversion.type != &actor) continue;
     const TypeDescription old = TypeDescription::of(conversion.stored);
@@ -65,6 +67,7 @@ UpgradeChoice choose_upgrade(const StoredActorType& stored, const ActorType& act
       reasons += fmt::format(
           "; the states are past the upgrade from {}, so a new upgrade's old type needs a new name",
           old.name);
+      if (!mismatch) skipped.push_back(old.name);
     } else if (!mismatch) {
       const Fit fit = difference(old, before) ? Fit::more_enumerators : Fit::same;
       candidates[fit].push_back({&conversion, old});
@@ -75,8 +78,15 @@ UpgradeChoice choose_upgrade(const StoredActorType& stored, const ActorType& act
     }
   }
 
+  if (candidates.empty() && !change) {
+    // Only its old type's name identifies an upgrade, so a new one under a used name ends up here.
+    for (const std::string& old : skipped) {
+      log().warn("the states of {} are past the upgrade from {}, so it is not run",
+                 printable(before.name), old);
+    }
+    return choice;
+  }
   if (candidates.empty()) {
-    if (!change) return choice;
     throw CheckpointError{
         fmt::format("{} has changed, and no upgrade takes the stored fields: {}{}", before.name,
                     *change, reasons)};

@@ -26,9 +26,11 @@ struct ActorLocation {
   u32 index;  ///< The index of its state in this node's memory for the group.
 };
 
-/// Returns the value of `Context::index` for the actor.
+/// Returns the value of `Context::index` for the actor. That is its position, except in a keyed
+/// group, where the actors of a bucket share one.
 RINGLET_DETAIL_INLINE u32 index_in_group(const Node& node, ActorLocation site) {
-  if (!node.linked() || site.self.pooled()) return site.index;
+  if (!node.linked()) return site.index;
+  if (site.self.pooled() && node.groups.details_of(site.self).key_bytes != 0) return site.index;
   return node.groups.entry_of(site.self).position_of(site.self);
 }
 
