@@ -63,7 +63,7 @@ bench:
 	@scripts/install-packages.sh build test bench
 	cmake --preset default -DRINGLET_BUILD_BENCHMARKS=ON $(CMAKE_FLAGS)
 	cmake --build --preset default --parallel $(JOBS) --target ringlet-bench ringlet-studies
-	timeout 600 build/bin/ringlet-bench build/bench/summary.json
+	timeout 1200 build/bin/ringlet-bench build/bench/summary.json
 	timeout 600 build/bin/ringlet-studies build/bench/studies.json
 
 plots:

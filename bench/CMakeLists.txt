@@ -4,6 +4,17 @@ endif()
 find_package(benchmark REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# For a header that a program compiles for the GPU when it runs. This shows its mistakes where there
+# is no GPU. The further arguments are the files that it includes.
+function(check_at_build program header)
+  cmake_path(GET header STEM name)
+  add_custom_command(OUTPUT ${name}.checked
+    COMMAND ringlet::stubgen output=${name}.checked depfile=${name}.d anchor=unused
+            "header=${CMAKE_CURRENT_SOURCE_DIR}/${header}" "include=${PROJECT_BINARY_DIR}/include"
+    DEPENDS ${header} ${ARGN} VERBATIM)
+  target_sources(${program} PRIVATE ${name}.checked)
+endfunction()
+
 add_library(bench_support STATIC children.cpp report.cpp)
 target_include_directories(bench_support PUBLIC .)
 target_link_libraries(bench_support
@@ -11,10 +22,12 @@ target_link_libraries(bench_support
   PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
 
 add_executable(ringlet-bench
-  baselines.cu checkpoint.cpp fault.cpp footprint.cpp latency.cpp main.cpp metrics.cpp neighbours.cpp
-  nodes.cpp reload.cpp scaling.cpp throughput.cpp tools.cpp)
+  baselines.cu checkpoint.cpp compile.cpp fault.cpp footprint.cpp latency.cpp main.cpp metrics.cpp
+  neighbours.cpp nodes.cpp reload.cpp scaling.cpp shapes.cpp throughput.cpp tools.cpp types.cpp)
 target_link_libraries(ringlet-bench PRIVATE bench_support)
 ringlet_add_actors(ringlet-bench actors.hpp SEVERAL_NODES)
+check_at_build(ringlet-bench shaped_relays.hpp load.hpp)
+check_at_build(ringlet-bench many_types.hpp follower.hpp load.hpp)
 
 set(paths "${PROJECT_SOURCE_DIR}/examples/shortest-paths")
 add_executable(ringlet-studies
@@ -24,12 +37,7 @@ target_include_directories(ringlet-studies PRIVATE "${paths}")
 target_link_libraries(ringlet-studies PRIVATE bench_support)
 target_compile_definitions(ringlet-studies PRIVATE "RINGLET_ACTOR_HEADERS=\"${PROJECT_BINARY_DIR}/include\"")
 ringlet_add_actors(ringlet-studies studies/actors.hpp)
-# The program compiles these when it runs, so this shows their mistakes where there is no GPU.
-add_custom_command(OUTPUT by_hand.checked
-  COMMAND ringlet::stubgen output=by_hand.checked depfile=by_hand.d anchor=unused
-          "header=${CMAKE_CURRENT_SOURCE_DIR}/studies/kernels.cuh" "include=${PROJECT_BINARY_DIR}/include"
-  DEPENDS studies/kernels.cuh studies/batch_slots.hpp VERBATIM)
-target_sources(ringlet-studies PRIVATE by_hand.checked)
+check_at_build(ringlet-studies studies/kernels.cuh studies/batch_slots.hpp)
 
 set_target_properties(bench_support ringlet-studies ringlet-bench PROPERTIES CUDA_STANDARD 17 UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

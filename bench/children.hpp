@@ -10,6 +10,11 @@ namespace bench {
 
 std::filesystem::path beside_this_program(const std::string& name);
 
+/// The path of one of the benchmarks' source files, for those that compile it as they run.
+inline std::filesystem::path source_file(const std::string& name) {
+  return std::filesystem::path{__FILE__}.replace_filename(name);
+}
+
 /// The numbers on the last line that it prints. Throws with its output if it fails.
 std::vector<double> numbers_from(const std::vector<std::string>& command);
 

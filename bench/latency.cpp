@@ -113,10 +113,10 @@ std::vector<Row> measure_loaded_ask() {
   const Latencies random = time_asks_beside_random();
   const Latencies flood = time_asks_beside_flood();
   return {{"ask beside random, p50", random.p50, 0, "us"},
-          {"  p99", random.p99, 0, "us"},
+          {"loaded_ask_p99", random.p99, 0, "us"},
           {"ask beside a flood, p50", flood.p50, 0, "us"},
           {"  p99", flood.p99, 0, "us"},
-          {"  p99.99", flood.p9999, 0, "us"}};
+          {"flooded_ask_p9999", flood.p9999, 0, "us"}};
 }
 
 std::vector<Row> measure_hop() {

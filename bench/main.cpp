@@ -29,5 +29,7 @@ int main(int argc, char** argv) {
                          {"metrics", measure_metrics},
                          {"scaling_actors", measure_scaling_actors},
                          {"scaling_threads", measure_scaling_threads},
-                         {"scaling_types", measure_scaling_types}});
+                         {"shapes", measure_shapes},
+                         {"types", measure_types},
+                         {"compile", measure_compile}});
 }

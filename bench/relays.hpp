@@ -8,11 +8,11 @@
 namespace bench {
 
 /// Has `start(hops)` send off `tokens` tokens, with more hops each time until they take long enough
-/// to come to rest. Checks the relays' counts, and returns the last run's messages per second.
-template <class Start>
-double relay_rate(ringlet::System& system, ringlet::Group<Relay> relays, std::uint64_t tokens,
-                  Start start, std::uint32_t first_hops = 2000,
-                  std::chrono::duration<double> how_long = sustained) {
+/// to come to rest. Checks `visits()` against the hops, and returns the last run's messages per
+/// second.
+template <class Start, class Visits>
+double token_rate(ringlet::System& system, std::uint64_t tokens, Start start, Visits visits,
+                  std::uint32_t first_hops, std::chrono::duration<double> how_long = sustained) {
   std::uint64_t expected = 0;
   for (std::uint32_t hops = first_hops;;) {
     const auto began = Clock::now();
@@ -27,12 +27,26 @@ double relay_rate(ringlet::System& system, ringlet::Group<Relay> relays, std::ui
       hops = static_cast<std::uint32_t>(hops * aim * how_long.count() / seconds) + 1;
       continue;
     }
-    std::uint64_t visits = 0;
-    for (const Relay& relay : system.states(relays)) visits += relay.visits;
-    require(visits == expected, "the relays' visits differ from the hops sent");
+    require(visits() == expected, "the relays' visits differ from the hops sent");
     require(system.dead_letters().total() == 0, "there were dead letters");
     return static_cast<double>(messages) / seconds;
   }
+}
+
+template <class A>
+std::uint64_t visits_to(ringlet::System& system, ringlet::Group<A> relays) {
+  std::uint64_t visits = 0;
+  for (const A& relay : system.states(relays)) visits += relay.visits;
+  return visits;
+}
+
+/// Does what `token_rate` does, for tokens that stay in one group.
+template <class A, class Start>
+double relay_rate(ringlet::System& system, ringlet::Group<A> relays, std::uint64_t tokens,
+                  Start start, std::uint32_t first_hops = 2000,
+                  std::chrono::duration<double> how_long = sustained) {
+  return token_rate(
+      system, tokens, start, [&] { return visits_to(system, relays); }, first_hops, how_long);
 }
 
 /// With two nodes, half of the messages cross.

@@ -1,4 +1,5 @@
 #include "actors.hpp"
+#include "children.hpp"
 #include "rows.hpp"
 #include "timing.hpp"
 
@@ -11,7 +12,7 @@ std::vector<Row> measure_reload() {
   const auto start = Clock::now();
   // The define keeps it out of the cache.
   auto reloaded =
-      system.reload({.headers = {std::filesystem::path{__FILE__}.replace_filename("actors.hpp")},
+      system.reload({.headers = {source_file("actors.hpp")},
                      .defines = {{"STARTED", std::to_string(start.time_since_epoch().count())}}});
   double longest = 0;
   for (int afterwards = 0; afterwards < 1000;) {

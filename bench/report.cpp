@@ -19,20 +19,45 @@ struct Target {
   double value;
 };
 
+constexpr Target at_most(double value) { return {true, value}; }
+constexpr Target at_least(double value) { return {false, value}; }
+
 const Target* target_of(const std::string& id) {
-  static const std::map<std::string, Target> targets{
-      {"ask_p50", {true, 1.5}},        {"ask_p99", {true, 2.0}},
-      {"random", {false, 1.2}},        {"hop", {true, 3.7}},
-      {"tell", {false, 0.5}},          {"bulk_in", {false, 0.6}},
-      {"neighbour_ms", {true, 10}},    {"ask_dedicated_p50", {true, 1.2}},
-      {"launch", {true, 1.1}},         {"launch_completion", {true, 1.1}},
-      {"replay", {true, 1.1}},         {"replay_completion", {true, 1.1}},
-      {"fusion", {false, 3}},          {"reload_pause_ms", {true, 50}},
-      {"peer_random", {false, 0.3}},   {"cluster", {false, 0.1}},
-      {"bulk_out", {false, 0.35}},     {"large", {false, 0.6}},
-      {"bytes_per_actor", {true, 12}}, {"spawn_ms", {true, 0.5}},
-      {"start_ms", {true, 20}},        {"wake_us", {true, 220}},
-      {"fault_ms", {true, 1000}}};
+  static const std::map<std::string, Target> targets{{"ask_p50", at_most(1.5)},
+                                                     {"ask_p99", at_most(2.0)},
+                                                     {"ask_dedicated_p50", at_most(1.2)},
+                                                     {"hop", at_most(3.7)},
+                                                     {"tell", at_least(0.5)},
+                                                     {"bulk_in", at_least(0.6)},
+                                                     {"bulk_out", at_least(0.35)},
+                                                     {"large", at_least(0.6)},
+                                                     {"bytes_per_actor", at_most(12)},
+                                                     {"spawn_ms", at_most(0.5)},
+                                                     {"start_ms", at_most(20)},
+                                                     {"wake_us", at_most(220)},
+                                                     {"neighbour_ms", at_most(10)},
+                                                     {"fault_ms", at_most(1000)},
+                                                     {"random", at_least(2.4)},
+                                                     {"types16", at_least(15)},
+                                                     {"types64", at_least(12)},
+                                                     {"kinds8", at_least(15)},
+                                                     {"wide32", at_least(6)},
+                                                     {"wide128", at_least(2)},
+                                                     {"supervised", at_least(12)},
+                                                     {"hot", at_least(0.2)},
+                                                     {"loaded_ask_p99", at_most(50)},
+                                                     {"flooded_ask_p9999", at_most(2000)},
+                                                     {"compile1_s", at_most(3)},
+                                                     {"compile64_s", at_most(20)},
+                                                     {"recompile_s", at_most(4)},
+                                                     {"peer_random", at_least(0.3)},
+                                                     {"cluster", at_least(0.1)},
+                                                     {"launch", at_most(1.1)},
+                                                     {"launch_completion", at_most(1.1)},
+                                                     {"replay", at_most(1.1)},
+                                                     {"replay_completion", at_most(1.1)},
+                                                     {"fusion", at_least(3)},
+                                                     {"reload_pause_ms", at_most(50)}};
   const auto found = targets.find(id);
   return found == targets.end() ? nullptr : &found->second;
 }
@@ -70,8 +95,8 @@ void Report::print_table(const std::string& gpu) const {
               "unit", "value", "target");
   for (const Row& row : rows_) {
     const std::string label = row.x ? fmt::format("{} at {:.3g}", row.id, *row.x) : row.id;
-    std::printf("%-40s %10.2f ", label.c_str(), row.measured);
-    row.baseline != 0 ? std::printf("%10.2f", row.baseline) : std::printf("%10s", "");
+    std::printf("%-40s %10.3f ", label.c_str(), row.measured);
+    row.baseline != 0 ? std::printf("%10.3f", row.baseline) : std::printf("%10s", "");
     std::printf(" %-5s", row.unit.c_str());
     if (const Target* target = target_of(row.id)) {
       const bool met =

@@ -27,7 +27,9 @@ std::vector<Row> measure_fault();
 std::vector<Row> measure_metrics();
 std::vector<Row> measure_scaling_actors();
 std::vector<Row> measure_scaling_threads();
-std::vector<Row> measure_scaling_types();
+std::vector<Row> measure_shapes();
+std::vector<Row> measure_types();
+std::vector<Row> measure_compile();
 
 /// The whole of `ringlet-bench fault`, which `measure_fault` runs.
 int print_seconds_until_a_fault_is_known();

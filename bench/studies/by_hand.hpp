@@ -7,6 +7,7 @@
 #include <span>
 
 #include "batch_slots.hpp"
+#include "children.hpp"
 #include "foreign/cuda_check.hpp"
 #include "generator/sources.hpp"
 
@@ -16,8 +17,8 @@ namespace bench {
 inline ringlet::gpu::Kernel hand_written(std::string_view name) {
   static const ringlet::gpu::Binary binary = [] {
     using namespace ringlet::detail;
-    const ActorSources sources = collect_sources(
-        {std::filesystem::path{__FILE__}.replace_filename("kernels.cuh")}, {RINGLET_ACTOR_HEADERS});
+    const ActorSources sources =
+        collect_sources({source_file("studies/kernels.cuh")}, {RINGLET_ACTOR_HEADERS});
     return ringlet::gpu::Compiler{}.compile(
         request_for(sources, "by_hand.cu", include_lines(sources), {}));
   }();
