@@ -4,15 +4,16 @@ endif()
 find_package(benchmark REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-# For a header that a program compiles for the GPU when it runs. This shows its mistakes where there
-# is no GPU. The further arguments are the files that it includes.
+# Checks, during the build, a header that a program compiles for the GPU only when it runs. That
+# shows the header's mistakes on a machine with no GPU.
 function(check_at_build program header)
   cmake_path(GET header STEM name)
-  add_custom_command(OUTPUT ${name}.checked
-    COMMAND ringlet::stubgen output=${name}.checked depfile=${name}.d anchor=unused
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/${name}.checked")
+  add_custom_command(OUTPUT "${output}"
+    COMMAND ringlet::stubgen "output=${output}" "depfile=${output}.d" anchor=unused
             "header=${CMAKE_CURRENT_SOURCE_DIR}/${header}" "include=${PROJECT_BINARY_DIR}/include"
-    DEPENDS ${header} ${ARGN} VERBATIM)
-  target_sources(${program} PRIVATE ${name}.checked)
+    DEPENDS ${header} DEPFILE "${output}.d" VERBATIM)
+  target_sources(${program} PRIVATE "${output}")
 endfunction()
 
 add_library(bench_support STATIC children.cpp report.cpp)
@@ -26,8 +27,8 @@ add_executable(ringlet-bench
   neighbours.cpp nodes.cpp reload.cpp scaling.cpp shapes.cpp throughput.cpp tools.cpp types.cpp)
 target_link_libraries(ringlet-bench PRIVATE bench_support)
 ringlet_add_actors(ringlet-bench actors.hpp SEVERAL_NODES)
-check_at_build(ringlet-bench shaped_relays.hpp load.hpp)
-check_at_build(ringlet-bench many_types.hpp follower.hpp load.hpp)
+check_at_build(ringlet-bench shaped_relays.hpp)
+check_at_build(ringlet-bench many_types.hpp)
 
 set(paths "${PROJECT_SOURCE_DIR}/examples/shortest-paths")
 add_executable(ringlet-studies
@@ -37,7 +38,7 @@ target_include_directories(ringlet-studies PRIVATE "${paths}")
 target_link_libraries(ringlet-studies PRIVATE bench_support)
 target_compile_definitions(ringlet-studies PRIVATE "RINGLET_ACTOR_HEADERS=\"${PROJECT_BINARY_DIR}/include\"")
 ringlet_add_actors(ringlet-studies studies/actors.hpp)
-check_at_build(ringlet-studies studies/kernels.cuh studies/batch_slots.hpp)
+check_at_build(ringlet-studies studies/kernels.cuh)
 
 set_target_properties(bench_support ringlet-studies ringlet-bench PROPERTIES CUDA_STANDARD 17 UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
