@@ -1,5 +1,5 @@
-// Relays that each differ from the plain one in one way. They are not in the benchmark's kernel
-// until it reloads this file.
+// Variants of the Relay in actors.hpp, which passes each token on to a random actor. They are not
+// in the benchmark's kernel until it reloads this file.
 #pragma once
 
 #include <cmath>

@@ -33,8 +33,9 @@ class Pool {
   /// How many living actors the pool has room for, on all its nodes together. Every actor's
   /// `Context::index` is below it. It is zero for a null handle.
   ///
-  /// On one node it is the capacity given to `System::pool`. On several nodes it is the sum of
-  /// their shares, each rounded up by at most a sixteenth. No move or restore changes it.
+  /// On one node it is the capacity given to `System::pool`. A pool made on several nodes has that
+  /// much on each, rounded up by at most a sixteenth, and at most 2^28 in all. No move or restore
+  /// changes the total.
   constexpr std::uint32_t capacity() const { return static_cast<std::uint32_t>(id_.count); }
 
   /// Whether the handle is not null. It stays true after the pool has been stopped.

@@ -79,7 +79,8 @@ UpgradeChoice choose_upgrade(const StoredActorType& stored, const ActorType& act
   }
 
   if (candidates.empty() && !change) {
-    // Only its old type's name identifies an upgrade, so a new one under a used name ends up here.
+    // An upgrade is known only by its old type. A new upgrade that reuses an earlier one's old type
+    // is therefore skipped too, and this line tells its author why.
     for (const std::string& old : skipped) {
       log().warn("the states of {} are past the upgrade from {}, so it is not run",
                  printable(before.name), old);

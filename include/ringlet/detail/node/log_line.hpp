@@ -26,8 +26,8 @@ struct ActorLocation {
   u32 index;  ///< The index of its state in this node's memory for the group.
 };
 
-/// Returns the value of `Context::index` for the actor. That is its position, except in a keyed
-/// group, where the actors of a bucket share one.
+/// Returns the value of `Context::index` for the actor. That is its position in its group or pool.
+/// Keyed actors whose keys hash alike share a position, so a keyed actor gets its state's index.
 RINGLET_DETAIL_INLINE u32 index_in_group(const Node& node, ActorLocation site) {
   if (!node.linked()) return site.index;
   if (site.self.pooled() && node.groups.details_of(site.self).key_bytes != 0) return site.index;
