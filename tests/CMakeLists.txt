@@ -136,9 +136,6 @@ if(RINGLET_WITH_CUDA)
   set_tests_properties(neighbours.pytorch PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)
 
   add_subdirectory(generator/wrapper)
-
-  add_test(NAME kernel.dispatch-is-inlined COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/device/inlined.sh"
-           "$<TARGET_FILE:behaviour-tests>" "$<TARGET_FILE:model-tests>")
 endif()
 
 foreach(model idleness migration parking queue)

@@ -3,98 +3,107 @@
 #pragma once
 
 #include <ringlet/detail/dispatch/needs.hpp>
+#include <ringlet/detail/node/shard_input.hpp>
 #include <ringlet/device/common/grid.cuh>
 
 namespace ringlet::detail {
 
-inline constexpr u32 batch_rounds = 16;
-inline constexpr u32 batch_words = batch_rounds * block_threads;
+/// The most queues that a block sends to in one pass.
+inline constexpr u32 max_destinations = 160;
 
-/// A lane keeps the block for this many batches before the ingress block's other lanes get their
-/// turn.
-inline constexpr u32 batches_per_turn = 8;
-
-struct LongState {
-  u32 words;  ///< Zero if the message is not to be taken now.
-  u32 shard;
-  u32 ticket;
-  /// The page of the ticket before the first, those of the others, and the one linked ahead.
-  PageId pages[max_message_words / min_page_words + 3];
+/// Where the words for one destination go; see block_sender.cuh.
+struct alignas(16) SortedRun {
+  u32 base;         ///< Added to a word's place in the sorted order, it gives the word's ticket.
+  u32 first;        ///< The first ticket of the first page.
+  PageId pages[2];  ///< The page of the first word, and the next.
 };
 
-struct BatchState {
-  Header last;  ///< The header of the batch's last word.
-  u32 paid;     ///< How many words of the next batch are paid for.
-  LongState long_message;
-  u16 shard_of_head[batch_words];
+/// What a block sorts its sends in; see block_sender.cuh.
+template <u32 Threads>
+struct SortMemory {
+  /// How many words a warp has for a destination.
+  struct alignas(8) Rank {
+    u32 in_row;  ///< A bit for each thread that has one in the present row.
+    u32 count;
+  };
+
+  alignas(16) Rank ranks[Threads / warp_size][max_destinations];
+  u32 order[batch_rows * Threads];  ///< For each word in sorted order, its destination and slot.
+  SortedRun runs[max_destinations];
+  u32 sorted;
+  u32 long_ticket;  ///< The claim for a message that is sent in parts.
+  u64 long_page;
 };
+
+/// What a block finds a batch's chains in, and orders them by handler; see chains.cuh and bins.cuh.
+template <u32 Threads>
+struct PlanMemory {
+  static constexpr u32 slots = batch_rows * Threads;
+  static constexpr u32 bins = Threads / 4;
+
+  alignas(16) u32 collided[slots];  ///< The second hash table.
+  alignas(16) u32 lists[slots];     ///< For a representative, the first of its other messages.
+  alignas(16) u16 links[slots];     ///< The next message in such a list.
+  alignas(16) u16 representatives[slots];
+  alignas(16) u16 tasks[slots + warp_size * bins];  ///< The chains' first slots, bin by bin.
+  alignas(16) u32 bin_counts[bins];
+  alignas(16) u32 bin_starts[bins];
+};
+
+/// How a shard takes its next round; see shard.cuh.
+enum class Step : u32 { alone, narrow_batch, wide_batch, staged, stop };
+
+struct ShardState {
+  ShardInput input;
+  Step step;
+  Source source;
+  u32 may_stop;     ///< Whether the shard has done enough to heed the end of the lease.
+
+  // These describe the round that is under way.
+  u32 arrived;     ///< How many leading slots of the batch can be taken.
+  u32 words;       ///< How many of them hold whole messages.
+  u32 tasks;
+  u32 unfinished;  ///< Whether the time slice has ended before all of those were handled.
+  u32 team_jobs;   ///< How many chains wait for a team.
+  u32 staged_team;  ///< The status of the team that the staged message needs, or zero.
+};
+
+/// The dynamic shared memory. An ingress block uses only the batch's outbox and `sort`, and a
+/// dedicated block only the batch. The teams' memory may reach past its end, and the tallies follow.
+template <u32 Threads>
+struct BlockMemoryOf {
+  BatchOf<batch_rows * Threads> batch;
+  ShardState shard;
+  union {
+    PlanMemory<Threads> plan;
+    SortMemory<Threads> sort;
+    /// The chains that wait for a team; see teams.cuh. The teams' own memory follows.
+    u16 team_jobs[batch_rows * Threads];
+  };
+
+  static constexpr u32 team_offset() {
+    return (sizeof batch + sizeof shard + 15) / 16 * 16 + sizeof team_jobs;
+  }
+};
+
+using BlockMemory = BlockMemoryOf<block_threads>;
 
 /// The shared state of an ingress block, whose lanes are numbered from zero here. A dedicated block
-/// uses `lock` and the first head for its own lane.
+/// uses `lock`, and the first head for its own lane.
 struct IngressState {
-  u32 lock;    ///< Guards `heads` and `credit`.
-  u32 credit;  ///< Paid ahead, for lone messages.
+  u32 lock;    ///< Guards `heads` and `flows`.
   u32 asker;   ///< The lane whose doorbell is polled, from 1; zero for none.
   u32 recall;  ///< Set to make the pollers return.
   u32 heads[lanes_per_ingress_block];
   u32 tails[lanes_per_ingress_block];  ///< As last read; see `IngressBlock::backlog`.
-  u32 backlogged;                      ///< A bit for each lane that gets a batch in this round.
+  LaneFlow flows[lanes_per_ingress_block];
+  u32 backlogged;  ///< A bit for each lane that gets a batch in this round.
   u32 stop;
-  BatchState batch;
-};
+  u32 paid;  ///< How many words of the next batch are paid for.
 
-/// What the chains of a batch have in common; see chain.cuh.
-struct BatchMarks {
-  u32 ends;     ///< The threads that read the last word of a message.
-  u32 repeats;  ///< Those that read a tell with the same header as the one before it in its chain.
-  u32 start;    ///< The SM's clock.
-};
-
-/// A shard's registers, saved while it runs a handler that needs them all.
-struct SavedRegisters {
-  QueueReader::Place place;
-  u64 staged_header;
-  u32 staged_served;
-  u32 stop;
-  BatchMarks marks;
-  u32 until_check;
-};
-
-/// What a shard's first thread keeps for the metrics; see sampler.cuh.
-struct Sampler {
-  u64 round_start;
-  QueueProbe probe;
-  u32 gap;  ///< Batches from the next check to the next sample.
-};
-
-/// The clock and the count of handled messages before a dedicated block's sampled message.
-struct DedicatedSample {
-  u64 start;
-  u32 tally;
-};
-
-/// One warp's part of the shared memory.
-struct alignas(16) WarpMemory {
-  u32 parts[3 * warp_size];  ///< The slots that the warp has read, unpacked.
-  u64 headers[warp_size];    ///< Their headers, if any two are for one actor.
-  u32 seen[4 * warp_size];   ///< A bit for the hash of each receiver; zero between batches.
-  SavedRegisters saved;
-  Sampler sampler;
-  DedicatedSample dedicated_sample;
-};
-
-struct TeamJob {
-  Header header;  ///< Zero tells a dedicated block's warps to leave.
-  const u32* body;
-  u32 words;  ///< Their credit goes to the member that sends.
-};
-
-/// Where a block's warps meet to run a team's handler; see block_rendezvous.cuh. It is zero at the
-/// start of a lease.
-struct BlockRendezvous {
-  u32 taken;
-  u32 gone;  ///< Warps that have finished the lease, and only join teams.
-  TeamJob job;
+  // For a dedicated block.
+  u32 rounds;
+  Cursor team_message;  ///< `no_slot` tells the team to leave.
 };
 
 /// What the last block to leave adds up.
@@ -105,21 +114,30 @@ struct ReportSums {
   u32 consumed;
 };
 
-/// The static shared memory of a block, with each part padded as much as the compiler might. It
-/// leaves out the parts that the actors do not need.
-constexpr u32 static_shared_bytes(const Needs& needs, std::size_t types) {
-  const auto padded = [](std::size_t bytes) { return static_cast<u32>(bytes + 15) / 16 * 16; };
-  return padded(sizeof(IngressState)) + padded(block_warps * sizeof(WarpMemory)) +
-         padded(needs.block_teams || needs.dedicated_blocks ? sizeof(BlockRendezvous) : 0) +
-         padded(sizeof(ReportSums)) + padded(types * sizeof(u32)) + refusal_flag_bytes;
+/// The static shared memory of a block, with each part padded as much as the compiler might.
+inline constexpr u32 static_shared_bytes =
+    (sizeof(IngressState) + 15) / 16 * 16 + (sizeof(ReportSums) + 15) / 16 * 16 + refusal_flag_bytes;
+
+/// Lays out the dynamic shared memory of a block of that many threads, for those types.
+constexpr CodeShape code_shape(const Needs& needs, std::size_t types, u32 threads) {
+  constexpr u32 most_team_bytes = thread_group_bytes(max_block_scratch_bytes);
+  const u32 fitting = most_team_bytes / Needs::larger(needs.warp_bytes, 1);
+  const u32 warp_teams = fitting < threads / warp_size ? fitting : threads / warp_size;
+  const u32 teams = Needs::larger(needs.warp_bytes * warp_teams, needs.block_bytes);
+  using Large = BlockMemoryOf<large_block_threads>;
+  using Small = BlockMemoryOf<small_block_threads>;
+  const u32 end = threads == large_block_threads
+                      ? Needs::larger(sizeof(Large), Large::team_offset() + teams)
+                      : Needs::larger(sizeof(Small), Small::team_offset() + teams);
+  return {static_cast<u32>(types), end, needs.warp_bytes, warp_teams};
 }
 
-/// The dynamic shared memory holds an ingress block's tallies, or else the PageCache and then the
-/// memory of the teams. `blocks` does not count the dedicated blocks.
-constexpr u32 dynamic_shared_bytes(const Needs& needs, u32 blocks) {
-  const u32 queues = blocks * block_warps + (needs.dedicated_blocks ? max_dedicated_blocks : 0);
-  return Needs::larger(tally_bytes(queues),
-                       queues * static_cast<u32>(sizeof(Word)) + needs.shared_bytes());
+constexpr u32 dynamic_shared_bytes(const CodeShape& code) {
+  return code.tallies_offset + code.types * static_cast<u32>(sizeof(u32));
+}
+
+RINGLET_DETAIL_INLINE u32* tallies_in(BlockMemory& memory, const CodeShape& code) {
+  return reinterpret_cast<u32*>(writable_bytes_of(memory) + code.tallies_offset);
 }
 
 }  // namespace ringlet::detail

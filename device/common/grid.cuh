@@ -4,7 +4,7 @@
 // - Ingress blocks, each of which polls some of the host's lanes.
 // - The control block, which fills the egress ring for answers, ends the lease and fires timers.
 // - One block that fills the other egress rings.
-// - Shard blocks, in which each warp is a shard.
+// - The shards.
 // - Link blocks, if there are other nodes.
 // - Dedicated blocks, one for each dedicated actor.
 #pragma once
@@ -14,33 +14,28 @@
 
 namespace ringlet::detail {
 
+inline constexpr u32 block_warps = block_threads / warp_size;
+
 /// With this many blocks to an SM, the kernel leaves at least half of the registers to others.
 inline constexpr u32 blocks_per_sm_bound = 2;
+
+/// The size of block for a GPU whose SMs have that much shared memory. A large block takes about
+/// 100 KiB and a small one about 45, which leaves a good part to other kernels.
+constexpr u32 block_threads_for(std::size_t shared_bytes) {
+  return shared_bytes >= 160 * 1024 ? large_block_threads : small_block_threads;
+}
 
 /// The control block and the one after it.
 inline constexpr u32 egress_blocks = 2;
 inline constexpr u32 min_blocks = egress_blocks + 2;
-/// Keeps the shared memory of an ingress block near 48 KiB. Dedicated blocks come on top.
+/// With this many blocks, a shard sends to all of a lone node's queues in one pass. Dedicated blocks
+/// come on top.
 inline constexpr u32 max_blocks = 148;
 
 /// How many warps of a link block receive. The others are egress workers.
-inline constexpr u32 receiver_warps = 5;
+constexpr u32 receiver_warps(u32 threads) { return threads / warp_size * 5 / 8; }
 
 inline constexpr u32 lanes_per_ingress_block = 8;
 inline constexpr u32 max_ingress_blocks = common_lanes / lanes_per_ingress_block;
-
-/// A shard's tickets for an ingress block's batch, with the pages of the first and of the page
-/// after that. A page is zero if it was not among the newest.
-struct ShardClaim {
-  u32 ticket;
-  PageId page;
-  PageId next_page;
-};
-
-/// An ingress block sorts a batch in dynamic shared memory: for each shard, a 16-bit tally for each
-/// warp, and a claim.
-constexpr u32 tally_bytes(u32 shards) {
-  return shards * static_cast<u32>(block_warps * sizeof(u16) + sizeof(ShardClaim));
-}
 
 }  // namespace ringlet::detail

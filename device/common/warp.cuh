@@ -1,19 +1,30 @@
 // Votes, shuffles and bit masks for the threads of a warp. GPU only.
 #pragma once
 
-#include <ringlet/device/common/grid.cuh>
+#include <ringlet/device/common/block_memory.cuh>
 
 namespace ringlet::detail {
 
 inline constexpr u32 whole_warp = 0xFFFFFFFF;
+
+// The shuffles in these two keep a value in a register, since reading it afresh is slow. They also
+// keep the compiler from working out all that depends on it before the kernel's outer loops, and
+// then having to spill that. The whole warp calls them.
+
+RINGLET_DETAIL_INLINE u32 thread_in_block() {
+  return __shfl_sync(whole_warp, threadIdx.x, static_cast<int>(threadIdx.x));
+}
+
+RINGLET_DETAIL_INLINE BlockPointer<BlockMemory> block_memory() {
+  extern __shared__ Word dynamic[];
+  return BlockPointer<BlockMemory>::pinned(*reinterpret_cast<BlockMemory*>(dynamic));
+}
 
 RINGLET_DETAIL_INLINE u32 thread_in_warp() { return threadIdx.x % warp_size; }
 RINGLET_DETAIL_INLINE u32 warp_in_block() {
   // The shuffle tells the compiler that a branch on this cannot split a warp.
   return __shfl_sync(whole_warp, threadIdx.x / warp_size, 0);
 }
-
-RINGLET_DETAIL_INLINE u32 cycles() { return static_cast<u32>(clock64()); }
 
 RINGLET_DETAIL_INLINE u32 ballot(bool vote) { return __ballot_sync(whole_warp, vote); }
 
@@ -40,24 +51,12 @@ RINGLET_DETAIL_INLINE u32 rank_in(u32 mask) {
   return count_bits(mask & ((1U << thread_in_warp()) - 1));
 }
 
-/// The threads that are `active` with the same key as this one, given that the threads of
-/// `candidates` have every key that occurs twice. It takes a step for each of their keys.
-template <class Key>
-RINGLET_DETAIL_INLINE u32 same_key(u32 candidates, bool active, Key key) {
-  u32 peers = 1U << thread_in_warp();
-  while (candidates != 0) {
-    const bool same = from_thread(past_highest(candidates) - 1, key) == key && active;
-    const u32 sharing = ballot(same);
-    if (same) peers = sharing;
-    candidates &= ~sharing;
-  }
-  return peers;
-}
-
-RINGLET_DETAIL_INLINE u32 warp_sum(u32 value) {
+/// The sum of the values of this thread, whose place in the warp is `own`, and of those before it.
+RINGLET_DETAIL_INLINE u32 inclusive_sum(u32 value, u32 own) {
   RINGLET_DETAIL_UNROLL
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    value += __shfl_xor_sync(whole_warp, value, distance);
+  for (u32 distance = 1; distance < warp_size; distance *= 2) {
+    const u32 earlier = __shfl_up_sync(whole_warp, value, distance);
+    if (own >= distance) value += earlier;
   }
   return value;
 }

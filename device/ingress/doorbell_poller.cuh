@@ -8,8 +8,10 @@
 
 namespace ringlet::detail {
 
-// A block's first warp polls the lanes themselves, and the others are its pollers.
-static_assert(doorbell_replicas == block_warps - 1);
+// A block's first warp polls the lanes themselves, and the next ones are its pollers.
+static_assert(doorbell_replicas < block_warps);
+
+RINGLET_DETAIL_INLINE bool is_poller(u32 warp) { return warp - 1 < doorbell_replicas; }
 
 /// Reads what another warp of the block may be changing. The whole warp gets the same value.
 RINGLET_DETAIL_INLINE u32 read_shared(const u32& shared) {
@@ -19,14 +21,6 @@ RINGLET_DETAIL_INLINE u32 read_shared(const u32& shared) {
 /// Changes a value that another warp may be reading with `read_shared`.
 RINGLET_DETAIL_INLINE void write_shared(u32& shared, u32 value) {
   *static_cast<volatile u32*>(&shared) = value;
-}
-
-/// Returns `shared` itself. The shuffle keeps its address in a register, since working that out
-/// afresh takes a slow instruction.
-template <class T>
-RINGLET_DETAIL_INLINE T& with_address_in_register(T& shared) {
-  const u32 address = from_thread(0, static_cast<u32>(__cvta_generic_to_shared(&shared)));
-  return *static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
 // The whole warp calls these three.

@@ -1,9 +1,9 @@
-// An ingress block moves messages from up to eight of the host's lanes into the shards' queues. GPU
+// An ingress block moves messages from up to eight of the host's lanes into the shards' host queues. GPU
 // only, and only on a lone node: with links, link_worker.cuh reads the lanes.
 //
 // The first warp polls the lanes, and passes on a few messages as soon as their lap bits show them.
-// When a lane has a backlog, the whole block sorts it (batch_reader.cuh). Between backlogs, the
-// other seven warps poll the doorbell of the lane that last had a lone ask (doorbell.cuh).
+// When a lane has a backlog, the whole block sorts it (batch_reader.cuh). Between backlogs, 
+// seven other warps poll the doorbell of the lane that last had a lone ask (doorbell.cuh).
 //
 // The race: the first warp and several pollers may see the same ask. Each takes the block's lock
 // and checks that the ask is still at the lane's head, so exactly one of them passes it on.
@@ -16,20 +16,19 @@ namespace ringlet::detail {
 
 class IngressBlock {
  public:
-  RINGLET_DETAIL_INLINE IngressBlock(const Node& node, const Lease& lease, IngressState& state,
-                                     u64* tallies)
-      : node_(node), lease_(lease), state_(state), batches_(node, lease, state.batch, tallies) {}
+  RINGLET_DETAIL_INLINE IngressBlock(const Node& node, const Lease& lease, IngressState& state)
+      : node_(node), lease_(lease), state_(state) {}
 
   RINGLET_DETAIL_INLINE void run() {
     const u32 thread = threadIdx.x;
     if (thread < lanes_per_ingress_block) resume(thread);
-    if (thread == 0) state_.credit = state_.asker = state_.recall = 0;
+    if (thread == 0) state_.asker = state_.recall = 0;
     u32 polled = 0;  // The lane whose doorbell is polled, plus one; zero for none.
     for (bool stop = false; !stop;) {
       __syncthreads();
-      if (warp_in_block() == 0) {
+      if (const u32 warp = warp_in_block(); warp == 0) {
         poll(polled);
-      } else if (polled != 0) {
+      } else if (polled != 0 && is_poller(warp)) {
         poll_doorbell(polled - 1);
       }
       __syncthreads();
@@ -38,18 +37,18 @@ class IngressBlock {
       if (thread == 0) state_.recall = 0;
       for (u32 lanes = state_.backlogged; lanes != 0; lanes &= lanes - 1) {
         const u32 lane = past_lowest(lanes) - 1;
-        batches_.take(lane, ring_of(lane), state_.heads[lane], state_.tails[lane]);
+        BatchReader{node_, lease_, *block_memory(), state_, lane, ring_of(lane)}.take();
       }
     }
     __syncthreads();
     if (thread < lanes_per_ingress_block) save(thread);
-    if (thread == 0) node_.queues.arena.refund(state_.credit);
   }
 
  private:
   static constexpr u32 poll_width = warp_size / lanes_per_ingress_block;
   static constexpr u32 least_idle_width = 2;
   static constexpr u32 most_looks = 8;
+  static constexpr u32 most_paid_ahead = 256;
   /// One warp moves fewer words than this sooner than the whole block would.
   static constexpr i32 least_backlog = 3 * warp_size;
 
@@ -62,25 +61,21 @@ class IngressBlock {
     return ahead(state_.tails[lane], state_.heads[lane]);
   }
 
-  // A known backlog is kept between leases. Otherwise each lease would treat its first words as
-  // lone messages, and a flood would slowly use up the credit that is reserved for those.
-
   RINGLET_DETAIL_INLINE void resume(u32 lane) {
-    const u32 head = node_.counters->lane_heads[index_of(lane)];
-    const u32 known = node_.counters->lane_backlogs[index_of(lane)];
-    state_.heads[lane] = head;
-    state_.tails[lane] = head + (ring_of(lane).cursors != nullptr ? known : 0);
+    state_.heads[lane] = state_.tails[lane] = node_.counters->lane_heads[index_of(lane)];
+    state_.flows[lane] = node_.counters->lane_flows[index_of(lane)];
   }
 
   RINGLET_DETAIL_INLINE void save(u32 lane) const {
+    state_.flows[lane].release(node_.queues);
     node_.counters->lane_heads[index_of(lane)] = state_.heads[lane];
-    node_.counters->lane_backlogs[index_of(lane)] = backlog(lane) > 0 ? backlog(lane) : 0;
+    node_.counters->lane_flows[index_of(lane)] = state_.flows[lane];
   }
 
   /// The first warp's loop. It returns when a lane has a backlog, the pollers should watch another
   /// lane, or the lease is over. It holds the lock except while it waits.
   RINGLET_DETAIL_INLINE void poll(u32 polled) {
-    const u32 thread = thread_in_warp();
+    const u32 thread = thread_in_block();
     const u32 lane = thread / poll_width;
     const RingBuffer ring = ring_of(lane);
     lock(state_.lock);
@@ -88,7 +83,8 @@ class IngressBlock {
     u32 asker = polled;
     bool stop = false;
     do {
-      top_up();
+      if (thread % poll_width == 0 && ring.cursors != nullptr) top_up(lane, poll_width);
+      __syncwarp();
       bool watched = ring.cursors != nullptr && backlog(lane) <= 0;
       unlock(state_.lock);
       u32 head = 0;
@@ -133,7 +129,7 @@ class IngressBlock {
   /// A poller's loop. If it cannot take an ask, the first warp finds that ask in the lane.
   RINGLET_DETAIL_INLINE void poll_doorbell(u32 lane) {
     const RingBuffer ring = ring_of(lane);
-    IngressState& state = with_address_in_register(state_);
+    IngressState& state = *BlockPointer<IngressState>::pinned(state_);
     for (u32 seen = read_shared(state.heads[lane]) - 1; read_shared(state.recall) == 0;) {
       const DoorbellAsk ask = read_doorbell(ring);
       if (ask.words == 0 || ask.position == seen) continue;
@@ -141,49 +137,45 @@ class IngressBlock {
       const Spread spread = read_table(node_.groups[ask.head.group()].spread);
       if (!try_lock(state.lock)) continue;
       seen = ask.position;
-      const u32 shard = node_.queues.shards.owner(spread, ask.head.index());
-      const bool is_next = ask.position == state.heads[lane];
-      const bool is_paid = ask.words <= state.credit;
-      if (is_next && is_paid) {
-        put(shard, ask);
+      const u32 queue = node_.queues.for_host(node_.queues.shards.owner(spread, ask.head.index()));
+      LaneFlow& flow = state.flows[lane];
+      if (ask.position == state.heads[lane] && flow.allows(ask.words)) {
+        const u32 end = put(queue, ask);
         __syncwarp();
         if (thread_in_warp() == 0) {
-          state.credit -= ask.words;
           pass(lane, ring, ask.words);
+          flow.note_sent(node_.queues, queue, end);
+          top_up(lane, poll_width);
         }
-        __syncwarp();
-        top_up();
       }
       unlock(state.lock);
     }
   }
 
-  /// Writes an ask to a shard's queue. Every thread reads the queue's newest pages, so that only
-  /// the ticket has to be shuffled.
-  RINGLET_DETAIL_INLINE void put(u32 shard, const DoorbellAsk& ask) const {
+  /// Writes an ask to a queue, and returns the ticket past its last. Every thread reads the queue's
+  /// newest pages, so that only the ticket has to be shuffled.
+  RINGLET_DETAIL_INLINE u32 put(u32 number, const DoorbellAsk& ask) const {
     const u32 thread = thread_in_warp();
-    const QueueWriter queue = node_.queues.writer(shard);
+    const QueueWriter queue = node_.queues.writer(number);
     const Word newest = observe_word<Scope::node>(queue.queue.newest);
-    // `disguise` is zero in the first thread. If the compiler knew that all threads have the same
-    // address, it would add slow code to combine their atomics.
-    const u32 disguise = header_of(ask.word).index() - ask.head.index();
-    const u32 ticket =
-        thread == 0 ? fetch_add(node_.queues.tails[shard + disguise].tail, ask.words) : 0;
+    const u32 ticket = fetch_add_once(queue.queue.tail, ask.words);
     Claim claim = queue.claim_from(from_thread(0, ticket), newest);
     __builtin_assume(ask.words <= doorbell_words);
     if (ballot(!queue.is_plain(claim, ask.words)) == 0) [[likely]] {
       publish_word_if(thread < ask.words,
                       node_.queues.arena.slot(claim.page, claim.ticket + thread),
                       with_lap(ask.word, claim.page.lap()));
-      return;
+    } else {
+      if (thread == 0) claim = queue.settled(claim, ask.words);
+      claim.page = {from_thread(0, claim.page.bits)};
+      if (thread < ask.words) queue.write(claim.page, claim.ticket + thread, ask.word);
     }
-    if (thread == 0) claim = queue.settled(claim, ask.words);
-    claim.page = {from_thread(0, claim.page.bits)};
-    if (thread < ask.words) queue.write(claim.page, claim.ticket + thread, ask.word);
+    return claim.ticket + ask.words;
   }
 
   /// Moves the lane's head. One thread calls it, once the words are in the queues.
   RINGLET_DETAIL_INLINE void pass(u32 lane, const RingBuffer& ring, u32 words) {
+    state_.flows[lane].credit -= words;
     const u32 head = state_.heads[lane] + words;
     state_.tails[lane] = head;
     write_shared(state_.heads[lane], head);
@@ -198,7 +190,8 @@ class IngressBlock {
       const u32 head = state_.heads[lane];
       const Word word = ring.peek(head + thread_in_warp());
       const u32 tail = ring.tail();
-      top_up();
+      if (thread_in_warp() == 0) top_up(lane, warp_size);
+      __syncwarp();
       const u32 arrived = ballot(ring.holds(head + thread_in_warp(), word));
       take_few<warp_size>(lane, ring, word, arrived);
       const u32 taken = state_.heads[lane] - head;
@@ -210,14 +203,13 @@ class IngressBlock {
     }
   }
 
-  /// Pays ahead, so that a lone message does not wait for it.
-  RINGLET_DETAIL_INLINE void top_up() {
-    const u32 amount = 2 * warp_size + 8 * node_.queues.grant;
-    if (thread_in_warp() == 0 && state_.credit < warp_size &&
-        node_.queues.arena.admit(amount, node_.queues.lone_floor())) {
-      state_.credit += amount;
-    }
-    __syncwarp();
+  /// Pays ahead for at least `words` of the lane, so that a lone message does not wait for that.
+  RINGLET_DETAIL_INLINE void top_up(u32 lane, u32 words) {
+    LaneFlow& flow = state_.flows[lane];
+    if (flow.allows(words)) return;
+    const u32 allowance = node_.queues.lane_allowance();
+    const u32 ample = allowance < most_paid_ahead ? allowance : most_paid_ahead;
+    flow.afford(node_.queues, node_.queues.ingress_floor, 1, words > ample ? words : ample);
   }
 
   /// Each set of `Width` threads has read one lane, and passes on that lane's whole messages.
@@ -228,27 +220,15 @@ class IngressBlock {
     const u32 thread = thread_in_warp();
     const u32 offset = thread % Width;
     const Header header = header_of(word);
-    const u32 shard_if_head = node_.shard_of(header.is_head() ? header : Header{});
+    const u32 queue = node_.queues.for_host(node_.shard_of(header.is_head() ? header : Header{}));
     const u32 arrived = leading_run(votes >> (thread - offset) & all);
-    const u32 ends = arrived & ~(ballot(header.more()) >> (thread - offset));
-    const bool mine = ends >> offset != 0;
-    const u32 moving = ballot(mine);
-    if (moving == 0 || count_bits(moving) > state_.credit) return arrived == all;
-
-    const u32 shard = from_thread(thread - header.distance_to_head(), shard_if_head);
-    const u32 heads = ballot(mine && header.is_head());
-    const u32 peers = several(heads) ? same_key(heads, mine, shard) : moving;
-    const QueueWriter queue = node_.queues.writer(shard);
-    const u32 rank = rank_in(peers);
-    Claim claim{};
-    if (mine && rank == 0) claim = queue.claim(count_bits(peers));
-    const u32 leader = past_lowest(peers) - 1;
-    claim = {from_thread(leader, claim.ticket), {from_thread(leader, claim.page.bits)}, {}};
-    if (mine) queue.write(claim.page, claim.ticket + rank, word);
-
+    const u32 words = past_highest(arrived & ~(ballot(header.more()) >> (thread - offset)));
+    LaneFlow& flow = state_.flows[lane];
+    const bool mine = offset < words && flow.allows(words);
+    send_from_warp(node_.queues, ballot(mine), word, queue,
+                   [&](u32 to, u32 end) { flow.note_sent(node_.queues, to, end); });
     __syncwarp();
-    if (thread == 0) state_.credit -= count_bits(moving);
-    if (mine && offset == 0) pass(lane, ring, past_highest(ends));
+    if (mine && offset == 0) pass(lane, ring, words);
     __syncwarp();
     return arrived == all;
   }
@@ -256,7 +236,6 @@ class IngressBlock {
   const Node& node_;
   const Lease& lease_;
   IngressState& state_;
-  BatchReader batches_;
   u32 idle_width_ = least_idle_width;
 };
 

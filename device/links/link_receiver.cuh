@@ -31,8 +31,10 @@ struct LinkReceiver {
   enum class Verdict : u32 { paid, wait, lose };
 
   const Node& node;
-  bool from_host;
+  LaneFlow* flow;  ///< Null unless the ring is one of the host's lanes.
   u32 channel;  ///< The channel for messages that go on to another node.
+
+  constexpr bool from_host() const { return flow != nullptr; }
 
   /// Whether a word can simply be routed: it is not the head of a broadcast or of a wave.
   static constexpr bool is_plain(Header word) {
@@ -51,11 +53,24 @@ struct LinkReceiver {
                 (header.bits & (more_bit | packed_bit))};
     }
     return {{header.bits, head.payload},
-            node.linked() ? node.route(header, channel) : node.shard_of(header)};
+            entry_to(node.linked() ? node.route(header, channel) : node.shard_of(header))};
+  }
+
+  RINGLET_DETAIL_INLINE RoutedHead route(BroadcastPart part) const {
+    return {{part.header.bits, part.token}, entry_to(part.queue)};
+  }
+
+  RINGLET_DETAIL_INLINE u32 entry_to(u32 queue) const {
+    return from_host() ? node.queues.for_host(queue) : queue;
+  }
+
+  /// Notes that the ring's messages have taken that queue's tickets up to `end`.
+  RINGLET_DETAIL_INLINE void note_sent(u32 queue, u32 end) const {
+    if (from_host()) flow->note_sent(node.queues, queue, end);
   }
 
   RINGLET_DETAIL_INLINE BroadcastParts parts_of(Word head) const {
-    return {node, header_of(head), static_cast<u32>(head.payload), from_host, channel};
+    return {node, header_of(head), static_cast<u32>(head.payload), from_host(), channel};
   }
 
   /// A broadcast is received all at once. The receiver waits for this much credit, and takes the
@@ -66,13 +81,15 @@ struct LinkReceiver {
                                                  : node.queues.ingress_floor / 3;
   }
 
-  RINGLET_DETAIL_INLINE Verdict pay(u32 words) const { return pay(node, from_host, words); }
+  RINGLET_DETAIL_INLINE Verdict pay(u32 words) const { return pay(node, flow, words); }
   // Static, so that its caller may stay in registers.
-  RINGLET_DETAIL_OUT_OF_LINE static Verdict pay(const Node& node, bool from_host, u32 words) {
-    if (from_host) {
-      const bool paid = observe(node.counters->pressure) == 0 &&
-                        node.queues.arena.admit(words, floor_for_host(node));
-      return paid ? Verdict::paid : Verdict::wait;
+  RINGLET_DETAIL_OUT_OF_LINE static Verdict pay(const Node& node, LaneFlow* flow, u32 words) {
+    if (flow != nullptr) {
+      if (observe(node.counters->pressure) != 0 ||
+          flow->afford(node.queues, floor_for_host(node), words, words) != words)
+        return Verdict::wait;
+      flow->credit -= words;
+      return Verdict::paid;
     }
     const u32 half = node.queues.ingress_floor / 3 * 2;
     const u32 stalled = observe(node.counters->stalled);
@@ -82,9 +99,9 @@ struct LinkReceiver {
   }
 
   /// Drops a message that there is no credit for, and tells its asker. `word(i)` gives the
-  /// message's words. Call it inside `Worker::out_of_line`.
+  /// message's words.
   template <class WordAt>
-  RINGLET_DETAIL_INLINE void lose(Worker& worker, WordAt word) const {
+  RINGLET_DETAIL_COLD void lose(WordAt word) const {
     const Header header = header_of(word(0));
     u32 parts[6];
     unpack(parts, 0, word(0));
@@ -95,16 +112,20 @@ struct LinkReceiver {
     node.count_lost(Cause::queues, header, many ? token_of(body) - header.index() : 1);
     if (header.form() == Form::timed) node.timers.give_up({token_of(body)});
     if (header.form() != Form::ask) return;
-    answer_bytes(worker, token_of(body), status_of(DeadLetterReason::out_of_memory));
+    const u64 token = token_of(body);
+    constexpr u32 status = status_of(DeadLetterReason::out_of_memory);
+    if (token == 0) return;
+    if (is_cell(token)) return reply(token | no_value_bit, status, NoValue{});
+    if (!post_status(node, answer_head(node, token, status))) lose_answer(node, token, Cause::queues);
   }
 };
 
-/// A wave's signal has two words. Call it inside `Worker::out_of_line`.
-RINGLET_DETAIL_INLINE void receive_wave(Worker& worker, Word first, Word second) {
+RINGLET_DETAIL_OUT_OF_LINE void receive_wave(const Node& node, Word first, Word second) {
+  static_assert(words_for(sizeof(Marker)) == 2);
   u32 parts[6];
   unpack(parts, 0, first);
   unpack(parts, 1, second);
-  receive_wave_signal(worker, signal_of(header_of(first)), read_as<Marker>(body_at(parts, 0)));
+  receive_wave_signal(node, signal_of(header_of(first)), read_as<Marker>(body_at(parts, 0)));
 }
 
 /// Updates the backpressure from the sending end of a channel. One thread calls it after each turn

@@ -6,6 +6,7 @@
 // many words at once speeds up a lane, but slows the channels by a fifth.
 #pragma once
 
+#include <ringlet/device/common/block_sender.cuh>
 #include <ringlet/device/egress/egress_worker.cuh>
 #include <ringlet/device/links/link_receiver.cuh>
 
@@ -17,8 +18,8 @@ inline constexpr u32 steps_per_turn = 32;
 /// A warp as the link receiver of some rings.
 class WarpLinkReceiver {
  public:
-  RINGLET_DETAIL_INLINE WarpLinkReceiver(const Node& node, bool from_host, u32 channel)
-      : node_(node), rules_{node, from_host, channel}, worker_(node) {}
+  RINGLET_DETAIL_INLINE WarpLinkReceiver(const Node& node, LaneFlow* flow, u32 channel)
+      : node_(node), rules_{node, flow, channel} {}
 
   RINGLET_DETAIL_INLINE void receive_from(const RingBuffer& ring, u32& head) {
     const u32 thread = thread_in_warp();
@@ -50,8 +51,7 @@ class WarpLinkReceiver {
   }
 
   RINGLET_DETAIL_INLINE void leave() {
-    const u32 credit = worker_.take_all_credit() + (thread_in_warp() == 0 ? credit_ : 0);
-    if (credit != 0) node_.queues.arena.refund(credit);
+    if (thread_in_warp() == 0 && credit_ != 0) node_.queues.arena.refund(credit_);
   }
 
  private:
@@ -61,7 +61,7 @@ class WarpLinkReceiver {
   /// time.
   RINGLET_DETAIL_INLINE LinkReceiver::Verdict pay(u32 words) {
     if (credit_ >= words) return LinkReceiver::Verdict::paid;
-    const u32 amount = words - credit_ + 2 * node_.queues.grant;
+    const u32 amount = words - credit_ + node_.queues.ring_grant();
     u32 verdict = 0;
     if (thread_in_warp() == 0) verdict = static_cast<u32>(rules_.pay(amount));
     const auto agreed = static_cast<LinkReceiver::Verdict>(from_thread(0, verdict));
@@ -77,15 +77,8 @@ class WarpLinkReceiver {
     credit_ -= count;
     RoutedHead routed{word, 0};
     if (mine && header.is_head()) routed = rules_.route(word);
-    const u32 number = from_thread(thread - (mine ? header.distance_to_head() : 0), routed.queue);
-    const u32 peers = __match_any_sync(whole_warp, mine ? number : ~0U);
-    const QueueWriter queue = node_.queues.writer(number);
-    const u32 rank = rank_in(peers);
-    Claim claim{};
-    if (mine && rank == 0) claim = queue.claim(count_bits(peers));
-    const u32 leader = past_lowest(peers) - 1;
-    claim = {from_thread(leader, claim.ticket), {from_thread(leader, claim.page.bits)}, {}};
-    if (mine) queue.write(claim.page, claim.ticket + rank, routed.head);
+    send_from_warp(node_.queues, ballot(mine), routed.head, routed.queue,
+                   [&](u32 queue, u32 end) { rules_.note_sent(queue, end); });
     __syncwarp();
   }
 
@@ -98,9 +91,7 @@ class WarpLinkReceiver {
     const Word first = word_at(0);
     const LinkReceiver rules = rules_;
     if (LinkReceiver::is_wave(header_of(first))) {
-      if (thread_in_warp() == 0) {
-        worker_.out_of_line([=](Worker& callee) { receive_wave(callee, first, word_at(1)); });
-      }
+      if (thread_in_warp() == 0) receive_wave(node_, first, word_at(1));
       return words;
     }
 
@@ -109,20 +100,18 @@ class WarpLinkReceiver {
     const LinkReceiver::Verdict verdict = pay(many ? rules.deposit_for(parts, words) : words);
     if (verdict == LinkReceiver::Verdict::wait) return 0;
     if (verdict == LinkReceiver::Verdict::lose) {
-      if (thread_in_warp() == 0)
-        worker_.out_of_line([=](Worker& callee) { rules.lose(callee, word_at); });
+      if (thread_in_warp() == 0) rules.lose(word_at);
       return words;
     }
     for (u32 done = 0; done < (many ? parts.size() : 1); done += warp_size) {
       const u32 i = done + thread_in_warp();
       BroadcastPart part{};
       if (many && i < parts.size()) part = parts[i];
-      RoutedHead routed{{part.header.bits, part.token()}, part.queue};
-      if (!many) routed = rules.route(first);
+      const RoutedHead routed = many ? rules.route(part) : rules.route(first);
       if (!copy(ring, head, words, many ? part.end != 0 : i == 0, routed) && part.end != 0)
         parts.lose(part, Cause::queues);
     }
-    if (credit_ > 4 * node_.queues.grant) {
+    if (credit_ > 2 * node_.queues.ring_grant()) {
       if (thread_in_warp() == 0) node_.queues.arena.refund(credit_);
       credit_ = 0;
     }
@@ -151,23 +140,26 @@ class WarpLinkReceiver {
         if (active) queue.write(claim.page, claim.ticket + i, i == 0 ? routed.head : word);
       }
     }
+    if (active) rules_.note_sent(routed.queue, claim.ticket + words);
     return true;
   }
 
   const Node& node_;
   LinkReceiver rules_;
-  Worker worker_;
   u32 credit_ = 0;  ///< Shared by the warp.
   bool backlog_ = false;
 };
 
-/// Receives from the lane with the number `first`, or else from every `step`th channel from `first`
-/// on.
-RINGLET_DETAIL_INLINE void run_link_receiver(const Node& node, const Lease& lease, bool from_host,
+/// Receives from the lane with the number `first`, given shared memory for its `flow`. Without that,
+/// it receives from every `step`th channel from `first` on.
+RINGLET_DETAIL_INLINE void run_link_receiver(const Node& node, const Lease& lease, LaneFlow* flow,
                                              u32 first, u32 step) {
   const Links& links = node.links;
+  const bool from_host = flow != nullptr;
   const u32 end = !from_host ? links.count() : lease.lanes[first] != nullptr ? first + 1 : 0;
-  WarpLinkReceiver receiver{node, from_host, first % links.channels};
+  if (from_host && thread_in_warp() == 0) *flow = node.counters->lane_flows[first];
+  __syncwarp();
+  WarpLinkReceiver receiver{node, flow, first % links.channels};
   for (bool stop = first >= end; !stop;) {
     const u32 stopped = observe(node.stop_flags[blockIdx.x].lease);
     for (u32 number = first; number < end; number += step) {
@@ -181,6 +173,9 @@ RINGLET_DETAIL_INLINE void run_link_receiver(const Node& node, const Lease& leas
     stop = ballot(stopped == lease.number) != 0;
   }
   receiver.leave();
+  if (!from_host || thread_in_warp() != 0) return;
+  flow->release(node.queues);
+  node.counters->lane_flows[first] = *flow;
 }
 
 /// Fills the ring of every `step`th channel from `first` on.
@@ -199,17 +194,20 @@ RINGLET_DETAIL_INLINE void run_channel_egress(const Node& node, const Lease& lea
   }
 }
 
-/// The body of the `block`th link block, or with `from_host`, of the `block`th ingress block.
-RINGLET_DETAIL_INLINE void run_link_block(const Node& node, const Lease& lease, bool from_host,
-                                          u32 block) {
+/// The body of the `block`th link block or, given its `ingress` state, of the `block`th ingress
+/// block.
+RINGLET_DETAIL_INLINE void run_link_block(const Node& node, const Lease& lease,
+                                          IngressState* ingress, u32 block) {
+  constexpr u32 receivers = receiver_warps(block_threads);
+  const bool from_host = ingress != nullptr;
   const u32 warp = warp_in_block();
   const u32 blocks = from_host ? node.ingress_blocks : node.links.blocks;
-  if (from_host || warp < receiver_warps) {
-    run_link_receiver(node, lease, from_host, warp * blocks + block,
-                      from_host ? 1 : receiver_warps * blocks);
-  } else {
-    run_channel_egress(node, lease, (warp - receiver_warps) * blocks + block,
-                       (block_warps - receiver_warps) * blocks);
+  if (warp < (from_host ? lanes_per_ingress_block : receivers)) {
+    run_link_receiver(node, lease, from_host ? &ingress->flows[warp] : nullptr,
+                      warp * blocks + block, from_host ? 1 : receivers * blocks);
+  } else if (!from_host) {
+    run_channel_egress(node, lease, (warp - receivers) * blocks + block,
+                       (block_warps - receivers) * blocks);
   }
 }
 

@@ -1,81 +1,69 @@
 // A block that runs one dedicated actor, with the actor's state in shared memory. GPU only.
 //
 // The first warp polls the actor's own lane and its queue, and handles one message at a time. The
-// other warps wait at a barrier for the handlers that take a team. If the actor has no such
+// members of its team wait at a barrier for the handlers that take one. If the actor has no such
 // handler, they poll the lane's doorbell instead, and whichever warp sees an ask first handles it.
+// The block has no outbox, so each send goes out at once.
 //
 // The race: several warps may see the same ask. Each takes the block's lock and checks that the ask
 // is still at the lane's head. The lock also keeps two handlers from running at once.
 #pragma once
 
 #include <ringlet/device/ingress/doorbell_poller.cuh>
-#include <ringlet/device/scheduler/shard.cuh>
+#include <ringlet/device/scheduler/runner.cuh>
+#include <ringlet/device/scheduler/staging.cuh>
 
 namespace ringlet::detail {
 
-template <class Program>
 class DedicatedBlock {
  public:
-  RINGLET_DETAIL_INLINE DedicatedBlock(const Node& node, const Lease& lease, u32 dedicated,
-                                       WarpMemory& warp_memory, BlockRendezvous& rendezvous,
-                                       IngressState& ingress, std::byte* memory)
-      : node_(node),
-        lease_(lease),
-        dedicated_(dedicated),
-        warp_memory_(warp_memory),
-        rendezvous_(rendezvous),
-        state_(memory),
-        thread_group_(memory + (u64{node.dedicated.actors[dedicated].bytes} + 15) / 16 * 16),
-        lane_(lease.lane(common_lanes + dedicated)),
-        lock_(ingress.lock),
-        lane_head_(ingress.heads[0]),
-        has_pollers_(lane_.cursors != nullptr && node.dedicated.actors[dedicated].bytes != 0 &&
-                     !Program::has_team_handler(node.dedicated.actors[dedicated].type)),
-        worker_(node),
-        reader_(node.queues.reader(queue())) {}
+  RINGLET_DETAIL_INLINE DedicatedBlock(const Runner& runner, IngressState& ingress)
+      : runner_(runner),
+        node_(runner.node),
+        batch_(runner.batch()),
+        ingress_(*BlockPointer<IngressState>::pinned(ingress)),
+        number_(runner.queue - node_.queues.shards.count),
+        state_(writable_bytes_of(batch_) + BlockMemory::team_offset()),
+        lane_(runner.lease.lane(common_lanes + number_)),
+        lane_head_(ingress_.heads[0]),
+        reader_(node_.queues.reader(runner.queue)) {}
 
   RINGLET_DETAIL_INLINE void run() {
-    const DedicatedActor dedicated = node_.dedicated.actors[dedicated_];
-    copy(state_, dedicated.state, dedicated.bytes);
-    if (threadIdx.x == 0) lane_head_ = node_.counters->lane_heads[common_lanes + dedicated_];
-    // A fallback launch may last for any time, so the watchdog is shown no progress.
-    if (dedicated.bytes != 0 && lease_.fallback.awaited == nullptr)
-      show(Progress::of_dedicated_block(dedicated.type));
+    const DedicatedActor actor = node_.dedicated.actors[number_];
+    runner_.start(BlockMemory::team_offset() + (actor.bytes + 15) / 16 * 16);
+    copy(state_, actor.state, actor.bytes);
+    if (threadIdx.x == 0) {
+      lane_head_ = node_.counters->lane_heads[common_lanes + number_];
+      ingress_.rounds = node_.queues.consumers[runner_.queue].rounds;
+    }
     __syncthreads();
     const u32 warp = warp_in_block();
     if (warp == 0) {
       serve();
-      call_team({});
-    } else {
-      if (has_pollers_) poll_doorbell();
+      call_team({no_slot, Mode::single});
+    } else if (warp < team_warps) {
+      if (lane_.cursors != nullptr && actor.bytes != 0 && !*ringlet_types[actor.type].has_team)
+        poll_doorbell(warp);
       while (join_team()) {
       }
     }
-    show({});
-    copy(dedicated.state, state_, dedicated.bytes);
-    if (const u32 credit = worker_.take_all_credit()) node_.queues.arena.refund(credit);
+    __syncthreads();
+    copy(actor.state, state_, actor.bytes);
     if (threadIdx.x != 0) return;
-    node_.queues.consumers[queue()].queue = reader_.save();
-    node_.counters->lane_heads[common_lanes + dedicated_] = lane_head_;
+    batch_.return_credit();
+    node_.queues.consumers[runner_.queue].queue = reader_.save();
+    node_.counters->lane_heads[common_lanes + number_] = lane_head_;
   }
 
  private:
+  static_assert(doorbell_replicas == team_warps - 1);
+
   /// An idle lane is read this far, which covers an ask of up to 12 bytes. A narrower read of host
   /// memory returns sooner.
   static constexpr u32 idle_width = 2;
 
-  RINGLET_DETAIL_INLINE u32 queue() const { return node_.queues.shards.count + dedicated_; }
-
   RINGLET_DETAIL_INLINE static void copy(std::byte* to, const std::byte* from, u32 bytes) {
     for (u32 i = threadIdx.x; i < bytes; i += block_threads) to[i] = from[i];
-  }
-
-  RINGLET_DETAIL_INLINE void show(Progress progress) const {
-    publish_word_if(threadIdx.x == 0, node_.queues.consumers[queue()].progress, progress.word);
-  }
-
-  RINGLET_DETAIL_INLINE bool is_over() const {
-    return ballot(observe(node_.stop_flags[blockIdx.x].lease) == lease_.number) != 0;
   }
 
   RINGLET_DETAIL_INLINE bool peek_lane(Word& word) const {
@@ -90,7 +78,7 @@ class DedicatedBlock {
       __syncwarp();
     } else {
       reader_.advance(words, thread_in_warp() == 0);
-      if (thread_in_warp() == 0) worker_.add_credit(words);
+      __syncwarp();
     }
   }
 
@@ -110,185 +98,139 @@ class DedicatedBlock {
     return seen;
   }
 
-  /// As an ingress block does, a dedicated block leaves its lane alone while the queues are
-  /// filling.
-  RINGLET_DETAIL_INLINE bool queues_are_filling() const {
-    return static_cast<i32>(observe(node_.queues.arena.counters->credit)) <
-           static_cast<i32>(node_.queues.ingress_floor);
-  }
-
   RINGLET_DETAIL_INLINE void serve() {
     const u32 thread = thread_in_warp();
-    choose_sample();
+    // While the queues are filling, the lane passes only its allowance; see lane_flow.hpp.
+    u32 spent = node_.counters->lane_flows[common_lanes + number_].spent;
     bool lane_first = true;
     u32 width = lane_.cursors != nullptr ? idle_width : 0;
     for (bool stop = false; !stop;) {
       // The four loads travel together.
-      const bool filling = queues_are_filling();
-      const u32 stopped = observe(node_.stop_flags[blockIdx.x].lease);
+      bool filling = node_.queues.are_filling();
+      stop = runner_.lease_is_over();
       const QueueReader::Watch watch = reader_.watch(thread);
       const Word queued = watch.load();
       const LaneRead sent = look_at_lane(width);
-      const u32 in_lane = ballot(filling) == 0 ? sent.arrived : 0;
+      filling = ballot(filling) != 0;
+      const u32 in_lane = !filling || spent < node_.queues.lane_allowance() ? sent.arrived : 0;
       const u32 in_queue = leading_run(ballot(watch.holds(queued)));
-      stop = ballot(stopped == lease_.number) != 0;
+      stop = ballot(stop) != 0;
       if ((in_lane | in_queue) == 0) continue;
 
       const bool from_lane = in_queue == 0 || (in_lane != 0 && lane_first);
       lane_first = !from_lane;
-      lock(lock_);
+      lock(ingress_.lock);
       // A poller may have been quicker.
       if (!from_lane || sent.position == lane_head_) {
         const u32 handled =
-            take(from_lane, from_lane ? sent.word : queued, from_lane ? in_lane : in_queue, stop);
-        worker_.return_surplus();
+            take(from_lane, from_lane ? sent.word : queued, from_lane ? in_lane : in_queue);
         if (from_lane) {
           if (thread == 0) lane_.publish_head(lane_head_);
+          if (filling) spent += lane_head_ - sent.position;
           const u32 given = count_bits(in_lane);
           width = handled != 1 ? warp_size : given > idle_width ? given : idle_width;
         }
       }
-      unlock(lock_);
+      unlock(ingress_.lock);
     }
+    if (thread == 0) node_.counters->lane_flows[common_lanes + number_].spent = spent;
   }
 
   /// A poller's loop. It shares no code with `serve`, whose branches would add a quarter to an
   /// ask's round trip.
-  RINGLET_DETAIL_INLINE void poll_doorbell() {
-    u32& taken = with_address_in_register(lock_);
-    u32& head = with_address_in_register(lane_head_);
-    choose_sample();
-    for (u32 seen = read_shared(head) - 1;;) {
-      const bool filling = queues_are_filling();
-      const bool stop = observe(node_.stop_flags[blockIdx.x].lease) == lease_.number;
+  RINGLET_DETAIL_INLINE void poll_doorbell(u32 warp) {
+    // Each poller has slots of its own, past those of the first warp.
+    const u32 slot = warp_size + warp * doorbell_words;
+    for (u32 seen = read_shared(lane_head_) - 1;;) {
+      const bool filling = node_.queues.are_filling();
+      const bool stop = runner_.lease_is_over();
+      const bool sampled = node_.meters.samples(seen, runner_.queue);
       const DoorbellAsk ask = read_doorbell(lane_);
-      unpack(warp_memory_.parts, thread_in_warp(), ask.word);
+      if (thread_in_warp() < doorbell_words) batch_.store(slot + thread_in_warp(), ask.word, sampled);
       if (ballot(filling || stop || ask.words == 0 || ask.position == seen) != 0) {
         if (ballot(stop) != 0) return;
         continue;
       }
-      if (!try_lock(taken)) continue;
+      if (!try_lock(ingress_.lock)) continue;
       seen = ask.position;
-      if (thread_in_warp() == 0 && ask.position == head) {
-        // Naming the form spares the handler a test of it.
-        const TeamJob job{ask.head.with_form(Form::ask), body_at(warp_memory_.parts, 0), 0};
-        start_sample();
-        handle_alone(job);
-        end_sample(job);
-        write_shared(head, ask.position + ask.words);
+      if (thread_in_warp() == 0 && ask.position == lane_head_) {
+        handle(SingleThread{}, {slot, Mode::unpaid});
+        write_shared(lane_head_, ask.position + ask.words);
         lane_.publish_head(ask.position + ask.words);
-        worker_.return_surplus();
+        finish(0);
       }
-      unlock(taken);
+      unlock(ingress_.lock);
     }
   }
 
-  /// Handles the whole messages among the words that have arrived, and gives their number.
-  RINGLET_DETAIL_INLINE u32 take(bool from_lane, Word word, u32 arrived, bool& stop) {
-    __syncwarp();
-    unpack(warp_memory_.parts, thread_in_warp(), word);
+  /// Handles the whole messages among the words that have arrived, for up to a time slice, and
+  /// gives their number.
+  RINGLET_DETAIL_INLINE u32 take(bool from_lane, Word word, u32 arrived) {
+    const u32 thread = thread_in_warp();
     u32 ends = arrived & ~ballot(header_of(word).more());
     const bool is_long = ends == 0;
     if (is_long && arrived != whole_warp) return 0;
-    const u32 start = cycles();
-    u32 handled = 0;
-    for (u32 head = 0; is_long ? handled == 0 : ends != 0; ends &= ends - 1) {
-      const Header header{from_thread(head, word.control)};
-      const u32* body = body_at(warp_memory_.parts, head);
-      if (is_long) {
-        const Scratch scratch = node_.queues.scratch_of(queue());
-        gather(
-            scratch, node_.queues.scratch_bytes, header,
-            [&](Word& next) {
-              return from_lane ? peek_lane(next) : reader_.peek(thread_in_warp(), next);
-            },
-            [&](u32 words) { advance(from_lane, words); });
-        body = scratch.body(header);
-      }
-      __syncwarp();
-      start_sample();
-      handle({header, body, 0});
-      end_sample({header, body, 0});
-      ++handled;
-      if (is_long) break;
-      advance(from_lane, past_lowest(ends) - head);
-      head = past_lowest(ends);
-      if (several(ends) && ballot(cycles() - start > slow_batch_cycles) != 0 && is_over()) {
-        stop = true;
-        break;
-      }
-    }
-    return handled;
-  }
-
-  /// The block's count of handled messages, which shows whether a handler has run.
-  RINGLET_DETAIL_INLINE u32 tally() const {
-    return atomicOr(&Program::tallies()[node_.dedicated.actors[dedicated_].type], 0);
-  }
-
-  /// Decides ahead whether to sample the next message, so that the message does not wait for that.
-  RINGLET_DETAIL_INLINE void choose_sample() {
-    samples_next_ = node_.meters.samples(cycles(), queue());
-  }
-
-  RINGLET_DETAIL_INLINE void start_sample() {
-    if (samples_next_ && thread_in_warp() == 0) [[unlikely]]
-      warp_memory_.dedicated_sample = {node_nanoseconds(), tally()};
-  }
-
-  RINGLET_DETAIL_INLINE void end_sample(TeamJob job) {
-    if (samples_next_ && thread_in_warp() == 0 && tally() != warp_memory_.dedicated_sample.tally)
-        [[unlikely]]
-      record_sample(node_, job.header, job.body, queue(), warp_memory_.dedicated_sample.start);
-    choose_sample();
-  }
-
-  RINGLET_DETAIL_INLINE void handle_alone(TeamJob job) {
-    Program::template run<Part::dedicated_blocks>(SingleThread{}, lease_, worker_, job.header,
-                                                  job.body, state_);
-  }
-
-  RINGLET_DETAIL_INLINE void handle(TeamJob job) {
-    const u32 type = node_.groups.entry_of(job.header).type;
-    // An actor with pollers has no team handler, so a message that seems to need one is stale.
-    if (!has_pollers_ && Program::team_for(type, job.header) != TeamSize::none)
-      return call_team(job);
-    if (thread_in_warp() == 0) handle_alone(job);
+    batch_.store(thread, word, node_.meters.samples(ingress_.rounds * warp_size + thread, runner_.queue));
+    if (thread == 0) runner_.start_slice();
     __syncwarp();
+    if (is_long) {
+      gather(
+          batch_.scratch, node_.queues.scratch_bytes, batch_.header(0),
+          [&](Word& next) { return from_lane ? peek_lane(next) : reader_.peek(thread, next); },
+          [&](u32 words) { advance(from_lane, words); });
+    }
+    for (u32 slot = 0, handled = 1;; ++handled) {
+      const u32 words = batch_.words(slot, batch_.header(slot));
+      const Cursor at{slot, from_lane ? Mode::unpaid : Mode::single};
+      const bool needs_team =
+          thread == 0 && handle(SingleThread{}, at).needs_team();
+      if (ballot(needs_team) != 0) call_team(at);
+      if (thread == 0) finish(from_lane ? 0 : words);
+      if (is_long) return handled;
+      advance(from_lane, words);
+      slot += words;
+      ends &= ends - 1;
+      if (ends == 0 || ballot(runner_.is_late()) != 0) return handled;
+    }
   }
 
-  RINGLET_DETAIL_INLINE void call_team(TeamJob job) {
-    if (thread_in_warp() == 0) rendezvous_.job = job;
+  template <class Members>
+  RINGLET_DETAIL_INLINE Handled handle(Members members, Cursor at) const {
+    return runner_.handle(members, at, [&](u32 slot) { return batch_.header(slot); }, state_);
+  }
+
+  /// One thread calls it after each message, with the credit that the message has brought.
+  RINGLET_DETAIL_INLINE void finish(u32 words) {
+    runner_.show({});
+    publish(node_.queues.consumers[runner_.queue].rounds, ++ingress_.rounds);
+    batch_.settle(words, 0);
+  }
+
+  RINGLET_DETAIL_INLINE void call_team(Cursor at) {
+    if (thread_in_warp() == 0) ingress_.team_message = at;
     join_team();
   }
 
-  /// Waits for a team's job and runs it. Returns false at the end of the lease.
+  /// Waits for a team's message and handles it. Returns false at the end of the lease.
   RINGLET_DETAIL_INLINE bool join_team() {
-    return worker_.out_of_line([rendezvous = &rendezvous_, lease = &lease_,
-                                thread_group = thread_group_, state = state_](Worker& callee) {
-      thread_group.sync();
-      const TeamJob job = rendezvous->job;
-      if (job.header.bits == 0) return false;
-      Program::template run<Part::dedicated_blocks>(thread_group, *lease, callee, job.header,
-                                                    job.body, state);
-      thread_group.sync();
-      return true;
-    });
+    const ThreadGroup<team_threads> team{team_memory_in<team_threads>(batch_)};
+    team.sync();
+    const Cursor at = ingress_.team_message;
+    if (at.slot == no_slot) return false;
+    handle(team, at);
+    runner_.show({});
+    team.sync();
+    return true;
   }
 
+  const Runner& runner_;
   const Node& node_;
-  const Lease& lease_;
-  u32 dedicated_;
-  WarpMemory& warp_memory_;
-  BlockRendezvous& rendezvous_;
+  Batch& batch_;
+  IngressState& ingress_;
+  u32 number_;  ///< Among the dedicated blocks.
   std::byte* state_;
-  ThreadGroup<block_threads> thread_group_;
   RingBuffer lane_;
-  u32& lock_;
   u32& lane_head_;  ///< In shared memory.
-  bool has_pollers_;
-  bool samples_next_ = false;
-  Worker worker_;
   QueueReader reader_;
 };
 

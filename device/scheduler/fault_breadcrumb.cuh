@@ -11,7 +11,7 @@ namespace ringlet::detail {
 
 /// Gives `handle()`, run while no other handler of the node runs. The whole thread group calls it.
 template <class Members, class Handle>
-RINGLET_DETAIL_INLINE u32 with_breadcrumb(Members thread_group, const Node& node,
+RINGLET_DETAIL_INLINE auto with_breadcrumb(Members thread_group, const Node& node,
                                           RunningHandler running, Handle handle) {
   Word& shown = node.control->breadcrumbs[node.self() % max_local_nodes];
   thread_group.run_on_leader([&] {
@@ -20,7 +20,7 @@ RINGLET_DETAIL_INLINE u32 with_breadcrumb(Members thread_group, const Node& node
     publish_word<Scope::system>(shown, running.word());
     fence<Scope::system>();
   });
-  const u32 status = handle();
+  const auto handled = handle();
   // A store to a wrong address faults some time after it was issued.
   fence<Scope::system>();
   thread_group.run_on_leader([&] {
@@ -28,7 +28,7 @@ RINGLET_DETAIL_INLINE u32 with_breadcrumb(Members thread_group, const Node& node
     fence<Scope::system>();
     publish(node.counters->breadcrumb_lock, 0U);
   });
-  return status;
+  return handled;
 }
 
 }  // namespace ringlet::detail

@@ -8,16 +8,16 @@
 // whose fences make every other block's writes visible to it.
 #pragma once
 
-#include <ringlet/detail/node/page_cache.hpp>
 #include <ringlet/device/ingress/ingress_block.cuh>
 #include <ringlet/device/links/link_worker.cuh>
 #include <ringlet/device/scheduler/dedicated_block.cuh>
 #include <ringlet/device/scheduler/lease_lock.cuh>
+#include <ringlet/device/scheduler/shard.cuh>
 #include <ringlet/device/scheduler/timer_sweep.cuh>
 
 namespace ringlet::detail {
 
-static_assert(egress_ring_count == 1 + block_warps);
+static_assert(egress_ring_count <= 1 + block_warps);
 
 RINGLET_DETAIL_INLINE void run_egress_ring(const Node& node, const Lease& lease, u32 egress_ring) {
   EgressWorker egress{node.queues, node.queues.for_actors + egress_ring,
@@ -50,14 +50,13 @@ RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
   }
 }
 
-/// Fires timers. The control block's six spare warps share out the leaves of the deadlines.
+/// Fires timers. The control block's spare warps share out the leaves of the deadlines.
 RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
   constexpr u32 first_sweeper = 2 * warp_size;
   constexpr u32 sweepers = block_threads - first_sweeper;
   const auto is_over = [&] {
     return ballot(observe(node.stop_flags[blockIdx.x].lease) == lease.number) != 0;
   };
-  Worker worker{node};
   const u32 tables = SweptTable::count_in(node);
   u32 number = lease.number % tables;
   for (bool stop = false; !stop; number = number + 1 < tables ? number + 1 : 0) {
@@ -72,23 +71,22 @@ RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
       const u64 now = node.clock.now();
       const bool due = leaf < leaves && table.is_due(leaf, now);
       if (ballot(due) == 0 && done % 16 != 15) continue;
-      if (due) table.fire(worker, leaf, now);
+      if (due) table.fire(node, leaf, now);
       stop = is_over();
     }
     stop = is_over();
   }
-  if (const u32 credit = worker.take_all_credit()) node.queues.arena.refund(credit);
 }
 
 /// Every block calls this as it leaves. The end of the kernel makes the report visible to the host.
-template <class Program>
 RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) {
+  const u32* tallies = tallies_in(*block_memory(), node.code);
   __shared__ ReportSums sums;
   const u32 thread = threadIdx.x;
   bool last = false;
   __syncthreads();
-  for (u32 type = thread; type < Program::types; type += block_threads) {
-    if (const u32 tally = Program::tallies()[type])
+  for (u32 type = thread; type < node.code.types; type += block_threads) {
+    if (const u32 tally = tallies[type])
       add(node.meters.types[type].handled, u64{tally});
   }
   if (thread == 0) {
@@ -101,10 +99,12 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   if (__syncthreads_or(last) == 0) return;
 
   bool busy = false;
+  bool turned_over = true;
   u32 heads = 0;
   u64 backlog = 0;
   for (u32 queue = thread; queue < node.queue_count(); queue += block_threads) {
     busy |= node.queues.has_work(queue);
+    turned_over &= node.queues.has_turned_over(queue);
     heads += node.queues.consumers[queue].queue.head;
     backlog += node.queues.backlog_of(queue);
   }
@@ -113,11 +113,12 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   for (u32 number = thread; number < node.links.count(); number += block_threads) {
     atomicAdd(&sums.balance, balance_of(node, number));
   }
-  if (Program::needs.timers && lease.timers_fire != 0) {
+  if (lease.timers_fire != 0 && node.has_deadlines()) {
     const u64 earliest = SweptTable::earliest_in(node, thread, block_threads);
     if (earliest != never_due) atomicMin(&sums.next_timer, earliest);
   }
   busy = __syncthreads_or(busy) != 0;
+  if (__syncthreads_and(turned_over) != 0) node.start_turnover(thread, block_threads);
 
   LeaseReport& report = *lease.report;
   if (thread < max_lanes) report.lane_heads[thread] = node.counters->lane_heads[thread];
@@ -142,50 +143,34 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
 
 /// The body of the generated kernel. Workers wait for each other, so the launch must be
 /// cooperative.
-template <class Program>
 RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
-  constexpr Needs needs = Program::needs;
-  extern __shared__ Word dynamic[];
   __shared__ IngressState ingress;
-  __shared__ WarpMemory warp_memory[block_warps];
-  __shared__ BlockRendezvous rendezvous;
-  if (needs.block_teams && threadIdx.x == 0) rendezvous = {};
   if (threadIdx.x == 0) ingress.lock = 0;
-  for (u32 type = threadIdx.x; type < Program::types; type += block_threads)
-    Program::tallies()[type] = 0;
-  PageCache::reset(node.queues.for_actors, node.queues.arena.page_words == max_page_words &&
-                                               lease.fallback.awaited == nullptr);
+  u32* tallies = tallies_in(*block_memory(), node.code);
+  for (u32 type = threadIdx.x; type < node.code.types; type += block_threads) tallies[type] = 0;
   if (!lock_node(node, lease)) return;
 
   const u32 warp = warp_in_block();
-  const u32 shard_blocks = node.queues.shards.count / block_warps;
-  // For the blocks before the shards', this wraps around and so fails the tests below.
+  const u32 shards = node.queues.shards.count;
+  // For the blocks before the shards, this wraps around and so fails the tests below.
   const u32 place = blockIdx.x - node.ingress_blocks - egress_blocks;
-  auto* memory = reinterpret_cast<std::byte*>(dynamic + node.queues.for_actors);
-  if (place < shard_blocks) {
-    // With block teams, neighbouring shards lie in different blocks, so that a few get one each.
-    const u32 shard = needs.block_teams ? warp * shard_blocks + place : place * block_warps + warp;
-    WarpShard<Program>{node, lease, shard, warp_memory[warp], {lease, rendezvous, memory}}.run();
+  if (place < shards) {
+    run_shard(node, lease, place);
   } else if (const bool takes_in = blockIdx.x < node.ingress_blocks; takes_in && !node.linked()) {
-    IngressBlock{node, lease, ingress, reinterpret_cast<u64*>(dynamic)}.run();
-  } else if (takes_in || (can_link && place - shard_blocks < node.links.blocks)) {
+    IngressBlock{node, lease, ingress}.run();
+  } else if (takes_in || (can_link && place - shards < node.links.blocks)) {
     if constexpr (can_link)
-      run_link_block(node, lease, takes_in, takes_in ? blockIdx.x : place - shard_blocks);
+      run_link_block(node, lease, takes_in ? &ingress : nullptr, takes_in ? blockIdx.x : place - shards);
   } else if (blockIdx.x >= node.ingress_blocks + egress_blocks) {
-    if constexpr (needs.dedicated_blocks) {
-      const u32 dedicated = place - shard_blocks - node.links.blocks;
-      DedicatedBlock<Program>{node,       lease,   dedicated, warp_memory[warp],
-                              rendezvous, ingress, memory}
-          .run();
-    }
+      DedicatedBlock{{node, lease, place - node.links.blocks}, ingress}.run();
   } else if (const bool controls = blockIdx.x == node.ingress_blocks; !controls || warp == 0) {
-    run_egress_ring(node, lease, controls ? 0 : 1 + warp);
+    if (1 + warp < egress_ring_count) run_egress_ring(node, lease, controls ? 0 : 1 + warp);
   } else if (warp == 1) {
     keep_time(node, lease);
-  } else if constexpr (needs.timers) {
-    if (lease.timers_fire != 0 && node.has_deadlines()) run_timers(node, lease);
+  } else if (lease.timers_fire != 0 && node.has_deadlines()) {
+    run_timers(node, lease);
   }
-  report_if_last<Program>(node, lease);
+  report_if_last(node, lease);
 }
 
 /// The body of a second kernel, of one thread, which shows the GPU's clock to the host.

@@ -1,464 +1,273 @@
-// A warp as a shard: it reads up to 32 slots of its queue at once, and runs a message in each
-// thread. GPU only.
+// A block as a shard. It is the only consumer of its queues and the only user of its actors' states,
+// so it takes no lock. GPU only.
 //
-// Those slots are a batch. If several of its messages are for one actor, the batch takes several
-// rounds (chain.cuh). A broadcast, or a message that is too long for a batch, is first staged in
-// the shard's scratch memory. The warp is the queue's only consumer and the only user of its
-// actors' states, so it takes no lock. If the lease ends inside a batch, the next lease reads the
-// batch again and skips the messages that are done.
-//
-// A lone message costs two trips to L2, for the slot and for the ticket of its send, and the warp's
-// instructions between them take almost half of the time. Keeping a second poll in flight makes it
-// 7% slower. Under load, requests to L2 are the bound: one more for each message costs 15%.
+// The shard works in rounds. A round starts in one of three ways:
+// - A batch. The block reads the slots at the head of one queue, finds each actor's chain
+//   (chains.cuh), orders the chains by handler (bins.cuh), and gives each to a thread.
+// - While the queues are nearly empty, one warp runs them alone (lone_warp.cuh).
+// - A staged message. A batch ends before a broadcast, which is copied to the scratch, and each
+//   thread then takes one of its receivers. So is a message that is longer than a batch.
+// Every round ends alike. The teams run (teams.cuh), whatever the time slice has left unhandled goes
+// back into its queue, and the block sends the outbox (outbox.cuh).
 #pragma once
 
-#include <ringlet/device/scheduler/block_rendezvous.cuh>
-#include <ringlet/device/scheduler/chain.cuh>
-#include <ringlet/device/scheduler/sample_record.cuh>
-#include <ringlet/device/scheduler/sampler.cuh>
+#include <ringlet/device/scheduler/bins.cuh>
+#include <ringlet/device/scheduler/lone_warp.cuh>
+#include <ringlet/device/scheduler/outbox.cuh>
 
 namespace ringlet::detail {
 
-/// A warp moves one message into scratch: `peek(word)` looks at this thread's word past the head,
-/// and `advance(words)` passes some. The sender waits for no consumer, so the rest is sure to come.
-template <class Peek, class Advance>
-RINGLET_DETAIL_INLINE void gather(Scratch scratch, u32 scratch_bytes, Header header, Peek peek,
-                                  Advance advance) {
-  const u32 thread = thread_in_warp();
-  u32* parts = scratch.parts(header);
-  for (u32 gathered = 0, ends = 0; ends == 0;) {
-    Word word;
-    const u32 arrived = leading_run(ballot(peek(word)));
-    ends = arrived & ~ballot(header_of(word).more());
-    const u32 count = ends != 0 ? past_lowest(ends) : count_bits(arrived);
-    // What outgrows the scratch is for no actor here, and only its start will be read.
-    if (thread < count && Scratch::has_room(scratch_bytes, gathered + thread)) {
-      unpack(parts, gathered + thread, word);
-    }
-    gathered += count;
-    if (thread == 0) scratch.words() = gathered;
-    advance(count);
-  }
-  __syncwarp();
-}
-
-template <class Program>
-class WarpShard {
+/// One stage of a shard's round. Every thread of the block has one, and they all make each call
+/// together. `run_shard`, below, puts the stages in order.
+class ShardStage {
  public:
-  RINGLET_DETAIL_INLINE WarpShard(const Node& node, const Lease& lease, u32 shard,
-                                  WarpMemory& memory, Teams<Program> teams)
-      : node_(node),
-        lease_(lease),
-        shard_(shard),
-        memory_(memory),
-        teams_(teams),
-        worker_(node),
-        reader_(node.queues.reader(shard)),
-        staged_(node.queues.consumers[shard].staged),
-        unfinished_(node.queues.consumers[shard].batch) {}
+  RINGLET_DETAIL_INLINE ShardStage(const Node& node, const Lease& lease, u32 shard)
+      : runner_(node, lease, shard),
+        node_(node),
+        memory_(runner_.memory()),
+        batch_(memory_.batch),
+        state_(memory_.shard),
+        thread_(runner_.thread) {}
 
-  RINGLET_DETAIL_INLINE void run() {
-    if (thread_in_warp() == 0) {
-      memory_.sampler = {0, node_.queues.consumers[shard_].probe, draw_gap(node_.meters, shard_)};
-      memory_.sampler.probe.reach(reader_.head(), node_.meters.node);
-      until_check_ = plan_check(memory_.sampler, reader_.head());
+  RINGLET_DETAIL_INLINE Step step() const { return state_.step; }
+
+  RINGLET_DETAIL_INLINE void start_lease() {
+    runner_.start(BlockMemory::team_offset());
+    if (thread_ == 0) {
+      state_ = {.arrived = Batch::capacity};
+      state_.input.load(node_.queues, runner_.queue);
+      choose_step(false, false);
     }
-    until_check_ = from_thread(0, until_check_);
-    clear_seen();
-    show_progress();
-    // Once the lease is over, no further handler starts, unless it is the lease's first.
-    Task task;
-    Chain chain{memory_, Program::first_tally()};
-    for (bool fresh = true, in_batch = false; !stop_ || in_batch; fresh = false) {
-      if (!in_batch && !next_tasks(task, chain, fresh)) break;
-      if (until_check_ == 0) [[unlikely]]
-        start_check(chain);
-      // The call is made here, and by the whole warp, because the registers and convergence
-      // barriers that it takes would slow every handler if it were nested among them.
-      const u32 status = run_round(task, chain);
-      if (ballot(status != status_ok || until_check_ == 0) != 0) [[unlikely]] {
-        save_registers(chain);
-        finish_round(opaque_copy(task), chain, status);
-        restore_registers(task, chain);
+    __syncthreads();
+  }
+
+  RINGLET_DETAIL_INLINE void end_lease() {
+    if (thread_ != 0) return;
+    batch_.return_credit();
+    state_.input.save(node_.queues);
+  }
+
+  /// Reads a batch and plans its tasks, and returns whether it has any. Each thread reads `Rows`
+  /// slots. A narrow batch has one row, and is quicker for a short queue.
+  template <u32 Rows>
+  RINGLET_DETAIL_INLINE bool plan_batch() {
+    const Source source = state_.source;
+    ChainFinder<Rows> chains{node_.groups, memory_, thread_};
+    BinSorter<Rows> bins{node_.groups, memory_, thread_};
+    const bool has_long = read_slots<Rows>(source, chains);
+    const u32 arrived = state_.arrived < Rows * block_threads ? state_.arrived : Rows * block_threads;
+    const u32 words = arrived == 0 ? 0 : whole_words(arrived, {batch_.flags[arrived - 1]});
+    if (thread_ == 0) {
+      state_.words = words;
+      batch_.open(words);
+    }
+    if (words == 0) {
+      if (thread_ < warp_size && state_.input.found(source) != 0) stage_or_hold(batch_.node, state_.input, source);
+      return false;
+    }
+    if (has_long) [[unlikely]]
+      unpack_long(words);
+    const u32 tasks = bins.sort(chains.link(words));
+    if (thread_ == 0) {
+      state_.tasks = tasks;
+      runner_.start_slice();
+    }
+    __syncthreads();
+    return true;
+  }
+
+  RINGLET_DETAIL_INLINE void run_tasks() {
+    RINGLET_DETAIL_ROLLED
+    for (u32 task = thread_; task < state_.tasks; task += block_threads) {
+      if (const u32 slot = memory_.plan.tasks[task]; slot != no_slot) {
+        ChainEnd end{slot, 0};
+        if (task < block_threads || !runner_.is_late()) end = runner_.run_chain({slot, Mode::in_place});
+        if (end.slot != no_slot) [[unlikely]]
+          Teams{runner_}.take_over(end);
       }
-      in_batch = end_round(task, chain);
+      __syncwarp();
     }
-    show({});
-    teams_.leave(worker_);
-    const u32 credit = warp_sum(worker_.take_all_credit());
-    if (thread_in_warp() != 0) return;
-    if (credit != 0) node_.queues.arena.refund(credit);
-    node_.queues.consumers[shard_] = {reader_.save(), staged_, unfinished_, memory_.sampler.probe};
+    runner_.show({});
+  }
+
+  RINGLET_DETAIL_INLINE void run_alone() {
+    __syncthreads();
+    if (thread_ < warp_size) LoneWarp::run(node_, runner_.lease, runner_.queue);
+  }
+
+  /// Serves the staged message's next receivers.
+  RINGLET_DETAIL_INLINE void run_staged() {
+    batch_.store_staged(state_.input.staged.header, thread_, block_threads);
+    if (thread_ == 0) batch_.open(short_words);
+    __syncthreads();
+    if (const u32 status = runner_.handle_staged(SingleThread{}, thread_); status != status_ok)
+      store_in_block(state_.staged_team, status);
+    __syncthreads();
+    // If one receiver needs a team, they all do, and so no handler has run.
+    const u32 team = state_.staged_team;
+    const u32 served = team == 0 ? block_threads : Teams::run_staged(node_, runner_.lease, runner_.queue, team);
+    if (team != 0) __syncthreads();
+    if (thread_ != 0) return;
+    state_.may_stop = 1;
+    if (runner_.receiver_of(served).bits != 0) {
+      state_.input.staged.served += served;
+    } else {
+      state_.input.staged = {};
+      batch_.credit += batch_.scratch.words();
+    }
+  }
+
+  RINGLET_DETAIL_INLINE void run_teams() const {
+    if (state_.team_jobs == 0) [[likely]]
+      return;
+    Teams::run_jobs(node_, runner_.lease, runner_.queue);
+    __syncthreads();
+  }
+
+  RINGLET_DETAIL_INLINE void end_round() {
+    if (state_.unfinished != 0) [[unlikely]] {
+      if (thread_ < warp_size) put_back();
+      __syncthreads();
+    }
+    const u32 handled = state_.words;
+    const u32 sent = Outbox{node_, memory_, thread_}.send([&] { pass_round(handled); });
+    if (thread_ == 0) batch_.settle(handled, sent);
   }
 
  private:
-  static constexpr u32 idle_width = 4;
-
-  /// One thread's message for this round.
-  struct Task {
-    Header header;
-    const u32* body = nullptr;
-    bool active = false;
-    u32 words = 0;
-  };
-
-  /// Under a backlog, the next batch is loaded while this one is handled.
-  struct EarlyLoad {
-    Word word{};
-    u32 stopped_lease = 0;
-    bool loaded = false;
-  };
-
-  /// Waits for the first round of a batch, or of a staged message. Returns false if the lease is
-  /// over.
-  RINGLET_DETAIL_INLINE bool next_tasks(Task& task, Chain& chain, bool fresh) {
-    while (staged_.header.bits == 0) [[likely]] {
-        if (next_batch(task, chain)) [[likely]]
-          return fresh || !stop_;
-        if (stop_) return false;
+  /// Reads the batch, and finds the first slot that it cannot take. It ends with a barrier, and
+  /// returns whether it has seen a long message.
+  template <u32 Rows>
+  RINGLET_DETAIL_INLINE bool read_slots(Source source, ChainFinder<Rows>& chains) {
+    const QueueReader reader = state_.input.reader(node_.queues, source);
+    const u32 window = state_.input.window(source);
+    Word words[Rows];
+    u32 arrived = 0;
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < Rows; ++row) {
+      const u32 slot = row * block_threads + thread_;
+      if (reader.peek(slot < window ? slot : 0, words[row]) && slot < window) arrived |= 1U << row;
+    }
+    u32 gap = no_slot;
+    // The actors' words that came after the last look may be taken unless the host has sent more.
+    if (thread_ == 0 && source == actor_queue &&
+        state_.input.tail_now(node_.queues, host_queue) != state_.input.places[host_queue].head) {
+      atomicMin(&state_.arrived, state_.input.found(actor_queue));
+    }
+    bool has_long = false;
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = Rows; row-- != 0;) {
+      const u32 slot = row * block_threads + thread_;
+      const Header header = (arrived >> row & 1) != 0 ? header_of(words[row]) : Header{};
+      // A warp's 32 slots are sampled together, so that few batches wait for a sample.
+      batch_.store(slot, words[row],
+                   node_.meters.samples(reader.head() + slot / warp_size, runner_.queue));
+      chains.announce(row, header.is_head() ? header : Header{});
+      if ((arrived >> row & 1) == 0 || header.form() == Form::broadcast) gap = slot;
+      has_long |= !header.is_head() && header.total_words() > short_words;
+    }
+    if (source == host_queue) {
+      RINGLET_DETAIL_ROLLED
+      for (u32 slot = thread_; slot < Rows * block_threads && slot < gap; slot += block_threads) {
+        const Header header = batch_.header(slot);
+        if (header.is_head() && !state_.input.admits(node_, source, slot, header)) gap = slot;
       }
-    if (!fresh && is_over(stopped_lease())) return false;
-    teams_.join_if_requested(worker_);
-    next_of_staged(task);
-    chain.set(0, 0);
-    return true;
+    }
+    if (gap != no_slot) atomicMin(&state_.arrived, gap);
+    return __syncthreads_or(has_long) != 0;
   }
 
-  /// Runs this thread's handler. Any status but `status_ok` is left for `finish_round`.
-  RINGLET_DETAIL_INLINE u32 run_round(const Task& task, Chain& chain) {
-    // Orders the unpacking before the handlers, and one round's writes before the next round.
-    __syncwarp();
-    if (!task.active) return status_ok;
-    worker_.add_credit(task.words);
-    return Program::template start<Program::in_loop>(Chained{chain}, lease_, worker_, task.header,
-                                                     task.body);
+  /// Copies the long messages to their places in the scratch.
+  RINGLET_DETAIL_INLINE void unpack_long(u32 words) {
+    RINGLET_DETAIL_ROLLED
+    for (u32 slot = thread_; slot < words; slot += block_threads) {
+      const u32 distance = Header{batch_.flags[slot]}.distance_to_head();
+      const Header head{batch_.flags[slot - distance]};
+      if (batch_.words(slot - distance, head) > short_words)
+        unpack(batch_.scratch_at(slot - distance).parts(head), distance, batch_.word(slot));
+    }
   }
 
-  // The compiler spills whatever is live across a handler that needs every register, and does so on
-  // every path. So values that are the same in all threads are saved in shared memory instead, and
-  // the rest go on in copies that the compiler cannot tell are equal.
+  /// A warp moves the unhandled messages, in their order, to the end of the batch's slots in the
+  /// queue. The head then passes only as many words as were handled.
+  RINGLET_DETAIL_INLINE void put_back() {
+    const QueueReader reader = state_.input.reader(node_.queues, state_.source);
+    const u32 words = state_.words;
+    u32 handled = words;
+    RINGLET_DETAIL_ROLLED
+    for (u32 row = (words + warp_size - 1) / warp_size; row-- != 0;) {
+      const u32 slot = row * warp_size + thread_;
+      const bool stays = slot < words && batch_.next[slot - Header{batch_.flags[slot]}.distance_to_head()] != handled_slot;
+      const u32 staying = ballot(stays);
+      if (stays) reader.watch(handled - count_bits(staying >> thread_)).replace(batch_.word(slot));
+      handled -= count_bits(staying);
+    }
+    if (thread_ == 0) state_.words = handled;
+  }
 
-  template <class T>
-  RINGLET_DETAIL_INLINE static T opaque_copy(T value) {
-    if constexpr (!Program::defers_heavy) {
-      return value;
-    } else if constexpr (const volatile T kept{value}; std::is_same_v<T, Task>) {
-      return {{kept.header.bits}, kept.body, kept.active, kept.words};
+  /// One thread moves the head, and prepares the next round.
+  RINGLET_DETAIL_INLINE void pass_round(u32 handled) {
+    ShardInput& input = state_.input;
+    const bool over = runner_.lease_is_over();
+    // These loads overlap the first one, and the turning of a page.
+    const u32 tails[2] = {input.tail_now(node_.queues, actor_queue),
+                          input.tail_now(node_.queues, host_queue)};
+    if (handled != 0) {
+      input.consume(node_, state_.source, handled);
+      state_.may_stop = 1;
+    }
+    input.count_round(node_.queues);
+    if (state_.step == Step::alone || input.must_look_after(state_.source)) {
+      input.tails[actor_queue] = tails[actor_queue];
+      input.tails[host_queue] = tails[host_queue];
+    }
+    choose_step(over && state_.may_stop != 0, state_.unfinished != 0);
+    state_.arrived = Batch::capacity;
+    state_.words = state_.unfinished = state_.team_jobs = state_.staged_team = 0;
+  }
+
+  /// A batch that has run out of time is followed by a narrow one, whose oldest message is sure to
+  /// start.
+  RINGLET_DETAIL_INLINE void choose_step(bool stop, bool ran_out_of_time) {
+    const ShardInput& input = state_.input;
+    const Source source = state_.source = input.turn();
+    const u32 words = input.found(source);
+    const bool only = input.found(actor_queue) + input.found(host_queue) == words;
+    if (stop) {
+      state_.step = Step::stop;
+    } else if (input.staged.header.bits != 0) {
+      state_.step = Step::staged;
+    } else if (only && words < lone_slots / 2 && input.order.waiting == 0) {
+      state_.step = Step::alone;
     } else {
-      return kept;
+      state_.step = words < block_threads * 3 / 4 || ran_out_of_time ? Step::narrow_batch : Step::wide_batch;
     }
   }
 
-  RINGLET_DETAIL_INLINE void save_registers(Chain& chain) {
-    chain.set(opaque_copy(chain.waiting()), chain.marks().ends);
-    if (thread_in_warp() == 0)
-      memory_.saved = {reader_.place(), staged_.header.bits, staged_.served,
-                       stop_ ? 1U : 0U, chain.marks(),       until_check_};
-    __syncwarp();
-  }
-
-  RINGLET_DETAIL_INLINE void restore_registers(Task& task, Chain& chain) {
-    chain.set(opaque_copy(chain.waiting()), 0);
-    __syncwarp();
-    reader_.resume(memory_.saved.place);
-    staged_ = {{memory_.saved.staged_header}, memory_.saved.staged_served};
-    chain.resume(memory_.saved.marks);
-    stop_ = memory_.saved.stop != 0;
-    until_check_ = memory_.saved.until_check;
-    // `end_round` sets the first two again, and the early load is only a shortcut.
-    task = {};
-    unfinished_ = {};
-    early_ = {};
-  }
-
-  RINGLET_DETAIL_INLINE void finish_round(const Task& task, Chain& chain, u32 status) {
-    if constexpr (Program::defers_heavy) {
-      if (status == status_heavy) {
-        status = Program::template start<Part::heavy>(Chained{chain}, lease_, worker_, task.header,
-                                                      task.body);
-      }
-    }
-    bool handled = task.active && (status == status_ok || status == status_owed);
-    if constexpr (Program::has_teams) {
-      const bool needs_team = status == status_for_warp || status == status_for_block;
-      const u32 callers = ballot(needs_team);
-      if (callers != 0) run_team(task, chain, status, callers);
-      if (needs_team) {
-        handled = rank_in(callers) == 0;
-        status = status_ok;
-      }
-    }
-    if (memory_.saved.until_check == 0) check_sampler(task, chain, handled);
-    if (ballot(status != status_ok) != 0) finish_delivery(worker_, task.header, task.body, status);
-  }
-
-  /// In a sampled batch, each message takes a round of its own, so that it can be timed.
-  RINGLET_DETAIL_INLINE void start_check(Chain& chain) {
-    chain.set_repeats(0);
-    if (thread_in_warp() == 0) memory_.sampler.round_start = node_nanoseconds();
-  }
-
-  /// Call it between `save_registers` and `restore_registers`.
-  RINGLET_DETAIL_INLINE void check_sampler(const Task& task, const Chain& chain, bool handled) {
-    __syncwarp();
-    if (handled && memory_.sampler.gap == 0)
-      record_sample(node_, task.header, task.body, shard_, memory_.sampler.round_start);
-    __syncwarp();
-    if (ballot(chain.waiting() != 0) != 0 || thread_in_warp() != 0) return;
-    const u32 head = memory_.saved.place.head + past_highest(memory_.saved.marks.ends);
-    // `end_round` counts this batch too.
-    memory_.saved.until_check = finish_check(node_, memory_.sampler, shard_, head) + 1;
-  }
-
-  /// Returns whether the batch has another round in this lease.
-  RINGLET_DETAIL_INLINE bool end_round(Task& task, Chain& chain) {
-    if (ballot(chain.waiting() != 0) == 0) {
-      __syncwarp();
-      unfinished_ = {};
-      reader_.advance(chain.batch_words(), thread_in_warp() == 0);
-      worker_.return_surplus();
-      show_progress();
-      --until_check_;
-      return false;
-    }
-    // Only a slow batch spends a trip to L2 on the stop flag between rounds.
-    if (ballot(chain.is_slow()) != 0) {
-      if (is_over(stopped_lease())) {
-        // No two threads have the same message in their chains.
-        unfinished_ = {chain.batch_words(), ~warp_sum(chain.waiting())};
-        stop_ = true;
-        return false;
-      }
-      chain.start_clock();
-    }
-    task.active = chain.waiting() != 0;
-    if (task.active) {
-      const u32 head = chain.pop();
-      task = {{memory_.headers[head]}, body_at(memory_.parts, head), true, chain.words_at(head)};
-    }
-    return true;
-  }
-
-  /// A round runs one message for a team, and any others wait for the next round.
-  RINGLET_DETAIL_INLINE void run_team(const Task& task, Chain& chain, u32 status, u32 callers) {
-    const u32 thread = past_lowest(callers) - 1;
-    if ((callers >> thread_in_warp() & 1) != 0) {
-      worker_.remove_credit(task.words);
-      if (thread_in_warp() != thread) {
-        const auto head = static_cast<u32>(task.body - memory_.parts) / 3;
-        memory_.headers[head] = task.header.bits;
-        chain.put_back(head);
-      }
-    }
-    const TeamJob job{
-        {from_thread(thread, task.header.bits)},
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): a shuffle takes no pointer
-        reinterpret_cast<const u32*>(from_thread(thread, reinterpret_cast<u64>(task.body))),
-        from_thread(thread, task.words)};
-    const bool in_warp = from_thread(thread, status) == status_for_warp;
-    if constexpr (Program::needs.warp_teams) {
-      if (in_warp) teams_.run_in_warp(worker_, job);
-    }
-    if constexpr (Program::needs.block_teams) {
-      if (!in_warp) teams_.run_in_block(worker_, job);
-    }
-  }
-
-  /// Tells the watchdog where the shard is. It is one store after each batch's handlers, so no
-  /// message waits for it.
-  RINGLET_DETAIL_INLINE void show_progress() const {
-    show(Progress::of_shard(reader_.save(), staged_.header));
-  }
-
-  RINGLET_DETAIL_INLINE void show(Progress progress) const {
-    publish_word_if(thread_in_warp() == 0, node_.queues.consumers[shard_].progress, progress.word);
-  }
-
-  RINGLET_DETAIL_INLINE bool is_over(u32 stopped) const {
-    return ballot(stopped == lease_.number) != 0;
-  }
-
-  RINGLET_DETAIL_INLINE u32 stopped_lease() const {
-    return observe(node_.stop_flags[blockIdx.x].lease);
-  }
-
-  /// What `poll` has found.
-  struct Arrival {
-    u32 threads;        ///< The threads whose words have arrived.
-    bool lone = false;  ///< They are one short message that is no broadcast, and the lease goes on.
-  };
-
-  /// Waits for a word or the end of the lease.
-  RINGLET_DETAIL_INLINE Arrival poll(Word& word) {
-    const u32 thread = thread_in_warp();
-    const QueueReader::Watch wide = reader_.watch(thread);
-    if (early_.loaded) {
-      teams_.join_if_requested(worker_);
-      early_.loaded = false;
-      word = early_.word;
-      stop_ = is_over(early_.stopped_lease);
-      if (ballot(wide.holds(word)) == whole_warp) return {whole_warp};
-    }
-    const u32 stopped = stopped_lease();
-    word = wide.load();
-    teams_.join_if_requested(worker_);
-    const u32 arrived = ballot(wide.holds(word));
-    stop_ = is_over(stopped);
-    return (arrived & 1) != 0 || stop_ ? Arrival{leading_run(arrived)} : poll_idly(word);
-  }
-
-  /// An idle shard reads only the first few slots, which spares the L2 cache. Several threads then
-  /// read each one, and they vote on different things, so that one ballot tells all.
-  RINGLET_DETAIL_INLINE Arrival poll_idly(Word& word) {
-    enum Question : u32 { has_arrived, has_more, is_last, is_no_broadcast, is_stopped };
-    const u32 question = thread_in_warp() / idle_width;
-    const QueueReader::Watch watch = reader_.watch(thread_in_warp() % idle_width);
-    // A thread votes for a word unless these bits of it are `refused`.
-    constexpr auto broadcast = static_cast<u32>(Header{}.with_form(Form::broadcast).bits);
-    constexpr auto more = static_cast<u32>(more_bit);
-    const u32 mask = question == is_no_broadcast ? form_bits : more;
-    const u32 refused = question == has_arrived ? ~0U
-                        : question == has_more  ? 0
-                        : question == is_last   ? more
-                                                : broadcast;
-    u32 votes = 0;
-    do {
-      const u32 stopped = stopped_lease();
-      word = watch.load();
-      teams_.join_if_requested(worker_);
-      const bool for_word = watch.holds(word) && (static_cast<u32>(word.control) & mask) != refused;
-      votes = ballot(question < is_stopped ? for_word : stopped == lease_.number);
-    } while ((votes & (1 | ~0U << is_stopped * idle_width)) == 0);
-    stop_ = votes >> is_stopped * idle_width != 0;
-    const auto is_one_message = [votes](u32 words) {
-      const u32 all = (1U << words) - 1;
-      return votes ==
-             (all | all >> 1 << has_more * idle_width | 1U << (words - 1 + is_last * idle_width) |
-              all << is_no_broadcast * idle_width);
-    };
-    static_assert(idle_width == 4);
-    return {leading_run(votes & ((1U << idle_width) - 1)),
-            is_one_message(1) || is_one_message(2) || is_one_message(3) || is_one_message(4)};
-  }
-
-  /// Takes the whole messages that have arrived, up to the first broadcast.
-  RINGLET_DETAIL_INLINE bool next_batch(Task& task, Chain& chain) {
-    const u32 thread = thread_in_warp();
-    Word word;
-    const Arrival arrival = poll(word);
-    const Header header = header_of(word);
-    unpack(memory_.parts, thread, word);
-    if (arrival.lone) {
-      chain.set(0, arrival.threads & ~(arrival.threads >> 1));
-      task = {header, body_at(memory_.parts, thread), thread == 0, count_bits(arrival.threads)};
-      return true;
-    }
-    // An unfinished batch is read again just as it was, and only its unhandled messages run. The
-    // mask has its `words` threads, or all threads if there is no such batch.
-    const u32 arrived = arrival.threads & whole_warp >> (0U - unfinished_.words) % warp_size;
-    const u32 plain = leading_run(arrived & ~ballot(header.form() == Form::broadcast));
-    const u32 ends = plain & ~ballot(header.more());
-    if (ends == 0) [[unlikely]] {
-      const bool broadcast = arrived != 0 && plain == 0;
-      if (broadcast || arrived == whole_warp) stage_message({from_thread(0, header.bits)});
-      return false;
-    }
-
-    const bool mine =
-        ends >> thread != 0 && header.is_head() && (unfinished_.done >> thread & 1) == 0;
-    u32 peers = 1U << thread;
-    if (several(ends)) {
-      if (past_highest(ends) == warp_size && reader_.in_page(2 * warp_size - 1)) {
-        early_ = {reader_.watch(warp_size + thread).load(), stopped_lease(), true};
-      }
-      peers = peers_among(mine, header);
-      if (ballot(several(peers)) != 0) start_chains(chain, header, peers);
-    }
-    const bool first = mine && rank_in(peers) == 0;
-    chain.set(first ? peers & (peers - 1) : 0, ends);
-    task = {header, body_at(memory_.parts, thread), first, chain.words_at(thread)};
-    return true;
-  }
-
-  /// The address that a message must have to itself for a round: its receiver's position.
-  RINGLET_DETAIL_INLINE Header contested_by(Header header) const {
-    if constexpr (Program::needs.lifecycle) {
-      if (header.pooled()) [[unlikely]] {
-        return address_in_pool(header, node_.groups.entry_of(header).position_of(header));
-      }
-    }
-    return header;
-  }
-
-  /// The threads whose messages are for the same position as this thread's.
-  RINGLET_DETAIL_INLINE u32 peers_among(bool active, Header header) {
-    const Header key = contested_by(header);
-    const u32 hash = (key.index() + key.group() * 0x632BE5ABU) * 0x9E3779B1U >> 20;
-    const u32 bit = 1U << hash % 32;
-    const u32 candidates = ballot(active && (atomicOr(&memory_.seen[hash / 32], bit) & bit) != 0);
-    __syncwarp();
-    clear_seen();
-    return same_key(candidates, active, key.bits >> 16);
-  }
-
-  RINGLET_DETAIL_INLINE void start_chains(Chain& chain, Header header, u32 peers) {
-    const u32 thread = thread_in_warp();
-    memory_.headers[thread] = header.bits;
-    const u64 before = from_thread(past_highest(peers & ((1U << thread) - 1)) - 1, header.bits);
-    chain.set_repeats(ballot(header.form() == Form::tell && before == header.bits));
-    chain.start_clock();
-  }
-
-  RINGLET_DETAIL_INLINE void clear_seen() {
-    reinterpret_cast<Word*>(memory_.seen)[thread_in_warp()] = {};
-    __syncwarp();
-  }
-
-  RINGLET_DETAIL_INLINE void stage_message(Header header) {
-    const u32 thread = thread_in_warp();
-    gather(
-        node_.queues.scratch_of(shard_), node_.queues.scratch_bytes, header,
-        [&](Word& word) { return reader_.peek(thread, word); },
-        [&](u32 words) {
-          reader_.advance(words, thread == 0);
-          if (thread == 0) worker_.add_credit(words);
-        });
-    staged_ = {header, 0};
-    show_progress();
-    // The next check was planned for batches of at most 32 words.
-    if (ballot(thread == 0 && memory_.sampler.probe.since != 0) == 0) return;
-    if (thread == 0) memory_.sampler.gap += until_check_;
-    until_check_ = 0;
-  }
-
-  RINGLET_DETAIL_INLINE void next_of_staged(Task& task) {
-    u32 width = warp_size;
-    if constexpr (Program::has_teams) {
-      const TeamSize team =
-          Program::team_for(node_.groups.entry_of(staged_.header).type, staged_.header);
-      if (team == TeamSize::warp || team == TeamSize::block) width = 1;
-    }
-    task.body = node_.queues.scratch_of(shard_).body(staged_.header);
-    task.header =
-        staged_receiver(node_, staged_.header, task.body, staged_.served + thread_in_warp());
-    task.active = task.header.bits != 0 && thread_in_warp() < width;
-    task.words = 0;
-    staged_.served += width;
-    if (count_bits(ballot(task.active)) != width) staged_ = {};
-  }
-
+  const Runner runner_;
   const Node& node_;
-  const Lease& lease_;
-  u32 shard_;
-  WarpMemory& memory_;
-  Teams<Program> teams_;
-  Worker worker_;
-  QueueReader reader_;
-  StagedMessage staged_;
-  UnfinishedBatch unfinished_;
-  EarlyLoad early_;
-  u32 until_check_ = 0;  ///< Batches.
-  bool stop_ = false;
+  BlockMemory& memory_;
+  Batch& batch_;
+  ShardState& state_;
+  u32 thread_;
 };
+
+RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 shard) {
+  const auto stage = [&] { return ShardStage{node, lease, shard}; };
+  stage().start_lease();
+  for (Step step = stage().step(); step != Step::stop; step = stage().step()) {
+    if (step == Step::alone) {
+      stage().run_alone();
+    } else if (step == Step::staged) {
+      stage().run_staged();
+    } else if (step == Step::wide_batch ? stage().plan_batch<batch_rows>() : stage().plan_batch<1>()) {
+      stage().run_tasks();
+    }
+    __syncthreads();
+    stage().run_teams();
+    stage().end_round();
+  }
+  stage().end_lease();
+}
 
 }  // namespace ringlet::detail

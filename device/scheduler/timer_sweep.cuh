@@ -2,7 +2,7 @@
 // then the expiry times of each keyed group whose actors expire. deadlines.hpp has the races.
 #pragma once
 
-#include <ringlet/detail/node/worker.hpp>
+#include <ringlet/detail/node/node.hpp>
 
 namespace ringlet::detail {
 
@@ -32,8 +32,7 @@ class SweptTable {
 
   /// Sends a message to the owner of each due deadline in one leaf. The owner checks that it still
   /// holds.
-  RINGLET_DETAIL_INLINE void fire(Worker& worker, u32 leaf, u64 now) const {
-    const Node& node = worker.node();
+  RINGLET_DETAIL_INLINE void fire(const Node& node, u32 leaf, u64 now) const {
     deadlines_.sweep(leaf, now, [&](u32 number) {
       Header to;
       u64 token = 0;
@@ -46,7 +45,7 @@ class SweptTable {
         to = owner.with_form(Form::timed);
         token = TimerToken::of(number, observe(record.serial)).with_status(status_due).bits;
       }
-      return worker.post(node.shard_of(to), to, token, NoValue{});
+      return node.queues.post(node.shard_of(to), {to, token});
     });
   }
 

@@ -1,4 +1,4 @@
-// The queue of a shard, an egress ring or a channel: many producers, one consumer, first in first
+// A queue of a shard, an egress ring or a channel: many producers, one consumer, first in first
 // out, as long as the arena allows. Any worker of the node may produce, through a QueueWriter. The
 // shard, dedicated block or egress worker that owns the queue consumes, through a QueueReader.
 //
@@ -185,6 +185,10 @@ struct QueueWriter {
             page.first() == arena.page_start(ticket) ? page : find_page(arena, queue, ticket),
             {}};
   }
+#else
+  static Claim claim_together(const Arena& arena, QueueTail& queue, u32 count) {
+    return QueueWriter{arena, queue}.claim(count);
+  }
 #endif
 
   RINGLET_DETAIL_INLINE PageRef guess_page(u32 ticket) const {
@@ -216,25 +220,47 @@ RINGLET_DETAIL_COLD void retire_page(const Arena& arena, QueueTail& queue, PageR
   if (!fill_cell(queue.spare, emptied)) arena.pages.give(emptied);
 }
 
-/// The consumer's view of a queue. On the GPU, every thread of the warp holds an equal copy.
+/// The consumer's view of a queue. On the GPU, several threads may hold equal copies.
 class QueueReader {
  public:
-  /// How far past the head `peek` may look, and how far an `advance` to the end of a page may go.
-  static constexpr u32 reach = 32;
+  static constexpr u32 warp_reach = 32;
 
-  RINGLET_DETAIL_INLINE QueueReader(const Arena& arena, QueueTail& queue, QueueHead saved)
-      : arena_(arena), queue_(queue), head_(saved.head), page_(saved.page) {
+  /// The reader's whole position.
+  struct Place {
+    u32 head;
+    /// How far past the head `peek` may look, and how far an `advance` to the end of a page may go.
+    /// It is less than a page.
+    u32 reach;
+    PageRef page;
+    PageRef next;
+  };
+
+  RINGLET_DETAIL_INLINE QueueReader(const Arena& arena, QueueTail& queue, QueueHead saved,
+                                    u32 reach = warp_reach)
+      : arena_(arena), queue_(queue), head_(saved.head), reach_(reach), page_(saved.page) {
     look_ahead();
   }
 
+  RINGLET_DETAIL_INLINE QueueReader(const Arena& arena, QueueTail& queue, Place place)
+      : arena_(arena),
+        queue_(queue),
+        head_(place.head),
+        reach_(place.reach),
+        page_(place.page),
+        next_(place.next) {}
+
   /// A slot to poll, and the lap bit that its word will have when it arrives.
   struct Watch {
-    const Word* slot;
+    Word* slot;
     u32 lap;
 
     RINGLET_DETAIL_INLINE Word load() const { return observe_word<Scope::node>(*slot); }
     RINGLET_DETAIL_INLINE bool holds(Word word) const {
       return ((static_cast<u32>(word.control) ^ lap) & 1) == 0;
+    }
+    /// Replaces a word that has arrived. Only the consumer uses its slot from then on.
+    RINGLET_DETAIL_INLINE void replace(Word word) const {
+      publish_word<Scope::node>(*slot, with_lap(word, (lap & 1) != 0));
     }
   };
 
@@ -244,7 +270,7 @@ class QueueReader {
     return {&arena_.slot(page, ticket), page.id()};
   }
 
-  /// Whether `offset` lies in the head's page. If so, `watch` may look there even beyond `reach`.
+  /// Whether `offset` lies in the head's page. If so, `watch` may look there even beyond the reach.
   RINGLET_DETAIL_INLINE bool in_page(u32 offset) const {
     return head_ + offset - page_.first() < arena_.page_words;
   }
@@ -260,7 +286,7 @@ class QueueReader {
   /// the `leader`, which recycles a finished page.
   RINGLET_DETAIL_INLINE void advance(u32 count, bool leader = true) {
     head_ += count;
-    if (head_ - page_.first() + reach < arena_.page_words) [[likely]]
+    if (head_ - page_.first() + reach_ < arena_.page_words) [[likely]]
       return;
     if (head_ - page_.first() >= arena_.page_words) {
       if (leader) retire_page(arena_, queue_, page_);
@@ -270,29 +296,16 @@ class QueueReader {
     look_ahead();
   }
 
-  /// The reader's whole position, for a warp that moves its registers to shared memory for a while.
-  struct Place {
-    u32 head;
-    u64 page;
-    u64 next;
-  };
-
-  RINGLET_DETAIL_INLINE Place place() const { return {head_, page_.bits, next_.bits}; }
-  RINGLET_DETAIL_INLINE void resume(Place place) {
-    head_ = place.head;
-    page_ = {place.page};
-    next_ = {place.next};
-  }
-
+  RINGLET_DETAIL_INLINE Place place() const { return {head_, reach_, page_, next_}; }
   RINGLET_DETAIL_INLINE u32 head() const { return head_; }
   RINGLET_DETAIL_INLINE QueueHead save() const { return {head_, page_}; }
 
  private:
-  // Loads the link to the next page once the head is within `reach` of it. Both links were stored
+  // Loads the link to the next page once the head is within reach of it. Both links were stored
   // before the page's first word, which the head has passed. Seeing both here means that no store
   // to them can take effect after `retire_page` has cleared them.
   RINGLET_DETAIL_INLINE void look_ahead() {
-    if (head_ - page_.first() + reach < arena_.page_words) return;
+    if (head_ - page_.first() + reach_ < arena_.page_words) return;
     const PageLinks& links = arena_.links_of(page_);
     while (next_.bits == 0) {
       const u64 next = observe(links.next);
@@ -303,6 +316,7 @@ class QueueReader {
   const Arena& arena_;
   QueueTail& queue_;
   u32 head_;
+  u32 reach_;
   PageRef page_;
   PageRef next_;
 };

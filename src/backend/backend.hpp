@@ -35,7 +35,7 @@ struct NodeRole {
 struct NodeShape {
   u32 shards;
   u32 dedicated_blocks;  ///< Zero if dedicated actors live on the shards.
-  u32 workers;           ///< The number of threads that may hold credit.
+  u32 workers;           ///< How many grants of credit the workers may hold between them.
   u32 lanes;
   u32 blocks;  ///< The size of the grid when every dedicated block is in use.
   u32 ingress_blocks;
@@ -52,10 +52,8 @@ struct NewCode {
 
   std::vector<std::string> declared;   ///< The actors that the reloaded headers declare.
   std::vector<ActorInterface> actors;  ///< Every actor that this code has handlers for.
-  /// Whether this code maps senders to different channels of the links.
-  bool changes_channels = false;
 
-  RINGLET_FIELDS(declared, actors, changes_channels);
+  RINGLET_FIELDS(declared, actors);
 };
 
 /// The watchdog's snapshot of the handlers that a worker may be running.

@@ -22,8 +22,6 @@ std::string HandlerNames::of(const RunningHandler& running) const {
   if (found == types_.end()) return {};
   const auto& [name, messages] = found->second;
   const Header header = running.header;
-  if (header.bits == 0) return "a dedicated " + name;
-
   const std::string actor = header.pooled() || running.position == RunningHandler::any_position
                                 ? name
                                 : fmt::format("{}[{}]", name, running.position);

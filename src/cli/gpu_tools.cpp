@@ -3,7 +3,7 @@
 #include <ringlet/device/common/block_memory.cuh>
 
 #include "generator/diagnostics.hpp"
-#include "generator/kernel_source.hpp"
+#include "generator/kernel_build.hpp"
 #include "generator/listing.hpp"
 #include "support/environment.hpp"
 #include "toolkit/compiler/request.hpp"
@@ -32,7 +32,7 @@ struct Listing {
   }
 
   gpu::CompileRequest kernel() const {
-    return kernel_request(sources, names_of(actors), architecture, detail::KernelKind::lone);
+    return kernel_request(sources, names_of(actors), {architecture});
   }
 
   std::string architecture;
@@ -57,11 +57,11 @@ const detail::ActorType& host_type_of(const ListedActor& actor, const Catalogue&
   return type;
 }
 
-/// Returns the number before `words` in the assembler's report on the ring kernel.
+/// Returns the number before `words` in the linker's report on the ring kernel.
 unsigned long reported(const std::string& log, std::string_view words) {
   const std::size_t end =
-      log.find(words, log.find(fmt::format("properties for {}", detail::ring_kernel_name)));
-  if (end == std::string::npos) throw Error{"NVRTC did not report on the kernel: " + log};
+      log.find(words, log.find(fmt::format("properties for '{}'", detail::ring_kernel_name)));
+  if (end == std::string::npos) throw Error{"nvJitLink did not report on the kernel: " + log};
   return std::stoul(log.substr(log.rfind(' ', end - 1)));
 }
 
@@ -110,19 +110,16 @@ std::string describe_kernel(const ReloadOptions& source, const Catalogue& catalo
   detail::Needs needs;
   for (const ListedActor& actor : listing.actors)
     needs = needs | host_type_of(actor, catalogue).needs;
-  gpu::CompileRequest request = listing.kernel();
-  request.options.nvrtc_options.emplace_back("--ptxas-options=-v");
-  // Where there is a driver, NVRTC from 12.9 has a cache of its own, whose hits have no report.
-  if (const auto nvrtc = gpu::nvrtc_info(); std::pair{nvrtc.major, nvrtc.minor} >= std::pair{12, 9})
-    request.options.nvrtc_options.emplace_back("--no-cache");
-  const std::string log = listing.explained([&] { return gpu::Compiler{}.compile(request).log(); });
-  constexpr unsigned multiprocessors = 132;
+  const std::string log = listing.explained([&] {
+    return build_kernel(listing.sources, kernel_actors(listing.actors), {listing.architecture}).log;
+  });
+  const detail::u32 threads = detail::usual_block_threads(listing.architecture);
   return fmt::format(
       "kernel for {}\n"
       "  registers      {} for each thread, and {} bytes of stack\n"
-      "  shared memory  {} bytes static and {} dynamic for each block, with {} SMs",
-      listing.architecture, reported(log, " registers"), reported(log, " bytes stack frame"),
-      reported(log, " bytes smem"), dynamic_shared_bytes(needs, multiprocessors), multiprocessors);
+      "  shared memory  {} bytes static and {} dynamic for each block of {} threads",
+      listing.architecture, reported(log, " registers"), reported(log, " stack"),
+      reported(log, " bytes smem"), dynamic_shared_bytes(code_shape(needs, listing.actors.size(), threads)), threads);
 }
 
 std::string kernel_source(const ReloadOptions& source) {

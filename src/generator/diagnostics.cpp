@@ -28,8 +28,10 @@ std::string place_of(const std::string& signature, const ActorSources& sources) 
 }  // namespace
 
 std::string explain(const std::string& log, const ActorSources& sources) {
-  constexpr std::string_view unresolved = "Unresolved extern function '";
-  if (const std::size_t at = log.find(unresolved); at != std::string::npos) {
+  // The first is the assembler's wording, and the second the linker's.
+  for (const std::string_view unresolved : {"Unresolved extern function '", "Undefined reference to '"}) {
+    const std::size_t at = log.find(unresolved);
+    if (at == std::string::npos) continue;
     const std::size_t start = at + unresolved.size();
     const std::string function = demangle(log.substr(start, log.find('\'', start) - start).c_str());
     return fmt::format("{}error: a handler calls {}, which must then be defined in a header\n{}",

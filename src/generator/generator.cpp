@@ -88,8 +88,7 @@ CompileRequest generate(const std::vector<ActorInfo>& actors, const GenerateOpti
   }
 
   CompileRequest request =
-      detail::kernel_request(built.sources, detail::names_of(built.actors), settled.architecture,
-                             detail::KernelKind::lone, options.unit);
+      detail::kernel_request(built.sources, detail::names_of(built.actors), {settled.architecture}, options.unit);
   request.options.timestamps = settled.timestamps;
   if (options.host_wrapper) {
     std::string defines;
@@ -106,14 +105,13 @@ CompileRequest generate(const std::vector<ActorInfo>& actors, const GenerateOpti
 }
 
 SharedMemory estimate_shared_memory(const std::vector<ActorInfo>& actors,
-                                    unsigned multiprocessors) {
+                                    unsigned /*multiprocessors*/) {
   detail::Needs needs;
   for (const ActorInfo& actor : actors) {
     needs = needs | detail::needs_of_traits(actor.traits, actor.state.size, actor.scratch_bytes);
   }
-  const unsigned blocks = std::clamp(multiprocessors, detail::min_blocks, detail::max_blocks);
-  return {detail::static_shared_bytes(needs, actors.size()),
-          detail::dynamic_shared_bytes(needs, blocks)};
+  const detail::u32 threads = detail::usual_block_threads(detail::settled({}).options.architecture);
+  return {detail::static_shared_bytes, detail::dynamic_shared_bytes(detail::code_shape(needs, actors.size(), threads))};
 }
 
 }  // namespace gpu

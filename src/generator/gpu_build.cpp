@@ -6,14 +6,12 @@
 #include <ringlet/error.hpp>
 
 #include "generator/diagnostics.hpp"
-#include "generator/kernel_source.hpp"
+#include "generator/kernel_build.hpp"
 #include "support/log.hpp"
-#include "toolkit/compiler/nvrtc_program.hpp"
 #include "toolkit/compiler/request.hpp"
 #include "toolkit/cuda/context.hpp"
 
 namespace ringlet::detail {
-namespace {
 
 int architecture_named(const std::string& name) {
   if (name == "native") return cuda::native_architecture().value_or(default_architecture);
@@ -23,8 +21,6 @@ int architecture_named(const std::string& name) {
   throw InvalidArgument{
       fmt::format("'{}' is no architecture: give a number such as 90, or native", name)};
 }
-
-}  // namespace
 
 void list_for_gpu(BuiltActors& built, const GpuTargets& targets) try {
   const int architecture = targets.architectures.empty()
@@ -36,14 +32,15 @@ void list_for_gpu(BuiltActors& built, const GpuTargets& targets) try {
 }
 
 void compile_for_gpu(BuiltActors& built, const GpuTargets& targets) try {
+  if (built.actors.empty()) return;
   for (const std::string& name : targets.architectures) {
     const int architecture = architecture_named(name);
     for (const KernelKind kind : {KernelKind::lone, KernelKind::linked}) {
       if (built.cubins.contains({architecture, kind}) ||
           (kind == KernelKind::linked && !targets.several_nodes))
         continue;
-      const BinaryState binary = compile_now(settled(kernel_request(
-          built.sources, names_of(built.actors), architecture_name(architecture), kind)));
+      const BinaryState binary = build_kernel(built.sources, kernel_actors(built.actors),
+                                              {architecture_name(architecture), kind});
       if (!binary.log.empty()) log().info("{}", binary.log);
       built.cubins[{architecture, kind}] = binary;
     }

@@ -11,6 +11,9 @@ struct GpuTargets {
   bool several_nodes = false;
 };
 
+/// Returns the number for one of `GpuTargets::architectures`. Throws InvalidArgument.
+int architecture_named(const std::string& name);
+
 /// Sets `built.actors`, as NVRTC reads the sources. Throws CompileError, or BackendUnavailable if
 /// the actors can run only on the CPU.
 void list_for_gpu(BuiltActors& built, const GpuTargets& targets);

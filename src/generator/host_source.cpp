@@ -19,11 +19,7 @@ std::string literal(std::string_view bytes) {
   return text + '"';
 }
 
-std::string view(std::string_view bytes) {
-  return fmt::format("{{{}, {}}}", literal(bytes), bytes.size());
-}
-
-/// Like `view`, but with a literal for each line of the text.
+/// Like `view_literal`, but with a literal for each line of the text.
 std::string view_by_lines(std::string_view text) {
   std::string lines;
   for (std::string_view rest = text; !rest.empty();) {
@@ -31,7 +27,7 @@ std::string view_by_lines(std::string_view text) {
     lines += "\n      " + literal(line);
     rest.remove_prefix(line.size());
   }
-  return text.empty() ? view(text) : fmt::format("{{{}, {}}}", lines, text.size());
+  return text.empty() ? view_literal(text) : fmt::format("{{{}, {}}}", lines, text.size());
 }
 
 /// Each check is put on the line of the user's RINGLET_ACTOR.
@@ -54,36 +50,40 @@ std::string module_function(const BuiltActors& built) {
   std::string body;
   for (const ListedActor& actor : built.actors) {
     body += fmt::format("  built.actors.push_back(ringlet::detail::module_actor<::{}>({}, {}));\n",
-                        actor.name(), view(actor.name()), view(actor.file));
+                        actor.name(), view_literal(actor.name()), view_literal(actor.file));
   }
   for (const std::string& root : built.sources.roots) {
-    body += fmt::format("  built.roots.push_back({});\n", view(root));
+    body += fmt::format("  built.roots.push_back({});\n", view_literal(root));
   }
   for (const auto& [path, text] : built.sources.headers) {
     body +=
-        fmt::format("  built.headers.push_back({{{}, {}}});\n", view(path), view_by_lines(text));
+        fmt::format("  built.headers.push_back({{{}, {}}});\n", view_literal(path), view_by_lines(text));
   }
   for (const std::string& option : built.sources.options) {
-    body += fmt::format("  built.options.push_back({});\n", view(option));
+    body += fmt::format("  built.options.push_back({});\n", view_literal(option));
   }
   for (const TypeDescription& type : built.types) {
     const std::vector<std::byte> stored = type.stored();
     body += fmt::format("  built.types.push_back({});\n",
-                        view({reinterpret_cast<const char*>(stored.data()), stored.size()}));
+                        view_literal({reinterpret_cast<const char*>(stored.data()), stored.size()}));
   }
   for (const auto& [target, binary] : built.cubins) {
     body +=
         fmt::format("  built.cubins.push_back({{{}, ringlet::detail::KernelKind::{}, {}, {}}});\n",
                     target.first, target.second == KernelKind::lone ? "lone" : "linked",
-                    view(binary.cubin), binary.recursive);
+                    view_literal(binary.cubin), binary.recursive);
   }
   return fmt::format(
       "static ringlet::detail::ActorModule ringlet_module() {{\n"
       "  ringlet::detail::ActorModule built;\n{}  built.problem = {};\n  return built;\n}}\n",
-      body, view(built.problem));
+      body, view_literal(built.problem));
 }
 
 }  // namespace
+
+std::string view_literal(std::string_view bytes) {
+  return fmt::format("{{{}, {}}}", literal(bytes), bytes.size());
+}
 
 std::string host_source(const BuiltActors& built, const std::string& anchor) {
   std::string source = fmt::format(

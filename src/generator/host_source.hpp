@@ -21,6 +21,9 @@ struct BuiltActors {
   std::string problem;  ///< Why `actors` is empty, if NVRTC was missing.
 };
 
+/// Returns any bytes as C++ that initialises a `std::string_view`.
+std::string view_literal(std::string_view bytes);
+
 /// Returns C++ that checks the host's layouts against the GPU's, and registers an ActorModule. It
 /// defines the C symbol `anchor`, by which a linker can be made to keep it in a static library.
 std::string host_source(const BuiltActors& built, const std::string& anchor);

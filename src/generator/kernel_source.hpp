@@ -1,4 +1,5 @@
-// Generating the ring kernel's source, which only instantiates the scheduler for a list of actors.
+// The sources of a ring kernel: the scheduler, the code of each actor type, and the table that joins
+// them. Each only instantiates what device/scheduler/ defines.
 #pragma once
 
 #include <ringlet/detail/reflection/module.hpp>
@@ -12,11 +13,31 @@ namespace ringlet::detail {
 inline constexpr const char* ring_kernel_name = "ringlet_ring";
 inline constexpr const char* clock_kernel_name = "ringlet_clock";
 
-/// Returns the request that compiles the ring kernel for the actors with these C++ names. They get
-/// their type numbers in that order.
+/// The size of block that `block_threads_for` gives the GPUs of an architecture, such as sm_90.
+u32 usual_block_threads(const std::string& architecture);
+
+struct KernelTarget {
+  std::string architecture;
+  KernelKind kind = KernelKind::lone;
+  u32 threads = usual_block_threads(architecture);  ///< In each block.
+  bool debug = false;                               ///< For `Options::debug`.
+
+  friend bool operator==(const KernelTarget&, const KernelTarget&) = default;
+};
+
+// These three give code that has yet to be linked. `actors` are the types' C++ names, and the table
+// numbers them in that order.
+
+gpu::CompileRequest scheduler_request(const KernelTarget& target);
+gpu::CompileRequest types_request(const ActorSources& sources,
+                                  const std::vector<std::string>& actors,
+                                  const KernelTarget& target);
+gpu::CompileRequest table_request(const std::vector<std::string>& actors,
+                                  const KernelTarget& target);
+
+/// Returns all three as one source, for tools that show or check a kernel.
 gpu::CompileRequest kernel_request(const ActorSources& sources,
                                    const std::vector<std::string>& actors,
-                                   const std::string& architecture, KernelKind kind,
-                                   const std::string& unit = "ringlet");
+                                   const KernelTarget& target, const std::string& unit = "ringlet");
 
 }  // namespace ringlet::detail

@@ -25,6 +25,26 @@ ActorSources collect_sources(const std::vector<fs::path>& roots,
   return sources;
 }
 
+ActorSources sources_leading_to(const ActorSources& sources, const std::string& header) {
+  std::vector<std::string> roots = sources.roots;
+  // A header that is itself a root brings in the least.
+  std::ranges::stable_partition(roots, [&](const std::string& root) { return root == header; });
+  for (const std::string& root : roots) {
+    Headers reached;
+    for (std::vector<std::string> pending{root}; !pending.empty();) {
+      const auto found = sources.headers.find(pending.back());
+      pending.pop_back();
+      if (found == sources.headers.end() || !reached.insert(*found).second) continue;
+      with_includes_renamed(found->second, [&](const std::string& included, bool /*quoted*/) {
+        pending.push_back(included);
+        return std::nullopt;
+      });
+    }
+    if (reached.contains(header)) return {{root}, reached, sources.options, sources.include_folders};
+  }
+  return sources;
+}
+
 std::string include_lines(const ActorSources& sources) {
   std::string lines;
   for (const std::string& root : sources.roots) lines += fmt::format("#include \"{}\"\n", root);

@@ -25,6 +25,10 @@ ActorSources collect_sources(const std::vector<std::filesystem::path>& roots,
                              const std::vector<std::filesystem::path>& include_folders,
                              const Headers& in_memory = {});
 
+/// Returns only the first root that leads to that header, with what it includes. If there is no such
+/// root, it returns all the sources.
+ActorSources sources_leading_to(const ActorSources& sources, const std::string& header);
+
 /// An #include line for each root.
 std::string include_lines(const ActorSources& sources);
 

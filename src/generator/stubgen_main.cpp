@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
 #include <ringlet/error.hpp>
 
@@ -50,7 +51,7 @@ std::vector<std::filesystem::path> paths_in(const std::vector<std::string>& word
 }
 
 /// Checks the headers with the host's compiler, and describes their types.
-std::vector<TypeDescription> describe_types(const ActorSources& sources, CommandLine& arguments) {
+std::vector<TypeDescription> describe_types(const ActorSources& sources, CommandLine arguments) {
   HostSources host{paths_in(sources.roots), paths_in(arguments["include"]),
                    macro_flags(sources.options)};
   std::ranges::copy(arguments["standard"], std::back_inserter(host.flags));
@@ -91,14 +92,23 @@ void generate(CommandLine arguments) {
   built.sources = collect_sources(paths_in(arguments["header"]), paths_in(arguments["include"]));
   built.sources.options = arguments["option"];
   const GpuTargets targets{arguments["architecture"], arguments.contains("nodes")};
+  // The host's compiler runs beside NVRTC. Of their errors, the listing's come first and the
+  // kernel's last.
+  auto described = std::async(std::launch::async, describe_types, built.sources, arguments);
   try {
     list_for_gpu(built, targets);
+    try {
+      compile_for_gpu(built, targets);
+    } catch (const CompileError&) {
+      described.get();
+      throw;
+    }
   } catch (const BackendUnavailable& reason) {
+    built.actors.clear();
     built.problem = reason.what();
     fmt::print(stderr, "warning: these actors will run on the CPU only: {}\n", built.problem);
   }
-  built.types = describe_types(built.sources, arguments);
-  if (built.problem.empty()) compile_for_gpu(built, targets);
+  built.types = described.get();
 
   const std::string& output = arguments["output"][0];
   std::string dependencies = for_make(output) + ":";

@@ -10,7 +10,7 @@
 namespace ringlet::detail {
 namespace {
 
-/// Finds the Capture of a node, since a CpuHandler is a plain function that knows only its node.
+/// Finds the Capture of a node, since a TypeEntry is a plain function that knows only its node.
 struct Captures {
   std::mutex mutex;
   std::map<const NodeCounters*, Capture*> by_node;
@@ -102,16 +102,18 @@ bool Capture::lets_through(const ActorType& type, Header header, Bytes key) {
          std::exchange(expecting_, false) || message == typeid(Ended) || message == typeid(Quiet);
 }
 
-u32 Capture::intercept(const ActorType& type, Worker& worker, const Delivery& delivery) {
-  const Node& node = worker.node();
+Handled Capture::intercept(const ActorType& type, BlockPointer<Batch> batch, Cursor at,
+                           Header header, std::byte* states, u32 position) {
+  const Node& node = (*batch).node;
+  const Delivery delivery{header, (*batch).body(at.slot, header), states, position};
+  const Handled taken{status_ok, 0, at.slot, 1};
   std::unique_lock lock{captures().mutex};
   Capture& self = *captures().by_node.at(node.counters);
   lock.unlock();
-  const Header header = delivery.header;
   const Bytes key = key_in(type, node, delivery);
-  if (self.lets_through(type, header, key)) return type.handle(worker, delivery);
+  if (self.lets_through(type, header, key)) return type.handle(batch, at, header, states, position);
   // No other actor lives in a pool or a keyed group, so a broadcast to those is not recorded.
-  if (header.signal() || (header.pooled() && header.form() == Form::broadcast)) return status_ok;
+  if (header.signal() || (header.pooled() && header.form() == Form::broadcast)) return taken;
   const TypeLayout& layout = type.messages[header.message()].message;
   self.captured_.push_back({*layout.identity,
                             header.receiver(),
@@ -119,7 +121,7 @@ u32 Capture::intercept(const ActorType& type, Worker& worker, const Delivery& de
                             take_message(layout, node, delivery, key.size()),
                             delivery.asker(),
                             *type.messages[header.message()].reply.identity});
-  return status_ok;
+  return taken;
 }
 
 }  // namespace ringlet::detail

@@ -170,8 +170,6 @@ Duration move_actors(NodeParts parts, Groups& groups, GroupId range, const Place
       {{&record, memory.distribution->with(range.first.index() - memory.first().index(), part)}});
 }
 
-void empty_links(NodeParts parts, Groups& groups) { Migration{parts, groups, {}}.commit(); }
-
 Duration drain_node(NodeParts parts, Groups& groups, u32 node) {
   const auto alone = groups.exclude_changes();
   OpenNodes rest = groups.membership().without(node);

@@ -25,8 +25,4 @@ namespace ringlet::detail {
 Duration move_actors(NodeParts parts, Groups& groups, GroupId range, const PlacementRule& rule);
 Duration drain_node(NodeParts parts, Groups& groups, u32 node);
 
-/// Puts every message in a link into its receiver's queue, and moves no actor. Call it under a
-/// Hold.
-void empty_links(NodeParts parts, Groups& groups);
-
 }  // namespace ringlet::detail

@@ -1,20 +1,22 @@
 #include "runtime/node_memory.hpp"
 
 #include <bit>
-#include <cmath>
-#include <limits>
 
 namespace ringlet::detail {
 namespace {
 
-constexpr u32 max_grant = 256;
+/// A shard that holds this much credit can always fill its outbox.
+constexpr u32 max_grant = 4096;
 
 static_assert(first_ticket % (2 * max_page_words) == 0, "a queue starts on an even page");
 
+/// The scratch has room for one staged message, or for all the long messages of a batch.
+u32 scratch_bytes_for(u32 largest_message) {
+  return std::max<u32>(Scratch::bytes_for(largest_message), Batch::capacity * sizeof(Word));
+}
+
 void set_rate(Meters& meters, u32 sample_every) {
   meters.threshold = sample_every == 0 ? 0 : most_sample_every / sample_every;
-  meters.gap_scale = sample_every == 0 ? std::numeric_limits<float>::infinity()
-                                       : static_cast<float>(-1 / std::log2(1 - 1.0 / sample_every));
 }
 
 }  // namespace
@@ -23,14 +25,14 @@ EmptyQueues::EmptyQueues(const Node& node, const Options& options)
     : tails(node.queue_count()),
       consumers(node.queue_count()),
       links(node.queues.arena.pages.capacity + 1),
-      credit{static_cast<u32>(options.queue_bytes / sizeof(Word)), 1},
+      credit{static_cast<u32>(options.queue_bytes / sizeof(Word)), 1, 1},
       pages{0, first_ticket, first_ticket, node.queue_count()} {
   // Each queue starts with its first page, as if another had come before it.
   const PageRef before_first = PageRef::at(first_ticket - node.queues.arena.page_words, 0);
   for (u32 queue = 0; queue < node.queue_count(); ++queue) {
     const PageRef first = PageRef::at(first_ticket, fresh_page(queue + 1));
     tails[queue] = {first_ticket, 0, {first.bits, before_first.bits}};
-    consumers[queue] = {{first_ticket, first}, {}, {}};
+    consumers[queue] = {{first_ticket, first}};
     links[queue + 1].previous = before_first.bits;
   }
 }
@@ -64,7 +66,7 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeL
   node_.groups.expiring = expiring_groups_ =
       owned_.allocate<GroupDetails*>(table_entries / ids_per_pool, purpose);
   node_.stop_flags = owned_.allocate<StopFlag>(shape.blocks, "the stop flags");
-  node_.queues.scratch_bytes = Scratch::bytes_for(shape.largest_message);
+  node_.queues.scratch_bytes = scratch_bytes_for(shape.largest_message);
   node_.queues.scratch = owned_.allocate<std::byte>(
       std::size_t{node_.queues.for_actors} * node_.queues.scratch_bytes, "unpacking messages");
   for (u32 egress_ring = 0; egress_rings != nullptr && egress_ring < egress_ring_count;
@@ -98,14 +100,17 @@ void NodeMemory::build_system_actors(const NodeShape& shape) {
 void NodeMemory::build_queues(const NodeShape& shape) {
   const u32 queues = node_.queue_count();
   const auto credit = static_cast<u32>(options_.queue_bytes / sizeof(Word));
-  // The credit that all workers hold between them stays under a sixteenth of the whole.
-  node_.queues.grant = std::min(credit / (32 * shape.workers), max_grant);
+  // A shard holds up to three grants, and all workers together under a sixteenth of the credit.
+  node_.queues.grant = std::min(credit / (48 * shape.workers), max_grant);
   node_.queues.ingress_floor = credit - credit / 4;
+  node_.queues.host_reserve = credit / 32 + max_message_words;
 
   Arena& arena = node_.queues.arena;
   arena.page_words =
-      std::clamp(std::bit_floor(credit / (queues * 32)), min_page_words, max_page_words);
-  const u32 pages = credit / arena.page_words + 1 + slack_pages * queues;
+      std::clamp(std::bit_floor(credit / (queues * 16)), min_page_words, max_page_words);
+  // A shard writes a spilled message to its receiver's queue before it frees the spill's pages.
+  const u32 copying = shape.shards * (max_message_words / arena.page_words + 1);
+  const u32 pages = (credit + node_.queues.host_reserve) / arena.page_words + 1 + slack_pages * queues + copying;
   arena.words =
       owned_.allocate<Word>(std::size_t{pages + 1} * arena.page_words, "Options::queue_bytes");
   constexpr std::string_view purpose = "the queues";
@@ -114,6 +119,10 @@ void NodeMemory::build_queues(const NodeShape& shape) {
   arena.counters = owned_.allocate<ArenaCounters>(1, purpose);
   node_.queues.tails = owned_.allocate<QueueTail>(queues, purpose);
   node_.queues.consumers = owned_.allocate<ConsumerState>(queues, purpose);
+  if (shape.blocks != 0) {
+    node_.queues.running =
+        owned_.allocate<u32>(std::size_t{node_.queues.for_actors} * large_block_threads, purpose);
+  }
   EmptyQueues{node_, options_}.upload(backend_, node_);
 }
 
@@ -175,7 +184,7 @@ void NodeMemory::set_dedicated_actor(u32 number, DedicatedActor dedicated) {
 
 void NodeMemory::prepare_for_code(u32 largest_message) {
   const Node before = revised();
-  const u32 bytes = Scratch::bytes_for(largest_message);
+  const u32 bytes = scratch_bytes_for(largest_message);
   if (bytes <= before.queues.scratch_bytes) return;
   const auto consumers = fetch(backend_, node_.queues.consumers, node_.queues.for_actors);
   node_.queues.scratch = owned_.allocate<std::byte>(std::size_t{node_.queues.for_actors} * bytes,

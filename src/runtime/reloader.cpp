@@ -4,7 +4,6 @@
 
 #include <ringlet/error.hpp>
 
-#include "runtime/migration.hpp"
 #include "support/identifier.hpp"
 #include "support/printable.hpp"
 
@@ -72,9 +71,6 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
   const LaunchThread::Hold hold{node_.launch_thread};
   if (node_.status.gate.any(Gate::closed)) node_.status.throw_closed();
   for (const auto& code : codes) groups_.interfaces().check(code->actors);
-  const auto changes_channels = [](const auto& code) { return code->changes_channels; };
-  if (node_.node_set.size() > 1 && std::ranges::any_of(codes, changes_channels))
-    empty_links(node_, groups_);
   for (NodeMemory& memory : node_.node_set) memory.prepare_for_code(needs.largest_message);
   for (u32 node = 0; node < node_.node_set.size(); ++node) {
     groups_.interfaces().replace(codes[node]->actors);

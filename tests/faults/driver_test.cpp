@@ -84,7 +84,7 @@ TEST(DebugKernel, IsCompiledInPlaceOfTheEmbeddedOne) {
   const ScopedVariable variable{"RINGLET_CACHE_DIR", cache.path()};
   const Program program = program_for(registered_modules(), 90, KernelKind::lone, true);
   EXPECT_FALSE(program.embedded);
-  EXPECT_THAT(program.sources.options, testing::Contains("-DRINGLET_DETAIL_DEBUG"));
+  EXPECT_TRUE(program.target.debug);
 }
 
 }  // namespace

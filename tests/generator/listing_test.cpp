@@ -75,7 +75,7 @@ TEST(Generator, TheKernelCompilesForTheOldestAndNewestGpus) {
   sources.options = {"--Ofast-compile=mid"};
   for (const char* architecture : {"sm_75", "sm_120"}) {
     EXPECT_THAT(
-        compile_now(kernel_request(sources, {"One"}, architecture, KernelKind::linked)).cubin,
+        compile_now(kernel_request(sources, {"One"}, {architecture, KernelKind::linked})).cubin,
         HasSubstr(ring_kernel_name));
   }
 }

@@ -59,7 +59,7 @@ class CpuBackend final : public CpuNode {
   }
 
  private:
-  static constexpr u32 messages_per_step = 32;
+  static constexpr u32 messages_per_step = batch_slots;
   static constexpr Duration spinning_time = std::chrono::microseconds{20};
   static constexpr Duration yielding_time = std::chrono::milliseconds{1};
   static constexpr Duration longest_lease = std::chrono::seconds{1};
@@ -114,7 +114,8 @@ class CpuBackend final : public CpuNode {
     const Deadline start = Clock::now();
     const Deadline earliest_stop = start + std::chrono::nanoseconds{min_lease_nanoseconds};
     const auto time_is_up = [&](Deadline now) {
-      if (!linked()) return now - start > longest_lease;
+      // The lanes' allowances are renewed only between leases.
+      if (!linked() && !node.queues.are_filling()) return now - start > longest_lease;
       return now - start >= std::chrono::nanoseconds{lease_.nanoseconds} ||
              (now >= earliest_stop && asked(node_.control->hurry));
     };
@@ -125,7 +126,7 @@ class CpuBackend final : public CpuNode {
       if (with_faults_thrown([&] { return work.step(messages_per_step); })) {
         idle_since = never;
         if (std::exchange(counted, false)) --idle_;
-        if (++steps % (linked() ? 8 : 256) == 0 && time_is_up(Clock::now())) break;
+        if ((linked() || ++steps % 64 == 0) && time_is_up(Clock::now())) break;
         continue;
       }
       const Deadline now = Clock::now();

@@ -11,7 +11,7 @@ namespace ringlet::detail {
 
 /// A handler from a library that a reload has compiled. It keeps that library loaded.
 struct LoadedHandler {
-  CpuHandler handle;
+  TypeEntry handle;
   std::shared_ptr<void> library;
 };
 

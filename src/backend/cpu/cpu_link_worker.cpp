@@ -5,12 +5,12 @@
 namespace ringlet::detail {
 namespace {
 
-constexpr u32 words_per_step = 256;
+constexpr u32 words_per_step = 1024;
 
 }  // namespace
 
 CpuLinkWorker::CpuLinkWorker(const Node& node, const Lease& lease, u32 shard)
-    : node_(node), lease_(lease), tallies_(node.queue_count()), claims_(node.queue_count()) {
+    : node_(node), lease_(lease), sends_(node.queues, node.queue_count()) {
   const u32 shards = node.queues.shards.count;
   for (u32 lane = shard; lane < max_lanes; lane += shards) {
     if (lease.lanes[lane] != nullptr) lanes_.push_back(lane);
@@ -35,11 +35,11 @@ bool CpuLinkWorker::poll_inbound() {
     u32& head = node_.counters->lane_heads[lane];
     // A lane's words may be taken only once their sender has published the tail.
     if (ring.tail() == head) continue;
-    any |= receive({node_, true, node_.linked() ? lane % links.channels : 0}, ring, head);
+    any |= receive({node_, &node_.counters->lane_flows[lane], node_.linked() ? lane % links.channels : 0}, ring, head);
   }
   for (const u32 number : channels_) {
     u32 head = links.states[number].received;
-    any |= receive({node_, false, number % links.channels}, links.in[number], head);
+    any |= receive({node_, nullptr, number % links.channels}, links.in[number], head);
     update_receiver_state(node_, number, head);
   }
   return any;
@@ -47,39 +47,35 @@ bool CpuLinkWorker::poll_inbound() {
 
 bool CpuLinkWorker::receive(const LinkReceiver& rules, const RingBuffer& ring, u32& head) {
   read_batch(rules, ring, head);
-  auto taken = static_cast<u32>(batch_.size());
+  u32 taken = sends_.size();
   if (taken != 0 && rules.pay(taken) == LinkReceiver::Verdict::paid) {
-    write_batch();
+    sends_.send([&](u32 queue, u32 end) { rules.note_sent(queue, end); });
   } else {
-    taken = receive_one(rules, ring, head);
+    const u32 wanted = std::max(std::exchange(taken, 0), 1U);
+    sends_.keep(0);
+    for (u32 words = 1; words != 0 && taken < wanted; taken += words)
+      words = receive_one(rules, ring, head + taken);
   }
   if (taken != 0) ring.publish_head(head += taken);
   return taken != 0;
 }
 
 void CpuLinkWorker::read_batch(const LinkReceiver& rules, const RingBuffer& ring, u32 head) {
-  batch_.clear();
-  const u32 most = std::min(words_per_step, rules.from_host ? ring.tail() - head : ring.capacity);
-  std::size_t whole = 0;
+  const u32 most = std::min(words_per_step, rules.from_host() ? ring.tail() - head : ring.capacity);
+  u32 whole = 0;
   for (u32 at = head; at != head + most; ++at) {
     const Word word = ring.peek(at);
     const Header header = header_of(word);
     if (!ring.holds(at, word) || (node_.linked() && !LinkReceiver::is_plain(header))) break;
-    batch_.push_back(!header.is_head() ? RoutedHead{word, batch_.back().queue} : rules.route(word));
-    if (!header.more()) whole = batch_.size();
+    if (header.is_head()) {
+      const RoutedHead routed = rules.route(word);
+      sends_.add_head(routed.head, routed.queue);
+    } else {
+      sends_.add_continuation(word);
+    }
+    if (!header.more()) whole = sends_.size();
   }
-  batch_.resize(whole);
-}
-
-// One atomic claims the tickets for all of the batch's words that go to the same queue.
-void CpuLinkWorker::write_batch() {
-  for (const RoutedHead& word : batch_) ++tallies_[word.queue];
-  for (const RoutedHead& word : batch_) {
-    const QueueWriter queue = node_.queues.writer(word.queue);
-    Claim& claim = claims_[word.queue];
-    if (const u32 count = std::exchange(tallies_[word.queue], 0)) claim = queue.claim(count);
-    queue.write(claim.page, claim.ticket++, word.head);
-  }
+  sends_.keep(whole);
 }
 
 u32 CpuLinkWorker::receive_one(const LinkReceiver& rules, const RingBuffer& ring, u32 head) const {
@@ -94,29 +90,31 @@ u32 CpuLinkWorker::receive_one(const LinkReceiver& rules, const RingBuffer& ring
   const LinkReceiver::Verdict verdict = wave ? LinkReceiver::Verdict::paid : rules.pay(deposit);
   if (verdict == LinkReceiver::Verdict::wait) return 0;
 
-  Worker worker{node_, verdict == LinkReceiver::Verdict::paid ? deposit : 0};
+  u32 credit = verdict == LinkReceiver::Verdict::paid ? deposit : 0;
   const auto copy = [&](RoutedHead routed) {
-    if (!worker.spend(words)) return false;
+    if (credit < words && !node_.queues.arena.pay(words - credit)) return false;
+    credit -= std::min(credit, words);
     const QueueWriter queue = node_.queues.writer(routed.queue);
     Claim claim = queue.claim(words);
     for (u32 i = 0; i < words; ++i)
       queue.write(claim.page, claim.ticket + i, i == 0 ? routed.head : word_at(i));
+    rules.note_sent(routed.queue, claim.ticket + words);
     return true;
   };
   if (wave) {
-    receive_wave(worker, first, word_at(1));
+    receive_wave(node_, first, word_at(1));
   } else if (verdict == LinkReceiver::Verdict::lose) {
-    rules.lose(worker, word_at);
+    rules.lose(word_at);
   } else if (!many) {
     copy(rules.route(first));
   } else {
     for (u32 i = 0; i < parts.size(); ++i) {
       const BroadcastPart part = parts[i];
-      if (part.end != 0 && !copy({{part.header.bits, part.token()}, part.queue}))
+      if (part.end != 0 && !copy(rules.route(part)))
         parts.lose(part, Cause::queues);
     }
   }
-  node_.queues.arena.refund(worker.take_all_credit());
+  node_.queues.arena.refund(credit);
   return words;
 }
 

@@ -4,6 +4,8 @@
 #include <ringlet/device/links/link_receiver.cuh>
 #include <vector>
 
+#include "backend/cpu/bulk_sender.hpp"
+
 namespace ringlet::detail {
 
 /// One CPU thread's share of its node's lanes, egress rings and channels, for one lease. Each ring
@@ -30,9 +32,8 @@ class CpuLinkWorker {
 
   /// Takes messages from the ring, advances `head` past them, and returns whether there were any.
   bool receive(const LinkReceiver& rules, const RingBuffer& ring, u32& head);
-  /// Reads whole, plain messages into `batch_`.
+  /// Reads whole, plain messages into `sends_`.
   void read_batch(const LinkReceiver& rules, const RingBuffer& ring, u32 head);
-  void write_batch();
   /// Takes one message of any form. Returns its length in words, or zero if it has to wait.
   u32 receive_one(const LinkReceiver& rules, const RingBuffer& ring, u32 head) const;
   bool forward(EgressWorker& egress) const;
@@ -42,10 +43,7 @@ class CpuLinkWorker {
   std::vector<u32> lanes_;
   std::vector<u32> channels_;
   std::vector<EgressWorker> egress_workers_;
-
-  std::vector<RoutedHead> batch_;
-  std::vector<u32> tallies_;  ///< The batch's words for each queue; zero between batches.
-  std::vector<Claim> claims_;
+  BulkSender sends_;
 };
 
 }  // namespace ringlet::detail

@@ -51,7 +51,7 @@ u32 CpuNode::type_number(const ActorType& type) {
   auto found = std::find(types_.begin(), types_.end(), known);
   if (found == types_.end()) {
     found = types_.insert(found, known);
-    handlers_.push_back(handler_for(known));
+    handlers_.push_back({handler_for(known), type.size});
     names_.add(static_cast<u32>(types_.size() - 1), type);
   }
   return static_cast<u32>(found - types_.begin());
@@ -65,10 +65,10 @@ std::unique_ptr<NewCode> CpuNode::prepare(const ReloadOptions& options,
 void CpuNode::install(NewCode& code) {
   for (auto& [key, handler] : static_cast<CpuCode&>(code).handlers)
     std::swap(reloaded_[key], handler);
-  for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i] = handler_for(types_[i]);
+  for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i].entry = handler_for(types_[i]);
 }
 
-CpuHandler CpuNode::handler_for(const KnownType& type) const {
+TypeEntry CpuNode::handler_for(const KnownType& type) const {
   const auto found = reloaded_.find(type.second);
   return found != reloaded_.end() ? found->second.handle : type.first;
 }
@@ -107,11 +107,14 @@ void CpuNode::write_report(const Node& node, const Lease& lease) {
   report.causes = std::exchange(node.counters->causes, {});
   report.losses = node.counters->losses;
   if (lease.timers_fire != 0) report.next_timer = SweptTable::earliest_in(node, 0, 1);
+  bool turned_over = true;
   for (u32 queue = 0; queue < node.queue_count(); ++queue) {
+    turned_over &= node.queues.has_turned_over(queue);
     report.consumed += node.queues.consumers[queue].queue.head;
     report.backlog += node.queues.backlog_of(queue);
     if (node.queues.has_work(queue)) report.busy = 1;
   }
+  if (turned_over) node.start_turnover(0, 1);
   for (u32 number = 0; number < node.links.count(); ++number)
     report.balance += balance_of(node, number);
   *lease.report = report;

@@ -34,7 +34,7 @@ class CpuNode : public LocalBackend {
  protected:
   u32 shards() const { return shards_; }
   bool linked() const { return linked_; }
-  std::span<const CpuHandler> handlers() const { return handlers_; }
+  std::span<const CpuType> handlers() const { return handlers_; }
   FaultBreadcrumb& breadcrumb(u32 shard) { return breadcrumbs_[shard]; }
 
   /// Describes the exception that is being handled, and names the shard's running handler. Such an
@@ -45,9 +45,9 @@ class CpuNode : public LocalBackend {
 
  private:
   /// The program's own handler, and the type's `ActorInterface::key`.
-  using KnownType = std::pair<CpuHandler, std::string>;
+  using KnownType = std::pair<TypeEntry, std::string>;
 
-  CpuHandler handler_for(const KnownType& type) const;
+  TypeEntry handler_for(const KnownType& type) const;
   RunningHandler running_handler_on(u32 shard) const;
 
   u32 shards_;
@@ -55,7 +55,7 @@ class CpuNode : public LocalBackend {
   std::vector<FaultBreadcrumb> breadcrumbs_;
   HandlerNames names_;
   std::vector<KnownType> types_;
-  std::vector<CpuHandler> handlers_;  ///< The current handler of each of `types_`.
+  std::vector<CpuType> handlers_;  ///< The current handler of each of `types_`.
   std::map<std::string, LoadedHandler> reloaded_;
 };
 

@@ -1,7 +1,5 @@
 #include "backend/cpu/cpu_shard.hpp"
 
-#include <array>
-#include <ringlet/device/scheduler/sample_record.cuh>
 #include <ringlet/device/scheduler/timer_sweep.cuh>
 
 namespace ringlet::detail {
@@ -9,37 +7,34 @@ namespace {
 
 /// All shards add to the same meters, so each adds only this often, to avoid contention.
 constexpr u32 steps_per_tally = 64;
+/// A batch ends after about this long, so that slow handlers do not hold back what was sent.
+constexpr u64 batch_nanoseconds = 50'000;
+/// How far ahead of the handlers a batch starts to load states.
+constexpr u32 prefetch_words = 16;
 
 }  // namespace
 
 CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
-                   std::span<const CpuHandler> handlers, FaultBreadcrumb& breadcrumb)
-    : node_(node),
+                   std::span<const CpuType> types, FaultBreadcrumb& breadcrumb)
+    : batch_(std::make_unique_for_overwrite<Batch>()),
+      node_(batch_->node = node),
       lease_(lease),
-      shard_(shard),
-      handlers_(handlers),
+      types_(types),
       breadcrumb_(breadcrumb),
-      worker_(node),
-      reader_(node.queues.reader(shard)),
-      staged_(node.queues.consumers[shard].staged),
-      probe_(node.queues.consumers[shard].probe),
-      tallies_(handlers.size()),
-      link_worker_(node, lease, shard) {}
+      sends_(node_.queues, node.queue_count()),
+      tallies_(types.size()),
+      link_worker_(node_, lease, shard) {
+  std::ranges::fill(batch_->sent, 0);
+  batch_->start(shard);
+  input_.load(node_.queues, shard);
+}
 
 bool CpuShard::step(u32 most_messages) {
   bool any = fire_due_timers();
   any |= link_worker_.poll_inbound();
-  for (u32 i = 0; i < most_messages && handle_next(); ++i) {
-    any = true;
-    probe_.reach(reader_.head(), node_.meters.node);
-    if (ahead(observe(node_.control->stop), lease_.number) >= 0) break;
-  }
-  if (any) {
-    // The metrics read the head while the lease runs.
-    publish(node_.queues.consumers[shard_].queue.head, reader_.head());
-    if (++steps_ % steps_per_tally == 0) report_tallies();
-  }
-  worker_.return_surplus();
+  any |= input_.staged.header.bits != 0 ? run_staged(most_messages)
+                                        : run_either_queue(most_messages);
+  if (any && ++steps_ % steps_per_tally == 0) report_tallies();
   return link_worker_.poll_outbound() || any;
 }
 
@@ -52,15 +47,12 @@ void CpuShard::report_tallies() {
 
 void CpuShard::go_idle() {
   report_tallies();
-  if (const u32 credit = worker_.take_all_credit()) node_.queues.arena.refund(credit);
+  batch_->return_credit();
 }
 
 void CpuShard::leave() {
   go_idle();
-  ConsumerState& saved = node_.queues.consumers[shard_];
-  saved.queue.page = reader_.save().page;
-  saved.staged = staged_;
-  saved.probe = probe_;
+  input_.save(node_.queues);
   link_worker_.leave();
 }
 
@@ -72,9 +64,9 @@ bool CpuShard::fire_due_timers() {
   u32 leaves = 0;
   for (u32 number = 0; number < SweptTable::count_in(node_); ++number) {
     const SweptTable table{node_, number};
-    for (u32 leaf = shard_; leaf < table.leaves(); leaf += node_.queues.shards.count) {
+    for (u32 leaf = input_.shard; leaf < table.leaves(); leaf += node_.queues.shards.count) {
       if (!table.is_due(leaf, now)) continue;
-      table.fire(worker_, leaf, now);
+      table.fire(node_, leaf, now);
       any = true;
     }
     leaves += table.leaves();
@@ -85,65 +77,158 @@ bool CpuShard::fire_due_timers() {
   return any;
 }
 
-bool CpuShard::handle_next() {
-  if (staged_.header.bits == 0) {
-    Word word{};
-    if (!reader_.peek(0, word)) return false;
-    const Header header = header_of(word);
-    if (!header.more() && header.form() != Form::broadcast) {
-      reader_.advance(1);
-      worker_.add_credit(1);
-      std::array<u32, 4> parts{};
-      unpack(parts.data(), 0, word);
-      handle(header, body_at(parts.data(), 0));
+bool CpuShard::run_either_queue(u32 most_messages) {
+  if (must_look_) {
+    // An idle shard leaves the tails' cache lines to the senders.
+    const auto has_word = [&](Source source) {
+      Word word{};
+      return input_.reader(node_.queues, source).peek(0, word);
+    };
+    if (!has_word(actor_queue) && !has_word(host_queue)) return false;
+    input_.look(node_.queues);
+  }
+  const Source source = input_.turn();
+  const bool any = run_batch(source, most_messages);
+  must_look_ = input_.must_look_after(source);
+  return any || !must_look_;
+}
+
+bool CpuShard::run_batch(Source source, u32 most_messages) {
+  QueueReader reader = input_.reader(node_.queues, source);
+  const u32 window = std::min(input_.window(source), input_.found(source));
+  u32 taken = 0;
+  Word word{};
+  u32 prefetched = 1;
+  for (u32 count = 1; taken < window && reader.peek(taken, word); ++count) {
+    for (Word later{}; prefetched < std::min(taken + prefetch_words, window); ++prefetched) {
+      if (reader.peek(prefetched, later)) prefetch_state(header_of(later));
+    }
+    const Header head = header_of(word);
+    if (!input_.admits(node_, source, taken, head)) {
+      if (taken != 0) break;
+      input_.hold_host(node_.queues);
       return true;
     }
-    stage_message(word);
+    u32 words = 0;
+    bool whole = false;
+    for (Word next = word; head.form() != Form::broadcast;) {
+      batch_->store(words++, next, false);
+      whole = !header_of(next).more();
+      if (whole || words == short_words || taken + words == window) break;
+      if (!reader.peek(taken + words, next)) break;
+    }
+    if (!whole) {
+      if (taken != 0) break;
+      stage(reader, word);
+      input_.advance(node_, source, reader.place());
+      return run_staged(most_messages);
+    }
+    if (taken == 0) open_outbox();
+    handle(head, Mode::single, reader.head() + taken);
+    taken += words;
+    if (count == most_messages || batch_is_over(count)) break;
   }
-  const u32* body = node_.queues.scratch_of(shard_).body(staged_.header);
-  const Header header = staged_receiver(node_, staged_.header, body, staged_.served++);
-  if (staged_receiver(node_, staged_.header, body, staged_.served).bits == 0) staged_ = {};
-  handle(header, body);
+  if (taken == 0) return false;
+  input_.consume(node_, source, taken);
+  send_outbox(taken);
   return true;
 }
 
-void CpuShard::stage_message(Word head) {
-  staged_ = {header_of(head), 0};
-  u32* parts = node_.queues.scratch_of(shard_).parts(staged_.header);
+void CpuShard::stage(QueueReader& reader, Word head) {
+  input_.staged = {header_of(head), 0};
+  u32* parts = batch_->scratch.parts(input_.staged.header);
   u32 count = 0;
   for (Word word = head;;) {
     unpack(parts, count++, word);
-    reader_.advance(1);
+    reader.advance(1);
     if (!header_of(word).more()) break;
-    while (!reader_.peek(0, word)) back_off();
+    while (!reader.peek(0, word)) back_off();
   }
-  node_.queues.scratch_of(shard_).words() = count;
-  worker_.add_credit(count);
+  batch_->scratch.words() = count;
 }
 
-void CpuShard::handle(Header header, const u32* body) {
-  const bool sampled = node_.meters.samples(reader_.head() + staged_.served, shard_);
-  const u64 start = sampled ? node_nanoseconds() : 0;
-  bool handled = false;
-  const u32 status = deliver(lease_, worker_, header, body, [&](u32 type, Delivery delivery) {
-    if (type >= system_actor_type) return status_of(DeadLetterReason::no_receiver);
-    const Header to = delivery.header;
-    publish_word<Scope::node>(
-        breadcrumb_.running,
-        RunningHandler{to, type, node_.groups.entry_of(to).position_of(to)}.word());
-    delivery.tally = {&tallies_[type]};
-    const u64 before = tallies_[type];
-    const u32 outcome = handlers_[type](worker_, delivery);
-    handled = tallies_[type] != before;
-    publish(breadcrumb_.running.control, u64{0});
-    publish(breadcrumb_.handled, breadcrumb_.handled + 1);
-    return outcome;
-  });
-  if (sampled && handled) {
-    record_sample(node_, header, body, shard_, start);
-    probe_.start(node_.queues.tails[shard_].tail);
+bool CpuShard::run_staged(u32 most_messages) {
+  StagedMessage& staged = input_.staged;
+  const Header head = staged.header;
+  const u32* body = batch_->scratch.body(head);
+  batch_->store_staged(head, 0, 1);
+  open_outbox();
+  Header to = staged_receiver(node_, head, body, staged.served);
+  for (u32 count = 1; to.bits != 0; ++count) {
+    handle(to, cursor_for(staged).mode,
+           input_.places[actor_queue].head + input_.places[host_queue].head + staged.served);
+    to = staged_receiver(node_, head, body, ++staged.served);
+    if (count == most_messages || batch_is_over(count)) break;
   }
-  if (status != status_ok) finish_delivery(worker_, header, body, status);
+  if (to.bits == 0) staged = {};
+  send_outbox(to.bits == 0 ? batch_->scratch.words() : 0);
+  return true;
+}
+
+void CpuShard::prefetch_state(Header header) const {
+  const GroupEntry& group = node_.groups[header.group()];
+  if (!header.is_head() || group.type >= types_.size()) return;
+  const u32 slot = node_.linked() ? node_.home_of(header).slot : group.position_of(header);
+  if (slot < group.count) __builtin_prefetch(group.states + slot * types_[group.type].state_bytes, 1);
+}
+
+void CpuShard::handle(Header header, Mode mode, u32 ticket) {
+  header = marked(header, node_.meters.samples(ticket, input_.shard));
+  deliver(node_, lease_, *batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
+          [&](u32 type, Cursor at, Header /*header*/, std::byte* states, u32 slot) {
+            const u32 position = node_.groups[header.group()].position_of(header);
+            publish_word<Scope::node>(breadcrumb_.running,
+                                      RunningHandler{header, type, position}.word());
+            const Handled handled = types_[type].entry(BlockPointer{*batch_}, at, header, states, slot);
+            tallies_[type] += handled.count;
+            publish(breadcrumb_.running.control, u64{0});
+            publish(breadcrumb_.handled, breadcrumb_.handled + 1);
+            return handled;
+          });
+}
+
+void CpuShard::open_outbox() {
+  if (batch_->append_credit == 0) batch_->settle(0, 0);
+  batch_->open(short_words);
+  batch_start_ = node_nanoseconds();
+}
+
+bool CpuShard::batch_is_over(u32 count) const {
+  if (ahead(observe(node_.control->stop), lease_.number) >= 0) return true;
+  if (batch_->reserved > batch_->limit - (batch_->limit - short_words) / 4) return true;
+  // Reading the clock costs as much as a quick handler, so it is read ever more rarely.
+  return (count & (count - 1)) == 0 && node_nanoseconds() - batch_start_ > batch_nanoseconds;
+}
+
+void CpuShard::add_to_sends(Word word) {
+  if (!header_of(word).is_head()) return sends_.add_continuation(word);
+  sends_.add_head(word, node_.queue_at(node_.destination_of(word)));
+}
+
+void CpuShard::send_outbox(u32 handled_words) {
+  Batch& batch = *batch_;
+  // Only a send that overflows leaves a gap, and no later send is in the outbox.
+  for (u32 slot = short_words, end = batch.outbox_end(); slot < end && batch.sent[slot] != 0;
+       ++slot) {
+    add_to_sends(batch.sent_word(slot));
+    batch.sent[slot] = 0;
+  }
+  const u32 sent_words = sends_.size();
+  sends_.send();
+  if (batch.spilled != 0) send_spilled();
+  batch.settle(handled_words, sent_words);
+}
+
+void CpuShard::send_spilled() {
+  QueueReader reader = node_.queues.reader(batch_->spill_queue);
+  for (u32 left = batch_->spilled; left != 0; --left) {
+    const Word word = reader.watch(0).load();
+    reader.advance(1);
+    add_to_sends(word);
+    if (!header_of(word).more() && sends_.size() >= Batch::capacity) sends_.send();
+  }
+  sends_.send();
+  node_.queues.consumers[batch_->spill_queue].queue = reader.save();
 }
 
 }  // namespace ringlet::detail

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <ringlet/detail/dispatch/dispatch.hpp>
-#include <ringlet/detail/reflection/actor_type.hpp>
+#include <ringlet/detail/node/shard_input.hpp>
 #include <span>
 
 #include "backend/cpu/cpu_link_worker.hpp"
@@ -14,15 +15,22 @@ struct alignas(64) FaultBreadcrumb {
   u64 handled = 0;
 };
 
-/// One thread's work for one lease: its shard, and its share of the rings and the timers. It takes
-/// one message at a time where a warp takes 32, but uses the same queues and the same dispatch.
+/// What a shard knows of an actor type.
+struct CpuType {
+  TypeEntry entry;
+  std::size_t state_bytes;
+};
+
+/// One thread's work for one lease: its shard, and its share of the rings and the timers. It has the
+/// same queues, outbox and dispatch as a GPU's block. But it handles a batch's messages one after
+/// another, each in slot 0, and so needs no chains.
 class CpuShard {
  public:
-  CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuHandler> handlers,
+  CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuType> types,
            FaultBreadcrumb& breadcrumb);
 
-  /// Fires due timers, polls the rings and handles up to `most_messages`. Returns whether it found
-  /// any work.
+  /// Fires due timers, polls the rings and handles a batch of up to `most_messages`. Returns whether
+  /// it found any work.
   bool step(u32 most_messages);
   /// Reports the tallies and gives back all credit, so that an idle shard holds none.
   void go_idle();
@@ -31,20 +39,32 @@ class CpuShard {
 
  private:
   bool fire_due_timers();
-  bool handle_next();
-  void stage_message(Word head);
-  void handle(Header header, const u32* body);
+  /// Each of these three returns whether it handled anything.
+  bool run_either_queue(u32 most_messages);
+  bool run_batch(Source source, u32 most_messages);
+  bool run_staged(u32 most_messages);
+  /// Moves the message at the reader's head into the scratch.
+  void stage(QueueReader& reader, Word head);
+  /// Starts to load the state that a queued word's message will need.
+  void prefetch_state(Header header) const;
+  void handle(Header header, Mode mode, u32 ticket);
+  void open_outbox();
+  /// Whether the batch should end after its `count`th handler.
+  bool batch_is_over(u32 count) const;
+  void send_outbox(u32 handled_words);
+  void send_spilled();
+  void add_to_sends(Word word);
   void report_tallies();
 
+  std::unique_ptr<Batch> batch_;
   const Node& node_;
   const Lease& lease_;
-  u32 shard_;
-  std::span<const CpuHandler> handlers_;
+  std::span<const CpuType> types_;
   FaultBreadcrumb& breadcrumb_;
-  Worker worker_;
-  QueueReader reader_;
-  StagedMessage staged_;
-  QueueProbe probe_;
+  ShardInput input_{};
+  BulkSender sends_;
+  bool must_look_ = true;
+  u64 batch_start_ = 0;
   /// For each type, the handled messages that have not been added to the node's meters yet.
   std::vector<u64> tallies_;
   u32 steps_ = 0;

@@ -9,6 +9,7 @@
 #include <ringlet/error.hpp>
 
 #include "backend/backend.hpp"
+#include "backend/cuda/gpu_size.hpp"
 #include "backend/cuda/node_clock.hpp"
 #include "backend/cuda/program.hpp"
 #include "backend/cuda/revision.hpp"
@@ -47,30 +48,42 @@ Needs needs_of_all(const Program& program) {
   return needs;
 }
 
-GridRequest grid_for(const NodeRole& role, const Needs& needs) {
-  return {.share = role.gpu_share,
+constinit std::optional<GpuSize> imposed_size;
+
+GpuSize size_of(const gpu::Device& device) {
+  const GpuSize own{device.limits().multiprocessors,
+                    static_cast<std::size_t>(context_of(device)->attribute(
+                        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR))};
+  const GpuSize most = imposed_size.value_or(own);
+  return {std::min(own.multiprocessors, most.multiprocessors),
+          std::min(own.shared_bytes, most.shared_bytes)};
+}
+
+GridRequest grid_for(const NodeRole& role, const gpu::Device& device, const Needs& needs,
+                     u32 threads, u32 shared_bytes) {
+  return {.share = role.gpu_share * size_of(device).multiprocessors / device.limits().multiprocessors,
           .min_blocks = min_blocks + (role.linked ? 1 : 0),
           .max_blocks = max_blocks,
-          .threads = block_threads,
-          .shared_bytes = [=](unsigned blocks) { return dynamic_shared_bytes(needs, blocks); },
+          .threads = threads,
+          .shared_bytes = shared_bytes,
           .spare_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0};
 }
 
-NodeShape shape_for(u32 blocks, const NodeRole& role, const Needs& needs) {
+NodeShape shape_for(const gpu::Shape& launch, const NodeRole& role, const Needs& needs) {
+  const u32 blocks = launch.grid.x;
   // Eight ingress blocks are enough to saturate the bus.
   const u32 ingress_blocks = role.gateway ? std::clamp(blocks / 16, 1U, max_ingress_blocks) : 0;
-  // With a third of the blocks on the links, traffic between two nodes is a tenth slower.
-  const u32 links = role.linked ? std::max(blocks / 4, 1U) : 0;
-  const u32 shards = (blocks - ingress_blocks - egress_blocks - links) * block_warps;
+  // A quarter of the blocks serve the links, or an eighth if they are large.
+  const u32 links = role.linked ? std::max(blocks * 64 / launch.block.x, 1U) : 0;
   const u32 dedicated_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0;
-  return {.shards = shards,
+  return {.shards = blocks - ingress_blocks - egress_blocks - links,
           .dedicated_blocks = dedicated_blocks,
-          .workers = (shards + dedicated_blocks + (1 + links) * block_warps) * warp_size,
+          .workers = blocks + dedicated_blocks,
           .lanes = ingress_blocks * lanes_per_ingress_block,
           .blocks = blocks + dedicated_blocks,
           .ingress_blocks = ingress_blocks,
           .link_blocks = links,
-          .link_receivers = links * receiver_warps,
+          .link_receivers = links * receiver_warps(launch.block.x),
           .run_bytes = 128,
           .largest_message = std::max(needs.largest_message, max_inline_bytes),
           .queued_leases = 2};
@@ -82,6 +95,7 @@ struct RingKernel {
              std::shared_ptr<NodeClock> earlier_clock)
       : program(std::move(built)),
         needs(needs_of_all(program)),
+        code(code_shape(needs, program.actors.size(), program.target.threads)),
         module(GpuAccess::make<gpu::Module>(
             std::make_shared<ModuleState>(program.binary, device, residence))),
         kernel(module.kernel(ring_kernel_name)),
@@ -93,6 +107,7 @@ struct RingKernel {
 
   Program program;
   Needs needs;
+  CodeShape code;
   gpu::Module module;
   gpu::Kernel kernel;
   std::shared_ptr<NodeClock> clock;
@@ -116,11 +131,12 @@ class CudaBackend final : public LocalBackend {
                cuda::Event{context_, cuda::EventUse::sleeping}} {
     RingKernel& first = *rings_.emplace_back(std::make_unique<RingKernel>(
         program_for(registered_modules(), context_->architecture(),
-                    role.linked ? KernelKind::linked : KernelKind::lone, debug_),
+                    role.linked ? KernelKind::linked : KernelKind::lone, debug_,
+ block_threads_for(size_of(device_).shared_bytes)),
         device_, cuda::Residence::lasting, nullptr));
     reserve_stack_for(first);
-    first.launch = cooperative_shape(first.kernel, grid_for(role, first.needs));
-    shape_ = shape_for(first.launch.grid.x, role, first.needs);
+    first.launch = cooperative_shape(first.kernel, grid_for(role, device_, first.needs, first.program.target.threads, dynamic_shared_bytes(first.code)));
+    shape_ = shape_for(first.launch, role, first.needs);
     ring_ = &first;
     log().info("{} cubin, {} blocks, {} shards", first.program.embedded ? "embedded" : "compiled",
                first.launch.grid.x, shape_.shards);
@@ -208,9 +224,8 @@ class CudaBackend final : public LocalBackend {
       throw InvalidArgument{
           "a reload cannot add a kernel's first dedicated actor, or take its last"};
     }
-    code->changes_channels = next.needs.block_teams != ring().needs.block_teams;
     next.launch = ring().launch;
-    next.launch.shared_bytes = dynamic_shared_bytes(next.needs, next.launch.grid.x);
+    next.launch.shared_bytes = dynamic_shared_bytes(next.code);
     next.kernel.validate({{shape_.blocks}, next.launch.block, next.launch.shared_bytes, true});
     reserve_stack_for(next);
     rings_.reserve(rings_.size() + 1);
@@ -289,8 +304,8 @@ class CudaBackend final : public LocalBackend {
   void enqueue(Node node, u64 clock_offset, const Lease& lease, CUstream stream) const {
     const RingKernel& now = ring();
     node.clock.offset += clock_offset;
+    node.code = now.code;
     gpu::Shape shape = now.launch;
-    node.links.first_shared_channel_block = now.needs.block_teams ? 0 : shape.grid.x;
     shape.grid.x += node.dedicated.opened;
     const cuda::Context::Scope scope{*context_};
     now.kernel.enqueue(stream, shape, node, lease);
@@ -319,6 +334,8 @@ class CudaBackend final : public LocalBackend {
 std::unique_ptr<LocalBackend> make_cuda_backend(const NodeRole& role) {
   return std::make_unique<CudaBackend>(role);
 }
+
+void impose_gpu_size(std::optional<GpuSize> size) { imposed_size = size; }
 
 int gpu_count() { return cuda::device_count(); }
 

@@ -6,7 +6,6 @@
 #include <map>
 #include <ringlet/error.hpp>
 
-#include "generator/kernel_source.hpp"
 #include "toolkit/compiler/request.hpp"
 
 namespace ringlet::detail {
@@ -66,7 +65,7 @@ ActorSources merged_sources(std::span<const ActorModule> modules) {
 }  // namespace
 
 Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind,
-                    bool debug) {
+                    bool debug, std::optional<u32> threads) {
   std::vector<ActorModule::Actor> actors;
   for (const ActorModule& module : modules) {
     if (!module.problem.empty()) {
@@ -81,25 +80,31 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture, K
     throw BackendUnavailable{"no actor header was given to ringlet_add_actors in this program"};
   }
 
+  KernelTarget target{architecture_name(architecture), kind};
+  const bool unusual = threads && *threads != std::exchange(target.threads, *threads);
   for (const ActorModule& module : modules) {
     for (const auto& cubin : module.cubins) {
-      if (!debug && module.actors.size() == actors.size() && cubin.kind == kind &&
+      if (!debug && !unusual && module.actors.size() == actors.size() && cubin.kind == kind &&
           fits(cubin.architecture, architecture)) {
-        return {copies_of(module.actors), embedded(cubin), true, kind,
+        return {copies_of(module.actors), embedded(cubin), true,
+{architecture_name(cubin.architecture), kind},
                 merged_sources({&module, 1})};
       }
     }
   }
 
-  std::vector<std::string> names;
-  names.reserve(actors.size());
-  for (const auto& actor : actors) names.emplace_back(actor.name);
-  ActorSources sources = merged_sources(modules);
-  if (debug) sources.options.emplace_back("-DRINGLET_DETAIL_DEBUG");
-  check_options_agree(sources.options);
-  const auto request = kernel_request(sources, names, architecture_name(architecture), kind);
-  return {copies_of(actors), GpuAccess::state(gpu::Compiler{}.compile(request)), false, kind,
-          sources};
+  target.debug = debug;
+  Program program{copies_of(actors), nullptr, false, target, merged_sources(modules)};
+  check_options_agree(program.sources.options);
+  program.build();
+  return program;
+}
+
+void Program::build(const std::stop_token& stop) {
+  std::vector<KernelActor> listed;
+  listed.reserve(actors.size());
+  for (const Actor& actor : actors) listed.push_back({actor.name, actor.file});
+  binary = std::make_shared<BinaryState>(build_kernel(sources, listed, target, stop));
 }
 
 }  // namespace ringlet::detail

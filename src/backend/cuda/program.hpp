@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "generator/sources.hpp"
+#include "generator/kernel_build.hpp"
 #include "toolkit/compiler/binary.hpp"
 
 namespace ringlet::detail {
@@ -22,14 +22,18 @@ struct Program {
   std::vector<Actor> actors;  ///< In the order of their type numbers.
   BinaryRef binary;
   bool embedded;
-  KernelKind kind;
+  KernelTarget target;
   ActorSources sources;
+
+  /// Sets `binary` from the other members.
+  void build(const std::stop_token& stop = {});
 };
 
 /// Uses an embedded cubin if one of that kind has every actor and fits the architecture (90 for
 /// sm_90). Otherwise it compiles the modules' sources together, through the disk cache. The kernel
-/// for `Options::debug` is never embedded.
+/// for `Options::debug` is never embedded, and nor is one whose blocks have other `threads` than are
+/// usual for the architecture.
 Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind,
-                    bool debug = false);
+                    bool debug = false, std::optional<u32> threads = {});
 
 }  // namespace ringlet::detail

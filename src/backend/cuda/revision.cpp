@@ -7,7 +7,6 @@
 #include "declarations/declarations.hpp"
 #include "declarations/host_compiler.hpp"
 #include "generator/diagnostics.hpp"
-#include "generator/kernel_source.hpp"
 #include "generator/listing.hpp"
 
 namespace ringlet::detail {
@@ -89,7 +88,7 @@ Revision revise(const Program& program, const ReloadOptions& options, const std:
     check_messages_unchanged(types);
 
     Revision revision{
-        {program.actors, nullptr, false, program.kind, sources}, {}, names_of(declared)};
+        {program.actors, nullptr, false, program.target, sources}, {}, names_of(declared)};
     std::vector<std::string> names;
     for (Program::Actor& actor : revision.program.actors) {
       const ListedActor* now = find_listed(listed, actor.name);
@@ -98,7 +97,7 @@ Revision revise(const Program& program, const ReloadOptions& options, const std:
             "the reload replaces {}, and no longer declares its actor {}", actor.file, actor.name)};
       }
       actor.file = now->file;
-      names.push_back(now->name());
+      names.push_back(actor.name = now->name());
     }
     for (const ListedActor& actor : listed) {
       const ActorInterface& interface = revision.actors.emplace_back(interface_of(actor, types));
@@ -110,8 +109,7 @@ Revision revise(const Program& program, const ReloadOptions& options, const std:
       }
       revision.program.actors[place].needs = interface.needs();
     }
-    revision.program.binary = GpuAccess::state(
-        gpu::Compiler{}.compile(kernel_request(sources, names, architecture, program.kind), stop));
+    revision.program.build(stop);
     return revision;
   } catch (const CompileError& error) {
     throw CompileError{explain(error.what(), sources)};

@@ -49,7 +49,7 @@ bool try_port(SendPath& path, Header to, u64 promise, Bytes message) {
 }
 
 /// Checks a batch before any of it is sent. Returns whether every receiver is an actor.
-bool check(const Batch& batch) {
+bool check(const BulkSend& batch) {
   check_receivers(batch.receivers, batch.count);
   const std::size_t distinct =
       batch.ids != nullptr ? batch.count : std::min<std::size_t>(batch.count, 1);
@@ -79,7 +79,7 @@ void stream(Lane& lane, std::size_t count, u32 words, std::size_t& sent, Write w
 
 /// `envelope_at(i)` gives each message of a checked batch.
 template <class EnvelopeAt>
-void send_each(Lane& lane, const Batch& batch, bool all_actors, u32 words, std::size_t& sent,
+void send_each(Lane& lane, const BulkSend& batch, bool all_actors, u32 words, std::size_t& sent,
                EnvelopeAt envelope_at) {
   if (!all_actors) {
     for (; sent < batch.count; ++sent) send(lane, envelope_at(sent), sent);
@@ -92,7 +92,7 @@ void send_each(Lane& lane, const Batch& batch, bool all_actors, u32 words, std::
 
 /// Puts a batch of one-word tells of `Size` bytes into the lane.
 template <u32 Size>
-void stream_words(Lane& lane, const Batch& batch, std::size_t& sent) {
+void stream_words(Lane& lane, const BulkSend& batch, std::size_t& sent) {
   stream(lane, batch.count, 1, sent, [batch](std::size_t i, const RingBuffer& ring, u32 position) {
     u64 payload = 0;
     std::memcpy(&payload, batch.messages + i * Size, Size);
@@ -169,7 +169,7 @@ bool try_tell(Lane& lane, Header to, Bytes message) {
   return try_send(lane, envelope_of(to.with_form(Form::tell), 0, message));
 }
 
-void tell_many(Lane& lane, const Batch& batch) {
+void tell_many(Lane& lane, const BulkSend& batch) {
   const bool all_actors = check(batch);
   std::size_t sent = 0;
   if (all_actors && batch.size == 8) return stream_words<8>(lane, batch, sent);
@@ -207,7 +207,7 @@ void broadcast(Lane& lane, GroupId to, Bytes message) {
   });
 }
 
-AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Duration> timeout) {
+AskHandle ask(Lane& lane, const BulkSend& batch, u32 reply_size, std::optional<Duration> timeout) {
   Status& status = lane.status();
   SendPath& path = lane.path();
   if (status.gate.any(Gate::closed)) status.throw_closed();

@@ -93,14 +93,16 @@ class InFlight {
   };
 
   void read_queues(u32 node, const QueueSource& source) {
-    const u32 actor_queues = node_set_[node].node().queues.for_actors;
+    const Queues& queues = node_set_[node].node().queues;
+    const u32 actor_queues = queues.for_actors;
     for (u32 queue = 0; queue < actor_queues + (node == gateway ? egress_ring_count : 0); ++queue) {
       const ConsumerState& consumer = source.consumer(queue);
       if (consumer.staged.header.bits != 0) add_staged(node, queue, consumer.staged);
       std::vector<Word> words;
       if (queue >= actor_queues) words = egress_rings_.unfinished(queue - actor_queues);
       source.append(queue, words);
-      add_words(words, {node, node, false}, consumer.batch);
+      if (queue < queues.shards.count) source.append(queues.host_of(queue), words);
+      add_words(words, {node, node, false});
     }
   }
 
@@ -128,11 +130,10 @@ class InFlight {
     }
   }
 
-  void add_words(const std::vector<Word>& words, Place place, UnfinishedBatch batch = {}) {
+  void add_words(const std::vector<Word>& words, Place place) {
     std::vector<u32> parts;
     for (std::size_t head = 0, count = 0; head < words.size(); head += count) {
       for (count = 1; header_of(words[head + count - 1]).more();) ++count;
-      if (head < batch.words && (batch.done >> head & 1) != 0) continue;
       parts.resize(3 * count);
       for (u32 i = 0; i < count; ++i) unpack(parts.data(), i, words[head + i]);
       add(header_of(words[head]), std::span{parts}.subspan(1), place);

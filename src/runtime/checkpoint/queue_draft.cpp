@@ -101,8 +101,8 @@ void QueueDraft::check_headroom() const {
   for (u32 node = 0; node < drafts_.size(); ++node) {
     const Node& live = parts_.node_set[node].node();
     const u32 credit = drafts_[node].queues.credit.credit;
-    if (credit >= live.queues.ingress_floor / 3 ||
-        credit >= fetch_one(parts_.node_set[node].backend(), &live.queues.arena.counters->credit))
+    const u32 before = fetch_one(parts_.node_set[node].backend(), &live.queues.arena.counters->credit);
+    if (credit >= live.queues.ingress_floor / 3 || ahead(credit, before) >= 0)
       continue;
     throw OutOfMemory{
         fmt::format("the messages in flight would take over three quarters of node {}'s "
@@ -130,11 +130,12 @@ void QueueDraft::post(u32 node, Header header, u64 token, Bytes bytes) {
   const u32 queue = header.group() == host_group
                         ? draft.queues.for_actors + egress_ring_of(header.index())
                         : draft.queues.shards.owner(spread_of(header, node), header.index());
-  Worker worker{draft};
-  const bool posted =
-      post_to(worker, queue, header, token, bytes.data(), static_cast<u32>(bytes.size()));
-  draft.queues.arena.refund(worker.take_all_credit());
-  if (posted) return;
+  if (draft.queues.post(queue, {header, token, bytes.data(), static_cast<u32>(bytes.size())})) {
+    // The host's earlier messages are among these, so its later ones must wait for them.
+    if (queue < draft.queues.shards.count)
+      drafts_[node].queues.consumers[queue].order = {1, draft.queues.tails[queue].tail, 0};
+    return;
+  }
   throw OutOfMemory{fmt::format("the messages in flight do not fit in Options::queue_bytes, {}",
                                 parts_.node_set.options().queue_bytes)};
 }
@@ -186,6 +187,7 @@ void QueueDraft::upload(u32 node) {
     backend.zero(std::as_writable_bytes(std::span{arena.words + filled, previously_used - filled}));
   refill(backend, arena.pages, 0, {});
   draft.queues.upload(backend, live);
+  backend.zero(std::as_writable_bytes(std::span{live.counters->lane_flows}));
   store_one(backend, &live.counters->stalled, 0U);
   store_one(backend, &live.counters->pressure, 0U);
 

@@ -19,36 +19,30 @@ namespace {
 constexpr u64 most_ranges = 32;
 
 struct Waiting {
+  u32 queue;
   u32 head;
   u32 depth;
   Word newest;
 };
 
-std::vector<u32> heads_of(WordSource& source, const Node& node) {
-  const auto shown = peek_each<ConsumerState>(source, &node.queues.consumers->progress.control,
-                                              node.queues.shards.count);
-  const auto saved =
-      peek_each<ConsumerState>(source, &node.queues.consumers->queue.head, node.queues.for_actors);
-  std::vector<u32> heads;
-  for (u32 queue = 0; queue < node.queues.for_actors; ++queue) {
-    const Progress progress{{queue < shown.size() ? shown[queue] : 0, 0}};
-    heads.push_back(progress.in_lease() ? progress.head() : static_cast<u32>(saved[queue]));
-  }
-  return heads;
-}
-
 // The queues move on between the copies, so a depth is the mean of the tail's distances from the
 // head before and the head after.
-std::vector<Waiting> measure_queues(WordSource& source, const Node& node) {
-  const std::vector<u32> before = heads_of(source, node);
-  const std::vector<QueueTail> ends = peek_all(source, node.queues.tails, node.queues.for_actors);
-  const std::vector<u32> after = heads_of(source, node);
+std::vector<Waiting> measure_queues(WordSource& source, const Queues& all) {
+  const u32 count = all.host_of(all.shards.count);
+  const auto heads = [&] {
+    return peek_each<ConsumerState>(source, &all.consumers->queue.head, count);
+  };
+  const std::vector<u64> before = heads();
+  const std::vector<QueueTail> ends = peek_all(source, all.tails, count);
+  const std::vector<u64> after = heads();
   std::vector<Waiting> queues;
-  for (u32 queue = 0; queue < node.queues.for_actors; ++queue) {
+  for (u32 queue = 0; queue < count; ++queue) {
+    if (queue >= all.for_actors && queue < all.host_of(0)) continue;
     const u32 tail = ends[queue].tail;
-    const auto twice = std::int64_t{ahead(tail, before[queue])} + ahead(tail, after[queue]);
+    const auto twice = std::int64_t{ahead(tail, static_cast<u32>(before[queue]))} +
+                       ahead(tail, static_cast<u32>(after[queue]));
     const auto depth = static_cast<u32>(std::max<std::int64_t>(twice / 2, 0));
-    queues.push_back({tail - depth, depth, ends[queue].newest});
+    queues.push_back({queue, tail - depth, depth, ends[queue].newest});
   }
   return queues;
 }
@@ -136,13 +130,13 @@ void apportion(WordSource& source, const Node& node, const std::vector<Waiting>&
     const u64 start = backlog.slots * span / spans;
     const auto length = static_cast<u32>(backlog.slots * (span + 1) / spans - start);
     for (; start - passed >= queues[queue].depth; ++queue) passed += queues[queue].depth;
-    const auto& [head, depth, newest] = queues[queue];
+    const auto& [number, head, depth, newest] = queues[queue];
     const auto offset = static_cast<u32>(start - passed);
     const u32 count = std::min(length, depth - offset);
     const double overflowing = offset >= node.queues.arena.page_words ? length : 0;
     overflow += overflowing;
     std::vector<Header> receivers = reader.receivers(newest, head + offset, count);
-    if (receivers.empty()) receivers = reader.latest_receivers(node.queues.tails + queue, count);
+    if (receivers.empty()) receivers = reader.latest_receivers(node.queues.tails + number, count);
     for (const Header receiver : receivers) {
       QueuedMessages::Part& part = backlog.by_group[first_id_of(receiver)];
       part.slots += length / static_cast<double>(receivers.size());
@@ -158,7 +152,7 @@ void apportion(WordSource& source, const Node& node, const std::vector<Waiting>&
 }  // namespace
 
 QueuedMessages read_backlog(WordSource& source, const Node& node) {
-  const std::vector<Waiting> queues = measure_queues(source, node);
+  const std::vector<Waiting> queues = measure_queues(source, node.queues);
   const u32 page_words = node.queues.arena.page_words;
   QueuedMessages backlog;
   for (const Waiting& queue : queues) {

@@ -15,6 +15,8 @@
   X(nvJitLinkComplete)               \
   X(nvJitLinkGetErrorLogSize)        \
   X(nvJitLinkGetErrorLog)            \
+  X(nvJitLinkGetInfoLogSize)         \
+  X(nvJitLinkGetInfoLog)             \
   X(nvJitLinkGetLinkedCubinSize)     \
   X(nvJitLinkGetLinkedCubin)
 
@@ -44,9 +46,8 @@ struct DestroyLink {
   void operator()(nvJitLinkHandle link) const { jit_link().nvJitLinkDestroy(&link); }
 };
 
-}  // namespace
-
-std::string assemble(const std::string& ptx, const std::vector<const char*>& options) {
+Linked run_linker(nvJitLinkInputType type, const std::vector<std::string_view>& inputs,
+                  const std::vector<const char*>& options) {
   const JitLink& api = jit_link();
   nvJitLinkHandle link = nullptr;
   const auto must = [&](nvJitLinkResult result) {
@@ -63,13 +64,29 @@ std::string assemble(const std::string& ptx, const std::vector<const char*>& opt
                                                       const_cast<const char**>(options.data()));
   const std::unique_ptr<nvJitLink, DestroyLink> owner{link};
   must(created);
-  must(api.nvJitLinkAddData(link, NVJITLINK_INPUT_PTX, ptx.c_str(), ptx.size() + 1, "kernel.ptx"));
+  for (const std::string_view input : inputs)
+    must(api.nvJitLinkAddData(link, type, input.data(), input.size(), "the kernel"));
   must(api.nvJitLinkComplete(link));
   std::size_t size = 0;
   must(api.nvJitLinkGetLinkedCubinSize(link, &size));
   std::string cubin(size, 0);
   must(api.nvJitLinkGetLinkedCubin(link, cubin.data()));
-  return cubin;
+  must(api.nvJitLinkGetInfoLogSize(link, &size));
+  std::string report(size + 1, 0);
+  if (size != 0) must(api.nvJitLinkGetInfoLog(link, report.data()));
+  report.resize(report.find('\0'));
+  return {std::move(cubin), std::move(report)};
+}
+
+}  // namespace
+
+std::string assemble(const std::string& ptx, const std::vector<const char*>& options) {
+  return run_linker(NVJITLINK_INPUT_PTX, {{ptx.c_str(), ptx.size() + 1}}, options).cubin;
+}
+
+Linked link(const std::vector<std::string_view>& cubins, const std::string& architecture) {
+  const std::string target = "-arch=" + architecture;
+  return run_linker(NVJITLINK_INPUT_CUBIN, cubins, {target.c_str(), "-verbose"});
 }
 
 }  // namespace ringlet::detail::cuda

@@ -1,7 +1,6 @@
 // Sizing a cooperative grid that shares the GPU with others.
 #pragma once
 
-#include <functional>
 #include <ringlet/gpu/kernel.hpp>
 
 namespace ringlet::detail {
@@ -12,7 +11,7 @@ struct GridRequest {
   unsigned min_blocks;
   unsigned max_blocks;
   unsigned threads;
-  std::function<unsigned(unsigned blocks)> shared_bytes;
+  unsigned shared_bytes;
   unsigned spare_blocks = 0;  ///< Room to leave for blocks that later launches may add.
 };
 

@@ -10,9 +10,15 @@
 
 namespace ringlet::detail {
 
-/// A message up to this size is copied before its handler runs. A longer one cannot fit in what a
-/// warp reads at once, so it is always in the aligned scratch, and is used in place.
-inline constexpr u32 max_copied_bytes = head_bytes + (QueueReader::reach - 1) * continuation_bytes;
+/// A message up to this size is copied before its handler runs. A longer one is always in the
+/// aligned scratch, and is used in place.
+inline constexpr u32 max_copied_bytes = head_bytes + (short_words - 1) * continuation_bytes;
+
+/// A type's progress along one actor's chain.
+struct Run {
+  Cursor at;
+  u32 count = 0;  ///< How many handlers have run.
+};
 
 /// The actor that one call of a handler is for, and the timer that caused it, if any.
 struct Invocation : Lookup {
@@ -25,12 +31,13 @@ template <class A, class Members>
 class Handling {
  public:
   RINGLET_DETAIL_INLINE Handling(Members thread_group, Worker& worker, const Delivery& delivery,
-                                 const Invocation& invocation, HandlerOutcome& ending)
+                                 const Invocation& invocation, HandlerOutcome& ending, Run& run)
       : thread_group_(thread_group),
         worker_(worker),
         delivery_(delivery),
         invocation_(invocation),
-        ending_(ending) {}
+        ending_(ending),
+        run_(run) {}
 
   /// Runs the handler that the header's selector names. False if the type has no such message.
   template <class... Messages>
@@ -63,58 +70,52 @@ class Handling {
     } else {
       handle_short<M>();
     }
-    if (thread_group_.leads()) delivery_.tally.count();
+    ++run_.count;
   }
 
   RINGLET_DETAIL_INLINE A& state() const {
     return state_at<A>(delivery_.states, invocation_.site.index);
   }
 
-  /// Handles a message that is short enough to copy. On a GPU's shard, it goes on through a run:
-  /// the tells with the same header that follow for this actor in the warp's batch (chain.cuh).
+  /// Handles a message that is short enough to copy. On a GPU it goes on through a run: the actor's
+  /// further messages in the batch that have the same flags. So a hot actor costs no dispatch.
   template <class M>
   RINGLET_DETAIL_INLINE void handle_short() {
     constexpr Traits traits = traits_of<A>();
-    if constexpr (!requires { thread_group_.chain; } || traits.lifecycle || traits.phases) {
+    if constexpr (!on_gpu || Members::size > 1 || traits.lifecycle || traits.phases ||
+                  traits.team == TeamSize::dedicated ||
+                  token_bytes + sizeof(M) > max_copied_bytes) {
       call_with_copy<M>(state());
     } else if constexpr (sizeof(A) != 4 && sizeof(A) != 8 && sizeof(A) != 16) {
-      do {
-        call_with_copy<M>(state());
-      } while (next_of_run<M>());
-      count_run();
+      handle_run<M>(state());
     } else {
-      // The state is copied into registers, where it stays through a run, and a send does not wait
-      // for it to be stored.
+      // The state is copied into registers, where it stays through the run.
       auto* home = static_cast<std::byte*>(__builtin_assume_aligned(&state(), sizeof(A)));
       alignas(sizeof(A)) std::byte held[sizeof(A)];
       copy_bytes(held, home, sizeof(A));
-      A& actor = *reinterpret_cast<A*>(held);
-      call_with_copy<M>(actor);
-      // This loop inlines a second copy of the handler, in which the compiler knows the form and
-      // where the body lies.
-      while (next_of_run<M>()) {
-        delivery_.header = delivery_.header.with_form(Form::tell);
-        call_with_copy<M>(actor);
-      }
-      count_run();
+      handle_run<M>(*reinterpret_cast<A*>(held));
       copy_bytes(home, held, sizeof(A));
     }
   }
 
-  /// Moves on to the actor's next message if that is a tell just like this one, so that a hot actor
-  /// costs no dispatch for each.
   template <class M>
-  RINGLET_DETAIL_INLINE bool next_of_run() {
-    if (ending_.failed || !thread_group_.chain->repeat(delivery_)) return false;
-    worker_.add_credit(words_for(wire_size<M>()));
-    ++repeats_;
-    return true;
-  }
-
-  /// Counts the run's further messages. This is kept out of the run's loop, because the compiler
-  /// makes a loop that contains an atomic yield in every iteration.
-  RINGLET_DETAIL_INLINE void count_run() const {
-    if (repeats_ != 0) delivery_.tally.count(repeats_);
+  RINGLET_DETAIL_INLINE void handle_run(A& actor) {
+    Batch& batch = worker_.batch();
+    const Header header = delivery_.header;
+    const bool may_go_on = run_.at.mode < Mode::single &&
+                           (!traits_of<A>().timers || header.form() != Form::timed);
+    RINGLET_DETAIL_ROLLED
+    for (u32& slot = run_.at.slot;; ++run_.count) {
+      // These loads overlap the handler.
+      const u32 next = may_go_on ? batch.next[slot] : no_slot;
+      const bool goes_on = next != no_slot && batch.flags[next] == static_cast<u32>(header.bits);
+      delivery_.body = body_at(batch.parts, slot);
+      call_with_copy<M>(actor);
+      if (!goes_on || ending_.failed || ahead(cycles(), batch.deadline) >= 0) return;
+      batch.next[slot] = handled_slot;
+      slot = next;
+      worker_.set_credit(words_for((header.has_token() ? token_bytes : 0) + wire_size<M>()));
+    }
   }
 
   template <class M>
@@ -130,6 +131,7 @@ class Handling {
     } else {
       copy_from(copy, fixed_message<M>());
     }
+    worker_.reuse(run_.at.slot);
     call(actor, *reinterpret_cast<const M*>(copy));
   }
 
@@ -234,13 +236,8 @@ class Handling {
       }
     } else if constexpr (wire_size<R>() != 0) {
       answer(worker_, token, value);
-    } else if constexpr (traits_of<A>().lifecycle) {
-      // The actor may end after this handler, and the answer must go before whatever its end sends.
-      end_ask(worker_, token, status_ok, value);
     } else {
-      // Any handler can be asked, so `finish_delivery` sends the empty answer. That saves inlining
-      // the send in each.
-      ending_.owes_answer = true;
+      end_ask(worker_, token, status_ok, NoValue{});
     }
   }
 
@@ -249,7 +246,7 @@ class Handling {
   Delivery delivery_;
   const Invocation& invocation_;
   HandlerOutcome& ending_;
-  u32 repeats_ = 0;
+  Run& run_;
 };
 
 /// Checks a `timed` message against its timer. The Invocation has no actor if the message is out of
@@ -304,10 +301,10 @@ RINGLET_DETAIL_INLINE void after_handler(Worker& worker, std::byte* states, Acto
 }
 
 /// Handles a message or a signal for an actor of type A. Every member of the thread group calls it.
-/// Returns `status_ok`, `status_owed`, or the reason to reject the message.
+/// Returns `status_ok`, or the reason to reject the message.
 template <class A, class Members>
 RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
-                                    const Delivery& delivery) {
+                                    const Delivery& delivery, Run& run) {
   constexpr Traits traits = traits_of<A>();
   if constexpr (traits.phases) {
     const Node& node = worker.node();
@@ -330,13 +327,12 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
   }
   for (;;) {
     HandlerOutcome ending;
-    if (!Handling<A, Members>{thread_group, worker, delivery, invocation, ending}.one_of(
+    if (!Handling<A, Members>{thread_group, worker, delivery, invocation, ending, run}.one_of(
             DeclarationOf<A>{})) {
       return status_of(DeadLetterReason::no_receiver);
     }
     if (thread_group.leads()) after_handler<A>(worker, delivery.states, invocation.site, ending);
-    if (!Lifecycle<A>::keyed || invocation.next == no_actor)
-      return ending.owes_answer ? status_owed : status_ok;
+    if (!Lifecycle<A>::keyed || invocation.next == no_actor) return status_ok;
     invocation = thread_group.run_on_leader([&] {
       return Invocation{Lifecycle<A>::at(worker.node().groups.details_of(delivery.header),
                                          invocation.next, true)};

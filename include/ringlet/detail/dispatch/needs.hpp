@@ -1,5 +1,4 @@
-// The memory and the engine features that an actor type needs from a node. The host and the ring
-// kernel both work them out from the type.
+// The memory and the engine features that an actor type needs from a node.
 #pragma once
 
 #include <ringlet/detail/dispatch/handling.hpp>
@@ -11,16 +10,12 @@ inline constexpr u32 max_block_scratch_bytes = 32 * 1024;
 
 struct Needs {
   u32 largest_message = 0;  ///< Its size in bytes, with its key.
-  u32 warp_bytes = 0;       ///< The shared memory that each warp needs.
+  u32 warp_bytes = 0;       ///< The shared memory for a warp's handler.
   u32 block_bytes = 0;      ///< The shared memory for a block's handler. It overlaps the warps'.
   bool lifecycle = false;
   bool timers = false;
   bool bodies = false;
-  bool warp_teams = false;
-  bool block_teams = false;
   bool dedicated_blocks = false;
-
-  constexpr u32 shared_bytes() const { return larger(warp_bytes * block_warps, block_bytes); }
 
   static constexpr u32 larger(u32 a, u32 b) { return a > b ? a : b; }
 
@@ -31,8 +26,6 @@ struct Needs {
             a.lifecycle || b.lifecycle,
             a.timers || b.timers,
             a.bodies || b.bodies,
-            a.warp_teams || b.warp_teams,
-            a.block_teams || b.block_teams,
             a.dedicated_blocks || b.dedicated_blocks};
   }
 };
@@ -46,8 +39,6 @@ constexpr Needs needs_of_traits(Traits traits, std::size_t state_bytes, std::siz
           .block_bytes = block || dedicated ? thread_group_bytes(scratch_bytes) + on_chip : 0,
           .lifecycle = traits.lifecycle,
           .timers = traits.timers || traits.key != KeyKind::none,
-          .warp_teams = warp,
-          .block_teams = block,
           .dedicated_blocks = dedicated};
 }
 

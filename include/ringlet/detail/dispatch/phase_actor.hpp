@@ -1,8 +1,9 @@
 // A phase is an actor of the engine's own that learns when its groups are quiet, at no cost to any
 // send.
 //
-// It sends a wave: a marker through the queue of every shard and dedicated block. At the marker,
-// the queue's system actor adds to a sum how many messages its shard has handled for the groups.
+// It sends a wave: a marker through the queues of every shard and dedicated block. On a shard, the
+// marker passes the host queue and then the actors' queue. After that, the queue's system actor adds
+// to a sum how many messages its shard has handled for the groups.
 // Suppose that two waves in a row give the same sum. A message that was queued or being handled
 // between them would lie after the first wave's marker and before the second's, and would have
 // changed the sum. So there was none, and the groups were quiet.
@@ -14,8 +15,9 @@
 //
 // The phase's own shard runs `run_phase`, every system actor runs `pass_marker`, and the link
 // receivers run `receive_wave_signal`. The four races:
-// - A warp handles a batch of messages at once, so a marker could overtake an earlier message. It
-//   therefore goes as a broadcast, which a shard handles only after all that came before it.
+// - A block handles a batch of messages at once, so a marker could overtake an earlier message. It
+//   therefore goes as a broadcast, which a shard handles only after it has handled all that came
+//   before, and has sent what those handlers sent.
 // - Many workers add to a sum at once. One atomic adds both a value and a count of contributors, so
 //   exactly one of them sees the sum complete; see `completes`.
 // - A group is stopped between two waves, and its count leaves the sum. The phase starts afresh.
@@ -60,7 +62,8 @@ struct Marker {
   /// sum. In a front, whether it is on the first channel from the gateway, which tells the
   /// receiving node to send its own fronts.
   u32 value;
-  u32 losses = 0;  ///< In a share: its node's `NodeCounters::losses`.
+  u32 losses = 0;         ///< In a share: its node's `NodeCounters::losses`.
+  u32 in_host_queue = 0;  ///< In a marker: whether it has yet to pass the actors' queue.
 
   constexpr Header phase() const { return Header::address(phase_group, phase_index); }
 };
@@ -70,36 +73,37 @@ RINGLET_DETAIL_INLINE Header system_actor_of(const Shards& shards, u32 queue) {
                               : Header::address(dedicated_system_actor_group, queue - shards.count);
 }
 
-/// Sends a part of a wave, and overdraws the arena's credit if it must. A lost part would leave its
-/// phase waiting for ever.
+/// Writes a part of a wave straight to a queue, and overdraws the arena's credit if it must. A lost
+/// part would leave its phase waiting for ever.
 template <class M>
-RINGLET_DETAIL_INLINE void post_with_overdraft(Worker& worker, u32 queue, Header header, u64 token,
-                                               const M& message) {
-  constexpr u32 words = words_for(token_bytes + wire_size<M>());
-  while (!post_to(worker, queue, header, token, bytes_of(message), wire_size<M>())) {
-    worker.node().queues.arena.refund(0 - words);
-    worker.add_credit(words);
-  }
+RINGLET_DETAIL_INLINE void post_with_overdraft(const Node& node, u32 queue, Header header,
+                                               u64 token, const M& message) {
+  const Envelope<> sent{header, token, bytes_of(message), wire_size<M>()};
+  node.queues.arena.refund(0 - sent.words());
+  node.queues.write(queue, sent);
 }
 
-RINGLET_DETAIL_OUT_OF_LINE void send_marker(Worker& worker, u32 queue, Marker marker) {
-  const Header system_actor = system_actor_of(worker.node().queues.shards, queue);
-  post_with_overdraft(worker, queue, signal_to(system_actor, Signal::wave, Form::broadcast),
+/// Sends a marker to the system actor of the shard or dedicated block with that queue.
+RINGLET_DETAIL_OUT_OF_LINE void send_marker(const Node& node, u32 queue, Marker marker,
+                                            bool through_host_queue) {
+  const Header system_actor = system_actor_of(node.queues.shards, queue);
+  const u32 through = through_host_queue ? node.queues.for_host(queue) : queue;
+  marker.in_host_queue = through != queue ? 1 : 0;
+  post_with_overdraft(node, through, signal_to(system_actor, Signal::wave, Form::broadcast),
                       system_actor.index() + 1, marker);
 }
 
-RINGLET_DETAIL_INLINE void send_markers(Worker& worker, Marker marker) {
-  marker.value = worker.node().queues.shards.count + worker.node().dedicated.opened;
-  send_marker(worker, 0, marker);
+RINGLET_DETAIL_INLINE void send_markers(const Node& node, Marker marker) {
+  marker.value = node.queues.shards.count + node.dedicated.opened;
+  send_marker(node, 0, marker, true);
 }
 
-RINGLET_DETAIL_OUT_OF_LINE void send_fronts(Worker& worker, Marker marker) {
-  const Node& node = worker.node();
+RINGLET_DETAIL_OUT_OF_LINE void send_fronts(const Node& node, Marker marker) {
   RINGLET_DETAIL_ROLLED
   for (u32 number = 0; number < node.links.count(); ++number) {
     marker.value = node.links.self == gateway && number % node.links.channels == 0 ? 1 : 0;
-    post_with_overdraft(worker, node.queues.of_channel(number), signal_to({}, Signal::wave_front),
-                        0, marker);
+    post_with_overdraft(node, node.queues.of_channel(number), signal_to({}, Signal::wave_front), 0,
+                        marker);
   }
 }
 
@@ -121,10 +125,9 @@ RINGLET_DETAIL_INLINE PhaseState& state_of(const GroupTables& groups, Marker mar
 }
 
 /// Takes one node's sum to the gateway. There, the last share to come sends the total to the phase.
-RINGLET_DETAIL_OUT_OF_LINE void add_share(Worker& worker, Marker share) {
-  const Node& node = worker.node();
+RINGLET_DETAIL_OUT_OF_LINE void add_share(const Node& node, Marker share) {
   if (node.links.self != gateway) {
-    return post_with_overdraft(worker, node.queue_to(gateway, 0), signal_to({}, Signal::wave_share),
+    return post_with_overdraft(node, node.queue_to(gateway, 0), signal_to({}, Signal::wave_share),
                                0, share);
   }
   PhaseState& phase = state_of(node.groups, share);
@@ -135,34 +138,34 @@ RINGLET_DETAIL_OUT_OF_LINE void add_share(Worker& worker, Marker share) {
     fence<Scope::node>();
   }
   if (node.linked() && !completes(phase.shares, share.value, node.links.nodes)) return;
-  post_with_overdraft(worker, node.shard_of(share.phase()),
+  post_with_overdraft(node, node.shard_of(share.phase()),
                       signal_to(share.phase(), Signal::wave_done), 0, share.value);
 }
 
 /// Handles a front or a share that has come from another node. A link receiver calls it.
-RINGLET_DETAIL_INLINE void receive_wave_signal(Worker& worker, Signal signal, Marker marker) {
-  const Node& node = worker.node();
+RINGLET_DETAIL_INLINE void receive_wave_signal(const Node& node, Signal signal, Marker marker) {
   if (!node.groups.still_has(marker.phase())) return;
-  if (signal == Signal::wave_share) return add_share(worker, marker);
-  if (marker.value != 0) send_fronts(worker, marker);
+  if (signal == Signal::wave_share) return add_share(node, marker);
+  if (marker.value != 0) send_fronts(node, marker);
   // Orders the tickets of the messages that came before this front ahead of the count of fronts,
   // and so ahead of the tickets of every marker.
   fence<Scope::node>();
   if (completes(state_of(node.groups, marker).fronts, marker.value, node.links.count()))
-    send_markers(worker, marker);
+    send_markers(node, marker);
 }
 
 /// Handles a marker as a system actor: passes it on, and adds this shard's count to the wave's sum.
-RINGLET_DETAIL_INLINE void pass_marker(Worker& worker, const Delivery& delivery) {
-  const Node& node = worker.node();
+RINGLET_DETAIL_INLINE void pass_marker(const Node& node, const Delivery& delivery) {
   const auto marker = read_as<Marker>(delivery.message());
   if (!node.groups.still_has(marker.phase())) return;
   const u32 queue = node.shard_of(delivery.header);
-  const u32 first_child = queue * wave_branches + 1;
-  RINGLET_DETAIL_ROLLED
-  for (u32 i = first_child; i < marker.value && i < first_child + wave_branches; ++i) {
-    send_marker(worker, i, marker);
+  if (marker.in_host_queue != 0 || queue >= node.queues.shards.count) {
+    const u32 first_child = queue * wave_branches + 1;
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = first_child; i < marker.value && i < first_child + wave_branches; ++i)
+      send_marker(node, i, marker, true);
   }
+  if (marker.in_host_queue != 0) return send_marker(node, queue, marker, false);
 
   PhaseState& phase = state_of(node.groups, marker);
   u32 handled = 0;
@@ -173,7 +176,7 @@ RINGLET_DETAIL_INLINE void pass_marker(Worker& worker, const Delivery& delivery)
       handled += observe(node.groups.details_of(group).activity[queue].messages);
   }
   if (!completes(phase.tally, handled, marker.value)) return;
-  add_share(worker,
+  add_share(node,
             {marker.phase_group, marker.phase_index, handled, observe(node.counters->losses)});
 }
 
@@ -218,7 +221,7 @@ RINGLET_DETAIL_INLINE u32 run_phase(Worker& worker, const Delivery& delivery) {
   phase.living_groups = living;
   if (phase.waves < 2) ++phase.waves;
   const Marker marker{self.group(), self.index(), 0};
-  node.linked() ? send_fronts(worker, marker) : send_markers(worker, marker);
+  node.linked() ? send_fronts(node, marker) : send_markers(node, marker);
   return status_ok;
 }
 

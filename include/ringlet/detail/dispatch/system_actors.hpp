@@ -26,9 +26,9 @@ RINGLET_DETAIL_INLINE void pass_answer(Worker& worker, const Delivery& delivery)
   const auto answer = read_as<HostAnswer>(from);
   // An answer that outgrew the scratch is cut short. No asker on this node reads that much.
   const u32 room = node.queues.scratch_bytes - 64;
-  const ReturnPath path = return_path(node, answer.request, answer.status);
-  if (post_to(worker, path.queue, {path.header.bits | (packed ? packed_bit : 0)}, path.token,
-              bytes_of(*from) + sizeof answer, answer.size < room ? answer.size : room)) {
+  const Word head = answer_head(node, answer.request, answer.status);
+  if (post_bytes(worker, {head.control | (packed ? packed_bit : 0)}, head.payload,
+                 bytes_of(*from) + sizeof answer, answer.size < room ? answer.size : room)) {
     return;
   }
   lose_answer(node, answer.request, Cause::queues);
@@ -41,7 +41,7 @@ RINGLET_DETAIL_INLINE u32 run_builtin(Worker& worker, u32 type, const Delivery& 
   if (type == topic_type) return run_topic(worker, delivery);
   if (!delivery.header.signal()) return status_of(DeadLetterReason::no_receiver);
   if (type == phase_type) return run_phase(worker, delivery);
-  signal_of(delivery.header) == Signal::wave ? pass_marker(worker, delivery)
+  signal_of(delivery.header) == Signal::wave ? pass_marker(worker.node(), delivery)
                                              : pass_answer(worker, delivery);
   return status_ok;
 }

@@ -37,9 +37,7 @@ class Capture {
   GroupId make(const GroupPlan& plan) {
     static const ActorType intercepted = [] {
       ActorType type = actor_type<A>();
-      type.handle = [](Worker& worker, const Delivery& delivery) {
-        return intercept(actor_type<A>(), worker, delivery);
-      };
+      type.handle = [](auto... arguments) { return intercept(actor_type<A>(), arguments...); };
       return type;
     }();
     return make({plan.kind, intercepted, plan.count, plan.initial, plan.supervision});
@@ -56,7 +54,8 @@ class Capture {
 
  private:
   GroupId make(const GroupPlan& plan);
-  static u32 intercept(const ActorType& type, Worker& worker, const Delivery& delivery);
+  static Handled intercept(const ActorType& type, BlockPointer<Batch> batch, Cursor at,
+                           Header header, std::byte* states, u32 position);
   bool lets_through(const ActorType& type, Header header, Bytes key);
 
   std::unique_ptr<Simulation> system_;

@@ -66,9 +66,9 @@ using RepliesOf = Many<ReplyOf<typename AddressIn<To>::Type, ElementOf<Messages>
 
 /// Describes a bulk send without copying it. `to` is a range of addresses, a Group or one address.
 template <class To, class M>
-Batch batch_of(const To& to, const M* messages, std::size_t count) {
+BulkSend batch_of(const To& to, const M* messages, std::size_t count) {
   const Header bits{Route<typename AddressIn<To>::Type, M>::bits};
-  Batch batch{wire_data(messages), count, wire_size<M>(), bits};
+  BulkSend batch{wire_data(messages), count, wire_size<M>(), bits};
   if constexpr (Contiguous<To>) {
     static_assert(sizeof(ElementOf<To>) == sizeof(Header), "a range must hold Refs or Recipients");
     batch.ids = reinterpret_cast<const std::byte*>(std::data(to));
@@ -105,7 +105,7 @@ void check_bulk(const To& to, std::size_t messages) {
   for (std::size_t i = 0; i < messages; ++i) not_null(Access::id(receiver_at(to, i)));
 }
 
-/// Makes the Batch for a bulk send, and returns `send(batch)`. A message to a keyed actor travels
+/// Makes the BulkSend for a bulk send, and returns `send(batch)`. A message to a keyed actor travels
 /// behind its key, so such messages are first copied together with their keys.
 template <class To, class M, class Send>
 auto with_batch(const To& to, const M* messages, std::size_t count, Send send) {
@@ -121,7 +121,7 @@ auto with_batch(const To& to, const M* messages, std::size_t count, Send send) {
       headers.push_back(header_for<M>(receiver));
       wires.push_back(join(key_of(receiver), messages[i]));
     }
-    return send(Batch{wire_data(wires.data()),
+    return send(BulkSend{wire_data(wires.data()),
                       count,
                       sizeof(Wire),
                       {},
@@ -237,7 +237,7 @@ class Sending {
       tell_many(to, unpacked);
     } else {
       with_batch(to, std::data(messages), count,
-                 [&](const Batch& batch) { detail::tell_many(lane(), batch); });
+                 [&](const BulkSend& batch) { detail::tell_many(lane(), batch); });
     }
   }
 
@@ -351,7 +351,7 @@ class Sending {
                   "ask_many takes messages and answers of a fixed size; ask for each instead");
     return Access::make<Future<Many<R>>>(with_batch(
         to, std::data(messages), std::size(messages),
-        [&](const Batch& batch) { return detail::ask(lane(), batch, wire_size<R>(), timeout); }));
+        [&](const BulkSend& batch) { return detail::ask(lane(), batch, wire_size<R>(), timeout); }));
   }
 
   /// Answers a promise that an actor sent to the host, or that a service kept.

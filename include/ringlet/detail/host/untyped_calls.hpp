@@ -62,7 +62,7 @@ T filled_by(Fill fill) {
 }
 
 /// A view of messages of one type, with a receiver for each.
-struct Batch {
+struct BulkSend {
   const std::byte* messages;
   std::size_t count;
   u32 size;  ///< The bytes of one message.
@@ -83,7 +83,7 @@ struct Batch {
   const std::byte* message(std::size_t i) const { return messages + i * size; }
 };
 
-inline Batch single(Header to, Bytes message) {
+inline BulkSend single(Header to, Bytes message) {
   return {message.data(), 1, static_cast<u32>(message.size()), to};
 }
 
@@ -109,9 +109,9 @@ using Service = Task<Mailbox&, Bytes, u64>;
 /// report.
 void tell(Lane& lane, Header to, Bytes message, std::size_t accepted = 0);
 bool try_tell(Lane& lane, Header to, Bytes message);
-void tell_many(Lane& lane, const Batch& batch);
+void tell_many(Lane& lane, const BulkSend& batch);
 void broadcast(Lane& lane, GroupId to, Bytes message);
-AskHandle ask(Lane& lane, const Batch& batch, u32 reply_size, std::optional<Duration> timeout);
+AskHandle ask(Lane& lane, const BulkSend& batch, u32 reply_size, std::optional<Duration> timeout);
 /// Sends a signal that the engine answers, such as a spawn or a subscription.
 AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
                      std::optional<Duration> timeout);

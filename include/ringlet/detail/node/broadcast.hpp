@@ -19,9 +19,7 @@ struct BroadcastPart {
   Header header;
   u32 end;  ///< The index past the last receiver, or zero if there is nothing to send.
   u32 queue;
-  BroadcastNumber number{};
-
-  constexpr u64 token() const { return number.in_token(end); }
+  u64 token;
 };
 
 /// The parts of one broadcast: first those for this node's shards, then those for other nodes.
@@ -32,7 +30,7 @@ class BroadcastParts {
   RINGLET_DETAIL_INLINE BroadcastParts(const Node& node, Header to, u32 end, bool peers,
                                        u32 channel)
       : node_(node),
-        to_(to),
+        to_{node.linked() ? to.bits & ~for_peer_bit : to.bits},
         end_(end),
         channel_(channel),
         spread_(node.groups[to.group()].spread),
@@ -52,14 +50,14 @@ class BroadcastParts {
     if (i >= local_) {
       const u32 peer = i - local_ + (i - local_ >= node_.links.self ? 1 : 0);
       const Span there = indices_on(peer);
-      return {to_.with_index(there.first).with_form(Form::broadcast), there.end,
-              node_.queue_to(peer, channel_)};
+      return {Header{to_.bits | for_peer_bit}.with_index(there.first).with_form(Form::broadcast),
+              there.end, node_.queue_to(peer, channel_), u64{peer} << 32 | there.end};
     }
     const u32 index = i == 0 ? here_.first : (first_run() + i) << spread_.run_shift;
     const bool alone =
         !node_.linked() && node_.queues.shards.nth_on_shard(spread_, index, 1) >= here_.end;
     return {to_.with_index(index).with_form(form_of_part(to_, alone)), here_.end,
-            node_.queues.shards.owner(spread_, index), number_};
+            node_.queues.shards.owner(spread_, index), number_.in_token(here_.end)};
   }
 
   /// Counts a part that could not be sent.

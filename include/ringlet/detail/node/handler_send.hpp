@@ -1,8 +1,8 @@
 // How a handler's messages and answers get into slots. Context calls these functions.
 //
-// `send` chooses the receiver's queue. A message of fixed size then goes through `Worker::post`,
-// and a packed one through `post_packed`. An answer goes straight into the host's reply cell
-// (`reply`), or through a queue to a host's promise or an actor's request (`answer`).
+// `send` passes a message of fixed size to `Worker::post`, and a packed one to `post_packed`. An
+// answer goes straight into the host's reply cell (`reply`), or as a message to a host's promise or
+// an actor's request (`answer`).
 #pragma once
 
 #include <ringlet/detail/node/broadcast.hpp>
@@ -54,10 +54,10 @@ RINGLET_DETAIL_OUT_OF_LINE void serialize(Serializer& to, const M& message) {
   Codec<M>::write(to, message);
 }
 
-/// Serialises a packed message into the queue's slots or, if it is long, into a body ring. Returns
+/// Serialises a packed message into slots or, if it is long, into a body ring. Returns
 /// the limit that was reached, or `Cause::none`.
 template <class Key, class M>
-RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, u32 queue, Header header, u64 token,
+RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, Header header, u64 token,
                                              const Key& key, const M& message) {
   const Node& node = worker.node();
   header.bits |= packed_bit;
@@ -70,8 +70,9 @@ RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, u32 queue, Header h
     const u32 token_size = header.has_token() ? token_bytes : 0;
     const u32 words =
         words_for(token_size + wire_size<PackedHead>() + wire_size<Key>() + head.size);
-    if (!worker.spend(words)) return Cause::queues;
-    SlotStream slots{node.queues.writer(queue), header, words};
+    const SlotWriter room = worker.take_room({header.bits, token}, words);
+    if (!room) return Cause::queues;
+    SlotStream slots{room, header, words};
     slots.put(bytes_of(token), token_size);
     slots.put(bytes_of(head), sizeof head);
     slots.put(wire_start(&key), wire_size<Key>());
@@ -83,8 +84,8 @@ RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, u32 queue, Header h
 
   // A body in a ring has one reader, so it cannot be broadcast.
   if (header.form() == Form::broadcast) return Cause::bodies;
-  const BodyRoute route =
-      queue < node.queues.for_actors ? BodyRoute::within_node : BodyRoute::from_node;
+  const bool stays = node.destination_of({header.bits, token}) < node.queues.for_actors;
+  const BodyRoute route = stays ? BodyRoute::within_node : BodyRoute::from_node;
   const BodyRing& ring = node.bodies.of(route);
   const u32 unit = ring.reserve(size);
   if (unit == BodyRing::no_room) return Cause::bodies;
@@ -94,7 +95,7 @@ RINGLET_DETAIL_OUT_OF_LINE Cause post_packed(Worker& worker, u32 queue, Header h
   fence<Scope::system>();
   head = PackedHead::at(head.size, route, unit);
   const auto wire = join(head, key);
-  if (post_to(worker, queue, header, token, bytes_of(wire), sizeof wire)) return Cause::none;
+  if (post_value(worker, header, token, wire)) return Cause::none;
   ring.release(unit);
   return Cause::queues;
 }
@@ -111,17 +112,17 @@ RINGLET_DETAIL_INLINE Deserializer open_packed(const BodyRings& bodies, const u3
   return {bodies.of(head.route()).bytes(head.unit()), head.size};
 }
 
-/// Sends a message to that queue. Returns the limit that was reached, or `Cause::none`, and leaves
-/// it to the caller to count a loss.
+/// Sends a message. Returns the limit that was reached, or `Cause::none`, and leaves it to the
+/// caller to count a loss.
 template <class Key, class M>
-RINGLET_DETAIL_INLINE Cause try_send(Worker& worker, u32 queue, Header header, u64 token,
-                                     const Key& key, const M& message) {
+RINGLET_DETAIL_INLINE Cause try_send(Worker& worker, Header header, u64 token, const Key& key,
+                                     const M& message) {
   if constexpr (is_packed<M>) {
-    return worker.out_of_line([queue, header, token, key, message = held(message)](Worker& callee) {
-      return post_packed(callee, queue, header, token, key, *message);
+    return worker.out_of_line([header, token, key, message = held(message)](Worker& callee) {
+      return post_packed(callee, header, token, key, *message);
     });
   } else {
-    return worker.post(queue, header, token, join(key, message)) ? Cause::none : Cause::queues;
+    return worker.post(header, token, join(key, message)) ? Cause::none : Cause::queues;
   }
 }
 
@@ -129,7 +130,7 @@ RINGLET_DETAIL_INLINE Cause try_send(Worker& worker, u32 queue, Header header, u
 template <class Key, class M>
 RINGLET_DETAIL_INLINE bool send(Worker& worker, Header header, u64 token, const Key& key,
                                 const M& message) {
-  const Cause cause = try_send(worker, worker.node().queue_of(header), header, token, key, message);
+  const Cause cause = try_send(worker, header, token, key, message);
   if (cause != Cause::none) worker.node().count_lost(cause, header);
   return cause == Cause::none;
 }
@@ -138,16 +139,15 @@ RINGLET_DETAIL_INLINE bool send(Worker& worker, Header header, u64 token, const 
 template <class M>
 RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M& message) {
   const Node& node = worker.node();
-  const BroadcastParts parts{node, to, end, true, node.linked() ? node.links.own_channel() : 0};
+  const BroadcastParts parts{node, to, end, true, 0};
   RINGLET_DETAIL_ROLLED
   for (u32 i = 0; i < parts.size(); ++i) {
     const BroadcastPart part = parts[i];
     if (part.end == 0) continue;
     const Cause cause =
         part.header.form() == Form::tell
-            ? try_send(worker, part.queue, part.header.with_form(Form::tell), 0, NoKey{}, message)
-            : try_send(worker, part.queue, part.header.with_form(Form::broadcast), part.token(),
-                       NoKey{}, message);
+            ? try_send(worker, part.header.with_form(Form::tell), 0, NoKey{}, message)
+            : try_send(worker, part.header.with_form(Form::broadcast), part.token, NoKey{}, message);
     if (cause != Cause::none) parts.lose(part, cause);
   }
 }
@@ -188,25 +188,22 @@ RINGLET_DETAIL_INLINE void reply(u64 token, u32 status, const R& value) {
   });
 }
 
-struct ReturnPath {
-  Header header;
-  u64 token;
-  u32 queue;
-};
-
-/// Works out where the answer to a promise or a request goes. An actor's request is answered on the
-/// node that has its timer, and the answer to one that has ended goes to the null address. The
+/// Returns the head word of the answer to a promise or a request. An actor's request is answered on
+/// the node that has its timer, and the answer to one that has ended goes to the null address. The
 /// answer to a host's promise always goes to the host, which knows whether anyone still waits.
-RINGLET_DETAIL_INLINE ReturnPath return_path(const Node& node, u64 token, u32 status) {
+RINGLET_DETAIL_INLINE Word answer_head(const Node& node, u64 token, u32 status) {
   if (!is_request(token)) {
     const Header host = Header::address(host_group, answers_port);
-    return {host.with_form(Form::answer).with_message(status), token, node.queue_of(host)};
+    return {host.with_form(Form::answer).with_message(status).bits, token};
   }
-  const u32 home = node.linked() ? node.timers.home_of(TimerToken{token}.record()) : 0;
-  const bool here = home == node.self();
+  const bool here = !node.linked() || node.timers.home_of(TimerToken{token}.record()) == node.self();
   const Header asker = here ? node.timers.asker_of({token}) : Header{};
-  return {asker.with_form(Form::timed), TimerToken{token}.with_status(status).bits,
-          here ? node.shard_of(asker) : node.queue_to(home, node.links.own_channel())};
+  return {asker.with_form(Form::timed).bits, TimerToken{token}.with_status(status).bits};
+}
+
+/// Writes an answer without a value straight to its queue. Returns false if there is no credit.
+RINGLET_DETAIL_INLINE bool post_status(const Node& node, Word head) {
+  return node.queues.post(node.queue_at(node.destination_of(head)), {header_of(head), head.payload});
 }
 
 /// Counts an answer that there was no room to send, and ends its request so that the asker does not
@@ -214,11 +211,9 @@ RINGLET_DETAIL_INLINE ReturnPath return_path(const Node& node, u64 token, u32 st
 RINGLET_DETAIL_COLD void lose_answer(const Node& node, u64 token, Cause cause) {
   node.count_lost(cause, Header::address(host_group, answers_port));
   if (!is_request(token)) return;
-  const ReturnPath path = return_path(node, token, status_of(DeadLetterReason::out_of_memory));
-  if (path.queue < node.queues.for_actors) return node.timers.give_up({token});
-  Worker spare{node};
-  post_to(spare, path.queue, path.header, path.token, nullptr, 0);
-  node.queues.arena.refund(spare.take_all_credit());
+  const Word head = answer_head(node, token, status_of(DeadLetterReason::out_of_memory));
+  if (node.destination_of(head) < node.queues.for_actors) return node.timers.give_up({token});
+  post_status(node, head);
 }
 
 /// Ends an ask of any kind. If the token is a reply cell, the bytes can only be a Failure. They go
@@ -227,8 +222,8 @@ RINGLET_DETAIL_OUT_OF_LINE void answer_bytes(Worker& worker, u64 token, u32 stat
                                              const std::byte* bytes = nullptr, u32 size = 0) {
   if (token == 0) return;
   if (!is_cell(token) || size != 0) {
-    const ReturnPath path = return_path(worker.node(), token, status);
-    if (post_to(worker, path.queue, path.header, path.token, bytes, size)) return;
+    const Word head = answer_head(worker.node(), token, status);
+    if (post_bytes(worker, header_of(head), head.payload, bytes, size)) return;
     if (!is_cell(token)) return lose_answer(worker.node(), token, Cause::queues);
   }
   reply(token | no_value_bit, status, NoValue{});
@@ -246,8 +241,8 @@ RINGLET_DETAIL_INLINE void end_ask(Worker& worker, u64 token, u32 status, const 
 /// Answers a promise or a request.
 template <class R>
 RINGLET_DETAIL_INLINE void answer(Worker& worker, u64 token, const R& value) {
-  const ReturnPath path = return_path(worker.node(), token, status_ok);
-  const Cause cause = try_send(worker, path.queue, path.header, path.token, NoKey{}, value);
+  const Word head = answer_head(worker.node(), token, status_ok);
+  const Cause cause = try_send(worker, header_of(head), head.payload, NoKey{}, value);
   if (cause == Cause::none) return;
   lose_answer(worker.node(), token, cause);
   if constexpr (is_packed<R>) {

@@ -13,7 +13,7 @@ inline constexpr u32 max_local_nodes = 32;
 struct RunningHandler {
   static constexpr u32 any_position = ~0U;
 
-  Header header{};  ///< Zero if only the actor's type is known.
+  Header header{};
   u32 type = 0;
   u32 position = any_position;
 

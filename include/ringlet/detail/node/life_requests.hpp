@@ -15,7 +15,6 @@ struct HandlerOutcome {
   bool stop = false;
   bool failed = false;
   Failure failure;
-  bool owes_answer = false;  ///< The asker is still owed an empty answer; see `status_owed`.
 };
 
 /// Set in the watcher of a `demonitor` signal if that watcher has ended, so that all its monitors
@@ -40,8 +39,7 @@ RINGLET_DETAIL_INLINE Link* timers_of(const GroupTables& groups, ActorLocation s
 
 /// Takes an address from a pool, and sends it the `create` signal with `birth`, which is the parent
 /// and then any state. Returns the address, or null if the pool is full or gone or the queues are
-/// full. The signal has its tickets before anyone learns the address, so it is the new actor's
-/// first message.
+/// full. The signal bypasses the outbox, so it has its tickets before anyone learns the address.
 RINGLET_DETAIL_OUT_OF_LINE Header spawn_into(Worker& worker, Header pool, Signal create,
                                              const std::byte* birth, u32 size) {
   const Node& node = worker.node();
@@ -54,7 +52,10 @@ RINGLET_DETAIL_OUT_OF_LINE Header spawn_into(Worker& worker, Header pool, Signal
   const Header address = address_in_pool(pool, number);
   const u64 order = group.broadcasts.spawn_token();
   const Header signal = signal_to(address, create, order != 0 ? Form::birth : Form::tell);
-  if (post_bytes(worker, signal, order, birth, size)) return address;
+  if (const Envelope<> sent{signal, order, birth, size}; worker.pay(sent.words())) {
+    node.queues.write(node.shard_of(address), sent);
+    return address;
+  }
   group.free.give(number);
   node.count_lost(Cause::queues, signal_to(pool, create));
   return {};

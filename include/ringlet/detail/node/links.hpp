@@ -49,8 +49,6 @@ struct Links {
   u32 channels = 0;     ///< The number of channels in each link.
   u32 blocks = 0;       ///< On a GPU, the number of blocks that serve the links.
   u32 cpu_channel = 0;  ///< A CPU thread's own channel. Each has its own copy of the Node.
-  u32 first_shared_channel_block =
-      0;  ///< On a GPU, the first block whose warps all share one channel.
   const RingBuffer* out = nullptr;
   const RingBuffer* in = nullptr;
   ChannelState* states = nullptr;
@@ -64,13 +62,10 @@ struct Links {
     return number / channels + (number / channels >= self ? 1 : 0);
   }
 
-  /// Returns the channel that the caller's actors send on. On a GPU their warp decides it, unless
-  /// another warp may run their handlers, as the leader of a block team or a dedicated block's
-  /// poller does. Then their block decides it.
+  /// Returns the channel that the caller's actors send on. Their shard decides it.
   RINGLET_DETAIL_INLINE u32 own_channel() const {
 #ifdef __CUDACC_RTC__
-    const u32 warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
-    return (blockIdx.x < first_shared_channel_block ? warp : blockIdx.x) % channels;
+    return blockIdx.x % channels;
 #else
     return cpu_channel;
 #endif

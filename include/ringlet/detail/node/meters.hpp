@@ -90,33 +90,13 @@ struct Meters {
   TypeMeters* types;  ///< Indexed by type number, for every type that has been spawned.
   Sample* trace;
   u32 trace_capacity;
-  u32 threshold;    ///< The chance of a sample, out of 2^31.
-  float gap_scale;  ///< -1 / log2(1 - that chance).
+  u32 threshold;  ///< The chance of a sample, out of 2^31.
 
   /// Whether to sample the message at that ticket of that queue. The choice is a hash, so it needs
   /// no state and has no period that a workload could share.
   RINGLET_DETAIL_INLINE bool samples(u32 ticket, u32 queue) const {
     return (ticket * 0x9E3779B1U + queue * 0xC13FA9A9U) >> 1 < threshold;
   }
-};
-
-/// Where a worker counts one type's messages, until they are added to the type's meters.
-struct Tally {
-#if defined(__CUDACC_RTC__) || defined(RINGLET_DETAIL_LINT_AS_GPU)
-  u32 address;  ///< The counter's address in shared memory.
-
-  RINGLET_DETAIL_INLINE Tally of_type(u32 number) const { return {address + number * 4}; }
-  RINGLET_DETAIL_INLINE void count() const {
-    asm volatile("red.relaxed.cta.shared.add.u32 [%0], 1;" ::"r"(address));
-  }
-  RINGLET_DETAIL_INLINE void count(u32 messages) const {
-    asm volatile("red.relaxed.cta.shared.add.u32 [%0], %1;" ::"r"(address), "r"(messages));
-  }
-#else
-  u64* messages;
-
-  void count(u32 more = 1) const { *messages += more; }
-#endif
 };
 
 }  // namespace ringlet::detail

@@ -4,6 +4,7 @@
 
 #include <ringlet/dead_letters.hpp>
 #include <ringlet/detail/node/groups.hpp>
+#include <ringlet/detail/node/lane_flow.hpp>
 #include <ringlet/detail/node/links.hpp>
 #include <ringlet/detail/node/queues.hpp>
 #include <ringlet/detail/wire/bodies.hpp>
@@ -38,8 +39,7 @@ struct NodeCounters {
   CauseTable causes;  ///< Counted since the last report.
   u32 losses;         ///< How many times a loss has been added to `causes`. It is never reset.
   u32 lane_heads[max_lanes];
-  /// For each lane, the words past its head that an ingress block knows to be there.
-  u32 lane_backlogs[common_lanes];
+  LaneFlow lane_flows[max_lanes];
   u32 blocks_done;  ///< The blocks that have left the current lease.
   u32 stalled;      ///< Words in the queues of channels whose rings are full.
   u32 pressure;     ///< On the gateway: how many of the other nodes are short of credit.
@@ -93,6 +93,14 @@ struct HostClock {
   }
 };
 
+/// What a GPU's scheduler must know of the actor types that it was linked with.
+struct CodeShape {
+  u32 types;
+  u32 tallies_offset;   ///< Where a block counts each type's messages, in its dynamic shared memory.
+  u32 warp_team_bytes;  ///< The shared memory of each warp team.
+  u32 warp_teams;       ///< How many warps of a block may run warp teams at once.
+};
+
 struct LeaseControl;
 
 /// The parts of a node. Its own functions are those that need several parts: routing a message, and
@@ -115,6 +123,7 @@ struct Node {
   HostClock clock;
   DedicatedBlocks dedicated;
   Meters meters;
+  CodeShape code;
 
   RINGLET_DETAIL_INLINE bool has_deadlines() const {
     return timers.size != 0 || groups.expiring_count != 0;
@@ -154,9 +163,38 @@ struct Node {
     return home == links.self || to.form() == Form::timed ? here : queue_to(home, channel);
   }
 
-  /// Returns the queue that the calling worker must use for a message to `to`.
-  RINGLET_DETAIL_INLINE u32 queue_of(Header to) const {
-    return linked() ? route(to, links.own_channel()) : queue_here(to);
+  /// Returns the node that a handler's message goes to, given its head word. An answer to a request
+  /// goes to the node that has the request's timer.
+  RINGLET_DETAIL_INLINE u32 node_for(Word head) const {
+    const Header to = header_of(head);
+    if (to.form() == Form::timed) return timers.home_of(TimerToken{head.payload}.record());
+    if (to.form() != Form::broadcast) return home_of(to).node;
+    return to.has(for_peer_bit) ? static_cast<u32>(head.payload >> 32) : links.self;
+  }
+
+  /// The destinations of a handler's sends are this node's queues, and then all the nodes.
+  RINGLET_DETAIL_INLINE u32 destination_count() const {
+    return queues.local_destinations() + (linked() ? links.nodes : 0);
+  }
+
+  RINGLET_DETAIL_INLINE u32 destination_of(Word head) const {
+    const u32 home = linked() ? node_for(head) : self();
+    return home == self() ? queue_here(header_of(head)) : queues.local_destinations() + home;
+  }
+
+  /// Returns the queue that the calling worker must use for that destination.
+  RINGLET_DETAIL_INLINE u32 queue_at(u32 destination) const {
+    const u32 local = queues.local_destinations();
+    return !linked() || destination < local ? destination
+                                            : queue_to(destination - local, links.own_channel());
+  }
+
+  /// Starts a new turnover, and renews the lanes' allowances; see lane_flow.hpp. Each of `step`
+  /// threads calls it with its own `first`, once every worker has left the lease.
+  RINGLET_DETAIL_INLINE void start_turnover(u32 first, u32 step) const {
+    for (u32 queue = first; queue < queue_count(); queue += step) queues.start_turnover(queue);
+    for (u32 lane = first; lane < max_lanes; lane += step) counters->lane_flows[lane].renew(queues);
+    if (first == 0) queues.arena.counters->oversize = 1;
   }
 
   RINGLET_DETAIL_INLINE void count_dead(DeadLetterReason reason, u64 count = 1) const {

@@ -4,9 +4,28 @@
 
 #include <ringlet/detail/node/meters.hpp>
 #include <ringlet/detail/wire/group_table.hpp>
-#include <ringlet/message_queue.cuh>
+#include <ringlet/detail/wire/slot_writer.hpp>
 
 namespace ringlet::detail {
+
+/// The ring kernel is compiled for one of two sizes of block. The small one is for GPUs with little
+/// shared memory.
+inline constexpr u32 large_block_threads = 512;
+inline constexpr u32 small_block_threads = 256;
+#ifdef RINGLET_DETAIL_SMALL_BLOCKS
+inline constexpr u32 block_threads = small_block_threads;
+#else
+inline constexpr u32 block_threads = large_block_threads;
+#endif
+
+/// The most slots that a shard reads at once. On a GPU, each thread reads `batch_rows` of them.
+inline constexpr u32 batch_rows = 4;
+inline constexpr u32 batch_slots = batch_rows * block_threads;
+
+/// How many slots a shard reads at once from queues in that arena.
+RINGLET_DETAIL_INLINE u32 batch_reach(const Arena& arena) {
+  return batch_slots < arena.page_words ? batch_slots : arena.page_words - 1;
+}
 
 /// Egress ring 0 carries the answers to promises and nothing else, so no backlog holds them up. The
 /// other ports share the rest.
@@ -15,66 +34,90 @@ constexpr u32 egress_ring_of(u32 port) {
   return port == 0 ? 0 : 1 + port % (egress_ring_count - 1);
 }
 
-/// A long message or a broadcast, unpacked in the shard's scratch. It may outlast a lease.
+/// A broadcast, or a message that is longer than a batch, unpacked in the shard's scratch. A
+/// broadcast may outlast a lease.
 struct StagedMessage {
   Header header;  ///< Zero when there is none.
   u32 served;     ///< How many of its receivers have handled it.
 };
 
-/// The batch at the head of a warp's queue, if a lease ended before all of it was handled.
-struct UnfinishedBatch {
-  u32 words;  ///< Zero when there is none.
-  u32 done;   ///< A bit for each thread whose message has been handled.
+/// Makes a shard's host queue wait for its actors' queue; see shard_input.hpp.
+struct HostOrder {
+  u32 waiting;  ///< Whether the host queue waits until the other queue's head has reached `until`.
+  u32 until;
+  u32 cleared;  ///< How many words at the head of the host queue need no further wait.
 };
 
-/// Where a warp or a dedicated block has got to, so that the host can name a handler that does not
-/// return. It is zero outside a lease.
-struct Progress {
-  Word word;
-
-  static constexpr Progress of_shard(QueueHead queue, Header staged) {
-    return {{u64{queue.head} << 32 | queue.page.id(), staged.bits}};
-  }
-  static constexpr Progress of_dedicated_block(u32 type) { return {{1, type}}; }
-
-  constexpr bool in_lease() const { return word.control != 0; }
-  constexpr u32 head() const { return static_cast<u32>(word.control >> 32); }
-  constexpr PageId page() const { return static_cast<PageId>(word.control); }
-  constexpr Header staged() const { return {word.payload}; }
-  constexpr u32 dedicated_type() const { return static_cast<u32>(word.payload); }
-};
-
-/// What a queue's consumer keeps from one lease to the next.
+/// What a queue's consumer keeps from one lease to the next. A shard keeps all but the head of its
+/// other queues with its actors' queue.
 struct alignas(64) ConsumerState {
-  QueueHead queue;
-  StagedMessage staged;
-  UnfinishedBatch batch;
+  QueueHead queue;  ///< The head is also stored during a lease, for the metrics and the ingress.
+  StagedMessage staged{};
   QueueProbe probe{};
-  Word progress{};  ///< A Progress, on a GPU.
+  HostOrder order{};
+  u32 turnover = first_ticket;  ///< The queue's tail when the present turnover began.
+  u32 rounds = 0;  ///< On a GPU, it changes whenever the consumer's handlers have all returned.
 };
 
-/// A node's queues. They are numbered in this order: one for each shard, one for each possible
-/// dedicated block, one for each egress ring, and one for each channel to another node.
+/// A node's queues. They are numbered in this order:
+/// - For each shard, and then each possible dedicated block, the queue of messages to its actors.
+/// - One for each egress ring.
+/// - For each shard, its host queue, which has the messages from the host's lanes.
+/// - For each shard, its spill queue; see batch.hpp.
+/// - One for each channel to another node.
 struct Queues {
   Arena arena;
   Shards shards;
   u32 for_actors;  ///< How many of the queues belong to shards and dedicated blocks.
   QueueTail* tails;
   ConsumerState* consumers;
+  /// On a GPU, for each thread of each of those consumers, the flags of the message that it is
+  /// handling, or zero. The watchdog reads them.
+  u32* running;
   std::byte* scratch;
-  u32 scratch_bytes;  ///< The size of the Scratch that each of those queues has.
-  u32 grant;          ///< The extra credit that a worker takes. It keeps at most twice this.
-  u32 ingress_floor;  ///< With less credit left than this, no backlog is taken from the lanes.
+  u32 scratch_bytes;  ///< The size of the Scratch that each of those consumers has.
+  u32 grant;          ///< The credit that a shard aims to hold.
+  u32 ingress_floor;  ///< With less credit left than this, the lanes pass only their allowances.
+  u32 host_reserve;   ///< How far below zero those allowances may take the credit.
 
-  /// The floor for a lane without a backlog. It is lower by 1/32 of the credit, so that a flood in
-  /// other lanes does not shut that lane out.
-  RINGLET_DETAIL_INLINE u32 lone_floor() const { return ingress_floor - ingress_floor / 24; }
+  RINGLET_DETAIL_INLINE bool are_filling() const {
+    return ahead(observe(arena.counters->credit), ingress_floor) < 0;
+  }
 
-  RINGLET_DETAIL_INLINE u32 of_channel(u32 number) const {
-    return for_actors + egress_ring_count + number;
+  /// The credit that the receiver of a channel pays ahead.
+  RINGLET_DETAIL_INLINE u32 ring_grant() const { return grant / 16; }
+  /// The allowances of all lanes together are 1/32 of the credit; see lane_flow.hpp.
+  RINGLET_DETAIL_INLINE u32 lane_allowance() const { return ingress_floor / (24 * common_lanes); }
+
+  /// How many queues a handler's send may go to, besides the channels.
+  RINGLET_DETAIL_INLINE u32 local_destinations() const { return for_actors + egress_ring_count; }
+  RINGLET_DETAIL_INLINE u32 host_of(u32 shard) const { return local_destinations() + shard; }
+  RINGLET_DETAIL_INLINE u32 spill_of(u32 shard) const { return host_of(shards.count) + shard; }
+  RINGLET_DETAIL_INLINE u32 of_channel(u32 number) const { return spill_of(shards.count) + number; }
+
+  /// Returns the queue for the host's message, given the queue that a handler's would go to.
+  RINGLET_DETAIL_INLINE u32 for_host(u32 queue) const {
+    return queue < shards.count ? host_of(queue) : queue;
   }
 
   RINGLET_DETAIL_INLINE QueueWriter writer(u32 queue) const { return {arena, tails[queue]}; }
+
+  /// Takes tickets for a message whose words have been paid for.
+  RINGLET_DETAIL_INLINE SlotWriter claim(u32 queue, u32 words) const {
+    return {writer(queue), QueueWriter::claim_together(arena, tails[queue], words)};
+  }
+
+  /// Writes a message that has been paid for.
+  RINGLET_DETAIL_OUT_OF_LINE void write(u32 queue, Envelope<> message) const {
+    claim(queue, message.words()).write(message);
+  }
+
+  /// Pays the arena for a message, and writes it. Returns false if there is no credit.
+  RINGLET_DETAIL_INLINE bool post(u32 queue, Envelope<> message) const {
+    if (!arena.pay(message.words())) return false;
+    write(queue, message);
+    return true;
+  }
 
   RINGLET_DETAIL_INLINE QueueReader reader(u32 queue) const {
     return {arena, tails[queue], consumers[queue].queue};
@@ -87,6 +130,14 @@ struct Queues {
   RINGLET_DETAIL_INLINE bool has_work(u32 queue) const {
     const ConsumerState& consumer = consumers[queue];
     return observe(tails[queue].tail) != consumer.queue.head || consumer.staged.header.bits != 0;
+  }
+
+  /// Whether the queue has got through all that it held when the turnover began; see lane_flow.hpp.
+  RINGLET_DETAIL_INLINE bool has_turned_over(u32 queue) const {
+    return ahead(consumers[queue].queue.head, consumers[queue].turnover) >= 0;
+  }
+  RINGLET_DETAIL_INLINE void start_turnover(u32 queue) const {
+    consumers[queue].turnover = observe(tails[queue].tail);
   }
 
   /// Returns this queue's term of `LeaseReport::backlog`. One queued word weighs more than any

@@ -14,18 +14,18 @@ inline constexpr bool on_gpu = false;
 #endif
 
 inline constexpr u32 warp_size = 32;
-/// The size of the ring kernel's blocks.
-inline constexpr u32 block_warps = 8;
-inline constexpr u32 block_threads = block_warps * warp_size;
+/// The size of a block team. It takes the first threads of its block.
+inline constexpr u32 team_warps = 8;
+inline constexpr u32 team_threads = team_warps * warp_size;
 
 constexpr u32 members_of(TeamSize team) {
-  return team == TeamSize::none ? 1 : team == TeamSize::warp ? warp_size : block_threads;
+  return team == TeamSize::none ? 1 : team == TeamSize::warp ? warp_size : team_threads;
 }
 
 /// A thread group's memory starts with this many bytes for passing values between its members. The
 /// team's Scratch follows.
 inline constexpr u32 exchange_bytes = 256;
-inline constexpr u32 max_reduced_bytes = exchange_bytes / block_warps;
+inline constexpr u32 max_reduced_bytes = exchange_bytes / team_warps;
 
 struct NoScratch {};
 
@@ -63,8 +63,7 @@ class ThreadGroup {
   RINGLET_DETAIL_INLINE static void sync() {
 #ifdef __CUDACC_RTC__
     if constexpr (Size == warp_size) __syncwarp();
-    // A block's warps come here from different calls, which `__syncthreads` does not allow.
-    if constexpr (Size == block_threads) asm volatile("barrier.sync 1;" ::: "memory");
+    if constexpr (Size == team_threads) meet_in_block<Size>(false);
 #endif
   }
 
@@ -72,14 +71,7 @@ class ThreadGroup {
   RINGLET_DETAIL_INLINE static bool any(bool own) {
 #ifdef __CUDACC_RTC__
     if constexpr (Size == warp_size) return __any_sync(~0U, own) != 0;
-    if constexpr (Size == block_threads) {
-      u32 all = own;
-      asm volatile(
-          "{ .reg .pred p; setp.ne.u32 p, %0, 0; barrier.red.or.pred p, 1, p; "
-          "selp.u32 %0, 1, 0, p; }"
-          : "+r"(all)::"memory");
-      return all != 0;
-    }
+    if constexpr (Size == team_threads) return meet_in_block<Size>(own);
 #endif
     return own;
   }

@@ -1,22 +1,8 @@
-// Sending from inside a node. A worker is one GPU thread or one CPU thread.
-//
-// Each word in a queue costs one credit (arena.hpp). So that most sends need no atomic on the
-// arena's counter, a Worker holds some credit of its own. It earns the credit of the words that it
-// consumes, and spends that on what it sends. When it runs short it takes what it lacks from the
-// arena, plus `Queues::grant`. It returns the surplus once it holds more than two grants, and
-// returns everything at the end of a lease.
-//
-// Only its own thread uses a Worker, so its credit has no races. Credit that one worker holds is
-// not available to another, so a send may fail while some is unspent. The host sizes the grant so
-// that all workers together keep at most a sixteenth of the credit.
+// How a handler's sends get into its batch's outbox. batch.hpp has the rules for order and credit.
 #pragma once
 
-#include <ringlet/detail/node/node.hpp>
+#include <ringlet/detail/node/batch.hpp>
 #include <type_traits>
-
-#ifdef __CUDACC_RTC__
-#include <ringlet/detail/node/page_cache.hpp>
-#endif
 
 namespace ringlet::detail {
 
@@ -48,7 +34,7 @@ struct NoValue {};
 template <class M, class Write>
 RINGLET_DETAIL_INLINE void for_each_word(u32 words, Write write) {
   constexpr u32 most = words_for(token_bytes + wire_size<M>());
-  if constexpr (most <= 8) {
+  if constexpr (most <= 16) {
     RINGLET_DETAIL_UNROLL
     for (u32 i = 0; i < most; ++i) {
       if (i < words) write(i);
@@ -73,94 +59,101 @@ RINGLET_DETAIL_INLINE auto held(const T& value) {
   }
 }
 
-/// A thread's means of sending: its node, and the credit that it holds.
+class Worker;
+
+template <class M>
+RINGLET_DETAIL_INLINE bool post_value(Worker& worker, Header header, u64 token, const M& message);
+
+/// The means of sending of one thread, while it handles one actor's messages.
 class Worker {
  public:
-  RINGLET_DETAIL_INLINE explicit Worker(const Node& node, u32 credit = 0)
-      : node_(node), credit_(credit) {}
+  /// `credit` is that of the message being handled. With `appends`, no send overwrites a message.
+  RINGLET_DETAIL_INLINE Worker(Batch& batch, u32 credit, bool appends)
+      : batch_(batch), credit_(credit), appends_(appends) {}
 
-  RINGLET_DETAIL_INLINE const Node& node() const { return node_; }
+  RINGLET_DETAIL_INLINE Batch& batch() const { return batch_; }
+  RINGLET_DETAIL_INLINE const Node& node() const { return batch_.node; }
+  RINGLET_DETAIL_INLINE bool appends() const { return appends_; }
 
-  /// Adds the credit of consumed words, so that a handler which sends no more than it received
-  /// never has to pay the arena.
-  RINGLET_DETAIL_INLINE void add_credit(u32 words) { credit_ += words; }
-  /// Takes back an `add_credit`, before any of it is spent.
-  RINGLET_DETAIL_INLINE void remove_credit(u32 words) { credit_ -= words; }
+  /// Goes on to the actor's next message.
+  RINGLET_DETAIL_INLINE void set_credit(u32 words) { credit_ = words; }
 
-  /// Uses up the credit for `words`, taking more from the arena if needed. False if there is too
-  /// little.
-  RINGLET_DETAIL_INLINE bool spend(u32 words) {
-    if (credit_ < words) [[unlikely]] {
-      credit_ += top_up(node_.queues.arena, words - credit_, node_.queues.grant);
-      if (credit_ < words) return false;
-    }
-    credit_ -= words;
-    return true;
-  }
+  /// Lets sends overwrite the message in that slot, which nothing will read again.
+  RINGLET_DETAIL_INLINE void reuse(u32 slot) { reusable_ = appends_ ? no_slot : slot; }
 
-  RINGLET_DETAIL_INLINE void return_surplus() {
-    if (credit_ <= 2 * node_.queues.grant) return;
-    node_.queues.arena.refund(credit_ - node_.queues.grant);
-    credit_ = node_.queues.grant;
-  }
-
-  /// Gives up all credit, which the caller refunds.
-  RINGLET_DETAIL_INLINE u32 take_all_credit() {
-    const u32 held = credit_;
-    credit_ = 0;
-    return held;
-  }
-
-  /// Writes a message to the queue with that number. Returns false if there is no credit for it.
+  /// Sends a message of fixed size. Returns false if there is no credit for it.
   template <class M>
-  RINGLET_DETAIL_INLINE bool post(u32 number, Header header, u64 token, const M& message) {
-    const auto sent = envelope(header, token, message);
-    const u32 words = sent.words();
-    if (!spend(words)) return false;
-    const QueueWriter queue = node_.queues.writer(number);
-    Claim claim = claim_in(number, words);
-    for_each_word<M>(words, [&](u32 i) {
-      i == 0 ? queue.write_in(claim.page, claim.ticket, sent.word(0))
-             : queue.write(claim.page, claim.ticket + i, sent.word(i));
-    });
+  RINGLET_DETAIL_INLINE bool post(Header header, u64 token, const M& message) {
+    if constexpr (words_for(wire_size<M>()) <= short_words) {
+      const auto sent = envelope(header, token, message);
+      if (const u32 slot = take_slots(sent.words()); slot != no_slot) [[likely]] {
+        SlotWriter room = batch_.writer_at(slot);
+        for_each_word<M>(sent.words(), [&](u32 i) { room.write(i, sent.word(i)); });
+        return true;
+      }
+      // The copy lets the message stay in registers on the path above.
+      return out_of_line(
+          [header, token, message](Worker& own) { return post_value(own, header, token, message); });
+    } else {
+      return out_of_line(
+          [header, token, &message](Worker& own) { return post_value(own, header, token, message); });
+    }
+  }
+
+  /// Finds room for a message with that head word: at the end of the outbox, or else in the spill
+  /// queue. Call it only inside `out_of_line`.
+  RINGLET_DETAIL_OUT_OF_LINE SlotWriter take_room(Word head, u32 words) {
+    // The shard sends its outbox in pieces of whole messages, and no piece is longer than a batch.
+    if (words <= Batch::capacity) {
+      if (const u32 slot = batch_.append(words); slot != no_slot) return batch_.writer_at(slot);
+    }
+    batch_.close_outbox();
+    if (!pay(words)) return {};
+    const Node& node = batch_.node;
+    if (batch_.spill_queue == no_queue)
+      return node.queues.claim(node.queue_at(node.destination_of(head)), words);
+    fetch_add_in_block(batch_.spilled, words);
+    return node.queues.claim(batch_.spill_queue, words);
+  }
+
+  /// Pays for words that bypass the outbox. The credit of the message being handled goes first, so
+  /// that passing a message on never fails.
+  RINGLET_DETAIL_INLINE bool pay(u32 words) {
+    if (words > credit_) return batch_.pay(words);
+    credit_ -= words;
+    fetch_add_in_block(batch_.credit, 0U - words);
     return true;
   }
 
-  /// Runs `work(Worker&)` in a function that is not inlined, and returns its result. The
-  /// scheduler's worker must never have its address taken, or its credit would leave the registers.
-  /// So `work` gets a temporary worker with the same credit, and must capture by value.
+  /// Runs `work(Worker&)` in a function that is not inlined, and returns its result. This keeps the
+  /// rare paths out of a handler's code. `work` gets a copy of the worker, so that the original can
+  /// stay in registers, and for the same reason it should capture by value.
   template <class Work>
   RINGLET_DETAIL_INLINE auto out_of_line(Work work) {
+    start_appending();
     if constexpr (std::is_void_v<decltype(work(*this))>) {
-      credit_ = run_out_of_line(node_, credit_, work);
+      credit_ = run_out_of_line(batch_, credit_, work);
     } else {
-      const auto outcome = run_out_of_line(node_, credit_, work);
+      const auto outcome = run_out_of_line(batch_, credit_, work);
       credit_ = outcome.credit;
       return outcome.value;
     }
   }
 
-  /// Runs `work(Worker&)` inline on a copy of this worker, and returns its result. A handler that
-  /// is too large to inline takes the address of its worker. Without the copy, that would move the
-  /// whole scheduler's state into memory.
-  template <class Work>
-  RINGLET_DETAIL_INLINE u32 on_copy(Work work) {
-    Worker copy{node_, credit_};
-    const u32 outcome = work(copy);
-    credit_ = copy.credit_;
-    return outcome;
+ private:
+  RINGLET_DETAIL_INLINE void start_appending() {
+    appends_ = true;
+    reusable_ = no_slot;
   }
 
- private:
-  RINGLET_DETAIL_INLINE Claim claim_in(u32 number, u32 words) const {
-    const QueueWriter queue = node_.queues.writer(number);
-#ifdef __CUDACC_RTC__
-    if (number < node_.queues.for_actors) [[likely]]
-      return PageCache{number}.claim(queue, words);
-    return QueueWriter::claim_together(queue.arena, queue.queue, words);
-#else
-    return queue.claim(words);
-#endif
+  /// Returns the outbox slot for a send, or `no_slot`.
+  RINGLET_DETAIL_INLINE u32 take_slots(u32 words) {
+    if (reusable_ != no_slot && words <= credit_) {
+      credit_ -= words;
+      return (reusable_ += words) - words;
+    }
+    start_appending();
+    return batch_.append(words);
   }
 
   template <class T>
@@ -170,8 +163,8 @@ class Worker {
   };
 
   template <class Work>
-  RINGLET_DETAIL_OUT_OF_LINE static auto run_out_of_line(const Node& node, u32 credit, Work work) {
-    Worker worker{node, credit};
+  RINGLET_DETAIL_OUT_OF_LINE static auto run_out_of_line(Batch& batch, u32 credit, Work work) {
+    Worker worker{batch, credit, true};
     if constexpr (std::is_void_v<decltype(work(worker))>) {
       work(worker);
       return worker.credit_;
@@ -180,38 +173,32 @@ class Worker {
     }
   }
 
-  RINGLET_DETAIL_COLD static u32 top_up(const Arena& arena, u32 missing, u32 grant) {
-    if (arena.pay(missing + grant)) return missing + grant;
-    return arena.pay(missing) ? missing : 0;
-  }
-
-  const Node& node_;
-  u32 credit_;
+  Batch& batch_;
+  u32 credit_;              ///< What is left of the credit of the message being handled.
+  u32 reusable_ = no_slot;  ///< The first slot of that message that a send may overwrite.
+  bool appends_;
 };
 
-// The engine's own sends all go through `post_to`, so that the kernel has one copy of their code.
-// Call these functions only inside `Worker::out_of_line`.
+// The engine's own sends all go through `post_envelope`, so that the kernel has few copies of their
+// code. Call these functions only inside `Worker::out_of_line`. Each returns false if there is no
+// credit.
 
-RINGLET_DETAIL_OUT_OF_LINE bool post_to(Worker& worker, u32 number, Header header, u64 token,
-                                        const std::byte* bytes, u32 size) {
-  const Envelope<> sent{header, token, bytes, size};
-  const u32 words = sent.words();
-  if (!worker.spend(words)) return false;
-  const QueueWriter queue = worker.node().queues.writer(number);
-  Claim claim = queue.claim(words);
-  RINGLET_DETAIL_ROLLED
-  for (u32 i = 0; i < words; ++i) queue.write(claim.page, claim.ticket + i, sent.word(i));
-  return true;
+template <u32 Alignment>
+RINGLET_DETAIL_OUT_OF_LINE bool post_envelope(Worker& worker, Envelope<Alignment> message) {
+  SlotWriter room = worker.take_room({message.header.bits, message.token}, message.words());
+  if (room) room.write(message);
+  return static_cast<bool>(room);
 }
 
-RINGLET_DETAIL_OUT_OF_LINE bool post_bytes(Worker& worker, Header header, u64 token,
-                                           const std::byte* bytes, u32 size) {
-  return post_to(worker, worker.node().queue_of(header), header, token, bytes, size);
+RINGLET_DETAIL_INLINE bool post_bytes(Worker& worker, Header header, u64 token,
+                                      const std::byte* bytes, u32 size) {
+  return post_envelope<1>(worker, {header, token, bytes, size});
 }
 
 template <class M>
 RINGLET_DETAIL_INLINE bool post_value(Worker& worker, Header header, u64 token, const M& message) {
-  return post_bytes(worker, header, token, wire_start(&message), wire_size<M>());
+  return post_envelope<alignof(M) < 4 ? 1 : 4>(
+      worker, {header, token, wire_start(&message), wire_size<M>()});
 }
 
 /// Sends a message as a tell, and counts it as lost if there is no credit for it.

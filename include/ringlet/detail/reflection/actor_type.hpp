@@ -2,17 +2,12 @@
 #pragma once
 
 #include <array>
-#include <ringlet/detail/dispatch/handling.hpp>
-#include <ringlet/detail/dispatch/needs.hpp>
+#include <ringlet/detail/dispatch/type_entry.hpp>
 #include <ringlet/detail/reflection/type_layout.hpp>
 #include <span>
 #include <typeinfo>
 
 namespace ringlet::detail {
-
-/// The CPU backend's entry to an actor type's handlers. The ring kernel compiles its own copy of
-/// the same code.
-using CpuHandler = u32 (*)(Worker&, const Delivery&);
 
 struct MessageType {
   TypeLayout message;
@@ -34,21 +29,11 @@ struct ActorType {
   std::size_t key_size;
   Traits traits;
   Needs needs;
-  CpuHandler handle;
+  TypeEntry handle;  ///< For the CPU backend. The ring kernel compiles its own copy of the code.
   TypeLayout state;
   DispatchFlags dispatch_flags;
   std::span<const MessageType> messages;
 };
-
-template <class A>
-u32 handle_on_cpu(Worker& worker, const Delivery& delivery) {
-  if constexpr (traits_of<A>().team == TeamSize::none) {
-    return handle_as<A>(SingleThread{}, worker, delivery);
-  } else {
-    alignas(16) std::byte memory[thread_group_bytes<A>()];
-    return handle_as<A>(ThreadGroupOf<A>{memory}, worker, delivery);
-  }
-}
 
 /// Registers an actor type for as long as the object lives, so that another process can refer to
 /// the type by name.
@@ -80,7 +65,7 @@ const ActorType& actor_type() {
   static constexpr auto messages = message_types(DeclarationOf<A>{});
   static const ActorType type{
       typeid(A),     sizeof(A),         wire_size<KeyOf<A>>(), traits_of<A>(),
-      needs_of<A>(), &handle_on_cpu<A>, state_layout<A>(),     DispatchFlags::of_actor<A>(),
+      needs_of<A>(), &enter_type<A, ThreadGroupOf<A>>, state_layout<A>(),     DispatchFlags::of_actor<A>(),
       messages};
   return type;
 }

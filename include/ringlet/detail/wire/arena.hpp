@@ -2,7 +2,7 @@
 //
 // Every worker of the node shares the arena. Producers take pages from its free list, and consumers
 // give them back. A sender pays one credit for each word before it takes a ticket, and the consumer
-// gets the credit back. The arena holds the pages that the credit can fill, plus `slack_pages` for
+// gets the credit back. The arena holds the pages that the credit and the host's reserve can fill, plus `slack_pages` for
 // each queue, so a sender who has paid always finds a page.
 //
 // The credit is one atomic counter. It guards no data, so it needs no ordering. The two races:
@@ -46,18 +46,20 @@ struct alignas(16) PageLinks {
 inline constexpr u32 common_lanes = 64;
 
 struct ArenaCounters {
-  /// Read as signed: it may dip below zero while a payment is being refused.
+  /// Read as signed: it is below zero while the host borrows, or while a payment is being refused.
   alignas(128) u32 credit;
   u32 admission;  ///< The lock that `admit` takes. It is free when it is 1.
+  u32 oversize;   ///< Whether a lane may still overdraw its allowance; see lane_flow.hpp.
 };
 
 /// The pages that a queue may hold beyond what the credit covers: one partly read, one partly
 /// written, one linked ahead, the spare, one that a worker is holding, and two for the phases'
 /// waves, which are sent even without credit.
 inline constexpr u32 slack_pages = 7;
-/// A reader looks 32 slots ahead, and must by then have passed the page's first slot.
+/// A reader looks at least 32 slots ahead, and must by then have passed the page's first slot.
 inline constexpr u32 min_page_words = 64;
-inline constexpr u32 max_page_words = 1024;
+/// A batch is shorter than a page, so only pages of this size allow full batches.
+inline constexpr u32 max_page_words = 4096;
 
 /// A view of the arena, whose memory the host owns.
 struct Arena {
@@ -96,6 +98,13 @@ struct Arena {
     const bool paid = credit >= static_cast<i32>(floor) && pay(amount, floor);
     fill_cell(counters->admission, 1);
     return paid;
+  }
+
+  /// Pays for `amount` words, even if that takes the credit up to `reserve` below zero.
+  RINGLET_DETAIL_INLINE bool borrow(u32 amount, u32 reserve) const {
+    if (ahead(fetch_add(counters->credit, 0U - amount) + reserve, amount) >= 0) return true;
+    refund(amount);
+    return false;
   }
 
   RINGLET_DETAIL_INLINE void refund(u32 amount) const { add(counters->credit, amount); }

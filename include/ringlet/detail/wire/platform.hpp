@@ -8,7 +8,8 @@
 //   take_cell                    exchange with zero
 //   fill_cell                    compare with zero and swap, as a release
 //
-// All of these are atomic. On the GPU, only `fill_cell`, `load_acquire` and `fence` order other
+// All of these are atomic. Those that end in `_in_block` are for memory that only one block, or one
+// CPU thread, uses. On the GPU, only `fill_cell`, `load_acquire` and `fence` order other
 // accesses. On the CPU `fence` does nothing, since the operations there carry their own ordering.
 #pragma once
 
@@ -21,8 +22,7 @@
 #define RINGLET_DETAIL_COLD inline __noinline__
 #define RINGLET_DETAIL_OUT_OF_LINE inline __noinline__
 #define RINGLET_DETAIL_UNROLL _Pragma("unroll")
-// Keeps a loop on a rare path from being unrolled, since any registers that it takes are lost to
-// the scheduler's loop.
+// Keeps a loop on a rare path from being unrolled, which would cost registers and compile time.
 #define RINGLET_DETAIL_ROLLED _Pragma("unroll 1")
 #else
 #include <sched.h>
@@ -36,10 +36,6 @@
 #define RINGLET_DETAIL_UNROLL
 #define RINGLET_DETAIL_ROLLED
 #endif
-
-/// Marks a lambda that captures the scheduler's state and may grow large. If it became a function
-/// of its own, it would move all that state from registers into memory, for every message.
-#define RINGLET_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace ringlet::detail {
 
@@ -210,6 +206,18 @@ RINGLET_DETAIL_INLINE void publish_word_if(bool wanted, Word& to, Word word) {
       "l"(word.control), "l"(word.payload), "r"(wanted ? 1 : 0));
 }
 
+/// The whole warp calls it, and only its first thread adds and gets the old value. Given an `if`, the
+/// compiler would emit a branch, and slow code to combine the threads' atomics.
+RINGLET_DETAIL_INLINE u32 fetch_add_once(u32& to, u32 amount) {
+  u32 old = 0;
+  asm volatile(
+      "{.reg .pred p; .reg .u32 t; .reg .u64 a; mov.u32 t, %%laneid; setp.eq.u32 p, t, 0; "
+      "mad.wide.u32 a, t, 4, %1; @p atom.relaxed.gpu.global.add.u32 %0, [a], %2;}"
+      : "+r"(old)
+      : "l"(&to), "r"(amount));
+  return old;
+}
+
 /// Turns the `observe`s before it into acquires, and the `publish`es after it into releases.
 template <Scope S>
 RINGLET_DETAIL_INLINE void fence() {
@@ -260,6 +268,52 @@ RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
 
 RINGLET_DETAIL_INLINE void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
   memcpy(to, from, size);
+}
+
+/// The SM's clock.
+RINGLET_DETAIL_INLINE u32 cycles() { return static_cast<u32>(clock()); }
+
+RINGLET_DETAIL_INLINE u32 fetch_add_in_block(u32& to, u32 amount) { return atomicAdd(&to, amount); }
+RINGLET_DETAIL_INLINE void store_in_block(u32& to, u32 value) { atomicExch(&to, value); }
+RINGLET_DETAIL_INLINE void raise_in_block(u64& to, u64 least) {
+  atomicMax(reinterpret_cast<unsigned long long*>(&to), least);
+}
+
+/// A pointer to the block's shared memory. Unlike a plain one, it still tells the compiler so after
+/// it has been passed to a function that is not inlined.
+template <class T>
+class BlockPointer {
+ public:
+  /// The whole warp calls it. The shuffle keeps the address in a register, since working it out
+  /// afresh takes a slow instruction.
+  RINGLET_DETAIL_INLINE static BlockPointer pinned(T& to) {
+    BlockPointer pointer{to};
+    pointer.address_ = __shfl_sync(~0U, pointer.address_, 0);
+    return pointer;
+  }
+
+  RINGLET_DETAIL_INLINE explicit BlockPointer(T& to)
+      : address_(static_cast<u32>(__cvta_generic_to_shared(&to))) {}
+  RINGLET_DETAIL_INLINE T& operator*() const {
+    return *static_cast<T*>(__cvta_shared_to_generic(address_));
+  }
+
+ private:
+  u32 address_;
+};
+
+/// Waits for the block's first `Threads` threads, which may come from different calls, and returns
+/// whether any of them passes true.
+template <u32 Threads>
+RINGLET_DETAIL_INLINE bool meet_in_block(bool own) {
+  u32 any = own;
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %0, 0; barrier.red.or.pred p, 1, %1, p; "
+      "selp.u32 %0, 1, 0, p; }"
+      : "+r"(any)
+      : "n"(Threads)
+      : "memory");
+  return any != 0;
 }
 
 #else
@@ -352,6 +406,25 @@ template <class T>
 RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
   return pointer;
 }
+
+/// Only a GPU times its batches in cycles.
+RINGLET_DETAIL_INLINE u32 cycles() { return 0; }
+
+RINGLET_DETAIL_INLINE u32 fetch_add_in_block(u32& to, u32 amount) { return (to += amount) - amount; }
+RINGLET_DETAIL_INLINE void store_in_block(u32& to, u32 value) { to = value; }
+RINGLET_DETAIL_INLINE void raise_in_block(u64& to, u64 least) { to = to > least ? to : least; }
+
+template <class T>
+class BlockPointer {
+ public:
+  static BlockPointer pinned(T& to) { return BlockPointer{to}; }
+
+  explicit BlockPointer(T& to) : to_(&to) {}
+  T& operator*() const { return *to_; }
+
+ private:
+  T* to_;
+};
 
 // A message's padding is copied along with the rest.
 #pragma GCC diagnostic push

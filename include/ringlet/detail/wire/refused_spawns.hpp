@@ -14,8 +14,8 @@
 namespace ringlet::detail {
 
 /// The shared memory that the flags take in each block of a kernel that uses them. It is one byte
-/// for each thread of a ring kernel's block.
-inline constexpr u32 refusal_flag_bytes = 256;
+/// for each thread of a ring kernel's largest block.
+inline constexpr u32 refusal_flag_bytes = 512;
 
 #if defined(__CUDACC_RTC__) || defined(RINGLET_DETAIL_LINT_AS_GPU)
 /// Returns the calling thread's flag, which is uninitialised until the thread's first refusal.

@@ -1,18 +1,17 @@
-// Writes MessagePack inside a node, into a queue's slots or into memory. Each value takes its
+// Writes MessagePack inside a node, into slots or into memory. Each value takes its
 // shortest form, except that a float or a double keeps its own width.
 #pragma once
 
 #include <bit>
-#include <ringlet/message_queue.cuh>
+#include <ringlet/detail/wire/slot_writer.hpp>
 
 namespace ringlet::detail {
 
 /// Writes one message's slots a byte at a time.
 class SlotStream {
  public:
-  /// Claims `words` tickets, for which the caller has already paid.
-  RINGLET_DETAIL_INLINE SlotStream(QueueWriter queue, Header header, u32 words)
-      : queue_(queue), claim_(queue.claim(words)), word_{header.bits, 0}, words_(words) {}
+  RINGLET_DETAIL_INLINE SlotStream(SlotWriter room, Header header, u32 words)
+      : room_(room), word_{header.bits, 0}, words_(words) {}
 
   RINGLET_DETAIL_OUT_OF_LINE void put(const std::byte* bytes, u64 count) {
     for (u64 i = 0; i < count; ++i) {
@@ -26,7 +25,7 @@ class SlotStream {
     }
   }
 
-  /// Writes every remaining ticket, since the consumer cannot pass one that is unwritten.
+  /// Writes every remaining word, since the consumer cannot pass one that is unwritten.
   RINGLET_DETAIL_INLINE void finish() {
     while (written_ != words_) flush();
   }
@@ -34,13 +33,12 @@ class SlotStream {
  private:
   RINGLET_DETAIL_OUT_OF_LINE void flush() {
     if (written_ + 1 < words_) word_.control |= more_bit;
-    queue_.write(claim_.page, claim_.ticket + written_++, word_);
+    room_.write(written_++, word_);
     word_ = {continuation_control(written_, words_), 0};
     filled_ = sizeof(Word) - continuation_bytes;
   }
 
-  QueueWriter queue_;
-  Claim claim_;
+  SlotWriter room_;
   Word word_;
   u32 words_;
   u32 written_ = 0;

@@ -22,7 +22,7 @@ enum class Form : u32 {
   tell,  ///< Also the form of an answer in a reply cell, whose `message` is a status.
   ask,   ///< The token says where the answer goes.
   /// One shard's part of a broadcast. The token's lower half is the index past the last receiver,
-  /// and its upper half is a BroadcastNumber.
+  /// and its upper half is a BroadcastNumber. For another node's part, see `for_peer_bit`.
   broadcast,
   published,  ///< The token is the address of the topic that it came through.
   birth,      ///< A signal to create an actor. The token is the actor's SpawnOrder.
@@ -39,6 +39,9 @@ inline constexpr u32 form_bits = 7 << 2;
 /// Set in an address whose handler answers through a Promise or with a packed message. The answer
 /// to the host's ask then comes through an egress ring, not straight into the reply cell.
 inline constexpr u64 deferred_bit = 32;
+/// A broadcast has no answer, so on a node with links the same bit marks a part for another node.
+/// The upper half of the part's token is then that node's number.
+inline constexpr u64 for_peer_bit = deferred_bit;
 
 /// The message is the engine's own: `message` is a Signal, and its loss is no dead letter.
 inline constexpr u64 signal_bit = 64;
@@ -72,7 +75,7 @@ inline constexpr u32 continuation_bytes = 12;
 
 /// Tickets, positions and lease numbers start just below their wrap-around, so that all but the
 /// shortest runs exercise it.
-inline constexpr u32 first_ticket = 0U - 2048U;
+inline constexpr u32 first_ticket = 0U - 8192U;
 
 constexpr u32 words_for(u32 body_bytes) {
   return 1 + (body_bytes + continuation_bytes - 1 - head_bytes) / continuation_bytes;
@@ -184,6 +187,17 @@ RINGLET_DETAIL_INLINE void unpack(u32* parts, u32 i, Word word) {
   to[2] = static_cast<u32>(word.payload >> 32);
 }
 
+/// Undoes `unpack`, given the low half of the word's control bits.
+RINGLET_DETAIL_INLINE Word joined_word(u32 flags, const u32* parts, u32 i) {
+  const u32* from = parts + std::size_t{3} * i;
+  return {flags | u64{from[0]} << 32, from[1] | u64{from[2]} << 32};
+}
+
+/// The length of the whole messages among `count` words, of which `last` is the last.
+constexpr u32 whole_words(u32 count, Header last) {
+  return last.more() ? count - 1 - last.distance_to_head() : count;
+}
+
 RINGLET_DETAIL_INLINE const u32* body_at(const u32* parts, u32 head) {
   return parts + std::size_t{3} * head + 1;
 }
@@ -194,7 +208,7 @@ RINGLET_DETAIL_INLINE const u32* message_of(Header header, const u32* body) {
   return header.has_token() ? body + 2 : body;
 }
 
-/// A shard's buffer for unpacking one message. The message starts 16 bytes in, with or without a
+/// Room for unpacking one long or staged message. The message starts 16 bytes in, with or without a
 /// token before it, so that it is fully aligned.
 struct Scratch {
   u32* base;
@@ -230,14 +244,9 @@ constexpr bool is_request(u64 token) { return token >> 62 == 1; }
 inline constexpr u32 status_ok = 0;
 inline constexpr u32 status_failed = 14;  ///< The handler failed or refused, and a Failure follows.
 inline constexpr u32 status_due = 15;     ///< A timer is due, or a request has timed out.
-/// This status and those below are never sent: they tell the scheduler what is left to do. Here the
-/// message was handled, and its asker has yet to be told.
-inline constexpr u32 status_owed = 16;
-/// With these two, the message has not been handled, since its handler takes a team.
-inline constexpr u32 status_for_warp = 17;
-inline constexpr u32 status_for_block = 18;
-/// The message has not been handled, since its actor's type is too heavy to run in the scheduler's
-/// loop; see Program.
-inline constexpr u32 status_heavy = 19;
+/// These two are never sent. They tell the scheduler that a message has not been handled, since its
+/// handler takes a team.
+inline constexpr u32 status_for_warp = 16;
+inline constexpr u32 status_for_block = 17;
 
 }  // namespace ringlet::detail

@@ -1,8 +1,7 @@
-// Records a message that has just been handled, for the metrics and the trace. Both backends run
-// this.
+// Records a message that has just been handled, for the metrics and the trace.
 #pragma once
 
-#include <ringlet/detail/node/node.hpp>
+#include <ringlet/detail/node/batch.hpp>
 
 namespace ringlet::detail {
 
@@ -29,24 +28,20 @@ RINGLET_DETAIL_INLINE void store_sample(Sample& to, Word what, Word when, const 
   for (u32 i = 0; i < key_bytes / sizeof(u64); ++i, key += 2) publish(to.key[i], token_of(key));
 }
 
-/// Call it on the receiver's shard. It passes over what was for no user's handler.
-RINGLET_DETAIL_OUT_OF_LINE void record_sample(const Node& node, Header header, const u32* body,
-                                              u32 queue, u64 start) {
+/// Call it on the receiver's shard, after a user's handler has run.
+RINGLET_DETAIL_OUT_OF_LINE void record_sample(const Batch& batch, u32 slot, Header header, u64 start) {
+  const Node& node = batch.node;
   const u64 nanoseconds = node_nanoseconds() - start;
   const GroupEntry entry = node.groups.entry_of(header);
   const u32 position = entry.position_of(header);
   const Home home = node.linked() ? node.home_of(header) : Home{0, position};
-  if (header.signal() || entry.type >= system_actor_type || position >= entry.count ||
-      home.node != node.self())
-    return;
-
   const u32* key = nullptr;
   u32 key_bytes = 0;
   if (header.pooled()) {
     const GroupDetails& group = node.groups.details_of(header);
     key_bytes = group.key_bytes;
     if (key_bytes != 0) {
-      key = key_reached(group, home.slot, header, body);
+      key = key_reached(group, home.slot, header, batch.body(slot, header));
       if (key == nullptr) return;
     } else if (header.form() == Form::broadcast) {
       if (group.lives[home.slot].stage != LifeStage::running) return;
@@ -57,7 +52,7 @@ RINGLET_DETAIL_OUT_OF_LINE void record_sample(const Node& node, Header header, c
   const Meters& meters = node.meters;
   meters.types[entry.type].handler_time.record(nanoseconds);
   const Word what{header.bits, u64{entry.type} << 32 | position};
-  const Word when{start, u64{queue} << Sample::span_bits | nanoseconds};
+  const Word when{start, u64{node.shard_of(header)} << Sample::span_bits | nanoseconds};
   store_sample(meters.node->recent[fetch_add(meters.node->samples, u64{1}) % recent_samples], what,
                when, key, key_bytes);
   if (meters.trace == nullptr) return;

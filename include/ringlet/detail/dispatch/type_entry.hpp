@@ -1,0 +1,66 @@
+// The function through which a scheduler runs the handlers of one actor type. It is all the code
+// that depends on the type.
+#pragma once
+
+#include <ringlet/detail/dispatch/needs.hpp>
+
+namespace ringlet::detail {
+
+/// Whether the header names a handler that takes a team.
+template <class A, class... Messages>
+RINGLET_DETAIL_INLINE bool takes_team(Declared<A, Messages...> /*declared*/, Header header) {
+  u32 selector = 0;
+  return ((header.selector() == selector++ << 8 && HandlerOf<A, Messages>::takes_team) || ...);
+}
+
+template <class A, class... Messages>
+constexpr bool has_team_handler(Declared<A, Messages...> /*declared*/) {
+  return (HandlerOf<A, Messages>::takes_team || ...);
+}
+
+/// Whether every message and signal that the type reads is short, and so lies in the batch.
+template <class A>
+constexpr bool reads_only_short_messages() {
+  constexpr Needs needs = needs_of<A>();
+  // This covers a token, the padding after a key, and the parent before a new actor's state.
+  constexpr u32 most = max_copied_bytes - token_bytes - max_message_alignment;
+  return !needs.bodies && needs.largest_message <= most && (!needs.lifecycle || sizeof(A) <= most);
+}
+
+/// A TypeEntry. Every member of the thread group calls it. On a GPU, the entry for a single thread
+/// leaves a message that takes a team unhandled, and returns which team it needs.
+template <class A, class Members>
+RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at, Header header, std::byte* states,
+                   u32 position) {
+  if constexpr (on_gpu && Members::size == 1) {
+    if (takes_team(DeclarationOf<A>{}, header)) {
+      const u32 team = traits_of<A>().team == TeamSize::warp ? status_for_warp : status_for_block;
+      return {team, 0, at.slot, 1};
+    }
+  }
+  Batch& batch = *pointer;
+  Worker worker = worker_at(batch, at, header);
+  const u32* body =
+      reads_only_short_messages<A>() ? body_at(batch.parts, at.slot) : batch.body(at.slot, header);
+
+  constexpr bool emulates_team = !on_gpu && Members::size > 1;
+  alignas(16) std::byte on_stack[emulates_team ? thread_group_bytes<A>() : 1];
+  std::byte* team_memory = emulates_team ? on_stack : team_memory_in<Members::size>(batch);
+  Run run{at};
+  const u32 status =
+      handle_as<A>(Members{team_memory}, worker, {header, body, states, position}, run);
+  return {status, run.count, run.at.slot, worker.appends() ? 1U : 0U};
+}
+
+/// The TypeEntry that a GPU's team calls. It compiles to nothing if no handler takes a team.
+template <class A>
+RINGLET_DETAIL_INLINE Handled enter_team(BlockPointer<Batch> batch, Cursor at, Header header,
+                                         std::byte* states, u32 position) {
+  if constexpr (has_team_handler(DeclarationOf<A>{})) {
+    return enter_type<A, ThreadGroupOf<A>>(batch, at, header, states, position);
+  } else {
+    return {status_of(DeadLetterReason::no_receiver), 0, at.slot, 1};
+  }
+}
+
+}  // namespace ringlet::detail

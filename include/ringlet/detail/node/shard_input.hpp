@@ -1,0 +1,154 @@
+// A shard's position in its two queues, and the order between them. Both backends use it.
+//
+// The host's messages have a queue of their own, which is served first. The shard looks at both
+// tails, handles what the host queue then holds, and goes on with one batch of what the actors' queue
+// held. So neither starves the other, and what a host's message causes does not overtake the host's
+// earlier ones.
+//
+// The host's messages do overtake the actors'. No order is promised between senders, but two kinds
+// of message must not overtake what caused them:
+// - One for a pool's actor whose birth is still in the actors' queue. A broadcast to a pool may be.
+// - One for a topic, since a subscription that the host has heard of may still be in that queue.
+// When such a message reaches the head of the host queue, that queue waits until the shard has
+// handled all that the actors' queue then holds. One wait serves all that the host has queued.
+#pragma once
+
+#include <ringlet/detail/node/node.hpp>
+
+namespace ringlet::detail {
+
+/// Which of its queues a shard reads.
+enum Source : u32 { actor_queue, host_queue };
+
+/// Whether the host's message with that head must not overtake the actors' queue.
+RINGLET_DETAIL_INLINE bool follows_actors(const Node& node, Header to) {
+  const GroupEntry entry = node.groups.entry_of(to);
+  if (!to.pooled() || !entry.holds(to)) return entry.type == topic_type;
+  const GroupDetails& group = node.groups.details_of(to);
+  if (group.key_bytes != 0) return false;
+  if (group.is_open_address(to)) return to.form() == Form::broadcast;
+  const Home home = node.linked() ? node.home_of(to) : Home{0, entry.position_of(to)};
+  return home.node == node.self() &&
+         number_in_pool(group.lives[home.slot].address) < number_in_pool(to);
+}
+
+/// Only one thread of the shard changes it, while the others wait.
+struct ShardInput {
+  u32 shard;
+  u32 rounds;
+  QueueReader::Place places[2];  ///< By Source.
+  u32 tails[2];                  ///< As of the last `look`.
+  StagedMessage staged;
+  HostOrder order;
+  QueueProbe probes[2];
+
+  RINGLET_DETAIL_INLINE void load(const Queues& queues, u32 number) {
+    shard = number;
+    const u32 reach = batch_reach(queues.arena);
+    for (u32 source = actor_queue; source <= host_queue; ++source) {
+      const u32 own = queue(queues, Source{source});
+      const ConsumerState& saved = queues.consumers[own];
+      places[source] = QueueReader{queues.arena, queues.tails[own], saved.queue, reach}.place();
+      probes[source] = saved.probe;
+    }
+    staged = queues.consumers[shard].staged;
+    order = queues.consumers[shard].order;
+    rounds = queues.consumers[shard].rounds;
+    look(queues);
+  }
+
+  /// `advance` has already stored the heads.
+  RINGLET_DETAIL_INLINE void save(const Queues& queues) const {
+    for (u32 source = actor_queue; source <= host_queue; ++source) {
+      ConsumerState& saved = queues.consumers[queue(queues, Source{source})];
+      saved.queue.page = places[source].page;
+      saved.probe = probes[source];
+    }
+    queues.consumers[shard].staged = staged;
+    queues.consumers[shard].order = order;
+  }
+
+  RINGLET_DETAIL_INLINE u32 queue(const Queues& queues, Source source) const {
+    return source == host_queue ? queues.host_of(shard) : shard;
+  }
+
+  RINGLET_DETAIL_INLINE QueueReader reader(const Queues& queues, Source source) const {
+    return {queues.arena, queues.tails[queue(queues, source)], places[source]};
+  }
+
+  RINGLET_DETAIL_INLINE u32 tail_now(const Queues& queues, Source source) const {
+    return observe(queues.tails[queue(queues, source)].tail);
+  }
+
+  RINGLET_DETAIL_INLINE void look(const Queues& queues) {
+    tails[actor_queue] = tail_now(queues, actor_queue);
+    tails[host_queue] = tail_now(queues, host_queue);
+  }
+
+  /// How many of the words that the last `look` found in that queue are left.
+  RINGLET_DETAIL_INLINE u32 found(Source source) const {
+    const i32 left = ahead(tails[source], places[source].head);
+    return left > 0 ? static_cast<u32>(left) : 0;
+  }
+
+  /// The queue whose turn it is.
+  RINGLET_DETAIL_INLINE Source turn() const {
+    return found(host_queue) != 0 && order.waiting == 0 ? host_queue : actor_queue;
+  }
+
+  /// Whether a batch from that queue, now consumed, was the last one before the next `look`.
+  RINGLET_DETAIL_INLINE bool must_look_after(Source source) const {
+    return source == actor_queue || order.waiting != 0 || found(host_queue) + found(actor_queue) == 0;
+  }
+
+  /// How many slots past its head that queue may be read.
+  RINGLET_DETAIL_INLINE u32 window(Source source) const {
+    const QueueReader::Place& place = places[source];
+    if (order.waiting == 0) return place.reach;
+    // A batch's unhandled messages move to its end, so it must not reach past `until`.
+    const u32 left = source == host_queue ? 0 : order.until - place.head;
+    return left < place.reach ? left : place.reach;
+  }
+
+  /// Whether the message with that head, `offset` words into the queue, may be handled now.
+  RINGLET_DETAIL_INLINE bool admits(const Node& node, Source source, u32 offset, Header head) const {
+    return source == actor_queue || offset < order.cleared || !follows_actors(node, head);
+  }
+
+  /// Starts the wait for the message at the head of the host queue.
+  RINGLET_DETAIL_INLINE void hold_host(const Queues& queues) {
+    order.cleared = tail_now(queues, host_queue) - places[host_queue].head;
+    // Whatever caused the host's messages up to that tail had its tickets before they did.
+    fence<Scope::node>();
+    order.until = tail_now(queues, actor_queue);
+    order.waiting = order.until != places[actor_queue].head ? 1 : 0;
+  }
+
+  /// Records that the shard has consumed that queue up to `place`.
+  RINGLET_DETAIL_INLINE void advance(const Node& node, Source source, QueueReader::Place place) {
+    const u32 own = queue(node.queues, source);
+    const u32 words = place.head - places[source].head;
+    places[source] = place;
+    publish(node.queues.consumers[own].queue.head, place.head);
+    if (source == host_queue) order.cleared -= words < order.cleared ? words : order.cleared;
+    if (source == actor_queue && place.head == order.until) order.waiting = 0;
+    probes[source].reach(place.head, node.meters.node);
+    if (words != 0 && node.meters.samples(place.head, own)) [[unlikely]] {
+      probes[source].start(node.queues.tails[own].tail);
+      probes[source].reach(place.head, node.meters.node);
+    }
+  }
+
+  /// Shows the watchdog that the shard's handlers have returned.
+  RINGLET_DETAIL_INLINE void count_round(const Queues& queues) {
+    publish(queues.consumers[shard].rounds, ++rounds);
+  }
+
+  RINGLET_DETAIL_INLINE void consume(const Node& node, Source source, u32 words) {
+    QueueReader moved = reader(node.queues, source);
+    moved.advance(words);
+    advance(node, source, moved.place());
+  }
+};
+
+}  // namespace ringlet::detail

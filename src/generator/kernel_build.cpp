@@ -1,0 +1,79 @@
+#include "generator/kernel_build.hpp"
+
+#include <algorithm>
+#include <ringlet/error.hpp>
+
+#include "generator/prebuilt.hpp"
+#include "toolkit/compiler/request.hpp"
+#include "toolkit/cuda/assembler.hpp"
+#include "toolkit/cuda/nvrtc.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+using Parts = std::vector<std::shared_future<gpu::Binary>>;
+
+std::optional<std::string_view> prebuilt_scheduler(const KernelTarget& target) {
+  for (const PrebuiltScheduler& each : prebuilt_schedulers()) {
+    if (each.compiler == cuda::nvrtc().identity &&
+        target == KernelTarget{std::string{each.architecture}, each.kind})
+      return each.cubin;
+  }
+  return std::nullopt;
+}
+
+BinaryState link(const Parts& parts, const KernelTarget& target) {
+  BinaryState kernel{.cubin = {}, .architecture = target.architecture,
+                     .kernels = {{ring_kernel_name, "??"}, {clock_kernel_name, "ii"}}};
+  std::vector<std::string_view> cubins;
+  if (const auto scheduler = prebuilt_scheduler(target)) cubins.push_back(*scheduler);
+  for (const auto& part : parts) {
+    const BinaryState& compiled = *GpuAccess::state(part.get());
+    cubins.emplace_back(compiled.cubin);
+    kernel.recursive |= compiled.recursive;
+    // The types of one header repeat its warnings.
+    if (kernel.log.find(compiled.log) == std::string::npos) kernel.log += compiled.log + '\n';
+  }
+  cuda::Linked linked = cuda::link(cubins, target.architecture);
+  kernel.cubin = std::move(linked.cubin);
+  kernel.log += linked.report;
+  return kernel;
+}
+
+}  // namespace
+
+std::vector<KernelActor> kernel_actors(const std::vector<ListedActor>& listed) {
+  std::vector<KernelActor> actors;
+  actors.reserve(listed.size());
+  for (const ListedActor& actor : listed) actors.push_back({actor.name(), actor.file});
+  return actors;
+}
+
+BinaryState build_kernel(const ActorSources& sources, const std::vector<KernelActor>& actors,
+                         const KernelTarget& target, const std::stop_token& stop) {
+  std::vector<std::string> names;
+  std::ranges::transform(actors, std::back_inserter(names), &KernelActor::name);
+  gpu::Compiler compiler;
+  const auto start = [&](const gpu::CompileRequest& request) {
+    return compiler.compile_async(request, stop).share();
+  };
+
+  Parts engine;
+  if (!prebuilt_scheduler(target)) engine.push_back(start(scheduler_request(target)));
+  Parts parts;
+  for (const KernelActor& actor : actors)
+    parts.push_back(start(types_request(sources_leading_to(sources, actor.file), {actor.name}, target)));
+  engine.push_back(start(table_request(names, target)));
+  try {
+    parts.insert(parts.begin(), engine.begin(), engine.end());
+    return link(parts, target);
+  } catch (const CompileError&) {
+    if (actors.size() == 1 && sources.roots.size() == 1) throw;
+  }
+  // A header may rely on another that it does not include, or define what two parts cannot both
+  // have. Compiled together, the types then either work, or report the mistake once.
+  engine.push_back(start(types_request(sources, names, target)));
+  return link(engine, target);
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,25 @@
+// Builds a ring kernel. The scheduler was compiled with Ringlet, for the usual targets. Each actor
+// type is compiled by itself, in parallel and through the disk cache, and nvJitLink joins the parts.
+#pragma once
+
+#include <stop_token>
+
+#include "generator/kernel_source.hpp"
+#include "generator/listing.hpp"
+#include "toolkit/compiler/binary.hpp"
+
+namespace ringlet::detail {
+
+struct KernelActor {
+  std::string name;  ///< As C++ source.
+  std::string file;  ///< The header that has its RINGLET_ACTOR.
+};
+
+std::vector<KernelActor> kernel_actors(const std::vector<ListedActor>& listed);
+
+/// The actors get their type numbers in the order given. The binary's log has the compiler's
+/// warnings, and then the linker's report. Throws CompileError, BackendUnavailable or Cancelled.
+BinaryState build_kernel(const ActorSources& sources, const std::vector<KernelActor>& actors,
+                         const KernelTarget& target, const std::stop_token& stop = {});
+
+}  // namespace ringlet::detail
