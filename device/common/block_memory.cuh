@@ -13,9 +13,11 @@ inline constexpr u32 max_destinations = 160;
 
 /// Where the words for one destination go; see block_sender.cuh.
 struct alignas(16) SortedRun {
-  u32 base;         ///< Added to a word's place in the sorted order, it gives the word's ticket.
-  u32 first;        ///< The first ticket of the first page.
-  PageId pages[2];  ///< The page of the first word, and the next.
+  u32 base;   ///< Added to a word's place in the sorted order, it gives the word's ticket.
+  u32 split;  ///< The first place whose word is not in the same page as the run's first.
+  /// For that page and the next. Added to twice the place, it gives twice the word's index in the
+  /// arena, plus its lap bit.
+  u32 starts[2];
 };
 
 /// What a block sorts its sends in; see block_sender.cuh.
@@ -41,10 +43,8 @@ struct PlanMemory {
   static constexpr u32 slots = batch_rows * Threads;
   static constexpr u32 bins = Threads / 4;
 
-  alignas(16) u32 collided[slots];  ///< The second hash table.
-  alignas(16) u32 lists[slots];     ///< For a representative, the first of its other messages.
-  alignas(16) u16 links[slots];     ///< The next message in such a list.
-  alignas(16) u16 representatives[slots];
+  alignas(16) u32 keys[slots];
+  alignas(16) u32 links[slots + 1];    ///< For each slot, the next member of its list.
   alignas(16) u16 tasks[slots + warp_size * bins];  ///< The chains' first slots, bin by bin.
   alignas(16) u32 bin_counts[bins];
   alignas(16) u32 bin_starts[bins];
@@ -58,11 +58,12 @@ struct ShardState {
   Step step;
   Source source;
   u32 may_stop;     ///< Whether the shard has done enough to heed the end of the lease.
+  u32 arrivals;     ///< How many words the next round should expect, at least.
 
   // These describe the round that is under way.
   u32 arrived;     ///< How many leading slots of the batch can be taken.
   u32 words;       ///< How many of them hold whole messages.
-  u32 tasks;
+  u32 tasks;       ///< The number of tasks, above the first that no warp has taken.
   u32 unfinished;  ///< Whether the time slice has ended before all of those were handled.
   u32 team_jobs;   ///< How many chains wait for a team.
   u32 staged_team;  ///< The status of the team that the staged message needs, or zero.

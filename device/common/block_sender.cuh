@@ -16,8 +16,8 @@ inline constexpr u32 no_destination = 0xFFFF;
 /// Every thread of the block has a BlockSender, and they all make each call together.
 class BlockSender {
  public:
-  RINGLET_DETAIL_INLINE BlockSender(const Queues& queues, BlockMemory& memory, u32 thread)
-      : queues_(queues), batch_(memory.batch), sort_(memory.sort), thread_(thread) {}
+  RINGLET_DETAIL_INLINE explicit BlockSender(const Queues& queues)
+      : queues_(queues), memory_(*block_memory()), batch_(memory_.batch), sort_(memory_.sort), thread_(thread_in_block()) {}
 
   /// Sends up to `Rows` slots of the outbox for each thread, from `first` on, and empties them. They
   /// must hold whole messages. Returns the number of words sent, and ends with a barrier.
@@ -48,6 +48,7 @@ class BlockSender {
 
     const u32 queue = thread_ < max_destinations ? router.queue(thread_) : 0;
     const Share share = thread_ < max_destinations ? draw_share(queue) : Share{};
+    if (thread_ == block_threads - 1) meanwhile();
     __syncthreads();
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
@@ -55,12 +56,11 @@ class BlockSender {
         sort_.order[sort_.ranks[warp()][to].count + ranks[row]] = to << 16 | (own_first + row * warp_size);
     }
     if (share.words != 0) sort_.runs[thread_] = run_for(queue, share);
-    if (thread_ == block_threads - 1) meanwhile();
     const u32 sorted = sort_.sorted;
     __syncthreads();
 
     store_sorted<Rows>(sorted, router);
-    if (share.words != 0) router.sent(queue, share.claim.ticket + share.words);
+    if (share.words != 0) router.sent(queue, share.drawn.ticket + share.words);
     __syncthreads();
     return sorted;
   }
@@ -93,19 +93,19 @@ class BlockSender {
   struct Share {
     u32 words = 0;
     u32 place = 0;  ///< Where they start in the sorted order.
-    Claim claim{};
+    Drawn drawn;
   };
 
   RINGLET_DETAIL_INLINE u32 warp() const { return thread_ / warp_size; }
 
   template <class Router>
   RINGLET_DETAIL_INLINE u32 destination_of(u32 slot, u32 end, const Router& router) const {
-    const Header own{slot < end ? batch_.sent[slot] : 0};
     // An empty slot is routed as the null address would be, since a branch would cost more.
-    const u32 head = own.bits != 0 ? slot - own.distance_to_head() : 0;
-    const u32 flags = own.is_head() || own.bits == 0 ? static_cast<u32>(own.bits) : batch_.sent[head];
-    const u32 to = router.destination(joined_word(flags, batch_.parts, head));
-    return own.bits != 0 && to < max_destinations ? to : no_destination;
+    const u32 own = slot < end ? batch_.sent[slot] : 0;
+    const u32 head = own != 0 ? slot - Header{own}.distance_to_head() : 0;
+    const u32 flags = batch_.sent[head];
+    const u32 to = router.destination(joined_word(own != 0 ? flags : 0, batch_.parts, head));
+    return own != 0 && to < max_destinations ? to : no_destination;
   }
 
   /// Counts this warp's words for each destination, and gives each word its rank among them.
@@ -114,13 +114,13 @@ class BlockSender {
     const u32 own = thread_ % warp_size;
     auto* counts = sort_.ranks[warp()];
     RINGLET_DETAIL_UNROLL
-    for (u32 to = 0; to < max_destinations; to += warp_size) counts[to + own] = {};
+    for (u32 to = 0; to < max_destinations; to += warp_size) counts[to + own] = {0, 0};
     __syncwarp();
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
       const bool sends = destinations[row] != no_destination;
-      auto& rank = counts[sends ? destinations[row] : 0];
-      if (sends) atomicOr(&rank.in_row, 1U << own);
+      auto& rank = counts[sends ? destinations[row] : own];
+      atomicOr(&rank.in_row, sends ? 1U << own : 0);
       __syncwarp();
       const auto seen = rank;
       ranks[row] = seen.count + count_bits(seen.in_row & ((1U << own) - 1));
@@ -137,10 +137,9 @@ class BlockSender {
     u32 counts[block_warps];
     RINGLET_DETAIL_UNROLL
     for (u32 w = 0; w < block_warps; ++w) share.words += counts[w] = sort_.ranks[w][thread_].count;
-    if (share.words != 0) share.claim = queues_.writer(queue).draw(share.words);
+    if (share.words != 0) share.drawn = queues_.writer(queue).start_draw(share.words);
     const u32 end = inclusive_sum(share.words, thread_ % warp_size);
-    const u32 start = thread_ % warp_size == warp_size - 1 ? atomicAdd(&sort_.sorted, end) : 0;
-    u32 place = share.place = from_thread(warp_size - 1, start) + end - share.words;
+    u32 place = share.place = fetch_add_for_warp(warp_size - 1, thread_ % warp_size, sort_.sorted, end) + end - share.words;
     RINGLET_DETAIL_UNROLL
     for (u32 w = 0; w < block_warps; ++w) {
       sort_.ranks[w][thread_].count = place;
@@ -151,11 +150,15 @@ class BlockSender {
 
   RINGLET_DETAIL_INLINE SortedRun run_for(u32 queue, Share share) const {
     const QueueWriter writer = queues_.writer(queue);
-    Claim claim = writer.settled(share.claim, share.words);
+    Claim claim = writer.settled(writer.claim_from(share.drawn.ticket, share.drawn.newest), share.words);
     const u32 second = claim.page.first() + queues_.arena.page_words;
     if (ahead(claim.ticket + share.words, second) > 0 && claim.next_page.first() != second)
       claim.next_page = find_page(queues_.arena, writer.queue, second);
-    return {claim.ticket - share.place, claim.page.first(), {claim.page.id(), claim.next_page.id()}};
+    const u32 base = claim.ticket - share.place;
+    const auto start_of = [&](PageRef page) {
+      return page.id() % 2 + 2 * (queues_.arena.start_of(page) - page.first() + base);
+    };
+    return {base, second - base, {start_of(claim.page), start_of(claim.next_page)}};
   }
 
   template <u32 Rows, class Router>
@@ -172,11 +175,10 @@ class BlockSender {
     for (u32 row = 0; row < Rows; ++row) {
       const u32 place = row * block_threads + thread_;
       const SortedRun run = sort_.runs[entries[row] >> 16];
-      const u32 ticket = run.base + place;
-      const bool known = ticket - run.first < 2 * arena.page_words;
-      const PageRef page{ticket - run.first < arena.page_words ? run.pages[0] : run.pages[1]};
+      const bool known = place < run.split + arena.page_words;
+      const u32 target = (place < run.split ? run.starts[0] : run.starts[1]) + 2 * place;
       const Word word = batch_.sent_word(entries[row] & 0xFFFF);
-      publish_word_if(place < sorted && known, arena.slot(page, ticket), with_lap(word, page.lap()));
+      publish_word_if(place < sorted && known, arena.words[target / 2], with_lap(word, target % 2 != 0));
       if (place < sorted && !known) beyond |= 1U << row;
     }
     RINGLET_DETAIL_ROLLED
@@ -194,10 +196,18 @@ class BlockSender {
   }
 
   const Queues& queues_;
+  BlockMemory& memory_;
   Batch& batch_;
   SortMemory<block_threads>& sort_;
   u32 thread_;
 };
+
+/// One thread sends a message of one word, and returns the ticket past it.
+RINGLET_DETAIL_INLINE u32 send_word(const Queues& queues, u32 queue, Word word) {
+  const Claim claim = queues.writer(queue).claim(1);
+  queues.writer(queue).write_in(claim.page, claim.ticket, word);
+  return claim.ticket + 1;
+}
 
 /// A warp sends the words of the threads in `senders`, which hold whole messages in thread order. A
 /// thread with a head word gives its `queue`. `sent(queue, end)` hears of the tickets that were
@@ -208,10 +218,8 @@ RINGLET_DETAIL_INLINE void send_from_warp(const Queues& queues, u32 senders, Wor
   const u32 thread = thread_in_warp();
   const bool sends = (senders >> thread & 1) != 0;
   if (!several(senders)) {
-    if (!sends) return;
-    const Claim claim = queues.writer(queue).claim(1);
-    queues.writer(queue).write_in(claim.page, claim.ticket, word);
-    return sent(queue, claim.ticket + 1);
+    if (sends) sent(queue, send_word(queues, queue, word));
+    return;
   }
   const Header header = header_of(word);
   queue = from_thread(thread - (sends ? header.distance_to_head() : 0), queue);

@@ -7,6 +7,11 @@ namespace ringlet::detail {
 
 inline constexpr u32 whole_warp = 0xFFFFFFFF;
 
+RINGLET_DETAIL_INLINE BlockMemory& dynamic_shared_memory() {
+  extern __shared__ Word dynamic[];
+  return *reinterpret_cast<BlockMemory*>(dynamic);
+}
+
 // The shuffles in these two keep a value in a register, since reading it afresh is slow. They also
 // keep the compiler from working out all that depends on it before the kernel's outer loops, and
 // then having to spill that. The whole warp calls them.
@@ -16,8 +21,7 @@ RINGLET_DETAIL_INLINE u32 thread_in_block() {
 }
 
 RINGLET_DETAIL_INLINE BlockPointer<BlockMemory> block_memory() {
-  extern __shared__ Word dynamic[];
-  return BlockPointer<BlockMemory>::pinned(*reinterpret_cast<BlockMemory*>(dynamic));
+  return BlockPointer<BlockMemory>::pinned(dynamic_shared_memory());
 }
 
 RINGLET_DETAIL_INLINE u32 thread_in_warp() { return threadIdx.x % warp_size; }
@@ -25,6 +29,10 @@ RINGLET_DETAIL_INLINE u32 warp_in_block() {
   // The shuffle tells the compiler that a branch on this cannot split a warp.
   return __shfl_sync(whole_warp, threadIdx.x / warp_size, 0);
 }
+
+/// Makes the warp's threads run together again. After a call or a wait, `__syncwarp` may leave them
+/// apart, and each vote must then check for that.
+RINGLET_DETAIL_INLINE void converge() { asm volatile("bar.sync 2, 32;" ::: "memory"); }
 
 RINGLET_DETAIL_INLINE u32 ballot(bool vote) { return __ballot_sync(whole_warp, vote); }
 
@@ -49,6 +57,14 @@ RINGLET_DETAIL_INLINE bool several(u32 mask) { return (mask & (mask - 1)) != 0; 
 /// How many threads of `mask` come before this one.
 RINGLET_DETAIL_INLINE u32 rank_in(u32 mask) {
   return count_bits(mask & ((1U << thread_in_warp()) - 1));
+}
+
+/// One of the warp's threads adds its `amount` to a word of shared memory, and all get the old value.
+/// `own` is the calling thread's place in the warp.
+RINGLET_DETAIL_INLINE u32 fetch_add_for_warp(u32 thread, u32 own, u32& to, u32 amount) {
+  // An address that seems to vary keeps the compiler from adding code to combine the threads' atomics.
+  const u32 distance = own - thread;
+  return from_thread(thread, fetch_add_in_block_if(distance == 0, *(&to + distance), amount));
 }
 
 /// The sum of the values of this thread, whose place in the warp is `own`, and of those before it.

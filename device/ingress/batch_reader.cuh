@@ -22,7 +22,7 @@ class BatchReader {
         lease_(lease),
         batch_(memory.batch),
         thread_(thread_in_block()),
-        sender_(node.queues, memory, thread_),
+        sender_(node.queues),
         state_(state),
         flow_(state.flows[lane]),
         shared_head_(state.heads[lane]),

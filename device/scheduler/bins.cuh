@@ -2,8 +2,7 @@
 // GPU only.
 //
 // Handlers are hashed into bins. Each bin takes whole warps, and has its longer chains first, so
-// that those share warps too. The bin of the batch's oldest message comes first, so a batch that runs
-// out of time does not leave the same message unhandled for ever.
+// that those share warps too.
 #pragma once
 
 #include <ringlet/device/scheduler/chains.cuh>
@@ -17,22 +16,24 @@ class BinSorter {
   /// A barrier must follow.
   RINGLET_DETAIL_INLINE BinSorter(const GroupTables& groups, BlockMemory& memory, u32 thread)
       : groups_(groups), batch_(memory.batch), plan_(memory.plan), thread_(thread) {
-    fill_with_ones<Rows * block_threads + warp_size * bins>(plan_.tasks, thread);
+    fill<(Rows * block_threads + warp_size * bins) * sizeof(u16)>(plan_.tasks, ~0U, thread);
     if (thread < bins) plan_.bin_counts[thread] = 0;
   }
 
+  /// Notes a row's message. A row without one has a null header.
+  RINGLET_DETAIL_INLINE void announce(u32 row, Header head) { bins_[row] = bin_of(head); }
+
   /// Fills in the tasks, and returns how many there are. A task that pads a bin is `no_slot`. The
   /// tasks are complete after the next barrier.
-  RINGLET_DETAIL_INLINE u32 sort(ChainStarts starts) {
-    u32 own_bins[Rows];
+  RINGLET_DETAIL_INLINE u32 sort(const ChainStart (&starts)[Rows]) {
     u32 ranks[Rows];
-    count(starts, own_bins, ranks);
+    count(starts, ranks);
     __syncthreads();
     const u32 tasks = place_bins();
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
-      const u32 task = ranks[row] + (plan_.bin_starts[own_bins[row]] >> shift_for(starts, row));
-      if ((starts.rows >> row & 1) != 0)
+      const u32 task = ranks[row] + (plan_.bin_starts[bins_[row]] >> shift_for(starts[row]));
+      if (starts[row] != ChainStart::none)
         plan_.tasks[task & 0xFFFF] = static_cast<u16>(row * block_threads + thread_);
     }
     return tasks;
@@ -43,44 +44,38 @@ class BinSorter {
 
   /// A bin's count and start have the single messages in their low half, and the longer chains in
   /// their high half.
-  RINGLET_DETAIL_INLINE static u32 shift_for(ChainStarts starts, u32 row) {
-    return (starts.longer >> row & 1) * 16;
+  RINGLET_DETAIL_INLINE static u32 shift_for(ChainStart start) {
+    return start == ChainStart::longer ? 16 : 0;
   }
 
-  RINGLET_DETAIL_INLINE u32 handler_at(u32 slot) const {
-    const Header head{batch_.flags[slot]};
-    return __ldg(&groups_[head.group()].type) + head.message() * 37;
+  RINGLET_DETAIL_INLINE u32 bin_of(Header head) const {
+    return (__ldg(&groups_[head.group()].type) + head.message() * 37) % bins;
   }
 
-  /// Gives each chain its bin, and its rank there.
-  RINGLET_DETAIL_INLINE void count(ChainStarts starts, u32 (&own_bins)[Rows], u32 (&ranks)[Rows]) {
-    const u32 oldest = handler_at(0);
+  /// Gives each chain its rank in its bin.
+  RINGLET_DETAIL_INLINE void count(const ChainStart (&starts)[Rows], u32 (&ranks)[Rows]) {
+    // One bin often has most of the batch, so its single messages take one atomic for a warp.
+    const u32 common_bin = bin_of({batch_.flags[0]});
     const u32 below = (1U << thread_ % warp_size) - 1;
-    // The first bin often has most of the batch, so its single messages take one atomic for a warp.
-    u32 common_rows = 0;
+    bool is_common[Rows];
     u32 common = 0;
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
-      const bool starts_here = (starts.rows >> row & 1) != 0;
-      own_bins[row] = (handler_at(starts_here ? row * block_threads + thread_ : 0) - oldest) % bins;
-    }
-    RINGLET_DETAIL_UNROLL
-    for (u32 row = 0; row < Rows; ++row) {
-      const bool starts_here = (starts.rows >> row & 1) != 0;
-      const u32 shift = shift_for(starts, row);
-      const bool is_common = starts_here && own_bins[row] == 0 && shift == 0;
-      const u32 peers = ballot(is_common);
+      is_common[row] = starts[row] == ChainStart::single && bins_[row] == common_bin;
+      const u32 peers = ballot(is_common[row]);
       ranks[row] = common + count_bits(peers & below);
       common += count_bits(peers);
-      if (is_common) common_rows |= 1U << row;
-      if (starts_here && !is_common)
-        ranks[row] = atomicAdd(&plan_.bin_counts[own_bins[row]], 1U << shift) >> shift;
     }
-    const u32 first = from_thread(0, below == 0 ? atomicAdd(&plan_.bin_counts[0], common) : 0);
+    u32 counted[Rows];
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
-      if ((common_rows >> row & 1) != 0) ranks[row] += first;
+      counted[row] = fetch_add_in_block_if(starts[row] != ChainStart::none && !is_common[row],
+                                           plan_.bin_counts[bins_[row]], 1U << shift_for(starts[row]));
     }
+    const u32 common_start = fetch_add_for_warp(0, thread_ % warp_size, plan_.bin_counts[common_bin], common);
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < Rows; ++row)
+      ranks[row] = is_common[row] ? common_start + ranks[row] : counted[row] >> shift_for(starts[row]);
   }
 
   /// Sets the bins' starts, and returns the end of the last. Every warp works out the same values,
@@ -112,6 +107,7 @@ class BinSorter {
   const Batch& batch_;
   PlanMemory<block_threads>& plan_;
   u32 thread_;
+  u32 bins_[Rows];
 };
 
 }  // namespace ringlet::detail

@@ -1,15 +1,13 @@
 // Finds a batch's chains. A chain is the messages for one actor, linked in slot order through
 // `Batch::next`. One thread handles a whole chain, so no actor runs in two threads at once. GPU only.
 //
-// 1. Each message writes its slot into a hash table, under its receiver. One writer wins each entry,
-//    and becomes the representative of its actor's messages.
-// 2. A message that finds another actor's slot there uses a second table, with compare-and-swap.
-//    Every message but the representative then joins the representative's list, in no order.
-// 3. Each message finds the one before it. It walks the list and scans back through the slots at the
-//    same time, so neither a long chain nor a sparse one takes long.
+// 1. Each message joins the list of its key's bucket in a hash table, in no particular order.
+// 2. Each message walks that list, and notes the nearest earlier and later slots with its key.
+// 3. If the list is long, the message also scans outwards from its own slot, and stops once it has
+//    found both neighbours. So neither a long chain nor a sparse one takes long.
 //
-// Each step goes over all of a thread's rows without a branch, so that their latencies overlap. The
-// few rows that need a loop are noted, and are then taken one by one.
+// A key is a hash of the receiver. On rare occasions two actors have the same one, and then share a
+// chain. Each step goes over all of a thread's rows without a branch, so that their latencies overlap.
 #pragma once
 
 #include <ringlet/device/common/block_memory.cuh>
@@ -19,169 +17,145 @@ namespace ringlet::detail {
 
 /// A number that is equal for all messages that may touch the same actor's state. A pool's addresses
 /// lose their generation.
-RINGLET_DETAIL_INLINE u64 actor_key(const GroupTables& groups, Header to) {
-  if (!to.pooled()) [[likely]]
-    return to.receiver().bits;
-  return address_in_pool(to, to.index() & read_table(groups[to.group()].spread).position_mask).bits;
+RINGLET_DETAIL_INLINE u32 actor_hash(const GroupTables& groups, Header to) {
+  const u32 position = to.index() & __ldg(&groups[to.group()].spread.position_mask);
+  const u32 mixed = (position + first_id_of(to) * 0x632BE5ABU) * 0x9E3779B1U;
+  return (mixed ^ mixed >> 16) * 0x85EBCA6BU;
 }
 
-/// The whole block sets the first `Count` elements of an aligned array to all ones.
-template <u32 Count, class T>
-RINGLET_DETAIL_INLINE void fill_with_ones(T* array, u32 thread) {
-  constexpr u32 words = Count * sizeof(T) / sizeof(Word);
+/// The whole block sets the first `Bytes` of an aligned array to copies of `value`.
+template <u32 Bytes>
+RINGLET_DETAIL_INLINE void fill(void* array, u32 value, u32 thread) {
+  constexpr u32 count = Bytes / sizeof(uint4);
   RINGLET_DETAIL_UNROLL
-  for (u32 first = 0; first < words; first += block_threads) {
-    if (first + thread < words) reinterpret_cast<Word*>(array)[first + thread] = {~u64{0}, ~u64{0}};
+  for (u32 first = 0; first < count; first += block_threads) {
+    if (first + block_threads <= count || first + thread < count)
+      static_cast<uint4*>(array)[first + thread] = {value, value, value, value};
   }
 }
 
-/// Each mask has a bit for each of a thread's rows.
-struct ChainStarts {
-  u32 rows;    ///< The rows that have a chain's first message.
-  u32 longer;  ///< The rows whose chains have more than one.
-};
+/// Whether a slot has the first message of a chain, and whether that chain goes on.
+enum class ChainStart : u32 { none, single, longer };
 
 /// Every thread of the block has a ChainFinder, for one slot in each of `Rows` rows.
 template <u32 Rows>
 class ChainFinder {
  public:
-  /// A barrier must follow, after the calls to `announce`.
+  /// A barrier must follow.
   RINGLET_DETAIL_INLINE ChainFinder(const GroupTables& groups, BlockMemory& memory, u32 thread)
       : groups_(groups), batch_(memory.batch), plan_(memory.plan), thread_(thread) {
-    fill_with_ones<slots>(plan_.collided, thread);
-    fill_with_ones<slots>(plan_.lists, thread);
-    fill_with_ones<slots>(batch_.next, thread);
+    fill<buckets * sizeof(Entry)>(table(), list_end, thread);
+    if (thread == 0) plan_.links[Batch::capacity] = list_end;
   }
 
-  /// Takes step 1 for a row. A row without a message has a null header.
+  /// Takes step 1 for a row. A row without a message has a null header. A barrier must follow the
+  /// last row.
   RINGLET_DETAIL_INLINE void announce(u32 row, Header head) {
-    keys_[row] = actor_key(groups_, head);
-    if (head.is_head()) {
-      heads_ |= 1U << row;
-      first_table()[entry_for(keys_[row])] = static_cast<u16>(slot_in(row));
-    }
+    const u32 slot = slot_in(row);
+    const u32 key = __umulhi(actor_hash(groups_, head), buckets << tag_bits);
+    plan_.keys[slot] = keys_[row] = head.is_head() ? key : no_key;
+    if (head.is_head()) plan_.links[slot] = atomicExch(&bucket_of(key), entry_for(key, slot));
   }
 
   /// Links the messages in the first `words` slots. The links are complete after the next barrier.
-  RINGLET_DETAIL_INLINE ChainStarts link(u32 words) {
+  RINGLET_DETAIL_INLINE void link(u32 words, ChainStart (&starts)[Rows]) const {
+    Search searches[Rows];
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
-      if (slot_in(row) >= words) heads_ &= ~(1U << row);
+      searches[row] = {entry_for(keys_[row], slot_in(row)),
+                       keys_[row] != no_key ? bucket_of(keys_[row]) : list_end};
     }
-    join_lists();
-    __syncthreads();
-    return link_in_order();
+    RINGLET_DETAIL_ROLLED
+    for (u32 steps = 0; steps < short_list && goes_on(searches); steps += 2) {
+      walk(searches);
+      walk(searches);
+    }
+    RINGLET_DETAIL_ROLLED
+    for (u32 distance = 1; goes_on(searches); ++distance) {
+      walk(searches);
+      RINGLET_DETAIL_UNROLL
+      for (u32 row = 0; row < Rows; ++row) scan(searches[row], row, distance, words);
+    }
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < Rows; ++row) {
+      const u32 slot = slot_in(row);
+      const u32 next = slot + 1 + searches[row].gap_after / sizeof(Entry);
+      const bool same = batch_.header(next < words ? next : slot) == batch_.header(slot);
+      batch_.next[slot] = static_cast<u16>(next >= words ? no_slot : same ? next : next | ends_run);
+      const bool first = keys_[row] != no_key && slot < words &&
+                         searches[row].gap_before >= slot * sizeof(Entry);
+      starts[row] = !first ? ChainStart::none : next < words ? ChainStart::longer : ChainStart::single;
+    }
   }
 
  private:
-  static constexpr u32 slots = Rows * block_threads;
-  static constexpr u32 empty = ~0U;
-  /// The first table lies in the end of the outbox, which holds nothing until the handlers run.
-  static constexpr u32 first_table_size =
-      (Batch::outbox_capacity - Batch::capacity) * 3 * sizeof(u32) / sizeof(u16);
+  /// A member of a list: the low `tag_bits` of its key, and below them its offset in `links`. So the
+  /// difference between two entries with the same key is the distance between their slots, and any
+  /// other difference is more than a batch.
+  using Entry = u32;
+  static constexpr u32 tag_bits = 18;
+  static constexpr u32 offset_mask = ~0U >> tag_bits;
+  static constexpr Entry list_end = ~offset_mask | Batch::capacity * sizeof(Entry);
+  static_assert(2 * Batch::capacity * sizeof(Entry) <= offset_mask + 1);
 
-  RINGLET_DETAIL_INLINE u16* first_table() const {
-    return reinterpret_cast<u16*>(&batch_.parts[3 * Batch::capacity]);
-  }
+  static constexpr u32 buckets = Rows * block_threads * 3 / 2;
+  static_assert(buckets <= 3 * (Batch::outbox_capacity - Batch::capacity));
+  static constexpr u32 no_key = ~0U;
+  static constexpr u32 short_list = 8;
 
-  RINGLET_DETAIL_INLINE static u32 hash_of(u64 key) {
-    const u32 mixed = (static_cast<u32>(key >> 32) + Header{key}.group() * 0x632BE5ABU) * 0x9E3779B1U;
-    return (mixed ^ mixed >> 16) * 0x85EBCA6BU;
-  }
-  RINGLET_DETAIL_INLINE static u32 entry_for(u64 key) {
-    return __umulhi(hash_of(key), first_table_size);
-  }
+  /// One message's search for its neighbours. Each gap is the least difference so far, less one.
+  struct Search {
+    Entry own;
+    Entry member;  ///< The next one to look at.
+    u32 gap_before = ~0U;
+    u32 gap_after = ~0U;
+
+    RINGLET_DETAIL_INLINE void meet(Entry other) {
+      gap_before = min(gap_before, own - 1 - other);
+      gap_after = min(gap_after, other - own - 1);
+    }
+  };
 
   RINGLET_DETAIL_INLINE u32 slot_in(u32 row) const { return row * block_threads + thread_; }
-  RINGLET_DETAIL_INLINE bool is_head(u32 row) const { return (heads_ >> row & 1) != 0; }
-  RINGLET_DETAIL_INLINE u64 key_at(u32 slot) const { return actor_key(groups_, batch_.header(slot)); }
-
-  RINGLET_DETAIL_INLINE void join(u32 slot, u32 representative) const {
-    plan_.representatives[slot] = static_cast<u16>(representative);
-    if (representative != slot)
-      plan_.links[slot] = static_cast<u16>(atomicExch(&plan_.lists[representative], slot));
+  /// The table lies in the end of the outbox, which holds nothing until the handlers run.
+  RINGLET_DETAIL_INLINE Entry* table() const { return &batch_.parts[3 * Batch::capacity]; }
+  RINGLET_DETAIL_INLINE Entry& bucket_of(u32 key) const { return table()[key >> tag_bits]; }
+  RINGLET_DETAIL_INLINE static Entry entry_for(u32 key, u32 slot) {
+    return (key << (32 - tag_bits)) + slot * sizeof(Entry);
   }
 
-  RINGLET_DETAIL_INLINE void join_lists() const {
-    u32 winners[Rows];
+  RINGLET_DETAIL_INLINE static bool goes_on(const Search (&searches)[Rows]) {
+    u32 differences = 0;
     RINGLET_DETAIL_UNROLL
-    for (u32 row = 0; row < Rows; ++row)
-      winners[row] = is_head(row) ? first_table()[entry_for(keys_[row])] : slot_in(row);
-    u32 collided = 0;
-    RINGLET_DETAIL_UNROLL
-    for (u32 row = 0; row < Rows; ++row) {
-      if (winners[row] != slot_in(row) && key_at(winners[row]) != keys_[row]) collided |= 1U << row;
-    }
-    RINGLET_DETAIL_UNROLL
-    for (u32 row = 0; row < Rows; ++row)
-      join(slot_in(row), (collided >> row & 1) != 0 ? slot_in(row) : winners[row]);
+    for (const Search& search : searches) differences |= search.member ^ list_end;
+    return ballot(differences != 0) != 0;
+  }
 
-    RINGLET_DETAIL_ROLLED
-    for (; collided != 0; collided &= collided - 1) {
-      const u32 slot = slot_in(past_lowest(collided) - 1);
-      const u64 key = key_at(slot);
-      u32 entry = __umulhi(hash_of(key) * 0x2C1B3C6DU, slots);
-      u32 holder = 0;
-      while ((holder = atomicCAS(&plan_.collided[entry], empty, slot)) != empty && key_at(holder) != key)
-        entry = (entry + 1) % slots;
-      if (holder != empty) join(slot, holder);
+  RINGLET_DETAIL_INLINE void walk(Search (&searches)[Rows]) const {
+    RINGLET_DETAIL_UNROLL
+    for (Search& search : searches) {
+      search.meet(search.member);
+      search.member = plan_.links[(search.member & offset_mask) / sizeof(Entry)];
     }
   }
 
-  RINGLET_DETAIL_INLINE ChainStarts link_in_order() const {
-    u32 representatives[Rows];
-    u32 listed[Rows];
-    RINGLET_DETAIL_UNROLL
-    for (u32 row = 0; row < Rows; ++row) {
-      representatives[row] = plan_.representatives[slot_in(row)];
-      listed[row] = is_head(row) ? plan_.lists[representatives[row]] : empty;
-    }
-    ChainStarts starts{0, 0};
-    u32 searching = 0;  // The rows whose chains have three messages or more.
-    RINGLET_DETAIL_UNROLL
-    for (u32 row = 0; row < Rows; ++row) {
-      const u32 earliest = representatives[row] < listed[row] ? representatives[row] : listed[row];
-      if (listed[row] != empty) starts.longer |= 1U << row;
-      if (listed[row] != empty && plan_.links[listed[row]] != no_slot) {
-        searching |= 1U << row;
-      } else if (earliest < slot_in(row)) {
-        batch_.next[earliest] = static_cast<u16>(slot_in(row));
-      } else {
-        starts.rows |= 1U << row;
-      }
-    }
-    RINGLET_DETAIL_ROLLED
-    for (; searching != 0; searching &= searching - 1) {
-      const u32 row = past_lowest(searching) - 1;
-      if (const i32 before = predecessor_of(slot_in(row)); before >= 0) {
-        batch_.next[before] = static_cast<u16>(slot_in(row));
-      } else {
-        starts.rows |= 1U << row;
-      }
-    }
-    starts.rows &= heads_;
-    return starts;
-  }
-
-  /// Returns the slot of the same actor's previous message, or -1.
-  RINGLET_DETAIL_INLINE i32 predecessor_of(u32 slot) const {
-    const u32 representative = plan_.representatives[slot];
-    i32 found = representative < slot ? static_cast<i32>(representative) : -1;
-    u32 member = plan_.lists[representative];
-    for (i32 back = static_cast<i32>(slot) - 1; member != no_slot && back > found; --back) {
-      if (member < slot && static_cast<i32>(member) > found) found = static_cast<i32>(member);
-      if (plan_.representatives[back] == representative) found = back;
-      member = plan_.links[member];
-    }
-    return found;
+  /// Looks at the two slots at that distance, and ends the search if no nearer ones can be left.
+  RINGLET_DETAIL_INLINE void scan(Search& search, u32 row, u32 distance, u32 words) const {
+    const u32 slot = slot_in(row);
+    const u32 reach = distance * sizeof(Entry);
+    const bool has_earlier = distance <= slot;
+    const bool has_later = slot + distance < words;
+    if (has_earlier && plan_.keys[slot - distance] == keys_[row]) search.meet(search.own - reach);
+    if (has_later && plan_.keys[slot + distance] == keys_[row]) search.meet(search.own + reach);
+    if ((!has_earlier || search.gap_before < reach) && (!has_later || search.gap_after < reach))
+      search.member = list_end;
   }
 
   const GroupTables& groups_;
   Batch& batch_;
   PlanMemory<block_threads>& plan_;
   u32 thread_;
-  u32 heads_ = 0;  ///< The rows that have a message's head.
-  u64 keys_[Rows];
+  u32 keys_[Rows];
 };
 
 }  // namespace ringlet::detail

@@ -40,7 +40,7 @@ class DedicatedBlock {
     const u32 warp = warp_in_block();
     if (warp == 0) {
       serve();
-      call_team({no_slot, Mode::single});
+      call_team({no_slot, Mode::appending});
     } else if (warp < team_warps) {
       if (lane_.cursors != nullptr && actor.bytes != 0 && !*ringlet_types[actor.type].has_team)
         poll_doorbell(warp);
@@ -181,16 +181,14 @@ class DedicatedBlock {
     }
     for (u32 slot = 0, handled = 1;; ++handled) {
       const u32 words = batch_.words(slot, batch_.header(slot));
-      const Cursor at{slot, from_lane ? Mode::unpaid : Mode::single};
-      const bool needs_team =
-          thread == 0 && handle(SingleThread{}, at).needs_team();
-      if (ballot(needs_team) != 0) call_team(at);
+      const Cursor at{slot, from_lane ? Mode::unpaid : Mode::appending};
+      if (ballot(thread == 0 && needs_team(handle(SingleThread{}, at).status)) != 0) call_team(at);
       if (thread == 0) finish(from_lane ? 0 : words);
       if (is_long) return handled;
       advance(from_lane, words);
       slot += words;
       ends &= ends - 1;
-      if (ends == 0 || ballot(runner_.is_late()) != 0) return handled;
+      if (ends == 0 || ballot(batch_.is_late()) != 0) return handled;
     }
   }
 
@@ -201,7 +199,7 @@ class DedicatedBlock {
 
   /// One thread calls it after each message, with the credit that the message has brought.
   RINGLET_DETAIL_INLINE void finish(u32 words) {
-    runner_.show({});
+    batch_.show({});
     publish(node_.queues.consumers[runner_.queue].rounds, ++ingress_.rounds);
     batch_.settle(words, 0);
   }
@@ -218,7 +216,7 @@ class DedicatedBlock {
     const Cursor at = ingress_.team_message;
     if (at.slot == no_slot) return false;
     handle(team, at);
-    runner_.show({});
+    batch_.show({});
     team.sync();
     return true;
   }

@@ -16,131 +16,161 @@ namespace ringlet::detail {
 /// How many slots of each queue the lone warp watches. If all are filled, the block takes over.
 inline constexpr u32 lone_slots = warp_size / 2;
 
-/// One round of the lone warp. Each of its threads has one.
+/// One stage of the lone warp's round. Each of its threads has one.
 class LoneWarp {
  public:
-  RINGLET_DETAIL_INLINE explicit LoneWarp(const Runner& runner)
-      : runner_(runner),
-        node_(runner.node),
-        batch_(runner.batch()),
-        state_(runner.memory().shard),
-        thread_(runner.thread),
-        own_(static_cast<Source>(thread_ / lone_slots)),
-        slot_(thread_ % lone_slots) {}
-
   /// On return, the shard's state describes whatever is left of the last round.
   RINGLET_DETAIL_INLINE static void run(const Node& node, const Lease& lease, u32 shard) {
-    while (LoneWarp{{node, lease, shard}}.run_round()) {
+    const auto stage = [&] { return LoneWarp{node, lease, shard}; };
+    for (;;) {
+      converge();
+      Task task;
+      if (!stage().await_messages(task)) return;
+      ChainRest rest{task.at, status_ok, 0};
+      if (task.is_plain()) {
+        Batch& batch = dynamic_shared_memory().batch;
+        rest = rest_after(batch, sent_at_once(node, batch, enter(node, task)));
+      }
+      converge();
+      if (!stage().end_round(rest)) return;
     }
   }
 
  private:
-  static constexpr u32 half = (1U << lone_slots) - 1;
+  RINGLET_DETAIL_INLINE LoneWarp(const Node& node, const Lease& lease, u32 shard)
+      : runner_(node, lease, shard),
+        node_(node),
+        batch_(runner_.batch()),
+        state_(runner_.memory().shard),
+        thread_(runner_.thread),
+        own_(static_cast<Source>(thread_ / lone_slots)),
+        slot_(thread_ % lone_slots) {}
 
-  /// Returns false if the block must take over.
-  RINGLET_DETAIL_INLINE bool run_round() {
+  /// Sends the tell that a type's code has left, if the handler has sent nothing before it. It then need
+  /// not wait for the other threads.
+  RINGLET_DETAIL_INLINE static Handled sent_at_once(const Node& node, Batch& batch, Handled handled) {
+    const Word word = handled.held_tell();
+    const u32 queue = node.queue_at(node.destination_of(word));
+    if (!handled.holds_tell() | (handled.spent != 0) | (handled.at.mode != Mode::in_place))
+      return handled;
+    send_word(node.queues, queue, word);
+    fetch_add_in_block(batch.credit, 0U - 1);
+    handled.tell[0] = 0;
+    handled.spent = 1;
+    return handled;
+  }
+
+  /// Waits for whole messages, and makes a batch of them. Returns false if the block must take over.
+  RINGLET_DETAIL_INLINE bool await_messages(Task& task) {
     if (thread_ == 0) batch_.open(lone_slots);
+    batch_.next[thread_] = no_slot;
     const QueueReader reader = state_.input.reader(node_.queues, own_);
+    const QueueReader::Watch watch = reader.watch(slot_);
     const bool sampled = node_.meters.samples(reader.head(), runner_.queue);
     const bool may_stop = state_.may_stop != 0;
     const u32 host_head = state_.input.places[host_queue].head;
     const u32& host_tail = node_.queues.tails[node_.queues.host_of(runner_.queue)].tail;
-    const QueueReader::Watch watch = reader.watch(slot_);
+    const u32& stop_flag = node_.stop_flags[blockIdx.x].lease;
+    const u32 up_to_own = ((2U << slot_) - 1) << (thread_ - slot_);
     constexpr u32 heads = 1 | 1 << lone_slots;
-    Word word;
-    u32 arrived = 0;
-    bool over = false;
-    bool host_waits = false;
-    do {
-      over = runner_.lease_is_over();
-      word = watch.load();
-      host_waits = observe(host_tail) != host_head;
-      arrived = ballot(watch.holds(word));
-      over = ballot(over) != 0;
-    } while ((arrived & heads) == 0 && !over);
-    const bool stops = over && (may_stop || (arrived & heads) == 0);
-    // If both queues have messages, the block works out whose turn it is.
-    if (ballot(stops || (host_waits && (arrived & 1) != 0)) != 0) [[unlikely]] {
-      if (thread_ == 0 && stops) state_.may_stop = 1;
-      return false;
-    }
+    RINGLET_DETAIL_ROLLED
+    for (;;) {
+      Word word;
+      bool over = false;
+      bool host_waits = false;
+      do {
+        word = watch.load();
+        over = observe(stop_flag) == runner_.lease.number;
+        host_waits = observe(host_tail) != host_head;
+      } while (ballot(over | (watch.holds(word) & (slot_ == 0))) == 0);
 
-    const Source source = (arrived & 1) != 0 ? actor_queue : host_queue;
-    const Header header = header_of(word);
-    const u32 shift = source * lone_slots;
-    if (own_ == source) batch_.store(slot_, word, sampled);
-    arrived = leading_run(arrived >> shift & half);
-    const bool has_head = own_ == source && (arrived >> slot_ & 1) != 0 && header.is_head();
-    const u32 refused = ballot(has_head && (header.form() == Form::broadcast ||
-                                            !state_.input.admits(node_, source, slot_, header))) >> shift;
-    const u32 ends = leading_run(arrived & ~refused) & ~(ballot(header.more()) >> shift);
-    if (thread_ == 0) state_.source = source;
-    if (ends == 0 || arrived == half) [[unlikely]] {
-      if ((refused & 1) != 0) stage_or_hold(batch_.node, state_.input, source);
-      return arrived != half && (refused & 1) == 0;
+      const u32 arrived = ballot(watch.holds(word));
+      const bool takes = (~arrived & up_to_own) == 0;
+      const bool is_head = takes & header_of(word).is_head();
+      const Header head = is_head ? header_of(word) : Header{};
+      task = runner_.task_for({is_head ? slot_ : no_slot, Mode::in_place}, marked(head, sampled));
+      batch_.store(takes ? slot_ : lone_slots + thread_, word, sampled);
+      const bool is_last = takes & (ballot(takes) >> thread_ == 1);
+      // If both queues have messages, the block works out whose turn it is.
+      const bool crowded = (takes & (slot_ == lone_slots - 1)) | ((arrived & heads) == heads) |
+                           (takes & (own_ == actor_queue) & host_waits);
+      const bool unfinished = is_last & header_of(word).more();
+      const bool may_block = (head.form() == Form::broadcast) |
+                             ((own_ == host_queue) & (head.pooled() | (task.target.type == topic_type)));
+      // A single vote lets a plain lone message skip all of this.
+      if (ballot(over | crowded | unfinished | may_block | (is_head & (slot_ != 0))) != 0) [[unlikely]] {
+        if ((arrived & heads) == 0) {
+          if (thread_ == 0) state_.may_stop = 1;
+          return false;
+        }
+        const u32 blocked = ballot(head.form() == Form::broadcast || !state_.input.admits(node_, own_, slot_, head));
+        if (ballot(crowded || (over && may_stop)) != 0 || blocked != 0) {
+          hand_over(blocked, ballot(host_waits) != 0);
+          return false;
+        }
+        if (ballot(unfinished) != 0) continue;
+        if (!link(head)) task = {task.memory, {no_slot, Mode::in_place}};
+      }
+      if (is_last) {
+        state_.source = own_;
+        state_.words = slot_ + 1;
+      }
+      __syncwarp();
+      return true;
     }
+  }
 
-    if (thread_ == 0) state_.words = past_highest(ends);
-    const bool starts = link(header, has_head && ends >> slot_ != 0, several(ends));
-    if (!handle(starts)) {
-      if (thread_ == 0) runner_.start_slice();
-      return false;
+  /// Leaves the queues to the block. `blocked` has the threads with a message that no batch may take.
+  RINGLET_DETAIL_INLINE void hand_over(u32 blocked, bool host_waits) {
+    const Source source = host_waits || blocked >> lone_slots != 0 ? host_queue : actor_queue;
+    if ((blocked >> source * lone_slots & 1) != 0) {
+      stage_or_hold(batch_.node, state_.input, source);
+    } else if (thread_ == 0) {
+      state_.arrivals = lone_slots;
     }
-    finish(send());
-    return true;
   }
 
   /// Links the chains, and returns whether this thread has the start of one.
-  RINGLET_DETAIL_INLINE bool link(Header header, bool has_message, bool several_messages) {
-    u32 peers = 1U << thread_;
-    if (several_messages) {
-      peers = __match_any_sync(whole_warp, has_message ? actor_key(node_.groups, header) : u64{1});
-      if (thread_ == 0) runner_.start_slice();
-    }
+  RINGLET_DETAIL_INLINE bool link(Header head) {
+    const u32 peers = __match_any_sync(whole_warp, actor_hash(node_.groups, head)) & ballot(head.is_head());
+    if (thread_ == 0) runner_.start_slice();
     const u32 later = peers >> thread_ >> 1;
-    if (has_message) batch_.next[slot_] = static_cast<u16>(later != 0 ? slot_ + past_lowest(later) : no_slot);
-    __syncwarp();
-    return has_message && (peers & ((1U << thread_) - 1)) == 0;
+    if (head.is_head() && later != 0) batch_.next[slot_] = static_cast<u16>((slot_ + past_lowest(later)) | ends_run);
+    return head.is_head() && rank_in(peers) == 0;
   }
 
-  /// Runs the chains. Returns false if the block must finish the round.
-  RINGLET_DETAIL_INLINE bool handle(bool starts) {
-    ChainEnd end{no_slot, 0};
-    if (starts) end = runner_.run_chain({slot_, Mode::in_place});
-    if (end.slot != no_slot) [[unlikely]]
-      Teams{runner_}.take_over(end);
-    __syncwarp();
-    const u32 reserved = batch_.reserved;
-    if (ballot(end.slot != no_slot || reserved > warp_size || reserved > batch_.limit) == 0) return true;
-    runner_.show({});
-    return false;
-  }
-
-  /// Sends the outbox, and returns its number of words.
-  RINGLET_DETAIL_INLINE u32 send() {
+  /// Finishes the chains and sends the outbox. Returns false if the block must finish the round.
+  RINGLET_DETAIL_INLINE bool end_round(ChainRest rest) {
+    bool left = false;
+    if (ballot(rest.at.slot != no_slot) != 0) [[unlikely]] {
+      Teams::finish_chains(node_, runner_.lease, runner_.queue, rest);
+      converge();
+      left = (state_.unfinished | state_.team_jobs) != 0;
+    }
     const Word word = batch_.sent_word(thread_);
-    const bool is_head = header_of(word).is_head();
-    const u32 queue = node_.queue_at(node_.destination_of(is_head ? word : Word{}));
-    const u32 senders = ballot(static_cast<u32>(word.control) != 0);
+    const u32 queue = node_.queue_at(node_.destination_of(header_of(word).is_head() ? word : Word{}));
+    const u32 reserved = batch_.reserved;
+    const bool for_block = ballot(left | (reserved > warp_size) | (reserved > batch_.limit)) != 0;
+    const u32 senders = ballot(!for_block && static_cast<u32>(word.control) != 0);
     send_from_warp(node_.queues, senders, word, queue, [](u32 /*queue*/, u32 /*end*/) {});
-    batch_.sent[thread_] = 0;
-    return count_bits(senders);
-  }
+    batch_.show({});
+    converge();
+    if (for_block) return false;
 
-  RINGLET_DETAIL_INLINE void finish(u32 sent) {
-    runner_.show({});
+    batch_.sent[thread_] = 0;
     if (thread_ == 0) {
       const u32 words = state_.words;
-      state_.input.consume(node_, state_.source, words);
+      state_.input.consume(node_.queues, state_.source, words);
+      state_.input.tidy(node_);
       state_.input.count_round(node_.queues);
-      if (words != sent) batch_.settle(words, sent);
+      batch_.settle(words, count_bits(senders));
       state_.words = 0;
       state_.may_stop = 1;
     }
-    __syncwarp();
+    return true;
   }
 
-  const Runner& runner_;
+  const Runner runner_;
   const Node& node_;
   Batch& batch_;
   ShardState& state_;

@@ -9,43 +9,57 @@ namespace ringlet::detail {
 /// Every thread of the block has an Outbox, and they all make each call together.
 class Outbox {
  public:
-  RINGLET_DETAIL_INLINE Outbox(const Node& node, BlockMemory& memory, u32 thread)
-      : node_(node), batch_(memory.batch), sender_(node.queues, memory, thread), thread_(thread) {}
+  RINGLET_DETAIL_INLINE explicit Outbox(const Node& node)
+      : node_(node), batch_((*block_memory()).batch), thread_(thread_in_block()) {}
 
-  /// Sends everything, and returns how many words the outbox had. Call it after a barrier, and it
-  /// ends with one. The block's last thread calls `meanwhile` once, at a time when it would wait.
+  /// Sends everything, and settles the batch's credit. Call it after a barrier, and it ends with one.
+  /// The block's last thread calls `meanwhile` once, at a time when it would wait.
   template <class Meanwhile>
-  RINGLET_DETAIL_INLINE u32 send(Meanwhile meanwhile) {
-    u32 first = 0;
-    u32 end = batch_.outbox_end();
-    u32 spilled = batch_.spilled;
-    u32 words = 0 - spilled;
-    bool called = false;
-    RINGLET_DETAIL_ROLLED
-    do {
-      if (first == end && called) [[unlikely]] {
-        first = 0;
-        end = load_spilled(spilled, words);
-      }
-      const u32 most = end - first < Batch::capacity ? end - first : Batch::capacity;
-      const u32 count = most == 0 ? 0 : whole_words(most, {batch_.sent[first + most - 1]});
-      const auto once = [&] {
-        if (!called) meanwhile();
-      };
-      Router router{node_, 0};
-      RINGLET_DETAIL_ROLLED
-      do {
-        words += count <= block_threads ? sender_.send<1>(first, count, router, once)
-                                        : sender_.send<batch_rows>(first, count, router, once);
-        called = true;
-        router.first += max_destinations;
-      } while (node_.linked() && router.first < node_.destination_count());
-      first += count;
-    } while (first != end || spilled != 0);
-    return words;
+  RINGLET_DETAIL_INLINE void send(Meanwhile meanwhile) {
+    const u32 end = batch_.outbox_end();
+    const u32 count = piece(0, end);
+    const bool has_more = count != end || batch_.spilled != 0 || needs_passes();
+    BlockSender sender{node_.queues};
+    u32 words = count <= block_threads ? sender.send<1>(0, count, Router{node_, 0}, meanwhile)
+                                       : sender.send<batch_rows>(0, count, Router{node_, 0}, meanwhile);
+    if (has_more) words += send_rest(needs_passes() ? 0 : count);
+    if (thread_ == 0) batch_.settle(0, words);
   }
 
  private:
+  /// Whether there are more destinations than a BlockSender serves at once.
+  RINGLET_DETAIL_INLINE bool needs_passes() const {
+    return node_.linked() && node_.destination_count() > max_destinations;
+  }
+
+  /// Sends the outbox from `first` on, and then the spill queue. Returns the number of words that came
+  /// from the outbox. It is not inlined, so that it takes none of the usual round's registers.
+  RINGLET_DETAIL_OUT_OF_LINE static u32 send_rest(u32 first) {
+    Outbox own{dynamic_shared_memory().batch.node};
+    u32 end = own.batch_.outbox_end();
+    u32 spilled = own.batch_.spilled;
+    u32 words = 0 - spilled;
+    RINGLET_DETAIL_ROLLED
+    while (first != end || spilled != 0) {
+      if (first == end) {
+        first = 0;
+        end = own.load_spilled(spilled, words);
+      }
+      const u32 count = own.piece(first, end);
+      RINGLET_DETAIL_ROLLED
+      for (u32 from = 0; from < own.node_.destination_count(); from += max_destinations)
+        words += BlockSender{own.node_.queues}.send<batch_rows>(first, count, Router{own.node_, from}, [] {});
+      first += count;
+    }
+    return words;
+  }
+
+  /// How many words from `first` on a BlockSender can take at once.
+  RINGLET_DETAIL_INLINE u32 piece(u32 first, u32 end) const {
+    if (end - first <= Batch::capacity) return end - first;
+    return whole_words(Batch::capacity, {batch_.sent[first + Batch::capacity - 1]});
+  }
+
   /// Serves the destinations from `first` on.
   struct Router {
     const Node& node;
@@ -76,11 +90,12 @@ class Outbox {
     }
     const u32 length = Header{batch_.sent[1]}.total_words();
     const u32 queue = node_.queue_at(node_.destination_of(batch_.sent_word(0)));
-    sender_.start_parts(queue, length);
+    BlockSender sender{node_.queues};
+    sender.start_parts(queue, length);
     for (u32 done = 0; done < length; done += reach) {
       const u32 count = length - done < reach ? length - done : reach;
       if (done != 0) load(count);
-      sender_.send_part(queue, done, count);
+      sender.send_part(queue, done, count);
       pass(count);
     }
     spilled -= length;
@@ -121,7 +136,6 @@ class Outbox {
 
   const Node& node_;
   Batch& batch_;
-  BlockSender sender_;
   u32 thread_;
 };
 

@@ -12,15 +12,56 @@ namespace ringlet::detail {
 /// that have not started by then go back into their queue.
 inline constexpr u32 slice_cycles = 250'000;
 
-/// Where a thread has left a chain.
-struct ChainEnd {
-  u32 slot;  ///< The first message that is not handled, or `no_slot`.
-  u32 team;  ///< The status of the team that this message needs, or zero if the time slice has ended.
+#ifdef RINGLET_DETAIL_DEBUG
+inline constexpr bool leaves_breadcrumbs = true;
+#else
+inline constexpr bool leaves_breadcrumbs = false;
+#endif
+
+/// What is left of a chain.
+struct ChainRest {
+  Cursor at;   ///< The first message that is not finished. Its slot may be `no_slot`.
+  u32 status;  ///< What a type's entry has said of that message, or `status_ok` if none has seen it.
+  u32 spent;   ///< As in Worker.
 };
+
+/// A message that a thread is about to give to its type's code.
+struct Task {
+  BlockPointer<BlockMemory> memory;
+  Cursor at;  ///< Its slot may be `no_slot`.
+  Header header;
+  Target target;
+
+  /// Whether it needs nothing but that. Otherwise `Runner::run_chain` must take it.
+  RINGLET_DETAIL_INLINE bool is_plain() const {
+    return !leaves_breadcrumbs && target.for_handler && !header.has(sampled_bit);
+  }
+};
+
+/// Calls one of the two entries of the target's type.
+template <class Members>
+RINGLET_DETAIL_INLINE Handled enter(const Node& node, BlockMemory& memory, const Target& to, Cursor at,
+                                    Header header) {
+  const TypeCode& code = ringlet_types[to.type];
+  memory.batch.show(header);
+  return call_entry(Members::size == 1 ? code.thread : code.team, BlockPointer{memory.batch}, at, header,
+                    to.placement, BlockPointer{tallies_in(memory, node.code)[to.type]});
+}
+
+RINGLET_DETAIL_INLINE Handled enter(const Node& node, const Task& task) {
+  return enter<SingleThread>(node, *task.memory, task.target, task.at, task.header);
+}
+
+/// Sends any tell that the type's code has left, and goes on to the chain's next message.
+RINGLET_DETAIL_INLINE ChainRest rest_after(Batch& batch, Handled handled) {
+  handled.flush(batch);
+  if (handled.status != status_ok) return {handled.at, handled.status, handled.spent};
+  return {{batch.finish(handled.at.slot), handled.at.mode}, status_ok, 0};
+}
 
 /// Every thread of the block has a Runner.
 ///
-/// A type's entry keeps only a few of its caller's registers (type_code.cuh). So each stage of a
+/// A type's entry keeps none of its caller's registers (type_code.cuh). So each stage of a
 /// round makes a Runner of its own, and keeps in shared memory whatever must outlive a handler.
 class Runner {
  public:
@@ -47,6 +88,7 @@ class Runner {
     if (thread != 0) return;
     own.start(queue);
     own.team_offset = team_offset;
+    own.running = node.queues.running + queue * large_block_threads;
     own.settle(0, 0);
   }
 
@@ -55,29 +97,32 @@ class Runner {
   }
 
   RINGLET_DETAIL_INLINE void start_slice() const { batch().deadline = cycles() + slice_cycles; }
-  RINGLET_DETAIL_INLINE bool is_late() const { return ahead(cycles(), batch().deadline) >= 0; }
+  /// Whether the message in that slot must wait for a later round. The oldest never does, so every
+  /// round makes progress.
+  RINGLET_DETAIL_INLINE bool is_late(u32 slot) const { return (slot != 0) & batch().is_late(); }
+
+  /// A null header gives a task that leaves the whole chain to `run_chain`.
+  RINGLET_DETAIL_INLINE Task task_for(Cursor at, Header header) const {
+    return {memory_, at, header, target_of(node, lease, header)};
+  }
 
   /// Delivers a message, for which `header_at` is as `deliver` wants it. Every member of the thread
   /// group calls this. A dedicated block gives its actor's state, which is in shared memory.
   template <class Members, class HeaderAt>
   RINGLET_DETAIL_INLINE Handled handle([[maybe_unused]] Members members, Cursor at, HeaderAt header_at,
                                        std::byte* dedicated_state = nullptr) const {
-    const auto enter = [&](u32 type, Cursor from, Header header, std::byte* states, u32 position) {
-      const TypeEntry entry = Members::size == 1 ? ringlet_types[type].thread : ringlet_types[type].team;
-      if (dedicated_state != nullptr) states = dedicated_state;
-      show(header);
-#ifdef RINGLET_DETAIL_DEBUG
-      if (from.mode < Mode::single) from.mode = Mode::single;
-      const Handled handled = with_breadcrumb(
-          members, node, {header, type, node.groups.entry_of(header).position_of(header)},
-          [&] { return call_entry(entry, BlockPointer{batch()}, from, header, states, position); });
-#else
-      const Handled handled = call_entry(entry, BlockPointer{batch()}, from, header, states, position);
-#endif
-      if (Members::leads()) count(type, handled.count);
-      return handled;
+    const auto call = [&](Target to, Cursor from, Header header) {
+      if (dedicated_state != nullptr) to.placement.states = dedicated_state;
+      if constexpr (leaves_breadcrumbs) {
+        from = preserved(from);
+        return with_breadcrumb(members, node,
+                               {header, to.type, node.groups.entry_of(header).position_of(header)},
+                               [&] { return enter<Members>(node, memory(), to, from, header); });
+      } else {
+        return enter<Members>(node, memory(), to, from, header);
+      }
     };
-    return deliver(node, lease, batch(), at, Members::leads(), header_at, enter);
+    return deliver(node, lease, batch(), at, Members::leads(), header_at, call);
   }
 
   /// Delivers the message to the receiver in its own header.
@@ -92,20 +137,21 @@ class Runner {
     const auto receiver = [&](u32 /*slot*/) { return receiver_of(n); };
     if (receiver(0).bits == 0) return status_ok;
     const u32 status = handle(members, cursor_for(memory().shard.input.staged), receiver).status;
-    show({});
+    batch().show({});
     return status;
   }
 
-  /// Handles that message, and then the rest of its chain.
-  RINGLET_DETAIL_INLINE ChainEnd run_chain(Cursor at) const {
-    RINGLET_DETAIL_ROLLED
-    for (;;) {
-      const Handled handled = handle(SingleThread{}, at);
-      if (handled.needs_team()) return {handled.last_slot, handled.status};
-      at = {batch().finish(handled.last_slot),
-            handled.appends != 0 ? Mode::appending : Mode::in_place};
-      if (at.slot == no_slot || is_late()) return {at.slot, 0};
+  /// Handles the rest of a chain, until a message needs a team or the time slice has ended.
+  RINGLET_DETAIL_INLINE ChainRest run_chain(ChainRest rest) const {
+    if (rest.status != status_ok && !needs_team(rest.status)) {
+      const Cursor at = preserved(rest.at);
+      finish_delivery(batch(), at, rest.spent, batch().header(at.slot), rest.status);
+      rest = {{batch().finish(at.slot), at.mode}, status_ok, 0};
     }
+    RINGLET_DETAIL_ROLLED
+    while (rest.at.slot != no_slot && rest.status == status_ok && !is_late(rest.at.slot))
+      rest = rest_after(batch(), handle(SingleThread{}, rest.at));
+    return rest;
   }
 
   /// Returns the header for the staged message's `n`th receiver that is not yet served, or zero.
@@ -117,19 +163,7 @@ class Runner {
     return to.bits == 0 ? to : marked(to, node.meters.samples(draw, queue));
   }
 
-  /// Tells the watchdog which handler this thread is running. A null header is none.
-  RINGLET_DETAIL_INLINE void show(Header header) const {
-    publish(node.queues.running[queue * large_block_threads + thread], static_cast<u32>(header.bits));
-  }
-
  private:
-  RINGLET_DETAIL_INLINE void count(u32 type, u32 messages) const {
-    u32& tally = tallies_in(memory(), node.code)[type];
-    // A whole warp's additions of one take a single step, and other additions take one each.
-    if (messages != 0) atomicAdd(&tally, 1);
-    if (messages > 1) atomicAdd(&tally, messages - 1);
-  }
-
   BlockPointer<BlockMemory> memory_;
 };
 

@@ -29,14 +29,14 @@ class ShardStage {
         state_(memory_.shard),
         thread_(runner_.thread) {}
 
-  RINGLET_DETAIL_INLINE Step step() const { return state_.step; }
+  RINGLET_DETAIL_INLINE Step step() const { return Step{from_thread(0, static_cast<u32>(state_.step))}; }
 
   RINGLET_DETAIL_INLINE void start_lease() {
     runner_.start(BlockMemory::team_offset());
     if (thread_ == 0) {
       state_ = {.arrived = Batch::capacity};
       state_.input.load(node_.queues, runner_.queue);
-      choose_step(false, false);
+      choose_step(false);
     }
     __syncthreads();
   }
@@ -44,6 +44,7 @@ class ShardStage {
   RINGLET_DETAIL_INLINE void end_lease() {
     if (thread_ != 0) return;
     batch_.return_credit();
+    state_.input.tidy(node_);
     state_.input.save(node_.queues);
   }
 
@@ -54,51 +55,61 @@ class ShardStage {
     const Source source = state_.source;
     ChainFinder<Rows> chains{node_.groups, memory_, thread_};
     BinSorter<Rows> bins{node_.groups, memory_, thread_};
-    const bool has_long = read_slots<Rows>(source, chains);
+    const bool has_long = read_slots<Rows>(source, chains, bins);
     const u32 arrived = state_.arrived < Rows * block_threads ? state_.arrived : Rows * block_threads;
     const u32 words = arrived == 0 ? 0 : whole_words(arrived, {batch_.flags[arrived - 1]});
     if (thread_ == 0) {
       state_.words = words;
       batch_.open(words);
     }
-    if (words == 0) {
+    if (ballot(words == 0) != 0) {
       if (thread_ < warp_size && state_.input.found(source) != 0) stage_or_hold(batch_.node, state_.input, source);
       return false;
     }
     if (has_long) [[unlikely]]
       unpack_long(words);
-    const u32 tasks = bins.sort(chains.link(words));
+    ChainStart starts[Rows];
+    chains.link(words, starts);
+    const u32 tasks = bins.sort(starts);
     if (thread_ == 0) {
-      state_.tasks = tasks;
+      state_.tasks = tasks << 16;
       runner_.start_slice();
     }
     __syncthreads();
     return true;
   }
 
-  RINGLET_DETAIL_INLINE void run_tasks() {
-    RINGLET_DETAIL_ROLLED
-    for (u32 task = thread_; task < state_.tasks; task += block_threads) {
-      if (const u32 slot = memory_.plan.tasks[task]; slot != no_slot) {
-        ChainEnd end{slot, 0};
-        if (task < block_threads || !runner_.is_late()) end = runner_.run_chain({slot, Mode::in_place});
-        if (end.slot != no_slot) [[unlikely]]
-          Teams{runner_}.take_over(end);
-      }
-      __syncwarp();
+  /// The warp takes the next 32 chains. Returns false if there are none.
+  RINGLET_DETAIL_INLINE bool take_chains(Cursor& at) {
+    const u32 own = thread_ % warp_size;
+    const u32 taken = fetch_add_for_warp(0, own, state_.tasks, warp_size);
+    const u32 first = taken & 0xFFFF;
+    if (first < taken >> 16) {
+      at = {memory_.plan.tasks[first + own], Mode::in_place};
+      return true;
     }
-    runner_.show({});
+    batch_.show({});
+    // The first warp to run out of chains has time to spare.
+    if (first == taken >> 16 && own == 0) state_.input.tidy(node_);
+    return false;
+  }
+
+  RINGLET_DETAIL_INLINE Task task_at(Cursor at) const {
+    const Header header = batch_.header(at.slot % Batch::capacity);
+    return runner_.task_for(at, (at.slot != no_slot) & !runner_.is_late(at.slot) ? header : Header{});
   }
 
   RINGLET_DETAIL_INLINE void run_alone() {
     __syncthreads();
-    if (thread_ < warp_size) LoneWarp::run(node_, runner_.lease, runner_.queue);
+    if (thread_ == 0) state_.input.tidy(node_);
+    if (warp_in_block() == 0) LoneWarp::run(node_, runner_.lease, runner_.queue);
   }
 
   /// Serves the staged message's next receivers.
   RINGLET_DETAIL_INLINE void run_staged() {
     batch_.store_staged(state_.input.staged.header, thread_, block_threads);
     if (thread_ == 0) batch_.open(short_words);
+    if (thread_ == warp_size) state_.input.tidy(node_);
     __syncthreads();
     if (const u32 status = runner_.handle_staged(SingleThread{}, thread_); status != status_ok)
       store_in_block(state_.staged_team, status);
@@ -129,48 +140,51 @@ class ShardStage {
       if (thread_ < warp_size) put_back();
       __syncthreads();
     }
-    const u32 handled = state_.words;
-    const u32 sent = Outbox{node_, memory_, thread_}.send([&] { pass_round(handled); });
-    if (thread_ == 0) batch_.settle(handled, sent);
+    Outbox{node_}.send([&] { pass_round(); });
   }
 
  private:
   /// Reads the batch, and finds the first slot that it cannot take. It ends with a barrier, and
   /// returns whether it has seen a long message.
   template <u32 Rows>
-  RINGLET_DETAIL_INLINE bool read_slots(Source source, ChainFinder<Rows>& chains) {
+  RINGLET_DETAIL_INLINE bool read_slots(Source source, ChainFinder<Rows>& chains, BinSorter<Rows>& bins) {
     const QueueReader reader = state_.input.reader(node_.queues, source);
     const u32 window = state_.input.window(source);
+    QueueReader::Watch watches[Rows];
     Word words[Rows];
-    u32 arrived = 0;
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
-      const u32 slot = row * block_threads + thread_;
-      if (reader.peek(slot < window ? slot : 0, words[row]) && slot < window) arrived |= 1U << row;
+      watches[row] = reader.watch(min(row * block_threads + thread_, window));
+      words[row] = watches[row].load();
     }
+    const u32 host_tail = thread_ == 0 ? state_.input.tail_now(node_.queues, host_queue) : 0;
+    __syncthreads();
     u32 gap = no_slot;
-    // The actors' words that came after the last look may be taken unless the host has sent more.
-    if (thread_ == 0 && source == actor_queue &&
-        state_.input.tail_now(node_.queues, host_queue) != state_.input.places[host_queue].head) {
-      atomicMin(&state_.arrived, state_.input.found(actor_queue));
-    }
     bool has_long = false;
     RINGLET_DETAIL_UNROLL
     for (u32 row = Rows; row-- != 0;) {
       const u32 slot = row * block_threads + thread_;
-      const Header header = (arrived >> row & 1) != 0 ? header_of(words[row]) : Header{};
+      const Header header = header_of(words[row]);
+      const bool arrived = watches[row].holds(words[row]);
+      const Header head = arrived && header.is_head() ? header : Header{};
       // A warp's 32 slots are sampled together, so that few batches wait for a sample.
       batch_.store(slot, words[row],
                    node_.meters.samples(reader.head() + slot / warp_size, runner_.queue));
-      chains.announce(row, header.is_head() ? header : Header{});
-      if ((arrived >> row & 1) == 0 || header.form() == Form::broadcast) gap = slot;
-      has_long |= !header.is_head() && header.total_words() > short_words;
+      chains.announce(row, slot < window ? head : Header{});
+      bins.announce(row, head);
+      if (!arrived || header.form() == Form::broadcast) gap = slot;
+      has_long |= arrived & !header.is_head() & (header.total_words() > short_words);
+    }
+    if (thread_ == 0) {
+      // The actors' words that came after the last look may be taken unless the host has sent more.
+      const bool yields = source == actor_queue && host_tail != state_.input.places[host_queue].head;
+      atomicMin(&state_.arrived, min(window, yields ? state_.input.found(actor_queue) : window));
     }
     if (source == host_queue) {
       RINGLET_DETAIL_ROLLED
       for (u32 slot = thread_; slot < Rows * block_threads && slot < gap; slot += block_threads) {
         const Header header = batch_.header(slot);
-        if (header.is_head() && !state_.input.admits(node_, source, slot, header)) gap = slot;
+        if (slot < window && header.is_head() && !state_.input.admits(node_, source, slot, header)) gap = slot;
       }
     }
     if (gap != no_slot) atomicMin(&state_.arrived, gap);
@@ -206,41 +220,43 @@ class ShardStage {
   }
 
   /// One thread moves the head, and prepares the next round.
-  RINGLET_DETAIL_INLINE void pass_round(u32 handled) {
+  RINGLET_DETAIL_INLINE void pass_round() {
     ShardInput& input = state_.input;
     const bool over = runner_.lease_is_over();
-    // These loads overlap the first one, and the turning of a page.
+    // These loads overlap the first one, and the moving of the head.
     const u32 tails[2] = {input.tail_now(node_.queues, actor_queue),
                           input.tail_now(node_.queues, host_queue)};
+    const Source source = state_.source;
+    const u32 handled = state_.words;
+    batch_.credit += handled;
     if (handled != 0) {
-      input.consume(node_, state_.source, handled);
+      input.consume(node_.queues, source, handled);
       state_.may_stop = 1;
     }
     input.count_round(node_.queues);
-    if (state_.step == Step::alone || input.must_look_after(state_.source)) {
+    if (state_.step == Step::alone || input.must_look_after(source)) {
       input.tails[actor_queue] = tails[actor_queue];
       input.tails[host_queue] = tails[host_queue];
     }
-    choose_step(over && state_.may_stop != 0, state_.unfinished != 0);
+    if (state_.step != Step::alone && source == actor_queue) state_.arrivals = handled;
+    choose_step(over && state_.may_stop != 0);
     state_.arrived = Batch::capacity;
-    state_.words = state_.unfinished = state_.team_jobs = state_.staged_team = 0;
+    state_.arrivals = state_.words = state_.unfinished = state_.team_jobs = state_.staged_team = 0;
   }
 
-  /// A batch that has run out of time is followed by a narrow one, whose oldest message is sure to
-  /// start.
-  RINGLET_DETAIL_INLINE void choose_step(bool stop, bool ran_out_of_time) {
+  RINGLET_DETAIL_INLINE void choose_step(bool stop) {
     const ShardInput& input = state_.input;
     const Source source = state_.source = input.turn();
-    const u32 words = input.found(source);
-    const bool only = input.found(actor_queue) + input.found(host_queue) == words;
+    const bool only = input.found(actor_queue) + input.found(host_queue) == input.found(source);
+    const u32 words = max(input.found(source), source == actor_queue || only ? state_.arrivals : 0);
     if (stop) {
       state_.step = Step::stop;
     } else if (input.staged.header.bits != 0) {
       state_.step = Step::staged;
-    } else if (only && words < lone_slots / 2 && input.order.waiting == 0) {
+    } else if (only && words < lone_slots && input.order.waiting == 0) {
       state_.step = Step::alone;
     } else {
-      state_.step = words < block_threads * 3 / 4 || ran_out_of_time ? Step::narrow_batch : Step::wide_batch;
+      state_.step = words < block_threads * 3 / 4 ? Step::narrow_batch : Step::wide_batch;
     }
   }
 
@@ -252,6 +268,28 @@ class ShardStage {
   u32 thread_;
 };
 
+/// Each warp takes 32 chains at a time, and calls the types' code until they have all ended.
+RINGLET_DETAIL_INLINE void run_tasks(const Node& node, const Lease& lease, u32 shard) {
+  const auto stage = [&] { return ShardStage{node, lease, shard}; };
+  for (Cursor at{no_slot, Mode::in_place};;) {
+    if (ballot(at.slot != no_slot) == 0 && !stage().take_chains(at)) return;
+    const Task task = stage().task_at(at);
+    ChainRest rest{at, status_ok, 0};
+    bool plain = task.is_plain();
+    if (plain) {
+      rest = rest_after(dynamic_shared_memory().batch, enter(node, task));
+      plain = rest.status == status_ok;
+    }
+    converge();
+    at = rest.at;
+    if (ballot(!plain && at.slot != no_slot) != 0) [[unlikely]] {
+      Teams::finish_chains(node, lease, shard, rest);
+      converge();
+      at = {no_slot, Mode::in_place};
+    }
+  }
+}
+
 RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 shard) {
   const auto stage = [&] { return ShardStage{node, lease, shard}; };
   stage().start_lease();
@@ -261,7 +299,7 @@ RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 s
     } else if (step == Step::staged) {
       stage().run_staged();
     } else if (step == Step::wide_batch ? stage().plan_batch<batch_rows>() : stage().plan_batch<1>()) {
-      stage().run_tasks();
+      run_tasks(node, lease, shard);
     }
     __syncthreads();
     stage().run_teams();

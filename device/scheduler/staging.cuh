@@ -50,7 +50,7 @@ RINGLET_DETAIL_OUT_OF_LINE void stage_or_hold(const Node& node, ShardInput& inpu
       });
   if (thread != 0) return;
   input.staged = {head, 0};
-  input.advance(node, source, reader.place());
+  input.advance(source, reader.place());
 }
 
 }  // namespace ringlet::detail

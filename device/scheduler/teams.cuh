@@ -13,14 +13,19 @@ namespace ringlet::detail {
 /// Every thread of the block has a Teams.
 class Teams {
  public:
-  RINGLET_DETAIL_INLINE explicit Teams(const Runner& runner) : runner_(runner) {}
-
-  /// Records what a thread has left of its chain.
-  RINGLET_DETAIL_INLINE void take_over(ChainEnd end) const {
-    BlockMemory& memory = runner_.memory();
-    if (end.team == 0) return store_in_block(memory.shard.unfinished, 1);
-    memory.team_jobs[atomicAdd(&memory.shard.team_jobs, 1)] =
-        static_cast<u16>(end.slot | (end.team == status_for_block ? for_block_bit : 0));
+  /// A whole warp calls this with the chains that need more than their types' code. A chain that reaches a team's message
+  /// becomes a job.
+  RINGLET_DETAIL_OUT_OF_LINE static void finish_chains(const Node& node, const Lease& lease, u32 shard,
+                                                       ChainRest rest) {
+    const Runner runner{node, lease, shard};
+    rest = runner.run_chain(rest);
+    BlockMemory& memory = runner.memory();
+    if (needs_team(rest.status)) {
+      memory.team_jobs[atomicAdd(&memory.shard.team_jobs, 1)] =
+          static_cast<u16>(rest.at.slot | (rest.status == status_for_block ? for_block_bit : 0));
+    } else if (rest.at.slot != no_slot) {
+      store_in_block(memory.shard.unfinished, 1);
+    }
   }
 
   // The whole block calls these two after a barrier, and a barrier must follow. They are not inlined,
@@ -40,7 +45,7 @@ class Teams {
     for (u32 job = 0; job < count && runner.thread < team_threads; ++job) {
       if ((jobs[job] & for_block_bit) != 0) teams.run_chain<team_threads>(jobs[job] & ~for_block_bit);
     }
-    runner.show({});
+    runner.batch().show({});
   }
 
   /// Gives each team of the kind in `status` one of the staged message's next receivers, and returns
@@ -61,6 +66,8 @@ class Teams {
  private:
   static constexpr u32 for_block_bit = 0x8000;
 
+  RINGLET_DETAIL_INLINE explicit Teams(const Runner& runner) : runner_(runner) {}
+
   RINGLET_DETAIL_INLINE u32 warp() const { return runner_.thread / warp_size; }
 
   template <u32 Size>
@@ -72,16 +79,15 @@ class Teams {
   RINGLET_DETAIL_INLINE void run_chain(u32 slot) const {
     const ThreadGroup<Size> members = team<Size>();
     Batch& batch = runner_.batch();
-    // The oldest message always runs, so that every round makes progress.
-    while (slot != no_slot && (slot == 0 || !members.any(runner_.is_late()))) {
-      runner_.handle(members, {slot, Mode::single});
-      slot = members.run_on_leader([&] {
-        const u32 next = batch.finish(slot);
-        if (next == no_slot || runner_.is_late()) return next;
-        return runner_.run_chain({next, Mode::appending}).slot;
+    constexpr u32 own_status = Size == warp_size ? status_for_warp : status_for_block;
+    ChainRest rest{{slot, Mode::appending}, own_status};
+    while (rest.status == own_status && !members.any(runner_.is_late(rest.at.slot))) {
+      runner_.handle(members, {rest.at.slot, Mode::appending});
+      rest = members.run_on_leader([&] {
+        return runner_.run_chain({{batch.finish(rest.at.slot), Mode::appending}, status_ok});
       });
     }
-    if (slot != no_slot) store_in_block(runner_.memory().shard.unfinished, 1);
+    if (rest.at.slot != no_slot) store_in_block(runner_.memory().shard.unfinished, 1);
   }
 
   const Runner& runner_;

@@ -10,7 +10,7 @@
 // message. This one makes it keep only a few. The compiler allows it only in a unit that does not
 // also hold the table.
 #if defined(RINGLET_DETAIL_APART) && __CUDACC_VER_MAJOR__ >= 13 && __CUDA_ARCH__ >= 800
-#define RINGLET_DETAIL_ENTRY_ABI _Pragma("nv_abi preserve_n_data(4) preserve_n_control(10)")
+#define RINGLET_DETAIL_ENTRY_ABI _Pragma("nv_abi preserve_n_data(1) preserve_n_control(10)")
 #else
 #define RINGLET_DETAIL_ENTRY_ABI
 #endif
@@ -18,16 +18,17 @@
 #define RINGLET_DETAIL_ENTRY(name)                                                                 \
   RINGLET_DETAIL_ENTRY_ABI extern "C" ::ringlet::detail::Handled name(                             \
       ::ringlet::detail::BlockPointer<::ringlet::detail::Batch> batch, ::ringlet::detail::Cursor at, \
-      ::ringlet::detail::Header header, std::byte* states, ::ringlet::detail::u32 position)
+      ::ringlet::detail::Header header, ::ringlet::detail::Placement to, \
+ ::ringlet::detail::BlockPointer<::ringlet::detail::u32> tally)
 
 /// Defines the symbols of an actor type, which all start with `symbol`. It needs type_entry.hpp.
 #define RINGLET_DETAIL_DEFINE_TYPE(symbol, ...)                                                    \
   RINGLET_DETAIL_ENTRY(symbol##_thread) {                                                          \
     return ::ringlet::detail::enter_type<__VA_ARGS__, ::ringlet::detail::SingleThread>(            \
-        batch, at, header, states, position);                                                      \
+        batch, at, header, to, tally);                                                      \
   }                                                                                                \
   RINGLET_DETAIL_ENTRY(symbol##_team) {                                                            \
-    return ::ringlet::detail::enter_team<__VA_ARGS__>(batch, at, header, states, position);        \
+    return ::ringlet::detail::enter_team<__VA_ARGS__>(batch, at, header, to, tally);        \
   }                                                                                                \
   extern "C" {                                                                                     \
   __device__ bool symbol##_has_team =                                                              \
@@ -51,10 +52,10 @@ struct alignas(32) TypeCode {
 };
 
 RINGLET_DETAIL_INLINE Handled call_entry(TypeEntry entry, BlockPointer<Batch> batch, Cursor at,
-                                         Header header, std::byte* states, u32 position) {
+                                         Header header, Placement to, BlockPointer<u32> tally) {
   Handled handled;
   RINGLET_DETAIL_ENTRY_ABI
-  handled = entry(batch, at, header, states, position);
+  handled = entry(batch, at, header, to, tally);
   return handled;
 }
 

@@ -77,9 +77,9 @@ class Context {
 
   /// All the actors that were spawned with this one. It is null in a pool or a keyed group.
   RINGLET_DETAIL_INLINE Group<A> group() const {
-    if (detail::traits_of<A>().lifecycle && site_.self.pooled()) return {};
-    const detail::GroupEntry entry = node().groups.entry_of(site_.self);
-    return make<Group<A>>(detail::GroupId{site_.self.with_index(entry.first), entry.count});
+    const bool none = detail::traits_of<A>().lifecycle && site_.self.pooled();
+    const Header first{none ? 0 : site_.self.with_index(group_.first).bits};
+    return make<Group<A>>(detail::GroupId{first, none ? 0 : group_.count});
   }
 
   /// The pool that this actor lives in, or null if it lives in none. It needs `Traits::lifecycle`.
@@ -116,7 +116,15 @@ class Context {
   ///   for the actor of a new key, it is a reported loss.
   template <class To, class M>
   RINGLET_DETAIL_INLINE void tell(const To& to, const M& message) {
-    send(to, detail::Form::tell, 0, message);
+    using Sent = std::remove_cvref_t<decltype(detail::join(detail::key_of(to), message))>;
+    if constexpr (!detail::is_packed<M> && detail::wire_size<Sent>() <= detail::head_bytes) {
+      static_assert(detail::is_message<M>);
+      release_views();
+      const Header header = detail::header_for<M>(to).with_form(detail::Form::tell);
+      worker_.tell(detail::envelope(header, 0, detail::join(detail::key_of(to), message)).word(0));
+    } else {
+      send(to, detail::Form::tell, 0, message);
+    }
   }
 
   /// Sends a message to each actor of a group, or to each living actor of a pool or a keyed group.
@@ -487,9 +495,9 @@ class Context {
 
  private:
   friend struct detail::Access;
-  RINGLET_DETAIL_INLINE Context(Worker& worker, detail::ActorLocation site,
+  RINGLET_DETAIL_INLINE Context(Worker& worker, detail::ActorLocation site, detail::GroupExtent group,
                                 detail::HandlerOutcome& ending)
-      : worker_(worker), site_(site), ending_(ending) {}
+      : worker_(worker), site_(site), group_(group), ending_(ending) {}
 
   template <class Handle, class Id>
   RINGLET_DETAIL_INLINE static Handle make(Id from) {
@@ -641,6 +649,7 @@ class Context {
 
   Worker& worker_;
   detail::ActorLocation site_;
+  detail::GroupExtent group_;
   detail::HandlerOutcome& ending_;
   bool has_viewed_ = false;
   bool may_have_written_ = false;

@@ -41,6 +41,12 @@ struct Claim {
   PageRef next_page;  ///< The guess at the page after that of `ticket`.
 };
 
+/// What a producer makes a Claim from: the first of its tickets, and a copy of `QueueTail::newest`.
+struct Drawn {
+  u32 ticket;
+  Word newest;
+};
+
 /// Picks the half of `newest` that has the same parity as the ticket's page.
 RINGLET_DETAIL_INLINE PageRef page_for(const Arena& arena, Word newest, u32 ticket) {
   return {(ticket & arena.page_words) == 0 ? newest.control : newest.payload};
@@ -104,7 +110,7 @@ RINGLET_DETAIL_INLINE void join_pages(const Arena& arena, PageRef page, PageRef 
 }
 
 /// Links a page after each one that starts among the caller's `count` tickets.
-RINGLET_DETAIL_COLD void link_pages(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
+RINGLET_DETAIL_INLINE void link_pages(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
   u32 first = arena.page_start(claim.ticket + arena.page_words - 1);
   PageRef page = claim.page.first() == first ? claim.page : claim.next_page;
   while (first - claim.ticket < count) {
@@ -134,12 +140,20 @@ struct QueueWriter {
   const Arena& arena;
   QueueTail& queue;
 
+#ifdef __CUDACC_RTC__
+  /// The load and the atomic travel together, so the page costs no second trip to L2. The thread
+  /// waits for them only when it uses the result.
+  RINGLET_DETAIL_INLINE Drawn start_draw(u32 count) const {
+    const Word newest = observe_word<Scope::node>(queue.newest);
+    return {fetch_add(queue.tail, count), newest};
+  }
+#endif
+
   /// Takes `count` tickets. The caller must `link_pages` before it waits for anything else.
   RINGLET_DETAIL_INLINE Claim draw(u32 count) const {
 #ifdef __CUDACC_RTC__
-    // The load and the atomic travel together, so the page costs no second trip to L2.
-    const Word newest = observe_word<Scope::node>(queue.newest);
-    return claim_from(fetch_add(queue.tail, count), newest);
+    const Drawn drawn = start_draw(count);
+    return claim_from(drawn.ticket, drawn.newest);
 #else
     const u32 ticket = fetch_add(queue.tail, count);
     return {ticket, guess_page(ticket), {}};
@@ -265,9 +279,10 @@ class QueueReader {
   };
 
   RINGLET_DETAIL_INLINE Watch watch(u32 offset) const {
-    const u32 ticket = head_ + offset;
-    const PageRef page = ticket - page_.first() < arena_.page_words ? page_ : next_;
-    return {&arena_.slot(page, ticket), page.id()};
+    const u32 passed = head_ - page_.first();
+    const u32 left = arena_.page_words - passed;
+    const u32 start = offset < left ? arena_.start_of(page_) + passed : arena_.start_of(next_) - left;
+    return {&arena_.words[start + offset], offset < left ? page_.id() : next_.id()};
   }
 
   /// Whether `offset` lies in the head's page. If so, `watch` may look there even beyond the reach.

@@ -120,16 +120,18 @@ bool CpuShard::run_batch(Source source, u32 most_messages) {
     if (!whole) {
       if (taken != 0) break;
       stage(reader, word);
-      input_.advance(node_, source, reader.place());
+      input_.advance(source, reader.place());
+      input_.tidy(node_);
       return run_staged(most_messages);
     }
     if (taken == 0) open_outbox();
-    handle(head, Mode::single, reader.head() + taken);
+    handle(head, Mode::appending, reader.head() + taken);
     taken += words;
     if (count == most_messages || batch_is_over(count)) break;
   }
   if (taken == 0) return false;
-  input_.consume(node_, source, taken);
+  input_.consume(node_.queues, source, taken);
+  input_.tidy(node_);
   send_outbox(taken);
   return true;
 }
@@ -175,12 +177,11 @@ void CpuShard::prefetch_state(Header header) const {
 void CpuShard::handle(Header header, Mode mode, u32 ticket) {
   header = marked(header, node_.meters.samples(ticket, input_.shard));
   deliver(node_, lease_, *batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
-          [&](u32 type, Cursor at, Header /*header*/, std::byte* states, u32 slot) {
+          [&](const Target& to, Cursor at, Header /*header*/) {
             const u32 position = node_.groups[header.group()].position_of(header);
             publish_word<Scope::node>(breadcrumb_.running,
-                                      RunningHandler{header, type, position}.word());
-            const Handled handled = types_[type].entry(BlockPointer{*batch_}, at, header, states, slot);
-            tallies_[type] += handled.count;
+                                      RunningHandler{header, to.type, position}.word());
+            const Handled handled = types_[to.type].entry(BlockPointer{*batch_}, at, header, to.placement, BlockPointer{tallies_[to.type]});
             publish(breadcrumb_.running.control, u64{0});
             publish(breadcrumb_.handled, breadcrumb_.handled + 1);
             return handled;

@@ -66,7 +66,7 @@ class CpuShard {
   bool must_look_ = true;
   u64 batch_start_ = 0;
   /// For each type, the handled messages that have not been added to the node's meters yet.
-  std::vector<u64> tallies_;
+  std::vector<u32> tallies_;
   u32 steps_ = 0;
   u64 next_sweep_ = 0;
   CpuLinkWorker link_worker_;

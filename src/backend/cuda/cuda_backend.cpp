@@ -137,6 +137,7 @@ class CudaBackend final : public LocalBackend {
     reserve_stack_for(first);
     first.launch = cooperative_shape(first.kernel, grid_for(role, device_, first.needs, first.program.target.threads, dynamic_shared_bytes(first.code)));
     shape_ = shape_for(first.launch, role, first.needs);
+    if (const char* c = getenv("CARVE")) cuda::driver().cuFuncSetAttribute(GpuAccess::state(first.kernel)->function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, atoi(c));
     ring_ = &first;
     log().info("{} cubin, {} blocks, {} shards", first.program.embedded ? "embedded" : "compiled",
                first.launch.grid.x, shape_.shards);
@@ -237,6 +238,16 @@ class CudaBackend final : public LocalBackend {
   }
 
   void launch(const Node& node, const Lease& lease) override try {
+    if (static bool dump = getenv("DUMP"); dump) { // TEMP
+      static auto last = std::chrono::steady_clock::now();
+      if (std::chrono::steady_clock::now() - last > std::chrono::seconds{2}) { last = std::chrono::steady_clock::now();
+        auto c = fetch_one(*this, node.counters); auto a = fetch_one(*this, node.queues.arena.counters);
+        fmt::print(stderr, "lease {} credit {} floor {}\n", lease.number - first_ticket, (int)a.credit, node.queues.ingress_floor);
+        for (u32 i = 0; i < max_lanes; ++i) if (lease.lanes[i]) { auto r = lease.lane(i); fmt::print(stderr, " lane {} head {} tail {} crowded {:x} credit {} spent {} word {:x}\n", i, c.lane_heads[i], r.tail(), c.lane_flows[i].crowded, c.lane_flows[i].credit, c.lane_flows[i].spent, r.peek(c.lane_heads[i]).control); }
+        auto t = fetch(*this, node.queues.tails, node.queue_count()); auto s = fetch(*this, node.queues.consumers, node.queue_count());
+        for (u32 i = 0; i < t.size(); ++i) if (t[i].tail != s[i].queue.head || s[i].staged.header.bits) fmt::print(stderr, " queue {} of {} head {} tail {} staged {:x} wait {}\n", i, node.queues.shards.count, s[i].queue.head, t[i].tail, s[i].staged.header.bits, s[i].order.waiting);
+      }
+    } // TEMP
     control_ = node.control;
     ranges_[lease.number % 2].emplace("lease", lease.number - first_ticket);
     const bool timed = node.has_deadlines() && ring().clock;

@@ -6,41 +6,48 @@
 
 namespace ringlet::detail {
 
-/// What a type's code may do with the batch, from the most to the least.
-enum class Mode : u32 {
-  /// Sends may overwrite the message. The code goes on along the actor's chain for as long as the
-  /// messages have the same flags.
-  in_place,
-  appending,  ///< Sends overwrite nothing.
-  single,     ///< Only this message is handled.
-  /// The message has no credit for its handler to spend, since it is one receiver's share of a
-  /// broadcast, or has come straight from a lane.
-  unpaid,
-};
-
-/// A message of a batch, and how it is to be handled.
-struct Cursor {
-  u32 slot;
-  Mode mode;
-};
-
+/// What a type's code leaves to the scheduler.
 struct Handled {
-  u32 status;     ///< `status_ok`, a reason to reject the message, or the team that it needs.
-  u32 count;      ///< How many of the user's handlers have run.
-  u32 last_slot;  ///< The slot of the last message that was taken.
-  u32 appends;    ///< Whether the actor's further sends in this batch must be appended.
+  /// `status_ok`, `status_unanswered`, a reason to reject the message, or the team that it needs.
+  u32 status;
+  u32 count;  ///< How many of the user's handlers have run.
+  Cursor at;  ///< The last message that was taken, and the mode that its actor goes on in.
+  u32 spent;  ///< As in Worker.
+  u32 tell[4];  ///< The quarters of the tell that the Worker held back.
 
-  constexpr bool needs_team() const { return status >= status_for_warp; }
+  /// For a message that no handler has run on.
+  static constexpr Handled with(u32 status, Cursor at) { return {status, 0, at, 0, {0, 0, 0, 0}}; }
+
+  RINGLET_DETAIL_INLINE Word held_tell() const { return joined_word(tell[0], tell + 1, 0); }
+  RINGLET_DETAIL_INLINE bool holds_tell() const { return tell[0] != 0; }
+
+  /// Puts that tell into the outbox.
+  RINGLET_DETAIL_INLINE void flush(Batch& batch) {
+    const bool overwrites = (at.mode == Mode::in_place) & (spent == 0);
+    if (holds_tell() & overwrites) batch.put(at.slot, held_tell());
+    if (holds_tell() & !overwrites) {
+      Worker worker{batch, preserved(at), spent};
+      worker.tell(held_tell());
+      worker.flush();
+      at = worker.at();
+      spent = worker.spent();
+    }
+    tell[0] = 0;
+  }
 };
 
-/// A scheduler's entry to the handlers of one actor type. The other arguments are those of Delivery.
-using TypeEntry = Handled (*)(BlockPointer<Batch> batch, Cursor at, Header header,
-                              std::byte* states, u32 position);
+constexpr bool needs_team(u32 status) { return status >= status_for_warp; }
 
-RINGLET_DETAIL_INLINE Worker worker_at(Batch& batch, Cursor at, Header header) {
-  return {batch, at.mode == Mode::unpaid ? 0 : batch.words(at.slot, header),
-          at.mode != Mode::in_place};
-}
+/// Where a message's receiver is.
+struct Placement {
+  std::byte* states;  ///< The group's states or, on a GPU, a dedicated actor's in shared memory.
+  u32 position;       ///< The receiver's slot in this node's memory for the group; see Home.
+  GroupExtent group;
+};
+
+/// A scheduler's entry to the handlers of one actor type. It counts each handler in `tally`.
+using TypeEntry = Handled (*)(BlockPointer<Batch> batch, Cursor at, Header header, Placement to,
+                              BlockPointer<u32> tally);
 
 /// The shared memory of the calling thread's team. On the CPU, and for a single thread, it is null.
 template <u32 Size>
@@ -55,11 +62,9 @@ RINGLET_DETAIL_INLINE std::byte* team_memory_in([[maybe_unused]] Batch& batch) {
 }
 
 /// An unpacked message for one receiver, whose position exists in its group.
-struct Delivery {
-  Header header;      ///< Its index is that of this one receiver, even in a broadcast.
-  const u32* body;    ///< Any token, and then the message.
-  std::byte* states;  ///< The group's states or, on a GPU, a dedicated actor's in shared memory.
-  u32 position;       ///< The receiver's slot in this node's memory for the group; see Home.
+struct Delivery : Placement {
+  Header header;    ///< Its index is that of this one receiver, even in a broadcast.
+  const u32* body;  ///< Any token, and then the message.
 
   RINGLET_DETAIL_INLINE const u32* message() const { return message_of(header, body); }
   /// Returns the token that says where the answer goes, or zero if the message is not an ask.

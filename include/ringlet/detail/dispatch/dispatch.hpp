@@ -16,15 +16,14 @@
 
 namespace ringlet::detail {
 
-/// Runs one of the engine's own actors, or rejects the message for the reason in `status`.
-RINGLET_DETAIL_OUT_OF_LINE void finish_delivery(Batch& batch, Cursor at, Header header,
+/// Acts on a status that is neither `status_ok` nor a team's: it answers an ask, runs one of the
+/// engine's own actors, or rejects the message.
+RINGLET_DETAIL_OUT_OF_LINE void finish_delivery(Batch& batch, Cursor at, u32 spent, Header header,
                                                 u32 status) {
   const GroupEntry group = batch.node.groups.entry_of(header);
-  // A hook that ran before the rejection may have spent the message's credit.
-  const bool unpaid = at.mode == Mode::unpaid || group.has_lives != 0;
-  Worker worker = worker_at(batch, {at.slot, unpaid ? Mode::unpaid : Mode::single}, header);
-  const Delivery delivery{header, batch.body(at.slot, header), group.states,
-                          group.position_of(header)};
+  Worker worker{batch, at, spent};
+  const Delivery delivery{{group.states, group.position_of(header), group.extent()}, header, batch.body(at.slot, header)};
+  if (status == status_unanswered) return answer_bytes(worker, delivery.asker(), status_ok);
   if (delivery.position >= group.count) {
     status = status_of(DeadLetterReason::no_receiver);
   } else if (group.type >= system_actor_type && status != status_of(DeadLetterReason::cancelled)) {
@@ -33,47 +32,60 @@ RINGLET_DETAIL_OUT_OF_LINE void finish_delivery(Batch& batch, Cursor at, Header 
   if (status != status_ok) reject(worker, header, delivery.body, reason_of(status));
 }
 
+/// What a scheduler must know of a message's receiver.
+struct Target {
+  u32 type;
+  Placement placement;
+  bool elsewhere;    ///< Whether the receiver is on another node instead.
+  bool for_handler;  ///< Whether the code of a user's type is to get the message.
+};
+
+RINGLET_DETAIL_INLINE Target target_of(const Node& node, const Lease& lease, Header header) {
+  const GroupEntry group = node.groups.entry_of(header);
+  const u32 position = group.position_of(header);
+  const Home home = node.linked() ? node.home_of(header) : Home{0, position};
+  const bool elsewhere = home.node != node.self();
+  return {group.type, {group.states, home.slot, group.extent()}, elsewhere,
+          !elsewhere && lease.cancelling == 0 && position < group.count &&
+              group.type < system_actor_type};
+}
+
 /// Delivers a message of the batch, unless it needs a team. Every member of a team calls this, and
 /// the one that `leads` does what must be done once.
 ///
 /// `header_at(slot)` gives the header for the message's receiver. It is called again where a copy
 /// would otherwise have to outlive the handler, since a GPU would keep that copy in memory.
-/// `enter(type, at, header, states, position)` must call the TypeEntry of the user's type.
+/// `enter(target, at, header)` must call the TypeEntry of the user's type.
 template <class HeaderAt, class Enter>
 RINGLET_DETAIL_INLINE Handled deliver(const Node& node, const Lease& lease, Batch& batch, Cursor at,
                                       bool leads, HeaderAt header_at, Enter enter) {
   const Header header = header_at(at.slot);
-  const GroupEntry group = node.groups.entry_of(header);
-  const u32 position = group.position_of(header);
-  const Home home = node.linked() ? node.home_of(header) : Home{0, position};
-  const Mode careful = at.mode == Mode::unpaid ? Mode::unpaid : Mode::single;
-  Handled handled{status_of(DeadLetterReason::no_receiver), 0, at.slot, 1};
-  const bool for_handler = home.node == node.self() && lease.cancelling == 0 &&
-                           position < group.count && group.type < system_actor_type;
-  if (for_handler && !header.has(sampled_bit)) [[likely]] {
-    handled = enter(group.type, at, header, group.states, home.slot);
-  } else if (for_handler) {
+  const Target target = target_of(node, lease, header);
+  Handled handled = Handled::with(status_of(DeadLetterReason::no_receiver), at);
+  if (target.for_handler && !header.has(sampled_bit)) [[likely]] {
+    handled = enter(target, at, header);
+  } else if (target.for_handler) {
     const u64 start = node_nanoseconds();
-    handled = enter(group.type, Cursor{at.slot, careful}, header, group.states, home.slot);
-    if (handled.count != 0 && leads)
-      record_sample(batch, handled.last_slot, header_at(handled.last_slot), start);
-  } else if (home.node != node.self()) {
+    handled = enter(target, preserved(at), header);
+    if (handled.count != 0 && leads) record_sample(batch, handled.at.slot, header_at(handled.at.slot), start);
+  } else if (target.elsewhere) {
     // A broadcast's range may cover actors on other nodes, which get parts of their own.
     if (header.form() == Form::broadcast) handled.status = status_ok;
   } else if (lease.cancelling != 0) {
     handled.status = status_of(DeadLetterReason::cancelled);
   }
-  if (handled.status != status_ok && !handled.needs_team()) [[unlikely]] {
-    const u32 slot = handled.last_slot;
-    if (leads) finish_delivery(batch, {slot, careful}, header_at(slot), handled.status);
-    handled = {status_ok, 0, slot, 1};
+  handled.flush(batch);
+  if (handled.status != status_ok && !needs_team(handled.status)) [[unlikely]] {
+    const Cursor last = preserved(handled.at);
+    if (leads) finish_delivery(batch, last, handled.spent, header_at(last.slot), handled.status);
+    handled = Handled::with(status_ok, last);
   }
   return handled;
 }
 
 /// A staged message is in slot 0; see `Batch::store_staged`.
 constexpr Cursor cursor_for(StagedMessage staged) {
-  return {0, staged.header.form() == Form::broadcast ? Mode::unpaid : Mode::single};
+  return {0, staged.header.form() == Form::broadcast ? Mode::unpaid : Mode::appending};
 }
 
 /// Returns the header for the `n`th receiver of a staged message, or zero past the last.

@@ -14,10 +14,10 @@ namespace ringlet::detail {
 /// aligned scratch, and is used in place.
 inline constexpr u32 max_copied_bytes = head_bytes + (short_words - 1) * continuation_bytes;
 
-/// A type's progress along one actor's chain.
-struct Run {
-  Cursor at;
-  u32 count = 0;  ///< How many handlers have run.
+/// Counts the handlers that one call of a type's entry runs.
+struct HandlerCount {
+  u32& tally;  ///< The shard's, for this type.
+  u32 count = 0;
 };
 
 /// The actor that one call of a handler is for, and the timer that caused it, if any.
@@ -31,13 +31,13 @@ template <class A, class Members>
 class Handling {
  public:
   RINGLET_DETAIL_INLINE Handling(Members thread_group, Worker& worker, const Delivery& delivery,
-                                 const Invocation& invocation, HandlerOutcome& ending, Run& run)
+                                 const Invocation& invocation, HandlerOutcome& ending, HandlerCount& handlers)
       : thread_group_(thread_group),
         worker_(worker),
         delivery_(delivery),
         invocation_(invocation),
         ending_(ending),
-        run_(run) {}
+        handlers_(handlers) {}
 
   /// Runs the handler that the header's selector names. False if the type has no such message.
   template <class... Messages>
@@ -46,6 +46,11 @@ class Handling {
     u32 selector = 0;
     return ((delivery_.header.selector() == selector++ << 8 && (handle<Messages>(), true)) || ...);
   }
+
+  /// The last message that was handled.
+  RINGLET_DETAIL_INLINE const Delivery& delivery() const { return delivery_; }
+  /// Whether the handler has left an ask without an answer, since it failed or returns no value.
+  RINGLET_DETAIL_INLINE bool owes_answer() const { return owes_answer_; }
 
  private:
   template <class M>
@@ -70,7 +75,6 @@ class Handling {
     } else {
       handle_short<M>();
     }
-    ++run_.count;
   }
 
   RINGLET_DETAIL_INLINE A& state() const {
@@ -100,21 +104,13 @@ class Handling {
 
   template <class M>
   RINGLET_DETAIL_INLINE void handle_run(A& actor) {
-    Batch& batch = worker_.batch();
-    const Header header = delivery_.header;
-    const bool may_go_on = run_.at.mode < Mode::single &&
-                           (!traits_of<A>().timers || header.form() != Form::timed);
+    const Batch& batch = worker_.batch();
     RINGLET_DETAIL_ROLLED
-    for (u32& slot = run_.at.slot;; ++run_.count) {
-      // These loads overlap the handler.
-      const u32 next = may_go_on ? batch.next[slot] : no_slot;
-      const bool goes_on = next != no_slot && batch.flags[next] == static_cast<u32>(header.bits);
-      delivery_.body = body_at(batch.parts, slot);
+    for (;;) {
+      const u32 next = batch.next[worker_.at().slot];
       call_with_copy<M>(actor);
-      if (!goes_on || ending_.failed || ahead(cycles(), batch.deadline) >= 0) return;
-      batch.next[slot] = handled_slot;
-      slot = next;
-      worker_.set_credit(words_for((header.has_token() ? token_bytes : 0) + wire_size<M>()));
+      if (next >= Batch::capacity || ending_.failed || batch.is_late() || !worker_.move_to(next)) return;
+      delivery_.body = body_at(batch.parts, next);
     }
   }
 
@@ -122,16 +118,11 @@ class Handling {
   RINGLET_DETAIL_INLINE void call_with_copy(A& actor) {
     // An M need not have a default constructor.
     alignas(M) std::byte copy[sizeof(M)];
+    copy_from(copy, fixed_message<M>());
     if constexpr (traits_of<A>().timers && sizeof(M) <= max_timer_bytes) {
-      if (delivery_.header.form() == Form::timed) {
-        copy_from(copy, invocation_.timer.payload.parts);
-      } else {
-        copy_from(copy, fixed_message<M>());
-      }
-    } else {
-      copy_from(copy, fixed_message<M>());
+      if (delivery_.header.form() == Form::timed) copy_from(copy, invocation_.timer.payload.parts);
     }
-    worker_.reuse(run_.at.slot);
+    worker_.reuse(words_for(wire_size<M>()));
     call(actor, *reinterpret_cast<const M*>(copy));
   }
 
@@ -181,13 +172,13 @@ class Handling {
     });
   }
 
-  /// Calls the user's handler with the arguments that it takes, and answers an ask unless the
-  /// handler took a Promise and did not fail.
+  /// Calls the user's handler with the arguments that it takes, and sends any value that it returns
+  /// to the asker.
   template <class M>
   RINGLET_DETAIL_INLINE void call(A& actor, const M& message) {
     using Handler = HandlerOf<A, M>;
     using Reply = typename Handler::Reply;
-    Context<A> context = Access::make<Context<A>>(worker_, invocation_.site, ending_);
+    Context<A> context = Access::make<Context<A>>(worker_, invocation_.site, delivery_.group, ending_);
     const u64 token = delivery_.asker();
 
     const auto run = [&](auto... promise) -> decltype(auto) {
@@ -206,13 +197,16 @@ class Handling {
         if (token != 0) is_checked_non_null(Access::id(value));
       }
       Access::leave(context, thread_group_);
+      constexpr bool has_value = !Handler::takes_promise && !std::is_void_v<Reply>;
+      owes_answer_ = delivery_.header.form() == Form::ask &&
+                     (ending_.failed || (!has_value && !Handler::takes_promise));
       thread_group_.run_on_leader([&] {
-        if (ending_.failed) {
-          end_ask(worker_, token, status_failed, ending_.failure);
-        } else if constexpr (!Handler::takes_promise) {
-          if (token != 0) respond(token, value);
+        if constexpr (has_value) {
+          if (token != 0 && !ending_.failed) respond(token, value);
         }
+        count_in_block(handlers_.tally);
       });
+      ++handlers_.count;
     };
 
     if constexpr (Handler::takes_promise) {
@@ -246,7 +240,8 @@ class Handling {
   Delivery delivery_;
   const Invocation& invocation_;
   HandlerOutcome& ending_;
-  Run& run_;
+  HandlerCount& handlers_;
+  bool owes_answer_ = false;
 };
 
 /// Checks a `timed` message against its timer. The Invocation has no actor if the message is out of
@@ -279,17 +274,21 @@ RINGLET_DETAIL_INLINE Invocation find_receiver(Worker& worker, const Delivery& d
   return {found};
 }
 
-/// Notes the time for an actor that can expire, and acts on a handler's stop or failure.
+/// Notes the time for an actor that can expire, and acts on a handler's stop or failure. Returns
+/// whether the scheduler must still answer the ask.
 template <class A>
-RINGLET_DETAIL_INLINE void after_handler(Worker& worker, std::byte* states, ActorLocation site,
-                                         const HandlerOutcome& ending) {
+RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& delivery, ActorLocation site,
+                                         const HandlerOutcome& ending, bool owes_answer) {
   if constexpr (Lifecycle<A>::keyed) {
     const GroupDetails& group = worker.node().groups.details_of(site.self);
     if (group.expire_after != never_due)
       group.lives[site.index].last_message = worker.node().clock.now();
   }
-  if (!ending.failed && !ending.stop) return;
-  worker.out_of_line([=](Worker& callee) {
+  if (!ending.failed && !ending.stop) return owes_answer;
+  const u64 token = owes_answer ? delivery.asker() : 0;
+  worker.out_of_line([token, states = delivery.states, site, ending](Worker& callee) {
+    answer_bytes(callee, token, ending.failed ? status_failed : status_ok, bytes_of(ending.failure),
+                 ending.failed ? sizeof ending.failure : 0);
     if constexpr (traits_of<A>().lifecycle) {
       Lifecycle<A>::settle(callee, states, site, ending);
     } else {
@@ -298,13 +297,14 @@ RINGLET_DETAIL_INLINE void after_handler(Worker& worker, std::byte* states, Acto
       record_failure(callee, site, LineKind::failed, ending.failure);
     }
   });
+  return false;
 }
 
 /// Handles a message or a signal for an actor of type A. Every member of the thread group calls it.
-/// Returns `status_ok`, or the reason to reject the message.
+/// Returns `status_ok`, `status_unanswered`, or the reason to reject the message.
 template <class A, class Members>
 RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
-                                    const Delivery& delivery, Run& run) {
+                                    const Delivery& delivery, HandlerCount& handlers) {
   constexpr Traits traits = traits_of<A>();
   if constexpr (traits.phases) {
     const Node& node = worker.node();
@@ -318,20 +318,17 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
     }
   }
 
-  Invocation invocation;
-  if constexpr (traits.lifecycle || traits.timers) {
-    invocation = thread_group.run_on_leader([&] { return find_receiver<A>(worker, delivery); });
-    if (invocation.site.index == no_actor) return invocation.status;
-  } else {
-    invocation = find_receiver<A>(worker, delivery);
-  }
+  constexpr bool may_be_absent = traits.lifecycle || traits.timers;
+  const auto find = [&] { return find_receiver<A>(worker, delivery); };
+  Invocation invocation = may_be_absent ? thread_group.run_on_leader(find) : find();
+  if (may_be_absent && invocation.site.index == no_actor) return invocation.status;
   for (;;) {
     HandlerOutcome ending;
-    if (!Handling<A, Members>{thread_group, worker, delivery, invocation, ending, run}.one_of(
-            DeclarationOf<A>{})) {
-      return status_of(DeadLetterReason::no_receiver);
-    }
-    if (thread_group.leads()) after_handler<A>(worker, delivery.states, invocation.site, ending);
+    Handling<A, Members> handling{thread_group, worker, delivery, invocation, ending, handlers};
+    if (!handling.one_of(DeclarationOf<A>{})) return status_of(DeadLetterReason::no_receiver);
+    if (thread_group.leads() &&
+        after_handler<A>(worker, handling.delivery(), invocation.site, ending, handling.owes_answer()))
+      return status_unanswered;
     if (!Lifecycle<A>::keyed || invocation.next == no_actor) return status_ok;
     invocation = thread_group.run_on_leader([&] {
       return Invocation{Lifecycle<A>::at(worker.node().groups.details_of(delivery.header),

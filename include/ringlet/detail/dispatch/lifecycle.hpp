@@ -133,7 +133,7 @@ struct Lifecycle {
                                                             ActorLocation site, bool starting) {
     HandlerOutcome ending;
     [[maybe_unused]] A& actor = state_at<A>(states, site.index);
-    Context<A> context = Access::make<Context<A>>(worker, site, ending);
+    Context<A> context = Access::make<Context<A>>(worker, site, worker.node().groups.entry_of(site.self).extent(), ending);
     if (starting) {
       if constexpr (requires { actor.on_start(context); }) {
         actor.on_start(context);
@@ -146,6 +146,7 @@ struct Lifecycle {
       actor.on_stop();
     }
     Access::leave(context, SingleThread{});
+    worker.flush();
     if (ending.failed) note_failure(worker, site, ending.failure);
     return ending;
   }

@@ -21,6 +21,9 @@ namespace ringlet::detail {
 
 /// Ends a chain, in `Batch::next`.
 inline constexpr u32 no_slot = 0xFFFF;
+/// Set in a link of `Batch::next` unless both messages have the same header. Those that do are a run,
+/// which one call of a type's code handles.
+inline constexpr u32 ends_run = 0x8000;
 /// Marks a message that has been handled, in `Batch::next`.
 inline constexpr u32 handled_slot = 0xFFFE;
 inline constexpr u32 no_queue = ~0U;
@@ -38,7 +41,7 @@ constexpr Header marked(Header header, bool sampled) {
 template <u32 Capacity>
 struct BatchOf {
   static constexpr u32 capacity = Capacity;
-  static constexpr u32 outbox_capacity = Capacity + Capacity / (Capacity > 1024 ? 2 : 4);
+  static constexpr u32 outbox_capacity = Capacity + Capacity / 2;
 
   u32 reserved;       ///< The outbox's first slot that no send has taken. It may pass `limit`.
   u32 limit;          ///< No send is appended past this slot.
@@ -48,6 +51,7 @@ struct BatchOf {
   u32 append_credit;  ///< Set aside for appends.
   u32 credit;         ///< The rest of the shard's credit. It is read as signed.
   u32 team_offset;    ///< On a GPU, how many bytes past the batch's start the teams' memory lies.
+  u32* running;       ///< On a GPU, the block's part of `Queues::running`.
   Scratch scratch;
   Node node;  ///< A copy, which is quicker for a handler to reach.
 
@@ -68,7 +72,8 @@ struct BatchOf {
 
   /// The length of the message whose head is in that slot.
   RINGLET_DETAIL_INLINE u32 words(u32 slot, Header head) const {
-    return head.more() ? Header{flags[slot + 1]}.total_words() : 1;
+    const u32 total = Header{flags[slot + (head.more() ? 1 : 0)]}.total_words();
+    return head.more() ? total : 1;
   }
 
   /// Where the long message in that slot is unpacked. Each slot has 16 bytes of the scratch.
@@ -85,7 +90,16 @@ struct BatchOf {
   RINGLET_DETAIL_INLINE u32 finish(u32 slot) {
     const u32 following = next[slot];
     next[slot] = handled_slot;
-    return following;
+    return following == no_slot ? no_slot : following % ends_run;
+  }
+
+  RINGLET_DETAIL_INLINE bool is_late() const { return ahead(cycles(), deadline) >= 0; }
+
+  /// Tells a GPU's watchdog which handler the calling thread is running. A null header is none.
+  RINGLET_DETAIL_INLINE void show([[maybe_unused]] Header header) const {
+#ifdef __CUDACC_RTC__
+    publish(running[threadIdx.x], static_cast<u32>(header.bits));
+#endif
   }
 
   /// Makes a message that has been unpacked into the scratch the one in slot 0.
@@ -106,9 +120,9 @@ struct BatchOf {
   /// The slot past the last one that may hold a send.
   RINGLET_DETAIL_INLINE u32 outbox_end() const { return reserved < limit ? reserved : limit; }
 
-  /// Takes room for a send at the end of the outbox. Returns its slot, or `no_slot`.
-  RINGLET_DETAIL_INLINE u32 append(u32 words) {
-    const u32 slot = fetch_add_in_block(reserved, words);
+  /// Takes room for a send at the end of the outbox, if `wanted`. Returns its slot, or `no_slot`.
+  RINGLET_DETAIL_INLINE u32 append(u32 words, bool wanted = true) {
+    const u32 slot = fetch_add_in_block_if(wanted, reserved, words);
     return slot + words <= limit ? slot : no_slot;
   }
 

@@ -41,6 +41,9 @@ struct ShardInput {
   StagedMessage staged;
   HostOrder order;
   QueueProbe probes[2];
+  PageRef finished;  ///< A page that `consume` has passed and `tidy` has not yet freed, or zero.
+  u32 moved;  ///< A bit for each Source whose head has moved since the last `tidy`.
+  u32 finished_in;   ///< That page's queue.
 
   RINGLET_DETAIL_INLINE void load(const Queues& queues, u32 number) {
     shard = number;
@@ -51,13 +54,15 @@ struct ShardInput {
       places[source] = QueueReader{queues.arena, queues.tails[own], saved.queue, reach}.place();
       probes[source] = saved.probe;
     }
+    finished = {};
+    moved = 0;
     staged = queues.consumers[shard].staged;
     order = queues.consumers[shard].order;
     rounds = queues.consumers[shard].rounds;
     look(queues);
   }
 
-  /// `advance` has already stored the heads.
+  /// `tidy` has already stored the heads.
   RINGLET_DETAIL_INLINE void save(const Queues& queues) const {
     for (u32 source = actor_queue; source <= host_queue; ++source) {
       ConsumerState& saved = queues.consumers[queue(queues, Source{source})];
@@ -124,30 +129,47 @@ struct ShardInput {
     order.waiting = order.until != places[actor_queue].head ? 1 : 0;
   }
 
-  /// Records that the shard has consumed that queue up to `place`.
-  RINGLET_DETAIL_INLINE void advance(const Node& node, Source source, QueueReader::Place place) {
-    const u32 own = queue(node.queues, source);
+  /// Records that the shard has consumed that queue up to `place`. A call to `tidy` must follow.
+  RINGLET_DETAIL_INLINE void advance(Source source, QueueReader::Place place) {
     const u32 words = place.head - places[source].head;
     places[source] = place;
-    publish(node.queues.consumers[own].queue.head, place.head);
     if (source == host_queue) order.cleared -= words < order.cleared ? words : order.cleared;
     if (source == actor_queue && place.head == order.until) order.waiting = 0;
-    probes[source].reach(place.head, node.meters.node);
-    if (words != 0 && node.meters.samples(place.head, own)) [[unlikely]] {
-      probes[source].start(node.queues.tails[own].tail);
-      probes[source].reach(place.head, node.meters.node);
+    moved |= 1U << source;
+  }
+
+  /// Does what `advance` does, for that many words that have been loaded.
+  RINGLET_DETAIL_INLINE void consume(const Queues& queues, Source source, u32 words) {
+    QueueReader passing = reader(queues, source);
+    passing.advance(words, false);
+    if (passing.place().page.first() != places[source].page.first()) {
+      // Every round that consumes words has tidied since the last one, so this is empty.
+      finished = places[source].page;
+      finished_in = queue(queues, source);
     }
+    advance(source, passing.place());
+  }
+
+  /// Publishes the heads, times the queues and frees a finished page. It is apart from `consume`, so
+  /// that it can run while no message waits for it.
+  RINGLET_DETAIL_INLINE void tidy(const Node& node) {
+    RINGLET_DETAIL_ROLLED
+    for (; moved != 0; moved &= moved - 1) {
+      const Source source = (moved & 1) != 0 ? actor_queue : host_queue;
+      const u32 own = queue(node.queues, source);
+      const u32 head = places[source].head;
+      publish(node.queues.consumers[own].queue.head, head);
+      if (node.meters.samples(head, own)) probes[source].start(node.queues.tails[own].tail);
+      probes[source].reach(head, node.meters.node);
+    }
+    if (finished.bits == 0) return;
+    retire_page(node.queues.arena, node.queues.tails[finished_in], finished);
+    finished = {};
   }
 
   /// Shows the watchdog that the shard's handlers have returned.
   RINGLET_DETAIL_INLINE void count_round(const Queues& queues) {
     publish(queues.consumers[shard].rounds, ++rounds);
-  }
-
-  RINGLET_DETAIL_INLINE void consume(const Node& node, Source source, u32 words) {
-    QueueReader moved = reader(node.queues, source);
-    moved.advance(words);
-    advance(node, source, moved.place());
   }
 };
 

@@ -59,32 +59,81 @@ RINGLET_DETAIL_INLINE auto held(const T& value) {
   }
 }
 
+/// What a handler's sends may do with the message that it is handling, from the most to the least.
+enum class Mode : u32 {
+  in_place,   ///< Sends may overwrite the message, and the type's code may go on to the next one.
+  appending,  ///< Sends overwrite nothing.
+  /// The message also has no credit for its handler to spend, since it is one receiver's share of a
+  /// broadcast, or has come straight from a lane.
+  unpaid,
+};
+
+/// A message of a batch, and how it is to be handled.
+struct Cursor {
+  u32 slot;
+  Mode mode;
+};
+
+/// The cursor for a message that must still be whole after its handler.
+constexpr Cursor preserved(Cursor at) {
+  return {at.slot, at.mode == Mode::in_place ? Mode::appending : at.mode};
+}
+
 class Worker;
 
 template <class M>
 RINGLET_DETAIL_INLINE bool post_value(Worker& worker, Header header, u64 token, const M& message);
 
 /// The means of sending of one thread, while it handles one actor's messages.
+///
+/// A tell of one word is held back until the next send. If there is none, the type's code returns it
+/// to the scheduler. So a handler that ends in such a tell has no code for sending.
 class Worker {
  public:
-  /// `credit` is that of the message being handled. With `appends`, no send overwrites a message.
-  RINGLET_DETAIL_INLINE Worker(Batch& batch, u32 credit, bool appends)
-      : batch_(batch), credit_(credit), appends_(appends) {}
+  /// `spent` is how many words of the message's credit have been used.
+  RINGLET_DETAIL_INLINE Worker(Batch& batch, Cursor at, u32 spent = 0)
+      : batch_(batch), at_(at), spent_(spent) {}
 
   RINGLET_DETAIL_INLINE Batch& batch() const { return batch_; }
   RINGLET_DETAIL_INLINE const Node& node() const { return batch_.node; }
-  RINGLET_DETAIL_INLINE bool appends() const { return appends_; }
+  RINGLET_DETAIL_INLINE Cursor at() const { return at_; }
+  RINGLET_DETAIL_INLINE u32 spent() const { return spent_; }
+  /// The tell that is held back. Its flags are zero if there is none.
+  RINGLET_DETAIL_INLINE Word held_tell() const { return {held_control_, held_payload_}; }
 
-  /// Goes on to the actor's next message.
-  RINGLET_DETAIL_INLINE void set_credit(u32 words) { credit_ = words; }
+  /// Lets sends overwrite that many words of the message, which nothing will read again.
+  RINGLET_DETAIL_INLINE void reuse(u32 words) { reusable_ = at_.mode == Mode::in_place ? words : 0; }
 
-  /// Lets sends overwrite the message in that slot, which nothing will read again.
-  RINGLET_DETAIL_INLINE void reuse(u32 slot) { reusable_ = appends_ ? no_slot : slot; }
+  /// Goes on to the actor's next message, unless that would take more than overwriting this one.
+  RINGLET_DETAIL_INLINE bool move_to(u32 slot) {
+    if (at_.mode != Mode::in_place || spent_ + (holds_tell_ ? 1 : 0) > reusable_) return false;
+    if (holds_tell_) batch_.put(at_.slot + spent_, take_tell());
+    batch_.next[at_.slot] = handled_slot;
+    at_.slot = slot;
+    spent_ = reusable_ = 0;
+    return true;
+  }
+
+  /// Sends a message of one word, and counts it as lost if there is no credit for it.
+  RINGLET_DETAIL_INLINE void tell(Word word) {
+    flush();
+    held_control_ = word.control;
+    held_payload_ = word.payload;
+    holds_tell_ = true;
+  }
+
+  /// Puts any tell that is held back into the outbox.
+  RINGLET_DETAIL_INLINE void flush() {
+    if (!holds_tell_) return;
+    const u32 slot = take_slots(1);
+    slot != no_slot ? batch_.put(slot, take_tell()) : flush_out_of_line();
+  }
 
   /// Sends a message of fixed size. Returns false if there is no credit for it.
   template <class M>
   RINGLET_DETAIL_INLINE bool post(Header header, u64 token, const M& message) {
     if constexpr (words_for(wire_size<M>()) <= short_words) {
+      flush();
       const auto sent = envelope(header, token, message);
       if (const u32 slot = take_slots(sent.words()); slot != no_slot) [[likely]] {
         SlotWriter room = batch_.writer_at(slot);
@@ -119,8 +168,9 @@ class Worker {
   /// Pays for words that bypass the outbox. The credit of the message being handled goes first, so
   /// that passing a message on never fails.
   RINGLET_DETAIL_INLINE bool pay(u32 words) {
-    if (words > credit_) return batch_.pay(words);
-    credit_ -= words;
+    if (at_.mode == Mode::unpaid || spent_ + words > batch_.words(at_.slot, {batch_.flags[at_.slot]}))
+      return batch_.pay(words);
+    spent_ += words;
     fetch_add_in_block(batch_.credit, 0U - words);
     return true;
   }
@@ -130,53 +180,75 @@ class Worker {
   /// stay in registers, and for the same reason it should capture by value.
   template <class Work>
   RINGLET_DETAIL_INLINE auto out_of_line(Work work) {
+    if (holds_tell_) flush_out_of_line();
     start_appending();
     if constexpr (std::is_void_v<decltype(work(*this))>) {
-      credit_ = run_out_of_line(batch_, credit_, work);
+      spent_ = run_out_of_line(batch_, at_, spent_, work);
     } else {
-      const auto outcome = run_out_of_line(batch_, credit_, work);
-      credit_ = outcome.credit;
+      const auto outcome = run_out_of_line(batch_, at_, spent_, work);
+      spent_ = outcome.spent;
       return outcome.value;
     }
   }
 
  private:
+  RINGLET_DETAIL_INLINE Word take_tell() {
+    const Word word = held_tell();
+    held_control_ = held_payload_ = 0;
+    holds_tell_ = false;
+    return word;
+  }
+
+  RINGLET_DETAIL_INLINE void flush_out_of_line() {
+    start_appending();
+    spent_ = send_word(batch_, at_, spent_, take_tell());
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE static u32 send_word(Batch& batch, Cursor at, u32 spent, Word word) {
+    Worker worker{batch, at, spent};
+    SlotWriter room = worker.take_room(word, 1);
+    room ? room.write(0, word) : batch.node.count_lost(Cause::queues, header_of(word));
+    return worker.spent_;
+  }
+
   RINGLET_DETAIL_INLINE void start_appending() {
-    appends_ = true;
-    reusable_ = no_slot;
+    at_ = preserved(at_);
+    reusable_ = 0;
   }
 
   /// Returns the outbox slot for a send, or `no_slot`.
   RINGLET_DETAIL_INLINE u32 take_slots(u32 words) {
-    if (reusable_ != no_slot && words <= credit_) {
-      credit_ -= words;
-      return (reusable_ += words) - words;
-    }
+    const bool reuses = spent_ + words <= reusable_;
+    const u32 appended = batch_.append(words, !reuses);
+    if (reuses) return at_.slot + (spent_ += words) - words;
     start_appending();
-    return batch_.append(words);
+    return appended;
   }
 
   template <class T>
-  struct WithCredit {
+  struct WithSpent {
     T value;
-    u32 credit;
+    u32 spent;
   };
 
   template <class Work>
-  RINGLET_DETAIL_OUT_OF_LINE static auto run_out_of_line(Batch& batch, u32 credit, Work work) {
-    Worker worker{batch, credit, true};
+  RINGLET_DETAIL_OUT_OF_LINE static auto run_out_of_line(Batch& batch, Cursor at, u32 spent, Work work) {
+    Worker worker{batch, at, spent};
     if constexpr (std::is_void_v<decltype(work(worker))>) {
       work(worker);
-      return worker.credit_;
+      return worker.spent_;
     } else {
-      return WithCredit<decltype(work(worker))>{work(worker), worker.credit_};
+      return WithSpent<decltype(work(worker))>{work(worker), worker.spent_};
     }
   }
 
   Batch& batch_;
-  u32 credit_;              ///< What is left of the credit of the message being handled.
-  u32 reusable_ = no_slot;  ///< The first slot of that message that a send may overwrite.
-  bool appends_;
+  Cursor at_;
+  u32 spent_;         ///< Overwriting a word spends its credit too.
+  u32 reusable_ = 0;  ///< How many of the message's first words may be overwritten.
+  u64 held_control_ = 0;
+  u64 held_payload_ = 0;
+  bool holds_tell_ = false;
 };
 
 // The engine's own sends all go through `post_envelope`, so that the kernel has few copies of their
@@ -185,7 +257,8 @@ class Worker {
 
 template <u32 Alignment>
 RINGLET_DETAIL_OUT_OF_LINE bool post_envelope(Worker& worker, Envelope<Alignment> message) {
-  SlotWriter room = worker.take_room({message.header.bits, message.token}, message.words());
+  const Word head{message.header.bits, message.token};
+  SlotWriter room = worker.take_room(head, message.words());
   if (room) room.write(message);
   return static_cast<bool>(room);
 }

@@ -53,9 +53,9 @@ struct ArenaCounters {
 };
 
 /// The pages that a queue may hold beyond what the credit covers: one partly read, one partly
-/// written, one linked ahead, the spare, one that a worker is holding, and two for the phases'
+/// written, one linked ahead, the spare, one that a producer is holding, one that the consumer is, and two for the phases'
 /// waves, which are sent even without credit.
-inline constexpr u32 slack_pages = 7;
+inline constexpr u32 slack_pages = 8;
 /// A reader looks at least 32 slots ahead, and must by then have passed the page's first slot.
 inline constexpr u32 min_page_words = 64;
 /// A batch is shorter than a page, so only pages of this size allow full batches.
@@ -74,8 +74,10 @@ struct Arena {
   RINGLET_DETAIL_INLINE bool starts_page(u32 ticket, u32 count) const {
     return ((0U - ticket) & (page_words - 1)) < count;
   }
+  /// The index in `words` of the page's first slot.
+  RINGLET_DETAIL_INLINE u32 start_of(PageRef page) const { return (page.id() >> 1) * page_words; }
   RINGLET_DETAIL_INLINE Word& slot(PageRef page, u32 ticket) const {
-    return words[(page.id() >> 1) * page_words + (ticket & (page_words - 1))];
+    return words[start_of(page) + (ticket & (page_words - 1))];
   }
   RINGLET_DETAIL_INLINE PageLinks& links_of(PageRef page) const { return links[page.id() >> 1]; }
 

@@ -51,6 +51,12 @@ struct alignas(8) Spread {
 /// Types from here on are the engine's own actors.
 enum BuiltinType : u32 { system_actor_type = 0x10000, phase_type, topic_type };
 
+/// The indices of a group's actors.
+struct GroupExtent {
+  u32 first;
+  u32 count;
+};
+
 /// A group's entry in the table. Its `count` is zero for an id that names no group.
 struct alignas(32) GroupEntry {
   std::byte* states;
@@ -63,6 +69,8 @@ struct alignas(32) GroupEntry {
   RINGLET_DETAIL_INLINE u32 position_of(Header to) const {
     return (to.index() - first) & spread.position_mask;
   }
+
+  RINGLET_DETAIL_INLINE GroupExtent extent() const { return {first, count}; }
 
   /// False if the address is of a group that has been stopped.
   RINGLET_DETAIL_INLINE bool holds(Header to) const { return position_of(to) < count; }

@@ -271,9 +271,19 @@ RINGLET_DETAIL_INLINE void copy_bytes(std::byte* to, const std::byte* from, std:
 }
 
 /// The SM's clock.
-RINGLET_DETAIL_INLINE u32 cycles() { return static_cast<u32>(clock()); }
+RINGLET_DETAIL_INLINE u32 cycles() { return static_cast<u32>(clock64()); }
 
 RINGLET_DETAIL_INLINE u32 fetch_add_in_block(u32& to, u32 amount) { return atomicAdd(&to, amount); }
+/// Given an `if`, the compiler would emit a branch, and slow code to combine the threads' atomics.
+RINGLET_DETAIL_INLINE u32 fetch_add_in_block_if(bool wanted, u32& to, u32 amount) {
+  u32 old = 0;
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %3, 0; @p atom.shared.add.u32 %0, [%1], %2;}"
+               : "+r"(old)
+               : "r"(static_cast<u32>(__cvta_generic_to_shared(&to))), "r"(amount), "r"(wanted ? 1 : 0));
+  return old;
+}
+/// Adds one. A whole warp's calls take a single step.
+RINGLET_DETAIL_INLINE void count_in_block(u32& to) { atomicAdd(&to, 1); }
 RINGLET_DETAIL_INLINE void store_in_block(u32& to, u32 value) { atomicExch(&to, value); }
 RINGLET_DETAIL_INLINE void raise_in_block(u64& to, u64 least) {
   atomicMax(reinterpret_cast<unsigned long long*>(&to), least);
@@ -292,6 +302,7 @@ class BlockPointer {
     return pointer;
   }
 
+  BlockPointer() = default;
   RINGLET_DETAIL_INLINE explicit BlockPointer(T& to)
       : address_(static_cast<u32>(__cvta_generic_to_shared(&to))) {}
   RINGLET_DETAIL_INLINE T& operator*() const {
@@ -411,6 +422,10 @@ RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
 RINGLET_DETAIL_INLINE u32 cycles() { return 0; }
 
 RINGLET_DETAIL_INLINE u32 fetch_add_in_block(u32& to, u32 amount) { return (to += amount) - amount; }
+RINGLET_DETAIL_INLINE u32 fetch_add_in_block_if(bool wanted, u32& to, u32 amount) {
+  return wanted ? fetch_add_in_block(to, amount) : 0;
+}
+RINGLET_DETAIL_INLINE void count_in_block(u32& to) { ++to; }
 RINGLET_DETAIL_INLINE void store_in_block(u32& to, u32 value) { to = value; }
 RINGLET_DETAIL_INLINE void raise_in_block(u64& to, u64 least) { to = to > least ? to : least; }
 

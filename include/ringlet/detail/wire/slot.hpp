@@ -244,9 +244,11 @@ constexpr bool is_request(u64 token) { return token >> 62 == 1; }
 inline constexpr u32 status_ok = 0;
 inline constexpr u32 status_failed = 14;  ///< The handler failed or refused, and a Failure follows.
 inline constexpr u32 status_due = 15;     ///< A timer is due, or a request has timed out.
-/// These two are never sent. They tell the scheduler that a message has not been handled, since its
-/// handler takes a team.
-inline constexpr u32 status_for_warp = 16;
-inline constexpr u32 status_for_block = 17;
+// The rest are never sent. A type's code returns them to the scheduler.
+/// An ask has been handled, and the scheduler must send the answer, which has no value.
+inline constexpr u32 status_unanswered = 16;
+/// These two say that a message has not been handled, since its handler takes a team.
+inline constexpr u32 status_for_warp = 17;
+inline constexpr u32 status_for_block = 18;
 
 }  // namespace ringlet::detail
