@@ -14,22 +14,25 @@ struct Pass {
 };
 
 struct Follow {
-  ringlet::Recipient<Pass> next;
+  ringlet::Recipient<Pass> next[2];
 };
 
-/// Passes each token on to the one actor that it follows, which may be of any type.
+/// Passes each token on to one of the two actors that it follows, which may be of any type. With
+/// only one, tokens that met at an actor would stay together.
 template <std::uint32_t Number>
 struct Follower {
-  ringlet::Recipient<Pass> next;
+  Follow followed;
   std::uint32_t visits = 0;
   std::uint32_t entropy = 0;
 
-  void on(Follow follow) { next = follow.next; }
+  void on(Follow follow) { followed = follow; }
 
   void on(ringlet::Context<Follower>& ctx, Pass token) {
     ++visits;
     entropy = scramble_as<Number>(entropy + token.seed);
-    if (token.hops_left != 0) ctx.tell(next, Pass{entropy, token.hops_left - 1});
+    const auto [left, right] = followed.next;
+    if (token.hops_left != 0)
+      ctx.tell(entropy % 2 == 0 ? left : right, Pass{entropy, token.hops_left - 1});
   }
 };
 

@@ -35,16 +35,19 @@ struct Followers {
   }
 };
 
-/// Among 2^20 actors of that many types, each follows a random one, and each starts a token.
+/// Among 2^20 actors of that many types, each follows two random ones, and each starts a token.
 template <std::uint32_t... Numbers>
 double rate_among_types(ringlet::System& system, std::uint32_t types,
                         std::integer_sequence<std::uint32_t, Numbers...> /*all*/) {
   Followers actors;
   ((Numbers < types ? actors.add<Numbers>(system, actor_count / types) : void()), ...);
-  std::vector<Follow> followed;
-  followed.reserve(actor_count);
-  for (const auto next : actors.passes) followed.push_back({next});
-  std::shuffle(followed.begin(), followed.end(), std::mt19937{1});
+  std::vector<Follow> followed(actor_count);
+  std::mt19937 random{1};
+  for (const int side : {0, 1}) {
+    auto nexts = actors.passes;
+    std::ranges::shuffle(nexts, random);
+    for (std::uint32_t i = 0; i < actor_count; ++i) followed[i].next[side] = nexts[i];
+  }
   system.tell_many(actors.follows, followed);
   system.wait_idle();
 

@@ -44,7 +44,7 @@ struct PlanMemory {
   static constexpr u32 bins = Threads / 4;
 
   alignas(16) u32 keys[slots];
-  alignas(16) u32 links[slots + 1];    ///< For each slot, the next member of its list.
+  alignas(16) u32 links[slots + 1];                 ///< For each slot, the next member of its list.
   alignas(16) u16 tasks[slots + warp_size * bins];  ///< The chains' first slots, bin by bin.
   alignas(16) u32 bin_counts[bins];
   alignas(16) u32 bin_starts[bins];
@@ -57,20 +57,27 @@ struct ShardState {
   ShardInput input;
   Step step;
   Source source;
-  u32 may_stop;     ///< Whether the shard has done enough to heed the end of the lease.
-  u32 arrivals;     ///< How many words the next round should expect, at least.
+  u32 may_stop;  ///< Whether the shard has done enough to heed the end of the lease.
+  u32 arrivals;  ///< How many words the next round should expect, at least.
+  struct {
+    u32 lease_is_over;
+    u32 tails[2];
+  } outside;  ///< As loaded late in the round.
 
   // These describe the round that is under way.
-  u32 arrived;     ///< How many leading slots of the batch can be taken.
-  u32 words;       ///< How many of them hold whole messages.
-  u32 tasks;       ///< The number of tasks, above the first that no warp has taken.
-  u32 unfinished;  ///< Whether the time slice has ended before all of those were handled.
-  u32 team_jobs;   ///< How many chains wait for a team.
+  u32 arrived;  ///< How many leading slots of the batch can be taken.
+  u32 words;    ///< How many of them hold whole messages.
+  u32 tasks;
+  u32 next_tasks[warp_size];  ///< For each thread of a warp, the next task that it may take.
+  u32 idle_warps;             ///< How many have found no more tasks.
+  u32 unfinished;   ///< Whether the time slice has ended before all of those were handled.
+  u32 team_jobs;    ///< How many chains wait for a team.
   u32 staged_team;  ///< The status of the team that the staged message needs, or zero.
 };
 
 /// The dynamic shared memory. An ingress block uses only the batch's outbox and `sort`, and a
-/// dedicated block only the batch. The teams' memory may reach past its end, and the tallies follow.
+/// dedicated block only the batch. The teams' memory may reach past its end, and the tallies
+/// follow.
 template <u32 Threads>
 struct BlockMemoryOf {
   BatchOf<batch_rows * Threads> batch;
@@ -116,8 +123,8 @@ struct ReportSums {
 };
 
 /// The static shared memory of a block, with each part padded as much as the compiler might.
-inline constexpr u32 static_shared_bytes =
-    (sizeof(IngressState) + 15) / 16 * 16 + (sizeof(ReportSums) + 15) / 16 * 16 + refusal_flag_bytes;
+inline constexpr u32 static_shared_bytes = (sizeof(IngressState) + 15) / 16 * 16 +
+                                           (sizeof(ReportSums) + 15) / 16 * 16 + refusal_flag_bytes;
 
 /// Lays out the dynamic shared memory of a block of that many threads, for those types.
 constexpr CodeShape code_shape(const Needs& needs, std::size_t types, u32 threads) {

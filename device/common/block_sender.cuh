@@ -2,8 +2,8 @@
 //
 // The block sorts the words of its outbox by destination, as one pass of a radix sort would, and
 // keeps their order within each. One atomic then takes the tickets for all of a destination's
-// words, and neighbouring threads store neighbouring words. Every ticket is taken before any word is
-// stored, so nothing that one of the messages causes can overtake another.
+// words, and neighbouring threads store neighbouring words. Every ticket is taken before any word
+// is stored, so nothing that one of the messages causes can overtake another.
 #pragma once
 
 #include <ringlet/device/common/block_memory.cuh>
@@ -17,10 +17,14 @@ inline constexpr u32 no_destination = 0xFFFF;
 class BlockSender {
  public:
   RINGLET_DETAIL_INLINE explicit BlockSender(const Queues& queues)
-      : queues_(queues), memory_(*block_memory()), batch_(memory_.batch), sort_(memory_.sort), thread_(thread_in_block()) {}
+      : queues_(queues),
+        memory_(*block_memory()),
+        batch_(memory_.batch),
+        sort_(memory_.sort),
+        thread_(thread_in_block()) {}
 
-  /// Sends up to `Rows` slots of the outbox for each thread, from `first` on, and empties them. They
-  /// must hold whole messages. Returns the number of words sent, and ends with a barrier.
+  /// Sends up to `Rows` slots of the outbox for each thread, from `first` on, and empties them.
+  /// They must hold whole messages. Returns the number of words sent, and ends with a barrier.
   ///
   /// `router.destination(head)` gives a message's destination, and messages with none below
   /// `max_destinations` stay. `router.queue(destination)` gives its queue, and `router.sent(queue,
@@ -53,7 +57,8 @@ class BlockSender {
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
       if (const u32 to = destinations[row]; to != no_destination)
-        sort_.order[sort_.ranks[warp()][to].count + ranks[row]] = to << 16 | (own_first + row * warp_size);
+        sort_.order[sort_.ranks[warp()][to].count + ranks[row]] =
+            to << 16 | (own_first + row * warp_size);
     }
     if (share.words != 0) sort_.runs[thread_] = run_for(queue, share);
     const u32 sorted = sort_.sorted;
@@ -139,7 +144,9 @@ class BlockSender {
     for (u32 w = 0; w < block_warps; ++w) share.words += counts[w] = sort_.ranks[w][thread_].count;
     if (share.words != 0) share.drawn = queues_.writer(queue).start_draw(share.words);
     const u32 end = inclusive_sum(share.words, thread_ % warp_size);
-    u32 place = share.place = fetch_add_for_warp(warp_size - 1, thread_ % warp_size, sort_.sorted, end) + end - share.words;
+    u32 place = share.place =
+        fetch_add_for_warp(warp_size - 1, thread_ % warp_size, sort_.sorted, end) + end -
+        share.words;
     RINGLET_DETAIL_UNROLL
     for (u32 w = 0; w < block_warps; ++w) {
       sort_.ranks[w][thread_].count = place;
@@ -150,7 +157,8 @@ class BlockSender {
 
   RINGLET_DETAIL_INLINE SortedRun run_for(u32 queue, Share share) const {
     const QueueWriter writer = queues_.writer(queue);
-    Claim claim = writer.settled(writer.claim_from(share.drawn.ticket, share.drawn.newest), share.words);
+    Claim claim =
+        writer.settled(writer.claim_from(share.drawn.ticket, share.drawn.newest), share.words);
     const u32 second = claim.page.first() + queues_.arena.page_words;
     if (ahead(claim.ticket + share.words, second) > 0 && claim.next_page.first() != second)
       claim.next_page = find_page(queues_.arena, writer.queue, second);
@@ -178,7 +186,8 @@ class BlockSender {
       const bool known = place < run.split + arena.page_words;
       const u32 target = (place < run.split ? run.starts[0] : run.starts[1]) + 2 * place;
       const Word word = batch_.sent_word(entries[row] & 0xFFFF);
-      publish_word_if(place < sorted && known, arena.words[target / 2], with_lap(word, target % 2 != 0));
+      publish_word_if(place < sorted && known, arena.words[target / 2],
+                      with_lap(word, target % 2 != 0));
       if (place < sorted && !known) beyond |= 1U << row;
     }
     RINGLET_DETAIL_ROLLED
@@ -187,7 +196,8 @@ class BlockSender {
       const u32 entry = sort_.order[place];
       const u32 ticket = sort_.runs[entry >> 16].base + place;
       const QueueWriter writer = queues_.writer(router.queue(entry >> 16));
-      writer.write_in(find_page(arena, writer.queue, ticket), ticket, batch_.sent_word(entry & 0xFFFF));
+      writer.write_in(find_page(arena, writer.queue, ticket), ticket,
+                      batch_.sent_word(entry & 0xFFFF));
     }
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {

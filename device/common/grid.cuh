@@ -28,8 +28,8 @@ constexpr u32 block_threads_for(std::size_t shared_bytes) {
 /// The control block and the one after it.
 inline constexpr u32 egress_blocks = 2;
 inline constexpr u32 min_blocks = egress_blocks + 2;
-/// With this many blocks, a shard sends to all of a lone node's queues in one pass. Dedicated blocks
-/// come on top.
+/// With this many blocks, a shard sends to all of a lone node's queues in one pass. Dedicated
+/// blocks come on top.
 inline constexpr u32 max_blocks = 148;
 
 /// How many warps of a link block receive. The others are egress workers.

@@ -59,10 +59,11 @@ RINGLET_DETAIL_INLINE u32 rank_in(u32 mask) {
   return count_bits(mask & ((1U << thread_in_warp()) - 1));
 }
 
-/// One of the warp's threads adds its `amount` to a word of shared memory, and all get the old value.
-/// `own` is the calling thread's place in the warp.
+/// One of the warp's threads adds its `amount` to a word of shared memory, and all get the old
+/// value. `own` is the calling thread's place in the warp.
 RINGLET_DETAIL_INLINE u32 fetch_add_for_warp(u32 thread, u32 own, u32& to, u32 amount) {
-  // An address that seems to vary keeps the compiler from adding code to combine the threads' atomics.
+  // An address that seems to vary keeps the compiler from adding code to combine the threads'
+  // atomics.
   const u32 distance = own - thread;
   return from_thread(thread, fetch_add_in_block_if(distance == 0, *(&to + distance), amount));
 }

@@ -58,7 +58,9 @@ class BatchReader {
     const Node& node;
     LaneFlow& flow;
 
-    RINGLET_DETAIL_INLINE u32 destination(Word head) const { return node.shard_of(header_of(head)); }
+    RINGLET_DETAIL_INLINE u32 destination(Word head) const {
+      return node.shard_of(header_of(head));
+    }
     RINGLET_DETAIL_INLINE u32 queue(u32 destination) const {
       return node.queues.for_host(destination);
     }
@@ -94,7 +96,8 @@ class BatchReader {
   RINGLET_DETAIL_INLINE void store(u32 count) {
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < batch_rows; ++row) {
-      if (const u32 slot = row * block_threads + thread_; slot < count) batch_.put(slot, words_[row]);
+      if (const u32 slot = row * block_threads + thread_; slot < count)
+        batch_.put(slot, words_[row]);
     }
     __syncthreads();
   }
@@ -110,8 +113,8 @@ class BatchReader {
   RINGLET_DETAIL_INLINE void take_in_parts(u32 count) {
     const u32 length = Header{batch_.sent[1]}.total_words();
     const u32 queue = node_.queues.for_host(node_.shard_of(header_of(batch_.sent_word(0))));
-    const bool paid =
-        keeps_books() && flow_.afford(node_.queues, node_.queues.ingress_floor, length, length) != 0;
+    const bool paid = keeps_books() &&
+                      flow_.afford(node_.queues, node_.queues.ingress_floor, length, length) != 0;
     if (__syncthreads_or(paid) == 0) return;
     const u32 end = sender_.start_parts(queue, length);
     for (u32 done = 0; count != 0;) {

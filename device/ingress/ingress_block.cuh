@@ -1,8 +1,8 @@
-// An ingress block moves messages from up to eight of the host's lanes into the shards' host queues. GPU
-// only, and only on a lone node: with links, link_worker.cuh reads the lanes.
+// An ingress block moves messages from up to eight of the host's lanes into the shards' host
+// queues. GPU only, and only on a lone node: with links, link_worker.cuh reads the lanes.
 //
 // The first warp polls the lanes, and passes on a few messages as soon as their lap bits show them.
-// When a lane has a backlog, the whole block sorts it (batch_reader.cuh). Between backlogs, 
+// When a lane has a backlog, the whole block sorts it (batch_reader.cuh). Between backlogs,
 // seven other warps poll the doorbell of the lane that last had a lone ask (doorbell.cuh).
 //
 // The race: the first warp and several pollers may see the same ask. Each takes the block's lock

@@ -32,7 +32,7 @@ struct LinkReceiver {
 
   const Node& node;
   LaneFlow* flow;  ///< Null unless the ring is one of the host's lanes.
-  u32 channel;  ///< The channel for messages that go on to another node.
+  u32 channel;     ///< The channel for messages that go on to another node.
 
   constexpr bool from_host() const { return flow != nullptr; }
 
@@ -116,7 +116,8 @@ struct LinkReceiver {
     constexpr u32 status = status_of(DeadLetterReason::out_of_memory);
     if (token == 0) return;
     if (is_cell(token)) return reply(token | no_value_bit, status, NoValue{});
-    if (!post_status(node, answer_head(node, token, status))) lose_answer(node, token, Cause::queues);
+    if (!post_status(node, answer_head(node, token, status)))
+      lose_answer(node, token, Cause::queues);
   }
 };
 

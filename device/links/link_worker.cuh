@@ -150,8 +150,8 @@ class WarpLinkReceiver {
   bool backlog_ = false;
 };
 
-/// Receives from the lane with the number `first`, given shared memory for its `flow`. Without that,
-/// it receives from every `step`th channel from `first` on.
+/// Receives from the lane with the number `first`, given shared memory for its `flow`. Without
+/// that, it receives from every `step`th channel from `first` on.
 RINGLET_DETAIL_INLINE void run_link_receiver(const Node& node, const Lease& lease, LaneFlow* flow,
                                              u32 first, u32 step) {
   const Links& links = node.links;

@@ -1,5 +1,6 @@
 // Finds a batch's chains. A chain is the messages for one actor, linked in slot order through
-// `Batch::next`. One thread handles a whole chain, so no actor runs in two threads at once. GPU only.
+// `Batch::next`. One thread handles a whole chain, so no actor runs in two threads at once. GPU
+// only.
 //
 // 1. Each message joins the list of its key's bucket in a hash table, in no particular order.
 // 2. Each message walks that list, and notes the nearest earlier and later slots with its key.
@@ -7,7 +8,8 @@
 //    found both neighbours. So neither a long chain nor a sparse one takes long.
 //
 // A key is a hash of the receiver. On rare occasions two actors have the same one, and then share a
-// chain. Each step goes over all of a thread's rows without a branch, so that their latencies overlap.
+// chain. Each step goes over all of a thread's rows without a branch, so that their latencies
+// overlap.
 #pragma once
 
 #include <ringlet/device/common/block_memory.cuh>
@@ -15,10 +17,10 @@
 
 namespace ringlet::detail {
 
-/// A number that is equal for all messages that may touch the same actor's state. A pool's addresses
-/// lose their generation.
-RINGLET_DETAIL_INLINE u32 actor_hash(const GroupTables& groups, Header to) {
-  const u32 position = to.index() & __ldg(&groups[to.group()].spread.position_mask);
+/// A number that is equal for all messages that may touch the same actor's state. A pool's
+/// addresses lose their generation.
+RINGLET_DETAIL_INLINE u32 actor_hash(const GroupEntry& group, Header to) {
+  const u32 position = to.index() & read_table(group.spread.position_mask);
   const u32 mixed = (position + first_id_of(to) * 0x632BE5ABU) * 0x9E3779B1U;
   return (mixed ^ mixed >> 16) * 0x85EBCA6BU;
 }
@@ -42,19 +44,20 @@ template <u32 Rows>
 class ChainFinder {
  public:
   /// A barrier must follow.
-  RINGLET_DETAIL_INLINE ChainFinder(const GroupTables& groups, BlockMemory& memory, u32 thread)
-      : groups_(groups), batch_(memory.batch), plan_(memory.plan), thread_(thread) {
+  RINGLET_DETAIL_INLINE ChainFinder(BlockMemory& memory, u32 thread)
+      : batch_(memory.batch), plan_(memory.plan), thread_(thread) {
     fill<buckets * sizeof(Entry)>(table(), list_end, thread);
     if (thread == 0) plan_.links[Batch::capacity] = list_end;
   }
 
   /// Takes step 1 for a row. A row without a message has a null header. A barrier must follow the
   /// last row.
-  RINGLET_DETAIL_INLINE void announce(u32 row, Header head) {
+  RINGLET_DETAIL_INLINE void announce(u32 row, const GroupEntry& group, Header head) {
     const u32 slot = slot_in(row);
-    const u32 key = __umulhi(actor_hash(groups_, head), buckets << tag_bits);
+    const u32 key = __umulhi(actor_hash(group, head), buckets << tag_bits);
     plan_.keys[slot] = keys_[row] = head.is_head() ? key : no_key;
-    if (head.is_head()) plan_.links[slot] = atomicExch(&bucket_of(key), entry_for(key, slot));
+    plan_.links[slot] =
+        atomicExch(head.is_head() ? &bucket_of(key) : &plan_.links[slot], entry_for(key, slot));
   }
 
   /// Links the messages in the first `words` slots. The links are complete after the next barrier.
@@ -83,15 +86,17 @@ class ChainFinder {
       const bool same = batch_.header(next < words ? next : slot) == batch_.header(slot);
       batch_.next[slot] = static_cast<u16>(next >= words ? no_slot : same ? next : next | ends_run);
       const bool first = keys_[row] != no_key && slot < words &&
-                         searches[row].gap_before >= slot * sizeof(Entry);
-      starts[row] = !first ? ChainStart::none : next < words ? ChainStart::longer : ChainStart::single;
+                         searches[row].gap_before() >= slot * sizeof(Entry);
+      starts[row] = !first         ? ChainStart::none
+                    : next < words ? ChainStart::longer
+                                   : ChainStart::single;
     }
   }
 
  private:
-  /// A member of a list: the low `tag_bits` of its key, and below them its offset in `links`. So the
-  /// difference between two entries with the same key is the distance between their slots, and any
-  /// other difference is more than a batch.
+  /// A member of a list: the low `tag_bits` of its key, and below them its offset in `links`. So
+  /// the difference between two entries with the same key is the distance between their slots, and
+  /// any other difference is more than a batch.
   using Entry = u32;
   static constexpr u32 tag_bits = 18;
   static constexpr u32 offset_mask = ~0U >> tag_bits;
@@ -103,16 +108,18 @@ class ChainFinder {
   static constexpr u32 no_key = ~0U;
   static constexpr u32 short_list = 8;
 
-  /// One message's search for its neighbours. Each gap is the least difference so far, less one.
+  /// One message's search for its neighbours. A gap is the distance to the nearest so far, less
+  /// one.
   struct Search {
     Entry own;
     Entry member;  ///< The next one to look at.
-    u32 gap_before = ~0U;
     u32 gap_after = ~0U;
+    u32 inverted_gap_before = 0;
 
+    RINGLET_DETAIL_INLINE u32 gap_before() const { return ~inverted_gap_before; }
     RINGLET_DETAIL_INLINE void meet(Entry other) {
-      gap_before = min(gap_before, own - 1 - other);
-      gap_after = min(gap_after, other - own - 1);
+      gap_after = min(gap_after, other + ~own);
+      inverted_gap_before = max(inverted_gap_before, other - own);
     }
   };
 
@@ -147,11 +154,10 @@ class ChainFinder {
     const bool has_later = slot + distance < words;
     if (has_earlier && plan_.keys[slot - distance] == keys_[row]) search.meet(search.own - reach);
     if (has_later && plan_.keys[slot + distance] == keys_[row]) search.meet(search.own + reach);
-    if ((!has_earlier || search.gap_before < reach) && (!has_later || search.gap_after < reach))
+    if ((!has_earlier || search.gap_before() < reach) && (!has_later || search.gap_after < reach))
       search.member = list_end;
   }
 
-  const GroupTables& groups_;
   Batch& batch_;
   PlanMemory<block_threads>& plan_;
   u32 thread_;

@@ -146,7 +146,8 @@ class DedicatedBlock {
       const bool stop = runner_.lease_is_over();
       const bool sampled = node_.meters.samples(seen, runner_.queue);
       const DoorbellAsk ask = read_doorbell(lane_);
-      if (thread_in_warp() < doorbell_words) batch_.store(slot + thread_in_warp(), ask.word, sampled);
+      if (thread_in_warp() < doorbell_words)
+        batch_.store(slot + thread_in_warp(), ask.word, sampled);
       if (ballot(filling || stop || ask.words == 0 || ask.position == seen) != 0) {
         if (ballot(stop) != 0) return;
         continue;
@@ -170,7 +171,8 @@ class DedicatedBlock {
     u32 ends = arrived & ~ballot(header_of(word).more());
     const bool is_long = ends == 0;
     if (is_long && arrived != whole_warp) return 0;
-    batch_.store(thread, word, node_.meters.samples(ingress_.rounds * warp_size + thread, runner_.queue));
+    batch_.store(thread, word,
+                 node_.meters.samples(ingress_.rounds * warp_size + thread, runner_.queue));
     if (thread == 0) runner_.start_slice();
     __syncwarp();
     if (is_long) {
@@ -194,12 +196,13 @@ class DedicatedBlock {
 
   template <class Members>
   RINGLET_DETAIL_INLINE Handled handle(Members members, Cursor at) const {
-    return runner_.handle(members, at, [&](u32 slot) { return batch_.header(slot); }, state_);
+    return runner_.handle(
+        members, at, [&](u32 slot) { return batch_.header(slot); }, state_);
   }
 
   /// One thread calls it after each message, with the credit that the message has brought.
   RINGLET_DETAIL_INLINE void finish(u32 words) {
-    batch_.show({});
+    runner_.show({});
     publish(node_.queues.consumers[runner_.queue].rounds, ++ingress_.rounds);
     batch_.settle(words, 0);
   }
@@ -216,7 +219,7 @@ class DedicatedBlock {
     const Cursor at = ingress_.team_message;
     if (at.slot == no_slot) return false;
     handle(team, at);
-    batch_.show({});
+    runner_.show({});
     team.sync();
     return true;
   }

@@ -1,9 +1,9 @@
-// A shard's first warp runs nearly empty queues alone, since a batch's barriers would double the time
-// of a hop. GPU only.
+// A shard's first warp runs nearly empty queues alone, since a batch's barriers would double the
+// time of a hop. GPU only.
 //
-// One half of the warp polls each of the shard's two queues. The messages that one half finds become
-// a batch of a few slots, and the warp itself sends what their handlers sent. It returns as soon as
-// anything needs the whole block.
+// One half of the warp polls each of the shard's two queues. The messages that one half finds
+// become a batch of a few slots, and the warp itself sends what their handlers sent. It returns as
+// soon as anything needs the whole block.
 #pragma once
 
 #include <ringlet/device/common/block_sender.cuh>
@@ -16,23 +16,14 @@ namespace ringlet::detail {
 /// How many slots of each queue the lone warp watches. If all are filled, the block takes over.
 inline constexpr u32 lone_slots = warp_size / 2;
 
-/// One stage of the lone warp's round. Each of its threads has one.
+/// One round of the lone warp. Each of its threads has one.
 class LoneWarp {
  public:
   /// On return, the shard's state describes whatever is left of the last round.
   RINGLET_DETAIL_INLINE static void run(const Node& node, const Lease& lease, u32 shard) {
-    const auto stage = [&] { return LoneWarp{node, lease, shard}; };
-    for (;;) {
+    for (bool goes_on = true; goes_on;) {
       converge();
-      Task task;
-      if (!stage().await_messages(task)) return;
-      ChainRest rest{task.at, status_ok, 0};
-      if (task.is_plain()) {
-        Batch& batch = dynamic_shared_memory().batch;
-        rest = rest_after(batch, sent_at_once(node, batch, enter(node, task)));
-      }
-      converge();
-      if (!stage().end_round(rest)) return;
+      goes_on = LoneWarp{node, lease, shard}.run_round();
     }
   }
 
@@ -46,21 +37,32 @@ class LoneWarp {
         own_(static_cast<Source>(thread_ / lone_slots)),
         slot_(thread_ % lone_slots) {}
 
-  /// Sends the tell that a type's code has left, if the handler has sent nothing before it. It then need
-  /// not wait for the other threads.
-  RINGLET_DETAIL_INLINE static Handled sent_at_once(const Node& node, Batch& batch, Handled handled) {
+  /// Returns false if the block must take over.
+  RINGLET_DETAIL_INLINE bool run_round() {
+    Task task;
+    if (!await_messages(task)) return false;
+    ChainRest rest{task.at, status_ok, 0};
+    if (task.is_plain()) rest = rest_after(batch_, sent_at_once(runner_.enter(task)));
+    converge();
+    return end_round(rest);
+  }
+
+  /// Sends the tell that a type's code has left, if the handler has sent nothing before it. It then
+  /// need not wait for the other threads.
+  RINGLET_DETAIL_INLINE Handled sent_at_once(Handled handled) const {
     const Word word = handled.held_tell();
-    const u32 queue = node.queue_at(node.destination_of(word));
+    const u32 queue = node_.queue_at(node_.destination_of(word));
     if (!handled.holds_tell() | (handled.spent != 0) | (handled.at.mode != Mode::in_place))
       return handled;
-    send_word(node.queues, queue, word);
-    fetch_add_in_block(batch.credit, 0U - 1);
+    send_word(node_.queues, queue, word);
+    fetch_add_in_block(batch_.credit, 0U - 1);
     handled.tell[0] = 0;
     handled.spent = 1;
     return handled;
   }
 
-  /// Waits for whole messages, and makes a batch of them. Returns false if the block must take over.
+  /// Waits for whole messages, and makes a batch of them. Returns false if the block must take
+  /// over.
   RINGLET_DETAIL_INLINE bool await_messages(Task& task) {
     if (thread_ == 0) batch_.open(lone_slots);
     batch_.next[thread_] = no_slot;
@@ -95,21 +97,24 @@ class LoneWarp {
       const bool crowded = (takes & (slot_ == lone_slots - 1)) | ((arrived & heads) == heads) |
                            (takes & (own_ == actor_queue) & host_waits);
       const bool unfinished = is_last & header_of(word).more();
-      const bool may_block = (head.form() == Form::broadcast) |
-                             ((own_ == host_queue) & (head.pooled() | (task.target.type == topic_type)));
+      const bool may_block =
+          (head.form() == Form::broadcast) |
+          ((own_ == host_queue) & (head.pooled() | (task.target.type == topic_type)));
       // A single vote lets a plain lone message skip all of this.
-      if (ballot(over | crowded | unfinished | may_block | (is_head & (slot_ != 0))) != 0) [[unlikely]] {
+      if (ballot(over | crowded | unfinished | may_block | (is_head & (slot_ != 0))) != 0)
+          [[unlikely]] {
         if ((arrived & heads) == 0) {
           if (thread_ == 0) state_.may_stop = 1;
           return false;
         }
-        const u32 blocked = ballot(head.form() == Form::broadcast || !state_.input.admits(node_, own_, slot_, head));
+        const u32 blocked = ballot(head.form() == Form::broadcast ||
+                                   !state_.input.admits(node_, own_, slot_, head));
         if (ballot(crowded || (over && may_stop)) != 0 || blocked != 0) {
           hand_over(blocked, ballot(host_waits) != 0);
           return false;
         }
         if (ballot(unfinished) != 0) continue;
-        if (!link(head)) task = {task.memory, {no_slot, Mode::in_place}};
+        if (!link(head)) task = {{no_slot, Mode::in_place}};
       }
       if (is_last) {
         state_.source = own_;
@@ -120,7 +125,8 @@ class LoneWarp {
     }
   }
 
-  /// Leaves the queues to the block. `blocked` has the threads with a message that no batch may take.
+  /// Leaves the queues to the block. `blocked` has the threads with a message that no batch may
+  /// take.
   RINGLET_DETAIL_INLINE void hand_over(u32 blocked, bool host_waits) {
     const Source source = host_waits || blocked >> lone_slots != 0 ? host_queue : actor_queue;
     if ((blocked >> source * lone_slots & 1) != 0) {
@@ -132,10 +138,12 @@ class LoneWarp {
 
   /// Links the chains, and returns whether this thread has the start of one.
   RINGLET_DETAIL_INLINE bool link(Header head) {
-    const u32 peers = __match_any_sync(whole_warp, actor_hash(node_.groups, head)) & ballot(head.is_head());
+    const u32 peers = __match_any_sync(whole_warp, actor_hash(node_.groups[head.group()], head)) &
+                      ballot(head.is_head());
     if (thread_ == 0) runner_.start_slice();
     const u32 later = peers >> thread_ >> 1;
-    if (head.is_head() && later != 0) batch_.next[slot_] = static_cast<u16>((slot_ + past_lowest(later)) | ends_run);
+    if (head.is_head() && later != 0)
+      batch_.next[slot_] = static_cast<u16>((slot_ + past_lowest(later)) | ends_run);
     return head.is_head() && rank_in(peers) == 0;
   }
 
@@ -148,12 +156,13 @@ class LoneWarp {
       left = (state_.unfinished | state_.team_jobs) != 0;
     }
     const Word word = batch_.sent_word(thread_);
-    const u32 queue = node_.queue_at(node_.destination_of(header_of(word).is_head() ? word : Word{}));
+    const u32 queue =
+        node_.queue_at(node_.destination_of(header_of(word).is_head() ? word : Word{}));
     const u32 reserved = batch_.reserved;
     const bool for_block = ballot(left | (reserved > warp_size) | (reserved > batch_.limit)) != 0;
     const u32 senders = ballot(!for_block && static_cast<u32>(word.control) != 0);
     send_from_warp(node_.queues, senders, word, queue, [](u32 /*queue*/, u32 /*end*/) {});
-    batch_.show({});
+    runner_.show({});
     converge();
     if (for_block) return false;
 
@@ -162,7 +171,6 @@ class LoneWarp {
       const u32 words = state_.words;
       state_.input.consume(node_.queues, state_.source, words);
       state_.input.tidy(node_);
-      state_.input.count_round(node_.queues);
       batch_.settle(words, count_bits(senders));
       state_.words = 0;
       state_.may_stop = 1;

@@ -12,18 +12,19 @@ class Outbox {
   RINGLET_DETAIL_INLINE explicit Outbox(const Node& node)
       : node_(node), batch_((*block_memory()).batch), thread_(thread_in_block()) {}
 
-  /// Sends everything, and settles the batch's credit. Call it after a barrier, and it ends with one.
-  /// The block's last thread calls `meanwhile` once, at a time when it would wait.
+  /// Sends everything, and settles the batch's credit. Call it after a barrier, and it ends with
+  /// one. The block's last thread calls `meanwhile` once, at a time when it would wait.
   template <class Meanwhile>
-  RINGLET_DETAIL_INLINE void send(Meanwhile meanwhile) {
+  RINGLET_DETAIL_INLINE void send(u32 handled_words, Meanwhile meanwhile) {
     const u32 end = batch_.outbox_end();
     const u32 count = piece(0, end);
     const bool has_more = count != end || batch_.spilled != 0 || needs_passes();
     BlockSender sender{node_.queues};
-    u32 words = count <= block_threads ? sender.send<1>(0, count, Router{node_, 0}, meanwhile)
-                                       : sender.send<batch_rows>(0, count, Router{node_, 0}, meanwhile);
+    u32 words = count <= block_threads
+                    ? sender.send<1>(0, count, Router{node_, 0}, meanwhile)
+                    : sender.send<batch_rows>(0, count, Router{node_, 0}, meanwhile);
     if (has_more) words += send_rest(needs_passes() ? 0 : count);
-    if (thread_ == 0) batch_.settle(0, words);
+    if (thread_ == 0) batch_.settle(handled_words, words);
   }
 
  private:
@@ -32,8 +33,8 @@ class Outbox {
     return node_.linked() && node_.destination_count() > max_destinations;
   }
 
-  /// Sends the outbox from `first` on, and then the spill queue. Returns the number of words that came
-  /// from the outbox. It is not inlined, so that it takes none of the usual round's registers.
+  /// Sends the outbox from `first` on, and then the spill queue. Returns the number of words that
+  /// came from the outbox. It is not inlined, so that it takes none of the usual round's registers.
   RINGLET_DETAIL_OUT_OF_LINE static u32 send_rest(u32 first) {
     Outbox own{dynamic_shared_memory().batch.node};
     u32 end = own.batch_.outbox_end();
@@ -48,7 +49,8 @@ class Outbox {
       const u32 count = own.piece(first, end);
       RINGLET_DETAIL_ROLLED
       for (u32 from = 0; from < own.node_.destination_count(); from += max_destinations)
-        words += BlockSender{own.node_.queues}.send<batch_rows>(first, count, Router{own.node_, from}, [] {});
+        words += BlockSender{own.node_.queues}.send<batch_rows>(first, count,
+                                                                Router{own.node_, from}, [] {});
       first += count;
     }
     return words;
@@ -105,8 +107,8 @@ class Outbox {
 
   RINGLET_DETAIL_INLINE QueueReader spill_reader() const {
     const Queues& queues = node_.queues;
-    return {queues.arena, queues.tails[batch_.spill_queue], queues.consumers[batch_.spill_queue].queue,
-            batch_reach(queues.arena)};
+    return {queues.arena, queues.tails[batch_.spill_queue],
+            queues.consumers[batch_.spill_queue].queue, batch_reach(queues.arena)};
   }
 
   /// This block wrote the words before a barrier, so they have all arrived.
@@ -120,7 +122,8 @@ class Outbox {
     }
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < batch_rows; ++row) {
-      if (const u32 slot = row * block_threads + thread_; slot < count) batch_.put(slot, words[row]);
+      if (const u32 slot = row * block_threads + thread_; slot < count)
+        batch_.put(slot, words[row]);
     }
     __syncthreads();
   }

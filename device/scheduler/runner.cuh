@@ -21,13 +21,13 @@ inline constexpr bool leaves_breadcrumbs = false;
 /// What is left of a chain.
 struct ChainRest {
   Cursor at;   ///< The first message that is not finished. Its slot may be `no_slot`.
-  u32 status;  ///< What a type's entry has said of that message, or `status_ok` if none has seen it.
+  u32 status;  ///< What a type's entry has said of that message, or `status_ok` if none has seen
+               ///< it.
   u32 spent;   ///< As in Worker.
 };
 
 /// A message that a thread is about to give to its type's code.
 struct Task {
-  BlockPointer<BlockMemory> memory;
   Cursor at;  ///< Its slot may be `no_slot`.
   Header header;
   Target target;
@@ -38,20 +38,6 @@ struct Task {
   }
 };
 
-/// Calls one of the two entries of the target's type.
-template <class Members>
-RINGLET_DETAIL_INLINE Handled enter(const Node& node, BlockMemory& memory, const Target& to, Cursor at,
-                                    Header header) {
-  const TypeCode& code = ringlet_types[to.type];
-  memory.batch.show(header);
-  return call_entry(Members::size == 1 ? code.thread : code.team, BlockPointer{memory.batch}, at, header,
-                    to.placement, BlockPointer{tallies_in(memory, node.code)[to.type]});
-}
-
-RINGLET_DETAIL_INLINE Handled enter(const Node& node, const Task& task) {
-  return enter<SingleThread>(node, *task.memory, task.target, task.at, task.header);
-}
-
 /// Sends any tell that the type's code has left, and goes on to the chain's next message.
 RINGLET_DETAIL_INLINE ChainRest rest_after(Batch& batch, Handled handled) {
   handled.flush(batch);
@@ -61,13 +47,17 @@ RINGLET_DETAIL_INLINE ChainRest rest_after(Batch& batch, Handled handled) {
 
 /// Every thread of the block has a Runner.
 ///
-/// A type's entry keeps none of its caller's registers (type_code.cuh). So each stage of a
+/// A type's entry keeps only a few of its caller's registers (type_code.cuh). So each stage of a
 /// round makes a Runner of its own, and keeps in shared memory whatever must outlive a handler.
 class Runner {
  public:
   /// The whole warp calls it. `queue` is the number of the block's queue.
   RINGLET_DETAIL_INLINE Runner(const Node& node, const Lease& lease, u32 queue)
-      : node(node), lease(lease), queue(queue), thread(thread_in_block()), memory_(block_memory()) {}
+      : node(node),
+        lease(lease),
+        queue(queue),
+        thread(thread_in_block()),
+        memory_(block_memory()) {}
 
   const Node& node;
   const Lease& lease;
@@ -83,12 +73,12 @@ class Runner {
     for (u32 i = thread; i < sizeof(Node) / sizeof(u64); i += block_threads)
       copy_bytes(writable_bytes_of(reinterpret_cast<u64*>(&own.node)[i]),
                  bytes_of(reinterpret_cast<const u64*>(&node)[i]), sizeof(u64));
-    for (u32 slot = thread; slot < Batch::outbox_capacity; slot += block_threads) own.sent[slot] = 0;
+    for (u32 slot = thread; slot < Batch::outbox_capacity; slot += block_threads)
+      own.sent[slot] = 0;
     __syncthreads();
     if (thread != 0) return;
     own.start(queue);
     own.team_offset = team_offset;
-    own.running = node.queues.running + queue * large_block_threads;
     own.settle(0, 0);
   }
 
@@ -103,13 +93,30 @@ class Runner {
 
   /// A null header gives a task that leaves the whole chain to `run_chain`.
   RINGLET_DETAIL_INLINE Task task_for(Cursor at, Header header) const {
-    return {memory_, at, header, target_of(node, lease, header)};
+    return {at, header, target_of(node, lease, header)};
+  }
+
+  /// Calls one of the two entries of the task's type.
+  template <class Members = SingleThread>
+  RINGLET_DETAIL_INLINE Handled enter(const Task& task) const {
+    const TypeCode& code = ringlet_types[task.target.type];
+    show(task.header);
+    return call_entry(Members::size == 1 ? code.thread : code.team, BlockPointer{batch()}, task.at,
+                      task.header, task.target.placement, task.target.group,
+                      BlockPointer{tallies_in(memory(), node.code)[task.target.type]});
+  }
+
+  /// Tells the watchdog which handler this thread is running. A null header is none.
+  RINGLET_DETAIL_INLINE void show(Header header) const {
+    publish(node.queues.running[queue * large_block_threads + thread],
+            static_cast<u32>(header.bits));
   }
 
   /// Delivers a message, for which `header_at` is as `deliver` wants it. Every member of the thread
   /// group calls this. A dedicated block gives its actor's state, which is in shared memory.
   template <class Members, class HeaderAt>
-  RINGLET_DETAIL_INLINE Handled handle([[maybe_unused]] Members members, Cursor at, HeaderAt header_at,
+  RINGLET_DETAIL_INLINE Handled handle([[maybe_unused]] Members members, Cursor at,
+                                       HeaderAt header_at,
                                        std::byte* dedicated_state = nullptr) const {
     const auto call = [&](Target to, Cursor from, Header header) {
       if (dedicated_state != nullptr) to.placement.states = dedicated_state;
@@ -117,9 +124,11 @@ class Runner {
         from = preserved(from);
         return with_breadcrumb(members, node,
                                {header, to.type, node.groups.entry_of(header).position_of(header)},
-                               [&] { return enter<Members>(node, memory(), to, from, header); });
+                               [&] {
+                                 return enter<Members>({from, header, to});
+                               });
       } else {
-        return enter<Members>(node, memory(), to, from, header);
+        return enter<Members>({from, header, to});
       }
     };
     return deliver(node, lease, batch(), at, Members::leads(), header_at, call);
@@ -137,7 +146,7 @@ class Runner {
     const auto receiver = [&](u32 /*slot*/) { return receiver_of(n); };
     if (receiver(0).bits == 0) return status_ok;
     const u32 status = handle(members, cursor_for(memory().shard.input.staged), receiver).status;
-    batch().show({});
+    show({});
     return status;
   }
 
@@ -157,8 +166,8 @@ class Runner {
   /// Returns the header for the staged message's `n`th receiver that is not yet served, or zero.
   RINGLET_DETAIL_INLINE Header receiver_of(u32 n) const {
     const StagedMessage staged = memory().shard.input.staged;
-    const Header to =
-        staged_receiver(node, staged.header, batch().scratch.body(staged.header), staged.served + n);
+    const Header to = staged_receiver(node, staged.header, batch().scratch.body(staged.header),
+                                      staged.served + n);
     const u32 draw = memory().shard.input.rounds * block_warps + n / warp_size;
     return to.bits == 0 ? to : marked(to, node.meters.samples(draw, queue));
   }

@@ -86,8 +86,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   bool last = false;
   __syncthreads();
   for (u32 type = thread; type < node.code.types; type += block_threads) {
-    if (const u32 tally = tallies[type])
-      add(node.meters.types[type].handled, u64{tally});
+    if (const u32 tally = tallies[type]) add(node.meters.types[type].handled, u64{tally});
   }
   if (thread == 0) {
     // Releases this block's writes, and acquires those of all the blocks before it.
@@ -160,9 +159,10 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
     IngressBlock{node, lease, ingress}.run();
   } else if (takes_in || (can_link && place - shards < node.links.blocks)) {
     if constexpr (can_link)
-      run_link_block(node, lease, takes_in ? &ingress : nullptr, takes_in ? blockIdx.x : place - shards);
+      run_link_block(node, lease, takes_in ? &ingress : nullptr,
+                     takes_in ? blockIdx.x : place - shards);
   } else if (blockIdx.x >= node.ingress_blocks + egress_blocks) {
-      DedicatedBlock{{node, lease, place - node.links.blocks}, ingress}.run();
+    DedicatedBlock{{node, lease, place - node.links.blocks}, ingress}.run();
   } else if (const bool controls = blockIdx.x == node.ingress_blocks; !controls || warp == 0) {
     if (1 + warp < egress_ring_count) run_egress_ring(node, lease, controls ? 0 : 1 + warp);
   } else if (warp == 1) {

@@ -1,5 +1,5 @@
-// A block as a shard. It is the only consumer of its queues and the only user of its actors' states,
-// so it takes no lock. GPU only.
+// A block as a shard. It is the only consumer of its queues and the only user of its actors'
+// states, so it takes no lock. GPU only.
 //
 // The shard works in rounds. A round starts in one of three ways:
 // - A batch. The block reads the slots at the head of one queue, finds each actor's chain
@@ -7,8 +7,8 @@
 // - While the queues are nearly empty, one warp runs them alone (lone_warp.cuh).
 // - A staged message. A batch ends before a broadcast, which is copied to the scratch, and each
 //   thread then takes one of its receivers. So is a message that is longer than a batch.
-// Every round ends alike. The teams run (teams.cuh), whatever the time slice has left unhandled goes
-// back into its queue, and the block sends the outbox (outbox.cuh).
+// Every round ends alike. The teams run (teams.cuh), whatever the time slice has left unhandled
+// goes back into its queue, and the block sends the outbox (outbox.cuh).
 #pragma once
 
 #include <ringlet/device/scheduler/bins.cuh>
@@ -29,7 +29,9 @@ class ShardStage {
         state_(memory_.shard),
         thread_(runner_.thread) {}
 
-  RINGLET_DETAIL_INLINE Step step() const { return Step{from_thread(0, static_cast<u32>(state_.step))}; }
+  RINGLET_DETAIL_INLINE Step step() const {
+    return Step{from_thread(0, static_cast<u32>(state_.step))};
+  }
 
   RINGLET_DETAIL_INLINE void start_lease() {
     runner_.start(BlockMemory::team_offset());
@@ -53,17 +55,19 @@ class ShardStage {
   template <u32 Rows>
   RINGLET_DETAIL_INLINE bool plan_batch() {
     const Source source = state_.source;
-    ChainFinder<Rows> chains{node_.groups, memory_, thread_};
+    ChainFinder<Rows> chains{memory_, thread_};
     BinSorter<Rows> bins{node_.groups, memory_, thread_};
     const bool has_long = read_slots<Rows>(source, chains, bins);
-    const u32 arrived = state_.arrived < Rows * block_threads ? state_.arrived : Rows * block_threads;
+    const u32 arrived =
+        state_.arrived < Rows * block_threads ? state_.arrived : Rows * block_threads;
     const u32 words = arrived == 0 ? 0 : whole_words(arrived, {batch_.flags[arrived - 1]});
     if (thread_ == 0) {
       state_.words = words;
       batch_.open(words);
     }
     if (ballot(words == 0) != 0) {
-      if (thread_ < warp_size && state_.input.found(source) != 0) stage_or_hold(batch_.node, state_.input, source);
+      if (thread_ < warp_size && state_.input.found(source) != 0)
+        stage_or_hold(batch_.node, state_.input, source);
       return false;
     }
     if (has_long) [[unlikely]]
@@ -71,32 +75,28 @@ class ShardStage {
     ChainStart starts[Rows];
     chains.link(words, starts);
     const u32 tasks = bins.sort(starts);
+    if (thread_ < warp_size) state_.next_tasks[thread_] = thread_;
     if (thread_ == 0) {
-      state_.tasks = tasks << 16;
+      state_.tasks = tasks;
+      state_.idle_warps = 0;
       runner_.start_slice();
     }
     __syncthreads();
     return true;
   }
 
-  /// The warp takes the next 32 chains. Returns false if there are none.
-  RINGLET_DETAIL_INLINE bool take_chains(Cursor& at) {
+  /// Each warp takes 32 chains at a time, and calls the types' code until they have all ended.
+  RINGLET_DETAIL_INLINE void run_tasks() {
     const u32 own = thread_ % warp_size;
-    const u32 taken = fetch_add_for_warp(0, own, state_.tasks, warp_size);
-    const u32 first = taken & 0xFFFF;
-    if (first < taken >> 16) {
-      at = {memory_.plan.tasks[first + own], Mode::in_place};
-      return true;
+    RINGLET_DETAIL_ROLLED
+    for (;;) {
+      const u32 task = atomicAdd(&state_.next_tasks[own], warp_size);
+      const u32 tasks = state_.tasks;
+      if (ballot(task < tasks) == 0) break;
+      run_chains({task < tasks ? memory_.plan.tasks[task] : no_slot, Mode::in_place});
     }
-    batch_.show({});
-    // The first warp to run out of chains has time to spare.
-    if (first == taken >> 16 && own == 0) state_.input.tidy(node_);
-    return false;
-  }
-
-  RINGLET_DETAIL_INLINE Task task_at(Cursor at) const {
-    const Header header = batch_.header(at.slot % Batch::capacity);
-    return runner_.task_for(at, (at.slot != no_slot) & !runner_.is_late(at.slot) ? header : Header{});
+    runner_.show({});
+    if (own == 0) use_spare_time(atomicAdd(&state_.idle_warps, 1));
   }
 
   RINGLET_DETAIL_INLINE void run_alone() {
@@ -116,7 +116,8 @@ class ShardStage {
     __syncthreads();
     // If one receiver needs a team, they all do, and so no handler has run.
     const u32 team = state_.staged_team;
-    const u32 served = team == 0 ? block_threads : Teams::run_staged(node_, runner_.lease, runner_.queue, team);
+    const u32 served =
+        team == 0 ? block_threads : Teams::run_staged(node_, runner_.lease, runner_.queue, team);
     if (team != 0) __syncthreads();
     if (thread_ != 0) return;
     state_.may_stop = 1;
@@ -140,14 +141,50 @@ class ShardStage {
       if (thread_ < warp_size) put_back();
       __syncthreads();
     }
-    Outbox{node_}.send([&] { pass_round(); });
+    Outbox{node_}.send(state_.words, [&] { pass_round(); });
   }
 
  private:
+  RINGLET_DETAIL_INLINE void run_chains(Cursor at) const {
+    RINGLET_DETAIL_ROLLED
+    do {
+      const Header header = batch_.header(at.slot % Batch::capacity);
+      const bool starts = (at.slot != no_slot) & !runner_.is_late(at.slot);
+      const Task task = runner_.task_for(at, starts ? header : Header{});
+      ChainRest rest{at, status_ok, 0};
+      bool plain = task.is_plain();
+      if (plain) {
+        rest = rest_after(batch_, runner_.enter(task));
+        plain = rest.status == status_ok;
+      }
+      converge();
+      at = rest.at;
+      if (ballot(!plain && at.slot != no_slot) != 0) [[unlikely]] {
+        Teams::finish_chains(node_, runner_.lease, runner_.queue, rest);
+        return converge();
+      }
+    } while (ballot(at.slot != no_slot) != 0);
+  }
+
+  /// One thread of each warp calls it when no task is left, with the number of warps that did so
+  /// before. The first ones would only wait for the others.
+  RINGLET_DETAIL_INLINE void use_spare_time(u32 earlier) {
+    if (earlier == 0) state_.input.tidy(node_);
+    if (earlier == 1) look_outside();
+  }
+
+  /// Loads what decides the next round.
+  RINGLET_DETAIL_INLINE void look_outside() {
+    state_.outside = {runner_.lease_is_over() ? 1U : 0U,
+                      {state_.input.tail_now(node_.queues, actor_queue),
+                       state_.input.tail_now(node_.queues, host_queue)}};
+  }
+
   /// Reads the batch, and finds the first slot that it cannot take. It ends with a barrier, and
   /// returns whether it has seen a long message.
   template <u32 Rows>
-  RINGLET_DETAIL_INLINE bool read_slots(Source source, ChainFinder<Rows>& chains, BinSorter<Rows>& bins) {
+  RINGLET_DETAIL_INLINE bool read_slots(Source source, ChainFinder<Rows>& chains,
+                                        BinSorter<Rows>& bins) {
     const QueueReader reader = state_.input.reader(node_.queues, source);
     const u32 window = state_.input.window(source);
     QueueReader::Watch watches[Rows];
@@ -161,30 +198,33 @@ class ShardStage {
     __syncthreads();
     u32 gap = no_slot;
     bool has_long = false;
+    // A warp's slots are sampled together, so that few batches wait for a sample.
+    const bool sampled = node_.meters.samples(reader.head() + thread_ / warp_size, runner_.queue);
     RINGLET_DETAIL_UNROLL
     for (u32 row = Rows; row-- != 0;) {
       const u32 slot = row * block_threads + thread_;
       const Header header = header_of(words[row]);
       const bool arrived = watches[row].holds(words[row]);
       const Header head = arrived && header.is_head() ? header : Header{};
-      // A warp's 32 slots are sampled together, so that few batches wait for a sample.
-      batch_.store(slot, words[row],
-                   node_.meters.samples(reader.head() + slot / warp_size, runner_.queue));
-      chains.announce(row, slot < window ? head : Header{});
-      bins.announce(row, head);
+      const GroupEntry& group = node_.groups[head.group()];
+      batch_.store(slot, words[row], sampled);
+      chains.announce(row, group, slot < window ? head : Header{});
+      bins.announce(row, group, head);
       if (!arrived || header.form() == Form::broadcast) gap = slot;
       has_long |= arrived & !header.is_head() & (header.total_words() > short_words);
     }
     if (thread_ == 0) {
       // The actors' words that came after the last look may be taken unless the host has sent more.
-      const bool yields = source == actor_queue && host_tail != state_.input.places[host_queue].head;
+      const bool yields =
+          source == actor_queue && host_tail != state_.input.places[host_queue].head;
       atomicMin(&state_.arrived, min(window, yields ? state_.input.found(actor_queue) : window));
     }
     if (source == host_queue) {
       RINGLET_DETAIL_ROLLED
       for (u32 slot = thread_; slot < Rows * block_threads && slot < gap; slot += block_threads) {
         const Header header = batch_.header(slot);
-        if (slot < window && header.is_head() && !state_.input.admits(node_, source, slot, header)) gap = slot;
+        if (slot < window && header.is_head() && !state_.input.admits(node_, source, slot, header))
+          gap = slot;
       }
     }
     if (gap != no_slot) atomicMin(&state_.arrived, gap);
@@ -211,7 +251,9 @@ class ShardStage {
     RINGLET_DETAIL_ROLLED
     for (u32 row = (words + warp_size - 1) / warp_size; row-- != 0;) {
       const u32 slot = row * warp_size + thread_;
-      const bool stays = slot < words && batch_.next[slot - Header{batch_.flags[slot]}.distance_to_head()] != handled_slot;
+      const bool stays =
+          slot < words &&
+          batch_.next[slot - Header{batch_.flags[slot]}.distance_to_head()] != handled_slot;
       const u32 staying = ballot(stays);
       if (stays) reader.watch(handled - count_bits(staying >> thread_)).replace(batch_.word(slot));
       handled -= count_bits(staying);
@@ -222,26 +264,22 @@ class ShardStage {
   /// One thread moves the head, and prepares the next round.
   RINGLET_DETAIL_INLINE void pass_round() {
     ShardInput& input = state_.input;
-    const bool over = runner_.lease_is_over();
-    // These loads overlap the first one, and the moving of the head.
-    const u32 tails[2] = {input.tail_now(node_.queues, actor_queue),
-                          input.tail_now(node_.queues, host_queue)};
+    if (state_.tasks == 0) look_outside();
     const Source source = state_.source;
     const u32 handled = state_.words;
-    batch_.credit += handled;
     if (handled != 0) {
       input.consume(node_.queues, source, handled);
       state_.may_stop = 1;
     }
-    input.count_round(node_.queues);
     if (state_.step == Step::alone || input.must_look_after(source)) {
-      input.tails[actor_queue] = tails[actor_queue];
-      input.tails[host_queue] = tails[host_queue];
+      input.tails[actor_queue] = state_.outside.tails[actor_queue];
+      input.tails[host_queue] = state_.outside.tails[host_queue];
     }
     if (state_.step != Step::alone && source == actor_queue) state_.arrivals = handled;
-    choose_step(over && state_.may_stop != 0);
+    choose_step(state_.outside.lease_is_over != 0 && state_.may_stop != 0);
     state_.arrived = Batch::capacity;
-    state_.arrivals = state_.words = state_.unfinished = state_.team_jobs = state_.staged_team = 0;
+    state_.arrivals = state_.words = state_.tasks = state_.unfinished = state_.team_jobs =
+        state_.staged_team = 0;
   }
 
   RINGLET_DETAIL_INLINE void choose_step(bool stop) {
@@ -268,28 +306,6 @@ class ShardStage {
   u32 thread_;
 };
 
-/// Each warp takes 32 chains at a time, and calls the types' code until they have all ended.
-RINGLET_DETAIL_INLINE void run_tasks(const Node& node, const Lease& lease, u32 shard) {
-  const auto stage = [&] { return ShardStage{node, lease, shard}; };
-  for (Cursor at{no_slot, Mode::in_place};;) {
-    if (ballot(at.slot != no_slot) == 0 && !stage().take_chains(at)) return;
-    const Task task = stage().task_at(at);
-    ChainRest rest{at, status_ok, 0};
-    bool plain = task.is_plain();
-    if (plain) {
-      rest = rest_after(dynamic_shared_memory().batch, enter(node, task));
-      plain = rest.status == status_ok;
-    }
-    converge();
-    at = rest.at;
-    if (ballot(!plain && at.slot != no_slot) != 0) [[unlikely]] {
-      Teams::finish_chains(node, lease, shard, rest);
-      converge();
-      at = {no_slot, Mode::in_place};
-    }
-  }
-}
-
 RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 shard) {
   const auto stage = [&] { return ShardStage{node, lease, shard}; };
   stage().start_lease();
@@ -298,8 +314,9 @@ RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 s
       stage().run_alone();
     } else if (step == Step::staged) {
       stage().run_staged();
-    } else if (step == Step::wide_batch ? stage().plan_batch<batch_rows>() : stage().plan_batch<1>()) {
-      run_tasks(node, lease, shard);
+    } else if (step == Step::wide_batch ? stage().plan_batch<batch_rows>()
+                                        : stage().plan_batch<1>()) {
+      stage().run_tasks();
     }
     __syncthreads();
     stage().run_teams();

@@ -13,10 +13,10 @@ namespace ringlet::detail {
 /// Every thread of the block has a Teams.
 class Teams {
  public:
-  /// A whole warp calls this with the chains that need more than their types' code. A chain that reaches a team's message
-  /// becomes a job.
-  RINGLET_DETAIL_OUT_OF_LINE static void finish_chains(const Node& node, const Lease& lease, u32 shard,
-                                                       ChainRest rest) {
+  /// A whole warp calls this with the chains that need more than their types' code. A chain that
+  /// reaches a team's message becomes a job.
+  RINGLET_DETAIL_OUT_OF_LINE static void finish_chains(const Node& node, const Lease& lease,
+                                                       u32 shard, ChainRest rest) {
     const Runner runner{node, lease, shard};
     rest = runner.run_chain(rest);
     BlockMemory& memory = runner.memory();
@@ -28,8 +28,8 @@ class Teams {
     }
   }
 
-  // The whole block calls these two after a barrier, and a barrier must follow. They are not inlined,
-  // so that they take none of the shard's registers.
+  // The whole block calls these two after a barrier, and a barrier must follow. They are not
+  // inlined, so that they take none of the shard's registers.
 
   RINGLET_DETAIL_OUT_OF_LINE static void run_jobs(const Node& node, const Lease& lease, u32 shard) {
     const Runner runner{node, lease, shard};
@@ -43,13 +43,14 @@ class Teams {
     // The two kinds of team share their memory.
     __syncthreads();
     for (u32 job = 0; job < count && runner.thread < team_threads; ++job) {
-      if ((jobs[job] & for_block_bit) != 0) teams.run_chain<team_threads>(jobs[job] & ~for_block_bit);
+      if ((jobs[job] & for_block_bit) != 0)
+        teams.run_chain<team_threads>(jobs[job] & ~for_block_bit);
     }
-    runner.batch().show({});
+    runner.show({});
   }
 
-  /// Gives each team of the kind in `status` one of the staged message's next receivers, and returns
-  /// the number of teams.
+  /// Gives each team of the kind in `status` one of the staged message's next receivers, and
+  /// returns the number of teams.
   RINGLET_DETAIL_OUT_OF_LINE static u32 run_staged(const Node& node, const Lease& lease, u32 shard,
                                                    u32 status) {
     const Runner runner{node, lease, shard};

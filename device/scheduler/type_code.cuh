@@ -10,29 +10,30 @@
 // message. This one makes it keep only a few. The compiler allows it only in a unit that does not
 // also hold the table.
 #if defined(RINGLET_DETAIL_APART) && __CUDACC_VER_MAJOR__ >= 13 && __CUDA_ARCH__ >= 800
-#define RINGLET_DETAIL_ENTRY_ABI _Pragma("nv_abi preserve_n_data(1) preserve_n_control(10)")
+#define RINGLET_DETAIL_ENTRY_ABI _Pragma("nv_abi preserve_n_data(16) preserve_n_control(10)")
 #else
 #define RINGLET_DETAIL_ENTRY_ABI
 #endif
 
-#define RINGLET_DETAIL_ENTRY(name)                                                                 \
-  RINGLET_DETAIL_ENTRY_ABI extern "C" ::ringlet::detail::Handled name(                             \
-      ::ringlet::detail::BlockPointer<::ringlet::detail::Batch> batch, ::ringlet::detail::Cursor at, \
-      ::ringlet::detail::Header header, ::ringlet::detail::Placement to, \
- ::ringlet::detail::BlockPointer<::ringlet::detail::u32> tally)
+#define RINGLET_DETAIL_ENTRY(name)                                           \
+  RINGLET_DETAIL_ENTRY_ABI extern "C" ::ringlet::detail::Handled name(       \
+      ::ringlet::detail::BlockPointer<::ringlet::detail::Batch> batch,       \
+      ::ringlet::detail::Cursor at, ::ringlet::detail::Header header,        \
+      ::ringlet::detail::Placement to, ::ringlet::detail::GroupExtent group, \
+      ::ringlet::detail::BlockPointer<::ringlet::detail::u32> tally)
 
 /// Defines the symbols of an actor type, which all start with `symbol`. It needs type_entry.hpp.
-#define RINGLET_DETAIL_DEFINE_TYPE(symbol, ...)                                                    \
-  RINGLET_DETAIL_ENTRY(symbol##_thread) {                                                          \
-    return ::ringlet::detail::enter_type<__VA_ARGS__, ::ringlet::detail::SingleThread>(            \
-        batch, at, header, to, tally);                                                      \
-  }                                                                                                \
-  RINGLET_DETAIL_ENTRY(symbol##_team) {                                                            \
-    return ::ringlet::detail::enter_team<__VA_ARGS__>(batch, at, header, to, tally);        \
-  }                                                                                                \
-  extern "C" {                                                                                     \
-  __device__ bool symbol##_has_team =                                                              \
-      ::ringlet::detail::has_team_handler(::ringlet::detail::DeclarationOf<__VA_ARGS__>{});        \
+#define RINGLET_DETAIL_DEFINE_TYPE(symbol, ...)                                             \
+  RINGLET_DETAIL_ENTRY(symbol##_thread) {                                                   \
+    return ::ringlet::detail::enter_type<__VA_ARGS__, ::ringlet::detail::SingleThread>(     \
+        batch, at, header, to, group, tally);                                               \
+  }                                                                                         \
+  RINGLET_DETAIL_ENTRY(symbol##_team) {                                                     \
+    return ::ringlet::detail::enter_team<__VA_ARGS__>(batch, at, header, to, group, tally); \
+  }                                                                                         \
+  extern "C" {                                                                              \
+  __device__ bool symbol##_has_team =                                                       \
+      ::ringlet::detail::has_team_handler(::ringlet::detail::DeclarationOf<__VA_ARGS__>{}); \
   }
 
 #define RINGLET_DETAIL_DECLARE_TYPE(symbol) \
@@ -41,7 +42,8 @@
   extern "C" __device__ bool symbol##_has_team;
 
 /// The type's row of the table.
-#define RINGLET_DETAIL_TYPE_CODE(symbol) {symbol##_thread, symbol##_team, &symbol##_has_team}
+#define RINGLET_DETAIL_TYPE_CODE(symbol) \
+  { symbol##_thread, symbol##_team, &symbol##_has_team }
 
 namespace ringlet::detail {
 
@@ -52,10 +54,11 @@ struct alignas(32) TypeCode {
 };
 
 RINGLET_DETAIL_INLINE Handled call_entry(TypeEntry entry, BlockPointer<Batch> batch, Cursor at,
-                                         Header header, Placement to, BlockPointer<u32> tally) {
+                                         Header header, Placement to, GroupExtent group,
+                                         BlockPointer<u32> tally) {
   Handled handled;
   RINGLET_DETAIL_ENTRY_ABI
-  handled = entry(batch, at, header, to, tally);
+  handled = entry(batch, at, header, to, group, tally);
   return handled;
 }
 

@@ -495,8 +495,8 @@ class Context {
 
  private:
   friend struct detail::Access;
-  RINGLET_DETAIL_INLINE Context(Worker& worker, detail::ActorLocation site, detail::GroupExtent group,
-                                detail::HandlerOutcome& ending)
+  RINGLET_DETAIL_INLINE Context(Worker& worker, detail::ActorLocation site,
+                                detail::GroupExtent group, detail::HandlerOutcome& ending)
       : worker_(worker), site_(site), group_(group), ending_(ending) {}
 
   template <class Handle, class Id>

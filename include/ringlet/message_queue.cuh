@@ -110,7 +110,8 @@ RINGLET_DETAIL_INLINE void join_pages(const Arena& arena, PageRef page, PageRef 
 }
 
 /// Links a page after each one that starts among the caller's `count` tickets.
-RINGLET_DETAIL_INLINE void link_pages(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
+RINGLET_DETAIL_INLINE void link_pages(const Arena& arena, QueueTail& queue, Claim claim,
+                                      u32 count) {
   u32 first = arena.page_start(claim.ticket + arena.page_words - 1);
   PageRef page = claim.page.first() == first ? claim.page : claim.next_page;
   while (first - claim.ticket < count) {
@@ -281,7 +282,8 @@ class QueueReader {
   RINGLET_DETAIL_INLINE Watch watch(u32 offset) const {
     const u32 passed = head_ - page_.first();
     const u32 left = arena_.page_words - passed;
-    const u32 start = offset < left ? arena_.start_of(page_) + passed : arena_.start_of(next_) - left;
+    const u32 start =
+        offset < left ? arena_.start_of(page_) + passed : arena_.start_of(next_) - left;
     return {&arena_.words[start + offset], offset < left ? page_.id() : next_.id()};
   }
 

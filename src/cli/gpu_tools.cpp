@@ -119,7 +119,8 @@ std::string describe_kernel(const ReloadOptions& source, const Catalogue& catalo
       "  registers      {} for each thread, and {} bytes of stack\n"
       "  shared memory  {} bytes static and {} dynamic for each block of {} threads",
       listing.architecture, reported(log, " registers"), reported(log, " stack"),
-      reported(log, " bytes smem"), dynamic_shared_bytes(code_shape(needs, listing.actors.size(), threads)), threads);
+      reported(log, " bytes smem"),
+      dynamic_shared_bytes(code_shape(needs, listing.actors.size(), threads)), threads);
 }
 
 std::string kernel_source(const ReloadOptions& source) {

@@ -29,7 +29,8 @@ std::string place_of(const std::string& signature, const ActorSources& sources) 
 
 std::string explain(const std::string& log, const ActorSources& sources) {
   // The first is the assembler's wording, and the second the linker's.
-  for (const std::string_view unresolved : {"Unresolved extern function '", "Undefined reference to '"}) {
+  for (const std::string_view unresolved :
+       {"Unresolved extern function '", "Undefined reference to '"}) {
     const std::size_t at = log.find(unresolved);
     if (at == std::string::npos) continue;
     const std::size_t start = at + unresolved.size();

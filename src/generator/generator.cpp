@@ -87,8 +87,8 @@ CompileRequest generate(const std::vector<ActorInfo>& actors, const GenerateOpti
     throw InvalidArgument{reasons};
   }
 
-  CompileRequest request =
-      detail::kernel_request(built.sources, detail::names_of(built.actors), {settled.architecture}, options.unit);
+  CompileRequest request = detail::kernel_request(built.sources, detail::names_of(built.actors),
+                                                  {settled.architecture}, options.unit);
   request.options.timestamps = settled.timestamps;
   if (options.host_wrapper) {
     std::string defines;
@@ -111,7 +111,8 @@ SharedMemory estimate_shared_memory(const std::vector<ActorInfo>& actors,
     needs = needs | detail::needs_of_traits(actor.traits, actor.state.size, actor.scratch_bytes);
   }
   const detail::u32 threads = detail::usual_block_threads(detail::settled({}).options.architecture);
-  return {detail::static_shared_bytes, detail::dynamic_shared_bytes(detail::code_shape(needs, actors.size(), threads))};
+  return {detail::static_shared_bytes,
+          detail::dynamic_shared_bytes(detail::code_shape(needs, actors.size(), threads))};
 }
 
 }  // namespace gpu

@@ -56,16 +56,17 @@ std::string module_function(const BuiltActors& built) {
     body += fmt::format("  built.roots.push_back({});\n", view_literal(root));
   }
   for (const auto& [path, text] : built.sources.headers) {
-    body +=
-        fmt::format("  built.headers.push_back({{{}, {}}});\n", view_literal(path), view_by_lines(text));
+    body += fmt::format("  built.headers.push_back({{{}, {}}});\n", view_literal(path),
+                        view_by_lines(text));
   }
   for (const std::string& option : built.sources.options) {
     body += fmt::format("  built.options.push_back({});\n", view_literal(option));
   }
   for (const TypeDescription& type : built.types) {
     const std::vector<std::byte> stored = type.stored();
-    body += fmt::format("  built.types.push_back({});\n",
-                        view_literal({reinterpret_cast<const char*>(stored.data()), stored.size()}));
+    body +=
+        fmt::format("  built.types.push_back({});\n",
+                    view_literal({reinterpret_cast<const char*>(stored.data()), stored.size()}));
   }
   for (const auto& [target, binary] : built.cubins) {
     body +=

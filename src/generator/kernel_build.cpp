@@ -23,7 +23,8 @@ std::optional<std::string_view> prebuilt_scheduler(const KernelTarget& target) {
 }
 
 BinaryState link(const Parts& parts, const KernelTarget& target) {
-  BinaryState kernel{.cubin = {}, .architecture = target.architecture,
+  BinaryState kernel{.cubin = {},
+                     .architecture = target.architecture,
                      .kernels = {{ring_kernel_name, "??"}, {clock_kernel_name, "ii"}}};
   std::vector<std::string_view> cubins;
   if (const auto scheduler = prebuilt_scheduler(target)) cubins.push_back(*scheduler);
@@ -62,7 +63,8 @@ BinaryState build_kernel(const ActorSources& sources, const std::vector<KernelAc
   if (!prebuilt_scheduler(target)) engine.push_back(start(scheduler_request(target)));
   Parts parts;
   for (const KernelActor& actor : actors)
-    parts.push_back(start(types_request(sources_leading_to(sources, actor.file), {actor.name}, target)));
+    parts.push_back(
+        start(types_request(sources_leading_to(sources, actor.file), {actor.name}, target)));
   engine.push_back(start(table_request(names, target)));
   try {
     parts.insert(parts.begin(), engine.begin(), engine.end());

@@ -1,5 +1,6 @@
 // Builds a ring kernel. The scheduler was compiled with Ringlet, for the usual targets. Each actor
-// type is compiled by itself, in parallel and through the disk cache, and nvJitLink joins the parts.
+// type is compiled by itself, in parallel and through the disk cache, and nvJitLink joins the
+// parts.
 #pragma once
 
 #include <stop_token>

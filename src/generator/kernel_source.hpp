@@ -1,5 +1,5 @@
-// The sources of a ring kernel: the scheduler, the code of each actor type, and the table that joins
-// them. Each only instantiates what device/scheduler/ defines.
+// The sources of a ring kernel: the scheduler, the code of each actor type, and the table that
+// joins them. Each only instantiates what device/scheduler/ defines.
 #pragma once
 
 #include <ringlet/detail/reflection/module.hpp>

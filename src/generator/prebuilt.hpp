@@ -1,5 +1,5 @@
-// The schedulers that were compiled when Ringlet was built. prebuild_main.cpp writes the source that
-// defines them.
+// The schedulers that were compiled when Ringlet was built. prebuild_main.cpp writes the source
+// that defines them.
 #pragma once
 
 #include <ringlet/detail/reflection/module.hpp>

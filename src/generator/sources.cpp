@@ -40,7 +40,8 @@ ActorSources sources_leading_to(const ActorSources& sources, const std::string& 
         return std::nullopt;
       });
     }
-    if (reached.contains(header)) return {{root}, reached, sources.options, sources.include_folders};
+    if (reached.contains(header))
+      return {{root}, reached, sources.options, sources.include_folders};
   }
   return sources;
 }

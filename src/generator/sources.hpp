@@ -25,8 +25,8 @@ ActorSources collect_sources(const std::vector<std::filesystem::path>& roots,
                              const std::vector<std::filesystem::path>& include_folders,
                              const Headers& in_memory = {});
 
-/// Returns only the first root that leads to that header, with what it includes. If there is no such
-/// root, it returns all the sources.
+/// Returns only the first root that leads to that header, with what it includes. If there is no
+/// such root, it returns all the sources.
 ActorSources sources_leading_to(const ActorSources& sources, const std::string& header);
 
 /// An #include line for each root.

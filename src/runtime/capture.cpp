@@ -103,15 +103,16 @@ bool Capture::lets_through(const ActorType& type, Header header, Bytes key) {
 }
 
 Handled Capture::intercept(const ActorType& type, BlockPointer<Batch> batch, Cursor at,
-                           Header header, Placement to, BlockPointer<u32> tally) {
+                           Header header, Placement to, GroupExtent group,
+                           BlockPointer<u32> tally) {
   const Node& node = (*batch).node;
-  const Delivery delivery{to, header, (*batch).body(at.slot, header)};
+  const Delivery delivery{to, group, header, (*batch).body(at.slot, header)};
   const Handled taken = Handled::with(status_ok, at);
   std::unique_lock lock{captures().mutex};
   Capture& self = *captures().by_node.at(node.counters);
   lock.unlock();
   const Bytes key = key_in(type, node, delivery);
-  if (self.lets_through(type, header, key)) return type.handle(batch, at, header, to, tally);
+  if (self.lets_through(type, header, key)) return type.handle(batch, at, header, to, group, tally);
   // No other actor lives in a pool or a keyed group, so a broadcast to those is not recorded.
   if (header.signal() || (header.pooled() && header.form() == Form::broadcast)) return taken;
   const TypeLayout& layout = type.messages[header.message()].message;

@@ -119,8 +119,9 @@ std::vector<GroupEntry> Groups::entries_for(const GroupMemory& memory, std::size
   for (u32 node = 0; node < node_.node_set.size(); ++node) {
     const Spread spread = node_.node_set[node].next_spread(
         memory.first(), memory.position_mask, memory.distribution->slots(node), state_size);
-    entries.push_back(
-        {memory.parts[node].states, spread, memory.first().index(), memory.positions(), 0});
+    entries.push_back({memory.parts[node].states, spread, memory.first().index(),
+                       memory.positions(), 0,
+                       static_cast<u32>(state_size) & (2 * max_state_bytes - 1)});
   }
   return entries;
 }

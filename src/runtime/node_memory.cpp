@@ -110,7 +110,8 @@ void NodeMemory::build_queues(const NodeShape& shape) {
       std::clamp(std::bit_floor(credit / (queues * 16)), min_page_words, max_page_words);
   // A shard writes a spilled message to its receiver's queue before it frees the spill's pages.
   const u32 copying = shape.shards * (max_message_words / arena.page_words + 1);
-  const u32 pages = (credit + node_.queues.host_reserve) / arena.page_words + 1 + slack_pages * queues + copying;
+  const u32 pages =
+      (credit + node_.queues.host_reserve) / arena.page_words + 1 + slack_pages * queues + copying;
   arena.words =
       owned_.allocate<Word>(std::size_t{pages + 1} * arena.page_words, "Options::queue_bytes");
   constexpr std::string_view purpose = "the queues";

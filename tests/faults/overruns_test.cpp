@@ -54,8 +54,7 @@ TEST_P(Overruns, AreReportedByNameForAsLongAsTheyLast) {
   expect_report(system, saboteur + "LongHang", [&] { system.tell(actors[0], LongHang{1000}); });
   expect_report(system, R"(sabotage::Gang(\[0\])? handling sabotage::Hang)",
                 [&] { system.tell(gang, Hang{1000}); });
-  expect_report(system, "sabotage::Hermit.*Hang",
-                [&] { system.tell(hermit, Hang{1000}); });
+  expect_report(system, "sabotage::Hermit.*Hang", [&] { system.tell(hermit, Hang{1000}); });
   EXPECT_THAT(log.lines(), testing::AllOf(testing::SizeIs(4),
                                           testing::Each(HasSubstr("error a handler has overrun"))));
 }

@@ -15,10 +15,10 @@ class BulkSender {
 
   u32 size() const { return static_cast<u32>(words_.size()); }
 
-  void add_head(Word head, u32 queue) { words_.push_back({head, queue}); }
-  void add_continuation(Word word) { words_.push_back({word, words_.back().queue}); }
+  void add_head(Word head, u32 queue) { words_.emplace_back(head.control, head.payload, queue); }
+  void add_continuation(Word word) { add_head(word, words_.back().queue); }
   /// Drops all but the first `count` words.
-  void keep(u32 count) { words_.resize(count); }
+  void keep(u32 count) { words_.erase(words_.begin() + count, words_.end()); }
 
   /// Writes the words, which must be whole messages that have been paid for. Every ticket is taken
   /// before any word is written, so nothing that one of them causes can overtake another.
@@ -32,7 +32,7 @@ class BulkSender {
       claims_[queue] = queues_.writer(queue).claim(std::exchange(counts_[queue], 0));
     for (const Routed& each : words_) {
       Claim& claim = claims_[each.queue];
-      queues_.writer(each.queue).write(claim.page, claim.ticket++, each.word);
+      queues_.writer(each.queue).write(claim.page, claim.ticket++, {each.control, each.payload});
     }
     for (const u32 queue : used_) sent(queue, claims_[queue].ticket);
     words_.clear();
@@ -45,7 +45,8 @@ class BulkSender {
 
  private:
   struct Routed {
-    Word word;
+    u64 control;
+    u64 payload;
     u32 queue;
   };
 

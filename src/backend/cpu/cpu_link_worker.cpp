@@ -35,7 +35,9 @@ bool CpuLinkWorker::poll_inbound() {
     u32& head = node_.counters->lane_heads[lane];
     // A lane's words may be taken only once their sender has published the tail.
     if (ring.tail() == head) continue;
-    any |= receive({node_, &node_.counters->lane_flows[lane], node_.linked() ? lane % links.channels : 0}, ring, head);
+    any |= receive(
+        {node_, &node_.counters->lane_flows[lane], node_.linked() ? lane % links.channels : 0},
+        ring, head);
   }
   for (const u32 number : channels_) {
     u32 head = links.states[number].received;
@@ -110,8 +112,7 @@ u32 CpuLinkWorker::receive_one(const LinkReceiver& rules, const RingBuffer& ring
   } else {
     for (u32 i = 0; i < parts.size(); ++i) {
       const BroadcastPart part = parts[i];
-      if (part.end != 0 && !copy(rules.route(part)))
-        parts.lose(part, Cause::queues);
+      if (part.end != 0 && !copy(rules.route(part))) parts.lose(part, Cause::queues);
     }
   }
   node_.queues.arena.refund(credit);

@@ -51,7 +51,7 @@ u32 CpuNode::type_number(const ActorType& type) {
   auto found = std::find(types_.begin(), types_.end(), known);
   if (found == types_.end()) {
     found = types_.insert(found, known);
-    handlers_.push_back({handler_for(known), type.size});
+    handlers_.push_back(handler_for(known));
     names_.add(static_cast<u32>(types_.size() - 1), type);
   }
   return static_cast<u32>(found - types_.begin());
@@ -65,7 +65,7 @@ std::unique_ptr<NewCode> CpuNode::prepare(const ReloadOptions& options,
 void CpuNode::install(NewCode& code) {
   for (auto& [key, handler] : static_cast<CpuCode&>(code).handlers)
     std::swap(reloaded_[key], handler);
-  for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i].entry = handler_for(types_[i]);
+  for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i] = handler_for(types_[i]);
 }
 
 TypeEntry CpuNode::handler_for(const KnownType& type) const {

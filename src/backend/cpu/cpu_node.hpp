@@ -34,7 +34,7 @@ class CpuNode : public LocalBackend {
  protected:
   u32 shards() const { return shards_; }
   bool linked() const { return linked_; }
-  std::span<const CpuType> handlers() const { return handlers_; }
+  std::span<const TypeEntry> handlers() const { return handlers_; }
   FaultBreadcrumb& breadcrumb(u32 shard) { return breadcrumbs_[shard]; }
 
   /// Describes the exception that is being handled, and names the shard's running handler. Such an
@@ -55,7 +55,7 @@ class CpuNode : public LocalBackend {
   std::vector<FaultBreadcrumb> breadcrumbs_;
   HandlerNames names_;
   std::vector<KnownType> types_;
-  std::vector<CpuType> handlers_;  ///< The current handler of each of `types_`.
+  std::vector<TypeEntry> handlers_;  ///< The current handler of each of `types_`.
   std::map<std::string, LoadedHandler> reloaded_;
 };
 

@@ -11,11 +11,21 @@ constexpr u32 steps_per_tally = 64;
 constexpr u64 batch_nanoseconds = 50'000;
 /// How far ahead of the handlers a batch starts to load states.
 constexpr u32 prefetch_words = 16;
+constexpr u32 few_words = 8;
+
+/// The state that a queued word's message is for, or null.
+const std::byte* state_for(const Node& node, Header header) {
+  const GroupEntry& group = node.groups[header.group()];
+  if (!header.is_head() || !group.holds(header)) return nullptr;
+  const Home home = node.linked() ? node.home_of(header) : Home{0, group.position_of(header)};
+  return home.node == node.self() ? group.states + std::size_t{home.slot} * group.state_bytes
+                                  : nullptr;
+}
 
 }  // namespace
 
 CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
-                   std::span<const CpuType> types, FaultBreadcrumb& breadcrumb)
+                   std::span<const TypeEntry> types, FaultBreadcrumb& breadcrumb)
     : batch_(std::make_unique_for_overwrite<Batch>()),
       node_(batch_->node = node),
       lease_(lease),
@@ -32,8 +42,8 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
 bool CpuShard::step(u32 most_messages) {
   bool any = fire_due_timers();
   any |= link_worker_.poll_inbound();
-  any |= input_.staged.header.bits != 0 ? run_staged(most_messages)
-                                        : run_either_queue(most_messages);
+  any |=
+      input_.staged.header.bits != 0 ? run_staged(most_messages) : run_either_queue(most_messages);
   if (any && ++steps_ % steps_per_tally == 0) report_tallies();
   return link_worker_.poll_outbound() || any;
 }
@@ -77,15 +87,21 @@ bool CpuShard::fire_due_timers() {
   return any;
 }
 
+u32 CpuShard::count_arrived(Source source, u32 most) const {
+  const QueueReader reader = input_.reader(node_.queues, source);
+  u32 count = 0;
+  for (Word word{}; count < most && reader.peek(count, word);) ++count;
+  return count;
+}
+
 bool CpuShard::run_either_queue(u32 most_messages) {
   if (must_look_) {
-    // An idle shard leaves the tails' cache lines to the senders.
-    const auto has_word = [&](Source source) {
-      Word word{};
-      return input_.reader(node_.queues, source).peek(0, word);
-    };
-    if (!has_word(actor_queue) && !has_word(host_queue)) return false;
-    input_.look(node_.queues);
+    // The tails' cache lines are left to the senders, unless the actors' queue has many words.
+    const u32 arrived = count_arrived(actor_queue, few_words);
+    if (arrived == 0 && count_arrived(host_queue, 1) == 0) return false;
+    input_.tails[actor_queue] = arrived < few_words ? input_.places[actor_queue].head + arrived
+                                                    : input_.tail_now(node_.queues, actor_queue);
+    input_.tails[host_queue] = input_.tail_now(node_.queues, host_queue);
   }
   const Source source = input_.turn();
   const bool any = run_batch(source, most_messages);
@@ -101,7 +117,8 @@ bool CpuShard::run_batch(Source source, u32 most_messages) {
   u32 prefetched = 1;
   for (u32 count = 1; taken < window && reader.peek(taken, word); ++count) {
     for (Word later{}; prefetched < std::min(taken + prefetch_words, window); ++prefetched) {
-      if (reader.peek(prefetched, later)) prefetch_state(header_of(later));
+      __builtin_prefetch(reader.watch(std::min(prefetched + 4 * prefetch_words, window - 1)).slot);
+      if (reader.peek(prefetched, later)) __builtin_prefetch(state_for(node_, header_of(later)), 1);
     }
     const Header head = header_of(word);
     if (!input_.admits(node_, source, taken, head)) {
@@ -127,7 +144,7 @@ bool CpuShard::run_batch(Source source, u32 most_messages) {
     if (taken == 0) open_outbox();
     handle(head, Mode::appending, reader.head() + taken);
     taken += words;
-    if (count == most_messages || batch_is_over(count)) break;
+    if (count == most_messages || taken == window || batch_is_over(count)) break;
   }
   if (taken == 0) return false;
   input_.consume(node_.queues, source, taken);
@@ -167,25 +184,20 @@ bool CpuShard::run_staged(u32 most_messages) {
   return true;
 }
 
-void CpuShard::prefetch_state(Header header) const {
-  const GroupEntry& group = node_.groups[header.group()];
-  if (!header.is_head() || group.type >= types_.size()) return;
-  const u32 slot = node_.linked() ? node_.home_of(header).slot : group.position_of(header);
-  if (slot < group.count) __builtin_prefetch(group.states + slot * types_[group.type].state_bytes, 1);
-}
-
-void CpuShard::handle(Header header, Mode mode, u32 ticket) {
+RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket) {
   header = marked(header, node_.meters.samples(ticket, input_.shard));
-  deliver(node_, lease_, *batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
-          [&](const Target& to, Cursor at, Header /*header*/) {
-            const u32 position = node_.groups[header.group()].position_of(header);
-            publish_word<Scope::node>(breadcrumb_.running,
-                                      RunningHandler{header, to.type, position}.word());
-            const Handled handled = types_[to.type].entry(BlockPointer{*batch_}, at, header, to.placement, BlockPointer{tallies_[to.type]});
-            publish(breadcrumb_.running.control, u64{0});
-            publish(breadcrumb_.handled, breadcrumb_.handled + 1);
-            return handled;
-          });
+  deliver(
+      node_, lease_, *batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
+      [&](const Target& to, Cursor at, Header /*header*/) {
+        const u32 position = node_.groups[header.group()].position_of(header);
+        publish_word<Scope::node>(breadcrumb_.running,
+                                  RunningHandler{header, to.type, position}.word());
+        const Handled handled = types_[to.type](BlockPointer{*batch_}, at, header, to.placement,
+                                                to.group, BlockPointer{tallies_[to.type]});
+        publish(breadcrumb_.running.control, u64{0});
+        publish(breadcrumb_.handled, breadcrumb_.handled + 1);
+        return handled;
+      });
 }
 
 void CpuShard::open_outbox() {
@@ -194,14 +206,14 @@ void CpuShard::open_outbox() {
   batch_start_ = node_nanoseconds();
 }
 
-bool CpuShard::batch_is_over(u32 count) const {
+RINGLET_DETAIL_INLINE bool CpuShard::batch_is_over(u32 count) const {
   if (ahead(observe(node_.control->stop), lease_.number) >= 0) return true;
   if (batch_->reserved > batch_->limit - (batch_->limit - short_words) / 4) return true;
   // Reading the clock costs as much as a quick handler, so it is read ever more rarely.
   return (count & (count - 1)) == 0 && node_nanoseconds() - batch_start_ > batch_nanoseconds;
 }
 
-void CpuShard::add_to_sends(Word word) {
+RINGLET_DETAIL_INLINE void CpuShard::add_to_sends(Word word) {
   if (!header_of(word).is_head()) return sends_.add_continuation(word);
   sends_.add_head(word, node_.queue_at(node_.destination_of(word)));
 }

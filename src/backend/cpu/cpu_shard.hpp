@@ -15,22 +15,16 @@ struct alignas(64) FaultBreadcrumb {
   u64 handled = 0;
 };
 
-/// What a shard knows of an actor type.
-struct CpuType {
-  TypeEntry entry;
-  std::size_t state_bytes;
-};
-
-/// One thread's work for one lease: its shard, and its share of the rings and the timers. It has the
-/// same queues, outbox and dispatch as a GPU's block. But it handles a batch's messages one after
-/// another, each in slot 0, and so needs no chains.
+/// One thread's work for one lease: its shard, and its share of the rings and the timers. It has
+/// the same queues, outbox and dispatch as a GPU's block. But it handles a batch's messages one
+/// after another, each in slot 0, and so needs no chains.
 class CpuShard {
  public:
-  CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const CpuType> types,
+  CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const TypeEntry> types,
            FaultBreadcrumb& breadcrumb);
 
-  /// Fires due timers, polls the rings and handles a batch of up to `most_messages`. Returns whether
-  /// it found any work.
+  /// Fires due timers, polls the rings and handles a batch of up to `most_messages`. Returns
+  /// whether it found any work.
   bool step(u32 most_messages);
   /// Reports the tallies and gives back all credit, so that an idle shard holds none.
   void go_idle();
@@ -39,14 +33,14 @@ class CpuShard {
 
  private:
   bool fire_due_timers();
+  /// How many words have arrived at the head of that queue, up to `most`.
+  u32 count_arrived(Source source, u32 most) const;
   /// Each of these three returns whether it handled anything.
   bool run_either_queue(u32 most_messages);
   bool run_batch(Source source, u32 most_messages);
   bool run_staged(u32 most_messages);
   /// Moves the message at the reader's head into the scratch.
   void stage(QueueReader& reader, Word head);
-  /// Starts to load the state that a queued word's message will need.
-  void prefetch_state(Header header) const;
   void handle(Header header, Mode mode, u32 ticket);
   void open_outbox();
   /// Whether the batch should end after its `count`th handler.
@@ -59,7 +53,7 @@ class CpuShard {
   std::unique_ptr<Batch> batch_;
   const Node& node_;
   const Lease& lease_;
-  std::span<const CpuType> types_;
+  std::span<const TypeEntry> types_;
   FaultBreadcrumb& breadcrumb_;
   ShardInput input_{};
   BulkSender sends_;

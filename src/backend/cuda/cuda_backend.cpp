@@ -61,12 +61,13 @@ GpuSize size_of(const gpu::Device& device) {
 
 GridRequest grid_for(const NodeRole& role, const gpu::Device& device, const Needs& needs,
                      u32 threads, u32 shared_bytes) {
-  return {.share = role.gpu_share * size_of(device).multiprocessors / device.limits().multiprocessors,
-          .min_blocks = min_blocks + (role.linked ? 1 : 0),
-          .max_blocks = max_blocks,
-          .threads = threads,
-          .shared_bytes = shared_bytes,
-          .spare_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0};
+  return {
+      .share = role.gpu_share * size_of(device).multiprocessors / device.limits().multiprocessors,
+      .min_blocks = min_blocks + (role.linked ? 1 : 0),
+      .max_blocks = max_blocks,
+      .threads = threads,
+      .shared_bytes = shared_bytes,
+      .spare_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0};
 }
 
 NodeShape shape_for(const gpu::Shape& launch, const NodeRole& role, const Needs& needs) {
@@ -132,12 +133,13 @@ class CudaBackend final : public LocalBackend {
     RingKernel& first = *rings_.emplace_back(std::make_unique<RingKernel>(
         program_for(registered_modules(), context_->architecture(),
                     role.linked ? KernelKind::linked : KernelKind::lone, debug_,
- block_threads_for(size_of(device_).shared_bytes)),
+                    block_threads_for(size_of(device_).shared_bytes)),
         device_, cuda::Residence::lasting, nullptr));
     reserve_stack_for(first);
-    first.launch = cooperative_shape(first.kernel, grid_for(role, device_, first.needs, first.program.target.threads, dynamic_shared_bytes(first.code)));
+    first.launch = cooperative_shape(
+        first.kernel, grid_for(role, device_, first.needs, first.program.target.threads,
+                               dynamic_shared_bytes(first.code)));
     shape_ = shape_for(first.launch, role, first.needs);
-    if (const char* c = getenv("CARVE")) cuda::driver().cuFuncSetAttribute(GpuAccess::state(first.kernel)->function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, atoi(c));
     ring_ = &first;
     log().info("{} cubin, {} blocks, {} shards", first.program.embedded ? "embedded" : "compiled",
                first.launch.grid.x, shape_.shards);
@@ -238,16 +240,6 @@ class CudaBackend final : public LocalBackend {
   }
 
   void launch(const Node& node, const Lease& lease) override try {
-    if (static bool dump = getenv("DUMP"); dump) { // TEMP
-      static auto last = std::chrono::steady_clock::now();
-      if (std::chrono::steady_clock::now() - last > std::chrono::seconds{2}) { last = std::chrono::steady_clock::now();
-        auto c = fetch_one(*this, node.counters); auto a = fetch_one(*this, node.queues.arena.counters);
-        fmt::print(stderr, "lease {} credit {} floor {}\n", lease.number - first_ticket, (int)a.credit, node.queues.ingress_floor);
-        for (u32 i = 0; i < max_lanes; ++i) if (lease.lanes[i]) { auto r = lease.lane(i); fmt::print(stderr, " lane {} head {} tail {} crowded {:x} credit {} spent {} word {:x}\n", i, c.lane_heads[i], r.tail(), c.lane_flows[i].crowded, c.lane_flows[i].credit, c.lane_flows[i].spent, r.peek(c.lane_heads[i]).control); }
-        auto t = fetch(*this, node.queues.tails, node.queue_count()); auto s = fetch(*this, node.queues.consumers, node.queue_count());
-        for (u32 i = 0; i < t.size(); ++i) if (t[i].tail != s[i].queue.head || s[i].staged.header.bits) fmt::print(stderr, " queue {} of {} head {} tail {} staged {:x} wait {}\n", i, node.queues.shards.count, s[i].queue.head, t[i].tail, s[i].staged.header.bits, s[i].order.waiting);
-      }
-    } // TEMP
     control_ = node.control;
     ranges_[lease.number % 2].emplace("lease", lease.number - first_ticket);
     const bool timed = node.has_deadlines() && ring().clock;

@@ -86,8 +86,10 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture, K
     for (const auto& cubin : module.cubins) {
       if (!debug && !unusual && module.actors.size() == actors.size() && cubin.kind == kind &&
           fits(cubin.architecture, architecture)) {
-        return {copies_of(module.actors), embedded(cubin), true,
-{architecture_name(cubin.architecture), kind},
+        return {copies_of(module.actors),
+                embedded(cubin),
+                true,
+                {architecture_name(cubin.architecture), kind},
                 merged_sources({&module, 1})};
       }
     }

@@ -31,8 +31,8 @@ struct Program {
 
 /// Uses an embedded cubin if one of that kind has every actor and fits the architecture (90 for
 /// sm_90). Otherwise it compiles the modules' sources together, through the disk cache. The kernel
-/// for `Options::debug` is never embedded, and nor is one whose blocks have other `threads` than are
-/// usual for the architecture.
+/// for `Options::debug` is never embedded, and nor is one whose blocks have other `threads` than
+/// are usual for the architecture.
 Program program_for(const std::vector<ActorModule>& modules, int architecture, KernelKind kind,
                     bool debug = false, std::optional<u32> threads = {});
 

@@ -19,8 +19,8 @@ std::vector<WorkerSnapshot> read_worker_snapshots(NodeBackend& gpu, const Node& 
 
   std::vector<WorkerSnapshot> snapshots;
   for (u32 queue = 0; queue < queues.for_actors; ++queue) {
-    const auto own = std::span{running}.subspan(std::size_t{queue} * large_block_threads,
-                                                large_block_threads);
+    const auto own =
+        std::span{running}.subspan(std::size_t{queue} * large_block_threads, large_block_threads);
     WorkerSnapshot snapshot{queue, consumers[queue].rounds, {}};
     for (const u32 flags : std::set<u32>{own.begin(), own.end()}) {
       if (flags != 0) snapshot.handlers.insert(name_of({flags}));

@@ -101,9 +101,9 @@ void QueueDraft::check_headroom() const {
   for (u32 node = 0; node < drafts_.size(); ++node) {
     const Node& live = parts_.node_set[node].node();
     const u32 credit = drafts_[node].queues.credit.credit;
-    const u32 before = fetch_one(parts_.node_set[node].backend(), &live.queues.arena.counters->credit);
-    if (credit >= live.queues.ingress_floor / 3 || ahead(credit, before) >= 0)
-      continue;
+    const u32 before =
+        fetch_one(parts_.node_set[node].backend(), &live.queues.arena.counters->credit);
+    if (credit >= live.queues.ingress_floor / 3 || ahead(credit, before) >= 0) continue;
     throw OutOfMemory{
         fmt::format("the messages in flight would take over three quarters of node {}'s "
                     "Options::queue_bytes, {}",

@@ -22,7 +22,8 @@ unsigned cooperative_blocks(const GridRequest& request, unsigned sms, unsigned r
 gpu::Shape cooperative_shape(const gpu::Kernel& kernel, const GridRequest& request) {
   const unsigned sms = kernel.device().limits().multiprocessors;
   const unsigned resident = kernel.max_cooperative_blocks({request.threads}, request.shared_bytes);
-  return {{cooperative_blocks(request, sms, resident)}, {request.threads}, request.shared_bytes, true};
+  return {
+      {cooperative_blocks(request, sms, resident)}, {request.threads}, request.shared_bytes, true};
 }
 
 }  // namespace ringlet::detail

@@ -10,9 +10,9 @@ namespace ringlet::detail {
 struct Handled {
   /// `status_ok`, `status_unanswered`, a reason to reject the message, or the team that it needs.
   u32 status;
-  u32 count;  ///< How many of the user's handlers have run.
-  Cursor at;  ///< The last message that was taken, and the mode that its actor goes on in.
-  u32 spent;  ///< As in Worker.
+  u32 count;    ///< How many of the user's handlers have run.
+  Cursor at;    ///< The last message that was taken, and the mode that its actor goes on in.
+  u32 spent;    ///< As in Worker.
   u32 tell[4];  ///< The quarters of the tell that the Worker held back.
 
   /// For a message that no handler has run on.
@@ -42,12 +42,11 @@ constexpr bool needs_team(u32 status) { return status >= status_for_warp; }
 struct Placement {
   std::byte* states;  ///< The group's states or, on a GPU, a dedicated actor's in shared memory.
   u32 position;       ///< The receiver's slot in this node's memory for the group; see Home.
-  GroupExtent group;
 };
 
 /// A scheduler's entry to the handlers of one actor type. It counts each handler in `tally`.
 using TypeEntry = Handled (*)(BlockPointer<Batch> batch, Cursor at, Header header, Placement to,
-                              BlockPointer<u32> tally);
+                              GroupExtent group, BlockPointer<u32> tally);
 
 /// The shared memory of the calling thread's team. On the CPU, and for a single thread, it is null.
 template <u32 Size>
@@ -63,6 +62,7 @@ RINGLET_DETAIL_INLINE std::byte* team_memory_in([[maybe_unused]] Batch& batch) {
 
 /// An unpacked message for one receiver, whose position exists in its group.
 struct Delivery : Placement {
+  GroupExtent group;
   Header header;    ///< Its index is that of this one receiver, even in a broadcast.
   const u32* body;  ///< Any token, and then the message.
 

@@ -22,7 +22,10 @@ RINGLET_DETAIL_OUT_OF_LINE void finish_delivery(Batch& batch, Cursor at, u32 spe
                                                 u32 status) {
   const GroupEntry group = batch.node.groups.entry_of(header);
   Worker worker{batch, at, spent};
-  const Delivery delivery{{group.states, group.position_of(header), group.extent()}, header, batch.body(at.slot, header)};
+  const Delivery delivery{{group.states, group.position_of(header)},
+                          group.extent(),
+                          header,
+                          batch.body(at.slot, header)};
   if (status == status_unanswered) return answer_bytes(worker, delivery.asker(), status_ok);
   if (delivery.position >= group.count) {
     status = status_of(DeadLetterReason::no_receiver);
@@ -36,6 +39,7 @@ RINGLET_DETAIL_OUT_OF_LINE void finish_delivery(Batch& batch, Cursor at, u32 spe
 struct Target {
   u32 type;
   Placement placement;
+  GroupExtent group;
   bool elsewhere;    ///< Whether the receiver is on another node instead.
   bool for_handler;  ///< Whether the code of a user's type is to get the message.
 };
@@ -45,9 +49,20 @@ RINGLET_DETAIL_INLINE Target target_of(const Node& node, const Lease& lease, Hea
   const u32 position = group.position_of(header);
   const Home home = node.linked() ? node.home_of(header) : Home{0, position};
   const bool elsewhere = home.node != node.self();
-  return {group.type, {group.states, home.slot, group.extent()}, elsewhere,
+  return {group.type,
+          {group.states, home.slot},
+          group.extent(),
+          elsewhere,
           !elsewhere && lease.cancelling == 0 && position < group.count &&
               group.type < system_actor_type};
+}
+
+RINGLET_DETAIL_INLINE u32 status_without_handler(const Lease& lease, const Target& target,
+                                                 Header header) {
+  // A broadcast's range may cover actors on other nodes, which get parts of their own.
+  if (target.elsewhere && header.form() == Form::broadcast) return status_ok;
+  const bool cancelled = !target.elsewhere && lease.cancelling != 0;
+  return status_of(cancelled ? DeadLetterReason::cancelled : DeadLetterReason::no_receiver);
 }
 
 /// Delivers a message of the batch, unless it needs a team. Every member of a team calls this, and
@@ -61,19 +76,13 @@ RINGLET_DETAIL_INLINE Handled deliver(const Node& node, const Lease& lease, Batc
                                       bool leads, HeaderAt header_at, Enter enter) {
   const Header header = header_at(at.slot);
   const Target target = target_of(node, lease, header);
-  Handled handled = Handled::with(status_of(DeadLetterReason::no_receiver), at);
-  if (target.for_handler && !header.has(sampled_bit)) [[likely]] {
-    handled = enter(target, at, header);
-  } else if (target.for_handler) {
-    const u64 start = node_nanoseconds();
-    handled = enter(target, preserved(at), header);
-    if (handled.count != 0 && leads) record_sample(batch, handled.at.slot, header_at(handled.at.slot), start);
-  } else if (target.elsewhere) {
-    // A broadcast's range may cover actors on other nodes, which get parts of their own.
-    if (header.form() == Form::broadcast) handled.status = status_ok;
-  } else if (lease.cancelling != 0) {
-    handled.status = status_of(DeadLetterReason::cancelled);
-  }
+  const bool sampled = header.has(sampled_bit);
+  const u64 start = sampled ? node_nanoseconds() : 0;
+  Handled handled = target.for_handler
+                        ? enter(target, sampled ? preserved(at) : at, header)
+                        : Handled::with(status_without_handler(lease, target, header), at);
+  if (sampled && handled.count != 0 && leads) [[unlikely]]
+    record_sample(batch, handled.at.slot, header_at(handled.at.slot), start);
   handled.flush(batch);
   if (handled.status != status_ok && !needs_team(handled.status)) [[unlikely]] {
     const Cursor last = preserved(handled.at);

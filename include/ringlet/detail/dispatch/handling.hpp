@@ -31,7 +31,8 @@ template <class A, class Members>
 class Handling {
  public:
   RINGLET_DETAIL_INLINE Handling(Members thread_group, Worker& worker, const Delivery& delivery,
-                                 const Invocation& invocation, HandlerOutcome& ending, HandlerCount& handlers)
+                                 const Invocation& invocation, HandlerOutcome& ending,
+                                 HandlerCount& handlers)
       : thread_group_(thread_group),
         worker_(worker),
         delivery_(delivery),
@@ -109,7 +110,8 @@ class Handling {
     for (;;) {
       const u32 next = batch.next[worker_.at().slot];
       call_with_copy<M>(actor);
-      if (next >= Batch::capacity || ending_.failed || batch.is_late() || !worker_.move_to(next)) return;
+      if (next >= Batch::capacity || ending_.failed || batch.is_late() || !worker_.move_to(next))
+        return;
       delivery_.body = body_at(batch.parts, next);
     }
   }
@@ -178,7 +180,8 @@ class Handling {
   RINGLET_DETAIL_INLINE void call(A& actor, const M& message) {
     using Handler = HandlerOf<A, M>;
     using Reply = typename Handler::Reply;
-    Context<A> context = Access::make<Context<A>>(worker_, invocation_.site, delivery_.group, ending_);
+    Context<A> context =
+        Access::make<Context<A>>(worker_, invocation_.site, delivery_.group, ending_);
     const u64 token = delivery_.asker();
 
     const auto run = [&](auto... promise) -> decltype(auto) {
@@ -264,21 +267,26 @@ RINGLET_DETAIL_INLINE Invocation claim_timer(Worker& worker, const Delivery& del
 /// Finds a message's first receiver. Only a broadcast to a keyed group's bucket has further ones.
 template <class A>
 RINGLET_DETAIL_INLINE Invocation find_receiver(Worker& worker, const Delivery& delivery) {
-  Lookup found{{delivery.header.receiver(), delivery.position}};
-  if constexpr (traits_of<A>().lifecycle) found = Lifecycle<A>::receiver(worker, delivery);
-  if constexpr (traits_of<A>().timers) {
-    if (delivery.header.form() == Form::timed && found.site.index != no_actor) {
-      return claim_timer<A>(worker, delivery, found);
+  const ActorLocation site{delivery.header.receiver(), delivery.position};
+  if constexpr (!traits_of<A>().lifecycle && !traits_of<A>().timers) {
+    return {{site}};
+  } else {
+    Lookup found{site};
+    if constexpr (traits_of<A>().lifecycle) found = Lifecycle<A>::receiver(worker, delivery);
+    if constexpr (traits_of<A>().timers) {
+      if (delivery.header.form() == Form::timed && found.site.index != no_actor)
+        return claim_timer<A>(worker, delivery, found);
     }
+    return {found};
   }
-  return {found};
 }
 
 /// Notes the time for an actor that can expire, and acts on a handler's stop or failure. Returns
 /// whether the scheduler must still answer the ask.
 template <class A>
-RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& delivery, ActorLocation site,
-                                         const HandlerOutcome& ending, bool owes_answer) {
+RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& delivery,
+                                         ActorLocation site, const HandlerOutcome& ending,
+                                         bool owes_answer) {
   if constexpr (Lifecycle<A>::keyed) {
     const GroupDetails& group = worker.node().groups.details_of(site.self);
     if (group.expire_after != never_due)
@@ -303,8 +311,8 @@ RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& deliver
 /// Handles a message or a signal for an actor of type A. Every member of the thread group calls it.
 /// Returns `status_ok`, `status_unanswered`, or the reason to reject the message.
 template <class A, class Members>
-RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
-                                    const Delivery& delivery, HandlerCount& handlers) {
+RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const Delivery& delivery,
+                                    HandlerCount& handlers) {
   constexpr Traits traits = traits_of<A>();
   if constexpr (traits.phases) {
     const Node& node = worker.node();
@@ -326,8 +334,8 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker,
     HandlerOutcome ending;
     Handling<A, Members> handling{thread_group, worker, delivery, invocation, ending, handlers};
     if (!handling.one_of(DeclarationOf<A>{})) return status_of(DeadLetterReason::no_receiver);
-    if (thread_group.leads() &&
-        after_handler<A>(worker, handling.delivery(), invocation.site, ending, handling.owes_answer()))
+    if (thread_group.leads() && after_handler<A>(worker, handling.delivery(), invocation.site,
+                                                 ending, handling.owes_answer()))
       return status_unanswered;
     if (!Lifecycle<A>::keyed || invocation.next == no_actor) return status_ok;
     invocation = thread_group.run_on_leader([&] {

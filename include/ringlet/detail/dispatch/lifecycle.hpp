@@ -33,6 +33,7 @@ struct Lookup {
   u32 next = no_actor;     ///< The next receiver of a broadcast to a bucket.
   u32 status = status_ok;  ///< If there is no receiver, `status_ok` or the reason to reject.
   bool with_key = false;   ///< Whether the message carries a key.
+  bool unstarted = false;
 };
 
 /// Except for `receiver`, the functions that take a Worker run inside `Worker::out_of_line`.
@@ -69,7 +70,8 @@ struct Lifecycle {
       found = at(group, index, false);
       found.with_key = open;
     } else {
-      const Life& life = in_node_memory(group.lives)[delivery.position];
+      const Presence life = read_once<Presence>(group.lives[delivery.position]);
+      found.unstarted = life.stage == LifeStage::unstarted;
       if (!to.pooled()) {
         if (life.stage != LifeStage::ended) found.site = {to.receiver(), delivery.position};
       } else if (life.stage == LifeStage::running && (open || life.address == to.receiver())) {
@@ -92,9 +94,7 @@ struct Lifecycle {
       group.broadcasts.note_begun(number);
       if (!group.lives[found.site.index].birth.admits(number)) return {};
     }
-    const bool first = found.site.index == no_actor
-                           ? found.with_key
-                           : !keyed && group.lives[found.site.index].stage == LifeStage::unstarted;
+    const bool first = found.site.index == no_actor ? found.with_key : found.unstarted;
     if (!first) return found;
     return worker.out_of_line(
         [delivery, found](Worker& callee) { return activate(callee, delivery, found); });
@@ -133,7 +133,8 @@ struct Lifecycle {
                                                             ActorLocation site, bool starting) {
     HandlerOutcome ending;
     [[maybe_unused]] A& actor = state_at<A>(states, site.index);
-    Context<A> context = Access::make<Context<A>>(worker, site, worker.node().groups.entry_of(site.self).extent(), ending);
+    Context<A> context = Access::make<Context<A>>(
+        worker, site, worker.node().groups.entry_of(site.self).extent(), ending);
     if (starting) {
       if constexpr (requires { actor.on_start(context); }) {
         actor.on_start(context);

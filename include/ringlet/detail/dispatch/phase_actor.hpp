@@ -2,11 +2,11 @@
 // send.
 //
 // It sends a wave: a marker through the queues of every shard and dedicated block. On a shard, the
-// marker passes the host queue and then the actors' queue. After that, the queue's system actor adds
-// to a sum how many messages its shard has handled for the groups.
-// Suppose that two waves in a row give the same sum. A message that was queued or being handled
-// between them would lie after the first wave's marker and before the second's, and would have
-// changed the sum. So there was none, and the groups were quiet.
+// marker passes the host queue and then the actors' queue. After that, the queue's system actor
+// adds to a sum how many messages its shard has handled for the groups. Suppose that two waves in a
+// row give the same sum. A message that was queued or being handled between them would lie after
+// the first wave's marker and before the second's, and would have changed the sum. So there was
+// none, and the groups were quiet.
 //
 // With several nodes, a signal called a front first goes down every channel of every link. A node
 // sends its markers once all its fronts have come, so the markers also lie behind whatever was in a

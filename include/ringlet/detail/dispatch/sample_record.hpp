@@ -29,7 +29,8 @@ RINGLET_DETAIL_INLINE void store_sample(Sample& to, Word what, Word when, const 
 }
 
 /// Call it on the receiver's shard, after a user's handler has run.
-RINGLET_DETAIL_OUT_OF_LINE void record_sample(const Batch& batch, u32 slot, Header header, u64 start) {
+RINGLET_DETAIL_OUT_OF_LINE void record_sample(const Batch& batch, u32 slot, Header header,
+                                              u64 start) {
   const Node& node = batch.node;
   const u64 nanoseconds = node_nanoseconds() - start;
   const GroupEntry entry = node.groups.entry_of(header);

@@ -30,7 +30,8 @@ constexpr bool reads_only_short_messages() {
 /// A TypeEntry. Every member of the thread group calls it. On a GPU, the entry for a single thread
 /// leaves a message that takes a team unhandled, and returns which team it needs.
 template <class A, class Members>
-RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at, Header header, Placement to, BlockPointer<u32> tally) {
+RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at, Header header,
+                                         Placement to, GroupExtent group, BlockPointer<u32> tally) {
   if constexpr (on_gpu && Members::size == 1) {
     if (takes_team(DeclarationOf<A>{}, header)) {
       const u32 team = traits_of<A>().team == TeamSize::warp ? status_for_warp : status_for_block;
@@ -38,8 +39,10 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
     }
   }
   Batch& batch = *pointer;
-  // An ask's token is read again after the handler, and a timer's message may be longer than its slot.
-  const bool stays = header.form() == Form::ask || (traits_of<A>().timers && header.form() == Form::timed);
+  // An ask's token is read again after the handler, and a timer's message may be longer than its
+  // slot.
+  const bool stays =
+      header.form() == Form::ask || (traits_of<A>().timers && header.form() == Form::timed);
   Worker worker{batch, stays ? preserved(at) : at};
   const u32* body =
       reads_only_short_messages<A>() ? body_at(batch.parts, at.slot) : batch.body(at.slot, header);
@@ -49,9 +52,13 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
   std::byte* team_memory = emulates_team ? on_stack : team_memory_in<Members::size>(batch);
   HandlerCount handlers{*tally};
   const u32 status =
-      handle_as<A>(Members{team_memory}, worker, {to, header, body}, handlers);
+      handle_as<A>(Members{team_memory}, worker, {to, group, header, body}, handlers);
   const Word tell = worker.held_tell();
-  Handled handled{status, handlers.count, worker.at(), worker.spent(), {static_cast<u32>(tell.control), 0, 0, 0}};
+  Handled handled{status,
+                  handlers.count,
+                  worker.at(),
+                  worker.spent(),
+                  {static_cast<u32>(tell.control), 0, 0, 0}};
   unpack(handled.tell + 1, 0, tell);
   return handled;
 }
@@ -59,9 +66,9 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
 /// The TypeEntry that a GPU's team calls. It compiles to nothing if no handler takes a team.
 template <class A>
 RINGLET_DETAIL_INLINE Handled enter_team(BlockPointer<Batch> batch, Cursor at, Header header,
-                                         Placement to, BlockPointer<u32> tally) {
+                                         Placement to, GroupExtent group, BlockPointer<u32> tally) {
   if constexpr (has_team_handler(DeclarationOf<A>{})) {
-    return enter_type<A, ThreadGroupOf<A>>(batch, at, header, to, tally);
+    return enter_type<A, ThreadGroupOf<A>>(batch, at, header, to, group, tally);
   } else {
     return Handled::with(status_of(DeadLetterReason::no_receiver), at);
   }

@@ -55,7 +55,7 @@ class Capture {
  private:
   GroupId make(const GroupPlan& plan);
   static Handled intercept(const ActorType& type, BlockPointer<Batch> batch, Cursor at,
-                           Header header, Placement to, BlockPointer<u32> tally);
+                           Header header, Placement to, GroupExtent group, BlockPointer<u32> tally);
   bool lets_through(const ActorType& type, Header header, Bytes key);
 
   std::unique_ptr<Simulation> system_;

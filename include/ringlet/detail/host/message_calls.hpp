@@ -105,8 +105,8 @@ void check_bulk(const To& to, std::size_t messages) {
   for (std::size_t i = 0; i < messages; ++i) not_null(Access::id(receiver_at(to, i)));
 }
 
-/// Makes the BulkSend for a bulk send, and returns `send(batch)`. A message to a keyed actor travels
-/// behind its key, so such messages are first copied together with their keys.
+/// Makes the BulkSend for a bulk send, and returns `send(batch)`. A message to a keyed actor
+/// travels behind its key, so such messages are first copied together with their keys.
 template <class To, class M, class Send>
 auto with_batch(const To& to, const M* messages, std::size_t count, Send send) {
   if constexpr (has_key<typename AddressIn<To>::Type>) {
@@ -122,11 +122,11 @@ auto with_batch(const To& to, const M* messages, std::size_t count, Send send) {
       wires.push_back(join(key_of(receiver), messages[i]));
     }
     return send(BulkSend{wire_data(wires.data()),
-                      count,
-                      sizeof(Wire),
-                      {},
-                      0,
-                      reinterpret_cast<const std::byte*>(headers.data())});
+                         count,
+                         sizeof(Wire),
+                         {},
+                         0,
+                         reinterpret_cast<const std::byte*>(headers.data())});
   } else {
     return send(batch_of(to, messages, count));
   }
@@ -349,9 +349,10 @@ class Sending {
     using R = ReplyOf<typename AddressIn<To>::Type, ElementOf<Messages>>;
     static_assert(!is_packed<MessageOf<ElementOf<Messages>>> && !is_packed<R>,
                   "ask_many takes messages and answers of a fixed size; ask for each instead");
-    return Access::make<Future<Many<R>>>(with_batch(
-        to, std::data(messages), std::size(messages),
-        [&](const BulkSend& batch) { return detail::ask(lane(), batch, wire_size<R>(), timeout); }));
+    return Access::make<Future<Many<R>>>(
+        with_batch(to, std::data(messages), std::size(messages), [&](const BulkSend& batch) {
+          return detail::ask(lane(), batch, wire_size<R>(), timeout);
+        }));
   }
 
   /// Answers a promise that an actor sent to the host, or that a service kept.

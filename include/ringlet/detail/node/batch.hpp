@@ -21,8 +21,8 @@ namespace ringlet::detail {
 
 /// Ends a chain, in `Batch::next`.
 inline constexpr u32 no_slot = 0xFFFF;
-/// Set in a link of `Batch::next` unless both messages have the same header. Those that do are a run,
-/// which one call of a type's code handles.
+/// Set in a link of `Batch::next` unless both messages have the same header. Those that do are a
+/// run, which one call of a type's code handles.
 inline constexpr u32 ends_run = 0x8000;
 /// Marks a message that has been handled, in `Batch::next`.
 inline constexpr u32 handled_slot = 0xFFFE;
@@ -51,7 +51,6 @@ struct BatchOf {
   u32 append_credit;  ///< Set aside for appends.
   u32 credit;         ///< The rest of the shard's credit. It is read as signed.
   u32 team_offset;    ///< On a GPU, how many bytes past the batch's start the teams' memory lies.
-  u32* running;       ///< On a GPU, the block's part of `Queues::running`.
   Scratch scratch;
   Node node;  ///< A copy, which is quicker for a handler to reach.
 
@@ -95,13 +94,6 @@ struct BatchOf {
 
   RINGLET_DETAIL_INLINE bool is_late() const { return ahead(cycles(), deadline) >= 0; }
 
-  /// Tells a GPU's watchdog which handler the calling thread is running. A null header is none.
-  RINGLET_DETAIL_INLINE void show([[maybe_unused]] Header header) const {
-#ifdef __CUDACC_RTC__
-    publish(running[threadIdx.x], static_cast<u32>(header.bits));
-#endif
-  }
-
   /// Makes a message that has been unpacked into the scratch the one in slot 0.
   RINGLET_DETAIL_INLINE void store_staged(Header head, u32 first, u32 step) {
     const u32 count = scratch.words();
@@ -112,7 +104,9 @@ struct BatchOf {
 
   // The outbox.
 
-  RINGLET_DETAIL_INLINE Word sent_word(u32 slot) const { return joined_word(sent[slot], parts, slot); }
+  RINGLET_DETAIL_INLINE Word sent_word(u32 slot) const {
+    return joined_word(sent[slot], parts, slot);
+  }
   RINGLET_DETAIL_INLINE void put(u32 slot, Word word) { writer_at(slot).write(0, word); }
   RINGLET_DETAIL_INLINE SlotWriter writer_at(u32 slot) {
     return {sent + slot, parts + std::size_t{3} * slot};

@@ -17,11 +17,15 @@ namespace ringlet::detail {
 
 enum class LifeStage : u32 { unstarted, running, ended };
 
-/// The engine's record of one actor that has a lifecycle.
-struct alignas(64) Life {
+/// The part of a Life that every message to the actor looks at.
+struct Presence {
   Header address;  ///< Set only in a pool or a keyed group.
   LifeStage stage;
-  Link next;            ///< The next actor in its bucket.
+  Link next;  ///< The next actor in its bucket.
+};
+
+/// The engine's record of one actor that has a lifecycle.
+struct alignas(64) Life : Presence {
   Link monitors;        ///< The root of its tree of monitors.
   u32 recent_restarts;  ///< The restarts since `window_start`.
   Link timers;          ///< The head of its list of timers.

@@ -147,7 +147,8 @@ RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M
     const Cause cause =
         part.header.form() == Form::tell
             ? try_send(worker, part.header.with_form(Form::tell), 0, NoKey{}, message)
-            : try_send(worker, part.header.with_form(Form::broadcast), part.token, NoKey{}, message);
+            : try_send(worker, part.header.with_form(Form::broadcast), part.token, NoKey{},
+                       message);
     if (cause != Cause::none) parts.lose(part, cause);
   }
 }
@@ -196,14 +197,16 @@ RINGLET_DETAIL_INLINE Word answer_head(const Node& node, u64 token, u32 status) 
     const Header host = Header::address(host_group, answers_port);
     return {host.with_form(Form::answer).with_message(status).bits, token};
   }
-  const bool here = !node.linked() || node.timers.home_of(TimerToken{token}.record()) == node.self();
+  const bool here =
+      !node.linked() || node.timers.home_of(TimerToken{token}.record()) == node.self();
   const Header asker = here ? node.timers.asker_of({token}) : Header{};
   return {asker.with_form(Form::timed).bits, TimerToken{token}.with_status(status).bits};
 }
 
 /// Writes an answer without a value straight to its queue. Returns false if there is no credit.
 RINGLET_DETAIL_INLINE bool post_status(const Node& node, Word head) {
-  return node.queues.post(node.queue_at(node.destination_of(head)), {header_of(head), head.payload});
+  return node.queues.post(node.queue_at(node.destination_of(head)),
+                          {header_of(head), head.payload});
 }
 
 /// Counts an answer that there was no room to send, and ends its request so that the asker does not

@@ -24,8 +24,8 @@ struct LaneFlow {
   u32 credit;  ///< Paid ahead.
   u32 spent;   ///< How much of the allowance has been used.
 
-  /// Notes that the lane's messages have taken that queue's tickets up to `end`. Several threads may
-  /// call it at once.
+  /// Notes that the lane's messages have taken that queue's tickets up to `end`. Several threads
+  /// may call it at once.
   RINGLET_DETAIL_INLINE void note_sent(const Queues& queues, u32 queue, u32 end) {
     if (queue < queues.host_of(0) || queue >= queues.spill_of(0)) return;
     const u32 until = end - host_queue_words;

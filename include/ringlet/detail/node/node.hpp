@@ -96,7 +96,7 @@ struct HostClock {
 /// What a GPU's scheduler must know of the actor types that it was linked with.
 struct CodeShape {
   u32 types;
-  u32 tallies_offset;   ///< Where a block counts each type's messages, in its dynamic shared memory.
+  u32 tallies_offset;  ///< Where a block counts each type's messages, in its dynamic shared memory.
   u32 warp_team_bytes;  ///< The shared memory of each warp team.
   u32 warp_teams;       ///< How many warps of a block may run warp teams at once.
 };

@@ -56,7 +56,7 @@ struct alignas(64) ConsumerState {
   QueueProbe probe{};
   HostOrder order{};
   u32 turnover = first_ticket;  ///< The queue's tail when the present turnover began.
-  u32 rounds = 0;  ///< On a GPU, it changes whenever the consumer's handlers have all returned.
+  u32 rounds = 0;  ///< On a GPU, it stops changing if one of the consumer's handlers is stuck.
 };
 
 /// A node's queues. They are numbered in this order:

@@ -1,9 +1,9 @@
 // A shard's position in its two queues, and the order between them. Both backends use it.
 //
 // The host's messages have a queue of their own, which is served first. The shard looks at both
-// tails, handles what the host queue then holds, and goes on with one batch of what the actors' queue
-// held. So neither starves the other, and what a host's message causes does not overtake the host's
-// earlier ones.
+// tails, handles what the host queue then holds, and goes on with one batch of what the actors'
+// queue held. So neither starves the other, and what a host's message causes does not overtake the
+// host's earlier ones.
 //
 // The host's messages do overtake the actors'. No order is promised between senders, but two kinds
 // of message must not overtake what caused them:
@@ -42,7 +42,7 @@ struct ShardInput {
   HostOrder order;
   QueueProbe probes[2];
   PageRef finished;  ///< A page that `consume` has passed and `tidy` has not yet freed, or zero.
-  u32 moved;  ///< A bit for each Source whose head has moved since the last `tidy`.
+  u32 moved;         ///< A bit for each Source whose head has moved since the last `tidy`.
   u32 finished_in;   ///< That page's queue.
 
   RINGLET_DETAIL_INLINE void load(const Queues& queues, u32 number) {
@@ -103,7 +103,8 @@ struct ShardInput {
 
   /// Whether a batch from that queue, now consumed, was the last one before the next `look`.
   RINGLET_DETAIL_INLINE bool must_look_after(Source source) const {
-    return source == actor_queue || order.waiting != 0 || found(host_queue) + found(actor_queue) == 0;
+    return source == actor_queue || order.waiting != 0 ||
+           found(host_queue) + found(actor_queue) == 0;
   }
 
   /// How many slots past its head that queue may be read.
@@ -116,7 +117,8 @@ struct ShardInput {
   }
 
   /// Whether the message with that head, `offset` words into the queue, may be handled now.
-  RINGLET_DETAIL_INLINE bool admits(const Node& node, Source source, u32 offset, Header head) const {
+  RINGLET_DETAIL_INLINE bool admits(const Node& node, Source source, u32 offset,
+                                    Header head) const {
     return source == actor_queue || offset < order.cleared || !follows_actors(node, head);
   }
 
@@ -150,9 +152,10 @@ struct ShardInput {
     advance(source, passing.place());
   }
 
-  /// Publishes the heads, times the queues and frees a finished page. It is apart from `consume`, so
-  /// that it can run while no message waits for it.
+  /// Counts a round, publishes the heads, times the queues and frees a finished page. It is apart
+  /// from `consume`, so that it can run while no message waits for it.
   RINGLET_DETAIL_INLINE void tidy(const Node& node) {
+    publish(node.queues.consumers[shard].rounds, ++rounds);
     RINGLET_DETAIL_ROLLED
     for (; moved != 0; moved &= moved - 1) {
       const Source source = (moved & 1) != 0 ? actor_queue : host_queue;
@@ -165,11 +168,6 @@ struct ShardInput {
     if (finished.bits == 0) return;
     retire_page(node.queues.arena, node.queues.tails[finished_in], finished);
     finished = {};
-  }
-
-  /// Shows the watchdog that the shard's handlers have returned.
-  RINGLET_DETAIL_INLINE void count_round(const Queues& queues) {
-    publish(queues.consumers[shard].rounds, ++rounds);
   }
 };
 

@@ -86,8 +86,8 @@ RINGLET_DETAIL_INLINE bool post_value(Worker& worker, Header header, u64 token, 
 
 /// The means of sending of one thread, while it handles one actor's messages.
 ///
-/// A tell of one word is held back until the next send. If there is none, the type's code returns it
-/// to the scheduler. So a handler that ends in such a tell has no code for sending.
+/// A tell of one word is held back until the next send. If there is none, the type's code returns
+/// it to the scheduler. So a handler that ends in such a tell has no code for sending.
 class Worker {
  public:
   /// `spent` is how many words of the message's credit have been used.
@@ -102,7 +102,9 @@ class Worker {
   RINGLET_DETAIL_INLINE Word held_tell() const { return {held_control_, held_payload_}; }
 
   /// Lets sends overwrite that many words of the message, which nothing will read again.
-  RINGLET_DETAIL_INLINE void reuse(u32 words) { reusable_ = at_.mode == Mode::in_place ? words : 0; }
+  RINGLET_DETAIL_INLINE void reuse(u32 words) {
+    reusable_ = at_.mode == Mode::in_place ? words : 0;
+  }
 
   /// Goes on to the actor's next message, unless that would take more than overwriting this one.
   RINGLET_DETAIL_INLINE bool move_to(u32 slot) {
@@ -141,11 +143,13 @@ class Worker {
         return true;
       }
       // The copy lets the message stay in registers on the path above.
-      return out_of_line(
-          [header, token, message](Worker& own) { return post_value(own, header, token, message); });
+      return out_of_line([header, token, message](Worker& own) {
+        return post_value(own, header, token, message);
+      });
     } else {
-      return out_of_line(
-          [header, token, &message](Worker& own) { return post_value(own, header, token, message); });
+      return out_of_line([header, token, &message](Worker& own) {
+        return post_value(own, header, token, message);
+      });
     }
   }
 
@@ -168,7 +172,8 @@ class Worker {
   /// Pays for words that bypass the outbox. The credit of the message being handled goes first, so
   /// that passing a message on never fails.
   RINGLET_DETAIL_INLINE bool pay(u32 words) {
-    if (at_.mode == Mode::unpaid || spent_ + words > batch_.words(at_.slot, {batch_.flags[at_.slot]}))
+    if (at_.mode == Mode::unpaid ||
+        spent_ + words > batch_.words(at_.slot, {batch_.flags[at_.slot]}))
       return batch_.pay(words);
     spent_ += words;
     fetch_add_in_block(batch_.credit, 0U - words);
@@ -232,7 +237,8 @@ class Worker {
   };
 
   template <class Work>
-  RINGLET_DETAIL_OUT_OF_LINE static auto run_out_of_line(Batch& batch, Cursor at, u32 spent, Work work) {
+  RINGLET_DETAIL_OUT_OF_LINE static auto run_out_of_line(Batch& batch, Cursor at, u32 spent,
+                                                         Work work) {
     Worker worker{batch, at, spent};
     if constexpr (std::is_void_v<decltype(work(worker))>) {
       work(worker);
@@ -270,8 +276,9 @@ RINGLET_DETAIL_INLINE bool post_bytes(Worker& worker, Header header, u64 token,
 
 template <class M>
 RINGLET_DETAIL_INLINE bool post_value(Worker& worker, Header header, u64 token, const M& message) {
-  return post_envelope<alignof(M) < 4 ? 1 : 4>(
-      worker, {header, token, wire_start(&message), wire_size<M>()});
+  return post_envelope < alignof(M) < 4
+             ? 1
+             : 4 > (worker, {header, token, wire_start(&message), wire_size<M>()});
 }
 
 /// Sends a message as a tell, and counts it as lost if there is no credit for it.

@@ -63,10 +63,15 @@ const ActorType& actor_type() {
   static_cast<void>(&type_registration<A>);
 #endif
   static constexpr auto messages = message_types(DeclarationOf<A>{});
-  static const ActorType type{
-      typeid(A),     sizeof(A),         wire_size<KeyOf<A>>(), traits_of<A>(),
-      needs_of<A>(), &enter_type<A, ThreadGroupOf<A>>, state_layout<A>(),     DispatchFlags::of_actor<A>(),
-      messages};
+  static const ActorType type{typeid(A),
+                              sizeof(A),
+                              wire_size<KeyOf<A>>(),
+                              traits_of<A>(),
+                              needs_of<A>(),
+                              &enter_type<A, ThreadGroupOf<A>>,
+                              state_layout<A>(),
+                              DispatchFlags::of_actor<A>(),
+                              messages};
   return type;
 }
 

@@ -2,8 +2,8 @@
 //
 // Every worker of the node shares the arena. Producers take pages from its free list, and consumers
 // give them back. A sender pays one credit for each word before it takes a ticket, and the consumer
-// gets the credit back. The arena holds the pages that the credit and the host's reserve can fill, plus `slack_pages` for
-// each queue, so a sender who has paid always finds a page.
+// gets the credit back. The arena holds the pages that the credit and the host's reserve can fill,
+// plus `slack_pages` for each queue, so a sender who has paid always finds a page.
 //
 // The credit is one atomic counter. It guards no data, so it needs no ordering. The two races:
 // - A payment subtracts first, and adds the amount back if too little was there. Meanwhile the
@@ -53,8 +53,8 @@ struct ArenaCounters {
 };
 
 /// The pages that a queue may hold beyond what the credit covers: one partly read, one partly
-/// written, one linked ahead, the spare, one that a producer is holding, one that the consumer is, and two for the phases'
-/// waves, which are sent even without credit.
+/// written, one linked ahead, the spare, one that a producer is holding, one that the consumer is,
+/// and two for the phases' waves, which are sent even without credit.
 inline constexpr u32 slack_pages = 8;
 /// A reader looks at least 32 slots ahead, and must by then have passed the page's first slot.
 inline constexpr u32 min_page_words = 64;

@@ -64,7 +64,8 @@ struct alignas(32) GroupEntry {
   u32 first;  ///< The index of position zero.
   u32 count;
   u32 type;
-  u32 has_lives = 0;  ///< Whether its type has a lifecycle.
+  u32 state_bytes : 31 = 0;
+  u32 has_lives : 1 = 0;  ///< Whether its type has a lifecycle.
 
   RINGLET_DETAIL_INLINE u32 position_of(Header to) const {
     return (to.index() - first) & spread.position_mask;

@@ -206,8 +206,8 @@ RINGLET_DETAIL_INLINE void publish_word_if(bool wanted, Word& to, Word word) {
       "l"(word.control), "l"(word.payload), "r"(wanted ? 1 : 0));
 }
 
-/// The whole warp calls it, and only its first thread adds and gets the old value. Given an `if`, the
-/// compiler would emit a branch, and slow code to combine the threads' atomics.
+/// The whole warp calls it, and only its first thread adds and gets the old value. Given an `if`,
+/// the compiler would emit a branch, and slow code to combine the threads' atomics.
 RINGLET_DETAIL_INLINE u32 fetch_add_once(u32& to, u32 amount) {
   u32 old = 0;
   asm volatile(
@@ -233,17 +233,41 @@ RINGLET_DETAIL_INLINE void back_off(u32 nanoseconds = 32) {
   __nanosleep(nanoseconds < 8192 ? nanoseconds : 8192);
 }
 
-/// Reads a value that stays constant during a lease, in as few loads as possible. The compiler
-/// would load each field separately, and only once it is needed.
+/// Reads a value that stays constant during a lease, in as few loads as possible, and keeps it in
+/// L1 in preference to the actors' states.
 template <class T>
 RINGLET_DETAIL_INLINE T read_table(const T& from) {
-  static_assert(sizeof(T) == 8 || sizeof(T) % 16 == 0);
-  using Part = std::conditional_t<sizeof(T) == 8, uint2, uint4>;
-  Part parts[sizeof(T) / sizeof(Part)];
-  RINGLET_DETAIL_UNROLL
-  for (u32 i = 0; i < sizeof(T) / sizeof(Part); ++i)
-    parts[i] = __ldg(reinterpret_cast<const Part*>(&from) + i);
+  static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) % 16 == 0);
+  u32 parts[sizeof(T) / 4];
+  if constexpr (sizeof(T) == 4) {
+    asm("ld.global.nc.L1::evict_last.u32 %0, [%1];" : "=r"(parts[0]) : "l"(&from));
+  } else if constexpr (sizeof(T) == 8) {
+    asm("ld.global.nc.L1::evict_last.v2.u32 {%0, %1}, [%2];"
+        : "=r"(parts[0]), "=r"(parts[1])
+        : "l"(&from));
+  } else {
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < sizeof(T) / 4; i += 4) {
+      asm("ld.global.nc.L1::evict_last.v4.u32 {%0, %1, %2, %3}, [%4];"
+          : "=r"(parts[i]), "=r"(parts[i + 1]), "=r"(parts[i + 2]), "=r"(parts[i + 3])
+          : "l"(reinterpret_cast<const u32*>(&from) + i));
+    }
+  }
   T value;
+  memcpy(&value, parts, sizeof value);
+  return value;
+}
+
+/// Reads a value of 16 bytes that will not be wanted again soon, and leaves L1 as it is.
+template <class T>
+RINGLET_DETAIL_INLINE T read_once(const T& from) {
+  u32 parts[4];
+  asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(parts[0]), "=r"(parts[1]), "=r"(parts[2]), "=r"(parts[3])
+               : "l"(&from)
+               : "memory");
+  T value;
+  static_assert(sizeof value == sizeof parts);
   memcpy(&value, parts, sizeof value);
   return value;
 }
@@ -279,7 +303,8 @@ RINGLET_DETAIL_INLINE u32 fetch_add_in_block_if(bool wanted, u32& to, u32 amount
   u32 old = 0;
   asm volatile("{.reg .pred p; setp.ne.u32 p, %3, 0; @p atom.shared.add.u32 %0, [%1], %2;}"
                : "+r"(old)
-               : "r"(static_cast<u32>(__cvta_generic_to_shared(&to))), "r"(amount), "r"(wanted ? 1 : 0));
+               : "r"(static_cast<u32>(__cvta_generic_to_shared(&to))), "r"(amount),
+                 "r"(wanted ? 1 : 0));
   return old;
 }
 /// Adds one. A whole warp's calls take a single step.
@@ -402,6 +427,11 @@ RINGLET_DETAIL_INLINE T read_table(const T& from) {
   return from;
 }
 
+template <class T>
+RINGLET_DETAIL_INLINE T read_once(const T& from) {
+  return from;
+}
+
 /// The clock behind std::chrono::steady_clock.
 RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
   timespec now{};
@@ -421,7 +451,9 @@ RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
 /// Only a GPU times its batches in cycles.
 RINGLET_DETAIL_INLINE u32 cycles() { return 0; }
 
-RINGLET_DETAIL_INLINE u32 fetch_add_in_block(u32& to, u32 amount) { return (to += amount) - amount; }
+RINGLET_DETAIL_INLINE u32 fetch_add_in_block(u32& to, u32 amount) {
+  return (to += amount) - amount;
+}
 RINGLET_DETAIL_INLINE u32 fetch_add_in_block_if(bool wanted, u32& to, u32 amount) {
   return wanted ? fetch_add_in_block(to, amount) : 0;
 }
