@@ -1,6 +1,6 @@
 // A model of message order across a move. It follows src/runtime/migration.cpp, InFlight in
-// src/runtime/checkpoint/in_flight.cpp, Node::route in include/ringlet/detail/node/node.hpp, and
-// LinkReceiver::route in device/links/link_receiver.cuh.
+// src/runtime/checkpoint/in_flight.cpp, QueueDraft::post in queue_draft.cpp, Node::route in
+// include/ringlet/detail/node/node.hpp, and LinkReceiver::route in device/links/link_receiver.cuh.
 //
 // The host and an actor each send numbered messages to one receiver, while the receiver and that
 // actor move between two nodes. Each message must be handled once, in order, where the receiver
@@ -11,6 +11,8 @@
 #define RINGS_ARE_NOT_RESET (PLANTED == 3)
 #define MESSAGES_ARE_FORWARDED (PLANTED == 4)
 #define NO_SAFE_POINT (PLANTED == 5)
+#define HOST_QUEUE_IS_READ_FIRST (PLANTED == 6)
+#define HOST_QUEUE_DOES_NOT_WAIT (PLANTED == 7)
 
 #define MESSAGES 3
 #define MOVES 2
@@ -21,21 +23,25 @@
 // A message is its sender and its number. The arrays are indexed by node. A link's channel is a
 // queue, `channel_queue`, followed by a `ring`, and both are indexed by the node that the channel leaves.
 chan lane = [2] of { bit, byte };
-chan shard[2] = [ALL] of { bit, byte };
+chan actor_queue[2] = [ALL] of { bit, byte };
+// Only node 0 reads the lane, so only its shard's host queue is used.
+chan host_queue = [MESSAGES] of { bit, byte };
 chan channel_queue[2] = [ALL] of { bit, byte };
 chan ring[2] = [1] of { bit, byte };
 chan draft = [2 * ALL] of { bit, byte };
 
 bit receiver_home, sender_home;
+// HostOrder on node 0: how many messages of the actors' queue the host queue still waits for.
+byte awaited;
 bool withheld;
 // How many workers are in the middle of routing a message. A lease ends only when none is.
 byte working;
 byte handled[2];
 
-inline route(node) {
+inline route(node, queue_here) {
   home = receiver_home;
   d_step {
-    if :: home == node -> shard[node] ! from, number :: else -> channel_queue[node] ! from, number fi;
+    if :: home == node -> queue_here ! from, number :: else -> channel_queue[node] ! from, number fi;
     working--;
     home = 0; from = 0; number = 0
   }
@@ -51,8 +57,22 @@ active proctype Actor() {
   bit from, home, here;
   for (sent : 1 .. MESSAGES) {
     d_step { !withheld -> working++; here = sender_home; from = ACTOR; number = sent }
-    route(here)
+    route(here, actor_queue[here])
   }
+}
+
+inline handle(queue) {
+  queue ? from, number;
+#if MESSAGES_ARE_FORWARDED
+  if
+  :: receiver_home != me -> channel_queue[me] ! from, number
+  :: else -> handled[from]++; assert(number == handled[from])
+  fi;
+#else
+  handled[from]++;
+  assert(receiver_home == me && number == handled[from]);
+#endif
+  from = 0; number = 0
 }
 
 proctype Node(bit me) {
@@ -61,9 +81,9 @@ proctype Node(bit me) {
 end:
   do
   :: d_step { !withheld && me == 0 && nempty(lane) -> lane ? from, number; working++ }
-     route(me)
+     route(me, host_queue)
   :: d_step { !withheld && nempty(ring[1 - me]) -> ring[1 - me] ? from, number; working++ }
-     route(me)
+     route(me, actor_queue[me])
   :: d_step {
        !withheld && nempty(channel_queue[me]) && nfull(ring[me]) ->
        channel_queue[me] ? from, number;
@@ -71,19 +91,11 @@ end:
        from = 0; number = 0
      }
   :: d_step {
-       !withheld && nempty(shard[me]) ->
-       shard[me] ? from, number;
-#if MESSAGES_ARE_FORWARDED
-       if
-       :: receiver_home != me -> channel_queue[me] ! from, number
-       :: else -> handled[from]++; assert(number == handled[from])
-       fi;
-#else
-       handled[from]++;
-       assert(receiver_home == me && number == handled[from]);
-#endif
-       from = 0; number = 0
+       !withheld && nempty(actor_queue[me]) ->
+       if :: me == 0 && awaited != 0 -> awaited-- :: else fi;
+       handle(actor_queue[me])
      }
+  :: d_step { !withheld && me == 0 && awaited == 0 && nempty(host_queue) -> handle(host_queue) }
   od
 }
 
@@ -119,11 +131,17 @@ active proctype Mover() {
 #if CHANNELS_COME_FIRST
       read_channel(0);
 #endif
-      empty_into(draft, shard[0]);
-      empty_into(draft, shard[1]);
+#if HOST_QUEUE_IS_READ_FIRST
+      empty_into(draft, host_queue);
+#endif
+      empty_into(draft, actor_queue[0]);
+      empty_into(draft, host_queue);
+      empty_into(draft, actor_queue[1]);
       read_channel(0);
       read_channel(1);
-      empty_into(shard[receiver_home], draft);
+      // The host's earlier messages are now in the actors' queue, so its later ones must wait.
+      empty_into(actor_queue[receiver_home], draft);
+      awaited = (HOST_QUEUE_DOES_NOT_WAIT -> 0 : len(actor_queue[0]));
       from = 0; number = 0
     }
 #endif

@@ -1,0 +1,214 @@
+// A model of how much a node takes from the host's lanes. It follows LaneFlow in
+// include/ringlet/detail/node/lane_flow.hpp, the credit in wire/arena.hpp, Batch::settle, and
+// Node::start_turnover.
+//
+// The lanes send without end to one shard, whose actors keep up any backlog of their own. A message
+// of lane 0 must get in within a few turnovers, the credit must never be further below zero than the
+// host's reserve, and the host queue must stay short. The model assumes that every lane's reader tries
+// at least once in each turnover, and that the arena does not grow.
+
+#define NO_ALLOWANCE (PLANTED == 1)
+#define ALLOWANCE_IS_NOT_RENEWED (PLANTED == 2)
+#define EVERY_LEASE_RENEWS (PLANTED == 3)
+#define HOST_HAS_NO_RESERVE (PLANTED == 4)
+#define RESERVE_IS_NOT_CHECKED (PLANTED == 5)
+#define OVERSIZE_IS_NOT_RENEWED (PLANTED == 6)
+#define LANE_IN_DEBT_MAY_OVERDRAW (PLANTED == 7)
+#define CROWDED_QUEUE_IS_IGNORED (PLANTED == 8)
+
+// The code has the faults below. The model always behaves as the code does, but the ordinary run
+// avoids or excuses them. Each of these values lets one count, and the check must then find it.
+//
+// The shard keeps the credit of a host's message even while the arena's is below zero. Actors that
+// send all that they can thus take over the reserve, and then the host is shut out.
+#define KNOWN_FAULT_ACTORS_TAKE_THE_RESERVE (PLANTED == 9)
+// Two lanes with long messages can take `oversize` in turns, so that a third never gets it.
+#define KNOWN_FAULT_OVERSIZE_IS_UNFAIR (PLANTED == 10)
+// `top_up` and `release` set what a lane has paid ahead above the floor against its `spent`. While the
+// credit swings around the floor, one lane can therefore take `oversize` in every turnover.
+#define KNOWN_FAULT_PAYMENT_HIDES_THE_DEBT (PLANTED == 11)
+
+#if KNOWN_FAULT_OVERSIZE_IS_UNFAIR
+#define LANES 3
+#else
+#define LANES 2
+#endif
+#define CREDIT 3
+#define FLOOR 2
+#define GRANT 1
+#define ALLOWANCE 1
+#define LONGEST 2
+#define RESERVE (LANES * ALLOWANCE + LONGEST)
+#define HOST_QUEUE_WORDS 1
+// How many turnovers a message of lane 0 may wait for.
+#define PATIENCE 4
+
+#define least(a, b) ((a) < (b) -> (a) : (b))
+#define less(a, b) ((a) > (b) -> (a) - (b) : 0)
+
+// ArenaCounters. `refused` is what refused payments have subtracted and have yet to add back.
+short credit = CREDIT;
+byte refused;
+bool oversize = true;
+
+// How many words each queue holds, and how many of them it held when the turnover began.
+byte actor_queue, host_queue, old_in_actor_queue, old_in_host_queue;
+// The credit that the shard holds.
+byte held;
+
+// Each LaneFlow. `crowded` is how many words the host queue's head must still pass.
+byte paid[LANES], spent[LANES], crowded[LANES];
+// The length of the message at each lane's head.
+byte length[LANES] = 1;
+// A bit for each lane whose reader has tried in this turnover, and for each that cannot leave the
+// lease yet.
+byte tried, paying;
+byte waited;
+
+#define hides_debt(lane) (length[0] > ALLOWANCE && spent[lane] != 0)
+
+inline pass_message() {
+  paid[me] = paid[me] - length[me];
+  host_queue = host_queue + length[me];
+  crowded[me] = less(host_queue, HOST_QUEUE_WORDS);
+  assert(host_queue <= HOST_QUEUE_WORDS + LANES * LONGEST);
+  waited = (me == 0 -> 0 : waited);
+  paying = paying & ~(1 << me);
+  tried = tried | 1 << me
+}
+
+// A reader that has paid for its message passes it before it leaves the lease.
+inline end_try() {
+  paying = (paid[me] < length[me] -> paying & ~(1 << me) : paying);
+  tried = tried | 1 << me
+}
+
+proctype Lane(byte me) {
+  byte amount;
+  do
+  :: d_step { crowded[me] != 0 && !CROWDED_QUEUE_IS_IGNORED -> tried = tried | 1 << me }
+  :: atomic {
+       (crowded[me] == 0 || CROWDED_QUEUE_IS_IGNORED) && paid[me] >= length[me] ->
+       pass_message();
+       if :: length[me] = 1 :: length[me] = LONGEST fi
+     }
+  :: d_step {
+       // LaneFlow::top_up, which asks for LONGEST words, and starts with Arena::admit.
+       (crowded[me] == 0 || CROWDED_QUEUE_IS_IGNORED) && paid[me] < length[me] ->
+       paying = paying | 1 << me;
+       amount = LONGEST - paid[me];
+       if
+       :: credit >= FLOOR && credit >= amount ->
+          credit = credit - amount;
+          paid[me] = LONGEST;
+          amount = 0;
+          waited = (hides_debt(me) && !KNOWN_FAULT_PAYMENT_HIDES_THE_DEBT -> 0 : waited)
+       :: else ->
+          amount = least(amount, less(ALLOWANCE, spent[me]));
+          if
+          :: paid[me] + amount >= length[me]
+          :: paid[me] + amount < length[me] && oversize &&
+             (spent[me] <= paid[me] || LANE_IN_DEBT_MAY_OVERDRAW) ->
+             oversize = false;
+             amount = length[me] - paid[me]
+          :: else -> amount = 0
+          fi;
+          amount = (NO_ALLOWANCE -> 0 : amount)
+       fi
+     }
+     if
+     :: d_step {
+          // The payment that may draw on the reserve.
+          amount == 0 || credit + (HOST_HAS_NO_RESERVE -> 0 : RESERVE) >= amount || RESERVE_IS_NOT_CHECKED ->
+          credit = credit - amount;
+          paid[me] = paid[me] + amount;
+          spent[me] = spent[me] + amount;
+          assert(credit + refused >= -RESERVE);
+          amount = 0;
+          end_try()
+        }
+     :: d_step {
+          amount != 0 && credit + (HOST_HAS_NO_RESERVE -> 0 : RESERVE) < amount && !RESERVE_IS_NOT_CHECKED ->
+          credit = credit - amount;
+          refused = refused + amount
+        }
+        d_step { credit = credit + amount; refused = refused - amount; amount = 0; end_try() }
+     fi
+  od
+}
+
+hidden byte i;
+
+// Batch::settle.
+inline settle() {
+  if
+  :: held > 2 * GRANT -> credit = credit + held - GRANT; held = GRANT
+  :: held < GRANT && credit >= GRANT - held -> credit = credit - (GRANT - held); held = GRANT
+  :: else
+  fi
+}
+
+inline handle_actor_message(sends) {
+  actor_queue = actor_queue + sends - 1;
+  old_in_actor_queue = less(old_in_actor_queue, 1);
+  held = held + 1 - sends;
+  settle()
+}
+
+inline handle_host_word(sends) {
+  host_queue--;
+  old_in_host_queue = less(old_in_host_queue, 1);
+  for (i : 0 .. LANES - 1) { crowded[i] = less(crowded[i], 1) }
+  actor_queue = actor_queue + sends;
+  held = held + 1 - sends;
+  settle()
+}
+
+#define may_grow (actor_queue < CREDIT || KNOWN_FAULT_ACTORS_TAKE_THE_RESERVE)
+#define has_turned_over (old_in_actor_queue == 0 && old_in_host_queue == 0)
+
+proctype Shard() {
+  do
+  :: d_step { actor_queue != 0 -> handle_actor_message(0) }
+  :: d_step { actor_queue != 0 -> handle_actor_message(1) }
+  :: d_step { actor_queue != 0 && held != 0 && may_grow -> handle_actor_message(2) }
+  :: d_step { host_queue != 0 -> handle_host_word(0) }
+  :: d_step { host_queue != 0 && actor_queue == 0 -> handle_host_word(1) }
+  :: d_step {
+       // The lease ends, and the next one starts.
+       paying == 0 && (!has_turned_over || tried == (1 << LANES) - 1) ->
+       credit = credit + held;
+       held = 0;
+       for (i : 0 .. LANES - 1) {
+         credit = credit + paid[i];
+         spent[i] = less(spent[i], paid[i]);
+         paid[i] = 0;
+         if
+         :: (has_turned_over || EVERY_LEASE_RENEWS) && !ALLOWANCE_IS_NOT_RENEWED ->
+            spent[i] = less(spent[i], ALLOWANCE)
+         :: else
+         fi
+       }
+       assert(credit + actor_queue + host_queue == CREDIT);
+       if
+       :: has_turned_over ->
+          old_in_actor_queue = actor_queue;
+          old_in_host_queue = host_queue;
+          oversize = oversize || !OVERSIZE_IS_NOT_RENEWED;
+          tried = 0;
+          waited++;
+          assert(waited <= PATIENCE)
+       :: else
+       fi;
+       settle()
+     }
+  od
+}
+
+init {
+  byte lane;
+  atomic {
+    for (lane : 0 .. LANES - 1) { run Lane(lane) }
+    run Shard()
+  }
+}
