@@ -27,14 +27,15 @@ add_suite(behaviour-tests
   mailbox/ask_test.cpp
   mailbox/ports_test.cpp
   runtime/buffers_test.cpp
+  runtime/floods_test.cpp
   runtime/launch_thread_test.cpp
   runtime/nodes_test.cpp
   runtime/order_test.cpp
   runtime/sizes_test.cpp
   runtime/system_test.cpp)
 target_link_libraries(behaviour-tests PRIVATE ringlet_internals)
-ringlet_add_actors(behaviour-tests actors/basics.hpp actors/buffers.hpp actors/library.hpp
-                   actors/promises.hpp actors/sizes.hpp)
+ringlet_add_actors(behaviour-tests actors/basics.hpp actors/buffers.hpp actors/floods.hpp
+                   actors/library.hpp actors/promises.hpp actors/sizes.hpp)
 
 if(RINGLET_WITH_CUDA)
   target_sources(behaviour-tests PRIVATE runtime/neighbours_test.cpp)

@@ -189,7 +189,8 @@ class IngressBlock {
     for (u32 look = 0; look < most_looks; ++look) {
       const u32 head = state_.heads[lane];
       const Word word = ring.peek(head + thread_in_warp());
-      const u32 tail = ring.tail();
+      // The threads may load at different times, and must all decide alike.
+      const u32 tail = from_thread(0, ring.tail());
       if (thread_in_warp() == 0) top_up(lane, warp_size);
       __syncwarp();
       const u32 arrived = ballot(ring.holds(head + thread_in_warp(), word));

@@ -9,7 +9,8 @@
 //   to wait in one node.
 // - A node stops receiving while its own queues hold half of its credit. Words that wait for a peer
 //   do not count toward that half, or two nodes could wait for each other.
-// - If words that wait for a peer have used up the credit, a message that arrives is lost, as a
+// - If words that wait for a peer have used up the credit and the queues cannot grow, a message
+// that arrives is lost, as a
 //   handler's send would be.
 #pragma once
 
@@ -91,11 +92,13 @@ struct LinkReceiver {
       flow->credit -= words;
       return Verdict::paid;
     }
-    const u32 half = node.queues.ingress_floor / 3 * 2;
+    const Queues& queues = node.queues;
     const u32 stalled = observe(node.counters->stalled);
-    if (node.queues.arena.admit(words, stalled < half ? half - stalled : 0)) return Verdict::paid;
+    if (queues.arena.admit(words, ahead(queues.full_credit / 2, stalled))) return Verdict::paid;
     // The rest comes back without any peer's help, but for the sixteenth that workers may hold.
-    return stalled < half || stalled + words + half / 8 < 2 * half ? Verdict::wait : Verdict::lose;
+    const u32 room = queues.room();
+    const bool comes_back = stalled < room / 2 || stalled + words + room / 16 < room;
+    return comes_back || queues.arena.ask_for_growth() ? Verdict::wait : Verdict::lose;
   }
 
   /// Drops a message that there is no credit for, and tells its asker. `word(i)` gives the

@@ -124,7 +124,8 @@ class WarpLinkReceiver {
     const u32 thread = thread_in_warp();
     const u32 needed = count_bits(ballot(active)) * words;
     if (credit_ < needed) {
-      if (ballot(thread == 0 && node_.queues.arena.pay(needed - credit_)) == 0) return false;
+      if (ballot(thread == 0 && node_.queues.arena.pay_or_grow(needed - credit_)) == 0)
+        return false;
       credit_ = needed;
     }
     credit_ -= needed;

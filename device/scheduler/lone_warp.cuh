@@ -129,7 +129,8 @@ class LoneWarp {
   /// take.
   RINGLET_DETAIL_INLINE void hand_over(u32 blocked, bool host_waits) {
     const Source source = host_waits || blocked >> lone_slots != 0 ? host_queue : actor_queue;
-    if ((blocked >> source * lone_slots & 1) != 0) {
+    const bool has_turn = source == actor_queue || state_.input.order.actors_due == 0;
+    if (ballot(has_turn && (blocked >> source * lone_slots & 1) != 0) != 0) {
       stage_or_hold(batch_.node, state_.input, source);
     } else if (thread_ == 0) {
       state_.arrivals = lone_slots;

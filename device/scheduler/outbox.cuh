@@ -18,12 +18,14 @@ class Outbox {
   RINGLET_DETAIL_INLINE void send(u32 handled_words, Meanwhile meanwhile) {
     const u32 end = batch_.outbox_end();
     const u32 count = piece(0, end);
-    const bool has_more = count != end || batch_.spilled != 0 || needs_passes();
+    const u32 spilled = batch_.spilled;
     BlockSender sender{node_.queues};
     u32 words = count <= block_threads
                     ? sender.send<1>(0, count, Router{node_, 0}, meanwhile)
                     : sender.send<batch_rows>(0, count, Router{node_, 0}, meanwhile);
-    if (has_more) words += send_rest(needs_passes() ? 0 : count);
+    // Both counts were read before a barrier, since the first thread may now open the next batch.
+    if (count != end || spilled != 0 || needs_passes())
+      words += send_rest(needs_passes() ? 0 : count, end, spilled);
     if (thread_ == 0) batch_.settle(handled_words, words);
   }
 
@@ -35,10 +37,8 @@ class Outbox {
 
   /// Sends the outbox from `first` on, and then the spill queue. Returns the number of words that
   /// came from the outbox. It is not inlined, so that it takes none of the usual round's registers.
-  RINGLET_DETAIL_OUT_OF_LINE static u32 send_rest(u32 first) {
+  RINGLET_DETAIL_OUT_OF_LINE static u32 send_rest(u32 first, u32 end, u32 spilled) {
     Outbox own{dynamic_shared_memory().batch.node};
-    u32 end = own.batch_.outbox_end();
-    u32 spilled = own.batch_.spilled;
     u32 words = 0 - spilled;
     RINGLET_DETAIL_ROLLED
     while (first != end || spilled != 0) {

@@ -41,6 +41,7 @@ RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
           ahead(observe<Scope::system>(node.control->hurry), lease.number) >= 0) {
         break;
       }
+      node.queues.grow_ahead();
       __nanosleep(4000);
     }
   }

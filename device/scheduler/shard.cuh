@@ -194,8 +194,8 @@ class ShardStage {
       watches[row] = reader.watch(min(row * block_threads + thread_, window));
       words[row] = watches[row].load();
     }
-    const u32 host_tail = thread_ == 0 ? state_.input.tail_now(node_.queues, host_queue) : 0;
     __syncthreads();
+    const u32 host_tail = thread_ == 0 ? state_.input.tail_now(node_.queues, host_queue) : 0;
     u32 gap = no_slot;
     bool has_long = false;
     // A warp's slots are sampled together, so that few batches wait for a sample.
@@ -271,10 +271,8 @@ class ShardStage {
       input.consume(node_.queues, source, handled);
       state_.may_stop = 1;
     }
-    if (state_.step == Step::alone || input.must_look_after(source)) {
-      input.tails[actor_queue] = state_.outside.tails[actor_queue];
-      input.tails[host_queue] = state_.outside.tails[host_queue];
-    }
+    if (state_.step == Step::alone || input.must_look_after(source))
+      input.look(state_.outside.tails[actor_queue], state_.outside.tails[host_queue]);
     if (state_.step != Step::alone && source == actor_queue) state_.arrivals = handled;
     choose_step(state_.outside.lease_is_over != 0 && state_.may_stop != 0);
     state_.arrived = Batch::capacity;

@@ -35,10 +35,11 @@ RINGLET_DETAIL_OUT_OF_LINE void stage_or_hold(const Node& node, ShardInput& inpu
   const u32 thread = thread_in_warp();
   QueueReader reader = input.reader(node.queues, source);
   Word first;
-  if (input.window(source) == 0 || (ballot(reader.peek(thread, first)) & 1) == 0) return;
+  const bool waits = source == host_queue && input.order.waiting != 0;
+  if (waits || (ballot(reader.peek(thread, first)) & 1) == 0) return;
   const Header head{from_thread(0, first.control)};
   if (ballot(input.admits(node, source, 0, head)) == 0) {
-    if (thread == 0) input.hold_host(node.queues);
+    if (thread == 0) input.hold_host(node, head);
     return;
   }
   gather(

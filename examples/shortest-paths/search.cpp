@@ -12,16 +12,6 @@ using ringlet::actors::Edge;
 using ringlet::actors::Vertex;
 using ringlet::actors::Waitlist;
 
-/// Room for an offer along every edge at once, which is two slots, and as much again.
-ringlet::Options options_for(const Graph& graph) {
-  constexpr std::size_t bytes_per_edge = 64;
-  constexpr std::size_t max_queue_bytes = std::size_t{16} << 30;
-  ringlet::Options options;
-  options.queue_bytes = std::clamp<std::size_t>(graph.targets.size() * bytes_per_edge,
-                                                options.queue_bytes, max_queue_bytes);
-  return options;
-}
-
 ringlet::Group<Vertex> spawn_vertices(ringlet::System& system, const Graph& graph,
                                       ringlet::Group<Waitlist> waitlists) {
   std::vector<Edge> edges(graph.targets.size());
@@ -52,7 +42,7 @@ double reach_for(const Graph& graph) {
 }
 
 Search search(const Graph& graph, std::uint32_t source) {
-  ringlet::System system{options_for(graph)};
+  ringlet::System system;
   const auto waitlists = system.spawn<Waitlist>(Waitlist::count_for(graph.size()));
   const auto vertices = spawn_vertices(system, graph, waitlists);
   const ringlet::actors::FindPaths find{vertices[source], vertices,

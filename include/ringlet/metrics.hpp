@@ -79,7 +79,8 @@ struct NodeMetrics {
   std::uint64_t queued_slots = 0;
   /// The backlog in the longest queue, in slots.
   std::uint64_t deepest_queue_slots = 0;
-  /// The part of `queued_slots` that lies past each queue's first page, of up to 1,024 slots.
+  /// The part of `queued_slots` that lies past each queue's first 1,024 slots. With a small
+  /// `Options::queue_bytes` the mark is lower: it is one page.
   std::uint64_t overflow_slots = 0;
   /// The memory of the node's queues and tables, without actors, buffers, links and pinned memory.
   std::uint64_t memory_bytes = 0;

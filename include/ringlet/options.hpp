@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <ringlet/time.hpp>
 #include <string_view>
 #include <vector>
@@ -63,12 +64,16 @@ struct Options {
   /// messages go through pinned memory.
   bool peer_access = true;
 
-  /// The cap on the memory of queued messages, from 256 KiB to 16 GiB. A GPU allocates it at start.
+  /// A cap on the memory of queued messages, from 256 KiB to 16 GiB. A GPU allocates it at start.
   ///
-  /// Host senders wait once a quarter is in use, and a handler's send past the cap is a
+  /// Without one, the queues start at 128 MiB. They grow up to 16 GiB while a GPU has memory, or to
+  /// half of the host's memory on the CPU. Limits that are stated as a part of `queue_bytes` then
+  /// take it as 512 MiB.
+  ///
+  /// Host senders wait once a quarter is in use, and a handler's send that finds no room is a
   /// [loss](docs/losses.md). A message takes one 16-byte slot for its first 8 bytes, and one for
   /// each 12 after that.
-  std::size_t queue_bytes = std::size_t{512} << 20;
+  std::optional<std::size_t> queue_bytes{};
 
   /// The size of each host sender's lane, which is a ring buffer in pinned memory.
   ///

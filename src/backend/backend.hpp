@@ -83,6 +83,8 @@ class WordSource {
 
 /// An Allocator of ordinary memory.
 Memory map_host_memory(std::size_t bytes, std::string_view purpose);
+/// Does the same, for memory of which most may never be touched.
+Memory map_sparse_memory(std::size_t bytes, std::string_view purpose);
 
 /// Owns a node's memory and code. The host cannot dereference pointers to node memory, unless the
 /// node is on this process's CPU.
@@ -104,6 +106,11 @@ class NodeBackend : public WordSource {
   virtual Allocator host_allocator() const { return map_host_memory; }
   /// Allocates zeroed node memory.
   virtual Memory allocate(std::size_t bytes, std::string_view purpose) = 0;
+  /// Allocates the memory of the queues' slots, which may later grow to `most` bytes. The first
+  /// `least` are usable at once, and are zero. Call it once.
+  virtual Memory allocate_arena(std::size_t least, std::size_t most) = 0;
+  /// Tries to make that many of its bytes usable, and returns how many are.
+  virtual std::size_t grow_arena(std::size_t bytes) = 0;
   /// Copies within the node. If the node is in this process, either side may be host memory.
   virtual void copy(std::span<std::byte> to, const std::byte* from) = 0;
   /// Copies from the host to the node.

@@ -133,8 +133,8 @@ void show_cache(bool clear) {
     throw InvalidArgument{"there is no cache: set RINGLET_CACHE_DIR, XDG_CACHE_HOME or HOME"};
   const gpu::CacheStatistics held = compiler.statistics().disk;
   if (clear) compiler.clear_disk_cache();
-  fmt::print("{}: {}{} kernel{}, {:.1f} MiB\n", detail::printable(compiler.cache_folder().string()),
-             clear ? "removed " : "", held.entries, held.entries == 1 ? "" : "s",
+  fmt::print("{}: {}{} entr{}, {:.1f} MiB\n", detail::printable(compiler.cache_folder().string()),
+             clear ? "removed " : "", held.entries, held.entries == 1 ? "y" : "ies",
              static_cast<double>(held.bytes) / (1 << 20));
 }
 

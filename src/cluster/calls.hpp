@@ -42,6 +42,8 @@ enum class Call : u32 {
   open_bodies,
   reset_links,
   allocate,
+  allocate_arena,
+  grow_arena,
   free,
   copy,
   write,

@@ -134,12 +134,17 @@ class HostedSystem {
  private:
   void serve_memory_call(Call call, NodeBackend& node, Frame& in, Frame& out) {
     switch (call) {
-      case Call::allocate: {
+      case Call::allocate:
+      case Call::allocate_arena: {
         const auto bytes = in.get<std::size_t>();
-        const Memory memory = node.allocate(bytes, in.get<std::string_view>());
+        const Memory memory = call == Call::allocate
+                                  ? node.allocate(bytes, in.get<std::string_view>())
+                                  : node.allocate_arena(bytes, in.get<std::size_t>());
         memory_[memory.get()] = memory;
         return out.put(memory.get());
       }
+      case Call::grow_arena:
+        return out.put(node.grow_arena(in.get<std::size_t>()));
       case Call::free:
         memory_.erase(in.get<std::byte*>());
         return;

@@ -29,9 +29,13 @@ class RemoteNode final : public NodeBackend {
   NodeShape shape() const override { return description_.shape; }
 
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
-    return {
-        endpoint_.call(Call::allocate, Frame::of(bytes, purpose)).get().get<std::byte*>(),
-        [endpoint = endpoint_](std::byte* data) { endpoint.tell(Call::free, Frame::of(data)); }};
+    return owned(endpoint_.call(Call::allocate, Frame::of(bytes, purpose)).get());
+  }
+  Memory allocate_arena(std::size_t least, std::size_t most) override {
+    return owned(endpoint_.call(Call::allocate_arena, Frame::of(least, most)).get());
+  }
+  std::size_t grow_arena(std::size_t bytes) override {
+    return endpoint_.call(Call::grow_arena, Frame::of(bytes)).get().get<std::size_t>();
   }
 
   void copy(std::span<std::byte> to, const std::byte* from) override {
@@ -90,6 +94,13 @@ class RemoteNode final : public NodeBackend {
   }
 
  private:
+  /// Takes over the allocation whose address is in the reply.
+  Memory owned(Frame reply) const {
+    return {reply.get<std::byte*>(), [endpoint = endpoint_](std::byte* data) {
+              endpoint.tell(Call::free, Frame::of(data));
+            }};
+  }
+
   Endpoint endpoint_;
   NodeDescription description_;
 };

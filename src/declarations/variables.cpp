@@ -1,4 +1,4 @@
-// Follows an object file's relocations from each actor's `handle_on_cpu`, as a linker does when it
+// Follows an object file's relocations from each actor's `enter_type`, as a linker does when it
 // collects unused sections.
 #include "declarations/variables.hpp"
 
@@ -94,12 +94,12 @@ bool is_users(std::string_view variable) {
          std::ranges::none_of(others, [&](auto start) { return variable.starts_with(start); });
 }
 
-/// Empty unless the symbol is a `handle_on_cpu`.
+/// Empty unless the symbol is an `enter_type`.
 std::string actor_of(const std::string& symbol) {
-  if (!symbol.starts_with("_ZN7ringlet6detail13handle_on_cpuI")) return {};
+  if (!symbol.starts_with("_ZN7ringlet6detail10enter_typeI")) return {};
   const std::string function = demangle_symbol(symbol);
   const std::size_t start = function.find('<') + 1;
-  return function.substr(start, function.rfind('>') - start);
+  return function.substr(start, function.rfind(", ringlet::detail::ThreadGroup<") - start);
 }
 
 }  // namespace

@@ -2,11 +2,15 @@
 
 #include <bit>
 
+#include "support/queue_bytes.hpp"
+
 namespace ringlet::detail {
 namespace {
 
 /// A shard that holds this much credit can always fill its outbox.
 constexpr u32 max_grant = 4096;
+/// What queues without a cap can hold at first. The host is held back before they must grow.
+constexpr std::size_t first_queue_bytes = std::size_t{128} << 20;
 
 static_assert(first_ticket % (2 * max_page_words) == 0, "a queue starts on an even page");
 
@@ -21,11 +25,19 @@ void set_rate(Meters& meters, u32 sample_every) {
 
 }  // namespace
 
-EmptyQueues::EmptyQueues(const Node& node, const Options& options)
+EmptyQueues::EmptyQueues(const Node& node, u32 limit)
     : tails(node.queue_count()),
-      consumers(node.queue_count()),
-      links(node.queues.arena.pages.capacity + 1),
-      credit{static_cast<u32>(options.queue_bytes / sizeof(Word)), 1, 1},
+      consumers(tails.size()),
+      links(map_sparse_memory((node.queues.arena.pages.capacity + 1) * sizeof(PageLinks),
+                              "the queues")),
+      credit{.credit = node.queues.full_credit,
+             .limit = limit,
+             .admission = 1,
+             .turns_taken = 0,
+             .turn = 0,
+             .asking = 1,
+             .exhausted = 0,
+             .asked_at = 0},
       pages{0, first_ticket, first_ticket, node.queue_count()} {
   // Each queue starts with its first page, as if another had come before it.
   const PageRef before_first = PageRef::at(first_ticket - node.queues.arena.page_words, 0);
@@ -33,14 +45,15 @@ EmptyQueues::EmptyQueues(const Node& node, const Options& options)
     const PageRef first = PageRef::at(first_ticket, fresh_page(queue + 1));
     tails[queue] = {first_ticket, 0, {first.bits, before_first.bits}};
     consumers[queue] = {{first_ticket, first}};
-    links[queue + 1].previous = before_first.bits;
+    as<PageLinks>(links)[queue + 1].previous = before_first.bits;
   }
 }
 
-void EmptyQueues::upload(NodeBackend& backend, const Node& node) const {
+void EmptyQueues::upload(NodeBackend& backend, const Node& node, u32 used_pages) const {
   store<QueueTail>(backend, node.queues.tails, tails);
   store<ConsumerState>(backend, node.queues.consumers, consumers);
-  store<PageLinks>(backend, node.queues.arena.links, links);
+  store<PageLinks>(backend, node.queues.arena.links,
+                   {as<PageLinks>(links), std::max(used_pages, pages.fresh) + std::size_t{1}});
   store_one(backend, node.queues.arena.counters, credit);
   store_one(backend, node.queues.arena.pages.counters, pages);
 }
@@ -99,21 +112,33 @@ void NodeMemory::build_system_actors(const NodeShape& shape) {
 
 void NodeMemory::build_queues(const NodeShape& shape) {
   const u32 queues = node_.queue_count();
-  const auto credit = static_cast<u32>(options_.queue_bytes / sizeof(Word));
+  const auto credit = static_cast<u32>(nominal_queue_bytes(options_) / sizeof(Word));
+  node_.queues.full_credit = credit;
   // A shard holds up to three grants, and all workers together under a sixteenth of the credit.
   node_.queues.grant = std::min(credit / (48 * shape.workers), max_grant);
   node_.queues.ingress_floor = credit - credit / 4;
-  node_.queues.host_reserve = credit / 32 + max_message_words;
+  // What the lanes pass in one turnover may stay until the end of the next; see lane_flow.hpp.
+  node_.queues.host_reserve = 2 * (credit / 32 + max_message_words);
 
   Arena& arena = node_.queues.arena;
   arena.page_words =
       std::clamp(std::bit_floor(credit / (queues * 16)), min_page_words, max_page_words);
   // A shard writes a spilled message to its receiver's queue before it frees the spill's pages.
   const u32 copying = shape.shards * (max_message_words / arena.page_words + 1);
-  const u32 pages =
-      (credit + node_.queues.host_reserve) / arena.page_words + 1 + slack_pages * queues + copying;
-  arena.words =
-      owned_.allocate<Word>(std::size_t{pages + 1} * arena.page_words, "Options::queue_bytes");
+  const std::size_t other_pages =
+      node_.queues.host_reserve / arena.page_words + 3 + slack_pages * queues + copying;
+  const std::size_t other_bytes = other_pages * arena.page_words * sizeof(Word);
+  const std::size_t least = other_bytes + options_.queue_bytes.value_or(first_queue_bytes);
+  const std::size_t most = other_bytes + options_.queue_bytes.value_or(max_queue_bytes);
+  const auto pages_in = [&](std::size_t bytes) {
+    return static_cast<u32>(bytes / sizeof(Word) / arena.page_words - 1);
+  };
+  const u32 pages = pages_in(most);
+  slots_ = backend_.allocate_arena(least, most);
+  least_slot_bytes_ = least;
+  arena.words = as<Word>(slots_);
+  arena.nominal_words = static_cast<u32>(other_bytes / sizeof(Word)) + credit;
+  arena.zeroed_pages = backend_.kind() == Backend::cpu ? pages : pages_in(least);
   constexpr std::string_view purpose = "the queues";
   arena.links = owned_.allocate<PageLinks>(pages + 1, purpose);
   arena.pages = owned_.free_list(pages, purpose);
@@ -124,7 +149,20 @@ void NodeMemory::build_queues(const NodeShape& shape) {
     node_.queues.running =
         owned_.allocate<u32>(std::size_t{node_.queues.for_actors} * large_block_threads, purpose);
   }
-  EmptyQueues{node_, options_}.upload(backend_, node_);
+  EmptyQueues{node_, grow_queues(0)}.upload(backend_, node_, 0);
+}
+
+u32 NodeMemory::grow_queues(u32 words) const {
+  const u32 nominal = node_.queues.arena.nominal_words;
+  const std::size_t bytes =
+      backend_.grow_arena((std::size_t{nominal} - node_.queues.full_credit + words) * sizeof(Word));
+  return nominal - static_cast<u32>(bytes / sizeof(Word));
+}
+
+std::size_t NodeMemory::bytes() const {
+  // The CPU's slots take memory only once they are used.
+  return owned_.bytes() +
+         (backend_.kind() == Backend::cpu ? least_slot_bytes_ : backend_.grow_arena(0));
 }
 
 void NodeMemory::set_group(u32 first_id, u32 ids, const GroupEntry& entry, GroupDetails* details) {

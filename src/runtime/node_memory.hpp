@@ -17,12 +17,14 @@ namespace ringlet::detail {
 /// The host's copy of a node's queues when they are all empty. It has everything but the slots and
 /// the cells of the free list.
 struct EmptyQueues {
-  EmptyQueues(const Node& node, const Options& options);
-  void upload(NodeBackend& backend, const Node& node) const;
+  /// `limit` is that of the credit; see arena.hpp.
+  EmptyQueues(const Node& node, u32 limit);
+  /// `used_pages` is how many the node's present queues have ever used.
+  void upload(NodeBackend& backend, const Node& node, u32 used_pages) const;
 
   std::vector<QueueTail> tails;
   std::vector<ConsumerState> consumers;
-  std::vector<PageLinks> links;
+  Memory links;  ///< The PageLinks.
   ArenaCounters credit;
   FreeCounters pages;
 };
@@ -37,7 +39,9 @@ class NodeMemory {
 
   const Node& node() const { return node_; }
   NodeBackend& backend() const { return backend_; }
-  std::size_t bytes() const { return owned_.bytes(); }
+  std::size_t bytes() const;
+  /// Tries to give the queues room for that many words, and returns the new limit of their credit.
+  u32 grow_queues(u32 words) const;
   const MeteredTypes& metered_types() const { return metered_types_; }
 
   // Call these only between leases.
@@ -84,6 +88,8 @@ class NodeMemory {
   NodeBackend& backend_;
   const Options& options_;
   AllocationSet owned_;
+  Memory slots_;
+  std::size_t least_slot_bytes_ = 0;
   Node node_{};
   GroupEntry* groups_ = nullptr;
   GroupDetails** details_ = nullptr;

@@ -16,6 +16,7 @@
 #include "support/environment.hpp"
 #include "support/log.hpp"
 #include "support/printable.hpp"
+#include "support/queue_bytes.hpp"
 
 namespace ringlet {
 
@@ -52,8 +53,9 @@ void validate(const Options& o) {
   require(o.gpu_share > 0 && o.gpu_share <= 1, "gpu_share", o.gpu_share, "above 0 and at most 1");
   require(o.cpu_threads <= 1024, "cpu_threads", o.cpu_threads, "at most 1024");
   require(o.sample_every <= most_sample_every, "sample_every", o.sample_every, "at most 2^31");
-  require(o.queue_bytes >= 256 * kib && o.queue_bytes <= 16 * kib * kib * kib, "queue_bytes",
-          o.queue_bytes, "from 256 KiB to 16 GiB");
+  const std::size_t queue_bytes = nominal_queue_bytes(o);
+  require(queue_bytes >= 256 * kib && queue_bytes <= max_queue_bytes, "queue_bytes", queue_bytes,
+          "from 256 KiB to 16 GiB");
   require(
       std::has_single_bit(o.lane_bytes) && o.lane_bytes >= kib && o.lane_bytes <= kib * kib * kib,
       "lane_bytes", o.lane_bytes, "a power of two from 1 KiB to 1 GiB");

@@ -79,10 +79,17 @@ void pass_on(Through& through, To to, Rumour rumour) {
   through.tell(to, rumour);
 }
 
+/// As its hops, marks a rumour of a burst, which is only counted.
+inline constexpr std::uint16_t echo = 0xFFFF;
+
 /// What a peer does besides passing a rumour on.
-enum class Deed : std::uint32_t { hire, fail, set_timer, ask_tab };
+enum class Deed : std::uint32_t { hire, fail, set_timer, ask_tab, burst };
 
 constexpr Deed deed_of(std::uint32_t dice) { return Deed{dice >> 8 & 31}; }
+/// One burst in 64 has more slots than a shard's outbox. The others may fill it between them.
+constexpr std::uint32_t burst_length(std::uint32_t dice) {
+  return (dice >> 13 & 63) == 0 ? 800 : 6;
+}
 constexpr std::uint32_t edge_of(std::uint32_t dice) { return dice % out_edges; }
 /// A broadcast has other dice for each receiver.
 constexpr std::uint32_t roll(std::uint32_t dice, std::uint32_t peer) {
@@ -96,6 +103,7 @@ struct Totals {
   std::uint32_t ends = 0;   ///< The same for their ends.
   std::uint32_t ticks = 0;
   std::uint32_t answers = 0;
+  std::uint32_t echoes = 0;
   std::uint32_t torn = 0;
   std::uint32_t out_of_order = 0;
 
@@ -195,17 +203,25 @@ struct Peer {
     const std::uint32_t number = rumour.sequence - first_sequence;
     if (rumour.edge < in_edges ? number != count : number < count) ++totals.out_of_order;
     count = number + 1;
+    if (rumour.hops == echo) {
+      ++totals.echoes;
+      return;
+    }
 
     const std::uint32_t dice = roll(rumour.dice, ctx.index());
     ++totals.rumours;
     totals.dice += dice;
-    if (rumour.hops != 0) {
-      const Edge edge = edges[edge_of(dice)];
-      const Rumour next = Rumour{first_sequence + sent[edge_of(dice)]++, dice, edge.number,
-                                 static_cast<std::uint16_t>(rumour.hops - 1), 0}
-                              .sealed();
-      const ringlet::Ref<Peer> to = ctx.group()[edge.peer];
-      text.empty() ? pass_on(ctx, to, next) : ctx.tell(to, Saga::of(next, text));
+    // A burst goes ahead of the rumour, along the same edge, in messages of every size.
+    const Edge edge = edges[edge_of(dice)];
+    const ringlet::Ref<Peer> to = ctx.group()[edge.peer];
+    const std::uint32_t echoes = deed_of(dice) == Deed::burst ? burst_length(dice) : 0;
+    for (std::uint32_t i = 0; i < echoes + (rumour.hops != 0 ? 1 : 0); ++i) {
+      const bool is_echo = i < echoes;
+      const Rumour next =
+          Rumour{first_sequence + sent[edge_of(dice)]++, is_echo ? mix(dice + i) : dice,
+                 edge.number, is_echo ? echo : static_cast<std::uint16_t>(rumour.hops - 1), 0}
+              .sealed();
+      is_echo || text.empty() ? pass_on(ctx, to, next) : ctx.tell(to, Saga::of(next, text));
     }
     act(ctx, dice);
   }

@@ -121,6 +121,9 @@ TEST(Validation, ComparesTheHostsLayoutsWithTheGpus) {
   EXPECT_THAT(against("floot a;", declared), only(Flaw::does_not_compile, "drifting.hpp(2)"));
 }
 
+/// The estimate counts padding, and flags that only a type that spawns keeps.
+constexpr std::size_t unused_bytes = 576;
+
 /// What the assembler says that the ring kernel has.
 std::size_t static_shared_bytes_in(const gpu::Binary& binary) {
   const std::string& log = binary.log();
@@ -136,11 +139,12 @@ TEST(Generator, MakesAKernelWhoseSharedMemoryIsAsEstimated) {
     EXPECT_EQ(request.source.find("Summer") != std::string::npos, actors.size() == 2);
     const std::size_t real = static_shared_bytes_in(compiler().compile(request));
     EXPECT_THAT(gpu::estimate_shared_memory(actors, 132).static_bytes,
-                testing::AllOf(testing::Ge(real), testing::Le(real + 320)));
+                testing::AllOf(testing::Ge(real), testing::Le(real + unused_bytes)));
   }
-  EXPECT_GE(gpu::estimate_shared_memory(both(), 3).dynamic_bytes,
-            sizeof(described::Summer::Scratch));
-  EXPECT_LT(gpu::estimate_shared_memory({both()[0]}, 3).dynamic_bytes, 1000U);
+  // A block must fit on the smallest GPU that runs it: one with 100 KiB.
+  EXPECT_THAT(
+      gpu::estimate_shared_memory(both(), 3).dynamic_bytes,
+      testing::AllOf(testing::Gt(sizeof(described::Summer::Scratch)), testing::Lt(99U << 10)));
 }
 
 class GeneratedKernel : public GpuTest {};
@@ -149,7 +153,7 @@ TEST_F(GeneratedKernel, LoadsAndFitsWithTheEstimatedSharedMemory) {
   const gpu::Kernel ring{compiler().compile(gpu::generate(both(), shop)), "ringlet_ring"};
   const unsigned sms = ring.device().limits().multiprocessors;
   const gpu::SharedMemory estimate = gpu::estimate_shared_memory(both(), sms);
-  EXPECT_LE(estimate.static_bytes - ring.resources().static_shared_bytes, 320U);
+  EXPECT_LE(estimate.static_bytes - ring.resources().static_shared_bytes, unused_bytes);
   EXPECT_GE(ring.max_cooperative_blocks({256}, estimate.dynamic_bytes), sms);
 }
 

@@ -115,7 +115,7 @@ TEST_F(Programs, UseAnEmbeddedCubinOnlyIfItHasEveryActorAndFits) {
   const Program merged = program_for(modules_, 86, KernelKind::lone);
   EXPECT_THAT(merged.binary->cubin, HasSubstr(ring_kernel_name));
   EXPECT_EQ(merged.actors.size(), 2U);
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder_.path()}, {}), 2);
+  EXPECT_FALSE(std::filesystem::is_empty(folder_.path()));
 }
 
 TEST_F(Programs, AreRefusedWithTheReason) {

@@ -10,6 +10,18 @@ struct Index {
 };
 extern const Index threadIdx, blockIdx, blockDim, gridDim;
 
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
+
+unsigned min(unsigned, unsigned);
+unsigned max(unsigned, unsigned);
+template <class T>
+T __ldg(const T*);
+unsigned __umulhi(unsigned, unsigned);
+unsigned __shfl_up_sync(unsigned, unsigned, unsigned);
+unsigned atomicMin(unsigned*, unsigned);
+unsigned atomicMax(unsigned*, unsigned);
 unsigned __ballot_sync(unsigned, int);
 template <class T>
 T __shfl_sync(unsigned, T, int);

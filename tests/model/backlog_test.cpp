@@ -20,14 +20,14 @@ class Backlogs : public testing::Test, public WordSource {
     node.queues.for_actors = 2;
     node.queues.arena.page_words = min_page_words;
     node.queues.arena.pages.capacity = page_count;
-    empty_ = std::make_unique<EmptyQueues>(node, Options{});
+    empty_ = std::make_unique<EmptyQueues>(node, 0);
     node.queues.tails = empty_->tails.data();
     node.queues.consumers = empty_->consumers.data();
-    node.queues.arena = {words_.data(),
-                         empty_->links.data(),
-                         &empty_->credit,
-                         {cells_.data(), &empty_->pages, page_count - 1, page_count},
-                         min_page_words};
+    node.queues.arena = {
+        words_.data(),   as<PageLinks>(empty_->links),
+        &empty_->credit, {cells_.data(), &empty_->pages, page_count - 1, page_count},
+        min_page_words,  0,
+        page_count,      nullptr};
   }
 
   void put(u32 queue, Header to, u32 messages, u32 bytes = head_bytes) const {

@@ -44,7 +44,7 @@ TEST_P(Metering, CountsAreExactForEachTypeAndNode) {
               testing::ThrowsMessage<ringlet::InvalidArgument>(testing::HasSubstr("test::Sink")));
   for (const NodeMetrics& node : metrics.nodes) {
     EXPECT_EQ(node.queued_slots, 0U);
-    EXPECT_GT(node.memory_bytes, options().queue_bytes);
+    EXPECT_GT(node.memory_bytes, options().queue_bytes.value_or(128 << 20));
     ASSERT_EQ(node.actors.size(), 2U);
     EXPECT_NE(node.actors[1].handled, 0U);
   }

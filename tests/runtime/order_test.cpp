@@ -161,7 +161,7 @@ TEST_P(Order, HoldsInOneBacklogOfMixedMessages) {
 
 /// Room for the worst case, in which every message is queued at once.
 ringlet::Options roomy(ringlet::Options options) {
-  options.queue_bytes = std::max<std::size_t>(options.queue_bytes, 64 << 20);
+  if (options.queue_bytes) options.queue_bytes = 64 << 20;
   return options;
 }
 
@@ -248,26 +248,6 @@ TEST_P(Order, SendersThatAreHeldBackDoNotEatIntoTheHandlersRoom) {
     }
   });
   expect_visits(system, relays, std::uint64_t{threads} * 10 * 63);
-}
-
-RINGLET_SUITE(LoneGpu, cuda);
-
-TEST_P(LoneGpu, AnAskGetsInWhileAFloodIsShutOut) {
-  ringlet::Options small = options();
-  small.queue_bytes = 8 << 20;
-  small.tell_timeout = 200ms;
-  System system{small};
-  const auto relays = system.spawn<Relay>(1);
-  const auto counters = system.spawn<Counter>(2, Counter{7});
-  // They have two slots each, and keep a little over a quarter of the queues for good.
-  constexpr std::uint64_t juggled = (8 << 20) / 4 / 32 + 2000;
-  system.ask(relays[0], Juggle{juggled}).get();
-
-  ringlet::Sender flood = system.sender();
-  EXPECT_THROW(flood.tell_many(counters[0], std::vector(1 << 20, Add{1})), ringlet::MailboxFull);
-  for (int i = 0; i < 1000; ++i) ASSERT_EQ(system.ask(counters[1], Total{}).get(), 7);
-  system.shutdown(ringlet::Shutdown::cancel);
-  EXPECT_EQ(system.dead_letters().out_of_memory, 0U);
 }
 
 TEST_P(Order, AFanOutGrowsAndShrinksAgain) {

@@ -51,7 +51,7 @@ void expect_round_trips(System& system) {
 TEST_P(Sizes, MessagesFromOneByteTo64KiBArriveWhole) {
   ringlet::Options chosen = options();
   chosen.lane_bytes = std::max<std::size_t>(chosen.lane_bytes, 128 << 10);
-  chosen.queue_bytes = std::max<std::size_t>(chosen.queue_bytes, 4 << 20);
+  if (GetParam().tiny) chosen.queue_bytes = 4 << 20;
   System system{chosen};
   expect_round_trips<Blob<1>>(system);
   expect_round_trips<Blob<7>>(system);
@@ -67,7 +67,7 @@ TEST_P(Sizes, MessagesFromOneByteTo64KiBArriveWhole) {
 TEST_P(Sizes, ABacklogOfLongAndShortMessagesArrivesWhole) {
   ringlet::Options chosen = options();
   chosen.lane_bytes = 4 << 20;
-  chosen.queue_bytes = std::max<std::size_t>(chosen.queue_bytes, 4 << 20);
+  if (GetParam().tiny) chosen.queue_bytes = 4 << 20;
   System system{chosen};
   using Long = Blob<65536>;
   const auto mirror = system.spawn<Mirror<Long>>(1)[0];

@@ -12,7 +12,7 @@ cd "$folder"
 search() {
   spin -DPLANTED="$1" -a model.pml
   gcc -w "$2" -DSAFETY -DNOFAIR -DMEMLIM=2048 -o pan pan.c
-  ./pan -m300000 -w"$3" > report
+  ./pan -m3000000 -w"$3" > report
   if grep -E 'depth too small|MEMLIM|out of memory' report; then exit 1; fi
 }
 

@@ -13,24 +13,10 @@
 #define UNTIL_IS_READ_FIRST (PLANTED == 3)
 #define WAIT_CLEARS_NOTHING (PLANTED == 4)
 #define BATCH_DOES_NOT_YIELD (PLANTED == 5)
-#define LOOKS_AFTER_EVERY_BATCH (PLANTED == 6)
-
-// The code has the faults below. The model always behaves as the code does, but `excuse` waives the
-// property where one of them applies. Each of these values takes one excuse away, and the check must
-// then find the fault.
-//
-// The actors' queue loses its turn to a `look`, and so starves for as long as the host keeps sending:
-// - when it has few words, so that the lone warp starts, sees both heads, and hands over;
-// - when the host's last message was staged, since that round counts as one of the actors' queue;
-// - when the lease ends first, since `load` looks again.
-#define KNOWN_FAULT_LONE_WARP_TAKES_THE_TURN (PLANTED == 7)
-#define KNOWN_FAULT_STAGED_ROUND_TAKES_THE_TURN (PLANTED == 8)
-#define KNOWN_FAULT_NEW_LEASE_TAKES_THE_TURN (PLANTED == 9)
-// An actor's message overtakes an earlier one of the host:
-// - when `put_back` moves the host's message past the tail that the last `look` found;
-// - when `read_slots` loads the host queue's tail before another warp loads its slots.
-#define KNOWN_FAULT_HOST_MESSAGE_IS_PUT_BACK (PLANTED == 10)
-#define KNOWN_FAULT_HOST_TAIL_IS_STALE (PLANTED == 11)
+#define LOOKS_WHILE_ACTORS_ARE_DUE (PLANTED == 6)
+#define LONE_WARP_STAGES_OUT_OF_TURN (PLANTED == 7)
+#define HOST_BATCH_REACHES_PAST_THE_LOOK (PLANTED == 8)
+#define HOST_TAIL_IS_READ_FIRST (PLANTED == 9)
 
 #define ACTORS 0
 #define HOST 1
@@ -59,7 +45,7 @@ bool unwritten[2];
 
 // ShardInput and its HostOrder.
 byte found[2], until, cleared;
-bool waiting, staged;
+bool waiting, staged, actors_due;
 // ShardState.
 mtype step;
 bit source;
@@ -72,7 +58,8 @@ byte waited[2];
 #define least(a, b) ((a) < (b) -> (a) : (b))
 #define less(a, b) ((a) > (b) -> (a) - (b) : 0)
 #define up_to_until (BATCH_REACHES_PAST_UNTIL -> REACH : least(until, REACH))
-#define window(source) (!waiting -> REACH : (source == HOST -> 0 : up_to_until))
+#define up_to_look (HOST_BATCH_REACHES_PAST_THE_LOOK -> REACH : least(found[HOST], REACH))
+#define window(source) (source == HOST -> (waiting -> 0 : up_to_look) : (waiting -> up_to_until : REACH))
 #define admits(source, offset) \
   (offset < cleared || !has(source, offset, FOLLOWS_ACTORS) || HOST_QUEUE_NEVER_WAITS)
 #define blocks(source, offset) (has(source, offset, BROADCAST) || !admits(source, offset))
@@ -112,8 +99,6 @@ inline forget_order() {
   earlier_is_queued = false
 }
 
-#define excuse(applies, is_checked, waiver) if :: (applies) && !is_checked -> waiver :: else fi
-
 // Handles the messages whose bits are in `chosen`, puts the others back, and does ShardInput::advance.
 inline consume() {
   for (i : 0 .. CAPACITY - 1) { assert((chosen >> i & 1) == 0 || !has(source, i, LATER)) }
@@ -122,8 +107,6 @@ inline consume() {
     if
     :: (chosen >> i & 1) != 0 -> handled++; order_ends = order_ends || has(source, i, EARLIER)
     :: else ->
-       excuse(source == HOST && has(source, i, EARLIER) && chosen >> i != 0,
-              KNOWN_FAULT_HOST_MESSAGE_IS_PUT_BACK, order_ends = true);
        at(source, kept) = at(source, i);
        kept++
     fi
@@ -135,7 +118,7 @@ inline consume() {
   outside[source] = less(outside[source], handled);
   if
   :: source == HOST -> cleared = less(cleared, handled)
-  :: else -> until = less(until, handled); waiting = waiting && until != 0
+  :: else -> until = less(until, handled); waiting = waiting && until != 0; actors_due = false
   fi;
   waited[source] = 0;
   waited[1 - source] = waited[1 - source] + (property == NONE_STARVES && arrived(1 - source) != 0);
@@ -143,20 +126,33 @@ inline consume() {
   chosen = 0; order_ends = false
 }
 
+#define may_stage (!waiting || source == ACTORS)
+
 inline stage_or_hold() {
   if
-  :: window(source) == 0 || arrived(source) == 0
+  :: !may_stage || arrived(source) == 0
   :: d_step {
-       window(source) != 0 && arrived(source) != 0 && admits(source, 0) ->
+       may_stage && arrived(source) != 0 && admits(source, 0) ->
        chosen = 1; consume(); handled = 0; staged = true
      }
-  :: window(source) != 0 && arrived(source) != 0 && !admits(source, 0) ->
+  :: may_stage && arrived(source) != 0 && !admits(source, 0) ->
      // ShardInput::hold_host.
 #if UNTIL_IS_READ_FIRST
      until = tail[ACTORS];
 #endif
      cleared = (WAIT_CLEARS_NOTHING -> 0 : tail[HOST]);
      d_step { until = (UNTIL_IS_READ_FIRST -> until : tail[ACTORS]); waiting = until != 0 }
+  fi
+}
+
+// ShardInput::look.
+inline look(actor_tail, host_tail) {
+  if
+  :: !actors_due || waiting || LOOKS_WHILE_ACTORS_ARE_DUE ->
+     found[ACTORS] = actor_tail;
+     found[HOST] = host_tail;
+     actors_due = found[ACTORS] != 0
+  :: else
   fi
 }
 
@@ -174,35 +170,28 @@ inline choose_step() {
 }
 
 #define must_look_after(source) \
-  (source == ACTORS || waiting || found[HOST] + found[ACTORS] == 0 || LOOKS_AFTER_EVERY_BATCH)
+  (source == ACTORS || waiting || found[HOST] + found[ACTORS] == 0)
 
 inline pass_round() {
   if :: chosen != 0 -> consume() :: else fi;
-  if
-  :: step == ALONE || must_look_after(source) ->
-     excuse(step == ALONE && found[ACTORS] != 0, KNOWN_FAULT_LONE_WARP_TAKES_THE_TURN,
-            waited[ACTORS] = 0);
-     excuse(step == STAGED && found[ACTORS] != 0, KNOWN_FAULT_STAGED_ROUND_TAKES_THE_TURN,
-            waited[ACTORS] = 0);
-     found[ACTORS] = outside[ACTORS];
-     found[HOST] = outside[HOST]
-  :: else
-  fi;
+  if :: step == ALONE || must_look_after(source) -> look(outside[ACTORS], outside[HOST]) :: else fi;
   if :: step != ALONE && source == ACTORS -> arrivals = handled :: else fi;
   choose_step()
 }
 
-// ShardStage::read_slots, once thread 0 has loaded the host queue's tail.
+// ShardStage::read_slots loads the slots, and then the host queue's tail.
 inline read_slots() {
-  excuse(source == ACTORS && !host_waits && tail[HOST] != 0, KNOWN_FAULT_HOST_TAIL_IS_STALE,
-         order_ends = property == HOST_IS_FIRST);
-  if :: order_ends -> forget_order() :: else fi;
   do
   :: words < least(arrived(source), window(source)) && !blocks(source, words) -> words++
   :: else -> break
   od;
+  skip
+}
+
+inline yield_to_host() {
+  host_waits = (HOST_TAIL_IS_READ_FIRST -> host_waits : source == ACTORS && tail[HOST] != 0);
   words = (host_waits && !BATCH_DOES_NOT_YIELD -> least(words, found[ACTORS]) : words);
-  host_waits = false; order_ends = false
+  host_waits = false
 }
 
 // LoneWarp::await_messages. `seen` is how many words each half of the warp takes.
@@ -217,14 +206,17 @@ inline poll() {
 #define crowded \
   (seen[ACTORS] == LONE_SLOTS || seen[HOST] == LONE_SLOTS || seen[ACTORS] != 0 && tail[HOST] != 0)
 
+#define has_turn (source == ACTORS || !actors_due || LONE_WARP_STAGES_OUT_OF_TURN)
+
 inline forget_poll() { seen[ACTORS] = 0; seen[HOST] = 0; blocked[ACTORS] = false; blocked[HOST] = false }
 
 proctype Shard() {
   byte words, chosen, handled, seen[2];
   bool host_waits, order_ends, blocked[2];
   do
-  :: d_step { step == BATCH -> host_waits = source == ACTORS && tail[HOST] != 0 }
+  :: d_step { step == BATCH -> host_waits = HOST_TAIL_IS_READ_FIRST && source == ACTORS && tail[HOST] != 0 }
      d_step { read_slots() }
+     d_step { yield_to_host() }
      if
      :: atomic {
           // The time slice may leave any message but the first unhandled.
@@ -255,7 +247,7 @@ proctype Shard() {
           // LoneWarp::hand_over.
           crowded || blocked[HOST] ->
           source = tail[HOST] != 0;
-          arrivals = (seen[source] != 0 && blocked[source] && blocks(source, 0) -> 0 : LONE_SLOTS);
+          arrivals = (seen[source] != 0 && blocked[source] && blocks(source, 0) && has_turn -> 0 : LONE_SLOTS);
           forget_poll()
         }
         if :: arrivals == 0 -> stage_or_hold() :: else fi;
@@ -264,9 +256,7 @@ proctype Shard() {
      fi
   :: d_step {
        // The lease ends, and the next one starts with ShardInput::load.
-       excuse(found[ACTORS] != 0, KNOWN_FAULT_NEW_LEASE_TAKES_THE_TURN, waited[ACTORS] = 0);
-       found[ACTORS] = tail[ACTORS];
-       found[HOST] = tail[HOST];
+       look(tail[ACTORS], tail[HOST]);
        choose_step()
      }
   od

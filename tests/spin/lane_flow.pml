@@ -12,33 +12,18 @@
 #define EVERY_LEASE_RENEWS (PLANTED == 3)
 #define HOST_HAS_NO_RESERVE (PLANTED == 4)
 #define RESERVE_IS_NOT_CHECKED (PLANTED == 5)
-#define OVERSIZE_IS_NOT_RENEWED (PLANTED == 6)
-#define LANE_IN_DEBT_MAY_OVERDRAW (PLANTED == 7)
+#define TURN_DOES_NOT_MOVE (PLANTED == 6)
+#define LAST_TO_ASK_GOES_FIRST (PLANTED == 7)
 #define CROWDED_QUEUE_IS_IGNORED (PLANTED == 8)
+#define SHARD_KEEPS_THE_RESERVE (PLANTED == 9)
 
-// The code has the faults below. The model always behaves as the code does, but the ordinary run
-// avoids or excuses them. Each of these values lets one count, and the check must then find it.
-//
-// The shard keeps the credit of a host's message even while the arena's is below zero. Actors that
-// send all that they can thus take over the reserve, and then the host is shut out.
-#define KNOWN_FAULT_ACTORS_TAKE_THE_RESERVE (PLANTED == 9)
-// Two lanes with long messages can take `oversize` in turns, so that a third never gets it.
-#define KNOWN_FAULT_OVERSIZE_IS_UNFAIR (PLANTED == 10)
-// `top_up` and `release` set what a lane has paid ahead above the floor against its `spent`. While the
-// credit swings around the floor, one lane can therefore take `oversize` in every turnover.
-#define KNOWN_FAULT_PAYMENT_HIDES_THE_DEBT (PLANTED == 11)
-
-#if KNOWN_FAULT_OVERSIZE_IS_UNFAIR
-#define LANES 3
-#else
 #define LANES 2
-#endif
 #define CREDIT 3
 #define FLOOR 2
 #define GRANT 1
 #define ALLOWANCE 1
 #define LONGEST 2
-#define RESERVE (LANES * ALLOWANCE + LONGEST)
+#define RESERVE (2 * (LANES * ALLOWANCE + LONGEST))
 #define HOST_QUEUE_WORDS 1
 // How many turnovers a message of lane 0 may wait for.
 #define PATIENCE 4
@@ -49,7 +34,8 @@
 // ArenaCounters. `refused` is what refused payments have subtracted and have yet to add back.
 short credit = CREDIT;
 byte refused;
-bool oversize = true;
+// Turns count from the present one, which is 1. Zero is none, or one that has passed.
+byte turns_taken = 1;
 
 // How many words each queue holds, and how many of them it held when the turnover began.
 byte actor_queue, host_queue, old_in_actor_queue, old_in_host_queue;
@@ -57,15 +43,13 @@ byte actor_queue, host_queue, old_in_actor_queue, old_in_host_queue;
 byte held;
 
 // Each LaneFlow. `crowded` is how many words the host queue's head must still pass.
-byte paid[LANES], spent[LANES], crowded[LANES];
+byte paid[LANES], spent[LANES], crowded[LANES], turn[LANES];
 // The length of the message at each lane's head.
 byte length[LANES] = 1;
 // A bit for each lane whose reader has tried in this turnover, and for each that cannot leave the
 // lease yet.
 byte tried, paying;
 byte waited;
-
-#define hides_debt(lane) (length[0] > ALLOWANCE && spent[lane] != 0)
 
 inline pass_message() {
   paid[me] = paid[me] - length[me];
@@ -101,17 +85,20 @@ proctype Lane(byte me) {
        :: credit >= FLOOR && credit >= amount ->
           credit = credit - amount;
           paid[me] = LONGEST;
-          amount = 0;
-          waited = (hides_debt(me) && !KNOWN_FAULT_PAYMENT_HIDES_THE_DEBT -> 0 : waited)
+          amount = 0
        :: else ->
           amount = least(amount, less(ALLOWANCE, spent[me]));
           if
           :: paid[me] + amount >= length[me]
-          :: paid[me] + amount < length[me] && oversize &&
-             (spent[me] <= paid[me] || LANE_IN_DEBT_MAY_OVERDRAW) ->
-             oversize = false;
-             amount = length[me] - paid[me]
-          :: else -> amount = 0
+          :: else ->
+             // LaneFlow::takes_turn.
+             if
+             :: turn[me] == 0 && LAST_TO_ASK_GOES_FIRST -> turn[1 - me] = 0; turns_taken = 2; turn[me] = 2
+             :: turn[me] == 0 && !LAST_TO_ASK_GOES_FIRST -> turns_taken++; turn[me] = turns_taken
+             :: else
+             fi;
+             amount = (turn[me] == 1 -> length[me] - paid[me] : 0);
+             turn[me] = (turn[me] == 1 -> 0 : turn[me])
           fi;
           amount = (NO_ALLOWANCE -> 0 : amount)
        fi
@@ -140,9 +127,11 @@ proctype Lane(byte me) {
 hidden byte i;
 
 // Batch::settle.
-inline settle() {
+#define repays(gained) ((gained) && credit < 0 && !SHARD_KEEPS_THE_RESERVE)
+inline settle(gained) {
   if
-  :: held > 2 * GRANT -> credit = credit + held - GRANT; held = GRANT
+  :: repays(gained) -> credit = credit + held; held = 0
+  :: !repays(gained) && held > 2 * GRANT -> credit = credit + held - GRANT; held = GRANT
   :: held < GRANT && credit >= GRANT - held -> credit = credit - (GRANT - held); held = GRANT
   :: else
   fi
@@ -152,7 +141,7 @@ inline handle_actor_message(sends) {
   actor_queue = actor_queue + sends - 1;
   old_in_actor_queue = less(old_in_actor_queue, 1);
   held = held + 1 - sends;
-  settle()
+  settle(sends == 0)
 }
 
 inline handle_host_word(sends) {
@@ -161,17 +150,16 @@ inline handle_host_word(sends) {
   for (i : 0 .. LANES - 1) { crowded[i] = less(crowded[i], 1) }
   actor_queue = actor_queue + sends;
   held = held + 1 - sends;
-  settle()
+  settle(sends == 0)
 }
 
-#define may_grow (actor_queue < CREDIT || KNOWN_FAULT_ACTORS_TAKE_THE_RESERVE)
 #define has_turned_over (old_in_actor_queue == 0 && old_in_host_queue == 0)
 
 proctype Shard() {
   do
   :: d_step { actor_queue != 0 -> handle_actor_message(0) }
   :: d_step { actor_queue != 0 -> handle_actor_message(1) }
-  :: d_step { actor_queue != 0 && held != 0 && may_grow -> handle_actor_message(2) }
+  :: d_step { actor_queue != 0 && held != 0 -> handle_actor_message(2) }
   :: d_step { host_queue != 0 -> handle_host_word(0) }
   :: d_step { host_queue != 0 && actor_queue == 0 -> handle_host_word(1) }
   :: d_step {
@@ -194,13 +182,18 @@ proctype Shard() {
        :: has_turned_over ->
           old_in_actor_queue = actor_queue;
           old_in_host_queue = host_queue;
-          oversize = oversize || !OVERSIZE_IS_NOT_RENEWED;
+          if
+          :: turns_taken != 1 && !TURN_DOES_NOT_MOVE ->
+             turns_taken--;
+             for (i : 0 .. LANES - 1) { turn[i] = less(turn[i], 1) }
+          :: else
+          fi;
           tried = 0;
           waited++;
           assert(waited <= PATIENCE)
        :: else
        fi;
-       settle()
+       settle(true)
      }
   od
 }

@@ -175,7 +175,7 @@ CompileRequest generate(const std::vector<ActorInfo>& actors, const GenerateOpti
 
 /// Estimates the shared memory of each block of the actors' ring kernel, without compiling it.
 /// @param actors The descriptions of the actor types.
-/// @param multiprocessors The number of SMs. The kernel has a block on each.
+/// @param multiprocessors The number of SMs. Every block needs the same, however many there are.
 /// @return The static and the dynamic part.
 /// @threads Any thread may call it.
 SharedMemory estimate_shared_memory(const std::vector<ActorInfo>& actors, unsigned multiprocessors);

@@ -2,7 +2,7 @@
 // the same queue.
 #pragma once
 
-#include <ringlet/detail/node/queues.hpp>
+#include <ringlet/detail/node/batch.hpp>
 #include <utility>
 #include <vector>
 
@@ -11,7 +11,10 @@ namespace ringlet::detail {
 class BulkSender {
  public:
   BulkSender(const Queues& queues, u32 queue_count)
-      : queues_(queues), counts_(queue_count), claims_(queue_count) {}
+      : queues_(queues), counts_(queue_count), claims_(queue_count) {
+    words_.reserve(Batch::outbox_capacity);
+    used_.reserve(queue_count);
+  }
 
   u32 size() const { return static_cast<u32>(words_.size()); }
 

@@ -110,12 +110,13 @@ class CpuBackend final : public CpuNode {
   void run_lease(u32 shard) {
     Node node = node_;
     if (linked()) node.links.cpu_channel = shard % node.links.channels;
-    CpuShard work{node, lease_, shard, handlers(), breadcrumb(shard)};
+    const std::unique_ptr<CpuShard> work = enter(node, lease_, shard);
     const Deadline start = Clock::now();
     const Deadline earliest_stop = start + std::chrono::nanoseconds{min_lease_nanoseconds};
     const auto time_is_up = [&](Deadline now) {
-      // The lanes' allowances are renewed only between leases.
-      if (!linked() && !node.queues.are_filling()) return now - start > longest_lease;
+      // A turnover ends only between leases.
+      if (!linked() && !node.queues.are_filling() && !work->awaits_turnover())
+        return now - start > longest_lease;
       return now - start >= std::chrono::nanoseconds{lease_.nanoseconds} ||
              (now >= earliest_stop && asked(node_.control->hurry));
     };
@@ -123,7 +124,7 @@ class CpuBackend final : public CpuNode {
     Deadline idle_since = never;
     bool counted = false;
     do {
-      if (with_faults_thrown([&] { return work.step(messages_per_step); })) {
+      if (with_faults_thrown([&] { return work->step(messages_per_step); })) {
         idle_since = never;
         if (std::exchange(counted, false)) --idle_;
         if ((linked() || ++steps % 64 == 0) && time_is_up(Clock::now())) break;
@@ -134,7 +135,7 @@ class CpuBackend final : public CpuNode {
       idle_since = std::min(idle_since, now);
       const Duration idle = now - idle_since;
       if (idle < spinning_time) continue;
-      work.go_idle();
+      work->go_idle();
       // Ending too early is harmless: the report, not this count, says whether the node is idle.
       if (!counted &&
           (idle >= std::chrono::nanoseconds{lease_.nanoseconds} || asked(node_.control->hurry))) {
@@ -144,7 +145,7 @@ class CpuBackend final : public CpuNode {
       idle < yielding_time ? std::this_thread::yield() : std::this_thread::sleep_for(nap);
     } while (!lease_over_.load(std::memory_order_relaxed) &&
              !(asked(node_.control->stop) && Clock::now() >= earliest_stop));
-    work.leave();
+    work->leave();
   }
 
   Node node_{};

@@ -9,8 +9,8 @@ constexpr u32 words_per_step = 1024;
 
 }  // namespace
 
-CpuLinkWorker::CpuLinkWorker(const Node& node, const Lease& lease, u32 shard)
-    : node_(node), lease_(lease), sends_(node.queues, node.queue_count()) {
+CpuLinkWorker::CpuLinkWorker(const Node& node, const Lease& lease, u32 shard, BulkSender& sends)
+    : node_(node), lease_(lease), sends_(sends) {
   const u32 shards = node.queues.shards.count;
   for (u32 lane = shard; lane < max_lanes; lane += shards) {
     if (lease.lanes[lane] != nullptr) lanes_.push_back(lane);
@@ -94,7 +94,7 @@ u32 CpuLinkWorker::receive_one(const LinkReceiver& rules, const RingBuffer& ring
 
   u32 credit = verdict == LinkReceiver::Verdict::paid ? deposit : 0;
   const auto copy = [&](RoutedHead routed) {
-    if (credit < words && !node_.queues.arena.pay(words - credit)) return false;
+    if (credit < words && !node_.queues.arena.pay_or_grow(words - credit)) return false;
     credit -= std::min(credit, words);
     const QueueWriter queue = node_.queues.writer(routed.queue);
     Claim claim = queue.claim(words);

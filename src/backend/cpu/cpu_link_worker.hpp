@@ -12,7 +12,7 @@ namespace ringlet::detail {
 /// belongs to exactly one thread, so it keeps a single producer and a single consumer.
 class CpuLinkWorker {
  public:
-  CpuLinkWorker(const Node& node, const Lease& lease, u32 shard);
+  CpuLinkWorker(const Node& node, const Lease& lease, u32 shard, BulkSender& sends);
 
   // Each does a bounded amount of work, and returns whether it found any.
   /// Moves messages from the lanes and the incoming channels into the node's queues.
@@ -43,7 +43,7 @@ class CpuLinkWorker {
   std::vector<u32> lanes_;
   std::vector<u32> channels_;
   std::vector<EgressWorker> egress_workers_;
-  BulkSender sends_;
+  BulkSender& sends_;  ///< Empty between calls.
 };
 
 }  // namespace ringlet::detail

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <ringlet/device/scheduler/timer_sweep.cuh>
@@ -11,13 +12,33 @@
 
 namespace ringlet::detail {
 
-Memory map_host_memory(std::size_t bytes, std::string_view purpose) {
+namespace {
+
+Memory map_memory(std::size_t bytes, std::string_view purpose, int flags) {
   const std::size_t size = std::max<std::size_t>(bytes, 1);
-  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapped =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
   if (mapped == MAP_FAILED) {
     throw OutOfMemory{fmt::format("no host memory for {}: {} bytes", purpose, bytes)};
   }
   return {static_cast<std::byte*>(mapped), [size](std::byte* data) { munmap(data, size); }};
+}
+
+}  // namespace
+
+Memory map_host_memory(std::size_t bytes, std::string_view purpose) {
+  return map_memory(bytes, purpose, 0);
+}
+
+Memory map_sparse_memory(std::size_t bytes, std::string_view purpose) {
+  return map_memory(bytes, purpose, MAP_NORESERVE);
+}
+
+// The system gives a page its memory when it is first used, so all are usable from the start.
+Memory CpuNode::allocate_arena(std::size_t least, std::size_t most) {
+  const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  arena_bytes_ = std::clamp(installed / 2, least, most);
+  return (least < most ? map_sparse_memory : map_host_memory)(arena_bytes_, "Options::queue_bytes");
 }
 
 NodeShape CpuNode::shape() const {
@@ -66,6 +87,12 @@ void CpuNode::install(NewCode& code) {
   for (auto& [key, handler] : static_cast<CpuCode&>(code).handlers)
     std::swap(reloaded_[key], handler);
   for (std::size_t i = 0; i < types_.size(); ++i) handlers_[i] = handler_for(types_[i]);
+}
+
+std::unique_ptr<CpuShard> CpuNode::enter(const Node& node, const Lease& lease, u32 shard) {
+  if (!buffers_[shard]) buffers_[shard] = std::make_unique<ShardBuffers>(node);
+  return std::make_unique<CpuShard>(node, lease, shard, handlers_, breadcrumbs_[shard],
+                                    *buffers_[shard]);
 }
 
 TypeEntry CpuNode::handler_for(const KnownType& type) const {

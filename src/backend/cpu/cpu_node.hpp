@@ -12,7 +12,8 @@ namespace ringlet::detail {
 /// A node in ordinary host memory, with its table of handlers. A derived class runs the leases.
 class CpuNode : public LocalBackend {
  public:
-  CpuNode(u32 shards, bool linked) : shards_(shards), linked_(linked), breadcrumbs_(shards) {}
+  CpuNode(u32 shards, bool linked)
+      : shards_(shards), linked_(linked), breadcrumbs_(shards), buffers_(shards) {}
 
   Backend kind() const override { return Backend::cpu; }
   NodeShape shape() const override;
@@ -21,6 +22,8 @@ class CpuNode : public LocalBackend {
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
     return map_host_memory(bytes, purpose);
   }
+  Memory allocate_arena(std::size_t least, std::size_t most) override;
+  std::size_t grow_arena(std::size_t /*bytes*/) override { return arena_bytes_; }
   void copy(std::span<std::byte> to, const std::byte* from) override;
   std::vector<u64> peek(WordRow words) override;
   void zero(std::span<std::byte> memory) override;
@@ -34,8 +37,8 @@ class CpuNode : public LocalBackend {
  protected:
   u32 shards() const { return shards_; }
   bool linked() const { return linked_; }
-  std::span<const TypeEntry> handlers() const { return handlers_; }
-  FaultBreadcrumb& breadcrumb(u32 shard) { return breadcrumbs_[shard]; }
+  /// Begins that shard's part in a lease.
+  std::unique_ptr<CpuShard> enter(const Node& node, const Lease& lease, u32 shard);
 
   /// Describes the exception that is being handled, and names the shard's running handler. Such an
   /// exception ends the node, as a trap does on a GPU.
@@ -52,7 +55,9 @@ class CpuNode : public LocalBackend {
 
   u32 shards_;
   bool linked_;
+  std::size_t arena_bytes_ = 0;
   std::vector<FaultBreadcrumb> breadcrumbs_;
+  std::vector<std::unique_ptr<ShardBuffers>> buffers_;
   HandlerNames names_;
   std::vector<KnownType> types_;
   std::vector<TypeEntry> handlers_;  ///< The current handler of each of `types_`.

@@ -25,17 +25,17 @@ const std::byte* state_for(const Node& node, Header header) {
 }  // namespace
 
 CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
-                   std::span<const TypeEntry> types, FaultBreadcrumb& breadcrumb)
-    : batch_(std::make_unique_for_overwrite<Batch>()),
-      node_(batch_->node = node),
+                   std::span<const TypeEntry> types, FaultBreadcrumb& breadcrumb,
+                   ShardBuffers& buffers)
+    : batch_(buffers.batch),
+      node_(batch_.node = node),
       lease_(lease),
       types_(types),
       breadcrumb_(breadcrumb),
-      sends_(node_.queues, node.queue_count()),
+      sends_(buffers.sends),
       tallies_(types.size()),
-      link_worker_(node_, lease, shard) {
-  std::ranges::fill(batch_->sent, 0);
-  batch_->start(shard);
+      link_worker_(node_, lease, shard, sends_) {
+  batch_.start(shard);
   input_.load(node_.queues, shard);
 }
 
@@ -57,7 +57,7 @@ void CpuShard::report_tallies() {
 
 void CpuShard::go_idle() {
   report_tallies();
-  batch_->return_credit();
+  batch_.return_credit();
 }
 
 void CpuShard::leave() {
@@ -99,9 +99,9 @@ bool CpuShard::run_either_queue(u32 most_messages) {
     // The tails' cache lines are left to the senders, unless the actors' queue has many words.
     const u32 arrived = count_arrived(actor_queue, few_words);
     if (arrived == 0 && count_arrived(host_queue, 1) == 0) return false;
-    input_.tails[actor_queue] = arrived < few_words ? input_.places[actor_queue].head + arrived
-                                                    : input_.tail_now(node_.queues, actor_queue);
-    input_.tails[host_queue] = input_.tail_now(node_.queues, host_queue);
+    const u32 actor_tail = arrived < few_words ? input_.places[actor_queue].head + arrived
+                                               : input_.tail_now(node_.queues, actor_queue);
+    input_.look(actor_tail, input_.tail_now(node_.queues, host_queue));
   }
   const Source source = input_.turn();
   const bool any = run_batch(source, most_messages);
@@ -123,13 +123,13 @@ bool CpuShard::run_batch(Source source, u32 most_messages) {
     const Header head = header_of(word);
     if (!input_.admits(node_, source, taken, head)) {
       if (taken != 0) break;
-      input_.hold_host(node_.queues);
+      input_.hold_host(node_, head);
       return true;
     }
     u32 words = 0;
     bool whole = false;
     for (Word next = word; head.form() != Form::broadcast;) {
-      batch_->store(words++, next, false);
+      batch_.store(words++, next, false);
       whole = !header_of(next).more();
       if (whole || words == short_words || taken + words == window) break;
       if (!reader.peek(taken + words, next)) break;
@@ -155,7 +155,7 @@ bool CpuShard::run_batch(Source source, u32 most_messages) {
 
 void CpuShard::stage(QueueReader& reader, Word head) {
   input_.staged = {header_of(head), 0};
-  u32* parts = batch_->scratch.parts(input_.staged.header);
+  u32* parts = batch_.scratch.parts(input_.staged.header);
   u32 count = 0;
   for (Word word = head;;) {
     unpack(parts, count++, word);
@@ -163,14 +163,14 @@ void CpuShard::stage(QueueReader& reader, Word head) {
     if (!header_of(word).more()) break;
     while (!reader.peek(0, word)) back_off();
   }
-  batch_->scratch.words() = count;
+  batch_.scratch.words() = count;
 }
 
 bool CpuShard::run_staged(u32 most_messages) {
   StagedMessage& staged = input_.staged;
   const Header head = staged.header;
-  const u32* body = batch_->scratch.body(head);
-  batch_->store_staged(head, 0, 1);
+  const u32* body = batch_.scratch.body(head);
+  batch_.store_staged(head, 0, 1);
   open_outbox();
   Header to = staged_receiver(node_, head, body, staged.served);
   for (u32 count = 1; to.bits != 0; ++count) {
@@ -180,19 +180,19 @@ bool CpuShard::run_staged(u32 most_messages) {
     if (count == most_messages || batch_is_over(count)) break;
   }
   if (to.bits == 0) staged = {};
-  send_outbox(to.bits == 0 ? batch_->scratch.words() : 0);
+  send_outbox(to.bits == 0 ? batch_.scratch.words() : 0);
   return true;
 }
 
 RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket) {
   header = marked(header, node_.meters.samples(ticket, input_.shard));
   deliver(
-      node_, lease_, *batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
+      node_, lease_, batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
       [&](const Target& to, Cursor at, Header /*header*/) {
         const u32 position = node_.groups[header.group()].position_of(header);
         publish_word<Scope::node>(breadcrumb_.running,
                                   RunningHandler{header, to.type, position}.word());
-        const Handled handled = types_[to.type](BlockPointer{*batch_}, at, header, to.placement,
+        const Handled handled = types_[to.type](BlockPointer{batch_}, at, header, to.placement,
                                                 to.group, BlockPointer{tallies_[to.type]});
         publish(breadcrumb_.running.control, u64{0});
         publish(breadcrumb_.handled, breadcrumb_.handled + 1);
@@ -201,14 +201,14 @@ RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket
 }
 
 void CpuShard::open_outbox() {
-  if (batch_->append_credit == 0) batch_->settle(0, 0);
-  batch_->open(short_words);
+  if (batch_.append_credit == 0) batch_.settle(0, 0);
+  batch_.open(short_words);
   batch_start_ = node_nanoseconds();
 }
 
 RINGLET_DETAIL_INLINE bool CpuShard::batch_is_over(u32 count) const {
   if (ahead(observe(node_.control->stop), lease_.number) >= 0) return true;
-  if (batch_->reserved > batch_->limit - (batch_->limit - short_words) / 4) return true;
+  if (batch_.reserved > batch_.limit - (batch_.limit - short_words) / 4) return true;
   // Reading the clock costs as much as a quick handler, so it is read ever more rarely.
   return (count & (count - 1)) == 0 && node_nanoseconds() - batch_start_ > batch_nanoseconds;
 }
@@ -219,29 +219,28 @@ RINGLET_DETAIL_INLINE void CpuShard::add_to_sends(Word word) {
 }
 
 void CpuShard::send_outbox(u32 handled_words) {
-  Batch& batch = *batch_;
   // Only a send that overflows leaves a gap, and no later send is in the outbox.
-  for (u32 slot = short_words, end = batch.outbox_end(); slot < end && batch.sent[slot] != 0;
+  for (u32 slot = short_words, end = batch_.outbox_end(); slot < end && batch_.sent[slot] != 0;
        ++slot) {
-    add_to_sends(batch.sent_word(slot));
-    batch.sent[slot] = 0;
+    add_to_sends(batch_.sent_word(slot));
+    batch_.sent[slot] = 0;
   }
   const u32 sent_words = sends_.size();
   sends_.send();
-  if (batch.spilled != 0) send_spilled();
-  batch.settle(handled_words, sent_words);
+  if (batch_.spilled != 0) send_spilled();
+  batch_.settle(handled_words, sent_words);
 }
 
 void CpuShard::send_spilled() {
-  QueueReader reader = node_.queues.reader(batch_->spill_queue);
-  for (u32 left = batch_->spilled; left != 0; --left) {
+  QueueReader reader = node_.queues.reader(batch_.spill_queue);
+  for (u32 left = batch_.spilled; left != 0; --left) {
     const Word word = reader.watch(0).load();
     reader.advance(1);
     add_to_sends(word);
     if (!header_of(word).more() && sends_.size() >= Batch::capacity) sends_.send();
   }
   sends_.send();
-  node_.queues.consumers[batch_->spill_queue].queue = reader.save();
+  node_.queues.consumers[batch_.spill_queue].queue = reader.save();
 }
 
 }  // namespace ringlet::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <ringlet/detail/dispatch/dispatch.hpp>
 #include <ringlet/detail/node/shard_input.hpp>
 #include <span>
@@ -15,17 +14,27 @@ struct alignas(64) FaultBreadcrumb {
   u64 handled = 0;
 };
 
+/// A shard's large buffers, which it keeps from one lease to the next.
+struct ShardBuffers {
+  explicit ShardBuffers(const Node& node) : sends(batch.node.queues, node.queue_count()) {}
+
+  Batch batch{};
+  BulkSender sends;
+};
+
 /// One thread's work for one lease: its shard, and its share of the rings and the timers. It has
 /// the same queues, outbox and dispatch as a GPU's block. But it handles a batch's messages one
 /// after another, each in slot 0, and so needs no chains.
 class CpuShard {
  public:
   CpuShard(const Node& node, const Lease& lease, u32 shard, std::span<const TypeEntry> types,
-           FaultBreadcrumb& breadcrumb);
+           FaultBreadcrumb& breadcrumb, ShardBuffers& buffers);
 
   /// Fires due timers, polls the rings and handles a batch of up to `most_messages`. Returns
   /// whether it found any work.
   bool step(u32 most_messages);
+  /// Whether work is waiting for the lease to end.
+  bool awaits_turnover() const { return input_.awaits_turnover(node_.queues); }
   /// Reports the tallies and gives back all credit, so that an idle shard holds none.
   void go_idle();
   /// Saves what the next lease needs.
@@ -50,13 +59,13 @@ class CpuShard {
   void add_to_sends(Word word);
   void report_tallies();
 
-  std::unique_ptr<Batch> batch_;
+  Batch& batch_;
   const Node& node_;
   const Lease& lease_;
   std::span<const TypeEntry> types_;
   FaultBreadcrumb& breadcrumb_;
   ShardInput input_{};
-  BulkSender sends_;
+  BulkSender& sends_;
   bool must_look_ = true;
   u64 batch_start_ = 0;
   /// For each type, the handled messages that have not been added to the node's meters yet.

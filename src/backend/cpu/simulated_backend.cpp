@@ -2,7 +2,6 @@
 // seeded generator chooses which shard goes next.
 #include <fmt/format.h>
 
-#include <deque>
 #include <random>
 #include <ringlet/detail/wire/refused_spawns.hpp>
 #include <ringlet/error.hpp>
@@ -26,11 +25,10 @@ class SimulatedBackend final : public CpuNode {
     Node node = live;
     node.clock.simulated = 1;
     node.clock.offset = lease.simulated_time;
-    std::deque<CpuShard> work;
-    for (u32 shard = 0; shard < shards(); ++shard)
-      work.emplace_back(node, lease, shard, handlers(), breadcrumb(shard));
+    std::vector<std::unique_ptr<CpuShard>> work;
+    for (u32 shard = 0; shard < shards(); ++shard) work.push_back(enter(node, lease, shard));
     for (u32 step = 0; step < steps_per_simulated_lease && step_one_of(work);) ++step;
-    for (CpuShard& shard : work) shard.leave();
+    for (const auto& shard : work) shard->leave();
     write_report(node, lease);
     refusal_is_unchecked() = user_has_untested_ref;
   }
@@ -39,14 +37,14 @@ class SimulatedBackend final : public CpuNode {
 
  private:
   /// Runs one step of a randomly chosen shard that has work. Returns false if none has any.
-  bool step_one_of(std::deque<CpuShard>& work) {
+  bool step_one_of(std::vector<std::unique_ptr<CpuShard>>& work) {
     // The standard fixes this generator's output, but not a distribution's, so `%` keeps a seed
     // portable.
     const u64 first = random_() % shards();
     for (u32 i = 0; i < shards(); ++i) {
       const auto shard = static_cast<u32>((first + i) % shards());
       try {
-        if (with_faults_thrown([&] { return work[shard].step(1); })) return true;
+        if (with_faults_thrown([&] { return work[shard]->step(1); })) return true;
       } catch (...) {
         throw DeviceFault{describe_throw(shard)};
       }

@@ -10,6 +10,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cuda/gpu_size.hpp"
+#include "backend/cuda/growing_memory.hpp"
 #include "backend/cuda/node_clock.hpp"
 #include "backend/cuda/program.hpp"
 #include "backend/cuda/revision.hpp"
@@ -168,6 +169,15 @@ class CudaBackend final : public LocalBackend {
     return memory;
   }
 
+  Memory allocate_arena(std::size_t least, std::size_t most) override {
+    arena_ = std::make_shared<GrowingMemory>(context_, least, most);
+    growth_ = least < most ? arena_->requests() : nullptr;
+    zero({arena_->data(), least});
+    return {arena_, arena_->data()};
+  }
+
+  std::size_t grow_arena(std::size_t bytes) override { return arena_->grow_to(bytes); }
+
   void zero(std::span<std::byte> memory) override {
     copies_.zero(memory);
     copies_.synchronize();
@@ -241,6 +251,7 @@ class CudaBackend final : public LocalBackend {
 
   void launch(const Node& node, const Lease& lease) override try {
     control_ = node.control;
+    arena_->set_watched(true);
     ranges_[lease.number % 2].emplace("lease", lease.number - first_ticket);
     const bool timed = node.has_deadlines() && ring().clock;
     enqueue(node, timed ? ring().clock->offset_for_lease(queued_ == 0) : 0, lease,
@@ -259,7 +270,9 @@ class CudaBackend final : public LocalBackend {
   void await(u32 lease_number) override try {
     ended_[lease_number % 2].synchronize();
     ranges_[lease_number % 2].reset();
-    if (--queued_ == 0 && ring().clock) ring().clock->mark_idle();
+    if (--queued_ != 0) return;
+    arena_->set_watched(false);
+    if (ring().clock) ring().clock->mark_idle();
   } catch (const DeviceFault& fault) {
     throw with_running_handler(fault);
   }
@@ -308,6 +321,7 @@ class CudaBackend final : public LocalBackend {
     const RingKernel& now = ring();
     node.clock.offset += clock_offset;
     node.code = now.code;
+    node.queues.arena.growth = growth_;
     gpu::Shape shape = now.launch;
     shape.grid.x += node.dedicated.opened;
     const cuda::Context::Scope scope{*context_};
@@ -326,6 +340,8 @@ class CudaBackend final : public LocalBackend {
   cuda::Stream copies_;
   std::array<cuda::Event, 2> ended_;
   std::array<std::optional<cuda::NvtxRange>, 2> ranges_;
+  std::shared_ptr<GrowingMemory> arena_;
+  ArenaGrowth* growth_ = nullptr;  ///< Null if the arena has a cap.
   NodeShape shape_{};
   u32 queued_ = 0;
   HandlerNames names_;

@@ -2,6 +2,7 @@
 
 #include "mailbox/send/envelopes.hpp"
 #include "support/log.hpp"
+#include "support/queue_bytes.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -29,7 +30,7 @@ void SendQueue::post(Header to, u64 token, Bytes message) {
   if (posted_bytes_ == 0 && send_at_once(to, token, message)) return;
 
   const std::size_t cost = queued_overhead + message.size();
-  if (posted_bytes_ + cost > path_.status.options.queue_bytes) {
+  if (posted_bytes_ + cost > nominal_queue_bytes(path_.status.options)) {
     return path_.replies.refuse(token, Cause::queues, to);
   }
   posted_bytes_ += cost;

@@ -5,6 +5,7 @@
 #include <ringlet/detail/node/group_details.hpp>
 
 #include "mailbox/registry/ports.hpp"
+#include "support/queue_bytes.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -71,7 +72,7 @@ std::string reason_for(const DroppedWork& work, const Options& options) {
     case Cause::malformed:
       return "malformed: the MessagePack could not be read";
     default:
-      return fmt::format("the queues were full at Options::queue_bytes, {}", options.queue_bytes);
+      return "the queues were full at " + queue_limit_text(options);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "mailbox/jobs/job_thread.hpp"
 #include "mailbox/receive/backlog.hpp"
 #include "support/log.hpp"
+#include "support/queue_bytes.hpp"
 
 namespace ringlet::detail {
 
@@ -13,7 +14,7 @@ namespace {
 
 Backlog::Capacity service_capacity(const Options& options) {
   constexpr std::size_t least_message_bytes = 128;
-  const std::size_t bytes = options.queue_bytes / 4;
+  const std::size_t bytes = nominal_queue_bytes(options) / 4;
   return {bytes / least_message_bytes, bytes, true};
 }
 

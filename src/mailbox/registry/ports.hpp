@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "mailbox/registry/receiver_names.hpp"
+#include "support/queue_bytes.hpp"
 
 namespace ringlet::detail {
 
@@ -28,7 +29,7 @@ struct PortCut {
 /// How many bytes past its capacity a port's backlog may grow while the host's senders are held
 /// back. That is well over what can be in flight, unless actors multiply it.
 inline std::size_t most_excess(const Options& options) {
-  return 8 * (options.queue_bytes + options.lane_bytes);
+  return 8 * (nominal_queue_bytes(options) + options.lane_bytes);
 }
 
 enum class PortKind : u8 { service, inbox };

@@ -9,6 +9,7 @@
 #include "mailbox/send/envelopes.hpp"
 #include "mailbox/send/packed_send.hpp"
 #include "mailbox/send/send_path.hpp"
+#include "support/queue_bytes.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -107,7 +108,7 @@ void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
   const auto envelope = envelope_of(to.first.with_form(Form::broadcast), to.end(), message);
   const u64 bytes = std::min<u64>(2 * to.count, path.routing.topology().most_parts) *
                     envelope.words() * sizeof(Word);
-  if (const std::size_t room = path.status.options.queue_bytes; bytes > room / 2) {
+  if (const std::size_t room = nominal_queue_bytes(path.status.options); bytes > room / 2) {
     throw InvalidArgument{
         fmt::format("this broadcast may take {} bytes of a node's queues, which is over half of "
                     "Options::queue_bytes, {}",

@@ -60,7 +60,7 @@ class QueueDraft {
   void keep(const QueuedMessage& broadcast, u32 node);
   /// Throws OutOfMemory if a node's queues would be over three quarters full and also fuller than
   /// before, which would leave its handlers little room to send.
-  void check_headroom() const;
+  void check_headroom();
   /// Replaces all that the nodes' queues and body rings hold with the draft.
   void upload();
 
@@ -71,7 +71,7 @@ class QueueDraft {
   };
 
   struct NodeDraft {
-    NodeDraft(const Node& live, const Options& options);
+    explicit NodeDraft(const NodeMemory& live);
 
     Node node;
     EmptyQueues queues;
@@ -80,6 +80,8 @@ class QueueDraft {
     BodyDraft outbound;
   };
 
+  /// Tries to double the room in that node's queues, and returns whether they got any.
+  bool grow(u32 node);
   Homes homes_of(Header to) const;
   Spread spread_of(Header to, u32 node) const;
   void add_broadcast(const QueuedMessage& message, const Homes& homes);

@@ -4,6 +4,7 @@
 #include <ringlet/detail/dispatch/system_actors.hpp>
 
 #include "runtime/checkpoint/messages.hpp"
+#include "support/queue_bytes.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -13,22 +14,23 @@ constexpr std::string_view draft_purpose = "a copy of the messages in flight";
 
 }  // namespace
 
-QueueDraft::NodeDraft::NodeDraft(const Node& live, const Options& options)
-    : node(live), queues(live, options) {
+QueueDraft::NodeDraft::NodeDraft(const NodeMemory& live)
+    : node(live.node()), queues(node, live.grow_queues(0)) {
   Arena& arena = node.queues.arena;
-  words = map_host_memory(queues.links.size() * arena.page_words * sizeof(Word), draft_purpose);
+  const u32 pages = arena.pages.capacity;
+  words =
+      map_sparse_memory((pages + std::size_t{1}) * arena.page_words * sizeof(Word), draft_purpose);
   node.queues.tails = queues.tails.data();
-  arena = {as<Word>(words),
-           queues.links.data(),
-           &queues.credit,
-           {nullptr, &queues.pages, 0, arena.pages.capacity},
-           arena.page_words};
+  arena.words = as<Word>(words);
+  arena.links = as<PageLinks>(queues.links);
+  arena.counters = &queues.credit;
+  arena.pages = {nullptr, &queues.pages, 0, pages};
+  arena.zeroed_pages = pages;
 }
 
 QueueDraft::QueueDraft(NodeParts parts, std::function<const Groups::Record*(Header)> find)
     : parts_(parts), find_(std::move(find)) {
-  for (const NodeMemory& memory : parts.node_set)
-    drafts_.emplace_back(memory.node(), parts.node_set.options());
+  for (const NodeMemory& memory : parts.node_set) drafts_.emplace_back(memory);
 }
 
 QueueDraft::~QueueDraft() {
@@ -97,17 +99,25 @@ void QueueDraft::add_broadcast(const QueuedMessage& message, const Homes& homes)
   });
 }
 
-void QueueDraft::check_headroom() const {
+bool QueueDraft::grow(u32 node) {
+  const u32 room = drafts_[node].node.queues.room();
+  const u32 limit = parts_.node_set[node].grow_queues(2 * room);
+  return std::exchange(drafts_[node].queues.credit.limit, limit) != limit;
+}
+
+void QueueDraft::check_headroom() {
   for (u32 node = 0; node < drafts_.size(); ++node) {
-    const Node& live = parts_.node_set[node].node();
-    const u32 credit = drafts_[node].queues.credit.credit;
-    const u32 before =
-        fetch_one(parts_.node_set[node].backend(), &live.queues.arena.counters->credit);
-    if (credit >= live.queues.ingress_floor / 3 || ahead(credit, before) >= 0) continue;
+    const Queues& draft = drafts_[node].node.queues;
+    const auto is_crowded = [&] {
+      return draft.arena.credit() - draft.arena.limit() < static_cast<i32>(draft.room() / 4);
+    };
+    const NodeMemory& live = parts_.node_set[node];
+    const u32 before = fetch_one(live.backend(), &live.node().queues.arena.counters->credit);
+    if (is_crowded()) grow(node);
+    if (!is_crowded() || draft.arena.credit() >= static_cast<i32>(before)) continue;
     throw OutOfMemory{
-        fmt::format("the messages in flight would take over three quarters of node {}'s "
-                    "Options::queue_bytes, {}",
-                    node, parts_.node_set.options().queue_bytes)};
+        fmt::format("the messages in flight would take node {}'s queues past three quarters of {}",
+                    node, queue_limit_text(parts_.node_set.options()))};
   }
 }
 
@@ -130,14 +140,15 @@ void QueueDraft::post(u32 node, Header header, u64 token, Bytes bytes) {
   const u32 queue = header.group() == host_group
                         ? draft.queues.for_actors + egress_ring_of(header.index())
                         : draft.queues.shards.owner(spread_of(header, node), header.index());
-  if (draft.queues.post(queue, {header, token, bytes.data(), static_cast<u32>(bytes.size())})) {
-    // The host's earlier messages are among these, so its later ones must wait for them.
-    if (queue < draft.queues.shards.count)
-      drafts_[node].queues.consumers[queue].order = {1, draft.queues.tails[queue].tail, 0};
-    return;
+  while (!draft.queues.post(queue, {header, token, bytes.data(), static_cast<u32>(bytes.size())})) {
+    if (grow(node)) continue;
+    throw OutOfMemory{fmt::format("the messages in flight would take the queues past {}",
+                                  queue_limit_text(parts_.node_set.options()))};
   }
-  throw OutOfMemory{fmt::format("the messages in flight do not fit in Options::queue_bytes, {}",
-                                parts_.node_set.options().queue_bytes)};
+  // The host's earlier messages are among these, so its later ones must wait for them.
+  if (queue < draft.queues.shards.count)
+    drafts_[node].queues.consumers[queue].order = {.waiting = 1,
+                                                   .until = draft.queues.tails[queue].tail};
 }
 
 PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
@@ -180,13 +191,13 @@ void QueueDraft::upload(u32 node) {
   const NodeDraft& draft = drafts_[node];
   // A page that counts as fresh must be zero, so clear those that only the old queues used.
   const std::size_t filled = std::size_t{draft.queues.pages.fresh + 1} * arena.page_words;
-  const std::size_t previously_used =
-      std::size_t{ever_used(backend, arena.pages) + 1} * arena.page_words;
+  const u32 used_pages = ever_used(backend, arena.pages);
+  const std::size_t previously_used = std::size_t{used_pages + 1} * arena.page_words;
   store<Word>(backend, arena.words, {as<Word>(draft.words), filled});
   if (previously_used > filled)
     backend.zero(std::as_writable_bytes(std::span{arena.words + filled, previously_used - filled}));
   refill(backend, arena.pages, 0, {});
-  draft.queues.upload(backend, live);
+  draft.queues.upload(backend, live, used_pages);
   backend.zero(std::as_writable_bytes(std::span{live.counters->lane_flows}));
   store_one(backend, &live.counters->stalled, 0U);
   store_one(backend, &live.counters->pressure, 0U);

@@ -18,6 +18,9 @@ namespace {
 /// Each stretch costs up to five copies from the node.
 constexpr u64 most_ranges = 32;
 
+/// Slots past this many in one queue count as overflow.
+u32 usual_depth(const Node& node) { return std::min(node.queues.arena.page_words, 1024U); }
+
 struct Waiting {
   u32 queue;
   u32 head;
@@ -133,7 +136,7 @@ void apportion(WordSource& source, const Node& node, const std::vector<Waiting>&
     const auto& [number, head, depth, newest] = queues[queue];
     const auto offset = static_cast<u32>(start - passed);
     const u32 count = std::min(length, depth - offset);
-    const double overflowing = offset >= node.queues.arena.page_words ? length : 0;
+    const double overflowing = offset >= usual_depth(node) ? length : 0;
     overflow += overflowing;
     std::vector<Header> receivers = reader.receivers(newest, head + offset, count);
     if (receivers.empty()) receivers = reader.latest_receivers(node.queues.tails + number, count);
@@ -153,12 +156,11 @@ void apportion(WordSource& source, const Node& node, const std::vector<Waiting>&
 
 QueuedMessages read_backlog(WordSource& source, const Node& node) {
   const std::vector<Waiting> queues = measure_queues(source, node.queues);
-  const u32 page_words = node.queues.arena.page_words;
   QueuedMessages backlog;
   for (const Waiting& queue : queues) {
     backlog.slots += queue.depth;
     backlog.deepest = std::max<u64>(backlog.deepest, queue.depth);
-    backlog.overflow += queue.depth - std::min(queue.depth, page_words);
+    backlog.overflow += queue.depth - std::min(queue.depth, usual_depth(node));
   }
   if (backlog.slots != 0) apportion(source, node, queues, backlog);
   return backlog;

@@ -16,7 +16,7 @@ struct QueuedMessages {
 
   u64 slots = 0;
   u64 deepest = 0;
-  u64 overflow = 0;  ///< The slots past each queue's first page.
+  u64 overflow = 0;  ///< See `NodeMetrics::overflow_slots`.
   /// An estimate of each group's share, by the `first_id_of` its addresses. Slots that could not be
   /// read are left out.
   std::map<u32, Part> by_group;

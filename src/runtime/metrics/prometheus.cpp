@@ -74,7 +74,7 @@ void add_actor(Exposition& out, const std::string& node, const ActorMetrics& act
   out.add({"actor_restarts_total", "counter", "Restarts of actors."}, labels, actor.restarts);
   out.add({"actor_queued_slots", "gauge", "Estimated slots that wait for the type's actors."},
           labels, actor.queued_slots);
-  out.add({"actor_overflow_slots", "gauge", "Those of them past each queue's first page."}, labels,
+  out.add({"actor_overflow_slots", "gauge", "Those of them that count as overflow."}, labels,
           actor.overflow_slots);
   out.add({"actor_memory_bytes", "gauge", "Memory of the type's groups."}, labels,
           actor.memory_bytes);
@@ -89,7 +89,7 @@ void add_node(Exposition& out, const std::string& labels, const NodeMetrics& nod
   out.add({"queued_slots", "gauge", "Slots in the actors' queues."}, labels, node.queued_slots);
   out.add({"deepest_queue_slots", "gauge", "Slots in the longest queue."}, labels,
           node.deepest_queue_slots);
-  out.add({"overflow_slots", "gauge", "Slots past each queue's first page."}, labels,
+  out.add({"overflow_slots", "gauge", "Slots past each queue's first 1,024."}, labels,
           node.overflow_slots);
   out.add({"node_memory_bytes", "gauge", "Memory besides actors and buffers."}, labels,
           node.memory_bytes);

@@ -72,10 +72,18 @@
   X(cuLaunchKernel)                              \
   X(cuLibraryGetModule)                          \
   X(cuLibraryLoadData)                           \
+  X(cuMemAddressFree)                            \
+  X(cuMemAddressReserve)                         \
   X(cuMemAlloc)                                  \
+  X(cuMemCreate)                                 \
   X(cuMemFree)                                   \
   X(cuMemFreeHost)                               \
+  X(cuMemGetAllocationGranularity)               \
   X(cuMemHostAlloc)                              \
+  X(cuMemMap)                                    \
+  X(cuMemRelease)                                \
+  X(cuMemSetAccess)                              \
+  X(cuMemUnmap)                                  \
   X(cuMemcpyAsync)                               \
   X(cuMemsetD8Async)                             \
   X(cuModuleGetFunction)                         \

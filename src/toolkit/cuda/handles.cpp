@@ -174,4 +174,50 @@ Memory allocate_pinned(const ContextRef& context, std::size_t bytes, std::string
           }};
 }
 
+AddressRange::AddressRange(ContextRef context, std::size_t bytes) : context_(std::move(context)) {
+  const Context::Scope scope{*context_};
+  kind_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  kind_.location = {CU_MEM_LOCATION_TYPE_DEVICE, context_->ordinal()};
+  const std::string doing = fmt::format("reserving {} bytes of device addresses", bytes);
+  check(driver().cuMemGetAllocationGranularity(&granularity_, &kind_,
+                                               CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
+        doing);
+  reserved_ = rounded(bytes);
+  check(driver().cuMemAddressReserve(&start_, reserved_, 0, 0, 0), doing);
+}
+
+AddressRange::~AddressRange() {
+  const Context::Scope scope{*context_};
+  if (size_ != 0) driver().cuMemUnmap(start_, size_);
+  driver().cuMemAddressFree(start_, reserved_);
+}
+
+std::byte* AddressRange::data() const {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver gives addresses as integers
+  return reinterpret_cast<std::byte*>(start_);
+}
+
+void AddressRange::extend(std::size_t bytes, std::string_view purpose) {
+  const Context::Scope scope{*context_};
+  const Driver& api = driver();
+  const std::size_t added = rounded(bytes);
+  const std::string doing =
+      fmt::format("allocating {} bytes of device memory for {}", bytes, purpose);
+  CUmemGenericAllocationHandle memory = 0;
+  check(api.cuMemCreate(&memory, added, &kind_, 0), doing);
+  const CUresult mapped = api.cuMemMap(start_ + size_, added, 0, memory, 0);
+  // The mapping keeps the memory.
+  api.cuMemRelease(memory);
+  check(mapped, doing);
+  const CUmemAccessDesc access{kind_.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  const CUresult allowed = api.cuMemSetAccess(start_ + size_, added, &access, 1);
+  if (allowed != CUDA_SUCCESS) api.cuMemUnmap(start_ + size_, added);
+  check(allowed, doing);
+  size_ += added;
+}
+
+std::size_t AddressRange::rounded(std::size_t bytes) const {
+  return (bytes + granularity_ - 1) / granularity_ * granularity_;
+}
+
 }  // namespace ringlet::detail::cuda

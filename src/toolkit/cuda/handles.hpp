@@ -112,4 +112,31 @@ Memory allocate_device(const ContextRef& context, std::size_t bytes, std::string
 /// Allocates zeroed pinned memory, at the same address for the host and for kernels.
 Memory allocate_pinned(const ContextRef& context, std::size_t bytes, std::string_view purpose);
 
+/// A range of device addresses, which gets memory from its start on. Running kernels may use the
+/// memory that it has, and hold up no `extend`.
+class AddressRange {
+ public:
+  AddressRange(ContextRef context, std::size_t bytes);
+  /// No kernel may still be using the memory.
+  ~AddressRange();
+  AddressRange(const AddressRange&) = delete;
+  AddressRange& operator=(const AddressRange&) = delete;
+
+  std::byte* data() const;
+  /// How many bytes have memory.
+  std::size_t size() const { return size_; }
+  /// Adds at least that many, which are not zeroed. Throws OutOfMemory, which names the purpose.
+  void extend(std::size_t bytes, std::string_view purpose);
+
+ private:
+  std::size_t rounded(std::size_t bytes) const;
+
+  ContextRef context_;
+  CUmemAllocationProp kind_{};
+  std::size_t granularity_ = 1;
+  std::size_t reserved_ = 0;
+  CUdeviceptr start_ = 0;
+  std::size_t size_ = 0;
+};
+
 }  // namespace ringlet::detail::cuda

@@ -42,10 +42,16 @@ constexpr Needs needs_of_traits(Traits traits, std::size_t state_bytes, std::siz
           .dedicated_blocks = dedicated};
 }
 
+template <class M>
+inline constexpr bool is_packed_answer = false;
+template <class R, class Tag>
+inline constexpr bool is_packed_answer<Answer<R, Tag>> = is_packed<R>;
+
 template <class A, class M>
 constexpr Needs needs_of_message() {
-  return {.largest_message = sizeof(M) + wire_size<KeyOf<A>>(),
-          .bodies = is_packed<M> || is_packed<typename HandlerOf<A, M>::Reply>};
+  return {
+      .largest_message = sizeof(M) + wire_size<KeyOf<A>>(),
+      .bodies = is_packed<M> || is_packed_answer<M> || is_packed<typename HandlerOf<A, M>::Reply>};
 }
 
 template <class A, class... Messages>

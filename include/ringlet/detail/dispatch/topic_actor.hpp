@@ -12,42 +12,9 @@
 
 #include <ringlet/detail/dispatch/delivery.hpp>
 #include <ringlet/detail/node/handler_send.hpp>
+#include <ringlet/detail/node/topic_table.hpp>
 
 namespace ringlet::detail {
-
-inline constexpr u32 max_subscribers = 1 << 26;
-inline constexpr u32 topic_branches = 16;
-/// The mean number of subscribers in each part of a full topic. It is small because a part sends to
-/// its subscribers one after another.
-inline constexpr u32 subscribers_per_part = 64;
-
-constexpr u32 parts_for_topic(u64 subscribers) {
-  return static_cast<u32>((subscribers + subscribers_per_part - 1) / subscribers_per_part);
-}
-
-constexpr u32 part_for_subscriber(Header subscriber, u32 parts) {
-  return static_cast<u32>(scatter(subscriber.bits) >> 32) % parts;
-}
-
-/// A topic's state, which all its parts share. `GroupEntry::states` points to it.
-struct TopicTable {
-  Header root;
-  u32 parts;
-  u32 part_capacity;
-  u32 message_bytes;  ///< The size of the topic's message, unless that is packed.
-  u32* counts;        ///< The number of subscribers in each part.
-  Header* subscribers;
-
-  RINGLET_DETAIL_INLINE Header address_of(u32 part) const {
-    return root.with_index(root.index() + part);
-  }
-  RINGLET_DETAIL_INLINE u32 part_for(Header subscriber) const {
-    return part_for_subscriber(subscriber, parts);
-  }
-  RINGLET_DETAIL_INLINE Header* subscribers_of(u32 part) const {
-    return subscribers + std::size_t{part} * part_capacity;
-  }
-};
 
 /// Passes a published message to this part's children and subscribers.
 RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, const TopicTable& topic,

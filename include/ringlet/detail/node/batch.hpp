@@ -97,7 +97,10 @@ struct BatchOf {
   /// Makes a message that has been unpacked into the scratch the one in slot 0.
   RINGLET_DETAIL_INLINE void store_staged(Header head, u32 first, u32 step) {
     const u32 count = scratch.words();
-    if (first == 0) flags[1] = static_cast<u32>(continuation_control(1, count));
+    if (first == 0) {
+      flags[0] = static_cast<u32>(head.bits);
+      flags[1] = static_cast<u32>(continuation_control(1, count));
+    }
     if (count > short_words) return;
     for (u32 i = first; i < 3 * count; i += step) parts[i] = scratch.parts(head)[i];
   }
@@ -130,7 +133,7 @@ struct BatchOf {
     // Only the thread that has used up the shard's credit takes a new grant.
     const Arena& arena = node.queues.arena;
     const bool granted = before >= 0 && arena.pay(words + node.queues.grant);
-    const bool paid = granted || arena.pay(words);
+    const bool paid = granted || arena.pay_or_grow(words);
     fetch_add_in_block(credit, words + (granted ? node.queues.grant : 0));
     return paid;
   }
@@ -158,7 +161,13 @@ struct BatchOf {
   RINGLET_DETAIL_INLINE void settle(u32 handled_words, u32 sent_words) {
     const u32 grant = node.queues.grant;
     u32 held = append_credit + credit + handled_words - sent_words;
-    if (held > 2 * grant) {
+    // While the host is using its reserve, what its messages free must go back there. A staged
+    // message's credit is already in `credit`.
+    const bool has_gained = handled_words > sent_words || handled_words == 0;
+    if (has_gained && node.queues.arena.is_overdrawn()) {
+      node.queues.arena.refund(held);
+      held = 0;
+    } else if (held > 2 * grant) {
       node.queues.arena.refund(held - grant);
       held = grant;
     } else if (held < grant - grant / 4 && node.queues.arena.pay(grant - held)) {

@@ -21,6 +21,7 @@ struct LaneFlow {
   /// The host queue that the lane waits for, or zero. From the top: by how much that was too long,
   /// the queue's number, and the ticket that its head must reach.
   u64 crowded;
+  u64 turn;    ///< The turn that the lane waits for, to exceed its allowance, or zero.
   u32 credit;  ///< Paid ahead.
   u32 spent;   ///< How much of the allowance has been used.
 
@@ -42,8 +43,11 @@ struct LaneFlow {
   /// the lane must wait. Below `floor`, the arena's credit is for the handlers.
   RINGLET_DETAIL_INLINE u32 afford(const Queues& queues, u32 floor, u32 least, u32 most) {
     if (crowded != 0) {
-      const ConsumerState& consumer = queues.consumers[crowded >> 32 & 0xFFFF];
-      if (ahead(observe(consumer.queue.head), static_cast<u32>(crowded)) < 0) return 0;
+      // Tickets wrap while a lane is idle, so it waits only for one that is still in the queue.
+      const u32 queue = crowded >> 32 & 0xFFFF;
+      const u32 head = observe(queues.consumers[queue].queue.head);
+      const u32 until = static_cast<u32>(crowded);
+      if (ahead(until, head) > 0 && ahead(observe(queues.tails[queue].tail), until) >= 0) return 0;
       crowded = 0;
     }
     if (credit < most) top_up(queues, floor, least, most);
@@ -62,20 +66,29 @@ struct LaneFlow {
   }
 
  private:
+  /// In each turnover, one lane may pass a message that its allowance does not cover. They take
+  /// turns in the order in which they ask.
+  RINGLET_DETAIL_INLINE bool takes_turn(ArenaCounters& counters) {
+    const u64 now = observe(counters.turn);
+    if (turn == 0 || turn < now) turn = fetch_add(counters.turns_taken, u64{1}) + 1;
+    if (turn != now) return false;
+    turn = 0;
+    return true;
+  }
+
   RINGLET_DETAIL_OUT_OF_LINE void top_up(const Queues& queues, u32 floor, u32 least, u32 most) {
     const Arena& arena = queues.arena;
-    if (arena.admit(most - credit, floor)) {
+    if (arena.admit(most - credit, static_cast<i32>(floor))) {
       credit = most;
       return;
     }
     const u32 left = spent < queues.lane_allowance() ? queues.lane_allowance() - spent : 0;
     u32 amount = most - credit < left ? most - credit : left;
     if (credit + amount < least) {
-      // In each turnover, one lane may pass a message that is longer than the allowance.
-      if (spent > credit || take_cell(arena.counters->oversize) == 0) return;
+      if (!takes_turn(*arena.counters)) return;
       amount = least - credit;
     }
-    if (amount == 0 || !arena.borrow(amount, queues.host_reserve)) return;
+    if (amount == 0 || !arena.pay(amount, no_floor, queues.host_reserve)) return;
     credit += amount;
     spent += amount;
   }

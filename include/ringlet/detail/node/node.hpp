@@ -194,7 +194,8 @@ struct Node {
   RINGLET_DETAIL_INLINE void start_turnover(u32 first, u32 step) const {
     for (u32 queue = first; queue < queue_count(); queue += step) queues.start_turnover(queue);
     for (u32 lane = first; lane < max_lanes; lane += step) counters->lane_flows[lane].renew(queues);
-    if (first == 0) queues.arena.counters->oversize = 1;
+    ArenaCounters& arena = *queues.arena.counters;
+    if (first == 0 && arena.turn != arena.turns_taken) ++arena.turn;
   }
 
   RINGLET_DETAIL_INLINE void count_dead(DeadLetterReason reason, u64 count = 1) const {

@@ -41,11 +41,16 @@ struct StagedMessage {
   u32 served;     ///< How many of its receivers have handled it.
 };
 
-/// Makes a shard's host queue wait for its actors' queue; see shard_input.hpp.
+/// Decides which of a shard's two queues goes next; see shard_input.hpp.
 struct HostOrder {
-  u32 waiting;  ///< Whether the host queue waits until the other queue's head has reached `until`.
-  u32 until;
-  u32 cleared;  ///< How many words at the head of the host queue need no further wait.
+  u32 tails[2] = {first_ticket, first_ticket};  ///< By Source, as of the last look.
+  u32 actors_due = 0;  ///< Whether the actors' queue must have a batch before the next look.
+  u32 waiting =
+      0;  ///< Whether the host queue waits until the other queue's head has reached `until`.
+  u32 until = 0;
+  u32 cleared = 0;  ///< How many words at the head of the host queue need no further wait.
+  u32 fan_out = 0;  ///< The most copies that a published message among those may become.
+  u32 copied = 0;   ///< The words of such copies that have been cleared in this turnover.
 };
 
 /// What a queue's consumer keeps from one lease to the next. A shard keeps all but the head of its
@@ -76,12 +81,22 @@ struct Queues {
   u32* running;
   std::byte* scratch;
   u32 scratch_bytes;  ///< The size of the Scratch that each of those consumers has.
+  u32 full_credit;    ///< The credit when the queues are empty.
   u32 grant;          ///< The credit that a shard aims to hold.
   u32 ingress_floor;  ///< With less credit left than this, the lanes pass only their allowances.
-  u32 host_reserve;   ///< How far below zero those allowances may take the credit.
+  u32 host_reserve;   ///< How far below its limit those allowances may take the credit.
 
   RINGLET_DETAIL_INLINE bool are_filling() const {
     return ahead(observe(arena.counters->credit), ingress_floor) < 0;
+  }
+
+  /// How many words the queues can hold in the memory that they have now.
+  RINGLET_DETAIL_INLINE u32 room() const { return full_credit - static_cast<u32>(arena.limit()); }
+
+  /// Asks for more memory once half of the room is in use, so that a send seldom waits for it.
+  RINGLET_DETAIL_INLINE void grow_ahead() const {
+    if (arena.growth != nullptr && arena.credit() - arena.limit() < static_cast<i32>(room() / 2))
+      arena.ask_for_growth();
   }
 
   /// The credit that the receiver of a channel pays ahead.
@@ -114,7 +129,7 @@ struct Queues {
 
   /// Pays the arena for a message, and writes it. Returns false if there is no credit.
   RINGLET_DETAIL_INLINE bool post(u32 queue, Envelope<> message) const {
-    if (!arena.pay(message.words())) return false;
+    if (!arena.pay_or_grow(message.words())) return false;
     write(queue, message);
     return true;
   }
@@ -138,6 +153,7 @@ struct Queues {
   }
   RINGLET_DETAIL_INLINE void start_turnover(u32 queue) const {
     consumers[queue].turnover = observe(tails[queue].tail);
+    consumers[queue].order.copied = 0;
   }
 
   /// Returns this queue's term of `LeaseReport::backlog`. One queued word weighs more than any

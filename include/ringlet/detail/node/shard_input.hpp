@@ -11,9 +11,13 @@
 // - One for a topic, since a subscription that the host has heard of may still be in that queue.
 // When such a message reaches the head of the host queue, that queue waits until the shard has
 // handled all that the actors' queue then holds. One wait serves all that the host has queued.
+//
+// A published message is cheap to queue, and its copies come later. So a shard takes only as many
+// of the host's in each turnover (lane_flow.hpp) as make a sixteenth of the credit in copies. The
+// rest wait in the host queue, and so hold back their senders.
 #pragma once
 
-#include <ringlet/detail/node/node.hpp>
+#include <ringlet/detail/node/topic_table.hpp>
 
 namespace ringlet::detail {
 
@@ -32,12 +36,19 @@ RINGLET_DETAIL_INLINE bool follows_actors(const Node& node, Header to) {
          number_in_pool(group.lives[home.slot].address) < number_in_pool(to);
 }
 
+/// About how many copies a topic will make of the message with that head. Zero for any other
+/// message.
+RINGLET_DETAIL_INLINE u32 fan_out_of(const Node& node, Header to) {
+  const GroupEntry entry = node.groups.entry_of(to);
+  if (entry.type != topic_type || !entry.holds(to) || to.signal()) return 0;
+  return reinterpret_cast<const TopicTable*>(entry.states)->fan_out();
+}
+
 /// Only one thread of the shard changes it, while the others wait.
 struct ShardInput {
   u32 shard;
   u32 rounds;
   QueueReader::Place places[2];  ///< By Source.
-  u32 tails[2];                  ///< As of the last `look`.
   StagedMessage staged;
   HostOrder order;
   QueueProbe probes[2];
@@ -59,7 +70,8 @@ struct ShardInput {
     staged = queues.consumers[shard].staged;
     order = queues.consumers[shard].order;
     rounds = queues.consumers[shard].rounds;
-    look(queues);
+    const u32 actor_tail = tail_now(queues, actor_queue);
+    look(actor_tail, tail_now(queues, host_queue));
   }
 
   /// `tidy` has already stored the heads.
@@ -85,14 +97,18 @@ struct ShardInput {
     return observe(queues.tails[queue(queues, source)].tail);
   }
 
-  RINGLET_DETAIL_INLINE void look(const Queues& queues) {
-    tails[actor_queue] = tail_now(queues, actor_queue);
-    tails[host_queue] = tail_now(queues, host_queue);
+  /// Takes note of the tails, of which the actors' must have been loaded first. It does nothing if
+  /// the actors' queue has not had the batch that the last look found for it.
+  RINGLET_DETAIL_INLINE void look(u32 actor_tail, u32 host_tail) {
+    if (order.actors_due != 0 && order.waiting == 0) return;
+    order.tails[actor_queue] = actor_tail;
+    order.tails[host_queue] = host_tail;
+    order.actors_due = found(actor_queue) != 0 ? 1 : 0;
   }
 
   /// How many of the words that the last `look` found in that queue are left.
   RINGLET_DETAIL_INLINE u32 found(Source source) const {
-    const i32 left = ahead(tails[source], places[source].head);
+    const i32 left = ahead(order.tails[source], places[source].head);
     return left > 0 ? static_cast<u32>(left) : 0;
   }
 
@@ -110,21 +126,40 @@ struct ShardInput {
   /// How many slots past its head that queue may be read.
   RINGLET_DETAIL_INLINE u32 window(Source source) const {
     const QueueReader::Place& place = places[source];
-    if (order.waiting == 0) return place.reach;
-    // A batch's unhandled messages move to its end, so it must not reach past `until`.
-    const u32 left = source == host_queue ? 0 : order.until - place.head;
+    // A batch's unhandled messages move to its end, so it must not reach past the point at which
+    // the other queue gets its turn.
+    const u32 left = source == host_queue ? (order.waiting != 0 ? 0 : found(host_queue))
+                     : order.waiting != 0 ? order.until - place.head
+                                          : place.reach;
     return left < place.reach ? left : place.reach;
   }
 
   /// Whether the message with that head, `offset` words into the queue, may be handled now.
   RINGLET_DETAIL_INLINE bool admits(const Node& node, Source source, u32 offset,
                                     Header head) const {
-    return source == actor_queue || offset < order.cleared || !follows_actors(node, head);
+    return source == actor_queue || !follows_actors(node, head) ||
+           (offset < order.cleared && fan_out_of(node, head) <= order.fan_out);
+  }
+
+  /// Whether the host queue's published messages must wait for the next turnover.
+  RINGLET_DETAIL_INLINE bool awaits_turnover(const Queues& queues) const {
+    return order.copied >= queues.full_credit / 16;
   }
 
   /// Starts the wait for the message at the head of the host queue.
-  RINGLET_DETAIL_INLINE void hold_host(const Queues& queues) {
+  RINGLET_DETAIL_INLINE void hold_host(const Node& node, Header head) {
+    const Queues& queues = node.queues;
     order.cleared = tail_now(queues, host_queue) - places[host_queue].head;
+    order.fan_out = fan_out_of(node, head);
+    if (order.fan_out != 0 && awaits_turnover(queues)) {
+      order.cleared = 0;
+      // The turnover must not wait for this queue in turn.
+      queues.consumers[queues.host_of(shard)].turnover = places[host_queue].head;
+    } else if (order.fan_out != 0) {
+      const u32 most = (queues.full_credit / 16 - order.copied) / order.fan_out + 1;
+      if (order.cleared > most) order.cleared = most;
+      order.copied += order.cleared * order.fan_out;
+    }
     // Whatever caused the host's messages up to that tail had its tickets before they did.
     fence<Scope::node>();
     order.until = tail_now(queues, actor_queue);
@@ -136,6 +171,7 @@ struct ShardInput {
     const u32 words = place.head - places[source].head;
     places[source] = place;
     if (source == host_queue) order.cleared -= words < order.cleared ? words : order.cleared;
+    if (source == actor_queue) order.actors_due = 0;
     if (source == actor_queue && place.head == order.until) order.waiting = 0;
     moved |= 1U << source;
   }

@@ -5,6 +5,9 @@
 // gets the credit back. The arena holds the pages that the credit and the host's reserve can fill,
 // plus `slack_pages` for each queue, so a sender who has paid always finds a page.
 //
+// With no cap given, only part of the arena has memory behind it at first. The credit may then fall
+// only to a limit, which is lowered as the host adds memory, and may pass zero.
+//
 // The credit is one atomic counter. It guards no data, so it needs no ordering. The two races:
 // - A payment subtracts first, and adds the amount back if too little was there. Meanwhile the
 //   counter reads low, which may refuse another payment but never allows one too many. `admit`
@@ -48,9 +51,31 @@ inline constexpr u32 common_lanes = 64;
 struct ArenaCounters {
   /// Read as signed: it is below zero while the host borrows, or while a payment is being refused.
   alignas(128) u32 credit;
+  u32 limit;      ///< Read as signed. No payment takes the credit below it.
   u32 admission;  ///< The lock that `admit` takes. It is free when it is 1.
-  u32 oversize;   ///< Whether a lane may still overdraw its allowance; see lane_flow.hpp.
+
+  // The lanes take turns to pass a message that is longer than their allowance; see lane_flow.hpp.
+  u64 turns_taken;
+  u64 turn;
+
+  u32 asking;     ///< The lock that `ask_for_growth` takes. It is free when it is 1.
+  u32 exhausted;  ///< Whether the last request for more memory has failed.
+  u64 asked_at;   ///< When the request that is still open was made, or zero.
 };
+
+/// What a GPU and the host exchange about the arena's size. It lies in host memory, and all three
+/// are numbers of words.
+struct ArenaGrowth {
+  u32 words;     ///< How many have memory behind them.
+  u32 outgrown;  ///< The GPU copies `words` here to ask for more.
+  u32 refused;   ///< The host copies `words` here if it can add none.
+};
+
+/// A request for memory counts as refused after this long, in case the driver is holding up the
+/// host.
+inline constexpr u64 growth_patience_nanoseconds = 5'000'000'000;
+/// A floor that any credit is above.
+inline constexpr i32 no_floor = -0x7FFFFFFF;
 
 /// The pages that a queue may hold beyond what the credit covers: one partly read, one partly
 /// written, one linked ahead, the spare, one that a producer is holding, one that the consumer is,
@@ -67,7 +92,10 @@ struct Arena {
   PageLinks* links;
   ArenaCounters* counters;
   FreeList pages;
-  u32 page_words;  ///< The slots in a page, a power of two.
+  u32 page_words;       ///< The slots in a page, a power of two.
+  u32 nominal_words;    ///< With this many words of memory, the limit of the credit is zero.
+  u32 zeroed_pages;     ///< Later pages than these must be cleared before their first use.
+  ArenaGrowth* growth;  ///< Null unless the arena grows while a lease runs.
 
   RINGLET_DETAIL_INLINE u32 page_start(u32 ticket) const { return ticket & ~(page_words - 1); }
   /// Whether any of `count` tickets is the first of a page.
@@ -81,43 +109,90 @@ struct Arena {
   }
   RINGLET_DETAIL_INLINE PageLinks& links_of(PageRef page) const { return links[page.id() >> 1]; }
 
-  /// Pays for `amount` words. Returns false if the credit is below `floor` or below `amount`.
-  RINGLET_DETAIL_INLINE bool pay(u32 amount, u32 floor = 0) const {
-    const auto before = static_cast<i32>(fetch_add(counters->credit, 0U - amount));
-    if (before >= static_cast<i32>(amount) && before >= static_cast<i32>(floor)) return true;
+  RINGLET_DETAIL_INLINE i32 credit() const { return static_cast<i32>(observe(counters->credit)); }
+  RINGLET_DETAIL_INLINE i32 limit() const { return static_cast<i32>(observe(counters->limit)); }
+
+  RINGLET_DETAIL_INLINE bool is_overdrawn() const { return credit() < limit(); }
+
+  /// Pays for `amount` words, even if that takes the credit up to `reserve` below its limit.
+  /// Returns false if there is too little, or if the credit is below `floor`.
+  RINGLET_DETAIL_INLINE bool pay(u32 amount, i32 floor = no_floor, u32 reserve = 0) const {
+    const i32 least = limit();
+    const u32 before = fetch_add(counters->credit, 0U - amount);
+    if (ahead(before + reserve, amount) >= least && static_cast<i32>(before) >= floor) return true;
     refund(amount);
     return false;
+  }
+
+  /// Does what `pay` does, for words that would otherwise be lost. While the arena can still grow,
+  /// it waits for that.
+  RINGLET_DETAIL_OUT_OF_LINE bool pay_or_grow(u32 amount) const {
+    while (!pay(amount)) {
+      do {
+        if (!ask_for_growth()) return false;
+        back_off(4000);
+      } while (credit() - limit() < static_cast<i32>(amount));
+    }
+    return true;
+  }
+
+  /// Takes up any memory that the host has added, or else asks for more. Returns whether there is
+  /// new memory or some may yet come. One worker at a time reaches the host, and the others use its
+  /// answer.
+  RINGLET_DETAIL_OUT_OF_LINE bool ask_for_growth() const {
+    if (growth == nullptr) return false;
+    if (take_cell(counters->asking) != 0) {
+      const u32 backed = observe<Scope::system>(growth->words);
+      const bool has_grown = nominal_words - backed != observe(counters->limit);
+      const u64 now = node_nanoseconds();
+      const u64 earlier = observe(counters->asked_at);
+      const u64 asked_at = has_grown ? 0 : earlier != 0 ? earlier : now;
+      const bool refused = !has_grown && (observe<Scope::system>(growth->refused) == backed ||
+                                          now - asked_at > growth_patience_nanoseconds);
+      if (!has_grown) publish<Scope::system>(growth->outgrown, backed);
+      publish(counters->limit, nominal_words - backed);
+      publish(counters->asked_at, asked_at);
+      publish(counters->exhausted, refused ? 1U : 0U);
+      fill_cell(counters->asking, 1);
+    }
+    return observe(counters->exhausted) == 0;
   }
 
   /// Does what `pay` does, for words that enter from a lane or a link. Such callers retry all the
   /// time while they are refused, and each refusal lowers the counter for a moment. Where those
   /// dips could add up to fail a handler's payment, the callers take a lock and check the credit
   /// first.
-  RINGLET_DETAIL_INLINE bool admit(u32 amount, u32 floor) const {
-    if (u64{amount} * common_lanes * 16 <= floor) return pay(amount, floor);
+  RINGLET_DETAIL_INLINE bool admit(u32 amount, i32 floor) const {
+    if (floor > 0 && amount <= static_cast<u32>(floor) / (common_lanes * 16))
+      return pay(amount, floor);
     while (take_cell(counters->admission) == 0) back_off();
-    const auto credit = static_cast<i32>(fetch_add(counters->credit, 0));
-    const bool paid = credit >= static_cast<i32>(floor) && pay(amount, floor);
+    const bool paid =
+        static_cast<i32>(fetch_add(counters->credit, 0)) >= floor && pay(amount, floor);
     fill_cell(counters->admission, 1);
     return paid;
-  }
-
-  /// Pays for `amount` words, even if that takes the credit up to `reserve` below zero.
-  RINGLET_DETAIL_INLINE bool borrow(u32 amount, u32 reserve) const {
-    if (ahead(fetch_add(counters->credit, 0U - amount) + reserve, amount) >= 0) return true;
-    refund(amount);
-    return false;
   }
 
   RINGLET_DETAIL_INLINE void refund(u32 amount) const { add(counters->credit, amount); }
 
   RINGLET_DETAIL_INLINE PageId take_page() const {
     for (;;) {
-      if (const u64 id = pages.take([](u32 n) { return fresh_page(n + 1); })) {
+      if (const u64 id = pages.take([&](u32 n) { return cleared_page(n + 1); })) {
         return static_cast<PageId>(id);
       }
       back_off();
     }
+  }
+
+ private:
+  RINGLET_DETAIL_INLINE PageId cleared_page(u32 number) const {
+    if (number > zeroed_pages) {
+      RINGLET_DETAIL_ROLLED
+      for (u32 i = 0; i < page_words; ++i)
+        publish_word<Scope::node>(words[number * page_words + i], {0, 0});
+      // Orders those stores before the links through which others find the page.
+      fence<Scope::node>();
+    }
+    return fresh_page(number);
   }
 };
 
