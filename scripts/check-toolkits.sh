@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # usage: check-toolkits.sh RINGLET FOLDER
-# Compiles actors with the oldest and the newest NVRTC and CCCL that Ringlet supports, and Ringlet's
-# calls of the driver with their cuda.h. They come from NVIDIA's wheels, and are kept in FOLDER.
+# Compiles actors with the oldest and the newest NVRTC, nvJitLink and CCCL that Ringlet supports, and
+# Ringlet's calls of the driver with their cuda.h. They come from NVIDIA's wheels, and are kept in
+# FOLDER.
 set -euo pipefail
 ringlet=$(realpath "$1")
 folder=$(realpath -m "$2")
 cd "$(dirname "$0")/.."
 
-oldest=(nvidia-cuda-{nvrtc,cccl,runtime}-cu12=='12.8.*')
-newest=(nvidia-cuda-{nvrtc,cccl,runtime,crt})
+oldest=(nvidia-cuda-{nvrtc,cccl,runtime}-cu12=='12.8.*' nvidia-nvjitlink-cu12=='12.8.*')
+newest=(nvidia-cuda-{nvrtc,cccl,runtime,crt} nvidia-nvjitlink)
 
 # Lays the wheels $2... out as one toolkit in the folder $1.
 install_toolkit() {

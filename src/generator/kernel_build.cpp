@@ -15,7 +15,7 @@ using Parts = std::vector<std::shared_future<gpu::Binary>>;
 
 std::optional<std::string_view> prebuilt_scheduler(const KernelTarget& target) {
   for (const PrebuiltScheduler& each : prebuilt_schedulers()) {
-    if (each.compiler == cuda::nvrtc().identity &&
+    if (each.release == cuda::nvrtc().release &&
         target == KernelTarget{std::string{each.architecture}, each.kind})
       return each.cubin;
   }

@@ -15,7 +15,7 @@ namespace ringlet::detail {
 namespace {
 
 std::string rows_for(std::span<char*> architectures, const std::filesystem::path& cache) try {
-  const std::string& identity = cuda::nvrtc().identity;
+  const std::string& release = cuda::nvrtc().release;
   gpu::Compiler compiler{{.cache_folder = cache}};
   std::vector<std::pair<KernelTarget, std::future<gpu::Binary>>> schedulers;
   for (const char* name : architectures) {
@@ -26,7 +26,7 @@ std::string rows_for(std::span<char*> architectures, const std::filesystem::path
   }
   std::string rows;
   for (auto& [target, compiled] : schedulers) {
-    rows += fmt::format("      {{{}, {}, KernelKind::{}, {}}},\n", view_literal(identity),
+    rows += fmt::format("      {{{}, {}, KernelKind::{}, {}}},\n", view_literal(release),
                         view_literal(target.architecture),
                         target.kind == KernelKind::lone ? "lone" : "linked",
                         view_literal(GpuAccess::state(compiled.get())->cubin));

@@ -9,7 +9,7 @@
 namespace ringlet::detail {
 
 struct PrebuiltScheduler {
-  std::string_view compiler;  ///< The identity of the NVRTC that compiled it.
+  std::string_view release;  ///< That of the NVRTC that compiled it.
   std::string_view architecture;
   KernelKind kind;
   std::string_view cubin;  ///< Not yet linked.

@@ -103,7 +103,6 @@ struct Totals {
   std::uint32_t ends = 0;   ///< The same for their ends.
   std::uint32_t ticks = 0;
   std::uint32_t answers = 0;
-  std::uint32_t echoes = 0;
   std::uint32_t torn = 0;
   std::uint32_t out_of_order = 0;
 
@@ -204,7 +203,7 @@ struct Peer {
     if (rumour.edge < in_edges ? number != count : number < count) ++totals.out_of_order;
     count = number + 1;
     if (rumour.hops == echo) {
-      ++totals.echoes;
+      ++totals.rumours;
       return;
     }
 

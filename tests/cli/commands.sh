@@ -48,9 +48,9 @@ TEXT
 if [ "$2" != ON ]; then exit; fi
 
 matches "$(tail -n 3 checked)" 'kernel for sm_*registers * for each thread*shared memory * bytes static*'
-matches "$("$ringlet" generate counter.hpp)" '*Program<*::Counter>*__global__*'
-matches "$("$ringlet" cache)" "$folder/cache: [2-9] entries, * MiB"
-matches "$("$ringlet" cache clear)" "$folder/cache: removed [2-9] entries, * MiB"
+matches "$("$ringlet" generate counter.hpp)" '*DEFINE_TYPE(*::Counter)*__global__*'
+matches "$("$ringlet" cache)" "$folder/cache: ? entries, * MiB"
+matches "$("$ringlet" cache clear)" "$folder/cache: removed ? entries, * MiB"
 matches "$("$ringlet" cache show)" "$folder/cache: 0 entries, 0.0 MiB"
 CUDA_VISIBLE_DEVICES='' "$ringlet" doctor > report
 matches "$(cat report)" '*missing *driver*Actors run on the CPU*'

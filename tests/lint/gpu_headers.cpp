@@ -4,6 +4,8 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 #define __shared__
+#define __constant__
+#define __device__
 
 struct Index {
   unsigned x;
@@ -54,10 +56,11 @@ void publish_word_if(bool wanted, Word& to, Word word);
 
 #define RINGLET_DETAIL_DEBUG
 #define RINGLET_DETAIL_LINT_AS_GPU
+#include <ringlet/detail/dispatch/type_entry.hpp>
 #include <ringlet/device/scheduler/scheduler.cuh>
 
 #include "../actors/teams.hpp"
 
-template void ringlet::detail::run_lease<
-    ringlet::detail::Program<test::WarpGang, test::BlockGang, test::DedicatedGang>>(const Node&,
-                                                                                    const Lease&);
+RINGLET_DETAIL_DEFINE_TYPE(warp_gang, test::WarpGang)
+RINGLET_DETAIL_DEFINE_TYPE(block_gang, test::BlockGang)
+RINGLET_DETAIL_DEFINE_TYPE(dedicated_gang, test::DedicatedGang)

@@ -85,15 +85,14 @@ void Script::follow(const Line& line, std::uint32_t peer, Outcome& outcome) cons
     if (deed == Deed::ask_tab) ++totals.answers;
     if (deed == Deed::ask_tab) outcome.tab_dice += dice;
     peer = edges_[peer][edge_of(dice)].peer;
-    if (deed == Deed::burst) outcome.peers[peer].echoes += burst_length(dice);
+    if (deed == Deed::burst) outcome.peers[peer].rumours += burst_length(dice);
   }
 }
 
 void PrintTo(const Totals& totals, std::ostream* out) {
   *out << totals.rumours << " rumours with dice " << totals.dice << ", " << totals.hires
        << " hires, " << totals.ends << " ends, " << totals.ticks << " ticks, " << totals.answers
-       << " answers, " << totals.echoes << " echoes, " << totals.torn << " torn, "
-       << totals.out_of_order << " out of order";
+       << " answers, " << totals.torn << " torn, " << totals.out_of_order << " out of order";
 }
 
 }  // namespace gossip

@@ -27,6 +27,7 @@ Nvrtc load_nvrtc() {
   const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
   dlopen((path.parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
   const auto headers = read_file(api.include_folders.front() / "cuda/std/__cccl/version.h");
+  api.release = fmt::format("{}.{}", major, minor);
   api.identity = fmt::format("NVRTC {}.{}, {} bytes, headers {:x}", major, minor, file_size(path),
                              std::hash<std::string>{}(headers.value_or("")));
   return api;

@@ -31,6 +31,7 @@ struct Nvrtc {
   RINGLET_NVRTC_FUNCTIONS(RINGLET_DECLARE)
 #undef RINGLET_DECLARE
 
+  std::string release;  ///< Such as "13.0". Code from any patch level of it links together.
   /// Tells builds of NVRTC and of its headers apart, down to the patch level.
   std::string identity;
   std::vector<std::filesystem::path> include_folders;
