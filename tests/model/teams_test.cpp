@@ -171,7 +171,7 @@ TEST_P(Teams, DedicatedBlocksAndTheirLanesAreLimitedAndReused) {
   }
   const auto second = system.spawn<DedicatedGang>(8);
   EXPECT_EQ(system.sender(second[0]).ask(Rotate{}).get(), 1U);
-  EXPECT_EQ(system.ask(second[7], Rotate{}).get(), 1U);
+  for (std::uint32_t i = 1; i < 8; ++i) EXPECT_EQ(system.ask(second[i], Rotate{}).get(), 1U) << i;
 }
 
 }  // namespace

@@ -62,9 +62,12 @@ GpuSize size_of(const gpu::Device& device) {
 
 GridRequest grid_for(const NodeRole& role, const gpu::Device& device, const Needs& needs,
                      u32 threads, u32 shared_bytes) {
+  // A Spread numbers the dedicated blocks as it does the shards, so there must be as many shards.
+  const u32 fewest = min_blocks + (needs.dedicated_blocks ? max_dedicated_blocks - 1 : 0);
   return {
       .share = role.gpu_share * size_of(device).multiprocessors / device.limits().multiprocessors,
-      .min_blocks = min_blocks + (role.linked ? 1 : 0),
+      // Up to a quarter of the blocks serve the links.
+      .min_blocks = fewest + (role.linked ? fewest / 3 : 0),
       .max_blocks = max_blocks,
       .threads = threads,
       .shared_bytes = shared_bytes,
