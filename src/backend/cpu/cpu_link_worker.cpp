@@ -146,8 +146,12 @@ bool CpuLinkWorker::forward(EgressWorker& egress) const {
 }
 
 void CpuLinkWorker::leave() const {
-  for (const EgressWorker& egress : egress_workers_)
-    node_.queues.consumers[egress.queue].queue = egress.reader.save();
+  for (const EgressWorker& egress : egress_workers_) {
+    // The metrics read the head at any time.
+    QueueHead& saved = node_.queues.consumers[egress.queue].queue;
+    publish(saved.head, egress.reader.head());
+    saved.page = egress.reader.save().page;
+  }
 }
 
 }  // namespace ringlet::detail
