@@ -28,6 +28,7 @@ add_library(ringlet::ringlet ALIAS ringlet)
 # Its files are short and their headers long, so compiling them together is several times faster.
 set_target_properties(ringlet_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 set_target_properties(ringlet ringlet_objects PROPERTIES POSITION_INDEPENDENT_CODE ON LINKER_LANGUAGE CXX)
+set_target_properties(ringlet PROPERTIES UNITY_BUILD OFF)
 # Each release has a binary interface of its own.
 set_target_properties(ringlet PROPERTIES VERSION ${PROJECT_VERSION})
 

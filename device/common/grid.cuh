@@ -22,7 +22,7 @@ inline constexpr u32 blocks_per_sm_bound = 2;
 /// The size of block for a GPU whose SMs have that much shared memory. A large block takes about
 /// 100 KiB and a small one about 45, which leaves a good part to other kernels.
 constexpr u32 block_threads_for(std::size_t shared_bytes) {
-  return shared_bytes >= 160 * 1024 ? large_block_threads : small_block_threads;
+  return shared_bytes >= std::size_t{160} << 10 ? large_block_threads : small_block_threads;
 }
 
 /// The control block and the one after it.

@@ -101,7 +101,7 @@ class ChainFinder {
   static constexpr u32 tag_bits = 18;
   static constexpr u32 offset_mask = ~0U >> tag_bits;
   static constexpr Entry list_end = ~offset_mask | Batch::capacity * sizeof(Entry);
-  static_assert(2 * Batch::capacity * sizeof(Entry) <= offset_mask + 1);
+  static_assert(sizeof(Entry) * 2 * Batch::capacity <= offset_mask + 1);
 
   static constexpr u32 buckets = Rows * block_threads * 3 / 2;
   static_assert(buckets <= 3 * (Batch::outbox_capacity - Batch::capacity));
@@ -125,7 +125,9 @@ class ChainFinder {
 
   RINGLET_DETAIL_INLINE u32 slot_in(u32 row) const { return row * block_threads + thread_; }
   /// The table lies in the end of the outbox, which holds nothing until the handlers run.
-  RINGLET_DETAIL_INLINE Entry* table() const { return &batch_.parts[3 * Batch::capacity]; }
+  RINGLET_DETAIL_INLINE Entry* table() const {
+    return &batch_.parts[std::size_t{3} * Batch::capacity];
+  }
   RINGLET_DETAIL_INLINE Entry& bucket_of(u32 key) const { return table()[key >> tag_bits]; }
   RINGLET_DETAIL_INLINE static Entry entry_for(u32 key, u32 slot) {
     return (key << (32 - tag_bits)) + slot * sizeof(Entry);

@@ -141,14 +141,12 @@ struct QueueWriter {
   const Arena& arena;
   QueueTail& queue;
 
-#ifdef __CUDACC_RTC__
-  /// The load and the atomic travel together, so the page costs no second trip to L2. The thread
-  /// waits for them only when it uses the result.
+  /// On a GPU, the load and the atomic travel together, so the page costs no second trip to L2. The
+  /// thread waits for them only when it uses the result.
   RINGLET_DETAIL_INLINE Drawn start_draw(u32 count) const {
     const Word newest = observe_word<Scope::node>(queue.newest);
     return {fetch_add(queue.tail, count), newest};
   }
-#endif
 
   /// Takes `count` tickets. The caller must `link_pages` before it waits for anything else.
   RINGLET_DETAIL_INLINE Claim draw(u32 count) const {

@@ -28,7 +28,8 @@ ActorSources collect_sources(const std::vector<fs::path>& roots,
 ActorSources sources_leading_to(const ActorSources& sources, const std::string& header) {
   std::vector<std::string> roots = sources.roots;
   // A header that is itself a root brings in the least.
-  std::ranges::stable_partition(roots, [&](const std::string& root) { return root == header; });
+  if (const auto own = std::ranges::find(roots, header); own != roots.end())
+    std::rotate(roots.begin(), own, own + 1);
   for (const std::string& root : roots) {
     Headers reached;
     for (std::vector<std::string> pending{root}; !pending.empty();) {

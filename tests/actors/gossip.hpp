@@ -80,7 +80,7 @@ void pass_on(Through& through, To to, Rumour rumour) {
 }
 
 /// As its hops, marks a rumour of a burst, which is only counted.
-inline constexpr std::uint16_t echo = 0xFFFF;
+inline constexpr std::uint16_t echo_hops = 0xFFFF;
 
 /// What a peer does besides passing a rumour on.
 enum class Deed : std::uint32_t { hire, fail, set_timer, ask_tab, burst };
@@ -202,7 +202,7 @@ struct Peer {
     const std::uint32_t number = rumour.sequence - first_sequence;
     if (rumour.edge < in_edges ? number != count : number < count) ++totals.out_of_order;
     count = number + 1;
-    if (rumour.hops == echo) {
+    if (rumour.hops == echo_hops) {
       ++totals.rumours;
       return;
     }
@@ -218,7 +218,7 @@ struct Peer {
       const bool is_echo = i < echoes;
       const Rumour next =
           Rumour{first_sequence + sent[edge_of(dice)]++, is_echo ? mix(dice + i) : dice,
-                 edge.number, is_echo ? echo : static_cast<std::uint16_t>(rumour.hops - 1), 0}
+                 edge.number, is_echo ? echo_hops : static_cast<std::uint16_t>(rumour.hops - 1), 0}
               .sealed();
       is_echo || text.empty() ? pass_on(ctx, to, next) : ctx.tell(to, Saga::of(next, text));
     }
