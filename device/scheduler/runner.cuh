@@ -118,7 +118,7 @@ class Runner {
   RINGLET_DETAIL_INLINE Handled handle([[maybe_unused]] Members members, Cursor at,
                                        HeaderAt header_at,
                                        std::byte* dedicated_state = nullptr) const {
-    const auto call = [&](Target to, Cursor from, Header header) {
+    const auto call = [&]([[maybe_unused]] Target to, Cursor from, Header header) {
       if (dedicated_state != nullptr) to.placement.states = dedicated_state;
       if constexpr (leaves_breadcrumbs) {
         from = preserved(from);

@@ -57,12 +57,14 @@ const detail::ActorType& host_type_of(const ListedActor& actor, const Catalogue&
   return type;
 }
 
-/// Returns the number before `words` in the linker's report on the ring kernel.
-unsigned long reported(const std::string& log, std::string_view words) {
+/// Returns the number before `words` in the linker's report on the ring kernel, or a question mark
+/// if there is no report.
+std::string reported(const std::string& log, std::string_view words) {
   const std::size_t end =
       log.find(words, log.find(fmt::format("properties for '{}'", detail::ring_kernel_name)));
-  if (end == std::string::npos) throw Error{"nvJitLink did not report on the kernel: " + log};
-  return std::stoul(log.substr(log.rfind(' ', end - 1)));
+  if (end == std::string::npos) return "?";
+  const std::size_t start = log.rfind(' ', end - 1) + 1;
+  return log.substr(start, end - start);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "toolkit/cuda/toolkit.hpp"
 
 #define RINGLET_JITLINK_FUNCTIONS(X) \
+  X(nvJitLinkVersion)                \
   X(nvJitLinkCreate)                 \
   X(nvJitLinkDestroy)                \
   X(nvJitLinkAddData)                \
@@ -86,7 +87,13 @@ std::string assemble(const std::string& ptx, const std::vector<const char*>& opt
 
 Linked link(const std::vector<std::string_view>& cubins, const std::string& architecture) {
   const std::string target = "-arch=" + architecture;
-  return run_linker(NVJITLINK_INPUT_CUBIN, cubins, {target.c_str(), "-verbose"});
+  std::vector<const char*> options{target.c_str()};
+  unsigned major = 0;
+  unsigned minor = 0;
+  jit_link().nvJitLinkVersion(&major, &minor);
+  // Earlier versions print the report on stderr.
+  if (major >= 13) options.push_back("-verbose");
+  return run_linker(NVJITLINK_INPUT_CUBIN, cubins, options);
 }
 
 }  // namespace ringlet::detail::cuda

@@ -12,7 +12,7 @@ std::string assemble(const std::string& ptx, const std::vector<const char*>& opt
 
 struct Linked {
   std::string cubin;
-  std::string report;  ///< It has each kernel's registers, stack and shared memory.
+  std::string report;  ///< From CUDA 13 on, each kernel's registers, stack and shared memory.
 };
 
 /// Links relocatable cubins for an architecture such as sm_90. It throws what `assemble` does.
