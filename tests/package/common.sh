@@ -16,6 +16,7 @@ expect() {
 
 # examples/counter runs with nothing of the toolkit, and compiles nothing.
 expect_counter() {
+  rm -rf cache  # the build has filled it
   LD_DEBUG=files LD_DEBUG_OUTPUT=$folder/loaded expect "$1" "counter 42 reached 5 on ${RINGLET_BACKEND:-c*}"
   grep -q libstdc++ loaded.*
   if grep -E 'libnvrtc|libcudart' loaded.*; then exit 1; fi

@@ -25,7 +25,7 @@ cmake --build project-build --target compiled_at_start
 if [ -e moved/libexec/ringlet-stubgen ]; then
   grep -q 'factor = 3' project-build/compiled_at_start
 fi
-rm -r project moved
+rm -rf project moved cache
 expect project-build/compiled_at_start 34
 if [ "${RINGLET_BACKEND:-}" = cuda ]; then
   ls cache/*.ringlet

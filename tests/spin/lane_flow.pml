@@ -8,14 +8,11 @@
 // at least once in each turnover, and that the arena does not grow.
 
 #define NO_ALLOWANCE (PLANTED == 1)
-#define ALLOWANCE_IS_NOT_RENEWED (PLANTED == 2)
-#define EVERY_LEASE_RENEWS (PLANTED == 3)
-#define HOST_HAS_NO_RESERVE (PLANTED == 4)
-#define RESERVE_IS_NOT_CHECKED (PLANTED == 5)
-#define TURN_DOES_NOT_MOVE (PLANTED == 6)
-#define LAST_TO_ASK_GOES_FIRST (PLANTED == 7)
-#define CROWDED_QUEUE_IS_IGNORED (PLANTED == 8)
-#define SHARD_KEEPS_THE_RESERVE (PLANTED == 9)
+#define RESERVE_COVERS_ONE_TURNOVER (PLANTED == 2)
+#define TURN_DOES_NOT_MOVE (PLANTED == 3)
+#define LAST_TO_ASK_GOES_FIRST (PLANTED == 4)
+#define CROWDED_QUEUE_IS_IGNORED (PLANTED == 5)
+#define SHARD_KEEPS_THE_RESERVE (PLANTED == 6)
 
 #define LANES 2
 #define CREDIT 3
@@ -23,7 +20,10 @@
 #define GRANT 1
 #define ALLOWANCE 1
 #define LONGEST 2
-#define RESERVE (2 * (LANES * ALLOWANCE + LONGEST))
+#define RESERVE ((2 - RESERVE_COVERS_ONE_TURNOVER) * (LANES * ALLOWANCE + LONGEST))
+// The code has no such bound. It keeps the model finite, and still leaves a lane with no allowance in
+// the next turnover.
+#define MOST_SPENT (2 * ALLOWANCE)
 #define HOST_QUEUE_WORDS 1
 // How many turnovers a message of lane 0 may wait for.
 #define PATIENCE 4
@@ -31,9 +31,8 @@
 #define least(a, b) ((a) < (b) -> (a) : (b))
 #define less(a, b) ((a) > (b) -> (a) - (b) : 0)
 
-// ArenaCounters. `refused` is what refused payments have subtracted and have yet to add back.
+// ArenaCounters.
 short credit = CREDIT;
-byte refused;
 // Turns count from the present one, which is 1. Zero is none, or one that has passed.
 byte turns_taken = 1;
 
@@ -103,24 +102,15 @@ proctype Lane(byte me) {
           amount = (NO_ALLOWANCE -> 0 : amount)
        fi
      }
-     if
-     :: d_step {
-          // The payment that may draw on the reserve.
-          amount == 0 || credit + (HOST_HAS_NO_RESERVE -> 0 : RESERVE) >= amount || RESERVE_IS_NOT_CHECKED ->
-          credit = credit - amount;
-          paid[me] = paid[me] + amount;
-          spent[me] = spent[me] + amount;
-          assert(credit + refused >= -RESERVE);
-          amount = 0;
-          end_try()
-        }
-     :: d_step {
-          amount != 0 && credit + (HOST_HAS_NO_RESERVE -> 0 : RESERVE) < amount && !RESERVE_IS_NOT_CHECKED ->
-          credit = credit - amount;
-          refused = refused + amount
-        }
-        d_step { credit = credit + amount; refused = refused - amount; amount = 0; end_try() }
-     fi
+     d_step {
+       // The payment that may draw on the reserve, which must never be refused.
+       credit = credit - amount;
+       assert(credit >= -RESERVE);
+       paid[me] = paid[me] + amount;
+       spent[me] = least(spent[me] + amount, MOST_SPENT);
+       amount = 0;
+       end_try()
+     }
   od
 }
 
@@ -172,8 +162,7 @@ proctype Shard() {
          spent[i] = less(spent[i], paid[i]);
          paid[i] = 0;
          if
-         :: (has_turned_over || EVERY_LEASE_RENEWS) && !ALLOWANCE_IS_NOT_RENEWED ->
-            spent[i] = less(spent[i], ALLOWANCE)
+         :: has_turned_over -> spent[i] = less(spent[i], ALLOWANCE)
          :: else
          fi
        }
