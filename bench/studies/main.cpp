@@ -5,7 +5,7 @@ int main(int argc, char** argv) {
   using namespace bench;
   return run_benchmarks(argc, argv,
                         {{"savina", study_savina},
-                         {"heavy_kernel", study_neighbouring_types},
+                         {"other_types", study_neighbouring_types},
                          {"anomaly", study_anomaly},
                          {"order_book", study_order_book},
                          {"vector_search", study_vector_search},

@@ -1,4 +1,4 @@
-// The light actors of ringlet-bench among heavy ones, and messages of each size.
+// The small actors of ringlet-bench in a kernel with many other types, and messages of each size.
 #include "actors.hpp"
 #include "relays.hpp"
 #include "senders.hpp"
@@ -37,7 +37,7 @@ std::vector<Row> study_neighbouring_types() {
     difference -= actor.total * (actor.total + 1) / 2;
   require(difference == 0, "the sum of the answers");
   system.shutdown();
-  return {{"among heavy types: ask", asks.p50, 0, "us"},
+  return {{"among other types: ask", asks.p50, 0, "us"},
           {"  random", random_rate(on_gpu) / 1e9, 0, "G/s"},
           {"  hop", hop_nanoseconds(on_gpu), 0, "ns"}};
 }

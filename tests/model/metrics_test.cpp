@@ -96,7 +96,7 @@ TEST_P(Metering, EveryKindOfHandlerIsCountedAndTimedOnce) {
   expect_each_once(system.spawn<BlockGang>(2), "test::Gang<(ringlet::TeamSize)2>");
   expect_each_once(system.spawn<DedicatedGang>(2), "test::Gang<(ringlet::TeamSize)3>");
 
-  // Only one of the pool's places is taken, and the visitors are a light type.
+  // Only one of the pool's places is taken.
   const auto pool = system.pool<Mortal>(100);
   ASSERT_TRUE(system.spawn(pool).get());
   system.broadcast(pool, Bump{});
