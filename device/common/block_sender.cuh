@@ -13,6 +13,9 @@ namespace ringlet::detail {
 
 inline constexpr u32 no_destination = 0xFFFF;
 
+/// The steps of a send in which the block's last warps have time for other work.
+enum class SendStep : u32 { drawing_tickets, awaiting_tickets };
+
 /// Every thread of the block has a BlockSender, and they all make each call together.
 class BlockSender {
  public:
@@ -28,8 +31,8 @@ class BlockSender {
   ///
   /// `router.destination(head)` gives a message's destination, and messages with none below
   /// `max_destinations` stay. `router.queue(destination)` gives its queue, and `router.sent(queue,
-  /// end)` hears of the tickets that were taken. While others wait for those tickets, the block's
-  /// last thread calls `meanwhile(0)` and then `meanwhile(1)`.
+  /// end)` hears of the tickets that were taken. Every thread calls `meanwhile(step, words)` in
+  /// each SendStep. In the second, `words` is the number of words that are being sent.
   template <u32 Rows, class Router, class Meanwhile>
   RINGLET_DETAIL_INLINE u32 send(u32 first, u32 count, const Router& router, Meanwhile meanwhile) {
     // A warp has consecutive slots, so that its words come after those of earlier warps.
@@ -45,27 +48,27 @@ class BlockSender {
     rank_in_warp(destinations, ranks);
     if (thread_ == 0) sort_.sorted = 0;
     if (__syncthreads_or(any) == 0) {
-      if (thread_ == block_threads - 1) {
-        meanwhile(0);
-        meanwhile(1);
-      }
+      meanwhile(SendStep::drawing_tickets, 0);
+      meanwhile(SendStep::awaiting_tickets, 0);
       __syncthreads();
       return 0;
     }
 
     const u32 queue = thread_ < max_destinations ? router.queue(thread_) : 0;
     const Share share = thread_ < max_destinations ? draw_share(queue) : Share{};
-    if (thread_ == block_threads - 1) meanwhile(0);
+    meanwhile(SendStep::drawing_tickets, 0);
     __syncthreads();
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < Rows; ++row)
+      ranks[row] += sort_.ranks[warp()][min(destinations[row], max_destinations - 1)].count;
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
       if (const u32 to = destinations[row]; to != no_destination)
-        sort_.order[sort_.ranks[warp()][to].count + ranks[row]] =
-            to << 16 | (own_first + row * warp_size);
+        sort_.order[ranks[row]] = to << 16 | (own_first + row * warp_size);
     }
     if (share.words != 0) sort_.runs[thread_] = run_for(queue, share);
-    if (thread_ == block_threads - 1) meanwhile(1);
     const u32 sorted = sort_.sorted;
+    meanwhile(SendStep::awaiting_tickets, sorted);
     __syncthreads();
 
     store_sorted<Rows>(sorted, first == 0 ? count : 0, router);
@@ -162,8 +165,13 @@ class BlockSender {
 
   RINGLET_DETAIL_INLINE SortedRun run_for(u32 queue, Share share) const {
     const QueueWriter writer = queues_.writer(queue);
-    Claim claim =
-        writer.settled(writer.claim_from(share.drawn.ticket, share.drawn.newest), share.words);
+    Claim claim = writer.claim_from(share.drawn.ticket, share.drawn.newest);
+    // Every other batch starts a page in some queue, and the whole block waits for its link. So
+    // this does what `settle` does, without the cost of a call.
+    if (queues_.arena.starts_page(claim.ticket, share.words))
+      link_pages(queues_.arena, writer.queue, claim, share.words);
+    if (claim.page.first() != queues_.arena.page_start(claim.ticket)) [[unlikely]]
+      claim.page = find_page(queues_.arena, writer.queue, claim.ticket);
     const u32 second = claim.page.first() + queues_.arena.page_words;
     if (ahead(claim.ticket + share.words, second) > 0 && claim.next_page.first() != second)
       claim.next_page = find_page(queues_.arena, writer.queue, second);

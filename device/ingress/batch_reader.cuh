@@ -81,9 +81,9 @@ class BatchReader {
     RINGLET_DETAIL_ROLLED
     do {
       const u32 first = pass_number * max_destinations;
-      sender_.send<batch_rows>(0, words, Router{rules_, first}, [&](u32 half) {
-        if (first != 0) return;
-        if (half == 0) {
+      sender_.send<batch_rows>(0, words, Router{rules_, first}, [&](SendStep step, u32 /*sent*/) {
+        if (first != 0 || !keeps_books()) return;
+        if (step == SendStep::drawing_tickets) {
           rules_.flow.take(words);
           return pass();
         }

@@ -6,6 +6,8 @@
 // 2. Each message walks that list, and notes the nearest earlier and later slots with its key.
 // 3. If the list is long, the message also scans outwards from its own slot, and stops once it has
 //    found both neighbours. So neither a long chain nor a sparse one takes long.
+// 4. That leaves the few messages at the ends of a long chain's clusters. For each of those, the
+//    whole warp scans the batch.
 //
 // A key is a hash of the receiver. On rare occasions two actors have the same one, and then share a
 // chain. Each step goes over all of a thread's rows without a branch, so that their latencies
@@ -18,10 +20,11 @@
 namespace ringlet::detail {
 
 /// A number that is equal for all messages that may touch the same actor's state. A pool's
-/// addresses lose their generation.
+/// addresses lose their generation, and all its ids have the same states.
 RINGLET_DETAIL_INLINE u32 actor_hash(const GroupEntry& group, Header to) {
   const u32 position = to.index() & read_table(group.spread.position_mask);
-  const u32 mixed = (position + first_id_of(to) * 0x632BE5ABU) * 0x9E3779B1U;
+  const u32 states = read_table(reinterpret_cast<const u32&>(group.states));
+  const u32 mixed = (position + states * 0x632BE5ABU) * 0x9E3779B1U;
   return (mixed ^ mixed >> 16) * 0x85EBCA6BU;
 }
 
@@ -50,14 +53,24 @@ class ChainFinder {
     if (thread == 0) plan_.links[Batch::capacity] = list_end;
   }
 
-  /// Takes step 1 for a row. A row without a message has a null header. A barrier must follow the
-  /// last row.
-  RINGLET_DETAIL_INLINE void announce(u32 row, const GroupEntry& group, Header head) {
-    const u32 slot = slot_in(row);
+  /// Works out a row's key. A row without a message has a null header.
+  RINGLET_DETAIL_INLINE void note(u32 row, const GroupEntry& group, Header head) {
     const u32 key = __umulhi(actor_hash(group, head), buckets << tag_bits);
-    plan_.keys[slot] = keys_[row] = head.is_head() ? key : no_key;
-    plan_.links[slot] =
-        atomicExch(head.is_head() ? &bucket_of(key) : &plan_.links[slot], entry_for(key, slot));
+    keys_[row] = head.is_head() ? key : no_key;
+  }
+
+  /// Takes step 1, between two barriers.
+  RINGLET_DETAIL_INLINE void join_lists() const {
+    Entry links[Rows];
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < Rows; ++row) {
+      const u32 slot = slot_in(row);
+      const u32 key = plan_.keys[slot] = keys_[row];
+      links[row] =
+          atomicExch(key != no_key ? &bucket_of(key) : &plan_.links[slot], entry_for(key, slot));
+    }
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < Rows; ++row) plan_.links[slot_in(row)] = links[row];
   }
 
   /// Links the messages in the first `words` slots. The links are complete after the next barrier.
@@ -73,24 +86,23 @@ class ChainFinder {
       walk(searches);
       walk(searches);
     }
-    RINGLET_DETAIL_ROLLED
-    for (u32 distance = 1; goes_on(searches); ++distance) {
-      walk(searches);
-      RINGLET_DETAIL_UNROLL
-      for (u32 row = 0; row < Rows; ++row) scan(searches[row], row, distance, words);
-    }
+    if (goes_on(searches)) [[unlikely]]
+      search_long_lists(searches, words);
+    u32 links[Rows];
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < Rows; ++row) {
       const u32 slot = slot_in(row);
       const u32 next = slot + 1 + searches[row].gap_after / sizeof(Entry);
       const bool same = batch_.header(next < words ? next : slot) == batch_.header(slot);
-      batch_.next[slot] = static_cast<u16>(next >= words ? no_slot : same ? next : next | ends_run);
+      links[row] = next >= words ? no_slot : same ? next : next | ends_run;
       const bool first = keys_[row] != no_key && slot < words &&
                          searches[row].gap_before() >= slot * sizeof(Entry);
       starts[row] = !first         ? ChainStart::none
                     : next < words ? ChainStart::longer
                                    : ChainStart::single;
     }
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < Rows; ++row) batch_.next[slot_in(row)] = static_cast<u16>(links[row]);
   }
 
  private:
@@ -106,7 +118,8 @@ class ChainFinder {
   static constexpr u32 buckets = Rows * block_threads * 3 / 2;
   static_assert(buckets <= 3 * (Batch::outbox_capacity - Batch::capacity));
   static constexpr u32 no_key = ~0U;
-  static constexpr u32 short_list = 8;
+  static constexpr u32 short_list = 16;
+  static constexpr u32 few_searches = 4;
 
   /// One message's search for its neighbours. A gap is the distance to the nearest so far, less
   /// one.
@@ -146,6 +159,50 @@ class ChainFinder {
       search.meet(search.member);
       search.member = plan_.links[(search.member & offset_mask) / sizeof(Entry)];
     }
+  }
+
+  /// Takes steps 3 and 4.
+  RINGLET_DETAIL_INLINE void search_long_lists(Search (&searches)[Rows], u32 words) const {
+    RINGLET_DETAIL_ROLLED
+    for (u32 distance = 1; count_open(searches) > few_searches; ++distance) {
+      walk(searches);
+      RINGLET_DETAIL_UNROLL
+      for (u32 row = 0; row < Rows; ++row) scan(searches[row], row, distance, words);
+    }
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < Rows; ++row) {
+      RINGLET_DETAIL_ROLLED
+      for (u32 open = ballot(searches[row].member != list_end); open != 0; open &= open - 1)
+        scan_together(searches[row], row, past_lowest(open) - 1);
+    }
+  }
+
+  RINGLET_DETAIL_INLINE static u32 count_open(const Search (&searches)[Rows]) {
+    u32 count = 0;
+    RINGLET_DETAIL_UNROLL
+    for (const Search& search : searches) count += count_bits(ballot(search.member != list_end));
+    return count;
+  }
+
+  /// The whole warp ends the search of one of its threads.
+  RINGLET_DETAIL_INLINE void scan_together(Search& search, u32 row, u32 owner) const {
+    const u32 own = thread_ % warp_size;
+    const u32 key = from_thread(owner, keys_[row]);
+    Search shared{from_thread(owner, search.own)};
+    RINGLET_DETAIL_ROLLED
+    for (u32 first = own * 4, turn = 0; turn < Rows * block_warps / 4;
+         ++turn, first += 4 * warp_size) {
+      RINGLET_DETAIL_UNROLL
+      for (u32 slot = first; slot - first < 4; ++slot)
+        shared.meet(plan_.keys[slot] == key ? entry_for(key, slot) : shared.own);
+    }
+    RINGLET_DETAIL_ROLLED
+    for (u32 distance = 1; distance < warp_size; distance *= 2) {
+      shared.gap_after = min(shared.gap_after, from_thread(own ^ distance, shared.gap_after));
+      shared.inverted_gap_before =
+          max(shared.inverted_gap_before, from_thread(own ^ distance, shared.inverted_gap_before));
+    }
+    if (own == owner) search = shared;
   }
 
   /// Looks at the two slots at that distance, and ends the search if no nearer ones can be left.

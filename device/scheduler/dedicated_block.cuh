@@ -17,24 +17,24 @@ namespace ringlet::detail {
 
 class DedicatedBlock {
  public:
-  RINGLET_DETAIL_INLINE DedicatedBlock(const Runner& runner, IngressState& ingress)
+  RINGLET_DETAIL_INLINE DedicatedBlock(const Runner& runner, u32 queue, IngressState& ingress)
       : runner_(runner),
         node_(runner.node),
         batch_(runner.batch()),
         ingress_(*BlockPointer<IngressState>::pinned(ingress)),
-        number_(runner.queue - node_.queues.shards.count),
+        number_(queue - node_.queues.shards.count),
         state_(writable_bytes_of(batch_) + BlockMemory::team_offset()),
         lane_(runner.lease.lane(common_lanes + number_)),
         lane_head_(ingress_.heads[0]),
-        reader_(node_.queues.reader(runner.queue)) {}
+        reader_(node_.queues.reader(queue)) {}
 
   RINGLET_DETAIL_INLINE void run() {
     const DedicatedActor actor = node_.dedicated.actors[number_];
-    runner_.start(BlockMemory::team_offset() + (actor.bytes + 15) / 16 * 16);
+    runner_.start(queue(), BlockMemory::team_offset() + (actor.bytes + 15) / 16 * 16);
     copy(state_, actor.state, actor.bytes);
     if (threadIdx.x == 0) {
       lane_head_ = node_.counters->lane_heads[common_lanes + number_];
-      ingress_.rounds = node_.queues.consumers[runner_.queue].rounds;
+      ingress_.rounds = node_.queues.consumers[queue()].rounds;
     }
     __syncthreads();
     const u32 warp = warp_in_block();
@@ -51,7 +51,7 @@ class DedicatedBlock {
     copy(actor.state, state_, actor.bytes);
     if (threadIdx.x != 0) return;
     batch_.return_credit();
-    node_.queues.consumers[runner_.queue].queue = reader_.save();
+    node_.queues.consumers[queue()].queue = reader_.save();
     node_.counters->lane_heads[common_lanes + number_] = lane_head_;
   }
 
@@ -61,6 +61,8 @@ class DedicatedBlock {
   /// An idle lane is read this far, which covers an ask of up to 12 bytes. A narrower read of host
   /// memory returns sooner.
   static constexpr u32 idle_width = 2;
+
+  RINGLET_DETAIL_INLINE u32 queue() const { return node_.queues.shards.count + number_; }
 
   RINGLET_DETAIL_INLINE static void copy(std::byte* to, const std::byte* from, u32 bytes) {
     for (u32 i = threadIdx.x; i < bytes; i += block_threads) to[i] = from[i];
@@ -144,7 +146,7 @@ class DedicatedBlock {
     for (u32 seen = read_shared(lane_head_) - 1;;) {
       const bool filling = node_.queues.are_filling();
       const bool stop = runner_.lease_is_over();
-      const bool sampled = node_.meters.samples(seen, runner_.queue);
+      const bool sampled = node_.meters.samples(seen, queue());
       const DoorbellAsk ask = read_doorbell(lane_);
       if (thread_in_warp() < doorbell_words)
         batch_.store(slot + thread_in_warp(), ask.word, sampled);
@@ -171,8 +173,7 @@ class DedicatedBlock {
     u32 ends = arrived & ~ballot(header_of(word).more());
     const bool is_long = ends == 0;
     if (is_long && arrived != whole_warp) return 0;
-    batch_.store(thread, word,
-                 node_.meters.samples(ingress_.rounds * warp_size + thread, runner_.queue));
+    batch_.store(thread, word, node_.meters.samples(ingress_.rounds * warp_size + thread, queue()));
     if (thread == 0) runner_.start_slice();
     __syncwarp();
     if (is_long) {
@@ -203,7 +204,7 @@ class DedicatedBlock {
   /// One thread calls it after each message, with the credit that the message has brought.
   RINGLET_DETAIL_INLINE void finish(u32 words) {
     runner_.show({});
-    publish(node_.queues.consumers[runner_.queue].rounds, ++ingress_.rounds);
+    publish(node_.queues.consumers[queue()].rounds, ++ingress_.rounds);
     batch_.settle(words, 0);
   }
 

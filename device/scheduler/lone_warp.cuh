@@ -24,16 +24,16 @@ RINGLET_DETAIL_INLINE void converge() { asm volatile("bar.sync 2, 32;" ::: "memo
 class LoneWarp {
  public:
   /// On return, the shard's state describes whatever is left of the last round.
-  RINGLET_DETAIL_INLINE static void run(const Node& node, const Lease& lease, u32 shard) {
+  RINGLET_DETAIL_INLINE static void run(const Node& node, const Lease& lease) {
     for (bool goes_on = true; goes_on;) {
       converge();
-      goes_on = LoneWarp{node, lease, shard}.run_round();
+      goes_on = LoneWarp{node, lease}.run_round();
     }
   }
 
  private:
-  RINGLET_DETAIL_INLINE LoneWarp(const Node& node, const Lease& lease, u32 shard)
-      : runner_(node, lease, shard),
+  RINGLET_DETAIL_INLINE LoneWarp(const Node& node, const Lease& lease)
+      : runner_(node, lease),
         node_(node),
         batch_(runner_.batch()),
         state_(runner_.memory().shard),
@@ -85,7 +85,7 @@ class LoneWarp {
     batch_.next[thread_] = no_slot;
     const QueueReader reader = state_.input.reader(node_.queues, own_);
     const QueueReader::Watch watch = reader.watch(slot_);
-    const bool sampled = node_.meters.samples(reader.head(), runner_.queue);
+    const bool sampled = node_.meters.samples(reader.head(), runner_.queue());
     const u32 host_head = state_.input.places[host_queue].head;
     RINGLET_DETAIL_ROLLED
     for (;;) {
@@ -101,7 +101,7 @@ class LoneWarp {
 
   /// Waits until the head of either queue has a word, or the lease is over.
   RINGLET_DETAIL_INLINE Poll poll(QueueReader::Watch watch, u32 host_head) const {
-    const u32& host_tail = node_.queues.tails[node_.queues.host_of(runner_.queue)].tail;
+    const u32& host_tail = node_.queues.tails[node_.queues.host_of(runner_.queue())].tail;
     Poll seen{};
     RINGLET_DETAIL_ROLLED
     do {
@@ -202,7 +202,7 @@ class LoneWarp {
   RINGLET_DETAIL_INLINE bool end_round(ChainRest rest) {
     bool left = false;
     if (ballot(rest.at.slot != no_slot) != 0) [[unlikely]] {
-      Teams::finish_chains(node_, runner_.lease, runner_.queue, rest);
+      Teams::finish_chains(node_, runner_.lease, rest);
       converge();
       left = (state_.unfinished | state_.team_jobs) != 0;
     }

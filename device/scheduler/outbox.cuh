@@ -13,23 +13,33 @@ class Outbox {
       : node_(node), batch_((*block_memory()).batch), thread_(thread_in_block()) {}
 
   /// Sends everything, and settles the batch's credit. Call it after a barrier, and it ends with
-  /// one. `meanwhile` is as for `BlockSender::send`.
+  /// one. Every thread calls `meanwhile(step)` in each SendStep.
   template <class Meanwhile>
   RINGLET_DETAIL_INLINE void send(u32 handled_words, Meanwhile meanwhile) {
+    // These are read before a barrier, since the first thread may open the next batch after it.
     const u32 end = batch_.outbox_end();
     const u32 count = piece(0, end);
     const u32 spilled = batch_.spilled;
+    const bool has_rest = count != end || spilled != 0 || needs_passes();
+    const auto in_step = [&](SendStep step, u32 words) {
+      meanwhile(step);
+      if (step == SendStep::awaiting_tickets && thread_ == settling_thread && !has_rest)
+        batch_.settle(handled_words, words);
+    };
     BlockSender sender{node_.queues};
     u32 words = count <= block_threads
-                    ? sender.send<1>(0, count, Router{node_, 0}, meanwhile)
-                    : sender.send<batch_rows>(0, count, Router{node_, 0}, meanwhile);
-    // Both counts were read before a barrier, since the first thread may now open the next batch.
-    if (count != end || spilled != 0 || needs_passes())
-      words += send_rest(needs_passes() ? 0 : count, end, spilled);
+                    ? sender.send<1>(0, count, Router{node_, 0}, in_step)
+                    : sender.send<batch_rows>(0, count, Router{node_, 0}, in_step);
+    if (!has_rest) [[likely]]
+      return;
+    words += send_rest(needs_passes() ? 0 : count, end, spilled);
     if (thread_ == 0) batch_.settle(handled_words, words);
   }
 
  private:
+  /// Its warp draws no tickets, and leaves the last warp to the caller.
+  static constexpr u32 settling_thread = block_threads - 2 * warp_size;
+
   /// Whether there are more destinations than a BlockSender serves at once.
   RINGLET_DETAIL_INLINE bool needs_passes() const {
     return node_.linked() && node_.destination_count() > max_destinations;
@@ -50,7 +60,7 @@ class Outbox {
       RINGLET_DETAIL_ROLLED
       for (u32 from = 0; from < own.node_.destination_count(); from += max_destinations)
         words += BlockSender{own.node_.queues}.send<batch_rows>(
-            first, count, Router{own.node_, from}, [](u32 /*half*/) {});
+            first, count, Router{own.node_, from}, [](SendStep /*step*/, u32 /*words*/) {});
       first += count;
     }
     return words;

@@ -51,24 +51,22 @@ RINGLET_DETAIL_INLINE ChainRest rest_after(Batch& batch, Handled handled) {
 /// round makes a Runner of its own, and keeps in shared memory whatever must outlive a handler.
 class Runner {
  public:
-  /// The whole warp calls it. `queue` is the number of the block's queue.
-  RINGLET_DETAIL_INLINE Runner(const Node& node, const Lease& lease, u32 queue)
-      : node(node),
-        lease(lease),
-        queue(queue),
-        thread(thread_in_block()),
-        memory_(block_memory()) {}
+  /// The whole warp calls it.
+  RINGLET_DETAIL_INLINE Runner(const Node& node, const Lease& lease)
+      : node(node), lease(lease), thread(thread_in_block()), memory_(block_memory()) {}
 
   const Node& node;
   const Lease& lease;
-  const u32 queue;
   const u32 thread;  ///< In the block.
 
+  /// The number of the block's queue.
+  RINGLET_DETAIL_INLINE u32 queue() const { return batch().queue; }
   RINGLET_DETAIL_INLINE BlockMemory& memory() const { return *memory_; }
   RINGLET_DETAIL_INLINE Batch& batch() const { return memory().batch; }
 
-  /// The whole block prepares its batch. The teams' memory starts `team_offset` bytes into it.
-  RINGLET_DETAIL_INLINE void start(u32 team_offset) const {
+  /// The whole block prepares its batch, as the consumer of that queue. The teams' memory starts
+  /// `team_offset` bytes into the batch. A barrier must follow.
+  RINGLET_DETAIL_INLINE void start(u32 queue, u32 team_offset) const {
     Batch& own = batch();
     for (u32 i = thread; i < sizeof(Node) / sizeof(u64); i += block_threads)
       copy_bytes(writable_bytes_of(reinterpret_cast<u64*>(&own.node)[i]),
@@ -96,19 +94,21 @@ class Runner {
     return {at, header, target_of(node, lease, header)};
   }
 
-  /// Calls one of the two entries of the task's type.
+  /// Calls the entry of the task's type that suits its message.
   template <class Members = SingleThread>
   RINGLET_DETAIL_INLINE Handled enter(const Task& task) const {
     const TypeCode& code = ringlet_types[task.target.type];
+    const TypeEntry entry =
+        Members::size == 1 ? code.thread[entry_for(task.header, task.at.mode)] : code.team;
     show(task.header);
-    return call_entry(Members::size == 1 ? code.thread : code.team, BlockPointer{batch()}, task.at,
-                      task.header, task.target.placement, task.target.group,
+    return call_entry(entry, BlockPointer{batch()}, task.at, task.header, task.target.placement,
+                      task.target.group,
                       BlockPointer{tallies_in(memory(), node.code)[task.target.type]});
   }
 
   /// Tells the watchdog which handler this thread is running. A null header is none.
   RINGLET_DETAIL_INLINE void show(Header header) const {
-    publish(node.queues.running[queue * large_block_threads + thread],
+    publish(node.queues.running[queue() * large_block_threads + thread],
             static_cast<u32>(header.bits));
   }
 
@@ -169,7 +169,7 @@ class Runner {
     const Header to = staged_receiver(node, staged.header, batch().scratch.body(staged.header),
                                       staged.served + n);
     const u32 draw = memory().shard.input.rounds * block_warps + n / warp_size;
-    return to.bits == 0 ? to : marked(to, node.meters.samples(draw, queue));
+    return to.bits == 0 ? to : marked(to, node.meters.samples(draw, queue()));
   }
 
  private:

@@ -162,7 +162,7 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   } else if (can_link && place - shards < node.links.blocks) {
     if constexpr (can_link) run_link_block(node, lease, place - shards);
   } else if (blockIdx.x >= node.ingress_blocks + egress_blocks) {
-    DedicatedBlock{{node, lease, place - node.links.blocks}, ingress}.run();
+    DedicatedBlock{{node, lease}, place - node.links.blocks, ingress}.run();
   } else if (const bool controls = blockIdx.x == node.ingress_blocks; !controls || warp == 0) {
     if (1 + warp < egress_ring_count) run_egress_ring(node, lease, controls ? 0 : 1 + warp);
   } else if (warp == 1) {

@@ -21,8 +21,8 @@ namespace ringlet::detail {
 /// together. `run_shard`, below, puts the stages in order.
 class ShardStage {
  public:
-  RINGLET_DETAIL_INLINE ShardStage(const Node& node, const Lease& lease, u32 shard)
-      : runner_(node, lease, shard),
+  RINGLET_DETAIL_INLINE ShardStage(const Node& node, const Lease& lease)
+      : runner_(node, lease),
         node_(node),
         memory_(runner_.memory()),
         batch_(memory_.batch),
@@ -33,11 +33,11 @@ class ShardStage {
     return Step{from_thread(0, static_cast<u32>(state_.step))};
   }
 
-  RINGLET_DETAIL_INLINE void start_lease() {
-    runner_.start(BlockMemory::team_offset());
+  RINGLET_DETAIL_INLINE void start_lease(u32 shard) {
+    runner_.start(shard, BlockMemory::team_offset());
     if (thread_ == 0) {
       state_ = {.arrived = Batch::capacity};
-      state_.input.load(node_.queues, runner_.queue);
+      state_.input.load(node_.queues, shard);
       choose_step(false);
     }
     __syncthreads();
@@ -75,10 +75,10 @@ class ShardStage {
     ChainStart starts[Rows];
     chains.link(words, starts);
     const u32 tasks = bins.sort(starts);
-    if (thread_ < warp_size) state_.next_tasks[thread_] = thread_;
+    if (thread_ < warp_size) state_.next_tasks[thread_] = block_threads + thread_;
     if (thread_ == 0) {
       state_.tasks = tasks;
-      state_.idle_warps = 0;
+      state_.has_looked = 0;
       runner_.start_slice();
     }
     __syncthreads();
@@ -87,23 +87,20 @@ class ShardStage {
 
   /// Each warp takes 32 chains at a time, and calls the types' code until they have all ended.
   RINGLET_DETAIL_INLINE void run_tasks() {
-    const u32 own = thread_ % warp_size;
+    if (thread_ == block_threads - 1) state_.input.tidy(node_);
     RINGLET_DETAIL_ROLLED
-    for (;;) {
-      const u32 task = atomicAdd(&state_.next_tasks[own], warp_size);
-      const u32 tasks = state_.tasks;
-      if (ballot(task < tasks) == 0) break;
-      run_chains({task < tasks ? memory_.plan.tasks[task] : no_slot, Mode::in_place});
-    }
+    for (u32 task = thread_; ballot(task < state_.tasks) != 0;
+         task = atomicAdd(&state_.next_tasks[thread_ % warp_size], warp_size))
+      run_chains({memory_.plan.tasks[task], Mode::in_place});
     runner_.show({});
-    const u32 earlier = fetch_add_in_block_if(own == 0, *(&state_.idle_warps + own), 1);
-    if (own == 0) use_spare_time(earlier);
+    // The first warp to finish would only wait for the others.
+    if (thread_ % warp_size == 0 && atomicExch(&state_.has_looked, 1) == 0) look_outside();
   }
 
   RINGLET_DETAIL_INLINE void run_alone() {
     __syncthreads();
     if (thread_ == 0) state_.input.tidy(node_);
-    if (warp_in_block() == 0) LoneWarp::run(node_, runner_.lease, runner_.queue);
+    if (warp_in_block() == 0) LoneWarp::run(node_, runner_.lease);
   }
 
   /// Serves the staged message's next receivers.
@@ -117,8 +114,7 @@ class ShardStage {
     __syncthreads();
     // If one receiver needs a team, they all do, and so no handler has run.
     const u32 team = state_.staged_team;
-    const u32 served =
-        team == 0 ? block_threads : Teams::run_staged(node_, runner_.lease, runner_.queue, team);
+    const u32 served = team == 0 ? block_threads : Teams::run_staged(node_, runner_.lease, team);
     if (team != 0) __syncthreads();
     if (thread_ != 0) return;
     state_.may_stop = 1;
@@ -133,7 +129,7 @@ class ShardStage {
   RINGLET_DETAIL_INLINE void run_teams() const {
     if (state_.team_jobs == 0) [[likely]]
       return;
-    Teams::run_jobs(node_, runner_.lease, runner_.queue);
+    Teams::run_jobs(node_, runner_.lease);
     __syncthreads();
   }
 
@@ -142,36 +138,27 @@ class ShardStage {
       if (thread_ < warp_size) put_back();
       __syncthreads();
     }
-    Outbox{node_}.send(state_.words, [&](u32 half) { half == 0 ? pass_round() : prepare_round(); });
+    Outbox{node_}.send(state_.words, [&](SendStep step) {
+      if (thread_ != block_threads - 1) return;
+      step == SendStep::drawing_tickets ? pass_round() : prepare_round();
+    });
   }
 
  private:
   RINGLET_DETAIL_INLINE void run_chains(Cursor at) const {
     RINGLET_DETAIL_ROLLED
-    do {
-      const Header header = batch_.header(at.slot % Batch::capacity);
+    for (;;) {
       const bool starts = (at.slot != no_slot) & !runner_.is_late(at.slot);
-      const Task task = runner_.task_for(at, starts ? header : Header{});
+      const Task task = runner_.task_for(at, batch_.header(at.slot % Batch::capacity));
+      const bool runs = starts & task.is_plain();
       ChainRest rest{at, status_ok, 0};
-      bool plain = task.is_plain();
-      if (plain) {
-        rest = rest_after(batch_, runner_.enter(task));
-        plain = rest.status == status_ok;
-      }
-      __syncwarp();
+      if (runs) rest = rest_after(batch_, runner_.enter(task));
       at = rest.at;
-      if (ballot(!plain && at.slot != no_slot) != 0) [[unlikely]] {
-        Teams::finish_chains(node_, runner_.lease, runner_.queue, rest);
-        return __syncwarp();
-      }
-    } while (ballot(at.slot != no_slot) != 0);
-  }
-
-  /// One thread of each warp calls it when no task is left, with the number of warps that did so
-  /// before. The first ones would only wait for the others.
-  RINGLET_DETAIL_INLINE void use_spare_time(u32 earlier) {
-    if (earlier == 0) state_.input.tidy(node_);
-    if (earlier == 1) look_outside();
+      if (ballot(at.slot != no_slot) == 0) [[likely]]
+        return;
+      if (ballot((!runs | (rest.status != status_ok)) & (at.slot != no_slot)) != 0) [[unlikely]]
+        return Teams::finish_chains(node_, runner_.lease, rest);
+    }
   }
 
   /// Loads what decides the next round.
@@ -196,11 +183,10 @@ class ShardStage {
       words[row] = watches[row].load();
     }
     __syncthreads();
-    const u32 host_tail = thread_ == 0 ? state_.input.tail_now(node_.queues, host_queue) : 0;
     u32 gap = no_slot;
     bool has_long = false;
     // A warp's slots are sampled together, so that few batches wait for a sample.
-    const bool sampled = node_.meters.samples(reader.head() + thread_ / warp_size, runner_.queue);
+    const bool sampled = node_.meters.samples(reader.head() + thread_ / warp_size, runner_.queue());
     RINGLET_DETAIL_UNROLL
     for (u32 row = Rows; row-- != 0;) {
       const u32 slot = row * block_threads + thread_;
@@ -209,11 +195,13 @@ class ShardStage {
       const Header head = arrived && header.is_head() ? header : Header{};
       const GroupEntry& group = node_.groups[head.group()];
       batch_.store(slot, words[row], sampled);
-      chains.announce(row, group, slot < window ? head : Header{});
-      bins.announce(row, group, head);
+      chains.note(row, group, slot < window ? head : Header{});
+      bins.note(row, group, head);
       if (!arrived || header.form() == Form::broadcast) gap = slot;
       has_long |= arrived & !header.is_head() & (header.total_words() > short_words);
     }
+    const u32 host_tail = thread_ == 0 ? state_.input.tail_now(node_.queues, host_queue) : 0;
+    chains.join_lists();
     if (thread_ == 0) {
       // The actors' words that came after the last look may be taken unless the host has sent more.
       const bool yields =
@@ -287,18 +275,20 @@ class ShardStage {
 
   RINGLET_DETAIL_INLINE void choose_step(bool stop) {
     const ShardInput& input = state_.input;
-    const Source source = state_.source = input.turn();
-    const bool only = input.found(actor_queue) + input.found(host_queue) == input.found(source);
-    const u32 words = max(input.found(source), source == actor_queue || only ? state_.arrivals : 0);
-    if (stop) {
-      state_.step = Step::stop;
-    } else if (input.staged.header.bits != 0) {
-      state_.step = Step::staged;
-    } else if (only && words < lone_slots && input.order.waiting == 0) {
-      state_.step = Step::alone;
-    } else {
-      state_.step = words < block_threads * 3 / 4 ? Step::narrow_batch : Step::wide_batch;
-    }
+    const u32 for_actors = input.found(actor_queue);
+    const u32 from_host = input.found(host_queue);
+    const Source source = input.turn();
+    const bool only = (source == actor_queue ? from_host : for_actors) == 0;
+    const u32 words = max(source == actor_queue ? for_actors : from_host,
+                          source == actor_queue || only ? state_.arrivals : 0);
+    const bool is_staged = input.staged.header.bits != 0;
+    const bool is_quiet = only & (words < lone_slots) & (input.order.waiting == 0);
+    state_.source = source;
+    state_.step = stop                            ? Step::stop
+                  : is_staged                     ? Step::staged
+                  : is_quiet                      ? Step::alone
+                  : words < block_threads * 3 / 4 ? Step::narrow_batch
+                                                  : Step::wide_batch;
   }
 
   const Runner runner_;
@@ -310,8 +300,8 @@ class ShardStage {
 };
 
 RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 shard) {
-  const auto stage = [&] { return ShardStage{node, lease, shard}; };
-  stage().start_lease();
+  const auto stage = [&] { return ShardStage{node, lease}; };
+  stage().start_lease(shard);
   for (Step step = stage().step(); step != Step::stop; step = stage().step()) {
     if (step == Step::alone) {
       stage().run_alone();

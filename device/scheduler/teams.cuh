@@ -16,8 +16,8 @@ class Teams {
   /// A whole warp calls this with the chains that need more than their types' code. A chain that
   /// reaches a team's message becomes a job.
   RINGLET_DETAIL_OUT_OF_LINE static void finish_chains(const Node& node, const Lease& lease,
-                                                       u32 shard, ChainRest rest) {
-    const Runner runner{node, lease, shard};
+                                                       ChainRest rest) {
+    const Runner runner{node, lease};
     rest = runner.run_chain(rest);
     BlockMemory& memory = runner.memory();
     if (needs_team(rest.status)) {
@@ -31,8 +31,8 @@ class Teams {
   // The whole block calls these two after a barrier, and a barrier must follow. They are not
   // inlined, so that they take none of the shard's registers.
 
-  RINGLET_DETAIL_OUT_OF_LINE static void run_jobs(const Node& node, const Lease& lease, u32 shard) {
-    const Runner runner{node, lease, shard};
+  RINGLET_DETAIL_OUT_OF_LINE static void run_jobs(const Node& node, const Lease& lease) {
+    const Runner runner{node, lease};
     const Teams teams{runner};
     const u32 count = runner.memory().shard.team_jobs;
     const u16* jobs = runner.memory().team_jobs;
@@ -51,9 +51,9 @@ class Teams {
 
   /// Gives each team of the kind in `status` one of the staged message's next receivers, and
   /// returns the number of teams.
-  RINGLET_DETAIL_OUT_OF_LINE static u32 run_staged(const Node& node, const Lease& lease, u32 shard,
+  RINGLET_DETAIL_OUT_OF_LINE static u32 run_staged(const Node& node, const Lease& lease,
                                                    u32 status) {
-    const Runner runner{node, lease, shard};
+    const Runner runner{node, lease};
     const Teams teams{runner};
     const u32 count = status == status_for_warp ? node.code.warp_teams : 1;
     if (status == status_for_warp) {

@@ -5,8 +5,15 @@
 #include <ringlet/device/scheduler/entry_layouts.cuh>
 #include <ringlet/device/scheduler/type_table.cuh>
 
+#define RINGLET_DETAIL_DEFINE_TELLS(entry, symbol, ...)                                     \
+  RINGLET_DETAIL_ENTRY(symbol##_tells_##entry) {                                            \
+    return ::ringlet::detail::enter_tells<__VA_ARGS__, entry>(batch, at, header, to, group, \
+                                                              tally);                       \
+  }
+
 /// Defines the symbols of an actor type, which all start with `symbol`. It needs type_entry.hpp.
 #define RINGLET_DETAIL_DEFINE_TYPE(symbol, ...)                                             \
+  RINGLET_DETAIL_FOR_TELL_ENTRIES(RINGLET_DETAIL_DEFINE_TELLS, symbol, __VA_ARGS__)         \
   RINGLET_DETAIL_ENTRY(symbol##_thread) {                                                   \
     return ::ringlet::detail::enter_type<__VA_ARGS__, ::ringlet::detail::SingleThread>(     \
         batch, at, header, to, group, tally);                                               \
@@ -27,6 +34,7 @@ constexpr bool have_same_layouts(Handled (*)(Parts...), entry_layouts::Handled (
          alignof(Handled) == alignof(entry_layouts::Handled) &&
          ((sizeof(Parts) == sizeof(Others) && alignof(Parts) == alignof(Others)) && ...);
 }
+static_assert(sizeof(TypeCode::thread) == (general_entry + 1) * sizeof(TypeEntry));
 static_assert(!on_gpu || have_same_layouts(TypeEntry{}, entry_layouts::TypeEntry{}));
 
 RINGLET_DETAIL_INLINE Handled call_entry(TypeEntry entry, BlockPointer<Batch> batch, Cursor at,

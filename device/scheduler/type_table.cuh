@@ -21,19 +21,31 @@
       ::ringlet::detail::Placement to, ::ringlet::detail::GroupExtent group, \
       ::ringlet::detail::BlockPointer<unsigned> tally)
 
-#define RINGLET_DETAIL_DECLARE_TYPE(symbol) \
-  RINGLET_DETAIL_ENTRY(symbol##_thread);    \
-  RINGLET_DETAIL_ENTRY(symbol##_team);      \
+/// Expands `each(number, ...)` for each of a type's tell entries; see delivery.hpp.
+#define RINGLET_DETAIL_FOR_TELL_ENTRIES(each, ...)                                    \
+  each(0, __VA_ARGS__) each(1, __VA_ARGS__) each(2, __VA_ARGS__) each(3, __VA_ARGS__) \
+      each(4, __VA_ARGS__)
+
+#define RINGLET_DETAIL_DECLARE_TELLS(entry, symbol) RINGLET_DETAIL_ENTRY(symbol##_tells_##entry);
+#define RINGLET_DETAIL_LIST_TELLS(entry, symbol) symbol##_tells_##entry,
+
+#define RINGLET_DETAIL_DECLARE_TYPE(symbol)                             \
+  RINGLET_DETAIL_FOR_TELL_ENTRIES(RINGLET_DETAIL_DECLARE_TELLS, symbol) \
+  RINGLET_DETAIL_ENTRY(symbol##_thread);                                \
+  RINGLET_DETAIL_ENTRY(symbol##_team);                                  \
   extern "C" __device__ bool symbol##_has_team;
 
 /// The type's row of the table.
-#define RINGLET_DETAIL_TYPE_CODE(symbol) \
-  { symbol##_thread, symbol##_team, &symbol##_has_team }
+#define RINGLET_DETAIL_TYPE_CODE(symbol)                                                  \
+  {                                                                                       \
+    {RINGLET_DETAIL_FOR_TELL_ENTRIES(RINGLET_DETAIL_LIST_TELLS, symbol) symbol##_thread}, \
+        symbol##_team, &symbol##_has_team                                                 \
+  }
 
 namespace ringlet::detail {
 
-struct alignas(32) TypeCode {
-  TypeEntry thread;
+struct TypeCode {
+  TypeEntry thread[6];  ///< By the entry's number: those for tells, and then the general one.
   TypeEntry team;
   const bool* has_team;  ///< Whether any handler takes a team.
 };

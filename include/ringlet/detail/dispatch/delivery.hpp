@@ -48,6 +48,30 @@ struct Placement {
 using TypeEntry = Handled (*)(BlockPointer<Batch> batch, Cursor at, Header header, Placement to,
                               GroupExtent group, BlockPointer<u32> tally);
 
+/// A type's general entry handles one message of any form. On a GPU, a type also has this many tell
+/// entries, which a batch calls for plain tells. Each of the type's first messages has one of its
+/// own, and the others share the last.
+///
+/// A tell entry goes on through a run: the actor's further messages in the batch that have the same
+/// header. So a hot actor costs no dispatch. Its code is also short and lies in one piece, which
+/// matters since the busy handlers of many types do not fit in an SM's instruction cache.
+inline constexpr u32 tell_entries = 5;
+
+constexpr u32 tell_entry_for(u32 message) {
+  return message < tell_entries ? message : tell_entries - 1;
+}
+/// As an entry's number, this is the general one.
+inline constexpr u32 general_entry = tell_entries;
+
+/// Returns the number of the entry for a single thread to call.
+constexpr u32 entry_for(Header header, Mode mode) {
+  constexpr auto flags = static_cast<u32>(form_bits | signal_bit | packed_bit);
+  const bool is_plain_tell = (static_cast<u32>(header.bits) & flags) ==
+                             static_cast<u32>(Header{}.with_form(Form::tell).bits);
+  return is_plain_tell & (mode == Mode::in_place) ? tell_entry_for(header.message())
+                                                  : general_entry;
+}
+
 /// The shared memory of the calling thread's team. On the CPU, and for a single thread, it is null.
 template <u32 Size>
 RINGLET_DETAIL_INLINE std::byte* team_memory_in([[maybe_unused]] Batch& batch) {

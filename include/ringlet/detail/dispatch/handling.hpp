@@ -26,8 +26,8 @@ struct Invocation : Lookup {
 };
 
 /// Runs one message's handler for one actor of type A. `Members` is the ThreadGroup that runs it,
-/// and every member has its own Handling.
-template <class A, class Members>
+/// and every member has its own Handling. `Entry` is the number of the type's entry that calls it.
+template <class A, class Members, u32 Entry>
 class Handling {
  public:
   RINGLET_DETAIL_INLINE Handling(Members thread_group, Worker& worker, const Delivery& delivery,
@@ -43,9 +43,7 @@ class Handling {
   /// Runs the handler that the header's selector names. False if the type has no such message.
   template <class... Messages>
   RINGLET_DETAIL_INLINE bool one_of(Declared<A, Messages...> /*declared*/) {
-    // A header's selector has the message's number above eight bits of flags.
-    u32 selector = 0;
-    return ((delivery_.header.selector() == selector++ << 8 && (handle<Messages>(), true)) || ...);
+    return (handle_if_selected<Messages>() || ...);
   }
 
   /// The last message that was handled.
@@ -54,6 +52,20 @@ class Handling {
   RINGLET_DETAIL_INLINE bool owes_answer() const { return owes_answer_; }
 
  private:
+  template <class M>
+  RINGLET_DETAIL_INLINE bool handle_if_selected() {
+    constexpr u32 number = DeclarationOf<A>::template position_of<M>();
+    if constexpr (Entry == general_entry ||
+                  (Entry == tell_entry_for(number) && !is_answer<M> && !is_packed<M>)) {
+      // A header's selector has the message's number above eight bits of flags.
+      if (delivery_.header.selector() != number << 8) return false;
+      handle<M>();
+      return true;
+    } else {
+      return false;
+    }
+  }
+
   template <class M>
   RINGLET_DETAIL_INLINE void handle() {
     if constexpr (on_gpu && HandlerOf<A, M>::takes_team != (Members::size > 1)) {
@@ -82,14 +94,11 @@ class Handling {
     return state_at<A>(delivery_.states, invocation_.site.index);
   }
 
-  /// Handles a message that is short enough to copy. On a GPU it goes on through a run: the actor's
-  /// further messages in the batch that have the same flags. So a hot actor costs no dispatch.
+  /// Handles a message that is short enough to copy.
   template <class M>
   RINGLET_DETAIL_INLINE void handle_short() {
     constexpr Traits traits = traits_of<A>();
-    if constexpr (!on_gpu || Members::size > 1 || traits.lifecycle || traits.phases ||
-                  traits.team == TeamSize::dedicated ||
-                  token_bytes + sizeof(M) > max_copied_bytes) {
+    if constexpr (Entry == general_entry || traits.lifecycle || traits.phases) {
       call_with_copy<M>(state());
     } else if constexpr (sizeof(A) != 4 && sizeof(A) != 8 && sizeof(A) != 16) {
       handle_run<M>(state());
@@ -313,7 +322,7 @@ RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& deliver
 
 /// Handles a message or a signal for an actor of type A. Every member of the thread group calls it.
 /// Returns `status_ok`, `status_unanswered`, or the reason to reject the message.
-template <class A, class Members>
+template <class A, u32 Entry, class Members>
 RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const Delivery& delivery,
                                     HandlerCount& handlers) {
   constexpr Traits traits = traits_of<A>();
@@ -322,7 +331,7 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
     Activity* activity = node.groups.details_of(delivery.header).activity;
     if (thread_group.leads()) add(activity[node.shard_of(delivery.header)].messages, 1U);
   }
-  if constexpr (traits.lifecycle && !Members::parallel) {
+  if constexpr (traits.lifecycle && !Members::parallel && Entry == general_entry) {
     if (delivery.header.signal()) {
       return worker.out_of_line(
           [delivery](Worker& callee) { return Lifecycle<A>::handle_signal(callee, delivery); });
@@ -335,7 +344,8 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
   if (may_be_absent && invocation.site.index == no_actor) return invocation.status;
   for (;;) {
     HandlerOutcome ending;
-    Handling<A, Members> handling{thread_group, worker, delivery, invocation, ending, handlers};
+    Handling<A, Members, Entry> handling{thread_group, worker, delivery,
+                                         invocation,   ending, handlers};
     if (!handling.one_of(DeclarationOf<A>{})) return status_of(DeadLetterReason::no_receiver);
     if (thread_group.leads() && after_handler<A>(worker, handling.delivery(), invocation.site,
                                                  ending, handling.owes_answer()))

@@ -1,5 +1,5 @@
-// The function through which a scheduler runs the handlers of one actor type. It is all the code
-// that depends on the type.
+// The functions through which a scheduler runs the handlers of one actor type. They are all the
+// code that depends on the type.
 #pragma once
 
 #include <ringlet/detail/dispatch/needs.hpp>
@@ -29,7 +29,7 @@ constexpr bool reads_only_short_messages() {
 
 /// A TypeEntry. Every member of the thread group calls it. On a GPU, the entry for a single thread
 /// leaves a message that takes a team unhandled, and returns which team it needs.
-template <class A, class Members>
+template <class A, class Members, u32 Entry = general_entry>
 RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at, Header header,
                                          Placement to, GroupExtent group, BlockPointer<u32> tally) {
   if constexpr (on_gpu && Members::size == 1) {
@@ -52,7 +52,7 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
   std::byte* team_memory = emulates_team ? on_stack : team_memory_in<Members::size>(batch);
   HandlerCount handlers{*tally};
   const u32 status =
-      handle_as<A>(Members{team_memory}, worker, {to, group, header, body}, handlers);
+      handle_as<A, Entry>(Members{team_memory}, worker, {to, group, header, body}, handlers);
   const Word tell = worker.held_tell();
   Handled handled{status,
                   handlers.count,
@@ -61,6 +61,23 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
                   {static_cast<u32>(tell.control), 0, 0, 0}};
   unpack(handled.tell + 1, 0, tell);
   return handled;
+}
+
+/// The tell entry with that number. What `entry_for` has checked is constant here.
+template <class A, u32 Entry>
+RINGLET_DETAIL_INLINE Handled enter_tells(BlockPointer<Batch> batch, Cursor at, Header header,
+                                          Placement to, GroupExtent group,
+                                          BlockPointer<u32> tally) {
+  if constexpr (Entry < DeclarationOf<A>::message_count &&
+                traits_of<A>().team != TeamSize::dedicated) {
+    const Header tell = Header{header.receiver().bits | (header.bits & more_bit)}
+                            .with_form(Form::tell)
+                            .with_message(Entry + 1 < tell_entries ? Entry : header.message());
+    return enter_type<A, SingleThread, Entry>(batch, {at.slot, Mode::in_place}, tell, to, group,
+                                              tally);
+  } else {
+    return Handled::with(status_of(DeadLetterReason::no_receiver), at);
+  }
 }
 
 /// The TypeEntry that a GPU's team calls. It compiles to nothing if no handler takes a team.

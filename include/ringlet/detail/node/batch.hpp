@@ -46,6 +46,7 @@ struct BatchOf {
   u32 reserved;       ///< The outbox's first slot that no send has taken. It may pass `limit`.
   u32 limit;          ///< No send is appended past this slot.
   u32 deadline;       ///< On a GPU, no chain goes on once the SM's clock has passed this.
+  u32 queue;          ///< The shard's or the dedicated block's own.
   u32 spilled;        ///< How many words are in the spill queue.
   u32 spill_queue;    ///< With `no_queue` there is no outbox, and each send goes out at once.
   u32 append_credit;  ///< Set aside for appends.
@@ -141,8 +142,9 @@ struct BatchOf {
   // One thread calls each of these, while no handler runs.
 
   /// Prepares an empty batch for the consumer of that queue. `node` must be set, and `sent` zero.
-  RINGLET_DETAIL_INLINE void start(u32 queue) {
+  RINGLET_DETAIL_INLINE void start(u32 own_queue) {
     const Queues& queues = node.queues;
+    queue = own_queue;
     spill_queue = queue < queues.shards.count ? queues.spill_of(queue) : no_queue;
     scratch = queues.scratch_of(queue);
     append_credit = credit = 0;

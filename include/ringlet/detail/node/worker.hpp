@@ -81,8 +81,8 @@ constexpr Cursor preserved(Cursor at) {
 
 class Worker;
 
-template <class M>
-RINGLET_DETAIL_INLINE bool post_value(Worker& worker, Header header, u64 token, const M& message);
+template <u32 Alignment>
+RINGLET_DETAIL_OUT_OF_LINE bool post_envelope(Worker& worker, Envelope<Alignment> message);
 
 /// The means of sending of one thread, while it handles one actor's messages.
 ///
@@ -142,14 +142,14 @@ class Worker {
         for_each_word<M>(sent.words(), [&](u32 i) { room.write(i, sent.word(i)); });
         return true;
       }
-      // The copy lets the message stay in registers on the path above.
-      return out_of_line([header, token, message](Worker& own) {
-        return post_value(own, header, token, message);
-      });
+      // Copying it part by part lets the message stay in registers on the path above.
+      u32 copy[wire_size<M>() / 4 + 1];
+      RINGLET_DETAIL_UNROLL
+      for (u32 i = 0; i <= wire_size<M>() / 4; ++i) copy[i] = static_cast<u32>(sent.part(4 * i));
+      return post_out_of_line<4>({header, token, bytes_of(copy), wire_size<M>()});
     } else {
-      return out_of_line([header, token, &message](Worker& own) {
-        return post_value(own, header, token, message);
-      });
+      constexpr u32 alignment = alignof(M) < 4 ? 1 : 4;
+      return post_out_of_line<alignment>({header, token, bytes_of(message), wire_size<M>()});
     }
   }
 
@@ -206,6 +206,11 @@ class Worker {
     held_control_ = held_payload_ = 0;
     holds_tell_ = false;
     return word;
+  }
+
+  template <u32 Alignment>
+  RINGLET_DETAIL_INLINE bool post_out_of_line(Envelope<Alignment> message) {
+    return out_of_line([message](Worker& own) { return post_envelope(own, message); });
   }
 
   RINGLET_DETAIL_INLINE void flush_out_of_line() {

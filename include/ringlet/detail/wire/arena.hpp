@@ -175,7 +175,7 @@ struct Arena {
 
   RINGLET_DETAIL_INLINE void refund(u32 amount) const { add(counters->credit, amount); }
 
-  RINGLET_DETAIL_INLINE PageId take_page() const {
+  RINGLET_DETAIL_COLD PageId take_page() const {
     for (;;) {
       if (const u64 id = pages.take([&](u32 n) { return cleared_page(n + 1); })) {
         return static_cast<PageId>(id);
