@@ -1,5 +1,7 @@
 #include "generator/kernel_build.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ringlet/error.hpp>
 
@@ -59,6 +61,10 @@ gpu::CompileRequest type_request(const ActorSources& sources, const KernelActor&
 BinaryState build_kernel(const ActorSources& sources, const std::vector<KernelActor>& actors,
                          const KernelTarget& target, const std::stop_token& stop,
                          const PchFolder& pch) {
+  if (actors.size() > max_actor_types) {
+    throw CompileError{fmt::format("the program has {} actor types, and a GPU's kernel can have {}",
+                                   actors.size(), max_actor_types)};
+  }
   std::vector<std::string> names;
   std::ranges::transform(actors, std::back_inserter(names), &KernelActor::name);
   gpu::Compiler compiler;

@@ -11,6 +11,9 @@
 
 namespace ringlet::detail {
 
+/// The table of types takes 64 bytes for each, of a kernel's 64 KiB of constant memory.
+inline constexpr std::size_t max_actor_types = 1000;
+
 struct KernelActor {
   std::string name;  ///< As C++ source.
   std::string file;  ///< The header that has its RINGLET_ACTOR.

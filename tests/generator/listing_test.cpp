@@ -4,6 +4,7 @@
 #include <ringlet/error.hpp>
 
 #include "backend/cuda/program.hpp"
+#include "generator/kernel_build.hpp"
 #include "generator/kernel_source.hpp"
 #include "generator/listing.hpp"
 #include "support/scratch.hpp"
@@ -116,6 +117,12 @@ TEST_F(Programs, UseAnEmbeddedCubinOnlyIfItHasEveryActorAndFits) {
   EXPECT_THAT(merged.binary->cubin, HasSubstr(ring_kernel_name));
   EXPECT_EQ(merged.actors.size(), 2U);
   EXPECT_FALSE(std::filesystem::is_empty(folder_.path()));
+}
+
+TEST(Generator, RefusesOneActorTypePastTheLimit) {
+  const std::vector<KernelActor> actors(max_actor_types + 1);
+  EXPECT_THAT([&] { build_kernel({}, actors, {"sm_90"}); },
+              ThrowsMessage<CompileError>(HasSubstr("1001 actor types")));
 }
 
 TEST_F(Programs, AreRefusedWithTheReason) {

@@ -1,5 +1,6 @@
 #include "backend/cpu/cpu_shard.hpp"
 
+#include <algorithm>
 #include <ringlet/device/scheduler/timer_sweep.cuh>
 
 namespace ringlet::detail {
@@ -32,6 +33,7 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
       lease_(lease),
       types_(types),
       breadcrumb_(breadcrumb),
+      words_(buffers.words),
       sends_(buffers.sends),
       tallies_(types.size()),
       link_worker_(node_, lease, shard, sends_) {
@@ -109,48 +111,51 @@ bool CpuShard::run_either_queue(u32 most_messages) {
   return any || !must_look_;
 }
 
+u32 CpuShard::read_batch(Source source, u32 most) {
+  const QueueReader reader = input_.reader(node_.queues, source);
+  const u32 window = std::min({input_.window(source), input_.found(source), most});
+  u32 count = 0;
+  while (count < window && reader.peek(count, words_[count])) ++count;
+  return count;
+}
+
 bool CpuShard::run_batch(Source source, u32 most_messages) {
-  QueueReader reader = input_.reader(node_.queues, source);
-  const u32 window = std::min(input_.window(source), input_.found(source));
+  const u32 arrived = read_batch(source, most_messages * short_words);
+  if (arrived == 0) return false;
+  const u32 head_ticket = input_.places[source].head;
+  const u32 whole = whole_words(arrived, header_of(words_[arrived - 1]));
+  open_outbox();
   u32 taken = 0;
-  Word word{};
-  u32 prefetched = 1;
-  for (u32 count = 1; taken < window && reader.peek(taken, word); ++count) {
-    for (Word later{}; prefetched < std::min(taken + prefetch_words, window); ++prefetched) {
-      __builtin_prefetch(reader.watch(std::min(prefetched + 4 * prefetch_words, window - 1)).slot);
-      if (reader.peek(prefetched, later)) __builtin_prefetch(state_for(node_, header_of(later)), 1);
-    }
-    const Header head = header_of(word);
-    if (!input_.admits(node_, source, taken, head)) {
-      if (taken != 0) break;
-      input_.hold_host(node_, head);
-      return true;
-    }
-    u32 words = 0;
-    bool whole = false;
-    for (Word next = word; head.form() != Form::broadcast;) {
-      batch_.store(words++, next, false);
-      whole = !header_of(next).more();
-      if (whole || words == short_words || taken + words == window) break;
-      if (!reader.peek(taken + words, next)) break;
-    }
-    if (!whole) {
-      if (taken != 0) break;
-      stage(reader, word);
-      input_.advance(source, reader.place());
-      input_.tidy(node_);
-      return run_staged(most_messages);
-    }
-    if (taken == 0) open_outbox();
-    handle(head, Mode::appending, reader.head() + taken);
+  for (u32 count = 1, prefetched = 1; taken < whole; ++count) {
+    for (; prefetched < std::min(taken + prefetch_words, whole); ++prefetched)
+      __builtin_prefetch(state_for(node_, header_of(words_[prefetched])), 1);
+    const Header head = header_of(words_[taken]);
+    const u32 words = head.more() ? header_of(words_[taken + 1]).total_words() : 1;
+    if (words > short_words || head.form() == Form::broadcast ||
+        !input_.admits(node_, source, taken, head))
+      break;
+    for (u32 i = 0; i < words; ++i) batch_.store(i, words_[taken + i], false);
+    handle(head, Mode::appending, head_ticket + taken);
     taken += words;
-    if (count == most_messages || taken == window || batch_is_over(count)) break;
+    if (count == most_messages || batch_is_over(count)) break;
   }
-  if (taken == 0) return false;
+  if (taken == 0) return stage_or_hold(source, most_messages);
   input_.consume(node_.queues, source, taken);
   input_.tidy(node_);
   send_outbox(taken);
   return true;
+}
+
+bool CpuShard::stage_or_hold(Source source, u32 most_messages) {
+  if (const Header head = header_of(words_[0]); !input_.admits(node_, source, 0, head)) {
+    input_.hold_host(node_, head);
+    return true;
+  }
+  QueueReader reader = input_.reader(node_.queues, source);
+  stage(reader, words_[0]);
+  input_.advance(source, reader.place());
+  input_.tidy(node_);
+  return run_staged(most_messages);
 }
 
 void CpuShard::stage(QueueReader& reader, Word head) {
@@ -188,21 +193,33 @@ RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket
   header = marked(header, node_.meters.samples(ticket, input_.shard));
   deliver(
       node_, lease_, batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
-      [&](const Target& to, Cursor at, Header /*header*/) {
+      [&](const Target& to, Cursor at, Header /*header*/) __attribute__((always_inline)) {
         const u32 position = node_.groups[header.group()].position_of(header);
         publish_word<Scope::node>(breadcrumb_.running,
                                   RunningHandler{header, to.type, position}.word());
-        const Handled handled = types_[to.type](BlockPointer{batch_}, at, header, to.placement,
-                                                to.group, BlockPointer{tallies_[to.type]});
+        Handled handled = types_[to.type](BlockPointer{batch_}, at, header, to.placement, to.group,
+                                          BlockPointer{tallies_[to.type]});
         publish(breadcrumb_.running.control, u64{0});
         publish(breadcrumb_.handled, breadcrumb_.handled + 1);
+        take_tell(handled);
         return handled;
       });
+}
+
+RINGLET_DETAIL_INLINE void CpuShard::take_tell(Handled& handled) {
+  if (!handled.holds_tell() || handled.at.mode == Mode::unpaid || handled.spent != 0 ||
+      batch_.reserved > batch_.limit)
+    return;
+  take_outbox();
+  add_to_sends(handled.held_tell());
+  handled.tell[0] = 0;
+  handled.spent = 1;
 }
 
 void CpuShard::open_outbox() {
   if (batch_.append_credit == 0) batch_.settle(0, 0);
   batch_.open(short_words);
+  outbox_taken_ = short_words;
   batch_start_ = node_nanoseconds();
 }
 
@@ -218,13 +235,16 @@ RINGLET_DETAIL_INLINE void CpuShard::add_to_sends(Word word) {
   sends_.add_head(word, node_.queue_at(node_.destination_of(word)));
 }
 
-void CpuShard::send_outbox(u32 handled_words) {
+RINGLET_DETAIL_INLINE void CpuShard::take_outbox() {
   // Only a send that overflows leaves a gap, and no later send is in the outbox.
-  for (u32 slot = short_words, end = batch_.outbox_end(); slot < end && batch_.sent[slot] != 0;
-       ++slot) {
-    add_to_sends(batch_.sent_word(slot));
-    batch_.sent[slot] = 0;
+  for (; outbox_taken_ < batch_.outbox_end() && batch_.sent[outbox_taken_] != 0; ++outbox_taken_) {
+    add_to_sends(batch_.sent_word(outbox_taken_));
+    batch_.sent[outbox_taken_] = 0;
   }
+}
+
+void CpuShard::send_outbox(u32 handled_words) {
+  take_outbox();
   const u32 sent_words = sends_.size();
   sends_.send();
   if (batch_.spilled != 0) send_spilled();

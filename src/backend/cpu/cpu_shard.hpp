@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <ringlet/detail/dispatch/dispatch.hpp>
 #include <ringlet/detail/node/shard_input.hpp>
 #include <span>
@@ -19,6 +20,7 @@ struct ShardBuffers {
   explicit ShardBuffers(const Node& node) : sends(batch.node.queues, node.queue_count()) {}
 
   Batch batch{};
+  std::array<Word, batch_slots> words;  ///< The batch's slots, as they were in their queue.
   BulkSender sends;
 };
 
@@ -44,14 +46,23 @@ class CpuShard {
   bool fire_due_timers();
   /// How many words have arrived at the head of that queue, up to `most`.
   u32 count_arrived(Source source, u32 most) const;
+  /// Copies up to `most` words from the head of that queue, and returns their number.
+  u32 read_batch(Source source, u32 most);
   /// Each of these three returns whether it handled anything.
   bool run_either_queue(u32 most_messages);
   bool run_batch(Source source, u32 most_messages);
   bool run_staged(u32 most_messages);
+  /// Deals with the message at the head of that queue, which no batch can take.
+  bool stage_or_hold(Source source, u32 most_messages);
   /// Moves the message at the reader's head into the scratch.
   void stage(QueueReader& reader, Word head);
   void handle(Header header, Mode mode, u32 ticket);
+  /// Adds a handler's last tell straight to `sends_`, if the credit of the handled message pays for
+  /// it and no earlier send has overflowed the outbox.
+  void take_tell(Handled& handled);
   void open_outbox();
+  /// Moves what the outbox holds to `sends_`.
+  void take_outbox();
   /// Whether the batch should end after its `count`th handler.
   bool batch_is_over(u32 count) const;
   void send_outbox(u32 handled_words);
@@ -65,7 +76,9 @@ class CpuShard {
   std::span<const TypeEntry> types_;
   FaultBreadcrumb& breadcrumb_;
   ShardInput input_{};
+  std::array<Word, batch_slots>& words_;
   BulkSender& sends_;
+  u32 outbox_taken_ = 0;  ///< The outbox's first slot that has not gone to `sends_`.
   bool must_look_ = true;
   u64 batch_start_ = 0;
   /// For each type, the handled messages that have not been added to the node's meters yet.

@@ -8,15 +8,17 @@ namespace ringlet::detail {
 
 /// What a type's code leaves to the scheduler.
 struct Handled {
+  /// The quarters of the tell that the Worker held back. It comes first, since a CPU would stall on
+  /// loading it from two of the stores that write this struct.
+  u32 tell[4];
   /// `status_ok`, `status_unanswered`, a reason to reject the message, or the team that it needs.
   u32 status;
-  u32 count;    ///< How many of the user's handlers have run.
-  Cursor at;    ///< The last message that was taken, and the mode that its actor goes on in.
-  u32 spent;    ///< As in Worker.
-  u32 tell[4];  ///< The quarters of the tell that the Worker held back.
+  u32 count;  ///< How many of the user's handlers have run.
+  Cursor at;  ///< The last message that was taken, and the mode that its actor goes on in.
+  u32 spent;  ///< As in Worker.
 
   /// For a message that no handler has run on.
-  static constexpr Handled with(u32 status, Cursor at) { return {status, 0, at, 0, {0, 0, 0, 0}}; }
+  static constexpr Handled with(u32 status, Cursor at) { return {{0, 0, 0, 0}, status, 0, at, 0}; }
 
   RINGLET_DETAIL_INLINE Word held_tell() const { return joined_word(tell[0], tell + 1, 0); }
   RINGLET_DETAIL_INLINE bool holds_tell() const { return tell[0] != 0; }

@@ -54,11 +54,11 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
   const u32 status =
       handle_as<A, Entry>(Members{team_memory}, worker, {to, group, header, body}, handlers);
   const Word tell = worker.held_tell();
-  Handled handled{status,
+  Handled handled{{static_cast<u32>(tell.control), 0, 0, 0},
+                  status,
                   handlers.count,
                   worker.at(),
-                  worker.spent(),
-                  {static_cast<u32>(tell.control), 0, 0, 0}};
+                  worker.spent()};
   unpack(handled.tell + 1, 0, tell);
   return handled;
 }

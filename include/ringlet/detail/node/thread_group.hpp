@@ -63,7 +63,7 @@ class ThreadGroup {
   RINGLET_DETAIL_INLINE static void sync() {
 #ifdef __CUDACC_RTC__
     if constexpr (Size == warp_size) __syncwarp();
-    if constexpr (Size == team_threads) meet_in_block<Size>(false);
+    if constexpr (Size == team_threads) meet_in_block<Size>();
 #endif
   }
 
@@ -71,7 +71,7 @@ class ThreadGroup {
   RINGLET_DETAIL_INLINE static bool any(bool own) {
 #ifdef __CUDACC_RTC__
     if constexpr (Size == warp_size) return __any_sync(~0U, own) != 0;
-    if constexpr (Size == team_threads) return meet_in_block<Size>(own);
+    if constexpr (Size == team_threads) return vote_in_block<Size>(own);
 #endif
     return own;
   }

@@ -61,7 +61,7 @@ RINGLET_DETAIL_INLINE auto held(const T& value) {
 
 /// What a handler's sends may do with the message that it is handling, from the most to the least.
 enum class Mode : u32 {
-  in_place,   ///< Sends may overwrite the message, and the type's code may go on to the next one.
+  in_place,   ///< Sends may overwrite the message, and a tell entry may go on to the next one.
   appending,  ///< Sends overwrite nothing.
   /// The message also has no credit for its handler to spend, since it is one receiver's share of a
   /// broadcast, or has come straight from a lane.
