@@ -71,8 +71,8 @@ struct ShardState {
   u32 words;    ///< How many of them hold whole messages.
   u32 tasks;
   u32 next_tasks[warp_size];  ///< For each thread of a warp, the next task that it may take.
-  u32 has_looked;             ///< Whether a warp has set about loading `outside`.
-  u32 unfinished;   ///< Whether the time slice has ended before all of those were handled.
+  u32 has_looked;             ///< Whether a warp has taken the job of loading `outside`.
+  u32 unfinished;   ///< Whether the time slice has ended before every message was handled.
   u32 team_jobs;    ///< How many chains wait for a team.
   u32 staged_team;  ///< The status of the team that the staged message needs, or zero.
 };

@@ -166,8 +166,8 @@ class BlockSender {
   RINGLET_DETAIL_INLINE SortedRun run_for(u32 queue, Share share) const {
     const QueueWriter writer = queues_.writer(queue);
     Claim claim = writer.claim_from(share.drawn.ticket, share.drawn.newest);
-    // Every other batch starts a page in some queue, and the whole block waits for its link. So
-    // this does what `settle` does, without the cost of a call.
+    // About half of all batches start a page in some queue, and the whole block waits for its link.
+    // So this does the work of `QueueWriter::settled` without the cost of a call.
     if (queues_.arena.starts_page(claim.ticket, share.words))
       link_pages(queues_.arena, writer.queue, claim, share.words);
     if (claim.page.first() != queues_.arena.page_start(claim.ticket)) [[unlikely]]

@@ -2,9 +2,9 @@
 // GPU only.
 //
 // Handlers are hashed into bins. Each bin takes whole rows of 32 tasks, and has its longer chains
-// first, so that those share warps too. They take longest, so with few bins the first rows of all
-// come before the other rows. With many, a bin's rows are adjacent instead. Its warps then run at
-// the same time, and so fetch the handler's code only once.
+// first, so that those share warps too. Those chains take longest, so with few bins the first rows
+// of all come before the other rows. With many, a bin's rows are adjacent instead. Its warps then
+// run at the same time, and so fetch the handler's code only once.
 #pragma once
 
 #include <ringlet/device/scheduler/chains.cuh>

@@ -6,11 +6,11 @@
 // 2. Each message walks that list, and notes the nearest earlier and later slots with its key.
 // 3. If the list is long, the message also scans outwards from its own slot, and stops once it has
 //    found both neighbours. So neither a long chain nor a sparse one takes long.
-// 4. That leaves the few messages at the ends of a long chain's clusters. For each of those, the
+// 4. That leaves a few messages whose neighbour is far away or absent. For each of those, the
 //    whole warp scans the batch.
 //
 // A key is a hash of the receiver. On rare occasions two actors have the same one, and then share a
-// chain. Each step goes over all of a thread's rows without a branch, so that their latencies
+// chain. Step 2 goes over all of a thread's rows without a branch, so that their latencies
 // overlap.
 #pragma once
 
@@ -20,7 +20,8 @@
 namespace ringlet::detail {
 
 /// A number that is equal for all messages that may touch the same actor's state. A pool's
-/// addresses lose their generation, and all its ids have the same states.
+/// addresses lose their generation, and the address of the states stands for the group, since
+/// a pool has many ids.
 RINGLET_DETAIL_INLINE u32 actor_hash(const GroupEntry& group, Header to) {
   const u32 position = to.index() & read_table(group.spread.position_mask);
   const u32 states = read_table(reinterpret_cast<const u32&>(group.states));

@@ -37,7 +37,8 @@ class Outbox {
   }
 
  private:
-  /// Its warp draws no tickets, and leaves the last warp to the caller.
+  /// The thread that settles the credit. Its warp draws no tickets, and is not the last warp, which
+  /// does the shard's own work meanwhile.
   static constexpr u32 settling_thread = block_threads - 2 * warp_size;
 
   /// Whether there are more destinations than a BlockSender serves at once.

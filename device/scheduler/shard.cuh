@@ -91,9 +91,9 @@ class ShardStage {
     RINGLET_DETAIL_ROLLED
     for (u32 task = thread_; ballot(task < state_.tasks) != 0;
          task = atomicAdd(&state_.next_tasks[thread_ % warp_size], warp_size))
-      run_chains({memory_.plan.tasks[task], Mode::in_place});
+      run_chains({task < state_.tasks ? memory_.plan.tasks[task] : no_slot, Mode::in_place});
     runner_.show({});
-    // The first warp to finish would only wait for the others.
+    // The first warp to finish loads what decides the next round, while the others still run.
     if (thread_ % warp_size == 0 && atomicExch(&state_.has_looked, 1) == 0) look_outside();
   }
 
@@ -149,6 +149,8 @@ class ShardStage {
     RINGLET_DETAIL_ROLLED
     for (;;) {
       const bool starts = (at.slot != no_slot) & !runner_.is_late(at.slot);
+      // A thread without a message looks up whatever the last slot holds. Any address is safe
+      // there.
       const Task task = runner_.task_for(at, batch_.header(at.slot % Batch::capacity));
       const bool runs = starts & task.is_plain();
       ChainRest rest{at, status_ok, 0};

@@ -159,6 +159,27 @@ TEST_P(Order, HoldsInOneBacklogOfMixedMessages) {
   expect_script(system, ledgers, 1, 1200);
 }
 
+// On a GPU, an actor's next message is then often hundreds of slots past the end of a burst.
+TEST_P(Order, HoldsInOneBacklogOfBurstsToAFewActors) {
+  ringlet::Options small_grid = options();
+  small_grid.gpu_share = 0.01;
+  small_grid.lane_bytes = 1 << 20;
+  System system{small_grid};
+  const auto ledgers = system.spawn<Ledger>(29);
+  std::vector<Tally> expected(ledgers.size());
+  system.pause();
+  for (std::uint32_t burst = 0, sequence = 1; sequence < 12'000; ++burst) {
+    const std::uint32_t to = mix(burst) % ledgers.size();
+    for (std::uint32_t left = 1 + mix(~burst) % 150; left != 0; --left, ++sequence) {
+      burst % 5 == 0 ? system.tell(ledgers[to], ThreeWords::of(0, sequence))
+                     : system.tell(ledgers[to], Stamp::of(0, sequence));
+      expected[to].add(sequence);
+    }
+  }
+  system.resume();
+  expect_tallies(system, ledgers, expected);
+}
+
 /// Room for the worst case, in which every message is queued at once.
 ringlet::Options roomy(ringlet::Options options) {
   if (options.queue_bytes) options.queue_bytes = 64 << 20;

@@ -14,6 +14,11 @@ constexpr u64 batch_nanoseconds = 50'000;
 constexpr u32 prefetch_words = 16;
 constexpr u32 few_words = 8;
 
+/// Whether the word is the head of a broadcast, or continues a long message.
+constexpr bool must_be_staged(Header word) {
+  return word.is_head() ? word.form() == Form::broadcast : word.total_words() > short_words;
+}
+
 /// The state that a queued word's message is for, or null.
 const std::byte* state_for(const Node& node, Header header) {
   const GroupEntry& group = node.groups[header.group()];
@@ -115,7 +120,9 @@ u32 CpuShard::read_batch(Source source, u32 most) {
   const QueueReader reader = input_.reader(node_.queues, source);
   const u32 window = std::min({input_.window(source), input_.found(source), most});
   u32 count = 0;
-  while (count < window && reader.peek(count, words_[count])) ++count;
+  while (count < window && reader.peek(count, words_[count])) {
+    if (must_be_staged(header_of(words_[count++]))) break;
+  }
   return count;
 }
 
@@ -131,9 +138,7 @@ bool CpuShard::run_batch(Source source, u32 most_messages) {
       __builtin_prefetch(state_for(node_, header_of(words_[prefetched])), 1);
     const Header head = header_of(words_[taken]);
     const u32 words = head.more() ? header_of(words_[taken + 1]).total_words() : 1;
-    if (words > short_words || head.form() == Form::broadcast ||
-        !input_.admits(node_, source, taken, head))
-      break;
+    if (head.form() == Form::broadcast || !input_.admits(node_, source, taken, head)) break;
     for (u32 i = 0; i < words; ++i) batch_.store(i, words_[taken + i], false);
     handle(head, Mode::appending, head_ticket + taken);
     taken += words;
@@ -201,12 +206,12 @@ RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket
                                           BlockPointer{tallies_[to.type]});
         publish(breadcrumb_.running.control, u64{0});
         publish(breadcrumb_.handled, breadcrumb_.handled + 1);
-        take_tell(handled);
+        send_tell_directly(handled);
         return handled;
       });
 }
 
-RINGLET_DETAIL_INLINE void CpuShard::take_tell(Handled& handled) {
+RINGLET_DETAIL_INLINE void CpuShard::send_tell_directly(Handled& handled) {
   if (!handled.holds_tell() || handled.at.mode == Mode::unpaid || handled.spent != 0 ||
       batch_.reserved > batch_.limit)
     return;

@@ -46,7 +46,8 @@ class CpuShard {
   bool fire_due_timers();
   /// How many words have arrived at the head of that queue, up to `most`.
   u32 count_arrived(Source source, u32 most) const;
-  /// Copies up to `most` words from the head of that queue, and returns their number.
+  /// Copies up to `most` words from the head of that queue, and returns their number. It stops at
+  /// the first word that shows a message must be staged.
   u32 read_batch(Source source, u32 most);
   /// Each of these three returns whether it handled anything.
   bool run_either_queue(u32 most_messages);
@@ -59,7 +60,7 @@ class CpuShard {
   void handle(Header header, Mode mode, u32 ticket);
   /// Adds a handler's last tell straight to `sends_`, if the credit of the handled message pays for
   /// it and no earlier send has overflowed the outbox.
-  void take_tell(Handled& handled);
+  void send_tell_directly(Handled& handled);
   void open_outbox();
   /// Moves what the outbox holds to `sends_`.
   void take_outbox();

@@ -8,8 +8,8 @@ namespace ringlet::detail {
 
 /// What a type's code leaves to the scheduler.
 struct Handled {
-  /// The quarters of the tell that the Worker held back. It comes first, since a CPU would stall on
-  /// loading it from two of the stores that write this struct.
+  /// The quarters of the tell that the Worker held back. At any other offset, a CPU's load of it
+  /// would span two of the stores that wrote this struct, and miss store forwarding.
   u32 tell[4];
   /// `status_ok`, `status_unanswered`, a reason to reject the message, or the team that it needs.
   u32 status;

@@ -1,8 +1,8 @@
 // The start of the path from a message in a batch to its handler. Both backends run this.
 //
 // 1. A shard calls `deliver`, which looks up the receiver's group.
-// 2. The backend's `enter` turns the group's type number into a call of `enter_type<A>`
-//    (type_entry.hpp).
+// 2. The backend's `enter` turns the group's type number into a call of one of that type's
+//    entries, such as `enter_type<A>` (type_entry.hpp).
 // 3. That calls `handle_as` (handling.hpp), which finds the actor, calls its handler and sends any
 //    answer.
 // 4. If no handler has taken the message, `finish_delivery` runs one of the engine's own actors, or

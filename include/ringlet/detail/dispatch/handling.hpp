@@ -25,8 +25,9 @@ struct Invocation : Lookup {
   Claimed timer{};  ///< Set only if the message is `timed`.
 };
 
-/// Runs one message's handler for one actor of type A. `Members` is the ThreadGroup that runs it,
-/// and every member has its own Handling. `Entry` is the number of the type's entry that calls it.
+/// Runs the handler of one message, or of a run, for one actor of type A. `Members` is the
+/// ThreadGroup that runs it, and every member has its own Handling. `Entry` is the number of the
+/// type's entry that calls it.
 template <class A, class Members, u32 Entry>
 class Handling {
  public:
@@ -112,6 +113,7 @@ class Handling {
     }
   }
 
+  /// Handles the message and the rest of its run; see `tell_entries`.
   template <class M>
   RINGLET_DETAIL_INLINE void handle_run(A& actor) {
     const Batch& batch = worker_.batch();

@@ -12,7 +12,8 @@
 //
 // Each word that is sent costs one credit (arena.hpp). An overwrite uses the credit of the message
 // that it replaces, an append uses credit that was set aside before the batch, and any other send
-// calls `pay`. The shard adds it all up in `settle`.
+// calls `pay`. A tell that the scheduler sends directly counts as an overwrite. The shard adds it
+// all up in `settle`.
 #pragma once
 
 #include <ringlet/detail/node/node.hpp>
@@ -46,7 +47,7 @@ struct BatchOf {
   u32 reserved;       ///< The outbox's first slot that no send has taken. It may pass `limit`.
   u32 limit;          ///< No send is appended past this slot.
   u32 deadline;       ///< On a GPU, no chain goes on once the SM's clock has passed this.
-  u32 queue;          ///< The shard's or the dedicated block's own.
+  u32 queue;          ///< The number of the shard's or the dedicated block's queue.
   u32 spilled;        ///< How many words are in the spill queue.
   u32 spill_queue;    ///< With `no_queue` there is no outbox, and each send goes out at once.
   u32 append_credit;  ///< Set aside for appends.
@@ -158,8 +159,9 @@ struct BatchOf {
     spilled = 0;
   }
 
-  /// Earns the credit of the words that were handled, and spends that of those that the outbox
-  /// sent. It then takes from the arena or gives back to it, so as to hold about one grant.
+  /// Earns the credit of the words that were handled, and spends that of those that were
+  /// sent without `pay`. It then takes from the arena or gives back to it, so as to hold about one
+  /// grant.
   RINGLET_DETAIL_INLINE void settle(u32 handled_words, u32 sent_words) {
     const u32 grant = node.queues.grant;
     u32 held = append_credit + credit + handled_words - sent_words;
