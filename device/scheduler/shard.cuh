@@ -134,11 +134,10 @@ class ShardStage {
   }
 
   RINGLET_DETAIL_INLINE void end_round() {
-    if (state_.unfinished != 0) [[unlikely]] {
-      if (thread_ < warp_size) put_back();
-      __syncthreads();
-    }
-    Outbox{node_}.send(state_.words, [&](SendStep step) {
+    u32 handled = state_.words;
+    if (state_.unfinished != 0) [[unlikely]]
+      handled = put_back(handled);
+    Outbox{node_}.send(handled, [&](SendStep step) {
       if (thread_ != block_threads - 1) return;
       step == SendStep::drawing_tickets ? pass_round() : prepare_round();
     });
@@ -233,24 +232,32 @@ class ShardStage {
     }
   }
 
-  /// A warp moves the unhandled messages, in their order, to the end of the batch's slots in the
-  /// queue. The head then passes only as many words as were handled.
-  RINGLET_DETAIL_INLINE void put_back() {
+  /// Moves the unhandled messages, in their order, to the end of the batch's slots in the queue.
+  /// Returns how many of its `words` were handled, and the head then passes only those.
+  RINGLET_DETAIL_INLINE u32 put_back(u32 words) {
+    constexpr u32 rows = Batch::capacity / warp_size;
+    const u32 own = thread_ % warp_size;
+    u32* unhandled = memory_.plan.links;  // A mask for each row of 32 slots.
+    RINGLET_DETAIL_ROLLED
+    for (u32 first = 0; first < Batch::capacity; first += block_threads) {
+      const u32 slot = first + thread_;
+      const u32 head = slot < words ? slot - Header{batch_.flags[slot]}.distance_to_head() : 0;
+      const u32 mask = ballot((slot < words) & (batch_.next[head] != handled_slot));
+      if (own == 0) unhandled[slot / warp_size] = mask;
+    }
+    __syncthreads();
     const QueueReader reader = state_.input.reader(node_.queues, state_.source);
-    const u32 words = state_.words;
     u32 handled = words;
     RINGLET_DETAIL_ROLLED
-    for (u32 row = (words + warp_size - 1) / warp_size; row-- != 0;) {
-      const u32 slot = row * warp_size + thread_;
-      const bool stays =
-          slot < words &&
-          batch_.next[slot - Header{batch_.flags[slot]}.distance_to_head()] != handled_slot;
-      const u32 staying = ballot(stays);
-      if (stays) reader.watch(handled - count_bits(staying >> thread_)).replace(batch_.word(slot));
-      handled -= count_bits(staying);
+    for (u32 row = rows; row-- != 0;) {
+      const u32 mask = unhandled[row];
+      if (row % block_warps == thread_ / warp_size && (mask >> own & 1) != 0)
+        reader.watch(handled - count_bits(mask >> own)).replace(batch_.word(row * warp_size + own));
+      handled -= count_bits(mask);
     }
-    __syncwarp();
     if (thread_ == 0) state_.words = handled;
+    __syncthreads();
+    return handled;
   }
 
   /// Moves the input's head past the words that the round handled. One thread calls it.

@@ -68,10 +68,21 @@ class ThreadGroup {
   }
 
   /// Whether any member passes true. Every member must call it.
-  RINGLET_DETAIL_INLINE static bool any(bool own) {
+  RINGLET_DETAIL_INLINE bool any(bool own) const {
 #ifdef __CUDACC_RTC__
     if constexpr (Size == warp_size) return __any_sync(~0U, own) != 0;
-    if constexpr (Size == team_threads) return vote_in_block<Size>(own);
+    if constexpr (Size == team_threads) {
+      // A barrier could take the vote itself, but synccheck refuses one that does so for a part of
+      // a block, once a warp has diverged or the warps have come from different calls.
+      sync();
+      const bool in_warp = __any_sync(~0U, own) != 0;
+      if (member() % warp_size == 0) store(member() / warp_size, in_warp);
+      sync();
+      static_assert(team_warps * sizeof(bool) == sizeof(u64));
+      u64 votes;
+      copy_bytes(writable_bytes_of(votes), memory_, sizeof votes);
+      return votes != 0;
+    }
 #endif
     return own;
   }

@@ -58,20 +58,6 @@ RINGLET_DETAIL_INLINE void meet_in_block() {
   asm volatile("barrier.sync 1, %0;" ::"n"(Threads) : "memory");
 }
 
-/// Waits for those threads, which must all make the same call, and returns whether any passes true.
-template <u32 Threads>
-RINGLET_DETAIL_INLINE bool vote_in_block(bool own) {
-  u32 any = own;
-  // `barrier.red` would need no `__syncwarp`, but synccheck refuses it once a warp has diverged.
-  __syncwarp();
-  asm volatile(
-      "{ .reg .pred p; setp.ne.u32 p, %0, 0; bar.red.or.pred p, 1, %1, p; selp.u32 %0, 1, 0, p; }"
-      : "+r"(any)
-      : "n"(Threads)
-      : "memory");
-  return any != 0;
-}
-
 #else
 
 /// Only a GPU times its batches in cycles.
