@@ -8,9 +8,9 @@ if [ $# -eq 0 ]; then set -- memcheck initcheck synccheck racecheck; fi
 
 # The first of these take the paths through shared memory that barriers order. racecheck is too slow
 # for more, and reports what a dedicated actor's pollers do under their lock as races.
-few='Order.HoldsInOneBacklogOfMixed*/cuda:Asks.ARecipient*/cuda_tiny'
+few='Asks.ARecipient*/cuda_tiny'
 few+=':Metering.ATrace*/cuda_tiny:Teams.AFloatSum*/cuda_tiny:Packing.AHandlerWalks*/cuda_tiny'
-more="$few:Sizes.OneByte*/cuda:Order.HoldsInOneBacklogOfBursts*/cuda"
+more="$few:Sizes.OneByte*/cuda:Order.HoldsInOneBacklog*/cuda"
 more+=':Shortcuts.ADedicatedActor*/cuda_tiny'
 more+=':Shutdowns.Cancelling*/cuda_tiny:Buffers.TheHostReads*/cuda'
 more+=':Lives.AHandler*/cuda_tiny:Keys.ARef*/cuda_tiny:Supervising.ARestart*/cuda_tiny'

@@ -1,10 +1,10 @@
 // Orders a batch's chains by the handler of their first message, so that a warp runs one handler.
 // GPU only.
 //
-// Handlers are hashed into bins. Each bin takes whole rows of 32 tasks, and has its longer chains
-// first, so that those share warps too. Those chains take longest, so with few bins the first rows
-// of all come before the other rows. With many, a bin's rows are adjacent instead. Its warps then
-// run at the same time, and so fetch the handler's code only once.
+// Handlers are hashed into bins, and each bin takes whole rows of 32 tasks. Within a bin, chains of
+// several messages come first, so that they share warps. They take longest, so with few bins every
+// bin's first row comes before any second row. With many bins, each bin's rows stay adjacent, so
+// that its warps fetch the handler's code once.
 #pragma once
 
 #include <ringlet/device/scheduler/chains.cuh>

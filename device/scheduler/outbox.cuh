@@ -12,8 +12,9 @@ class Outbox {
   RINGLET_DETAIL_INLINE explicit Outbox(const Node& node)
       : node_(node), batch_((*block_memory()).batch), thread_(thread_in_block()) {}
 
-  /// Sends everything, and settles the batch's credit. Call it after a barrier, and it ends with
-  /// one. Every thread calls `meanwhile(step)` in each SendStep.
+  /// Sends everything, and settles the batch's credit. Call it after a barrier. On return, the
+  /// outbox is empty for every thread, but the first may still be settling. Every thread calls
+  /// `meanwhile(step)` in each SendStep.
   template <class Meanwhile>
   RINGLET_DETAIL_INLINE void send(u32 handled_words, Meanwhile meanwhile) {
     // These are read before a barrier, since the first thread may open the next batch after it.

@@ -9,7 +9,7 @@
 namespace ringlet::detail {
 
 /// A batch's handlers get this many cycles of the SM's clock, which is 0.1 to 0.2 ms. The messages
-/// that have not started by then go back into their queue.
+/// that have not started by then go back into their queue, but for the batch's oldest.
 inline constexpr u32 slice_cycles = 250'000;
 
 #ifdef RINGLET_DETAIL_DEBUG
@@ -32,7 +32,8 @@ struct Task {
   Header header;
   Target target;
 
-  /// Whether it needs nothing but that. Otherwise `Runner::run_chain` must take it.
+  /// Whether calling the type's entry is all that the message needs. Otherwise `Runner::run_chain`
+  /// must take it.
   RINGLET_DETAIL_INLINE bool is_plain() const {
     return !leaves_breadcrumbs && target.for_handler && !header.has(sampled_bit);
   }

@@ -5,8 +5,8 @@
 // - A batch. The block reads the slots at the head of one queue, finds each actor's chain
 //   (chains.cuh), orders the chains by handler (bins.cuh), and gives each to a thread.
 // - While the queues are nearly empty, one warp runs them alone (lone_warp.cuh).
-// - A staged message. A batch ends before a broadcast, which is copied to the scratch, and each
-//   thread then takes one of its receivers. So is a message that is longer than a batch.
+// - A staged message. A broadcast, or a message that is longer than a batch, is copied to the
+//   scratch. Each thread then takes one of a broadcast's receivers.
 // Every round ends alike. The teams run (teams.cuh), whatever the time slice has left unhandled
 // goes back into its queue, and the block sends the outbox (outbox.cuh).
 #pragma once
@@ -204,7 +204,8 @@ class ShardStage {
     const u32 host_tail = thread_ == 0 ? state_.input.tail_now(node_.queues, host_queue) : 0;
     chains.join_lists();
     if (thread_ == 0) {
-      // The actors' words that came after the last look may be taken unless the host has sent more.
+      // If the host queue has messages, the batch stops at the tail that `look` last saw, so that
+      // newer messages from actors cannot overtake them.
       const bool yields =
           source == actor_queue && host_tail != state_.input.places[host_queue].head;
       atomicMin(&state_.arrived, min(window, yields ? state_.input.found(actor_queue) : window));
@@ -235,9 +236,10 @@ class ShardStage {
   /// Moves the unhandled messages, in their order, to the end of the batch's slots in the queue.
   /// Returns how many of its `words` were handled, and the head then passes only those.
   RINGLET_DETAIL_INLINE u32 put_back(u32 words) {
-    constexpr u32 rows = Batch::capacity / warp_size;
     const u32 own = thread_ % warp_size;
-    u32* unhandled = memory_.plan.links;  // A mask for each row of 32 slots.
+    // A mask for each 32 slots. The plan is no longer needed, and the last barrier keeps the send
+    // from overwriting these.
+    u32* unhandled = memory_.plan.links;
     RINGLET_DETAIL_ROLLED
     for (u32 first = 0; first < Batch::capacity; first += block_threads) {
       const u32 slot = first + thread_;
@@ -249,10 +251,10 @@ class ShardStage {
     const QueueReader reader = state_.input.reader(node_.queues, state_.source);
     u32 handled = words;
     RINGLET_DETAIL_ROLLED
-    for (u32 row = rows; row-- != 0;) {
-      const u32 mask = unhandled[row];
-      if (row % block_warps == thread_ / warp_size && (mask >> own & 1) != 0)
-        reader.watch(handled - count_bits(mask >> own)).replace(batch_.word(row * warp_size + own));
+    for (u32 i = Batch::capacity / warp_size; i-- != 0;) {
+      const u32 mask = unhandled[i];
+      if (i % block_warps == thread_ / warp_size && (mask >> own & 1) != 0)
+        reader.watch(handled - count_bits(mask >> own)).replace(batch_.word(i * warp_size + own));
       handled -= count_bits(mask);
     }
     if (thread_ == 0) state_.words = handled;

@@ -55,8 +55,9 @@ using TypeEntry = Handled (*)(BlockPointer<Batch> batch, Cursor at, Header heade
 /// own, and the others share the last.
 ///
 /// A tell entry goes on through a run: the actor's further messages in the batch that have the same
-/// header. So a hot actor costs no dispatch. Its code is also short and lies in one piece, which
-/// matters since the busy handlers of many types do not fit in an SM's instruction cache.
+/// header. So a hot actor costs no dispatch, unless its type has a lifecycle or phases. Its code is
+/// also short and lies in one piece, which matters since the busy handlers of many types do not fit
+/// in an SM's instruction cache.
 inline constexpr u32 tell_entries = 5;
 
 constexpr u32 tell_entry_for(u32 message) {

@@ -1,6 +1,7 @@
 // The start of the path from a message in a batch to its handler. Both backends run this.
 //
-// 1. A shard calls `deliver`, which looks up the receiver's group.
+// 1. A shard calls `deliver`, which looks up the receiver's group. On a GPU, a plain message
+//    skips that: the shard looks up the group itself, and calls `Runner::enter`.
 // 2. The backend's `enter` turns the group's type number into a call of one of that type's
 //    entries, such as `enter_type<A>` (type_entry.hpp).
 // 3. That calls `handle_as` (handling.hpp), which finds the actor, calls its handler and sends any

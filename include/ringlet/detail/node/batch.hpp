@@ -8,7 +8,8 @@
 // in slot order, and then the spill queue.
 //
 // That keeps each actor's order. One thread handles all of an actor's messages in slot order, and
-// never overwrites a message once it has appended. Once one send has overflowed, all later ones do.
+// never overwrites a message once it has appended. Once one send has overflowed, all later appends
+// do.
 //
 // Each word that is sent costs one credit (arena.hpp). An overwrite uses the credit of the message
 // that it replaces, an append uses credit that was set aside before the batch, and any other send
