@@ -71,7 +71,9 @@ dynamic::Type describe_type(const TypeLayout& layout, std::size_t size, bool pac
 dynamic::Type describe_message(const TypeLayout& layout, bool packed, Constructor construct) {
   const TypeNode& root = (*layout.loaded)->root();
   const bool is_empty = root.kind == TypeKind::record && root.fields.empty();
-  return describe_type(layout, packed || is_empty ? 0 : layout.size, packed, construct);
+  // An Answer's layout is that of its parts, and the C++ object would overflow room of that size.
+  return describe_type(layout, packed || is_empty ? 0 : layout.size, packed,
+                       root.size > layout.size ? nullptr : construct);
 }
 
 }  // namespace

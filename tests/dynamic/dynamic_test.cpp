@@ -49,6 +49,20 @@ std::vector<std::byte> with_field(const dynamic::Type& type, std::string_view na
 
 auto refused(const char* text) { return ThrowsMessage<InvalidArgument>(HasSubstr(text)); }
 
+TEST(Descriptors, HaveNoDefaultValueForAnAnswer) {
+  const dynamic::Library& packers =
+      dynamic::load({.headers = {header().replace_filename("packers.hpp")}});
+  unsigned answers = 0;
+  for (const dynamic::Actor& actor : packers.actors()) {
+    for (const dynamic::Message& message : actor.messages()) {
+      if (!message.type().name().starts_with("ringlet::Answer<")) continue;
+      ++answers;
+      EXPECT_TRUE(message.type().default_value().empty()) << message.type().name();
+    }
+  }
+  EXPECT_NE(answers, 0U);
+}
+
 TEST(Descriptors, GiveNamesFieldsMessagesAndTraits) {
   const dynamic::Actor& walker = library().actor("Walker");
   EXPECT_EQ(walker.name(), "unseen::Walker");
