@@ -73,7 +73,7 @@ dynamic::Type describe_message(const TypeLayout& layout, bool packed, Constructo
   const bool is_empty = root.kind == TypeKind::record && root.fields.empty();
   // An Answer's layout is that of its parts, and the C++ object would overflow room of that size.
   return describe_type(layout, packed || is_empty ? 0 : layout.size, packed,
-                       root.size > layout.size ? nullptr : construct);
+                       root.kind == TypeKind::answer ? nullptr : construct);
 }
 
 }  // namespace

@@ -71,8 +71,8 @@ constexpr u32 entry_for(Header header, Mode mode) {
   constexpr auto flags = static_cast<u32>(form_bits | signal_bit | packed_bit);
   const bool is_plain_tell = (static_cast<u32>(header.bits) & flags) ==
                              static_cast<u32>(Header{}.with_form(Form::tell).bits);
-  return is_plain_tell & (mode == Mode::in_place) ? tell_entry_for(header.message())
-                                                  : general_entry;
+  const bool takes_tell_entry = is_plain_tell & (mode == Mode::in_place);
+  return takes_tell_entry ? tell_entry_for(header.message()) : general_entry;
 }
 
 /// The shared memory of the calling thread's team. On the CPU, and for a single thread, it is null.
