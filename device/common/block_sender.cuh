@@ -167,11 +167,8 @@ class BlockSender {
     const QueueWriter writer = queues_.writer(queue);
     Claim claim = writer.claim_from(share.drawn.ticket, share.drawn.newest);
     // About half of all batches start a page in some queue, and the whole block waits for its link.
-    // So this does the work of `QueueWriter::settled` without the cost of a call.
-    if (queues_.arena.starts_page(claim.ticket, share.words))
-      link_pages(queues_.arena, writer.queue, claim, share.words);
-    if (claim.page.first() != queues_.arena.page_start(claim.ticket)) [[unlikely]]
-      claim.page = find_page(queues_.arena, writer.queue, claim.ticket);
+    // So this saves the cost of a call.
+    claim.page = settle_inline(queues_.arena, writer.queue, claim, share.words);
     const u32 second = claim.page.first() + queues_.arena.page_words;
     if (ahead(claim.ticket + share.words, second) > 0 && claim.next_page.first() != second)
       claim.next_page = find_page(queues_.arena, writer.queue, second);

@@ -128,11 +128,17 @@ RINGLET_DETAIL_INLINE void link_pages(const Arena& arena, QueueTail& queue, Clai
 }
 
 /// Links any pages that the claim is responsible for, and returns the page of its first ticket.
-RINGLET_DETAIL_COLD PageRef settle(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
+RINGLET_DETAIL_INLINE PageRef settle_inline(const Arena& arena, QueueTail& queue, Claim claim,
+                                            u32 count) {
   if (arena.starts_page(claim.ticket, count)) link_pages(arena, queue, claim, count);
   return claim.page.first() == arena.page_start(claim.ticket)
              ? claim.page
              : find_page(arena, queue, claim.ticket);
+}
+
+/// The same out of line, for producers that seldom start a page.
+RINGLET_DETAIL_COLD PageRef settle(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
+  return settle_inline(arena, queue, claim, count);
 }
 
 /// A producer's view of a queue. Any worker may use one, once it has paid the arena for the words.

@@ -74,14 +74,7 @@ class ThreadGroup {
     if constexpr (Size == team_threads) {
       // A barrier could take the vote itself, but synccheck refuses one that does so for a part of
       // a block, once a warp has diverged or the warps have come from different calls.
-      sync();
-      const bool in_warp = __any_sync(~0U, own) != 0;
-      if (member() % warp_size == 0) store(member() / warp_size, in_warp);
-      sync();
-      static_assert(team_warps * sizeof(bool) == sizeof(u64));
-      u64 votes;
-      copy_bytes(writable_bytes_of(votes), memory_, sizeof votes);
-      return votes != 0;
+      return reduce([own](u32 /*member*/) { return own; }, [](bool a, bool b) { return a || b; });
     }
 #endif
     return own;
