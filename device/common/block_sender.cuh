@@ -167,7 +167,7 @@ class BlockSender {
     const QueueWriter writer = queues_.writer(queue);
     Claim claim = writer.claim_from(share.drawn.ticket, share.drawn.newest);
     // About half of all batches start a page in some queue, and the whole block waits for its link.
-    // So this saves the cost of a call.
+    // Linking inline shortens that wait.
     claim.page = settle_inline(queues_.arena, writer.queue, claim, share.words);
     const u32 second = claim.page.first() + queues_.arena.page_words;
     if (ahead(claim.ticket + share.words, second) > 0 && claim.next_page.first() != second)

@@ -151,7 +151,7 @@ class BinSorter {
   PlanMemory<block_threads>& plan_;
   u32 thread_;
   u32 bins_[Rows];
-  u32 common_bin_ = 0;  ///< That of the oldest message.
+  u32 common_bin_ = 0;  ///< The bin of the batch's oldest message.
 };
 
 }  // namespace ringlet::detail

@@ -60,7 +60,7 @@ class ChainFinder {
     keys_[row] = head.is_head() ? key : no_key;
   }
 
-  /// Takes step 1, between two barriers.
+  /// Adds each row's message to its bucket's list (step 1). Call it between two barriers.
   RINGLET_DETAIL_INLINE void join_lists() const {
     Entry links[Rows];
     RINGLET_DETAIL_UNROLL
@@ -162,7 +162,7 @@ class ChainFinder {
     }
   }
 
-  /// Takes steps 3 and 4.
+  /// Ends the searches whose lists are too long to walk (steps 3 and 4).
   RINGLET_DETAIL_INLINE void search_long_lists(Search (&searches)[Rows], u32 words) const {
     RINGLET_DETAIL_ROLLED
     for (u32 distance = 1; count_open(searches) > few_searches; ++distance) {

@@ -13,8 +13,8 @@ class Outbox {
       : node_(node), batch_((*block_memory()).batch), thread_(thread_in_block()) {}
 
   /// Sends everything, and settles the batch's credit. Call it after a barrier. On return, the
-  /// outbox is empty for every thread, but the first may still be settling. Every thread calls
-  /// `meanwhile(step)` in each SendStep.
+  /// outbox is empty for every thread, but thread 0 may still be settling the credit. Every thread
+  /// calls `meanwhile(step)` in each SendStep.
   template <class Meanwhile>
   RINGLET_DETAIL_INLINE void send(u32 handled_words, Meanwhile meanwhile) {
     // These are read before a barrier, since the first thread may open the next batch after it.

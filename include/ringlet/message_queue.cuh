@@ -136,7 +136,7 @@ RINGLET_DETAIL_INLINE PageRef settle_inline(const Arena& arena, QueueTail& queue
              : find_page(arena, queue, claim.ticket);
 }
 
-/// The same out of line, for producers that seldom start a page.
+/// Does what `settle_inline` does in a call of its own, for producers that seldom start a page.
 RINGLET_DETAIL_COLD PageRef settle(const Arena& arena, QueueTail& queue, Claim claim, u32 count) {
   return settle_inline(arena, queue, claim, count);
 }

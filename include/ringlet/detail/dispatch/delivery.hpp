@@ -63,7 +63,7 @@ inline constexpr u32 tell_entries = 5;
 constexpr u32 tell_entry_for(u32 message) {
   return message < tell_entries ? message : tell_entries - 1;
 }
-/// As an entry's number, this is the general one.
+/// The number of the general entry, which follows those of the tell entries.
 inline constexpr u32 general_entry = tell_entries;
 
 /// Returns the number of the entry for a single thread to call.

@@ -63,7 +63,8 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
   return handled;
 }
 
-/// The tell entry with that number. What `entry_for` has checked is constant here.
+/// The tell entry with that number. `entry_for` has checked the message's form and mode, so this
+/// makes them constants, and the compiler drops the code for all others.
 template <class A, u32 Entry>
 RINGLET_DETAIL_INLINE Handled enter_tells(BlockPointer<Batch> batch, Cursor at, Header header,
                                           Placement to, GroupExtent group,

@@ -23,8 +23,8 @@ namespace ringlet::detail {
 
 /// Ends a chain, in `Batch::next`.
 inline constexpr u32 no_slot = 0xFFFF;
-/// Set in a link of `Batch::next` unless both messages have the same header. Tells that do are a
-/// run, which one call of a type's code handles.
+/// Set in a link of `Batch::next` unless both messages have the same header. Tells with the same
+/// header are a run, which one call of a type's code handles.
 inline constexpr u32 ends_run = 0x8000;
 /// Marks a message that has been handled, in `Batch::next`.
 inline constexpr u32 handled_slot = 0xFFFE;
