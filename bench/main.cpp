@@ -31,5 +31,12 @@ int main(int argc, char** argv) {
                          {"scaling_threads", measure_scaling_threads},
                          {"shapes", measure_shapes},
                          {"types", measure_types},
-                         {"compile", measure_compile}});
+                         {"compile", measure_compile},
+                         {"keys", measure_keys},
+                         {"bulk_asks", measure_bulk_asks},
+                         {"requests", measure_requests},
+                         {"timers", measure_timers},
+                         {"steps", measure_steps},
+                         {"gathers", measure_gathers},
+                         {"topics", measure_topics}});
 }

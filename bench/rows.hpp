@@ -30,6 +30,13 @@ std::vector<Row> measure_scaling_threads();
 std::vector<Row> measure_shapes();
 std::vector<Row> measure_types();
 std::vector<Row> measure_compile();
+std::vector<Row> measure_keys();
+std::vector<Row> measure_bulk_asks();
+std::vector<Row> measure_requests();
+std::vector<Row> measure_timers();
+std::vector<Row> measure_steps();
+std::vector<Row> measure_gathers();
+std::vector<Row> measure_topics();
 
 /// The whole of `ringlet-bench fault`, which `measure_fault` runs.
 int print_seconds_until_a_fault_is_known();

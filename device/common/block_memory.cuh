@@ -75,6 +75,8 @@ struct ShardState {
   u32 unfinished;   ///< Whether the time slice has ended before every message was handled.
   u32 team_jobs;    ///< How many chains wait for a team.
   u32 staged_team;  ///< The status of the team that the staged message needs, or zero.
+  u32 listed;       ///< How many receivers a staged round has listed, if it has a list.
+  u32 taken;        ///< How many of a staged round's receivers the warps have taken.
 };
 
 /// The dynamic shared memory. An ingress block uses only the batch's outbox and `sort`, and a

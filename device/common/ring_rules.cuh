@@ -157,11 +157,11 @@ struct RingRules {
 };
 
 RINGLET_DETAIL_OUT_OF_LINE void receive_wave(const Node& node, Word first, Word second) {
-  static_assert(words_for(sizeof(Marker)) == 2);
+  static_assert(words_for(sizeof(WaveSignal)) == 2);
   u32 parts[6];
   unpack(parts, 0, first);
   unpack(parts, 1, second);
-  receive_wave_signal(node, signal_of(header_of(first)), read_as<Marker>(body_at(parts, 0)));
+  receive_wave_signal(node, signal_of(header_of(first)), read_as<WaveSignal>(body_at(parts, 0)));
 }
 
 }  // namespace ringlet::detail

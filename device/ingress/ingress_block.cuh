@@ -90,10 +90,14 @@ class IngressBlock {
       u32 head = 0;
       Word word{};
       bool filled = false;
+      // A lane that last had a burst will likely have another, whose length only its tail tells.
+      const bool watches_tail = watched && idle_width_ == poll_width && thread % poll_width == 0;
+      u32 tail = 0;
       do {
         const u32 stopped_lease = observe(node_.stop_flags[blockIdx.x].lease);
         head = *static_cast<volatile u32*>(&state_.heads[lane]);
         if (watched) word = ring.peek(head + thread % poll_width);
+        if (watches_tail) tail = observe<Scope::system>(ring.cursors->tail);
         filled = watched && ring.holds(head + thread % poll_width, word);
         stop = ballot(stopped_lease == lease_.number) != 0;
         // A narrower read returns sooner, so the warp reads no more of an idle lane than the lane
@@ -101,6 +105,13 @@ class IngressBlock {
         watched = watched && thread % poll_width < idle_width_;
       } while (ballot(filled) == 0 && backlogged == 0 && !stop);
       lock(state_.lock);
+      const bool has_burst = watches_tail && ahead(tail, state_.heads[lane]) > i32{poll_width};
+      if (const u32 bursts = ballot(has_burst)) {
+        if (has_burst) state_.tails[lane] = tail;
+        filled = filled && (bursts >> lane * poll_width & 1) == 0;
+        __syncwarp();
+        backlogged = ballot(thread < lanes_per_ingress_block && backlog(thread) > 0);
+      }
       // A poller may have been quicker.
       const u32 arrived = ballot(filled && head == state_.heads[lane]);
       if (arrived == 0) continue;

@@ -51,6 +51,7 @@ class DedicatedBlock {
     copy(actor.state, state_, actor.bytes);
     if (threadIdx.x != 0) return;
     batch_.return_credit();
+    publish_progress();
     node_.queues.consumers[queue()].queue = reader_.save();
     node_.counters->lane_heads[common_lanes + number_] = lane_head_;
   }
@@ -132,6 +133,7 @@ class DedicatedBlock {
           const u32 given = count_bits(in_lane);
           width = handled != 1 ? warp_size : given > idle_width ? given : idle_width;
         }
+        if (thread == 0 && (!from_lane || node_.queues.has_stamps != 0)) publish_progress();
       }
       unlock(ingress_.lock);
     }
@@ -161,6 +163,10 @@ class DedicatedBlock {
         write_shared(lane_head_, ask.position + ask.words);
         lane_.publish_head(ask.position + ask.words);
         finish(0);
+        // Only the first warp knows the queue's head, so that stays as it was.
+        Word& published = node_.queues.consumers[queue()].progress;
+        if (node_.queues.has_stamps != 0)
+          release_word(published, {batch_.rounds, observe_word<Scope::node>(published).payload});
       }
       unlock(ingress_.lock);
     }
@@ -206,6 +212,12 @@ class DedicatedBlock {
     runner_.show({});
     publish(node_.queues.consumers[queue()].rounds, ++ingress_.rounds);
     batch_.settle(words, 0);
+  }
+
+  /// The first thread calls it, with the lock held.
+  RINGLET_DETAIL_INLINE void publish_progress() const {
+    Progress{batch_.rounds, {reader_.head(), first_ticket}}.publish_to(
+        node_.queues.consumers[queue()].progress, node_.queues.has_stamps != 0);
   }
 
   RINGLET_DETAIL_INLINE void call_team(Cursor at) {

@@ -181,7 +181,7 @@ class LoneWarp {
     const Source source = host_waits || blocked >> lone_slots != 0 ? host_queue : actor_queue;
     const bool has_turn = source == actor_queue || state_.input.order.actors_due == 0;
     if (ballot(has_turn && (blocked >> source * lone_slots & 1) != 0) != 0) {
-      stage_or_hold(batch_.node, state_.input, source);
+      stage_or_hold(batch_, state_.input, source);
     } else if (thread_ == 0) {
       state_.arrivals = lone_slots;
     }
@@ -210,7 +210,8 @@ class LoneWarp {
     const u32 queue =
         node_.queue_at(node_.destination_of(header_of(word).is_head() ? word : Word{}));
     const u32 reserved = batch_.reserved;
-    const bool for_block = ballot(left | (reserved > warp_size) | (reserved > batch_.limit)) != 0;
+    const bool for_block = ballot(left | (batch_.broadcasts != 0) | (reserved > warp_size) |
+                                  (reserved > batch_.limit)) != 0;
     const u32 senders = ballot(!for_block && static_cast<u32>(word.control) != 0);
     send_from_warp(node_.queues, senders, word, queue, [](u32 /*queue*/, u32 /*end*/) {});
     runner_.show({});
@@ -221,8 +222,8 @@ class LoneWarp {
     if (thread_ == 0) {
       const u32 words = state_.words;
       state_.input.consume(node_.queues, state_.source, words);
-      state_.input.tidy(node_);
       batch_.settle(words, count_bits(senders));
+      state_.input.tidy(node_, batch_);
       state_.words = 0;
       state_.may_stop = 1;
     }

@@ -1,5 +1,6 @@
 // How a shard's block sends what its handlers have sent: the outbox, and then the spill queue
-// (batch.hpp). Both go through a BlockSender, in pieces of at most a batch. GPU only.
+// (batch.hpp). Both go through a BlockSender, in pieces of at most a batch. A WholeBroadcast
+// ends a piece, and each thread then writes one of its parts. GPU only.
 #pragma once
 
 #include <ringlet/device/common/block_sender.cuh>
@@ -19,7 +20,8 @@ class Outbox {
   RINGLET_DETAIL_INLINE void send(u32 handled_words, Meanwhile meanwhile) {
     // These are read before a barrier, since the first thread may open the next batch after it.
     const u32 end = batch_.outbox_end();
-    const u32 count = piece(0, end);
+    const u32 broadcasts = min(batch_.broadcasts, max_whole_broadcasts);
+    const u32 count = broadcasts != 0 ? 0 : piece(0, end);
     const u32 spilled = batch_.spilled;
     const bool has_rest = count != end || spilled != 0 || needs_passes();
     const auto in_step = [&](SendStep step, u32 words) {
@@ -33,7 +35,7 @@ class Outbox {
                     : sender.send<batch_rows>(0, count, Router{node_, 0}, in_step);
     if (!has_rest) [[likely]]
       return;
-    words += send_rest(needs_passes() ? 0 : count, end, spilled);
+    words += send_rest(needs_passes() ? 0 : count, end, spilled, broadcasts);
     if (thread_ == 0) batch_.settle(handled_words, words);
   }
 
@@ -49,22 +51,63 @@ class Outbox {
 
   /// Sends the outbox from `first` on, and then the spill queue. Returns the number of words that
   /// came from the outbox. It is not inlined, so that it takes none of the usual round's registers.
-  RINGLET_DETAIL_OUT_OF_LINE static u32 send_rest(u32 first, u32 end, u32 spilled) {
+  RINGLET_DETAIL_OUT_OF_LINE static u32 send_rest(u32 first, u32 end, u32 spilled, u32 broadcasts) {
     Outbox own{dynamic_shared_memory().batch.node};
     u32 words = 0 - spilled;
     RINGLET_DETAIL_ROLLED
     while (first != end || spilled != 0) {
       if (first == end) {
-        first = 0;
+        first = broadcasts = 0;
         end = own.load_spilled(spilled, words);
       }
-      const u32 count = own.piece(first, end);
+      const WholeBroadcast next = own.next_broadcast(first, broadcasts);
+      if (next.slot == first) {
+        first += own.split(next);
+        continue;
+      }
+      const u32 count = own.piece(first, min(end, u32{next.slot}));
       RINGLET_DETAIL_ROLLED
       for (u32 from = 0; from < own.node_.destination_count(); from += max_destinations)
         words += BlockSender{own.node_.queues}.send<batch_rows>(
             first, count, Router{own.node_, from}, [](SendStep /*step*/, u32 /*words*/) {});
       first += count;
     }
+    return words;
+  }
+
+  /// The first of the round's `count` broadcasts from that slot on. Its slot is `no_slot` for none.
+  RINGLET_DETAIL_INLINE WholeBroadcast next_broadcast(u32 first, u32 count) const {
+    WholeBroadcast next{no_slot, 0};
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = 0; i < count; ++i) {
+      const WholeBroadcast each = batch_.whole_broadcasts[i];
+      if (each.slot >= first && each.slot < next.slot) next = each;
+    }
+    return next;
+  }
+
+  /// Sends the parts of a broadcast, and empties its slots. Returns their number, and ends with a
+  /// barrier.
+  RINGLET_DETAIL_INLINE u32 split(WholeBroadcast whole) {
+    const Word head = batch_.sent_word(whole.slot);
+    const Header to{head.control & ~more_bit};
+    const u32 words = words_for(token_bytes + whole.bytes);
+    const std::byte* message = bytes_of(*message_of(to, body_at(batch_.parts, whole.slot)));
+    BroadcastParts parts{node_, to, static_cast<u32>(head.payload), true,
+                         node_.linked() ? node_.links.own_channel() : 0};
+    parts.take_number(head.payload);
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = thread_; i < parts.size(); i += block_threads) {
+      const BroadcastPart part = parts[i];
+      const Envelope<4> sent{part.header, part.token, message, whole.bytes};
+      const u32 used = part.end != 0 ? sent.words() : 0;
+      const QueueWriter queue = node_.queues.writer(part.queue);
+      if (used != 0) SlotWriter{queue, queue.claim(used)}.write(sent);
+      if (used != words) fetch_add_in_block(batch_.credit, words - used);
+    }
+    __syncthreads();
+    for (u32 i = thread_; i < words; i += block_threads) batch_.sent[whole.slot + i] = 0;
+    __syncthreads();
     return words;
   }
 

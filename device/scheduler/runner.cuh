@@ -4,6 +4,7 @@
 #include <ringlet/detail/dispatch/dispatch.hpp>
 #include <ringlet/device/common/block_memory.cuh>
 #include <ringlet/device/scheduler/fault_breadcrumb.cuh>
+#include <ringlet/device/scheduler/publisher.cuh>
 #include <ringlet/device/scheduler/type_code.cuh>
 
 namespace ringlet::detail {
@@ -74,6 +75,7 @@ class Runner {
                  bytes_of(reinterpret_cast<const u64*>(&node)[i]), sizeof(u64));
     for (u32 slot = thread; slot < Batch::outbox_capacity; slot += block_threads)
       own.sent[slot] = 0;
+    if (thread < sizeof own.combinable / sizeof(CombinableSend)) own.combinable[thread] = {};
     __syncthreads();
     if (thread != 0) return;
     own.start(queue);
@@ -141,7 +143,7 @@ class Runner {
     return handle(members, at, [&](u32 slot) { return batch().header(slot); });
   }
 
-  /// Delivers the staged message to its `n`th receiver that is not yet served, if there is one.
+  /// Delivers the staged message to the round's `n`th receiver, if there is one.
   template <class Members>
   RINGLET_DETAIL_INLINE u32 handle_staged(Members members, u32 n) const {
     const auto receiver = [&](u32 /*slot*/) { return receiver_of(n); };
@@ -149,6 +151,10 @@ class Runner {
     const u32 status = handle(members, cursor_for(memory().shard.input.staged), receiver).status;
     show({});
     return status;
+  }
+
+  RINGLET_DETAIL_INLINE bool is_publication(u32 slot) const {
+    return Publisher::takes(node, lease, batch().header(slot));
   }
 
   /// Handles the rest of a chain, until a message needs a team or the time slice has ended.
@@ -159,18 +165,31 @@ class Runner {
       rest = {{batch().finish(at.slot), at.mode}, status_ok, 0};
     }
     RINGLET_DETAIL_ROLLED
-    while (rest.at.slot != no_slot && rest.status == status_ok && !is_late(rest.at.slot))
+    while (rest.at.slot != no_slot && rest.status == status_ok && !is_late(rest.at.slot)) {
+      if (is_publication(rest.at.slot)) return {rest.at, status_for_warp, 0};
       rest = rest_after(batch(), handle(SingleThread{}, rest.at));
+    }
     return rest;
   }
 
-  /// Returns the header for the staged message's `n`th receiver that is not yet served, or zero.
+  /// How far the `n`th receiver of a staged round is past the first that is not yet served. If some
+  /// receivers have no actor, the round has a list of the others in `Batch::next`. An entry for the
+  /// first receiver of the next round ends that list.
+  RINGLET_DETAIL_INLINE u32 offset_of(u32 n) const {
+    const ShardState& state = memory().shard;
+    return LivingReceivers::apply_to(state.input.staged.header) ? batch().next[min(n, state.listed)]
+                                                                : n;
+  }
+
+  /// Returns the header for the `n`th receiver of a staged round, or zero if it has fewer.
   RINGLET_DETAIL_INLINE Header receiver_of(u32 n) const {
-    const StagedMessage staged = memory().shard.input.staged;
+    const ShardState& state = memory().shard;
+    const StagedMessage staged = state.input.staged;
     const Header to = staged_receiver(node, staged.header, batch().scratch.body(staged.header),
-                                      staged.served + n);
-    const u32 draw = memory().shard.input.rounds * block_warps + n / warp_size;
-    return to.bits == 0 ? to : marked(to, node.meters.samples(draw, queue()));
+                                      staged.served + offset_of(n));
+    const u32 draw = state.input.rounds * Batch::capacity + n / warp_size;
+    return to.bits == 0 || n >= state.listed ? Header{}
+                                             : marked(to, node.meters.samples(draw, queue()));
   }
 
  private:

@@ -13,6 +13,7 @@
 #include <ringlet/device/links/link_worker.cuh>
 #include <ringlet/device/scheduler/dedicated_block.cuh>
 #include <ringlet/device/scheduler/lease_lock.cuh>
+#include <ringlet/device/scheduler/phase_watcher.cuh>
 #include <ringlet/device/scheduler/shard.cuh>
 #include <ringlet/device/scheduler/timer_sweep.cuh>
 
@@ -52,9 +53,19 @@ RINGLET_DETAIL_INLINE void keep_time(const Node& node, const Lease& lease) {
   }
 }
 
+RINGLET_DETAIL_OUT_OF_LINE void watch_phases(const Node& node, const Lease& lease) {
+  PhaseWatcher watcher{node, lease};
+  for (bool stop = false; !stop;) {
+    const u32 stopped_lease = observe(node.stop_flags[blockIdx.x].lease);
+    watcher.step();
+    stop = ballot(stopped_lease == lease.number) != 0;
+  }
+  watcher.save();
+}
+
 /// Fires timers. The control block's spare warps share out the leaves of the deadlines.
 RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
-  constexpr u32 first_sweeper = 2 * warp_size;
+  constexpr u32 first_sweeper = 3 * warp_size;
   constexpr u32 sweepers = block_threads - first_sweeper;
   const auto is_over = [&] {
     return ballot(observe(node.stop_flags[blockIdx.x].lease) == lease.number) != 0;
@@ -99,7 +110,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   }
   if (__syncthreads_or(last) == 0) return;
 
-  bool busy = false;
+  bool busy = node.queues.waves->wanted != 0;
   u32 heads = 0;
   u64 backlog = 0;
   for (u32 queue = thread; queue < node.queue_count(); queue += block_threads) {
@@ -137,6 +148,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     report.consumed = sums.consumed;
     report.busy = busy ? 1 : 0;
     node.counters->blocks_done = 0;
+    if (!busy) node.counters->unfinished_publications = 0;
     publish(node.meters.node->last_lease_ended, node_nanoseconds());
   }
   unlock_node(node);
@@ -167,6 +179,8 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
     if (1 + warp < egress_ring_count) run_egress_ring(node, lease, controls ? 0 : 1 + warp);
   } else if (warp == 1) {
     keep_time(node, lease);
+  } else if (warp == 2) {
+    watch_phases(node, lease);
   } else if (lease.timers_fire != 0 && node.has_deadlines()) {
     run_timers(node, lease);
   }

@@ -6,7 +6,7 @@
 //   (chains.cuh), orders the chains by handler (bins.cuh), and gives each to a thread.
 // - While the queues are nearly empty, one warp runs them alone (lone_warp.cuh).
 // - A staged message. A broadcast, or a message that is longer than a batch, is copied to the
-//   scratch. Each thread then takes one of a broadcast's receivers.
+//   scratch. The threads then share out its receivers (staged_round.cuh).
 // Every round ends alike. The teams run (teams.cuh), whatever the time slice has left unhandled
 // goes back into its queue, and the block sends the outbox (outbox.cuh).
 #pragma once
@@ -14,6 +14,7 @@
 #include <ringlet/device/scheduler/bins.cuh>
 #include <ringlet/device/scheduler/lone_warp.cuh>
 #include <ringlet/device/scheduler/outbox.cuh>
+#include <ringlet/device/scheduler/staged_round.cuh>
 
 namespace ringlet::detail {
 
@@ -46,7 +47,7 @@ class ShardStage {
   RINGLET_DETAIL_INLINE void end_lease() {
     if (thread_ != 0) return;
     batch_.return_credit();
-    state_.input.tidy(node_);
+    state_.input.tidy(node_, batch_);
     state_.input.save(node_.queues);
   }
 
@@ -67,7 +68,7 @@ class ShardStage {
     }
     if (ballot(words == 0) != 0) {
       if (thread_ < warp_size && state_.input.found(source) != 0)
-        stage_or_hold(batch_.node, state_.input, source);
+        stage_or_hold(batch_, state_.input, source);
       return false;
     }
     if (has_long) [[unlikely]]
@@ -87,7 +88,7 @@ class ShardStage {
 
   /// Each warp takes 32 chains at a time, and calls the types' code until they have all ended.
   RINGLET_DETAIL_INLINE void run_tasks() {
-    if (thread_ == block_threads - 1) state_.input.tidy(node_);
+    if (thread_ == block_threads - 1) state_.input.tidy(node_, batch_);
     RINGLET_DETAIL_ROLLED
     for (u32 task = thread_; ballot(task < state_.tasks) != 0;
          task = atomicAdd(&state_.next_tasks[thread_ % warp_size], warp_size))
@@ -99,31 +100,8 @@ class ShardStage {
 
   RINGLET_DETAIL_INLINE void run_alone() {
     __syncthreads();
-    if (thread_ == 0) state_.input.tidy(node_);
+    if (thread_ == 0) state_.input.tidy(node_, batch_);
     if (warp_in_block() == 0) LoneWarp::run(node_, runner_.lease);
-  }
-
-  /// Serves the staged message's next receivers.
-  RINGLET_DETAIL_INLINE void run_staged() {
-    batch_.store_staged(state_.input.staged.header, thread_, block_threads);
-    if (thread_ == 0) batch_.open(short_words);
-    if (thread_ == warp_size) state_.input.tidy(node_);
-    __syncthreads();
-    if (const u32 status = runner_.handle_staged(SingleThread{}, thread_); status != status_ok)
-      store_in_block(state_.staged_team, status);
-    __syncthreads();
-    // If one receiver needs a team, they all do, and so no handler has run.
-    const u32 team = state_.staged_team;
-    const u32 served = team == 0 ? block_threads : Teams::run_staged(node_, runner_.lease, team);
-    if (team != 0) __syncthreads();
-    if (thread_ != 0) return;
-    state_.may_stop = 1;
-    if (runner_.receiver_of(served).bits != 0) {
-      state_.input.staged.served += served;
-    } else {
-      state_.input.staged = {};
-      batch_.credit += batch_.scratch.words();
-    }
   }
 
   RINGLET_DETAIL_INLINE void run_teams() const {
@@ -317,7 +295,7 @@ RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 s
     if (step == Step::alone) {
       stage().run_alone();
     } else if (step == Step::staged) {
-      stage().run_staged();
+      StagedRound::run(node, lease);
     } else if (step == Step::wide_batch ? stage().plan_batch<batch_rows>()
                                         : stage().plan_batch<1>()) {
       stage().run_tasks();

@@ -31,8 +31,12 @@ RINGLET_DETAIL_INLINE void gather(Scratch scratch, u32 scratch_bytes, Header hea
 
 /// A shard's first warp calls this when no batch could take the message at the head of that queue.
 /// If the message is there, it either becomes the staged one or makes the host queue wait.
-RINGLET_DETAIL_OUT_OF_LINE void stage_or_hold(const Node& node, ShardInput& input, Source source) {
+RINGLET_DETAIL_OUT_OF_LINE void stage_or_hold(const Batch& batch, ShardInput& input,
+                                              Source source) {
+  const Node& node = batch.node;
   const u32 thread = thread_in_warp();
+  // A shard that goes from one staged message to the next has no other chance to do this.
+  if (thread == 0) input.publish_progress(node.queues, batch);
   QueueReader reader = input.reader(node.queues, source);
   Word first;
   const bool waits = source == host_queue && input.order.waiting != 0;

@@ -3,7 +3,7 @@
 // A thread that meets such a message leaves the rest of its chain as a job. Once all threads are
 // done, the warps share out the jobs for warp teams. The block's first threads then take the jobs
 // for block teams, one after another. A team keeps its chain to the end, and its leader handles the
-// chain's other messages.
+// chain's other messages. A topic's published messages are jobs for warps too (publisher.cuh).
 #pragma once
 
 #include <ringlet/device/scheduler/runner.cuh>
@@ -38,7 +38,9 @@ class Teams {
     const u16* jobs = runner.memory().team_jobs;
     const u32 warp_teams = runner.node.code.warp_teams;
     for (u32 job = teams.warp(); job < count && teams.warp() < warp_teams; job += warp_teams) {
-      if ((jobs[job] & for_block_bit) == 0) teams.run_chain<warp_size>(jobs[job]);
+      if ((jobs[job] & for_block_bit) != 0) continue;
+      runner.is_publication(jobs[job]) ? teams.publish_chain(jobs[job])
+                                       : teams.run_chain<warp_size>(jobs[job]);
     }
     // The two kinds of team share their memory.
     __syncthreads();
@@ -89,6 +91,22 @@ class Teams {
       });
     }
     if (rest.at.slot != no_slot) store_in_block(runner_.memory().shard.unfinished, 1);
+  }
+
+  /// Does what `run_chain` does, for a part of a topic.
+  RINGLET_DETAIL_INLINE void publish_chain(u32 slot) const {
+    RINGLET_DETAIL_ROLLED
+    while (slot != no_slot && ballot(runner_.is_late(slot)) == 0) {
+      if (ballot(runner_.is_publication(slot)) != 0) {
+        slot = Publisher::run(slot);
+      } else {
+        if (thread_in_warp() == 0)
+          slot = runner_.run_chain({{slot, Mode::appending}, status_ok, 0}).at.slot;
+        __syncwarp();
+        slot = from_thread(0, slot);
+      }
+    }
+    if (slot != no_slot) store_in_block(runner_.memory().shard.unfinished, 1);
   }
 
   const Runner& runner_;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <ringlet/address.hpp>
 #include <ringlet/buffer.hpp>
+#include <ringlet/detail/node/combining.hpp>
 #include <ringlet/detail/node/life_requests.hpp>
 #include <ringlet/notices.hpp>
 #include <ringlet/phase.hpp>
@@ -108,7 +109,8 @@ class Context {
   /// Sends a message, and expects no answer.
   ///
   /// Messages from this actor to one receiver arrive in the order sent. The receiver sees what this
-  /// handler wrote to buffers before the send.
+  /// handler wrote to buffers before the send. A message whose type has a `ringlet_combine` may be
+  /// merged with others; see [Combining](docs/combining.md).
   /// @param to A `Ref`, a `KeyRef` or a `Recipient`. If it is null or its receiver has gone, the
   ///   message is a dead letter. That is also a reported loss if a full pool or an overlong key
   ///   made it null.
@@ -117,6 +119,14 @@ class Context {
   template <class To, class M>
   RINGLET_DETAIL_INLINE void tell(const To& to, const M& message) {
     using Sent = std::remove_cvref_t<decltype(detail::join(detail::key_of(to), message))>;
+    if constexpr (detail::is_merged<std::remove_cvref_t<decltype(detail::key_of(to))>, M>) {
+      if (detail::has_room_to_combine<M>(worker_.batch())) {
+        release_views();
+        return detail::tell_combined(worker_,
+                                     detail::header_for<M>(to).with_form(detail::Form::tell),
+                                     detail::key_of(to), message);
+      }
+    }
     if constexpr (!detail::is_packed<M> && detail::wire_size<Sent>() <= detail::head_bytes) {
       static_assert(detail::is_message<M>);
       release_views();
@@ -466,9 +476,9 @@ class Context {
 
   /// Opens a buffer, so that the handler can read or write its elements.
   ///
-  /// The view shows what the sender of this message wrote before the send. On a GPU each call costs
-  /// a fence, so open a buffer once in a handler and keep the span. See
-  /// [Buffers](docs/actors.md#buffers).
+  /// The view shows what the sender of this message wrote before the send. On a GPU each call
+  /// empties a cache unless the buffer is replicated, so open a buffer once in a handler and keep
+  /// the span. See [Buffers](docs/actors.md#buffers).
   /// @param buffer The buffer to open.
   /// @return Its elements, valid until the handler returns. The span is empty if the buffer is
   ///   null. It is also empty if the buffer was released or is only on another rank; the handler
@@ -476,8 +486,8 @@ class Context {
   template <class T>
   RINGLET_DETAIL_INLINE std::span<T> view(Buffer<T> buffer) {
     const detail::BufferId place = id(buffer);
-    const detail::BufferEntry entry =
-        node().buffers.entries[place.number() % detail::table_entries];
+    const detail::BufferEntry& listed = node().buffers[place.number() % detail::table_entries];
+    const detail::BufferEntry entry = detail::read_table(listed);
     if (entry.id != place.number() || place.offset() + place.bytes > entry.bytes) [[unlikely]] {
       if (place.number() == 0) return {};
       fail_for_view(entry.id == place.number() ? detail::Cause::remote_buffer
@@ -485,9 +495,9 @@ class Context {
       return {};
     }
     // Acquires the buffer writes that earlier handlers released in `release_views`.
-    fence_for_actors();
+    if (entry.sharing != detail::Sharing::constant) detail::load_acquire(listed.id);
     has_viewed_ = true;
-    if constexpr (!std::is_const_v<T>) may_have_written_ = true;
+    if (!std::is_const_v<T> && entry.sharing > written_) written_ = entry.sharing;
     return {reinterpret_cast<T*>(entry.data + place.offset()), buffer.size()};
   }
 
@@ -531,15 +541,18 @@ class Context {
     return {lasting_address().bits | detail::Accepted<A, M>::bits};
   }
 
-  /// Orders this handler's buffer accesses before what follows, and pairs with the fence in `view`.
-  /// It runs before each send and when the handler returns, which is what makes the writes visible
-  /// after a phase's Quiet. Reads count too, since the receiver may refill the buffer. A handler
-  /// that opens no buffer compiles to no fence.
+  /// Orders this handler's buffer accesses before what follows, and pairs with the acquire in
+  /// `view`. It runs before each send and when the handler returns, which is what makes the writes
+  /// visible after a phase's Quiet. Reads count too, since the receiver may refill the buffer. A
+  /// handler that opens no buffer compiles to no fence.
   RINGLET_DETAIL_INLINE void release_views() const {
-    if (may_have_written_) {
+    if (written_ == detail::Sharing::system) {
       detail::fence<detail::Scope::system>();
+    } else if (written_ == detail::Sharing::node) {
+      detail::fence<detail::Scope::node>();
     } else if (has_viewed_) {
-      fence_for_actors();
+      // A load that the block sees as done has its value.
+      detail::fence_in_block();
     }
   }
 
@@ -565,13 +578,6 @@ class Context {
     if (bad_view_ != Cause::none && thread_group.leads()) node().note(bad_view_, site_.self);
     if (refusals_ == 0 || !detail::refusal_is_unchecked()) return;
     node().note(detail::Cause::pool, detail::signal_to(full_pool_, Signal::create), refusals_);
-  }
-
-  /// A fence that reaches all who may share a buffer: this node alone, unless there are other nodes
-  /// or a buffer in pinned memory.
-  RINGLET_DETAIL_INLINE void fence_for_actors() const {
-    node().linked() || node().buffers.any_pinned != 0 ? detail::fence<detail::Scope::system>()
-                                                      : detail::fence<detail::Scope::node>();
   }
 
   template <class To, class M>
@@ -652,7 +658,8 @@ class Context {
   detail::GroupExtent group_;
   detail::HandlerOutcome& ending_;
   bool has_viewed_ = false;
-  bool may_have_written_ = false;
+  /// The widest sharing among the buffers that this handler may have written to.
+  detail::Sharing written_ = detail::Sharing::constant;
   detail::Cause bad_view_ = detail::Cause::none;
   detail::u32 refusals_ = 0;  ///< How many of this handler's spawns a full pool has refused.
   Header full_pool_;          ///< The last pool that refused one.

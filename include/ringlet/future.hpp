@@ -146,6 +146,28 @@ class Future {
     return get();
   }
 
+  /// Waits for a bulk ask to end, and copies its answers into your array, with no allocation. The
+  /// future is then empty, even if it throws what `get()` would.
+  ///
+  /// @code
+  /// std::array<std::int64_t, 3> totals;
+  /// system.ask_many(counters.slice(0, 3), Total{}).get_into(totals);
+  /// @endcode
+  ///
+  /// @param answers A span, a vector or another contiguous range, with one element for each message
+  ///   that was asked. After an error, its elements are unspecified.
+  /// @throws InvalidArgument if `answers` has another length. The future then stays valid.
+  template <class Range>
+  void get_into(Range&& answers) {
+    const std::span to{answers};
+    static_assert(std::is_same_v<R, std::vector<typename decltype(to)::element_type>>,
+                  "get_into takes a writable range of the answers of an ask_many");
+    detail::check_answer_count(ask(), to.size());
+    wait_for(forever);
+    const detail::AskHandle ended = std::move(ask_);
+    detail::read_answers(*ended, std::as_writable_bytes(to));
+  }
+
   /// Has a callback called with this future once it has ended, and leaves this object empty.
   ///
   /// The callback may send, ask and wait, but later callbacks wait for it. What it throws is

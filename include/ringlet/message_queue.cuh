@@ -187,28 +187,19 @@ struct QueueWriter {
   /// Takes `count` tickets that are ready to be written.
   RINGLET_DETAIL_INLINE Claim claim(u32 count) const { return settled(draw(count), count); }
 
-#ifdef __CUDACC_RTC__
   /// Does what `claim` does, for a queue that many threads send to at once. One atomic and one wait
   /// for the page serve all the warp's threads that call it together with the same queue and count.
   RINGLET_DETAIL_OUT_OF_LINE static Claim claim_together(const Arena& arena, QueueTail& queue,
                                                          u32 count) {
-    const u32 crowd =
-        __match_any_sync(__activemask(), reinterpret_cast<u64>(&queue) ^ u64{count} << 48);
-    const auto rank = static_cast<u32>(__popc(crowd & ((1U << threadIdx.x % 32) - 1)));
+    const CoalescedThreads threads{reinterpret_cast<u64>(&queue) ^ u64{count} << 48};
     Claim first{};
-    if (rank == 0) first = QueueWriter{arena, queue}.claim(count * static_cast<u32>(__popc(crowd)));
-    const int leader = __ffs(static_cast<int>(crowd)) - 1;
-    const u32 ticket = __shfl_sync(crowd, first.ticket, leader) + rank * count;
-    const PageRef page{__shfl_sync(crowd, first.page.bits, leader)};
+    if (threads.leads()) first = QueueWriter{arena, queue}.claim(count * threads.size());
+    const u32 ticket = threads.from_leader(first.ticket) + threads.rank() * count;
+    const PageRef page = threads.from_leader(first.page);
     return {ticket,
             page.first() == arena.page_start(ticket) ? page : find_page(arena, queue, ticket),
             {}};
   }
-#else
-  static Claim claim_together(const Arena& arena, QueueTail& queue, u32 count) {
-    return QueueWriter{arena, queue}.claim(count);
-  }
-#endif
 
   RINGLET_DETAIL_INLINE PageRef guess_page(u32 ticket) const {
     return newest_for(arena, queue, ticket);

@@ -133,9 +133,7 @@ Future<Reply> ask(System& system, const Ref& to, const Message& message, Bytes b
                                              : static_cast<detail::u32>(reply->size());
   return Access::make<Future<Reply>>(detail::send_as(
       to, message, bytes,
-      [&](detail::Header head, Bytes wire) {
-        return detail::ask(lane, single(head, wire), size, timeout);
-      },
+      [&](detail::Header head, Bytes wire) { return detail::ask(lane, head, wire, size, timeout); },
       [&](const detail::PackedEnvelope& envelope) {
         return detail::ask(lane, envelope, size, timeout);
       }));

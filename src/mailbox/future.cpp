@@ -1,4 +1,6 @@
 // The functions behind Future: waiting for an ask, reading its answers, and ending it.
+#include <fmt/format.h>
+
 #include "mailbox/mailbox.hpp"
 
 namespace ringlet::detail {
@@ -31,6 +33,12 @@ bool wait_for(Ask& ask, Duration timeout) {
 }
 
 std::size_t answer_count(const Ask& ask) { return ask.count(); }
+
+void check_answer_count(const Ask& ask, std::size_t count) {
+  if (count == ask.count()) return;
+  throw InvalidArgument{fmt::format("the bulk ask has {} answers, but the array has {} elements",
+                                    ask.count(), count)};
+}
 
 void read_answers(Ask& ask, std::span<std::byte> values) { ask.read(values); }
 

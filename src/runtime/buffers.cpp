@@ -70,11 +70,14 @@ void Buffers::enter(Record record) {
   const Record& added = records_.emplace(place, std::move(record)).first->second;
   for (u32 node = 0; node < node_.node_set.size(); ++node) {
     const bool usable = node < added.data.size();
-    if (usable && added.owned.empty() && added.bytes != 0 &&
-        node_.node_set[node].backend().is_pinned(added.data[node]))
-      node_.node_set[node].note_pinned_buffer();
-    node_.node_set[node].set_buffer(
-        place, {usable ? added.data[node] : nullptr, usable ? added.bytes : 0, added.id});
+    NodeMemory& memory = node_.node_set[node];
+    const bool is_pinned = usable && added.owned.empty() && added.bytes != 0 &&
+                           memory.backend().is_pinned(added.data[node]);
+    const Sharing sharing = added.replicated                                 ? Sharing::constant
+                            : is_pinned || node_.node_set.local().size() > 1 ? Sharing::system
+                                                                             : Sharing::node;
+    memory.set_buffer(
+        place, {usable ? added.data[node] : nullptr, usable ? added.bytes : 0, added.id, sharing});
   }
 }
 

@@ -184,9 +184,14 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
 
     const Traits traits = plan.type.traits;
     if (traits.lifecycle) add_lives(backend, part, plan, initial, purpose);
+    if (pooled) {
+      Occupancy& occupancy = part.details.occupancy;
+      occupancy = Occupancy::for_positions(details.positions, backend.shape().shards);
+      occupancy.words = part.allocations.allocate<u32>(occupancy.word_count(), purpose);
+    }
     if (traits.phases) {
-      part.details.activity = part.allocations.upload(
-          std::vector(node_set[node].node().queues.for_actors, Activity{0U - 16}), purpose);
+      part.details.stamps =
+          part.allocations.allocate<Stamp>(node_set[node].node().queues.for_actors, purpose);
     }
     if (traits.lifecycle || traits.phases)
       part.node_details = part.allocations.upload(std::vector{part.details}, purpose);

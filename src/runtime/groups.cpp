@@ -150,6 +150,9 @@ void Groups::provide_for(const GroupPlan& plan) {
   const ActorType& type = plan.type;
   if (type.traits.timers) node_.node_set.provide_timers();
   if (type.needs.lifecycle) node_.node_set.provide_monitors();
+  if (type.traits.phases) {
+    for (NodeMemory& memory : node_.node_set) memory.note_stamps();
+  }
   if (type.needs.bodies) node_.node_set.provide_bodies(node_.bodies);
 }
 

@@ -99,7 +99,7 @@ class Migration {
   }
 
   /// Drops a phase's wave, and queues its waiter's request again. A wave relies on the order of the
-  /// queues, and on counters that a move may replace.
+  /// queues, and on stamps that a move may replace.
   void restart_phase(Header address, const std::function<PhaseState*(u32)>& state_on) {
     const PhaseState state = fetch_one(node_set_[gateway].backend(), state_on(gateway));
     if (state.waves == 0) return;

@@ -52,9 +52,17 @@ EmptyQueues::EmptyQueues(const Node& node, u32 limit)
 
 void EmptyQueues::upload(NodeBackend& backend, const Node& node, u32 used_pages) const {
   store<QueueTail>(backend, node.queues.tails, tails);
-  store<ConsumerState>(backend, node.queues.consumers, consumers);
+  // The groups' stamps stay, so the consumers go on counting their rounds.
+  std::vector<ConsumerState> states = fetch(backend, node.queues.consumers, consumers.size());
+  for (std::size_t queue = 0; queue < states.size(); ++queue) {
+    const u64 rounds = Progress::in(states[queue].progress).rounds;
+    states[queue] = consumers[queue];
+    states[queue].progress = Progress{rounds}.word();
+  }
+  store<ConsumerState>(backend, node.queues.consumers, states);
   store<PageLinks>(backend, node.queues.arena.links,
                    {as<PageLinks>(links), std::max(used_pages, pages.fresh) + std::size_t{1}});
+  store_one(backend, node.queues.waves, Waves{});
   store_one(backend, node.queues.arena.counters, credit);
   store_one(backend, node.queues.arena.pages.counters, pages);
 }
@@ -75,8 +83,7 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeL
   node_.groups.entries = groups_ = owned_.allocate<GroupEntry>(table_entries, purpose);
   node_.groups.details = details_ = owned_.allocate<GroupDetails*>(table_entries, purpose);
   if (node_.linked()) node_.links.homes = homes_ = owned_.allocate<Homes>(table_entries, purpose);
-  node_.buffers.entries = buffers_ =
-      owned_.allocate<BufferEntry>(table_entries, "the table of buffers");
+  node_.buffers = buffers_ = owned_.allocate<BufferEntry>(table_entries, "the table of buffers");
   node_.groups.expiring = expiring_groups_ =
       owned_.allocate<GroupDetails*>(table_entries / ids_per_pool, purpose);
   node_.stop_flags = owned_.allocate<StopFlag>(shape.blocks, "the stop flags");
@@ -97,18 +104,14 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeL
 
 void NodeMemory::build_system_actors(const NodeShape& shape) {
   constexpr Spread one_each{~0U, 0, 0, 0};
-  constexpr Spread one_each_dedicated_block{~0U, 0, 0, max_dedicated_blocks};
   flush_ = owned_.allocate<PhaseState>(1, "a phase");
   set_group(system_actor_group, 1, {nullptr, one_each, 0, shape.shards, system_actor_type},
-            nullptr);
-  set_group(dedicated_system_actor_group, 1,
-            {nullptr, one_each_dedicated_block, 0, shape.dedicated_blocks, system_actor_type},
             nullptr);
   set_group(flush_group, 1, {reinterpret_cast<std::byte*>(flush_), one_each, 0, 1, phase_type},
             nullptr);
   // Each node has system actors of its own, and rejects what is for the null address itself.
-  static_assert(null_group == 0 && system_actor_group == 1 && dedicated_system_actor_group == 2);
-  set_homes(null_group, 3, {nullptr, nullptr, 0, ~0U, 0, static_cast<u16>(node_.links.self), 0});
+  static_assert(null_group == 0 && system_actor_group == 1);
+  set_homes(null_group, 2, {nullptr, nullptr, 0, ~0U, 0, static_cast<u16>(node_.links.self), 0});
 }
 
 void NodeMemory::build_queues(const NodeShape& shape) {
@@ -149,6 +152,7 @@ void NodeMemory::build_queues(const NodeShape& shape) {
   arena.counters = owned_.allocate<ArenaCounters>(1, purpose);
   node_.queues.tails = owned_.allocate<QueueTail>(queues, purpose);
   node_.queues.consumers = owned_.allocate<ConsumerState>(queues, purpose);
+  node_.queues.waves = owned_.allocate<Waves>(1, purpose);
   if (shape.blocks != 0) {
     node_.queues.running =
         owned_.allocate<u32>(std::size_t{node_.queues.for_actors} * large_block_threads, purpose);

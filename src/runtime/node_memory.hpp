@@ -59,7 +59,7 @@ class NodeMemory {
   PhaseState* flush_state() const { return flush_; }
 
   void set_buffer(u32 place, const BufferEntry& entry);
-  void note_pinned_buffer() { revised().buffers.any_pinned = 1; }
+  void note_stamps() { revised().queues.has_stamps = 1; }
   void set_dedicated_actor(u32 number, DedicatedActor dedicated);
   void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }
   void set_timer_homes(std::span<const u16> homes);

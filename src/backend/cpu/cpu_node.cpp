@@ -140,6 +140,8 @@ void CpuNode::write_report(const Node& node, const Lease& lease) {
     report.backlog += node.queues.backlog_of(queue);
     if (node.queues.has_work(queue)) report.busy = 1;
   }
+  if (node.queues.waves->wanted != 0) report.busy = 1;
+  if (report.busy == 0) node.counters->unfinished_publications = 0;
   end_turnovers(node, find_lagging(node, 0, 1), 0, 1);
   for (u32 number = 0; number < node.links.count(); ++number)
     report.balance += balance_of(node, number);

@@ -42,6 +42,8 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
       sends_(buffers.sends),
       tallies_(types.size()),
       link_worker_(node_, lease, shard, sends_) {
+  if (shard == 0) phase_watcher_.emplace(node_, lease);
+  std::ranges::fill(batch_.combinable, CombinableSend{});
   batch_.start(shard);
   input_.load(node_.queues, shard);
 }
@@ -51,6 +53,7 @@ bool CpuShard::step(u32 most_messages) {
   any |= link_worker_.poll_inbound();
   any |=
       input_.staged.header.bits != 0 ? run_staged(most_messages) : run_either_queue(most_messages);
+  if (phase_watcher_) any |= phase_watcher_->step();
   if (any && ++steps_ % steps_per_tally == 0) report_tallies();
   return link_worker_.poll_outbound() || any;
 }
@@ -71,6 +74,7 @@ void CpuShard::leave() {
   go_idle();
   input_.save(node_.queues);
   link_worker_.leave();
+  if (phase_watcher_) phase_watcher_->save();
 }
 
 bool CpuShard::fire_due_timers() {
@@ -140,14 +144,14 @@ bool CpuShard::run_batch(Source source, u32 most_messages) {
     const u32 words = head.more() ? header_of(words_[taken + 1]).total_words() : 1;
     if (head.form() == Form::broadcast || !input_.admits(node_, source, taken, head)) break;
     for (u32 i = 0; i < words; ++i) batch_.store(i, words_[taken + i], false);
-    handle(head, Mode::appending, head_ticket + taken);
+    handle(head, Mode::combining, head_ticket + taken);
     taken += words;
     if (count == most_messages || batch_is_over(count)) break;
   }
   if (taken == 0) return stage_or_hold(source, most_messages);
   input_.consume(node_.queues, source, taken);
-  input_.tidy(node_);
   send_outbox(taken);
+  input_.tidy(node_, batch_);
   return true;
 }
 
@@ -159,7 +163,7 @@ bool CpuShard::stage_or_hold(Source source, u32 most_messages) {
   QueueReader reader = input_.reader(node_.queues, source);
   stage(reader, words_[0]);
   input_.advance(source, reader.place());
-  input_.tidy(node_);
+  input_.tidy(node_, batch_);
   return run_staged(most_messages);
 }
 
@@ -182,21 +186,28 @@ bool CpuShard::run_staged(u32 most_messages) {
   const u32* body = batch_.scratch.body(head);
   batch_.store_staged(head, 0, 1);
   open_outbox();
-  Header to = staged_receiver(node_, head, body, staged.served);
+  const LivingReceivers living{node_, head};
+  const auto next_receiver = [&] {
+    staged.served = living.first_from(staged.served);
+    return staged_receiver(node_, head, body, staged.served);
+  };
+  Header to = next_receiver();
   for (u32 count = 1; to.bits != 0; ++count) {
     handle(to, cursor_for(staged).mode,
            input_.places[actor_queue].head + input_.places[host_queue].head + staged.served);
-    to = staged_receiver(node_, head, body, ++staged.served);
+    ++staged.served;
+    to = next_receiver();
     if (count == most_messages || batch_is_over(count)) break;
   }
   if (to.bits == 0) staged = {};
   send_outbox(to.bits == 0 ? batch_.scratch.words() : 0);
+  input_.publish_progress(node_.queues, batch_);
   return true;
 }
 
 RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket) {
   header = marked(header, node_.meters.samples(ticket, input_.shard));
-  deliver(
+  const Handled done = deliver(
       node_, lease_, batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
       [&](const Target& to, Cursor at, Header /*header*/) __attribute__((always_inline)) {
         const u32 position = node_.groups[header.group()].position_of(header);
@@ -209,6 +220,9 @@ RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket
         send_tell_directly(handled);
         return handled;
       });
+  // The actor's next message starts in `Mode::combining` again, so it must find nothing to merge
+  // into that lies before this one's sends.
+  if (done.at.mode == Mode::appending) take_outbox();
 }
 
 RINGLET_DETAIL_INLINE void CpuShard::send_tell_directly(Handled& handled) {

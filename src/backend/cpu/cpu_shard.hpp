@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <ringlet/detail/dispatch/dispatch.hpp>
 #include <ringlet/detail/node/shard_input.hpp>
+#include <ringlet/device/scheduler/phase_watcher.cuh>
 #include <span>
 
 #include "backend/cpu/cpu_link_worker.hpp"
@@ -87,6 +89,7 @@ class CpuShard {
   u32 steps_ = 0;
   u64 next_sweep_ = 0;
   CpuLinkWorker link_worker_;
+  std::optional<PhaseWatcher> phase_watcher_;  ///< Only the first shard has one.
 };
 
 }  // namespace ringlet::detail

@@ -47,7 +47,7 @@ const char* describe(DeadLetterReason reason) {
   return "the system was shut down before it was handled";
 }
 
-void copy_value(const Word* cell, std::span<std::byte> value) {
+RINGLET_DETAIL_INLINE void copy_value(const Word* cell, std::span<std::byte> value) {
   constexpr std::size_t skipped = sizeof(Word) - continuation_bytes;
   std::size_t done = std::min<std::size_t>(value.size(), head_bytes);
   std::copy_n(bytes_of(cell->payload), done, value.data());
@@ -57,6 +57,21 @@ void copy_value(const Word* cell, std::span<std::byte> value) {
     done += more;
   }
 }
+
+/// Copies the values of the first `count` cells, up to one whose status is not ok. Returns how many
+/// it has copied. A `Size` other than zero is the size of the values.
+template <std::size_t Size>
+std::size_t copy_values(const Word* cell, std::size_t count, std::byte* to, std::size_t size) {
+  if constexpr (Size != 0) size = Size;
+  const u32 words = words_for(static_cast<u32>(size));
+  for (std::size_t i = 0; i < count; ++i, cell += words, to += size) {
+    if (head_of(cell).message() != status_ok) return i;
+    if (size != 0) copy_value(cell, {to, size});
+  }
+  return count;
+}
+
+constinit std::array<std::atomic<void*>, 64> spare_asks{};
 
 /// Gives the address in the answer to a spawn.
 Header address_in(Bytes value) {
@@ -109,6 +124,30 @@ Ask::~Ask() {
   replies_.give(block_);
 }
 
+void* Ask::operator new(std::size_t size) {
+  for (std::atomic<void*>& spare : spare_asks) {
+    if (spare.load(std::memory_order_relaxed) == nullptr) continue;
+    if (void* memory = spare.exchange(nullptr)) return memory;
+  }
+  return ::operator new(size);
+}
+
+void Ask::operator delete(void* memory) noexcept {
+  for (std::atomic<void*>& spare : spare_asks) {
+    void* none = nullptr;
+    if (spare.load(std::memory_order_relaxed) == none &&
+        spare.compare_exchange_strong(none, memory))
+      return;
+  }
+  ::operator delete(memory);
+}
+
+Tokens Ask::tokens(AnswerPath path) {
+  if (path == AnswerPath::cell) return {token(0, path), words_ * sizeof(Word)};
+  for (std::size_t i = 1; i < reserved_; ++i) token(i, path);
+  return {token(0, path), 1};
+}
+
 u64 Ask::token(std::size_t i, AnswerPath path) {
   if (path == AnswerPath::cell) {
     has_cell_tokens_ = true;
@@ -129,7 +168,7 @@ void Ask::sent(std::size_t count, Duration timeout) {
   deadline_ = status_.event_count.after(timeout);
 }
 
-bool Ask::arrived(std::size_t i) const {
+RINGLET_DETAIL_INLINE bool Ask::arrived(std::size_t i) const {
   const Word* words = cell(i);
   const Header head = head_of(words);
   if (!head.lap()) return abandoned_ && is_awaited(head);
@@ -138,8 +177,10 @@ bool Ask::arrived(std::size_t i) const {
 }
 
 bool Ask::answered() {
-  while (arrived_ < count_ && arrived(arrived_)) ++arrived_;
-  return arrived_ == count_;
+  std::size_t next = arrived_;
+  while (next < count_ && arrived(next)) ++next;
+  arrived_ = next;
+  return next == count_;
 }
 
 bool Ask::ended(Deadline now) { return answered() || now >= deadline_ || status_.finished(); }
@@ -157,24 +198,33 @@ void Ask::read(std::span<std::byte> values) {
     note_refused_spawn(status_.owner.share(replies_.dead_letters_), born);
 }
 
+void Ask::throw_error_in(const Word* failed) const {
+  const u32 status = head_of(failed).message();
+  if (status == Replies::status_threw) std::rethrow_exception(replies_.error_in(failed));
+  if (status == status_failed)
+    throw ActorFailed{"the ask failed", 0, "its text was lost for lack of memory"};
+  const DeadLetterReason reason = reason_of(status);
+  throw Undeliverable{fmt::format("the ask became a dead letter: {}", describe(reason)), reason};
+}
+
 void Ask::read_values(std::span<std::byte> values) {
   const bool complete = answered();
-  for (std::size_t i = 0; i < arrived_; ++i) {
-    const u32 status = head_of(cell(i)).message();
-    if (status == Replies::status_threw) std::rethrow_exception(replies_.error_in(cell(i)));
-    if (status == status_failed)
-      throw ActorFailed{"the ask failed", 0, "its text was lost for lack of memory"};
-    if (status != status_ok) {
-      const DeadLetterReason reason = reason_of(status);
-      throw Undeliverable{fmt::format("the ask became a dead letter: {}", describe(reason)),
-                          reason};
-    }
-    if (value_size_ != 0) copy_value(cell(i), values.subspan(i * value_size_, value_size_));
-  }
+  // A copy of a known size takes a tenth of the time.
+  const auto copy = value_size_ == 4    ? copy_values<4>
+                    : value_size_ == 8  ? copy_values<8>
+                    : value_size_ == 12 ? copy_values<12>
+                    : value_size_ == 16 ? copy_values<16>
+                                        : copy_values<0>;
+  const std::size_t copied = copy(cell(0), arrived_, values.data(), value_size_);
+  if (copied != arrived_) throw_error_in(cell(copied));
   if (complete && !given_up_) return;
   if ((given_up_ || status_.finished()) && status_.event_count.now() < deadline_)
     status_.throw_closed();
   status_.throw_if_faulted();
+  if (signal_ == Signal::await_quiet) {
+    throw Timeout{fmt::format("when_quiet timed out: the phase's groups were not quiet within {} s",
+                              seconds(timeout_))};
+  }
   throw Timeout{fmt::format("the ask got no answer within {} s", seconds(timeout_))};
 }
 

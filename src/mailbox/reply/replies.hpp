@@ -72,6 +72,10 @@ class Ask {
   Ask(const Ask&) = delete;
   Ask& operator=(const Ask&) = delete;
 
+  // The memory of a few Asks is kept for later ones, so that steady asking allocates nothing.
+  static void* operator new(std::size_t size);
+  static void operator delete(void* memory) noexcept;
+
   Mailbox& mailbox() const { return *mailbox_; }
   Status& status() const { return status_; }
   std::size_t count() const { return count_; }
@@ -85,6 +89,8 @@ class Ask {
 
   /// Gives the token to send with message `i`, and opens a promise for it if the path needs one.
   u64 token(std::size_t i, AnswerPath path);
+  /// Does what `token` does for every message.
+  Tokens tokens(AnswerPath path);
   /// Records that the first `count` messages went out, and starts the timeout.
   void sent(std::size_t count, Duration timeout);
 
@@ -120,6 +126,8 @@ class Ask {
 
   Word* cell(std::size_t i) const { return block_.words + i * words_; }
   bool arrived(std::size_t i) const;
+  /// Throws the error that the cell holds.
+  [[noreturn]] void throw_error_in(const Word* failed) const;
   void read_values(std::span<std::byte> values);
   bool is_spawn() const { return signal_ == Signal::spawn || signal_ == Signal::spawn_default; }
   /// Handles a spawn whose future was dropped: nobody will test the Ref, so a null one is a loss.

@@ -17,31 +17,6 @@ namespace {
 /// A bulk send publishes this many words at a time, so that the node reads while it writes.
 constexpr std::size_t chunk_words = 1024;
 
-[[noreturn]] void throw_null() {
-  throw InvalidArgument{
-      "the address is null: it was never set, or came from an index out of range, a full pool, or "
-      "a key that was longer than 63 bytes or a Text that had been cut short"};
-}
-
-void write_envelope(const Envelope<>& envelope, RingBuffer ring, u32 position) {
-  const u32 total = envelope.words();
-  ring.write(position, envelope.word(0));
-  // The words between the first and the last are full.
-  const u32 first_part = head_bytes - envelope.token_size();
-  const std::byte* const bytes = envelope.bytes;
-  for (u32 i = 1; i + 1 < total; ++i) {
-    const std::byte* const from = bytes + first_part + std::size_t{i - 1} * continuation_bytes;
-    u32 part = 0;
-    u64 payload = 0;
-    std::memcpy(&part, from, sizeof part);
-    std::memcpy(&payload, from + sizeof part, sizeof payload);
-    prefetch_after(&ring.slot(position + i));
-    ring.write(position + i,
-               {more_bit | continuation_control(i, total) | u64{part} << 32, payload});
-  }
-  if (total > 1) ring.write(position + total - 1, envelope.word(total - 1));
-}
-
 bool try_port(SendPath& path, Header to, u64 promise, Bytes message) {
   path.status.check_sender();
   if (const auto port = path.ports.find(to)) return port->offer(message, promise);
@@ -49,56 +24,45 @@ bool try_port(SendPath& path, Header to, u64 promise, Bytes message) {
   return true;
 }
 
-/// Checks a batch before any of it is sent. Returns whether every receiver is an actor.
-bool check(const BulkSend& batch) {
-  check_receivers(batch.receivers, batch.count);
-  const std::size_t distinct =
-      batch.ids != nullptr ? batch.count : std::min<std::size_t>(batch.count, 1);
-  u32 others = 0;
-  for (std::size_t i = 0; i < distinct; ++i) others |= is_actor(batch.to(i)) ? 0U : 1U;
-  for (std::size_t i = 0; others != 0 && i < distinct; ++i) {
-    if (batch.to(i).group() == null_group) throw_null();
-  }
-  return others == 0;
-}
-
-/// Puts a batch for actors into the lane. `sent` is right even if this throws.
-template <class Write>
-void stream(Lane& lane, std::size_t count, u32 words, std::size_t& sent, Write write) {
+/// Puts a uniform batch into the lane, at `words` for each message. `sent` is right even if this
+/// throws.
+void stream(Lane& lane, const BulkSend& batch, u32 words, Tokens tokens, std::size_t& sent) {
   lane.check_fits(words);
   const std::size_t chunk = std::max<std::size_t>(1, chunk_words / words);
-  while (sent < count) {
+  while (sent < batch.count) {
     const std::size_t put =
-        lane.try_put(std::min(chunk, count - sent), words,
-                     [write, first = sent](std::size_t i, const RingBuffer& ring, u32 position) {
-                       write(first + i, ring, position);
+        lane.try_put(std::min(chunk, batch.count - sent), words,
+                     [&](std::size_t count, const RingBuffer& ring, u32 position) {
+                       batch.write(batch.source, {sent, count, tokens, ring, position});
                      });
     sent += put;
     if (put == 0) lane.await_room(words, sent);
   }
 }
 
-/// `envelope_at(i)` gives each message of a checked batch.
-template <class EnvelopeAt>
-void send_each(Lane& lane, const BulkSend& batch, bool all_actors, u32 words, std::size_t& sent,
-               EnvelopeAt envelope_at) {
-  if (!all_actors) {
-    for (; sent < batch.count; ++sent) send(lane, envelope_at(sent), sent);
-    return;
-  }
-  stream(lane, batch.count, words, sent, [&](std::size_t i, const RingBuffer& ring, u32 position) {
-    write_envelope(envelope_at(i), ring, position);
-  });
+/// Returns message `i` of a batch that is not uniform.
+Envelope<> envelope_at(const BulkSend& batch, std::size_t i, Form form) {
+  return {batch.header_at(batch.source, i).with_form(form), 0, batch.message_at(batch.source, i),
+          batch.size};
 }
 
-/// Puts a batch of one-word tells of `Size` bytes into the lane.
-template <u32 Size>
-void stream_words(Lane& lane, const BulkSend& batch, std::size_t& sent) {
-  stream(lane, batch.count, 1, sent, [batch](std::size_t i, const RingBuffer& ring, u32 position) {
-    u64 payload = 0;
-    std::memcpy(&payload, batch.messages + i * Size, Size);
-    ring.write(position, {batch.to(i).with_form(Form::tell).bits, payload});
-  });
+/// Makes the Ask for `count` messages, and has `send_rest(ask, sent)` send those from `sent` on.
+/// That must keep `sent` right even if it throws.
+template <class SendRest>
+AskHandle open_ask(Lane& lane, ReplyBlock block, std::size_t count, std::size_t sent,
+                   u32 reply_size, std::optional<Duration> timeout, SendRest send_rest) {
+  Status& status = lane.status();
+  AskHandle pending{new Ask{status, lane.path().replies, block, count, reply_size}};
+  try {
+    if (sent != count) send_rest(*pending, sent);
+  } catch (...) {
+    pending->sent(sent, Duration::zero());
+    throw;
+  }
+  pending->sent(sent, timeout.value_or(status.options.ask_timeout));
+  // Freeing the previous ask overlaps the round trip.
+  lane.path().replies.free_kept();
+  return pending;
 }
 
 /// Sends a broadcast as one message, for linked nodes. Each node queues all its parts at once, so
@@ -118,6 +82,32 @@ void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
 }
 
 }  // namespace
+
+void throw_null() {
+  throw InvalidArgument{
+      "the address is null: it was never set, or came from an index out of range, a full pool, or "
+      "a key that was longer than 63 bytes or a Text that had been cut short"};
+}
+
+void write_envelope(const Envelope<>& envelope, RingBuffer ring, u32 position) {
+  const u32 total = envelope.words();
+  prefetch_after(&ring.slot(position));
+  ring.write(position, envelope.word(0));
+  // The words between the first and the last are full.
+  const u32 first_part = head_bytes - envelope.token_size();
+  const std::byte* const bytes = envelope.bytes;
+  for (u32 i = 1; i + 1 < total; ++i) {
+    const std::byte* const from = bytes + first_part + std::size_t{i - 1} * continuation_bytes;
+    u32 part = 0;
+    u64 payload = 0;
+    std::memcpy(&part, from, sizeof part);
+    std::memcpy(&payload, from + sizeof part, sizeof payload);
+    prefetch_after(&ring.slot(position + i));
+    ring.write(position + i,
+               {more_bit | continuation_control(i, total) | u64{part} << 32, payload});
+  }
+  if (total > 1) ring.write(position + total - 1, envelope.word(total - 1));
+}
 
 bool try_send(Lane& lane, const Envelope<>& envelope) {
   if (envelope.header.group() == null_group) throw_null();
@@ -162,6 +152,12 @@ void check_receivers(std::size_t receivers, std::size_t messages) {
       fmt::format("a bulk send has {} receivers but {} messages", receivers, messages)};
 }
 
+void throw_out_of_range(std::size_t place, const std::string& index, std::size_t size) {
+  throw InvalidArgument{
+      fmt::format("element {} of a bulk send's indices is {}, but the group has {} actors", place,
+                  index, size)};
+}
+
 void tell(Lane& lane, Header to, Bytes message, std::size_t accepted) {
   send(lane, envelope_of(to.with_form(Form::tell), 0, message), accepted);
 }
@@ -171,13 +167,9 @@ bool try_tell(Lane& lane, Header to, Bytes message) {
 }
 
 void tell_many(Lane& lane, const BulkSend& batch) {
-  const bool all_actors = check(batch);
   std::size_t sent = 0;
-  if (all_actors && batch.size == 8) return stream_words<8>(lane, batch, sent);
-  if (all_actors && batch.size == 4) return stream_words<4>(lane, batch, sent);
-  send_each(lane, batch, all_actors, words_for(batch.size), sent, [&](std::size_t i) {
-    return Envelope<>{batch.to(i).with_form(Form::tell), 0, batch.message(i), batch.size};
-  });
+  if (batch.is_uniform) return stream(lane, batch, words_for(batch.size), {}, sent);
+  for (; sent < batch.count; ++sent) send(lane, envelope_at(batch, sent, Form::tell), sent);
 }
 
 void broadcast(Lane& lane, GroupId to, Bytes message) {
@@ -208,47 +200,59 @@ void broadcast(Lane& lane, GroupId to, Bytes message) {
   });
 }
 
-AskHandle ask(Lane& lane, const BulkSend& batch, u32 reply_size, std::optional<Duration> timeout) {
-  Status& status = lane.status();
+AskHandle ask(Lane& lane, Header to, Bytes message, u32 reply_size,
+              std::optional<Duration> timeout) {
   SendPath& path = lane.path();
-  if (status.gate.any(Gate::closed)) status.throw_closed();
+  if (lane.status().gate.any(Gate::closed)) lane.status().throw_closed();
   lane.prefetch_for_ask();
-  const bool all_actors = check(batch);
-  const std::size_t reply_words = batch.count * words_for(cell_size(reply_size));
+  const AnswerPath answer_path = path.routing.answer_path(not_null(to));
+  const std::size_t reply_words = words_for(cell_size(reply_size));
   ReplyBlock* const spare = reply_words <= smallest_block_words ? lane.spare_cells() : nullptr;
   const ReplyBlock block = spare != nullptr && spare->words != nullptr
                                ? std::exchange(*spare, {})
                                : path.replies.take(reply_words);
-  // Publish a lone ask first, so that allocating the Ask overlaps the round trip.
-  std::size_t sent = 0;
-  if (batch.count == 1 && all_actors && path.routing.answer_path(batch.to(0)) == AnswerPath::cell) {
-    const Envelope<> envelope{batch.to(0).with_form(Form::ask), cell_token(block.words, reply_size),
-                              batch.messages, batch.size};
-    sent =
+
+  // Publish first, so that allocating the Ask overlaps the round trip.
+  Envelope<> envelope =
+      envelope_of(to.with_form(Form::ask), cell_token(block.words, reply_size), message);
+  std::size_t published = 0;
+  if (answer_path == AnswerPath::cell) {
+    published =
         lane.try_put(1, envelope.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
           write_envelope(envelope, ring, position);
         });
-    if (sent != 0) lane.ring_doorbell(envelope.words());
+    if (published != 0) lane.ring_doorbell(envelope.words());
   }
-  AskHandle pending{new Ask{status, path.replies, block, batch.count, reply_size}};
-  try {
-    // Sends the messages from `sent` on, so nothing if the lone ask has gone.
-    send_each(lane, batch, all_actors, words_for(token_bytes + batch.size), sent,
-              [&](std::size_t i) {
-                const Header to = batch.to(i);
-                return Envelope<>{to.with_form(Form::ask),
-                                  pending->token(i, path.routing.answer_path(to)), batch.message(i),
-                                  batch.size};
-              });
-  } catch (...) {
-    pending->sent(sent, Duration::zero());
-    throw;
-  }
-  pending->sent(sent, timeout.value_or(status.options.ask_timeout));
-  // Freeing the previous ask and taking the next cell overlap the round trip too.
-  path.replies.free_kept();
+  AskHandle pending =
+      open_ask(lane, block, 1, published, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
+        envelope.token = ask.token(0, answer_path);
+        send(lane, envelope);
+        sent = 1;
+      });
+  // Taking the next cell overlaps the round trip too.
   if (spare != nullptr) *spare = path.replies.take_spare();
   return pending;
+}
+
+AskHandle ask_many(Lane& lane, const BulkSend& batch, u32 reply_size,
+                   std::optional<Duration> timeout) {
+  SendPath& path = lane.path();
+  if (lane.status().gate.any(Gate::closed)) lane.status().throw_closed();
+  const ReplyBlock block = path.replies.take(batch.count * words_for(reply_size));
+  return open_ask(
+      lane, block, batch.count, 0, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
+        if (batch.is_uniform) {
+          const u32 words = words_for(token_bytes + batch.size);
+          const AnswerPath answer_path = path.routing.answer_path(batch.header_at(batch.source, 0));
+          stream(lane, batch, words, ask.tokens(answer_path), sent);
+          if (batch.count == 1) lane.ring_doorbell(words);
+        }
+        for (; sent < batch.count; ++sent) {
+          Envelope<> envelope = envelope_at(batch, sent, Form::ask);
+          envelope.token = ask.token(sent, path.routing.answer_path(envelope.header));
+          send(lane, envelope, sent);
+        }
+      });
 }
 
 AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
@@ -262,7 +266,7 @@ AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
   std::optional<Backpressure::Exemption> exemption;
   if (!spawns) exemption.emplace();
   const u32 reply_size = certain ? 0 : spawns ? wire_size<Header>() : wire_size<u32>();
-  AskHandle pending = ask(lane, single(header, message), reply_size, timeout);
+  AskHandle pending = ask(lane, header, message, reply_size, timeout);
   if (to.group() != flush_group) pending->set_signal(signal);
   return pending;
 }

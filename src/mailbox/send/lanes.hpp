@@ -53,7 +53,7 @@ class alignas(64) Lane {
   LaneFront& front() { return front_; }
 
   /// Writes as many of `most` messages of `words` words as fit, and returns how many.
-  /// `write(i, ring, position)` writes the `i`th.
+  /// `write(count, ring, position)` writes the first `count` of them.
   template <class Write>
   std::size_t try_put(std::size_t most, u32 words, Write write) {
     if (!status_.admits_sender()) return 0;
@@ -67,10 +67,8 @@ class alignas(64) Lane {
       count = std::min<std::size_t>(most, (limit_ - tail) / words);
       if (count == 0) return 0;
     }
-    for (std::size_t i = 0; i < count; ++i, tail += words) {
-      prefetch_after(&ring.slot(tail));
-      write(i, ring, tail);
-    }
+    write(count, ring, tail);
+    tail += static_cast<u32>(count) * words;
     if (!shared_) open_front(tail);
     if (tail - doorbell_position_ > 1U << 30) clear_doorbell(tail);
     front_.publish_tail(tail);

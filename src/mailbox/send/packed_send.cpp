@@ -105,11 +105,11 @@ void broadcast_packed(Lane& lane, GroupId to, Bytes packed) {
 AskHandle ask(Lane& lane, const PackedEnvelope& envelope, u32 reply_size,
               std::optional<Duration> timeout) {
   if (goes_to_port(lane, envelope)) {
-    return ask(lane, single(envelope.to, envelope.packed), reply_size, timeout);
+    return ask(lane, envelope.to, envelope.packed, reply_size, timeout);
   }
   PackedSend wrapped{lane, envelope};
   wrapped.place();
-  AskHandle pending = ask(lane, single(envelope.to, wrapped.bytes()), reply_size, timeout);
+  AskHandle pending = ask(lane, envelope.to, wrapped.bytes(), reply_size, timeout);
   wrapped.sent();
   return pending;
 }

@@ -62,6 +62,7 @@ class GroupBuilder {
       if (pooled) put_highest_number(node, part);
       if (part.slots == 0 || part.details.lives == nullptr) continue;
       store<Life>(node_set_[node].backend(), part.details.lives, parts_[node].lives);
+      if (pooled) put_occupancy(node, part.details.occupancy);
       if (group_.kind == GroupKind::keyed) put_keys(node, part);
     }
     if (group_.kind == GroupKind::pool) put_free_addresses(memory);
@@ -147,6 +148,16 @@ class GroupBuilder {
         store<std::byte>(node_set_[node].backend(), part.details.restart_states,
                          parts_[node].restart_states);
     }
+  }
+
+  void put_occupancy(u32 node, const Occupancy& occupancy) const {
+    std::map<u32, u32> words;
+    for (const Life& life : parts_[node].lives) {
+      if (life.stage != LifeStage::running) continue;
+      const u32 position = group_.position_of(life.address.bits);
+      words[occupancy.word_of(position)] |= occupancy.bit_of(position);
+    }
+    store_sparse(node_set_[node].backend(), occupancy.words, words);
   }
 
   void put_highest_number(u32 node, const GroupPart& part) const {

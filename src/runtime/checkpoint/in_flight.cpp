@@ -236,9 +236,7 @@ void for_receivers_on_node(const QueuedMessage& message, u32 node, const Homes& 
 }
 
 bool is_part_of_wave(Header header) {
-  const Signal signal = signal_of(header);
-  return header.signal() &&
-         (signal == Signal::wave || signal == Signal::wave_done || signal >= Signal::wave_front);
+  return header.signal() && signal_of(header) >= Signal::wave_front;
 }
 
 }  // namespace ringlet::detail

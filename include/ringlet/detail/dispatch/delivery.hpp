@@ -51,11 +51,11 @@ using TypeEntry = Handled (*)(BlockPointer<Batch> batch, Cursor at, Header heade
                               GroupExtent group, BlockPointer<u32> tally);
 
 /// A type's general entry handles one message of any form. On a GPU, a type also has this many tell
-/// entries, which a batch calls for plain tells. Each of the type's first messages has one of its
-/// own, and the others share the last.
+/// entries, which a batch calls for plain tells and published messages. Each of the type's first
+/// messages has one of its own, and the others share the last.
 ///
 /// A tell entry goes on through a run: the actor's further messages in the batch that have the same
-/// header. So a hot actor costs no dispatch, unless its type has a lifecycle or phases. Its code is
+/// header. So a hot actor costs no dispatch, unless its type has a lifecycle. Its code is
 /// also short and lies in one piece, which matters since the busy handlers of many types do not fit
 /// in an SM's instruction cache.
 inline constexpr u32 tell_entries = 5;
@@ -69,8 +69,9 @@ inline constexpr u32 general_entry = tell_entries;
 /// Returns the number of the entry for a single thread to call.
 constexpr u32 entry_for(Header header, Mode mode) {
   constexpr auto flags = static_cast<u32>(form_bits | signal_bit | packed_bit);
-  const bool is_plain_tell = (static_cast<u32>(header.bits) & flags) ==
-                             static_cast<u32>(Header{}.with_form(Form::tell).bits);
+  const u32 form = static_cast<u32>(header.bits) & flags;
+  const bool is_plain_tell = (form == Header{}.with_form(Form::tell).bits) |
+                             (form == Header{}.with_form(Form::published).bits);
   const bool takes_tell_entry = is_plain_tell & (mode == Mode::in_place);
   return takes_tell_entry ? tell_entry_for(header.message()) : general_entry;
 }

@@ -12,6 +12,7 @@
 
 #include <ringlet/detail/dispatch/reject.hpp>
 #include <ringlet/detail/dispatch/sample_record.hpp>
+#include <ringlet/detail/dispatch/staged_receivers.hpp>
 #include <ringlet/detail/dispatch/system_actors.hpp>
 #include <ringlet/detail/node/lease.hpp>
 
@@ -91,20 +92,6 @@ RINGLET_DETAIL_INLINE Handled deliver(const Node& node, const Lease& lease, Batc
     handled = Handled::with(status_ok, last);
   }
   return handled;
-}
-
-/// A staged message is in slot 0; see `Batch::store_staged`.
-constexpr Cursor cursor_for(StagedMessage staged) {
-  return {0, staged.header.form() == Form::broadcast ? Mode::unpaid : Mode::appending};
-}
-
-/// Returns the header for the `n`th receiver of a staged message, or zero past the last.
-RINGLET_DETAIL_INLINE Header staged_receiver(const Node& node, Header header, const u32* body,
-                                             u32 n) {
-  if (header.form() != Form::broadcast) return n == 0 ? header : Header{};
-  const u64 index =
-      node.queues.shards.nth_on_shard(node.groups[header.group()].spread, header.index(), n);
-  return index < body[0] ? header.with_index(static_cast<u32>(index)) : Header{};
 }
 
 }  // namespace ringlet::detail

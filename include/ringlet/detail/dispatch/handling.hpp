@@ -98,8 +98,7 @@ class Handling {
   /// Handles a message that is short enough to copy.
   template <class M>
   RINGLET_DETAIL_INLINE void handle_short() {
-    constexpr Traits traits = traits_of<A>();
-    if constexpr (Entry == general_entry || traits.lifecycle || traits.phases) {
+    if constexpr (Entry == general_entry || traits_of<A>().lifecycle) {
       call_with_copy<M>(state());
     } else if constexpr (sizeof(A) != 4 && sizeof(A) != 8 && sizeof(A) != 16) {
       handle_run<M>(state());
@@ -119,14 +118,15 @@ class Handling {
     const Batch& batch = worker_.batch();
     RINGLET_DETAIL_ROLLED
     for (;;) {
-      // These two load while the handler runs.
-      const u32 next = batch.next[worker_.at().slot];
+      // The link and the deadline load while the handler runs.
+      const u32 slot = worker_.at().slot;
+      const u32 next = batch.next[slot];
       const u32 deadline = batch.deadline;
       call_with_copy<M>(actor);
       if (next >= Batch::capacity || ending_.failed || has_passed(deadline) ||
           !worker_.move_to(next))
         return;
-      delivery_.body = body_at(batch.parts, next);
+      delivery_.body += std::size_t{3} * (next - slot);
     }
   }
 
@@ -329,9 +329,9 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
                                     HandlerCount& handlers) {
   constexpr Traits traits = traits_of<A>();
   if constexpr (traits.phases) {
-    const Node& node = worker.node();
-    Activity* activity = node.groups.details_of(delivery.header).activity;
-    if (thread_group.leads()) add(activity[node.shard_of(delivery.header)].messages, 1U);
+    const Batch& batch = worker.batch();
+    Stamp* stamps = in_node_memory(batch.node.groups.details_of(delivery.header).stamps);
+    publish(stamps[batch.queue].round, batch.rounds + 1);
   }
   if constexpr (traits.lifecycle && !Members::parallel && Entry == general_entry) {
     if (delivery.header.signal()) {

@@ -55,6 +55,7 @@ RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& grou
     fence<Scope::node>();
     group.expiries.schedule(link - 1, later_by(life.last_message, group.expire_after));
   }
+  if (bucket.first == 0) group.occupancy.set(position);
   life.next = bucket.first;
   bucket.first = link;
   return link;
@@ -100,14 +101,17 @@ RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, ActorLocation site, End
   const Link monitors = life.monitors;
   life.stage = LifeStage::ended;
   if (life.timers != 0) node.timers.close_all(site.self, life.timers, false);
+  const u32 position = node.groups[site.self.group()].position_of(site.self);
   if (group.buckets != nullptr) {
-    Link* link = &group.buckets[node.groups[site.self.group()].position_of(site.self)].first;
+    Link* link = &group.buckets[position].first;
     while (*link != site.index + 1) link = &group.lives[*link - 1].next;
     *link = life.next;
+    if (group.buckets[position].first == 0) group.occupancy.clear(position);
     if (group.expire_after != never_due) group.expiries.clear(site.index);
     if (monitors != 0) reserve_address(node, site.self);
     group.free.give(site.index + 1);
   } else if (site.self.pooled()) {
+    group.occupancy.clear(position);
     // A position that has used up its generations is never given out again.
     const u64 next = number_in_pool(site.self) + group.generation_step();
     if (next < numbers_per_pool) group.free.give(next);

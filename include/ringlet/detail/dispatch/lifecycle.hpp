@@ -222,6 +222,7 @@ struct Lifecycle {
     const bool ordered = delivery.header.form() == Form::birth;
     begin_life(group, site, read_as<Header>(delivery.message()),
                ordered ? read_as<SpawnOrder>(delivery.body) : SpawnOrder{});
+    group.occupancy.set(site.self.index() & (static_cast<u32>(group.generation_step()) - 1));
     copy_state(delivery.states, site.index, state);
     if (group.restart_states != nullptr) copy_state(group.restart_states, site.index, state);
     start(worker, delivery.states, site);

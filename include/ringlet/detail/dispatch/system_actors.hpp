@@ -1,5 +1,5 @@
-// Dispatch for the engine's own actors: topics, phases and system actors. Each shard and dedicated
-// block has a system actor, which passes on the phases' markers and the host's answers.
+// Dispatch for the engine's own actors: topics, phases and system actors. Each shard has a system
+// actor, which passes on the host's answers.
 //
 // They are in every kernel, but only inside `finish_delivery`, which keeps them off the hot path.
 #pragma once
@@ -41,8 +41,7 @@ RINGLET_DETAIL_INLINE u32 run_builtin(Worker& worker, u32 type, const Delivery& 
   if (type == topic_type) return run_topic(worker, delivery);
   if (!delivery.header.signal()) return status_of(DeadLetterReason::no_receiver);
   if (type == phase_type) return run_phase(worker, delivery);
-  signal_of(delivery.header) == Signal::wave ? pass_marker(worker.node(), delivery)
-                                             : pass_answer(worker, delivery);
+  pass_answer(worker, delivery);
   return status_ok;
 }
 

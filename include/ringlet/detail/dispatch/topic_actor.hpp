@@ -1,6 +1,6 @@
 // A topic is a tree of parts on the gateway. Each part is an actor of the engine's own, and holds
 // the subscribers whose addresses hash to it. A part passes a published message to its children,
-// and then to its subscribers.
+// and then to its subscribers. On a GPU, a warp does that for plain tells (publisher.cuh).
 //
 // Only a part's own shard uses its list of subscribers, so there is no lock. The two races:
 // - Several senders publish, subscribe and unsubscribe at once. Everything enters at the root and
@@ -16,6 +16,24 @@
 
 namespace ringlet::detail {
 
+/// Sends what must keep its order with the part's copies. On a GPU those bypass the outbox.
+RINGLET_DETAIL_INLINE bool pass_on(Worker& worker, Envelope<> message) {
+  if constexpr (!on_gpu) return post_envelope(worker, message);
+  const Node& node = worker.node();
+  if (!worker.pay(message.words())) return false;
+  node.queues.write(node.queue_at(node.destination_of({message.header.bits, message.token})),
+                    message);
+  return true;
+}
+
+/// Call it with the number of messages that the part has taken, before it makes their copies.
+RINGLET_DETAIL_INLINE void count_unfinished(const Node& node, const TopicTable& topic, u32 part,
+                                            u32 messages) {
+  if (topic.parts == 1) return;
+  add(node.counters->unfinished_publications,
+      (topic.children_of(part) - (part != 0 ? 1 : 0)) * messages);
+}
+
 /// Passes a published message to this part's children and subscribers.
 RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, const TopicTable& topic,
                                   const Delivery& delivery) {
@@ -28,21 +46,12 @@ RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, const TopicTable& topic,
     }
     size = wire_size<PackedHead>() + head.size;
   }
-  const auto pass_to = [&](Header to, Form form) {
-    to = Header{to.bits | (delivery.header.bits & packed_bit)}.with_form(form);
-    if (post_bytes(worker, to, topic.root.bits, bytes_of(*delivery.message()), size)) return;
-    worker.node().count_lost(Cause::queues, to);
-  };
-
-  const u32 first_child = delivery.position * topic_branches + 1;
+  count_unfinished(worker.node(), topic, delivery.position, 1);
   RINGLET_DETAIL_ROLLED
-  for (u32 i = first_child; i < topic.parts && i < first_child + topic_branches; ++i) {
-    pass_to(topic.address_of(i), Form::tell);
-  }
-  const Header* subscribers = topic.subscribers_of(delivery.position);
-  RINGLET_DETAIL_ROLLED
-  for (u32 i = 0; i < topic.counts[delivery.position]; ++i) {
-    pass_to(subscribers[i], subscribers[i].group() == host_group ? Form::tell : Form::published);
+  for (u32 i = 0, copies = topic.copies_at(delivery.position); i < copies; ++i) {
+    const Header to{topic.copy_at(delivery.position, i).bits | (delivery.header.bits & packed_bit)};
+    if (!pass_on(worker, {to, topic.root.bits, bytes_of(*delivery.message()), size}))
+      worker.node().count_lost(Cause::queues, to);
   }
   answer_bytes(worker, delivery.asker(), status_ok);
   return status_ok;
@@ -76,7 +85,8 @@ RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, const TopicTable& 
     while ((part - 1) / topic_branches != delivery.position) part = (part - 1) / topic_branches;
     const Header next =
         signal_to(topic.address_of(part), signal_of(delivery.header), delivery.header.form());
-    if (post_value(worker, next, delivery.asker(), subscriber)) return status_ok;
+    if (pass_on(worker, {next, delivery.asker(), bytes_of(subscriber), sizeof subscriber}))
+      return status_ok;
     worker.node().note(Cause::queues, delivery.header);
     return status_of(DeadLetterReason::out_of_memory);
   }

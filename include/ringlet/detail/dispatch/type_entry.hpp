@@ -33,7 +33,8 @@ template <class A, class Members, u32 Entry = general_entry>
 RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at, Header header,
                                          Placement to, GroupExtent group, BlockPointer<u32> tally) {
   if constexpr (on_gpu && Members::size == 1) {
-    if (takes_team(DeclarationOf<A>{}, header)) {
+    if (takes_team(DeclarationOf<A>{},
+                   Entry + 1 < tell_entries ? Header{}.with_message(Entry) : header)) {
       const u32 team = traits_of<A>().team == TeamSize::warp ? status_for_warp : status_for_block;
       return Handled::with(team, at);
     }
@@ -42,10 +43,19 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
   // An ask's token is read again after the handler, and a timer's message may be longer than its
   // slot.
   const bool stays =
-      header.form() == Form::ask || (traits_of<A>().timers && header.form() == Form::timed);
+      Entry == general_entry &&
+      (header.form() == Form::ask || (traits_of<A>().timers && header.form() == Form::timed));
   Worker worker{batch, stays ? preserved(at) : at};
   const u32* body =
       reads_only_short_messages<A>() ? body_at(batch.parts, at.slot) : batch.body(at.slot, header);
+  if constexpr (Entry != general_entry) {
+    // `entry_for` has checked the message's form, so this makes it a constant, and the compiler
+    // drops the code for all others. A published message is a tell behind a token.
+    body = message_of(header, body);
+    header = Header{header.receiver().bits | (header.bits & more_bit)}
+                 .with_form(Form::tell)
+                 .with_message(Entry + 1 < tell_entries ? Entry : header.message());
+  }
 
   constexpr bool emulates_team = !on_gpu && Members::size > 1;
   alignas(16) std::byte on_stack[emulates_team ? thread_group_bytes<A>() : 1];
@@ -63,18 +73,14 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
   return handled;
 }
 
-/// The tell entry with that number. `entry_for` has checked the message's form and mode, so this
-/// makes them constants, and the compiler drops the code for all others.
+/// The tell entry with that number. `entry_for` has checked the mode, so this makes it a constant.
 template <class A, u32 Entry>
 RINGLET_DETAIL_INLINE Handled enter_tells(BlockPointer<Batch> batch, Cursor at, Header header,
                                           Placement to, GroupExtent group,
                                           BlockPointer<u32> tally) {
   if constexpr (Entry < DeclarationOf<A>::message_count &&
                 traits_of<A>().team != TeamSize::dedicated) {
-    const Header tell = Header{header.receiver().bits | (header.bits & more_bit)}
-                            .with_form(Form::tell)
-                            .with_message(Entry + 1 < tell_entries ? Entry : header.message());
-    return enter_type<A, SingleThread, Entry>(batch, {at.slot, Mode::in_place}, tell, to, group,
+    return enter_type<A, SingleThread, Entry>(batch, {at.slot, Mode::in_place}, header, to, group,
                                               tally);
   } else {
     return Handled::with(status_of(DeadLetterReason::no_receiver), at);

@@ -2,34 +2,13 @@
 // message's bytes, and passes them to its counterpart in untyped_calls.hpp.
 #pragma once
 
-#include <iterator>
-#include <ringlet/detail/host/untyped_calls.hpp>
+#include <ringlet/detail/host/bulk_send.hpp>
 #include <ringlet/future.hpp>
 #include <ringlet/promise.hpp>
 #include <type_traits>
 #include <vector>
 
 namespace ringlet::detail {
-
-template <class Range>
-using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
-
-/// A range whose elements are adjacent in memory, such as a span, a vector or an array.
-template <class Range>
-concept Contiguous = requires(const Range& range) {
-  std::data(range);
-  std::size(range);
-};
-
-/// The address type of a bulk send's receivers: the element type if `To` is a range, and else `To`.
-template <class To>
-struct AddressIn {
-  using Type = To;
-};
-template <Contiguous To>
-struct AddressIn<To> {
-  using Type = ElementOf<To>;
-};
 
 /// The message type that a `T` stands for: `M` for a `Packed<M>`, and else `T`.
 template <class T>
@@ -38,9 +17,6 @@ using MessageOf = typename MessageIn<T>::Type;
 /// The future that asking a `To` with a `T` gives.
 template <class To, class T>
 using FutureOf = Future<Owned<ReplyOf<To, MessageOf<T>>>>;
-
-template <class To>
-inline constexpr bool has_key = !std::is_same_v<decltype(key_of(std::declval<const To&>())), NoKey>;
 
 template <class M, class To>
 PackedEnvelope packed_envelope_for(const To& to, const Packed<M>& message) {
@@ -62,75 +38,7 @@ using Many = std::conditional_t<std::is_void_v<R>, void, std::vector<R>>;
 
 /// The result of a bulk ask: a vector of the answers, or `void` if the handler returns nothing.
 template <class To, class Messages>
-using RepliesOf = Many<ReplyOf<typename AddressIn<To>::Type, ElementOf<Messages>>>;
-
-/// Describes a bulk send without copying it. `to` is a range of addresses, a Group or one address.
-template <class To, class M>
-BulkSend batch_of(const To& to, const M* messages, std::size_t count) {
-  const Header bits{Route<typename AddressIn<To>::Type, M>::bits};
-  BulkSend batch{wire_data(messages), count, wire_size<M>(), bits};
-  if constexpr (Contiguous<To>) {
-    static_assert(sizeof(ElementOf<To>) == sizeof(Header), "a range must hold Refs or Recipients");
-    batch.ids = reinterpret_cast<const std::byte*>(std::data(to));
-    batch.receivers = std::size(to);
-  } else if constexpr (std::is_same_v<decltype(Access::id(to)), GroupId>) {
-    batch.first = headers_for<M>(to).first;
-    batch.step = Header::address(0, 1).bits;
-    batch.receivers = to.size();
-  } else {
-    batch.first = header_for<M>(to);
-  }
-  return batch;
-}
-
-/// Returns the receiver of a bulk send's message `i`.
-template <class To>
-auto receiver_at(const To& to, std::size_t i) {
-  if constexpr (Contiguous<To>) {
-    return std::data(to)[i];
-  } else if constexpr (std::is_same_v<decltype(Access::id(to)), GroupId>) {
-    return to[i];
-  } else {
-    return to;
-  }
-}
-
-/// Throws InvalidArgument unless the counts agree.
-void check_receivers(std::size_t receivers, std::size_t messages);
-
-/// Throws InvalidArgument if a receiver is null or the counts differ, before anything is sent.
-template <class To>
-void check_bulk(const To& to, std::size_t messages) {
-  if constexpr (requires { std::size(to); }) check_receivers(std::size(to), messages);
-  for (std::size_t i = 0; i < messages; ++i) not_null(Access::id(receiver_at(to, i)));
-}
-
-/// Makes the BulkSend for a bulk send, and returns `send(batch)`. A message to a keyed actor
-/// travels behind its key, so such messages are first copied together with their keys.
-template <class To, class M, class Send>
-auto with_batch(const To& to, const M* messages, std::size_t count, Send send) {
-  if constexpr (has_key<typename AddressIn<To>::Type>) {
-    using Wire = std::remove_cvref_t<decltype(join(key_of(receiver_at(to, 0)), *messages))>;
-    check_bulk(to, count);
-    std::vector<Header> headers;
-    std::vector<Wire> wires;
-    headers.reserve(count);
-    wires.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto receiver = receiver_at(to, i);
-      headers.push_back(header_for<M>(receiver));
-      wires.push_back(join(key_of(receiver), messages[i]));
-    }
-    return send(BulkSend{wire_data(wires.data()),
-                         count,
-                         sizeof(Wire),
-                         {},
-                         0,
-                         reinterpret_cast<const std::byte*>(headers.data())});
-  } else {
-    return send(batch_of(to, messages, count));
-  }
-}
+using RepliesOf = Many<ReplyOf<AddressIn<To>, ElementOf<Messages>>>;
 
 /// The message calls that System and Sender share. `Self` provides the lane, through `front()`, and
 /// the mailbox. The API reference shows the public members on the pages of those two classes, so
@@ -236,9 +144,39 @@ class Sending {
       for (const auto& packed : messages) unpacked.push_back(packed.value());
       tell_many(to, unpacked);
     } else {
-      with_batch(to, std::data(messages), count,
-                 [&](const BulkSend& batch) { detail::tell_many(lane(), batch); });
+      const TypedBulkSend<Form::tell, To, ElementOf<Messages>> batch{to, std::data(messages), 1,
+                                                                     count};
+      detail::tell_many(lane(), batch.untyped());
     }
+  }
+
+  /// Sends a column of messages in order, each to the actor that a second column names.
+  ///
+  /// It has the effect of `tell(actors[keys[i]], messages[i])` for each `i`. An index or a key may
+  /// occur any number of times.
+  ///
+  /// @code
+  /// std::vector<int> indices{7, 3, 7};
+  /// std::vector<Add> adds{{1}, {2}, {3}};
+  /// system.tell_many(counters, indices, adds);
+  /// @endcode
+  ///
+  /// @param actors A `Group` or a `Keyed`.
+  /// @param keys A contiguous range of indices into the group, or of keys. Integers may be of any
+  ///   type, and text keys of any type that converts to `std::string_view`.
+  /// @param messages A contiguous range of as many messages, or of `Packed` ones.
+  /// @throws InvalidArgument if `actors` is null, an index is out of range, a key is too long, or
+  ///   the columns differ in length. Nothing has then been sent. It is also thrown for a message
+  ///   that is too large for `Options::lane_bytes` or `Options::body_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   first `MailboxFull::accepted()` messages were sent.
+  /// @throws MalformedMessage if a `Packed` of a fixed-size type is given, and cannot be read.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
+  template <class Actors, Contiguous Keys, Contiguous Messages>
+  void tell_many(Actors actors, const Keys& keys, const Messages& messages) {
+    tell_many(select(actors, keys), messages);
   }
 
   /// Sends a copy of a message to every actor of a group.
@@ -313,9 +251,8 @@ class Sending {
       return Access::make<FutureOf<To, T>>(
           detail::ask(lane(), packed_envelope_for(to, sent), reply_size, timeout));
     } else {
-      return Access::make<FutureOf<To, T>>(
-          detail::ask(lane(), single(header_for<M>(to), wire_bytes(join(key_of(to), sent))),
-                      reply_size, timeout));
+      return Access::make<FutureOf<To, T>>(detail::ask(
+          lane(), header_for<M>(to), wire_bytes(join(key_of(to), sent)), reply_size, timeout));
     }
   }
 
@@ -346,13 +283,68 @@ class Sending {
   template <class To, Contiguous Messages>
   [[nodiscard]] Future<RepliesOf<To, Messages>> ask_many(const To& to, const Messages& messages,
                                                          std::optional<Duration> timeout = {}) {
-    using R = ReplyOf<typename AddressIn<To>::Type, ElementOf<Messages>>;
-    static_assert(!is_packed<MessageOf<ElementOf<Messages>>> && !is_packed<R>,
-                  "ask_many takes messages and answers of a fixed size; ask for each instead");
-    return Access::make<Future<Many<R>>>(
-        with_batch(to, std::data(messages), std::size(messages), [&](const BulkSend& batch) {
-          return detail::ask(lane(), batch, wire_size<R>(), timeout);
-        }));
+    return ask_each(to, std::data(messages), 1, std::size(messages), timeout);
+  }
+
+  /// Sends a column of messages as `tell_many` does, and returns one future for all the answers.
+  ///
+  /// The messages and the answers must have a fixed size.
+  ///
+  /// @code
+  /// std::vector<int> indices{7, 3};
+  /// std::vector<Total> questions(2);
+  /// std::vector<std::int64_t> totals = system.ask_many(counters, indices, questions).get();
+  /// @endcode
+  ///
+  /// @param actors A `Group` or a `Keyed`.
+  /// @param keys A contiguous range of indices into the group, or of keys.
+  /// @param messages A contiguous range of as many messages.
+  /// @param timeout How long the future waits for all the answers. The default is
+  ///   `Options::ask_timeout`.
+  /// @return A `Future<std::vector<R>>` with the answers in the order asked, or a `Future<void>` if
+  ///   the handler returns nothing. If any of the asks fails, the future throws the first error.
+  /// @throws InvalidArgument if `actors` is null, an index is out of range, a key is too long, the
+  ///   columns differ in length, or a message is too large for `Options::lane_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   first `MailboxFull::accepted()` messages were sent, and their answers are dropped.
+  /// @throws OutOfMemory if there is no memory to receive the answers in.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
+  template <class Actors, Contiguous Keys, Contiguous Messages>
+  [[nodiscard]] Future<RepliesOf<SelectionOf<Actors, Keys>, Messages>> ask_many(
+      Actors actors, const Keys& keys, const Messages& messages,
+      std::optional<Duration> timeout = {}) {
+    return ask_many(select(actors, keys), messages, timeout);
+  }
+
+  /// Asks each actor of a group the same question, and returns one future for all the answers.
+  ///
+  /// The message and the answers must have a fixed size.
+  ///
+  /// @code
+  /// std::vector<std::int64_t> totals = system.ask_many(counters, Total{}).get();
+  /// @endcode
+  ///
+  /// @param actors A group, or a slice of one.
+  /// @param message A message of a type that the actors accept, and that is not itself a range.
+  /// @param timeout How long the future waits for all the answers. The default is
+  ///   `Options::ask_timeout`.
+  /// @return A `Future<std::vector<R>>` whose element `i` is from `actors[i]`, or a `Future<void>`
+  ///   if the handler returns nothing. If any of the asks fails, the future throws the first error.
+  /// @throws InvalidArgument if `actors` is null, or the message is too large for
+  ///   `Options::lane_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   first `MailboxFull::accepted()` actors were asked, and their answers are dropped.
+  /// @throws OutOfMemory if there is no memory to receive the answers in.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
+  template <class A, class M>
+  requires(!Contiguous<M>) [[nodiscard]] Future<Many<ReplyOf<Ref<A>, M>>> ask_many(
+      Group<A> actors, const M& message, std::optional<Duration> timeout = {}) {
+    if (!actors) throw_null();
+    return ask_each(actors, &message, 0, actors.size(), timeout);
   }
 
   /// Answers a promise that an actor sent to the host, or that a service kept.
@@ -419,6 +411,18 @@ class Sending {
 
  private:
   Self& self() { return static_cast<Self&>(*this); }
+
+  /// Asks receiver `i` the message `messages[i * step]`.
+  template <class To, class M>
+  auto ask_each(const To& to, const M* messages, std::size_t step, std::size_t count,
+                std::optional<Duration> timeout) {
+    using R = ReplyOf<AddressIn<To>, M>;
+    static_assert(!is_packed<MessageOf<M>> && !is_packed<R>,
+                  "ask_many takes messages and answers of a fixed size; ask for each instead");
+    const TypedBulkSend<Form::ask, To, M> batch{to, messages, step, count};
+    return Access::make<Future<Many<R>>>(
+        detail::ask_many(lane(), batch.untyped(), wire_size<R>(), timeout));
+  }
 
   /// Tells a message of a fixed size. One that fits in a slot tries the inline path of LaneFront
   /// first.

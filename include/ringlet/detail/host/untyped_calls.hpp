@@ -61,31 +61,37 @@ T filled_by(Fill fill) {
   return *reinterpret_cast<const T*>(storage);
 }
 
-/// A view of messages of one type, with a receiver for each.
-struct BulkSend {
-  const std::byte* messages;
-  std::size_t count;
-  u32 size;  ///< The bytes of one message.
-
-  /// With `ids`, receiver `i` is `ids[i]` with the bits of `first` added. Without, it is
-  /// `first + i * step`.
-  Header first;
+/// The token of a bulk ask's message `i` is `first + i * step`.
+struct Tokens {
+  u64 first = 0;
   u64 step = 0;
-  const std::byte* ids = nullptr;
-  std::size_t receivers = count;
-
-  Header to(std::size_t i) const {
-    if (ids == nullptr) return {first.bits + i * step};
-    u64 id = 0;
-    std::memcpy(&id, ids + i * sizeof id, sizeof id);
-    return {id | first.bits};
-  }
-  const std::byte* message(std::size_t i) const { return messages + i * size; }
 };
 
-inline BulkSend single(Header to, Bytes message) {
-  return {message.data(), 1, static_cast<u32>(message.size()), to};
-}
+/// Some consecutive messages of a bulk send, and the place in a lane where they go.
+struct LaneRun {
+  std::size_t first;
+  std::size_t count;
+  Tokens tokens;
+  RingBuffer ring;
+  u32 position;
+};
+
+/// A view of messages of one type with a receiver for each, none of which is null. Its functions
+/// take `source`; see bulk_send.hpp.
+struct BulkSend {
+  std::size_t count;
+  u32 size;  ///< The bytes of one message, with its key.
+  /// Whether all the receivers are actors whose answers come back in the same way. Those with keys
+  /// always are.
+  bool is_uniform;
+  const void* source;
+  Header (*header_at)(const void*, std::size_t);
+  const std::byte* (*message_at)(const void*, std::size_t);  ///< It leaves out any key.
+  void (*write)(const void*, LaneRun);
+};
+
+/// Writes a message into a lane, from that position on.
+void write_envelope(const Envelope<>& envelope, RingBuffer ring, u32 position);
 
 /// A packed message and its receiver.
 struct PackedEnvelope {
@@ -111,7 +117,10 @@ void tell(Lane& lane, Header to, Bytes message, std::size_t accepted = 0);
 bool try_tell(Lane& lane, Header to, Bytes message);
 void tell_many(Lane& lane, const BulkSend& batch);
 void broadcast(Lane& lane, GroupId to, Bytes message);
-AskHandle ask(Lane& lane, const BulkSend& batch, u32 reply_size, std::optional<Duration> timeout);
+AskHandle ask(Lane& lane, Header to, Bytes message, u32 reply_size,
+              std::optional<Duration> timeout);
+AskHandle ask_many(Lane& lane, const BulkSend& batch, u32 reply_size,
+                   std::optional<Duration> timeout);
 /// Sends a signal that the engine answers, such as a spawn or a subscription.
 AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
                      std::optional<Duration> timeout);
@@ -136,6 +145,8 @@ void check_inline(std::size_t packed_size, const char* carrier);
 /// Waits for the ask to end, with an answer or an error. Returns false if the timeout passed first.
 bool wait_for(Ask& ask, Duration timeout);
 std::size_t answer_count(const Ask& ask);
+/// Throws InvalidArgument unless the ask has that many answers.
+void check_answer_count(const Ask& ask, std::size_t count);
 /// Copies out the answers of an ask that has ended, or throws its error.
 void read_answers(Ask& ask, std::span<std::byte> values);
 /// Returns the answer of a single ask that has ended, packed or not, or throws its error.

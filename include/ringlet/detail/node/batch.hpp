@@ -40,6 +40,25 @@ constexpr Header marked(Header header, bool sampled) {
   return {(header.bits & ~sampled_bit) | (sampled ? sampled_bit : 0)};
 }
 
+/// A broadcast that lies in the outbox as one message, and that a GPU's block splits into its parts
+/// as it sends. One thread would take a hundred times as long.
+struct WholeBroadcast {
+  u16 slot;   ///< `no_slot` if it found no room.
+  u16 bytes;  ///< The size of its message.
+};
+
+/// A block splits a round's broadcasts one after another. Any further ones are split by their
+/// handlers, which is quicker once there are many.
+inline constexpr u32 max_whole_broadcasts = 8;
+
+/// An entry in the hash table of the outbox's combinable messages; see combining.hpp.
+struct CombinableSend {
+  static constexpr u32 locked = ~0U;
+
+  u32 slot = no_slot;
+  u32 round = 0;  ///< The entry is empty unless this is the low half of `Batch::rounds`.
+};
+
 template <u32 Capacity>
 struct BatchOf {
   static constexpr u32 capacity = Capacity;
@@ -54,9 +73,13 @@ struct BatchOf {
   u32 append_credit;  ///< Set aside for appends.
   u32 credit;         ///< The rest of the shard's credit. It is read as signed.
   u32 team_offset;    ///< On a GPU, how many bytes past the batch's start the teams' memory lies.
+  u32 broadcasts;     ///< How many broadcasts have tried to take an entry of `whole_broadcasts`.
+  u64 rounds;         ///< How many rounds the consumer has finished; see waves.hpp.
+  WholeBroadcast whole_broadcasts[max_whole_broadcasts];
   Scratch scratch;
   Node node;  ///< A copy, which is quicker for a handler to reach.
 
+  CombinableSend combinable[Capacity / 8];
   alignas(16) u32 flags[capacity];        ///< The low half of each slot's control word.
   alignas(16) u16 next[capacity];         ///< For each message, the slot of its actor's next one.
   alignas(16) u32 sent[outbox_capacity];  ///< The outbox's flags, or zero where nothing is sent.
@@ -143,12 +166,14 @@ struct BatchOf {
 
   // One thread calls each of these, while no handler runs.
 
-  /// Prepares an empty batch for the consumer of that queue. `node` must be set, and `sent` zero.
+  /// Prepares an empty batch for the consumer of that queue. `node` must be set, `sent` zero,
+  /// and `combinable` empty.
   RINGLET_DETAIL_INLINE void start(u32 own_queue) {
     const Queues& queues = node.queues;
     queue = own_queue;
     spill_queue = queue < queues.shards.count ? queues.spill_of(queue) : no_queue;
     scratch = queues.scratch_of(queue);
+    rounds = Progress::in(queues.consumers[queue].progress).rounds;
     append_credit = credit = 0;
     open(0);
   }
@@ -157,13 +182,14 @@ struct BatchOf {
   RINGLET_DETAIL_INLINE void open(u32 first) {
     reserved = first;
     limit = first + append_credit < outbox_capacity ? first + append_credit : outbox_capacity;
-    spilled = 0;
+    spilled = broadcasts = 0;
   }
 
-  /// Earns the credit of the words that were handled, and spends that of those that were
-  /// sent without `pay`. It then takes from the arena or gives back to it, so as to hold about one
-  /// grant.
+  /// Ends a round. It earns the credit of the words that were handled, and spends that of those
+  /// that were sent without `pay`. It then takes from the arena or gives back to it, so as to hold
+  /// about one grant.
   RINGLET_DETAIL_INLINE void settle(u32 handled_words, u32 sent_words) {
+    ++rounds;
     const u32 grant = node.queues.grant;
     u32 held = append_credit + credit + handled_words - sent_words;
     // While the host is using its reserve, what its messages free must go back there. A staged

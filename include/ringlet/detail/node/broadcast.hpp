@@ -49,6 +49,11 @@ class BroadcastParts {
       number_ = node_.groups.details_of(to_).broadcasts.next();
   }
 
+  /// The token of the broadcast as a whole, which has its number.
+  RINGLET_DETAIL_INLINE u64 token() const { return number_.in_token(end_); }
+  /// Takes the number from such a token.
+  RINGLET_DETAIL_INLINE void take_number(u64 token) { number_ = {static_cast<u32>(token >> 32)}; }
+
   RINGLET_DETAIL_INLINE u32 size() const { return size_; }
 
   RINGLET_DETAIL_INLINE BroadcastPart operator[](u32 i) const {

@@ -7,7 +7,9 @@
 #pragma once
 
 #include <ringlet/detail/node/monitors.hpp>
+#include <ringlet/detail/node/occupancy.hpp>
 #include <ringlet/detail/node/timers.hpp>
+#include <ringlet/detail/node/waves.hpp>
 #include <ringlet/detail/wire/free_list.hpp>
 #include <ringlet/detail/wire/group_table.hpp>
 #include <ringlet/detail/wire/spawn_order.hpp>
@@ -43,14 +45,9 @@ struct Bucket {
   u32 spent;  ///< The highest generation that a Ref has had. New actors get higher ones.
 };
 
-/// How many messages a shard has handled for the group. Phases look only at whether it has changed.
-struct alignas(64) Activity {
-  u32 messages;
-};
-
 struct GroupDetails {
   Life* lives;
-  Activity* activity;        ///< One for each shard and each dedicated block.
+  Stamp* stamps;             ///< One for each shard and each dedicated block.
   const std::byte* initial;  ///< The state that an actor starts with unless it is given its own.
   /// Each actor's own initial state. Null unless those may differ and the actors may be restarted.
   std::byte* restart_states;
@@ -63,6 +60,7 @@ struct GroupDetails {
   /// In a pool, the number of the next address for each free position. In a keyed group, a Link to
   /// each free slot.
   FreeList free;
+  Occupancy occupancy;
   Bucket* buckets;
   std::byte* keys;
   u64 expire_after;
@@ -116,9 +114,9 @@ enum class Signal : u32 {
   subscribe,      ///< Carries the subscriber.
   unsubscribe,
   await_quiet,  ///< Carries the listener, or is sent as an ask.
-  wave,         ///< Carries a phase's Marker to a system actor.
-  wave_done,    ///< Carries a wave's sum back to the phase.
-  answer,       ///< Carries a HostAnswer, for a system actor to pass on.
+  /// Carries a HostAnswer, for a system actor to pass on. Checkpoints of version 1 hold the numbers
+  /// up to this one.
+  answer = 16,
   // The link receiver handles these two itself, so they never reach a shard.
   wave_front,
   wave_share,

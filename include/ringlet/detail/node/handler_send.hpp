@@ -135,23 +135,70 @@ RINGLET_DETAIL_INLINE bool send(Worker& worker, Header header, u64 token, const 
   return cause == Cause::none;
 }
 
-/// Sends to the actors from `to` up to `end`.
-template <class M>
-RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M& message) {
-  const Node& node = worker.node();
-  BroadcastParts parts{node, to, end, true, 0};
-  parts.draw_number();
+/// Pays for all the parts of a broadcast, and puts it into the outbox as a WholeBroadcast. Returns
+/// false if the caller must split it instead.
+template <u32 Alignment>
+RINGLET_DETAIL_INLINE bool post_whole(Batch& batch, const Envelope<Alignment>& whole, u32 parts) {
+  const u32 words = whole.words();
+  if (!on_gpu || parts <= 2 || words > Batch::capacity || batch.spill_queue == no_queue)
+    return false;
+  const u32 number = fetch_add_in_block(batch.broadcasts, 1);
+  if (number >= max_whole_broadcasts) return false;
+  const bool paid = batch.pay(parts * words);
+  const u32 slot = paid ? batch.append(words) : no_slot;
+  batch.whole_broadcasts[number] = {static_cast<u16>(slot), static_cast<u16>(whole.size)};
+  if (slot != no_slot) {
+    batch.writer_at(slot).write(whole);
+  } else if (paid) {
+    fetch_add_in_block(batch.credit, parts * words);
+  }
+  return slot != no_slot;
+}
+
+/// Calls `send_part(header, token)` for each part of a broadcast. That returns the limit that was
+/// reached, or `Cause::none`.
+template <class SendPart>
+RINGLET_DETAIL_INLINE void send_parts(const BroadcastParts& parts, SendPart send_part) {
   RINGLET_DETAIL_ROLLED
   for (u32 i = 0; i < parts.size(); ++i) {
     const BroadcastPart part = parts[i];
     if (part.end == 0) continue;
-    const Cause cause =
-        part.header.form() == Form::tell
-            ? try_send(worker, part.header.with_form(Form::tell), 0, NoKey{}, message)
-            : try_send(worker, part.header.with_form(Form::broadcast), part.token, NoKey{},
-                       message);
-    if (cause != Cause::none) parts.lose(part, cause);
+    if (const Cause cause = send_part(part.header, part.token); cause != Cause::none)
+      parts.lose(part, cause);
   }
+}
+
+/// Broadcasts a message of fixed size. Call it only inside `Worker::out_of_line`.
+template <u32 Alignment>
+RINGLET_DETAIL_OUT_OF_LINE void broadcast_bytes(Worker& worker, Header to, u32 end,
+                                                const std::byte* bytes, u32 size) {
+  BroadcastParts parts{worker.node(), to, end, true, 0};
+  parts.draw_number();
+  if (post_whole<Alignment>(worker.batch(),
+                            {to.with_form(Form::broadcast), parts.token(), bytes, size},
+                            parts.size()))
+    return;
+  send_parts(parts, [&](Header header, u64 token) {
+    return post_envelope<Alignment>(worker, {header, token, bytes, size}) ? Cause::none
+                                                                          : Cause::queues;
+  });
+}
+
+/// Sends to the actors from `to` up to `end`.
+template <class M>
+RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M& message) {
+  worker.out_of_line([to, end, message = held(message)](Worker& callee) {
+    if constexpr (is_packed<M>) {
+      BroadcastParts parts{callee.node(), to, end, true, 0};
+      parts.draw_number();
+      send_parts(parts, [&](Header header, u64 token) {
+        return post_packed(callee, header, token, NoKey{}, *message);
+      });
+    } else {
+      constexpr u32 alignment = alignof(M) < 4 ? 1 : 4;
+      broadcast_bytes<alignment>(callee, to, end, wire_start(&*message), wire_size<M>());
+    }
+  });
 }
 
 /// Counts a dead letter, and sends a DeadLetter to the node's receiver for those, if it has one.

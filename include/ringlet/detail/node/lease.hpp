@@ -44,7 +44,7 @@ struct LeaseReport {
   u64 balance;
   u64 backlog;   ///< A measure without a unit, which falls as queued messages are handled.
   u32 consumed;  ///< The sum of the queues' heads: it changes when anything happens.
-  u32 busy;      ///< Whether any queue holds a word or any shard an unfinished message.
+  u32 busy;      ///< Whether any queue holds a word, a message is unfinished or a phase waits.
 };
 
 // A stream waits for these bits in the first word of a reply cell. An answer sets `lap_bit`. The

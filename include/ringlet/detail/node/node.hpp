@@ -44,6 +44,9 @@ struct NodeCounters {
   u32 pressure;     ///< On the gateway: how many of the other nodes are short of credit.
   u32 full_turnovers;
   u32 breadcrumb_lock;
+  /// Read as signed: about how many published messages are queued for parts of topics below their
+  /// roots. A lease that leaves the queues empty resets it.
+  u32 unfinished_publications;
   u64 lease_lock;  ///< Names the lease that is running on the node, or is zero.
 };
 
@@ -64,11 +67,6 @@ struct DedicatedBlocks {
   /// always read.
   u32 opened;
   DedicatedActor actors[max_dedicated_blocks];
-};
-
-struct BufferTable {
-  const BufferEntry* entries;
-  u32 any_pinned;  ///< Whether any buffer is pinned, so that the host may use what a handler views.
 };
 
 /// The rings for the bodies of long packed messages.
@@ -108,7 +106,7 @@ struct LeaseControl;
 struct Node {
   Queues queues;
   GroupTables groups;
-  BufferTable buffers;
+  const BufferEntry* buffers;
   NodeCounters* counters;
   StopFlag* stop_flags;  ///< One for each block, so that no cache line is polled by all.
   u32 ingress_blocks;

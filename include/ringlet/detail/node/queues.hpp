@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ringlet/detail/node/meters.hpp>
+#include <ringlet/detail/node/waves.hpp>
 #include <ringlet/detail/wire/group_table.hpp>
 #include <ringlet/detail/wire/slot_writer.hpp>
 
@@ -62,6 +63,9 @@ struct alignas(64) ConsumerState {
   HostOrder order{};
   u32 turnover = first_ticket;  ///< The ticket that ends its turnover; see turnover.hpp.
   u32 rounds = 0;  ///< On a GPU, it stops changing if one of the consumer's handlers is stuck.
+  Word progress = Progress{}.word();
+  Progress
+      wave{};  ///< The PhaseWatcher's notes: the rounds and the tails at the start of its wave.
 };
 
 /// A node's queues. They are numbered in this order:
@@ -76,11 +80,13 @@ struct Queues {
   u32 for_actors;  ///< How many of the queues belong to shards and dedicated blocks.
   QueueTail* tails;
   ConsumerState* consumers;
+  Waves* waves;
   /// On a GPU, for each thread of each of those consumers, the flags of the message that it is
   /// handling, or zero. The watchdog reads them.
   u32* running;
   std::byte* scratch;
   u32 scratch_bytes;  ///< The size of the Scratch that each of those consumers has.
+  u32 has_stamps;     ///< Whether the node has had a group that a phase may watch.
   u32 full_credit;    ///< The credit when the queues are empty.
   u32 grant;          ///< The credit that a shard aims to hold.
   u32 ingress_floor;  ///< With less credit left than this, the lanes pass only their allowances.

@@ -14,15 +14,14 @@
 //
 // A published message is cheap to queue, and its copies come later. So a shard takes only as many
 // of the host's in each turnover (turnover.hpp) as make a sixteenth of the credit in copies. The
-// rest wait in the host queue, and so hold back their senders.
+// rest wait in the host queue, and so hold back their senders. A lone node need not wait for the
+// turnover once all the copies have been made, if they have left the queues room enough.
 #pragma once
 
+#include <ringlet/detail/node/batch.hpp>
 #include <ringlet/detail/node/topic_table.hpp>
 
 namespace ringlet::detail {
-
-/// Which of its queues a shard reads.
-enum Source : u32 { actor_queue, host_queue };
 
 /// Whether the host's message with that head must not overtake the actors' queue.
 RINGLET_DETAIL_INLINE bool follows_actors(const Node& node, Header to) {
@@ -151,6 +150,10 @@ struct ShardInput {
     const Queues& queues = node.queues;
     order.cleared = tail_now(queues, host_queue) - places[host_queue].head;
     order.fan_out = fan_out_of(node, head);
+    if (awaits_turnover(queues) && !node.linked() &&
+        static_cast<i32>(observe(node.counters->unfinished_publications)) <= 0 &&
+        !queues.are_filling())
+      order.copied = 0;
     if (order.fan_out != 0 && awaits_turnover(queues)) {
       order.cleared = 0;
       // The turnover must not wait for this queue in turn.
@@ -188,9 +191,18 @@ struct ShardInput {
     advance(source, passing.place());
   }
 
-  /// Counts a round, publishes the heads, times the queues and frees a finished page. It is apart
-  /// from `consume`, so that it can run while no message waits for it.
-  RINGLET_DETAIL_INLINE void tidy(const Node& node) {
+  /// Tells the phases how far the shard has got, unless a staged message is unfinished. Call it
+  /// only once all that the consumed messages caused has been sent.
+  RINGLET_DETAIL_INLINE void publish_progress(const Queues& queues, const Batch& batch) const {
+    if (staged.header.bits != 0) return;
+    Progress{batch.rounds, {places[actor_queue].head, places[host_queue].head}}.publish_to(
+        queues.consumers[shard].progress, queues.has_stamps != 0);
+  }
+
+  /// Counts a round, publishes the progress and the heads, times the queues and frees a finished
+  /// page. It is apart from `consume`, so that it can run while no message waits for it.
+  RINGLET_DETAIL_INLINE void tidy(const Node& node, const Batch& batch) {
+    publish_progress(node.queues, batch);
     publish(node.queues.consumers[shard].rounds, ++rounds);
     RINGLET_DETAIL_ROLLED
     for (; moved != 0; moved &= moved - 1) {

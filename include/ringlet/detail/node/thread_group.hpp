@@ -7,12 +7,6 @@
 
 namespace ringlet::detail {
 
-#ifdef __CUDACC_RTC__
-inline constexpr bool on_gpu = true;
-#else
-inline constexpr bool on_gpu = false;
-#endif
-
 inline constexpr u32 warp_size = 32;
 /// The size of a block team. It takes the first threads of its block.
 inline constexpr u32 team_warps = 8;

@@ -61,7 +61,9 @@ RINGLET_DETAIL_INLINE auto held(const T& value) {
 
 /// What a handler's sends may do with the message that it is handling, from the most to the least.
 enum class Mode : u32 {
-  in_place,   ///< Sends may overwrite the message, and a tell entry may go on to the next one.
+  in_place,  ///< Sends may overwrite the message, and a tell entry may go on to the next one.
+  /// Sends overwrite nothing, and all that the actor has appended in this round is combinable.
+  combining,
   appending,  ///< Sends overwrite nothing.
   /// The message also has no credit for its handler to spend, since it is one receiver's share of a
   /// broadcast, or has come straight from a lane.
@@ -76,7 +78,7 @@ struct Cursor {
 
 /// The cursor for a message that must still be whole after its handler.
 constexpr Cursor preserved(Cursor at) {
-  return {at.slot, at.mode == Mode::in_place ? Mode::appending : at.mode};
+  return {at.slot, at.mode == Mode::unpaid ? at.mode : Mode::appending};
 }
 
 class Worker;
@@ -92,7 +94,7 @@ class Worker {
  public:
   /// `spent` is how many words of the message's credit have been used.
   RINGLET_DETAIL_INLINE Worker(Batch& batch, Cursor at, u32 spent = 0)
-      : batch_(batch), at_(at), spent_(spent) {}
+      : batch_(batch), at_(at), spent_(spent), floor_(at.mode == Mode::appending ? no_slot : 0) {}
 
   RINGLET_DETAIL_INLINE Batch& batch() const { return batch_; }
   RINGLET_DETAIL_INLINE const Node& node() const { return batch_.node; }
@@ -151,6 +153,16 @@ class Worker {
       constexpr u32 alignment = alignof(M) < 4 ? 1 : 4;
       return post_out_of_line<alignment>({header, token, bytes_of(message), wire_size<M>()});
     }
+  }
+
+  /// Prepares for a combinable tell, and returns the first slot that it may merge into. That comes
+  /// after the actor's other sends, and its later ones will be appended.
+  RINGLET_DETAIL_INLINE u32 start_combining() {
+    flush();
+    if (at_.mode == Mode::in_place) at_.mode = Mode::combining;
+    reusable_ = 0;
+    if (floor_ == no_slot) floor_ = load_in_block(batch_.reserved);
+    return floor_;
   }
 
   /// Finds room for a message with that head word: at the end of the outbox, or else in the spill
@@ -228,6 +240,7 @@ class Worker {
   RINGLET_DETAIL_INLINE void start_appending() {
     at_ = preserved(at_);
     reusable_ = 0;
+    floor_ = no_slot;
   }
 
   /// Returns the outbox slot for a send, or `no_slot`.
@@ -249,6 +262,7 @@ class Worker {
   RINGLET_DETAIL_OUT_OF_LINE static auto run_out_of_line(Batch& batch, Cursor at, u32 spent,
                                                          Work work) {
     Worker worker{batch, at, spent};
+    worker.start_appending();
     if constexpr (std::is_void_v<decltype(work(worker))>) {
       work(worker);
       return worker.spent_;
@@ -261,6 +275,7 @@ class Worker {
   Cursor at_;
   u32 spent_;         ///< Overwriting a word spends its credit too.
   u32 reusable_ = 0;  ///< How many of the message's first words may be overwritten.
+  u32 floor_;         ///< As `start_combining` gives it, or `no_slot` if a send has outdated that.
   u64 held_control_ = 0;
   u64 held_payload_ = 0;
   bool holds_tell_ = false;

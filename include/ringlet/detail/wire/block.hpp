@@ -1,5 +1,6 @@
 // The operations on memory that only one block uses: on a GPU its shared memory, and on the CPU
-// what belongs to one thread. They are atomic among the block's threads, and order nothing.
+// what belongs to one thread. They are atomic among the block's threads, and order nothing
+// but for the fence.
 #pragma once
 
 #include <ringlet/detail/wire/platform.hpp>
@@ -24,6 +25,12 @@ RINGLET_DETAIL_INLINE u32 fetch_add_in_block_if(bool wanted, u32& to, u32 amount
 /// Adds one. A whole warp's calls take a single step.
 RINGLET_DETAIL_INLINE void count_in_block(u32& to) { atomicAdd(&to, 1); }
 RINGLET_DETAIL_INLINE void store_in_block(u32& to, u32 value) { atomicExch(&to, value); }
+RINGLET_DETAIL_INLINE u32 exchange_in_block(u32& to, u32 value) { return atomicExch(&to, value); }
+RINGLET_DETAIL_INLINE u32 load_in_block(const u32& from) {
+  return *static_cast<const volatile u32*>(&from);
+}
+/// Orders this thread's earlier accesses before its later ones, as its block sees them.
+RINGLET_DETAIL_INLINE void fence_in_block() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
 RINGLET_DETAIL_INLINE void raise_in_block(u64& to, u64 least) {
   atomicMax(reinterpret_cast<unsigned long long*>(&to), least);
 }
@@ -71,6 +78,13 @@ RINGLET_DETAIL_INLINE u32 fetch_add_in_block_if(bool wanted, u32& to, u32 amount
 }
 RINGLET_DETAIL_INLINE void count_in_block(u32& to) { ++to; }
 RINGLET_DETAIL_INLINE void store_in_block(u32& to, u32 value) { to = value; }
+RINGLET_DETAIL_INLINE u32 exchange_in_block(u32& to, u32 value) {
+  const u32 old = to;
+  to = value;
+  return old;
+}
+RINGLET_DETAIL_INLINE u32 load_in_block(const u32& from) { return from; }
+RINGLET_DETAIL_INLINE void fence_in_block() {}
 RINGLET_DETAIL_INLINE void raise_in_block(u64& to, u64 least) { to = to > least ? to : least; }
 
 template <class T>

@@ -3,17 +3,20 @@
 //
 // Items that were never used come from a counter. Returned items wait in a ring of cells, which
 // givers fill and takers empty by ticket. A taker first reserves an item by decrementing
-// `returned`, so it draws a ticket only if an item is there or on its way. The three races:
-// - Several takers decrement `returned` for its last item. Those that lose add their one back and
-//   look again. Meanwhile the count reads low, but it hides no more items than there are takers who
-//   will look again.
+// `returned`, so it draws a ticket only if an item is there or on its way. The threads of a warp
+// that take or give together share their atomics, which would otherwise bound the rate. The three
+// races:
+// - Several takers decrement `returned` for its last item. Those that lose add the shortfall back
+// and
+//   look again. Meanwhile the count reads low, but it hides no more items than those takers will
+//   look for.
 // - A taker reaches its cell before the giver has filled it, or a giver before the cell's last item
 //   was taken. It waits only for a worker that holds a ticket for that cell and is about to use it.
 // - Workers whose tickets are a lap apart meet at one cell. Any item will do, so it does not matter
 //   who gets which.
 #pragma once
 
-#include <ringlet/detail/wire/platform.hpp>
+#include <ringlet/detail/wire/coalesced.hpp>
 
 namespace ringlet::detail {
 
@@ -38,23 +41,24 @@ struct FreeList {
   /// that keeps the memory that is ever touched near the peak need.
   template <class Name>
   RINGLET_DETAIL_INLINE u64 take(Name name) const {
-    bool reserved = false;
-    // A taker that loses the race looks again, since its own decrement may have hidden an item.
-    while (!reserved && static_cast<i32>(observe(counters->returned)) > 0) {
-      reserved = static_cast<i32>(fetch_add(counters->returned, 0U - 1)) > 0;
-      if (!reserved) add(counters->returned, 1U);
-    }
-    if (reserved) return take_reserved();
-    if (observe(counters->fresh) >= capacity) return 0;
-    const u32 n = fetch_add(counters->fresh, 1);
+    const CoalescedThreads threads{reinterpret_cast<u64>(counters)};
+    const Taking taking = threads.from_leader(threads.leads() ? reserve(threads.size()) : Taking{});
+    const u32 rank = threads.rank();
+    if (rank < taking.returned) return take_returned(taking.ticket + rank);
+    const u32 n = taking.fresh + rank - taking.returned;
     return n < capacity ? name(n) : 0;
   }
 
-  /// Gives an item back. The release in `fill_cell` pairs with the `take_cell` in `take_reserved`.
+  /// Gives an item back. The release in `fill_cell` pairs with the `take_cell` in `take_returned`.
   /// On a GPU that is no acquire, so the next taker must write the item's memory before reading it.
   RINGLET_DETAIL_INLINE void give(u64 thing) const {
-    add(counters->returned, 1U);
-    u64& cell = cells[fetch_add(counters->given, 1) & mask];
+    const CoalescedThreads threads{reinterpret_cast<u64>(counters)};
+    u32 ticket = 0;
+    if (threads.leads()) {
+      add(counters->returned, threads.size());
+      ticket = fetch_add(counters->given, threads.size());
+    }
+    u64& cell = cells[(threads.from_leader(ticket) + threads.rank()) & mask];
     while (!fill_cell(cell, thing)) back_off();
   }
 
@@ -63,9 +67,33 @@ struct FreeList {
     return fresh < capacity ? fresh : capacity;
   }
 
-  // Takes an item that the caller has reserved, and waits if its giver has yet to fill the cell.
-  RINGLET_DETAIL_INLINE u64 take_reserved() const {
-    u64& cell = cells[fetch_add(counters->taken, 1) & mask];
+  /// Items that have been reserved: that many returned ones from `ticket` on, and then unused ones
+  /// from `fresh` on.
+  struct Taking {
+    u32 returned;
+    u32 ticket;
+    u32 fresh;
+  };
+
+  RINGLET_DETAIL_INLINE Taking reserve(u32 count) const {
+    Taking taking{0, 0, capacity};
+    // A taker that loses the race looks again, since its own decrement may have hidden an item.
+    while (taking.returned<count&& static_cast<i32>(observe(counters->returned))> 0) {
+      const u32 wanted = count - taking.returned;
+      const auto before = static_cast<i32>(fetch_add(counters->returned, 0U - wanted));
+      const u32 found = before <= 0 ? 0 : static_cast<u32>(before);
+      if (found < wanted) add(counters->returned, wanted - found);
+      taking.returned += found < wanted ? found : wanted;
+    }
+    if (taking.returned != 0) taking.ticket = fetch_add(counters->taken, taking.returned);
+    if (taking.returned < count && observe(counters->fresh) < capacity)
+      taking.fresh = fetch_add(counters->fresh, count - taking.returned);
+    return taking;
+  }
+
+  /// Takes the item for that ticket, and waits if its giver has yet to fill the cell.
+  RINGLET_DETAIL_INLINE u64 take_returned(u32 ticket) const {
+    u64& cell = cells[ticket & mask];
     for (;;) {
       if (const u64 thing = take_cell(cell)) return thing;
       back_off();

@@ -77,10 +77,18 @@ struct alignas(32) GroupEntry {
   RINGLET_DETAIL_INLINE bool holds(Header to) const { return position_of(to) < count; }
 };
 
+/// Who may use a buffer while a lease runs, which decides what a view of it costs.
+enum class Sharing : u32 {
+  constant,  ///< Nobody writes to it.
+  node,      ///< Only this node's device does.
+  system,    ///< The host or another node does too.
+};
+
 struct alignas(32) BufferEntry {
   std::byte* data;
   u64 bytes;  ///< Zero if the buffer is in another process.
   u32 id;     ///< The whole id; its low bits are the entry's place in the table.
+  Sharing sharing = Sharing::constant;
 };
 
 /// A node's number of shards, and the arithmetic that maps actors to them.

@@ -8,8 +8,9 @@
 //   take_cell                    exchange with zero
 //   fill_cell                    compare with zero and swap, as a release
 //
-// All of these are atomic. On the GPU, only `fill_cell`, `load_acquire` and `fence` order other
-// accesses. On the CPU `fence` does nothing, since the operations there carry their own ordering.
+// All of these are atomic. On the GPU, only `fill_cell`, `release_word`, `load_acquire` and `fence`
+// order other accesses. On the CPU `fence` does nothing, since the operations there carry their own
+// ordering.
 #pragma once
 
 #include <cstddef>
@@ -43,6 +44,12 @@ using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 using i32 = std::int32_t;
+
+#ifdef __CUDACC_RTC__
+inline constexpr bool on_gpu = true;
+#else
+inline constexpr bool on_gpu = false;
+#endif
 
 /// Who shares a location: the node's own workers, or the host's threads too.
 enum class Scope { node, system };
@@ -195,6 +202,14 @@ RINGLET_DETAIL_INLINE void publish_word(Word& to, Word word) {
         "{.reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.sys.global.b128 [%0], w;}" ::"l"(&to),
         "l"(word.control), "l"(word.payload));
   }
+}
+
+/// A `publish_word` at node scope that is a release. Unlike `fence`, it leaves L1 as it is.
+RINGLET_DETAIL_INLINE void release_word(Word& to, Word word) {
+  asm volatile(
+      "{.reg .b128 w; mov.b128 w, {%1, %2}; st.release.gpu.global.b128 [%0], w;}" ::"l"(&to),
+      "l"(word.control), "l"(word.payload)
+      : "memory");
 }
 
 /// A predicated `publish_word` at node scope. Given an `if`, the compiler would emit a branch.
@@ -357,6 +372,10 @@ RINGLET_DETAIL_INLINE void publish_word(Word& to, Word word) {
   publish(to.control, word.control);
 }
 
+RINGLET_DETAIL_INLINE void release_word(Word& to, Word word) {
+  publish_word<Scope::node>(to, word);
+}
+
 template <Scope>
 RINGLET_DETAIL_INLINE void fence() {}
 
@@ -423,6 +442,14 @@ RINGLET_DETAIL_INLINE T read_as(const u32* from) {
   T value;
   copy_from(value, from);
   return value;
+}
+
+/// Does what `read_as` does, for a user's type, which need not have a default constructor.
+template <class T>
+RINGLET_DETAIL_INLINE T copy_of(const u32* from) {
+  alignas(T) std::byte copy[sizeof(T)];
+  copy_from(copy, from);
+  return *reinterpret_cast<const T*>(copy);
 }
 
 }  // namespace ringlet::detail

@@ -49,9 +49,8 @@ inline constexpr u64 signal_bit = 64;
 inline constexpr u64 packed_bit = 128;
 
 inline constexpr u32 null_group = 0;
-/// These two groups hold a system actor for each shard, and one for each dedicated block.
+/// It has a system actor for each shard.
 inline constexpr u32 system_actor_group = 1;
-inline constexpr u32 dedicated_system_actor_group = 2;
 /// A phase of no groups, which is quiet once every queue has passed on what it held.
 inline constexpr u32 flush_group = 3;
 inline constexpr u32 first_spawned_group = 4;

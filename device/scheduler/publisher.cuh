@@ -1,0 +1,100 @@
+// A warp makes the copies of the published messages that one part of a topic has in a batch. GPU
+// only.
+//
+// It takes several messages at a time. Each thread takes the tickets for all the copies to one
+// receiver with one atomic, and the threads then share out the copies. Those go straight to their
+// queues, since they would overflow the outbox.
+#pragma once
+
+#include <ringlet/detail/dispatch/topic_actor.hpp>
+#include <ringlet/detail/node/lease.hpp>
+#include <ringlet/device/common/warp.cuh>
+
+namespace ringlet::detail {
+
+/// Each thread of the warp has one.
+class Publisher {
+ public:
+  /// Whether that message is for a Publisher. `fan_out` takes a topic's other messages.
+  RINGLET_DETAIL_INLINE static bool takes(const Node& node, const Lease& lease, Header header) {
+    const GroupEntry entry = node.groups.entry_of(header);
+    return entry.type == topic_type && entry.holds(header) && lease.cancelling == 0 &&
+           header.form() == Form::tell && !header.signal() && !header.packed();
+  }
+
+  /// Handles the message in that slot and some more of its run. Returns the slot of the chain's
+  /// next message, or `no_slot`.
+  RINGLET_DETAIL_OUT_OF_LINE static u32 run(u32 slot) {
+    Publisher publisher{(*block_memory()).batch, slot};
+    const u32 next = publisher.take_messages(slot);
+    for (u32 first = 0; first < publisher.copies_; first += warp_size) publisher.copy_to(first);
+    return next;
+  }
+
+ private:
+  RINGLET_DETAIL_INLINE Publisher(Batch& batch, u32 slot)
+      : batch_(batch),
+        node_(batch.node),
+        header_(batch.header(slot)),
+        topic_(*reinterpret_cast<const TopicTable*>(node_.groups[header_.group()].states)),
+        part_(header_.index() - topic_.root.index()),
+        copies_(topic_.copies_at(part_)) {}
+
+  /// Gives each of the first threads a message, and returns the slot after them in the chain.
+  RINGLET_DETAIL_INLINE u32 take_messages(u32 slot) {
+    // A receiver's copies become one chain, which one thread runs. So where there are many
+    // receivers, short chains serve them better.
+    const u32 most = copies_ > topic_branches ? 4 : warp_size;
+    RINGLET_DETAIL_ROLLED
+    for (; slot < Batch::capacity && messages_ < most; slot = batch_.next[slot]) {
+      if (thread_in_warp() == messages_++) slot_ = slot;
+    }
+    __syncwarp();
+    if (thread_in_warp() < messages_) batch_.next[slot_] = handled_slot;
+    if (thread_in_warp() == 0) count_unfinished(node_, topic_, part_, messages_);
+    return slot == no_slot ? no_slot : slot % ends_run;
+  }
+
+  /// Copies the messages to the 32 receivers from `first` on.
+  RINGLET_DETAIL_INLINE void copy_to(u32 first) const {
+    const u32 thread = thread_in_warp();
+    const u32 receivers = min(copies_ - first, warp_size);
+    const Header to = thread < receivers ? topic_.copy_at(part_, first + thread) : Header{};
+    const u32 words = thread < receivers ? messages_ * copy_for(to, 0).words() : 0;
+    const u32 all_words = inclusive_sum(words, thread);
+    if (ballot(thread == warp_size - 1 && batch_.pay(all_words)) == 0) {
+      if (words != 0) node_.count_lost(Cause::queues, to, messages_);
+      return;
+    }
+    const u32 queue = node_.queue_at(node_.destination_of({to.bits, topic_.root.bits}));
+    Claim claim{};
+    if (words != 0) claim = node_.queues.writer(queue).claim(words);
+    RINGLET_DETAIL_ROLLED
+    for (u32 done = 0; done < receivers * messages_; done += warp_size) {
+      const u32 receiver = (done + thread) / messages_;
+      const u32 message = (done + thread) % messages_;
+      const Envelope<4> copy =
+          copy_for({from_thread(receiver, to.bits)}, from_thread(message, slot_));
+      const Claim own{from_thread(receiver, claim.ticket) + message * copy.words(),
+                      {from_thread(receiver, claim.page.bits)},
+                      {}};
+      const QueueWriter writer = node_.queues.writer(from_thread(receiver, queue));
+      if (receiver < receivers) SlotWriter{writer, own}.write(copy);
+    }
+  }
+
+  RINGLET_DETAIL_INLINE Envelope<4> copy_for(Header to, u32 slot) const {
+    return {to, topic_.root.bits, bytes_of(*batch_.body(slot, header_)), topic_.message_bytes};
+  }
+
+  Batch& batch_;
+  const Node& node_;
+  Header header_;
+  const TopicTable topic_;
+  u32 part_;
+  u32 copies_;
+  u32 messages_ = 0;
+  u32 slot_ = 0;  ///< That of this thread's message, if it is below `messages_`.
+};
+
+}  // namespace ringlet::detail
