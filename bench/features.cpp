@@ -1,4 +1,4 @@
-// Keys, requests, timers, steps, gathers, topics and bulk asks.
+// Keys, requests, timers, steps, gathers, reductions, topics and bulk asks.
 #include <ringlet/ringlet.hpp>
 
 #include "actors.hpp"
@@ -195,6 +195,22 @@ std::vector<Row> measure_gathers() {
   load_feature_actors(system);
   return {{"gather", gather_us<false>(system), 0, "us"},
           {"gather_combined", gather_us<true>(system), 0, "us"}};
+}
+
+std::vector<Row> measure_reduce() {
+  ringlet::System system{on_gpu};
+  load_feature_actors(system);
+  std::vector<Reporter> initial(actor_count);
+  for (std::uint32_t i = 0; i < actor_count; ++i) initial[i].value = i;
+  const auto reporters = system.spawn<Reporter>(initial);
+  const auto time = [&](std::uint64_t count) {
+    return median_us([&] {
+             auto sum = system.reduce(reporters.slice(0, count), Value{}, ringlet::Reduce::sum);
+             require(sum.get() == count * (count - 1) / 2, "the sum");
+           })
+        .first;
+  };
+  return {{"reduce", time(actor_count), 0, "us"}, {"  of 1,024", time(1024), 0, "us"}};
 }
 
 std::vector<Row> measure_topics() {

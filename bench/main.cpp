@@ -33,6 +33,7 @@ int main(int argc, char** argv) {
                          {"types", measure_types},
                          {"compile", measure_compile},
                          {"keys", measure_keys},
+                         {"reduce", measure_reduce},
                          {"bulk_asks", measure_bulk_asks},
                          {"requests", measure_requests},
                          {"timers", measure_timers},

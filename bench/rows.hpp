@@ -31,6 +31,7 @@ std::vector<Row> measure_shapes();
 std::vector<Row> measure_types();
 std::vector<Row> measure_compile();
 std::vector<Row> measure_keys();
+std::vector<Row> measure_reduce();
 std::vector<Row> measure_bulk_asks();
 std::vector<Row> measure_requests();
 std::vector<Row> measure_timers();

@@ -85,7 +85,7 @@ endif()
 set(public "${PROJECT_SOURCE_DIR}/include/ringlet")
 file(GLOB builtin_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/device/*/*" "${public}/*.cuh"
   "${public}/detail/wire/*" "${public}/detail/types/*" "${public}/detail/node/*" "${public}/detail/dispatch/*")
-foreach(header actor address buffer context dead_letters notices phase pool promise supervision team
+foreach(header actor address buffer context dead_letters notices phase pool promise reduce supervision team
                text time topic traits views detail/reflection/actor_type detail/reflection/exports
                detail/reflection/layout detail/reflection/type_layout)
   list(APPEND builtin_headers "${public}/${header}.hpp")

@@ -57,6 +57,7 @@ target_compile_definitions(packed-tests PRIVATE MSGPACK_NO_BOOST)
 ringlet_add_actors(packed-tests actors/packers.hpp)
 
 add_subdirectory(checkpoint)
+add_subdirectory(collective)
 add_subdirectory(losses)
 add_subdirectory(types)
 
@@ -142,7 +143,7 @@ if(RINGLET_WITH_CUDA)
   add_subdirectory(generator/wrapper)
 endif()
 
-foreach(model host_queue idleness migration outbox parking queue ring_flow turnover)
+foreach(model host_queue idleness migration outbox parking queue ring_flow turnover waves)
   add_test(NAME spin.${model}
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/spin/check.sh" "${CMAKE_CURRENT_SOURCE_DIR}/spin/${model}.pml")
   set_tests_properties(spin.${model} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)

@@ -13,22 +13,40 @@ class MessageTaker {
   /// Takes the message at `head`, if all of it has arrived and it need not wait for credit. Returns
   /// its number of words, or zero.
   RINGLET_DETAIL_OUT_OF_LINE static u32 take(RingRules rules, RingBuffer ring, u32 head) {
-    const u32 words = from_thread(0, thread_in_warp() == 0 ? ring.whole_message(head) : 0);
-    const bool taken = words != 0 && MessageTaker{rules, ring, head, words}.run();
+    // One read of the ring serves a short message, since each takes a microsecond if it is a lane.
+    const u32 thread = thread_in_warp();
+    const Word held = ring.peek(head + thread);
+    const u32 arrived = leading_run(ballot(ring.holds(head + thread, held)));
+    u32 words = past_lowest(arrived & ballot(!header_of(held).more()));
+    if (words == 0 && arrived == whole_warp)
+      words = from_thread(0, thread == 0 ? ring.whole_message(head) : 0);
+    const bool taken = words != 0 && MessageTaker{rules, ring, head, words, held}.run();
     __syncwarp();
     return taken ? words : 0;
   }
 
  private:
-  RINGLET_DETAIL_INLINE MessageTaker(const RingRules& rules, RingBuffer ring, u32 head, u32 words)
-      : rules_(rules), queues_(rules.node.queues), ring_(ring), head_(head), words_(words) {}
+  RINGLET_DETAIL_INLINE MessageTaker(const RingRules& rules, RingBuffer ring, u32 head, u32 words,
+                                     Word held)
+      : rules_(rules),
+        queues_(rules.node.queues),
+        ring_(ring),
+        head_(head),
+        words_(words),
+        held_(held) {}
+
+  RINGLET_DETAIL_INLINE static Word word_of(u32 thread, Word word) {
+    return {from_thread(thread, word.control), from_thread(thread, word.payload)};
+  }
 
   RINGLET_DETAIL_INLINE bool run() {
     const u32 thread = thread_in_warp();
     const auto word_at = [ring = ring_, head = head_](u32 i) { return ring.await(head + i); };
-    const Word first = word_at(0);
+    const Word first = word_of(0, held_);
+    const Word second = word_of(1, held_);
+    last_ = words_ <= warp_size ? word_of(words_ - 1, held_) : word_at(words_ - 1);
     if (RingRules::is_wave(header_of(first))) {
-      if (thread == 0) receive_wave(rules_.node, first, word_at(1));
+      if (thread == 0) receive_wave(rules_.node, first, second);
       return true;
     }
 
@@ -40,8 +58,13 @@ class MessageTaker {
     if (verdict == RingRules::Verdict::lose && thread == 0) rules_.lose(word_at);
     if (verdict != RingRules::Verdict::paid) return verdict == RingRules::Verdict::lose;
 
+    u32 copies = many ? parts.size() : 1;
+    if (rules_.must_open(first)) {
+      if (ballot(thread == 0 && rules_.open_question(first, last_)) == 0) copies = 0;
+      last_ = word_of(0, last_);
+    }
     parts.draw_number();
-    for (u32 done = 0; done < (many ? parts.size() : 1); done += warp_size) {
+    for (u32 done = 0; done < copies; done += warp_size) {
       const u32 i = done + thread;
       BroadcastPart part{};
       if (many && i < parts.size()) part = parts[i];
@@ -66,12 +89,16 @@ class MessageTaker {
     Claim claim{};
     if (active) claim = queue.claim(words_);
     for (u32 start = 0; start < words_; start += warp_size) {
-      Word held{};
-      if (start + thread < words_) held = ring_.await(head_ + start + thread);
+      Word held = held_;
+      if (start != 0 && start + thread < words_) held = ring_.await(head_ + start + thread);
       RINGLET_DETAIL_ROLLED
       for (u32 i = start; i < words_ && i < start + warp_size; ++i) {
-        const Word word{from_thread(i, held.control), from_thread(i, held.payload)};
-        if (active) queue.write(claim.page, claim.ticket + i, i == 0 ? routed.head : word);
+        const Word word = word_of(i, held);
+        if (active)
+          queue.write(claim.page, claim.ticket + i,
+                      i == 0            ? routed.head
+                      : i + 1 == words_ ? last_
+                                        : word);
       }
     }
     if (active) rules_.note_sent(routed.queue, claim.ticket + words_);
@@ -83,6 +110,8 @@ class MessageTaker {
   RingBuffer ring_;
   u32 head_;
   u32 words_;
+  Word held_;  ///< This thread's word, of the message's first 32.
+  Word last_{};
   u32 credit_ = 0;  ///< Paid for and not yet used. It is the same in every thread.
 };
 

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <ringlet/detail/dispatch/phase_actor.hpp>
+#include <ringlet/detail/node/reduction.hpp>
 
 namespace ringlet::detail {
 
@@ -52,6 +53,11 @@ struct RingRules {
   static constexpr bool is_plain(Header word) {
     return !word.is_head() || (word.form() != Form::broadcast && !is_wave(word));
   }
+  /// Whether a word from a ring of that node needs more than routing. The host splits the
+  /// broadcasts for a lone node, but for its questions.
+  RINGLET_DETAIL_INLINE static bool needs_splitting(const Node& node, Header word) {
+    return node.linked() ? !is_plain(word) : word.is_question();
+  }
   static constexpr bool is_wave(Header head) {
     return head.signal() && signal_of(head) >= Signal::wave_front;
   }
@@ -83,6 +89,20 @@ struct RingRules {
 
   RINGLET_DETAIL_INLINE BroadcastParts parts_of(Word head) const {
     return {node, header_of(head), static_cast<u32>(head.payload), kind == Kind::lane, channel};
+  }
+
+  /// Opens the reduction for the host's question, and puts its Collector into the question's last
+  /// word. Returns false if the question has been answered instead.
+  RINGLET_DETAIL_INLINE bool open_question(Word head, Word& last) const {
+    const u32 kind_bits = header_of(last).index();
+    const Header to{head.control & ~(lap_bit | more_bit)};
+    last.payload = open_reduction(node, to, static_cast<u32>(head.payload),
+                                  read_as<ReductionKind>(&kind_bits), last.payload)
+                       .bits;
+    return last.payload != 0;
+  }
+  constexpr bool must_open(Word head) const {
+    return kind == Kind::lane && header_of(head).is_question();
   }
 
   /// A broadcast is received all at once. The receiver waits for this much credit, and takes any

@@ -13,12 +13,6 @@ namespace ringlet::detail {
 /// A lane keeps the block for this many batches before the block's other lanes get their turn.
 inline constexpr u32 batches_per_turn = 8;
 
-/// Whether the word starts a broadcast that this node must split. The host splits a broadcast
-/// itself, unless the gateway has links to other nodes.
-RINGLET_DETAIL_INLINE bool is_unsplit(const Node& node, Header word) {
-  return node.linked() && !RingRules::is_plain(word);
-}
-
 /// Every thread of the block has a BatchReader, and they all make each call together.
 class BatchReader {
  public:
@@ -45,9 +39,8 @@ class BatchReader {
     u32 count = state_.paid;
     if (count != 0) load(head_, count);
     for (u32 batch = 1; count != 0; ++batch) {
-      store(count);
-      if (node_.linked()) count = before_broadcast(count);
-      if (can_link && count == 0) return take_broadcast();
+      if (store(count)) count = before_broadcast(count);
+      if (count == 0) return take_broadcast();
       const u32 whole = whole_words(count, {batch_.sent[count - 1]});
       if (whole == 0) return take_in_parts(count);
       const u32 coming = batch < batches_per_turn ? length_at(head_ + whole) : 0;
@@ -106,7 +99,7 @@ class BatchReader {
   /// A message's second word tells its length, so a batch has at least two if there are as many.
   RINGLET_DETAIL_INLINE void pay_for_batch(u32 words) const {
     state_.paid = words == 0 ? 0 : rules_.afford(words < 2 ? words : 2, words);
-    if (can_link) state_.first_broadcast = Batch::capacity;
+    state_.first_broadcast = Batch::capacity;
   }
 
   RINGLET_DETAIL_INLINE void load(u32 from, u32 count) {
@@ -117,14 +110,17 @@ class BatchReader {
     }
   }
 
-  /// Puts the loaded words into the outbox, and ends with a barrier.
-  RINGLET_DETAIL_INLINE void store(u32 count) {
+  /// Puts the loaded words into the outbox, and ends with a barrier. Returns whether any starts a
+  /// broadcast that must be split.
+  RINGLET_DETAIL_INLINE bool store(u32 count) {
+    bool has_broadcast = false;
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < batch_rows; ++row) {
       if (const u32 slot = row * block_threads + thread_; slot < count)
         batch_.put(slot, words_[row]);
+      has_broadcast |= RingRules::needs_splitting(node_, header_of(words_[row]));
     }
-    __syncthreads();
+    return __syncthreads_or(has_broadcast) != 0;
   }
 
   /// How many of the outbox's first `count` words come before a broadcast that must be split.
@@ -132,7 +128,7 @@ class BatchReader {
     RINGLET_DETAIL_UNROLL
     for (u32 row = 0; row < batch_rows; ++row) {
       const u32 slot = row * block_threads + thread_;
-      if (slot < count && is_unsplit(node_, header_of(words_[row])))
+      if (slot < count && RingRules::needs_splitting(node_, header_of(words_[row])))
         atomicMin(&state_.first_broadcast, slot);
     }
     __syncthreads();

@@ -116,6 +116,10 @@ class IngressBlock {
       const u32 arrived = ballot(filled && head == state_.heads[lane]);
       if (arrived == 0) continue;
 
+      if (const u32 starts = arrived & ballot(thread % poll_width == 0 &&
+                                              RingRules::needs_splitting(node_, header_of(word)));
+          starts != 0 && take_broadcast((past_lowest(starts) - 1) / poll_width))
+        continue;
       const bool left = take_few(lane, ring, word, arrived);
       const u32 given = count_bits(arrived >> lane * poll_width & ((1U << poll_width) - 1));
       if (given != 0) idle_width_ = given > least_idle_width ? given : least_idle_width;
@@ -202,6 +206,19 @@ class IngressBlock {
     rules_of(lane).afford(1, min(node_.queues.lane_allowance(), most_paid_ahead));
   }
 
+  /// The warp splits the broadcast at that lane's head. Returns false if it must wait.
+  RINGLET_DETAIL_INLINE bool take_broadcast(u32 lane) {
+    const u32 head = state_.heads[lane];
+    const u32 words = MessageTaker::take(rules_of(lane), ring_of(lane), head);
+    if (words != 0 && thread_in_warp() == 0) {
+      state_.tails[lane] = head + words;
+      write_shared(state_.heads[lane], head + words);
+      ring_of(lane).publish_head(head + words);
+    }
+    __syncwarp();
+    return words != 0;
+  }
+
   /// Each set of `poll_width` threads has read one lane, and passes on that lane's whole messages.
   /// Returns whether the lane may hold more, which the whole block must take.
   RINGLET_DETAIL_INLINE bool take_few(u32 lane, const RingBuffer& ring, Word word, u32 votes) {
@@ -213,7 +230,7 @@ class IngressBlock {
     const u32 queue = rules.route(header.is_head() ? word : Word{}).queue;
     const u32 arrived = leading_run(votes >> first & all);
     const u32 plain =
-        can_link ? leading_run(arrived & ~(ballot(is_unsplit(node_, header)) >> first)) : arrived;
+        leading_run(arrived & ~(ballot(RingRules::needs_splitting(node_, header)) >> first));
     const u32 words = past_highest(plain & ~(ballot(header.more()) >> first));
     const bool allowed = rules.flow.allows(words);
     const bool mine = offset < words && allowed;

@@ -191,7 +191,11 @@ class DedicatedBlock {
     for (u32 slot = 0, handled = 1;; ++handled) {
       const u32 words = batch_.words(slot, batch_.header(slot));
       const Cursor at{slot, from_lane ? Mode::unpaid : Mode::appending};
+      const Header header = batch_.header(slot);
+      const u32* body = batch_.body(slot, header);
+      if (thread == 0 && header.is_question()) begin_question(batch_, header, body, words, 0);
       if (ballot(thread == 0 && needs_team(handle(SingleThread{}, at).status)) != 0) call_team(at);
+      if (thread == 0 && header.is_question()) end_question(batch_, header, body[0], 0, 1);
       if (thread == 0) finish(from_lane ? 0 : words);
       if (is_long) return handled;
       advance(from_lane, words);

@@ -15,7 +15,8 @@ class StagedRound {
   RINGLET_DETAIL_OUT_OF_LINE static void run(const Node& node, const Lease& lease) {
     StagedRound{node, lease}.start();
     __syncthreads();
-    StagedRound{node, lease}.serve();
+    is_fold(dynamic_shared_memory().shard.input.staged.header) ? fold(node, lease)
+                                                               : StagedRound{node, lease}.serve();
     __syncthreads();
     StagedRound{node, lease}.finish();
   }
@@ -43,6 +44,9 @@ class StagedRound {
     batch_.open(short_words);
     state_.taken = block_threads;
     runner_.start_slice();
+    if (header.is_question())
+      begin_question(batch_, header, batch_.scratch.body(header), batch_.scratch.words(),
+                     state_.input.staged.served);
   }
 
   /// Lists those of the next `most_receivers` that have an actor, as far as `Batch::next` has room;
@@ -81,6 +85,21 @@ class StagedRound {
     }
   }
 
+  /// Each warp is one unit of a reduction.
+  RINGLET_DETAIL_OUT_OF_LINE static void fold(const Node& node, const Lease& lease) {
+    const Runner runner{node, lease};
+    Batch& batch = runner.batch();
+    if (runner.thread == 0) runner.memory().shard.taken = block_warps;
+    const Header to = runner.receiver_of(runner.thread / warp_size);
+    if (to.bits == 0) return;
+    run_fold(batch, to, batch.scratch.body(to), [&](u32 type, Header header, Placement unit) {
+      const Handled handled =
+          runner.enter({{0, Mode::unpaid}, header, {type, unit, {}, false, true}});
+      runner.show({});
+      return handled;
+    });
+  }
+
   RINGLET_DETAIL_INLINE void finish() {
     // If one receiver needs a team, they all do, and so no handler has run.
     const u32 team = state_.staged_team;
@@ -90,8 +109,11 @@ class StagedRound {
     if (thread_ != 0) return;
     state_.may_stop = 1;
     StagedMessage& staged = state_.input.staged;
+    const u32 first = staged.served;
     staged.served += runner_.offset_of(min(taken, state_.listed));
     const u32* body = batch_.scratch.body(staged.header);
+    if (staged.header.is_question())
+      end_question(batch_, staged.header, body[0], first, staged.served);
     if (staged_receiver(runner_.node, staged.header, body, staged.served).bits != 0) return;
     staged = {};
     batch_.credit += batch_.scratch.words();

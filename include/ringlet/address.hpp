@@ -250,7 +250,7 @@ RINGLET_DETAIL_INLINE GroupId headers_for(Many<A> group) {
   static_assert(std::is_same_v<decltype(Access::id(group)), GroupId>,
                 "a broadcast goes to a Group, a Pool or a Keyed");
   const GroupId id = Access::id(group);
-  return {{id.first.bits | Route<Ref<A>, M>::bits}, id.count};
+  return {{id.first.bits | (Route<Ref<A>, M>::bits & ~question_bit)}, id.count};
 }
 
 template <class To, class M>

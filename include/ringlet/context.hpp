@@ -7,10 +7,12 @@
 #include <ringlet/buffer.hpp>
 #include <ringlet/detail/node/combining.hpp>
 #include <ringlet/detail/node/life_requests.hpp>
+#include <ringlet/detail/node/reduction.hpp>
 #include <ringlet/notices.hpp>
 #include <ringlet/phase.hpp>
 #include <ringlet/pool.hpp>
 #include <ringlet/promise.hpp>
+#include <ringlet/reduce.hpp>
 #include <ringlet/time.hpp>
 #include <ringlet/topic.hpp>
 #include <span>
@@ -110,7 +112,7 @@ class Context {
   ///
   /// Messages from this actor to one receiver arrive in the order sent. The receiver sees what this
   /// handler wrote to buffers before the send. A message whose type has a `ringlet_combine` may be
-  /// merged with others; see [Combining](docs/combining.md).
+  /// merged with others; see [Combining](docs/reductions.md#combining).
   /// @param to A `Ref`, a `KeyRef` or a `Recipient`. If it is null or its receiver has gone, the
   ///   message is a dead letter. That is also a reported loss if a full pool or an overlong key
   ///   made it null.
@@ -190,6 +192,52 @@ class Context {
     if (send(to, detail::Form::ask, request.bits, message)) return true;
     cancel(make<Timer>(request.bits));
     return false;
+  }
+
+  /// Asks many actors one question, and has their answers combined into one. It needs
+  /// `Traits::timers`.
+  ///
+  /// The question is sent as `broadcast` would send it. Exactly one `Answer<R, Tag>` comes back, as
+  /// for `ask`, where `R` is the type of the result. If any handler fails or the question to any
+  /// actor becomes a dead letter, that is the outcome. See [Reductions](docs/reductions.md).
+  ///
+  /// @code
+  /// struct Census {
+  ///   static constexpr ringlet::Traits traits{.timers = true};
+  ///   std::int64_t total = 0;
+  ///
+  ///   void on(ringlet::Context<Census>& ctx, ringlet::Group<Counter> counters) {
+  ///     ctx.reduce(counters, Total{}, ringlet::Reduce::sum, ringlet::forever);
+  ///   }
+  ///   void on(const ringlet::Answer<std::int64_t>& sum) { total = sum.value; }
+  /// };
+  /// RINGLET_ACTOR(Census, ringlet::Group<Counter>, ringlet::Answer<std::int64_t>);
+  /// @endcode
+  ///
+  /// @param actors A `Group`, a `Pool` or a `Keyed`. If it is null or has been stopped, the outcome
+  /// is
+  ///   `Outcome::undeliverable`. So it is if it has no living actor, unless the result is a sum.
+  /// @param message The question, with a fixed size of at most 8 KiB. Its handler returns the
+  /// answer.
+  /// @param how One of the members of `Reduce`.
+  /// @param timeout How long to wait before the outcome is `Outcome::timed_out`, or `forever`.
+  /// @param tag A value of at most 32 bytes that comes back in the answer.
+  /// @return Whether an `Answer` will come. It is false if `Options::max_timers` was reached, which
+  /// is
+  ///   a reported loss.
+  template <template <class> class Many, class B, class M, detail::ReduceOperation Operation,
+            class Tag = NoTag>
+  RINGLET_DETAIL_INLINE bool reduce(Many<B> actors, const M& message,
+                                    [[maybe_unused]] detail::ReduceTag<Operation> how,
+                                    Duration timeout, const Tag& tag = {}) {
+    using Plan = detail::ReductionOf<B, M, Operation>;
+    const detail::TimerToken request =
+        open_timer<Answer<typename Plan::Result, Tag>>(after_now(timeout), 0, true, tag);
+    if (request.bits == 0) return false;
+    release_views();
+    const detail::GroupId to = detail::headers_for<M>(actors);
+    detail::reduce(worker_, to.first, to.end(), message, Plan::kind, request.bits);
+    return true;
   }
 
   /// Answers an ask with a value.

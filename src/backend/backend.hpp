@@ -20,6 +20,9 @@ struct CUstream_st;
 
 namespace ringlet::detail {
 
+/// The parts of a node's memory that grow while a lease runs.
+enum Region : u32 { arena_region, heap_region, region_count };
+
 /// The settings with which a system starts a node.
 struct NodeRole {
   int device;
@@ -106,11 +109,11 @@ class NodeBackend : public WordSource {
   virtual Allocator host_allocator() const { return map_host_memory; }
   /// Allocates zeroed node memory.
   virtual Memory allocate(std::size_t bytes, std::string_view purpose) = 0;
-  /// Allocates the memory of the queues' slots, which may later grow to `most` bytes. The first
-  /// `least` are usable at once, and are zero. Call it once.
-  virtual Memory allocate_arena(std::size_t least, std::size_t most) = 0;
+  /// Allocates a region, which may later grow to `most` bytes. The first `least` are usable at
+  /// once, and are zero. Call it once for each.
+  virtual Memory allocate_region(Region region, std::size_t least, std::size_t most) = 0;
   /// Tries to make that many of its bytes usable, and returns how many are.
-  virtual std::size_t grow_arena(std::size_t bytes) = 0;
+  virtual std::size_t grow_region(Region region, std::size_t bytes) = 0;
   /// Copies within the node. If the node is in this process, either side may be host memory.
   virtual void copy(std::span<std::byte> to, const std::byte* from) = 0;
   /// Copies from the host to the node.

@@ -133,18 +133,24 @@ class HostedSystem {
 
  private:
   void serve_memory_call(Call call, NodeBackend& node, Frame& in, Frame& out) {
+    const auto lend = [&](const Memory& memory) {
+      memory_[memory.get()] = memory;
+      out.put(memory.get());
+    };
     switch (call) {
-      case Call::allocate:
-      case Call::allocate_arena: {
+      case Call::allocate: {
         const auto bytes = in.get<std::size_t>();
-        const Memory memory = call == Call::allocate
-                                  ? node.allocate(bytes, in.get<std::string_view>())
-                                  : node.allocate_arena(bytes, in.get<std::size_t>());
-        memory_[memory.get()] = memory;
-        return out.put(memory.get());
+        return lend(node.allocate(bytes, in.get<std::string_view>()));
       }
-      case Call::grow_arena:
-        return out.put(node.grow_arena(in.get<std::size_t>()));
+      case Call::allocate_region: {
+        const auto region = in.get<Region>();
+        const auto least = in.get<std::size_t>();
+        return lend(node.allocate_region(region, least, in.get<std::size_t>()));
+      }
+      case Call::grow_region: {
+        const auto region = in.get<Region>();
+        return out.put(node.grow_region(region, in.get<std::size_t>()));
+      }
       case Call::free:
         memory_.erase(in.get<std::byte*>());
         return;

@@ -31,11 +31,11 @@ class RemoteNode final : public NodeBackend {
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
     return owned(endpoint_.call(Call::allocate, Frame::of(bytes, purpose)).get());
   }
-  Memory allocate_arena(std::size_t least, std::size_t most) override {
-    return owned(endpoint_.call(Call::allocate_arena, Frame::of(least, most)).get());
+  Memory allocate_region(Region region, std::size_t least, std::size_t most) override {
+    return owned(endpoint_.call(Call::allocate_region, Frame::of(region, least, most)).get());
   }
-  std::size_t grow_arena(std::size_t bytes) override {
-    return endpoint_.call(Call::grow_arena, Frame::of(bytes)).get().get<std::size_t>();
+  std::size_t grow_region(Region region, std::size_t bytes) override {
+    return endpoint_.call(Call::grow_region, Frame::of(region, bytes)).get().get<std::size_t>();
   }
 
   void copy(std::span<std::byte> to, const std::byte* from) override {

@@ -141,7 +141,7 @@ Future<Reply> ask(System& system, const Ref& to, const Message& message, Bytes b
 
 void broadcast(System& system, const Group& to, const Message& message, Bytes bytes) {
   detail::GroupId group = Access::id(to);
-  group.first.bits |= detail::checked_bits(to.actor(), message, bytes);
+  group.first.bits |= detail::checked_bits(to.actor(), message, bytes) & ~detail::question_bit;
   detail::Lane& lane = detail::own_lane(system);
   message.type().packed() ? broadcast_packed(lane, group, bytes)
                           : detail::broadcast(lane, group, bytes);

@@ -12,6 +12,8 @@ constexpr u32 max_grant = 4096;
 /// What queues without a cap can hold at first. The host is held back before they must grow.
 constexpr std::size_t first_queue_bytes = std::size_t{128} << 20;
 
+constexpr std::size_t first_heap_bytes = std::size_t{2} << 20;
+
 static_assert(first_ticket % (2 * max_page_words) == 0, "a queue starts on an even page");
 
 /// The scratch has room for one staged message, or for all the long messages of a batch.
@@ -78,6 +80,7 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeL
   node_.control = node_links.control;
   node_.revision = 0U - 2;
   build_queues(shape);
+  build_heap();
 
   constexpr std::string_view purpose = "the table of groups";
   node_.groups.entries = groups_ = owned_.allocate<GroupEntry>(table_entries, purpose);
@@ -99,19 +102,30 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeL
   node_.counters = owned_.upload(std::vector{counters});
   node_.meters.node = owned_.allocate<NodeMeters>(1, "the metrics");
   set_rate(node_.meters, options.sample_every);
-  build_system_actors(shape);
+  build_system_actors();
 }
 
-void NodeMemory::build_system_actors(const NodeShape& shape) {
+void NodeMemory::build_system_actors() {
   constexpr Spread one_each{~0U, 0, 0, 0};
   flush_ = owned_.allocate<PhaseState>(1, "a phase");
-  set_group(system_actor_group, 1, {nullptr, one_each, 0, shape.shards, system_actor_type},
+  const u32 nodes = node_.links.nodes;
+  const u32 system_actors = nodes * system_actors_per_node;
+  set_group(system_actor_group, 1, {nullptr, one_each, 0, system_actors, system_actor_type},
             nullptr);
   set_group(flush_group, 1, {reinterpret_cast<std::byte*>(flush_), one_each, 0, 1, phase_type},
             nullptr);
-  // Each node has system actors of its own, and rejects what is for the null address itself.
-  static_assert(null_group == 0 && system_actor_group == 1);
-  set_homes(null_group, 2, {nullptr, nullptr, 0, ~0U, 0, static_cast<u16>(node_.links.self), 0});
+  if (!node_.linked()) return;
+  // Each node rejects what is for the null address itself.
+  set_homes(null_group, 1, {nullptr, nullptr, 0, ~0U, 0, static_cast<u16>(node_.links.self), 0});
+  std::vector<Home> chunks;
+  std::vector<Span> spans;
+  for (u32 node = 0; node < nodes; ++node) {
+    chunks.push_back({node, 0});
+    spans.push_back({node * system_actors_per_node, (node + 1) * system_actors_per_node});
+  }
+  set_homes(system_actor_group, 1,
+            {owned_.upload(chunks), owned_.upload(spans), 0, ~0U, system_actors, 0,
+             static_cast<u8>(std::countr_zero(system_actors_per_node))});
 }
 
 void NodeMemory::build_queues(const NodeShape& shape) {
@@ -141,7 +155,7 @@ void NodeMemory::build_queues(const NodeShape& shape) {
     return static_cast<u32>(bytes / sizeof(Word) / arena.page_words - 1);
   };
   const u32 pages = pages_in(most);
-  slots_ = backend_.allocate_arena(least, most);
+  slots_ = backend_.allocate_region(arena_region, least, most);
   least_slot_bytes_ = least;
   arena.words = as<Word>(slots_);
   arena.nominal_words = static_cast<u32>(other_bytes / sizeof(Word)) + credit;
@@ -160,17 +174,25 @@ void NodeMemory::build_queues(const NodeShape& shape) {
   EmptyQueues{node_, grow_queues(0)}.upload(backend_, node_, 0);
 }
 
+void NodeMemory::build_heap() {
+  const std::size_t most = options_.queue_bytes.value_or(max_queue_bytes);
+  heap_ = backend_.allocate_region(heap_region, std::min(first_heap_bytes, most), most);
+  node_.heap = {heap_.get(), owned_.allocate<HeapCounters>(1, "reductions"),
+                backend_.grow_region(heap_region, 0), nullptr};
+}
+
 u32 NodeMemory::grow_queues(u32 words) const {
   const u32 nominal = node_.queues.arena.nominal_words;
-  const std::size_t bytes =
-      backend_.grow_arena((std::size_t{nominal} - node_.queues.full_credit + words) * sizeof(Word));
+  const std::size_t bytes = backend_.grow_region(
+      arena_region, (std::size_t{nominal} - node_.queues.full_credit + words) * sizeof(Word));
   return nominal - static_cast<u32>(bytes / sizeof(Word));
 }
 
 std::size_t NodeMemory::bytes() const {
   // The CPU's slots take memory only once they are used.
-  return owned_.bytes() +
-         (backend_.kind() == Backend::cpu ? least_slot_bytes_ : backend_.grow_arena(0));
+  if (backend_.kind() == Backend::cpu) return owned_.bytes() + least_slot_bytes_;
+  return owned_.bytes() + backend_.grow_region(arena_region, 0) +
+         backend_.grow_region(heap_region, 0);
 }
 
 void NodeMemory::set_group(u32 first_id, u32 ids, const GroupEntry& entry, GroupDetails* details) {

@@ -83,12 +83,14 @@ class NodeMemory {
   }
 
   void build_queues(const NodeShape& shape);
-  void build_system_actors(const NodeShape& shape);
+  void build_heap();
+  void build_system_actors();
 
   NodeBackend& backend_;
   const Options& options_;
   AllocationSet owned_;
   Memory slots_;
+  Memory heap_;
   std::size_t least_slot_bytes_ = 0;
   Node node_{};
   GroupEntry* groups_ = nullptr;

@@ -67,7 +67,7 @@ void CpuLinkWorker::read_batch(const RingRules& rules, const RingBuffer& ring, u
   for (u32 at = head; at != head + most; ++at) {
     const Word word = ring.peek(at);
     const Header header = header_of(word);
-    if (!ring.holds(at, word) || (node_.linked() && !RingRules::is_plain(header))) break;
+    if (!ring.holds(at, word) || RingRules::needs_splitting(node_, header)) break;
     if (header.is_head()) {
       const RoutedHead routed = rules.route(word);
       sends_.add_head(routed.head, routed.queue);
@@ -82,9 +82,11 @@ void CpuLinkWorker::read_batch(const RingRules& rules, const RingBuffer& ring, u
 u32 CpuLinkWorker::receive_one(const RingRules& rules, const RingBuffer& ring, u32 head) const {
   const u32 words = ring.whole_message(head);
   if (words == 0) return 0;
-  const auto word_at = [&](u32 i) { return ring.await(head + i); };
+  Word last = ring.await(head + words - 1);
+  const auto word_at = [&](u32 i) { return i + 1 == words ? last : ring.await(head + i); };
   const Word first = word_at(0);
-  const bool many = node_.linked() && header_of(first).form() == Form::broadcast;
+  const bool many = RingRules::needs_splitting(node_, header_of(first)) &&
+                    header_of(first).form() == Form::broadcast;
   BroadcastParts parts = rules.parts_of(many ? first : Word{});
   const bool wave = RingRules::is_wave(header_of(first));
   const u32 deposit = wave ? 0 : many ? rules.deposit_for(parts, words) : words;
@@ -108,7 +110,7 @@ u32 CpuLinkWorker::receive_one(const RingRules& rules, const RingBuffer& ring, u
     rules.lose(word_at);
   } else if (!many) {
     copy(rules.route(first));
-  } else {
+  } else if (!rules.must_open(first) || rules.open_question(first, last)) {
     parts.draw_number();
     for (u32 i = 0; i < parts.size(); ++i) {
       const BroadcastPart part = parts[i];

@@ -36,10 +36,11 @@ Memory map_sparse_memory(std::size_t bytes, std::string_view purpose) {
 }
 
 // The system gives a page its memory when it is first used, so all are usable from the start.
-Memory CpuNode::allocate_arena(std::size_t least, std::size_t most) {
+Memory CpuNode::allocate_region(Region region, std::size_t least, std::size_t most) {
   const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  arena_bytes_ = std::clamp(installed / 2, least, most);
-  return (least < most ? map_sparse_memory : map_host_memory)(arena_bytes_, "Options::queue_bytes");
+  region_bytes_[region] = std::clamp(installed / 2, least, most);
+  return (least < most ? map_sparse_memory : map_host_memory)(region_bytes_[region],
+                                                              "Options::queue_bytes");
 }
 
 NodeShape CpuNode::shape() const {

@@ -191,18 +191,28 @@ bool CpuShard::run_staged(u32 most_messages) {
     staged.served = living.first_from(staged.served);
     return staged_receiver(node_, head, body, staged.served);
   };
+  const u32 first = staged.served;
+  if (head.is_question()) begin_question(batch_, head, body, batch_.scratch.words(), first);
   Header to = next_receiver();
   for (u32 count = 1; to.bits != 0; ++count) {
-    handle(to, cursor_for(staged).mode,
-           input_.places[actor_queue].head + input_.places[host_queue].head + staged.served);
+    const u32 heads = input_.places[actor_queue].head + input_.places[host_queue].head;
+    is_fold(head) ? fold(to, body) : handle(to, cursor_for(staged).mode, heads + staged.served);
     ++staged.served;
     to = next_receiver();
     if (count == most_messages || batch_is_over(count)) break;
   }
+  if (head.is_question()) end_question(batch_, head, body[0], first, staged.served);
   if (to.bits == 0) staged = {};
   send_outbox(to.bits == 0 ? batch_.scratch.words() : 0);
   input_.publish_progress(node_.queues, batch_);
   return true;
+}
+
+void CpuShard::fold(Header to, const u32* body) {
+  run_fold(batch_, to, body, [&](u32 type, Header header, Placement unit) {
+    return types_[type](BlockPointer{batch_}, {0, Mode::unpaid}, header, unit, {},
+                        BlockPointer{tallies_[type]});
+  });
 }
 
 RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket) {

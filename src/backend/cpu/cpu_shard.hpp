@@ -59,6 +59,8 @@ class CpuShard {
   bool stage_or_hold(Source source, u32 most_messages);
   /// Moves the message at the reader's head into the scratch.
   void stage(QueueReader& reader, Word head);
+  /// Runs one unit of a reduction.
+  void fold(Header to, const u32* body);
   void handle(Header header, Mode mode, u32 ticket);
   /// Adds a handler's last tell straight to `sends_`, if the credit of the handled message pays for
   /// it and no earlier send has overflowed the outbox.

@@ -172,14 +172,15 @@ class CudaBackend final : public LocalBackend {
     return memory;
   }
 
-  Memory allocate_arena(std::size_t least, std::size_t most) override {
-    arena_ = std::make_shared<GrowingMemory>(context_, least, most);
-    growth_ = least < most ? arena_->requests() : nullptr;
-    zero({arena_->data(), least});
-    return {arena_, arena_->data()};
+  Memory allocate_region(Region region, std::size_t least, std::size_t most) override {
+    const auto memory = regions_[region] = std::make_shared<GrowingMemory>(context_, least, most);
+    zero({memory->data(), least});
+    return {memory, memory->data()};
   }
 
-  std::size_t grow_arena(std::size_t bytes) override { return arena_->grow_to(bytes); }
+  std::size_t grow_region(Region region, std::size_t bytes) override {
+    return regions_[region]->grow_to(bytes);
+  }
 
   void zero(std::span<std::byte> memory) override {
     copies_.zero(memory);
@@ -254,7 +255,7 @@ class CudaBackend final : public LocalBackend {
 
   void launch(const Node& node, const Lease& lease) override try {
     control_ = node.control;
-    arena_->set_watched(true);
+    for (const auto& region : regions_) region->set_watched(true);
     ranges_[lease.number % 2].emplace("lease", lease.number - first_ticket);
     const bool timed = node.has_deadlines() && ring().clock;
     enqueue(node, timed ? ring().clock->offset_for_lease(queued_ == 0) : 0, lease,
@@ -274,7 +275,7 @@ class CudaBackend final : public LocalBackend {
     ended_[lease_number % 2].synchronize();
     ranges_[lease_number % 2].reset();
     if (--queued_ != 0) return;
-    arena_->set_watched(false);
+    for (const auto& region : regions_) region->set_watched(false);
     if (ring().clock) ring().clock->mark_idle();
   } catch (const DeviceFault& fault) {
     throw with_running_handler(fault);
@@ -324,7 +325,8 @@ class CudaBackend final : public LocalBackend {
     const RingKernel& now = ring();
     node.clock.offset += clock_offset;
     node.code = now.code;
-    node.queues.arena.growth = growth_;
+    node.queues.arena.growth = regions_[arena_region]->growth();
+    node.heap.growth = regions_[heap_region]->growth();
     gpu::Shape shape = now.launch;
     shape.grid.x += node.dedicated.opened;
     const cuda::Context::Scope scope{*context_};
@@ -343,8 +345,7 @@ class CudaBackend final : public LocalBackend {
   cuda::Stream copies_;
   std::array<cuda::Event, 2> ended_;
   std::array<std::optional<cuda::NvtxRange>, 2> ranges_;
-  std::shared_ptr<GrowingMemory> arena_;
-  ArenaGrowth* growth_ = nullptr;  ///< Null if the arena has a cap.
+  std::array<std::shared_ptr<GrowingMemory>, region_count> regions_;
   NodeShape shape_{};
   u32 queued_ = 0;
   HandlerNames names_;

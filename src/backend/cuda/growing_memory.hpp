@@ -1,5 +1,5 @@
-// The memory of a GPU's queues. It is one range of addresses, of which only a first part has memory
-// behind it, and that part grows while the ring kernel runs.
+// The memory of a GPU's queues, or of its heap. It is one range of addresses, of which only a first
+// part has memory behind it, and that part grows while the ring kernel runs.
 //
 // The kernel asks for more through an ArenaGrowth in pinned memory (arena.hpp). A thread looks
 // there every millisecond while leases are queued, and sleeps otherwise.
@@ -25,7 +25,8 @@ class GrowingMemory {
   GrowingMemory& operator=(const GrowingMemory&) = delete;
 
   std::byte* data() const { return range_.data(); }
-  ArenaGrowth* requests() const { return as<ArenaGrowth>(requests_); }
+  /// Where a kernel asks for more. Null if the memory cannot grow.
+  ArenaGrowth* growth() const { return thread_.joinable() ? requests() : nullptr; }
 
   /// Grows to `bytes`, or as far towards that as the GPU allows, and returns the new size.
   std::size_t grow_to(std::size_t bytes);
@@ -33,6 +34,7 @@ class GrowingMemory {
   void set_watched(bool watched);
 
  private:
+  ArenaGrowth* requests() const { return as<ArenaGrowth>(requests_); }
   void serve_requests(const std::stop_token& stop);
 
   const std::size_t most_;

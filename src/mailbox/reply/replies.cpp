@@ -204,6 +204,11 @@ void Ask::throw_error_in(const Word* failed) const {
   if (status == status_failed)
     throw ActorFailed{"the ask failed", 0, "its text was lost for lack of memory"};
   const DeadLetterReason reason = reason_of(status);
+  if (signal_ == Signal::fold && reason == DeadLetterReason::no_receiver) {
+    throw Undeliverable{
+        "the reduction has no result: it found no living actor, or one that it asked had ended",
+        reason};
+  }
   throw Undeliverable{fmt::format("the ask became a dead letter: {}", describe(reason)), reason};
 }
 

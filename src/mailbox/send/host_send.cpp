@@ -65,8 +65,8 @@ AskHandle open_ask(Lane& lane, ReplyBlock block, std::size_t count, std::size_t 
   return pending;
 }
 
-/// Sends a broadcast as one message, for linked nodes. Each node queues all its parts at once, so
-/// they must fit.
+/// Sends a broadcast as one message, for the nodes to split. Each node queues all its parts at
+/// once, so they must fit.
 void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
   const SendPath& path = lane.path();
   const auto envelope = envelope_of(to.first.with_form(Form::broadcast), to.end(), message);
@@ -78,7 +78,7 @@ void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
                     "Options::queue_bytes, {}",
                     bytes, room)};
   }
-  if (to.count != 0) send(lane, envelope);
+  if (to.count != 0 || envelope.header.is_question()) send(lane, envelope);
 }
 
 }  // namespace
@@ -253,6 +253,24 @@ AskHandle ask_many(Lane& lane, const BulkSend& batch, u32 reply_size,
           send(lane, envelope, sent);
         }
       });
+}
+
+AskHandle reduce(Lane& lane, GroupId to, Bytes question, QuestionTrailer& trailer,
+                 std::optional<Duration> timeout) {
+  SendPath& path = lane.path();
+  if (lane.status().gate.any(Gate::closed)) lane.status().throw_closed();
+  not_null(to.first);
+  const u32 size = trailer.kind.result_bytes;
+  AskHandle pending =
+      open_ask(lane, path.replies.take(words_for(size)), 1, 0, size, timeout,
+               [&](Ask& ask, std::size_t& sent) {
+                 // The gateway makes the result, so it can reach the cell even in a cluster.
+                 trailer = QuestionTrailer::of(trailer.kind, ask.token(0, AnswerPath::cell));
+                 broadcast_whole(lane, {{to.first.bits | question_bit}, to.count}, question);
+                 sent = 1;
+               });
+  pending->set_signal(Signal::fold);
+  return pending;
 }
 
 AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,

@@ -22,6 +22,7 @@
 #include "runtime/checkpoint/declared_upgrades.hpp"
 #include "runtime/checkpoint/group_copy.hpp"
 #include "runtime/checkpoint/message_saver.hpp"
+#include "runtime/checkpoint/reductions.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -95,7 +96,11 @@ class ImageBuilder {
   };
 
   void copy_messages() {
-    const auto keep = [&](const QueuedMessage& message) {
+    ReductionCopy reductions{system_.node.node_set};
+    const auto keep = [&](const QueuedMessage& found) {
+      const std::optional<QueuedMessage> kept = reductions.add(found);
+      if (!kept) return;
+      const QueuedMessage& message = *kept;
       messages_.push_back({message.header, message.token, static_cast<u16>(message.run_shift),
                            static_cast<u16>(message.shards),
                            static_cast<u32>(message.bytes.bytes.size()),
@@ -111,6 +116,7 @@ class ImageBuilder {
       if (header.form() != Form::broadcast) return keep(message);
       for_receivers_on_node(message, node, system_.groups.homes_of(header), keep);
     });
+    image_.reductions = std::move(reductions).finish();
   }
 
   void copy_port(Port& port) {

@@ -24,7 +24,9 @@ inline constexpr FromCut never_from_cut = INT64_MAX;
 
 static_assert(static_cast<int>(LifeStage::ended) == 2 && static_cast<int>(GroupKind::keyed) == 2 &&
               static_cast<int>(KeyKind::text) == 2 && static_cast<int>(OnFailure::escalate) == 3 &&
-              static_cast<int>(PortKind::inbox) == 1 && sizeof(TextKey) == 64);
+              static_cast<int>(PortKind::inbox) == 1 && sizeof(TextKey) == 64 &&
+              static_cast<int>(ReduceOperation::combine) == 3 &&
+              static_cast<int>(NumberKind::floating) == 3);
 
 struct StoredMessageType {
   TypeDescription type;
@@ -160,6 +162,27 @@ struct StoredTimer {
   std::array<u32, 8> payload;  ///< The message, or the request's tag.
 };
 
+/// A reduction that a handler has asked for, with the answers so far. The questions that are yet to
+/// be asked are among the messages.
+struct StoredReduction {
+  u64 question = 0;  ///< The first receiver, as the Recipient of the question.
+  u32 positions = 0;
+  u64 request = 0;
+  ReduceOperation operation = ReduceOperation::sum;
+  NumberKind number = NumberKind::none;
+  u16 result_bytes = 0;
+  u32 status = 0;  ///< As for an answer to a request.
+  Blob failure;
+  /// For a Group, a place for every answer. For a pool or a keyed group, only those that have come.
+  /// A number takes 8 bytes.
+  Blob values;
+  Blob ranks;  ///< For `Reduce::combine` in a pool or a keyed group, 8 bytes for each value.
+
+  ReductionKind kind() const { return {operation, number, result_bytes}; }
+  RINGLET_FIELDS(question, positions, request, operation, number, result_bytes, status, failure,
+                 values, ranks);
+};
+
 struct StoredBuffer {
   u32 id = 0;
   bool replicated = false;
@@ -197,6 +220,7 @@ struct Image {
   std::vector<StoredPhase> phases;
   std::vector<StoredTimer> timers;
   std::vector<u32> timer_serials;  ///< The serial of each timer number that was ever used.
+  std::vector<StoredReduction> reductions;
   std::vector<StoredBuffer> buffers;
   /// The messages in flight; see stored_messages.hpp.
   Blob messages;
@@ -211,7 +235,7 @@ struct Image {
 
   RINGLET_FIELDS(number, nodes, nodes_in_process, types, groups, topics, phases, timers,
                  timer_serials, buffers, messages, dead_letter_receiver, address_floors,
-                 buffers_dealt, offsets, ports, values);
+                 buffers_dealt, offsets, ports, values, reductions);
 };
 
 /// Finds the group or the topic of an address in an image. The image's lists must not be resized or

@@ -136,7 +136,7 @@ void check_timers(const Image& image, const ImageIndex& index) {
 void check_message(const Image& image, const ImageIndex& index, const StoredMessage& message) {
   const Header to{message.to};
   const MessageKind kind = message.kind;
-  expect_valid(kind <= MessageKind::await_quiet &&
+  expect_valid(kind <= MessageKind::question &&
                    !to.has(lap_bit | more_bit | form_bits | signal_bit) &&
                    (message.is_users() || to == to.receiver()) &&
                    (to.group() == null_group || to.group() >= first_spawned_group),
@@ -171,6 +171,43 @@ void check_message(const Image& image, const ImageIndex& index, const StoredMess
                     std::has_single_bit(message.run) && message.run <= 1024 &&
                     message.stride % message.run == 0 && message.stride / message.run <= 0xFFFF),
                "the range of a broadcast");
+  if (kind != MessageKind::question) return;
+  expect_valid(message.other < image.reductions.size(), "a question's reduction");
+  const StoredReduction& reduction = image.reductions[message.other];
+  const Header first{reduction.question};
+  expect_valid(message.is_broadcast() && to.with_index(first.index()) == first &&
+                   to.index() >= first.index() &&
+                   message.end - first.index() <= reduction.positions && !message.bytes.empty() &&
+                   message.bytes.size() % sizeof(QuestionTrailer) == 0,
+               "a reduction's question");
+}
+
+void check_reduction(const Image& image, const ImageIndex& index,
+                     const StoredReduction& reduction) {
+  const Header question{reduction.question};
+  const bool is_own = reduction.operation == ReduceOperation::combine;
+  expect_valid(reduction.operation <= ReduceOperation::combine &&
+                   reduction.number <= NumberKind::floating && reduction.result_bytes != 0 &&
+                   reduction.result_bytes <= (is_own ? max_combined_answer_bytes : sizeof(u64)) &&
+                   is_request(reduction.request) && reduction.status < status_due &&
+                   reduction.failure.bytes.size() == sizeof(Failure) && !question.has(0xFF) &&
+                   question.group() >= first_spawned_group && reduction.positions != 0,
+               "a reduction");
+  const std::size_t count = reduction.values.bytes.size() / reduction.kind().value_bytes();
+  expect_valid(
+      reduction.values.bytes.size() == count * reduction.kind().value_bytes() &&
+          (question.pooled()
+               ? reduction.positions <= max_pool_size && count <= 4 * u64{max_pool_size}
+               : count == reduction.positions) &&
+          reduction.ranks.bytes.size() == (is_own && question.pooled() ? count * sizeof(u64) : 0),
+      "the answers of a reduction");
+  const StoredGroup* group = index.group_of(question);
+  if (group == nullptr) return;
+  const auto& messages = image.types[group->type].messages;
+  expect_valid(question.message() < messages.size() && reduction.positions <= group->positions &&
+                   (is_own ? messages[question.message()].reply.size == reduction.result_bytes
+                           : messages[question.message()].reply.size <= sizeof(u64)),
+               "the type of a reduction's answers");
 }
 
 void check_port(const StoredPort& port) {
@@ -223,6 +260,8 @@ void check_image(const Image& image) {
                      places.insert(buffer.id % table_entries).second,
                  "a buffer's id");
   }
+  for (const StoredReduction& reduction : image.reductions)
+    check_reduction(image, index, reduction);
   for_each_message(image.messages.bytes,
                    [&](const StoredMessage& each) { check_message(image, index, each); });
   for (const StoredPort& port : image.ports) check_port(port);

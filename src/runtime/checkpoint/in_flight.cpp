@@ -171,6 +171,7 @@ class InFlight {
   void add(Header header, std::span<const u32> body, Place place) {
     u64 token = header.has_token() ? token_of(body.data()) : 0;
     header.bits &= ~(lap_bit | more_bit);
+    place.unsplit |= place.node == any_node && header.is_question();
     if (place.unsplit && header.form() == Form::timed)
       header = {asker_of({token}).with_form(Form::timed).bits | (header.bits & packed_bit)};
     const std::span message = body.subspan(header.has_token() ? 2 : 0);

@@ -11,8 +11,9 @@ namespace {
 
 class MessageLoader {
  public:
-  MessageLoader(const Image& image, std::span<const TypeMatch> types, QueueDraft& queues)
-      : image_(image), index_(image), types_(types), queues_(queues) {
+  MessageLoader(const Image& image, std::span<const TypeMatch> types,
+                std::span<const Collector> reductions, QueueDraft& queues)
+      : image_(image), index_(image), types_(types), reductions_(reductions), queues_(queues) {
     for (const StoredTimer& timer : image.timers) {
       if (timer.is_request != 0)
         askers_[TimerToken::of(timer.number, image.timer_serials[timer.number]).bits] = timer.owner;
@@ -77,6 +78,8 @@ class MessageLoader {
         return add_answer(message);
       case MessageKind::partial_publication:
         return add_partial(message);
+      case MessageKind::question:
+        return add_question(message);
       default:
         return add_signal(message);
     }
@@ -88,6 +91,15 @@ class MessageLoader {
                     (message.to & packed_bit)};
     add_value(message, to.with_form(Form::timed),
               TimerToken{message.other}.with_status(message.number).bits);
+  }
+
+  void add_question(const StoredMessage& message) {
+    if (const TypeMatch* match = match_for({message.to})) match->check_pending({message.to});
+    wire_.clear();
+    append(message.bytes.first(message.bytes.size() - sizeof(QuestionTrailer)));
+    append(wire_bytes(QuestionTrailer::of(image_.reductions[message.other].kind(),
+                                          reductions_[message.other].bits)));
+    post(message, {message.to}, 0, {});
   }
 
   void add_partial(const StoredMessage& message) {
@@ -147,6 +159,8 @@ class MessageLoader {
     if (words_for(static_cast<u32>(wire_.size()) + token_size) > max_message_words)
       throw CheckpointError{"its checksum holds, but the size of a message is wrong"};
     if (!message.is_broadcast()) return queues_.add({header.bits, token, 0, 0, {wire_}, {body}});
+    header.bits =
+        (header.bits & ~question_bit) | (message.kind == MessageKind::question ? question_bit : 0);
     queues_.add({header.with_form(Form::broadcast).bits,
                  message.end,
                  static_cast<u32>(std::countr_zero(message.run)),
@@ -158,6 +172,7 @@ class MessageLoader {
   const Image& image_;
   ImageIndex index_;
   std::span<const TypeMatch> types_;
+  std::span<const Collector> reductions_;
   QueueDraft& queues_;
   std::unordered_map<u64, u64> askers_;  ///< The actor that made each request, by its token.
   std::map<std::size_t, TopicParts> topics_;
@@ -166,8 +181,9 @@ class MessageLoader {
 
 }  // namespace
 
-void load_messages(const Image& image, std::span<const TypeMatch> types, QueueDraft& queues) {
-  MessageLoader{image, types, queues}.load();
+void load_messages(const Image& image, std::span<const TypeMatch> types,
+                   std::span<const Collector> reductions, QueueDraft& queues) {
+  MessageLoader{image, types, reductions, queues}.load();
 }
 
 }  // namespace ringlet::detail

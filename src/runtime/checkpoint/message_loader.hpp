@@ -9,6 +9,7 @@ namespace ringlet::detail {
 /// Adds an image's messages to `queues`. `types` has a match for each of `Image::types`. Throws
 /// CheckpointError if a message could not be handled as it was meant, and OutOfMemory if the
 /// messages do not fit.
-void load_messages(const Image& image, std::span<const TypeMatch> types, QueueDraft& queues);
+void load_messages(const Image& image, std::span<const TypeMatch> types,
+                   std::span<const Collector> reductions, QueueDraft& queues);
 
 }  // namespace ringlet::detail

@@ -44,6 +44,12 @@ void MessageSaver::add(const QueuedMessage& message) {
     stored.end = static_cast<u32>(message.token);
     stored.run = 1U << message.run_shift;
     stored.stride = stored.run * message.shards;
+    stored.to &= ~question_bit;
+    // Any other question is the host's, and becomes a plain broadcast, as its asks become tells.
+    if (const u64 reduction = message.token >> 32; header.is_question() && reduction != 0) {
+      stored.kind = MessageKind::question;
+      stored.other = reduction - 1;
+    }
   }
   if (header.signal()) {
     if (read_signal(message, stored)) keep(stored);

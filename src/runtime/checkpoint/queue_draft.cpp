@@ -48,14 +48,13 @@ Spread QueueDraft::spread_of(Header to, u32 node) const {
 }
 
 void QueueDraft::add(const QueuedMessage& message) {
-  Header header{message.header};
+  const Header header{message.header};
   const Homes homes = homes_of(header);
   if (header.form() == Form::broadcast) return add_broadcast(message, homes);
 
   const bool for_system_actor = header.group() == system_actor_group;
-  if (for_system_actor)
-    header = header.with_index(header.index() % drafts_[gateway].node.queues.shards.count);
-  const u32 node = homes.of(header.index()).node;
+  const u32 node =
+      for_system_actor ? header.index() / system_actors_per_node : homes.of(header.index()).node;
   if (message.body.bytes.empty()) return post(node, header, message.token, message.bytes.bytes);
 
   std::vector<std::byte> bytes = message.bytes.values<std::byte>();

@@ -18,6 +18,7 @@
 #include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/checkpoint/group_copy.hpp"
 #include "runtime/checkpoint/message_loader.hpp"
+#include "runtime/checkpoint/reductions.hpp"
 #include "runtime/checkpoint/stored_messages.hpp"
 #include "support/printable.hpp"
 
@@ -234,7 +235,12 @@ class Restorer {
   }
 
   void draft_messages(QueueDraft& queues) const try {
-    load_messages(image_, types_, queues);
+    for (const StoredReduction& reduction : image_.reductions) {
+      if (const TypeMatch* match = match_for({reduction.question}))
+        match->check_reduced({reduction.question});
+    }
+    load_messages(image_, types_,
+                  restore_reductions(image_, node_set_[gateway], system_.groups, queues), queues);
   } catch (const OutOfMemory& cause) {
     throw CheckpointError{cause.what()};
   }

@@ -27,6 +27,9 @@ enum class MessageKind : u8 {
   subscribe,   ///< `other` is the subscriber.
   unsubscribe,
   await_quiet,  ///< `other` is the listener, or zero.
+  /// A broadcast that asks for the reduction with the index `other`. Its last 12 bytes mean
+  /// nothing.
+  question,
 };
 
 struct StoredMessage {
@@ -44,7 +47,9 @@ struct StoredMessage {
   u32 stride = 0;
 
   bool is_broadcast() const { return stride != 0; }
-  bool is_users() const { return kind <= MessageKind::partial_publication; }
+  bool is_users() const {
+    return kind <= MessageKind::partial_publication || kind == MessageKind::question;
+  }
 
   RINGLET_FIELDS(kind, to, bytes, key, other, number, end, run, stride);
 };

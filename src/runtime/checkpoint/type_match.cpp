@@ -96,6 +96,16 @@ void TypeMatch::check_pending(Header header) const {
   }
 }
 
+void TypeMatch::check_reduced(Header question) const {
+  const StoredMessageType& before = stored_->messages[question.message()];
+  const StoredMessageType now = StoredMessageType::of(type_->messages[question.message()]);
+  if (const auto change = difference_from_stored(before.reply, now.reply)) {
+    throw CheckpointError{
+        fmt::format("a reduction of a {}'s answers to {} is under way, and they have changed: {}",
+                    stored_->state.name, before.type.name, *change)};
+  }
+}
+
 void check_port_types(const StoredPort& stored, const PortSignature& now) {
   const auto refuse = [&](const char* what, const std::string& change) {
     throw CheckpointError{

@@ -20,6 +20,8 @@ class TypeMatch {
 
   /// Throws if the type of a pending message or timer, with that header, has changed.
   void check_pending(Header header) const;
+  /// Throws CheckpointError if the answer to that question, which the type has, has changed.
+  void check_reduced(Header question) const;
 
   /// The old types of the upgrades that the restored states no longer need.
   const std::vector<TypeDescription>& upgrades_passed() const { return upgrade_.passed; }

@@ -220,6 +220,9 @@ class Handling {
       thread_group_.run_on_leader([&] {
         if constexpr (has_value) {
           if (token != 0 && !ending_.failed) respond(token, value);
+          if constexpr (Entry == general_entry) {
+            if (delivery_.header.is_question() && !ending_.failed) answer_question(value);
+          }
         }
         count_in_block(handlers_.tally);
       });
@@ -249,6 +252,31 @@ class Handling {
       answer(worker_, token, value);
     } else {
       end_ask(worker_, token, status_ok, NoValue{});
+    }
+  }
+
+  /// Gives a reduction its answer.
+  template <class R>
+  RINGLET_DETAIL_INLINE void answer_question(const R& value) {
+    if constexpr (number_kind_of<R>() != NumberKind::none) {
+      collect(worker_, delivery_.header, static_cast<Widened<R>>(value), [&] { return u64{0}; });
+    } else if constexpr (has_own_reduction<R>()) {
+      collect(worker_, delivery_.header, value, [&] { return scatter(identity()); });
+    }
+  }
+
+  /// A number that tells the actor from the others of its pool or keyed group, wherever it lives.
+  RINGLET_DETAIL_INLINE u64 identity() const {
+    if constexpr (Lifecycle<A>::keyed) {
+      const GroupDetails& group = worker_.node().groups.details_of(delivery_.header);
+      const auto& key = reinterpret_cast<const KeyOf<A>*>(group.keys)[invocation_.site.index];
+      if constexpr (traits_of<A>().key == KeyKind::text) {
+        return hash_of_key(key.view());
+      } else {
+        return key;
+      }
+    } else {
+      return delivery_.header.index() - delivery_.group.first;
     }
   }
 
@@ -308,17 +336,20 @@ RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& deliver
   }
   if (!ending.failed && !ending.stop) return owes_answer;
   const u64 token = owes_answer ? delivery.asker() : 0;
-  worker.out_of_line([token, states = delivery.states, site, ending](Worker& callee) {
-    answer_bytes(callee, token, ending.failed ? status_failed : status_ok, bytes_of(ending.failure),
-                 ending.failed ? sizeof ending.failure : 0);
-    if constexpr (traits_of<A>().lifecycle) {
-      Lifecycle<A>::settle(callee, states, site, ending);
-    } else {
-      static_cast<void>(states);
-      callee.node().count_for(site.self, &TypeMeters::failures);
-      record_failure(callee, site, LineKind::failed, ending.failure);
-    }
-  });
+  const bool fails_question = ending.failed && delivery.header.is_question();
+  worker.out_of_line(
+      [token, fails_question, states = delivery.states, site, ending](Worker& callee) {
+        if (fails_question) fail_question(callee, status_failed, ending.failure);
+        answer_bytes(callee, token, ending.failed ? status_failed : status_ok,
+                     bytes_of(ending.failure), ending.failed ? sizeof ending.failure : 0);
+        if constexpr (traits_of<A>().lifecycle) {
+          Lifecycle<A>::settle(callee, states, site, ending);
+        } else {
+          static_cast<void>(states);
+          callee.node().count_for(site.self, &TypeMeters::failures);
+          record_failure(callee, site, LineKind::failed, ending.failure);
+        }
+      });
   return false;
 }
 

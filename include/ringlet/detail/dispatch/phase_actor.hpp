@@ -68,16 +68,6 @@ RINGLET_DETAIL_INLINE PhaseState& state_of(const GroupTables& groups, Header pha
   return *reinterpret_cast<PhaseState*>(groups[phase.group()].states);
 }
 
-/// Writes a phase's message straight to a queue, and overdraws the arena's credit if it must. A
-/// lost one would leave the waiter waiting for ever. The arena's slack pages have room for them.
-template <class M>
-RINGLET_DETAIL_INLINE void post_with_overdraft(const Node& node, u32 queue, Word head,
-                                               const M& message) {
-  const Envelope<> sent{header_of(head), head.payload, bytes_of(message), wire_size<M>()};
-  node.queues.arena.refund(0 - sent.words());
-  node.queues.write(queue, sent);
-}
-
 RINGLET_DETAIL_OUT_OF_LINE void send_fronts(const Node& node, Header phase) {
   // Releases the phase's state to whoever ends the wave.
   fence<Scope::node>();

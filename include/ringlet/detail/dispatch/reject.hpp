@@ -1,6 +1,7 @@
 // What becomes of a message that is not handled. Call these only inside `Worker::out_of_line`.
 #pragma once
 
+#include <ringlet/detail/dispatch/answers.hpp>
 #include <ringlet/detail/dispatch/life_events.hpp>
 
 namespace ringlet::detail {
@@ -53,6 +54,7 @@ RINGLET_DETAIL_OUT_OF_LINE void reject(Worker& worker, Header header, const u32*
   }
 
   if (counts) report_dead_letter(worker, header, reason);
+  if (counts && header.is_question()) fail_question(worker, status_of(reason), {});
   answer_bytes(worker, header.form() == Form::ask ? token_of(body) : 0, status_of(reason),
                reinterpret_cast<const std::byte*>(detail), detail != nullptr ? sizeof *detail : 0);
 }

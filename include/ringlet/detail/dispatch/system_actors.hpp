@@ -1,9 +1,10 @@
-// Dispatch for the engine's own actors: topics, phases and system actors. Each shard has a system
-// actor, which passes on the host's answers.
+// Dispatch for the engine's own actors: topics, phases and system actors. A node's system actors
+// pass on the host's answers, and work on reductions (reduction.hpp).
 //
 // They are in every kernel, but only inside `finish_delivery`, which keeps them off the hot path.
 #pragma once
 
+#include <ringlet/detail/dispatch/number_reducer.hpp>
 #include <ringlet/detail/dispatch/phase_actor.hpp>
 #include <ringlet/detail/dispatch/topic_actor.hpp>
 
@@ -41,7 +42,8 @@ RINGLET_DETAIL_INLINE u32 run_builtin(Worker& worker, u32 type, const Delivery& 
   if (type == topic_type) return run_topic(worker, delivery);
   if (!delivery.header.signal()) return status_of(DeadLetterReason::no_receiver);
   if (type == phase_type) return run_phase(worker, delivery);
-  pass_answer(worker, delivery);
+  signal_of(delivery.header) == Signal::contribute ? take_contribution(worker, delivery.message())
+                                                   : pass_answer(worker, delivery);
   return status_ok;
 }
 

@@ -2,6 +2,7 @@
 // code that depends on the type.
 #pragma once
 
+#include <ringlet/detail/dispatch/fold.hpp>
 #include <ringlet/detail/dispatch/needs.hpp>
 
 namespace ringlet::detail {
@@ -27,6 +28,29 @@ constexpr bool reads_only_short_messages() {
   return !needs.bodies && needs.largest_message <= most && (!needs.lifecycle || sizeof(A) <= most);
 }
 
+template <class A, class M>
+RINGLET_DETAIL_INLINE bool fold_if_asked(const Node& node, Placement unit) {
+  using Reply = typename HandlerOf<A, M>::Reply;
+  if constexpr (has_own_reduction<Reply>() && !HandlerOf<A, M>::takes_promise) {
+    const Header question = reinterpret_cast<const Reduction*>(unit.states)->question;
+    if (question.message() != DeclarationOf<A>::template position_of<M>()) return false;
+    const auto block = static_cast<u64>(unit.states - node.heap.start);
+    fold_with_own<Reply>(node, Collector::at(node.self(), block), unit.position);
+    return true;
+  } else {
+    return false;
+  }
+}
+
+/// Runs a unit of a reduction that combines answers of this type's handlers; see `run_fold`.
+template <class A, class... Messages>
+RINGLET_DETAIL_INLINE u32 fold_as(Declared<A, Messages...> /*declared*/,
+                                  [[maybe_unused]] const Node& node,
+                                  [[maybe_unused]] Placement unit) {
+  return (fold_if_asked<A, Messages>(node, unit) || ...) ? status_ok
+                                                         : status_of(DeadLetterReason::no_receiver);
+}
+
 /// A TypeEntry. Every member of the thread group calls it. On a GPU, the entry for a single thread
 /// leaves a message that takes a team unhandled, and returns which team it needs.
 template <class A, class Members, u32 Entry = general_entry>
@@ -40,6 +64,9 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
     }
   }
   Batch& batch = *pointer;
+  if constexpr (Entry == general_entry && !Members::parallel) {
+    if (is_fold(header)) return Handled::with(fold_as(DeclarationOf<A>{}, batch.node, to), at);
+  }
   // An ask's token is read again after the handler, and a timer's message may be longer than its
   // slot.
   const bool stays =

@@ -347,6 +347,45 @@ class Sending {
     return ask_each(actors, &message, 0, actors.size(), timeout);
   }
 
+  /// Asks many actors one question, and returns a future for their answers combined into one.
+  ///
+  /// The question is sent as `broadcast` would send it, and the actors' node combines the answers.
+  /// The result depends on neither timing nor placement. See [Reductions](docs/reductions.md).
+  ///
+  /// @code
+  /// std::int64_t all = system.reduce(counters, Total{}, ringlet::Reduce::sum).get();
+  /// @endcode
+  ///
+  /// @param actors A `Group` or a slice of one, or a `Pool` or a `Keyed`, whose living actors are
+  /// asked.
+  /// @param message The question, with a fixed size of at most 8 KiB. Its handler returns the
+  /// answer.
+  /// @param how One of the members of `Reduce`.
+  /// @param timeout How long the future waits for the result. The default is
+  /// `Options::ask_timeout`.
+  /// @return A future for the result. If any handler fails or the question to any actor becomes a
+  /// dead
+  ///   letter, it throws that error. With no actor to ask it gives zero for a sum, and otherwise
+  ///   throws `Undeliverable`.
+  /// @throws InvalidArgument if `actors` is null, or the question is too large for
+  ///   `Options::lane_bytes`, or its copies could take over half of `Options::queue_bytes`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
+  ///   question was not sent.
+  /// @throws OutOfMemory if there is no memory to receive the result in.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @throws DeviceFault if the backend has failed.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
+  template <template <class> class Actors, class A, class M, ReduceOperation Operation>
+  [[nodiscard]] Future<typename ReductionOf<A, M, Operation>::Result> reduce(
+      Actors<A> actors, const M& message, [[maybe_unused]] ReduceTag<Operation> how,
+      std::optional<Duration> timeout = {}) {
+    using Plan = ReductionOf<A, M, Operation>;
+    Question<M> question = question_of(message, QuestionTrailer::of(Plan::kind, 0));
+    return Access::make<Future<typename Plan::Result>>(
+        detail::reduce(lane(), headers_for<M>(actors), {bytes_of(question), sizeof question},
+                       question.trailer, timeout));
+  }
+
   /// Answers a promise that an actor sent to the host, or that a service kept.
   ///
   /// The call never waits. Only the first answer counts: a second one, or one that nobody waits for

@@ -9,7 +9,7 @@
 #include <ringlet/address.hpp>
 #include <ringlet/detail/host/lane_front.hpp>
 #include <ringlet/detail/host/task.hpp>
-#include <ringlet/detail/node/handler_send.hpp>
+#include <ringlet/detail/node/reduction.hpp>
 #include <ringlet/detail/reflection/actor_type.hpp>
 #include <ringlet/options.hpp>
 #include <span>
@@ -121,6 +121,9 @@ AskHandle ask(Lane& lane, Header to, Bytes message, u32 reply_size,
               std::optional<Duration> timeout);
 AskHandle ask_many(Lane& lane, const BulkSend& batch, u32 reply_size,
                    std::optional<Duration> timeout);
+/// `trailer` is the end of `question`. The call puts the asker's token there.
+AskHandle reduce(Lane& lane, GroupId to, Bytes question, QuestionTrailer& trailer,
+                 std::optional<Duration> timeout);
 /// Sends a signal that the engine answers, such as a spawn or a subscription.
 AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
                      std::optional<Duration> timeout);

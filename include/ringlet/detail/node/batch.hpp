@@ -59,6 +59,16 @@ struct CombinableSend {
   u32 round = 0;  ///< The entry is empty unless this is the low half of `Batch::rounds`.
 };
 
+/// The reduction whose question a round is asking; see answers.hpp.
+struct AskedQuestion {
+  u64 collector;
+  /// If the answers go straight to their cells, the address that the cell for index zero would
+  /// have. Otherwise zero.
+  u64 cells;
+  u32 sent;  ///< How many Contributions the round has sent to another node.
+  u32 lost;  ///< Whether there was no room for one.
+};
+
 template <u32 Capacity>
 struct BatchOf {
   static constexpr u32 capacity = Capacity;
@@ -76,6 +86,7 @@ struct BatchOf {
   u32 broadcasts;     ///< How many broadcasts have tried to take an entry of `whole_broadcasts`.
   u64 rounds;         ///< How many rounds the consumer has finished; see waves.hpp.
   WholeBroadcast whole_broadcasts[max_whole_broadcasts];
+  AskedQuestion question;
   Scratch scratch;
   Node node;  ///< A copy, which is quicker for a handler to reach.
 

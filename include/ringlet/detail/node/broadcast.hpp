@@ -8,11 +8,13 @@
 
 namespace ringlet::detail {
 
-/// Returns the form for a part. A part with one receiver (`alone`) goes as a tell, with two
-/// exceptions. To a pool or a keyed group, a tell would be read as carrying a key. With a packed
-/// message, a tell could take a long body that the other receivers cannot be sent.
+/// Returns the form for a part. A part with one receiver (`alone`) goes as a tell, with three
+/// exceptions. A question or a fold must be staged. To a pool or a keyed group, a tell would be
+/// read as carrying a key. With a packed message, a tell could take a long body that the other
+/// receivers cannot be sent.
 constexpr Form form_of_part(Header to, bool alone) {
-  return alone && !to.pooled() && !to.packed() ? Form::tell : Form::broadcast;
+  const bool is_staged = to.has(question_bit) || to.group() == system_actor_group;
+  return alone && !is_staged && !to.pooled() && !to.packed() ? Form::tell : Form::broadcast;
 }
 
 struct BroadcastPart {
@@ -30,7 +32,7 @@ class BroadcastParts {
   RINGLET_DETAIL_INLINE BroadcastParts(const Node& node, Header to, u32 end, bool peers,
                                        u32 channel)
       : node_(node),
-        to_{node.linked() ? to.bits & ~for_peer_bit : to.bits},
+        to_(to),
         end_(end),
         channel_(channel),
         spread_(node.groups[to.group()].spread),
@@ -60,8 +62,8 @@ class BroadcastParts {
     if (i >= local_) {
       const u32 peer = i - local_ + (i - local_ >= node_.links.self ? 1 : 0);
       const Span there = indices_on(peer);
-      return {Header{to_.bits | for_peer_bit}.with_index(there.first).with_form(Form::broadcast),
-              there.end, node_.queue_to(peer, channel_), u64{peer} << 32 | there.end};
+      return {to_.with_index(there.first).with_form(Form::broadcast), there.end,
+              node_.queue_to(peer, channel_), for_peer_bit | u64{peer} << 32 | there.end};
     }
     const u32 index = i == 0 ? here_.first : (first_run() + i) << spread_.run_shift;
     const bool alone =

@@ -13,14 +13,9 @@
 #pragma once
 
 #include <ringlet/detail/node/handler_send.hpp>
+#include <ringlet/reduce.hpp>
 
 namespace ringlet::detail {
-
-/// Whether M declares how two of it merge.
-template <class M>
-inline constexpr bool is_combinable = requires(const M& message) {
-  requires std::is_same_v<decltype(ringlet_combine(message, message)), M>;
-};
 
 inline constexpr u32 max_combined_bytes = 256;
 

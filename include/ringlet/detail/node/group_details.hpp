@@ -114,9 +114,9 @@ enum class Signal : u32 {
   subscribe,      ///< Carries the subscriber.
   unsubscribe,
   await_quiet,  ///< Carries the listener, or is sent as an ask.
-  /// Carries a HostAnswer, for a system actor to pass on. Checkpoints of version 1 hold the numbers
-  /// up to this one.
-  answer = 16,
+  contribute,   ///< Carries a Contribution to a system actor.
+  fold,         ///< Carries a FoldStep. It is broadcast to system actors.
+  answer,       ///< Carries a HostAnswer, for a system actor to pass on.
   // The link receiver handles these two itself, so they never reach a shard.
   wave_front,
   wave_share,

@@ -251,6 +251,17 @@ RINGLET_DETAIL_INLINE Word answer_head(const Node& node, u64 token, u32 status) 
   return {asker.with_form(Form::timed).bits, TimerToken{token}.with_status(status).bits};
 }
 
+/// Writes a message straight to a queue, and overdraws the arena's credit if it must. It is for the
+/// few whose loss would leave a phase or a reduction waiting for ever. The arena's slack pages have
+/// room for them.
+template <class M>
+RINGLET_DETAIL_INLINE void post_with_overdraft(const Node& node, u32 queue, Word head,
+                                               const M& message) {
+  const Envelope<> sent{header_of(head), head.payload, bytes_of(message), wire_size<M>()};
+  node.queues.arena.refund(0 - sent.words());
+  node.queues.write(queue, sent);
+}
+
 /// Writes an answer without a value straight to its queue. Returns false if there is no credit.
 RINGLET_DETAIL_INLINE bool post_status(const Node& node, Word head) {
   return node.queues.post(node.queue_at(node.destination_of(head)),

@@ -8,6 +8,7 @@
 #include <ringlet/detail/node/queues.hpp>
 #include <ringlet/detail/wire/bodies.hpp>
 #include <ringlet/detail/wire/causes.hpp>
+#include <ringlet/detail/wire/heap.hpp>
 #include <ringlet/ring_buffer.cuh>
 
 namespace ringlet::detail {
@@ -117,6 +118,7 @@ struct Node {
   TimerTable timers;
   MonitorTable monitors;
   BodyRings bodies;
+  Heap heap;
   Header dead_letter_receiver;
   HostClock clock;
   DedicatedBlocks dedicated;
@@ -167,7 +169,7 @@ struct Node {
     const Header to = header_of(head);
     if (to.form() == Form::timed) return timers.home_of(TimerToken{head.payload}.record());
     if (to.form() != Form::broadcast) return home_of(to).node;
-    return to.has(for_peer_bit) ? static_cast<u32>(head.payload >> 32) : links.self;
+    return (head.payload & for_peer_bit) != 0 ? (head.payload >> 32) % max_nodes : links.self;
   }
 
   /// The destinations of a handler's sends are this node's queues, and then all the nodes.

@@ -8,6 +8,16 @@ namespace ringlet::detail {
 
 #ifdef __CUDACC_RTC__
 
+/// Returns the `value` of that thread of the warp. All of `members` must call it.
+template <class T>
+RINGLET_DETAIL_INLINE T shuffled(u32 members, const T& value, int thread) {
+  alignas(T) alignas(4) u32 parts[(sizeof(T) + 3) / 4]{};
+  copy_bytes(writable_bytes_of(parts), bytes_of(value), sizeof(T));
+  RINGLET_DETAIL_UNROLL
+  for (u32& part : parts) part = __shfl_sync(members, part, thread);
+  return copy_of<T>(parts);
+}
+
 /// All the members must make each call together.
 class CoalescedThreads {
  public:
@@ -52,11 +62,7 @@ class CoalescedThreads {
  private:
   template <class T>
   RINGLET_DETAIL_INLINE T from(int thread, const T& value) const {
-    alignas(T) alignas(4) u32 parts[(sizeof(T) + 3) / 4]{};
-    copy_bytes(writable_bytes_of(parts), bytes_of(value), sizeof(T));
-    RINGLET_DETAIL_UNROLL
-    for (u32& part : parts) part = __shfl_sync(members_, part, thread);
-    return copy_of<T>(parts);
+    return shuffled(members_, value, thread);
   }
 
   u32 members_;

@@ -5,7 +5,7 @@
 //   fetch_add, add               add, with and without returning the old value
 //   raise_to                     maximum
 //   replace                      compare and swap
-//   take_cell                    exchange with zero
+//   exchange, take_cell          exchange with a value, and with zero
 //   fill_cell                    compare with zero and swap, as a release
 //
 // All of these are atomic. On the GPU, only `fill_cell`, `release_word`, `load_acquire` and `fence`
@@ -149,6 +149,14 @@ RINGLET_DETAIL_INLINE u32 take_cell(u32& cell) {
 RINGLET_DETAIL_INLINE u64 take_cell(u64& cell) {
   u64 old;
   asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], 0;" : "=l"(old) : "l"(&cell));
+  return old;
+}
+
+RINGLET_DETAIL_INLINE u32 exchange(u32& cell, u32 value) {
+  u32 old;
+  asm volatile("atom.relaxed.gpu.global.exch.b32 %0, [%1], %2;"
+               : "=r"(old)
+               : "l"(&cell), "r"(value));
   return old;
 }
 
@@ -348,6 +356,10 @@ RINGLET_DETAIL_INLINE void add(T& to, T amount) {
 template <class T>
 RINGLET_DETAIL_INLINE T take_cell(T& cell) {
   return __atomic_exchange_n(&cell, T{0}, __ATOMIC_ACQUIRE);
+}
+
+RINGLET_DETAIL_INLINE u32 exchange(u32& cell, u32 value) {
+  return __atomic_exchange_n(&cell, value, __ATOMIC_ACQ_REL);
 }
 
 RINGLET_DETAIL_INLINE bool fill_cell(u32& cell, u32 value) {

@@ -22,7 +22,7 @@ enum class Form : u32 {
   tell,  ///< Also the form of an answer in a reply cell, whose `message` is a status.
   ask,   ///< The token says where the answer goes.
   /// One shard's part of a broadcast. The token's lower half is the index past the last receiver,
-  /// and its upper half is a BroadcastNumber. For another node's part, see `for_peer_bit`.
+  /// and its upper half is a BroadcastNumber, or names a node; see `for_peer_bit`.
   broadcast,
   published,  ///< The token is the address of the topic that it came through.
   birth,      ///< A signal to create an actor. The token is the actor's SpawnOrder.
@@ -39,18 +39,17 @@ inline constexpr u32 form_bits = 7 << 2;
 /// Set in an address whose handler answers through a Promise or with a packed message. The answer
 /// to the host's ask then comes through an egress ring, not straight into the reply cell.
 inline constexpr u64 deferred_bit = 32;
-/// A broadcast has no answer, so on a node with links the same bit marks a part for another node.
-/// The upper half of the part's token is then that node's number.
-inline constexpr u64 for_peer_bit = deferred_bit;
-
+/// In a broadcast, the same bit marks the question of a reduction; see reduction.hpp.
+inline constexpr u64 question_bit = deferred_bit;
 /// The message is the engine's own: `message` is a Signal, and its loss is no dead letter.
 inline constexpr u64 signal_bit = 64;
 /// The message is a PackedHead, then any key, then any bytes that travel inline.
 inline constexpr u64 packed_bit = 128;
 
 inline constexpr u32 null_group = 0;
-/// It has a system actor for each shard.
+/// The group of the system actors. Each node has a range of this many, dealt out to its shards.
 inline constexpr u32 system_actor_group = 1;
+inline constexpr u32 system_actors_per_node = 1 << 20;
 /// A phase of no groups, which is quiet once every queue has passed on what it held.
 inline constexpr u32 flush_group = 3;
 inline constexpr u32 first_spawned_group = 4;
@@ -96,6 +95,10 @@ struct Header {
   constexpr bool deferred() const { return has(deferred_bit); }
   constexpr bool signal() const { return has(signal_bit); }
   constexpr bool packed() const { return has(packed_bit); }
+  constexpr bool is_question() const {
+    constexpr u32 broadcast = static_cast<u32>(Form::broadcast) << 2;
+    return (static_cast<u32>(bits) & (form_bits | question_bit)) == (broadcast | question_bit);
+  }
   constexpr bool pooled() const { return group() >= first_pooled_group; }
   /// Returns the address alone, without the flags, the form and the message.
   constexpr Header receiver() const { return {bits & ~u64{0xFFFF}}; }
@@ -238,6 +241,9 @@ inline constexpr u64 no_value_bit = 1;
 
 constexpr bool is_cell(u64 token) { return token < request_token_bit; }
 constexpr bool is_request(u64 token) { return token >> 62 == 1; }
+
+/// Set in the token of a broadcast's part for another node, whose number is in the bits from 32 on.
+inline constexpr u64 for_peer_bit = u64{1} << 62;
 
 // A status says how an ask or a timer ended. A value not named here is a DeadLetterReason plus one.
 inline constexpr u32 status_ok = 0;

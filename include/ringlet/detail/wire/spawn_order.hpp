@@ -16,10 +16,11 @@
 
 namespace ringlet::detail {
 
-/// A broadcast's number: a bit that says which counter, above a count of 31 bits. It travels in the
+/// A broadcast's number: a bit that says which counter, above `for_peer_bit` and a count of
+/// 30 bits. It travels in the
 /// upper half of the broadcast's token. Zero means none.
 struct BroadcastNumber {
-  static constexpr u32 count_mask = 0x7FFFFFFF;
+  static constexpr u32 count_mask = 0x3FFFFFFF;
 
   u32 bits = 0;
 
@@ -36,7 +37,7 @@ struct BroadcastNumber {
 
   /// How far this number is past `other`, a count of the same counter. Negative if it is earlier.
   constexpr i32 past(u64 other) const {
-    return static_cast<i32>((bits - static_cast<u32>(other)) << 1) / 2;
+    return static_cast<i32>((bits - static_cast<u32>(other)) << 2) / 4;
   }
 
   constexpr u64 in_token(u32 end) const { return u64{bits} << 32 | end; }
@@ -53,8 +54,8 @@ struct SpawnOrder {
     if (number.past(count) <= 0) return false;
     // The counter may wrap around during a long life, so the recorded count is moved forward. It
     // stays far behind the counter, since parts of earlier broadcasts may still arrive.
-    if (number.past(count) > 1 << 29)
-      count = ((number.count() - (1U << 28)) & BroadcastNumber::count_mask) | 1;
+    if (number.past(count) > 1 << 28)
+      count = ((number.count() - (1U << 27)) & BroadcastNumber::count_mask) | 1;
     return true;
   }
 };

@@ -1,0 +1,232 @@
+// How the answers to a reduction's question get into its record; see reduction.hpp.
+//
+// A round that asks a question calls `begin_question` before its handlers, and `end_question` after
+// them. On the collector's node, a handler's answer is stored in the record at once. Any other node
+// sends it there as a Contribution, and a system actor stores it.
+//
+// The race: many workers finish at once. Each changes `Reduction::remaining` with one atomic, so
+// exactly one of them sees it reach zero. The fence before that atomic releases its answers.
+#pragma once
+
+#include <ringlet/detail/dispatch/delivery.hpp>
+#include <ringlet/detail/node/reduction.hpp>
+
+namespace ringlet::detail {
+
+/// What another node has for a record. A value or a Failure may follow it.
+struct alignas(8) Contribution {
+  Collector collector;
+  u64 change;  ///< What it adds to `Reduction::remaining`.
+  u64 rank;    ///< For a value: its actor's index in a Group, or else its rank.
+  u32 status;
+  u32 bytes;  ///< The size of what follows.
+};
+
+/// The message of `Signal::fold`.
+struct FoldStep {
+  Collector collector;
+  u64 links;  ///< Whether this step only links the cells of a ranked record.
+};
+
+constexpr bool is_fold(Header header) {
+  return header.signal() && signal_of(header) == Signal::fold;
+}
+
+RINGLET_DETAIL_INLINE Header system_actor_on(u32 node, u32 number) {
+  return Header::address(system_actor_group,
+                         node * system_actors_per_node + number % system_actors_per_node);
+}
+
+/// Records the first thing that goes wrong. `failure` is null unless a handler has failed.
+RINGLET_DETAIL_INLINE void note_status(Reduction& record, u32 status, const std::byte* failure) {
+  if (fill_cell(record.status, status) && failure != nullptr)
+    copy_bytes(writable_bytes_of(record.failure), failure, sizeof(Failure));
+}
+
+/// Returns the cell for an answer, or null if a record for a pool or a keyed group is full.
+RINGLET_DETAIL_INLINE std::byte* take_cell_for(Reduction& record, u64 rank) {
+  u32 cell = static_cast<u32>(rank) - record.question.index();
+  if (record.question.pooled()) {
+    const CoalescedThreads threads{reinterpret_cast<u64>(&record)};
+    cell = threads.leads() ? fetch_add(record.count, threads.size()) : 0;
+    cell = threads.from_leader(cell) + threads.rank();
+  }
+  if (cell >= record.capacity) {
+    note_status(record, status_of(DeadLetterReason::out_of_memory), nullptr);
+    return nullptr;
+  }
+  if (record.is_ranked()) {
+    record.ranks()[cell] = rank;
+    record.list_heads()[cell] = 0;
+  }
+  return record.values() + u64{cell} * record.kind.value_bytes();
+}
+
+/// The system actor that is a record's first unit. Records differ in it, so that small ones are
+/// folded on different shards.
+RINGLET_DETAIL_INLINE Header first_unit(const Node& node, Collector collector) {
+  return system_actor_on(node.self(), static_cast<u32>(scatter(collector.bits) % 4096));
+}
+
+/// Has the units of that record take a step.
+RINGLET_DETAIL_INLINE void start_fold(Worker& worker, const Reduction& record, FoldStep step) {
+  const Header first =
+      signal_to(first_unit(worker.node(), step.collector), Signal::fold, Form::continuation);
+  broadcast_bytes<4>(worker, first, first.index() + FoldShape::of(record.count).units,
+                     bytes_of(step), sizeof step);
+}
+
+/// Adds to `Reduction::remaining`. If that reaches zero, it starts the fold or ends the reduction.
+RINGLET_DETAIL_OUT_OF_LINE void account_for(Worker& worker, Collector collector, u64 change) {
+  const Node& node = worker.node();
+  fence<Scope::node>();
+  auto& unacquired = *reinterpret_cast<Reduction*>(node.heap.start + collector.block());
+  if (fetch_add(unacquired.remaining, change) + change != 0) return;
+  const Reduction& record = record_of(node, collector);
+  if (record.status == status_ok && record.count != 0)
+    return start_fold(worker, record, {collector, record.is_ranked() ? 1U : 0U});
+  if (record.status == status_ok) {
+    answer_for_nobody(node, record.asker, record.kind);
+  } else {
+    answer_directly(node, record.asker, record.status, bytes_of(record.failure),
+                    record.status == status_failed ? sizeof(Failure) : 0);
+  }
+  node.heap.give(collector.block(), record.size_class);
+}
+
+/// Handles a Contribution as a system actor.
+RINGLET_DETAIL_INLINE void take_contribution(Worker& worker, const u32* message) {
+  const auto taken = read_as<Contribution>(message);
+  const std::byte* bytes = taken.bytes != 0 ? bytes_of(*message) + sizeof taken : nullptr;
+  Reduction& record = record_of(worker.node(), taken.collector);
+  if (taken.status != status_ok) {
+    note_status(record, taken.status, bytes);
+  } else if (std::byte* cell = bytes != nullptr ? take_cell_for(record, taken.rank) : nullptr) {
+    copy_bytes(cell, bytes, taken.bytes);
+  }
+  account_for(worker, taken.collector, taken.change);
+}
+
+/// Sends a value or a Failure to the collector's node.
+template <class T>
+RINGLET_DETAIL_INLINE void contribute(Worker& worker, u64 rank, u32 status, const T& value) {
+  AskedQuestion& question = worker.batch().question;
+  const Collector collector{question.collector};
+  const Header to = system_actor_on(collector.node(), static_cast<u32>(rank));
+  const Contribution contribution{collector, ~u64{0}, rank, status, sizeof(T)};
+  if (post_value(worker, signal_to(to, Signal::contribute), 0,
+                 Joined<Contribution, T>{contribution, value})) {
+    fetch_add_in_block(question.sent, 1);
+  } else {
+    worker.node().note(Cause::queues, to);
+    store_in_block(question.lost, 1);
+  }
+}
+
+RINGLET_DETAIL_INLINE bool is_collector(const Node& node, Collector collector) {
+  return !node.linked() || collector.node() == node.self();
+}
+
+/// The record of the round's question, which `begin_question` has acquired.
+RINGLET_DETAIL_INLINE Reduction& asked_record(const Batch& batch) {
+  return *in_node_memory(reinterpret_cast<Reduction*>(batch.node.heap.start +
+                                                      Collector{batch.question.collector}.block()));
+}
+
+/// Takes an answer that has no cell at a known address.
+template <class Value>
+RINGLET_DETAIL_OUT_OF_LINE void collect_slowly(Worker& worker, u64 rank, const Value& value) {
+  const Batch& batch = worker.batch();
+  if (!is_collector(batch.node, {batch.question.collector}))
+    return contribute(worker, rank, status_ok, value);
+  if (std::byte* cell = take_cell_for(asked_record(batch), rank))
+    copy_bytes(static_cast<std::byte*>(__builtin_assume_aligned(cell, alignof(Value))),
+               bytes_of(value), sizeof value);
+}
+
+/// Takes a handler's answer to the round's question. `rank()` gives its rank, if its actor is in a
+/// pool or a keyed group.
+template <class Value, class Rank>
+RINGLET_DETAIL_INLINE void collect(Worker& worker, Header self, const Value& value, Rank rank) {
+  if (const u64 cells = worker.batch().question.cells) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): `cells` alone may lie outside the heap
+    auto* cell =
+        in_node_memory(reinterpret_cast<Value*>(cells + u64{self.index()} * sizeof(Value)));
+    return copy_bytes(
+        static_cast<std::byte*>(__builtin_assume_aligned(writable_bytes_of(*cell), alignof(Value))),
+        bytes_of(value), sizeof value);
+  }
+  worker.out_of_line([rank = self.pooled() ? rank() : self.index(), value = held(value)](
+                         Worker& callee) { collect_slowly(callee, rank, *value); });
+}
+
+/// Makes the round's reduction end with that status. Call it only inside `Worker::out_of_line`.
+RINGLET_DETAIL_OUT_OF_LINE void fail_question(Worker& worker, u32 status, const Failure& failure) {
+  const Batch& batch = worker.batch();
+  if (!is_collector(batch.node, {batch.question.collector}))
+    return contribute(worker, 0, status, failure);
+  note_status(asked_record(batch), status, bytes_of(failure));
+}
+
+/// How many of a part's receivers from the `first` up to the `end`th have their homes on this node.
+/// The part starts at `to`, and has the indices below `limit`.
+RINGLET_DETAIL_INLINE u32 count_receivers_here(const Node& node, Header to, u32 limit, u32 first,
+                                               u32 end) {
+  const Shards& shards = node.queues.shards;
+  const Spread spread = node.groups[to.group()].spread;
+  const auto before = [&](u32 index) { return shards.count_on_shard(spread, to.index(), index); };
+  if (const u32 all = before(limit); end > all) end = all;
+  if (!node.linked()) return end - first;
+  const Homes homes = node.links.homes[to.group()];
+  u32 count = 0;
+  RINGLET_DETAIL_ROLLED
+  while (first < end) {
+    const auto index = static_cast<u32>(shards.nth_on_shard(spread, to.index(), first));
+    const u32 chunk = 1U << homes.shift;
+    const u32 in_chunk = homes.chunks == nullptr ? limit : chunk - homes.position_of(index) % chunk;
+    const u32 next = in_chunk < limit - index ? before(index + in_chunk) : end;
+    if (homes.of(index).node == node.self()) count += (next < end ? next : end) - first;
+    first = next;
+  }
+  return count;
+}
+
+/// One thread calls it before the handlers. The question is for `to`, and has `words` with that
+/// `body`. Its receivers before the `first` have been served.
+RINGLET_DETAIL_OUT_OF_LINE void begin_question(Batch& batch, Header to, const u32* body, u32 words,
+                                               u32 first) {
+  const Collector collector{read_as<QuestionTrailer>(body + 3 * std::size_t{words} - 4).token()};
+  batch.question = {collector.bits, 0, 0, 0};
+  if (!is_collector(batch.node, collector)) return;
+  // With no receiver left on this node, nothing keeps the record from having ended already.
+  if (batch.node.linked() && count_receivers_here(batch.node, to, body[0], first, ~0U) == 0) return;
+  Reduction& record = record_of(batch.node, collector);
+  if (record.question.pooled()) return;
+  batch.question.cells = reinterpret_cast<u64>(record.values()) -
+                         u64{record.question.index()} * record.kind.value_bytes();
+}
+
+/// One thread calls it once the handlers have returned. They have served the question's receivers
+/// from the `first` up to the `end`th.
+RINGLET_DETAIL_OUT_OF_LINE void end_question(Batch& batch, Header to, u32 limit, u32 first,
+                                             u32 end) {
+  const Node& node = batch.node;
+  const u32 served = count_receivers_here(node, to, limit, first, end);
+  if (served == 0) return;
+  Worker worker{batch, {0, Mode::unpaid}};
+  // Nobody rejects the question to a stopped pool, whose answers would then be missed.
+  if (to.pooled() &&
+      !(node.groups.entry_of(to).holds(to) && node.groups.details_of(to).is_open_address(to)))
+    fail_question(worker, status_of(DeadLetterReason::no_receiver), {});
+  const Collector collector{batch.question.collector};
+  const u64 change = batch.question.sent - (u64{served} << 32);
+  if (is_collector(node, collector)) return account_for(worker, collector, change);
+  const u32 status =
+      batch.question.lost != 0 ? status_of(DeadLetterReason::out_of_memory) : status_ok;
+  const Word head{
+      signal_to(system_actor_on(collector.node(), batch.queue), Signal::contribute).bits, 0};
+  post_with_overdraft(node, node.queue_at(node.destination_of(head)), head,
+                      Contribution{collector, change, 0, status, 0});
+}
+
+}  // namespace ringlet::detail

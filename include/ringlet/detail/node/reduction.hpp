@@ -1,0 +1,246 @@
+// The record of a reduction, which collects the answers to one question.
+//
+// The question is a broadcast with `question_bit`, and with a QuestionTrailer as its last word. The
+// record lies in the heap of the *collector*: the asking actor's node, or the gateway for the host.
+// It is opened before the broadcast is split. Then:
+//
+// 1. Each handler's answer is stored in the record (answers.hpp). A Group's answer has the cell for
+//    its index. Those of a pool or a keyed group take the next free cell.
+// 2. Whoever accounts for the last position broadcasts a `fold` signal to some system actors.
+// 3. Those combine the cells in a tree whose shape depends only on the number of answers
+// (fold.hpp).
+//    The last to finish answers the asker and frees the record.
+//
+// So the result depends on neither timing nor placement. The host also makes and reads records, for
+// checkpoints.
+#pragma once
+
+#include <ringlet/detail/node/handler_send.hpp>
+#include <ringlet/reduce.hpp>
+
+namespace ringlet::detail {
+
+/// Names a record by its node and its block of that node's heap.
+struct Collector {
+  /// No asker's token has this bit without a higher one.
+  static constexpr u64 mark = u64{1} << 61;
+
+  u64 bits = 0;
+
+  static constexpr Collector at(u32 node, u64 block) { return {mark | u64{node} << 40 | block}; }
+  constexpr bool is_open() const { return bits >> 61 == 1; }
+  constexpr u32 node() const { return (bits >> 40) % max_nodes; }
+  constexpr u64 block() const { return bits % (u64{1} << 40); }
+};
+
+/// The 12 bytes of a question's last word.
+struct QuestionTrailer {
+  ReductionKind kind;
+  u32 halves[2];  ///< The Collector. In a lane it is still the asker's token.
+
+  static constexpr QuestionTrailer of(ReductionKind kind, u64 token) {
+    return {kind, {static_cast<u32>(token), static_cast<u32>(token >> 32)}};
+  }
+  constexpr u64 token() const { return halves[0] | u64{halves[1]} << 32; }
+};
+static_assert(sizeof(QuestionTrailer) == continuation_bytes);
+
+/// The bytes of a question whose message has that size.
+constexpr u32 question_bytes(u32 message_bytes) {
+  return words_for(token_bytes + message_bytes) * continuation_bytes;
+}
+
+/// The bytes of a question as it is sent.
+template <class M>
+struct Question {
+  u32 parts[question_bytes(wire_size<M>()) / 4 - 3]{};
+  QuestionTrailer trailer;
+};
+
+template <class M>
+requires(wire_size<M>() == 0) struct Question<M> {
+  QuestionTrailer trailer;
+};
+
+template <class M>
+RINGLET_DETAIL_INLINE Question<M> question_of(const M& message, QuestionTrailer trailer) {
+  Question<M> question{};
+  copy_bytes(writable_bytes_of(question), bytes_of(message), wire_size<M>());
+  question.trailer = trailer;
+  return question;
+}
+
+/// The tree in which `count` cells are combined. Each *unit* has 32 threads, and each thread
+/// combines `each` neighbouring cells. A node of the tree then has up to 32 children.
+struct FoldShape {
+  static constexpr u32 width = 32;
+  static constexpr u32 most_units = width * width;
+
+  u32 each;
+  u32 units;
+
+  static constexpr FoldShape of(u32 count) {
+    const u32 each = (count - 1) / (width * most_units) + 1;
+    return {each, (count - 1) / (width * each) + 1};
+  }
+};
+
+/// A record's start. Its arrays follow, in the order of the functions that give them.
+struct alignas(16) Reduction {
+  /// The size of a partial result of `sum`, `minimum` or `maximum`.
+  static constexpr u32 number_partial_bytes = 48;
+
+  u64 heap_link;
+  u64 asker;  ///< The token that gets the result.
+  /// The positions that are not accounted for, above the number of Contributions on their way. That
+  /// number may be negative, but the whole is zero only once both are.
+  u64 remaining;
+  Header question;  ///< With the address of the first receiver.
+  ReductionKind kind;
+  u32 type;  ///< The receivers' type number on this node.
+  u32 positions;
+  u32 capacity;  ///< How many cells there are.
+  u32 count;     ///< How many of them are taken. It may pass the capacity.
+  u32 status;    ///< The first thing that went wrong, or `status_ok`.
+  u32 size_class;
+  Failure failure;  ///< Set with `status_failed`.
+  /// How many children have finished: for each node above the units, then for the root, and last
+  /// for the step that links the cells.
+  u64 arrivals[FoldShape::width + 2];
+
+  /// Makes the record for `positions` actors from `question` on. At most `room` actors of a pool or
+  /// a keyed group are alive at once.
+  RINGLET_DETAIL_INLINE static Reduction plan(Header question, u32 positions, u64 room,
+                                              ReductionKind kind, u32 type, u64 asker) {
+    // Actors that end during the broadcast make room for others that it may still reach.
+    const u64 most = room + room / 4 < max_group_size ? room + room / 4 : max_group_size;
+    Reduction record{};
+    record.asker = asker;
+    record.remaining = u64{positions} << 32;
+    record.question = question;
+    record.kind = kind;
+    record.type = type;
+    record.positions = positions;
+    record.capacity = question.pooled() ? static_cast<u32>(most) : positions;
+    record.count = question.pooled() ? 0 : positions;
+    record.size_class = Heap::class_for(record.bytes());
+    return record;
+  }
+
+  /// Whether the cells are in no fixed order, and must be given one by their ranks.
+  constexpr bool is_ranked() const {
+    return question.pooled() && kind.operation == ReduceOperation::combine;
+  }
+  constexpr u32 partial_bytes() const {
+    return kind.operation == ReduceOperation::combine ? (kind.result_bytes + 31U) / 16 * 16
+                                                      : number_partial_bytes;
+  }
+  constexpr u64 values_offset() const {
+    const u32 units = capacity / FoldShape::width + 1;
+    const u32 inner = (units < FoldShape::most_units ? units : FoldShape::most_units);
+    return sizeof(Reduction) + u64{inner + FoldShape::width} * partial_bytes();
+  }
+  constexpr u64 ranks_offset() const {
+    return (values_offset() + u64{capacity} * kind.value_bytes() + 7) / 8 * 8;
+  }
+  constexpr u64 list_heads_offset() const { return ranks_offset() + u64{capacity} * sizeof(u64); }
+  constexpr u64 bytes() const { return ranks_offset() + (is_ranked() ? u64{capacity} * 16 : 0); }
+
+  RINGLET_DETAIL_INLINE std::byte* partial(u32 i) {
+    return writable_bytes_of(*this) + sizeof(Reduction) + u64{i} * partial_bytes();
+  }
+  RINGLET_DETAIL_INLINE std::byte* values() { return writable_bytes_of(*this) + values_offset(); }
+  /// A hash of the key, or of the index in the pool, of the actor that gave each value.
+  RINGLET_DETAIL_INLINE u64* ranks() {
+    return reinterpret_cast<u64*>(writable_bytes_of(*this) + ranks_offset());
+  }
+  /// The values are hashed by rank into `count` lists. These two link them, by number plus one.
+  RINGLET_DETAIL_INLINE u32* list_heads() {
+    return reinterpret_cast<u32*>(writable_bytes_of(*this) + list_heads_offset());
+  }
+  RINGLET_DETAIL_INLINE u32* list_links() { return list_heads() + capacity; }
+};
+
+/// Returns a record of this node. The acquire makes other workers' writes to it visible.
+RINGLET_DETAIL_INLINE Reduction& record_of(const Node& node, Collector collector) {
+  auto& record = *in_node_memory(reinterpret_cast<Reduction*>(node.heap.start + collector.block()));
+  load_acquire(record.size_class);
+  return record;
+}
+
+/// Ends an ask of any kind without a Worker. The bytes are its value, or a Failure.
+RINGLET_DETAIL_OUT_OF_LINE void answer_directly(const Node& node, u64 token, u32 status,
+                                                const std::byte* bytes = nullptr, u32 size = 0) {
+  if (is_cell(token) && (status == status_ok || size == 0)) {
+    const Envelope<> sent{Header{}.with_form(Form::tell).with_message(status), 0, bytes, size};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a queue
+    Word* cell = reinterpret_cast<Word*>(token);
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = 0; i < sent.words(); ++i)
+      publish_word<Scope::system>(cell[i], with_lap(sent.word(i), true));
+    return;
+  }
+  const Word head = answer_head(node, token, status);
+  const Envelope<> sent{header_of(head), head.payload, bytes, size};
+  if (node.queues.post(node.queue_at(node.destination_of(head)), sent)) return;
+  is_cell(token) ? reply(token | no_value_bit, status, NoValue{})
+                 : lose_answer(node, token, Cause::queues);
+}
+
+/// Ends a reduction that has no answers. Only a sum has a value then.
+RINGLET_DETAIL_INLINE void answer_for_nobody(const Node& node, u64 asker, ReductionKind kind) {
+  const u64 zero = 0;
+  kind.operation == ReduceOperation::sum
+      ? answer_directly(node, asker, status_ok, bytes_of(zero), sizeof zero)
+      : answer_directly(node, asker, status_of(DeadLetterReason::no_receiver));
+}
+
+/// Opens the record for a question to the actors from `to` up to `end`. If the result is not open,
+/// the asker has had its answer, and the question must not be sent.
+RINGLET_DETAIL_OUT_OF_LINE Collector open_reduction(const Node& node, Header to, u32 end,
+                                                    ReductionKind kind, u64 asker) {
+  const GroupEntry entry = node.groups.entry_of(to);
+  const u32 positions = end - to.index();
+  if (to.group() != null_group && positions == 0) {
+    answer_for_nobody(node, asker, kind);
+    return {};
+  }
+  if (!entry.holds(to) || (to.pooled() && !node.groups.details_of(to).is_open_address(to))) {
+    node.count_dead(DeadLetterReason::no_receiver);
+    node.note(Cause::no_receiver, to);
+    answer_directly(node, asker, status_of(DeadLetterReason::no_receiver));
+    return {};
+  }
+  const u64 slots =
+      to.pooled() ? u64{node.groups.details_of(to).free.capacity} * node.links.nodes : 0;
+  const Reduction record = Reduction::plan(to, positions, slots > positions ? slots : positions,
+                                           kind, entry.type, asker);
+  const u64 block = node.heap.take(record.size_class);
+  if (block == Heap::no_block) {
+    node.count_lost(Cause::queues, to);
+    answer_directly(node, asker, status_of(DeadLetterReason::out_of_memory));
+    return {};
+  }
+  constexpr u32 skipped = sizeof record.heap_link;
+  copy_bytes(
+      static_cast<std::byte*>(__builtin_assume_aligned(node.heap.start + block + skipped, 8)),
+      bytes_of(record) + skipped, sizeof record - skipped);
+  // Releases the record. It pairs with the acquire in `record_of`.
+  fence<Scope::node>();
+  return Collector::at(node.self(), block);
+}
+
+/// Starts a reduction for a handler, whose request has the token `asker`.
+template <class M>
+RINGLET_DETAIL_INLINE void reduce(Worker& worker, Header to, u32 end, const M& message,
+                                  ReductionKind kind, u64 asker) {
+  worker.out_of_line([to, end, message = held(message), kind, asker](Worker& callee) {
+    const Header header{to.bits | question_bit};
+    const Collector collector = open_reduction(callee.node(), header, end, kind, asker);
+    if (!collector.is_open()) return;
+    const Question<M> question = question_of(*message, QuestionTrailer::of(kind, collector.bits));
+    broadcast_bytes<4>(callee, header, end, bytes_of(question), sizeof question);
+  });
+}
+
+}  // namespace ringlet::detail

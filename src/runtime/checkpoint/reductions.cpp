@@ -1,0 +1,170 @@
+#include "runtime/checkpoint/reductions.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "backend/transfer.hpp"
+#include "runtime/checkpoint/stored_messages.hpp"
+
+namespace ringlet::detail {
+namespace {
+
+template <class T>
+T front_of(Bytes bytes) {
+  T value{};
+  std::memcpy(&value, bytes.data(), sizeof value);
+  return value;
+}
+
+/// How many actors a broadcast from `first` up to `end` names, if it has one run in every `shards`.
+u32 receivers_in(Header first, u32 end, u32 run_shift, u32 shards) {
+  return Shards::of(shards).count_on_shard({~0U, 0, static_cast<u8>(run_shift), 0}, first.index(),
+                                           end);
+}
+
+/// Takes a block from the unused end of the heap.
+u64 extend_heap(NodeMemory& memory, u32 size_class) {
+  u64* used = &memory.node().heap.counters->used;
+  const u64 block = fetch_one(memory.backend(), used);
+  const u64 end = block + (u64{1} << size_class);
+  if (memory.backend().grow_region(heap_region, end) < end) return Heap::no_block;
+  store_one(memory.backend(), used, end);
+  return block;
+}
+
+}  // namespace
+
+ReductionCopy::Copy* ReductionCopy::find(Collector collector) {
+  if (!collector.is_open()) return nullptr;
+  const auto [found, fresh] = copies_.try_emplace(collector.bits);
+  if (fresh) {
+    NodeMemory& memory = node_set_[collector.node()];
+    const std::byte* start = memory.node().heap.start + collector.block();
+    const Reduction record = fetch_one(memory.backend(), reinterpret_cast<const Reduction*>(start));
+    const u64 count = std::min(record.count, record.capacity);
+    if (is_request(record.asker)) {
+      found->second = {record, count_++,
+                       fetch(memory.backend(), start + record.values_offset(),
+                             count * record.kind.value_bytes()),
+                       fetch(memory.backend(), start + record.ranks_offset(),
+                             record.is_ranked() ? count * sizeof(u64) : 0)};
+    }
+  }
+  return found->second ? &*found->second : nullptr;
+}
+
+void ReductionCopy::take(Copy& copy, const Contribution& contribution, Bytes bytes) {
+  Reduction& record = copy.record;
+  record.remaining += contribution.change;
+  if (contribution.status != status_ok) {
+    note_status(record, contribution.status, bytes.empty() ? nullptr : bytes.data());
+  } else if (!record.question.pooled() && !bytes.empty()) {
+    const u64 cell = contribution.rank - record.question.index();
+    std::ranges::copy(bytes, &copy.values.at(cell * bytes.size()));
+  } else if (!bytes.empty()) {
+    copy.values.insert(copy.values.end(), bytes.begin(), bytes.end());
+    const Bytes rank = wire_bytes(contribution.rank);
+    if (record.is_ranked()) copy.ranks.insert(copy.ranks.end(), rank.begin(), rank.end());
+  }
+}
+
+std::optional<QueuedMessage> ReductionCopy::add(const QueuedMessage& message) {
+  const Header header{message.header};
+  const Bytes bytes = message.bytes.bytes;
+  if (is_fold(header)) {
+    find(front_of<FoldStep>(bytes).collector);
+    return std::nullopt;
+  }
+  if (header.signal() && signal_of(header) == Signal::contribute) {
+    const auto contribution = front_of<Contribution>(bytes);
+    if (Copy* copy = find(contribution.collector))
+      take(*copy, contribution, bytes.subspan(sizeof contribution, contribution.bytes));
+    return std::nullopt;
+  }
+  QueuedMessage kept = message;
+  if (!header.is_question()) return kept;
+  if (Copy* copy = find({front_of<QuestionTrailer>(bytes.last(sizeof(QuestionTrailer))).token()})) {
+    const auto end = static_cast<u32>(message.token);
+    copy->record.remaining -= u64{receivers_in(header, end, message.run_shift, message.shards)}
+                              << 32;
+    kept.token |= u64{copy->index + 1} << 32;
+  }
+  return kept;
+}
+
+std::vector<StoredReduction> ReductionCopy::finish() && {
+  std::vector<StoredReduction> stored(count_);
+  for (auto& [collector, copy] : copies_) {
+    if (!copy) continue;
+    Reduction& record = copy->record;
+    // A part of the question has been lost.
+    if (record.remaining != 0)
+      note_status(record, status_of(DeadLetterReason::out_of_memory), nullptr);
+    const Bytes failure = wire_bytes(record.failure);
+    stored[copy->index] = {
+        Header{record.question.bits & ~question_bit}.with_form(Form::continuation).bits,
+        record.positions,
+        record.asker,
+        record.kind.operation,
+        record.kind.number,
+        record.kind.result_bytes,
+        record.status,
+        Blob::of(std::vector<std::byte>{failure.begin(), failure.end()}),
+        Blob::of(std::move(copy->values)),
+        Blob::of(std::move(copy->ranks))};
+  }
+  return stored;
+}
+
+std::vector<Collector> restore_reductions(const Image& image, NodeMemory& gateway_memory,
+                                          const Groups& groups, QueueDraft& queues) {
+  std::vector<Collector> collectors;
+  if (image.reductions.empty()) return collectors;
+  std::vector<u64> unasked(image.reductions.size());
+  for_each_message(image.messages.bytes, [&](const StoredMessage& message) {
+    if (message.kind != MessageKind::question) return;
+    unasked[message.other] +=
+        receivers_in({message.to}, message.end, static_cast<u32>(std::countr_zero(message.run)),
+                     message.stride / message.run);
+  });
+  NodeBackend& backend = gateway_memory.backend();
+  for (const StoredReduction& stored : image.reductions) {
+    const Header question{stored.question | question_bit};
+    const Groups::Record* group = groups.find(question);
+    const bool is_gone = group == nullptr || group->type == nullptr;
+    const auto count = static_cast<u32>(stored.values.bytes.size() / stored.kind().value_bytes());
+    const u64 slots = is_gone ? 0 : u64{group->memory.capacity} * group->memory.parts.size();
+    Reduction record =
+        Reduction::plan(question, stored.positions, count + std::max<u64>(stored.positions, slots),
+                        stored.kind(), is_gone ? 0 : group->entries[gateway].type, stored.request);
+    record.remaining = unasked[collectors.size()] << 32;
+    record.count = count;
+    record.status = is_gone ? status_of(DeadLetterReason::no_receiver) : stored.status;
+    record.failure = front_of<Failure>(stored.failure.bytes);
+
+    const u64 block = extend_heap(gateway_memory, record.size_class);
+    if (block == Heap::no_block) {
+      throw OutOfMemory{
+          "the answers to the reductions under way do not fit in the memory for them"};
+    }
+    std::byte* start = gateway_memory.node().heap.start + block;
+    store_one(backend, reinterpret_cast<Reduction*>(start), record);
+    store<std::byte>(backend, start + record.values_offset(), stored.values.bytes);
+    if (record.is_ranked() && count != 0) {
+      store<std::byte>(backend, start + record.ranks_offset(), stored.ranks.bytes);
+      backend.zero({start + record.list_heads_offset(), count * sizeof(u32)});
+    }
+    collectors.push_back(Collector::at(gateway, block));
+    if (record.remaining != 0) continue;
+    const Contribution nothing{collectors.back(), 0, 0, status_ok, 0};
+    queues.add({signal_to(system_actor_on(gateway, 0), Signal::contribute).bits,
+                0,
+                0,
+                0,
+                {wire_bytes(nothing)},
+                {}});
+  }
+  return collectors;
+}
+
+}  // namespace ringlet::detail

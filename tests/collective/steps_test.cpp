@@ -1,0 +1,92 @@
+#include <gmock/gmock.h>
+
+#include "actors/collective.hpp"
+#include "support/backends.hpp"
+#include "support/scratch.hpp"
+
+namespace test {
+namespace {
+
+using namespace ringlet;
+using testing::HasSubstr;
+using testing::Not;
+
+RINGLET_LINKED_SUITE(Steps, cpu, cuda, cpu_tiny, cuda_tiny);
+
+TEST_P(Steps, HandlersBroadcastsKeepTheirOrderWithTellsHoweverManyThereAre) {
+  Options roomy = options();
+  roomy.queue_bytes.reset();
+  System system{roomy};
+  for (const auto& [crier_count, rounds] : {std::pair{1U, 1U}, {1U, 9U}, {most_criers, 2U}}) {
+    const auto hearers = system.spawn<Hearer>(200);
+    system.broadcast(system.spawn<Crier>(crier_count), CallOut{hearers, rounds});
+    expect_all_handled(system);
+    for (const Hearer& hearer : system.states(hearers)) {
+      ASSERT_EQ(hearer.wrong, 0U);
+      ASSERT_THAT(std::span(hearer.heard, crier_count), testing::Each(3 * rounds));
+    }
+  }
+}
+
+TEST_P(Steps, QuietNeverComesWhileASlowHandlerHasYetToSend) {
+  System system{options()};
+  const auto arrivals = system.allocate<std::uint32_t>(1);
+  const auto ponds = system.spawn<Pond>(500, {1, arrivals});
+  const auto thrower = system.spawn<Thrower>(1, {ponds, arrivals, 150});
+  system.tell(thrower[0], Quiet{system.phase(ponds)});
+  expect_all_handled(system);
+  EXPECT_EQ(system.states(thrower)[0].thrown, 150U);
+  EXPECT_EQ(system.states(thrower)[0].early, 0U);
+}
+
+TEST_P(Steps, AWaitForQuietThatTimesOutSaysSo) {
+  System system{options()};
+  const auto ponds = system.spawn<Pond>(10, {1, system.allocate<std::uint32_t>(1)});
+  const Phase phase = system.phase(ponds);
+  system.tell(ponds[0], Ripple{~0U, 0});
+  EXPECT_THAT([&] { system.when_quiet(phase, 20ms).get(); },
+              testing::ThrowsMessage<Timeout>(testing::AllOf(
+                  HasSubstr("were not quiet within 0.02 s"), Not(HasSubstr("ask")))));
+  auto pending = system.when_quiet(phase);
+  system.shutdown(Shutdown::cancel);
+  EXPECT_THROW(pending.get(), Error) << "cancelled messages do not make a phase quiet";
+}
+
+TEST_P(Steps, ABroadcastReachesJustTheLivingHoweverFewOrManyTheyAre) {
+  const ScratchFolder scratch;
+  const auto times_asked = [](System& system, auto actors) {
+    return system.reduce(actors, FailAt{-1}, Reduce::sum).get();
+  };
+  // The second fills a shard's list of receivers several times.
+  for (const auto& [capacity, count] : {std::pair{1U << 17, 12U}, {40'000U, 30'000U}}) {
+    Options roomy = options();
+    roomy.queue_bytes.reset();
+    Keyed<KeyedHolder> keyed;
+    Pool<Holder> pool;
+    {
+      System system{roomy};
+      keyed = system.keyed<KeyedHolder>(capacity);
+      pool = system.pool<Holder>(capacity);
+      for (std::uint32_t key = 0; key < count; ++key) system.tell(keyed[key], Hold{1});
+      for (std::uint32_t key = 0; key < count; key += 3) system.tell(keyed[key], Leave{});
+      std::vector<Ref<Holder>> members;
+      while (members.size() < 12) members.push_back(system.spawn(pool).get());
+      for (std::size_t i = 0; i < 12; i += 3) system.tell(members[i], Leave{});
+      system.broadcast(keyed, FailAt{-1});
+      system.broadcast(pool, FailAt{-1});
+      EXPECT_EQ(times_asked(system, keyed), 2 * (count / 3 * 2));
+      EXPECT_EQ(times_asked(system, pool), 2 * 8U);
+      expect_all_handled(system);
+      system.checkpoint(scratch.path() / "few");
+    }
+    System system{roomy};
+    system.restore<Holder, KeyedHolder>(scratch.path() / "few");
+    system.tell(keyed[1], Leave{});
+    system.tell(keyed[0], Hold{1});
+    EXPECT_EQ(times_asked(system, keyed), 3 * (count / 3 * 2 - 1) + 1);
+    EXPECT_EQ(times_asked(system, pool), 3 * 8U);
+  }
+}
+
+}  // namespace
+}  // namespace test
