@@ -170,22 +170,30 @@ class Vertex {
   void on(Context<Vertex>& ctx, RelaxEdges) {
     // A vertex with many edges sends in batches, because other actors wait while its handler runs.
     constexpr std::uint32_t batch = 64;
-    const auto edges = ctx.view(edges_);
-    for (std::uint32_t sent = 0; sent < batch && unsent_ != 0; ++sent) {
-      const Edge edge = edges[--unsent_];
-      ctx.tell(ctx.group()[edge.to], OfferPath{distance_ + edge.weight, horizon_});
-    }
+    relax(ctx, batch);
     relaxing_ = false;
     schedule(ctx);
   }
 
  private:
-  /// Sends this vertex a RelaxEdges, or joins a waitlist if it is beyond the horizon. The
-  /// RelaxEdges queues behind the offers that have already arrived, so only the best of them is
-  /// passed on.
+  /// Offers paths along up to that many of the edges that are left.
+  void relax(Context<Vertex>& ctx, std::uint32_t most) {
+    const auto edges = ctx.view(edges_);
+    for (std::uint32_t sent = 0; sent < most && unsent_ != 0; ++sent) {
+      const Edge edge = edges[--unsent_];
+      ctx.tell(ctx.group()[edge.to], OfferPath{distance_ + edge.weight, horizon_});
+    }
+  }
+
+  /// Relaxes the edges, or joins a waitlist if the vertex is beyond the horizon. A vertex with more
+  /// than a few edges sends itself a RelaxEdges first. That queues behind the offers that have
+  /// already arrived, so only the best of them is passed on.
   void schedule(Context<Vertex>& ctx) {
+    constexpr std::uint32_t few = 8;
     if (unsent_ == 0 || relaxing_) return;
-    if (distance_ <= horizon_) {
+    if (distance_ <= horizon_ && edges_.size() <= few) {
+      relax(ctx, few);
+    } else if (distance_ <= horizon_) {
       relaxing_ = true;
       ctx.tell(ctx.self(), RelaxEdges{});
     } else {

@@ -1,6 +1,6 @@
 /// @file
-/// Exact nearest-neighbour search, in which a warp scans each segment of the vectors and a searcher
-/// merges what the segments found.
+/// Exact nearest-neighbour search, in which a warp scans each segment of the vectors and a
+/// reduction merges what the segments found.
 ///
 /// See [Vector search](docs/examples-services.md#vector-search).
 #pragma once
@@ -63,20 +63,47 @@ struct Nearest {
     }
     return {};
   }
+
+  /// Merges two results, which makes a search a reduction with `Reduce::combine`.
+  /// @param a The nearest of some vectors.
+  /// @param b The nearest of others.
+  /// @return The nearest of them all.
+  friend Nearest ringlet_combine(const Nearest& a, const Nearest& b) {
+    // The better of each pair from opposite ends are the first k. Every index below is a constant
+    // once the loops are unrolled, so a GPU keeps the neighbours in registers.
+    Nearest both;
+    for (std::uint32_t i = 0; i < k; ++i)
+      both.ranks[i] = b.ranks[k - 1 - i].before(a.ranks[i]) ? b.ranks[k - 1 - i] : a.ranks[i];
+    // Those rise and then fall, which a bitonic merge sorts. It is that for 16, with 6 padded in
+    // front.
+    for (std::uint32_t gap = 8; gap != 0; gap /= 2) {
+      for (std::uint32_t i = 0; i + gap < k; ++i) {
+        const Neighbour first = both.ranks[i];
+        const Neighbour second = both.ranks[i + gap];
+        const bool swaps = ((i + 16 - k) & gap) == 0 && second.before(first);
+        both.ranks[i] = swaps ? second : first;
+        both.ranks[i + gap] = swaps ? first : second;
+      }
+    }
+    return both;
+  }
 };
 
-/// Asks a `Searcher` for the `Nearest` vectors of all its segments.
+/// Asks a `VectorSegment` or a `Searcher` for its `Nearest` vectors.
 struct Search {
   Embedding query;  ///< The vector to search near.
 };
 
-/// Tells a `VectorSegment` to scan its vectors.
+/// Tells a `VectorSegment` to scan its vectors, and to send on the result.
 struct ScanSegment {
   Embedding query;              ///< The vector to search near.
   Recipient<Nearest> searcher;  ///< Who gets the segment's nearest vectors.
 };
 
 /// An actor that holds vectors with consecutive ids, and scans them with a warp.
+///
+/// To search many, use `system.reduce(segments, Search{query}, Reduce::combine)`. A search is
+/// quickest with about as many segments as the GPU has warps, which is 16 for each SM.
 struct VectorSegment {
   /// A warp runs the scan.
   static constexpr Traits traits{.team = TeamSize::warp};
@@ -102,8 +129,8 @@ struct VectorSegment {
     return dimension * count + vector;
   }
 
-  /// Scans all the segment's vectors, and tells the searcher the nearest.
-  void on(Team<VectorSegment>& team, const ScanSegment& scan) const {
+  /// Scans all the segment's vectors, and answers with the nearest.
+  Nearest on(Team<VectorSegment>& team, const Search& search) const {
     const auto data = team.view(values);
     const auto count = static_cast<std::uint32_t>(data.size() / embedding_size);
     auto& found = team.scratch().found;
@@ -113,7 +140,7 @@ struct VectorSegment {
       for (std::uint32_t vector = member; vector < count; vector += members) {
         float distance = 0;
         for (std::uint32_t dimension = 0; dimension < embedding_size; ++dimension) {
-          const float gap = data[place(vector, dimension, count)] - scan.query[dimension];
+          const float gap = data[place(vector, dimension, count)] - search.query[dimension];
           distance += gap * gap;
         }
         found[member].offer({distance, first_id + vector});
@@ -129,49 +156,56 @@ struct VectorSegment {
                          [](Neighbour a, Neighbour b) { return b.before(a) ? b : a; });
       last = rank;
     }
-    team.once(
-        [&](VectorSegment&, Context<VectorSegment>& ctx) { ctx.tell(scan.searcher, nearest); });
+    return nearest;
+  }
+
+  /// Scans all the segment's vectors, and tells the searcher the nearest.
+  void on(Team<VectorSegment>& team, const ScanSegment& scan) const {
+    const Nearest nearest = on(team, Search{scan.query});
+    team.once([&](Context<VectorSegment>& ctx) { ctx.tell(scan.searcher, nearest); });
   }
 };
-RINGLET_ACTOR(VectorSegment, ScanSegment);
+RINGLET_ACTOR(VectorSegment, ScanSegment, Search);
 
-/// An actor that sends a search to all the segments, and merges what they find.
+/// An actor that searches a group of segments, for those who need one address to ask.
 ///
-/// It runs one search at a time and refuses another meanwhile, so spawn one for each search in
-/// flight.
+/// Any number of its searches may be under way at once.
 class Searcher {
  public:
-  /// The code with which a second search is refused.
-  static constexpr int busy = 1;
+  /// Its searches are requests.
+  static constexpr Traits traits{.timers = true};
 
   /// Makes a searcher.
   /// @param segments The segments to search.
   explicit Searcher(Group<VectorSegment> segments = {}) : segments_(segments) {}
 
-  /// Starts a search, or refuses it with `busy` if one is under way.
-  void on(Context<Searcher>& ctx, const Search& search, Promise<Nearest> promise) {
-    if (awaited_ != 0) return ctx.refuse(promise, busy, "this searcher has a search under way");
+  /// Starts a search.
+  void on(Context<Searcher>& ctx, const Search& search, Promise<Nearest> promise) const {
     if (segments_.size() == 0) return ctx.answer(promise, Nearest{});
-    promise_ = promise;
-    nearest_ = {};
-    awaited_ = segments_.size();
-    ctx.broadcast(segments_, ScanSegment{search.query, ctx.self()});
+    if (!ctx.reduce(segments_, search, Reduce::combine, forever, promise))
+      ctx.refuse(promise, -1, "Options::max_timers has been reached");
   }
 
-  /// Merges one segment's result. After the last segment's, it answers the search.
+  /// Answers a search that has ended.
+  static void on(Context<Searcher>& ctx, const Answer<Nearest, Promise<Nearest>>& found) {
+    if (found) return ctx.answer(found.tag, found.value);
+    ctx.refuse(found.tag, -1, "a segment could not be searched");
+  }
+
+  /// Takes one segment's result for a search that was under way in a checkpoint of format
+  /// version 1.
   void on(Context<Searcher>& ctx, const Nearest& part) {
-    for (const Neighbour neighbour : part.ranks) {
-      if (!nearest_.offer(neighbour)) break;
-    }
+    nearest_ = ringlet_combine(nearest_, part);
     if (--awaited_ == 0) ctx.answer(promise_, nearest_);
   }
 
  private:
   Group<VectorSegment> segments_;
+  // Checkpoints hold these three, and only such a search uses them.
   Promise<Nearest> promise_;
   std::uint32_t awaited_ = 0;
   Nearest nearest_;
 };
-RINGLET_ACTOR(Searcher, Search, Nearest);
+RINGLET_ACTOR(Searcher, Search, Nearest, Answer<Nearest, Promise<Nearest>>);
 
 }  // namespace ringlet::actors

@@ -1,4 +1,4 @@
-// The two ways to serve an open loop's requests.
+// The ways to serve an open loop's requests.
 #pragma once
 
 #include <array>
@@ -28,7 +28,7 @@ class Asker {
     count = std::min({count, most_at_once, traffic_.size() - at,
                       window_ - (open_.empty() ? 0 : first - open_.front().first)});
     if (count == 0 || open_.size() == most_open) return 0;
-    Open& open = open_.emplace_back(first);
+    Open& open = open_.emplace_back(first, count);
     if (count == 1) {
       open.one = sender_.ask(receivers_[at], traffic_.requests[at]);
     } else {
@@ -45,7 +45,9 @@ class Asker {
       std::size_t request = open.first;
       if (open.one.valid() && open.one.ready()) done(request, open.one.get());
       if (!open.many.valid() || !open.many.ready()) continue;
-      for (const Answer& answer : open.many.get()) done(request++, answer);
+      const std::span answers{answers_.data(), open.count};
+      open.many.get_into(answers);
+      for (const Answer& answer : answers) done(request++, answer);
     }
     while (!open_.empty() && !open_.front().one.valid() && !open_.front().many.valid())
       open_.pop_front();
@@ -58,9 +60,10 @@ class Asker {
   static constexpr std::size_t polled = 8;
 
   struct Open {
-    explicit Open(std::size_t request) : first(request) {}
+    Open(std::size_t request, std::size_t requests) : first(request), count(requests) {}
 
     std::size_t first;
+    std::size_t count;
     ringlet::Future<Answer> one;
     ringlet::Future<std::vector<Answer>> many;
   };
@@ -71,6 +74,37 @@ class Asker {
   std::size_t window_;
   std::function<void()> tend_;
   std::deque<Open> open_;
+  std::vector<Answer> answers_ = std::vector<Answer>(most_at_once);
+};
+
+/// Starts a reduction over all the actors as soon as a request is due, with up to `window` open.
+template <class A, class Request>
+class Reducer {
+ public:
+  Reducer(ringlet::System& system, ringlet::Group<A> actors, const Traffic<Request>& traffic,
+          std::size_t window)
+      : sender_(system.sender()), actors_(actors), traffic_(traffic), window_(window) {}
+
+  std::size_t submit(std::size_t first, std::size_t /*count*/) {
+    if (open_.size() == window_) return 0;
+    open_.push_back(sender_.reduce(actors_, traffic_.requests[first % traffic_.size()],
+                                   ringlet::Reduce::combine));
+    return 1;
+  }
+
+  template <class Done>
+  void collect(Done done) {
+    for (; !open_.empty() && open_.front().ready(); open_.pop_front())
+      done(answered_++, open_.front().get());
+  }
+
+ private:
+  ringlet::Sender sender_;
+  ringlet::Group<A> actors_;
+  const Traffic<Request>& traffic_;
+  std::size_t window_;
+  std::deque<ringlet::Future<ringlet::detail::ReplyOf<ringlet::Ref<A>, Request>>> open_;
+  std::size_t answered_ = 0;
 };
 
 /// Micro-batching with no waiting window: whatever is due goes into a graph unless two are under

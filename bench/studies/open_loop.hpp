@@ -22,6 +22,9 @@ struct Traffic {
   std::size_t size() const { return keys.size(); }
 };
 
+/// An engine has fallen behind once a request waits this many seconds to be sent.
+inline constexpr double longest_p99 = 0.02;
+
 struct Curve {
   std::vector<Row> rows;
   std::size_t requests = 0;
@@ -46,7 +49,6 @@ void warm_up(Engine& engine, Curve& curve, Digest digest) {
 /// Raises the load until the engine falls behind.
 template <class Engine, class Digest>
 Curve drive(const std::string& name, Engine& engine, double first_rate, Digest digest) {
-  constexpr double longest_p99 = 0.02;
   Curve curve;
   std::mt19937_64 random{1};
   warm_up(engine, curve, digest);

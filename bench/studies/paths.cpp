@@ -1,4 +1,6 @@
 // Shortest paths as actors, as a kernel for each step, and by Dijkstra's method on one core.
+#include <fmt/format.h>
+
 #include <bit>
 
 #include "by_hand.hpp"
@@ -11,8 +13,8 @@ namespace {
 
 using shortest_paths::Graph;
 
-/// The same near-far method as the actors', with the same reach. Gives the seconds that it took.
-double search_by_steps(const Graph& graph, const std::vector<double>& expected) {
+/// The same near-far method as the actors'. Gives the seconds that it took.
+double search_by_steps(const Graph& graph, double reach, const std::vector<double>& expected) {
   using ringlet::gpu::DeviceArray;
   using List = DeviceArray<std::uint32_t>;
   constexpr auto unreached =
@@ -30,7 +32,6 @@ double search_by_steps(const Graph& graph, const std::vector<double>& expected) 
   const Pinned<Frontier> seen{1};
   const ringlet::gpu::Kernel kernel = hand_written("relax_frontier");
   const ringlet::gpu::Stream stream;
-  const double reach = shortest_paths::reach_for(graph);
 
   std::uint32_t* listed = lists[0].data();
   PathStep at{first_edge.data(),
@@ -82,16 +83,25 @@ std::vector<Row> study_paths() {
   constexpr std::uint32_t vertices = 1'000'000;
   std::vector<Row> rows;
   for (const auto& [name, make] : {std::pair{"grid", &shortest_paths::grid_graph},
-                                   {"power-law", &shortest_paths::power_law_graph}}) {
+                                   {"power_law", &shortest_paths::power_law_graph}}) {
     const Graph graph = make(vertices);
     const auto start = Clock::now();
     const std::vector<double> expected = shortest_paths::dijkstra(graph, 0);
     const double dijkstra = seconds_since(start);
-    const shortest_paths::Search actors = shortest_paths::search(graph, 0);
-    require(actors.distances == expected, "the actors' distances");
-    rows.push_back(
-        {std::string{"shortest paths, "} + name + ": actors", actors.seconds * 1e3, 0, "ms"});
-    rows.push_back({"  a kernel for each step", search_by_steps(graph, expected) * 1e3, 0, "ms"});
+    // Each side gets the reach that suits it best.
+    double by_actors = std::numeric_limits<double>::infinity();
+    double by_steps = by_actors;
+    for (const double scale : {0.25, 1.0, 4.0, 16.0}) {
+      const double reach = scale * shortest_paths::reach_for(graph);
+      const shortest_paths::Search actors = shortest_paths::search(graph, 0, reach);
+      require(actors.distances == expected, "the actors' distances");
+      const double steps = search_by_steps(graph, reach, expected);
+      rows.push_back(
+          {fmt::format("  {} times the reach", scale), actors.seconds * 1e3, steps * 1e3, "ms"});
+      by_actors = std::min(by_actors, actors.seconds);
+      by_steps = std::min(by_steps, steps);
+    }
+    rows.push_back({std::string{"paths_"} + name, by_actors * 1e3, by_steps * 1e3, "ms"});
     rows.push_back({"  Dijkstra", dijkstra * 1e3, 0, "ms"});
   }
   return rows;

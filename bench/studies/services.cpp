@@ -31,13 +31,20 @@ template <class Service>
 std::vector<Row> compare(const std::string& name) {
   const Service service;
   std::vector<Row> rows;
-  for (const Curve& curve :
-       {service.run_actors(name + ": GPU", on_gpu), service.run_actors(name + ": CPU", on_cpu),
-        service.run_batches(name + ": batches")}) {
+  const Curve actors = service.run_actors(name + ": GPU", on_gpu);
+  const Curve batches = service.run_batches(name + ": batches");
+  for (const Curve& curve : {actors, service.run_actors(name + ": CPU", on_cpu), batches}) {
     require(std::abs(curve.digest / service.expected(curve.requests) - 1) < 1e-10,
             "the digest of the answers");
     rows.insert(rows.end(), curve.rows.begin(), curve.rows.end());
   }
+  // A load that the actors cannot sustain counts as the longest p99 that any curve may have.
+  double worst = 0;
+  for (std::size_t load = 0; load < batches.rows.size(); ++load) {
+    const double ours = load < actors.rows.size() ? actors.rows[load].measured : longest_p99 * 1e6;
+    worst = std::max(worst, ours / batches.rows[load].measured);
+  }
+  rows.push_back({name + ": worst ratio", worst, 0, ""});
   return rows;
 }
 
@@ -175,13 +182,21 @@ class Searching {
 
   Curve run_actors(const std::string& name, const ringlet::Options& options) const {
     ringlet::System system{options};
-    const auto buffer = system.replicate(values_);
+    constexpr std::size_t segment_values = std::size_t{segment_vectors} * embedding_size;
+    std::vector<float> values(values_.size());
+    for (std::uint32_t id = 0; id < search_tiles * tile_vectors; ++id) {
+      for (std::size_t dimension = 0; dimension < embedding_size; ++dimension) {
+        values[id / segment_vectors * segment_values +
+               VectorSegment::place(id % segment_vectors, dimension, segment_vectors)] =
+            value_of(id, dimension);
+      }
+    }
+    const auto buffer = system.replicate(values);
     std::vector<VectorSegment> segments;
-    for (std::uint32_t tile = 0; tile < search_tiles; ++tile)
-      segments.push_back({buffer.slice(tile * tile_values, tile_values), tile * tile_vectors});
-    const auto actors =
-        system.spawn<Searcher>(searchers, Searcher{system.spawn<VectorSegment>(segments)});
-    Asker<Searcher, Search, Nearest> asker{system, actors, traffic_, searchers, {}};
+    for (std::uint32_t first = 0; first < search_tiles * tile_vectors; first += segment_vectors)
+      segments.push_back(
+          {buffer.slice(std::size_t{first} * embedding_size, segment_values), first});
+    Reducer asker{system, system.spawn<VectorSegment>(segments), traffic_, searchers};
     return drive(name, asker, first_rate, digest);
   }
 
@@ -213,7 +228,13 @@ class Searching {
  private:
   static constexpr std::uint32_t searchers = 64;
   static constexpr std::size_t tile_values = std::size_t{tile_vectors} * embedding_size;
+  static constexpr std::uint32_t segment_vectors = 2 * VectorSegment::members;
   static constexpr double first_rate = 1e3;
+
+  float value_of(std::uint32_t id, std::size_t dimension) const {
+    return values_[id / tile_vectors * tile_values +
+                   VectorSegment::place(id % tile_vectors, dimension, tile_vectors)];
+  }
 
   static double digest(const Nearest& nearest) {
     double sum = 0;
@@ -227,10 +248,7 @@ class Searching {
     for (std::uint32_t id = 0; id < search_tiles * tile_vectors; ++id) {
       float distance = 0;
       for (std::size_t dimension = 0; dimension < embedding_size; ++dimension) {
-        const float gap =
-            values_[id / tile_vectors * tile_values +
-                    VectorSegment::place(id % tile_vectors, dimension, tile_vectors)] -
-            query[dimension];
+        const float gap = value_of(id, dimension) - query[dimension];
         distance += gap * gap;
       }
       nearest.offer({distance, id});
@@ -245,8 +263,19 @@ class Searching {
 
 }  // namespace
 
-std::vector<Row> study_anomaly() { return compare<Scoring>("anomaly"); }
-std::vector<Row> study_order_book() { return compare<Trading>("order book"); }
-std::vector<Row> study_vector_search() { return compare<Searching>("vector search"); }
+std::vector<Row> study_services() {
+  std::vector<Row> rows = compare<Scoring>("anomaly");
+  const std::vector<Row> trading = compare<Trading>("order book");
+  const double worst = std::max(rows.back().measured, trading.back().measured);
+  rows.insert(rows.end(), trading.begin(), trading.end());
+  rows.push_back({"service_p99", worst, 0, ""});
+  return rows;
+}
+
+std::vector<Row> study_vector_search() {
+  std::vector<Row> rows = compare<Searching>("vector search");
+  rows.back().id = "search_p99";
+  return rows;
+}
 
 }  // namespace bench

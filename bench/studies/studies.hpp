@@ -6,8 +6,7 @@ namespace bench {
 
 std::vector<Row> study_savina();
 std::vector<Row> study_neighbouring_types();
-std::vector<Row> study_anomaly();
-std::vector<Row> study_order_book();
+std::vector<Row> study_services();
 std::vector<Row> study_vector_search();
 std::vector<Row> study_paths();
 std::vector<Row> study_sizes();

@@ -70,7 +70,7 @@ class MessageTaker {
       if (many && i < parts.size()) part = parts[i];
       const RoutedHead routed = many ? rules_.route(part) : rules_.route(first);
       if (!copy(many ? part.end != 0 : i == 0, routed) && part.end != 0)
-        parts.lose(part, Cause::queues);
+        rules_.lose_part(parts, part, last_);
     }
     if (thread == 0 && credit_ != 0) queues_.arena.refund(credit_);
     return true;

@@ -10,7 +10,7 @@
 #pragma once
 
 #include <ringlet/detail/dispatch/phase_actor.hpp>
-#include <ringlet/detail/node/reduction.hpp>
+#include <ringlet/detail/node/answers.hpp>
 
 namespace ringlet::detail {
 
@@ -105,6 +105,13 @@ struct RingRules {
     return kind == Kind::lane && header_of(head).is_question();
   }
 
+  /// Counts a part that there was no room for. `last` is the broadcast's last word.
+  RINGLET_DETAIL_COLD void lose_part(const BroadcastParts& parts, const BroadcastPart& part,
+                                     Word last) const {
+    parts.lose(part, Cause::queues);
+    if (part.header.is_question()) LoseQuestion{node, {last.payload}}(part);
+  }
+
   /// A broadcast is received all at once. The receiver waits for this much credit, and takes any
   /// more as it goes. The host sends no broadcast that takes over half of the credit.
   RINGLET_DETAIL_INLINE u32 deposit_for(const BroadcastParts& parts, u32 words) const {
@@ -166,6 +173,10 @@ struct RingRules {
     const bool many = header.form() == Form::broadcast && !header.pooled();
     node.count_lost(Cause::queues, header, many ? token_of(body) - header.index() : 1);
     if (header.form() == Form::timed) node.timers.give_up({token_of(body)});
+    if (header.is_question()) {
+      const Collector collector{word(header_of(word(1)).total_words() - 1).payload};
+      LoseQuestion{node, collector}({header, body[0], 0, token_of(body)});
+    }
     if (header.form() != Form::ask) return;
     const u64 token = token_of(body);
     constexpr u32 status = status_of(DeadLetterReason::out_of_memory);

@@ -187,7 +187,7 @@ class Runner {
     const StagedMessage staged = state.input.staged;
     const Header to = staged_receiver(node, staged.header, batch().scratch.body(staged.header),
                                       staged.served + offset_of(n));
-    const u32 draw = state.input.rounds * Batch::capacity + n / warp_size;
+    const u32 draw = static_cast<u32>(batch().rounds) * Batch::capacity + n / warp_size;
     return to.bits == 0 || n >= state.listed ? Header{}
                                              : marked(to, node.meters.samples(draw, queue()));
   }

@@ -235,7 +235,16 @@ class ShardStage {
         reader.watch(handled - count_bits(mask >> own)).replace(batch_.word(i * warp_size + own));
       handled -= count_bits(mask);
     }
-    if (thread_ == 0) state_.words = handled;
+    if (thread_ == 0) {
+      state_.words = handled;
+      PutBack& moved = state_.input.put_back[state_.source];
+      u32 done_marked = min(moved.words, words);
+      RINGLET_DETAIL_ROLLED
+      for (u32 first = 0, end = done_marked; first < end; first += warp_size)
+        done_marked -=
+            count_bits(unhandled[first / warp_size] << (warp_size - min(end - first, warp_size)));
+      moved.note(reader.head(), words, handled, done_marked);
+    }
     __syncthreads();
     return handled;
   }

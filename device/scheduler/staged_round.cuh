@@ -15,8 +15,10 @@ class StagedRound {
   RINGLET_DETAIL_OUT_OF_LINE static void run(const Node& node, const Lease& lease) {
     StagedRound{node, lease}.start();
     __syncthreads();
-    is_fold(dynamic_shared_memory().shard.input.staged.header) ? fold(node, lease)
-                                                               : StagedRound{node, lease}.serve();
+    BlockMemory& memory = dynamic_shared_memory();
+    if (threadIdx.x == block_threads - 1) memory.shard.input.tidy(node, memory.batch);
+    is_fold(memory.shard.input.staged.header) ? fold(node, lease)
+                                              : StagedRound{node, lease}.serve();
     __syncthreads();
     StagedRound{node, lease}.finish();
   }
@@ -39,7 +41,6 @@ class StagedRound {
     } else if (thread_ == 0) {
       state_.listed = most_receivers;
     }
-    if (thread_ == warp_size) state_.input.tidy(runner_.node, batch_);
     if (thread_ != 0) return;
     batch_.open(short_words);
     state_.taken = block_threads;

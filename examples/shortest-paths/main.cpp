@@ -87,7 +87,7 @@ std::string text_of(double distance) {
 
 /// Both add a path's weights in the same order, so the distances must be equal to the last bit.
 std::vector<double> checked_distances(const Graph& graph, std::uint32_t source, std::FILE* report) {
-  const Search found = search(graph, source);
+  const Search found = search(graph, source, reach_for(graph));
   const std::vector<double> expected = dijkstra(graph, source);
   for (std::uint32_t vertex = 0; vertex < graph.size(); ++vertex) {
     if (found.distances[vertex] == expected[vertex]) continue;

@@ -41,12 +41,12 @@ double reach_for(const Graph& graph) {
   return reach_scale * *median / mean_degree;
 }
 
-Search search(const Graph& graph, std::uint32_t source) {
+Search search(const Graph& graph, std::uint32_t source, double reach) {
   ringlet::System system;
   const auto waitlists = system.spawn<Waitlist>(Waitlist::count_for(graph.size()));
   const auto vertices = spawn_vertices(system, graph, waitlists);
   const ringlet::actors::FindPaths find{vertices[source], vertices,
-                                        system.phase(vertices, waitlists), reach_for(graph)};
+                                        system.phase(vertices, waitlists), reach};
 
   const auto start = std::chrono::steady_clock::now();
   auto rounds = system.ask(waitlists[0], find, ringlet::forever);

@@ -17,6 +17,6 @@ struct Search {
 double reach_for(const Graph& graph);
 
 /// Finds each vertex's distance from `source`, with an actor for each. Throws for a dead letter.
-Search search(const Graph& graph, std::uint32_t source);
+Search search(const Graph& graph, std::uint32_t source, double reach);
 
 }  // namespace shortest_paths

@@ -28,8 +28,6 @@ constexpr std::size_t segment_size = std::size_t{7} * VectorSegment::members;
 /// The last segment has fewer vectors than a search asks for.
 constexpr std::size_t vector_count = 200 * segment_size + Nearest::k / 2;
 constexpr std::size_t query_count = 128;
-constexpr std::size_t searcher_count = 32;
-static_assert(query_count % searcher_count == 0);
 
 void require(bool holds, const char* otherwise) {
   if (!holds) throw std::runtime_error{otherwise};
@@ -95,14 +93,10 @@ void run(std::uint64_t seed) {
 
   ringlet::System system;
   const auto segments = load(system, vectors);
-  const auto searchers = system.spawn<Searcher>(searcher_count, Searcher{segments});
+  const auto searcher = system.spawn<Searcher>(1, Searcher{segments})[0];
 
   const auto start = Clock::now();
-  std::vector<Nearest> answers;
-  for (std::size_t first = 0; first < query_count; first += searcher_count) {
-    const auto batch = std::span{searches}.subspan(first, searcher_count);
-    for (const Nearest& answer : system.ask_many(searchers, batch).get()) answers.push_back(answer);
-  }
+  const std::vector<Nearest> answers = system.ask_many(searcher, searches).get();
   const std::chrono::duration<double> elapsed = Clock::now() - start;
   system.wait_idle();
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <ringlet/address.hpp>
 #include <ringlet/buffer.hpp>
+#include <ringlet/detail/node/answers.hpp>
 #include <ringlet/detail/node/combining.hpp>
 #include <ringlet/detail/node/life_requests.hpp>
-#include <ringlet/detail/node/reduction.hpp>
 #include <ringlet/notices.hpp>
 #include <ringlet/phase.hpp>
 #include <ringlet/pool.hpp>

@@ -120,6 +120,13 @@ struct PollFailing {
   ringlet::Group<Holder> group;
   double value;
 };
+/// Fills the queues with messages for itself, and starts that many reductions among them.
+struct PollInFlood {
+  ringlet::Group<Holder> group;
+  std::uint32_t reductions;
+  std::uint32_t flood;
+};
+struct InFlood {};
 struct OfGroup {};
 struct OfKeyed {};
 
@@ -158,9 +165,21 @@ struct Pollster {
     outcome = answer.outcome;
     code = answer.failure.code;
   }
+
+  static void on(ringlet::Context<Pollster>& ctx, PollInFlood wanted) {
+    for (std::uint32_t i = 0; i < wanted.reductions; ++i) {
+      ctx.reduce(wanted.group, AsInt{}, ringlet::Reduce::sum, ringlet::forever, InFlood{});
+      for (std::uint32_t sent = 0; sent < wanted.flood; ++sent) ctx.tell(wanted.group[0], Hold{0});
+    }
+  }
+  void on(const ringlet::Answer<std::int64_t, InFlood>& answer) {
+    ++finished;
+    if (!answer) outcome = answer.outcome;
+  }
 };
 RINGLET_ACTOR(Pollster, Poll, ringlet::Answer<Affine, OfGroup>, ringlet::Answer<Moments, OfKeyed>,
-              PollFailing, ringlet::Answer<std::uint64_t>);
+              PollFailing, ringlet::Answer<std::uint64_t>, PollInFlood,
+              ringlet::Answer<std::int64_t, InFlood>);
 
 inline constexpr std::uint32_t donor_classes = 8;
 
@@ -264,6 +283,8 @@ struct Hearer {
   std::uint32_t wrong = 0;
 
   void on(const Call<1>& call) { hear(call); }
+  /// It is short as a tell, and long with the token of a published message.
+  void on(const Call<92>& call) { hear(call); }
   void on(const Call<150>& call) { hear(call); }
 
   template <class Any>
@@ -272,7 +293,7 @@ struct Hearer {
     for (const std::uint32_t each : call.padding) wrong += each == call.number ? 0 : 1;
   }
 };
-RINGLET_ACTOR(Hearer, Call<1>, Call<150>);
+RINGLET_ACTOR(Hearer, Call<1>, Call<92>, Call<150>);
 
 struct CallOut {
   ringlet::Group<Hearer> hearers;

@@ -13,7 +13,7 @@ add_test(NAME cluster.jobs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh"
 
 # These tests are left out because they are very long, or need an ordinary buffer on every node, a
 # lone node, or a process that sleeps or forks.
-set(unfit "Teams.TheyFillBuffers*:Buffers.*:Floods.WithNoCap*:SmallGpus.*:Neighbours.TheyDo*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*")
+set(unfit "Teams.TheyFillBuffers*:Buffers.*:Floods.WithNoCap*:SmallGpus.*:Neighbours.TheyDo*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*:Steps.Quiet*:Steps.AWait*:ReductionMemory.*:Reductions.FloatsHave*:Reductions.OneWhose*")
 
 set(backends cpu cuda)
 set(rank_counts 4 2)
@@ -26,7 +26,7 @@ foreach(backend ranks IN ZIP_LISTS backends rank_counts)
   add_test(NAME cluster.overruns/${backend}
     COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:fault-tests>"
             "--gtest_filter=Overruns.AreReportedByName*/${backend}:Overruns.AreNotFound*/${backend}")
-  foreach(suite behaviour checkpoint model packed)
+  foreach(suite behaviour checkpoint collective model packed)
     add_test(NAME cluster.${suite}/${backend}
       COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:${suite}-tests>"
               "--gtest_filter=*/${backend}:Nodes.*/${backend}_x?:Moves.*/${backend}_x?_tiny-${unfit}")

@@ -259,6 +259,17 @@ TEST_P(Reductions, ThoseUnderWaySurviveCheckpointsAndMoves) {
   }
 }
 
+TEST_P(Reductions, OneWhoseQuestionIsLostStillEnds) {
+  Options capped = options();
+  capped.queue_bytes = 1 << 20;
+  System system{capped};
+  const auto pollster = system.spawn<Pollster>(1);
+  system.tell(pollster[0], PollInFlood{system.spawn<Holder>(300), 8, 20'000});
+  EXPECT_THROW(system.wait_idle(), OutOfMemory);
+  EXPECT_TRUE(eventually([&] { return states_now(system, pollster)[0].finished == 8; }));
+  EXPECT_EQ(states_now(system, pollster)[0].outcome, Outcome::undeliverable);
+}
+
 RINGLET_SUITE(ReductionMemory, cpu, cuda);
 
 TEST_P(ReductionMemory, GrowsForManyAnswers) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "actors/collective.hpp"
 #include "support/backends.hpp"
 #include "support/scratch.hpp"
@@ -37,6 +39,52 @@ TEST_P(Steps, QuietNeverComesWhileASlowHandlerHasYetToSend) {
   expect_all_handled(system);
   EXPECT_EQ(system.states(thrower)[0].thrown, 150U);
   EXPECT_EQ(system.states(thrower)[0].early, 0U);
+}
+
+TEST_P(Steps, QuietAndReadsWaitForSlowMessagesThatOthersOvertake) {
+  constexpr std::uint32_t slow = 6;
+  System system{options()};
+  const auto arrivals = system.allocate<std::uint32_t>(1);
+  const auto pond = system.spawn<Pond>(1, {1, arrivals});
+  const auto others = system.spawn<Pond>(2000, {1, system.allocate<std::uint32_t>(1)});
+  const Phase phase = system.phase(pond);
+  std::atomic<bool> done = false;
+  const std::jthread noise{[&] {
+    for (std::uint32_t i = 0; !done; ++i) {
+      system.broadcast(others.slice(i % 7 * 200, 200), Ripple{2, 0});
+      std::this_thread::sleep_for(100us);
+    }
+  }};
+  // On a GPU, each of these handlers outlasts a batch's time slice.
+  for (std::uint32_t round = 1; round <= 6; ++round) {
+    system.tell_many(pond[0], std::vector(slow, Ripple{0, 40'000}));
+    if (round % 2 == 0) system.when_quiet(phase).get();
+    if (round % 2 == 0) system.pause();
+    EXPECT_EQ(system.read(arrivals)[0], round * slow);
+    if (round % 2 == 0) system.resume();
+  }
+  done = true;
+}
+
+TEST_P(Steps, PublishedMessagesOfEachLengthArriveWholeAndInOrder) {
+  System system{options()};
+  const auto publish = [&]<std::uint32_t Padding>(Call<Padding> call, std::uint32_t subscribers) {
+    const auto topic = system.topic<Call<Padding>>(subscribers);
+    const auto hearers = system.spawn<Hearer>(subscribers);
+    for (std::uint32_t i = 0; i < subscribers; ++i) system.subscribe(topic, hearers[i]);
+    std::vector<Call<Padding>> calls;
+    for (; call.number < 70; ++call.number) {
+      std::ranges::fill(call.padding, call.number);
+      calls.push_back(call);
+    }
+    system.tell_many(topic.recipient(), calls);
+    for (const Hearer& hearer : system.states(hearers))
+      ASSERT_EQ(std::pair(hearer.heard[0], hearer.wrong), std::pair(70U, 0U)) << Padding;
+  };
+  publish(Call<1>{}, 3);
+  publish(Call<1>{}, 150);
+  publish(Call<92>{}, 3);
+  publish(Call<150>{}, 3);
 }
 
 TEST_P(Steps, AWaitForQuietThatTimesOutSaysSo) {

@@ -59,6 +59,20 @@ static_assert(sizeof(problem_with(std::make_index_sequence<257>{})) !=
               0);  // error: ActorListsMoreThan256Messages
 #endif
 
+struct Merged : Bytes<1024> {};
+Merged ringlet_combine(Merged a, Merged b);
+
+struct Reduced {
+  int on(Bytes<8192> question);
+  Merged on(int question);
+};
+RINGLET_ACTOR(Reduced, Bytes<8192>, int);
+
+void reduce(ringlet::System& system, ringlet::Group<Reduced> group) {
+  (void)system.reduce(group, Bytes<8192>{}, ringlet::Reduce::sum);  // error: FixedSizeOfAtMost8KiB
+  (void)system.reduce(group, 0, ringlet::Reduce::combine);          // error: AnAnswerOfAtMost1KiB
+}
+
 using Huge = With<Bytes<1 << 30>>;
 using Wide = With<Aligned<256>>;
 using Born = With<Bytes<8192>>;

@@ -3,7 +3,8 @@
 //
 // Two shards have actors of one group. Each handler may send a message to either shard, while the
 // work lasts. A shard's stamp may reach memory late, until the shard releases it. The watcher must
-// not find the group quiet while it has work, and must find it quiet in the end.
+// not find the group quiet while it has work, and must find it quiet in the end. The model's shards put
+// no message back; see PutBack in queues.hpp.
 
 #define TAILS_ARE_NOTED_BEFORE_ROUNDS (PLANTED == 1)
 #define PROGRESS_COMES_BEFORE_THE_SENDS (PLANTED == 2)

@@ -114,7 +114,7 @@ u32 CpuLinkWorker::receive_one(const RingRules& rules, const RingBuffer& ring, u
     parts.draw_number();
     for (u32 i = 0; i < parts.size(); ++i) {
       const BroadcastPart part = parts[i];
-      if (part.end != 0 && !copy(rules.route(part))) parts.lose(part, Cause::queues);
+      if (part.end != 0 && !copy(rules.route(part))) rules.lose_part(parts, part, last);
     }
   }
   node_.queues.arena.refund(credit);

@@ -3,7 +3,7 @@
 
 #include <map>
 #include <optional>
-#include <ringlet/detail/dispatch/answers.hpp>
+#include <ringlet/detail/node/answers.hpp>
 
 #include "runtime/checkpoint/image.hpp"
 #include "runtime/checkpoint/messages.hpp"

@@ -8,7 +8,8 @@
 // count, so exactly one sees the count complete.
 #pragma once
 
-#include <ringlet/detail/dispatch/answers.hpp>
+#include <ringlet/detail/dispatch/delivery.hpp>
+#include <ringlet/detail/node/answers.hpp>
 
 namespace ringlet::detail {
 

@@ -98,7 +98,9 @@ class Handling {
   /// Handles a message that is short enough to copy.
   template <class M>
   RINGLET_DETAIL_INLINE void handle_short() {
-    if constexpr (Entry == general_entry || traits_of<A>().lifecycle) {
+    // A published message has a token, which may make it long.
+    constexpr bool may_be_long = words_for(token_bytes + wire_size<M>()) > short_words;
+    if constexpr (Entry == general_entry || traits_of<A>().lifecycle || may_be_long) {
       call_with_copy<M>(state());
     } else if constexpr (sizeof(A) != 4 && sizeof(A) != 8 && sizeof(A) != 16) {
       handle_run<M>(state());

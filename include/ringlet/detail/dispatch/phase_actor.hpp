@@ -95,7 +95,10 @@ RINGLET_DETAIL_INLINE void end_wave(const Node& node, Header address, u32 sum, u
   const u64 asker = observe(phase.asker);
   if (observe(phase.living_groups) != phase.count_living(node.groups))
     return start_wave(node, address, 1);
-  if (node.linked() && (observe(phase.waves) < 2 || observe(phase.last_sum) != sum)) {
+  // A flush must also cover the host's answers and spawns, which a system actor or a pool passes
+  // on.
+  const bool takes_two = node.linked() || address.group() == flush_group;
+  if (takes_two && (observe(phase.waves) < 2 || observe(phase.last_sum) != sum)) {
     publish(phase.last_sum, sum);
     return start_wave(node, address, 2);
   }

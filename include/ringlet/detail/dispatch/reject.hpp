@@ -1,8 +1,8 @@
 // What becomes of a message that is not handled. Call these only inside `Worker::out_of_line`.
 #pragma once
 
-#include <ringlet/detail/dispatch/answers.hpp>
 #include <ringlet/detail/dispatch/life_events.hpp>
+#include <ringlet/detail/node/answers.hpp>
 
 namespace ringlet::detail {
 

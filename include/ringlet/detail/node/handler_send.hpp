@@ -155,34 +155,41 @@ RINGLET_DETAIL_INLINE bool post_whole(Batch& batch, const Envelope<Alignment>& w
   return slot != no_slot;
 }
 
-/// Calls `send_part(header, token)` for each part of a broadcast. That returns the limit that was
-/// reached, or `Cause::none`.
+/// Calls `send_part(part)` for each part of a broadcast. That returns the limit that was reached,
+/// or `Cause::none`.
 template <class SendPart>
 RINGLET_DETAIL_INLINE void send_parts(const BroadcastParts& parts, SendPart send_part) {
   RINGLET_DETAIL_ROLLED
   for (u32 i = 0; i < parts.size(); ++i) {
     const BroadcastPart part = parts[i];
     if (part.end == 0) continue;
-    if (const Cause cause = send_part(part.header, part.token); cause != Cause::none)
-      parts.lose(part, cause);
+    if (const Cause cause = send_part(part); cause != Cause::none) parts.lose(part, cause);
   }
 }
 
-/// Broadcasts a message of fixed size. Call it only inside `Worker::out_of_line`.
-template <u32 Alignment>
+/// Broadcasts a message of fixed size, and calls `lost(part)` for each part that finds no room.
+/// Call it only inside `Worker::out_of_line`.
+template <u32 Alignment, class Lost>
 RINGLET_DETAIL_OUT_OF_LINE void broadcast_bytes(Worker& worker, Header to, u32 end,
-                                                const std::byte* bytes, u32 size) {
+                                                const std::byte* bytes, u32 size, Lost lost) {
   BroadcastParts parts{worker.node(), to, end, true, 0};
   parts.draw_number();
   if (post_whole<Alignment>(worker.batch(),
                             {to.with_form(Form::broadcast), parts.token(), bytes, size},
                             parts.size()))
     return;
-  send_parts(parts, [&](Header header, u64 token) {
-    return post_envelope<Alignment>(worker, {header, token, bytes, size}) ? Cause::none
-                                                                          : Cause::queues;
+  send_parts(parts, [&](const BroadcastPart& part) {
+    if (post_envelope<Alignment>(worker, {part.header, part.token, bytes, size}))
+      return Cause::none;
+    lost(part);
+    return Cause::queues;
   });
 }
+
+/// For a broadcast whose lost parts need only be counted.
+struct IgnoreLost {
+  RINGLET_DETAIL_INLINE void operator()(const BroadcastPart& /*part*/) const {}
+};
 
 /// Sends to the actors from `to` up to `end`.
 template <class M>
@@ -191,12 +198,13 @@ RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M
     if constexpr (is_packed<M>) {
       BroadcastParts parts{callee.node(), to, end, true, 0};
       parts.draw_number();
-      send_parts(parts, [&](Header header, u64 token) {
-        return post_packed(callee, header, token, NoKey{}, *message);
+      send_parts(parts, [&](const BroadcastPart& part) {
+        return post_packed(callee, part.header, part.token, NoKey{}, *message);
       });
     } else {
       constexpr u32 alignment = alignof(M) < 4 ? 1 : 4;
-      broadcast_bytes<alignment>(callee, to, end, wire_start(&*message), wire_size<M>());
+      broadcast_bytes<alignment>(callee, to, end, wire_start(&*message), wire_size<M>(),
+                                 IgnoreLost{});
     }
   });
 }

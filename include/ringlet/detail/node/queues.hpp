@@ -42,6 +42,42 @@ struct StagedMessage {
   u32 served;     ///< How many of its receivers have handled it.
 };
 
+/// Follows the messages that a GPU's batch has put back into a queue. They then have later tickets,
+/// so the head no longer tells which of the original ones have been handled. They stay the first in
+/// the queue, and in their order.
+struct PutBack {
+  /// How many words at the head had tickets below `mark`. While it is zero, the others mean
+  /// nothing.
+  u32 words = 0;
+  u32 mark = 0;
+  u32 handled = 0;  ///< Every message that had an earlier ticket has been handled.
+  u32 end = 0;      ///< No message has been put back at or past this ticket.
+
+  /// Call it before `pass`, for a batch of `length` words from `head` on. `done` of them were
+  /// handled, and `done_marked` of those were among the first `words`.
+  RINGLET_DETAIL_INLINE void note(u32 head, u32 length, u32 done, u32 done_marked) {
+    if (words == 0) *this = {0, head, head, head};
+    if (ahead(head + length, end) > 0) end = head + length;
+    words -= done_marked;
+    if (words == 0) mark_up_to_end(head + done);
+    words += done;
+  }
+
+  /// The head has passed that many words, and is now at `head`.
+  RINGLET_DETAIL_INLINE void pass(u32 count, u32 head) {
+    if (words == 0) [[likely]]
+      return;
+    count < words ? static_cast<void>(words -= count) : mark_up_to_end(head);
+  }
+
+ private:
+  RINGLET_DETAIL_INLINE void mark_up_to_end(u32 head) {
+    handled = mark;
+    mark = end;
+    words = ahead(end, head) > 0 ? end - head : 0;
+  }
+};
+
 /// Decides which of a shard's two queues goes next; see shard_input.hpp.
 struct HostOrder {
   u32 tails[2] = {first_ticket, first_ticket};  ///< By Source, as of the last look.
@@ -54,13 +90,14 @@ struct HostOrder {
   u32 copied = 0;   ///< The words of such copies that have been cleared in this turnover.
 };
 
-/// What a queue's consumer keeps from one lease to the next. A shard keeps all but the head of its
-/// other queues with its actors' queue.
+/// What a queue's consumer keeps from one lease to the next. A shard keeps what is not about one
+/// queue with its actors' queue.
 struct alignas(64) ConsumerState {
   QueueHead queue;  ///< The head is also stored during a lease, for the metrics and the ingress.
   StagedMessage staged{};
   QueueProbe probe{};
   HostOrder order{};
+  PutBack put_back{};
   u32 turnover = first_ticket;  ///< The ticket that ends its turnover; see turnover.hpp.
   u32 rounds = 0;  ///< On a GPU, it stops changing if one of the consumer's handlers is stuck.
   Word progress = Progress{}.word();

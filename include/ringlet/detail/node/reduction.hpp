@@ -230,17 +230,4 @@ RINGLET_DETAIL_OUT_OF_LINE Collector open_reduction(const Node& node, Header to,
   return Collector::at(node.self(), block);
 }
 
-/// Starts a reduction for a handler, whose request has the token `asker`.
-template <class M>
-RINGLET_DETAIL_INLINE void reduce(Worker& worker, Header to, u32 end, const M& message,
-                                  ReductionKind kind, u64 asker) {
-  worker.out_of_line([to, end, message = held(message), kind, asker](Worker& callee) {
-    const Header header{to.bits | question_bit};
-    const Collector collector = open_reduction(callee.node(), header, end, kind, asker);
-    if (!collector.is_open()) return;
-    const Question<M> question = question_of(*message, QuestionTrailer::of(kind, collector.bits));
-    broadcast_bytes<4>(callee, header, end, bytes_of(question), sizeof question);
-  });
-}
-
 }  // namespace ringlet::detail

@@ -51,9 +51,11 @@ struct ShardInput {
   StagedMessage staged;
   HostOrder order;
   QueueProbe probes[2];
-  PageRef finished;  ///< A page that `consume` has passed and `tidy` has not yet freed, or zero.
-  u32 moved;         ///< A bit for each Source whose head has moved since the last `tidy`.
-  u32 finished_in;   ///< That page's queue.
+  PutBack put_back[2];
+  Progress progress;  ///< As last published.
+  PageRef finished;   ///< A page that `consume` has passed and `tidy` has not yet freed, or zero.
+  u32 moved;          ///< A bit for each Source whose head has moved since the last `tidy`.
+  u32 finished_in;    ///< That page's queue.
 
   RINGLET_DETAIL_INLINE void load(const Queues& queues, u32 number) {
     shard = number;
@@ -63,12 +65,14 @@ struct ShardInput {
       const ConsumerState& saved = queues.consumers[own];
       places[source] = QueueReader{queues.arena, queues.tails[own], saved.queue, reach}.place();
       probes[source] = saved.probe;
+      put_back[source] = saved.put_back;
     }
     finished = {};
     moved = 0;
     staged = queues.consumers[shard].staged;
     order = queues.consumers[shard].order;
     rounds = queues.consumers[shard].rounds;
+    progress = Progress::in(queues.consumers[shard].progress);
     const u32 actor_tail = tail_now(queues, actor_queue);
     look(actor_tail, tail_now(queues, host_queue));
   }
@@ -79,6 +83,7 @@ struct ShardInput {
       ConsumerState& saved = queues.consumers[queue(queues, Source{source})];
       saved.queue.page = places[source].page;
       saved.probe = probes[source];
+      saved.put_back = put_back[source];
     }
     queues.consumers[shard].staged = staged;
     queues.consumers[shard].order = order;
@@ -173,6 +178,7 @@ struct ShardInput {
   RINGLET_DETAIL_INLINE void advance(Source source, QueueReader::Place place) {
     const u32 words = place.head - places[source].head;
     places[source] = place;
+    put_back[source].pass(words, place.head);
     if (source == host_queue) order.cleared -= words < order.cleared ? words : order.cleared;
     if (source == actor_queue) order.actors_due = 0;
     if (source == actor_queue && place.head == order.until) order.waiting = 0;
@@ -191,12 +197,16 @@ struct ShardInput {
     advance(source, passing.place());
   }
 
-  /// Tells the phases how far the shard has got, unless a staged message is unfinished. Call it
-  /// only once all that the consumed messages caused has been sent.
-  RINGLET_DETAIL_INLINE void publish_progress(const Queues& queues, const Batch& batch) const {
-    if (staged.header.bits != 0) return;
-    Progress{batch.rounds, {places[actor_queue].head, places[host_queue].head}}.publish_to(
-        queues.consumers[shard].progress, queues.has_stamps != 0);
+  /// Tells the phases how far the shard has got. Call it only once all that the consumed messages
+  /// caused has been sent.
+  RINGLET_DETAIL_INLINE void publish_progress(const Queues& queues, const Batch& batch) {
+    progress.rounds = batch.rounds;
+    // A head has already passed the staged message.
+    for (u32 source = actor_queue; source <= host_queue && staged.header.bits == 0; ++source) {
+      progress.tickets[source] =
+          put_back[source].words != 0 ? put_back[source].handled : places[source].head;
+    }
+    progress.publish_to(queues.consumers[shard].progress, queues.has_stamps != 0);
   }
 
   /// Counts a round, publishes the progress and the heads, times the queues and frees a finished

@@ -8,7 +8,6 @@
 // exactly one of them sees it reach zero. The fence before that atomic releases its answers.
 #pragma once
 
-#include <ringlet/detail/dispatch/delivery.hpp>
 #include <ringlet/detail/node/reduction.hpp>
 
 namespace ringlet::detail {
@@ -72,19 +71,28 @@ RINGLET_DETAIL_INLINE Header first_unit(const Node& node, Collector collector) {
 RINGLET_DETAIL_INLINE void start_fold(Worker& worker, const Reduction& record, FoldStep step) {
   const Header first =
       signal_to(first_unit(worker.node(), step.collector), Signal::fold, Form::continuation);
-  broadcast_bytes<4>(worker, first, first.index() + FoldShape::of(record.count).units,
-                     bytes_of(step), sizeof step);
+  const Node& node = worker.node();
+  const BroadcastParts parts{node, first, first.index() + FoldShape::of(record.count).units, false,
+                             0};
+  const Envelope<4> whole{first.with_form(Form::broadcast), parts.token(), bytes_of(step),
+                          sizeof step};
+  // The block that splits it refunds the empty parts for the other nodes.
+  if (post_whole(worker.batch(), whole, parts.size() + node.links.nodes - 1)) return;
+  send_parts(parts, [&](const BroadcastPart& part) {
+    post_with_overdraft(node, part.queue, {part.header.bits, part.token}, step);
+    return Cause::none;
+  });
 }
 
-/// Adds to `Reduction::remaining`. If that reaches zero, it starts the fold or ends the reduction.
-RINGLET_DETAIL_OUT_OF_LINE void account_for(Worker& worker, Collector collector, u64 change) {
-  const Node& node = worker.node();
+/// Adds to `Reduction::remaining`. If that reaches zero, it returns the record to fold, or ends a
+/// reduction that has nothing to fold. Otherwise it returns null.
+RINGLET_DETAIL_OUT_OF_LINE const Reduction* add_to_remaining(const Node& node, Collector collector,
+                                                             u64 change) {
   fence<Scope::node>();
   auto& unacquired = *reinterpret_cast<Reduction*>(node.heap.start + collector.block());
-  if (fetch_add(unacquired.remaining, change) + change != 0) return;
+  if (fetch_add(unacquired.remaining, change) + change != 0) return nullptr;
   const Reduction& record = record_of(node, collector);
-  if (record.status == status_ok && record.count != 0)
-    return start_fold(worker, record, {collector, record.is_ranked() ? 1U : 0U});
+  if (record.status == status_ok && record.count != 0) return &record;
   if (record.status == status_ok) {
     answer_for_nobody(node, record.asker, record.kind);
   } else {
@@ -92,6 +100,12 @@ RINGLET_DETAIL_OUT_OF_LINE void account_for(Worker& worker, Collector collector,
                     record.status == status_failed ? sizeof(Failure) : 0);
   }
   node.heap.give(collector.block(), record.size_class);
+  return nullptr;
+}
+
+RINGLET_DETAIL_OUT_OF_LINE void account_for(Worker& worker, Collector collector, u64 change) {
+  if (const Reduction* record = add_to_remaining(worker.node(), collector, change))
+    start_fold(worker, *record, {collector, record->is_ranked() ? 1U : 0U});
 }
 
 /// Handles a Contribution as a system actor.
@@ -168,11 +182,11 @@ RINGLET_DETAIL_OUT_OF_LINE void fail_question(Worker& worker, u32 status, const 
   note_status(asked_record(batch), status, bytes_of(failure));
 }
 
-/// How many of a part's receivers from the `first` up to the `end`th have their homes on this node.
-/// The part starts at `to`, and has the indices below `limit`.
-RINGLET_DETAIL_INLINE u32 count_receivers_here(const Node& node, Header to, u32 limit, u32 first,
-                                               u32 end) {
-  const Shards& shards = node.queues.shards;
+/// How many of a part's receivers from the `first` up to the `end`th have their homes on the node
+/// `home`. The part starts at `to`, has the indices below `limit`, and is one of those for
+/// `shards`.
+RINGLET_DETAIL_OUT_OF_LINE u32 count_receivers(const Node& node, u32 home, Shards shards, Header to,
+                                               u32 limit, u32 first, u32 end) {
   const Spread spread = node.groups[to.group()].spread;
   const auto before = [&](u32 index) { return shards.count_on_shard(spread, to.index(), index); };
   if (const u32 all = before(limit); end > all) end = all;
@@ -185,10 +199,59 @@ RINGLET_DETAIL_INLINE u32 count_receivers_here(const Node& node, Header to, u32 
     const u32 chunk = 1U << homes.shift;
     const u32 in_chunk = homes.chunks == nullptr ? limit : chunk - homes.position_of(index) % chunk;
     const u32 next = in_chunk < limit - index ? before(index + in_chunk) : end;
-    if (homes.of(index).node == node.self()) count += (next < end ? next : end) - first;
+    if (homes.of(index).node == home) count += (next < end ? next : end) - first;
     first = next;
   }
   return count;
+}
+
+/// Does what `count_receivers` does, for one shard's part on this node.
+RINGLET_DETAIL_INLINE u32 count_receivers_here(const Node& node, Header to, u32 limit, u32 first,
+                                               u32 end) {
+  return count_receivers(node, node.self(), node.queues.shards, to, limit, first, end);
+}
+
+/// Tells the collector's node of a change that must not be lost.
+RINGLET_DETAIL_INLINE void send_change(const Node& node, Collector collector, u64 change,
+                                       u32 status) {
+  const Header to = system_actor_on(collector.node(), static_cast<u32>(scatter(collector.bits)));
+  const Word head{signal_to(to, Signal::contribute).bits, 0};
+  post_with_overdraft(node, node.queue_at(node.destination_of(head)), head,
+                      Contribution{collector, change, 0, status, 0});
+}
+
+/// Accounts for a part of a question that there was no room for, so that the reduction still ends.
+struct LoseQuestion {
+  const Node& node;
+  Collector collector;
+
+  /// A part whose token has `for_peer_bit` is all that is for that node.
+  RINGLET_DETAIL_COLD void operator()(const BroadcastPart& part) const {
+    const bool is_whole = (part.token & for_peer_bit) != 0;
+    const u64 count = count_receivers(node, is_whole ? (part.token >> 32) % max_nodes : node.self(),
+                                      is_whole ? Shards::of(1) : node.queues.shards, part.header,
+                                      part.end, 0, ~0U);
+    if (count == 0) return;
+    constexpr u32 status = status_of(DeadLetterReason::out_of_memory);
+    if (!is_collector(node, collector))
+      return send_change(node, collector, 0 - (count << 32), status);
+    note_status(record_of(node, collector), status, nullptr);
+    add_to_remaining(node, collector, 0 - (count << 32));
+  }
+};
+
+/// Starts a reduction for a handler, whose request has the token `asker`.
+template <class M>
+RINGLET_DETAIL_INLINE void reduce(Worker& worker, Header to, u32 end, const M& message,
+                                  ReductionKind kind, u64 asker) {
+  worker.out_of_line([to, end, message = held(message), kind, asker](Worker& callee) {
+    const Header header{to.bits | question_bit};
+    const Collector collector = open_reduction(callee.node(), header, end, kind, asker);
+    if (!collector.is_open()) return;
+    const Question<M> question = question_of(*message, QuestionTrailer::of(kind, collector.bits));
+    broadcast_bytes<4>(callee, header, end, bytes_of(question), sizeof question,
+                       LoseQuestion{callee.node(), collector});
+  });
 }
 
 /// One thread calls it before the handlers. The question is for `to`, and has `words` with that
@@ -221,12 +284,8 @@ RINGLET_DETAIL_OUT_OF_LINE void end_question(Batch& batch, Header to, u32 limit,
   const Collector collector{batch.question.collector};
   const u64 change = batch.question.sent - (u64{served} << 32);
   if (is_collector(node, collector)) return account_for(worker, collector, change);
-  const u32 status =
-      batch.question.lost != 0 ? status_of(DeadLetterReason::out_of_memory) : status_ok;
-  const Word head{
-      signal_to(system_actor_on(collector.node(), batch.queue), Signal::contribute).bits, 0};
-  post_with_overdraft(node, node.queue_at(node.destination_of(head)), head,
-                      Contribution{collector, change, 0, status, 0});
+  send_change(node, collector, change,
+              batch.question.lost != 0 ? status_of(DeadLetterReason::out_of_memory) : status_ok);
 }
 
 }  // namespace ringlet::detail
