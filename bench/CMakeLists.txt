@@ -26,9 +26,8 @@ add_executable(ringlet-bench
   baselines.cu checkpoint.cpp compile.cpp fault.cpp features.cpp footprint.cpp latency.cpp main.cpp
   metrics.cpp neighbours.cpp nodes.cpp reload.cpp scaling.cpp shapes.cpp throughput.cpp tools.cpp types.cpp)
 target_link_libraries(ringlet-bench PRIVATE bench_support)
-ringlet_add_actors(ringlet-bench actors.hpp SEVERAL_NODES)
+ringlet_add_actors(ringlet-bench actors.hpp feature_actors.hpp SEVERAL_NODES)
 check_at_build(ringlet-bench shaped_relays.hpp)
-check_at_build(ringlet-bench feature_actors.hpp)
 check_at_build(ringlet-bench many_types.hpp)
 
 set(paths "${PROJECT_SOURCE_DIR}/examples/shortest-paths")

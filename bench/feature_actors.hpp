@@ -1,5 +1,4 @@
-// The actors for the rows that measure keys, requests, steps, topics and reductions. They are not
-// in the benchmark's kernel until it reloads this file.
+// The actors for the rows that measure keys, requests, steps, topics and reductions.
 #pragma once
 
 #include <chrono>

@@ -2,17 +2,12 @@
 #include <ringlet/ringlet.hpp>
 
 #include "actors.hpp"
-#include "children.hpp"
 #include "feature_actors.hpp"
 #include "relays.hpp"
 #include "rows.hpp"
 
 namespace bench {
 namespace {
-
-void load_feature_actors(ringlet::System& system) {
-  system.reload({.headers = {source_file("feature_actors.hpp")}}).get();
-}
 
 /// Repeats `work()` for a while, and gives the median of its microseconds and the number of runs.
 template <class Work>
@@ -58,8 +53,9 @@ double gather_us(ringlet::System& system) {
            system.broadcast(reporters, Report<Combines>{collector});
            ++rounds;
            Part<false> total{};
-           while (total.count != rounds * actor_count)
+           do {
              total = system.ask(collector, Collected{}).get();
+           } while (total.count != rounds * actor_count);
            require(total.amount == rounds * sum_below(actor_count), "the collected total");
          })
       .first;
@@ -104,7 +100,6 @@ std::pair<double, double> lateness_us(ringlet::System& system, std::uint32_t cou
 
 std::vector<Row> measure_keys() {
   ringlet::System system{on_gpu};
-  load_feature_actors(system);
   const auto relays = system.keyed<KeyedRelay>(actor_count);
   const std::vector last_hops(actor_count, KeyedHop{1, 0});
   for (std::uint32_t i = 0; i < actor_count; ++i) system.tell(relays[key_for(i)], last_hops[i]);
@@ -158,7 +153,6 @@ std::vector<Row> measure_bulk_asks() {
 
 std::vector<Row> measure_requests() {
   ringlet::System system{on_gpu};
-  load_feature_actors(system);
   const auto requesters = system.spawn<Requester>(actor_count);
   const auto start = [&](std::uint32_t more) {
     system.broadcast(requesters, MakeRequests{more + 1});
@@ -168,7 +162,6 @@ std::vector<Row> measure_requests() {
 
 std::vector<Row> measure_timers() {
   ringlet::System system{on_gpu};
-  load_feature_actors(system);
   std::vector<Row> rows;
   const auto add = [&](const std::string& name, std::uint32_t count, int period) {
     const auto [p50, p99] = lateness_us(system, count, std::chrono::milliseconds{period});
@@ -185,21 +178,18 @@ std::vector<Row> measure_timers() {
 
 std::vector<Row> measure_steps() {
   ringlet::System system{on_gpu};
-  load_feature_actors(system);
   return {{"step_small", step_us(system, 1024, 1000), 0, "us"},
           {"step_large", step_us(system, actor_count, 200), 0, "us"}};
 }
 
 std::vector<Row> measure_gathers() {
   ringlet::System system{on_gpu};
-  load_feature_actors(system);
   return {{"gather", gather_us<false>(system), 0, "us"},
           {"gather_combined", gather_us<true>(system), 0, "us"}};
 }
 
 std::vector<Row> measure_reduce() {
   ringlet::System system{on_gpu};
-  load_feature_actors(system);
   std::vector<Reporter> initial(actor_count);
   for (std::uint32_t i = 0; i < actor_count; ++i) initial[i].value = i;
   const auto reporters = system.spawn<Reporter>(initial);
@@ -217,7 +207,6 @@ std::vector<Row> measure_topics() {
   constexpr std::uint32_t publisher_count = 1 << 16;
   constexpr std::uint32_t subscribers = 1 << 18;
   ringlet::System system{on_gpu};
-  load_feature_actors(system);
   const auto publishers = system.spawn<Reporter>(publisher_count);
   const double in = topic_rate(system, 4, publisher_count, [&](auto topic, std::uint32_t count) {
     system.broadcast(publishers, PublishParts{topic, count});

@@ -11,13 +11,13 @@ namespace ringlet::detail {
 /// Every thread of the block has a StagedRound.
 class StagedRound {
  public:
-  /// A barrier must follow. It is not inlined, so that it takes none of a batch's registers.
-  RINGLET_DETAIL_OUT_OF_LINE static void run(const Node& node, const Lease& lease) {
+  /// A barrier must follow.
+  RINGLET_DETAIL_INLINE static void run(const Node& node, const Lease& lease) {
     StagedRound{node, lease}.start();
     __syncthreads();
     BlockMemory& memory = dynamic_shared_memory();
     if (threadIdx.x == block_threads - 1) memory.shard.input.tidy(node, memory.batch);
-    is_fold(memory.shard.input.staged.header) ? fold(node, lease)
+    is_fold(memory.shard.input.staged.header) ? StagedRound{node, lease}.fold()
                                               : StagedRound{node, lease}.serve();
     __syncthreads();
     StagedRound{node, lease}.finish();
@@ -74,25 +74,55 @@ class StagedRound {
 
   RINGLET_DETAIL_INLINE void serve() const {
     RINGLET_DETAIL_ROLLED
-    for (u32 n = thread_; ballot(runner_.receiver_of(n).bits != 0) != 0;) {
-      const u32 status = runner_.handle_staged(SingleThread{}, n);
-      if (status != status_ok) store_in_block(state_.staged_team, status);
+    for (u32 n = thread_;;) {
+      const Task task = runner_.task_for(cursor_for(state_.input.staged), runner_.receiver_of(n));
+      const bool has_receiver = task.header.bits != 0;
+      if (ballot(has_receiver) == 0) break;
+      const bool runs = has_receiver & task.is_plain();
+      Handled handled = Handled::with(status_ok, task.at);
+      if (runs) handled = runner_.enter(task);
+      handled.flush(batch_);
+      u32 status = handled.status;
+      if (ballot((has_receiver & !runs) | (status != status_ok)) != 0) [[unlikely]]
+        status =
+            finish_receiver(runner_.node, runner_.lease, n, {handled.at, status, handled.spent});
       // The sends so far and one more from each thread should make at most one batch.
       const u32 own = thread_ % warp_size;
       const u32 reserved = fetch_add_for_warp(0, own, batch_.reserved, 0);
       const bool is_full = reserved + block_threads > min(batch_.limit, Batch::capacity);
-      if (ballot((status != status_ok) | is_full | batch_.is_late()) != 0) return;
+      if (ballot((status != status_ok) | is_full | batch_.is_late()) != 0) break;
       n = fetch_add_for_warp(0, own, state_.taken, warp_size) + own;
     }
+    runner_.show({});
+  }
+
+  /// Does whatever the `n`th receiver needs besides a plain call of its type's entry, which has
+  /// left `rest`. Returns `status_ok`, or the team that it needs.
+  RINGLET_DETAIL_OUT_OF_LINE static u32 finish_receiver(const Node& node, const Lease& lease, u32 n,
+                                                        ChainRest rest) {
+    const Runner runner{node, lease};
+    const Task task = runner.task_for(rest.at, runner.receiver_of(n));
+    u32 status = rest.status;
+    if (!task.is_plain()) {
+      status = runner.handle_staged(SingleThread{}, n);
+    } else if (status != status_ok && !needs_team(status)) {
+      finish_delivery(runner.batch(), preserved(rest.at), rest.spent, task.header, status);
+      status = status_ok;
+    }
+    if (status != status_ok) store_in_block(runner.memory().shard.staged_team, status);
+    return status;
   }
 
   /// Each warp is one unit of a reduction.
-  RINGLET_DETAIL_OUT_OF_LINE static void fold(const Node& node, const Lease& lease) {
+  RINGLET_DETAIL_INLINE void fold() const {
+    if (thread_ == 0) state_.taken = block_warps;
+    const Header to = runner_.receiver_of(thread_ / warp_size);
+    if (ballot(to.bits != 0) != 0) run_unit(runner_.node, runner_.lease, to);
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE static void run_unit(const Node& node, const Lease& lease, Header to) {
     const Runner runner{node, lease};
     Batch& batch = runner.batch();
-    if (runner.thread == 0) runner.memory().shard.taken = block_warps;
-    const Header to = runner.receiver_of(runner.thread / warp_size);
-    if (to.bits == 0) return;
     run_fold(batch, to, batch.scratch.body(to), [&](u32 type, Header header, Placement unit) {
       const Handled handled =
           runner.enter({{0, Mode::unpaid}, header, {type, unit, {}, false, true}});

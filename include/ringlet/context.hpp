@@ -534,8 +534,8 @@ class Context {
   template <class T>
   RINGLET_DETAIL_INLINE std::span<T> view(Buffer<T> buffer) {
     const detail::BufferId place = id(buffer);
-    const detail::BufferEntry& listed = node().buffers[place.number() % detail::table_entries];
-    const detail::BufferEntry entry = detail::read_table(listed);
+    const detail::BufferEntry entry =
+        detail::read_table(node().buffers[place.number() % detail::table_entries]);
     if (entry.id != place.number() || place.offset() + place.bytes > entry.bytes) [[unlikely]] {
       if (place.number() == 0) return {};
       fail_for_view(entry.id == place.number() ? detail::Cause::remote_buffer
@@ -543,7 +543,7 @@ class Context {
       return {};
     }
     // Acquires the buffer writes that earlier handlers released in `release_views`.
-    if (entry.sharing != detail::Sharing::constant) detail::load_acquire(listed.id);
+    if (entry.sharing != detail::Sharing::constant) detail::acquire_fence();
     has_viewed_ = true;
     if (!std::is_const_v<T> && entry.sharing > written_) written_ = entry.sharing;
     return {reinterpret_cast<T*>(entry.data + place.offset()), buffer.size()};
@@ -691,14 +691,11 @@ class Context {
     detail::TimerPlan plan{due, period, {}};
     detail::copy_bytes(detail::writable_bytes_of(plan.payload), detail::bytes_of(payload),
                        detail::wire_size<Payload>());
-    return worker_.out_of_line([site = site_, plan, is_request](Worker& callee) {
-      const detail::Node& node = callee.node();
-      const Header owner{site.self.bits | detail::Accepted<A, M>::bits};
-      const detail::TimerToken token =
-          node.timers.open(owner, plan, is_request, detail::timers_of<A>(node.groups, site));
-      if (token.bits == 0) node.count_lost(detail::Cause::timers, owner);
-      return token;
-    });
+    const Header owner{site_.self.bits | detail::Accepted<A, M>::bits};
+    const detail::TimerToken token = node().timers.open(
+        owner, plan, is_request, detail::timers_of<A>(node().groups, site_), ending_.spare);
+    if (token.bits == 0) node().count_lost(detail::Cause::timers, owner);
+    return token;
   }
 
   Worker& worker_;

@@ -49,6 +49,7 @@ void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Byt
   if (plan.kind == GroupKind::keyed) {
     details.buckets =
         part.allocations.allocate<Bucket>(count == 0 ? 1 : details.positions, purpose);
+    details.entries = part.allocations.allocate<BucketEntry>(count, purpose);
     details.key_bytes = static_cast<u32>(plan.type.key_size);
     details.keys = part.allocations.allocate<std::byte>(count * plan.type.key_size, purpose);
   }

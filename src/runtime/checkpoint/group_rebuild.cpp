@@ -1,4 +1,5 @@
 // `rebuild`, the reverse of GroupCopy: from a StoredGroup to a group's memory on the nodes.
+#include <cstring>
 #include <unordered_set>
 
 #include "runtime/checkpoint/group_copy.hpp"
@@ -75,7 +76,6 @@ class GroupBuilder {
     std::vector<std::byte> states;
     std::vector<std::byte> restart_states;
     std::vector<std::byte> keys;
-    std::map<u32, Bucket> buckets;
   };
 
   Life& life_at(Home home) {
@@ -112,9 +112,6 @@ class GroupBuilder {
     copy_element(part.states, home.slot, group_.states, i, type_.size);
     copy_element(part.restart_states, home.slot, group_.restart_states, i, type_.size);
     copy_element(part.keys, home.slot, group_.keys, i, type_.key_size);
-    if (group_.kind == GroupKind::keyed)
-      life.next =
-          std::exchange(part.buckets[group_.position_of(actor.address)].first, home.slot + 1);
   }
 
   /// Gives each vacant position of a pool the address that it last had. A position that is reserved
@@ -196,17 +193,28 @@ class GroupBuilder {
     }
   }
 
-  void put_keys(u32 node, const GroupPart& live) {
+  void put_keys(u32 node, const GroupPart& live) const {
     NodeBackend& backend = node_set_[node].backend();
     const GroupDetails& details = live.details;
-    Part& part = parts_[node];
+    const Part& part = parts_[node];
+    std::map<u32, Bucket> buckets;
+    std::vector<BucketEntry> entries(part.lives.size());
+    for (u32 slot = 0; slot < entries.size(); ++slot) {
+      const Header address = part.lives[slot].address;
+      BucketEntry& entry = entries[slot];
+      if (type_.key_size == sizeof entry.key)
+        std::memcpy(&entry.key, &part.keys[slot * sizeof entry.key], sizeof entry.key);
+      entry.next = std::exchange(buckets[group_.position_of(address.bits)].first, slot + 1);
+      entry.generation = details.generation_of(address);
+    }
     for (const u64 address : group_.spent) {
       if (homes_.of(Header{address}.index()).node != node) continue;
-      part.buckets[group_.position_of(address)].spent =
+      buckets[group_.position_of(address)].spent =
           std::min(details.generation_of({address}), details.last_generation_for_refs());
     }
     if (!group_.spent.empty()) store_one(backend, &live.node_details->has_spent, 1U);
-    store_sparse(backend, details.buckets, part.buckets);
+    store_sparse(backend, details.buckets, buckets);
+    store<BucketEntry>(backend, details.entries, entries);
     store<std::byte>(backend, details.keys, part.keys);
     refill(backend, details.free, part.lives.size(), {});
     if (details.expiring != nullptr) put_expiries(backend, details, part.lives);

@@ -49,8 +49,9 @@ class Handling {
 
   /// The last message that was handled.
   RINGLET_DETAIL_INLINE const Delivery& delivery() const { return delivery_; }
-  /// Whether the handler has left an ask without an answer, since it failed or returns no value.
-  RINGLET_DETAIL_INLINE bool owes_answer() const { return owes_answer_; }
+  /// The token of an ask that the handler has left without an answer, since it failed or returns no
+  /// value. Otherwise zero.
+  RINGLET_DETAIL_INLINE u64 unanswered() const { return unanswered_; }
 
  private:
   template <class M>
@@ -75,6 +76,7 @@ class Handling {
     } else if constexpr (is_answer<M>) {
       M answer{};
       read_answer(answer);
+      if (!delivery_.header.packed()) reuse_message<M>();
       call(state(), answer);
       if (delivery_.header.packed()) release();
     } else if constexpr (is_packed<M>) {
@@ -140,8 +142,17 @@ class Handling {
     if constexpr (traits_of<A>().timers && sizeof(M) <= max_timer_bytes) {
       if (delivery_.header.form() == Form::timed) copy_from(copy, invocation_.timer.payload.parts);
     }
-    worker_.reuse(words_for(wire_size<M>()));
+    reuse_message<M>();
     call(actor, *reinterpret_cast<const M*>(copy));
+  }
+
+  /// Lets the handler's sends overwrite its message, which has been copied.
+  template <class M>
+  RINGLET_DETAIL_INLINE void reuse_message() {
+    // A key or a token may lengthen it, and a timer's message is not in the batch at all.
+    constexpr bool is_bare = Entry != general_entry && !Lifecycle<A>::keyed;
+    worker_.reuse(is_bare ? words_for(wire_size<M>())
+                          : worker_.batch().words(worker_.at().slot, delivery_.header));
   }
 
   /// Returns the start of a message of fixed size, past any key.
@@ -199,6 +210,10 @@ class Handling {
     Context<A> context =
         Access::make<Context<A>>(worker_, invocation_.site, delivery_.group, ending_);
     const u64 token = delivery_.asker();
+    constexpr bool has_value = !Handler::takes_promise && !std::is_void_v<Reply>;
+    constexpr bool answers = has_value || Handler::takes_promise;
+    // The scheduler will answer this ask, and reads its token again.
+    if (!answers && token != 0) worker_.start_appending();
 
     const auto run = [&](auto... promise) -> decltype(auto) {
       if constexpr (Handler::takes_team) {
@@ -216,9 +231,7 @@ class Handling {
         if (token != 0) is_checked_non_null(Access::id(value));
       }
       Access::leave(context, thread_group_);
-      constexpr bool has_value = !Handler::takes_promise && !std::is_void_v<Reply>;
-      owes_answer_ = delivery_.header.form() == Form::ask &&
-                     (ending_.failed || (!has_value && !Handler::takes_promise));
+      unanswered_ = ending_.failed || !answers ? token : 0;
       thread_group_.run_on_leader([&] {
         if constexpr (has_value) {
           if (token != 0 && !ending_.failed) respond(token, value);
@@ -288,24 +301,20 @@ class Handling {
   const Invocation& invocation_;
   HandlerOutcome& ending_;
   HandlerCount& handlers_;
-  bool owes_answer_ = false;
+  u64 unanswered_ = 0;
 };
 
 /// Checks a `timed` message against its timer. The Invocation has no actor if the message is out of
 /// date: a timer that was cancelled after it fired is dropped, and a late answer is rejected.
 template <class A>
-RINGLET_DETAIL_INLINE Invocation claim_timer(Worker& worker, const Delivery& delivery,
+RINGLET_DETAIL_INLINE Invocation claim_timer(const Node& node, Header header, TimerToken token,
                                              Lookup found) {
-  return worker.out_of_line([found, header = delivery.header,
-                             token = TimerToken{token_of(delivery.body)}](Worker& callee) {
-    const Node& node = callee.node();
-    Invocation invocation{found};
-    if (node.timers.claim(header, token, timers_of<A>(node.groups, found.site), node.clock.now(),
-                          invocation.timer))
-      return invocation;
-    const bool spurious = token.status() == status_due;
-    return Invocation{{.status = spurious ? status_ok : status_of(DeadLetterReason::no_receiver)}};
-  });
+  Invocation invocation{found};
+  if (node.timers.claim(header, token, timers_of<A>(node.groups, found.site), node.clock.now(),
+                        invocation.timer))
+    return invocation;
+  const bool spurious = token.status() == status_due;
+  return Invocation{{.status = spurious ? status_ok : status_of(DeadLetterReason::no_receiver)}};
 }
 
 /// Finds a message's first receiver. Only a broadcast to a keyed group's bucket has further ones.
@@ -319,25 +328,24 @@ RINGLET_DETAIL_INLINE Invocation find_receiver(Worker& worker, const Delivery& d
     if constexpr (traits_of<A>().lifecycle) found = Lifecycle<A>::receiver(worker, delivery);
     if constexpr (traits_of<A>().timers) {
       if (delivery.header.form() == Form::timed && found.site.index != no_actor)
-        return claim_timer<A>(worker, delivery, found);
+        return claim_timer<A>(worker.node(), delivery.header, {token_of(delivery.body)}, found);
     }
     return {found};
   }
 }
 
-/// Notes the time for an actor that can expire, and acts on a handler's stop or failure. Returns
-/// whether the scheduler must still answer the ask.
+/// Notes the time for an actor that can expire, and acts on a handler's stop or failure. `token` is
+/// that of an unanswered ask, or zero. Returns whether the scheduler must still answer it.
 template <class A>
 RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& delivery,
                                          ActorLocation site, const HandlerOutcome& ending,
-                                         bool owes_answer) {
+                                         u64 token) {
   if constexpr (Lifecycle<A>::keyed) {
-    const GroupDetails& group = worker.node().groups.details_of(site.self);
+    const GroupDetails& group = worker.node().groups.details_of(delivery.header);
     if (group.expire_after != never_due)
       group.lives[site.index].last_message = worker.node().clock.now();
   }
-  if (!ending.failed && !ending.stop) return owes_answer;
-  const u64 token = owes_answer ? delivery.asker() : 0;
+  if (!ending.failed && !ending.stop) return token != 0;
   const bool fails_question = ending.failed && delivery.header.is_question();
   worker.out_of_line(
       [token, fails_question, states = delivery.states, site, ending](Worker& callee) {
@@ -381,9 +389,13 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
     HandlerOutcome ending;
     Handling<A, Members, Entry> handling{thread_group, worker, delivery,
                                          invocation,   ending, handlers};
-    if (!handling.one_of(DeclarationOf<A>{})) return status_of(DeadLetterReason::no_receiver);
+    if (traits.timers && thread_group.leads()) ending.spare = invocation.timer.spare;
+    const bool handled = handling.one_of(DeclarationOf<A>{});
+    if (traits.timers && ending.spare.next_use.bits != 0)
+      worker.node().timers.free_record(ending.spare.next_use.record());
+    if (!handled) return status_of(DeadLetterReason::no_receiver);
     if (thread_group.leads() && after_handler<A>(worker, handling.delivery(), invocation.site,
-                                                 ending, handling.owes_answer()))
+                                                 ending, handling.unanswered()))
       return status_unanswered;
     if (!Lifecycle<A>::keyed || invocation.next == no_actor) return status_ok;
     invocation = thread_group.run_on_leader([&] {

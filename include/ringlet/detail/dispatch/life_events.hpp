@@ -32,18 +32,19 @@ RINGLET_DETAIL_INLINE void begin_life(GroupDetails& group, ActorLocation site, H
 }
 
 /// Puts a new actor at the front of a bucket, with the lowest generation that is neither spent nor
-/// in use there. Returns a Link to its slot, or zero if there is no room.
-RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& group, u32 position) {
+/// in use there. `key` is as in BucketEntry. Returns a Link to its slot, or zero if there is no
+/// room.
+RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& group, u32 position,
+                                            u64 key) {
   Bucket& bucket = group.buckets[position];
-  const u64 first = number_in_pool(group.first) + position;
-  Header address;
-  for (u32 generation = bucket.spent, duplicate = 1; duplicate != 0;) {
+  u32 generation = bucket.spent;
+  for (Link duplicate = 1; duplicate != 0;) {
     if (++generation > group.last_generation()) return 0;
-    address = address_in_pool(group.first, first + generation * group.generation_step());
     duplicate = bucket.first;
-    while (duplicate != 0 && group.lives[duplicate - 1].address != address)
-      duplicate = group.lives[duplicate - 1].next;
+    while (duplicate != 0 && group.entries[duplicate - 1].generation != generation)
+      duplicate = group.entries[duplicate - 1].next;
   }
+  const Header address = group.address_at(position, generation);
   const auto link = static_cast<Link>(group.free.take([](u32 n) { return n + 1; }));
   if (link == 0) return 0;
   begin_life(group, {address, link - 1}, {}, {});
@@ -56,7 +57,7 @@ RINGLET_DETAIL_OUT_OF_LINE Link join_bucket(const Node& node, GroupDetails& grou
     group.expiries.schedule(link - 1, later_by(life.last_message, group.expire_after));
   }
   if (bucket.first == 0) group.occupancy.set(position);
-  life.next = bucket.first;
+  group.entries[link - 1] = {key, bucket.first, generation};
   bucket.first = link;
   return link;
 }
@@ -104,8 +105,8 @@ RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, ActorLocation site, End
   const u32 position = node.groups[site.self.group()].position_of(site.self);
   if (group.buckets != nullptr) {
     Link* link = &group.buckets[position].first;
-    while (*link != site.index + 1) link = &group.lives[*link - 1].next;
-    *link = life.next;
+    while (*link != site.index + 1) link = &group.entries[*link - 1].next;
+    *link = group.entries[site.index].next;
     if (group.buckets[position].first == 0) group.occupancy.clear(position);
     if (group.expire_after != never_due) group.expiries.clear(site.index);
     if (monitors != 0) reserve_address(node, site.self);

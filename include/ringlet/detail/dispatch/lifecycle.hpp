@@ -44,13 +44,22 @@ struct Lifecycle {
 
   RINGLET_DETAIL_INLINE static Lookup at(const GroupDetails& group, u32 index, bool broadcast) {
     if (index == no_actor) return {};
-    const Life& life = group.lives[index];
-    return {{life.address, index}, broadcast ? life.next - 1 : no_actor};
+    return {{group.lives[index].address, index},
+            broadcast ? group.entries[index].next - 1 : no_actor};
   }
 
   RINGLET_DETAIL_INLINE static Key key_in(const Delivery& delivery) {
     const bool after_head = delivery.header.packed() || delivery.header.signal();
     return read_as<Key>(delivery.message() + (after_head ? 2 : 0));
+  }
+
+  RINGLET_DETAIL_INLINE static bool has_key(const GroupDetails& group, u32 index, BucketEntry entry,
+                                            const Key& key) {
+    if constexpr (std::is_integral_v<Key>) {
+      return entry.key == key;
+    } else {
+      return reinterpret_cast<const Key*>(group.keys)[index] == key;
+    }
   }
 
   /// Looks for the receiver by position, address or key. A broadcast that finds nobody at an open
@@ -60,14 +69,17 @@ struct Lifecycle {
     const bool open = to.pooled() && group.is_open_address(to);
     Lookup found;
     if constexpr (keyed) {
-      u32 index = group.buckets[delivery.position].first - 1;
+      u32 index = in_node_memory(group.buckets)[delivery.position].first - 1;
       if (open && to.form() == Form::broadcast) return at(group, index, true);
       const Key key = open ? key_in(delivery) : Key{};
-      while (index != no_actor && (open ? reinterpret_cast<const Key*>(group.keys)[index] != key
-                                        : group.lives[index].address != to.receiver())) {
-        index = group.lives[index].next - 1;
+      for (BucketEntry entry; index != no_actor; index = entry.next - 1) {
+        entry = read_once(in_node_memory(group.entries)[index]);
+        const Header address = group.address_at(delivery.position, entry.generation);
+        if (open ? has_key(group, index, entry, key) : address == to.receiver()) {
+          found.site = {address, index};
+          break;
+        }
       }
-      found = at(group, index, false);
       found.with_key = open;
     } else {
       const Presence life = read_once<Presence>(group.lives[delivery.position]);
@@ -106,12 +118,15 @@ struct Lifecycle {
     if constexpr (keyed) {
       GroupDetails& group = worker.node().groups.details_of(delivery.header);
       if (group.closed != 0) return found;
-      const u32 index = join_bucket(worker.node(), group, delivery.position) - 1;
+      const Key key = key_in(delivery);
+      u64 integer = 0;
+      if constexpr (std::is_integral_v<Key>) integer = key;
+      const u32 index = join_bucket(worker.node(), group, delivery.position, integer) - 1;
       if (index == no_actor) {
         worker.node().note(Cause::keys, delivery.header);
         return {.status = status_of(DeadLetterReason::out_of_memory)};
       }
-      reinterpret_cast<Key*>(group.keys)[index] = key_in(delivery);
+      reinterpret_cast<Key*>(group.keys)[index] = key;
       copy_state(delivery.states, index, group.initial);
       found = at(group, index, false);
       found.with_key = true;

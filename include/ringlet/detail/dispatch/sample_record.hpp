@@ -13,7 +13,7 @@ RINGLET_DETAIL_INLINE const u32* key_reached(const GroupDetails& group, u32 buck
     return message_of(header, body) + (header.packed() ? 2 : 0);
   Link link = group.buckets[bucket].first;
   while (link != 0 && !open && group.lives[link - 1].address != header.receiver())
-    link = group.lives[link - 1].next;
+    link = group.entries[link - 1].next;
   if (link == 0) return nullptr;
   return reinterpret_cast<const u32*>(group.keys + std::size_t{link - 1} * group.key_bytes);
 }

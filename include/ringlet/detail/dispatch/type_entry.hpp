@@ -67,12 +67,7 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
   if constexpr (Entry == general_entry && !Members::parallel) {
     if (is_fold(header)) return Handled::with(fold_as(DeclarationOf<A>{}, batch.node, to), at);
   }
-  // An ask's token is read again after the handler, and a timer's message may be longer than its
-  // slot.
-  const bool stays =
-      Entry == general_entry &&
-      (header.form() == Form::ask || (traits_of<A>().timers && header.form() == Form::timed));
-  Worker worker{batch, stays ? preserved(at) : at};
+  Worker worker{batch, at};
   const u32* body =
       reads_only_short_messages<A>() ? body_at(batch.parts, at.slot) : batch.body(at.slot, header);
   if constexpr (Entry != general_entry) {

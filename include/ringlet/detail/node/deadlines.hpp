@@ -10,7 +10,7 @@
 //   deadlines; the owner stores the deadline and then raises the leaf. With a fence between the two
 //   steps on both sides, at least one of them puts the deadline into the leaf.
 // - An owner changes a deadline that the sweeper has found due. The sweeper marks it `fired` with a
-//   compare-and-swap, which then fails.
+//   compare-and-swap, which then fails, and puts the new deadline into the leaf.
 // - An owner changes a deadline after it has fired. The sweeper's message still arrives, so the
 //   owner must check it against its own record.
 #pragma once
@@ -37,9 +37,8 @@ struct Deadlines {
   // For the owner.
 
   RINGLET_DETAIL_INLINE void schedule(u32 number, u64 due) const {
-    if (due == never_due) return clear(number);
-    publish(inverted_deadlines[number], ~due);
-    raise_leaf(number, ~due);
+    // The leaf already covers a deadline that is put off.
+    if (~due > exchange(inverted_deadlines[number], ~due)) raise_leaf(number, ~due);
   }
 
   RINGLET_DETAIL_INLINE void clear(u32 number) const {
@@ -50,7 +49,7 @@ struct Deadlines {
 
   /// Call this after storing the number's urgency. The fence pairs with the first one in `sweep`.
   RINGLET_DETAIL_INLINE void raise_leaf(u32 number, u64 urgency) const {
-    fence<Scope::node>();
+    release_fence();
     raise_to(leaves[number / deadlines_per_leaf], urgency);
   }
 
@@ -94,7 +93,10 @@ struct Deadlines {
       // together.
       for (; (due & 1) == 0; due >>= 1) ++i;
       const u64 urgency = observe(first[i]);
-      if (urgency < ~now || !replace(first[i], urgency, fired)) continue;
+      if (urgency < ~now || !replace(first[i], urgency, fired)) {
+        if (const u64 changed = observe(first[i]); changed > left) left = changed;
+        continue;
+      }
       // Acquires the owner's address. It pairs with the fence before the deadline was set, in
       // `TimerTable::open` or `join_bucket`.
       fence<Scope::node>();

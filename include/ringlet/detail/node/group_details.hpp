@@ -23,14 +23,13 @@ enum class LifeStage : u32 { unstarted, running, ended };
 struct Presence {
   Header address;  ///< Set only in a pool or a keyed group.
   LifeStage stage;
-  Link next;  ///< The next actor in its bucket.
+  Link timers;  ///< The head of its list of timers.
 };
 
 /// The engine's record of one actor that has a lifecycle.
 struct alignas(64) Life : Presence {
   Link monitors;        ///< The root of its tree of monitors.
   u32 recent_restarts;  ///< The restarts since `window_start`.
-  Link timers;          ///< The head of its list of timers.
   u32 monitors_until_probe;
   u64 window_start;
   Header parent;
@@ -43,6 +42,14 @@ struct alignas(64) Life : Presence {
 struct Bucket {
   Link first;
   u32 spent;  ///< The highest generation that a Ref has had. New actors get higher ones.
+};
+
+/// A keyed actor's entry in its bucket's chain. It repeats enough of the key and the Life that a
+/// message with an integer key reads neither. The entries of a million actors fit in a GPU's L2.
+struct alignas(16) BucketEntry {
+  u64 key;  ///< Zero if the keys are texts.
+  Link next;
+  u32 generation;  ///< That of the actor's address.
 };
 
 struct GroupDetails {
@@ -62,6 +69,7 @@ struct GroupDetails {
   FreeList free;
   Occupancy occupancy;
   Bucket* buckets;
+  BucketEntry* entries;  ///< One for each slot.
   std::byte* keys;
   u64 expire_after;
   /// A deadline for each slot, if the actors expire. It may be earlier than the actor's true
@@ -80,6 +88,11 @@ struct GroupDetails {
 
   RINGLET_DETAIL_INLINE u32 generation_of(Header actor) const {
     return static_cast<u32>((number_in_pool(actor) - number_in_pool(first)) >> position_bits);
+  }
+
+  RINGLET_DETAIL_INLINE Header address_at(u32 position, u32 generation) const {
+    return address_in_pool(first,
+                           number_in_pool(first) + position + generation * generation_step());
   }
 
   /// The last generation that a keyed group's bucket can give out.

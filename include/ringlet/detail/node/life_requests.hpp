@@ -15,6 +15,7 @@ struct HandlerOutcome {
   bool stop = false;
   bool failed = false;
   Failure failure;
+  SpareTimer spare{};  ///< Set before the handler runs. What it leaves here is freed.
 };
 
 /// Set in the watcher of a `demonitor` signal if that watcher has ended, so that all its monitors

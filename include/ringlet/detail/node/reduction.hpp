@@ -163,9 +163,8 @@ struct alignas(16) Reduction {
 
 /// Returns a record of this node. The acquire makes other workers' writes to it visible.
 RINGLET_DETAIL_INLINE Reduction& record_of(const Node& node, Collector collector) {
-  auto& record = *in_node_memory(reinterpret_cast<Reduction*>(node.heap.start + collector.block()));
-  load_acquire(record.size_class);
-  return record;
+  acquire_fence();
+  return *in_node_memory(reinterpret_cast<Reduction*>(node.heap.start + collector.block()));
 }
 
 /// Ends an ask of any kind without a Worker. The bytes are its value, or a Failure.

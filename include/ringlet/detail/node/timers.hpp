@@ -7,11 +7,14 @@
 //
 // Only the owner's shard changes a record's plan or its list. A sweeper, or a worker that answers a
 // request, only reads whom to tell and sends a `timed` message, which the owner checks against the
-// record in `claim`. The four races:
+// record in `claim`. The five races:
 // - A `timed` message crosses a cancellation, or a second answer follows the first. Its serial is
 //   out of date, so it finds nothing.
 // - A sweeper reads a record while it is reused, and joins the old header to the new serial. So
 //   `claim` also checks the selector, and that the deadline has fired.
+// - The old deadline of a SpareTimer fires. Setting or clearing the deadline then removes that
+// mark,
+//   so `claim` drops the message.
 // - Any worker may `give_up` a request just as it ends. The record's next use then fires early, and
 //   its owner sets the deadline again.
 // - Two shards both close a timer whose owner's group is gone. A compare-and-swap on the serial
@@ -74,10 +77,18 @@ struct TimerRecord {
   TimerLinks links;
 };
 
+/// The record of a timer that has ended, while the handler of its message runs. If that handler
+/// starts a timer, it takes this record. That needs neither the free list nor, as a rule, a fence.
+struct SpareTimer {
+  TimerToken next_use;  ///< Null if there is no such record.
+  u32 selector = 0;     ///< That of the record's `owner`.
+};
+
 /// What `TimerTable::claim` copies out of a record for the handler.
 struct Claimed {
   TimerPayload payload;
   bool answer_lost;
+  SpareTimer spare;
 };
 
 struct TimerTable {
@@ -102,24 +113,34 @@ struct TimerTable {
 
   /// Starts a timer, and returns its token. The token is null if the table is full.
   RINGLET_DETAIL_INLINE TimerToken open(Header owner, const TimerPlan& plan, bool is_request,
-                                        Link* list) const {
-    const u64 taken = free.take([this](u32 n) { return n * nodes + self + 1; });
-    if (taken == 0) return {};
-    const auto number = static_cast<u32>(taken - 1);
-    TimerRecord& record = records[number];
-    const u64 serial = observe(record.serial);
+                                        Link* list, SpareTimer& spare) const {
+    const bool keeps_owner = spare.next_use.bits != 0 && spare.selector == owner.selector();
+    const TimerToken token = spare.next_use.bits != 0 ? spare.next_use : take_record();
+    spare = {};
+    if (token.bits == 0) return {};
+    const u32 number = token.record();
+    TimerRecord& record = in_node_memory(records)[number];
+    if (!keeps_owner) {
+      publish(record.owner, owner.bits);
+      // Releases `owner` to whoever answers the request, and to the sweepers: it pairs with the
+      // second fence in `Deadlines::sweep`.
+      release_fence();
+    }
+    deadlines.schedule(number, plan.due);
     record.plan = plan;
     record.links = {list != nullptr ? *list : 0, 0, is_request};
     if (list != nullptr) {
       if (*list != 0) set_previous(*list, number + 1);
       *list = number + 1;
     }
-    publish(record.owner, owner.bits);
-    // Releases `owner` to whoever answers the request, and to the sweepers: it pairs with the
-    // second fence in `Deadlines::sweep`.
-    fence<Scope::node>();
-    deadlines.schedule(number, plan.due);
-    return TimerToken::of(number, serial);
+    return token;
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE TimerToken take_record() const {
+    const u64 taken = free.take([this](u32 n) { return n * nodes + self + 1; });
+    if (taken == 0) return {};
+    const auto number = static_cast<u32>(taken - 1);
+    return TimerToken::of(number, observe(records[number].serial));
   }
 
   RINGLET_DETAIL_INLINE void set_previous(Link of, Link previous) const {
@@ -129,15 +150,19 @@ struct TimerTable {
   /// Whether the token names an open timer of that actor. The owner is read before the serial: if
   /// the owner is the caller, nobody else is changing the record.
   RINGLET_DETAIL_INLINE bool belongs_to(Header actor, TimerToken token) const {
-    return token.record() < size && actor.group() != null_group &&
-           Header{observe(records[token.record()].owner)}.receiver() == actor.receiver() &&
-           static_cast<u32>(observe(records[token.record()].serial)) == token.serial();
+    return actor.group() != null_group && asker_of(token).receiver() == actor.receiver();
   }
 
   /// Frees a timer, and returns false if it was not open. Two shards may both try this for an owner
   /// whose group is gone, so a compare-and-swap on the serial decides.
   RINGLET_DETAIL_INLINE bool close(Header actor, TimerToken token, Link* list) const {
-    if (token.bits == 0 || !belongs_to(actor, token)) return false;
+    if (token.bits == 0 || !belongs_to(actor, token) || !end_use(token, list)) return false;
+    free_record(token.record());
+    return true;
+  }
+
+  /// The first half of `close`, which makes the token out of date.
+  RINGLET_DETAIL_INLINE bool end_use(TimerToken token, Link* list) const {
     TimerRecord& record = records[token.record()];
     if (!replace(record.serial, token.serial(), token.serial() + 1)) return false;
     if (list != nullptr) {
@@ -145,10 +170,13 @@ struct TimerTable {
       (links.previous != 0 ? records[links.previous - 1].links.next : *list) = links.next;
       if (links.next != 0) set_previous(links.next, links.previous);
     }
-    publish(record.owner, u64{0});
-    deadlines.clear(token.record());
-    free.give(token.record() + 1);
     return true;
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE void free_record(u32 number) const {
+    publish(records[number].owner, u64{0});
+    deadlines.clear(number);
+    free.give(number + 1);
   }
 
   RINGLET_DETAIL_OUT_OF_LINE void close_all(Header actor, Link& list, bool keep_requests) const {
@@ -161,8 +189,9 @@ struct TimerTable {
     }
   }
 
-  /// Whether a `timed` message should still be handled. If so, this fills `claimed`, and closes the
-  /// timer or sets it for its next period.
+  /// Whether a `timed` message should still be handled. If so, this fills `claimed`, and ends the
+  /// timer or sets it for its next period. The caller must free a spare record that it does not
+  /// use.
   RINGLET_DETAIL_INLINE bool claim(Header actor, TimerToken token, Link* list, u64 now,
                                    Claimed& claimed) const {
     if (!belongs_to(actor, token)) return false;
@@ -188,7 +217,8 @@ struct TimerTable {
     }
     claimed.payload = plan.payload;
     if (plan.period == 0) {
-      close(actor, token, list);
+      if (end_use(token, list))
+        claimed.spare = {TimerToken::of(token.record(), token.serial() + 1), actor.selector()};
     } else {
       const u64 missed = now > plan.due ? (now - plan.due) / plan.period : 0;
       plan.due += (missed + 1) * plan.period;

@@ -108,6 +108,13 @@ class Worker {
     reusable_ = at_.mode == Mode::in_place ? words : 0;
   }
 
+  /// Keeps all further sends from overwriting a message.
+  RINGLET_DETAIL_INLINE void start_appending() {
+    at_ = preserved(at_);
+    reusable_ = 0;
+    floor_ = no_slot;
+  }
+
   /// Goes on to the actor's next message, unless that would take more than overwriting this one.
   RINGLET_DETAIL_INLINE bool move_to(u32 slot) {
     if (at_.mode != Mode::in_place || spent_ + (holds_tell_ ? 1 : 0) > reusable_) return false;
@@ -235,12 +242,6 @@ class Worker {
     SlotWriter room = worker.take_room(word, 1);
     room ? room.write(0, word) : batch.node.count_lost(Cause::queues, header_of(word));
     return worker.spent_;
-  }
-
-  RINGLET_DETAIL_INLINE void start_appending() {
-    at_ = preserved(at_);
-    reusable_ = 0;
-    floor_ = no_slot;
   }
 
   /// Returns the outbox slot for a send, or `no_slot`.

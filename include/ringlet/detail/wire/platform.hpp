@@ -8,9 +8,9 @@
 //   exchange, take_cell          exchange with a value, and with zero
 //   fill_cell                    compare with zero and swap, as a release
 //
-// All of these are atomic. On the GPU, only `fill_cell`, `release_word`, `load_acquire` and `fence`
-// order other accesses. On the CPU `fence` does nothing, since the operations there carry their own
-// ordering.
+// All of these are atomic. On the GPU, only `fill_cell`, `release_word`, `load_acquire` and the
+// fences order other accesses. On the CPU a fence does nothing, since the operations there carry
+// their own ordering.
 #pragma once
 
 #include <cstddef>
@@ -160,6 +160,14 @@ RINGLET_DETAIL_INLINE u32 exchange(u32& cell, u32 value) {
   return old;
 }
 
+RINGLET_DETAIL_INLINE u64 exchange(u64& cell, u64 value) {
+  u64 old;
+  asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], %2;"
+               : "=l"(old)
+               : "l"(&cell), "l"(value));
+  return old;
+}
+
 /// Fills a cell if it is empty, with release order.
 RINGLET_DETAIL_INLINE bool fill_cell(u32& cell, u32 value) {
   u32 old;
@@ -247,6 +255,26 @@ RINGLET_DETAIL_INLINE void fence() {
   } else {
     asm volatile("fence.acq_rel.sys;" ::: "memory");
   }
+}
+
+/// The acquiring half of `fence<Scope::system>`. It only empties L1, on the GPUs that have it.
+/// A `load_acquire` with an unused value is no substitute: CUDA 13.0's assembler may give it the
+/// wrong predicate.
+RINGLET_DETAIL_INLINE void acquire_fence() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.acquire.sys;" ::: "memory");
+#else
+  fence<Scope::system>();
+#endif
+}
+
+/// The releasing half of `fence<Scope::node>`. It leaves L1 as it is, on the GPUs that have it.
+RINGLET_DETAIL_INLINE void release_fence() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.release.gpu;" ::: "memory");
+#else
+  fence<Scope::node>();
+#endif
 }
 
 /// Pauses for one step of a wait for another worker, such as one in the middle of a send.
@@ -358,7 +386,8 @@ RINGLET_DETAIL_INLINE T take_cell(T& cell) {
   return __atomic_exchange_n(&cell, T{0}, __ATOMIC_ACQUIRE);
 }
 
-RINGLET_DETAIL_INLINE u32 exchange(u32& cell, u32 value) {
+template <class T>
+RINGLET_DETAIL_INLINE T exchange(T& cell, std::type_identity_t<T> value) {
   return __atomic_exchange_n(&cell, value, __ATOMIC_ACQ_REL);
 }
 
@@ -390,6 +419,8 @@ RINGLET_DETAIL_INLINE void release_word(Word& to, Word word) {
 
 template <Scope>
 RINGLET_DETAIL_INLINE void fence() {}
+RINGLET_DETAIL_INLINE void acquire_fence() {}
+RINGLET_DETAIL_INLINE void release_fence() {}
 
 RINGLET_DETAIL_INLINE void back_off(u32 /*nanoseconds*/ = 0) { sched_yield(); }
 
