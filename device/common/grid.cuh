@@ -3,7 +3,7 @@
 // In order, the blocks are:
 // - Ingress blocks, each of which polls some of the host's lanes.
 // - The control block, which fills the egress ring for answers, ends the lease, watches the phases
-// and fires timers.
+//   and fires timers.
 // - One block that fills the other egress rings.
 // - The shards.
 // - Link blocks, if there are other nodes.

@@ -215,16 +215,14 @@ class Context {
   /// @endcode
   ///
   /// @param actors A `Group`, a `Pool` or a `Keyed`. If it is null or has been stopped, the outcome
-  /// is
-  ///   `Outcome::undeliverable`. So it is if it has no living actor, unless the result is a sum.
+  ///   is `Outcome::undeliverable`. So it is if it has no living actor, unless the result is a sum.
   /// @param message The question, with a fixed size of at most 8 KiB. Its handler returns the
-  /// answer.
+  ///   answer.
   /// @param how One of the members of `Reduce`.
   /// @param timeout How long to wait before the outcome is `Outcome::timed_out`, or `forever`.
   /// @param tag A value of at most 32 bytes that comes back in the answer.
   /// @return Whether an `Answer` will come. It is false if `Options::max_timers` was reached, which
-  /// is
-  ///   a reported loss.
+  ///   is a reported loss.
   template <template <class> class Many, class B, class M, detail::ReduceOperation Operation,
             class Tag = NoTag>
   RINGLET_DETAIL_INLINE bool reduce(Many<B> actors, const M& message,

@@ -357,16 +357,15 @@ class Sending {
   /// @endcode
   ///
   /// @param actors A `Group` or a slice of one, or a `Pool` or a `Keyed`, whose living actors are
-  /// asked.
+  ///   asked.
   /// @param message The question, with a fixed size of at most 8 KiB. Its handler returns the
-  /// answer.
+  ///   answer.
   /// @param how One of the members of `Reduce`.
   /// @param timeout How long the future waits for the result. The default is
   /// `Options::ask_timeout`.
   /// @return A future for the result. If any handler fails or the question to any actor becomes a
-  /// dead
-  ///   letter, it throws that error. With no actor to ask it gives zero for a sum, and otherwise
-  ///   throws `Undeliverable`.
+  ///   dead letter, it throws that error. With no actor to ask it gives zero for a sum, and
+  ///   otherwise throws `Undeliverable`.
   /// @throws InvalidArgument if `actors` is null, or the question is too large for
   ///   `Options::lane_bytes`, or its copies could take over half of `Options::queue_bytes`.
   /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The

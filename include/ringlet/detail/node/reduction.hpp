@@ -8,8 +8,7 @@
 //    its index. Those of a pool or a keyed group take the next free cell.
 // 2. Whoever accounts for the last position broadcasts a `fold` signal to some system actors.
 // 3. Those combine the cells in a tree whose shape depends only on the number of answers
-// (fold.hpp).
-//    The last to finish answers the asker and frees the record.
+//    (fold.hpp). The last to finish answers the asker and frees the record.
 //
 // So the result depends on neither timing nor placement. The host also makes and reads records, for
 // checkpoints.

@@ -13,8 +13,7 @@
 // - A sweeper reads a record while it is reused, and joins the old header to the new serial. So
 //   `claim` also checks the selector, and that the deadline has fired.
 // - The old deadline of a SpareTimer fires. Setting or clearing the deadline then removes that
-// mark,
-//   so `claim` drops the message.
+//   mark, so `claim` drops the message.
 // - Any worker may `give_up` a request just as it ends. The record's next use then fires early, and
 //   its owner sets the deadline again.
 // - Two shards both close a timer whose owner's group is gone. A compare-and-swap on the serial
@@ -210,6 +209,7 @@ struct TimerTable {
         // timer again, or its store to `given_up` is seen below.
         replace(deadlines.inverted_deadlines[token.record()], Deadlines::fired, ~plan.due);
         deadlines.raise_leaf(token.record(), ~plan.due);
+        acquire_fence();
         claimed.answer_lost =
             observe(record.given_up) == TimerToken::of(token.record(), token.serial()).bits;
         if (!claimed.answer_lost) return false;
@@ -243,7 +243,7 @@ struct TimerTable {
     if (asker_of(token).bits == 0) return;
     publish(records[token.record()].given_up, token.bits);
     fence<Scope::node>();
-    // That fence releases `given_up`. It pairs with the fence in `raise_leaf`, as `claim` calls it.
+    // That fence releases `given_up`. It pairs with the `acquire_fence` in `claim`.
     raise_to(deadlines.inverted_deadlines[token.record()], ~u64{0});
     deadlines.raise_leaf(token.record(), ~u64{0});
   }

@@ -7,9 +7,8 @@
 // that take or give together share their atomics, which would otherwise bound the rate. The three
 // races:
 // - Several takers decrement `returned` for its last item. Those that lose add the shortfall back
-// and
-//   look again. Meanwhile the count reads low, but it hides no more items than those takers will
-//   look for.
+//   and look again. Meanwhile the count reads low, but it hides no more items than those takers
+//   will look for.
 // - A taker reaches its cell before the giver has filled it, or a giver before the cell's last item
 //   was taken. It waits only for a worker that holds a ticket for that cell and is about to use it.
 // - Workers whose tickets are a lap apart meet at one cell. Any item will do, so it does not matter

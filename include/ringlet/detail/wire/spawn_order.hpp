@@ -16,9 +16,8 @@
 
 namespace ringlet::detail {
 
-/// A broadcast's number: a bit that says which counter, above `for_peer_bit` and a count of
-/// 30 bits. It travels in the
-/// upper half of the broadcast's token. Zero means none.
+/// A broadcast's number: a bit that says which counter, above `for_peer_bit` and a count of 30
+/// bits. It travels in the upper half of the broadcast's token. Zero means none.
 struct BroadcastNumber {
   static constexpr u32 count_mask = 0x3FFFFFFF;
 
