@@ -252,7 +252,11 @@ class ShardStage {
   /// Moves the input's head past the words that the round handled. One thread calls it.
   RINGLET_DETAIL_INLINE void pass_round() {
     if (state_.tasks == 0) look_outside();
-    if (state_.words == 0) return;
+    if (state_.words == 0) {
+      // A turnover ends only between leases.
+      if (state_.input.is_held_for_turnover(node_.queues)) state_.may_stop = 1;
+      return;
+    }
     state_.input.consume(node_.queues, state_.source, state_.words);
     state_.may_stop = 1;
   }

@@ -150,6 +150,12 @@ struct ShardInput {
     return order.copied >= queues.full_credit / 16;
   }
 
+  /// Whether the last `hold_host` has left the shard nothing to handle until the next turnover.
+  RINGLET_DETAIL_INLINE bool is_held_for_turnover(const Queues& queues) const {
+    return order.fan_out != 0 && order.cleared == 0 && order.waiting == 0 &&
+           awaits_turnover(queues);
+  }
+
   /// Starts the wait for the message at the head of the host queue.
   RINGLET_DETAIL_INLINE void hold_host(const Node& node, Header head) {
     const Queues& queues = node.queues;
