@@ -143,7 +143,8 @@ std::vector<Row> measure_bulk_asks() {
       system.ask_many(actors, indices, adds).get_into(answers);
       micros.push_back(seconds_since(start) * 1e6);
       for (std::uint32_t i = 0; i < count; ++i) {
-        if (answers[i] != (totals[indices[i]] += adds[i].amount)) require(false, "an answer");
+        totals[indices[i]] += adds[i].amount;
+        if (answers[i] != totals[indices[i]]) require(false, "an answer");
       }
     }
     rows.push_back({"ask_many_" + std::to_string(count), median(micros), 0, "us"});

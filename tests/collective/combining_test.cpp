@@ -37,7 +37,8 @@ TEST_P(Combining, AMergedMessageKeepsItsOrderWithEachSendersOtherMessages) {
   System system{options()};
   // Each class but the first has one donor, whose audits are right only if its order is kept.
   std::vector<Donor> initial(700);
-  for (std::uint32_t each = 1; each < donor_classes; ++each) initial[each * 90].donor_class = each;
+  for (std::uint32_t each = 1; each < donor_classes; ++each)
+    initial[std::size_t{each} * 90].donor_class = each;
   const auto donors = system.spawn<Donor>(initial);
   const auto tills = system.spawn<Till>(1);
   std::mt19937 random{1};

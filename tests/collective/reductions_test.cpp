@@ -247,7 +247,7 @@ TEST_P(Reductions, ThoseUnderWaySurviveCheckpointsAndMoves) {
     for (int cut = 0; cut < cuts; ++cut) {
       auto of_host = system.reduce(poll.group, AsAffine{}, Reduce::combine);
       system.checkpoint(file(cut));
-      system.move(poll.group.slice(50U * static_cast<unsigned>(cut), 100), on_last(system));
+      system.move(poll.group.slice(50 * static_cast<std::size_t>(cut), 100), on_last(system));
       EXPECT_EQ(of_host.get(), composed(holders));
     }
     expect_right_polls(system, pollsters, holders);

@@ -51,7 +51,7 @@ TEST_P(Steps, QuietAndReadsWaitForSlowMessagesThatOthersOvertake) {
   std::atomic<bool> done = false;
   const std::jthread noise{[&] {
     for (std::uint32_t i = 0; !done; ++i) {
-      system.broadcast(others.slice(i % 7 * 200, 200), Ripple{2, 0});
+      system.broadcast(others.slice(std::size_t{i} % 7 * 200, 200), Ripple{2, 0});
       std::this_thread::sleep_for(100us);
     }
   }};

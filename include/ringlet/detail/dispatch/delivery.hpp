@@ -70,8 +70,9 @@ inline constexpr u32 general_entry = tell_entries;
 constexpr u32 entry_for(Header header, Mode mode) {
   constexpr auto flags = static_cast<u32>(form_bits | signal_bit | packed_bit);
   const u32 form = static_cast<u32>(header.bits) & flags;
-  const bool is_plain_tell = (form == Header{}.with_form(Form::tell).bits) |
-                             (form == Header{}.with_form(Form::published).bits);
+  constexpr u64 told = Header{}.with_form(Form::tell).bits;
+  constexpr u64 published = Header{}.with_form(Form::published).bits;
+  const bool is_plain_tell = (form == told) | (form == published);
   const bool takes_tell_entry = is_plain_tell & (mode == Mode::in_place);
   return takes_tell_entry ? tell_entry_for(header.message()) : general_entry;
 }

@@ -107,7 +107,8 @@ bool check_bulk(const Selection<Group<A>, Index>& to, std::size_t messages) {
   };
   u32 outside = 0;
   for (std::size_t i = 0; i < to.count; ++i) outside |= is_outside(to.keys[i]) ? 1U : 0U;
-  for (std::size_t i = 0; outside != 0; ++i) {
+  if (outside == 0) return true;
+  for (std::size_t i = 0; i < to.count; ++i) {
     if (is_outside(to.keys[i])) throw_out_of_range(i, std::to_string(to.keys[i]), to.actors.size());
   }
   return true;

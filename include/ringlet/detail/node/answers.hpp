@@ -163,9 +163,9 @@ RINGLET_DETAIL_OUT_OF_LINE void collect_slowly(Worker& worker, u64 rank, const V
 template <class Value, class Rank>
 RINGLET_DETAIL_INLINE void collect(Worker& worker, Header self, const Value& value, Rank rank) {
   if (const u64 cells = worker.batch().question.cells) {
+    const u64 address = cells + u64{self.index()} * sizeof(Value);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): `cells` alone may lie outside the heap
-    auto* cell =
-        in_node_memory(reinterpret_cast<Value*>(cells + u64{self.index()} * sizeof(Value)));
+    auto* cell = in_node_memory(reinterpret_cast<Value*>(address));
     return copy_bytes(
         static_cast<std::byte*>(__builtin_assume_aligned(writable_bytes_of(*cell), alignof(Value))),
         bytes_of(value), sizeof value);
