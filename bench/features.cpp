@@ -1,4 +1,5 @@
-// Keys, requests, timers, steps, gathers, reductions, topics and bulk asks.
+// Keys, requests, timers, steps, gathers, reductions, topics, bulk asks and device columns.
+#include <ringlet/gpu/columns.hpp>
 #include <ringlet/ringlet.hpp>
 
 #include "actors.hpp"
@@ -150,6 +151,44 @@ std::vector<Row> measure_bulk_asks() {
     rows.push_back({"ask_many_" + std::to_string(count), median(micros), 0, "us"});
   }
   return rows;
+}
+
+std::vector<Row> measure_device_columns() {
+  namespace gpu = ringlet::gpu;
+  constexpr std::uint32_t count = 4 * actor_count;
+  ringlet::System system{on_gpu};
+  const auto actors = system.spawn<Accumulator>(actor_count);
+  std::vector<std::uint32_t> indices(count);
+  std::vector<std::uint64_t> hits(actor_count);
+  for (std::uint32_t i = 0; i < count; ++i) ++hits[indices[i] = scramble(i) % actor_count];
+  const gpu::DeviceArray<std::uint32_t> device_indices{indices};
+  const gpu::DeviceArray<Add> adds{std::vector(count, Add{1})};
+  const gpu::DeviceArray<std::uint64_t> answers{count};
+  const gpu::Stream stream;
+
+  std::uint64_t calls = 0;
+  const auto rate = [&](auto send) {
+    const std::uint64_t before = calls;
+    const auto send_many = [&](std::uint32_t more) {
+      for (std::uint32_t i = 0; i <= more; ++i, ++calls) send();
+      stream.synchronize();
+    };
+    const auto handled = [&] {
+      const std::vector<Accumulator> states = system.states(actors);
+      for (std::uint32_t i = 0; i < actor_count; ++i)
+        require(states[i].total == calls * hits[i], "an actor's total");
+      return (calls - before) * count;
+    };
+    return token_rate(system, count, send_many, handled, 20) / 1e9;
+  };
+  const double told = rate([&] { gpu::tell_many(system, stream, actors, device_indices, adds); });
+  const double asked =
+      rate([&] { gpu::ask_many(system, stream, actors, device_indices, adds, answers).get(); });
+  const std::vector<std::uint64_t> totals = answers.read();
+  std::vector<std::uint64_t> later(actor_count);
+  for (std::uint32_t i = count; i-- != 0;)
+    require(totals[i] == calls * hits[indices[i]] - later[indices[i]]++, "an answer");
+  return {{"device_in", told, 0, "G/s"}, {"  asked", asked, 0, "G/s"}};
 }
 
 std::vector<Row> measure_requests() {

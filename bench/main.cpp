@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
                          {"keys", measure_keys},
                          {"reduce", measure_reduce},
                          {"bulk_asks", measure_bulk_asks},
+                         {"device_columns", measure_device_columns},
                          {"requests", measure_requests},
                          {"timers", measure_timers},
                          {"steps", measure_steps},

@@ -33,6 +33,7 @@ std::vector<Row> measure_compile();
 std::vector<Row> measure_keys();
 std::vector<Row> measure_reduce();
 std::vector<Row> measure_bulk_asks();
+std::vector<Row> measure_device_columns();
 std::vector<Row> measure_requests();
 std::vector<Row> measure_timers();
 std::vector<Row> measure_steps();

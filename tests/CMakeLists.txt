@@ -114,9 +114,9 @@ if(RINGLET_WITH_CUDA)
   target_link_libraries(tools-tests PRIVATE ringlet_internals ringlet_foreign_calls)
   target_compile_definitions(tools-tests PRIVATE BONUS=100)
 
-  add_suite(pipeline-tests runtime/pipeline_test.cpp)
+  add_suite(pipeline-tests runtime/device_columns_test.cpp runtime/pipeline_test.cpp)
   target_link_libraries(pipeline-tests PRIVATE ringlet_foreign_calls)
-  ringlet_add_actors(pipeline-tests actors/stages.hpp)
+  ringlet_add_actors(pipeline-tests actors/digests.hpp actors/stages.hpp)
 
   add_library(old_driver MODULE faults/old_driver.cpp)
   set_target_properties(old_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1

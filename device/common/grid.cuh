@@ -35,6 +35,7 @@ inline constexpr u32 min_blocks = egress_blocks + 2;
 /// With this many blocks, a shard sends to all of a lone node's queues in one pass. Dedicated
 /// blocks come on top.
 inline constexpr u32 max_blocks = 148;
+static_assert(max_blocks + max_dedicated_blocks <= max_partitions);
 
 /// How many warps of a link block receive. The others are egress workers.
 constexpr u32 receiver_warps(u32 threads) { return threads / warp_size * 5 / 8; }

@@ -1,11 +1,39 @@
 // A warp takes one message of any form from a ring: it copies a long one, splits a broadcast, or
-// acts on a part of a wave. GPU only.
+// acts on a part of a wave or on a ColumnSignal. GPU only.
 #pragma once
 
 #include <ringlet/device/common/ring_rules.cuh>
 #include <ringlet/device/common/warp.cuh>
 
 namespace ringlet::detail {
+
+/// One thread acts on the ColumnSignal at a lane's head. It starts the job once its stream has
+/// sorted it, and returns whether the job is done.
+RINGLET_DETAIL_OUT_OF_LINE bool take_column_signal(const Node& node, Word first, Word second) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a lane
+  ColumnJob& job = *reinterpret_cast<ColumnJob*>(first.payload);
+  u32 parts[3];
+  unpack(parts, 0, second);
+  const auto signal = read_as<ColumnSignal>(parts);
+  if (observe<Scope::system>(job.ready) != signal.serial) return false;
+  fence<Scope::system>();
+  if (exchange(job.started, 1) == 0) {
+    job.blocks_left = node.ingress_blocks;
+    node.counters->column_jobs[signal.lane] = &job;
+    add(node.counters->column_words, u64{job.count} * job.words_each);
+    fence<Scope::node>();
+    for (u32 block = 0; block < node.ingress_blocks; ++block)
+      add(node.stop_flags[block].column_lanes, u64{1} << signal.lane);
+  }
+  if (observe(job.blocks_left) != 0) return false;
+  // Acquires the failure, and releases the cells to the stream that waits for this answer.
+  fence<Scope::system>();
+  if (job.asker != 0) {
+    answer_directly(node, job.asker, job.failure.status, bytes_of(job.failure.detail),
+                    job.failure.has_detail != 0 ? sizeof(Failure) : 0);
+  }
+  return true;
+}
 
 /// Each thread of the warp has one.
 class MessageTaker {
@@ -49,6 +77,8 @@ class MessageTaker {
       if (thread == 0) receive_wave(rules_.node, first, second);
       return true;
     }
+    if (is_column_signal(header_of(first)))
+      return ballot(thread == 0 && take_column_signal(rules_.node, first, second)) != 0;
 
     const bool many = header_of(first).form() == Form::broadcast;
     BroadcastParts parts = rules_.parts_of(many ? first : Word{});

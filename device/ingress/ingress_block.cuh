@@ -10,6 +10,7 @@
 #pragma once
 
 #include <ringlet/device/ingress/batch_reader.cuh>
+#include <ringlet/device/ingress/column_reader.cuh>
 #include <ringlet/device/ingress/doorbell_poller.cuh>
 
 namespace ringlet::detail {
@@ -34,11 +35,13 @@ class IngressBlock {
       __syncthreads();
       stop = state_.stop != 0;
       polled = state_.asker;
+      const u64 column_lanes = state_.column_lanes;
       if (thread == 0) state_.recall = 0;
       for (u32 lanes = state_.backlogged; lanes != 0; lanes &= lanes - 1) {
         const u32 lane = past_lowest(lanes) - 1;
         BatchReader{rules_of(lane), lease_, *block_memory(), state_, lane, ring_of(lane)}.take();
       }
+      if (column_lanes != 0) ColumnReader::take_turn(node_, column_lanes);
     }
     __syncthreads();
     if (thread < lanes_per_ingress_block) save(thread);
@@ -73,15 +76,17 @@ class IngressBlock {
   }
 
   /// The first warp's loop. It returns when a lane has a backlog, the pollers should watch another
-  /// lane, or the lease is over. It holds the lock except while it waits.
+  /// lane, a ColumnJob needs the block, or the lease is over. It holds the lock except while it waits.
   RINGLET_DETAIL_INLINE void poll(u32 polled) {
     const u32 thread = thread_in_block();
     const u32 lane = thread / poll_width;
     const RingBuffer ring = ring_of(lane);
+    const StopFlag& flags = node_.stop_flags[blockIdx.x];
     lock(state_.lock);
     u32 backlogged = ballot(thread < lanes_per_ingress_block && backlog(thread) > 0);
     u32 asker = polled;
     bool stop = false;
+    bool has_columns = false;
     do {
       if (thread % poll_width == 0 && ring.cursors != nullptr) top_up(lane);
       __syncwarp();
@@ -94,16 +99,18 @@ class IngressBlock {
       const bool watches_tail = watched && idle_width_ == poll_width && thread % poll_width == 0;
       u32 tail = 0;
       do {
-        const u32 stopped_lease = observe(node_.stop_flags[blockIdx.x].lease);
+        const u32 stopped_lease = observe(flags.lease);
+        const u64 column_lanes = observe(flags.column_lanes);
         head = *static_cast<volatile u32*>(&state_.heads[lane]);
         if (watched) word = ring.peek(head + thread % poll_width);
         if (watches_tail) tail = observe<Scope::system>(ring.cursors->tail);
         filled = watched && ring.holds(head + thread % poll_width, word);
         stop = ballot(stopped_lease == lease_.number) != 0;
+        has_columns = ballot(column_lanes != 0) != 0;
         // A narrower read returns sooner, so the warp reads no more of an idle lane than the lane
         // last had.
         watched = watched && thread % poll_width < idle_width_;
-      } while (ballot(filled) == 0 && backlogged == 0 && !stop);
+      } while (ballot(filled) == 0 && backlogged == 0 && !stop && !has_columns);
       lock(state_.lock);
       const bool has_burst = watches_tail && ahead(tail, state_.heads[lane]) > i32{poll_width};
       if (const u32 bursts = ballot(has_burst)) {
@@ -131,11 +138,12 @@ class IngressBlock {
       if (left && thread % poll_width == 0) state_.tails[lane] = ring.tail();
       __syncwarp();
       backlogged = ballot(thread < lanes_per_ingress_block && backlog(thread) > 0);
-    } while (backlogged == 0 && !stop && asker == polled);
+    } while (backlogged == 0 && !stop && !has_columns && asker == polled);
     if (thread == 0) {
       state_.backlogged = backlogged;
       state_.stop = stop ? 1 : 0;
-      state_.asker = backlogged == 0 ? asker : 0;
+      state_.column_lanes = has_columns ? observe(flags.column_lanes) : 0;
+      state_.asker = backlogged == 0 && !has_columns ? asker : 0;
       atomicExch(&state_.recall, 1);
     }
     unlock(state_.lock);

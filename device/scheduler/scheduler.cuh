@@ -9,6 +9,7 @@
 #pragma once
 
 #include <ringlet/detail/node/turnover.hpp>
+#include <ringlet/device/ingress/column_passes.cuh>
 #include <ringlet/device/ingress/ingress_block.cuh>
 #include <ringlet/device/links/link_worker.cuh>
 #include <ringlet/device/scheduler/dedicated_block.cuh>
@@ -143,7 +144,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   if (thread == 0) {
     report.next_timer = sums.next_timer;
     report.balance = sums.balance;
-    report.backlog = sums.backlog;
+    report.backlog = sums.backlog + node.counters->column_words * Queues::backlog_of_word;
     report.losses = node.counters->losses;
     report.consumed = sums.consumed;
     report.busy = busy ? 1 : 0;

@@ -3,6 +3,7 @@
 /// fusion and pipelines. Each of their headers also works alone.
 #pragma once
 
+#include <ringlet/gpu/columns.hpp>
 #include <ringlet/gpu/compiler.hpp>
 #include <ringlet/gpu/fusion.hpp>
 #include <ringlet/gpu/generator.hpp>

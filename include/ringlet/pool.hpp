@@ -101,6 +101,11 @@ constexpr u64 hash_of_key(std::string_view text) {
   return hash;
 }
 
+/// Returns the bucket for that hash, among a keyed group's `buckets`.
+constexpr Header bucket_in(GroupId buckets, u64 hash) {
+  return buckets.at(scatter(hash) & (buckets.count - 1));
+}
+
 /// Takes the place of the key in a send to an address that has no key.
 struct NoKey {};
 
@@ -209,7 +214,7 @@ class Keyed {
   constexpr detail::Header bucket_of(std::uint64_t hash) const {
     // A null address keeps a Cause in its index, so a hash must not go there.
     if (id_.count == 0) return {};
-    return id_.at(detail::scatter(hash) & (id_.count - 1));
+    return detail::bucket_in(id_, hash);
   }
 
   detail::GroupId id_;  ///< Its count is the number of buckets, a power of two.

@@ -131,6 +131,9 @@ class NodeBackend : public WordSource {
   /// Enqueues a fallback launch in that stream, and does not wait for it. Only a GPU has these.
   virtual void launch_fallback(const Node& /*node*/, const Lease& /*lease*/,
                                CUstream_st* /*stream*/) {}
+  /// Enqueues a pass over a bulk send from device memory in the same way.
+  virtual void launch_column_pass(const ColumnPlan& /*plan*/, ColumnPass /*pass*/,
+                                  CUstream_st* /*stream*/) {}
 
   /// Returns the number by which `deliver` knows the type. Call it only between leases.
   virtual u32 type_number(const ActorType& type) = 0;

@@ -23,6 +23,12 @@ __launch_bounds__(ringlet::detail::block_threads, ringlet::detail::blocks_per_sm
 extern "C" __global__ void {clock}(ringlet::detail::Word* to, ringlet::detail::u64 nanoseconds) {{
   ringlet::detail::show_clock(to, nanoseconds);
 }}
+
+// Works on a bulk send from device memory, in the sender's stream.
+extern "C" __global__ void __launch_bounds__(ringlet::detail::ColumnPlan::block_threads)
+{columns}(const __grid_constant__ ringlet::detail::ColumnPlan plan, ringlet::detail::u32 pass) {{
+  ringlet::detail::ColumnPasses{{plan}}.run(ringlet::detail::ColumnPass{{pass}});
+}}
 )";
 
 // What comes before the pragma is the same for every type, and so may be precompiled.
@@ -51,7 +57,7 @@ __device__ ringlet::detail::Handled ringlet_unused;
 
 std::string scheduler_source() {
   return fmt::format(scheduler_template, fmt::arg("kernel", ring_kernel_name),
-                     fmt::arg("clock", clock_kernel_name));
+                     fmt::arg("clock", clock_kernel_name), fmt::arg("columns", column_kernel_name));
 }
 
 /// A type's symbol depends only on its name, so its code can be cached whatever its number.

@@ -2,6 +2,7 @@
 // joins them. Each only instantiates what device/scheduler/ defines.
 #pragma once
 
+#include <map>
 #include <ringlet/detail/reflection/module.hpp>
 #include <string>
 #include <vector>
@@ -12,6 +13,12 @@ namespace ringlet::detail {
 
 inline constexpr const char* ring_kernel_name = "ringlet_ring";
 inline constexpr const char* clock_kernel_name = "ringlet_clock";
+inline constexpr const char* column_kernel_name = "ringlet_columns";
+
+/// The kernels that are linked with the scheduler, as `BinaryState::kernels` lists them.
+inline std::map<std::string, std::string> scheduler_kernels() {
+  return {{ring_kernel_name, "??"}, {clock_kernel_name, "ii"}, {column_kernel_name, "?i"}};
+}
 
 /// The size of block that `block_threads_for` gives the GPUs of an architecture, such as sm_90.
 u32 usual_block_threads(const std::string& architecture);

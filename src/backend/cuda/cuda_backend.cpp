@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <ringlet/device/common/block_memory.cuh>
 #include <ringlet/error.hpp>
 
@@ -271,6 +272,17 @@ class CudaBackend final : public LocalBackend {
     enqueue(node, clock ? clock->offset_for_fallback() : 0, lease, stream);
   }
 
+  void launch_column_pass(const ColumnPlan& plan, ColumnPass pass, CUstream stream) override {
+    constexpr u32 warps = ColumnPlan::block_threads / warp_size;
+    const u32 blocks = pass == ColumnPass::scan     ? plan.partitions()
+                       : pass == ColumnPass::gather ? (plan.strips + 1) / 2
+                                                    : (plan.strips + warps - 1) / warps;
+    std::call_once(column_kernel_loaded_,
+                   [&] { column_kernel_ = ring().module.kernel(column_kernel_name); });
+    column_kernel_->enqueue(stream, {{blocks}, {ColumnPlan::block_threads}}, plan,
+                            static_cast<u32>(pass));
+  }
+
   void await(u32 lease_number) override try {
     ended_[lease_number % 2].synchronize();
     ranges_[lease_number % 2].reset();
@@ -341,6 +353,8 @@ class CudaBackend final : public LocalBackend {
   /// may still use one, and the clock's kernel belongs to the first that had timers.
   std::vector<std::unique_ptr<RingKernel>> rings_;
   std::atomic<const RingKernel*> ring_ = nullptr;
+  std::once_flag column_kernel_loaded_;
+  std::optional<gpu::Kernel> column_kernel_;
   cuda::Stream leases_;
   cuda::Stream copies_;
   std::array<cuda::Event, 2> ended_;

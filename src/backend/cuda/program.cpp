@@ -23,7 +23,7 @@ BinaryRef embedded(const ActorModule::Cubin& cubin) {
   return std::make_shared<BinaryState>(
       BinaryState{.cubin = std::string{cubin.image},
                   .architecture = architecture_name(cubin.architecture),
-                  .kernels = {{ring_kernel_name, "??"}, {clock_kernel_name, "ii"}},
+                  .kernels = scheduler_kernels(),
                   .recursive = cubin.recursive});
 }
 

@@ -13,6 +13,7 @@
 #include "mailbox/common/fork_watch.hpp"
 #include "mailbox/common/gate.hpp"
 #include "mailbox/common/mailbox_ref.hpp"
+#include "mailbox/common/pending_columns.hpp"
 #include "support/log_limiter.hpp"
 
 namespace ringlet::detail {
@@ -31,6 +32,7 @@ class Status {
   Backpressure backpressure{gate, event_count};
   CheckpointBarrier checkpoint_barrier;  ///< Held shared by each feed, spawn and stop.
   CheckpointBarrier job_barrier;  ///< Held shared by each callback, and each message of a service.
+  PendingColumns pending_columns;
   LogLimiter log_limiter;
 
   /// Whether the calling thread may send to actors now. Throws if it never will again.

@@ -63,6 +63,8 @@ std::string reason_for(const DroppedWork& work, const Options& options) {
           most_excess(options));
     case Cause::long_key:
       return "the key was longer than 63 bytes, or was a Text that had been cut short";
+    case Cause::bad_index:
+      return "an index given to gpu::tell_many or gpu::ask_many was outside the group";
     case Cause::no_receiver:
       return "no_receiver: it had ended, been destroyed or stopped waiting, or never existed";
     case Cause::inbox_full:

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <ringlet/error.hpp>
+#include <thread>
 
 #include "mailbox/losses/refused_spawns.hpp"
 #include "support/unique_id.hpp"
@@ -59,14 +60,15 @@ RINGLET_DETAIL_INLINE void copy_value(const Word* cell, std::span<std::byte> val
 }
 
 /// Copies the values of the first `count` cells, up to one whose status is not ok. Returns how many
-/// it has copied. A `Size` other than zero is the size of the values.
+/// it has passed. A `Size` other than zero is the size of the values. If `to` is null, it copies
+/// nothing.
 template <std::size_t Size>
 std::size_t copy_values(const Word* cell, std::size_t count, std::byte* to, std::size_t size) {
   if constexpr (Size != 0) size = Size;
   const u32 words = words_for(static_cast<u32>(size));
-  for (std::size_t i = 0; i < count; ++i, cell += words, to += size) {
+  for (std::size_t i = 0; i < count; ++i, cell += words) {
     if (head_of(cell).message() != status_ok) return i;
-    if (size != 0) copy_value(cell, {to, size});
+    if (size != 0 && to != nullptr) copy_value(cell, {to + i * size, size});
   }
   return count;
 }
@@ -259,6 +261,16 @@ void Ask::drop_spawn() {
 AskHandle Ask::share() {
   ++holders_;
   return AskHandle{this};
+}
+
+void Ask::copy_answers(std::span<std::byte> values) const {
+  std::ranges::fill(values, std::byte{});
+  for (std::size_t i = 0; i < count_ && value_size_ != 0; ++i) {
+    // `has_answers` has seen only the first word of each, and the others may still be on the bus.
+    if (const Header head = head_of(cell(i)); !head.lap() || head.message() != status_ok) continue;
+    while (!arrived(i) && !status_.faulted()) std::this_thread::yield();
+    copy_value(cell(i), values.subspan(i * value_size_, value_size_));
+  }
 }
 
 bool Ask::has_answers() const {

@@ -97,7 +97,8 @@ class Ask {
   bool answered();
   /// Whether it has been answered or has timed out, or the system has finished.
   bool ended(Deadline now);
-  /// Copies out the answers of an ask that has ended, or throws its error.
+  /// Copies out the answers of an ask that has ended, or throws its error. With no `values`, it
+  /// only checks them.
   void read(std::span<std::byte> values);
   /// Does the same for a single answer, which may be packed.
   std::vector<std::byte> take();
@@ -117,6 +118,8 @@ class Ask {
   Word* claim_cell() { return count_ == 1 && !std::exchange(claimed_, true) ? cell(0) : nullptr; }
   /// Whether every handler has begun to answer.
   bool has_answers() const;
+  /// Copies out the answers that have come, with zeros for any that are missing or have failed.
+  void copy_answers(std::span<std::byte> values) const;
   /// Records that the stream has gone on without the answer, so that `read` throws even if one
   /// comes.
   void give_up() { given_up_ = true; }

@@ -18,4 +18,9 @@ bool try_send(Lane& lane, const Envelope<>& envelope);
 /// Sends, waiting for room. A MailboxFull reports `accepted` as the number of messages sent so far.
 void send(Lane& lane, const Envelope<>& envelope, std::size_t accepted = 0);
 
+/// Makes the Ask for `count` messages, of which `send(ask)` sends all, or else throws and sends
+/// none.
+AskHandle ask_at_once(Lane& lane, std::size_t count, u32 reply_size,
+                      std::optional<Duration> timeout, const std::function<void(Ask&)>& send);
+
 }  // namespace ringlet::detail

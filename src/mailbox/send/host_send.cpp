@@ -255,20 +255,26 @@ AskHandle ask_many(Lane& lane, const BulkSend& batch, u32 reply_size,
       });
 }
 
+AskHandle ask_at_once(Lane& lane, std::size_t count, u32 reply_size,
+                      std::optional<Duration> timeout, const std::function<void(Ask&)>& send) {
+  const ReplyBlock block = lane.path().replies.take(count * words_for(cell_size(reply_size)));
+  return open_ask(lane, block, count, 0, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
+    send(ask);
+    sent = count;
+  });
+}
+
 AskHandle reduce(Lane& lane, GroupId to, Bytes question, QuestionTrailer& trailer,
                  std::optional<Duration> timeout) {
-  SendPath& path = lane.path();
   if (lane.status().gate.any(Gate::closed)) lane.status().throw_closed();
   not_null(to.first);
-  const u32 size = trailer.kind.result_bytes;
+  const auto send_question = [&](Ask& ask) {
+    // The gateway makes the result, so it can reach the cell even in a cluster.
+    trailer = QuestionTrailer::of(trailer.kind, ask.token(0, AnswerPath::cell));
+    broadcast_whole(lane, {{to.first.bits | question_bit}, to.count}, question);
+  };
   AskHandle pending =
-      open_ask(lane, path.replies.take(words_for(size)), 1, 0, size, timeout,
-               [&](Ask& ask, std::size_t& sent) {
-                 // The gateway makes the result, so it can reach the cell even in a cluster.
-                 trailer = QuestionTrailer::of(trailer.kind, ask.token(0, AnswerPath::cell));
-                 broadcast_whole(lane, {{to.first.bits | question_bit}, to.count}, question);
-                 sent = 1;
-               });
+      ask_at_once(lane, 1, trailer.kind.result_bytes, timeout, std::cref(send_question));
   pending->set_signal(Signal::fold);
   return pending;
 }

@@ -230,9 +230,18 @@ class CutAttempts {
     return std::min(deadline_, deadline_after(wait_limit));
   }
 
+  /// Nothing signals that a stream has got further, so this polls.
+  bool await_columns(Deadline deadline) const {
+    while (!status_.pending_columns.are_sorted()) {
+      if (Clock::now() >= deadline) return false;
+      std::this_thread::sleep_for(std::chrono::microseconds{100});
+    }
+    return true;
+  }
+
   bool attempt(Duration wait_limit, const std::function<void()>& copy) {
     const CheckpointBarrier::ExclusiveLock feeds{status_.checkpoint_barrier, within(wait_limit)};
-    if (!feeds.emptied()) return false;
+    if (!feeds.emptied() || !await_columns(within(wait_limit))) return false;
     // Services and callbacks stop between two jobs. If one job waits for another, the barrier never
     // empties: then it is reopened, and every queued job must finish instead.
     std::optional<CheckpointBarrier::ExclusiveLock> jobs;
@@ -259,8 +268,8 @@ class CutAttempts {
   void let_all_run(Duration time) {
     if (Clock::now() >= deadline_) {
       throw Timeout{
-          fmt::format("a feed, a service, a callback, a spawn or a stop was still under way after "
-                      "Options::pause_timeout, {} s",
+          fmt::format("a feed, a service, a callback, a spawn, a stop or a stream's bulk send was "
+                      "still under way after Options::pause_timeout, {} s",
                       seconds(status_.options.pause_timeout))};
     }
     if (!simulated_) return std::this_thread::sleep_until(within(time));

@@ -1,4 +1,6 @@
 // Reading the messages in flight between leases; see messages.hpp.
+#include <bit>
+
 #include "runtime/checkpoint/messages.hpp"
 #include "runtime/checkpoint/tables.hpp"
 
@@ -78,8 +80,15 @@ class InFlight {
     for (const RingBuffer& lane : lanes_.rings()) {
       std::vector<Word> words;
       // A GPU may have taken words before the sender published its tail, so the head can be ahead.
-      for (u32 at = lane.head(), end = lane.tail(); ahead(end, at) > 0; ++at)
-        words.push_back(lane.peek(at));
+      for (u32 at = lane.head(), end = lane.tail(); ahead(end, at) > 0; ++at) {
+        const Word word = lane.peek(at);
+        if (!is_column_signal(header_of(word))) {
+          words.push_back(word);
+          continue;
+        }
+        append_columns(word.payload, words);
+        at += words_for(token_bytes + sizeof(ColumnSignal)) - 1;
+      }
       add_words(words, {gateway, any_node, node_set_.size() > 1});
     }
   }
@@ -91,6 +100,18 @@ class InFlight {
     u32 node;
     bool unsplit;  ///< It is in a lane or a channel, where a broadcast is not yet split by shard.
   };
+
+  /// Appends the words of the ColumnJob at that address that are not yet in a queue.
+  void append_columns(u64 address, std::vector<Word>& words) const {
+    NodeBackend& backend = node_set_[gateway].backend();
+    const ColumnJob job = fetch_one(backend, std::bit_cast<const ColumnJob*>(address));
+    for (const ColumnPartition& part : std::span{job.parts, job.partitions}) {
+      if (part.words.empty()) continue;
+      const std::vector<Word> unsent =
+          fetch(backend, job.words + part.words.first, part.words.end - part.words.first);
+      words.insert(words.end(), unsent.begin(), unsent.end());
+    }
+  }
 
   void read_queues(u32 node, const QueueSource& source) {
     const Queues& queues = node_set_[node].node().queues;

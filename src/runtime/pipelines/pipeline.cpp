@@ -1,11 +1,14 @@
-// The functions behind <ringlet/gpu/pipeline.hpp>. A send from a stream or a graph is a host
+// The functions behind <ringlet/gpu/pipeline.hpp> and <ringlet/gpu/columns.hpp>. A send from a stream or a graph is a host
 // function, which CUDA calls on one of the driver's threads and which posts the message to a
 // SendQueue. StreamWaits makes streams wait for answers.
+#include <fmt/format.h>
+
+#include <ringlet/gpu/columns.hpp>
 #include <ringlet/gpu/pipeline.hpp>
 
 #include "mailbox/jobs/send_queue.hpp"
 #include "mailbox/send/envelopes.hpp"
-#include "runtime/pipelines/stream_waits.hpp"
+#include "runtime/pipelines/column_sender.hpp"
 #include "runtime/runtime.hpp"
 #include "toolkit/graph/host_call.hpp"
 #include "toolkit/launcher/device_state.hpp"
@@ -17,6 +20,7 @@ class Pipeline {
  public:
   explicit Pipeline(NodeParts node)
       : device(node.node_set.local().first_gpu().value_or(node.node_set.options().device)),
+        columns(node, device),
         waits(node, device),
         lane(node.lanes.acquire(Lanes::Holder::sender)),
         send_queue(std::make_shared<SendQueue>(lane)) {}
@@ -42,6 +46,7 @@ class Pipeline {
   }
 
   const gpu::Device device;
+  ColumnSender columns;  ///< It waits for the streams as it ends, so `waits` must end first.
   StreamWaits waits;
   Lane& lane;  ///< Only the send queue writes to it.
   const std::shared_ptr<SendQueue> send_queue;
@@ -52,7 +57,7 @@ namespace {
 void refuse_capture(gpu::StreamRef stream, const char* call) {
   if (cuda::capturing_graph(stream.handle()) == nullptr) return;
   throw InvalidArgument{std::string{call} +
-                        " cannot be captured: an ask ends once, and a graph runs many times"};
+                        " cannot be captured: it happens once, and a graph runs many times"};
 }
 
 }  // namespace
@@ -79,18 +84,31 @@ AskHandle ask_from_stream(System& system, gpu::StreamRef stream, Header to, Byte
   const cuda::Context::Current current{*context_of(pipeline.device)};
   refuse_capture(stream, "gpu::ask");
 
-  SendPath& path = pipeline.lane.path();
-  const ReplyBlock block = path.replies.take(words_for(cell_size(reply_size)));
-  AskHandle pending{new Ask{path.status, path.replies, block, 1, reply_size}};
-  try {
-    const u64 token = pending->token(0, path.routing.answer_path(to));
+  return ask_at_once(pipeline.lane, 1, reply_size, timeout, [&](Ask& ask) {
+    const u64 token = ask.token(0, pipeline.lane.path().routing.answer_path(to));
     enqueue_call(stream.handle(), pipeline.sending(to.with_form(Form::ask), token, message));
-  } catch (...) {
-    pending->sent(0, Duration::zero());
-    throw;
+  });
+}
+
+void tell_columns(System& system, gpu::StreamRef stream, const Columns& columns) {
+  Pipeline& pipeline = Pipeline::of(system);
+  const cuda::Context::Current current{*context_of(pipeline.device)};
+  refuse_capture(stream, "gpu::tell_many");
+  pipeline.columns.tell(stream, columns);
+}
+
+AskHandle ask_columns(System& system, gpu::StreamRef stream, const Columns& columns,
+                      std::byte* answers, std::size_t count, u32 size,
+                      std::optional<Duration> timeout) {
+  if (count != columns.count) {
+    throw InvalidArgument{
+        fmt::format("a bulk ask has {} messages, but room for {} answers", columns.count, count)};
   }
-  pending->sent(1, timeout.value_or(path.status.options.ask_timeout));
-  return pending;
+  Pipeline& pipeline = Pipeline::of(system);
+  const cuda::Context::Current current{*context_of(pipeline.device)};
+  refuse_capture(stream, "gpu::ask_many");
+  return pipeline.columns.ask(stream, pipeline.waits, columns, {answers, count * size}, size,
+                              timeout);
 }
 
 void wait_in_stream(System& system, gpu::StreamRef stream, Ask& ask) {

@@ -9,6 +9,11 @@
 #include <type_traits>
 #include <utility>
 
+namespace ringlet::gpu {
+template <class T>
+class DeviceArray;
+}  // namespace ringlet::gpu
+
 namespace ringlet::detail {
 
 template <class Range>
@@ -20,6 +25,18 @@ concept Contiguous = requires(const Range& range) {
   std::data(range);
   std::size(range);
 };
+
+/// Whether the range is a `gpu::DeviceArray`, whose elements the host cannot read.
+template <class Range>
+inline constexpr bool is_in_device_memory = false;
+template <class T>
+inline constexpr bool is_in_device_memory<gpu::DeviceArray<T>> = true;
+
+template <class... Ranges>
+constexpr void check_on_host() {
+  static_assert(!(is_in_device_memory<Ranges> || ...),
+                "to send from a DeviceArray, use gpu::tell_many or gpu::ask_many");
+}
 
 template <class T>
 concept WholeNumber = std::integral<T> && !std::same_as<T, bool>;
@@ -44,12 +61,14 @@ struct Selection {
 template <class A, Contiguous Indices>
 Selection<Group<A>, ElementOf<Indices>> select(Group<A> group, const Indices& indices) {
   static_assert(WholeNumber<ElementOf<Indices>>, "a group's indices are whole numbers");
+  check_on_host<Indices>();
   return {group, std::data(indices), std::size(indices)};
 }
 
 template <class A, Contiguous Keys>
 Selection<Keyed<A>, ElementOf<Keys>> select(Keyed<A> keyed, const Keys& keys) {
   static_assert(!std::floating_point<ElementOf<Keys>>, "keys are whole numbers or texts");
+  check_on_host<Keys>();
   return {keyed, std::data(keys), std::size(keys)};
 }
 

@@ -131,6 +131,7 @@ class Sending {
   /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class To, Contiguous Messages>
   void tell_many(const To& to, const Messages& messages) {
+    check_on_host<To, Messages>();
     const std::size_t count = std::size(messages);
     if constexpr (is_packed<MessageOf<ElementOf<Messages>>>) {
       check_bulk(to, count);
@@ -283,6 +284,7 @@ class Sending {
   template <class To, Contiguous Messages>
   [[nodiscard]] Future<RepliesOf<To, Messages>> ask_many(const To& to, const Messages& messages,
                                                          std::optional<Duration> timeout = {}) {
+    check_on_host<To, Messages>();
     return ask_each(to, std::data(messages), 1, std::size(messages), timeout);
   }
 

@@ -233,7 +233,7 @@ RINGLET_DETAIL_OUT_OF_LINE void report_dead_letter(Worker& worker, Header header
 template <class R>
 RINGLET_DETAIL_INLINE void reply(u64 token, u32 status, const R& value) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a queue
-  Word* cell = reinterpret_cast<Word*>(token & ~no_value_bit);
+  Word* cell = reinterpret_cast<Word*>(token & ~cell_flags);
   const Header header = Header{}.with_form(Form::tell).with_message(status);
   if ((token & no_value_bit) != 0) {
     publish_word<Scope::system>(*cell, {header.bits | lap_bit, 0});
@@ -291,7 +291,9 @@ RINGLET_DETAIL_COLD void lose_answer(const Node& node, u64 token, Cause cause) {
 RINGLET_DETAIL_OUT_OF_LINE void answer_bytes(Worker& worker, u64 token, u32 status,
                                              const std::byte* bytes = nullptr, u32 size = 0) {
   if (token == 0) return;
-  if (!is_cell(token) || size != 0) {
+  if (is_cell(token) && (token & node_cell_bit) != 0) {
+    if (size != 0) note_column_failure(token, status, bytes);
+  } else if (!is_cell(token) || size != 0) {
     const Word head = answer_head(worker.node(), token, status);
     if (post_bytes(worker, header_of(head), head.payload, bytes, size)) return;
     if (!is_cell(token)) return lose_answer(worker.node(), token, Cause::queues);

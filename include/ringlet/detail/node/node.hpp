@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ringlet/dead_letters.hpp>
+#include <ringlet/detail/node/columns.hpp>
 #include <ringlet/detail/node/groups.hpp>
 #include <ringlet/detail/node/links.hpp>
 #include <ringlet/detail/node/queues.hpp>
@@ -40,6 +41,8 @@ struct NodeCounters {
   u32 losses;         ///< How many times a loss has been added to `causes`. It is never reset.
   u32 lane_heads[max_lanes];
   RingFlow lane_flows[max_lanes];
+  ColumnJob* column_jobs[common_lanes];  ///< The last job that each lane has started.
+  u64 column_words;  ///< How many words of those jobs are not yet in a queue.
   u32 blocks_done;  ///< The blocks that have left the current lease.
   u32 stalled;      ///< Words in the queues of channels whose rings are full.
   u32 pressure;     ///< On the gateway: how many of the other nodes are short of credit.
@@ -51,9 +54,10 @@ struct NodeCounters {
   u64 lease_lock;  ///< Names the lease that is running on the node, or is zero.
 };
 
-/// Tells a block to leave the lease with this number.
+/// What a block polls besides its queues or lanes.
 struct alignas(32) StopFlag {
-  u32 lease;
+  u32 lease;         ///< Tells the block to leave the lease with this number.
+  u64 column_lanes;  ///< For an ingress block, a bit for each lane whose ColumnJob needs it.
 };
 
 /// Where a dedicated actor's state is kept between leases. It is empty if the block has no actor.

@@ -192,10 +192,12 @@ struct Queues {
     return observe(tails[queue].tail) != consumer.queue.head || consumer.staged.header.bits != 0;
   }
 
+  static constexpr u32 backlog_of_word = 1 << 24;
+
   /// Returns this queue's term of `LeaseReport::backlog`. One queued word weighs more than any
   /// number of receivers of a staged broadcast, so the sum falls with every step of either.
   RINGLET_DETAIL_INLINE u64 backlog_of(u32 queue) const {
-    constexpr u32 word = 1 << 24;
+    constexpr u32 word = backlog_of_word;
     const ConsumerState& consumer = consumers[queue];
     const u32 served = consumer.staged.served < word ? consumer.staged.served : word - 1;
     return u64{observe(tails[queue].tail) - consumer.queue.head} * word +

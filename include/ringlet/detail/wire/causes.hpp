@@ -27,11 +27,12 @@ enum class Cause : u32 {
   pool,
   addresses,  ///< One bucket of a keyed group has given out all its Refs.
   backlog,    ///< An inbox or a service was too far past its capacity.
-  // A handler made a mistake.
+  // A handler or a sender made a mistake.
   long_key,
   remote_buffer,
   released_buffer,
   reports,  ///< The actor that took the dead letters has ended.
+  bad_index,  ///< An index in a column in device memory was outside its group.
   // The rest are ordinary dead letters, which do not count as losses.
   no_receiver,
   inbox_full,

@@ -238,6 +238,9 @@ inline constexpr u64 request_token_bit = u64{1} << 62;
 /// Set in a reply cell's address if the asker wants no value, only to know that the message was
 /// handled.
 inline constexpr u64 no_value_bit = 1;
+/// Set in the address of a reply cell that lies in a GPU's memory; see columns.hpp.
+inline constexpr u64 node_cell_bit = 2;
+inline constexpr u64 cell_flags = no_value_bit | node_cell_bit;
 
 constexpr bool is_cell(u64 token) { return token < request_token_bit; }
 constexpr bool is_request(u64 token) { return token >> 62 == 1; }
