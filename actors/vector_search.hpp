@@ -135,13 +135,20 @@ struct VectorSegment {
     const auto count = static_cast<std::uint32_t>(data.size() / embedding_size);
     auto& found = team.scratch().found;
 
+    // A GPU thread waits once for all the values that it loads before it uses any.
+    constexpr std::uint32_t together = 16;
     team.each_member([&](std::uint32_t member) {
       found[member] = {};
       for (std::uint32_t vector = member; vector < count; vector += members) {
         float distance = 0;
-        for (std::uint32_t dimension = 0; dimension < embedding_size; ++dimension) {
-          const float gap = data[place(vector, dimension, count)] - search.query[dimension];
-          distance += gap * gap;
+        for (std::uint32_t first = 0; first < embedding_size; first += together) {
+          std::array<float, together> loaded;
+          for (std::uint32_t i = 0; i < together; ++i)
+            loaded[i] = data[place(vector, first + i, count)];
+          for (std::uint32_t i = 0; i < together; ++i) {
+            const float gap = loaded[i] - search.query[first + i];
+            distance += gap * gap;
+          }
         }
         found[member].offer({distance, first_id + vector});
       }

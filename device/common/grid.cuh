@@ -4,7 +4,7 @@
 // - Ingress blocks, each of which polls some of the host's lanes.
 // - The control block, which fills the egress ring for answers, ends the lease, watches the phases
 //   and fires timers.
-// - One block that fills the other egress rings.
+// - One block that fills the other egress rings, and fires timers too.
 // - The shards.
 // - Link blocks, if there are other nodes.
 // - Dedicated blocks, one for each dedicated actor.

@@ -118,17 +118,17 @@ class MessageTaker {
     const QueueWriter queue = queues_.writer(routed.queue);
     Claim claim{};
     if (active) claim = queue.claim(words_);
-    for (u32 start = 0; start < words_; start += warp_size) {
+    ClaimWriter room{queue, claim};
+    const u32 words = words_;
+    if (active) room.write(0, routed.head);
+    for (u32 start = 0; start < words; start += warp_size) {
       Word held = held_;
-      if (start != 0 && start + thread < words_) held = ring_.await(head_ + start + thread);
+      if (start != 0 && start + thread < words) held = ring_.await(head_ + start + thread);
+      if (start + thread + 1 == words) held = last_;
       RINGLET_DETAIL_ROLLED
-      for (u32 i = start; i < words_ && i < start + warp_size; ++i) {
+      for (u32 i = max(start, 1U); i < words && i < start + warp_size; ++i) {
         const Word word = word_of(i, held);
-        if (active)
-          queue.write(claim.page, claim.ticket + i,
-                      i == 0            ? routed.head
-                      : i + 1 == words_ ? last_
-                                        : word);
+        if (active) room.write(i, word);
       }
     }
     if (active) rules_.note_sent(routed.queue, claim.ticket + words_);

@@ -30,12 +30,6 @@ RINGLET_DETAIL_INLINE u32 warp_in_block() {
   return __shfl_sync(whole_warp, threadIdx.x / warp_size, 0);
 }
 
-/// Starts to load that address into L1.
-RINGLET_DETAIL_INLINE void prefetch_if(bool wanted, const std::byte* address) {
-  asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p prefetch.global.L1 [%0];}" ::"l"(address),
-               "r"(wanted ? 1 : 0));
-}
-
 RINGLET_DETAIL_INLINE u32 ballot(bool vote) { return __ballot_sync(whole_warp, vote); }
 
 template <class T>

@@ -92,6 +92,7 @@ class ColumnReader {
     Claim claim{};
     if (thread_ == 0) claim = queue.claim(count);
     claim = {from_thread(0, claim.ticket), {from_thread(0, claim.page.bits)}, {}};
+    ClaimWriter room{queue, claim};
     RINGLET_DETAIL_ROLLED
     for (u32 first = thread_; first < count; first += rows * warp_size) {
       Word words[rows];
@@ -100,8 +101,7 @@ class ColumnReader {
         words[row] = observe_word<Scope::node>(from[min(first + row * warp_size, count - 1)]);
       RINGLET_DETAIL_UNROLL
       for (u32 row = 0; row < rows; ++row) {
-        if (const u32 i = first + row * warp_size; i < count)
-          queue.write(claim.page, claim.ticket + i, words[row]);
+        if (const u32 i = first + row * warp_size; i < count) room.write(i, words[row]);
       }
     }
     if (thread_ == 0) rules_.note_sent(number, claim.ticket + count);

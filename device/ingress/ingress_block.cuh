@@ -76,7 +76,8 @@ class IngressBlock {
   }
 
   /// The first warp's loop. It returns when a lane has a backlog, the pollers should watch another
-  /// lane, a ColumnJob needs the block, or the lease is over. It holds the lock except while it waits.
+  /// lane, a ColumnJob needs the block, or the lease is over. It holds the lock except while it
+  /// waits.
   RINGLET_DETAIL_INLINE void poll(u32 polled) {
     const u32 thread = thread_in_block();
     const u32 lane = thread / poll_width;
@@ -134,10 +135,8 @@ class IngressBlock {
       const u32 asks = ballot(given - 1 < doorbell_words && thread % poll_width == 0 &&
                               header_of(word).form() == Form::ask);
       if (asks != 0 && asker == 0) asker = (past_lowest(asks) - 1) / poll_width + 1;
-      // The tail may be behind the head, since lap bits show words sooner.
-      if (left && thread % poll_width == 0) state_.tails[lane] = ring.tail();
-      __syncwarp();
-      backlogged = ballot(thread < lanes_per_ingress_block && backlog(thread) > 0);
+      backlogged |=
+          ballot(from_thread(thread * poll_width, left) && thread < lanes_per_ingress_block);
     } while (backlogged == 0 && !stop && !has_columns && asker == polled);
     if (thread == 0) {
       state_.backlogged = backlogged;

@@ -187,7 +187,7 @@ class Outbox {
     if (thread_ == 0) {
       QueueReader reader = spill_reader();
       reader.advance(words);
-      node_.queues.consumers[batch_.spill_queue].queue = reader.save();
+      batch_.pass_spilled(reader.save());
     }
     __syncthreads();
   }

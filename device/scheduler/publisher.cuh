@@ -45,9 +45,19 @@ class Publisher {
     // A receiver's copies become one chain, which one thread runs. So where there are many
     // receivers, short chains serve them better.
     const u32 most = copies_ > topic_branches ? 4 : warp_size;
+    const u32 words = words_for(topic_.message_bytes);
+    // Each step takes the messages that follow each other with no gap. The links past a gap may be
+    // another warp's and changing, but they are not used.
     RINGLET_DETAIL_ROLLED
-    for (; slot < Batch::capacity && messages_ < most; slot = batch_.next[slot]) {
-      if (thread_in_warp() == messages_++) slot_ = slot;
+    while (slot < Batch::capacity && messages_ < most) {
+      const bool is_free = thread_in_warp() - messages_ < most - messages_;
+      const u32 own = slot + (thread_in_warp() - messages_) * words;
+      const u32 next = is_free && own < Batch::capacity ? batch_.next[own] : no_slot;
+      if (is_free) slot_ = own;
+      const bool ends =
+          next != own + words || next >= Batch::capacity || thread_in_warp() + 1 == most;
+      messages_ = past_lowest(ballot(is_free && ends));
+      slot = from_thread(messages_ - 1, next);
     }
     __syncwarp();
     if (thread_in_warp() < messages_) batch_.next[slot_] = handled_slot;
@@ -60,7 +70,7 @@ class Publisher {
     const u32 thread = thread_in_warp();
     const u32 receivers = min(copies_ - first, warp_size);
     const Header to = thread < receivers ? topic_.copy_at(part_, first + thread) : Header{};
-    const u32 words = thread < receivers ? messages_ * copy_for(to, 0).words() : 0;
+    const u32 words = thread < receivers ? messages_ * words_of(to) : 0;
     const u32 all_words = inclusive_sum(words, thread);
     if (ballot(thread == warp_size - 1 && batch_.pay(all_words)) == 0) {
       if (words != 0) node_.count_lost(Cause::queues, to, messages_);
@@ -69,22 +79,39 @@ class Publisher {
     const u32 queue = node_.queue_at(node_.destination_of({to.bits, topic_.root.bits}));
     Claim claim{};
     if (words != 0) claim = node_.queues.writer(queue).claim(words);
+    // A power of two of neighbouring threads serves each receiver.
+    const u32 shift = bit_width(messages_ - 1);
+    const u32 message = thread & ((1U << shift) - 1);
+    const u32* body = batch_.body(from_thread(message, slot_), header_);
     RINGLET_DETAIL_ROLLED
-    for (u32 done = 0; done < receivers * messages_; done += warp_size) {
-      const u32 receiver = (done + thread) / messages_;
-      const u32 message = (done + thread) % messages_;
-      const Envelope<4> copy =
-          copy_for({from_thread(receiver, to.bits)}, from_thread(message, slot_));
-      const Claim own{from_thread(receiver, claim.ticket) + message * copy.words(),
+    for (u32 done = 0; done < receivers; done += warp_size >> shift) {
+      const u32 receiver = done + (thread >> shift);
+      const Header header{from_thread(receiver, to.bits)};
+      const u32 length = words_of(header);
+      const Claim own{from_thread(receiver, claim.ticket) + message * length,
                       {from_thread(receiver, claim.page.bits)},
                       {}};
       const QueueWriter writer = node_.queues.writer(from_thread(receiver, queue));
-      if (receiver < receivers) SlotWriter{writer, own}.write(copy);
+      if (receiver < receivers && message < messages_) write({writer, own}, header, body, length);
     }
   }
 
-  RINGLET_DETAIL_INLINE Envelope<4> copy_for(Header to, u32 slot) const {
-    return {to, topic_.root.bits, bytes_of(*batch_.body(slot, header_)), topic_.message_bytes};
+  RINGLET_DETAIL_INLINE u32 words_of(Header copy) const {
+    return words_for((copy.has_token() ? token_bytes : 0) + topic_.message_bytes);
+  }
+
+  RINGLET_DETAIL_INLINE void write(ClaimWriter room, Header header, const u32* body,
+                                   u32 words) const {
+    const u32 parts = (topic_.message_bytes + 3) / 4;
+    const auto part = [&](u32 i) { return i < parts ? u64{body[i]} : 0; };
+    const auto more = [&](u32 i) { return i + 1 < words ? more_bit : 0; };
+    room.write(0, {header.bits | more(0),
+                   header.has_token() ? topic_.root.bits : part(0) | part(1) << 32});
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = 1, at = header.has_token() ? 0 : 2; i < words; ++i, at += 3) {
+      room.write(i, {more(i) | continuation_control(i, words) | part(at) << 32,
+                     part(at + 1) | part(at + 2) << 32});
+    }
   }
 
   Batch& batch_;

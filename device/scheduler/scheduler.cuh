@@ -64,10 +64,14 @@ RINGLET_DETAIL_OUT_OF_LINE void watch_phases(const Node& node, const Lease& leas
   watcher.save();
 }
 
-/// Fires timers. The control block's spare warps share out the leaves of the deadlines.
-RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
-  constexpr u32 first_sweeper = 3 * warp_size;
-  constexpr u32 sweepers = block_threads - first_sweeper;
+/// How many warps of the control block, and of the block after it, have other work than timers.
+inline constexpr u32 control_warps = 3;
+inline constexpr u32 egress_warps = egress_ring_count - 1;
+
+/// Fires timers. The other warps of those two blocks share out the leaves of the deadlines, and
+/// `warp` counts among them.
+RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease, u32 warp) {
+  constexpr u32 sweepers = (2 * block_warps - control_warps - egress_warps) * warp_size;
   const auto is_over = [&] {
     return ballot(observe(node.stop_flags[blockIdx.x].lease) == lease.number) != 0;
   };
@@ -81,7 +85,7 @@ RINGLET_DETAIL_INLINE void run_timers(const Node& node, const Lease& lease) {
     // Each lease starts elsewhere, so that short ones reach every leaf between them.
     u32 round = rounds == 0 ? 0 : (lease.number * 0x9E3779B1U >> 8) % rounds;
     for (u32 done = 0; done < rounds && !stop; ++done, round = round + 1 < rounds ? round + 1 : 0) {
-      const u32 leaf = round * sweepers + threadIdx.x - first_sweeper;
+      const u32 leaf = round * sweepers + warp * warp_size + thread_in_warp();
       const u64 now = node.clock.now();
       const bool due = leaf < leaves && table.is_due(leaf, now);
       if (ballot(due) == 0 && done % 16 != 15) continue;
@@ -176,14 +180,16 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
     if constexpr (can_link) run_link_block(node, lease, place - shards);
   } else if (blockIdx.x >= node.ingress_blocks + egress_blocks) {
     DedicatedBlock{{node, lease}, place - node.links.blocks, ingress}.run();
-  } else if (const bool controls = blockIdx.x == node.ingress_blocks; !controls || warp == 0) {
-    if (1 + warp < egress_ring_count) run_egress_ring(node, lease, controls ? 0 : 1 + warp);
+  } else if (const bool controls = blockIdx.x == node.ingress_blocks;
+             warp >= (controls ? control_warps : egress_warps)) {
+    if (lease.timers_fire != 0 && node.has_deadlines())
+      run_timers(node, lease, warp - control_warps + (controls ? 0 : block_warps - egress_warps));
+  } else if (!controls || warp == 0) {
+    run_egress_ring(node, lease, controls ? 0 : 1 + warp);
   } else if (warp == 1) {
     keep_time(node, lease);
-  } else if (warp == 2) {
+  } else {
     watch_phases(node, lease);
-  } else if (lease.timers_fire != 0 && node.has_deadlines()) {
-    run_timers(node, lease);
   }
   report_if_last(node, lease);
 }

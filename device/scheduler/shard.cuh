@@ -89,8 +89,12 @@ class ShardStage {
   /// Each warp takes 32 chains at a time, and calls the types' code until they have all ended.
   RINGLET_DETAIL_INLINE void run_tasks() {
     if (thread_ == block_threads - 1) state_.input.tidy(node_, batch_);
+    // A warp's threads wait for each other's branches and loads, so few chains go to many warps.
+    const u32 each = min((state_.tasks + block_warps - 1) / block_warps, warp_size);
+    const u32 own = thread_ % warp_size;
     RINGLET_DETAIL_ROLLED
-    for (u32 task = thread_; ballot(task < state_.tasks) != 0;
+    for (u32 task = own < each ? thread_ / warp_size * each + own : no_slot;
+         ballot(task < state_.tasks) != 0;
          task = atomicAdd(&state_.next_tasks[thread_ % warp_size], warp_size))
       run_chains({task < state_.tasks ? memory_.plan.tasks[task] : no_slot, Mode::in_place});
     runner_.show({});

@@ -33,20 +33,27 @@ class SweptTable {
   /// Sends a message to the owner of each due deadline in one leaf. The owner checks that it still
   /// holds.
   RINGLET_DETAIL_INLINE void fire(const Node& node, u32 leaf, u64 now) const {
-    deadlines_.sweep(leaf, now, [&](u32 number) {
-      Header to;
-      u64 token = 0;
-      if (expiring_ != nullptr) {
-        to = signal_to({observe(expiring_[number])}, Signal::expire);
-      } else {
-        const TimerRecord& record = node.timers.records[number];
-        const Header owner{observe(record.owner)};
-        if (owner.bits == 0) return true;
-        to = owner.with_form(Form::timed);
-        token = TimerToken::of(number, observe(record.serial)).with_status(status_due).bits;
+    u32 due = deadlines_.sweep(leaf, now);
+    u32 credit = 0;
+    for (u32 rest = due; rest != 0; rest &= rest - 1) ++credit;
+    // One payment serves the whole leaf, unless the queues are nearly full.
+    const Arena& arena = node.queues.arena;
+    if (credit != 0 && !arena.pay(credit)) credit = 0;
+    RINGLET_DETAIL_ROLLED
+    for (; due != 0; due &= due - 1) {
+      const u32 number = leaf * deadlines_per_leaf + bit_width(due & (0 - due)) - 1;
+      const Word word = message_for(node, number);
+      if (word.control == 0) continue;
+      if (credit == 0 && !arena.pay_or_grow(1)) {
+        deadlines_.put_back(number, now);
+        continue;
       }
-      return node.queues.post(node.shard_of(to), {to, token});
-    });
+      credit -= credit != 0 ? 1 : 0;
+      const QueueWriter queue = node.queues.writer(node.shard_of(header_of(word)));
+      const Claim claim = queue.claim(1);
+      queue.write_in(claim.page, claim.ticket, word);
+    }
+    if (credit != 0) arena.refund(credit);
   }
 
   /// The earliest deadline, or an earlier time, among every `step`th leaf from `first` on.
@@ -61,6 +68,17 @@ class SweptTable {
   }
 
  private:
+  /// The message for that number's owner, or zero if it has none any more.
+  RINGLET_DETAIL_INLINE Word message_for(const Node& node, u32 number) const {
+    if (expiring_ != nullptr)
+      return {signal_to({observe(expiring_[number])}, Signal::expire).bits, 0};
+    const TimerRecord& record = node.timers.records[number];
+    const Header owner{observe(record.owner)};
+    const TimerToken token = TimerToken::of(number, observe(record.serial));
+    if (owner.bits == 0) return {};
+    return {owner.with_form(Form::timed).bits, token.with_status(status_due).bits};
+  }
+
   Deadlines deadlines_;
   u32 leaves_;
   const u64* expiring_ = nullptr;

@@ -26,9 +26,8 @@ std::optional<std::string_view> prebuilt_scheduler(const KernelTarget& target) {
 }
 
 BinaryState link(const Parts& parts, const KernelTarget& target) {
-  BinaryState kernel{.cubin = {},
-                     .architecture = target.architecture,
-                     .kernels = scheduler_kernels()};
+  BinaryState kernel{
+      .cubin = {}, .architecture = target.architecture, .kernels = scheduler_kernels()};
   std::vector<std::string_view> cubins;
   if (const auto scheduler = prebuilt_scheduler(target)) cubins.push_back(*scheduler);
   for (const auto& part : parts) {

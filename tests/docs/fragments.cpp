@@ -152,6 +152,11 @@ void streaming(System& system, const gpu::Stream& stream, const gpu::Kernel& fil
                std::size_t frames) {
 #include "pipelines.2.inc"
 }
+
+void from_columns(System& system, const gpu::Stream& stream, const gpu::Kernel& fill,
+                  const gpu::Kernel& use, const gpu::Shape& shape, Group<Counter> counters) {
+#include "pipelines.3.inc"
+}
 #endif
 
 void by_descriptor() {

@@ -251,8 +251,8 @@ TEST_P(DeviceColumns, ACheckpointHasWhatIsNotYetQueuedAndAMoveKeepsItsOrder) {
   }
   System restored{options()};
   restored.restore<Digester>(folder.path() / "state");
-  expect_states(restored, group);
   expect_all_handled(restored);
+  expect_states(restored, group);
 }
 
 }  // namespace

@@ -289,7 +289,7 @@ void CpuShard::send_spilled() {
     if (!header_of(word).more() && sends_.size() >= Batch::capacity) sends_.send();
   }
   sends_.send();
-  node_.queues.consumers[batch_.spill_queue].queue = reader.save();
+  batch_.pass_spilled(reader.save());
 }
 
 }  // namespace ringlet::detail

@@ -105,9 +105,9 @@ class JobLayout {
 
 void check_words(u64 count, u32 words_each, const char* what) {
   if (count <= ColumnSender::most_words / words_each) return;
-  throw InvalidArgument{fmt::format(
-      "a bulk send's {} {} take {} slots each, and the limit for one call is {} in all", count,
-      what, words_each, ColumnSender::most_words)};
+  throw InvalidArgument{
+      fmt::format("a bulk send's {} {} take {} slots each, and the limit for one call is {} in all",
+                  count, what, words_each, ColumnSender::most_words)};
 }
 
 }  // namespace
@@ -196,15 +196,15 @@ AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns c
     return pending;
   }
 
-  AskHandle pending =
-      !sends_on_gpu() ? ask_many(lane, HostColumns{stream, columns}.untyped(), size, timeout)
-                      : ask_at_once(lane, columns.count, size, timeout, [&](Ask& ask) {
-                          ColumnPlan plan = layout.plan_in(block->device.get());
-                          const Tokens tokens = ask.tokens(answer_path);
-                          plan.columns.first_token = tokens.first;
-                          plan.columns.token_step = static_cast<u32>(tokens.step);
-                          start(stream, lane, plan, *block);
-                        });
+  AskHandle pending = !sends_on_gpu()
+                          ? ask_many(lane, HostColumns{stream, columns}.untyped(), size, timeout)
+                          : ask_at_once(lane, columns.count, size, timeout, [&](Ask& ask) {
+                              ColumnPlan plan = layout.plan_in(block->device.get());
+                              const Tokens tokens = ask.tokens(answer_path);
+                              plan.columns.first_token = tokens.first;
+                              plan.columns.token_step = static_cast<u32>(tokens.step);
+                              start(stream, lane, plan, *block);
+                            });
   waits.add(stream, *pending);
   block->ask = pending->share();
   const std::span values{block->pinned.get(), answers.size()};

@@ -1,6 +1,6 @@
-// The functions behind <ringlet/gpu/pipeline.hpp> and <ringlet/gpu/columns.hpp>. A send from a stream or a graph is a host
-// function, which CUDA calls on one of the driver's threads and which posts the message to a
-// SendQueue. StreamWaits makes streams wait for answers.
+// The functions behind <ringlet/gpu/pipeline.hpp> and <ringlet/gpu/columns.hpp>. A send from a
+// stream or a graph is a host function, which CUDA calls on one of the driver's threads and which
+// posts the message to a SendQueue. StreamWaits makes streams wait for answers.
 #include <fmt/format.h>
 
 #include <ringlet/gpu/columns.hpp>

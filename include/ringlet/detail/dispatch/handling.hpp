@@ -14,6 +14,9 @@ namespace ringlet::detail {
 /// aligned scratch, and is used in place.
 inline constexpr u32 max_copied_bytes = head_bytes + (short_words - 1) * continuation_bytes;
 
+/// A handler is quick if it takes fewer cycles than this, with its dispatch.
+inline constexpr u64 quick_cycles = 300;
+
 /// Counts the handlers that one call of a type's entry runs.
 struct HandlerCount {
   u32& tally;  ///< The shard's, for this type.
@@ -47,8 +50,6 @@ class Handling {
     return (handle_if_selected<Messages>() || ...);
   }
 
-  /// The last message that was handled.
-  RINGLET_DETAIL_INLINE const Delivery& delivery() const { return delivery_; }
   /// The token of an ask that the handler has left without an answer, since it failed or returns no
   /// value. Otherwise zero.
   RINGLET_DETAIL_INLINE u64 unanswered() const { return unanswered_; }
@@ -88,6 +89,9 @@ class Handling {
       release();
     } else if constexpr (sizeof(M) > max_copied_bytes) {
       call(state(), *in_node_memory(reinterpret_cast<const M*>(fixed_message<M>())));
+    } else if constexpr (Members::parallel && sizeof(M) > max_timer_bytes && alignof(M) <= 4) {
+      // A team reads it in the batch, since each member would keep a copy in memory of its own.
+      call(state(), *reinterpret_cast<const M*>(fixed_message<M>()));
     } else {
       handle_short<M>();
     }
@@ -121,17 +125,53 @@ class Handling {
   RINGLET_DETAIL_INLINE void handle_run(A& actor) {
     const Batch& batch = worker_.batch();
     RINGLET_DETAIL_ROLLED
-    for (;;) {
+    for (u64 before = 0;;) {
       // The link and the deadline load while the handler runs.
       const u32 slot = worker_.at().slot;
       const u32 next = batch.next[slot];
-      const u32 deadline = batch.deadline;
+      const u64 deadline = batch.deadline;
       call_with_copy<M>(actor);
-      if (next >= Batch::capacity || ending_.failed || has_passed(deadline) ||
-          !worker_.move_to(next))
-        return;
-      delivery_.body += std::size_t{3} * (next - slot);
+      if (next >= Batch::capacity || ending_.failed) return;
+      const u64 now = cycles();
+      if (now >= deadline || !move_to(next)) return;
+      // With a Context, a handler would take too long for this to be worth more copies of its code.
+      if constexpr (!HandlerOf<A, M>::takes_context && !HandlerOf<A, M>::takes_promise) {
+        if (now - before < quick_cycles) handle_evenly_spaced<M>(actor, next - slot);
+        before = now;
+      }
     }
+  }
+
+  /// Goes on through a run for as long as its messages lie `stride` slots apart and are quick. It
+  /// takes several at a time, so that their loads overlap. It leaves a message that is yet to be
+  /// handled.
+  template <class M>
+  RINGLET_DETAIL_INLINE void handle_evenly_spaced(A& actor, u32 stride) {
+    constexpr u32 together = 8;
+    const Batch& batch = worker_.batch();
+    RINGLET_DETAIL_ROLLED
+    for (u64 before = cycles(); worker_.at().slot + together * stride < Batch::capacity;) {
+      // A link past a gap may be another thread's and changing, but then it does not matter.
+      u32 gaps = 0;
+      RINGLET_DETAIL_UNROLL
+      for (u32 i = 0, slot = worker_.at().slot; i < together; ++i, slot += stride)
+        gaps |= batch.next[slot] ^ (slot + stride);
+      if (gaps != 0) return;
+      for (u32 i = 0; i < together; ++i) {
+        call_with_copy<M>(actor);
+        move_to(worker_.at().slot + stride);
+      }
+      const u64 now = cycles();
+      if (now - before >= together * quick_cycles || now >= batch.deadline) return;
+      before = now;
+    }
+  }
+
+  RINGLET_DETAIL_INLINE bool move_to(u32 slot) {
+    const u32 distance = slot - worker_.at().slot;
+    if (!worker_.move_to(slot)) return false;
+    delivery_.body += 3 * distance;
+    return true;
   }
 
   template <class M>
@@ -297,7 +337,7 @@ class Handling {
 
   Members thread_group_;
   Worker& worker_;
-  Delivery delivery_;
+  Delivery delivery_;  ///< Its body moves on through a run.
   const Invocation& invocation_;
   HandlerOutcome& ending_;
   HandlerCount& handlers_;
@@ -394,8 +434,8 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
     if (traits.timers && ending.spare.next_use.bits != 0)
       worker.node().timers.free_record(ending.spare.next_use.record());
     if (!handled) return status_of(DeadLetterReason::no_receiver);
-    if (thread_group.leads() && after_handler<A>(worker, handling.delivery(), invocation.site,
-                                                 ending, handling.unanswered()))
+    if (thread_group.leads() &&
+        after_handler<A>(worker, delivery, invocation.site, ending, handling.unanswered()))
       return status_unanswered;
     if (!Lifecycle<A>::keyed || invocation.next == no_actor) return status_ok;
     invocation = thread_group.run_on_leader([&] {

@@ -76,14 +76,16 @@ struct BatchOf {
 
   u32 reserved;       ///< The outbox's first slot that no send has taken. It may pass `limit`.
   u32 limit;          ///< No send is appended past this slot.
-  u32 deadline;       ///< On a GPU, no chain goes on once the SM's clock has passed this.
   u32 queue;          ///< The number of the shard's or the dedicated block's queue.
   u32 spilled;        ///< How many words are in the spill queue.
+  u32 spill_head;     ///< The ticket of the first of them.
   u32 spill_queue;    ///< With `no_queue` there is no outbox, and each send goes out at once.
   u32 append_credit;  ///< Set aside for appends.
   u32 credit;         ///< The rest of the shard's credit. It is read as signed.
   u32 team_offset;    ///< On a GPU, how many bytes past the batch's start the teams' memory lies.
   u32 broadcasts;     ///< How many broadcasts have tried to take an entry of `whole_broadcasts`.
+  u64 spill_page;     ///< A PageRef that a send to the spill queue has lately used.
+  u64 deadline;       ///< On a GPU, no chain goes on once the SM's clock has passed this.
   u64 rounds;         ///< How many rounds the consumer has finished; see waves.hpp.
   WholeBroadcast whole_broadcasts[max_whole_broadcasts];
   AskedQuestion question;
@@ -175,6 +177,26 @@ struct BatchOf {
     return paid;
   }
 
+  /// Does what `pay` does, if that needs nothing from the arena.
+  RINGLET_DETAIL_INLINE bool pay_from_own_credit(u32 words) {
+    const bool paid = ahead(fetch_add_in_block(credit, 0U - words), words) >= 0;
+    if (!paid) fetch_add_in_block(credit, words);
+    return paid;
+  }
+
+  /// Takes the spill queue's tickets for words that have been paid for. Only this shard sends
+  /// there, so the tickets are counted in the batch.
+  RINGLET_DETAIL_INLINE Claim draw_spill(u32 words) {
+    return {spill_head + fetch_add_in_block(spilled, words), {load_in_block(spill_page)}, {}};
+  }
+
+  RINGLET_DETAIL_INLINE SlotWriter spill_writer(Claim drawn, u32 words) {
+    const QueueWriter writer = node.queues.writer(spill_queue);
+    const Claim claim = writer.settled(drawn, words);
+    if (claim.page.bits != drawn.page.bits) store_in_block(spill_page, claim.page.bits);
+    return {writer, claim};
+  }
+
   // One thread calls each of these, while no handler runs.
 
   /// Prepares an empty batch for the consumer of that queue. `node` must be set, `sent` zero,
@@ -183,10 +205,19 @@ struct BatchOf {
     const Queues& queues = node.queues;
     queue = own_queue;
     spill_queue = queue < queues.shards.count ? queues.spill_of(queue) : no_queue;
+    if (spill_queue != no_queue) pass_spilled(queues.consumers[spill_queue].queue);
     scratch = queues.scratch_of(queue);
     rounds = Progress::in(queues.consumers[queue].progress).rounds;
     append_credit = credit = 0;
     open(0);
+  }
+
+  /// Records that the spill queue has been sent up to there.
+  RINGLET_DETAIL_INLINE void pass_spilled(QueueHead head) {
+    spill_head = head.head;
+    spill_page = head.page.bits;
+    publish(node.queues.tails[spill_queue].tail, head.head);
+    node.queues.consumers[spill_queue].queue = head;
   }
 
   /// Lets handlers append to the outbox from that slot on.

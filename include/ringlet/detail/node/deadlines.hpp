@@ -70,10 +70,9 @@ struct Deadlines {
     return observe(leaves[leaf]) >= ~now;
   }
 
-  /// Calls `tell(number)` for each number that is due. If `tell` returns false, the number stays
-  /// due.
-  template <class Tell>
-  RINGLET_DETAIL_INLINE void sweep(u32 leaf, u64 now, Tell tell) const {
+  /// Marks the leaf's due numbers as `fired`, and returns a bit for each. The caller must tell
+  /// their owners, or else `put_back` the numbers.
+  RINGLET_DETAIL_INLINE u32 sweep(u32 leaf, u64 now) const {
     take_cell(leaves[leaf]);
     fence<Scope::node>();
     u64* first = inverted_deadlines + std::size_t{leaf} * deadlines_per_leaf;
@@ -88,22 +87,40 @@ struct Deadlines {
         left = urgency;
       }
     }
-    for (u32 i = 0; due != 0; ++i, due >>= 1) {
-      // Each thread finds its next due number in this loop, so that a warp's threads then send
-      // together.
-      for (; (due & 1) == 0; due >>= 1) ++i;
-      const u64 urgency = observe(first[i]);
-      if (urgency < ~now || !replace(first[i], urgency, fired)) {
-        if (const u64 changed = observe(first[i]); changed > left) left = changed;
-        continue;
+    u32 marked = 0;
+    RINGLET_DETAIL_ROLLED
+    while (due != 0) {
+      // The loads of several numbers travel together, and then their swaps do.
+      constexpr u32 together = 4;
+      u32 bits[together];
+      u64 urgencies[together];
+      const auto deadline = [&](u32 k) -> u64& { return first[bit_width(bits[k]) - 1]; };
+      RINGLET_DETAIL_UNROLL
+      for (u32 k = 0; k < together; ++k, due &= due - 1) {
+        bits[k] = due & (0 - due);
+        urgencies[k] = bits[k] != 0 ? observe(deadline(k)) : 0;
       }
-      // Acquires the owner's address. It pairs with the fence before the deadline was set, in
-      // `TimerTable::open` or `join_bucket`.
-      fence<Scope::node>();
-      if (tell(leaf * deadlines_per_leaf + i)) continue;
-      if (replace(first[i], fired, urgency)) left = urgency > left ? urgency : left;
+      RINGLET_DETAIL_UNROLL
+      for (u32 k = 0; k < together; ++k) {
+        if (urgencies[k] >= ~now && replace(deadline(k), urgencies[k], fired)) marked |= bits[k];
+      }
+      RINGLET_DETAIL_UNROLL
+      for (u32 k = 0; k < together; ++k) {
+        const u64 changed = (bits[k] & ~marked) != 0 ? observe(deadline(k)) : 0;
+        if (changed > left) left = changed;
+      }
     }
     if (left > fired) raise_to(leaves[leaf], left);
+    // Acquires the owners' addresses. It pairs with the fence before each deadline was set, in
+    // `TimerTable::open` or `join_bucket`.
+    if (marked != 0) acquire_fence();
+    return marked;
+  }
+
+  /// Makes a number that `sweep` has marked due again, unless its owner has changed it since.
+  RINGLET_DETAIL_INLINE void put_back(u32 number, u64 now) const {
+    if (replace(inverted_deadlines[number], fired, ~now))
+      raise_to(leaves[number / deadlines_per_leaf], ~now);
   }
 };
 

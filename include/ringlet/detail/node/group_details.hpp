@@ -130,7 +130,7 @@ enum class Signal : u32 {
   contribute,   ///< Carries a Contribution to a system actor.
   fold,         ///< Carries a FoldStep. It is broadcast to system actors.
   answer,       ///< Carries a HostAnswer, for a system actor to pass on.
-  columns,         ///< Carries a ColumnSignal, which never leaves its lane.
+  columns,      ///< Carries a ColumnSignal, which never leaves its lane.
   // The link receiver handles these two itself, so they never reach a shard.
   wave_front,
   wave_share,

@@ -42,10 +42,10 @@ struct NodeCounters {
   u32 lane_heads[max_lanes];
   RingFlow lane_flows[max_lanes];
   ColumnJob* column_jobs[common_lanes];  ///< The last job that each lane has started.
-  u64 column_words;  ///< How many words of those jobs are not yet in a queue.
-  u32 blocks_done;  ///< The blocks that have left the current lease.
-  u32 stalled;      ///< Words in the queues of channels whose rings are full.
-  u32 pressure;     ///< On the gateway: how many of the other nodes are short of credit.
+  u64 column_words;                      ///< How many words of those jobs are not yet in a queue.
+  u32 blocks_done;                       ///< The blocks that have left the current lease.
+  u32 stalled;                           ///< Words in the queues of channels whose rings are full.
+  u32 pressure;  ///< On the gateway: how many of the other nodes are short of credit.
   u32 full_turnovers;
   u32 breadcrumb_lock;
   /// Read as signed: about how many published messages are queued for parts of topics below their

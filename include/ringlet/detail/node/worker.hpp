@@ -151,6 +151,15 @@ class Worker {
         for_each_word<M>(sent.words(), [&](u32 i) { room.write(i, sent.word(i)); });
         return true;
       }
+      constexpr u32 most = words_for(token_bytes + wire_size<M>());
+      if constexpr (most <= 4) {
+        Words<most> words{};
+        for_each_word<M>(sent.words(), [&](u32 i) { words.of[i] = sent.word(i); });
+        const auto outcome =
+            send_words<most, false>(BlockPointer{batch_}, at_, spent_, words, sent.words());
+        spent_ = outcome.spent;
+        return outcome.value;
+      }
       // Copying it part by part lets the message stay in registers on the path above.
       u32 copy[wire_size<M>() / 4 + 1];
       RINGLET_DETAIL_UNROLL
@@ -188,8 +197,7 @@ class Worker {
       return {};
     if (batch_.spill_queue == no_queue)
       return node.queues.claim(node.queue_at(node.destination_of(head)), words);
-    fetch_add_in_block(batch_.spilled, words);
-    return node.queues.claim(batch_.spill_queue, words);
+    return batch_.spill_writer(batch_.draw_spill(words), words);
   }
 
   /// Pays for words that bypass the outbox. The credit of the message being handled goes first, so
@@ -234,14 +242,7 @@ class Worker {
 
   RINGLET_DETAIL_INLINE void flush_out_of_line() {
     start_appending();
-    spent_ = send_word(batch_, at_, spent_, take_tell());
-  }
-
-  RINGLET_DETAIL_OUT_OF_LINE static u32 send_word(Batch& batch, Cursor at, u32 spent, Word word) {
-    Worker worker{batch, at, spent};
-    SlotWriter room = worker.take_room(word, 1);
-    room ? room.write(0, word) : batch.node.count_lost(Cause::queues, header_of(word));
-    return worker.spent_;
+    spent_ = send_words<1, true>(BlockPointer{batch_}, at_, spent_, {take_tell()}, 1).spent;
   }
 
   /// Returns the outbox slot for a send, or `no_slot`.
@@ -258,6 +259,56 @@ class Worker {
     T value;
     u32 spent;
   };
+
+  template <u32 Most>
+  struct Words {
+    Word of[Most];
+
+    RINGLET_DETAIL_INLINE void write(SlotWriter room, u32 count) const {
+      RINGLET_DETAIL_UNROLL
+      for (u32 i = 0; i < Most; ++i) {
+        if (i < count) room.write(i, of[i]);
+      }
+    }
+  };
+
+  /// Sends a short message, whose `count` words come in registers. Its usual paths make no call
+  /// before they return, and so need save no registers.
+  template <u32 Most, bool CountsLoss>
+  RINGLET_DETAIL_OUT_OF_LINE static WithSpent<bool> send_words(BlockPointer<Batch> pointer,
+                                                               Cursor at, u32 spent,
+                                                               Words<Most> words, u32 count) {
+    Batch& batch = *pointer;
+    if (const u32 slot = batch.append(count); slot != no_slot) {
+      words.write(batch.writer_at(slot), count);
+      return {true, spent};
+    }
+    batch.close_outbox();
+    if (batch.spill_queue == no_queue || !batch.pay_from_own_credit(count)) [[unlikely]]
+      return send_words_slowly<Most, CountsLoss>(batch, at, spent, words, count, {});
+    const Claim claim = batch.draw_spill(count);
+    const QueueWriter queue = batch.node.queues.writer(batch.spill_queue);
+    if (!queue.is_plain(claim, count)) [[unlikely]]
+      return send_words_slowly<Most, CountsLoss>(batch, at, spent, words, count, claim);
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < Most; ++i) {
+      if (i < count) queue.write_in(claim.page, claim.ticket + i, words.of[i]);
+    }
+    return {true, spent};
+  }
+
+  /// `claim` has no page unless `draw_spill` has made it.
+  template <u32 Most, bool CountsLoss>
+  RINGLET_DETAIL_COLD static WithSpent<bool> send_words_slowly(Batch& batch, Cursor at, u32 spent,
+                                                               Words<Most> words, u32 count,
+                                                               Claim claim) {
+    Worker worker{batch, at, spent};
+    const SlotWriter room = claim.page.bits != 0 ? batch.spill_writer(claim, count)
+                                                 : worker.take_room(words.of[0], count);
+    if (room) words.write(room, count);
+    if (!room && CountsLoss) batch.node.count_lost(Cause::queues, header_of(words.of[0]));
+    return {static_cast<bool>(room), worker.spent_};
+  }
 
   template <class Work>
   RINGLET_DETAIL_OUT_OF_LINE static auto run_out_of_line(Batch& batch, Cursor at, u32 spent,

@@ -9,8 +9,14 @@ namespace ringlet::detail {
 
 #ifdef __CUDACC_RTC__
 
-/// The SM's clock.
-RINGLET_DETAIL_INLINE u32 cycles() { return static_cast<u32>(clock64()); }
+/// The SM's clock. Reading only its lower half would take several times as long.
+RINGLET_DETAIL_INLINE u64 cycles() { return static_cast<u64>(clock64()); }
+
+/// Starts to load that address of node memory into L1.
+RINGLET_DETAIL_INLINE void prefetch_if(bool wanted, const std::byte* address) {
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %1, 0; @p prefetch.global.L1 [%0];}" ::"l"(address),
+               "r"(wanted ? 1 : 0));
+}
 
 RINGLET_DETAIL_INLINE u32 fetch_add_in_block(u32& to, u32 amount) { return atomicAdd(&to, amount); }
 /// Given an `if`, the compiler would emit a branch, and slow code to combine the threads' atomics.
@@ -26,8 +32,12 @@ RINGLET_DETAIL_INLINE u32 fetch_add_in_block_if(bool wanted, u32& to, u32 amount
 RINGLET_DETAIL_INLINE void count_in_block(u32& to) { atomicAdd(&to, 1); }
 RINGLET_DETAIL_INLINE void store_in_block(u32& to, u32 value) { atomicExch(&to, value); }
 RINGLET_DETAIL_INLINE u32 exchange_in_block(u32& to, u32 value) { return atomicExch(&to, value); }
-RINGLET_DETAIL_INLINE u32 load_in_block(const u32& from) {
-  return *static_cast<const volatile u32*>(&from);
+RINGLET_DETAIL_INLINE void store_in_block(u64& to, u64 value) {
+  *static_cast<volatile u64*>(&to) = value;
+}
+template <class T>
+RINGLET_DETAIL_INLINE T load_in_block(const T& from) {
+  return *static_cast<const volatile T*>(&from);
 }
 /// Orders this thread's earlier accesses before its later ones, as its block sees them.
 RINGLET_DETAIL_INLINE void fence_in_block() { asm volatile("fence.acq_rel.cta;" ::: "memory"); }
@@ -68,7 +78,8 @@ RINGLET_DETAIL_INLINE void meet_in_block() {
 #else
 
 /// Only a GPU times its batches in cycles.
-RINGLET_DETAIL_INLINE u32 cycles() { return 0; }
+RINGLET_DETAIL_INLINE u64 cycles() { return 0; }
+RINGLET_DETAIL_INLINE void prefetch_if(bool /*wanted*/, const std::byte* /*address*/) {}
 
 RINGLET_DETAIL_INLINE u32 fetch_add_in_block(u32& to, u32 amount) {
   return (to += amount) - amount;
@@ -83,7 +94,11 @@ RINGLET_DETAIL_INLINE u32 exchange_in_block(u32& to, u32 value) {
   to = value;
   return old;
 }
-RINGLET_DETAIL_INLINE u32 load_in_block(const u32& from) { return from; }
+RINGLET_DETAIL_INLINE void store_in_block(u64& to, u64 value) { to = value; }
+template <class T>
+RINGLET_DETAIL_INLINE T load_in_block(const T& from) {
+  return from;
+}
 RINGLET_DETAIL_INLINE void fence_in_block() {}
 RINGLET_DETAIL_INLINE void raise_in_block(u64& to, u64 least) { to = to > least ? to : least; }
 
@@ -101,6 +116,6 @@ class BlockPointer {
 
 #endif
 
-RINGLET_DETAIL_INLINE bool has_passed(u32 deadline) { return ahead(cycles(), deadline) >= 0; }
+RINGLET_DETAIL_INLINE bool has_passed(u64 deadline) { return cycles() >= deadline; }
 
 }  // namespace ringlet::detail

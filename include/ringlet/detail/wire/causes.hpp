@@ -31,7 +31,7 @@ enum class Cause : u32 {
   long_key,
   remote_buffer,
   released_buffer,
-  reports,  ///< The actor that took the dead letters has ended.
+  reports,    ///< The actor that took the dead letters has ended.
   bad_index,  ///< An index in a column in device memory was outside its group.
   // The rest are ordinary dead letters, which do not count as losses.
   no_receiver,
