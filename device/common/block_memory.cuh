@@ -111,9 +111,9 @@ struct IngressState {
   RingFlow flows[lanes_per_ingress_block];
   u32 backlogged;  ///< A bit for each lane that gets a batch in this round.
   u32 stop;
-  u64 column_lanes;  ///< A copy of the block's `StopFlag::column_lanes`.
-  u32 paid;          ///< How many words of the next batch are paid for.
-  u32 arrived;  ///< Its first slot that has not arrived, or has a broadcast that must be split.
+  u64 column_lanes;     ///< A copy of the block's `StopFlag::column_lanes`.
+  u32 paid;             ///< How many words of the next batch are paid for.
+  u32 first_broadcast;  ///< That batch's first slot with a broadcast that must be split.
 
   // For a dedicated block.
   u32 rounds;

@@ -135,8 +135,10 @@ class IngressBlock {
       const u32 asks = ballot(given - 1 < doorbell_words && thread % poll_width == 0 &&
                               header_of(word).form() == Form::ask);
       if (asks != 0 && asker == 0) asker = (past_lowest(asks) - 1) / poll_width + 1;
-      backlogged |=
-          ballot(from_thread(thread * poll_width, left) && thread < lanes_per_ingress_block);
+      // The tail may be behind the head, since lap bits show words sooner.
+      if (left && thread % poll_width == 0) state_.tails[lane] = ring.tail();
+      __syncwarp();
+      backlogged = ballot(thread < lanes_per_ingress_block && backlog(thread) > 0);
     } while (backlogged == 0 && !stop && !has_columns && asker == polled);
     if (thread == 0) {
       state_.backlogged = backlogged;

@@ -148,7 +148,8 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   if (thread == 0) {
     report.next_timer = sums.next_timer;
     report.balance = sums.balance;
-    report.backlog = sums.backlog + node.counters->column_words * Queues::backlog_of_word;
+    const u64 column_words = report.column_words = node.counters->column_words;
+    report.backlog = sums.backlog + column_words * Queues::backlog_of_word;
     report.losses = node.counters->losses;
     report.consumed = sums.consumed;
     report.busy = busy ? 1 : 0;

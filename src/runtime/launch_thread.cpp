@@ -174,6 +174,7 @@ void LaunchThread::collect(Lock& lock) {
   const bool pending = report.busy != 0 || !lanes_empty;
   if (pending || report.consumed != report_.consumed) last_activity_ = time;
   report_ = report;
+  status_.pending_columns.words_left = report.column_words;
   const bool wanted = pending || time >= timer_alarm() ||
                       (!cancelling_ && time - last_activity_ < options_.park_after);
   state_ = wanted ? State::active : State::idle;

@@ -29,6 +29,18 @@ using Plain = Bytes<8, 8>;
 using Aligned = Bytes<32, 16>;
 using Lengthy = Bytes<1000, 4>;
 
+/// Its handler answers once a Release has come.
+struct Hold {};
+struct Release {};
+/// Its handler takes that long.
+struct Dawdle {
+  ringlet::Duration time;
+};
+/// Its handler sends a message there.
+struct Forward {
+  ringlet::Recipient<Plain> to;
+};
+
 struct Digesting {
   std::uint64_t digest = 0;
 
@@ -50,7 +62,13 @@ struct Digesting {
 
 struct Digester : Digesting {
   using Digesting::on;
+  ringlet::Promise<void> held;
 
+  void on(Hold /*hold*/, ringlet::Promise<void> promise) { held = promise; }
+  void on(ringlet::Context<Digester>& ctx, Release /*release*/) const { ctx.answer(held); }
+  static void on(ringlet::Context<Digester>& ctx, Forward forward) {
+    ctx.tell(forward.to, Plain{});
+  }
   void on(ringlet::Context<Digester>& ctx, Deferred deferred,
           ringlet::Promise<std::uint64_t> promise) {
     ctx.answer(promise, digest += deferred.value);
@@ -60,7 +78,21 @@ struct Digester : Digesting {
     return question.value;
   }
 };
-RINGLET_ACTOR(Digester, Odd, Plain, Aligned, Lengthy, Tick, Deferred, NotZero);
+RINGLET_ACTOR(Digester, Odd, Plain, Aligned, Lengthy, Tick, Deferred, NotZero, Hold, Release,
+              Forward);
+
+/// Counts its messages.
+struct Dawdler {
+  static constexpr ringlet::Traits traits{.timers = true};
+  std::uint64_t count = 0;
+
+  std::uint64_t on(Tick /*tick*/) { return ++count; }
+  void on(ringlet::Context<Dawdler>& ctx, Dawdle dawdle) {
+    for (const auto end = ctx.now() + dawdle.time; ctx.now() < end;) continue;
+    ++count;
+  }
+};
+RINGLET_ACTOR(Dawdler, Tick, Dawdle);
 
 struct KeyedDigester : Digesting {
   static constexpr ringlet::Traits traits{.key = ringlet::KeyKind::integer};

@@ -1,3 +1,4 @@
+#include <future>
 #include <map>
 #include <random>
 #include <ringlet/gpu.hpp>
@@ -144,6 +145,63 @@ TEST_P(DeviceColumns, SeveralThreadsSendAtOnceAndACapLosesNothing) {
   for (std::size_t thread = 0; thread < 3; ++thread)
     expect_states(system, group.slice(1000 * thread, 1000));
   expect_all_handled(system);
+}
+
+TEST_P(DeviceColumns, AColumnThatWaitsForItsStreamHoldsUpNoOtherSender) {
+  System system{options()};
+  const auto group = system.spawn<Digester>(1);
+  const gpu::Stream stream;
+  const Numbers index = numbers({0});
+  const gpu::DeviceArray<Tick> tick{1};
+  const auto send_column = [&] { gpu::tell_many(system, stream, group, index, tick); };
+  on_threads(1, [&](unsigned /*thread*/) { send_column(); });
+  system.wait_idle();
+
+  // The stream waits for an answer that only a new sender's message brings.
+  const auto held = system.ask(group[0], Hold{});
+  gpu::wait(system, stream, held);
+  auto sent = std::async(std::launch::async, send_column);
+  sent.wait_for(200ms);
+  system.sender().tell(group[0], Release{});
+  EXPECT_TRUE(held.wait_for(patience / 2));
+  sent.get();
+  stream.synchronize();
+  expect_all_handled(system);
+  EXPECT_EQ(system.states(group)[0].digest, 2U);
+}
+
+TEST_P(DeviceColumns, ALongColumnIsProgressForTheSendsBehindIt) {
+  ringlet::Options impatient = options();
+  impatient.tell_timeout = 400ms;
+  impatient.lane_bytes = 4096;
+  System system{impatient};
+  const auto group = system.spawn<Dawdler>(1);
+  const gpu::Stream stream;
+  // Together they take a second.
+  constexpr std::size_t count = 200'000;
+  const auto indices = on_device(std::vector<int>(count));
+  const auto dawdles = on_device(std::vector(count, Dawdle{5us}));
+  gpu::tell_many(system, stream, group, indices, dawdles);
+  system.tell_many(group[0], std::vector<Tick>(1000));
+  EXPECT_EQ(system.ask(group[0], Tick{}).get(), count + 1001);
+}
+
+TEST_P(DeviceColumns, AFullInboxKeepsAllThatAColumnCauses) {
+  if (!on_gpu()) GTEST_SKIP() << "the host sends the column, and the inbox holds that back";
+  ringlet::Options capped = options();
+  capped.queue_bytes = 2 << 20;
+  capped.lane_bytes = 4096;
+  System system{capped};
+  ringlet::Inbox<Plain> inbox{system, {.capacity = 10}};
+  const auto group = system.spawn<Digester>(1000);
+  const gpu::Stream stream;
+  constexpr std::size_t count = 1'200'000;
+  const auto indices = on_device(Traffic<int, Tick>{count, 0, 1000}.keys);
+  const auto forwards = on_device(std::vector(count, Forward{inbox.recipient()}));
+  gpu::tell_many(system, stream, group, indices, forwards);
+  expect_all_handled(system);
+  std::vector<Plain> received(count + 1);
+  EXPECT_EQ(inbox.receive_many(received, patience), count);
 }
 
 TEST_P(DeviceColumns, PromisesAnswerTooAndAFailedAskLeavesZeros) {

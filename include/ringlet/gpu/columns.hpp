@@ -52,7 +52,7 @@ namespace ringlet::gpu {
 /// It has the effect of `system.tell_many(actors, keys, messages)` from the calling thread, whose
 /// later sends arrive after these. The stream reads the columns once it has finished the work that
 /// is in it now, and its later work may overwrite or free them. The host does not wait for that,
-/// unless the first node is on the CPU.
+/// unless the first node is on the CPU or the thread has to share a lane.
 /// @code
 /// ringlet::gpu::DeviceArray<int> indices{1'000'000};
 /// ringlet::gpu::DeviceArray<Add> adds{1'000'000};
@@ -107,6 +107,8 @@ void tell_many(System& system, StreamRef stream, Actors actors, const Keys& keys
 ///   too.
 /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The
 ///   first `MailboxFull::accepted()` messages were sent, and their answers are dropped.
+/// @throws Timeout if streams have 2,048 waits ahead of them for `Options::tell_timeout`. Nothing
+///   was sent.
 /// @throws OutOfMemory if there is no room for a copy of the messages and the answers.
 /// @throws Closed if the system has shut down or is shutting down.
 /// @throws BackendUnavailable if there is no GPU.

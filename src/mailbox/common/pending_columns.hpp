@@ -1,15 +1,24 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <functional>
 #include <mutex>
 #include <vector>
 
 namespace ringlet::detail {
 
-/// The columns in device memory that are in a lane, and that their streams may not have sorted yet.
-/// A checkpoint cannot read those, and so waits for them. Any thread may call it.
+/// What the host knows of the bulk sends from device memory that are on their way. Any thread may
+/// use it.
 class PendingColumns {
  public:
+  /// How many words of the started ones were in no queue yet, at the last report. It falls while a
+  /// lane's head stands still.
+  std::atomic<std::uint64_t> words_left = 0;
+  /// The most memory that unfinished ones have held at once, in bytes.
+  std::atomic<std::size_t> peak_bytes = 0;
+
+  /// Notes a send that is in a lane. A checkpoint cannot read it until its stream has sorted it.
   void add(std::function<bool()> is_sorted) {
     const std::lock_guard lock{mutex_};
     drop_sorted();

@@ -37,6 +37,10 @@ class Status {
 
   /// Whether the calling thread may send to actors now. Throws if it never will again.
   bool admits_sender() const { return !gate.any(Gate::restricting) || admits_restricted(); }
+  /// Gives the backlogs whose shrinking is progress for a sender that waits for room.
+  std::array<u64, 2> senders_backlog() const {
+    return {pending_columns.words_left, backpressure.messages()};
+  }
   /// Throws if the calling thread may never send again.
   void check_sender() const;
   /// Throws Closed in a child process, and takes no lock.

@@ -59,8 +59,9 @@ std::string reason_for(const DroppedWork& work, const Options& options) {
       return "one bucket of its keys has given out all its Refs; use KeyRefs in place of self()";
     case Cause::backlog:
       return fmt::format(
-          "it was {} bytes past its capacity, which is 8 times Options::queue_bytes and lane_bytes",
-          most_excess(options));
+          "it was over {} bytes past its capacity, which is 8 times Options::queue_bytes and "
+          "lane_bytes",
+          most_excess(options, 0));
     case Cause::long_key:
       return "the key was longer than 63 bytes, or was a Text that had been cut short";
     case Cause::bad_index:

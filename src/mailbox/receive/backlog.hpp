@@ -35,7 +35,9 @@ class Backlog {
   std::size_t room() const { return capacity_.messages - std::min(count(), capacity_.messages); }
   /// Whether the backlog has grown so far past its capacity that messages must be dropped.
   bool has_most_excess() const {
-    return holding_back_ && footprint() >= footprint_when_full_ + most_excess(status_.options);
+    return holding_back_ &&
+           footprint() >= footprint_when_full_ +
+                              most_excess(status_.options, status_.pending_columns.peak_bytes);
   }
 
   /// Appends one packed message, or any number of a fixed size.

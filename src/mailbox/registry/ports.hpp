@@ -28,8 +28,8 @@ struct PortCut {
 
 /// How many bytes past its capacity a port's backlog may grow while the host's senders are held
 /// back. That is well over what can be in flight, unless actors multiply it.
-inline std::size_t most_excess(const Options& options) {
-  return 8 * (nominal_queue_bytes(options) + options.lane_bytes);
+inline std::size_t most_excess(const Options& options, std::size_t column_bytes) {
+  return 8 * (nominal_queue_bytes(options) + options.lane_bytes + column_bytes);
 }
 
 enum class PortKind : u8 { service, inbox };

@@ -31,7 +31,7 @@ void await_sending(Status& status, const std::function<bool()>& can_send, std::s
                    const std::function<std::string()>& what_is_full) {
   const Duration timeout = status.options.tell_timeout;
   const auto wait = [&](Deadline deadline) { return status.event_count.wait(deadline, can_send); };
-  const auto backlog = [&] { return std::array{status.backpressure.messages()}; };
+  const auto backlog = [&] { return status.senders_backlog(); };
   if (wait_while_shrinking(status.event_count, timeout, wait, backlog)) return;
   const std::string held = status.owns_this_thread() ? "" : status.backpressure.reason();
   throw MailboxFull{fmt::format("no room within {} s: {}", seconds(timeout),
@@ -114,7 +114,7 @@ Lane& Lanes::acquire(Holder holder, Choose choose) {
 Lane& Lanes::acquire(Holder holder) {
   return acquire(holder, [&] {
     return std::find_if(entries_.begin(), entries_.begin() + shared_lane_, [&](const Entry& entry) {
-      return entry.senders == 0 && (entry.lane || freezes_ == 0);
+      return entry.senders == 0 && (entry.lane ? !entry.lane->has_columns() : freezes_ == 0);
     });
   });
 }

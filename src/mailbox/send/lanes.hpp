@@ -10,7 +10,8 @@
 // - A sender takes a lane that the running leases do not list. It cuts them short, and the next
 //   lease lists the lane.
 // - A sender releases a lane that still has messages. The lane stays listed until it is empty, and
-//   its next holder writes behind those messages.
+//   its next holder writes behind those messages. A lane with a bulk send from device memory gets
+//   no next holder, since that send's stream might be waiting for the new holder's messages.
 // - A fallback launch lists its lanes long before it runs; see stream_waits.hpp. The set of lanes
 //   is frozen meanwhile, so a new sender gets one that exists.
 // - A send comes just as the system parks; see gate.hpp.
@@ -51,6 +52,17 @@ class alignas(64) Lane {
   Status& status() const { return status_; }
   const RingBuffer& ring() const { return ring_; }
   LaneFront& front() { return front_; }
+  bool is_shared() const { return shared_; }
+
+  /// Whether the node has yet to take the message that ends at that position, which may be so old
+  /// that positions have wrapped since.
+  bool has_waiting(u32 end) const {
+    return ahead(end, ring_.head()) > 0 && ahead(ring_.tail(), end) >= 0;
+  }
+
+  /// Notes that the last message so far is a ColumnSignal, and returns where it ends.
+  u32 note_columns() { return columns_end_ = ring_.tail(); }
+  bool has_columns() const { return has_waiting(columns_end_); }
 
   /// Writes as many of `most` messages of `words` words as fit, and returns how many.
   /// `write(count, ring, position)` writes the first `count` of them.
@@ -120,6 +132,7 @@ class alignas(64) Lane {
   RingBuffer ring_;
   u32 limit_ = first_ticket;  ///< The ring's limit when it was last read.
   u32 doorbell_position_ = first_ticket;
+  std::atomic<u32> columns_end_ = first_ticket;
   ReplyBlock spare_cells_;
   bool shared_;
   bool has_doorbell_;

@@ -65,6 +65,7 @@ inline void add_report(LeaseReport& sum, const LeaseReport& more) {
   }
   sum.losses += more.losses;
   sum.backlog += more.backlog;
+  sum.column_words += more.column_words;
   sum.next_timer = std::min(sum.next_timer, more.next_timer);
   sum.balance += more.balance;
   sum.consumed += more.consumed;

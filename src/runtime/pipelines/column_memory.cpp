@@ -13,11 +13,8 @@ namespace ringlet::detail {
 namespace {
 
 bool is_in_use(const ColumnMemory::Block& block) {
-  if (block.is_lent || !block.used.happened()) return true;
-  if (block.lane == nullptr) return false;
-  // Positions wrap, so the signal is waiting only if it lies between the head and the tail.
-  const RingBuffer& ring = block.lane->ring();
-  return ahead(block.signal_end, ring.head()) > 0 && ahead(ring.tail(), block.signal_end) >= 0;
+  return block.is_lent || !block.used.happened() ||
+         (block.lane != nullptr && block.lane->has_waiting(block.signal_end));
 }
 
 /// Leaves room to grow, so that slowly growing sends seldom allocate.
@@ -62,12 +59,13 @@ ColumnMemory::Block* ColumnMemory::try_lend(std::size_t device_bytes, std::size_
       continue;
     }
     block.lane = nullptr;
-    block.ask.reset();
     if (chosen == nullptr || cost(block) < cost(*chosen)) chosen = &block;
   }
   if (sends >= most_sends || (sends >= 2 && bytes >= most_bytes)) return nullptr;
   if (chosen == nullptr) chosen = &blocks_.emplace_back(context_);
   chosen->is_lent = true;
+  std::atomic<std::size_t>& peak = status_.pending_columns.peak_bytes;
+  peak = std::max(peak.load(), bytes + device_bytes);
   return chosen;
 }
 
@@ -84,7 +82,7 @@ ColumnMemory::Loan ColumnMemory::lend(CUstream stream, std::size_t device_bytes,
   };
   const Duration timeout = status_.options.tell_timeout;
   if (!wait_while_shrinking(status_.event_count, timeout, wait,
-                            [&] { return std::array{status_.backpressure.messages()}; })) {
+                            [&] { return status_.senders_backlog(); })) {
     throw MailboxFull{fmt::format("no room within {} s: earlier bulk sends from device memory are "
                                   "still waiting for their streams or for the actors",
                                   seconds(timeout)),

@@ -28,7 +28,6 @@ class ColumnMemory {
     cuda::Event used;            ///< It follows the stream's last use of the block.
     const Lane* lane = nullptr;  ///< The lane with the send's signal, which ends at `signal_end`.
     u32 signal_end = 0;
-    AskHandle ask;  ///< An ask that the stream will read.
     bool is_lent = false;
   };
 

@@ -149,12 +149,14 @@ void ColumnSender::start(gpu::StreamRef stream, Lane& lane, const ColumnPlan& pl
               "marking a column as sorted");
   const auto sorted = std::make_shared<cuda::Event>(context_, cuda::EventUse::spinning);
   sorted->record(stream.handle());
+  // The stream might be waiting for a message that another sender would put behind the signal.
+  if (lane.is_shared()) sorted->synchronize();
 
   const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   node_.status.pending_columns.add([sorted] { return sorted->happened(); });
   send(lane, envelope_of(column_signal, reinterpret_cast<u64>(plan.job), wire_bytes(signal)));
   block.lane = &lane;
-  block.signal_end = lane.ring().tail();
+  block.signal_end = lane.note_columns();
 }
 
 void ColumnSender::tell(gpu::StreamRef stream, const Columns& columns) {
@@ -174,6 +176,8 @@ AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns c
   check_reachable(answers, "array of answers");
   if (columns.count == 0) return ask_many(lane, HostColumns{stream, columns}.untyped(), 0, timeout);
 
+  // Nothing may be refused once the messages have been sent.
+  StreamWaits::Place place = waits.reserve();
   SendPath& path = lane.path();
   const AnswerPath answer_path = path.routing.answer_path(columns.to.first);
   const bool has_cells = answers_on_gpu(answer_path);
@@ -191,7 +195,7 @@ AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns c
       plan.asker = ask.token(0, AnswerPath::cell) & ~cell_flags;
       start(stream, lane, plan, *block);
     });
-    waits.add(stream, *pending);
+    waits.add(stream, *pending, std::move(place));
     node_.backend().launch_column_pass(plan, ColumnPass::gather, stream.handle());
     return pending;
   }
@@ -205,10 +209,10 @@ AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns c
                               plan.columns.token_step = static_cast<u32>(tokens.step);
                               start(stream, lane, plan, *block);
                             });
-  waits.add(stream, *pending);
-  block->ask = pending->share();
+  waits.add(stream, *pending, std::move(place));
   const std::span values{block->pinned.get(), answers.size()};
-  enqueue_call(stream.handle(), [ask = pending.get(), values] { ask->copy_answers(values); });
+  enqueue_call(stream.handle(),
+               [ask = std::shared_ptr{pending->share()}, values] { ask->copy_answers(values); });
   copy_in_stream(stream, answers, values.data());
   return pending;
 }

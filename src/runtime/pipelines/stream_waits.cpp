@@ -56,13 +56,18 @@ StreamWaits::~StreamWaits() {
   }
 }
 
-std::size_t StreamWaits::take_place() {
+void StreamWaits::GiveBack::operator()(Signals* signals) const noexcept {
+  const std::lock_guard lock{waits->mutex_};
+  waits->free_places_.push_back(static_cast<std::size_t>(signals - as<Signals>(waits->signals_)));
+}
+
+StreamWaits::Place StreamWaits::reserve() {
   const Deadline deadline = deadline_after(node_.status.options.tell_timeout);
   for (;; poll()) {
     if (const std::lock_guard lock{mutex_}; !free_places_.empty()) {
       const std::size_t place = free_places_.back();
       free_places_.pop_back();
-      return place;
+      return {as<Signals>(signals_) + place, {this}};
     }
     if (Clock::now() > deadline) {
       throw Timeout{
@@ -72,7 +77,7 @@ std::size_t StreamWaits::take_place() {
   }
 }
 
-void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
+void StreamWaits::add(gpu::StreamRef stream, Ask& ask, Place reserved) {
   Status& status = node_.status;
   if (&ask.status() != &status) throw InvalidArgument{"the future is of another System"};
   if (ask.has_answers() || status.finished()) return;
@@ -81,8 +86,8 @@ void StreamWaits::add(gpu::StreamRef stream, Ask& ask) {
   Lease lease{};
   const auto node =
       in_cuda ? std::optional{node_.launch_thread.prepare_fallback(lease)} : std::nullopt;
-  const std::size_t place = take_place();
-  Signals& signals = as<Signals>(signals_)[place] = {};
+  Signals& signals = *(reserved ? std::move(reserved) : reserve()).release() = {};
+  const auto place = static_cast<std::size_t>(&signals - as<Signals>(signals_));
   Word* awaited = in_cuda ? ask.claim_cell() : nullptr;
   if (awaited == nullptr) awaited = &signals.released;
   lease.fallback = {awaited, as<u64>(verdicts_) + place, ++serial_};

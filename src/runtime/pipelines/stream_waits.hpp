@@ -27,19 +27,28 @@ class StreamWaits {
   /// The mailbox must have finished. Waits until each stream is past its waits.
   ~StreamWaits();
 
-  /// The device's context must be current.
-  void add(gpu::StreamRef stream, Ask& ask);
-
- private:
   /// The words in pinned memory through which one wait's stream and the host signal each other.
   struct Signals {
     Word released;  ///< The stream waits on this if it has no reply cell to itself.
     u32 passed;     ///< The stream sets this once it is past the wait and its fallback launch.
   };
 
+  struct GiveBack {
+    StreamWaits* waits;
+    void operator()(Signals* signals) const noexcept;
+  };
+  /// Room for one wait.
+  using Place = std::unique_ptr<Signals, GiveBack>;
+
+  /// Takes a place, waiting for one if all are in use. Throws Timeout after `tell_timeout`.
+  Place reserve();
+  /// It reserves a place if it needs one and is given none. The device's context must be current.
+  void add(gpu::StreamRef stream, Ask& ask, Place reserved = {});
+
+ private:
   struct Wait {
     AskHandle ask;
-    std::size_t place;
+    std::size_t place;  ///< An index into `signals_` and `verdicts_`.
     Word* awaited;
     /// The node as the fallback launch was given it. Only a lone GPU has fallback launches.
     std::optional<Node> fallback{};
@@ -47,8 +56,6 @@ class StreamWaits {
     bool fallback_requested = false;
   };
 
-  /// Takes an index into `signals_` and `verdicts_`, waiting for one if all are in use.
-  std::size_t take_place();
   void enqueue(gpu::StreamRef stream, const Word& awaited, std::size_t place,
                const std::optional<Node>& node, const Lease& lease);
   void watch();

@@ -136,18 +136,20 @@ class Handling {
       if (now >= deadline || !move_to(next)) return;
       // With a Context, a handler would take too long for this to be worth more copies of its code.
       if constexpr (!HandlerOf<A, M>::takes_context && !HandlerOf<A, M>::takes_promise) {
-        if (now - before < quick_cycles) handle_evenly_spaced<M>(actor, next - slot);
+        if (now - before < quick_cycles && next - slot == words_for(wire_size<M>()))
+          handle_adjacent<M>(actor);
         before = now;
       }
     }
   }
 
-  /// Goes on through a run for as long as its messages lie `stride` slots apart and are quick. It
+  /// Goes on through a run for as long as its messages lie side by side and are quick. It
   /// takes several at a time, so that their loads overlap. It leaves a message that is yet to be
   /// handled.
   template <class M>
-  RINGLET_DETAIL_INLINE void handle_evenly_spaced(A& actor, u32 stride) {
-    constexpr u32 together = 8;
+  RINGLET_DETAIL_INLINE void handle_adjacent(A& actor) {
+    constexpr u32 together = 16;
+    constexpr u32 stride = words_for(wire_size<M>());
     const Batch& batch = worker_.batch();
     RINGLET_DETAIL_ROLLED
     for (u64 before = cycles(); worker_.at().slot + together * stride < Batch::capacity;) {

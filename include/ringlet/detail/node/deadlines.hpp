@@ -92,7 +92,7 @@ struct Deadlines {
     while (due != 0) {
       // The loads of several numbers travel together, and then their swaps do.
       constexpr u32 together = 4;
-      u32 bits[together];
+      u32 bits[together]{};
       u64 urgencies[together];
       const auto deadline = [&](u32 k) -> u64& { return first[bit_width(bits[k]) - 1]; };
       RINGLET_DETAIL_UNROLL

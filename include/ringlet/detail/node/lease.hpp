@@ -42,9 +42,10 @@ struct LeaseReport {
   /// The sum of this over all nodes is zero if every word written to a channel has been received.
   /// Otherwise the sum is zero only with a chance of 2^-64.
   u64 balance;
-  u64 backlog;   ///< A measure without a unit, which falls as queued messages are handled.
-  u32 consumed;  ///< The sum of the queues' heads: it changes when anything happens.
-  u32 busy;      ///< Whether any queue holds a word, a message is unfinished or a phase waits.
+  u64 backlog;       ///< A measure without a unit, which falls as queued messages are handled.
+  u64 column_words;  ///< A copy of `NodeCounters::column_words`.
+  u32 consumed;      ///< The sum of the queues' heads: it changes when anything happens.
+  u32 busy;          ///< Whether any queue holds a word, a message is unfinished or a phase waits.
 };
 
 // A stream waits for these bits in the first word of a reply cell. An answer sets `lap_bit`. The
