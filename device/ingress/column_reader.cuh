@@ -36,7 +36,7 @@ class ColumnReader {
   /// How many words each thread has on their way at once.
   static constexpr u32 rows = 8;
   /// A warp takes the tickets for about this many words at a time.
-  static constexpr u32 run_words = 1024;
+  static constexpr u32 run_words = 2048;
   /// A turn passes about this many words of a partition, or looks at as many of its cells.
   static constexpr u32 turn_words = host_queue_words;
 
@@ -92,20 +92,34 @@ class ColumnReader {
     Claim claim{};
     if (thread_ == 0) claim = queue.claim(count);
     claim = {from_thread(0, claim.ticket), {from_thread(0, claim.page.bits)}, {}};
-    ClaimWriter room{queue, claim};
+    const Arena& arena = queue.arena;
     RINGLET_DETAIL_ROLLED
-    for (u32 first = thread_; first < count; first += rows * warp_size) {
+    for (u32 done = 0; done < count;) {
+      const u32 ticket = claim.ticket + done;
+      if (done != 0) claim.page = find_page(arena, queue.queue, ticket);
+      const u32 length = min(count - done, claim.page.first() + arena.page_words - ticket);
+      copy_in_page(&arena.slot(claim.page, ticket), from + done, length, claim.page.lap());
+      done += length;
+    }
+    if (thread_ == 0) rules_.note_sent(number, claim.ticket + count);
+    __syncwarp();
+  }
+
+  /// It is not inlined, so that the words on their way have the registers to themselves.
+  RINGLET_DETAIL_OUT_OF_LINE static void copy_in_page(Word* to, const Word* from, u32 count,
+                                                      bool lap) {
+    RINGLET_DETAIL_ROLLED
+    for (u32 first = thread_in_warp(); first < count; first += rows * warp_size) {
       Word words[rows];
       RINGLET_DETAIL_UNROLL
       for (u32 row = 0; row < rows; ++row)
         words[row] = observe_word<Scope::node>(from[min(first + row * warp_size, count - 1)]);
       RINGLET_DETAIL_UNROLL
       for (u32 row = 0; row < rows; ++row) {
-        if (const u32 i = first + row * warp_size; i < count) room.write(i, words[row]);
+        const u32 i = first + row * warp_size;
+        publish_word_if(i < count, to[i], with_lap(words[row], lap));
       }
     }
-    if (thread_ == 0) rules_.note_sent(number, claim.ticket + count);
-    __syncwarp();
   }
 
   /// With several nodes, a partition's actors may live anywhere, and may have moved since the sort.

@@ -22,13 +22,16 @@ class Publisher {
            header.form() == Form::tell && !header.signal() && !header.packed();
   }
 
-  /// Handles the message in that slot and some more of its run. Returns the slot of the chain's
-  /// next message, or `no_slot`.
+  /// Handles the message in that slot, and more of its run while the time slice lasts. Returns the
+  /// slot of the chain's next message, or `no_slot`.
   RINGLET_DETAIL_OUT_OF_LINE static u32 run(u32 slot) {
     Publisher publisher{(*block_memory()).batch, slot};
-    const u32 next = publisher.take_messages(slot);
-    for (u32 first = 0; first < publisher.copies_; first += warp_size) publisher.copy_to(first);
-    return next;
+    RINGLET_DETAIL_ROLLED
+    do {
+      slot = publisher.take_messages(slot);
+      for (u32 first = 0; first < publisher.copies_; first += warp_size) publisher.copy_to(first);
+    } while (ballot(slot >= Batch::capacity || publisher.batch_.is_late()) == 0);
+    return slot == no_slot ? no_slot : slot % ends_run;
   }
 
  private:
@@ -40,8 +43,9 @@ class Publisher {
         part_(header_.index() - topic_.root.index()),
         copies_(topic_.copies_at(part_)) {}
 
-  /// Gives each of the first threads a message, and returns the slot after them in the chain.
+  /// Gives each of the first threads a message, and returns the last one's link.
   RINGLET_DETAIL_INLINE u32 take_messages(u32 slot) {
+    messages_ = 0;
     // A receiver's copies become one chain, which one thread runs. So where there are many
     // receivers, short chains serve them better.
     const u32 most = copies_ > topic_branches ? 4 : warp_size;
@@ -62,7 +66,7 @@ class Publisher {
     __syncwarp();
     if (thread_in_warp() < messages_) batch_.next[slot_] = handled_slot;
     if (thread_in_warp() == 0) count_unfinished(node_, topic_, part_, messages_);
-    return slot == no_slot ? no_slot : slot % ends_run;
+    return slot;
   }
 
   /// Copies the messages to the 32 receivers from `first` on.

@@ -158,7 +158,7 @@ TEST_P(DeviceColumns, AColumnThatWaitsForItsStreamHoldsUpNoOtherSender) {
   system.wait_idle();
 
   // The stream waits for an answer that only a new sender's message brings.
-  const auto held = system.ask(group[0], Hold{});
+  auto held = system.ask(group[0], Hold{});
   gpu::wait(system, stream, held);
   auto sent = std::async(std::launch::async, send_column);
   sent.wait_for(200ms);

@@ -21,6 +21,7 @@ inline constexpr u64 quick_cycles = 300;
 struct HandlerCount {
   u32& tally;  ///< The shard's, for this type.
   u32 count = 0;
+  bool tallies_each = true;  ///< If not, whoever calls the handlers adds to the tally.
 };
 
 /// The actor that one call of a handler is for, and the timer that caused it, if any.
@@ -159,10 +160,13 @@ class Handling {
       for (u32 i = 0, slot = worker_.at().slot; i < together; ++i, slot += stride)
         gaps |= batch.next[slot] ^ (slot + stride);
       if (gaps != 0) return;
+      handlers_.tallies_each = false;
       for (u32 i = 0; i < together; ++i) {
         call_with_copy<M>(actor);
         move_to(worker_.at().slot + stride);
       }
+      handlers_.tallies_each = true;
+      fetch_add_in_block(handlers_.tally, together);
       const u64 now = cycles();
       if (now - before >= together * quick_cycles || now >= batch.deadline) return;
       before = now;
@@ -281,7 +285,7 @@ class Handling {
             if (delivery_.header.is_question() && !ending_.failed) answer_question(value);
           }
         }
-        count_in_block(handlers_.tally);
+        if (handlers_.tallies_each) count_in_block(handlers_.tally);
       });
       ++handlers_.count;
     };
@@ -366,6 +370,8 @@ RINGLET_DETAIL_INLINE Invocation find_receiver(Worker& worker, const Delivery& d
   if constexpr (!traits_of<A>().lifecycle && !traits_of<A>().timers) {
     return {{site}};
   } else {
+    // The state loads while the Life or the timer does.
+    if constexpr (!Lifecycle<A>::keyed) prefetch_state<A>(delivery.states, site.index);
     Lookup found{site};
     if constexpr (traits_of<A>().lifecycle) found = Lifecycle<A>::receiver(worker, delivery);
     if constexpr (traits_of<A>().timers) {

@@ -27,6 +27,12 @@ RINGLET_DETAIL_INLINE A& state_at(std::byte* states, u32 index) {
   }
 }
 
+/// Starts to load the start of a state, unless that is in shared memory.
+template <class A>
+RINGLET_DETAIL_INLINE void prefetch_state(const std::byte* states, u32 index) {
+  prefetch_if(traits_of<A>().team != TeamSize::dedicated, states + index * sizeof(A));
+}
+
 /// The result of looking for a message's receiver. `site.index` is `no_actor` if there is none.
 struct Lookup {
   ActorLocation site{{}, no_actor};
@@ -74,6 +80,7 @@ struct Lifecycle {
       const Key key = open ? key_in(delivery) : Key{};
       for (BucketEntry entry; index != no_actor; index = entry.next - 1) {
         entry = read_once(in_node_memory(group.entries)[index]);
+        prefetch_state<A>(delivery.states, index);
         const Header address = group.address_at(delivery.position, entry.generation);
         if (open ? has_key(group, index, entry, key) : address == to.receiver()) {
           found.site = {address, index};

@@ -21,6 +21,7 @@
 #pragma once
 
 #include <ringlet/detail/node/deadlines.hpp>
+#include <ringlet/detail/wire/block.hpp>
 #include <ringlet/detail/wire/free_list.hpp>
 #include <ringlet/detail/wire/homes.hpp>
 
@@ -193,9 +194,12 @@ struct TimerTable {
   /// use.
   RINGLET_DETAIL_INLINE bool claim(Header actor, TimerToken token, Link* list, u64 now,
                                    Claimed& claimed) const {
-    if (!belongs_to(actor, token)) return false;
+    if (token.record() >= size) return false;
     TimerRecord& record = records[token.record()];
     TimerPlan& plan = record.plan;
+    // The plan loads while the owner does.
+    prefetch_if(true, bytes_of(plan.period));
+    if (!belongs_to(actor, token)) return false;
     if (token.status() == status_due) {
       // A sweeper that raced with a cancellation may have read the header of one use of the record
       // and the serial of the next.
