@@ -155,11 +155,12 @@ class Handling {
     RINGLET_DETAIL_ROLLED
     for (u64 before = cycles(); worker_.at().slot + together * stride < Batch::capacity;) {
       // A link past a gap may be another thread's and changing, but then it does not matter.
-      u32 gaps = 0;
+      const u32 first = worker_.at().slot;
+      u32 gaps[4]{};
       RINGLET_DETAIL_UNROLL
-      for (u32 i = 0, slot = worker_.at().slot; i < together; ++i, slot += stride)
-        gaps |= batch.next[slot] ^ (slot + stride);
-      if (gaps != 0) return;
+      for (u32 i = 0; i < together; ++i)
+        gaps[i % 4] |= batch.next[first + i * stride] - first - (i + 1) * stride;
+      if ((gaps[0] | gaps[1] | gaps[2] | gaps[3]) != 0) return;
       handlers_.tallies_each = false;
       for (u32 i = 0; i < together; ++i) {
         call_with_copy<M>(actor);
