@@ -147,7 +147,7 @@ struct Part {
   std::uint32_t amount;
 };
 
-constexpr Part<true> ringlet_combine(Part<true> a, Part<true> b) {
+constexpr Part<true> ringlet_merge(Part<true> a, Part<true> b) {
   return {a.count + b.count, a.amount + b.amount};
 }
 

@@ -111,7 +111,7 @@ class Context {
   /// Sends a message, and expects no answer.
   ///
   /// Messages from this actor to one receiver arrive in the order sent. The receiver sees what this
-  /// handler wrote to buffers before the send. A message whose type has a `ringlet_combine` may be
+  /// handler wrote to buffers before the send. A message whose type has a `ringlet_merge` may be
   /// merged with others; see [Combining](docs/reductions.md#combining).
   /// @param to A `Ref`, a `KeyRef` or a `Recipient`. If it is null or its receiver has gone, the
   ///   message is a dead letter. That is also a reported loss if a full pool or an overlong key

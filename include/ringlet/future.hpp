@@ -161,7 +161,8 @@ class Future {
   void get_into(Range&& answers) {
     const std::span to{answers};
     static_assert(std::is_same_v<R, std::vector<typename decltype(to)::element_type>>,
-                  "get_into takes a writable range of the answers of an ask_many");
+                  "get_into takes a writable range whose elements have exactly the type of an "
+                  "ask_many's answers");
     detail::check_answer_count(ask(), to.size());
     wait_for(forever);
     const detail::AskHandle ended = std::move(ask_);

@@ -41,7 +41,7 @@ struct Reduce {
 
 namespace detail {
 
-/// Whether T declares how two of it become one.
+/// Whether T declares how two answers of that type become one.
 template <class T>
 inline constexpr bool is_combinable = requires(const T& value) {
   requires std::is_same_v<decltype(ringlet_combine(value, value)), T>;

@@ -187,7 +187,7 @@ inline constexpr std::uint32_t donor_classes = 8;
 struct Gift {
   std::int32_t amounts[donor_classes];
 
-  friend Gift ringlet_combine(Gift a, const Gift& b) {
+  friend Gift ringlet_merge(Gift a, const Gift& b) {
     for (std::uint32_t i = 0; i < donor_classes; ++i) a.amounts[i] += b.amounts[i];
     return a;
   }
@@ -195,7 +195,7 @@ struct Gift {
 struct Bid {
   std::uint32_t price;
 };
-constexpr Bid ringlet_combine(Bid a, Bid b) { return a.price < b.price ? a : b; }
+constexpr Bid ringlet_merge(Bid a, Bid b) { return a.price < b.price ? a : b; }
 /// Tells a Till how much that class has given before this message.
 struct Audit {
   std::uint32_t donor_class;
@@ -216,10 +216,11 @@ struct Takings {
     lowest = bid.price < lowest ? bid.price : lowest;
     ++handled;
   }
+  void on(Affine /*affine*/) { ++handled; }
   void on(Audit audit) { failed_audits += totals[audit.donor_class] == audit.given ? 0 : 1; }
 };
 struct Till : Takings {};
-RINGLET_ACTOR(Till, Gift, Bid, Audit);
+RINGLET_ACTOR(Till, Gift, Bid, Audit, Affine);
 struct KeyedTill : Takings {
   static constexpr ringlet::Traits traits{.key = ringlet::KeyKind::integer};
 };
@@ -239,6 +240,10 @@ struct GiveAndAudit {
   std::uint8_t count;
 };
 
+struct TellAffine {
+  ringlet::Ref<Till> till;
+};
+
 struct Donor {
   std::uint32_t donor_class = 0;
   std::int32_t given = 0;
@@ -255,6 +260,7 @@ struct Donor {
       ctx.tell(give.keyed[key], Bid{1000 * key + 5 + ctx.index()});
     }
   }
+  static void on(ringlet::Context<Donor>& ctx, TellAffine order) { ctx.tell(order.till, Affine{}); }
   void on(ringlet::Context<Donor>& ctx, GiveAndAudit plan) {
     for (std::uint32_t i = 0; i < plan.count; ++i) {
       if ((plan.steps >> i & 1) != 0) {
@@ -266,7 +272,7 @@ struct Donor {
     }
   }
 };
-RINGLET_ACTOR(Donor, Give, GiveAndAudit);
+RINGLET_ACTOR(Donor, Give, GiveAndAudit, TellAffine);
 
 inline constexpr std::uint32_t most_criers = 48;
 

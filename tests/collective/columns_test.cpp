@@ -86,7 +86,8 @@ TEST_P(Columns, ABadColumnIsNamedAndNothingIsSent) {
               }),
               refused("null"));
   const std::vector<std::string> names{"short", std::string(64, 'x')};
-  EXPECT_THAT([&] { system.tell_many(named, names, holds); }, refused("63 bytes"));
+  EXPECT_THAT([&] { system.tell_many(named, names, holds); },
+              refused("element 1 of the keys has over 63 bytes"));
 
   auto values = system.ask_many(group, AsInt{});
   std::vector<std::int32_t> answers(2, 9);

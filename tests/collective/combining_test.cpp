@@ -33,6 +33,14 @@ TEST_P(Combining, TotalsAndMinimaAreThoseOfTheSeparateMessages) {
   }
 }
 
+TEST_P(Combining, AFunctionForReductionsMergesNoTells) {
+  System system{options()};
+  const auto tills = system.spawn<Till>(1);
+  system.broadcast(system.spawn<Donor>(1000), TellAffine{tills[0]});
+  expect_all_handled(system);
+  EXPECT_EQ(system.states(tills)[0].handled, 1000U);
+}
+
 TEST_P(Combining, AMergedMessageKeepsItsOrderWithEachSendersOtherMessages) {
   System system{options()};
   // Each class but the first has one donor, whose audits are right only if its order is kept.

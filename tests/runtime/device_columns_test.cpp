@@ -270,8 +270,8 @@ TEST_P(DeviceColumns, BadArraysAreNamedAndNothingIsSent) {
   };
   EXPECT_THAT(tell(decltype(group){}, indices, messages), refused("null"));
   EXPECT_THAT(tell(group, indices.span().first(1), messages), refused("1 receivers but 2"));
-  EXPECT_THAT(tell(group, std::vector{0, 1}, messages), refused("its indices or keys"));
-  EXPECT_THAT(tell(group, indices, std::vector<Plain>(2)), refused("its messages"));
+  EXPECT_THAT(tell(group, std::array{0, 1}, messages), refused("its indices or keys"));
+  EXPECT_THAT(tell(group, indices, std::array<Plain, 2>{}), refused("its messages"));
   constexpr std::size_t huge = (std::size_t{1} << 31) + 1;
   EXPECT_THAT(tell(group, std::span{indices.data(), huge}, std::span{messages.data(), huge}),
               refused("the limit"));

@@ -8,8 +8,14 @@
 #include <ringlet/detail/node/columns.hpp>
 #include <ringlet/gpu/device.hpp>
 #include <ringlet/system.hpp>
+#include <vector>
 
 namespace ringlet::detail {
+
+template <class Range>
+inline constexpr bool is_plain_vector = false;
+template <class T>
+inline constexpr bool is_plain_vector<std::vector<T>> = true;
 
 template <Form MessageForm, template <class> class Actors, class A, class Keys, class Messages>
 Columns columns_of(Actors<A> actors, const Keys& keys, const Messages& messages) {
@@ -21,6 +27,8 @@ Columns columns_of(Actors<A> actors, const Keys& keys, const Messages& messages)
                 "indices and keys in device memory are whole numbers");
   static_assert(!is_packed<M> && std::is_same_v<MessageOf<M>, M>,
                 "messages in device memory have a fixed size");
+  static_assert(!is_plain_vector<Keys> && !is_plain_vector<Messages>,
+                "a GPU cannot read a std::vector; use a DeviceArray, or System::tell_many");
   using SentKey = std::conditional_t<keyed, std::uint64_t, NoKey>;
   using Wire = std::remove_cvref_t<decltype(join(SentKey{}, std::declval<const M&>()))>;
   if (!actors) throw_null();

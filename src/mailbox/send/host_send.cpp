@@ -152,6 +152,11 @@ void check_receivers(std::size_t receivers, std::size_t messages) {
       fmt::format("a bulk send has {} receivers but {} messages", receivers, messages)};
 }
 
+void throw_long_key(std::size_t place) {
+  throw InvalidArgument{fmt::format(
+      "element {} of the keys has over 63 bytes, or is a Text that was cut short", place)};
+}
+
 void throw_out_of_range(std::size_t place, const std::string& index, std::size_t size) {
   throw InvalidArgument{
       fmt::format("element {} of a bulk send's indices is {}, but the group has {} actors", place,

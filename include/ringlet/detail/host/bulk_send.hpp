@@ -67,7 +67,8 @@ Selection<Group<A>, ElementOf<Indices>> select(Group<A> group, const Indices& in
 
 template <class A, Contiguous Keys>
 Selection<Keyed<A>, ElementOf<Keys>> select(Keyed<A> keyed, const Keys& keys) {
-  static_assert(!std::floating_point<ElementOf<Keys>>, "keys are whole numbers or texts");
+  static_assert(WholeNumber<ElementOf<Keys>> || traits_of<A>().key == KeyKind::text,
+                "this actor's keys are whole numbers, and their column comes before the messages");
   check_on_host<Keys>();
   return {keyed, std::data(keys), std::size(keys)};
 }
@@ -92,9 +93,10 @@ auto receiver_at(const To& to, std::size_t i) {
 template <class To>
 using AddressIn = decltype(receiver_at(std::declval<const To&>(), 0));
 
-// These three throw InvalidArgument.
+// These four throw InvalidArgument.
 [[noreturn]] void throw_null();
 [[noreturn]] void throw_out_of_range(std::size_t place, const std::string& index, std::size_t size);
+[[noreturn]] void throw_long_key(std::size_t place);
 /// It throws unless the counts agree.
 void check_receivers(std::size_t receivers, std::size_t messages);
 
@@ -138,7 +140,9 @@ bool check_bulk(const Selection<Keyed<A>, Key>& to, std::size_t messages) {
   check_receivers(to.count, messages);
   if (!to.actors) throw_null();
   if constexpr (!WholeNumber<Key>) {
-    for (std::size_t i = 0; i < to.count; ++i) not_null(Access::id(to[i]));
+    for (std::size_t i = 0; i < to.count; ++i) {
+      if (!to[i]) throw_long_key(i);
+    }
   }
   return true;
 }

@@ -19,10 +19,15 @@ namespace ringlet::detail {
 
 inline constexpr u32 max_combined_bytes = 256;
 
+template <class M>
+inline constexpr bool declares_merge = requires(const M& message) {
+  requires std::is_same_v<decltype(ringlet_merge(message, message)), M>;
+};
+
 /// Whether the engine merges tells of an M that travel with that Key.
 template <class Key, class M>
 inline constexpr bool is_merged =
-    is_combinable<M> && !is_packed<M> && sizeof(M) <= max_combined_bytes &&
+    declares_merge<M> && !is_packed<M> && sizeof(M) <= max_combined_bytes &&
     wire_size<Key>() <= sizeof(u64);
 
 template <class Key, class M>
@@ -44,7 +49,7 @@ struct CombinableTell {
     }
     if constexpr (!std::is_empty_v<M>) {
       u32* held = message_in(batch, slot);
-      const M both = ringlet_combine(copy_of<M>(held), message);
+      const M both = ringlet_merge(copy_of<M>(held), message);
       copy_bytes(static_cast<std::byte*>(__builtin_assume_aligned(held, 4)), bytes_of(both),
                  sizeof(M));
     }
@@ -96,7 +101,7 @@ RINGLET_DETAIL_INLINE void tell_combined(Worker& worker, Header header, const Ke
   if constexpr (!std::is_empty_v<Key>) threads.narrow(key);
   threads.reduce(floor, [](u32 a, u32 b) { return a > b ? a : b; });
   if constexpr (!std::is_empty_v<M>)
-    threads.reduce(tell.message, [](const M& a, const M& b) { return ringlet_combine(a, b); });
+    threads.reduce(tell.message, [](const M& a, const M& b) { return ringlet_merge(a, b); });
   if (threads.leads() && !tell.post(worker.batch(), floor)) [[unlikely]] {
     worker.out_of_line(
         [tell](Worker& callee) { send(callee, tell.header, 0, tell.key, tell.message); });
