@@ -68,7 +68,10 @@ def draw(file: pathlib.Path, panels: list[Panel], series: Series) -> None:
     figure, grid = pyplot.subplots(rows, 3, figsize=(10, 3 * rows), layout="constrained")
     for axes, (title, x_name, y_name, labels, log_y) in zip(grid.flat, panels, strict=True):
         for name, label in labels.items():
-            axes.plot(*zip(*series[name], strict=True), marker="o", markersize=3, label=label)
+            # An engine that sustains no load has no series.
+            points = series.get(name, [])
+            x, y = [point[0] for point in points], [point[1] for point in points]
+            axes.plot(x, y, marker="o", markersize=3, label=label)
         axes.set(title=title, xlabel=x_name, ylabel=y_name)
         if x_name != "threads":
             axes.set_xscale("log", base=4 if x_name == "types" else 10)
@@ -93,9 +96,9 @@ def main() -> None:
     for summary in sys.argv[2:]:
         series |= json.loads(pathlib.Path(summary).read_bytes()).get("series", {})
     for name, panels in FIGURES.items():
-        missing = [key for panel in panels for key in panel.labels if key not in series]
+        missing = [panel.title for panel in panels if series.keys().isdisjoint(panel.labels)]
         if missing:
-            sys.exit(f"plot.py: the summaries have no series '{missing[0]}'; run all of make bench")
+            sys.exit(f"plot.py: the summaries have nothing for '{missing[0]}'; run make bench")
         draw(folder / f"{name}.svg", panels, series)
 
 
