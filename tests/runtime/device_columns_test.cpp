@@ -28,7 +28,8 @@ struct Traffic {
   Traffic(std::size_t count, std::int64_t first, std::int64_t end) : messages(count) {
     std::mt19937_64 random{count};
     for (M& message : messages) {
-      const auto offset = static_cast<std::int64_t>(random() % (end - first));
+      const auto offset =
+          static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(end - first));
       keys.push_back(static_cast<Key>(random() % 4 == 0 ? first : first + offset));
       if constexpr (!std::is_empty_v<M>) {
         for (std::uint8_t& value : message.values) value = static_cast<std::uint8_t>(random());
@@ -134,7 +135,7 @@ TEST_P(DeviceColumns, SeveralThreadsSendAtOnceAndACapLosesNothing) {
   const Traffic<int, Plain> traffic{GetParam().tiny ? 5000U : 200'000U, 0, 1000};
   const auto keys = on_device(traffic.keys);
   const auto messages = on_device(traffic.messages);
-  on_threads(3, [&](unsigned thread) {
+  on_threads(3, [&](std::size_t thread) {
     const gpu::Stream stream;
     for (int i = 0; i < 2; ++i)
       gpu::tell_many(system, stream, group.slice(1000 * thread, 1000), keys, messages);

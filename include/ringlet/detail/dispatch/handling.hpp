@@ -175,9 +175,9 @@ class Handling {
   }
 
   RINGLET_DETAIL_INLINE bool move_to(u32 slot) {
-    const u32 distance = slot - worker_.at().slot;
+    const u32 parts = 3 * (slot - worker_.at().slot);
     if (!worker_.move_to(slot)) return false;
-    delivery_.body += 3 * distance;
+    delivery_.body += parts;
     return true;
   }
 
