@@ -105,7 +105,8 @@ class ColumnReader {
     __syncwarp();
   }
 
-  /// It is not inlined, so that the words on their way have the registers to themselves.
+  /// Copies words into one page of a queue. If it were inlined, the loaded words would spill from
+  /// registers.
   RINGLET_DETAIL_OUT_OF_LINE static void copy_in_page(Word* to, const Word* from, u32 count,
                                                       bool lap) {
     RINGLET_DETAIL_ROLLED

@@ -39,7 +39,8 @@ class IngressBlock {
       if (thread == 0) state_.recall = 0;
       for (u32 lanes = state_.backlogged; lanes != 0; lanes &= lanes - 1) {
         const u32 lane = past_lowest(lanes) - 1;
-        // Such a lane starts with its job's signal, which must wait.
+        // A lane's ColumnSignal stays at its head while the job is copied, so there is nothing to
+        // read.
         if ((column_lanes >> index_of(lane) & 1) != 0) continue;
         BatchReader{rules_of(lane), lease_, *block_memory(), state_, lane, ring_of(lane)}.take();
       }

@@ -371,7 +371,7 @@ RINGLET_DETAIL_INLINE Invocation find_receiver(Worker& worker, const Delivery& d
   if constexpr (!traits_of<A>().lifecycle && !traits_of<A>().timers) {
     return {{site}};
   } else {
-    // The state loads while the Life or the timer does.
+    // Prefetching overlaps the state's load with that of the actor's Life or timer record.
     if constexpr (!Lifecycle<A>::keyed) prefetch_state<A>(delivery.states, site.index);
     Lookup found{site};
     if constexpr (traits_of<A>().lifecycle) found = Lifecycle<A>::receiver(worker, delivery);

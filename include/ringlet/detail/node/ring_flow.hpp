@@ -93,7 +93,7 @@ struct RingFlow {
   RINGLET_DETAIL_INLINE bool takes_turn(Turns& turns) {
     if (refused <= 2) return false;
     const u64 now = observe(turns.now);
-    // A move starts the turns afresh, and a ColumnPartition's flow outlives that.
+    // Moving actors resets `turns` but not a ColumnPartition's `turn`, which may then be too high.
     if (turn == 0 || turn < now || turn > observe(turns.taken))
       turn = fetch_add(turns.taken, u64{1}) + 1;
     if (turn != now) return false;

@@ -197,7 +197,7 @@ struct TimerTable {
     if (token.record() >= size) return false;
     TimerRecord& record = records[token.record()];
     TimerPlan& plan = record.plan;
-    // The plan loads while the owner does.
+    // Prefetching overlaps the plan's load with the loads in `belongs_to`.
     prefetch_if(true, bytes_of(plan.period));
     if (!belongs_to(actor, token)) return false;
     if (token.status() == status_due) {
