@@ -60,9 +60,10 @@ void LaunchThread::wake() {
   changed_.notify_all();
 }
 
-void LaunchThread::cut_leases_short() {
+u32 LaunchThread::cut_leases_short() {
   const Lock lock{mutex_};
   stop_leases();
+  return launched_;
 }
 
 void LaunchThread::stop_leases() { node_set_.cut_short(launched_, true); }
@@ -166,7 +167,7 @@ void LaunchThread::collect(Lock& lock) {
   const LeaseReport report = node_set_.await(number);
   // If a shutdown has given up waiting for this thread, the progress thread has ended.
   if (status_.finished()) egress_rings_.drain_all(true);
-  dead_letters_.add(report);
+  dead_letters_.add(number, report);
   const bool lanes_empty = lanes_.consumed_by(report);
   lock.lock();
 

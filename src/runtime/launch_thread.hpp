@@ -121,7 +121,7 @@ class LaunchThread final : private LaunchControl {
   };
 
   void wake() override;
-  void cut_leases_short() override;
+  u32 cut_leases_short() override;
 
   Deadline now() const { return status_.event_count.now(); }
   /// Calls `work(lock)`, and enters `State::stopped` if that throws or parks for good.

@@ -60,6 +60,21 @@ TEST_P(Losses, WhenQuietHearsOfThoseOfTheLeaseThatIsRunning) {
   }
 }
 
+TEST_P(Losses, AReductionHearsOfThoseOfTheLeaseThatIsRunning) {
+  const LogCapture log;
+  System system{options()};
+  const auto accounts = system.keyed<Account>(4, on_last(system));
+  const auto total = [&] {
+    return system.reduce(accounts, Deposit{0}, ringlet::Reduce::sum).get();
+  };
+  for (std::uint64_t key = 0; key < 4; ++key) system.tell(accounts[key], Deposit{1});
+  for (int round = 0; round < 20; ++round) {
+    EXPECT_EQ(total(), 4);
+    system.tell(accounts[99], Deposit{1});
+    EXPECT_THROW(total(), OutOfMemory) << round;
+  }
+}
+
 TEST_P(Losses, HealthShowsThemUntilTheyAreThrownAndCountsThemForGood) {
   const LogCapture log;
   System system{options()};

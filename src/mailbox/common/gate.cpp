@@ -26,9 +26,10 @@ bool Gate::announce() {
   return true;
 }
 
-void Gate::cut_leases_short() {
+std::optional<u32> Gate::cut_leases_short() {
   const std::lock_guard lock{mutex_};
-  if (launch_control_ != nullptr) launch_control_->cut_leases_short();
+  if (launch_control_ == nullptr) return std::nullopt;
+  return launch_control_->cut_leases_short();
 }
 
 void Gate::connect(LaunchControl& launch_control) {

@@ -18,6 +18,7 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <ringlet/detail/host/lane_front.hpp>
 
 namespace ringlet::detail {
@@ -28,8 +29,8 @@ class LaunchControl {
   /// A lane has a message, and the node is parked.
   virtual void wake() = 0;
   /// Ends the queued leases early, because they do not poll a new lane or because a caller needs
-  /// their reports.
-  virtual void cut_leases_short() = 0;
+  /// their reports. Returns the number of the last of them.
+  virtual u32 cut_leases_short() = 0;
 
  protected:
   ~LaunchControl() = default;
@@ -49,7 +50,8 @@ class alignas(64) Gate : public GateFlags {
   /// A sender calls it after storing its tail, if a `listening` flag is set. Returns false if the
   /// node has stopped for good, in which case the lane's head tells whether it took the message.
   bool announce();
-  void cut_leases_short();
+  /// Gives nothing if the node has stopped for good.
+  std::optional<u32> cut_leases_short();
 
   // For the launch thread, which must hold no lock that its LaunchControl functions take.
 

@@ -15,7 +15,7 @@ void DeadLetterLog::count(Cause cause, Header port, u64 count) {
   if (port.receiver() != receiver().receiver()) note_unreported(reason_for(cause), count);
 }
 
-void DeadLetterLog::add(const LeaseReport& report) {
+void DeadLetterLog::add(u32 lease, const LeaseReport& report) {
   for (const auto [bits, count] : report.causes.entries) {
     if (count == 0) continue;
     const CauseKey key{bits};
@@ -32,7 +32,9 @@ void DeadLetterLog::add(const LeaseReport& report) {
   const u64 short_of_memory = report.dead_letters[place_of(DeadLetterReason::out_of_memory)];
   note_unreported(DeadLetterReason::out_of_memory,
                   short_of_memory - std::exchange(nodes_out_of_memory_, short_of_memory));
-  if (nodes_losses_.exchange(report.losses) != report.losses) status_.event_count.notify();
+  nodes_losses_ = report.losses;
+  last_lease_ = lease;
+  if (report_waiters_ != 0) status_.event_count.notify();
   status_.log_limiter.write_due();
 }
 
@@ -72,11 +74,13 @@ void DeadLetterLog::count_refused_spawns(Header refusal, u64 count) {
   record(Cause::pool, signal_to(group_of_null(refusal), Signal::create), count);
 }
 
-void DeadLetterLog::await_losses(u32 sum) {
-  const auto known = [&] { return ahead(nodes_losses_, sum) >= 0 || status_.finished(); };
-  if (known()) return;
-  status_.gate.cut_leases_short();
-  status_.event_count.wait(status_.event_count.after(status_.options.pause_timeout), known);
+void DeadLetterLog::await_reports() {
+  const std::optional<u32> lease = status_.gate.cut_leases_short();
+  if (!lease) return;
+  ++report_waiters_;
+  status_.event_count.wait(status_.event_count.after(status_.options.pause_timeout),
+                           [&] { return ahead(last_lease_, *lease) >= 0 || status_.finished(); });
+  --report_waiters_;
 }
 
 void DeadLetterLog::throw_losses() {

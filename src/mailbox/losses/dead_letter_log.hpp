@@ -21,7 +21,7 @@ class DeadLetterLog {
   /// Counts dead letters that arise on the host. `port` is their receiver.
   void count(Cause cause, Header port, u64 count = 1);
   /// Takes a lease's dead letters. Only the launch thread calls it, with each report in turn.
-  void add(const LeaseReport& report);
+  void add(u32 lease, const LeaseReport& report);
 
   /// Gives the number of dead letters that arose on the host.
   u64 counted(DeadLetterReason reason) const { return counted_[place_of(reason)]; }
@@ -30,9 +30,11 @@ class DeadLetterLog {
   /// tested it.
   void count_refused_spawns(Header refusal, u64 count);
 
-  /// Waits until the nodes' reports have reached that sum of `NodeCounters::losses`, for at most
-  /// `Options::pause_timeout`.
-  void await_losses(u32 sum);
+  /// The sum of the nodes' `NodeCounters::losses` in the last report.
+  u32 reported_losses() const { return nodes_losses_; }
+  /// Waits for the reports of the leases that have been launched, and so for every loss that a node
+  /// has had by now. It waits for at most `Options::pause_timeout`.
+  void await_reports();
   /// Throws the losses that have not been thrown yet. It is for calls such as `wait_idle`, whose
   /// return says that the work was done.
   void throw_losses();
@@ -85,6 +87,8 @@ class DeadLetterLog {
   // The nodes' totals in the last report.
   u64 nodes_out_of_memory_ = 0;
   std::atomic<u32> nodes_losses_ = 0;
+  std::atomic<u32> last_lease_ = first_ticket;
+  std::atomic<u32> report_waiters_ = 0;
 };
 
 constexpr DeadLetterReason reason_for(Cause cause) {

@@ -188,16 +188,21 @@ bool Ask::answered() {
 bool Ask::ended(Deadline now) { return answered() || now >= deadline_ || status_.finished(); }
 
 void Ask::read(std::span<std::byte> values) {
+  DeadLetterLog& dead_letters = replies_.dead_letters_;
   if (signal_ == Signal::await_quiet) {
     u32 losses = 0;
     read_values({writable_bytes_of(losses), sizeof losses});
-    replies_.dead_letters_.await_losses(losses);
-    return replies_.dead_letters_.throw_losses();
+    if (ahead(losses, dead_letters.reported_losses()) > 0) dead_letters.await_reports();
+    return dead_letters.throw_losses();
   }
   read_values(values);
+  if (signal_ == Signal::fold) {
+    if (head_of(cell(0)).index() != 0) dead_letters.await_reports();
+    return dead_letters.throw_losses();
+  }
   if (!is_spawn() || std::exchange(spawn_was_read_, true)) return;
   if (const Header born = address_in(values); cause_of_null(born) == Cause::pool)
-    note_refused_spawn(status_.owner.share(replies_.dead_letters_), born);
+    note_refused_spawn(status_.owner.share(dead_letters), born);
 }
 
 void Ask::throw_error_in(const Word* failed) const {

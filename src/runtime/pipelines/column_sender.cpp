@@ -176,7 +176,7 @@ AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns c
   check_reachable(answers, "array of answers");
   if (columns.count == 0) return ask_many(lane, HostColumns{stream, columns}.untyped(), 0, timeout);
 
-  // Reserved first, so that the limit on waits cannot refuse a call whose messages have been sent.
+  // Reserved first, so that no call is refused after its messages have been sent.
   StreamWaits::Place place = waits.reserve();
   SendPath& path = lane.path();
   const AnswerPath answer_path = path.routing.answer_path(columns.to.first);

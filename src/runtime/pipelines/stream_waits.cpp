@@ -63,32 +63,34 @@ void StreamWaits::GiveBack::operator()(Signals* signals) const noexcept {
 
 StreamWaits::Place StreamWaits::reserve() {
   const Deadline deadline = deadline_after(node_.status.options.tell_timeout);
-  for (;; poll()) {
+  Place place{};
+  while (true) {
     if (const std::lock_guard lock{mutex_}; !free_places_.empty()) {
-      const std::size_t place = free_places_.back();
+      place.signals = {as<Signals>(signals_) + free_places_.back(), {this}};
       free_places_.pop_back();
-      return {as<Signals>(signals_) + place, {this}};
+      break;
     }
     if (Clock::now() > deadline) {
       throw Timeout{
           fmt::format("streams have {} waits ahead of them, which is the limit", most_waits)};
     }
     std::this_thread::sleep_for(std::chrono::microseconds{100});
+    poll();
   }
+  if (node_.backend().kind() == Backend::cuda && node_.node_set.size() == 1)
+    place.node = node_.launch_thread.prepare_fallback(place.lease);
+  return place;
 }
 
-void StreamWaits::add(gpu::StreamRef stream, Ask& ask, Place reserved) {
+void StreamWaits::add(gpu::StreamRef stream, Ask& ask, std::optional<Place> reserved) {
   Status& status = node_.status;
   if (&ask.status() != &status) throw InvalidArgument{"the future is of another System"};
   if (ask.has_answers() || status.finished()) return;
 
-  const bool in_cuda = node_.backend().kind() == Backend::cuda && node_.node_set.size() == 1;
-  Lease lease{};
-  const auto node =
-      in_cuda ? std::optional{node_.launch_thread.prepare_fallback(lease)} : std::nullopt;
-  Signals& signals = *(reserved ? std::move(reserved) : reserve()).release() = {};
+  auto [owned, lease, node] = reserved ? std::move(*reserved) : reserve();
+  Signals& signals = *owned.release() = {};
   const auto place = static_cast<std::size_t>(&signals - as<Signals>(signals_));
-  Word* awaited = in_cuda ? ask.claim_cell() : nullptr;
+  Word* awaited = node ? ask.claim_cell() : nullptr;
   if (awaited == nullptr) awaited = &signals.released;
   lease.fallback = {awaited, as<u64>(verdicts_) + place, ++serial_};
   node_.lanes.freeze(lease);

@@ -37,21 +37,25 @@ class StreamWaits {
     StreamWaits* waits;
     void operator()(Signals* signals) const noexcept;
   };
-  /// Room for one wait.
-  using Place = std::unique_ptr<Signals, GiveBack>;
+  /// What one wait needs, and might be refused.
+  struct Place {
+    std::unique_ptr<Signals, GiveBack> signals;
+    Lease lease;               ///< For the fallback launch.
+    std::optional<Node> node;  ///< Only a lone GPU has fallback launches.
+  };
 
-  /// Takes a place, waiting for one if all are in use. Throws Timeout after `tell_timeout`.
+  /// Takes a place, waiting for one if all are in use. Throws Timeout after `tell_timeout`, or if
+  /// another thread keeps a Hold for `pause_timeout`.
   Place reserve();
   /// It reserves a place if it needs one and is given none. The device's context must be current.
-  void add(gpu::StreamRef stream, Ask& ask, Place reserved = {});
+  void add(gpu::StreamRef stream, Ask& ask, std::optional<Place> reserved = {});
 
  private:
   struct Wait {
     AskHandle ask;
     std::size_t place;  ///< An index into `signals_` and `verdicts_`.
     Word* awaited;
-    /// The node as the fallback launch was given it. Only a lone GPU has fallback launches.
-    std::optional<Node> fallback{};
+    std::optional<Node> fallback{};  ///< The node as the fallback launch was given it.
     bool released = false;
     bool fallback_requested = false;
   };

@@ -367,7 +367,8 @@ class Sending {
   /// `Options::ask_timeout`.
   /// @return A future for the result. If any handler fails or the question to any actor becomes a
   ///   dead letter, it throws that error. With no actor to ask it gives zero for a sum, and
-  ///   otherwise throws `Undeliverable`.
+  ///   otherwise throws `Undeliverable`. It also throws any [loss](docs/losses.md) that no call
+  ///   has thrown yet.
   /// @throws InvalidArgument if `actors` is null, or the question is too large for
   ///   `Options::lane_bytes`, or its copies could take over half of `Options::queue_bytes`.
   /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`. The

@@ -18,7 +18,8 @@ struct alignas(8) Contribution {
   u64 change;  ///< What it adds to `Reduction::remaining`.
   u64 rank;    ///< For a value: its actor's index in a Group, or else its rank.
   u32 status;
-  u32 bytes;  ///< The size of what follows.
+  u16 bytes;                ///< The size of what follows.
+  bool after_loss = false;  ///< The sending node knows of a loss.
 };
 
 /// The message of `Signal::fold`.
@@ -113,6 +114,7 @@ RINGLET_DETAIL_INLINE void take_contribution(Worker& worker, const u32* message)
   const auto taken = read_as<Contribution>(message);
   const std::byte* bytes = taken.bytes != 0 ? bytes_of(*message) + sizeof taken : nullptr;
   Reduction& record = record_of(worker.node(), taken.collector);
+  if (taken.after_loss) publish(worker.node().counters->losses_elsewhere, 1U);
   if (taken.status != status_ok) {
     note_status(record, taken.status, bytes);
   } else if (std::byte* cell = bytes != nullptr ? take_cell_for(record, taken.rank) : nullptr) {
@@ -217,7 +219,7 @@ RINGLET_DETAIL_INLINE void send_change(const Node& node, Collector collector, u6
   const Header to = system_actor_on(collector.node(), static_cast<u32>(scatter(collector.bits)));
   const Word head{signal_to(to, Signal::contribute).bits, 0};
   post_with_overdraft(node, node.queue_at(node.destination_of(head)), head,
-                      Contribution{collector, change, 0, status, 0});
+                      Contribution{collector, change, 0, status, 0, node.knows_of_losses()});
 }
 
 /// Accounts for a part of a question that there was no room for, so that the reduction still ends.

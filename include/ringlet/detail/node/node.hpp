@@ -37,8 +37,9 @@ constexpr Cause cause_for(DeadLetterReason reason) {
 /// The counters and locks that a node's workers share. They lie in node memory.
 struct NodeCounters {
   u64 dead_letters[reason_count];
-  CauseTable causes;  ///< Counted since the last report.
-  u32 losses;         ///< How many times a loss has been added to `causes`. It is never reset.
+  CauseTable causes;     ///< Counted since the last report.
+  u32 losses;            ///< How many times a loss has been added to `causes`. It is never reset.
+  u32 losses_elsewhere;  ///< Set for good once a node that has had a loss adds to a reduction here.
   u32 lane_heads[max_lanes];
   RingFlow lane_flows[max_lanes];
   ColumnJob* column_jobs[common_lanes];  ///< The last job that each lane has started.
@@ -223,6 +224,10 @@ struct Node {
     // Orders the count before this worker's part in any later wave of a phase, so that the read of
     // `losses` in `pass_marker` includes it.
     fence<Scope::node>();
+  }
+
+  RINGLET_DETAIL_INLINE bool knows_of_losses() const {
+    return (observe(counters->losses) | observe(counters->losses_elsewhere)) != 0;
   }
 
   /// Counts messages that could not be sent.

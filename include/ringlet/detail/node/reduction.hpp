@@ -166,11 +166,13 @@ RINGLET_DETAIL_INLINE Reduction& record_of(const Node& node, Collector collector
   return *in_node_memory(reinterpret_cast<Reduction*>(node.heap.start + collector.block()));
 }
 
-/// Ends an ask of any kind without a Worker. The bytes are its value, or a Failure.
+/// Ends an ask of any kind without a Worker. The bytes are its value, or a Failure. The index in a
+/// reply cell's header is not zero if the asker must look for losses.
 RINGLET_DETAIL_OUT_OF_LINE void answer_directly(const Node& node, u64 token, u32 status,
                                                 const std::byte* bytes = nullptr, u32 size = 0) {
   if (is_cell(token) && (status == status_ok || size == 0)) {
-    const Envelope<> sent{Header{}.with_form(Form::tell).with_message(status), 0, bytes, size};
+    const Header header = Header{}.with_form(Form::tell).with_message(status);
+    const Envelope<> sent{header.with_index(node.knows_of_losses() ? 1 : 0), 0, bytes, size};
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a queue
     Word* cell = reinterpret_cast<Word*>(token);
     RINGLET_DETAIL_ROLLED
