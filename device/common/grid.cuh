@@ -37,8 +37,17 @@ inline constexpr u32 min_blocks = egress_blocks + 2;
 inline constexpr u32 max_blocks = 148;
 static_assert(max_blocks + max_dedicated_blocks <= max_partitions);
 
-/// How many warps of a link block receive. The others are egress workers.
-constexpr u32 receiver_warps(u32 threads) { return threads / warp_size * 5 / 8; }
+/// A node with links has at least one block that fills their rings, and one that receives.
+inline constexpr u32 min_link_blocks = 2;
+
+/// How many of the blocks of a grid of that size serve the links. With this share, they keep up
+/// when half of the shards' messages cross.
+constexpr u32 link_blocks_among(u32 blocks) {
+  return blocks / 6 > min_link_blocks ? blocks / 6 : min_link_blocks;
+}
+
+/// How many of that many link blocks fill the outgoing rings. The others receive.
+constexpr u32 sending_link_blocks(u32 blocks) { return (blocks + 3) / 4; }
 
 inline constexpr u32 lanes_per_ingress_block = 8;
 inline constexpr u32 max_ingress_blocks = common_lanes / lanes_per_ingress_block;

@@ -1,7 +1,7 @@
-// A whole ingress block moves a backlog from a lane into the queues. GPU only.
+// A whole block moves a backlog from a lane or a channel into the queues. GPU only.
 //
 // The block reads a batch into its outbox, and sends it as a shard would (block_sender.cuh). The
-// next batch crosses the bus meanwhile. One SM serves a lane, and that bounds the lane's rate. The
+// next batch crosses the bus meanwhile. One SM serves a ring, and that bounds the ring's rate. The
 // bulk copy engine is not used, since it reads host memory at only 12 to 30 GB/s for the whole GPU.
 #pragma once
 
@@ -10,28 +10,28 @@
 
 namespace ringlet::detail {
 
-/// A lane keeps the block for this many batches before the block's other lanes get their turn.
+/// A ring keeps the block for this many batches before the block's other rings get their turn.
 inline constexpr u32 batches_per_turn = 8;
 
 /// Every thread of the block has a BatchReader, and they all make each call together.
 class BatchReader {
  public:
-  /// `lane` is the lane's number within the block.
-  RINGLET_DETAIL_INLINE BatchReader(const RingRules& rules, const Lease& lease, BlockMemory& memory,
-                                    IngressState& state, u32 lane, RingBuffer ring)
+  /// `head` and `tail` are the block's copies of the ring's cursors, which this keeps up to date.
+  RINGLET_DETAIL_INLINE BatchReader(const RingRules& rules, const Lease& lease, IngressState& state,
+                                    RingBuffer ring, u32& head, u32& tail)
       : rules_(rules),
         node_(rules.node),
         lease_(lease),
-        batch_(memory.batch),
+        batch_((*block_memory()).batch),
         thread_(thread_in_block()),
         sender_(node_.queues),
         state_(state),
-        shared_head_(state.heads[lane]),
-        tail_(state.tails[lane]),
+        shared_head_(head),
+        tail_(tail),
         ring_(ring),
         head_(shared_head_) {}
 
-  /// Takes a turn's worth of a known backlog, as far as the lane's flow allows.
+  /// Takes a turn's worth of a known backlog, as far as the ring's flow allows.
   RINGLET_DETAIL_INLINE void take() {
     __syncthreads();
     if (keeps_books()) pay_for_batch(length_at(head_));
@@ -39,10 +39,11 @@ class BatchReader {
     u32 count = state_.paid;
     if (count != 0) load(head_, count);
     for (u32 batch = 1; count != 0; ++batch) {
+      if (is_channel()) receive_words(count);
       if (store(count)) count = before_broadcast(count);
-      if (count == 0) return take_broadcast();
+      if (count == 0) return take_one();
       const u32 whole = whole_words(count, {batch_.sent[count - 1]});
-      if (whole == 0) return take_in_parts(count);
+      if (whole == 0) return is_channel() ? take_one() : take_in_parts(count);
       const u32 coming = batch < batches_per_turn ? length_at(head_ + whole) : 0;
       load(head_ + whole, coming);
       head_ += whole;
@@ -78,15 +79,20 @@ class BatchReader {
         if (first != 0 || !keeps_books()) return;
         if (step == SendStep::drawing_tickets) {
           rules_.flow.take(words);
-          return pass();
+          return read_tail();
         }
         const bool over = observe(node_.stop_flags[blockIdx.x].lease) == lease_.number;
         pay_for_batch(over ? 0 : coming);
       });
     } while (pass_number-- != 0);
+    if (keeps_books()) pass();
   }
 
-  /// Whether this is the thread that pays the arena and follows the lane's cursors.
+  RINGLET_DETAIL_INLINE bool is_channel() const {
+    return can_link && rules_.kind != RingRules::Kind::lane;
+  }
+
+  /// Whether this is the thread that pays the arena and follows the ring's cursors.
   RINGLET_DETAIL_INLINE bool keeps_books() const { return thread_ == block_threads - 1; }
 
   /// A full batch ends with a cache line, so that the next one's loads straddle none.
@@ -107,6 +113,19 @@ class BatchReader {
     for (u32 row = 0; row < batch_rows; ++row) {
       const u32 slot = row * block_threads + thread_;
       words_[row] = slot < count ? ring_.peek(from + slot) : Word{};
+    }
+  }
+
+  /// Waits for those of a channel's loaded words that had not arrived, and gives the answers to
+  /// requests their receivers.
+  RINGLET_DETAIL_INLINE void receive_words(u32 count) {
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < batch_rows; ++row) {
+      const u32 slot = row * block_threads + thread_;
+      if (slot >= count) continue;
+      Word& word = words_[row];
+      if (!ring_.holds(head_ + slot, word)) word = ring_.await(head_ + slot);
+      if (header_of(word).form() == Form::timed) word = rules_.with_asker(word);
     }
   }
 
@@ -135,17 +154,21 @@ class BatchReader {
     return min(count, state_.first_broadcast);
   }
 
-  /// The last warp splits the broadcast at the lane's head, if the flow allows.
-  RINGLET_DETAIL_INLINE void take_broadcast() {
+  /// The last warp takes the message at the ring's head, if the flow allows.
+  RINGLET_DETAIL_INLINE void take_one() {
     if (thread_ / warp_size != block_warps - 1) return;
     head_ += MessageTaker::take(rules_, ring_, head_);
-    if (keeps_books()) pass();
+    if (!keeps_books()) return;
+    pass();
+    if (!is_channel()) read_tail();
   }
 
-  /// Publishes the head.
-  RINGLET_DETAIL_INLINE void pass() {
-    ring_.publish_head(shared_head_ = head_);
-    if (tail_ - head_ < 2 * Batch::capacity) tail_ = ring_.tail();
+  /// Publishes the head. The messages before it must have their tickets; see lane_signals.hpp.
+  RINGLET_DETAIL_INLINE void pass() { ring_.publish_head(shared_head_ = head_); }
+
+  RINGLET_DETAIL_INLINE void read_tail() {
+    if (tail_ - head_ >= 2 * Batch::capacity) return;
+    tail_ = is_channel() ? observe<Scope::system>(ring_.cursors->tail) : ring_.tail();
   }
 
   /// Takes the one message whose first `count` words are in the outbox, if the flow allows.
@@ -168,6 +191,7 @@ class BatchReader {
     if (!keeps_books()) return;
     rules_.note_sent(queue, end);
     pass();
+    read_tail();
   }
 
   const RingRules rules_;
@@ -178,7 +202,7 @@ class BatchReader {
   BlockSender sender_;
   IngressState& state_;
   u32& shared_head_;
-  u32& tail_;  ///< In shared memory. Every word before it has arrived.
+  u32& tail_;  ///< In shared memory. Every word before it has been stored.
   RingBuffer ring_;
   u32 head_;
   Word words_[batch_rows];
