@@ -75,9 +75,9 @@ std::vector<Row> measure_peers() {
                                      tell_in_bulk) /
            1e6;
   };
-  const double lone = bulk_rate(on_gpu, {});
+  const double lone = bulk_rate(on_gpu, Placement::on(0));
   return {{"peer_in", bulk_rate(two_nodes(), Placement::on(1)), lone, "M/s"},
-          {"  to both nodes", bulk_rate(two_nodes(), {}), lone, "M/s"},
+          {"  to both nodes", bulk_rate(two_nodes(), Placement::blocks()), lone, "M/s"},
           {"peer_ask", ask_micros(two_nodes()), ask_micros(on_gpu), "us"},
           {"peer_isolation_us", isolated_ask_micros(), 0, "us"},
           {"move_pause_ms", move_pause_millis(), 0, "ms"}};

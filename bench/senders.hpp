@@ -33,7 +33,7 @@ struct Inflow {
   std::uint32_t threads = sending_threads;
   std::uint32_t actors = actor_count;
   std::chrono::duration<double> how_long = sustained;
-  ringlet::Placement placement{};
+  ringlet::Placement placement = ringlet::Placement::blocks();
 };
 
 /// Runs `send(system, actors, thread, until)` on each thread, checks the actors' totals, and

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <ringlet/error.hpp>
 
 #include "mailbox/common/shrinking.hpp"
@@ -63,9 +62,8 @@ void LaneSet::lock() {
 }
 
 RingBuffer LaneSet::scratch() {
-  constexpr u32 words = std::bit_ceil(max_message_words);
-  scratch_.resize(RingBuffer::bytes_for(words) / sizeof(RingCursors));
-  return {scratch_.data(), words};
+  scratch_.resize(RingBuffer::bytes_for(scratch_words) / sizeof(RingCursors));
+  return {scratch_.data(), scratch_words};
 }
 
 std::string LaneSet::why_full() const {

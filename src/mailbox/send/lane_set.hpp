@@ -7,6 +7,7 @@
 // of a lane and the write; see `Lanes::Exclusion`.
 #pragma once
 
+#include <bit>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -102,6 +103,7 @@ class alignas(64) LaneSet {
     last_asked_ = &lane;
   }
 
+  static constexpr u32 scratch_words = std::bit_ceil(max_message_words);
   /// Gives ordinary memory in which a bulk send's messages wait for their lanes to be chosen. It
   /// holds the longest message. Call it in a Writing.
   RingBuffer scratch();
