@@ -144,7 +144,7 @@ if(RINGLET_WITH_CUDA)
   add_subdirectory(generator/wrapper)
 endif()
 
-foreach(model host_queue idleness migration outbox parking queue ring_flow turnover waves)
+foreach(model host_queue idleness migration outbox parking queue ring_flow turnover waking waves)
   add_test(NAME spin.${model}
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/spin/check.sh" "${CMAKE_CURRENT_SOURCE_DIR}/spin/${model}.pml")
   set_tests_properties(spin.${model} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)
