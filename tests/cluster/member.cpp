@@ -1,4 +1,4 @@
-// usage: cluster-member [own|single|started|killed|frozen|stuck|outlives|throws|reload]
+// usage: cluster-member [own|single|started|killed|frozen|cut|stuck|outlives|throws|reload]
 // A rank of a job that starts or ends in an unusual way. With WIDER defined, its actor differs.
 #include <unistd.h>
 
@@ -44,6 +44,10 @@ int lead(const std::string& mode) {
   std::fflush(stdout);
   if (mode == "killed" || mode == "frozen")
     system.ask(last, Raise{mode == "killed" ? SIGKILL : SIGSTOP}, ringlet::forever).get();
+  // Messages keep crossing the last rank's link until the test cuts it and the job is aborted.
+  if (mode == "cut") {
+    for (;;) system.ask(last, WhichProcess{}, ringlet::forever).get();
+  }
   if (mode == "stuck") {
     system.tell(last, Sleep{100});
     while (system.health().condition != ringlet::Condition::stuck)
@@ -104,8 +108,8 @@ int main(int argc, char** argv) try {
     std::printf("the program returned. ");
     return status;
   };
-  return ringlet::cluster::run(program,
-                               {.silence_timeout = mode == "frozen" || mode == "stuck" ? 2s : 30s});
+  const bool loses_a_rank = mode == "frozen" || mode == "cut" || mode == "stuck";
+  return ringlet::cluster::run(program, {.silence_timeout = loses_a_rank ? 2s : 30s});
 } catch (const ringlet::Error& error) {
   std::fprintf(stderr, "caught: %s\n", error.what());
   return 1;
