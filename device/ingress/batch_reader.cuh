@@ -10,7 +10,7 @@
 
 namespace ringlet::detail {
 
-/// A ring keeps the block for this many batches before the block's other rings get their turn.
+/// A lane keeps the block for this many batches before the block's other lanes get their turn.
 inline constexpr u32 batches_per_turn = 8;
 
 /// Every thread of the block has a BatchReader, and they all make each call together.
@@ -31,7 +31,7 @@ class BatchReader {
         ring_(ring),
         head_(shared_head_) {}
 
-  /// Takes a turn's worth of a known backlog, as far as the ring's flow allows.
+  /// Takes a turn's worth of a lane's known backlog, as far as its flow allows.
   RINGLET_DETAIL_INLINE void take() {
     __syncthreads();
     if (keeps_books()) pay_for_batch(length_at(head_));
@@ -39,20 +39,57 @@ class BatchReader {
     u32 count = state_.paid;
     if (count != 0) load(head_, count);
     for (u32 batch = 1; count != 0; ++batch) {
-      if (is_channel()) receive_words(count);
       if (store(count)) count = before_broadcast(count);
-      if (count == 0) return take_one();
+      if (count == 0) return take_broadcast();
       const u32 whole = whole_words(count, {batch_.sent[count - 1]});
-      if (whole == 0) return is_channel() ? take_one() : take_in_parts(count);
+      if (whole == 0) {
+        take_in_parts(count);
+        break;
+      }
       const u32 coming = batch < batches_per_turn ? length_at(head_ + whole) : 0;
       load(head_ + whole, coming);
       head_ += whole;
       send(whole, coming);
       count = state_.paid;
     }
+    if (keeps_books()) pass(head_);
+  }
+
+  /// Takes a channel's plain messages up to the tail, whose words have been paid for. It leaves the
+  /// credit for the rest in the flow.
+  RINGLET_DETAIL_INLINE void take_paid() {
+    u32 count = length_at(head_);
+    load(head_, count);
+    __syncthreads();
+    if (keeps_books()) state_.first_broadcast = Batch::capacity;
+    while (count != 0) {
+      receive_words(count);
+      const u32 plain = store(count) ? before_broadcast(count) : count;
+      const u32 whole = plain == 0 ? 0 : whole_words(plain, {batch_.sent[plain - 1]});
+      if (whole == 0) break;
+      count = plain == count && head_ + count != tail_ ? length_at(head_ + whole) : 0;
+      load(head_ += whole, count);
+      sender_.send<batch_rows>(0, whole, LocalRouter{rules_}, [&](SendStep step, u32 /*sent*/) {
+        if (step == SendStep::drawing_tickets && keeps_books()) pass(head_ - whole);
+      });
+    }
+    if (!keeps_books()) return;
+    pass(head_);
+    if (head_ != tail_) rules_.flow.credit += tail_ - head_;
   }
 
  private:
+  /// For messages that have reached their node. A shard rejects one whose group has gone since.
+  struct LocalRouter {
+    const RingRules& rules;
+
+    RINGLET_DETAIL_INLINE u32 destination(Word head) const {
+      return rules.node.queue_here(header_of(head));
+    }
+    RINGLET_DETAIL_INLINE u32 queue(u32 destination) const { return rules.entry_to(destination); }
+    RINGLET_DETAIL_INLINE void sent(u32 queue, u32 end) const { rules.note_sent(queue, end); }
+  };
+
   /// Serves the destinations from `first` on.
   struct Router {
     const RingRules& rules;
@@ -79,17 +116,13 @@ class BatchReader {
         if (first != 0 || !keeps_books()) return;
         if (step == SendStep::drawing_tickets) {
           rules_.flow.take(words);
+          pass(node_.linked() ? head_ - words : head_);
           return read_tail();
         }
         const bool over = observe(node_.stop_flags[blockIdx.x].lease) == lease_.number;
         pay_for_batch(over ? 0 : coming);
       });
     } while (pass_number-- != 0);
-    if (keeps_books()) pass();
-  }
-
-  RINGLET_DETAIL_INLINE bool is_channel() const {
-    return can_link && rules_.kind != RingRules::Kind::lane;
   }
 
   /// Whether this is the thread that pays the arena and follows the ring's cursors.
@@ -154,21 +187,24 @@ class BatchReader {
     return min(count, state_.first_broadcast);
   }
 
-  /// The last warp takes the message at the ring's head, if the flow allows.
-  RINGLET_DETAIL_INLINE void take_one() {
+  /// The last warp takes the broadcast or the signal at the lane's head, if the flow allows.
+  RINGLET_DETAIL_INLINE void take_broadcast() {
     if (thread_ / warp_size != block_warps - 1) return;
     head_ += MessageTaker::take(rules_, ring_, head_);
     if (!keeps_books()) return;
-    pass();
-    if (!is_channel()) read_tail();
+    pass(head_);
+    read_tail();
   }
 
-  /// Publishes the head. The messages before it must have their tickets; see lane_signals.hpp.
-  RINGLET_DETAIL_INLINE void pass() { ring_.publish_head(shared_head_ = head_); }
+  /// Publishes a head. The store is slow, so it is made while the block draws tickets. On one of
+  /// several nodes it then lags by a batch, since the messages before it must already have their
+  /// tickets; see lane_signals.hpp.
+  RINGLET_DETAIL_INLINE void pass(u32 head) {
+    if (head != shared_head_) ring_.publish_head(shared_head_ = head);
+  }
 
   RINGLET_DETAIL_INLINE void read_tail() {
-    if (tail_ - head_ >= 2 * Batch::capacity) return;
-    tail_ = is_channel() ? observe<Scope::system>(ring_.cursors->tail) : ring_.tail();
+    if (tail_ - head_ < 2 * Batch::capacity) tail_ = ring_.tail();
   }
 
   /// Takes the one message whose first `count` words are in the outbox, if the flow allows.
@@ -190,7 +226,7 @@ class BatchReader {
     head_ += length;
     if (!keeps_books()) return;
     rules_.note_sent(queue, end);
-    pass();
+    pass(head_);
     read_tail();
   }
 

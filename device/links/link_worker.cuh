@@ -23,7 +23,8 @@ class LinkReceiver {
       : node_(node),
         spare_(min(node.queues.grant / 16, node.queues.allowance_among(node.links.count()) / 4)) {}
 
-  /// Gives that channel one turn. Returns how many words it has left for the whole block to take.
+  /// Gives that channel one turn. Returns how many words it has paid for and left to the whole
+  /// block.
   RINGLET_DETAIL_INLINE u32 receive_from(u32 number) {
     u32 head = node_.links.states[number].received;
     const u32 backlog = receive(RingRules::of_channel(node_, number), node_.links.in[number], head);
@@ -43,13 +44,18 @@ class LinkReceiver {
     // A narrower read of an idle ring returns sooner.
     Word word = with_lap({}, !ring.lap_at(head + thread));
     if (thread < idle_width || is_busy_) word = ring.peek(head + thread);
-    is_busy_ = false;
     for (u32 step = 0; step < steps_per_turn; ++step) {
+      const u32 tail = is_busy_ ? observe<Scope::system>(ring.cursors->tail) : head;
       const u32 arrived = leading_run(ballot(ring.holds(head + thread, word)));
-      if (arrived == 0) break;
       is_busy_ = count_bits(arrived) >= idle_width;
+      if (arrived == 0) break;
       const u32 plain = leading_run(arrived & ballot(RingRules::is_plain(header_of(word))));
       const u32 count = past_highest(plain & ~ballot(header_of(word).more()));
+      if (const i32 waiting = ahead(from_thread(0, tail), head);
+          count != 0 && waiting >= least_batch) {
+        const u32 batch = from_thread(0, thread == 0 ? pay_for_block(rules, waiting) : 0);
+        if (batch != 0) return batch;
+      }
       const bool paid =
           thread == 0 && count != 0 && rules.pay(count, spare_) == RingRules::Verdict::paid;
       const bool together = ballot(paid) != 0;
@@ -57,14 +63,17 @@ class LinkReceiver {
       if (taken == 0) break;
       head += taken;
       const Word next = ring.peek(head + thread);
-      const u32 tail = is_busy_ ? observe<Scope::system>(ring.cursors->tail) : head;
       if (thread == 0) ring.publish_head(head);
       if (together) spread(rules, word, count);
-      if (const i32 left = ahead(from_thread(0, tail), head); left >= least_batch)
-        return static_cast<u32>(left);
       word = next;
     }
     return 0;
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE static u32 pay_for_block(RingRules rules, i32 waiting) {
+    const u32 paid = rules.afford(least_batch, static_cast<u32>(waiting));
+    if (paid != 0) rules.flow.take(paid);
+    return paid;
   }
 
   /// Routes the words of the first `count` threads, which hold whole, plain messages.
@@ -117,7 +126,7 @@ RINGLET_DETAIL_INLINE void run_receiving_block(const Node& node, const Lease& le
       BatchReader{
           RingRules::of_channel(node, found.number), lease,     state, links.in[found.number],
           links.states[found.number].received,       found.tail}
-          .take();
+          .take_paid();
     }
   }
   __syncthreads();

@@ -233,9 +233,14 @@ Header Groups::add(Record record) {
       ++entered;
     });
   } catch (const Timeout&) {
-    // If this times out too, the record stays, since some node may still use its memory.
-    node_.leases.for_each_node([&](u32 node) { withdraw_from(added, node); }, entered);
-    records_.erase(first_id);
+    // If this times out too, the memory is kept, since some node may still use it.
+    abandoned_.push_back(records_.extract(first_id));
+    const auto leave = [&](u32 node) {
+      withdraw_from(added, node);
+      node_.node_set[node].set_homes(first_id, memory.addresses->ids(), {});
+    };
+    node_.leases.for_each_node(leave, entered);
+    abandoned_.pop_back();
     throw;
   }
   const GroupPart& first = memory.parts.front();
@@ -364,6 +369,8 @@ void Groups::withdraw(const Record& record) {
   const u32 first_id = memory.addresses->first_id();
   // A phase's wave adds up the stamps of all nodes, and must see its groups on all or on none.
   if (phases_ != 0) node_.leases.hold_all_nodes();
+  // After a Timeout the group must still have its route, so that it can be stopped again.
+  forget_oldest_homes();
   node_.leases.for_each_node([&](u32 node) { withdraw_from(record, node); });
   memory.record_used_addresses(node_.node_set);
   set_route(memory, nullptr);
@@ -378,13 +385,16 @@ void Groups::withdraw(const Record& record) {
 // Messages in flight are still routed by a stopped group's homes. So those tables are kept for a
 // few more stops, each of which flushes the queues.
 void Groups::retire_homes(const GroupMemory& memory) {
-  constexpr std::size_t most_retired = 8;
   const u32 first_id = memory.addresses->first_id();
   std::erase_if(retired_, [&](const Retired& earlier) { return earlier.first_id == first_id; });
   if (memory.distribution->only()) return;
   Retired& retired = retired_.emplace_back(Retired{first_id, memory.addresses->ids(), {}});
   for (const GroupPart& part : memory.parts) retired.tables.push_back(part.home_table);
-  if (retired_.size() <= most_retired) return;
+}
+
+void Groups::forget_oldest_homes() {
+  constexpr std::size_t most_retired = 8;
+  if (retired_.size() < most_retired) return;
   if (const Retired& oldest = retired_.front(); !records_.contains(oldest.first_id)) {
     node_.leases.for_each_node(
         [&](u32 node) { node_.node_set[node].set_homes(oldest.first_id, oldest.ids, {}); });
@@ -404,6 +414,9 @@ void Groups::free_timers_of(GroupId stopped) {
 void Groups::forget_all() {
   for (auto& [id, record] : records_) withdraw(record);
   records_.clear();
+  for (const auto& record : abandoned_)
+    node_.leases.for_each_node([&](u32 node) { withdraw_from(record.mapped(), node); });
+  abandoned_.clear();
 }
 
 void Groups::stop(GroupId group) {
@@ -432,7 +445,7 @@ void Groups::stop(GroupId group) {
 }
 
 void Groups::report_dead_letters(Header receiver) {
-  const Leases::Hold hold{node_.leases, no_nodes_yet};
+  const Leases::Hold hold{node_.leases};
   if (const Record* record = find(receiver);
       record != nullptr && record->entries.front().type == topic_type) {
     throw InvalidArgument{

@@ -118,6 +118,7 @@ class Groups {
   /// Removes a group from the nodes' tables, after which they no longer need its memory.
   void withdraw(const Record& record);
   void retire_homes(const GroupMemory& memory);
+  void forget_oldest_homes();
   const Record& whole_record_of(GroupId group) const;
 
   void signal_all(GroupId group, Signal signal);
@@ -133,6 +134,8 @@ class Groups {
   std::shared_mutex changes_;  ///< Shared by those who make or stop a group.
   Membership membership_;
   std::map<u32, Record> records_;
+  /// Groups whose spawn timed out, and which could not be taken off every node either.
+  std::vector<decltype(records_)::node_type> abandoned_;
   std::deque<Retired> retired_;
   Interfaces interfaces_;
   std::array<DedicatedBlockUse, max_dedicated_blocks> dedicated_blocks_;

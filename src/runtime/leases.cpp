@@ -159,10 +159,8 @@ void Leases::receive(const NodeNews& news) {
   running_ += (news.running ? 1U : 0U) - (std::exchange(node.running, news.running) ? 1U : 0U);
   update_running();
   node.stopped |= news.stopped;
-  if (news.obeyed > node.obeyed || news.stopped) {
-    node.obeyed = std::max(node.obeyed, news.obeyed);
-    note_obeyed();
-  }
+  node.obeyed = std::max(node.obeyed, news.obeyed);
+  note_obeyed();
   has_lost_ranks_ |= news.stopped && !ending_;
   const bool is_stranded = has_lost_ranks_ && !ending_ && is_busy();
   const bool is_awaited = idle_waiters_ != 0;

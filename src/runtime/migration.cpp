@@ -202,9 +202,10 @@ void take_in_lanes(NodeParts parts, std::span<const Lanes::Mark> marks) {
   const Deadline deadline = deadline_after(status.options.pause_timeout);
   for (u32 fruitless = 0; parts.lanes.words_before(marks) != 0;) {
     if (fruitless > most_fruitless_leases) {
-      throw OutOfMemory{
-          fmt::format("the system is paused, and the messages in the lanes do not fit in {}",
-                      queue_limit_text(status.options))};
+      throw OutOfMemory{fmt::format(
+          "the system is paused, and the lanes cannot be emptied: their messages do not fit in {}, "
+          "or a bulk ask from device memory awaits its answers; resume first",
+          queue_limit_text(status.options))};
     }
     if (Clock::now() > deadline) {
       throw Timeout{"a stream had not reached its bulk send after Options::pause_timeout"};

@@ -9,6 +9,8 @@ endforeach()
 target_compile_definitions(cluster-member-wider PRIVATE WIDER)
 add_test(NAME cluster.jobs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh"
          "$<TARGET_FILE:cluster-member>" "$<TARGET_FILE:cluster-member-wider>" ${mpirun})
+add_test(NAME cluster.clocks COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/clocks.sh"
+         "$<TARGET_FILE:cluster-member>" ${mpirun})
 
 set(network "${CMAKE_CURRENT_SOURCE_DIR}/network.sh")
 add_test(NAME cluster.network.delay COMMAND "${network}" delay "$<TARGET_FILE:bank>" ${mpirun})

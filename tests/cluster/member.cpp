@@ -1,4 +1,4 @@
-// usage: cluster-member [own|single|started|killed|frozen|cut|stuck|outlives|throws|reload]
+// usage: cluster-member [own|single|started|killed|frozen|cut|stuck|outlives|throws|reload|timer]
 // A rank of a job that starts or ends in an unusual way. With WIDER defined, its actor differs.
 #include <unistd.h>
 
@@ -29,6 +29,22 @@ struct Witness {
 };
 RINGLET_ACTOR(Witness, WhichProcess, Raise, Throw, Sleep);
 
+struct Snooze {};
+struct Ring {};
+
+/// Answers once a timer has fired, for which its node has parked.
+struct Alarm {
+  static constexpr ringlet::Traits traits{.timers = true};
+  ringlet::Promise<bool> waiter;
+
+  void on(ringlet::Context<Alarm>& ctx, Snooze /*ask*/, ringlet::Promise<bool> promise) {
+    waiter = promise;
+    ctx.after(std::chrono::milliseconds{300}, Ring{});
+  }
+  void on(ringlet::Context<Alarm>& ctx, Ring /*timer*/) const { ctx.answer(waiter, true); }
+};
+RINGLET_ACTOR(Alarm, Snooze, Ring);
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -52,6 +68,10 @@ int lead(const std::string& mode) {
     system.tell(last, Sleep{100});
     while (system.health().condition != ringlet::Condition::stuck)
       std::this_thread::sleep_for(10ms);
+  }
+  if (mode == "timer") {
+    const auto alarms = system.spawn<Alarm>(1, ringlet::Placement::on(system.node_count() - 1));
+    if (system.ask(alarms[0], Snooze{}, 10s).get()) std::printf("the timer fired\n");
   }
   if (mode == "throws") system.ask(last, Throw{}, ringlet::forever).get();
   if (mode == "reload") system.reload({{"/proc/self/cwd/new.hpp"}}).get();

@@ -64,10 +64,11 @@ GpuSize size_of(const gpu::Device& device) {
 GridRequest grid_for(const NodeRole& role, const gpu::Device& device, const Needs& needs,
                      u32 threads, u32 shared_bytes) {
   // A Spread numbers the dedicated blocks as it does the shards, so there must be as many shards.
-  const u32 fewest = min_blocks + (needs.dedicated_blocks ? max_dedicated_blocks - 1 : 0);
+  const u32 fewest_shards = needs.dedicated_blocks ? max_dedicated_blocks : 1;
   return {
       .share = role.gpu_share * size_of(device).multiprocessors / device.limits().multiprocessors,
-      .min_blocks = fewest + (role.linked ? min_link_blocks : 0),
+      .min_blocks =
+          min_blocks - 1 + fewest_shards + (role.linked ? link_blocks_for(fewest_shards) : 0),
       .max_blocks = max_blocks,
       .threads = threads,
       .shared_bytes = shared_bytes,
@@ -78,9 +79,10 @@ NodeShape shape_for(const gpu::Shape& launch, const NodeRole& role, const Needs&
   const u32 blocks = launch.grid.x;
   // Eight ingress blocks are enough to saturate the bus.
   const u32 ingress_blocks = role.has_lanes ? std::clamp(blocks / 16, 1U, max_ingress_blocks) : 0;
-  const u32 links = role.linked ? link_blocks_among(blocks) : 0;
+  const u32 rest = blocks - ingress_blocks - egress_blocks;
+  const u32 shards = role.linked ? linked_shards_among(rest) : rest;
+  const u32 links = rest - shards;
   const u32 dedicated_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0;
-  const u32 shards = blocks - ingress_blocks - egress_blocks - links;
   return {.shards = shards,
           .dedicated_blocks = dedicated_blocks,
           .workers = blocks + dedicated_blocks,

@@ -110,8 +110,10 @@ u64 LaunchThread::obeyed_after(u32 finished) const {
 }
 
 Deadline LaunchThread::timer_alarm() const {
-  const Deadline due = deadline_at(report_.next_timer);
+  Deadline due = deadline_at(report_.next_timer);
   if (due == never || mode_.cancelling || state_ == State::stopped) return never;
+  // Timers are on the first rank's clock.
+  due -= std::chrono::nanoseconds{static_cast<std::int64_t>(node_.clock.offset)};
   // A drain needs one lease without timers, whose report then says that none will fire.
   if (!mode_.timers_fire) return {};
   return simulator_ != nullptr ? due : due - timer_lead;
@@ -240,6 +242,8 @@ void LaunchThread::collect(Lock& lock) {
     send_news(lock, obeyed);
   }
   finished_ = number;
+  // An order that came meanwhile took this lease for unfinished, and waits for news.
+  if (obeyed_after(number) != told_obeyed_) send_news(lock, obeyed_after(number));
 }
 
 void LaunchThread::park(Lock& lock) {

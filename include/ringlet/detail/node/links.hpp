@@ -15,10 +15,10 @@
 // - Messages on different channels overtake each other. So a sender always takes the same channel,
 //   which keeps its own messages in order; see `own_channel`.
 // - A message in a ring is in neither node's queues, so both nodes may look idle. The host tells
-//   from `LeaseReport::balance` whether any is in flight.
+//   from `LeaseReport::balance` whether any is in flight. tests/spin/idleness.pml checks this.
 // - The receiving node parks as a word arrives. So the sender sets `LeaseControl::has_input` after
 //   its words, and the receiver's launch thread clears that before a lease looks at the ring.
-//   tests/spin/idleness.pml checks both.
+//   tests/spin/waking.pml checks this.
 //
 // Flow control is described in ring_rules.cuh.
 #pragma once
