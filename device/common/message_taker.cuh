@@ -21,7 +21,7 @@ RINGLET_DETAIL_OUT_OF_LINE bool take_column_signal(const Node& node, Word first,
   if (exchange(share.started, 1) == 0) {
     share.blocks_left = node.ingress_blocks;
     node.counters->column_jobs[signal.lane] = &job;
-    const ColumnPartition* own = &job.parts[node.place() * job.partitions];
+    const ColumnPartition* own = &job.parts[u64{node.place()} * job.partitions];
     add(node.counters->column_words, u64{own[job.partitions - 1].words.end - own[0].words.first});
     fence<Scope::node>();
     for (u32 block = 0; block < node.ingress_blocks; ++block)

@@ -105,8 +105,9 @@ void Caller::take_news(Frame& frame) {
   frame.get(news.failure);
   if (!frame.ended()) news.report = frame.get<LeaseReport>();
   const std::lock_guard lock{listeners_mutex_};
-  auto found = listeners_.upper_bound({system, news.node});
-  if (found != listeners_.begin() && (--found)->first.first == system)
+  const auto next = listeners_.upper_bound({system, news.node});
+  if (next == listeners_.begin()) return;
+  if (const auto found = std::prev(next); found->first.first == system)
     found->second.listener->receive(news);
 }
 
