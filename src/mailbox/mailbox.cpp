@@ -14,12 +14,13 @@ LossReporting::LossReporting(Status& status, const HostRegistry& registry)
       dead_letters(status, registry.receiver_names, registry.ports) {}
 
 ReceivePath::ReceivePath(PortParts parts, const Bodies& bodies, ActorLog& actor_log,
-                         SendQueue& send_queue, const Topology& topology)
+                         SendQueue& send_queue, const Allocator& allocate)
     : services(parts),
-      egress_rings(parts, bodies, actor_log, topology),
+      egress_rings(parts, bodies, actor_log, allocate),
       progress_thread(parts, egress_rings, send_queue) {}
 
-Mailbox::Mailbox(const Options& options, const Topology& topology, bool simulated)
+Mailbox::Mailbox(const Options& options, const Allocator& allocate, Topology topology,
+                 bool simulated)
     : status({*this, *this}, options, simulated),
       registry(status.checkpoint_barrier),
       losses(status, registry),
@@ -28,10 +29,10 @@ Mailbox::Mailbox(const Options& options, const Topology& topology, bool simulate
           [this](u64 request, u32 outcome, Bytes value, bool packed) {
             queue_answer(send_queue, losses.dead_letters, request, outcome, value, packed);
           },
-          topology.nodes.front().allocate),
-      send(status, registry.ports, replies, topology),
+          allocate),
+      send(status, registry.ports, replies, allocate, topology),
       send_queue(send),
-      receive(port_parts(), send.bodies, losses.actor_log, send_queue, topology) {}
+      receive(port_parts(), send.bodies, losses.actor_log, send_queue, allocate) {}
 
 void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed) {
   mailbox.status.refuse_if_inherited();

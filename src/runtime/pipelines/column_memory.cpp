@@ -14,9 +14,7 @@ namespace {
 
 bool is_in_use(const ColumnMemory::Block& block) {
   return block.is_lent || !block.used.happened() ||
-         std::ranges::any_of(block.signals, [](const auto& signal) {
-           return signal.first->has_waiting(signal.second);
-         });
+         (block.lane != nullptr && block.lane->has_waiting(block.signal_end));
 }
 
 /// Leaves room to grow, so that slowly growing sends seldom allocate.
@@ -60,7 +58,7 @@ ColumnMemory::Block* ColumnMemory::try_lend(std::size_t device_bytes, std::size_
       bytes += block.device_bytes + block.pinned_bytes;
       continue;
     }
-    block.signals.clear();
+    block.lane = nullptr;
     if (chosen == nullptr || cost(block) < cost(*chosen)) chosen = &block;
   }
   if (sends >= most_sends || (sends >= 2 && bytes >= most_bytes)) return nullptr;
