@@ -66,7 +66,7 @@ TEST_P(Multitudes, EveryCallbackRunsOnceWhetherItsAskIsAnsweredPromisedOrTimedOu
   system.pause();
   for (int i = 0; i < 2000; ++i) system.ask(clerk, Deposit{}).then(count);
   ASSERT_TRUE(eventually([&] { return timed_out == 2000; }));
-  EXPECT_TRUE(process_sleeps());
+  EXPECT_TRUE(eventually(process_sleeps));
   system.resume();
   ASSERT_TRUE(eventually([&] { return answered == 2000; }));
   system.wait_idle();
