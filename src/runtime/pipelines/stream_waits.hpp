@@ -37,7 +37,7 @@ class StreamWaits {
     StreamWaits* waits;
     void operator()(Signals* signals) const noexcept;
   };
-  /// What one wait needs, and might be refused.
+  /// The parts of a wait that can time out, so a caller reserves them before it sends.
   struct Place {
     std::unique_ptr<Signals, GiveBack> signals;
     Lease lease;               ///< For the fallback launch.
