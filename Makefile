@@ -8,7 +8,7 @@ SOAK_MESSAGES ?= 100000000000
 SOAK_SEEDS ?= 200
 FUZZ_SECONDS ?= 300
 
-.PHONY: all release install package demo test tsan asan sanitize soak fuzz bench plots docs lint format clean
+.PHONY: all release install package demo test mpich tsan asan sanitize soak fuzz bench plots docs lint format clean
 
 all:
 	@scripts/install-packages.sh build test
@@ -35,6 +35,12 @@ demo:
 
 test: all
 	ctest --preset default $(CTEST_FLAGS)
+
+mpich:
+	@scripts/install-packages.sh build test mpich
+	cmake --preset mpich $(CMAKE_FLAGS)
+	cmake --build --preset mpich --parallel $(JOBS) --target cluster-programs
+	ctest --preset mpich $(CTEST_FLAGS)
 
 tsan asan:
 	@scripts/install-packages.sh build test

@@ -26,6 +26,31 @@ struct DedicatedAccumulator : Accumulator {
 };
 RINGLET_ACTOR(DedicatedAccumulator, Add);
 
+struct Spin {
+  std::uint64_t nanoseconds;
+};
+
+/// Its handler runs for as long as it is told, on a GPU.
+struct Spinner {
+  static std::uint64_t on([[maybe_unused]] Spin spin) {
+    std::uint64_t spun = 0;
+#ifdef __CUDACC_RTC__
+    for (const std::uint64_t start = gpu_nanoseconds(); spun < spin.nanoseconds;)
+      spun = gpu_nanoseconds() - start;
+#endif
+    return spun;
+  }
+
+#ifdef __CUDACC_RTC__
+  static std::uint64_t gpu_nanoseconds() {
+    std::uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+  }
+#endif
+};
+RINGLET_ACTOR(Spinner, Spin);
+
 struct Trap {};
 
 struct Saboteur {

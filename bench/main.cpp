@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
                          {"cpu_random", measure_cpu_random},
                          {"footprint", measure_footprint},
                          {"neighbour_ms", measure_neighbours},
+                         {"links", measure_links},
                          {"peers", measure_peers},
                          {"cluster", measure_cluster},
                          {"loaded_ask", measure_loaded_ask},

@@ -14,6 +14,7 @@ std::vector<Row> measure_skew();
 std::vector<Row> measure_cpu_random();
 std::vector<Row> measure_footprint();
 std::vector<Row> measure_neighbours();
+std::vector<Row> measure_links();
 std::vector<Row> measure_peers();
 std::vector<Row> measure_cluster();
 std::vector<Row> measure_loaded_ask();

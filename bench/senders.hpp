@@ -33,6 +33,7 @@ struct Inflow {
   std::uint32_t threads = sending_threads;
   std::uint32_t actors = actor_count;
   std::chrono::duration<double> how_long = sustained;
+  ringlet::Placement placement = ringlet::Placement::blocks();
 };
 
 /// Runs `send(system, actors, thread, until)` on each thread, checks the actors' totals, and
@@ -40,7 +41,7 @@ struct Inflow {
 template <class A, class Send>
 double ingress_rate(const Inflow& inflow, Send send) {
   ringlet::System system{inflow.options};
-  const auto actors = system.spawn<A>(inflow.actors);
+  const auto actors = system.spawn<A>(inflow.actors, inflow.placement);
   const auto start = Clock::now();
   Tally sent = on_threads(inflow.threads, inflow.how_long,
                           [&](std::uint32_t thread, Clock::time_point until) {

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # usage: install-packages.sh GROUP...
 # Installs the Debian or Ubuntu packages that the groups need and the machine lacks. The groups are
-# build, test, bench, fuzz, plots, docs, wheels and lint. The CUDA toolkit is left to you: without
-# it, the build is CPU-only.
+# build, test, mpich, bench, fuzz, plots, docs, wheels and lint. The CUDA toolkit is left to you:
+# without it, the build is CPU-only.
 set -euo pipefail
 
 missing=()
@@ -43,6 +43,13 @@ for group in "$@"; do
       need_program spin spin
       need_program mpirun openmpi-bin
       need_program mpicxx libopenmpi-dev
+      need_program ip iproute2
+      need_program python3 python3
+      ;;
+    mpich)
+      # Open MPI has the higher priority among the alternatives, so it stays mpirun and mpicxx.
+      need_program mpiexec.mpich mpich
+      need_program mpicxx.mpich libmpich-dev
       ;;
     bench)
       need_header benchmark libbenchmark-dev

@@ -28,6 +28,7 @@ add_suite(behaviour-tests
   mailbox/ports_test.cpp
   runtime/buffers_test.cpp
   runtime/floods_test.cpp
+  runtime/independent_nodes_test.cpp
   runtime/launch_thread_test.cpp
   runtime/nodes_test.cpp
   runtime/order_test.cpp
@@ -101,7 +102,7 @@ target_link_options(file-tests PRIVATE "LINKER:--wrap=fsync")
 add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
 
-add_suite(unit-tests runtime/addresses_test.cpp runtime/distribution_test.cpp
+add_suite(unit-tests runtime/addresses_test.cpp runtime/distribution_test.cpp runtime/numa_test.cpp
   wire/group_table_test.cpp wire/slot_test.cpp)
 target_link_libraries(unit-tests PRIVATE ringlet_internals)
 
@@ -143,7 +144,7 @@ if(RINGLET_WITH_CUDA)
   add_subdirectory(generator/wrapper)
 endif()
 
-foreach(model host_queue idleness migration outbox parking queue ring_flow turnover waves)
+foreach(model host_queue idleness migration outbox parking queue ring_flow turnover waking waves)
   add_test(NAME spin.${model}
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/spin/check.sh" "${CMAKE_CURRENT_SOURCE_DIR}/spin/${model}.pml")
   set_tests_properties(spin.${model} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)

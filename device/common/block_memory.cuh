@@ -100,8 +100,17 @@ struct BlockMemoryOf {
 
 using BlockMemory = BlockMemoryOf<block_threads>;
 
+/// A channel that a warp has found a backlog in; see link_worker.cuh.
+struct ChannelBacklog {
+  static constexpr u32 none = ~0U;
+
+  u32 number;
+  u32 tail;
+};
+
 /// The shared state of an ingress block, whose lanes are numbered from zero here. A dedicated block
-/// uses `lock`, and the first head for its own lane.
+/// uses `lock`, and the first head for its own lane. A block that receives from channels uses what
+/// is not about lanes.
 struct IngressState {
   u32 lock;    ///< Guards `heads` and `flows`.
   u32 asker;   ///< The lane whose doorbell is polled, from 1; zero for none.
@@ -114,6 +123,8 @@ struct IngressState {
   u64 column_lanes;     ///< A copy of the block's `StopFlag::column_lanes`.
   u32 paid;             ///< How many words of the next batch are paid for.
   u32 first_broadcast;  ///< That batch's first slot with a broadcast that must be split.
+
+  ChannelBacklog channel_backlogs[large_block_threads / warp_size];  ///< One for each warp.
 
   // For a dedicated block.
   u32 rounds;

@@ -37,8 +37,15 @@ inline constexpr u32 min_blocks = egress_blocks + 2;
 inline constexpr u32 max_blocks = 148;
 static_assert(max_blocks + max_dedicated_blocks <= max_partitions);
 
-/// How many warps of a link block receive. The others are egress workers.
-constexpr u32 receiver_warps(u32 threads) { return threads / warp_size * 5 / 8; }
+/// How many link blocks go with that many shards. They keep up when half of the shards' messages
+/// cross: one block receives what four shards send, and one sends for sixteen.
+constexpr u32 link_blocks_for(u32 shards) { return shards > 6 ? (5 * shards + 15) / 16 : 2; }
+
+/// How many of that many blocks are shards, if the rest are their link blocks.
+constexpr u32 linked_shards_among(u32 blocks) { return blocks > 8 ? blocks * 16 / 21 : blocks - 2; }
+
+/// How many of that many link blocks fill the outgoing rings. The others receive.
+constexpr u32 sending_link_blocks(u32 blocks) { return blocks > 5 ? (blocks + 2) / 5 : 1; }
 
 inline constexpr u32 lanes_per_ingress_block = 8;
 inline constexpr u32 max_ingress_blocks = common_lanes / lanes_per_ingress_block;

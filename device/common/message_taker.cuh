@@ -1,5 +1,5 @@
 // A warp takes one message of any form from a ring: it copies a long one, splits a broadcast, or
-// acts on a part of a wave or on a ColumnSignal. GPU only.
+// acts on a part of a wave or on a lane's signal. GPU only.
 #pragma once
 
 #include <ringlet/device/common/ring_rules.cuh>
@@ -17,18 +17,20 @@ RINGLET_DETAIL_OUT_OF_LINE bool take_column_signal(const Node& node, Word first,
   const auto signal = read_as<ColumnSignal>(parts);
   if (observe<Scope::system>(job.ready) != signal.serial) return false;
   fence<Scope::system>();
-  if (exchange(job.started, 1) == 0) {
-    job.blocks_left = node.ingress_blocks;
+  ColumnShare& share = job.shares[node.place()];
+  if (exchange(share.started, 1) == 0) {
+    share.blocks_left = node.ingress_blocks;
     node.counters->column_jobs[signal.lane] = &job;
-    add(node.counters->column_words, u64{job.count} * job.words_each);
+    const ColumnPartition* own = &job.parts[u64{node.place()} * job.partitions];
+    add(node.counters->column_words, u64{own[job.partitions - 1].words.end - own[0].words.first});
     fence<Scope::node>();
     for (u32 block = 0; block < node.ingress_blocks; ++block)
       add(node.stop_flags[block].column_lanes, u64{1} << signal.lane);
   }
-  if (observe(job.blocks_left) != 0) return false;
+  if (observe(share.blocks_left) != 0) return false;
   // Acquires the failure, and releases the cells to the stream that waits for this answer.
   fence<Scope::system>();
-  if (job.asker != 0) {
+  if (job.asker != 0 && job.answering == node.place()) {
     answer_directly(node, job.asker, job.failure.status, bytes_of(job.failure.detail),
                     job.failure.has_detail != 0 ? sizeof(Failure) : 0);
   }
@@ -77,8 +79,11 @@ class MessageTaker {
       if (thread == 0) receive_wave(rules_.node, first, second);
       return true;
     }
-    if (is_column_signal(header_of(first)))
+    if (is_lane_signal(header_of(first), Signal::columns))
       return ballot(thread == 0 && take_column_signal(rules_.node, first, second)) != 0;
+    if (can_link && is_lane_signal(header_of(first), Signal::await_lane))
+      return ballot(thread == 0 && awaited_lane_has_passed(first, second)) != 0;
+    if (rules_.awaits_collector(first, last_)) return false;
 
     const bool many = header_of(first).form() == Form::broadcast;
     BroadcastParts parts = rules_.parts_of(many ? first : Word{});
@@ -89,8 +94,8 @@ class MessageTaker {
     if (verdict != RingRules::Verdict::paid) return verdict == RingRules::Verdict::lose;
 
     u32 copies = many ? parts.size() : 1;
-    if (rules_.must_open(first)) {
-      if (ballot(thread == 0 && rules_.open_question(first, last_)) == 0) copies = 0;
+    if (rules_.is_hosts_question(first)) {
+      if (ballot(thread == 0 && rules_.prepare_question(first, last_)) == 0) copies = 0;
       last_ = word_of(0, last_);
     }
     parts.draw_number();

@@ -5,12 +5,14 @@
 //   over four nodes the mark is an eighth, since all their messages may come to wait in one node.
 // - The channels pass only theirs while the node's own queues hold half of its credit. Words that
 //   wait for a peer do not count toward that half.
+// - In a lease that runs no handlers, the lanes pass all that fits in five eighths of the queues.
 // - The host's messages wait until they are paid for. An actor's message is lost, as a handler's
 //   send would be, if the queues cannot grow and their credit is not going to come back.
 #pragma once
 
 #include <ringlet/detail/dispatch/phase_actor.hpp>
 #include <ringlet/detail/node/answers.hpp>
+#include <ringlet/detail/node/lane_signals.hpp>
 
 namespace ringlet::detail {
 
@@ -62,16 +64,18 @@ struct RingRules {
     return head.signal() && signal_of(head) >= Signal::wave_front;
   }
 
-  /// Chooses a message's queue. An answer to a request gets its receiver here, since only the node
-  /// with the timer knows who asked.
+  /// Gives an answer to a request its receiver. Only the node with the timer knows who asked.
+  RINGLET_DETAIL_INLINE Word with_asker(Word head) const {
+    return {node.timers.asker_of({head.payload}).with_form(Form::timed).bits |
+                (head.control & (more_bit | packed_bit)),
+            head.payload};
+  }
+
+  /// Chooses a message's queue.
   RINGLET_DETAIL_INLINE RoutedHead route(Word head) const {
-    Header header = header_of(head);
-    if (kind != Kind::lane && header.form() == Form::timed) {
-      header = {node.timers.asker_of({head.payload}).with_form(Form::timed).bits |
-                (header.bits & (more_bit | packed_bit))};
-    }
-    return {{header.bits, head.payload},
-            entry_to(node.linked() ? node.route(header, channel) : node.shard_of(header))};
+    if (kind != Kind::lane && header_of(head).form() == Form::timed) head = with_asker(head);
+    const Header header = header_of(head);
+    return {head, entry_to(node.linked() ? node.route(header, channel) : node.shard_of(header))};
   }
 
   RINGLET_DETAIL_INLINE RoutedHead route(BroadcastPart part) const {
@@ -88,21 +92,37 @@ struct RingRules {
   }
 
   RINGLET_DETAIL_INLINE BroadcastParts parts_of(Word head) const {
-    return {node, header_of(head), static_cast<u32>(head.payload), kind == Kind::lane, channel};
+    const bool passes_on = kind == Kind::lane && node.links.nodes != node.links.local.count;
+    return {node, header_of(head), static_cast<u32>(head.payload),
+            passes_on ? Peers::proxied : Peers::none, channel};
   }
 
-  /// Opens the reduction for the host's question, and puts its Collector into the question's last
-  /// word. Returns false if the question has been answered instead.
-  RINGLET_DETAIL_INLINE bool open_question(Word head, Word& last) const {
+  constexpr bool is_hosts_question(Word head) const {
+    return kind == Kind::lane && header_of(head).is_question();
+  }
+
+  /// Whether the message with those first and last words is a question that another node has yet to
+  /// open.
+  constexpr bool awaits_collector(Word head, Word last) const {
+    return can_link && is_hosts_question(head) && LaneQuestion{last.payload}.is_waiting();
+  }
+
+  /// Opens the reduction for the host's question, unless another node has, and puts its Collector
+  /// into the question's last word. Returns false if the question has been answered instead.
+  RINGLET_DETAIL_INLINE bool prepare_question(Word head, Word& last) const {
+    if (!LaneQuestion{last.payload}.must_be_opened()) return last.payload != 0;
+    // The list of copies is read first, since the answer overwrites it.
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address has crossed a lane
+    const Word& cell = *reinterpret_cast<const Word*>(last.payload);
+    const u64 copies =
+        can_link && node.links.local.count > 1 ? observe<Scope::system>(cell.payload) : 0;
     const u32 kind_bits = header_of(last).index();
     const Header to{head.control & ~(lap_bit | more_bit)};
-    last.payload = open_reduction(node, to, static_cast<u32>(head.payload),
-                                  read_as<ReductionKind>(&kind_bits), last.payload)
-                       .bits;
-    return last.payload != 0;
-  }
-  constexpr bool must_open(Word head) const {
-    return kind == Kind::lane && header_of(head).is_question();
+    const Collector collector = open_reduction(node, to, static_cast<u32>(head.payload),
+                                               read_as<ReductionKind>(&kind_bits), last.payload);
+    LaneQuestion::release_copies(copies, collector);
+    last.payload = collector.bits;
+    return collector.is_open();
   }
 
   /// Counts a part that there was no room for. `last` is the broadcast's last word.
@@ -123,6 +143,11 @@ struct RingRules {
   RINGLET_DETAIL_INLINE FlowLimits limits() const {
     const Queues& queues = node.queues;
     ArenaCounters& arena = *queues.arena.counters;
+    if (kind == Kind::lane && !node.runs_handlers()) {
+      // The queues grow, if they can, once half of their room is in use.
+      const i32 floor = queues.arena.limit() + static_cast<i32>(queues.room() / 8 * 3);
+      return {floor, queues.lane_allowance(), queues.host_reserve, &arena.lane_turns, false};
+    }
     if (kind == Kind::lane) {
       const bool pressed = node.linked() && observe(node.counters->pressure) != 0;
       return {pressed ? only_allowance : static_cast<i32>(floor_for_host(node)),

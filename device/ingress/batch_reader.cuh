@@ -1,7 +1,7 @@
-// A whole ingress block moves a backlog from a lane into the queues. GPU only.
+// A whole block moves a backlog from a lane or a channel into the queues. GPU only.
 //
 // The block reads a batch into its outbox, and sends it as a shard would (block_sender.cuh). The
-// next batch crosses the bus meanwhile. One SM serves a lane, and that bounds the lane's rate. The
+// next batch crosses the bus meanwhile. One SM serves a ring, and that bounds the ring's rate. The
 // bulk copy engine is not used, since it reads host memory at only 12 to 30 GB/s for the whole GPU.
 #pragma once
 
@@ -16,22 +16,22 @@ inline constexpr u32 batches_per_turn = 8;
 /// Every thread of the block has a BatchReader, and they all make each call together.
 class BatchReader {
  public:
-  /// `lane` is the lane's number within the block.
-  RINGLET_DETAIL_INLINE BatchReader(const RingRules& rules, const Lease& lease, BlockMemory& memory,
-                                    IngressState& state, u32 lane, RingBuffer ring)
+  /// `head` and `tail` are the block's copies of the ring's cursors, which this keeps up to date.
+  RINGLET_DETAIL_INLINE BatchReader(const RingRules& rules, const Lease& lease, IngressState& state,
+                                    RingBuffer ring, u32& head, u32& tail)
       : rules_(rules),
         node_(rules.node),
         lease_(lease),
-        batch_(memory.batch),
+        batch_((*block_memory()).batch),
         thread_(thread_in_block()),
         sender_(node_.queues),
         state_(state),
-        shared_head_(state.heads[lane]),
-        tail_(state.tails[lane]),
+        shared_head_(head),
+        tail_(tail),
         ring_(ring),
         head_(shared_head_) {}
 
-  /// Takes a turn's worth of a known backlog, as far as the lane's flow allows.
+  /// Takes a turn's worth of a lane's known backlog, as far as its flow allows.
   RINGLET_DETAIL_INLINE void take() {
     __syncthreads();
     if (keeps_books()) pay_for_batch(length_at(head_));
@@ -42,16 +42,54 @@ class BatchReader {
       if (store(count)) count = before_broadcast(count);
       if (count == 0) return take_broadcast();
       const u32 whole = whole_words(count, {batch_.sent[count - 1]});
-      if (whole == 0) return take_in_parts(count);
+      if (whole == 0) {
+        take_in_parts(count);
+        break;
+      }
       const u32 coming = batch < batches_per_turn ? length_at(head_ + whole) : 0;
       load(head_ + whole, coming);
       head_ += whole;
       send(whole, coming);
       count = state_.paid;
     }
+    if (keeps_books()) pass(head_);
+  }
+
+  /// Takes a channel's plain messages up to the tail, whose words have been paid for. It leaves the
+  /// credit for the rest in the flow.
+  RINGLET_DETAIL_INLINE void take_paid() {
+    u32 count = length_at(head_);
+    load(head_, count);
+    __syncthreads();
+    if (keeps_books()) state_.first_broadcast = Batch::capacity;
+    while (count != 0) {
+      receive_words(count);
+      const u32 plain = store(count) ? before_broadcast(count) : count;
+      const u32 whole = plain == 0 ? 0 : whole_words(plain, {batch_.sent[plain - 1]});
+      if (whole == 0) break;
+      count = plain == count && head_ + count != tail_ ? length_at(head_ + whole) : 0;
+      load(head_ += whole, count);
+      sender_.send<batch_rows>(0, whole, LocalRouter{rules_}, [&](SendStep step, u32 /*sent*/) {
+        if (step == SendStep::drawing_tickets && keeps_books()) pass(head_ - whole);
+      });
+    }
+    if (!keeps_books()) return;
+    pass(head_);
+    if (head_ != tail_) rules_.flow.credit += tail_ - head_;
   }
 
  private:
+  /// For messages that have reached their node. A shard rejects one whose group has gone since.
+  struct LocalRouter {
+    const RingRules& rules;
+
+    RINGLET_DETAIL_INLINE u32 destination(Word head) const {
+      return rules.node.queue_here(header_of(head));
+    }
+    RINGLET_DETAIL_INLINE u32 queue(u32 destination) const { return rules.entry_to(destination); }
+    RINGLET_DETAIL_INLINE void sent(u32 queue, u32 end) const { rules.note_sent(queue, end); }
+  };
+
   /// Serves the destinations from `first` on.
   struct Router {
     const RingRules& rules;
@@ -78,7 +116,8 @@ class BatchReader {
         if (first != 0 || !keeps_books()) return;
         if (step == SendStep::drawing_tickets) {
           rules_.flow.take(words);
-          return pass();
+          pass(node_.linked() ? head_ - words : head_);
+          return read_tail();
         }
         const bool over = observe(node_.stop_flags[blockIdx.x].lease) == lease_.number;
         pay_for_batch(over ? 0 : coming);
@@ -86,7 +125,7 @@ class BatchReader {
     } while (pass_number-- != 0);
   }
 
-  /// Whether this is the thread that pays the arena and follows the lane's cursors.
+  /// Whether this is the thread that pays the arena and follows the ring's cursors.
   RINGLET_DETAIL_INLINE bool keeps_books() const { return thread_ == block_threads - 1; }
 
   /// A full batch ends with a cache line, so that the next one's loads straddle none.
@@ -107,6 +146,19 @@ class BatchReader {
     for (u32 row = 0; row < batch_rows; ++row) {
       const u32 slot = row * block_threads + thread_;
       words_[row] = slot < count ? ring_.peek(from + slot) : Word{};
+    }
+  }
+
+  /// Waits for those of a channel's loaded words that had not arrived, and gives the answers to
+  /// requests their receivers.
+  RINGLET_DETAIL_INLINE void receive_words(u32 count) {
+    RINGLET_DETAIL_UNROLL
+    for (u32 row = 0; row < batch_rows; ++row) {
+      const u32 slot = row * block_threads + thread_;
+      if (slot >= count) continue;
+      Word& word = words_[row];
+      if (!ring_.holds(head_ + slot, word)) word = ring_.await(head_ + slot);
+      if (header_of(word).form() == Form::timed) word = rules_.with_asker(word);
     }
   }
 
@@ -135,16 +187,23 @@ class BatchReader {
     return min(count, state_.first_broadcast);
   }
 
-  /// The last warp splits the broadcast at the lane's head, if the flow allows.
+  /// The last warp takes the broadcast or the signal at the lane's head, if the flow allows.
   RINGLET_DETAIL_INLINE void take_broadcast() {
     if (thread_ / warp_size != block_warps - 1) return;
     head_ += MessageTaker::take(rules_, ring_, head_);
-    if (keeps_books()) pass();
+    if (!keeps_books()) return;
+    pass(head_);
+    read_tail();
   }
 
-  /// Publishes the head.
-  RINGLET_DETAIL_INLINE void pass() {
-    ring_.publish_head(shared_head_ = head_);
+  /// Publishes a head. The store is slow, so it is made while the block draws tickets. On one of
+  /// several nodes it then lags by a batch, since the messages before it must already have their
+  /// tickets; see lane_signals.hpp.
+  RINGLET_DETAIL_INLINE void pass(u32 head) {
+    if (head != shared_head_) ring_.publish_head(shared_head_ = head);
+  }
+
+  RINGLET_DETAIL_INLINE void read_tail() {
     if (tail_ - head_ < 2 * Batch::capacity) tail_ = ring_.tail();
   }
 
@@ -167,7 +226,8 @@ class BatchReader {
     head_ += length;
     if (!keeps_books()) return;
     rules_.note_sent(queue, end);
-    pass();
+    pass(head_);
+    read_tail();
   }
 
   const RingRules rules_;
@@ -178,7 +238,7 @@ class BatchReader {
   BlockSender sender_;
   IngressState& state_;
   u32& shared_head_;
-  u32& tail_;  ///< In shared memory. Every word before it has arrived.
+  u32& tail_;  ///< In shared memory. Every word before it has been stored.
   RingBuffer ring_;
   u32 head_;
   Word words_[batch_rows];

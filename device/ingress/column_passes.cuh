@@ -53,9 +53,7 @@ class ColumnPasses {
       RINGLET_DETAIL_UNROLL
       for (u32 row = 0; row < rows; ++row) {
         const u32 i = first + row * warp_size + thread_;
-        const Header to = columns_.header_for(keys[row]);
-        const u32 owner =
-            to.group() == null_group ? 0 : plan_.shards.owner(plan_.spread, to.index());
+        const u32 owner = plan_.partition_of(columns_.header_for(keys[row]));
         visit(i, keys[row], i < end ? owner : max_partitions);
       }
     }
@@ -127,20 +125,21 @@ class ColumnPasses {
       places[own] = end - messages + count_of(own, strip());
       if (strip() != 0) continue;
       const u32 words = columns_.words_each();
-      const u64 asks = plan_.asker != 0 ? size() : 0;
+      const u32 share = plan_.share();
+      const u64 asks = plan_.asker != 0 && own / share == plan_.answering ? size() : 0;
       job_.parts[own] = {.words = {(end - messages) * words, end * words},
-                         .cells = {static_cast<u32>(asks * own / partitions),
-                                   static_cast<u32>(asks * (own + 1) / partitions)}};
+                         .cells = {static_cast<u32>(asks * (own % share) / share),
+                                   static_cast<u32>(asks * (own % share + 1) / share)}};
     }
     __syncwarp();
   }
 
   RINGLET_DETAIL_INLINE void describe_job() const {
-    job_.started = 0;
-    job_.partitions = plan_.partitions();
+    for (u32 place = 0; place < plan_.nodes.count; ++place) job_.shares[place].started = 0;
+    job_.partitions = plan_.share();
+    job_.answering = plan_.answering;
     job_.words_each = columns_.words_each();
     job_.cell_words = words_for(plan_.answer_bytes);
-    job_.count = size();
     job_.words = plan_.words;
     job_.cells = plan_.cells;
     job_.asker = plan_.asker;

@@ -28,7 +28,7 @@ class ColumnReader {
       if (__syncthreads_or(unfinished) != 0 || threadIdx.x != 0) continue;
       add(node.stop_flags[blockIdx.x].column_lanes, 0 - (u64{1} << lane));
       fence<Scope::node>();
-      add(job.blocks_left, ~0U);
+      add(job.shares[node.place()].blocks_left, ~0U);
     }
   }
 
@@ -43,7 +43,7 @@ class ColumnReader {
   RINGLET_DETAIL_INLINE ColumnReader(const Node& node, u32 lane, ColumnJob& job, u32 number)
       : node_(node),
         job_(job),
-        part_(job.parts[number]),
+        part_(job.parts[node.place() * job.partitions + number]),
         rules_(RingRules::of_lane(node, lane, part_.flow)),
         number_(number),
         thread_(thread_in_warp()) {}
@@ -74,9 +74,9 @@ class ColumnReader {
 
   /// Pays for a run of whole messages among the next `left` words, and returns its length.
   RINGLET_DETAIL_INLINE u32 pay(u32 left) const {
-    const u32 turnover = node_.counters->full_turnovers;
-    if (part_.turnover != turnover) part_.flow.renew();
-    part_.turnover = turnover;
+    const u32 renewal = node_.counters->lane_renewals;
+    if (part_.renewal != renewal) part_.flow.renew();
+    part_.renewal = renewal;
     FlowLimits limits = rules_.limits();
     limits.allowance = (limits.allowance + job_.partitions - 1) / job_.partitions;
     const u32 each = job_.words_each;
@@ -123,7 +123,7 @@ class ColumnReader {
     }
   }
 
-  /// With several nodes, a partition's actors may live anywhere, and may have moved since the sort.
+  /// With several nodes, a partition's actors lie on any shards, or on other ranks' nodes.
   RINGLET_DETAIL_INLINE void route(const Word* from, u32 count) const {
     const u32 each = job_.words_each;
     const u32 step = each < warp_size ? warp_size - warp_size % each : each;

@@ -1,5 +1,5 @@
 // An ingress block moves messages from up to eight of the host's lanes into the shards' host
-// queues, and into the host channels to other nodes. GPU only.
+// queues, and into the host channels to other ranks' nodes. GPU only.
 //
 // The first warp polls the lanes, and passes on a few short messages as soon as their lap bits show
 // them. The whole block takes anything more (batch_reader.cuh). Between such backlogs, seven other
@@ -42,7 +42,9 @@ class IngressBlock {
         // A lane's ColumnSignal stays at its head while the job is copied, so there is nothing to
         // read.
         if ((column_lanes >> index_of(lane) & 1) != 0) continue;
-        BatchReader{rules_of(lane), lease_, *block_memory(), state_, lane, ring_of(lane)}.take();
+        BatchReader{rules_of(lane),    lease_, state_, ring_of(lane), state_.heads[lane],
+                    state_.tails[lane]}
+            .take();
       }
       if (column_lanes != 0) ColumnReader::take_turn(node_, column_lanes);
     }

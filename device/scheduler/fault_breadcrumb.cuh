@@ -13,7 +13,7 @@ namespace ringlet::detail {
 template <class Members, class Handle>
 RINGLET_DETAIL_INLINE auto with_breadcrumb(Members thread_group, const Node& node,
                                            RunningHandler running, Handle handle) {
-  Word& shown = node.control->breadcrumbs[node.self() % max_local_nodes];
+  Word& shown = node.control->breadcrumb;
   thread_group.run_on_leader([&] {
     while (!fill_cell(node.counters->breadcrumb_lock, 1)) back_off(1000);
     fence<Scope::node>();

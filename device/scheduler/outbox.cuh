@@ -93,7 +93,7 @@ class Outbox {
     const Header to{head.control & ~more_bit};
     const u32 words = words_for(token_bytes + whole.bytes);
     const std::byte* message = bytes_of(*message_of(to, body_at(batch_.parts, whole.slot)));
-    BroadcastParts parts{node_, to, static_cast<u32>(head.payload), true,
+    BroadcastParts parts{node_, to, static_cast<u32>(head.payload), Peers::all,
                          node_.linked() ? node_.links.own_channel() : 0};
     parts.take_number(head.payload);
     RINGLET_DETAIL_ROLLED

@@ -126,7 +126,9 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   if (backlog != 0) atomicAdd(&sums.backlog, backlog);
   atomicAdd(&sums.consumed, heads);
   for (u32 number = thread; number < node.links.count(); number += block_threads) {
-    atomicAdd(&sums.balance, balance_of(node, number));
+    const ChannelReport channel = end_lease_on_channel(node, number);
+    atomicAdd(&sums.balance, channel.balance);
+    busy |= channel.busy;
   }
   if (lease.timers_fire != 0 && node.has_deadlines()) {
     const u64 earliest = SweptTable::earliest_in(node, thread, block_threads);
@@ -134,7 +136,9 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   }
   busy = __syncthreads_or(busy) != 0;
   const Lagging lagging = find_lagging(node, thread, block_threads);
-  end_turnovers(node, {__syncthreads_or(lagging.own) != 0, __syncthreads_or(lagging.links) != 0},
+  end_turnovers(node,
+                {__syncthreads_or(lagging.own) != 0, __syncthreads_or(lagging.links) != 0,
+                 __syncthreads_or(lagging.peers) != 0},
                 thread, block_threads);
 
   LeaseReport& report = *lease.report;
@@ -174,13 +178,14 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   // For the blocks before the shards, this wraps around and so fails the tests below.
   const u32 place = blockIdx.x - node.ingress_blocks - egress_blocks;
   if (place < shards) {
-    run_shard(node, lease, place);
+    if (node.runs_handlers()) run_shard(node, lease, place);
   } else if (blockIdx.x < node.ingress_blocks) {
     IngressBlock{node, lease, ingress}.run();
   } else if (can_link && place - shards < node.links.blocks) {
-    if constexpr (can_link) run_link_block(node, lease, place - shards);
+    if constexpr (can_link) run_link_block(node, lease, ingress, place - shards);
   } else if (blockIdx.x >= node.ingress_blocks + egress_blocks) {
-    DedicatedBlock{{node, lease}, place - node.links.blocks, ingress}.run();
+    if (node.runs_handlers())
+      DedicatedBlock{{node, lease}, place - node.links.blocks, ingress}.run();
   } else if (const bool controls = blockIdx.x == node.ingress_blocks;
              warp >= (controls ? control_warps : egress_warps)) {
     if (lease.timers_fire != 0 && node.has_deadlines())

@@ -21,7 +21,8 @@ namespace ringlet::detail {
 
 /// The ring's shared counters, which lie directly before its slots in memory.
 struct RingCursors {
-  /// Lanes only: the position past the last whole message. It sizes wide reads.
+  /// Sizes wide reads. In a lane, it is the position past the last whole message. In a channel, the
+  /// words before it have been stored, but may not have arrived. Egress rings do not use it.
   alignas(128) u32 tail;
   /// Channels only: zero unless the producer's node is short of credit. It is then odd, and changes
   /// with each of that node's full turnovers.
@@ -85,7 +86,7 @@ struct RingBuffer {
     while (!holds(position, word)) word = peek(position);
     return word;
   }
-  /// This acquire pairs with `publish_tail`, so the words before the tail need no lap check.
+  /// This acquire pairs with `publish_tail`, so a lane's words before the tail need no lap check.
   RINGLET_DETAIL_INLINE u32 tail() const { return load_acquire(cursors->tail); }
   /// Gives the slots before `head` back to the producer, and pairs with the load in `head()`. On a
   /// GPU the store is relaxed, so every load of those slots must have returned before the call.

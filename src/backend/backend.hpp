@@ -28,8 +28,8 @@ struct NodeRole {
   int device;
   double gpu_share;
   u32 cpu_threads;
-  bool linked;  ///< Whether the system has other nodes.
-  bool gateway;
+  bool linked;     ///< Whether the system has other nodes.
+  bool has_lanes;  ///< Whether a host in its process sends to it.
   bool debug;
   std::size_t recursion_bytes = 0;
 };
@@ -43,8 +43,8 @@ struct NodeShape {
   u32 blocks;  ///< The size of the grid when every dedicated block is in use.
   u32 ingress_blocks;
   u32 link_blocks;
-  u32 link_receivers;  ///< How many warps or threads can receive from channels in parallel.
-  u32 run_bytes;       ///< How many bytes of neighbouring states should stay on one shard.
+  u32 channels;   ///< How many outgoing channels it can keep busy, over all its links.
+  u32 run_bytes;  ///< How many bytes of neighbouring states should stay on one shard.
   u32 largest_message;
   u32 queued_leases;  ///< How many may be launched and not yet waited for: 1 or 2.
 };
@@ -151,7 +151,7 @@ class NodeBackend : public WordSource {
 /// The backend of a node in this process.
 class LocalBackend : public NodeBackend {
  public:
-  // Only the launch thread calls these. Both throw if the backend has failed.
+  // Only the node's launch thread calls these. Both throw if the backend has failed.
 
   virtual void launch(const Node& node, const Lease& lease) = 0;
   /// Waits until that lease has ended and its report is written.

@@ -2,7 +2,7 @@ find_package(CLI11 2.1 REQUIRED CONFIG)
 
 add_executable(ringlet-cli
   answer_printer.cpp check.cpp directory.cpp doctor.cpp inspect.cpp json_input.cpp
-  json_number.cpp json_output.cpp json_parser.cpp line_reader.cpp main.cpp new_project.cpp outputs.cpp
+  json_number.cpp json_output.cpp json_parser.cpp line_reader.cpp link_doctor.cpp main.cpp new_project.cpp outputs.cpp
   request.cpp run.cpp source.cpp stop_request.cpp versions.cpp)
 if(RINGLET_WITH_CUDA)
   target_sources(ringlet-cli PRIVATE gpu_doctor.cpp gpu_tools.cpp)

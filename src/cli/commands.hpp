@@ -21,6 +21,7 @@ struct RunOptions {
 
 int run(const Source& source, const RunOptions& options);
 int doctor();
+int doctor_peers();
 void new_project(const std::filesystem::path& given);
 /// An empty `architecture` means the first GPU's, or else sm_90.
 void check(const Source& source, const std::string& architecture);

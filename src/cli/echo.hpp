@@ -4,17 +4,16 @@
 #include <ringlet/ringlet.hpp>
 #include <string>
 
-/// Compiles its argument, and keeps it as text for NVRTC.
-#define RINGLET_CLI_WITH_TEXT(...) \
-  __VA_ARGS__                      \
-  inline constexpr const char* echo_text = "#include <ringlet/actor.hpp>\n" #__VA_ARGS__;
+#include "cli/actor_text.hpp"
 
-RINGLET_CLI_WITH_TEXT(struct RingletEcho {
-  static int on(int number) { return number;
-}
-}
-;
-RINGLET_ACTOR(RingletEcho, int);)
+// clang-format off
+RINGLET_CLI_WITH_TEXT(echo_text,
+struct RingletEcho {
+  static int on(int number) { return number; }
+};
+RINGLET_ACTOR(RingletEcho, int);
+)
+// clang-format on
 
 namespace ringlet::cli {
   /// Measures asks, and returns a text with their median time and the device that they ran on.

@@ -61,9 +61,10 @@ int dispatch(std::span<char*> words) {
   Arguments given;
   int status = 0;
 
-  app.add_subcommand("doctor", "Show what is installed, and measure a round trip")->callback([&] {
-    status = doctor();
-  });
+  bool peers = false;
+  app.add_subcommand("doctor", "Show what is installed, and measure a round trip")
+      ->callback([&] { status = peers ? doctor_peers() : doctor(); })
+      ->add_flag("--peers", peers, "Check messages under load between every pair of GPUs instead");
   app.add_subcommand("new", "Make a project with an actor, a test and its CMake")
       ->callback([&] { new_project(given.path); })
       ->add_option("NAME", given.path, "Its folder")

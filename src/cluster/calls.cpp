@@ -83,10 +83,45 @@ void Caller::take_reply(Frame& frame) {
   call.mapped().set_value(std::move(frame));
 }
 
+Frame news_frame(SystemId system, const NodeNews& news) {
+  Frame frame = Frame::of(system, news.node, news.obeyed, news.running, news.stopped, news.failure);
+  if (news.report) frame.put(*news.report);
+  return frame;
+}
+
+void Caller::listen(SystemId system, u32 first, u32 count, LaunchListener& listener) {
+  const std::lock_guard lock{listeners_mutex_};
+  listeners_[{system, first}] = {count, &listener};
+}
+
+void Caller::stop_listening(SystemId system, u32 first) {
+  const std::lock_guard lock{listeners_mutex_};
+  listeners_.erase({system, first});
+}
+
+void Caller::take_news(Frame& frame) {
+  const auto system = frame.get<SystemId>();
+  NodeNews news{frame.get<u32>(), frame.get<u64>(), frame.get<bool>(), frame.get<bool>()};
+  frame.get(news.failure);
+  if (!frame.ended()) news.report = frame.get<LeaseReport>();
+  const std::lock_guard lock{listeners_mutex_};
+  const auto next = listeners_.upper_bound({system, news.node});
+  if (next == listeners_.begin()) return;
+  if (const auto found = std::prev(next); found->first.first == system)
+    found->second.listener->receive(news);
+}
+
 void Caller::close() {
-  const std::lock_guard lock{mutex_};
-  for (auto& [number, promise] : std::exchange(pending_, {}))
-    promise.set_exception(cluster_has_ended());
+  {
+    const std::lock_guard lock{mutex_};
+    for (auto& [number, promise] : std::exchange(pending_, {}))
+      promise.set_exception(cluster_has_ended());
+  }
+  const std::lock_guard lock{listeners_mutex_};
+  for (const auto& [key, listening] : listeners_) {
+    for (u32 i = 0; i < listening.count; ++i)
+      listening.listener->receive({.node = key.second + i, .stopped = true});
+  }
 }
 
 }  // namespace ringlet::detail

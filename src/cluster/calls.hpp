@@ -12,6 +12,8 @@
 //   `take_reply` needs.
 // - A System outlives the cluster. `close` fails the calls that are pending, and later calls fail
 //   at once.
+//
+// A follower also sends its nodes' news unasked, and the Caller passes those to their system.
 #pragma once
 
 #include <future>
@@ -26,12 +28,9 @@ namespace ringlet::detail {
 enum class Call : u32 {
   // Served at once, on the exchange thread.
   clock,
-  cut_short,
+  order,
+  revise,
   cancel_prepare,
-  // Served in order, on the system's lease thread.
-  launch,
-  await,
-  settle,
   // Each is served on a thread of its own.
   prepare,
   worker_snapshots,
@@ -39,6 +38,7 @@ enum class Call : u32 {
   start,
   end,
   connect_links,
+  start_leases,
   open_bodies,
   reset_links,
   allocate,
@@ -100,6 +100,9 @@ enum class Fault : u32 {
 /// Makes the reply to call `number` from the exception that is being handled.
 Frame reply_with_error(u64 number);
 
+/// Makes the frame in which a follower sends the news of one of a system's nodes.
+Frame news_frame(SystemId system, const NodeNews& news);
+
 /// Sends the leader's calls, and keeps those that await a reply. Any thread may call it.
 class Caller {
  public:
@@ -122,7 +125,15 @@ class Caller {
   /// Sends a call that gets no reply, even if it fails.
   void tell(u32 rank, CallHead head, const Frame& arguments);
   void take_reply(Frame& frame);
-  /// Fails the calls that are still pending. Call it once the exchange has finished.
+
+  /// Has the news of `count` nodes of that system, from `first` on, given to the listener.
+  void listen(SystemId system, u32 first, u32 count, LaunchListener& listener);
+  /// Once it returns, the listener hears no more of those nodes.
+  void stop_listening(SystemId system, u32 first);
+  void take_news(Frame& frame);
+
+  /// Fails the calls that are still pending, and tells the listeners that their nodes have stopped.
+  /// Call it once the exchange has finished.
   void close();
 
  private:
@@ -132,6 +143,14 @@ class Caller {
   std::mutex mutex_;
   u64 calls_ = 0;
   std::map<u64, std::promise<Frame>> pending_;
+
+  struct Listening {
+    u32 count;
+    LaunchListener* listener;
+  };
+  std::mutex listeners_mutex_;  ///< Held while a listener is called, which may then `tell`.
+  /// By system and first node.
+  std::map<std::pair<SystemId, u32>, Listening> listeners_;
 };
 
 }  // namespace ringlet::detail

@@ -81,8 +81,9 @@ class Leader final : RankStarter {
  public:
   Leader(const std::shared_ptr<Exchange>& exchange, const RankRole& role)
       : exchange_(exchange), caller_(std::make_shared<Caller>(exchange)), role_(role) {
-    exchange->start(
-        [&caller = *caller_](FrameKind /*kind*/, Frame& frame) { caller.take_reply(frame); });
+    exchange->start([&caller = *caller_](FrameKind kind, Frame& frame) {
+      kind == FrameKind::news ? caller.take_news(frame) : caller.take_reply(frame);
+    });
     set_rank_starter(this);
   }
 

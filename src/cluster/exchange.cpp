@@ -203,7 +203,8 @@ void Exchange::back_off(Duration idle) {
 void Exchange::abort_job(const std::string& reason) const {
   log().critical("{}. The job ends, and its messages are lost", reason);
   log().flush();
-  MPI_Abort(communicator_, EXIT_FAILURE);
+  // On any other communicator, MPICH waits for the ranks that are lost.
+  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   std::_Exit(EXIT_FAILURE);
 }
 

@@ -42,7 +42,7 @@ inline constexpr u32 leader = 0;
 enum class SystemId : u64 {};
 
 /// A frame's MPI tag. A frame of `words` carries the contents of channels; see mpi_transport.hpp.
-enum class FrameKind : int { call, reply, words, heartbeat, finish };
+enum class FrameKind : int { call, reply, news, words, heartbeat, finish };
 
 /// Moves the words of one system's channels between ranks. Only the exchange thread calls it.
 class DataPath {
@@ -58,7 +58,8 @@ class DataPath {
 
 class Exchange {
  public:
-  /// Receives calls, replies and the leader's `finish` on the exchange thread. It must not block.
+  /// Receives calls, replies, news and the leader's `finish` on the exchange thread. It must not
+  /// block.
   using Listener = std::function<void(FrameKind, Frame&)>;
 
   Exchange(MPI_Comm communicator, Duration silence_timeout);

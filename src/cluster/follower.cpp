@@ -2,7 +2,7 @@
 // systems it keeps a HostedSystem, and serves the calls in calls.hpp on that system's nodes.
 //
 // The exchange thread must not block, so it passes every call that may block to another thread:
-// - Each system's lease thread launches and awaits its leases, in order.
+// - Each node has its launch thread, which takes orders without blocking and sends its news.
 // - A compilation and a watchdog's snapshot each get a thread of their own, so that they neither
 //   wait for other calls nor hold them up.
 // - The main thread, which called `follow`, serves the rest in order. Only it starts and ends
@@ -12,8 +12,8 @@
 // - A system ends while another thread serves one of its calls. The exchange thread schedules a
 //   call under the lock that guards `systems_`, and a HostedSystem's destructor waits for its
 //   threads. A later call for those threads finds no system, and is dropped.
-// - The program ends while a system still runs. The follower cuts its leases short, and serves no
-//   more of them. If a handler still has not returned after `silence_timeout`, it aborts the job.
+// - The program ends while a system still runs. The follower cuts its leases short, and launches
+//   no more. If a handler still has not returned after `silence_timeout`, it aborts the job.
 #include "cluster/follower.hpp"
 
 #include <blockingconcurrentqueue.h>
@@ -48,29 +48,29 @@ class JobQueue {
 
 /// This rank's part of one system: its nodes, and the memory and code that the leader keeps on
 /// them.
-class HostedSystem {
+class HostedSystem final : LaunchListener {
  public:
-  explicit HostedSystem(std::unique_ptr<LocalRank> rank) : local_rank_(std::move(rank)) {}
+  HostedSystem(std::unique_ptr<LocalRank> rank, Exchange& exchange, SystemId system)
+      : local_rank_(std::move(rank)), exchange_(exchange), system_(system) {}
 
   ~HostedSystem() {
     stop_.request_stop();
-    end_leases().wait();
+    local_rank_->end_leases();
     compile_thread_ = {};
     snapshot_thread_ = {};
   }
 
-  /// Stops the leases, and serves no later call for one. The future is ready once no handler runs.
+  /// Stops the leases for good. The future is ready once no handler runs.
   std::shared_future<void> end_leases() {
-    // The leader may have sent two more leases that have not been launched yet.
-    local_rank_->cut_short(launched_ + 2, true);
-    leases_.close();
-    return settled_;
+    if (!has_leases_) return {};
+    for (u32 place = 0; place < local_rank_->size(); ++place)
+      local_rank_->order(place, {.mode = {.ending = true}, .action = LeaseAction::stop});
+    return all_stopped_;
   }
 
   /// Runs the job on the thread that serves such calls. Only the exchange thread calls this.
   void schedule(Call call, std::function<void()> job) {
     if (call <= Call::cancel_prepare) return job();
-    if (call <= Call::settle) return leases_.push(std::move(job));
     // A snapshot cannot use the main thread, which may be blocked by the very handler that the
     // watchdog is looking for.
     (call == Call::prepare ? compile_thread_ : snapshot_thread_) = std::jthread{std::move(job)};
@@ -91,20 +91,20 @@ class HostedSystem {
     switch (call) {
       case Call::clock:
         return out.put(node_nanoseconds());
-      case Call::cut_short: {
-        const auto number = in.get<u32>();
-        return local_rank_->cut_short(number, in.get<bool>());
-      }
+      case Call::order:
+        local_rank_->order(place, in.get<LaunchOrder>());
+        return;
+      case Call::revise:
+        return local_rank_->revise(place, in.get<Node>());
       case Call::cancel_prepare:
         stop_.request_stop();
         return;
-      case Call::launch:
-        return launch(in);
-      case Call::await:
-        if (launch_failure_) std::rethrow_exception(launch_failure_);
-        return out.put(local_rank_->await(in.get<u32>()));
-      case Call::settle:
-        return local_rank_->settle();
+      case Call::start_leases: {
+        const auto nodes = in.get<std::vector<Node>>();
+        local_rank_->start_leases(nodes, in.get<LeaseTerms>(), *this);
+        has_leases_ = true;
+        return;
+      }
       case Call::prepare:
         return prepare(node, in.get<PrepareArguments>(), out);
       case Call::worker_snapshots:
@@ -178,14 +178,12 @@ class HostedSystem {
     }
   }
 
-  /// A launch has no reply, so its failure is reported by the `await` that follows.
-  void launch(Frame& in) try {
-    const auto nodes = in.get<std::vector<Node>>();
-    const auto lease = in.get<Lease>();
-    launched_ = lease.number;
-    if (!launch_failure_) local_rank_->launch(nodes, lease);
-  } catch (...) {
-    launch_failure_ = std::current_exception();
+  void receive(const NodeNews& news) override {
+    NodeNews sent = news;
+    if (!news.failure.empty())
+      sent.failure = fmt::format("on rank {}: {}", exchange_.rank(), news.failure);
+    exchange_.send(leader, FrameKind::news, news_frame(system_, sent));
+    if (news.stopped && ++stopped_nodes_ == local_rank_->size()) stopping_.set_value();
   }
 
   void prepare(NodeBackend& node, const PrepareArguments& arguments, Frame& out) {
@@ -197,6 +195,8 @@ class HostedSystem {
   }
 
   std::unique_ptr<LocalRank> local_rank_;
+  Exchange& exchange_;
+  SystemId system_;
   std::map<std::byte*, Memory> memory_;
   std::mutex codes_mutex_;
   std::map<u64, std::unique_ptr<NewCode>> codes_;
@@ -204,13 +204,10 @@ class HostedSystem {
   std::stop_source stop_;
   std::jthread compile_thread_;
   std::jthread snapshot_thread_;
-  std::exception_ptr launch_failure_;
-  std::atomic<u32> launched_ = first_ticket;
-  JobQueue leases_;
-  std::shared_future<void> settled_ = std::async(std::launch::async, [this] {
-    leases_.run();
-    local_rank_->settle();
-  });
+  std::atomic<bool> has_leases_ = false;
+  std::atomic<u32> stopped_nodes_ = 0;
+  std::promise<void> stopping_;
+  std::shared_future<void> all_stopped_ = stopping_.get_future();
 };
 
 class Follower {
@@ -240,7 +237,7 @@ class Follower {
     shutdown_watchdog_ = std::jthread{[&exchange = *exchange_, ends = std::move(ends)] {
       const Deadline deadline = deadline_after(exchange.silence_timeout());
       for (const auto& ended : ends) {
-        if (ended.wait_until(deadline) == std::future_status::ready) continue;
+        if (!ended.valid() || ended.wait_until(deadline) == std::future_status::ready) continue;
         return exchange.abandon(
             fmt::format("a handler on rank {} has outlasted the program by "
                         "cluster::Options::silence_timeout, {} s",
@@ -289,7 +286,7 @@ class Follower {
   std::vector<NodeDescription> start(SystemId system, const Options& options) {
     std::unique_ptr<LocalRank> rank = start_rank(options, role_);
     rank->set_transport(std::make_unique<MpiTransport>(exchange_, system));
-    auto made = std::make_unique<HostedSystem>(std::move(rank));
+    auto made = std::make_unique<HostedSystem>(std::move(rank), *exchange_, system);
     const std::lock_guard lock{mutex_};
     return (systems_[system] = std::move(made))->describe();
   }

@@ -26,13 +26,16 @@ std::vector<std::byte> copy_of(Binary bytes) { return {bytes.begin(), bytes.end(
 
 }  // namespace
 
-void MpiTransport::connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels) {
+void MpiTransport::connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels,
+                           std::function<void(u32)> wake) {
+  wake_ = std::move(wake);
   for (const RemoteChannel& remote_channel : remote_channels) {
     const u32 from = plan.rank_of_node[remote_channel.from];
     if (from == plan.rank) {
-      neighbours_[plan.rank_of_node[remote_channel.to]].out.push_back({remote_channel.ring});
+      neighbours_[plan.rank_of_node[remote_channel.to]].out.push_back(
+          {remote_channel.ring, remote_channel.from});
     } else {
-      neighbours_[from].in.push_back({remote_channel.ring});
+      neighbours_[from].in.push_back({remote_channel.ring, remote_channel.to});
     }
   }
   exchange_->attach(system_, *this);
@@ -54,9 +57,9 @@ std::vector<u32> MpiTransport::restart(const std::function<void()>& reset) {
       for (const SentBody& body : channel.bodies) {
         if (body.head.route() == BodyRoute::to_node) hosts_bodies.push_back(body.head.unit());
       }
-      channel = {channel.ring};
+      channel = {channel.ring, channel.node};
     }
-    for (Inbound& channel : neighbour.in) channel = {channel.ring};
+    for (Inbound& channel : neighbour.in) channel = {channel.ring, channel.node};
   }
   reset();
   return hosts_bodies;
@@ -155,7 +158,8 @@ bool MpiTransport::write(Inbound& channel, u32 last_message, const Payload& payl
       std::memcpy(&word, &words[at], sizeof word);
       ring.write(position++, word);
     }
-    channel.written = position;
+    ring.publish_tail(channel.written = position);
+    wake_(channel.node);
   };
   if (payload.body.empty()) {
     write_words(payload.words);
@@ -190,8 +194,11 @@ bool MpiTransport::write(Inbound& channel, u32 last_message, const Payload& payl
 void MpiTransport::move_head(Outbound& channel, u32 head) const {
   channel.ring.publish_head(head);
   for (; !channel.bodies.empty() && ahead(head, channel.bodies.front().end) >= 0;
-       channel.bodies.pop_front())
+       channel.bodies.pop_front()) {
     bodies_.release(channel.bodies.front().head.unit());
+    // A host thread that waits for the room polls only while a node runs.
+    wake_(channel.node);
+  }
 }
 
 }  // namespace ringlet::detail

@@ -33,7 +33,8 @@ class MpiTransport final : public Transport, private DataPath {
       : exchange_(std::move(exchange)), system_(system) {}
   ~MpiTransport() override { exchange_->detach(system_); }
 
-  void connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels) override;
+  void connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels,
+               std::function<void(u32)> wake) override;
   void open_bodies(BodyRing inbound) override;
   std::vector<u32> restart(const std::function<void()>& reset) override;
 
@@ -70,6 +71,7 @@ class MpiTransport final : public Transport, private DataPath {
 
   struct Outbound {
     RingBuffer ring;
+    u32 node;  ///< The one at this rank's end.
     u32 sent = first_ticket;
     u32 pressure = 0;
     std::deque<SentBody> bodies{};
@@ -77,6 +79,7 @@ class MpiTransport final : public Transport, private DataPath {
 
   struct Inbound {
     RingBuffer ring;
+    u32 node;  ///< The one at this rank's end.
     u32 written = first_ticket;
     u32 reported = first_ticket;
     /// The end of the newest message whose body the sender still keeps, if there is one.
@@ -106,6 +109,7 @@ class MpiTransport final : public Transport, private DataPath {
 
   std::shared_ptr<Exchange> exchange_;
   SystemId system_;
+  std::function<void(u32)> wake_;
   std::mutex mutex_;
   u64 epoch_ = 0;                        ///< Counts the restarts.
   std::map<u32, Neighbour> neighbours_;  ///< By rank.

@@ -108,16 +108,14 @@ class RemoteNode final : public NodeBackend {
 }  // namespace
 
 RemoteRank::RemoteRank(Endpoint endpoint, const Options& options) : endpoint_(std::move(endpoint)) {
-  expected_ = endpoint_.call(Call::start, Frame::of(StartArguments{options}));
+  started_ = endpoint_.call(Call::start, Frame::of(StartArguments{options}));
 }
 
 RemoteRank::~RemoteRank() { endpoint_.tell(Call::end); }
 
 void RemoteRank::finish_starting() {
-  for (NodeDescription& description : expected_->get().get<std::vector<NodeDescription>>()) {
-    nodes_.push_back(std::make_unique<RemoteNode>(
-        Endpoint{endpoint_.caller, endpoint_.rank, endpoint_.system, size()},
-        std::move(description)));
+  for (NodeDescription& description : started_->get().get<std::vector<NodeDescription>>()) {
+    nodes_.push_back(std::make_unique<RemoteNode>(endpoint_of(size()), std::move(description)));
   }
   clock_offset_ = measure_clock();
 }
@@ -149,26 +147,30 @@ std::vector<u32> RemoteRank::reset_links() {
   return endpoint_.call(Call::reset_links).get().get<std::vector<u32>>();
 }
 
-void RemoteRank::launch(std::span<const Node> nodes, const Lease& lease) {
-  std::vector<Node> copies{nodes.begin(), nodes.end()};
-  for (Node& node : copies) node.clock.offset = clock_offset_;
-  endpoint_.tell(Call::launch, Frame::of(copies, lease));
+Node RemoteRank::with_clock(Node node) const {
+  node.clock.offset = clock_offset_;
+  return node;
 }
 
-void RemoteRank::expect(u32 lease_number) {
-  expected_ = endpoint_.call(Call::await, Frame::of(lease_number));
+void RemoteRank::start_leases(std::span<const Node> nodes, LeaseTerms terms,
+                              LaunchListener& listener) {
+  std::vector<Node> copies;
+  for (const Node& node : nodes) copies.push_back(with_clock(node));
+  first_node_ = nodes.front().links.self;
+  endpoint_.caller->listen(endpoint_.system, first_node_, size(), listener);
+  endpoint_.call(Call::start_leases, Frame::of(copies, terms)).get();
 }
 
-LeaseReport RemoteRank::await(u32 /*lease_number*/) { return expected_->get().get<LeaseReport>(); }
+// The launch threads themselves end with the rank's part of the system.
+void RemoteRank::end_leases() { endpoint_.caller->stop_listening(endpoint_.system, first_node_); }
 
-void RemoteRank::settle() noexcept try {
-  endpoint_.call(Call::settle).get();
-} catch (const Error&) {
-  // The cluster has ended, and its ranks have settled by themselves.
+u64 RemoteRank::order(u32 place, const LaunchOrder& order) {
+  endpoint_of(place).tell(Call::order, Frame::of(order));
+  return 0;
 }
 
-void RemoteRank::cut_short(u32 lease_number, bool at_once) {
-  endpoint_.tell(Call::cut_short, Frame::of(lease_number, at_once));
+void RemoteRank::revise(u32 place, const Node& node) {
+  endpoint_of(place).tell(Call::revise, Frame::of(with_clock(node)));
 }
 
 }  // namespace ringlet::detail

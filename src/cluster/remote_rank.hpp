@@ -37,17 +37,22 @@ class RemoteRank final : public Rank {
   std::vector<NodeLinks> connect_links(const LinkPlan& plan) override;
   std::vector<BodyRing> open_bodies(u32 units) override;
   std::vector<u32> reset_links() override;
-  void launch(std::span<const Node> nodes, const Lease& lease) override;
-  void expect(u32 lease_number) override;
-  LeaseReport await(u32 lease_number) override;
-  void settle() noexcept override;
-  void cut_short(u32 lease_number, bool at_once) override;
+  void start_leases(std::span<const Node> nodes, LeaseTerms terms,
+                    LaunchListener& listener) override;
+  void end_leases() override;
+  u64 order(u32 place, const LaunchOrder& order) override;
+  void revise(u32 place, const Node& node) override;
 
  private:
   u64 measure_clock() const;
+  Endpoint endpoint_of(u32 place) const {
+    return {endpoint_.caller, endpoint_.rank, endpoint_.system, place};
+  }
+  Node with_clock(Node node) const;
 
   Endpoint endpoint_;
-  std::optional<Caller::Reply> expected_;
+  std::optional<Caller::Reply> started_;
+  u32 first_node_ = 0;
   std::vector<std::unique_ptr<NodeBackend>> nodes_;
   u64 clock_offset_ = 0;  ///< The offset from that rank's steady clock to the leader's.
 };

@@ -19,7 +19,7 @@ namespace {
 
 bool is_keyed(const dynamic::Actor& actor) { return actor.traits().key != KeyKind::none; }
 
-Lane& own_lane(System& system) { return *runtime_of(system).parts().lanes.of_this_thread().lane; }
+LaneSet& own_lanes(System& system) { return runtime_of(system).parts().lanes.of_this_thread(); }
 
 template <class Key>
 dynamic::Ref keyed_ref(const dynamic::Actor& actor, GroupId group, Key key) {
@@ -118,33 +118,35 @@ Group spawn(System& system, const Actor& actor, std::size_t count, Bytes initial
 }
 
 void tell(System& system, const Ref& to, const Message& message, Bytes bytes) {
-  detail::Lane& lane = detail::own_lane(system);
+  detail::LaneSet& lanes = detail::own_lanes(system);
   detail::send_as(
-      to, message, bytes, [&](detail::Header head, Bytes wire) { detail::tell(lane, head, wire); },
-      [&](const detail::PackedEnvelope& envelope) { detail::tell(lane, envelope); });
+      to, message, bytes, [&](detail::Header head, Bytes wire) { detail::tell(lanes, head, wire); },
+      [&](const detail::PackedEnvelope& envelope) { detail::tell(lanes, envelope); });
 }
 
 Future<Reply> ask(System& system, const Ref& to, const Message& message, Bytes bytes,
                   std::optional<Duration> timeout) {
-  detail::Lane& lane = detail::own_lane(system);
+  detail::LaneSet& lanes = detail::own_lanes(system);
   const std::optional<Type>& reply = message.reply();
   const detail::u32 size = !reply            ? 0
                            : reply->packed() ? detail::variable_size
                                              : static_cast<detail::u32>(reply->size());
   return Access::make<Future<Reply>>(detail::send_as(
       to, message, bytes,
-      [&](detail::Header head, Bytes wire) { return detail::ask(lane, head, wire, size, timeout); },
+      [&](detail::Header head, Bytes wire) {
+        return detail::ask(lanes, head, wire, size, timeout);
+      },
       [&](const detail::PackedEnvelope& envelope) {
-        return detail::ask(lane, envelope, size, timeout);
+        return detail::ask(lanes, envelope, size, timeout);
       }));
 }
 
 void broadcast(System& system, const Group& to, const Message& message, Bytes bytes) {
   detail::GroupId group = Access::id(to);
   group.first.bits |= detail::checked_bits(to.actor(), message, bytes) & ~detail::question_bit;
-  detail::Lane& lane = detail::own_lane(system);
-  message.type().packed() ? broadcast_packed(lane, group, bytes)
-                          : detail::broadcast(lane, group, bytes);
+  detail::LaneSet& lanes = detail::own_lanes(system);
+  message.type().packed() ? broadcast_packed(lanes, group, bytes)
+                          : detail::broadcast(lanes, group, bytes);
 }
 
 std::vector<std::byte> states(System& system, const Group& group) {

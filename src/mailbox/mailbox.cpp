@@ -14,13 +14,12 @@ LossReporting::LossReporting(Status& status, const HostRegistry& registry)
       dead_letters(status, registry.receiver_names, registry.ports) {}
 
 ReceivePath::ReceivePath(PortParts parts, const Bodies& bodies, ActorLog& actor_log,
-                         SendQueue& send_queue, const Allocator& allocate)
+                         SendQueue& send_queue, const Topology& topology)
     : services(parts),
-      egress_rings(parts, bodies, actor_log, allocate),
+      egress_rings(parts, bodies, actor_log, topology),
       progress_thread(parts, egress_rings, send_queue) {}
 
-Mailbox::Mailbox(const Options& options, const Allocator& allocate, Topology topology,
-                 bool simulated)
+Mailbox::Mailbox(const Options& options, const Topology& topology, bool simulated)
     : status({*this, *this}, options, simulated),
       registry(status.checkpoint_barrier),
       losses(status, registry),
@@ -29,10 +28,10 @@ Mailbox::Mailbox(const Options& options, const Allocator& allocate, Topology top
           [this](u64 request, u32 outcome, Bytes value, bool packed) {
             queue_answer(send_queue, losses.dead_letters, request, outcome, value, packed);
           },
-          allocate),
-      send(status, registry.ports, replies, allocate, topology),
+          topology.nodes.front().allocate),
+      send(status, registry.ports, replies, topology),
       send_queue(send),
-      receive(port_parts(), send.bodies, losses.actor_log, send_queue, allocate) {}
+      receive(port_parts(), send.bodies, losses.actor_log, send_queue, topology) {}
 
 void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed) {
   mailbox.status.refuse_if_inherited();

@@ -41,7 +41,7 @@ struct LossReporting {
 /// What takes messages from the nodes and hands them to the user's code.
 struct ReceivePath {
   ReceivePath(PortParts parts, const Bodies& bodies, ActorLog& actor_log, SendQueue& send_queue,
-              const Allocator& allocate);
+              const Topology& topology);
 
   Services services;
   EgressRings egress_rings;
@@ -51,8 +51,7 @@ struct ReceivePath {
 /// Senders, futures and inboxes share it with the Runtime, so they may outlive the System.
 class Mailbox : public std::enable_shared_from_this<Mailbox> {
  public:
-  /// `allocate` gives host memory that the nodes can reach.
-  Mailbox(const Options& options, const Allocator& allocate, Topology topology, bool simulated);
+  Mailbox(const Options& options, const Topology& topology, bool simulated);
 
   Status status;
   HostRegistry registry;

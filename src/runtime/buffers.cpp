@@ -54,7 +54,7 @@ BufferId Buffers::adopt(std::byte* data, std::size_t count, std::size_t size,
 }
 
 BufferId Buffers::add(Record record) {
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases, Leases::Hold::Nodes::none_yet};
   if (records_.size() == most_buffers) {
     throw InvalidArgument{fmt::format(
         "a system holds at most {} buffers; release some, or slice larger ones", most_buffers)};
@@ -68,7 +68,7 @@ BufferId Buffers::add(Record record) {
 void Buffers::enter(Record record) {
   const u32 place = record.id % table_entries;
   const Record& added = records_.emplace(place, std::move(record)).first->second;
-  for (u32 node = 0; node < node_.node_set.size(); ++node) {
+  const auto enter_on = [&](u32 node) {
     const bool usable = node < added.data.size();
     NodeMemory& memory = node_.node_set[node];
     const bool is_pinned = usable && added.owned.empty() && added.bytes != 0 &&
@@ -78,18 +78,25 @@ void Buffers::enter(Record record) {
                                                                              : Sharing::node;
     memory.set_buffer(
         place, {usable ? added.data[node] : nullptr, usable ? added.bytes : 0, added.id, sharing});
+  };
+  try {
+    node_.leases.for_each_node(enter_on);
+  } catch (const Timeout&) {
+    // No handler can have the buffer's id, so the entries that were set are never used.
+    records_.erase(place);
+    throw;
   }
 }
 
 void Buffers::erase_entry(u32 place) const {
-  for (NodeMemory& memory : node_.node_set) memory.set_buffer(place, {});
+  node_.leases.for_each_node([&](u32 node) { node_.node_set[node].set_buffer(place, {}); });
 }
 
 std::vector<std::pair<BufferEntry, bool>> Buffers::entries() const {
   std::vector<std::pair<BufferEntry, bool>> all;
   all.reserve(records_.size());
   for (const auto& [place, record] : records_)
-    all.emplace_back(BufferEntry{record.data[gateway], record.bytes, record.id}, record.replicated);
+    all.emplace_back(BufferEntry{record.data.front(), record.bytes, record.id}, record.replicated);
   return all;
 }
 
@@ -118,8 +125,8 @@ Buffers::Record& Buffers::record_of(BufferId buffer) {
 }
 
 void Buffers::read(BufferId buffer, std::span<std::byte> values) {
-  const LaunchThread::Hold hold{node_.launch_thread};
-  node_.backend().read(values, record_of(buffer).data[gateway] + buffer.offset());
+  const Leases::Hold hold{node_.leases};
+  node_.backend().read(values, record_of(buffer).data.front() + buffer.offset());
 }
 
 void Buffers::write(BufferId buffer, Bytes values) {
@@ -127,14 +134,14 @@ void Buffers::write(BufferId buffer, Bytes values) {
     throw InvalidArgument{fmt::format("{} bytes were given for a buffer of {}; write to a slice",
                                       values.size(), buffer.bytes)};
   }
-  const LaunchThread::Hold hold{node_.launch_thread};
-  node_.backend().write({record_of(buffer).data[gateway] + buffer.offset(), values.size()},
+  const Leases::Hold hold{node_.leases};
+  node_.backend().write({record_of(buffer).data.front() + buffer.offset(), values.size()},
                         values.data());
 }
 
 void Buffers::release(BufferId buffer) {
   std::vector<Memory> freed_after_the_hold;
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases, Leases::Hold::Nodes::none_yet};
   freed_after_the_hold = record_of(buffer).owned;
   erase_entry(buffer.number() % table_entries);
   records_.erase(buffer.number() % table_entries);

@@ -7,7 +7,7 @@
 
 namespace ringlet::detail {
 
-/// The memory behind Buffer handles. Any thread may call it: the launch thread's Hold is its lock.
+/// The memory behind Buffer handles. Any thread may call it: a Hold is its lock.
 class Buffers {
  public:
   static constexpr std::size_t most_bytes = (std::size_t{1} << (64 - BufferId::number_bits)) - 1;
@@ -24,7 +24,7 @@ class Buffers {
 
   // These are for checkpoints, which call them under a Hold.
 
-  /// Returns each buffer's entry on the gateway, and whether the buffer is replicated.
+  /// Returns each buffer's entry on the first node, and whether the buffer is replicated.
   std::vector<std::pair<BufferEntry, bool>> entries() const;
   void restore(u32 id, Bytes contents, bool replicated);
   /// Removes every buffer, to undo a restore that failed.

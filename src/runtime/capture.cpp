@@ -22,7 +22,7 @@ Captures& captures() {
 }
 
 const NodeCounters* counters_of(System& system) {
-  return runtime_of(system).node_set()[gateway].node().counters;
+  return runtime_of(system).node_set()[0].node().counters;
 }
 
 Bytes key_in(const ActorType& type, const Node& node, const Delivery& delivery) {

@@ -17,42 +17,56 @@ class Flush {
 
   bool halted() const { return status_.gate.any(halts_); }
 
-  /// Waits until the lanes' words up to `marks` are in the queues. A lane's head moves before they
-  /// are, so only a lease's report proves it. Returns false if it gave up.
-  bool await_ingress(std::span<const Lanes::Mark> marks) const {
-    if (marks.empty()) return true;
-    if (!wait([&] { return node_.lanes.heads_have_passed(marks); })) return false;
-    status_.gate.cut_leases_short();
-    return wait([&] { return Lanes::consumed_by(node_.launch_thread.last_report(), marks); });
+  /// Waits until the nodes have taken the lanes' words up to `marks`. Returns false if it gave up.
+  /// Meanwhile it keeps the number of those words in `left`, if that is given.
+  bool await_heads(std::span<const Lanes::Mark> marks, std::atomic<u64>* left = nullptr) const {
+    return wait(marks, [&] {
+      const u64 words = node_.lanes.words_before(marks);
+      if (left != nullptr) *left = words;
+      return words == 0;
+    });
   }
 
-  /// Sends one ask through every queue. Returns how far that has flushed the calling thread's lane,
-  /// or nothing if it gave up.
-  std::optional<Lanes::Mark> pass_all_queues() const {
-    Lane& lane = *node_.lanes.of_this_thread().lane;
+  /// Waits until those words are in the queues. A dedicated block moves its lane's head while it
+  /// is still handling them, so only a lease's report proves it. Returns false if it gave up.
+  bool await_ingress(std::span<const Lanes::Mark> marks) const {
+    if (marks.empty()) return true;
+    if (!await_heads(marks)) return false;
+    status_.gate.cut_leases_short();
+    return wait(marks, [&] { return node_.leases.totals().cover(marks); });
+  }
+
+  /// Sends one ask through every queue. Returns how far that has flushed the calling thread's
+  /// lanes, or nothing if it gave up.
+  std::optional<std::vector<Lanes::Mark>> pass_all_queues() const {
+    LaneSet& lanes = node_.lanes.of_this_thread();
     const Backpressure::Exemption exemption;
-    // In a shared lane, another thread's words may follow the ask. So take the mark before it.
-    Lanes::Mark mark = node_.lanes.mark_of(lane);
-    constexpr u32 ask_words = words_for(token_bytes + sizeof(Header));
-    if (!wait([&] { return ahead(lane.ring().limit(), lane.ring().tail() + ask_words) >= 0; }))
+    std::vector<Lanes::Mark> marks = Lanes::marks_of(lanes);
+    // The ask comes after a signal for each other lane.
+    const u32 words =
+        std::min(lanes.size() * words_for(token_bytes + sizeof(Header)), lanes.capacity());
+    const RingBuffer first = lanes[0].ring();
+    if (!wait(marks, [&] { return ahead(first.limit(), first.tail() + words) >= 0; }))
       return std::nullopt;
-    const AskHandle ask = ask_engine(lane, Header::address(flush_group, 0), Signal::await_quiet,
+    const AskHandle ask = ask_engine(lanes, Header::address(flush_group, 0), Signal::await_quiet,
                                      wire_bytes(Header{}), forever);
-    if (node_.lanes.mark_of(lane).tail == mark.tail + ask_words) mark.tail += ask_words;
+    // In shared lanes, another thread's words may have followed the ask.
+    if (!lanes.is_shared()) marks = Lanes::marks_of(lanes);
     const auto answered = [&] {
       node_.egress_rings.drain(egress_ring_of(answers_port), false);
       return ask->answered() || status_.finished();
     };
-    if (!wait(answered)) return std::nullopt;
+    if (!wait(marks, answered)) return std::nullopt;
     u32 losses = 0;
     ask->read({writable_bytes_of(losses), sizeof losses});
-    return mark;
+    return marks;
   }
 
  private:
-  /// Waits until `ready()`. Returns false if it gave up.
+  /// Waits until `ready()`, for which the lanes must be read up to `marks`. Returns false if it
+  /// gave up.
   template <class Ready>
-  bool wait(Ready ready) const {
+  bool wait(std::span<const Lanes::Mark> marks, Ready ready) const {
     const auto over = [&] { return halted() || ready(); };
     const auto over_by = [&](Deadline deadline) {
       if (status_.event_count.wait(deadline, over)) return true;
@@ -61,8 +75,8 @@ class Flush {
       return false;
     };
     const auto backlog = [&] {
-      return std::array<u64, 2>{node_.lanes.words_waiting(),
-                                node_.launch_thread.last_report().backlog};
+      return std::array<u64, 3>{node_.lanes.words_before(marks), node_.lanes.words_waiting(),
+                                node_.leases.totals().backlog};
     };
     if (over() ||
         wait_while_shrinking(status_.event_count, status_.options.pause_timeout, over_by, backlog))
@@ -82,26 +96,28 @@ class Flush {
 
 void flush(NodeParts node) { Flush{node, 0}.pass_all_queues(); }
 
+void await_lanes(NodeParts node, std::span<const Lanes::Mark> marks) {
+  Flush{node, Gate::paused | Gate::closed}.await_heads(marks, &node.status.words_before_move);
+}
+
 void await_sends(NodeParts node, u32 topic_levels) {
   const Flush flush{node, Gate::paused | Gate::draining | Gate::closed};
   if (flush.halted()) return;
   Lanes& lanes = node.lanes;
-  const Lane* own = ThreadLanes::of_this_thread().find(lanes);
+  const LaneSet* own = ThreadLanes::of_this_thread().find(lanes);
   std::vector<Lanes::Mark> marks = lanes.unflushed(own);
   if (marks.empty()) return;
-  const LeaseReport report = node.launch_thread.last_report();
-  if (report.busy == 0 && Lanes::consumed_by(report, marks)) return lanes.set_flushed(marks);
+  const ReportTotals totals = node.leases.totals();
+  if (!totals.busy && totals.cover(marks)) return lanes.set_flushed(marks);
 
-  if (own != nullptr) {
-    const u32 own_number = lanes.mark_of(*own).lane;
-    std::erase_if(marks, [&](Lanes::Mark mark) { return mark.lane == own_number; });
-  }
+  if (own != nullptr)
+    std::erase_if(marks, [&](Lanes::Mark mark) { return mark.set == own->number(); });
   try {
     if (!flush.await_ingress(marks)) return;
     for (u32 level = 0; level <= topic_levels; ++level) {
-      const std::optional<Lanes::Mark> mark = flush.pass_all_queues();
-      if (!mark) return;
-      marks.push_back(*mark);
+      const auto passed = flush.pass_all_queues();
+      if (!passed) return;
+      marks.insert(marks.end(), passed->begin(), passed->end());
     }
     lanes.set_flushed(marks);
   } catch (const Error&) {

@@ -94,12 +94,11 @@ void fill_pool_free_lists(NodeSet& node_set, const GroupMemory& pool) {
 
 u32 position_bits(u32 positions) { return static_cast<u32>(std::bit_width(positions - 1)); }
 
-/// Makes the addresses and empty parts of a topic or a phase. The engine's own actors live on the
-/// gateway.
-GroupMemory builtin_group(NodeSet& node_set, u32 positions, std::optional<Header> at) {
+/// Makes the addresses and empty parts of a topic or a phase, which lives on `home`.
+GroupMemory builtin_group(NodeSet& node_set, u32 home, u32 positions, std::optional<Header> at) {
   GroupMemory group{
       GroupMemory::addresses_for(GroupKind::spawned, positions, at),
-      std::make_shared<Distribution>(Distribution::on(gateway, positions, node_set.size()))};
+      std::make_shared<Distribution>(Distribution::on(home, positions, node_set.size()))};
   for (NodeMemory& memory : node_set)
     group.parts.push_back({.allocations = AllocationSet{memory.backend()}, .homes = group.homes()});
   return group;
@@ -203,8 +202,8 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
   return group;
 }
 
-GroupMemory GroupMemory::for_topic(NodeSet& node_set, std::size_t subscribers, u32 message_size,
-                                   std::optional<Header> at) {
+GroupMemory GroupMemory::for_topic(NodeSet& node_set, u32 home, std::size_t subscribers,
+                                   u32 message_size, std::optional<Header> at) {
   if (subscribers == 0 || subscribers > max_subscribers) {
     throw InvalidArgument{
         fmt::format("room for {} subscribers was asked for, and a topic has 1 to {}", subscribers,
@@ -215,24 +214,24 @@ GroupMemory GroupMemory::for_topic(NodeSet& node_set, std::size_t subscribers, u
   // is never reached.
   const auto room =
       static_cast<u32>(std::min<std::size_t>(subscribers, subscribers_per_part * 5 / 2));
-  GroupMemory topic = builtin_group(node_set, parts, at);
+  GroupMemory topic = builtin_group(node_set, home, parts, at);
   topic.capacity = static_cast<u32>(subscribers);
   constexpr std::string_view purpose = "a topic's subscribers";
-  AllocationSet& allocations = topic.parts[gateway].allocations;
+  AllocationSet& allocations = topic.parts[home].allocations;
   const TopicTable table{topic.first(),
                          parts,
                          room,
                          message_size,
                          allocations.allocate<u32>(parts, purpose),
                          allocations.allocate<Header>(std::size_t{parts} * room, purpose)};
-  topic.parts[gateway].states =
+  topic.parts[home].states =
       reinterpret_cast<std::byte*>(allocations.upload(std::vector{table}, purpose));
   return topic;
 }
 
-GroupMemory GroupMemory::for_phase(NodeSet& node_set, std::span<const GroupId> groups,
+GroupMemory GroupMemory::for_phase(NodeSet& node_set, u32 home, std::span<const GroupId> groups,
                                    std::optional<Header> at) {
-  GroupMemory phase = builtin_group(node_set, 1, at);
+  GroupMemory phase = builtin_group(node_set, home, 1, at);
   PhaseState state{};
   for (std::size_t i = 0; i < groups.size(); ++i) state.groups[i] = groups[i].first;
   for (GroupPart& part : phase.parts)

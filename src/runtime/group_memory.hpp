@@ -36,6 +36,15 @@ struct GroupMemory {
   /// Returns the table of homes, with pointers that the host can read.
   Homes homes() const { return distribution->homes(first(), position_mask); }
 
+  /// The node of a topic or a phase.
+  u32 builtin_home() const { return distribution->node_of(0); }
+  /// Reads a topic's TopicTable or a phase's PhaseState.
+  template <class State>
+  State read_builtin(NodeSet& node_set) const {
+    const u32 home = builtin_home();
+    return fetch_one(node_set[home].backend(), reinterpret_cast<const State*>(parts[home].states));
+  }
+
   /// Throws InvalidArgument for a plan past the limits.
   static void check(const GroupPlan& plan);
   /// Checks the plan, and returns how many positions a new group has on that many nodes.
@@ -48,9 +57,9 @@ struct GroupMemory {
   static GroupMemory for_actors(NodeSet& node_set, const GroupPlan& plan, Distribution distribution,
                                 std::shared_ptr<AddressRange> addresses,
                                 std::span<const u32> living = {});
-  static GroupMemory for_topic(NodeSet& node_set, std::size_t subscribers, u32 message_size,
-                               std::optional<Header> at = {});
-  static GroupMemory for_phase(NodeSet& node_set, std::span<const GroupId> groups,
+  static GroupMemory for_topic(NodeSet& node_set, u32 home, std::size_t subscribers,
+                               u32 message_size, std::optional<Header> at = {});
+  static GroupMemory for_phase(NodeSet& node_set, u32 home, std::span<const GroupId> groups,
                                std::optional<Header> at = {});
 
   /// Records how many addresses a pool or a keyed group has used, so that a later one may have the

@@ -15,6 +15,8 @@ namespace ringlet::detail {
 
 namespace {
 
+constexpr auto no_nodes_yet = Leases::Hold::Nodes::none_yet;
+
 ReceiverName name_for(const GroupPlan& plan) {
   const std::string type = demangle(plan.type.identity.name());
   ReceiverName name{.whole = plan.kind == GroupKind::pool    ? "a pool of " + type
@@ -37,10 +39,9 @@ u32 levels_of_topic(const GroupMemory& topic) {
 
 }  // namespace
 
-Groups::Groups(NodeParts node, Routing& routing, Replies& replies, ReceiverNames& receiver_names,
+Groups::Groups(NodeParts node, Replies& replies, ReceiverNames& receiver_names,
                DeadLetterLog& dead_letters)
     : node_(node),
-      routing_(routing),
       replies_(replies),
       receiver_names_(receiver_names),
       dead_letters_(dead_letters),
@@ -77,7 +78,7 @@ GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
                                                GroupMemory::addresses_for(plan.kind, positions));
   const GroupId id{memory.first(), positions};
   {
-    const LaunchThread::Hold hold{node_.launch_thread};
+    const Leases::Hold hold{node_.leases, no_nodes_yet};
     check_supervisor(plan.supervision.supervisor);
     add_actors(std::move(memory), plan);
   }
@@ -90,7 +91,10 @@ void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
   const u32 dedicated = type.needs.dedicated_blocks ? free_dedicated_blocks(memory.positions()) : 0;
   Record record = record_for(std::move(memory), type, dedicated);
   interfaces_.admit(type);
-  provide_for(plan);
+  if (type.needs.bodies && node_.bodies.to_node().capacity == 0) {
+    node_.leases.hold_all_nodes();
+    node_.node_set.provide_bodies(node_.bodies);
+  }
   receiver_names_.add(record.memory.first(), name_for(plan));
   add(std::move(record));
 }
@@ -98,19 +102,23 @@ void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
 Groups::Record Groups::record_for(GroupMemory memory, const ActorType& type,
                                   u32 first_dedicated_block) {
   std::vector<GroupEntry> entries = entries_for(memory, type.size);
-  for (u32 node = 0; node < entries.size(); ++node) {
-    NodeBackend& backend = node_.node_set[node].backend();
+  node_.leases.for_each_node([&](u32 node) {
+    NodeMemory& own = node_.node_set[node];
+    NodeBackend& backend = own.backend();
     GroupEntry& entry = entries[node];
     entry.type = backend.type_number(type);
     entry.has_lives = type.traits.lifecycle ? 1 : 0;
-    node_.node_set[node].provide_meters(entry.type, type);
+    own.provide_meters(entry.type, type);
+    if (type.traits.timers) own.provide_timers();
+    if (type.needs.lifecycle) own.provide_monitors();
+    if (type.traits.phases) own.note_stamps();
     if (const u32 shards = backend.shape().shards;
         type.needs.dedicated_blocks && backend.shape().dedicated_blocks != 0) {
       entry.spread = {
           ~0U, static_cast<u16>((first_dedicated_block + shards - entry.first % shards) % shards),
           0, static_cast<u8>(first_dedicated_block + memory.positions())};
     }
-  }
+  });
   return {std::move(memory), std::move(entries), &type, first_dedicated_block};
 }
 
@@ -129,31 +137,23 @@ std::vector<GroupEntry> Groups::entries_for(const GroupMemory& memory, std::size
 Header Groups::make_topic(std::size_t subscribers, u32 message_size, const TypeLayout& message) {
   const std::shared_lock unmoved{changes_};
   check_open();
-  GroupMemory memory = GroupMemory::for_topic(node_.node_set, subscribers, message_size);
-  const LaunchThread::Hold hold{node_.launch_thread};
+  GroupMemory memory = GroupMemory::for_topic(node_.node_set, membership_.next_for_builtin(),
+                                              subscribers, message_size);
+  const Leases::Hold hold{node_.leases, no_nodes_yet};
   return add_topic(std::move(memory), TypeDescription::of(message));
 }
 
 Header Groups::make_phase(std::span<const GroupId> groups) {
   const std::shared_lock unmoved{changes_};
   check_open();
-  GroupMemory memory = GroupMemory::for_phase(node_.node_set, groups);
-  const LaunchThread::Hold hold{node_.launch_thread};
+  GroupMemory memory =
+      GroupMemory::for_phase(node_.node_set, membership_.next_for_builtin(), groups);
+  const Leases::Hold hold{node_.leases, no_nodes_yet};
   for (const GroupId group : groups) whole_record_of(group);
   if (phases_ == max_phases) {
     throw InvalidArgument{fmt::format("a system holds at most {} phases at once", max_phases)};
   }
   return add_phase(std::move(memory));
-}
-
-void Groups::provide_for(const GroupPlan& plan) {
-  const ActorType& type = plan.type;
-  if (type.traits.timers) node_.node_set.provide_timers();
-  if (type.needs.lifecycle) node_.node_set.provide_monitors();
-  if (type.traits.phases) {
-    for (NodeMemory& memory : node_.node_set) memory.note_stamps();
-  }
-  if (type.needs.bodies) node_.node_set.provide_bodies(node_.bodies);
 }
 
 void Groups::check_supervisor(AnyRef supervisor) const {
@@ -184,38 +184,71 @@ u32 Groups::free_dedicated_blocks(u32 count) const {
 
 // A dedicated block is opened on every node, since a broadcast may reach it on a node where its
 // actor does not live.
-void Groups::set_dedicated_blocks(const Record& record, bool taken) {
-  if (!record.is_dedicated()) return;
+void Groups::set_dedicated_actors(const Record& record, u32 node, bool taken) {
+  NodeMemory& own = node_.node_set[node];
+  if (!record.is_dedicated() || own.backend().shape().dedicated_blocks == 0) return;
   const GroupMemory& memory = record.memory;
   const auto size = static_cast<u32>(record.type->size);
   for (u32 i = 0; i < memory.positions(); ++i) {
-    dedicated_blocks_[record.first_dedicated_block + i].taken = taken;
     const Home home = memory.homes().of(memory.first().index() + i);
-    const DedicatedActor dedicated{memory.parts[home.node].states + std::size_t{home.slot} * size,
-                                   size, record.entries[home.node].type};
-    for (u32 node = 0; node < node_.node_set.size(); ++node) {
-      if (node_.node_set[node].backend().shape().dedicated_blocks == 0) continue;
-      node_.node_set[node].set_dedicated_actor(
-          record.first_dedicated_block + i,
-          taken && node == home.node ? dedicated : DedicatedActor{});
+    DedicatedActor dedicated{};
+    if (taken && home.node == node) {
+      dedicated = {memory.parts[node].states + std::size_t{home.slot} * size, size,
+                   record.entries[node].type};
     }
+    own.set_dedicated_actor(record.first_dedicated_block + i, dedicated);
   }
 }
 
-Header Groups::add(Record record) {
+void Groups::mark_dedicated_blocks(const Record& record, bool taken) {
+  for (u32 i = 0; record.is_dedicated() && i < record.memory.positions(); ++i)
+    dedicated_blocks_[record.first_dedicated_block + i].taken = taken;
+}
+
+void Groups::enter_on(const Record& record, u32 node) {
   const AddressRange& range = *record.memory.addresses;
-  const Record& added = records_.emplace(range.first_id(), std::move(record)).first->second;
-  for (u32 node = 0; node < node_.node_set.size(); ++node) {
-    const GroupPart& part = added.memory.parts[node];
-    node_.node_set[node].set_group(range.first_id(), range.ids(), added.entries[node],
-                                   part.node_details);
-    node_.node_set[node].set_homes(range.first_id(), range.ids(), part.homes);
-    node_.node_set[node].set_expiring(
-        range.first_id(), part.details.expiring != nullptr ? part.node_details : nullptr);
+  const GroupPart& part = record.memory.parts[node];
+  NodeMemory& own = node_.node_set[node];
+  own.set_group(range.first_id(), range.ids(), record.entries[node], part.node_details);
+  own.set_homes(range.first_id(), range.ids(), part.homes);
+  own.set_expiring(range.first_id(),
+                   part.details.expiring != nullptr ? part.node_details : nullptr);
+  set_dedicated_actors(record, node, true);
+}
+
+void Groups::set_route(const GroupMemory& memory, const std::shared_ptr<GroupRoute>& route) {
+  if (!node_.routing.has_routes()) return;
+  const Lanes::Exclusion exclusion{node_.lanes};
+  node_.routing.set_route(memory.addresses->first_id(), memory.addresses->ids(), route);
+}
+
+Header Groups::add(Record record) {
+  const u32 first_id = record.memory.addresses->first_id();
+  const Record& added = records_.emplace(first_id, std::move(record)).first->second;
+  const GroupMemory& memory = added.memory;
+  u32 entered = 0;
+  try {
+    node_.leases.for_each_node([&](u32 node) {
+      enter_on(added, node);
+      ++entered;
+    });
+  } catch (const Timeout&) {
+    // If this times out too, the memory is kept, since some node may still use it.
+    abandoned_.push_back(records_.extract(first_id));
+    const auto leave = [&](u32 node) {
+      withdraw_from(added, node);
+      node_.node_set[node].set_homes(first_id, memory.addresses->ids(), {});
+    };
+    node_.leases.for_each_node(leave, entered);
+    abandoned_.pop_back();
+    throw;
   }
-  routing_.set_spread(range.first().group(), added.entries[gateway].spread);
-  set_dedicated_blocks(added, true);
-  return range.first();
+  const GroupPart& first = memory.parts.front();
+  set_route(memory, std::make_shared<GroupRoute>(GroupRoute{
+                        memory.homes(), first.homes, first.home_table, memory.distribution}));
+  node_.routing.set_spread(memory.first().group(), added.entries.front().spread);
+  mark_dedicated_blocks(added, true);
+  return memory.first();
 }
 
 Groups::Record Groups::replace(Record record) {
@@ -274,7 +307,7 @@ const Groups::Record& Groups::whole_record_of(GroupId group) const {
 }
 
 u32 Groups::node_of(Header actor) {
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record* record = find(actor);
   const bool known = record != nullptr && actor.pooled() &&
                      number_in_pool(actor) >= number_in_pool(record->memory.first());
@@ -283,7 +316,7 @@ u32 Groups::node_of(Header actor) {
 
 void Groups::signal_all(GroupId group, Signal signal) {
   const Backpressure::Exemption exemption;
-  broadcast(*node_.lanes.of_this_thread().lane,
+  broadcast(node_.lanes.of_this_thread(),
             {signal_to(group.first, signal, Form::continuation), group.count}, {});
 }
 
@@ -293,12 +326,14 @@ void Groups::stop_actors(GroupId group) {
   bool has_lives = false;
   u32 levels = 0;
   {
-    const LaunchThread::Hold hold{node_.launch_thread};
+    const Leases::Hold hold{node_.leases, no_nodes_yet};
     const Record& record = whole_record_of(group);
     has_lives = record.type != nullptr && record.type->traits.lifecycle;
-    for (u32 node = 0; has_lives && node < node_.node_set.size(); ++node)
+    const auto close = [&](u32 node) {
       store_one(node_.node_set[node].backend(), &record.memory.parts[node].node_details->closed,
                 1U);
+    };
+    if (has_lives) node_.leases.for_each_node(close);
     if (record.entries.front().type == topic_type) levels = levels_of_topic(record.memory);
   }
   // Each flush takes the publications in flight one level further down the topic's tree.
@@ -310,45 +345,59 @@ void Groups::stop_actors(GroupId group) {
 
 void Groups::end_phase(const Record& record) {
   --phases_;
-  const auto* in_node = reinterpret_cast<const PhaseState*>(record.memory.parts[gateway].states);
-  const PhaseState state = fetch_one(node_.backend(), in_node);
+  const auto state = record.memory.read_builtin<PhaseState>(node_.node_set);
   if (state.waves == 0) return;
   replies_.settle(state.asker, status_of(DeadLetterReason::no_receiver), {});
 }
 
+void Groups::withdraw_from(const Record& record, u32 node) {
+  const AddressRange& range = *record.memory.addresses;
+  NodeMemory& own = node_.node_set[node];
+  // The entry keeps its spread, since a broadcast in flight was split by it.
+  GroupEntry gone = record.entries[node];
+  gone.count = 0;
+  own.set_group(range.first_id(), range.ids(), gone, nullptr);
+  own.set_expiring(range.first_id(), nullptr);
+  set_dedicated_actors(record, node, false);
+  if (const Header receiver = own.node().dead_letter_receiver;
+      is_actor(receiver) && first_id_of(receiver) == range.first_id())
+    own.set_dead_letter_receiver({});
+}
+
 void Groups::withdraw(const Record& record) {
   const GroupMemory& memory = record.memory;
+  const u32 first_id = memory.addresses->first_id();
+  // A phase's wave adds up the stamps of all nodes, and must see its groups on all or on none.
+  if (phases_ != 0) node_.leases.hold_all_nodes();
+  // After a Timeout the group must still have its route, so that it can be stopped again.
+  forget_oldest_homes();
+  node_.leases.for_each_node([&](u32 node) { withdraw_from(record, node); });
   memory.record_used_addresses(node_.node_set);
-  for (u32 node = 0; node < node_.node_set.size(); ++node) {
-    // The entry keeps its spread, since a broadcast in flight was split by it.
-    GroupEntry gone = record.entries[node];
-    gone.count = 0;
-    node_.node_set[node].set_group(memory.addresses->first_id(), memory.addresses->ids(), gone,
-                                   nullptr);
-    node_.node_set[node].set_expiring(memory.addresses->first_id(), nullptr);
-  }
+  set_route(memory, nullptr);
   if (const Header receiver = dead_letters_.receiver();
-      is_actor(receiver) && first_id_of(receiver) == memory.addresses->first_id()) {
-    node_.node_set.set_dead_letter_receiver({});
+      is_actor(receiver) && first_id_of(receiver) == first_id)
     dead_letters_.set_receiver({});
-  }
   retire_homes(memory);
-  set_dedicated_blocks(record, false);
+  mark_dedicated_blocks(record, false);
   if (record.entries.front().type == phase_type) end_phase(record);
 }
 
 // Messages in flight are still routed by a stopped group's homes. So those tables are kept for a
 // few more stops, each of which flushes the queues.
 void Groups::retire_homes(const GroupMemory& memory) {
-  constexpr std::size_t most_retired = 8;
   const u32 first_id = memory.addresses->first_id();
   std::erase_if(retired_, [&](const Retired& earlier) { return earlier.first_id == first_id; });
   if (memory.distribution->only()) return;
   Retired& retired = retired_.emplace_back(Retired{first_id, memory.addresses->ids(), {}});
   for (const GroupPart& part : memory.parts) retired.tables.push_back(part.home_table);
-  if (retired_.size() <= most_retired) return;
+}
+
+void Groups::forget_oldest_homes() {
+  constexpr std::size_t most_retired = 8;
+  if (retired_.size() < most_retired) return;
   if (const Retired& oldest = retired_.front(); !records_.contains(oldest.first_id)) {
-    for (NodeMemory& node : node_.node_set) node.set_homes(oldest.first_id, oldest.ids, {});
+    node_.leases.for_each_node(
+        [&](u32 node) { node_.node_set[node].set_homes(oldest.first_id, oldest.ids, {}); });
   }
   retired_.pop_front();
 }
@@ -365,6 +414,9 @@ void Groups::free_timers_of(GroupId stopped) {
 void Groups::forget_all() {
   for (auto& [id, record] : records_) withdraw(record);
   records_.clear();
+  for (const auto& record : abandoned_)
+    node_.leases.for_each_node([&](u32 node) { withdraw_from(record.mapped(), node); });
+  abandoned_.clear();
 }
 
 void Groups::stop(GroupId group) {
@@ -381,29 +433,32 @@ void Groups::stop(GroupId group) {
   }
 
   decltype(records_)::node_type freed_after_the_hold;
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record& record = whole_record_of(group);
-  withdraw(record);
   // Actors with a lifecycle have already freed their own timers.
-  if (record.type != nullptr && record.type->traits.timers && !record.type->traits.lifecycle)
-    free_timers_of(group);
+  const bool has_timers =
+      record.type != nullptr && record.type->traits.timers && !record.type->traits.lifecycle;
+  if (has_timers) node_.leases.hold_all_nodes();
+  withdraw(record);
+  if (has_timers) free_timers_of(group);
   freed_after_the_hold = records_.extract(first_id_of(group.first));
 }
 
 void Groups::report_dead_letters(Header receiver) {
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases};
   if (const Record* record = find(receiver);
       record != nullptr && record->entries.front().type == topic_type) {
     throw InvalidArgument{
         "dead letters cannot go to a topic, whose own would be reported without end"};
   }
-  node_.node_set.set_dead_letter_receiver(receiver);
+  node_.leases.for_each_node(
+      [&](u32 node) { node_.node_set[node].set_dead_letter_receiver(receiver); });
   dead_letters_.set_receiver(receiver);
 }
 
 void Groups::read(GroupId group, std::span<std::byte> states) {
   await_sends();
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases};
   const Record& record = record_of(group);
   dead_letters_.throw_losses();
   read_states(node_.node_set, record.memory, record.type->size,
@@ -412,14 +467,14 @@ void Groups::read(GroupId group, std::span<std::byte> states) {
 
 std::vector<std::byte> Groups::read_living(GroupId group) {
   await_sends();
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases};
   const Record& record = whole_record_of(group);
   dead_letters_.throw_losses();
   return read_living_states(node_.node_set, record.memory, record.type->size);
 }
 
 std::shared_ptr<LaneFront> Groups::dedicated_lane(Header actor) {
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record& record = record_of({not_null(actor), 1});
   const u32 dedicated =
       record.first_dedicated_block + actor.index() - record.memory.first().index();

@@ -4,7 +4,8 @@
 // 1. The checkpoint barrier. `make` and `stop` take several steps, and a cut must not fall between.
 // 2. `changes_`. Making and stopping share it. Moves, restores, reloads, metrics and traces take it
 //    exclusively, so that the groups also stay as they are outside a Hold.
-// 3. A Hold, under which alone the records and the nodes' tables change.
+// 3. A Hold, under which alone the records and the nodes' tables change. Where it can, a call holds
+//    one node at a time, so that none waits for another.
 //
 // Stopping a group races with the messages on their way to it. So `stop` first flushes them, and
 // the nodes keep enough of the group's routing to turn later ones into dead letters.
@@ -34,7 +35,7 @@ class Groups {
     bool is_dedicated() const { return type != nullptr && type->needs.dedicated_blocks; }
   };
 
-  Groups(NodeParts node, Routing& routing, Replies& replies, ReceiverNames& receiver_names,
+  Groups(NodeParts node, Replies& replies, ReceiverNames& receiver_names,
          DeadLetterLog& dead_letters);
   /// Call it only once no lease can run any more.
   ~Groups();
@@ -104,16 +105,20 @@ class Groups {
     std::vector<Memory> tables;
   };
 
-  void provide_for(const GroupPlan& plan);
   void check_supervisor(AnyRef supervisor) const;
   std::vector<GroupEntry> entries_for(const GroupMemory& memory, std::size_t state_size);
   u32 free_dedicated_blocks(u32 count) const;
-  void set_dedicated_blocks(const Record& record, bool taken);
+  void set_dedicated_actors(const Record& record, u32 node, bool taken);
+  void mark_dedicated_blocks(const Record& record, bool taken);
+  void enter_on(const Record& record, u32 node);
+  void withdraw_from(const Record& record, u32 node);
+  void set_route(const GroupMemory& memory, const std::shared_ptr<GroupRoute>& route);
   Header add(Record record);
   Record builtin_record(GroupMemory memory, BuiltinType type);
   /// Removes a group from the nodes' tables, after which they no longer need its memory.
   void withdraw(const Record& record);
   void retire_homes(const GroupMemory& memory);
+  void forget_oldest_homes();
   const Record& whole_record_of(GroupId group) const;
 
   void signal_all(GroupId group, Signal signal);
@@ -123,13 +128,14 @@ class Groups {
   void end_phase(const Record& record);
 
   NodeParts node_;
-  Routing& routing_;
   Replies& replies_;
   ReceiverNames& receiver_names_;
   DeadLetterLog& dead_letters_;
   std::shared_mutex changes_;  ///< Shared by those who make or stop a group.
   Membership membership_;
   std::map<u32, Record> records_;
+  /// Groups whose spawn timed out, and which could not be taken off every node either.
+  std::vector<decltype(records_)::node_type> abandoned_;
   std::deque<Retired> retired_;
   Interfaces interfaces_;
   std::array<DedicatedBlockUse, max_dedicated_blocks> dedicated_blocks_;

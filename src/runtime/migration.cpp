@@ -6,6 +6,8 @@
 
 #include "runtime/checkpoint/group_copy.hpp"
 #include "runtime/checkpoint/messages.hpp"
+#include "runtime/flush.hpp"
+#include "support/queue_bytes.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -33,16 +35,17 @@ class Migration {
           fmt::format("one node would have {} monitors, and Options::max_monitors is {}",
                       monitors_.extent(), node_set_.options().max_monitors)};
     }
-    restart_phase(Header::address(flush_group, 0),
+    restart_phase(Header::address(flush_group, 0), 0,
                   [&](u32 node) { return node_set_[node].flush_state(); });
     for (const auto& [id, record] : groups.records()) {
       if (record.entries.front().type != phase_type) continue;
-      restart_phase(record.memory.first(), [&parts = record.memory.parts](u32 node) {
-        return reinterpret_cast<PhaseState*>(parts[node].states);
-      });
+      restart_phase(record.memory.first(), record.memory.builtin_home(),
+                    [&parts = record.memory.parts](u32 node) {
+                      return reinterpret_cast<PhaseState*>(parts[node].states);
+                    });
     }
-    for_each_in_flight(parts, false,
-                       [&](const QueuedMessage& message, u32 node) { redirect(message, node); });
+    for_each_in_nodes(parts,
+                      [&](const QueuedMessage& message, u32 node) { redirect(message, node); });
     queues_.check_headroom();
   }
 
@@ -57,14 +60,16 @@ class Migration {
     monitors_.upload();
     std::move(timers_).upload(node_set_, [&](Header owner) {
       const Groups::Record* record = find(owner);
-      return record != nullptr ? record->memory.homes().of(owner.index()).node : gateway;
+      return record != nullptr ? record->memory.homes().of(owner.index()).node : 0;
     });
     std::vector<Groups::Record> before;
     for (auto& [id, record] : moved_) before.push_back(groups_.replace(std::move(record)));
+    queues_.deliver_to_ports();
+    parts_.leases.note_work();
     return before;
   } catch (const std::exception& error) {
     const DeviceFault fault{fmt::format("a move failed half-way: {}", error.what())};
-    parts_.launch_thread.fail(std::make_exception_ptr(fault));
+    parts_.leases.fail(fault.what());
     throw DeviceFault{fault};
   }
 
@@ -100,8 +105,8 @@ class Migration {
 
   /// Drops a phase's wave, and queues its waiter's request again. A wave relies on the order of the
   /// queues, and on stamps that a move may replace.
-  void restart_phase(Header address, const std::function<PhaseState*(u32)>& state_on) {
-    const PhaseState state = fetch_one(node_set_[gateway].backend(), state_on(gateway));
+  void restart_phase(Header address, u32 home, const std::function<PhaseState*(u32)>& state_on) {
+    const PhaseState state = fetch_one(node_set_[home].backend(), state_on(home));
     if (state.waves == 0) return;
     const Header again =
         signal_to(address, Signal::await_quiet, state.asker != 0 ? Form::ask : Form::tell);
@@ -143,6 +148,77 @@ class Migration {
   std::set<u32> host_bodies_;
 };
 
+/// While it lives, the host sends nothing to the groups that are moving.
+class SendersWait {
+ public:
+  SendersWait(NodeParts parts, const std::vector<Move>& moves)
+      : parts_(parts),
+        lock_(parts.routing.moves(), deadline_after(parts.status.options.pause_timeout)) {
+    if (!lock_) {
+      throw Timeout{
+          "a bulk send from device memory was still under way after Options::pause_timeout"};
+    }
+    if (!parts.routing.has_routes()) return;
+    const Lanes::Exclusion exclusion{parts.lanes};
+    for (const Move& move : moves)
+      routes_.push_back(parts.routing.route_of(move.record->memory.first()));
+    marks_ = parts.lanes.marks();
+    set_moving(true);
+  }
+
+  /// If the move has been made, these routes have been replaced.
+  ~SendersWait() {
+    const Lanes::Exclusion exclusion{parts_.lanes};
+    set_moving(false);
+    parts_.status.event_count.notify();
+  }
+
+  SendersWait(const SendersWait&) = delete;
+  SendersWait& operator=(const SendersWait&) = delete;
+
+  /// The lanes have no message for those groups past these marks.
+  std::span<const Lanes::Mark> marks() const { return marks_; }
+
+ private:
+  void set_moving(bool is_moving) const {
+    for (const auto& route : routes_) route->is_moving = is_moving;
+    parts_.routing.set_moving(is_moving);
+  }
+
+  NodeParts parts_;
+  std::unique_lock<std::shared_timed_mutex> lock_;
+  std::vector<std::shared_ptr<GroupRoute>> routes_;
+  std::vector<Lanes::Mark> marks_;
+};
+
+/// Moves the lanes' words up to `marks` into the queues of a paused system. Call it under a Hold.
+void take_in_lanes(NodeParts parts, std::span<const Lanes::Mark> marks) {
+  // Enough for the queues to grow, and for every lane to have had its turn.
+  constexpr u32 most_fruitless_leases = 2 * max_lanes;
+  const Status& status = parts.status;
+  const auto left = [&] {
+    return parts.lanes.words_before(marks) + status.pending_columns.words_left;
+  };
+  const Deadline deadline = deadline_after(status.options.pause_timeout);
+  for (u32 fruitless = 0; parts.lanes.words_before(marks) != 0;) {
+    if (fruitless > most_fruitless_leases) {
+      throw OutOfMemory{fmt::format(
+          "the system is paused, and the lanes cannot be emptied: their messages do not fit in {}, "
+          "or a bulk ask from device memory awaits its answers; resume first",
+          queue_limit_text(status.options))};
+    }
+    if (Clock::now() > deadline) {
+      throw Timeout{"a stream had not reached its bulk send after Options::pause_timeout"};
+    }
+    const u64 before = left();
+    parts.leases.take_in_lanes();
+    // Those leases' reports know of no timers.
+    parts.leases.note_work();
+    const bool is_stuck = left() == before && parts.status.pending_columns.are_sorted();
+    fruitless = is_stuck ? fruitless + 1 : 0;
+  }
+}
+
 Duration migrate(NodeParts parts, Groups& groups, std::vector<Move> moves) {
   groups.check_open();
   std::erase_if(moves, [](const Move& move) {
@@ -150,9 +226,12 @@ Duration migrate(NodeParts parts, Groups& groups, std::vector<Move> moves) {
   });
   if (moves.empty()) return {};
   std::vector<Groups::Record> freed_after_the_hold;
-  const LaunchThread::Hold hold{parts.launch_thread};
+  const SendersWait senders{parts, moves};
+  await_lanes(parts, senders.marks());
+  const Leases::Hold hold{parts.leases};
   const Deadline start = Clock::now();
   groups.check_open();
+  take_in_lanes(parts, senders.marks());
   freed_after_the_hold = Migration{parts, groups, moves}.commit();
   return Clock::now() - start;
 }

@@ -10,8 +10,9 @@
 //
 // No message is ever forwarded from an old home, which would let a newer one overtake it.
 // tests/spin/migration.pml checks the order. The races:
-// - Host threads go on sending. A message in a lane has not been routed yet, so the lanes are left
-//   alone, and senders notice nothing.
+// - Host threads go on sending. If they have a lane to each of several nodes, a message in a lane
+//   has been routed by the old homes. So sends to the moving groups wait, and the nodes first take
+//   all that the lanes held. In a paused system, they do so in leases that run no handler.
 // - A phase or a flush may have a wave under way. The wave is dropped, and started again.
 #pragma once
 

@@ -70,7 +70,7 @@ void EmptyQueues::upload(NodeBackend& backend, const Node& node, u32 used_pages)
 }
 
 NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeLinks& node_links,
-                       const EgressRings* egress_rings)
+                       u32 host_nodes, const EgressRings& egress_rings)
     : backend_(backend), options_(options), owned_(backend) {
   const NodeShape shape = backend.shape();
   node_.queues.shards = Shards::of(shape.shards);
@@ -93,9 +93,11 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeL
   node_.queues.scratch_bytes = scratch_bytes_for(shape.largest_message);
   node_.queues.scratch = owned_.allocate<std::byte>(
       std::size_t{node_.queues.for_actors} * node_.queues.scratch_bytes, "unpacking messages");
-  for (u32 egress_ring = 0; egress_rings != nullptr && egress_ring < egress_ring_count;
-       ++egress_ring)
-    node_.egress_rings[egress_ring] = egress_rings->ring(egress_ring);
+  const u32 self = node_.links.self;
+  for (u32 index = 0; self < host_nodes && index < egress_ring_count; ++index)
+    node_.egress_rings[index] = egress_rings.ring(self, index);
+  const auto proxy = static_cast<u16>(LocalNodes{0, host_nodes}.proxy_of(self));
+  set_homes(host_group, 1, {nullptr, nullptr, 0, ~0U, 0, proxy, 0});
 
   NodeCounters counters{};
   std::fill_n(counters.lane_heads, max_lanes, first_ticket);

@@ -33,9 +33,10 @@ struct EmptyQueues {
 /// an empty node.
 class NodeMemory {
  public:
-  /// It keeps references to `backend` and `options`. Only the gateway has egress rings.
+  /// It keeps references to `backend` and `options`. The first `host_nodes` nodes are in the host's
+  /// process, and only they have egress rings.
   NodeMemory(NodeBackend& backend, const Options& options, const NodeLinks& node_links,
-             const EgressRings* egress_rings);
+             u32 host_nodes, const EgressRings& egress_rings);
 
   const Node& node() const { return node_; }
   NodeBackend& backend() const { return backend_; }

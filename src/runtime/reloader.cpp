@@ -68,7 +68,7 @@ ReloadInfo Reloader::reload(const ReloadOptions& options) const {
 
   const auto unchanging = groups_.exclude_changes();
   const Deadline start = Clock::now();
-  const LaunchThread::Hold hold{node_.launch_thread};
+  const Leases::Hold hold{node_.leases};
   if (node_.status.gate.any(Gate::closed)) node_.status.throw_closed();
   for (const auto& code : codes) groups_.interfaces().check(code->actors);
   for (NodeMemory& memory : node_.node_set) memory.prepare_for_code(needs.largest_message);

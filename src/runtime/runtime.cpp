@@ -18,37 +18,40 @@ namespace {
 constexpr Duration cancel_time = std::chrono::seconds{1};
 
 Topology topology_of(const Ranks& ranks) {
-  const NodeShape shape = ranks.local->node(gateway).shape();
+  LocalRank& local = *ranks.local;
+  std::vector<HostNode> nodes;
+  u32 lanes = common_lanes;
+  for (u32 place = 0; place < local.size(); ++place) {
+    const NodeShape shape = local.node(place).shape();
+    nodes.push_back({local.host_allocator(place), shape.ingress_blocks != 0});
+    lanes = std::min(lanes, shape.lanes);
+  }
   u32 most_shards = 0;
   const auto look_at = [&](Rank& rank) {
     for (u32 place = 0; place < rank.size(); ++place)
       most_shards = std::max(most_shards, rank.node(place).shape().shards);
   };
-  look_at(*ranks.local);
+  look_at(local);
   for (const auto& rank : ranks.remote) look_at(*rank);
-  const bool linked = ranks.node_count() > 1;
-  // With links, link receivers read the lanes in place of ingress blocks, and poll no doorbell. Nor
-  // does any sender get a dedicated block's lane then; see `Groups::dedicated_lane`.
-  return {.lanes = shape.lanes,
-          .shards = Shards::of(shape.shards),
-          .most_parts = most_shards + ranks.node_count() - 1,
-          .linked = linked,
-          .doorbells_polled = shape.ingress_blocks != 0,
-          .remote = !ranks.remote.empty()};
+  return {.local = {0, local.size()},
+          .nodes = std::move(nodes),
+          .node_count = ranks.node_count(),
+          .lanes = lanes,
+          .shards = Shards::of(local.node(0).shape().shards),
+          .most_parts = most_shards + ranks.node_count() - 1};
 }
 
 }  // namespace
 
 Runtime::Runtime(const Options& options, std::optional<u64> seed)
     : ranks_(seed ? start_simulation(options, *seed) : start_ranks(options)),
-      mailbox_(std::make_shared<Mailbox>(options, ranks_.local->host_allocator(),
-                                         topology_of(ranks_), seed.has_value())),
+      mailbox_(std::make_shared<Mailbox>(options, topology_of(ranks_), seed.has_value())),
       status_(mailbox_->status),
       node_set_(ranks_, status_.options, mailbox_->receive.egress_rings),
-      launch_thread_(node_set_, status_, mailbox_->send.lanes, mailbox_->receive.egress_rings,
-                     mailbox_->receive.progress_thread, mailbox_->losses.dead_letters),
-      watchdog_(node_set_, launch_thread_),
-      groups_(parts(), mailbox_->send.routing, mailbox_->replies, mailbox_->registry.receiver_names,
+      leases_(node_set_, status_, mailbox_->send.lanes, mailbox_->receive.egress_rings,
+              mailbox_->receive.progress_thread, mailbox_->losses.dead_letters),
+      watchdog_(node_set_, leases_),
+      groups_(parts(), mailbox_->replies, mailbox_->registry.receiver_names,
               mailbox_->losses.dead_letters),
       buffers_(parts()),
       checkpoints_(parts(), groups_, buffers_,
@@ -62,11 +65,12 @@ Runtime::Runtime(const Options& options, std::optional<u64> seed)
 
 NodeParts Runtime::parts() {
   return {node_set_,
-          launch_thread_,
+          leases_,
           status_,
           mailbox_->send.lanes,
           mailbox_->receive.egress_rings,
-          mailbox_->send.bodies};
+          mailbox_->send.bodies,
+          mailbox_->send.routing};
 }
 
 bool Runtime::end() {
@@ -76,21 +80,21 @@ bool Runtime::end() {
   }
   reloader_.end();
   if (!status_.finished()) shutdown(Shutdown::drain, {});
-  launch_thread_.cancel();
+  leases_.cancel();
   EventCount& event_count = status_.event_count;
   bool stopped = false;
   while (!stopped && watchdog_.problem().empty())
-    stopped = launch_thread_.wait_stopped(event_count.after(std::chrono::milliseconds{20}));
+    stopped = leases_.wait_stopped(event_count.after(std::chrono::milliseconds{20}));
   mailbox_->receive.progress_thread.join();
   mailbox_->receive.services.join();
   mailbox_->send_queue.close();
   status_.log_limiter.write_all();
   if (Simulator* simulator = event_count.simulator()) simulator->forget_parts();
-  return launch_thread_.wait_stopped(event_count.now());
+  return leases_.wait_stopped(event_count.now());
 }
 
 void Runtime::await_handlers() {
-  launch_thread_.wait_stopped(never);
+  leases_.wait_stopped(never);
   pipeline_.reset();
 }
 
@@ -120,7 +124,7 @@ bool Runtime::wait_idle(Duration timeout) {
   if (status_.owns_this_thread()) {
     throw InvalidArgument{"wait_idle in a callback or a service would wait for itself"};
   }
-  const bool idle = launch_thread_.wait_idle(status_.event_count.after(timeout));
+  const bool idle = leases_.wait_idle(status_.event_count.after(timeout));
   status_.throw_if_faulted();
   mailbox_->losses.dead_letters.throw_losses();
   mailbox_->losses.actor_log.throw_escalation();
@@ -129,11 +133,12 @@ bool Runtime::wait_idle(Duration timeout) {
 
 void Runtime::provide_bodies() {
   if (mailbox_->send.bodies.to_node().capacity != 0) return;
-  const LaunchThread::Hold hold{launch_thread_};
+  const Leases::Hold hold{leases_};
   node_set_.provide_bodies(mailbox_->send.bodies);
 }
 
-DeadLetters Runtime::dead_letters(const LeaseReport& report) const {
+DeadLetters Runtime::dead_letters() const {
+  const ReportTotals report = leases_.totals();
   return dead_letters_by([&](DeadLetterReason reason) {
     return report.dead_letters[static_cast<std::size_t>(reason)] +
            mailbox_->losses.dead_letters.counted(reason);
@@ -144,13 +149,13 @@ void Runtime::drain_while_shrinking() {
   const auto wait = [&](Deadline deadline) {
     // A busy CPU node would keep its lease, and so its report, for a long time.
     status_.gate.cut_leases_short();
-    return launch_thread_.wait_idle(deadline);
+    return leases_.wait_idle(deadline);
   };
   const auto backlog = [&] {
     const u64 settled = status_.jobs_settled();
-    return std::array<u64, 4>{
-        mailbox_->send.lanes.words_waiting(), launch_thread_.last_report().backlog,
-        mailbox_->receive.services.waiting(), status_.jobs_queued() - settled};
+    return std::array<u64, 4>{mailbox_->send.lanes.words_waiting(), leases_.totals().backlog,
+                              mailbox_->receive.services.waiting(),
+                              status_.jobs_queued() - settled};
   };
   wait_while_shrinking(status_.event_count, status_.options.shutdown_timeout, wait, backlog);
 }
@@ -162,17 +167,17 @@ bool Runtime::shutdown(Shutdown mode, std::optional<Duration> timeout) {
   if (mode == Shutdown::drain) {
     status_.gate.set(Gate::draining);
     status_.event_count.notify();
-    launch_thread_.resume();
+    leases_.resume();
     if (timeout) {
-      launch_thread_.wait_idle(deadline);
+      leases_.wait_idle(deadline);
     } else {
       drain_while_shrinking();
     }
   }
 
-  launch_thread_.cancel();
+  leases_.cancel();
   const Deadline last = std::max(deadline, status_.event_count.after(cancel_time));
-  const bool stopped = launch_thread_.wait_stopped(last);
+  const bool stopped = leases_.wait_stopped(last);
   mailbox_->receive.egress_rings.drain_all(true);
   status_.finish();
   const bool quiet = status_.event_count.wait(last, [&] {

@@ -32,7 +32,7 @@ class Runtime {
   NodeSet& node_set() { return node_set_; }
   Mailbox& mailbox() const { return *mailbox_; }
   Status& status() const { return status_; }
-  LaunchThread& launch_thread() { return launch_thread_; }
+  Leases& leases() { return leases_; }
   Groups& groups() { return groups_; }
   Buffers& buffers() { return buffers_; }
   Checkpoints& checkpoints() { return checkpoints_; }
@@ -52,21 +52,20 @@ class Runtime {
   }
 
   bool wait_idle(Duration timeout);
-  DeadLetters dead_letters() const { return dead_letters(launch_thread_.last_report()); }
+  DeadLetters dead_letters() const;
   Health health() const;
   /// Allocates the rings for long packed messages, unless they exist.
   void provide_bodies();
   bool shutdown(Shutdown mode, std::optional<Duration> timeout);
 
  private:
-  DeadLetters dead_letters(const LeaseReport& report) const;
   void drain_while_shrinking();
 
   Ranks ranks_;
   std::shared_ptr<Mailbox> mailbox_;
   Status& status_;
   NodeSet node_set_;
-  LaunchThread launch_thread_;
+  Leases leases_;
   Watchdog watchdog_;
   Groups groups_;
   Buffers buffers_;

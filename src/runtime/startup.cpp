@@ -148,7 +148,7 @@ std::unique_ptr<LocalRank> start_nodes(const std::vector<NodeSpec>& nodes, const
         options.gpu_share / sharers,
         options.cpu_threads != 0 ? options.cpu_threads : std::max(spare_cores(rank) / sharers, 1U),
         nodes.size() > 1 || !rank.alone,
-        rank.gateway && backends.empty(),
+        rank.has_host,
         wants_debug(options),
         options.recursion_bytes};
     backends.push_back(cpu ? make_cpu_backend(role) : make_cuda_backend(role));

@@ -7,7 +7,7 @@ namespace ringlet::detail {
 
 /// A process's role among the ranks that give nodes to one system.
 struct RankRole {
-  bool gateway = true;
+  bool has_host = true;
   bool alone = true;
   u32 neighbours = 1;  ///< How many ranks are on its machine, counting itself.
   u32 place = 0;       ///< Its index among those.

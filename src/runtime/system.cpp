@@ -122,15 +122,15 @@ void System::report_dead_letters(Recipient<DeadLetter> receiver) {
   runtime().groups().report_dead_letters(detail::Access::id(receiver));
 }
 
-void System::pause() { runtime().launch_thread().pause(); }
+void System::pause() { runtime().leases().pause(); }
 
-void System::resume() { runtime().launch_thread().resume(); }
+void System::resume() { runtime().leases().resume(); }
 
 bool System::shutdown(Shutdown mode, std::optional<Duration> timeout) {
   return runtime_->shutdown(mode, timeout);
 }
 
-detail::LaneFront& System::find_front() { return mailbox().send.lanes.of_this_thread(); }
+detail::LaneFront& System::find_front() { return mailbox().send.lanes.of_this_thread().front(); }
 
 detail::Mailbox& System::mailbox() { return runtime().mailbox(); }
 
@@ -192,7 +192,7 @@ void System::release_buffer(detail::BufferId buffer) {
   runtime().buffers().release(buffer);
 }
 
-detail::Mailbox& Sender::mailbox() const { return front().lane->status().owner.get(); }
+detail::Mailbox& Sender::mailbox() const { return front().lanes->status().owner.get(); }
 
 detail::Runtime& detail::runtime_of(System& system) { return system.runtime(); }
 

@@ -15,77 +15,74 @@ constexpr int looks_per_deadline = 8;
 std::vector<WorkerSnapshot> snapshots_of(NodeBackend& backend, const Node& node) try {
   return backend.worker_snapshots(node);
 } catch (const Error&) {
-  // A failed node is for the launch thread to report, though it can do so only once a stuck handler
-  // on another node has returned.
+  // A failed node is for its launch thread to report.
   return {};
 }
 
 }  // namespace
 
-Watchdog::Watchdog(NodeSet& node_set, LaunchThread& launch_thread)
-    : node_set_(node_set), launch_thread_(launch_thread), options_(node_set.options()) {
+Watchdog::Watchdog(NodeSet& node_set, Leases& leases)
+    : node_set_(node_set), leases_(leases), options_(node_set.options()) {
   if (deadline_after(options_.handler_deadline) == never) return;
-  for (const NodeMemory& memory : node_set) nodes_.push_back(memory.node());
+  for (const NodeMemory& memory : node_set) watches_.push_back({memory.node()});
   thread_ = std::jthread{[this](const std::stop_token& stop) { watch(stop); }};
 }
 
 std::string Watchdog::problem() const {
-  const std::optional<u32> lease = launch_thread_.awaited_lease();
-  const std::lock_guard lock{mutex_};
-  return lease == problem_lease_ ? problem_ : std::string{};
+  std::set<std::string> handlers;
+  {
+    const std::lock_guard lock{mutex_};
+    for (u32 node = 0; node < watches_.size(); ++node) {
+      // A problem ends with its lease, even before the next look.
+      const Watch& watch = watches_[node];
+      if (!watch.overdue.empty() && leases_.progress_of(node) == watch.progress)
+        handlers.insert(watch.overdue.begin(), watch.overdue.end());
+    }
+  }
+  if (handlers.empty()) return {};
+  constexpr std::size_t most_named = 4;
+  const std::size_t named = std::min(handlers.size(), most_named);
+  const auto end = std::next(handlers.begin(), static_cast<std::ptrdiff_t>(named));
+  return fmt::format(
+      "a handler has overrun Options::handler_deadline, {} s: {}{}",
+      seconds(options_.handler_deadline), fmt::join(handlers.begin(), end, ", or "),
+      named == handlers.size() ? "" : fmt::format(", or one of {} more", handlers.size() - named));
 }
 
 void Watchdog::watch(const std::stop_token& stop) {
   std::condition_variable_any stopping;
-  Observations observations;
-  while (const std::optional<u32> lease = launch_thread_.wait_for_lease(stop)) {
+  bool is_logged = false;
+  while (leases_.wait_until_running(stop)) {
+    for (u32 node = 0; node < watches_.size(); ++node) look(node);
+    const std::string found = problem();
+    if (!found.empty() && !is_logged) log().error("{}", found);
+    is_logged = !found.empty();
     std::unique_lock lock{mutex_};
     const Deadline next = deadline_after(options_.handler_deadline / looks_per_deadline);
     if (stopping.wait_until(lock, stop, next, [&] { return stop.stop_requested(); })) return;
-    lock.unlock();
-    if (launch_thread_.awaited_lease() == lease) {
-      report(*lease, look(observations));
-    } else {
-      observations.clear();
-      report(*lease, {});
-    }
   }
 }
 
-std::set<std::string> Watchdog::look(Observations& observations) const {
-  const Observations before = std::exchange(observations, {});
+void Watchdog::look(u32 node) {
+  Watch& watch = watches_[node];
+  const std::optional<u64> progress = leases_.progress_of(node);
+  const auto before = std::exchange(watch.observations, {});
   std::set<std::string> overdue;
-  for (u32 place = 0; place < nodes_.size(); ++place) {
+  if (progress && progress == watch.progress) {
     const Deadline started = Clock::now();
-    for (WorkerSnapshot& snapshot : snapshots_of(node_set_[place].backend(), nodes_[place])) {
-      const auto seen = before.find({place, snapshot.queue});
+    for (WorkerSnapshot& snapshot : snapshots_of(node_set_[node].backend(), watch.node)) {
+      const auto seen = before.find(snapshot.queue);
       const bool same = seen != before.end() && seen->second.mark == snapshot.mark;
       const Deadline since = same ? seen->second.since : Clock::now();
-      observations[{place, snapshot.queue}] = {snapshot.mark, since};
+      watch.observations[snapshot.queue] = {snapshot.mark, since};
       // Until the lease's time is up, one mark may cover several handlers.
       if (started - since >= options_.handler_deadline + options_.lease)
         overdue.merge(snapshot.handlers);
     }
   }
-  return overdue;
-}
-
-void Watchdog::report(u32 lease, const std::set<std::string>& handlers) {
-  constexpr std::size_t most_named = 4;
-  std::string problem;
-  if (!handlers.empty()) {
-    const std::size_t named = std::min(handlers.size(), most_named);
-    const auto end = std::next(handlers.begin(), static_cast<std::ptrdiff_t>(named));
-    problem = fmt::format(
-        "a handler has overrun Options::handler_deadline, {} s: {}{}",
-        seconds(options_.handler_deadline), fmt::join(handlers.begin(), end, ", or "),
-        named == handlers.size() ? ""
-                                 : fmt::format(", or one of {} more", handlers.size() - named));
-  }
   const std::lock_guard lock{mutex_};
-  if (problem_.empty() && !problem.empty()) log().error("{}", problem);
-  problem_ = std::move(problem);
-  problem_lease_ = lease;
+  watch.progress = progress;
+  watch.overdue = std::move(overdue);
 }
 
 }  // namespace ringlet::detail

@@ -1,7 +1,7 @@
 // The watchdog: a thread that finds handlers which overrun `Options::handler_deadline`.
 //
-// It sleeps while no lease runs. Otherwise it wakes eight times in each deadline, and if the same
-// lease is still running, it asks each backend for its WorkerSnapshots. A snapshot's mark changes
+// It sleeps while no lease runs. Otherwise it wakes eight times in each deadline, and asks each
+// node that is still in the same lease for its WorkerSnapshots. A snapshot's mark changes
 // when the worker moves on, so a mark that stays for a whole deadline means a stuck handler. The
 // watchdog logs that, and stops nothing. Any thread may read the problem: `System::health` does,
 // and so does a system that is ending. The races:
@@ -17,14 +17,14 @@
 #include <string>
 #include <thread>
 
-#include "runtime/launch_thread.hpp"
+#include "runtime/leases.hpp"
 
 namespace ringlet::detail {
 
 /// Owns the watchdog's thread. There is none if the deadline is `forever`.
 class Watchdog {
  public:
-  Watchdog(NodeSet& node_set, LaunchThread& launch_thread);
+  Watchdog(NodeSet& node_set, Leases& leases);
 
   /// Returns a text that names the stuck handlers, or an empty one if there are none.
   std::string problem() const;
@@ -35,22 +35,26 @@ class Watchdog {
     u64 mark;
     Deadline since;
   };
-  /// By node and queue.
-  using Observations = std::map<std::pair<u32, u32>, Observation>;
+
+  /// What the watchdog knows of one node's present lease.
+  struct Watch {
+    Node node;                      ///< As it started, which is enough to find its queues.
+    std::optional<u64> progress{};  ///< From `Leases::progress_of`.
+    std::map<u32, Observation> observations{};  ///< By queue.
+    std::set<std::string> overdue{};            ///< The handlers whose marks have stayed too long.
+  };
 
   void watch(const std::stop_token& stop);
-  /// Updates `observations`, and returns the handlers whose marks have stayed for too long.
-  std::set<std::string> look(Observations& observations) const;
-  void report(u32 lease, const std::set<std::string>& handlers);
+  /// Updates that node's Watch.
+  void look(u32 node);
 
   NodeSet& node_set_;
-  LaunchThread& launch_thread_;
+  Leases& leases_;
   const Options& options_;
-  std::vector<Node> nodes_;  ///< The nodes as they started, which is enough to find their queues.
 
+  /// Guards the watches' `progress` and `overdue`, which only the watchdog's thread changes.
   mutable std::mutex mutex_;
-  std::string problem_;
-  u32 problem_lease_ = 0;  ///< The problem ends with this lease, even before the next look.
+  std::vector<Watch> watches_;
   std::jthread thread_;
 };
 

@@ -1,7 +1,9 @@
 // The host's clock, and deadlines on it.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <ringlet/options.hpp>
 
 namespace ringlet::detail {
@@ -22,5 +24,11 @@ Deadline deadline_after(Duration timeout, Now now) {
 inline Deadline deadline_after(Duration timeout) { return deadline_after(timeout, Clock::now); }
 
 inline double seconds(Duration duration) { return std::chrono::duration<double>{duration}.count(); }
+
+/// Converts a reading of a node's clock, which may lie beyond `never`.
+inline Deadline deadline_at(std::uint64_t nanoseconds) {
+  constexpr auto latest = static_cast<std::uint64_t>(never.time_since_epoch().count());
+  return Deadline{std::chrono::nanoseconds{std::min(nanoseconds, latest)}};
+}
 
 }  // namespace ringlet::detail

@@ -34,6 +34,9 @@ matches "$(cat description)" 'checkpoint *, format 1, * bytes, from 3 nodes*acto
 grep -q '^ok  *round trip .* us at the median, on .* CPU thread' report
 grep -q '^ok  *C++ compiler' report
 if [ -n "${RINGLET_REQUIRE_GPU:-}" ]; then grep -A1 '^ok  *GPU 0' report | grep '^ok  *round trip'; fi
+"$ringlet" doctor --peers > report
+grep -q '^ok .* by default: in order and whole, at [0-9]* M messages a second' report
+if [ -n "${RINGLET_REQUIRE_GPU:-}" ]; then grep '^ok  *GPU.* peer_access = false: in order' report; fi
 
 # With a byte order mark and Windows's line ends.
 { printf '\xef\xbb\xbf' && sed 's/$/\r/' "$here/../../examples/counter/counter.hpp"; } > counter.hpp

@@ -1,5 +1,4 @@
-# The ranks outnumber a small machine's cores, and a container's user is often root.
-set(mpirun "${MPIEXEC_EXECUTABLE}" --oversubscribe --allow-run-as-root --bind-to none)
+set(mpirun "${CMAKE_CURRENT_SOURCE_DIR}/mpirun.sh" "${MPIEXEC_EXECUTABLE}")
 set(probe "${CMAKE_CURRENT_SOURCE_DIR}/../examples/on_backend.sh" "$<TARGET_FILE:small-kernel-tests>")
 
 foreach(member cluster-member cluster-member-wider)
@@ -10,10 +9,24 @@ endforeach()
 target_compile_definitions(cluster-member-wider PRIVATE WIDER)
 add_test(NAME cluster.jobs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh"
          "$<TARGET_FILE:cluster-member>" "$<TARGET_FILE:cluster-member-wider>" ${mpirun})
+add_test(NAME cluster.clocks COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/clocks.sh"
+         "$<TARGET_FILE:cluster-member>" ${mpirun})
+
+set(network "${CMAKE_CURRENT_SOURCE_DIR}/network.sh")
+add_test(NAME cluster.network.delay COMMAND "${network}" delay "$<TARGET_FILE:bank>" ${mpirun})
+add_test(NAME cluster.network.cut COMMAND "${network}" cut "$<TARGET_FILE:cluster-member>" ${mpirun})
 
 # These tests are left out because they are very long, or need an ordinary buffer on every node, a
 # lone node, or a process that sleeps or forks.
 set(unfit "Teams.TheyFillBuffers*:Buffers.*:Floods.WithNoCap*:SmallGpus.*:Neighbours.TheyDo*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*:Steps.Quiet*:Steps.AWait*:ReductionMemory.*:Reductions.FloatsHave*:Reductions.OneWhose*")
+
+set(suites behaviour checkpoint collective model packed)
+list(TRANSFORM suites APPEND -tests OUTPUT_VARIABLE suite_programs)
+
+# What the tests of the CPU backend run.
+add_custom_target(cluster-programs)
+add_dependencies(cluster-programs
+  cluster-member cluster-member-wider bank shortest-paths fault-tests ${suite_programs})
 
 set(backends cpu cuda)
 set(rank_counts 4 2)
@@ -26,7 +39,7 @@ foreach(backend ranks IN ZIP_LISTS backends rank_counts)
   add_test(NAME cluster.overruns/${backend}
     COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:fault-tests>"
             "--gtest_filter=Overruns.AreReportedByName*/${backend}:Overruns.AreNotFound*/${backend}")
-  foreach(suite behaviour checkpoint collective model packed)
+  foreach(suite IN LISTS suites)
     add_test(NAME cluster.${suite}/${backend}
       COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:${suite}-tests>"
               "--gtest_filter=*/${backend}:Nodes.*/${backend}_x?:Moves.*/${backend}_x?_tiny-${unfit}")

@@ -31,7 +31,8 @@ expect succeeds '^run returned' -n 2 "$member" outlives
 expect fails 'caught: .*MPI_THREAD_SERIALIZED' -n 2 "$member" single
 expect fails 'caught: rank 2 was built from other definitions .*the actor Witness differs' -n 2 "$member" : -n 1 "$wider"
 expect fails 'caught: .*on rank 2: a handler threw: on purpose' -n 3 "$member" throws
-expect fails 'rank 2 .* exited on signal 9' -n 3 "$member" killed
+# The launcher reports this one: Open MPI's in the first form, and MPICH's in the second.
+expect fails 'rank 2 .* exited on signal 9|EXIT STRING: Killed \(signal 9\)' -n 3 "$member" killed
 expect fails 'rank 2 is lost: it has been silent' -n 3 "$member" frozen
 expect fails 'handler_deadline, 0.1 s: Witness.* handling Sleep on rank 2
               the program returned
@@ -42,6 +43,6 @@ trap 'rm -rf "$folder"' EXIT
 mkdir "$folder/stale"
 printf '#include <ringlet/actor.hpp>\nstruct New { void on(int) {} };\nRINGLET_ACTOR(New, int);\n' > "$folder/new.hpp"
 sed s/int/long/g "$folder/new.hpp" > "$folder/stale/new.hpp"
-expect succeeds 'the program returned' -n 2 --wdir "$folder" "$member" reload
+expect succeeds 'the program returned' -n 2 -wdir "$folder" "$member" reload
 expect fails "caught: on rank 1: the header .*new.hpp' is missing, or differs" \
-  -n 1 --wdir "$folder" "$member" reload : -n 1 --wdir "$folder/stale" "$member"
+  -n 1 -wdir "$folder" "$member" reload : -n 1 -wdir "$folder/stale" "$member"

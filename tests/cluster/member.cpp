@@ -1,4 +1,4 @@
-// usage: cluster-member [own|single|started|killed|frozen|stuck|outlives|throws|reload]
+// usage: cluster-member [own|single|started|killed|frozen|cut|stuck|outlives|throws|reload|timer]
 // A rank of a job that starts or ends in an unusual way. With WIDER defined, its actor differs.
 #include <unistd.h>
 
@@ -29,6 +29,22 @@ struct Witness {
 };
 RINGLET_ACTOR(Witness, WhichProcess, Raise, Throw, Sleep);
 
+struct Snooze {};
+struct Ring {};
+
+/// Answers once a timer has fired, for which its node has parked.
+struct Alarm {
+  static constexpr ringlet::Traits traits{.timers = true};
+  ringlet::Promise<bool> waiter;
+
+  void on(ringlet::Context<Alarm>& ctx, Snooze /*ask*/, ringlet::Promise<bool> promise) {
+    waiter = promise;
+    ctx.after(std::chrono::milliseconds{300}, Ring{});
+  }
+  void on(ringlet::Context<Alarm>& ctx, Ring /*timer*/) const { ctx.answer(waiter, true); }
+};
+RINGLET_ACTOR(Alarm, Snooze, Ring);
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -44,10 +60,18 @@ int lead(const std::string& mode) {
   std::fflush(stdout);
   if (mode == "killed" || mode == "frozen")
     system.ask(last, Raise{mode == "killed" ? SIGKILL : SIGSTOP}, ringlet::forever).get();
+  // Messages keep crossing the last rank's link until the test cuts it and the job is aborted.
+  if (mode == "cut") {
+    for (;;) system.ask(last, WhichProcess{}, ringlet::forever).get();
+  }
   if (mode == "stuck") {
     system.tell(last, Sleep{100});
     while (system.health().condition != ringlet::Condition::stuck)
       std::this_thread::sleep_for(10ms);
+  }
+  if (mode == "timer") {
+    const auto alarms = system.spawn<Alarm>(1, ringlet::Placement::on(system.node_count() - 1));
+    if (system.ask(alarms[0], Snooze{}, 10s).get()) std::printf("the timer fired\n");
   }
   if (mode == "throws") system.ask(last, Throw{}, ringlet::forever).get();
   if (mode == "reload") system.reload({{"/proc/self/cwd/new.hpp"}}).get();
@@ -104,8 +128,8 @@ int main(int argc, char** argv) try {
     std::printf("the program returned. ");
     return status;
   };
-  return ringlet::cluster::run(program,
-                               {.silence_timeout = mode == "frozen" || mode == "stuck" ? 2s : 30s});
+  const bool loses_a_rank = mode == "frozen" || mode == "cut" || mode == "stuck";
+  return ringlet::cluster::run(program, {.silence_timeout = loses_a_rank ? 2s : 30s});
 } catch (const ringlet::Error& error) {
   std::fprintf(stderr, "caught: %s\n", error.what());
   return 1;

@@ -41,6 +41,22 @@ TEST_P(Steps, QuietNeverComesWhileASlowHandlerHasYetToSend) {
   EXPECT_EQ(system.states(thrower)[0].early, 0U);
 }
 
+TEST_P(Steps, QuietComesAfterAllThatTheHostSentToAnyNode) {
+  constexpr std::uint32_t count = 40'000;
+  System system{options()};
+  const auto arrivals = system.allocate<std::uint32_t>(1);
+  const auto pond = system.spawn<Pond>(1, {1, arrivals}, on_last(system));
+  // Each phase lives on another node, and most of the messages wait in a lane.
+  for (std::uint32_t round = 1; round <= system.node_count(); ++round) {
+    const Phase phase = system.phase(pond);
+    system.tell_many(pond[0], std::vector(count, Ripple{0, 0}));
+    system.when_quiet(phase).get();
+    system.pause();
+    EXPECT_EQ(system.read(arrivals)[0], round * count);
+    system.resume();
+  }
+}
+
 TEST_P(Steps, QuietAndReadsWaitForSlowMessagesThatOthersOvertake) {
   constexpr std::uint32_t slow = 6;
   System system{options()};

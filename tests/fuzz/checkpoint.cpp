@@ -33,12 +33,11 @@ class HaltedSystem {
     system.pause();
   }
   ~HaltedSystem() {
-    ringlet::detail::LaunchThread& launch_thread =
-        ringlet::detail::runtime_of(system).launch_thread();
+    ringlet::detail::Leases& leases = ringlet::detail::runtime_of(system).leases();
     const auto level = ringlet::detail::log().level();
     ringlet::detail::log().set_level(spdlog::level::off);
-    launch_thread.fail(std::make_exception_ptr(ringlet::DeviceFault{"halted"}));
-    launch_thread.wait_stopped(ringlet::detail::never);
+    leases.fail("halted");
+    leases.wait_stopped(ringlet::detail::never);
     ringlet::detail::log().set_level(level);
   }
   HaltedSystem(const HaltedSystem&) = delete;

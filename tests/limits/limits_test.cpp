@@ -159,17 +159,18 @@ TEST_F(Limits, NodesOfACluster) {
     std::vector<NodeLinks> connect_links(const LinkPlan& /*plan*/) override { return {}; }
     std::vector<BodyRing> open_bodies(u32 /*units*/) override { return {}; }
     std::vector<u32> reset_links() override { return {}; }
-    void launch(std::span<const Node> /*nodes*/, const Lease& /*lease*/) override {}
-    LeaseReport await(u32 /*lease_number*/) override { return {}; }
-    void settle() noexcept override {}
-    void cut_short(u32 /*lease_number*/, bool /*at_once*/) override {}
+    void start_leases(std::span<const Node> /*nodes*/, LeaseTerms /*terms*/,
+                      LaunchListener& /*listener*/) override {}
+    void end_leases() override {}
+    u64 order(u32 /*place*/, const LaunchOrder& /*order*/) override { return 0; }
+    void revise(u32 /*place*/, const Node& /*node*/) override {}
   };
   std::vector<std::unique_ptr<LocalBackend>> ours;
   ours.push_back(make_cpu_backend({.device = 0,
                                    .gpu_share = 1,
                                    .cpu_threads = 1,
                                    .linked = true,
-                                   .gateway = true,
+                                   .has_lanes = true,
                                    .debug = false}));
   Ranks ranks{std::make_unique<LocalRank>(std::move(ours), true)};
   ranks.remote.push_back(std::make_unique<OtherRanks>());

@@ -1,131 +1,141 @@
-// Idle detection on two nodes: report_if_last in device/scheduler/scheduler.cuh, balance_of in
-// ring_rules.cuh, NodeSet::await, and LaunchThread::wait_idle and idle_since.
+// Idle detection on two nodes: report_if_last in device/scheduler/scheduler.cuh,
+// end_lease_on_channel in device/links/channel_state.cuh, and Leases::wait_idle, is_busy and
+// idle_since in src/runtime/leases.cpp.
 //
-// `wait_idle` returns only when nothing is in flight, and once nothing is, a fresh report says so.
-// Messages go from the lane to node 0, between the nodes, and through the egress ring to a job on the
-// host, which may send again. The nodes leave a lease at different times, with the next one queued.
+// `wait_idle` returns only when nothing is in flight, and once nothing is, fresh reports say so.
+// Messages go through a lane to either node, through a channel each way, and through a node's
+// egress ring to a job on the host, which may send again. Each node reports at any time and then
+// goes on, so the host's two reports may be of any two ages. waking.pml checks that a parked node
+// gets its messages.
 
-#define LINKS_ARE_IGNORED (PLANTED == 1)
+#define BALANCE_IS_IGNORED (PLANTED == 1)
 #define BALANCE_IS_A_PLAIN_SUM (PLANTED == 2)
 #define EGRESS_RING_IS_NOT_DRAINED (PLANTED == 3)
-#define LANE_IS_READ_ONCE (PLANTED == 4)
+#define LANES_ARE_READ_ONCE (PLANTED == 4)
 #define JOBS_ARE_READ_ONCE (PLANTED == 5)
+#define ONE_NODES_LANE_IS_IGNORED (PLANTED == 6)
 
 // How many sends there may be after the first.
 #define SENDS 4
 
-typedef Report { bool busy; byte lane_head, forwarded, received }
+typedef Report { bool busy; byte lane_head, sent, received }
 
-byte lane_tail = 1, lane_head, egress_ring, jobs_queued, jobs_done;
-bool egress_ring_lock;
-// For each node. `forwarded` counts the words that it has put into its channel, and `received` those that
-// it has taken from the other's.
-byte queued[2], for_peer[2], forwarded[2], received[2];
-// Reports that the launch thread has not collected: two for each node, the older first.
-Report reports[4];
-byte reported[2];
-// LaunchThread::report_.
-bool last_busy;
-byte last_lane_head;
+// The arrays are indexed by node. `sent` counts the words that a node has put into its channel's
+// ring, and `received` those that it has taken from the other's.
+byte lane_tail[2], lane_head[2], queued[2], for_peer[2], sent[2], received[2], egress_ring[2];
+bool egress_ring_lock[2];
+byte jobs_queued, jobs_done;
+// NodeView::report, and whether it was made after the last message ended.
+Report latest[2];
+bool is_fresh[2];
+// Whether `wait_idle` has taken its totals, after which it reads no newer report.
+bool has_totals;
 
 byte sends = SENDS;
 byte in_flight = 1;
 
 #define may_send(to) :: sends != 0 -> sends--; in_flight++; to++
 
-proctype Node(byte me) {
+#if BALANCE_IS_A_PLAIN_SUM
+#define balanced (latest[0].sent + latest[1].sent == latest[0].received + latest[1].received)
+#else
+#define balanced (latest[0].sent == latest[1].received && latest[1].sent == latest[0].received)
+#endif
+#define is_busy (latest[0].busy || latest[1].busy || !(balanced || BALANCE_IS_IGNORED))
+#define is_consumed(node) (lane_tail[node] == latest[node].lane_head)
+
+// A report here is not busy for a word in the incoming ring, since that word may not be visible yet.
+inline report() {
+  latest[me].busy = queued[me] != 0 || for_peer[me] != 0;
+  // The host uses nothing else of a busy report.
+  latest[me].lane_head = (latest[me].busy -> 0 : lane_head[me]);
+  latest[me].sent = (latest[me].busy -> 0 : sent[me]);
+  latest[me].received = (latest[me].busy -> 0 : received[me]);
+  is_fresh[me] = in_flight == 0;
+  assert(!is_fresh[0] || !is_fresh[1] || !is_busy && is_consumed(0) && is_consumed(1))
+}
+
+proctype Node(bit me) {
+end:
   do
-  :: d_step { reported[me] < 2 && me == 0 && lane_head != lane_tail -> lane_head++; queued[me]++ }
-  :: d_step { reported[me] < 2 && for_peer[me] != 0 -> for_peer[me]--; forwarded[me]++ }
-  :: d_step { reported[me] < 2 && received[me] != forwarded[1 - me] -> received[me]++; queued[me]++ }
+  :: d_step { lane_head[me] != lane_tail[me] -> lane_head[me]++; queued[me]++ }
+  :: d_step { for_peer[me] != 0 -> for_peer[me]--; sent[me]++ }
+  :: d_step { received[me] != sent[1 - me] -> received[me]++; queued[me]++ }
   :: atomic {
-       reported[me] < 2 && queued[me] != 0 ->
+       queued[me] != 0 ->
        do
        may_send(for_peer[me])
-       :: me == 0 && sends != 0 -> sends--; in_flight++; egress_ring++
+       may_send(egress_ring[me])
        :: break
        od;
        queued[me]--;
        in_flight--
      }
-  :: d_step {
-       reported[me] < 2 ->
-       reports[2 * me + reported[me]].busy = queued[me] != 0 || for_peer[me] != 0;
-       reports[2 * me + reported[me]].lane_head = (me == 0 -> lane_head : 0);
-       reports[2 * me + reported[me]].forwarded = forwarded[me];
-       reports[2 * me + reported[me]].received = received[me];
-       reported[me]++
-     }
+  :: d_step { !has_totals -> report() }
   od
 }
 
-inline shift(i) {
-  reports[i].busy = reports[i + 1].busy;
-  reports[i].lane_head = reports[i + 1].lane_head;
-  reports[i].forwarded = reports[i + 1].forwarded;
-  reports[i].received = reports[i + 1].received;
-  reports[i + 1].busy = false;
-  reports[i + 1].lane_head = 0;
-  reports[i + 1].forwarded = 0;
-  reports[i + 1].received = 0;
-  reported[i / 2]--
-}
-
-#if BALANCE_IS_A_PLAIN_SUM
-#define balanced(a, b) (a.forwarded + b.forwarded == a.received + b.received)
-#else
-#define balanced(a, b) (LINKS_ARE_IGNORED || a.forwarded == b.received && b.forwarded == a.received)
-#endif
-
-active proctype LaunchThread() {
-  // How many reports have been collected since the last message ended.
-  byte since;
-  do
-  :: d_step {
-       reported[0] != 0 && reported[1] != 0 ->
-       last_busy = reports[0].busy || reports[2].busy || !balanced(reports[0], reports[2]);
-       last_lane_head = reports[0].lane_head;
-       shift(0);
-       shift(2);
-       if
-       :: in_flight == 0 && since < 2 -> since++
-       :: else -> assert(in_flight != 0 || !last_busy && last_lane_head == lane_tail)
-       fi
-     }
-  od
-}
-
-inline drain_egress_ring() {
-  atomic { !egress_ring_lock -> egress_ring_lock = true; taken = egress_ring; egress_ring = 0 }
-  atomic { jobs_queued = jobs_queued + taken; taken = 0; egress_ring_lock = false }
+inline drain_egress_ring(node) {
+  d_step {
+    !egress_ring_lock[node] ->
+    egress_ring_lock[node] = true;
+    taken = egress_ring[node];
+    egress_ring[node] = 0
+  }
+  d_step { jobs_queued = jobs_queued + taken; taken = 0; egress_ring_lock[node] = false }
 }
 
 active proctype ProgressThread() {
   byte taken;
-  do :: egress_ring != 0 -> drain_egress_ring() od
+end:
+  do
+  :: egress_ring[0] != 0 -> drain_egress_ring(0)
+  :: egress_ring[1] != 0 -> drain_egress_ring(1)
+  od
 }
 
 active proctype Jobs() {
+end:
   do
-  :: jobs_done != jobs_queued ->
-     atomic { if may_send(lane_tail) :: skip fi }
+  :: atomic {
+       jobs_done != jobs_queued ->
+       if
+       may_send(lane_tail[0])
+       may_send(lane_tail[1])
+       :: skip
+       fi
+     }
      d_step { jobs_done++; in_flight-- }
   od
 }
 
+#define require(condition) if :: condition :: else -> goto busy fi
+
+inline require_consumed_lanes() {
+  require(is_consumed(0));
+  require(is_consumed(1) || ONE_NODES_LANE_IS_IGNORED)
+}
+
 init {
-  byte seen_head, done, taken;
-  atomic { run Node(0); run Node(1) }
+  byte done, taken;
+  atomic {
+    if :: lane_tail[0] = 1 :: lane_tail[1] = 1 fi;
+    run Node(0);
+    run Node(1)
+  }
   // Each look that fails starts again, and so is the same as a later first look.
-  d_step { !last_busy -> seen_head = last_lane_head }
-  if :: lane_tail != seen_head -> goto busy :: else fi;
+  d_step { !is_busy -> has_totals = true }
+  require_consumed_lanes();
   done = jobs_done;
-  if :: jobs_queued != done -> goto busy :: else fi;
+  require(jobs_queued == done);
+  drain_egress_ring(0);
 #if !EGRESS_RING_IS_NOT_DRAINED
-  drain_egress_ring();
+  drain_egress_ring(1);
 #endif
-  if :: !LANE_IS_READ_ONCE && lane_tail != seen_head -> goto busy :: else fi;
-  if :: !JOBS_ARE_READ_ONCE && jobs_queued != done -> goto busy :: else fi;
+#if !LANES_ARE_READ_ONCE
+  require_consumed_lanes();
+#endif
+  require(jobs_queued == done || JOBS_ARE_READ_ONCE);
   assert(in_flight == 0);
 busy:
   skip

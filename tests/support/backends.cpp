@@ -59,7 +59,10 @@ std::vector<Rig> with_several_nodes(std::vector<Rig> rigs, bool tiny) {
   return rigs;
 }
 
-bool in_cluster() { return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr; }
+bool in_cluster() {
+  // Open MPI's launcher sets the first, and MPICH's the second.
+  return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr || std::getenv("PMI_SIZE") != nullptr;
+}
 
 void BackendTest::SetUp() {
   if (GetParam().backend == ringlet::Backend::cuda) skip_for(why_no_gpu());

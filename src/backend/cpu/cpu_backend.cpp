@@ -9,8 +9,8 @@
 // Unlike a kernel, these threads block no other work, so a lone node's lease need not be short. It
 // lasts until every thread has been idle for the lease's length, until it is stopped, or for a
 // second, which keeps its report fresh. A node with links keeps to the lease's length as a GPU
-// does, since all nodes take their leases together. An idle thread spins, then yields, and then
-// sleeps.
+// does, since its channels' allowances are renewed only between leases. An idle thread spins, then
+// yields, and then sleeps.
 //
 // The races:
 // - A thread counts itself idle just as another sends it a message, and the lease ends early. That

@@ -85,6 +85,9 @@ u32 CpuLinkWorker::receive_one(const RingRules& rules, const RingBuffer& ring, u
   Word last = ring.await(head + words - 1);
   const auto word_at = [&](u32 i) { return i + 1 == words ? last : ring.await(head + i); };
   const Word first = word_at(0);
+  if (is_lane_signal(header_of(first), Signal::await_lane))
+    return awaited_lane_has_passed(first, last) ? words : 0;
+  if (rules.awaits_collector(first, last)) return 0;
   const bool many = RingRules::needs_splitting(node_, header_of(first)) &&
                     header_of(first).form() == Form::broadcast;
   BroadcastParts parts = rules.parts_of(many ? first : Word{});
@@ -110,7 +113,7 @@ u32 CpuLinkWorker::receive_one(const RingRules& rules, const RingBuffer& ring, u
     rules.lose(word_at);
   } else if (!many) {
     copy(rules.route(first));
-  } else if (!rules.must_open(first) || rules.open_question(first, last)) {
+  } else if (!rules.is_hosts_question(first) || rules.prepare_question(first, last)) {
     parts.draw_number();
     for (u32 i = 0; i < parts.size(); ++i) {
       const BroadcastPart part = parts[i];
@@ -143,8 +146,12 @@ bool CpuLinkWorker::forward(EgressWorker& egress) const {
   }
   const u32 first_channel = node_.queues.of_channel(0);
   if (egress.queue < first_channel) return count != 0;
-  // A lane that has crowded the channel waits for its head.
-  if (count != 0) publish(node_.queues.consumers[egress.queue].queue.head, reader.head());
+  if (count != 0) {
+    // A lane that has crowded the channel waits for its head.
+    publish(node_.queues.consumers[egress.queue].queue.head, reader.head());
+    egress.ring.publish_tail(reader.head());
+    announce_input(node_, egress.queue - first_channel);
+  }
   update_sender_state(node_, egress.queue - first_channel, blocked, reader.head());
   return count != 0;
 }

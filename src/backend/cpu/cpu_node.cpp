@@ -51,7 +51,7 @@ NodeShape CpuNode::shape() const {
           .blocks = 0,
           .ingress_blocks = 0,
           .link_blocks = 0,
-          .link_receivers = shards_,
+          .channels = shards_,
           .run_bytes = 1024,
           .largest_message = max_message_bytes,
           .queued_leases = linked_ ? 2U : 1U};
@@ -142,10 +142,13 @@ void CpuNode::write_report(const Node& node, const Lease& lease) {
     if (node.queues.has_work(queue)) report.busy = 1;
   }
   if (node.queues.waves->wanted != 0) report.busy = 1;
+  for (u32 number = 0; number < node.links.count(); ++number) {
+    const ChannelReport channel = end_lease_on_channel(node, number);
+    report.balance += channel.balance;
+    if (channel.busy) report.busy = 1;
+  }
   if (report.busy == 0) node.counters->unfinished_publications = 0;
   end_turnovers(node, find_lagging(node, 0, 1), 0, 1);
-  for (u32 number = 0; number < node.links.count(); ++number)
-    report.balance += balance_of(node, number);
   *lease.report = report;
   publish(node.meters.node->last_lease_ended, node_nanoseconds());
 }

@@ -49,6 +49,7 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
 }
 
 bool CpuShard::step(u32 most_messages) {
+  if (!node_.runs_handlers()) return link_worker_.poll_inbound();
   bool any = fire_due_timers();
   any |= link_worker_.poll_inbound();
   any |=

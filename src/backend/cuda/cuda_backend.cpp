@@ -64,11 +64,11 @@ GpuSize size_of(const gpu::Device& device) {
 GridRequest grid_for(const NodeRole& role, const gpu::Device& device, const Needs& needs,
                      u32 threads, u32 shared_bytes) {
   // A Spread numbers the dedicated blocks as it does the shards, so there must be as many shards.
-  const u32 fewest = min_blocks + (needs.dedicated_blocks ? max_dedicated_blocks - 1 : 0);
+  const u32 fewest_shards = needs.dedicated_blocks ? max_dedicated_blocks : 1;
   return {
       .share = role.gpu_share * size_of(device).multiprocessors / device.limits().multiprocessors,
-      // Up to a quarter of the blocks serve the links.
-      .min_blocks = fewest + (role.linked ? fewest / 3 : 0),
+      .min_blocks =
+          min_blocks - 1 + fewest_shards + (role.linked ? link_blocks_for(fewest_shards) : 0),
       .max_blocks = max_blocks,
       .threads = threads,
       .shared_bytes = shared_bytes,
@@ -78,18 +78,19 @@ GridRequest grid_for(const NodeRole& role, const gpu::Device& device, const Need
 NodeShape shape_for(const gpu::Shape& launch, const NodeRole& role, const Needs& needs) {
   const u32 blocks = launch.grid.x;
   // Eight ingress blocks are enough to saturate the bus.
-  const u32 ingress_blocks = role.gateway ? std::clamp(blocks / 16, 1U, max_ingress_blocks) : 0;
-  // A quarter of the blocks serve the links, or an eighth if they are large.
-  const u32 links = role.linked ? std::max(blocks * 64 / launch.block.x, 1U) : 0;
+  const u32 ingress_blocks = role.has_lanes ? std::clamp(blocks / 16, 1U, max_ingress_blocks) : 0;
+  const u32 rest = blocks - ingress_blocks - egress_blocks;
+  const u32 shards = role.linked ? linked_shards_among(rest) : rest;
+  const u32 links = rest - shards;
   const u32 dedicated_blocks = needs.dedicated_blocks ? max_dedicated_blocks : 0;
-  return {.shards = blocks - ingress_blocks - egress_blocks - links,
+  return {.shards = shards,
           .dedicated_blocks = dedicated_blocks,
           .workers = blocks + dedicated_blocks,
           .lanes = ingress_blocks * lanes_per_ingress_block,
           .blocks = blocks + dedicated_blocks,
           .ingress_blocks = ingress_blocks,
           .link_blocks = links,
-          .link_receivers = links * receiver_warps(launch.block.x),
+          .channels = std::min(shards, sending_link_blocks(links) * launch.block.x / warp_size),
           .run_bytes = 128,
           .largest_message = std::max(needs.largest_message, max_inline_bytes),
           .queued_leases = 2};
@@ -255,7 +256,7 @@ class CudaBackend final : public LocalBackend {
   }
 
   void launch(const Node& node, const Lease& lease) override try {
-    control_ = node.control;
+    controls_ = {&control_of(node, node.links.local.first), node.links.local.count};
     for (const auto& region : regions_) region->set_watched(true);
     ranges_[lease.number % 2].emplace("lease", lease.number - first_ticket);
     const bool timed = node.has_deadlines() && ring().clock;
@@ -296,7 +297,7 @@ class CudaBackend final : public LocalBackend {
   std::vector<WorkerSnapshot> worker_snapshots(const Node& node) override {
     if (!debug_) return read_worker_snapshots(*this, node, names_);
     // The debug kernel runs one handler at a time, so the other workers are only waiting.
-    const Word& breadcrumb = node.control->breadcrumbs[node.links.self % max_local_nodes];
+    const Word& breadcrumb = node.control->breadcrumb;
     const RunningHandler running = RunningHandler::in(observe_word<Scope::system>(breadcrumb));
     if (running.header.bits == 0) return {};
     return {{0, running.header.bits, {names_.of(running)}}};
@@ -325,8 +326,8 @@ class CudaBackend final : public LocalBackend {
     // A fault ends every node on the GPU, so any of their handlers may be the cause. They all
     // number their types alike, so this node can name each.
     std::string names;
-    for (const Word& breadcrumb : control_->breadcrumbs) {
-      const RunningHandler running = RunningHandler::in(observe_word<Scope::system>(breadcrumb));
+    for (const LeaseControl& control : controls_) {
+      const auto running = RunningHandler::in(observe_word<Scope::system>(control.breadcrumb));
       if (running.header.bits != 0) names += (names.empty() ? "" : ", or ") + names_.of(running);
     }
     return DeviceFault{
@@ -363,7 +364,7 @@ class CudaBackend final : public LocalBackend {
   NodeShape shape_{};
   u32 queued_ = 0;
   HandlerNames names_;
-  const LeaseControl* control_ = nullptr;
+  std::span<const LeaseControl> controls_;  ///< Those of all the nodes in this process.
 };
 
 }  // namespace

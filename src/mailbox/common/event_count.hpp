@@ -5,7 +5,7 @@
 // only store to memory, and so wakes nobody. A waiter therefore spins briefly, and then polls
 // between naps for as long as a node runs. While none runs, it sleeps until it is notified.
 //
-// Any thread may wait or notify, and the launch thread says whether a node runs. The races:
+// Any thread may wait or notify, and the launch threads say whether a node runs. The races:
 // - A notification comes between the waiter's test and its sleep. The epoch has then changed, so
 //   the waiter does not sleep.
 // - `notify` skips the lock if it sees no sleeper. It advances the epoch before it reads the count

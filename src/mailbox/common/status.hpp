@@ -33,13 +33,15 @@ class Status {
   CheckpointBarrier checkpoint_barrier;  ///< Held shared by each feed, spawn and stop.
   CheckpointBarrier job_barrier;  ///< Held shared by each callback, and each message of a service.
   PendingColumns pending_columns;
+  /// How many words of the lanes a move is waiting for, while senders wait for the move.
+  std::atomic<u64> words_before_move = 0;
   LogLimiter log_limiter;
 
   /// Whether the calling thread may send to actors now. Throws if it never will again.
   bool admits_sender() const { return !gate.any(Gate::restricting) || admits_restricted(); }
   /// Gives the backlogs whose shrinking is progress for a sender that waits for room.
-  std::array<u64, 2> senders_backlog() const {
-    return {pending_columns.words_left, backpressure.messages()};
+  std::array<u64, 3> senders_backlog() const {
+    return {words_before_move, pending_columns.words_left, backpressure.messages()};
   }
   /// Throws if the calling thread may never send again.
   void check_sender() const;

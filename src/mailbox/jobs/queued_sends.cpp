@@ -1,6 +1,7 @@
 #include "mailbox/jobs/queued_sends.hpp"
 
 #include <ringlet/detail/dispatch/system_actors.hpp>
+#include <ringlet/detail/node/answers.hpp>
 
 #include "mailbox/send/packed_send.hpp"
 #include "support/log.hpp"
@@ -10,29 +11,33 @@ namespace {
 
 /// The answer goes to a system actor, as a signal.
 void send_answer(SendPath& path, u64 request, u32 status, Bytes value, bool packed) {
-  Lane& lane = *path.lanes.of_this_thread().lane;
-  const u32 shard = TimerToken{request}.record() % path.routing.topology().shards.count;
-  Header system_actor = signal_to(Header::address(system_actor_group, shard), Signal::answer);
+  LaneSet& lanes = path.lanes.of_this_thread();
+  const Topology& topology = path.routing.topology();
+  // The node that has the request's timer, unless that has moved.
+  const u32 record = TimerToken{request}.record();
+  const u32 node = topology.local.first + topology.local.proxy_of(record % topology.node_count);
+  Header system_actor = signal_to(
+      system_actor_on(node, record / topology.node_count % topology.shards.count), Signal::answer);
   std::vector<std::byte> wire;
   std::optional<PackedSend> wrapped;
   if (packed) {
     system_actor.bits |= packed_bit;
-    wrapped.emplace(lane, PackedEnvelope{system_actor, {}, value}).place();
+    wrapped.emplace(lanes, PackedEnvelope{system_actor, {}, value}).place();
     value = wrapped->bytes();
     wire.assign(value.begin(), value.begin() + sizeof(PackedHead));
   }
   const HostAnswer head{request, status, static_cast<u32>(value.size())};
   wire.insert(wire.end(), bytes_of(head), bytes_of(head) + sizeof head);
   wire.insert(wire.end(), value.begin(), value.end());
-  tell(lane, system_actor, wire);
+  tell(lanes, system_actor, wire);
   if (wrapped) wrapped->sent();
 }
 
 void send_report(SendPath& path, Header to, const DeadLetter& notice) {
   if (to.bits == 0) return;
   try {
-    Lane& lane = *path.lanes.of_this_thread().lane;
-    if (is_actor(to)) return retry_while_full([&] { tell(lane, to, wire_bytes(notice)); });
+    LaneSet& lanes = path.lanes.of_this_thread();
+    if (is_actor(to)) return retry_while_full([&] { tell(lanes, to, wire_bytes(notice)); });
     // A port takes the report as if from an actor, so a full port holds up no later answers.
     if (const auto port = path.ports.find(to)) port->deliver(wire_bytes(notice), 0);
   } catch (const Closed&) {

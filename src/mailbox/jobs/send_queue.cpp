@@ -12,7 +12,7 @@ constexpr std::size_t queued_overhead = 96;
 
 }  // namespace
 
-SendQueue::SendQueue(Lane& lane) : path_(lane.path()), lane_(&lane) { started_thread(); }
+SendQueue::SendQueue(LaneSet& lanes) : path_(lanes.path()), lanes_(&lanes) { started_thread(); }
 
 JobThread& SendQueue::started_thread() {
   if (!thread_) thread_.emplace(path_.status);
@@ -44,7 +44,7 @@ void SendQueue::post(Header to, u64 token, Bytes message) {
 
 bool SendQueue::send_at_once(Header to, u64 token, Bytes message) {
   try {
-    return try_send(*lane_, envelope_of(to, token, message));
+    return try_send(*lanes_, envelope_of(to, token, message));
   } catch (const Error&) {
     // A draining system refuses the caller, but still admits the queue's thread.
     return false;
@@ -53,7 +53,7 @@ bool SendQueue::send_at_once(Header to, u64 token, Bytes message) {
 
 void SendQueue::send_queued(Header to, u64 token, Bytes message) {
   try {
-    retry_while_full([&] { send(*lane_, envelope_of(to, token, message)); });
+    retry_while_full([&] { send(*lanes_, envelope_of(to, token, message)); });
   } catch (const Error&) {
     path_.replies.refuse(token, Cause::cancelled, to);
   }

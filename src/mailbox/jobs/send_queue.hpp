@@ -27,7 +27,7 @@ class SendQueue {
   /// Makes a queue without a lane of its own, whose thread starts with the first job.
   explicit SendQueue(SendPath& path) : path_(path) {}
   /// Makes a queue that can also `post` through `lane`, and starts its thread.
-  explicit SendQueue(Lane& lane);
+  explicit SendQueue(LaneSet& lanes);
 
   SendPath& path() const { return path_; }
 
@@ -50,7 +50,7 @@ class SendQueue {
   JobThread& started_thread();
 
   SendPath& path_;
-  Lane* lane_ = nullptr;
+  LaneSet* lanes_ = nullptr;
   std::mutex mutex_;
   std::size_t posted_bytes_ = 0;  ///< The cost of the posted messages that are still queued.
   bool closed_ = false;

@@ -15,7 +15,7 @@ void DeadLetterLog::count(Cause cause, Header port, u64 count) {
   if (port.receiver() != receiver().receiver()) note_unreported(reason_for(cause), count);
 }
 
-void DeadLetterLog::add(u32 lease, const LeaseReport& report) {
+void DeadLetterLog::add(const LeaseReport& before, const LeaseReport& report) {
   for (const auto [bits, count] : report.causes.entries) {
     if (count == 0) continue;
     const CauseKey key{bits};
@@ -29,13 +29,16 @@ void DeadLetterLog::add(u32 lease, const LeaseReport& report) {
            count);
   }
   // A node reports the other reasons itself.
-  const u64 short_of_memory = report.dead_letters[place_of(DeadLetterReason::out_of_memory)];
+  const std::size_t place = place_of(DeadLetterReason::out_of_memory);
   note_unreported(DeadLetterReason::out_of_memory,
-                  short_of_memory - std::exchange(nodes_out_of_memory_, short_of_memory));
-  nodes_losses_ = report.losses;
-  last_lease_ = lease;
-  if (report_waiters_ != 0) status_.event_count.notify();
+                  report.dead_letters[place] - before.dead_letters[place]);
+  nodes_losses_ += report.losses - before.losses;
   status_.log_limiter.write_due();
+}
+
+void DeadLetterLog::note_reported(u64 number) {
+  reported_ = number;
+  if (report_waiters_ != 0) status_.event_count.notify();
 }
 
 bool DeadLetterLog::forget_receiver(Header ended) {
@@ -75,11 +78,11 @@ void DeadLetterLog::count_refused_spawns(Header refusal, u64 count) {
 }
 
 void DeadLetterLog::await_reports() {
-  const std::optional<u32> lease = status_.gate.cut_leases_short();
-  if (!lease) return;
+  const std::optional<u64> number = status_.gate.cut_leases_short();
+  if (!number) return;
   ++report_waiters_;
   status_.event_count.wait(status_.event_count.after(status_.options.pause_timeout),
-                           [&] { return ahead(last_lease_, *lease) >= 0 || status_.finished(); });
+                           [&] { return reported_ >= *number || status_.finished(); });
   --report_waiters_;
 }
 

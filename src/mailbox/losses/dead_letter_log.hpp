@@ -20,8 +20,10 @@ class DeadLetterLog {
 
   /// Counts dead letters that arise on the host. `port` is their receiver.
   void count(Cause cause, Header port, u64 count = 1);
-  /// Takes a lease's dead letters. Only the launch thread calls it, with each report in turn.
-  void add(u32 lease, const LeaseReport& report);
+  /// Takes a lease's dead letters. `before` is the same node's previous report.
+  void add(const LeaseReport& before, const LeaseReport& report);
+  /// Every lease that was under way when `cut_leases_short` returned that number has been added.
+  void note_reported(u64 number);
 
   /// Gives the number of dead letters that arose on the host.
   u64 counted(DeadLetterReason reason) const { return counted_[place_of(reason)]; }
@@ -30,7 +32,7 @@ class DeadLetterLog {
   /// tested it.
   void count_refused_spawns(Header refusal, u64 count);
 
-  /// The sum of the nodes' `NodeCounters::losses` in the last report.
+  /// The sum of the nodes' `NodeCounters::losses` in their last reports.
   u32 reported_losses() const { return nodes_losses_; }
   /// Waits for the reports of the leases that have been launched, and so for every loss that a node
   /// has had by now. It waits for at most `Options::pause_timeout`.
@@ -84,10 +86,8 @@ class DeadLetterLog {
   std::atomic<u64> receiver_ = 0;
   std::atomic<bool> receiver_has_losses_ = false;
 
-  // The nodes' totals in the last report.
-  u64 nodes_out_of_memory_ = 0;
   std::atomic<u32> nodes_losses_ = 0;
-  std::atomic<u32> last_lease_ = first_ticket;
+  std::atomic<u64> reported_ = 0;
   std::atomic<u32> report_waiters_ = 0;
 };
 

@@ -12,21 +12,34 @@ u32 body_bytes(u32 words) { return head_bytes + (words - 1) * continuation_bytes
 }  // namespace
 
 EgressRings::EgressRings(PortParts parts, const Bodies& bodies, ActorLog& actor_log,
-                         const Allocator& allocate)
-    : parts_(parts), bodies_(bodies), actor_log_(actor_log) {
+                         const Topology& topology)
+    : parts_(parts),
+      bodies_(bodies),
+      actor_log_(actor_log),
+      rings_(topology.nodes.size() * egress_ring_count) {
   const auto capacity = static_cast<u32>(
       std::min(parts.status.options.lane_bytes, largest_egress_ring_bytes) / sizeof(Word));
   const std::size_t each = RingBuffer::bytes_for(capacity);
-  memory_ = allocate(each * egress_ring_count, "the egress rings");
-  for (u32 i = 0; i < egress_ring_count; ++i) {
-    rings_[i].ring = {reinterpret_cast<RingCursors*>(memory_.get() + i * each), capacity};
-    rings_[i].ring.reset();
-    rings_[i].parts.resize(std::size_t{3} * max_message_words);
+  auto next = rings_.begin();
+  for (const HostNode& node : topology.nodes) {
+    std::byte* start =
+        memory_.emplace_back(node.allocate(each * egress_ring_count, "the egress rings")).get();
+    for (u32 i = 0; i < egress_ring_count; ++i, ++next) {
+      next->ring = {reinterpret_cast<RingCursors*>(start + i * each), capacity};
+      next->ring.reset();
+      next->parts.resize(std::size_t{3} * max_message_words);
+    }
   }
 }
 
 bool EgressRings::drain(u32 index, bool fully) {
-  EgressRing& egress_ring = rings_[index];
+  bool any = false;
+  for (u32 place = 0; place < memory_.size(); ++place)
+    any |= drain(rings_[number_of(place, index)], fully);
+  return any;
+}
+
+bool EgressRings::drain(EgressRing& egress_ring, bool fully) {
   const RingBuffer ring = egress_ring.ring;
   const auto has_word = [&](u32 at) { return ring.holds(at, ring.peek(at)); };
   if (!fully && !has_word(ring.head())) return false;
@@ -59,13 +72,12 @@ bool EgressRings::drain(u32 index, bool fully) {
 
 bool EgressRings::drain_all(bool fully) {
   bool any = false;
-  for (u32 egress_ring = 0; egress_ring < egress_ring_count; ++egress_ring)
-    any |= drain(egress_ring, fully);
+  for (EgressRing& egress_ring : rings_) any |= drain(egress_ring, fully);
   return any;
 }
 
-std::vector<Word> EgressRings::unfinished(u32 index) {
-  EgressRing& egress_ring = rings_[index];
+std::vector<Word> EgressRings::unfinished(u32 place, u32 index) {
+  EgressRing& egress_ring = rings_[number_of(place, index)];
   const std::lock_guard lock{egress_ring.mutex};
   std::vector<Word> words(egress_ring.words);
   for (std::size_t i = 0; i < words.size(); ++i) {

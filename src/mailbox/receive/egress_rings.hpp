@@ -1,10 +1,10 @@
-// The host's end of the rings that carry messages out of the gateway node.
+// The host's end of the rings that carry messages out of the process's nodes.
 //
-// One ring carries promises' answers, and the ports share the others. Each has one producer, an
-// egress worker on the node. It has no fixed consumer: a thread that waits for something in a ring
-// drains that ring itself, which saves a hand-over, and the progress thread drains them all, so
-// that none stays full. Draining passes each message to its port, its promise or the actor log, and
-// never waits for room or runs users' code.
+// Each node has one ring for promises' answers, and the ports share its others. A ring has one
+// producer, an egress worker on the node. It has no fixed consumer: a thread that waits for
+// something in a ring drains that ring itself, which saves a hand-over, and the progress thread
+// drains them all, so that none stays full. Draining passes each message to its port, its promise
+// or the actor log, and never waits for room or runs users' code.
 //
 // A word's lap bit says that it has arrived, so any thread can test a ring without a lock. Draining
 // takes the ring's mutex. The races:
@@ -14,12 +14,12 @@
 //   beside the ring, for whichever thread drains next.
 #pragma once
 
-#include <array>
 #include <mutex>
 #include <ringlet/detail/host/untyped_calls.hpp>
 #include <vector>
 
 #include "mailbox/common/bodies.hpp"
+#include "mailbox/common/topology.hpp"
 #include "mailbox/losses/actor_log.hpp"
 #include "mailbox/receive/port_parts.hpp"
 #include "support/memory.hpp"
@@ -29,19 +29,23 @@ namespace ringlet::detail {
 /// Any thread may call it.
 class EgressRings {
  public:
-  EgressRings(PortParts parts, const Bodies& bodies, ActorLog& actor_log,
-              const Allocator& allocate);
+  EgressRings(PortParts parts, const Bodies& bodies, ActorLog& actor_log, const Topology& topology);
 
-  RingBuffer ring(u32 egress_ring) const { return rings_[egress_ring].ring; }
+  /// Gives the ring with that index of the node at that place.
+  RingBuffer ring(u32 place, u32 index) const { return rings_[number_of(place, index)].ring; }
 
-  /// Passes on what has arrived, and returns whether there was anything. If another thread is
-  /// draining the ring, it returns at once, or with `fully` waits its turn.
+  /// Passes on what has arrived in each node's ring with that index, and returns whether there was
+  /// anything. If another thread is draining a ring, it goes on at once, or with `fully` waits its
+  /// turn.
   bool drain(u32 index, bool fully);
   bool drain_all(bool fully);
 
   /// Gives the words so far of a message whose rest is still in the node.
-  std::vector<Word> unfinished(u32 index);
-  /// Empties the rings and drops unfinished messages, for a node whose queues start afresh. No
+  std::vector<Word> unfinished(u32 place, u32 index);
+  /// Passes on a message that a move or a restore has taken out of the nodes. A packed one comes
+  /// without its PackedHead.
+  void pass_on(Header header, u64 token, Bytes message);
+  /// Empties the rings and drops unfinished messages, for nodes whose queues start afresh. No
   /// lease may be running.
   void restart();
 
@@ -58,18 +62,19 @@ class EgressRings {
     std::vector<std::byte> run;
   };
 
+  static std::size_t number_of(u32 place, u32 index) { return place * egress_ring_count + index; }
+  bool drain(EgressRing& egress_ring, bool fully);
   void take_word(EgressRing& egress_ring, Word word);
   /// Adds to the run the one-word messages from `first` on that have its header, and returns how
   /// many.
   static u32 extend_run(EgressRing& egress_ring, u32 first, u32 end);
-  void pass_on(Header header, u64 token, Bytes message);
   void flush_run(EgressRing& egress_ring);
 
   PortParts parts_;
   const Bodies& bodies_;
   ActorLog& actor_log_;
-  Memory memory_;
-  std::array<EgressRing, egress_ring_count> rings_;
+  std::vector<Memory> memory_;  ///< For each node.
+  std::vector<EgressRing> rings_;
 };
 
 }  // namespace ringlet::detail

@@ -1,21 +1,19 @@
-// Every send from a host thread. Messages for actors go into the sender's lane, and messages for
-// ports go straight to the port, so each pair of sender and receiver has one route.
+// Tells and asks from a host thread. Messages for actors go into one of the sender's lanes, and
+// messages for ports go straight to the port, so each pair of sender and receiver has one path.
 #include <fmt/format.h>
 
 #include <ringlet/detail/host/message_calls.hpp>
+#include <ringlet/detail/node/lane_signals.hpp>
 #include <ringlet/error.hpp>
 
 #include "mailbox/common/shrinking.hpp"
+#include "mailbox/send/bulk_stream.hpp"
 #include "mailbox/send/envelopes.hpp"
 #include "mailbox/send/packed_send.hpp"
 #include "mailbox/send/send_path.hpp"
-#include "support/queue_bytes.hpp"
 
 namespace ringlet::detail {
 namespace {
-
-/// A bulk send publishes this many words at a time, so that the node reads while it writes.
-constexpr std::size_t chunk_words = 1024;
 
 bool try_port(SendPath& path, Header to, u64 promise, Bytes message) {
   path.status.check_sender();
@@ -24,19 +22,31 @@ bool try_port(SendPath& path, Header to, u64 promise, Bytes message) {
   return true;
 }
 
-/// Puts a uniform batch into the lane, at `words` for each message. `sent` is right even if this
-/// throws.
-void stream(Lane& lane, const BulkSend& batch, u32 words, Tokens tokens, std::size_t& sent) {
-  lane.check_fits(words);
-  const std::size_t chunk = std::max<std::size_t>(1, chunk_words / words);
-  while (sent < batch.count) {
-    const std::size_t put =
-        lane.try_put(std::min(chunk, batch.count - sent), words,
-                     [&](std::size_t count, const RingBuffer& ring, u32 position) {
-                       batch.write(batch.source, {sent, count, tokens, ring, position});
-                     });
-    sent += put;
-    if (put == 0) lane.await_room(words, sent);
+/// Puts a message for an actor into its lane. Returns false if it must wait.
+bool try_route(LaneSet& lanes, const Envelope<>& envelope) {
+  return lanes.try_write([&](const LaneSet::Writing& writing) {
+    Lane* lane = writing.lane_for(envelope.header);
+    if (lane == nullptr || !try_put(*lane, envelope)) return false;
+    if (envelope.header.form() == Form::ask) lanes.ring_doorbell(*lane, envelope.words());
+    return true;
+  });
+}
+
+/// Makes the next message for `to` wait in its lane until the nodes have taken all that the
+/// sender's other lanes hold.
+void await_other_lanes(LaneSet& lanes, Header to) {
+  for (u32 place = 0; lanes.size() > 1 && place < lanes.size(); ++place) {
+    const RingBuffer other = lanes[place].ring();
+    const u32 tail = other.tail();
+    const auto signal = envelope_of(lane_signal(Signal::await_lane),
+                                    reinterpret_cast<u64>(other.cursors), wire_bytes(tail));
+    lanes.retry(0, [&] {
+      return !lanes[place].has_waiting(tail) ||
+             lanes.try_write([&](const LaneSet::Writing& writing) {
+               Lane* lane = writing.lane_for(to);
+               return lane != nullptr && (lane == &lanes[place] || try_put(*lane, signal));
+             });
+    });
   }
 }
 
@@ -49,10 +59,10 @@ Envelope<> envelope_at(const BulkSend& batch, std::size_t i, Form form) {
 /// Makes the Ask for `count` messages, and has `send_rest(ask, sent)` send those from `sent` on.
 /// That must keep `sent` right even if it throws.
 template <class SendRest>
-AskHandle open_ask(Lane& lane, ReplyBlock block, std::size_t count, std::size_t sent,
+AskHandle open_ask(LaneSet& lanes, ReplyBlock block, std::size_t count, std::size_t sent,
                    u32 reply_size, std::optional<Duration> timeout, SendRest send_rest) {
-  Status& status = lane.status();
-  AskHandle pending{new Ask{status, lane.path().replies, block, count, reply_size}};
+  Status& status = lanes.status();
+  AskHandle pending{new Ask{status, lanes.path().replies, block, count, reply_size}};
   try {
     if (sent != count) send_rest(*pending, sent);
   } catch (...) {
@@ -61,24 +71,8 @@ AskHandle open_ask(Lane& lane, ReplyBlock block, std::size_t count, std::size_t 
   }
   pending->sent(sent, timeout.value_or(status.options.ask_timeout));
   // Freeing the previous ask overlaps the round trip.
-  lane.path().replies.free_kept();
+  lanes.path().replies.free_kept();
   return pending;
-}
-
-/// Sends a broadcast as one message, for the nodes to split. Each node queues all its parts at
-/// once, so they must fit.
-void broadcast_whole(Lane& lane, GroupId to, Bytes message) {
-  const SendPath& path = lane.path();
-  const auto envelope = envelope_of(to.first.with_form(Form::broadcast), to.end(), message);
-  const u64 bytes = std::min<u64>(2 * to.count, path.routing.topology().most_parts) *
-                    envelope.words() * sizeof(Word);
-  if (const std::size_t room = nominal_queue_bytes(path.status.options); bytes > room / 2) {
-    throw InvalidArgument{
-        fmt::format("this broadcast may take {} bytes of a node's queues, which is over half of "
-                    "Options::queue_bytes, {}",
-                    bytes, room)};
-  }
-  if (to.count != 0 || envelope.header.is_question()) send(lane, envelope);
 }
 
 }  // namespace
@@ -109,28 +103,30 @@ void write_envelope(const Envelope<>& envelope, RingBuffer ring, u32 position) {
   if (total > 1) ring.write(position + total - 1, envelope.word(total - 1));
 }
 
-bool try_send(Lane& lane, const Envelope<>& envelope) {
-  if (envelope.header.group() == null_group) throw_null();
-  if (is_port(envelope.header)) {
-    return try_port(lane.path(), envelope.header, envelope.token, {envelope.bytes, envelope.size});
-  }
-  lane.check_fits(envelope.words());
+bool try_put(Lane& lane, const Envelope<>& envelope) {
   return lane.try_put(1, envelope.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
     write_envelope(envelope, ring, position);
   }) != 0;
 }
 
-void send(Lane& lane, const Envelope<>& envelope, std::size_t accepted) {
-  while (!try_send(lane, envelope)) {
-    if (!is_port(envelope.header)) {
-      lane.await_room(envelope.words(), accepted);
-      continue;
-    }
-    Status& status = lane.status();
-    const auto port = lane.path().ports.find(envelope.header);
+bool try_send(LaneSet& lanes, const Envelope<>& envelope) {
+  if (envelope.header.group() == null_group) throw_null();
+  if (is_port(envelope.header)) {
+    return try_port(lanes.path(), envelope.header, envelope.token, {envelope.bytes, envelope.size});
+  }
+  lanes.check_fits(envelope.words());
+  return try_route(lanes, envelope);
+}
+
+void send(LaneSet& lanes, const Envelope<>& envelope, std::size_t accepted) {
+  if (!is_port(envelope.header))
+    return lanes.retry(accepted, [&] { return try_send(lanes, envelope); });
+  while (!try_send(lanes, envelope)) {
+    Status& status = lanes.status();
+    const auto port = lanes.path().ports.find(envelope.header);
     if (!port) continue;
     const auto sent = [&](Deadline deadline) {
-      return status.event_count.wait(deadline, [&] { return try_send(lane, envelope); });
+      return status.event_count.wait(deadline, [&] { return try_send(lanes, envelope); });
     };
     const Duration timeout = status.options.tell_timeout;
     if (wait_while_shrinking(status.event_count, timeout, sent,
@@ -163,56 +159,28 @@ void throw_out_of_range(std::size_t place, const std::string& index, std::size_t
                   index, size)};
 }
 
-void tell(Lane& lane, Header to, Bytes message, std::size_t accepted) {
-  send(lane, envelope_of(to.with_form(Form::tell), 0, message), accepted);
+void tell(LaneSet& lanes, Header to, Bytes message, std::size_t accepted) {
+  send(lanes, envelope_of(to.with_form(Form::tell), 0, message), accepted);
 }
 
-bool try_tell(Lane& lane, Header to, Bytes message) {
-  return try_send(lane, envelope_of(to.with_form(Form::tell), 0, message));
+bool try_tell(LaneSet& lanes, Header to, Bytes message) {
+  return try_send(lanes, envelope_of(to.with_form(Form::tell), 0, message));
 }
 
-void tell_many(Lane& lane, const BulkSend& batch) {
+void tell_many(LaneSet& lanes, const BulkSend& batch) {
   std::size_t sent = 0;
-  if (batch.is_uniform) return stream(lane, batch, words_for(batch.size), {}, sent);
-  for (; sent < batch.count; ++sent) send(lane, envelope_at(batch, sent, Form::tell), sent);
+  if (batch.is_uniform) return stream(lanes, batch, words_for(batch.size), {}, sent);
+  for (; sent < batch.count; ++sent) send(lanes, envelope_at(batch, sent, Form::tell), sent);
 }
 
-void broadcast(Lane& lane, GroupId to, Bytes message) {
-  if (to.first.group() == null_group) throw_null();
-  Routing& routing = lane.path().routing;
-  if (routing.topology().linked) return broadcast_whole(lane, to, message);
-  const u64 token = routing.number_broadcast(to.first).in_token(to.end());
-  const Spread spread = routing.spread_of(to.first.group());
-  const Shards& shards = routing.topology().shards;
-  const auto part = [&](u32 index, bool alone) {
-    return envelope_of(to.first.with_index(index).with_form(form_of_part(to.first, alone)), token,
-                       message);
-  };
-
-  // Waiting for room for all parts first makes the broadcast all or nothing, unless it is larger
-  // than the lane.
-  u32 words = 0;
-  shards.for_each_part(spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
-    lane.check_fits(part(index, alone).words());
-    words += part(index, alone).words();
-  });
-  lane.await_room(std::min(words, lane.ring().capacity), 0);
-
-  std::size_t reached = 0;
-  shards.for_each_part(spread, to.first.index(), to.end(), [&](u32 index, bool alone) {
-    send(lane, part(index, alone), reached);
-    reached += shards.count_on_shard(spread, index, to.end());
-  });
-}
-
-AskHandle ask(Lane& lane, Header to, Bytes message, u32 reply_size,
+AskHandle ask(LaneSet& lanes, Header to, Bytes message, u32 reply_size,
               std::optional<Duration> timeout) {
-  SendPath& path = lane.path();
-  if (lane.status().gate.any(Gate::closed)) lane.status().throw_closed();
-  lane.prefetch_for_ask();
+  SendPath& path = lanes.path();
+  if (lanes.status().gate.any(Gate::closed)) lanes.status().throw_closed();
+  lanes.prefetch_for_ask();
   const AnswerPath answer_path = path.routing.answer_path(not_null(to));
   const std::size_t reply_words = words_for(cell_size(reply_size));
-  ReplyBlock* const spare = reply_words <= smallest_block_words ? lane.spare_cells() : nullptr;
+  ReplyBlock* const spare = reply_words <= smallest_block_words ? lanes.spare_cells() : nullptr;
   const ReplyBlock block = spare != nullptr && spare->words != nullptr
                                ? std::exchange(*spare, {})
                                : path.replies.take(reply_words);
@@ -220,18 +188,12 @@ AskHandle ask(Lane& lane, Header to, Bytes message, u32 reply_size,
   // Publish first, so that allocating the Ask overlaps the round trip.
   Envelope<> envelope =
       envelope_of(to.with_form(Form::ask), cell_token(block.words, reply_size), message);
-  std::size_t published = 0;
-  if (answer_path == AnswerPath::cell) {
-    published =
-        lane.try_put(1, envelope.words(), [&](std::size_t, const RingBuffer& ring, u32 position) {
-          write_envelope(envelope, ring, position);
-        });
-    if (published != 0) lane.ring_doorbell(envelope.words());
-  }
+  const std::size_t published =
+      answer_path == AnswerPath::cell && try_route(lanes, envelope) ? 1 : 0;
   AskHandle pending =
-      open_ask(lane, block, 1, published, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
+      open_ask(lanes, block, 1, published, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
         envelope.token = ask.token(0, answer_path);
-        send(lane, envelope);
+        send(lanes, envelope);
         sent = 1;
       });
   // Taking the next cell overlaps the round trip too.
@@ -239,52 +201,36 @@ AskHandle ask(Lane& lane, Header to, Bytes message, u32 reply_size,
   return pending;
 }
 
-AskHandle ask_many(Lane& lane, const BulkSend& batch, u32 reply_size,
+AskHandle ask_many(LaneSet& lanes, const BulkSend& batch, u32 reply_size,
                    std::optional<Duration> timeout) {
-  SendPath& path = lane.path();
-  if (lane.status().gate.any(Gate::closed)) lane.status().throw_closed();
+  SendPath& path = lanes.path();
+  if (lanes.status().gate.any(Gate::closed)) lanes.status().throw_closed();
   const ReplyBlock block = path.replies.take(batch.count * words_for(reply_size));
   return open_ask(
-      lane, block, batch.count, 0, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
+      lanes, block, batch.count, 0, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
         if (batch.is_uniform) {
           const u32 words = words_for(token_bytes + batch.size);
           const AnswerPath answer_path = path.routing.answer_path(batch.header_at(batch.source, 0));
-          stream(lane, batch, words, ask.tokens(answer_path), sent);
-          if (batch.count == 1) lane.ring_doorbell(words);
+          stream(lanes, batch, words, ask.tokens(answer_path), sent);
         }
         for (; sent < batch.count; ++sent) {
           Envelope<> envelope = envelope_at(batch, sent, Form::ask);
           envelope.token = ask.token(sent, path.routing.answer_path(envelope.header));
-          send(lane, envelope, sent);
+          send(lanes, envelope, sent);
         }
       });
 }
 
-AskHandle ask_at_once(Lane& lane, std::size_t count, u32 reply_size,
+AskHandle ask_at_once(LaneSet& lanes, std::size_t count, u32 reply_size,
                       std::optional<Duration> timeout, const std::function<void(Ask&)>& send) {
-  const ReplyBlock block = lane.path().replies.take(count * words_for(cell_size(reply_size)));
-  return open_ask(lane, block, count, 0, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
+  const ReplyBlock block = lanes.path().replies.take(count * words_for(cell_size(reply_size)));
+  return open_ask(lanes, block, count, 0, reply_size, timeout, [&](Ask& ask, std::size_t& sent) {
     send(ask);
     sent = count;
   });
 }
 
-AskHandle reduce(Lane& lane, GroupId to, Bytes question, QuestionTrailer& trailer,
-                 std::optional<Duration> timeout) {
-  if (lane.status().gate.any(Gate::closed)) lane.status().throw_closed();
-  not_null(to.first);
-  const auto send_question = [&](Ask& ask) {
-    // The gateway makes the result, so it can reach the cell even in a cluster.
-    trailer = QuestionTrailer::of(trailer.kind, ask.token(0, AnswerPath::cell));
-    broadcast_whole(lane, {{to.first.bits | question_bit}, to.count}, question);
-  };
-  AskHandle pending =
-      ask_at_once(lane, 1, trailer.kind.result_bytes, timeout, std::cref(send_question));
-  pending->set_signal(Signal::fold);
-  return pending;
-}
-
-AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
+AskHandle ask_engine(LaneSet& lanes, Header to, Signal signal, Bytes message,
                      std::optional<Duration> timeout) {
   // A change of subscription always gets one answer, and so its future may be dropped at no cost.
   const bool certain = signal == Signal::subscribe || signal == Signal::unsubscribe;
@@ -295,11 +241,14 @@ AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
   std::optional<Backpressure::Exemption> exemption;
   if (!spawns) exemption.emplace();
   const u32 reply_size = certain ? 0 : spawns ? wire_size<Header>() : wire_size<u32>();
-  AskHandle pending = ask(lane, header, message, reply_size, timeout);
+  if (signal == Signal::await_quiet) await_other_lanes(lanes, not_null(to));
+  AskHandle pending = ask(lanes, header, message, reply_size, timeout);
   if (to.group() != flush_group) pending->set_signal(signal);
   return pending;
 }
 
-Header spawn_position(Lane& lane, GroupId pool) { return lane.path().routing.spawn_position(pool); }
+Header spawn_position(LaneSet& lanes, GroupId pool) {
+  return lanes.path().routing.spawn_position(pool);
+}
 
 }  // namespace ringlet::detail

@@ -23,8 +23,8 @@ PackedHead in_slots(Bytes packed) {
 
 /// Checks the message, and returns whether it is for a port, which takes the packed bytes as they
 /// are.
-bool goes_to_port(Lane& lane, const PackedEnvelope& envelope) {
-  check_packed_size(lane.status().options, envelope.packed.size());
+bool goes_to_port(LaneSet& lanes, const PackedEnvelope& envelope) {
+  check_packed_size(lanes.status().options, envelope.packed.size());
   return !is_actor(not_null(envelope.to));
 }
 
@@ -43,8 +43,8 @@ void check_inline(std::size_t packed_size, const char* carrier) {
                                     packed_size, carrier, max_inline_bytes)};
 }
 
-PackedSend::PackedSend(Lane& lane, const PackedEnvelope& envelope)
-    : status_(lane.status()), bodies_(lane.path().bodies), envelope_(envelope) {
+PackedSend::PackedSend(LaneSet& lanes, const PackedEnvelope& envelope)
+    : status_(lanes.status()), bodies_(lanes.path().bodies), envelope_(envelope) {
   const std::size_t size = envelope.packed.size();
   check_packed_size(status_.options, size);
   // If there is no ring of bodies, then no actor here reads packed messages, or the receiver is a
@@ -52,7 +52,7 @@ PackedSend::PackedSend(Lane& lane, const PackedEnvelope& envelope)
   const bool has_ring = bodies_.to_node().capacity != 0;
   if (!has_ring) check_inline(size, "a receiver that is no actor of this system");
   in_slots_ =
-      !has_ring || (size <= max_inline_bytes && size <= lane.ring().capacity * sizeof(Word) / 2);
+      !has_ring || (size <= max_inline_bytes && size <= lanes.capacity() * sizeof(Word) / 2);
 }
 
 PackedSend::~PackedSend() {
@@ -81,35 +81,35 @@ void PackedSend::place(std::size_t accepted) {
       [] { return "long messages that are not yet handled fill Options::body_bytes"; });
 }
 
-void tell(Lane& lane, const PackedEnvelope& envelope, std::size_t accepted) {
-  if (goes_to_port(lane, envelope)) return tell(lane, envelope.to, envelope.packed, accepted);
-  PackedSend wrapped{lane, envelope};
+void tell(LaneSet& lanes, const PackedEnvelope& envelope, std::size_t accepted) {
+  if (goes_to_port(lanes, envelope)) return tell(lanes, envelope.to, envelope.packed, accepted);
+  PackedSend wrapped{lanes, envelope};
   wrapped.place(accepted);
-  tell(lane, envelope.to, wrapped.bytes(), accepted);
+  tell(lanes, envelope.to, wrapped.bytes(), accepted);
   wrapped.sent();
 }
 
-bool try_tell(Lane& lane, const PackedEnvelope& envelope) {
-  if (goes_to_port(lane, envelope)) return try_tell(lane, envelope.to, envelope.packed);
-  PackedSend wrapped{lane, envelope};
-  if (!wrapped.try_place() || !try_tell(lane, envelope.to, wrapped.bytes())) return false;
+bool try_tell(LaneSet& lanes, const PackedEnvelope& envelope) {
+  if (goes_to_port(lanes, envelope)) return try_tell(lanes, envelope.to, envelope.packed);
+  PackedSend wrapped{lanes, envelope};
+  if (!wrapped.try_place() || !try_tell(lanes, envelope.to, wrapped.bytes())) return false;
   wrapped.sent();
   return true;
 }
 
-void broadcast_packed(Lane& lane, GroupId to, Bytes packed) {
+void broadcast_packed(LaneSet& lanes, GroupId to, Bytes packed) {
   check_inline(packed.size(), "a broadcast");
-  broadcast(lane, to, wire_of(in_slots(packed), {}, packed));
+  broadcast(lanes, to, wire_of(in_slots(packed), {}, packed));
 }
 
-AskHandle ask(Lane& lane, const PackedEnvelope& envelope, u32 reply_size,
+AskHandle ask(LaneSet& lanes, const PackedEnvelope& envelope, u32 reply_size,
               std::optional<Duration> timeout) {
-  if (goes_to_port(lane, envelope)) {
-    return ask(lane, envelope.to, envelope.packed, reply_size, timeout);
+  if (goes_to_port(lanes, envelope)) {
+    return ask(lanes, envelope.to, envelope.packed, reply_size, timeout);
   }
-  PackedSend wrapped{lane, envelope};
+  PackedSend wrapped{lanes, envelope};
   wrapped.place();
-  AskHandle pending = ask(lane, envelope.to, wrapped.bytes(), reply_size, timeout);
+  AskHandle pending = ask(lanes, envelope.to, wrapped.bytes(), reply_size, timeout);
   wrapped.sent();
   return pending;
 }

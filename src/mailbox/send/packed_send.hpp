@@ -14,7 +14,7 @@ namespace ringlet::detail {
 class PackedSend {
  public:
   /// Throws InvalidArgument for a message that could never be sent.
-  PackedSend(Lane& lane, const PackedEnvelope& envelope);
+  PackedSend(LaneSet& lanes, const PackedEnvelope& envelope);
   ~PackedSend();
   PackedSend(const PackedSend&) = delete;
   PackedSend& operator=(const PackedSend&) = delete;

@@ -1,28 +1,44 @@
+// Which node each of the host's messages goes to, and how its answer comes back.
+//
+// If the process has several nodes, the host keeps a GroupRoute for each group. A message goes into
+// the lane to its receiver's node, or to that node's proxy if it is in another process. So each
+// sender has one path to each receiver, until a move changes the route. A move therefore first
+// marks the route as moving, which makes senders wait, and then has the lanes emptied; see
+// migration.hpp.
+//
+// Senders read the routes in a `LaneSet::Writing`, and they change only under a `Lanes::Exclusion`.
 #pragma once
 
 #include <array>
 #include <atomic>
+#include <bitset>
+#include <shared_mutex>
 #include <vector>
 
+#include "mailbox/common/topology.hpp"
 #include "mailbox/reply/replies.hpp"
 
 namespace ringlet::detail {
 
-/// What the host's senders must know of the nodes. It is fixed when the system starts.
-struct Topology {
-  u32 lanes;              ///< How many ordinary lanes the gateway reads.
-  Shards shards;          ///< The gateway's shards.
-  u32 most_parts;         ///< The most parts into which any node splits a broadcast.
-  bool linked;            ///< There are several nodes, and they split broadcasts themselves.
-  bool doorbells_polled;  ///< The gateway polls the lanes' doorbell replicas.
-  bool remote;            ///< Some nodes are in other processes, and cannot store to a reply cell.
+/// Where a group's actors live.
+struct GroupRoute {
+  Homes homes;                             ///< For the host to read.
+  Homes on_first_node;                     ///< The same table in the first node's memory.
+  Memory device_table;                     ///< What `on_first_node` points to.
+  std::shared_ptr<const void> host_table;  ///< What `homes` points to.
+  bool is_moving = false;
 };
 
-/// Decides where the host's broadcasts and spawns go, and how answers come back. Any thread may
-/// call it.
+/// Some of the process's nodes, by their places.
+using Places = std::bitset<max_local_nodes>;
+
+/// Any thread may call it.
 class Routing {
  public:
-  explicit Routing(Topology topology) : topology_(topology), spreads_(table_entries) {}
+  /// Stands for a place while the receiver's group is being moved.
+  static constexpr u32 moving = ~0U;
+
+  explicit Routing(Topology topology);
 
   const Topology& topology() const { return topology_; }
 
@@ -30,10 +46,40 @@ class Routing {
     // Whoever asks for a flush may stop waiting, and that is no dead letter.
     if (to.group() == flush_group) return AnswerPath::relayed;
     if (to.deferred() || to.group() == host_group) return AnswerPath::promise;
-    return topology_.remote ? AnswerPath::relayed : AnswerPath::cell;
+    return topology_.has_remote_nodes() ? AnswerPath::relayed : AnswerPath::cell;
   }
 
-  /// How a group's actors lie on the gateway's shards, by which the host splits a broadcast.
+  /// Whether the process has several nodes, so that there is a lane to choose.
+  bool has_routes() const { return topology_.local.count > 1; }
+
+  // Call these in a `LaneSet::Writing`.
+
+  /// Gives null for a group that does not exist, and if there are no routes.
+  const std::shared_ptr<GroupRoute>& route_of(Header to) const {
+    return routes_[has_routes() ? to.group() : 0];
+  }
+
+  /// Gives the place of the node that takes the messages for that actor, or `moving`.
+  u32 place_for(Header to) const {
+    const GroupRoute* route = route_of(to).get();
+    if (route == nullptr) return to.group() == system_actor_group ? place_for_system_actor(to) : 0;
+    return route->is_moving ? moving : topology_.local.proxy_of(route->homes.of(to.index()).node);
+  }
+
+  /// Gives the nodes that take the messages for any of those actors. It gives none while they are
+  /// being moved.
+  Places places_for(GroupId actors) const;
+
+  /// Sets the route of `ids` group ids from `first_id` on. Call it under a `Lanes::Exclusion`.
+  void set_route(u32 first_id, u32 ids, const std::shared_ptr<GroupRoute>& route);
+
+  /// A move holds this exclusively while routes are marked as moving. A send that must know its
+  /// route before it writes, and so for longer than a Writing, holds it shared.
+  std::shared_timed_mutex& moves() { return moves_; }
+  void set_moving(bool is_moving) { is_moving_ = is_moving; }
+  bool is_moving() const { return is_moving_; }
+
+  /// How a group's actors lie on the first node's shards, by which the host splits a broadcast.
   Spread spread_of(u32 group) const { return spreads_[group]; }
   void set_spread(u32 group, Spread spread) { spreads_[group] = spread; }
 
@@ -46,15 +92,22 @@ class Routing {
 
   /// Chooses the position whose node is to make a pool's next actor.
   Header spawn_position(GroupId pool) {
-    if (!topology_.linked) return pool.first;
+    if (!topology_.is_linked()) return pool.first;
     // Steps of the golden ratio cover the positions evenly, however they are placed.
     const u32 fraction = spawns_.fetch_add(1) * 0x9E3779B9U;
     return pool.at(fraction * pool.count >> 32);
   }
 
  private:
+  u32 place_for_system_actor(Header to) const {
+    return topology_.local.proxy_of(to.index() / system_actors_per_node);
+  }
+
   const Topology topology_;
+  std::vector<std::shared_ptr<GroupRoute>> routes_;  ///< By group id.
   std::vector<std::atomic<Spread>> spreads_;
+  std::shared_timed_mutex moves_;
+  std::atomic<bool> is_moving_ = false;
   std::atomic<u32> spawns_ = first_ticket;
   std::array<std::atomic<u32>, table_entries / ids_per_pool> pool_broadcasts_{};
 };

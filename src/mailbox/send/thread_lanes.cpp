@@ -10,26 +10,26 @@ constinit thread_local RecentLane recent_lane{};
 ThreadLanes::~ThreadLanes() {
   recent_lane = {};
   for (const Held& entry : held_) {
-    if (const auto lanes = entry.lanes.lock()) lanes->release(*entry.lane);
+    if (const auto lanes = entry.lanes.lock()) lanes->release(*entry.set);
   }
 }
 
 ThreadLanes& ThreadLanes::of_this_thread() { return per_thread<ThreadLanes>(); }
 
-LaneFront& ThreadLanes::lane_in(Lanes& lanes, MailboxRef owner) {
+LaneSet& ThreadLanes::set_in(Lanes& lanes, MailboxRef owner) {
   auto found = std::ranges::find(held_, lanes.serial(), &Held::serial);
   if (found == held_.end()) {
     std::erase_if(held_, [](const Held& entry) { return entry.lanes.expired(); });
     found = held_.insert(
         held_.end(), {lanes.serial(), owner.share(lanes), &lanes.acquire(Lanes::Holder::thread)});
   }
-  recent_lane = {lanes.serial(), &found->lane->front()};
-  return *recent_lane.front;
+  recent_lane = {lanes.serial(), &found->set->front()};
+  return *found->set;
 }
 
-const Lane* ThreadLanes::find(const Lanes& lanes) const {
+const LaneSet* ThreadLanes::find(const Lanes& lanes) const {
   const auto found = std::ranges::find(held_, lanes.serial(), &Held::serial);
-  return found != held_.end() ? found->lane : nullptr;
+  return found != held_.end() ? found->set : nullptr;
 }
 
 void ThreadLanes::swap_with_this_thread() {

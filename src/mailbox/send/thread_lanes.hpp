@@ -1,4 +1,4 @@
-// Which lane each thread has in each system.
+// Which lanes each thread has in each system.
 #pragma once
 
 #include <memory>
@@ -21,10 +21,10 @@ class ThreadLanes {
 
   static ThreadLanes& of_this_thread();
 
-  /// Gives the thread's lane among `lanes`, and acquires one on the first call.
-  LaneFront& lane_in(Lanes& lanes, MailboxRef owner);
-  /// Gives null if the thread has no lane among `lanes`.
-  const Lane* find(const Lanes& lanes) const;
+  /// Gives the thread's set among `lanes`, and acquires one on the first call.
+  LaneSet& set_in(Lanes& lanes, MailboxRef owner);
+  /// Gives null if the thread has no set among `lanes`.
+  const LaneSet* find(const Lanes& lanes) const;
 
   /// Swaps these lanes with the calling thread's, so that a simulation can act as a job thread.
   void swap_with_this_thread();
@@ -33,7 +33,7 @@ class ThreadLanes {
   struct Held {
     u64 serial;
     std::weak_ptr<Lanes> lanes;
-    Lane* lane;
+    LaneSet* set;
   };
 
   std::vector<Held> held_;

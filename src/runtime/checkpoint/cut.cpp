@@ -10,8 +10,8 @@
 // again, which keeps the pause short. The races:
 // - A feed, a service or a callback may be waiting for something that the cut has just stopped. So
 //   each wait has a time limit, after which everything runs again before the next attempt.
-// - Ordinary senders are not stopped. Each lane is read up to its tail at that moment, and a later
-//   send falls after the cut.
+// - Ordinary senders are not stopped. Each sender's lanes are read up to their tails at one moment,
+//   and a later send falls after the cut.
 // - Jobs that were queued before the call, for callbacks and unnamed services, cannot be saved. The
 //   cut lets them finish before its first attempt.
 #include <fmt/format.h>
@@ -52,7 +52,7 @@ class ImageBuilder {
     monitors_ = copy_monitors(node_set);
 
     copy_messages();
-    image_.dead_letter_receiver = node_set[gateway].node().dead_letter_receiver.bits;
+    image_.dead_letter_receiver = node_set[0].node().dead_letter_receiver.bits;
     image_.address_floors = AddressRange::floors();
     image_.buffers_dealt = Buffers::ids_allocated();
     image_.offsets = registry.names.offsets();
@@ -111,11 +111,14 @@ class ImageBuilder {
         blob->copy(std::span{message_bytes_}.last(blob->bytes.size()), 0);
       }
     };
-    for_each_in_flight(system_.node, true, [&](const QueuedMessage& message, u32 node) {
+    const auto homes_of = [&](Header to) { return system_.groups.homes_of(to); };
+    const auto visit = [&](const QueuedMessage& message, u32 node) {
       const Header header{message.header};
       if (header.form() != Form::broadcast) return keep(message);
-      for_receivers_on_node(message, node, system_.groups.homes_of(header), keep);
-    });
+      for_receivers_on_node(message, node, homes_of(header), keep);
+    };
+    for_each_in_nodes(system_.node, visit);
+    for_each_in_lanes(system_.node, homes_of, visit);
     image_.reductions = std::move(reductions).finish();
   }
 
@@ -148,12 +151,12 @@ class ImageBuilder {
   }
 
   void copy_topic(const Groups::Record& record) {
-    const auto table =
-        fetch(backend_, reinterpret_cast<const TopicTable*>(record.memory.parts[gateway].states), 1)
-            .front();
-    const auto counts = fetch(backend_, table.counts, table.parts);
+    NodeSet& node_set = system_.node.node_set;
+    NodeBackend& backend = node_set[record.memory.builtin_home()].backend();
+    const auto table = record.memory.read_builtin<TopicTable>(node_set);
+    const auto counts = fetch(backend, table.counts, table.parts);
     const auto places =
-        fetch(backend_, table.subscribers, std::size_t{table.parts} * table.part_capacity);
+        fetch(backend, table.subscribers, std::size_t{table.parts} * table.part_capacity);
     StoredTopic topic{
         table.root.bits, record.memory.capacity, record.topic_message, table.message_bytes, {}};
     for (std::size_t part = 0; part < table.parts; ++part) {
@@ -164,9 +167,7 @@ class ImageBuilder {
   }
 
   void copy_phase(const Groups::Record& record) {
-    const auto state =
-        fetch(backend_, reinterpret_cast<const PhaseState*>(record.memory.parts[gateway].states), 1)
-            .front();
+    const auto state = record.memory.read_builtin<PhaseState>(system_.node.node_set);
     StoredPhase phase{record.memory.first().bits, {}, state.waves != 0 ? state.listener.bits : 0};
     for (const Header group : state.groups) {
       if (group.bits != 0) phase.groups.push_back(group.bits);
@@ -248,7 +249,7 @@ class CutAttempts {
     if (!jobs.emplace(status_.job_barrier, within(wait_limit)).emptied()) jobs.reset();
 
     const Deadline start = Clock::now();
-    const LaunchThread::Hold hold{node_.launch_thread};
+    const Leases::Hold hold{node_.leases};
     host_.progress_thread.collect(true);
     const auto at_rest = [&] {
       if (jobs) return status_.own_jobs == 0;

@@ -56,7 +56,7 @@ GroupCopy::GroupCopy(NodeSet& node_set, const Groups::Record& record)
   if (common.lives != nullptr) {
     start_.supervision = stored_form(common.supervision);
     start_.expire_after = common.expire_after;
-    start_.initial = Blob::snapshot(node_set[gateway].backend(), common.initial, state_size_);
+    start_.initial = Blob::snapshot(node_set[0].backend(), common.initial, state_size_);
   }
 
   for (u32 node = 0; node < node_set.size(); ++node) {

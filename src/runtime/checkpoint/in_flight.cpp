@@ -1,5 +1,6 @@
 // Reading the messages in flight between leases; see messages.hpp.
 #include <bit>
+#include <ringlet/detail/node/lane_signals.hpp>
 
 #include "runtime/checkpoint/messages.hpp"
 #include "runtime/checkpoint/tables.hpp"
@@ -59,7 +60,7 @@ class QueueSource {
 // then the lanes. tests/spin/migration.pml checks this order.
 class InFlight {
  public:
-  InFlight(NodeParts parts, const std::function<void(QueuedMessage&, u32)>& visit)
+  InFlight(NodeParts parts, const MessageVisitor& visit)
       : lanes_(parts.lanes),
         egress_rings_(parts.egress_rings),
         node_set_(parts.node_set),
@@ -76,20 +77,28 @@ class InFlight {
     for (u32 node = 0; node < node_set_.size(); ++node) read_channels(node, sources[node], states);
   }
 
+  /// A message's `node` is that of its lane.
   void read_lanes() {
-    for (const RingBuffer& lane : lanes_.rings()) {
+    std::vector<Lanes::Mark> marks;
+    {
+      const Lanes::Exclusion exclusion{lanes_};
+      marks = lanes_.marks();
+    }
+    for (const Lanes::Mark mark : marks) {
+      const RingBuffer lane = lanes_.ring_of(mark);
       std::vector<Word> words;
       // A GPU may have taken words before the sender published its tail, so the head can be ahead.
-      for (u32 at = lane.head(), end = lane.tail(); ahead(end, at) > 0; ++at) {
+      for (u32 at = lane.head(); ahead(mark.tail, at) > 0; ++at) {
         const Word word = lane.peek(at);
-        if (!is_column_signal(header_of(word))) {
+        const bool has_columns = is_lane_signal(header_of(word), Signal::columns);
+        if (has_columns) append_columns(word.payload, mark.place, words);
+        if (has_columns || is_lane_signal(header_of(word), Signal::await_lane)) {
+          at = at + header_of(lane.peek(at + 1)).total_words() - 1;
+        } else {
           words.push_back(word);
-          continue;
         }
-        append_columns(word.payload, words);
-        at += words_for(token_bytes + sizeof(ColumnSignal)) - 1;
       }
-      add_words(words, {gateway, any_node, node_set_.size() > 1});
+      add_words(words, {mark.place, mark.place, node_set_.size() > 1, true});
     }
   }
 
@@ -99,13 +108,15 @@ class InFlight {
     u32 holder;  ///< The node that can read its body.
     u32 node;
     bool unsplit;  ///< It is in a lane or a channel, where a broadcast is not yet split by shard.
+    bool is_lane = false;
   };
 
-  /// Appends the words of the ColumnJob at that address that are not yet in a queue.
-  void append_columns(u64 address, std::vector<Word>& words) const {
-    NodeBackend& backend = node_set_[gateway].backend();
+  /// Appends that node's words of the ColumnJob at that address that are not yet in a queue.
+  void append_columns(u64 address, u32 place, std::vector<Word>& words) const {
+    NodeBackend& backend = node_set_[place].backend();
     const ColumnJob job = fetch_one(backend, std::bit_cast<const ColumnJob*>(address));
-    for (const ColumnPartition& part : std::span{job.parts, job.partitions}) {
+    for (const ColumnPartition& part :
+         std::span{job.parts}.subspan(std::size_t{place} * job.partitions, job.partitions)) {
       if (part.words.empty()) continue;
       const std::vector<Word> unsent =
           fetch(backend, job.words + part.words.first, part.words.end - part.words.first);
@@ -116,11 +127,13 @@ class InFlight {
   void read_queues(u32 node, const QueueSource& source) {
     const Queues& queues = node_set_[node].node().queues;
     const u32 actor_queues = queues.for_actors;
-    for (u32 queue = 0; queue < actor_queues + (node == gateway ? egress_ring_count : 0); ++queue) {
+    for (u32 queue = 0;
+         queue < actor_queues + (node < node_set_.local().size() ? egress_ring_count : 0);
+         ++queue) {
       const ConsumerState& consumer = source.consumer(queue);
       if (consumer.staged.header.bits != 0) add_staged(node, queue, consumer.staged);
       std::vector<Word> words;
-      if (queue >= actor_queues) words = egress_rings_.unfinished(queue - actor_queues);
+      if (queue >= actor_queues) words = egress_rings_.unfinished(node, queue - actor_queues);
       source.append(queue, words);
       if (queue < queues.shards.count) source.append(queues.host_of(queue), words);
       add_words(words, {node, node, false});
@@ -192,7 +205,7 @@ class InFlight {
   void add(Header header, std::span<const u32> body, Place place) {
     u64 token = header.has_token() ? token_of(body.data()) : 0;
     header.bits &= ~(lap_bit | more_bit);
-    place.unsplit |= place.node == any_node && header.is_question();
+    place.unsplit |= place.is_lane && header.is_question();
     if (place.unsplit && header.form() == Form::timed)
       header = {asker_of({token}).with_form(Form::timed).bits | (header.bits & packed_bit)};
     const std::span message = body.subspan(header.has_token() ? 2 : 0);
@@ -217,20 +230,37 @@ class InFlight {
     visit_(stored, place.node);
   }
 
-  const Lanes& lanes_;
+  Lanes& lanes_;
   EgressRings& egress_rings_;
   NodeSet& node_set_;
-  const std::function<void(QueuedMessage&, u32)>& visit_;
+  const MessageVisitor& visit_;
   std::optional<std::vector<TimerRecord>> timers_;
 };
 
 }  // namespace
 
-void for_each_in_flight(NodeParts parts, bool lanes,
-                        const std::function<void(QueuedMessage&, u32)>& visit) {
-  InFlight messages{parts, visit};
-  messages.read_nodes();
-  if (lanes) messages.read_lanes();
+void for_each_in_nodes(NodeParts parts, const MessageVisitor& visit) {
+  InFlight{parts, visit}.read_nodes();
+}
+
+void for_each_in_lanes(NodeParts parts, const std::function<Homes(Header)>& homes_of,
+                       const MessageVisitor& visit) {
+  const LocalNodes local = parts.routing.topology().local;
+  const MessageVisitor narrow = [&](QueuedMessage& message, u32 place) {
+    const Header header{message.header};
+    if (local.count == 1 || header.form() != Form::broadcast) return visit(message, any_node);
+    // Each lane's copy of a broadcast is for the nodes whose messages take that lane.
+    const Homes homes = homes_of(header);
+    for (u32 node = 0; node < parts.node_set.size(); ++node) {
+      const Span there = homes.narrowed({header.index(), static_cast<u32>(message.token)}, node);
+      if (local.proxy_of(node) != place || there.empty()) continue;
+      QueuedMessage part = message;
+      part.header = header.with_index(there.first).bits;
+      part.token = there.end;
+      visit(part, node);
+    }
+  };
+  InFlight{parts, narrow}.read_lanes();
 }
 
 void for_each_receiver(const QueuedMessage& broadcast, const std::function<void(u32)>& visit) {

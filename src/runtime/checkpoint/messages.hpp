@@ -1,8 +1,8 @@
 // Taking the messages in flight out of the nodes, and putting messages back, both between leases.
 //
-// `for_each_in_flight` reads them in the order of their handling. A QueueDraft builds new queues on
-// the host, and uploads them over the old ones. A cut uses the first, a restore the second, and a
-// move both.
+// `for_each_in_nodes` and `for_each_in_lanes` read them in the order of their handling. A
+// QueueDraft builds new queues on the host, and uploads them over the old ones. A cut uses the
+// first, a restore the second, and a move both.
 #pragma once
 
 #include <deque>
@@ -24,15 +24,19 @@ struct QueuedMessage {
   Blob body;  ///< The MessagePack of a packed message that is too long for slots.
 };
 
-/// Stands for the node of a message that is still in a lane, and so has not been routed.
+/// Stands for the node of a message that is still in a lane, and that is for actors on any nodes.
 inline constexpr u32 any_node = ~0U;
 
-/// Calls `visit(message, node)` for each message in the queues and links, and in the lanes too if
-/// `lanes` is set. The messages for one receiver come in the order of their handling. `node` is
-/// where the message has been routed, and a broadcast is only for the actors on that node. The
-/// egress rings must have been drained.
-void for_each_in_flight(NodeParts parts, bool lanes,
-                        const std::function<void(QueuedMessage&, u32)>& visit);
+/// It is given a message, and the node to which that has been routed. A broadcast is only for the
+/// actors on that node.
+using MessageVisitor = std::function<void(QueuedMessage&, u32)>;
+
+/// Visits the messages in the queues and links. Those for one receiver come in the order of their
+/// handling. The egress rings must have been drained.
+void for_each_in_nodes(NodeParts parts, const MessageVisitor& visit);
+/// Visits the messages in the lanes, which are handled after those.
+void for_each_in_lanes(NodeParts parts, const std::function<Homes(Header)>& homes_of,
+                       const MessageVisitor& visit);
 
 /// Calls `visit(index)` for each actor that the broadcast names.
 void for_each_receiver(const QueuedMessage& broadcast, const std::function<void(u32)>& visit);
@@ -63,11 +67,20 @@ class QueueDraft {
   void check_headroom();
   /// Replaces all that the nodes' queues and body rings hold with the draft.
   void upload();
+  /// Hands the messages for ports to the host. In an egress queue, one could be overtaken by a
+  /// later message that its sender sends from another node.
+  void deliver_to_ports();
 
  private:
   struct BodyDraft {
     Memory units;
     BodyCursors cursors{1, 0, 0};
+  };
+
+  struct ForPort {
+    Header header;
+    u64 token;
+    std::size_t size;  ///< Its bytes are the next in `port_bytes_`.
   };
 
   struct NodeDraft {
@@ -84,6 +97,7 @@ class QueueDraft {
   bool grow(u32 node);
   Homes homes_of(Header to) const;
   Spread spread_of(Header to, u32 node) const;
+  void add_for_port(const QueuedMessage& message);
   void add_broadcast(const QueuedMessage& message, const Homes& homes);
   void split(const QueuedMessage& message, u32 node, Span indices);
   void post(u32 node, Header header, u64 token, Bytes bytes);
@@ -93,6 +107,8 @@ class QueueDraft {
   NodeParts parts_;
   std::function<const Groups::Record*(Header)> find_;
   std::deque<NodeDraft> drafts_;
+  std::vector<ForPort> for_ports_;
+  std::vector<std::byte> port_bytes_;
   /// Bodies placed in the host's live ring. They are released unless the draft is uploaded.
   std::vector<u32> borrowed_;
 };

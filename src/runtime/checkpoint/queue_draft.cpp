@@ -11,6 +11,7 @@ namespace {
 
 // A draft maps as much as the real queues have, but only the pages that it touches take memory.
 constexpr std::string_view draft_purpose = "a copy of the messages in flight";
+constexpr std::size_t port_alignment = alignof(u32);
 
 }  // namespace
 
@@ -49,6 +50,7 @@ Spread QueueDraft::spread_of(Header to, u32 node) const {
 
 void QueueDraft::add(const QueuedMessage& message) {
   const Header header{message.header};
+  if (header.group() == host_group) return add_for_port(message);
   const Homes homes = homes_of(header);
   if (header.form() == Form::broadcast) return add_broadcast(message, homes);
 
@@ -59,13 +61,35 @@ void QueueDraft::add(const QueuedMessage& message) {
 
   std::vector<std::byte> bytes = message.bytes.values<std::byte>();
   // A system actor passes the body on, perhaps to another node.
-  const PackedHead head =
-      place(node, for_system_actor || header.group() == host_group, message.body.on_host().bytes);
+  const PackedHead head = place(node, for_system_actor, message.body.on_host().bytes);
   std::memcpy(&bytes.at(0), &head, sizeof head);
   // A host's answer holds a second PackedHead, for the message that the system actor makes of it.
   if (for_system_actor)
     std::memcpy(&bytes.at(sizeof head + sizeof(HostAnswer)), &head, sizeof head);
   post(node, header, message.token, bytes);
+}
+
+void QueueDraft::add_for_port(const QueuedMessage& message) {
+  const Header header{message.header};
+  const Blob body = message.body.on_host();
+  Bytes bytes = message.bytes.bytes;
+  if (header.packed()) {
+    PackedHead head{};
+    std::memcpy(&head, bytes.data(), sizeof head);
+    bytes = body.bytes.empty() ? bytes.subspan(sizeof head, head.size) : body.bytes;
+  }
+  for_ports_.push_back({header, header.has_token() ? message.token : 0, bytes.size()});
+  port_bytes_.insert(port_bytes_.end(), bytes.begin(), bytes.end());
+  // The actor log reads its lines in place.
+  port_bytes_.resize((port_bytes_.size() + port_alignment - 1) / port_alignment * port_alignment);
+}
+
+void QueueDraft::deliver_to_ports() {
+  std::size_t at = 0;
+  for (const auto [header, token, size] : for_ports_) {
+    parts_.egress_rings.pass_on(header, token, Bytes{port_bytes_}.subspan(at, size));
+    at += (size + port_alignment - 1) / port_alignment * port_alignment;
+  }
 }
 
 void QueueDraft::add_broadcast(const QueuedMessage& message, const Homes& homes) {
@@ -136,9 +160,7 @@ void QueueDraft::split(const QueuedMessage& message, u32 node, Span indices) {
 
 void QueueDraft::post(u32 node, Header header, u64 token, Bytes bytes) {
   const Node& draft = drafts_[node].node;
-  const u32 queue = header.group() == host_group
-                        ? draft.queues.for_actors + egress_ring_of(header.index())
-                        : draft.queues.shards.owner(spread_of(header, node), header.index());
+  const u32 queue = draft.queues.shards.owner(spread_of(header, node), header.index());
   while (!draft.queues.post(queue, {header, token, bytes.data(), static_cast<u32>(bytes.size())})) {
     if (grow(node)) continue;
     throw OutOfMemory{fmt::format("the messages in flight would take the queues past {}",

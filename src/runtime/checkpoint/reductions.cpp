@@ -116,7 +116,7 @@ std::vector<StoredReduction> ReductionCopy::finish() && {
   return stored;
 }
 
-std::vector<Collector> restore_reductions(const Image& image, NodeMemory& gateway_memory,
+std::vector<Collector> restore_reductions(const Image& image, NodeMemory& memory,
                                           const Groups& groups, QueueDraft& queues) {
   std::vector<Collector> collectors;
   if (image.reductions.empty()) return collectors;
@@ -127,7 +127,7 @@ std::vector<Collector> restore_reductions(const Image& image, NodeMemory& gatewa
         receivers_in({message.to}, message.end, static_cast<u32>(std::countr_zero(message.run)),
                      message.stride / message.run);
   });
-  NodeBackend& backend = gateway_memory.backend();
+  NodeBackend& backend = memory.backend();
   for (const StoredReduction& stored : image.reductions) {
     const Header question{stored.question | question_bit};
     const Groups::Record* group = groups.find(question);
@@ -136,28 +136,28 @@ std::vector<Collector> restore_reductions(const Image& image, NodeMemory& gatewa
     const u64 slots = is_gone ? 0 : u64{group->memory.capacity} * group->memory.parts.size();
     Reduction record =
         Reduction::plan(question, stored.positions, count + std::max<u64>(stored.positions, slots),
-                        stored.kind(), is_gone ? 0 : group->entries[gateway].type, stored.request);
+                        stored.kind(), is_gone ? 0 : group->entries.front().type, stored.request);
     record.remaining = unasked[collectors.size()] << 32;
     record.count = count;
     record.status = is_gone ? status_of(DeadLetterReason::no_receiver) : stored.status;
     record.failure = front_of<Failure>(stored.failure.bytes);
 
-    const u64 block = extend_heap(gateway_memory, record.size_class);
+    const u64 block = extend_heap(memory, record.size_class);
     if (block == Heap::no_block) {
       throw OutOfMemory{
           "the answers to the reductions under way do not fit in the memory for them"};
     }
-    std::byte* start = gateway_memory.node().heap.start + block;
+    std::byte* start = memory.node().heap.start + block;
     store_one(backend, reinterpret_cast<Reduction*>(start), record);
     store<std::byte>(backend, start + record.values_offset(), stored.values.bytes);
     if (record.is_ranked() && count != 0) {
       store<std::byte>(backend, start + record.ranks_offset(), stored.ranks.bytes);
       backend.zero({start + record.list_heads_offset(), count * sizeof(u32)});
     }
-    collectors.push_back(Collector::at(gateway, block));
+    collectors.push_back(Collector::at(0, block));
     if (record.remaining != 0) continue;
     const Contribution nothing{collectors.back(), 0, 0, status_ok, 0};
-    queues.add({signal_to(system_actor_on(gateway, 0), Signal::contribute).bits,
+    queues.add({signal_to(system_actor_on(0, 0), Signal::contribute).bits,
                 0,
                 0,
                 0,

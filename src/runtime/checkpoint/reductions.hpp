@@ -37,10 +37,10 @@ class ReductionCopy {
   std::size_t count_ = 0;
 };
 
-/// Makes the records of an image's reductions on the gateway, and returns them in the same order.
-/// Those that wait for no question get the message that starts their fold. Throws OutOfMemory if
-/// the heap is too small.
-std::vector<Collector> restore_reductions(const Image& image, NodeMemory& gateway_memory,
+/// Makes the records of an image's reductions in the `memory` of node 0, and returns them in the
+/// same order. Those that wait for no question get the message that starts their fold. Throws
+/// OutOfMemory if the heap is too small.
+std::vector<Collector> restore_reductions(const Image& image, NodeMemory& memory,
                                           const Groups& groups, QueueDraft& queues);
 
 }  // namespace ringlet::detail

@@ -4,7 +4,7 @@
 // 1. It does everything that can be refused. It matches the types and the ports, adds the groups
 //    and the buffers, and drafts the timers, the monitors and the queues on the host. If any of
 //    that throws, it removes the groups and the buffers again.
-// 2. It uploads the drafts, restores the host's names and ports, and wakes the launch thread.
+// 2. It uploads the drafts, restores the host's names and ports, and wakes the nodes.
 //
 // The one race is with another thread that is already using the system. The restore closes the
 // checkpoint barrier without waiting, and locks out changes to the groups. It refuses if a feed, a
@@ -64,9 +64,10 @@ class Restorer {
     Buffers::skip_ids_to(image_.buffers_dealt);
     put_names();
     put_ports();
+    queues->deliver_to_ports();
     for (const TypeMatch& match : types_)
       system_.upgrades_passed[match.type().identity.name()] = match.upgrades_passed();
-    system_.node.launch_thread.note_work();
+    system_.node.leases.note_work();
   }
 
  private:
@@ -175,11 +176,11 @@ class Restorer {
   }
 
   void add_topic(const StoredTopic& topic) const {
-    GroupMemory memory = GroupMemory::for_topic(node_set_, topic.capacity, topic.message_bytes,
-                                                Header{topic.address});
-    NodeBackend& backend = system_.node.backend();
-    const auto table =
-        fetch_one(backend, reinterpret_cast<const TopicTable*>(memory.parts[gateway].states));
+    const u32 home = system_.groups.membership().next_for_builtin();
+    GroupMemory memory = GroupMemory::for_topic(node_set_, home, topic.capacity,
+                                                topic.message_bytes, Header{topic.address});
+    NodeBackend& backend = node_set_[home].backend();
+    const auto table = memory.read_builtin<TopicTable>(node_set_);
     std::vector<u32> counts(table.parts);
     std::vector<Header> places(std::size_t{table.parts} * table.part_capacity);
     for (const u64 subscriber : topic.subscribers) {
@@ -205,7 +206,9 @@ class Restorer {
       }
       if (groups.size() < max_phase_groups) groups.push_back({{first}, 0});
     }
-    system_.groups.add_phase(GroupMemory::for_phase(node_set_, groups, Header{phase.address}));
+    const u32 home = system_.groups.membership().next_for_builtin();
+    system_.groups.add_phase(
+        GroupMemory::for_phase(node_set_, home, groups, Header{phase.address}));
   }
 
   /// Returns the type of the image's actor at that address, or null if there is none.
@@ -239,8 +242,8 @@ class Restorer {
       if (const TypeMatch* match = match_for({reduction.question}))
         match->check_reduced({reduction.question});
     }
-    load_messages(image_, types_,
-                  restore_reductions(image_, node_set_[gateway], system_.groups, queues), queues);
+    load_messages(image_, types_, restore_reductions(image_, node_set_[0], system_.groups, queues),
+                  queues);
   } catch (const OutOfMemory& cause) {
     throw CheckpointError{cause.what()};
   }
@@ -296,9 +299,9 @@ void restore_image(SystemParts system, Image& image, const KnownTypes& known) {
   // If the barrier did not empty, a thread inside it may hold the groups' lock, so do not wait.
   std::unique_lock<std::shared_mutex> alone;
   if (barrier.emptied()) alone = system.groups.exclude_changes();
-  const LaunchThread::Hold hold{system.node.launch_thread};
-  if (!barrier.emptied() || system.node.launch_thread.has_run() ||
-      !system.groups.records().empty() || !system.buffers.entries().empty()) {
+  const Leases::Hold hold{system.node.leases};
+  if (!barrier.emptied() || system.node.leases.has_run() || !system.groups.records().empty() ||
+      !system.buffers.entries().empty()) {
     throw CheckpointError{
         "the system must be new: it has had groups, buffers or messages for actors"};
   }

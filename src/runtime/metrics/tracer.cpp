@@ -99,7 +99,7 @@ void Tracer::start(const TraceOptions& options) {
   }
 
   const auto unchanging = groups_.exclude_changes();
-  const LaunchThread::Hold hold{parts_.launch_thread};
+  const Leases::Hold hold{parts_.leases};
   running_ = true;
   for (u32 node = 0; node < samples_.size(); ++node) {
     parts_.node_set[node].set_trace({as<Sample>(samples_[node]), options.max_messages},
@@ -109,7 +109,7 @@ void Tracer::start(const TraceOptions& options) {
 
 std::vector<Tracer::NodeTrace> Tracer::collect() {
   const auto unchanging = groups_.exclude_changes();
-  const LaunchThread::Hold hold{parts_.launch_thread};
+  const Leases::Hold hold{parts_.leases};
   std::vector<NodeTrace> traces;
   for (NodeMemory& memory : parts_.node_set) {
     NodeBackend& backend = memory.backend();
@@ -147,7 +147,7 @@ TraceInfo Tracer::stop(const std::filesystem::path& path) try {
 
   // The trace ends last, so that it is not lost if the file cannot be written.
   const auto unchanging = groups_.exclude_changes();
-  const LaunchThread::Hold hold{parts_.launch_thread};
+  const Leases::Hold hold{parts_.leases};
   for (NodeMemory& memory : parts_.node_set)
     memory.set_trace({}, parts_.node_set.options().sample_every);
   running_ = false;

@@ -130,8 +130,8 @@ Homes Distribution::homes(Header first, u32 position_mask) const {
   if (only())
     return {nullptr, nullptr, first.index(), position_mask, positions_, static_cast<u16>(*only()),
             0};
-  return {chunks_.data(), spans_.data(), first.index(),          position_mask,
-          positions_,     gateway,       static_cast<u8>(shift_)};
+  return {chunks_.data(),         spans_.data(), first.index(), position_mask, positions_, 0,
+          static_cast<u8>(shift_)};
 }
 
 std::vector<Home> Distribution::unpacked_chunks() const {

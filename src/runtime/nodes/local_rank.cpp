@@ -13,7 +13,7 @@ constexpr std::size_t channel_bytes = RingBuffer::bytes_for(channel_words);
 }  // namespace
 
 LocalRank::LocalRank(std::vector<std::unique_ptr<LocalBackend>> backends, bool peer_access)
-    : backends_(std::move(backends)), progress_(size()) {
+    : backends_(std::move(backends)) {
   for (const auto& a : backends_) {
     for (const auto& b : backends_) {
       const bool allowed = peer_access || a->kind() == Backend::cpu;
@@ -25,7 +25,14 @@ LocalRank::LocalRank(std::vector<std::unique_ptr<LocalBackend>> backends, bool p
   if (gpu != backends_.end()) first_gpu_ = (*gpu)->device();
   allocate_host_ = (gpu != backends_.end() ? *gpu : backends_.front())->host_allocator();
   shared_ = allocate_host_(sizeof(Shared), "reports");
-  shared().control = {first_ticket, first_ticket, 0};
+  std::ranges::fill(shared().controls, LeaseControl{});
+}
+
+LocalRank::~LocalRank() { end_leases(); }
+
+Allocator LocalRank::host_allocator(u32 place) const {
+  const LocalBackend& backend = *backends_[place];
+  return backend.kind() == Backend::cuda ? backend.host_allocator() : allocate_host_;
 }
 
 Memory LocalRank::allocate_common(std::size_t bytes, std::string_view purpose) {
@@ -50,9 +57,13 @@ std::vector<NodeLinks> LocalRank::connect_links(const LinkPlan& plan) {
                        plan.rank_of_node.begin());
   const auto is_here = [&](u32 number) { return plan.rank_of_node[number] == plan.rank; };
   for (u32 place = 0; place < size(); ++place) {
-    node_links_.push_back(
-        {{first + place, nodes, plan.channels, plan.host_channels, node(place).shape().link_blocks},
-         &shared().control});
+    const Links links{.self = first + place,
+                      .nodes = nodes,
+                      .channels = plan.channels,
+                      .host_channels = plan.host_channels,
+                      .blocks = node(place).shape().link_blocks,
+                      .local = {first, size()}};
+    node_links_.push_back({links, &shared().controls[place]});
   }
   if (nodes == 1) return node_links_;
 
@@ -64,15 +75,15 @@ std::vector<NodeLinks> LocalRank::connect_links(const LinkPlan& plan) {
     for (u32 to = 0; to < nodes; ++to) {
       if (from == to || (!is_here(from) && !is_here(to))) continue;
       // Between peers, a ring lies in the memory of its reader, which polls it. Any other ring lies
-      // in host memory.
+      // in host memory, near its reader if that is here.
       const bool within = is_here(from) && is_here(to);
       NodeBackend* device =
           within && are_peers(from - first, to - first) ? &node(to - first) : nullptr;
       constexpr std::string_view purpose = "a link between nodes";
       const std::size_t bytes = plan.channels * channel_bytes;
+      const Allocator on_host = host_allocator((is_here(to) ? to : from) - first);
       links_.push_back(
-          {device != nullptr ? device->allocate(bytes, purpose) : allocate_host_(bytes, purpose),
-           device});
+          {device != nullptr ? device->allocate(bytes, purpose) : on_host(bytes, purpose), device});
       for (u32 channel = 0; channel < plan.channels; ++channel) {
         const RingBuffer ring = ring_in(links_.back().memory, channel);
         if (is_here(from))
@@ -97,7 +108,10 @@ std::vector<NodeLinks> LocalRank::connect_links(const LinkPlan& plan) {
   empty_link_ = map_host_memory(plan.channels * channel_bytes, "a link between nodes");
   for (u32 channel = 0; channel < plan.channels; ++channel) ring_in(empty_link_, channel).reset();
   empty_rings();
-  if (transport_) transport_->connect(plan, std::move(remote_channels));
+  if (transport_) {
+    transport_->connect(plan, std::move(remote_channels),
+                        [this, first](u32 number) { threads_[number - first].note_input(); });
+  }
   return node_links_;
 }
 
@@ -134,50 +148,29 @@ std::vector<BodyRing> LocalRank::open_bodies(u32 units) {
   return rings;
 }
 
-void LocalRank::launch(std::span<const Node> nodes, const Lease& lease) {
+void LocalRank::start_leases(std::span<const Node> nodes, LeaseTerms terms,
+                             LaunchListener& listener) {
+  listener_ = &listener;
   for (u32 place = 0; place < size(); ++place) {
-    Lease own = lease;
-    own.report = &shared().reports[place][lease.number % 2];
-    if (nodes[place].links.self != gateway) std::fill_n(own.lanes, max_lanes, nullptr);
-    node(place).launch(nodes[place], own);
-    progress_[place].launched = lease.number;
+    threads_.emplace_back(node(place), nodes[place], shared().reports[place], terms,
+                          static_cast<LaunchListener&>(*this), simulator_);
   }
 }
 
-LeaseReport LocalRank::await(u32 lease_number) {
-  for (u32 place = 0; place < size(); ++place)
-    node(place).await(progress_[place].awaited = lease_number);
-  LeaseReport sum = shared().reports[0][lease_number % 2];
-  for (u32 place = 1; place < size(); ++place)
-    add_report(sum, shared().reports[place][lease_number % 2]);
-
-  // Keep the stop and hurry requests current: one that fell 2^31 leases behind would look new
-  // again.
-  cut_short(lease_number, true);
-  return sum;
+void LocalRank::end_leases() {
+  for (LaunchThread& thread : threads_) thread.join();
 }
 
-void LocalRank::settle() noexcept {
-  for (u32 place = 0; place < size(); ++place) {
-    Progress& progress = progress_[place];
-    cut_short(progress.launched, true);
-    while (progress.awaited != progress.launched) {
-      try {
-        node(place).await(++progress.awaited);
-      } catch (const Error&) {
-        // The first failure has been reported.
-      }
+void LocalRank::receive(const NodeNews& news) {
+  if (size() > 1) {
+    const std::lock_guard lock{running_mutex_};
+    const bool was_any = running_.any();
+    running_[news.node - node_links_.front().links.self] = news.running;
+    if (running_.any() != was_any) {
+      for (LaunchThread& thread : threads_) thread.set_peers_running(!was_any);
     }
   }
-}
-
-void LocalRank::cut_short(u32 lease_number, bool at_once) {
-  const std::lock_guard lock{control_mutex_};
-  const auto raise = [&](u32& through) {
-    if (ahead(observe(through), lease_number) < 0) publish(through, lease_number);
-  };
-  if (at_once) raise(shared().control.stop);
-  raise(shared().control.hurry);
+  listener_->receive(news);
 }
 
 }  // namespace ringlet::detail

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <optional>
 
+#include "runtime/nodes/launch_thread.hpp"
 #include "runtime/nodes/rank.hpp"
 
 namespace ringlet::detail {
@@ -24,7 +27,10 @@ class Transport {
   /// Once the destructor has returned, the transport touches no ring.
   virtual ~Transport() = default;
 
-  virtual void connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels) = 0;
+  /// `wake(node)` makes one of this rank's nodes run a lease. The transport calls it after it has
+  /// written to a channel of that node, and after it has released a body that the node sent.
+  virtual void connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels,
+                       std::function<void(u32)> wake) = 0;
   /// Sets the ring for the bodies that arrive. The bodies that leave lie in the same allocation.
   virtual void open_bodies(BodyRing inbound) = 0;
   /// Drops everything in flight, and touches no ring while `reset` runs. Returns what
@@ -33,9 +39,13 @@ class Transport {
 };
 
 /// This process's own nodes, with the rings between them.
-class LocalRank final : public Rank {
+class LocalRank final : public Rank, private LaunchListener {
  public:
   LocalRank(std::vector<std::unique_ptr<LocalBackend>> backends, bool peer_access);
+  ~LocalRank() override;
+
+  /// In a simulation, call this before `start_leases`.
+  void set_simulator(Simulator* simulator) { simulator_ = simulator; }
 
   /// If there are other ranks, call this before `connect_links`.
   void set_transport(std::unique_ptr<Transport> transport) { transport_ = std::move(transport); }
@@ -46,19 +56,23 @@ class LocalRank final : public Rank {
   std::vector<NodeLinks> connect_links(const LinkPlan& plan) override;
   std::vector<BodyRing> open_bodies(u32 units) override;
   std::vector<u32> reset_links() override;
-  void launch(std::span<const Node> nodes, const Lease& lease) override;
-  LeaseReport await(u32 lease_number) override;
-  void settle() noexcept override;
-  void cut_short(u32 lease_number, bool at_once) override;
+  void start_leases(std::span<const Node> nodes, LeaseTerms terms,
+                    LaunchListener& listener) override;
+  void end_leases() override;
+  u64 order(u32 place, const LaunchOrder& order) override { return threads_[place].order(order); }
+  void revise(u32 place, const Node& node) override { threads_[place].revise(node); }
+  const LaunchThread& launch_thread(u32 place) const { return threads_[place]; }
 
-  /// Allocates memory that the host and all these nodes can load and store. The memory may outlive
-  /// the rank.
-  const Allocator& host_allocator() const { return allocate_host_; }
+  /// Allocates memory near that node, which the host and all these nodes can load and store. The
+  /// memory may outlive the rank.
+  Allocator host_allocator(u32 place) const;
   /// Allocates memory that all these nodes can use, and that the first node's backend can copy.
   Memory allocate_common(std::size_t bytes, std::string_view purpose);
   /// Throws InvalidArgument unless all these nodes can use the memory.
   void check_common(std::span<const std::byte> memory);
 
+  /// Whether the nodes at those places can use each other's memory.
+  bool are_peers(u32 a, u32 b) const { return peers_[a * size() + b]; }
   bool all_are_peers() const {
     return std::find(peers_.begin(), peers_.end(), false) == peers_.end();
   }
@@ -67,13 +81,13 @@ class LocalRank final : public Rank {
 
   /// The pinned rings of bodies, end to end: the host's, each node's, and then the transport's.
   const Memory& bodies() const { return bodies_; }
-  const LeaseControl& control() const { return shared().control; }
+  const LeaseControl& control(u32 place) const { return shared().controls[place]; }
   /// Fallback launches write their reports here, where nobody reads them.
   LeaseReport& unread_report() const { return shared().unread; }
 
  private:
   struct Shared {
-    alignas(128) LeaseControl control;
+    alignas(128) LeaseControl controls[max_local_nodes];
     alignas(128) LeaseReport unread;
     /// Each node has two, since two leases may be queued.
     LeaseReport reports[max_local_nodes][2];
@@ -85,13 +99,17 @@ class LocalRank final : public Rank {
     NodeBackend* device;  ///< The node that owns the memory, or null for host memory.
   };
 
-  struct Progress {
-    u32 launched = first_ticket;
-    u32 awaited = first_ticket;
-  };
+  // The launch threads' calls pass through here, so that parked nodes know when others run.
+  void receive(const NodeNews& news) override;
+  void list_lanes(u32 place, Lease& lease) override { listener_->list_lanes(place, lease); }
+  bool lanes_are_empty(u32 place, const LeaseReport& report) override {
+    return listener_->lanes_are_empty(place, report);
+  }
+  bool try_park(u32 place, const LeaseReport& report) override {
+    return listener_->try_park(place, report);
+  }
 
   Shared& shared() const { return *as<Shared>(shared_); }
-  bool are_peers(u32 a, u32 b) const { return peers_[a * size() + b]; }
   RingBuffer ring_in(const Memory& link, u32 channel) const;
   void empty_rings();
 
@@ -100,8 +118,6 @@ class LocalRank final : public Rank {
   std::optional<int> first_gpu_;
   Allocator allocate_host_;
   Memory shared_;
-  std::mutex control_mutex_;
-  std::vector<Progress> progress_;
 
   std::vector<NodeLinks> node_links_;
   std::vector<LinkMemory> links_;
@@ -110,6 +126,12 @@ class LocalRank final : public Rank {
   Memory empty_link_;
   std::vector<Memory> tables_;
   Memory bodies_;
+
+  Simulator* simulator_ = nullptr;
+  LaunchListener* listener_ = nullptr;
+  std::mutex running_mutex_;
+  std::bitset<max_local_nodes> running_;
+  std::deque<LaunchThread> threads_;
   std::unique_ptr<Transport> transport_;
 };
 

@@ -23,6 +23,9 @@ class Membership {
   Distribution place_again(GroupKind kind, const PlacementRule& rule, u32 positions,
                            u32 end = max_nodes);
 
+  /// Chooses the node for a topic or a phase. The open nodes take turns.
+  u32 next_for_builtin() { return nodes_.open[builtin_turn_++ % nodes_.open.size()]; }
+
   /// Returns the open nodes other than `node`. Throws InvalidArgument if there is no such node, or
   /// if no other is open.
   OpenNodes without(u32 node) const;
@@ -35,6 +38,7 @@ class Membership {
 
   OpenNodes nodes_;
   std::atomic<u32> turn_ = 0;
+  std::atomic<u32> builtin_turn_ = 0;
 };
 
 }  // namespace ringlet::detail

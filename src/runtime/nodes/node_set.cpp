@@ -8,7 +8,7 @@ namespace ringlet::detail {
 namespace {
 
 /// The most channels of a link in pinned memory. More would only crowd the bus with polls.
-constexpr u32 most_pinned_channels = 8;
+constexpr u32 most_pinned_channels = 16;
 /// Lanes share the host channels. This many give the first senders one each.
 constexpr u32 most_host_channels = 8;
 
@@ -29,11 +29,12 @@ NodeSet::NodeSet(Ranks& ranks, const Options& options, const EgressRings& egress
   for (const auto& rank : ranks.remote) ranks_.push_back(rank.get());
   LinkPlan plan{{}, 0};
   if (const u32 channels = choose_channels(); channels != 0) {
-    // A system of many nodes has few channels in each link, to save memory.
+    // Within a process, only messages for stopped groups take a host channel. A system of many
+    // nodes has few channels in each link, to save memory.
     const u32 fewest = ranks.node_count() <= 8 ? most_host_channels / 2 : 1;
-    plan.host_channels = std::clamp(channels / 4, fewest, most_host_channels);
-    // Where there are many receivers, the host channels take some of them and share none.
-    plan.channels = channels + (channels > 4 * most_host_channels ? 0 : plan.host_channels);
+    plan.host_channels =
+        ranks.remote.empty() ? 1 : std::clamp(channels / 4, fewest, most_host_channels);
+    plan.channels = channels + plan.host_channels;
   }
   for (u32 rank = 0; rank < ranks_.size(); ++rank)
     plan.rank_of_node.insert(plan.rank_of_node.end(), ranks_[rank]->size(), rank);
@@ -41,9 +42,8 @@ NodeSet::NodeSet(Ranks& ranks, const Options& options, const EgressRings& egress
   for (Rank* rank : ranks_) {
     const std::vector<NodeLinks> node_links = rank->connect_links(plan);
     for (u32 place = 0; place < rank->size(); ++place) {
-      nodes_.emplace_back(rank->node(place), options, node_links[place],
-                          nodes_.empty() ? &egress_rings : nullptr);
-      queued_leases_ = std::min(queued_leases_, rank->node(place).shape().queued_leases);
+      nodes_.emplace_back(rank->node(place), options, node_links[place], local_.size(),
+                          egress_rings);
     }
     ++plan.rank;
   }
@@ -51,18 +51,17 @@ NodeSet::NodeSet(Ranks& ranks, const Options& options, const EgressRings& egress
 
 u32 NodeSet::choose_channels() const {
   u32 nodes = 0;
-  u32 link_receivers = ~0U;
+  u32 most = ~0U;
   for (Rank* rank : ranks_) {
     nodes += rank->size();
     for (u32 place = 0; place < rank->size(); ++place) {
       const NodeBackend& node = rank->node(place);
       const bool pinned =
           node.kind() == Backend::cuda && (ranks_.size() > 1 || !local_.all_are_peers());
-      link_receivers = std::min(
-          {link_receivers, node.shape().link_receivers, pinned ? most_pinned_channels : ~0U});
+      most = std::min({most, node.shape().channels, pinned ? most_pinned_channels : ~0U});
     }
   }
-  return nodes == 1 ? 0 : std::max(link_receivers / (nodes - 1), 1U);
+  return nodes == 1 ? 0 : std::max(most / (nodes - 1), 1U);
 }
 
 std::string NodeSet::name() const {
@@ -77,35 +76,6 @@ std::string NodeSet::name() const {
   return names;
 }
 
-void NodeSet::launch(const Lease& lease) {
-  launched_.clear();
-  for (const NodeMemory& memory : nodes_) launched_.push_back(memory.node());
-  // Launch the remote ranks first, since they take longest to start.
-  std::span<const Node> rest = launched_;
-  for (auto rank = ranks_.rbegin(); rank != ranks_.rend(); ++rank) {
-    (*rank)->launch(rest.last((*rank)->size()), lease);
-    rest = rest.first(rest.size() - (*rank)->size());
-  }
-}
-
-LeaseReport NodeSet::await(u32 lease_number) {
-  for (Rank* rank : ranks_) rank->expect(lease_number);
-  LeaseReport sum = local_.await(lease_number);
-  for (std::size_t i = 1; i < ranks_.size(); ++i) add_report(sum, ranks_[i]->await(lease_number));
-  // The nodes left at different times. But if each was idle as it left, and each channel's receiver
-  // had taken exactly the words that its sender had written, nothing is left to wake any of them.
-  if (sum.balance != 0) sum.busy = 1;
-  return sum;
-}
-
-void NodeSet::settle() noexcept {
-  for (Rank* rank : ranks_) rank->settle();
-}
-
-void NodeSet::cut_short(u32 lease_number, bool at_once) {
-  for (Rank* rank : ranks_) rank->cut_short(lease_number, at_once);
-}
-
 std::vector<u32> NodeSet::reset_links() {
   for (std::size_t i = 1; i < ranks_.size(); ++i) ranks_[i]->reset_links();
   return local_.reset_links();
@@ -113,10 +83,6 @@ std::vector<u32> NodeSet::reset_links() {
 
 void NodeSet::provide_timers() {
   for (NodeMemory& memory : nodes_) memory.provide_timers();
-}
-
-void NodeSet::provide_monitors() {
-  for (NodeMemory& memory : nodes_) memory.provide_monitors();
 }
 
 void NodeSet::provide_bodies(Bodies& bodies) {

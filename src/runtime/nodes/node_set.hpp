@@ -1,14 +1,7 @@
-// All of a system's nodes, across all its ranks, driven as one.
+// All of a system's nodes, across all its ranks, and the memory of each.
 //
-// Nodes are numbered rank by rank, starting with this process's, so the gateway is always local.
-// The launch thread launches each lease on every node, and awaits it on every node. The gap between
-// two leases is therefore one safe point for the whole system, and only then may a thread change
-// the nodes' memory through this class. Any thread may call `cut_short` while a lease runs.
-//
-// The race: nodes leave a lease at different times, so each may report that it is idle while a
-// message is still in a link. Each report therefore has a balance, a hash of the positions that the
-// node has sent up to, less a hash of those that it has received up to. The system is idle only if
-// every node is idle and the balances add up to zero.
+// Nodes are numbered rank by rank, starting with this process's. A thread may change a node's
+// memory through this class only while it holds that node between leases; see leases.hpp.
 #pragma once
 
 #include <deque>
@@ -40,20 +33,13 @@ class NodeSet {
   /// Describes the nodes for people to read, such as "2 nodes of 4 CPU threads".
   std::string name() const;
 
-  // These apply Rank's functions of the same names to every rank.
+  std::span<Rank* const> ranks() const { return ranks_; }
 
-  u32 queued_leases() const { return queued_leases_; }
-  void launch(const Lease& lease);
-  /// Returns the sum of the nodes' reports, which is also `busy` if any link holds a word.
-  LeaseReport await(u32 lease_number);
-  void settle() noexcept;
-  void cut_short(u32 lease_number, bool at_once);
+  // Call these only while all nodes are held. Each `provide_` function allocates on its first call.
+
+  /// Applies Rank's function of that name to every rank.
   std::vector<u32> reset_links();
-
-  // Call these only between leases. Each `provide_` function allocates on its first call.
-
   void provide_timers();
-  void provide_monitors();
   void provide_bodies(Bodies& bodies);
   void set_dead_letter_receiver(Header to);
   /// The host's copy of `TimerTable::homes`.
@@ -66,8 +52,6 @@ class NodeSet {
   const Options& options_;
   std::vector<Rank*> ranks_;
   std::deque<NodeMemory> nodes_;
-  std::vector<Node> launched_;
-  u32 queued_leases_ = 2;
   std::vector<u16> timer_homes_;
 };
 

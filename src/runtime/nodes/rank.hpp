@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "runtime/nodes/launch_orders.hpp"
 
 namespace ringlet::detail {
 
@@ -41,35 +42,18 @@ class Rank {
   /// processes, which the caller must release.
   virtual std::vector<u32> reset_links() = 0;
 
-  // Only the launch thread calls these. The first three throw if a backend has failed.
+  /// Starts a launch thread for each of `nodes`, which are this rank's. They start parked.
+  virtual void start_leases(std::span<const Node> nodes, LeaseTerms terms,
+                            LaunchListener& listener) = 0;
+  /// Ends the launch threads, after which the listener hears no more.
+  virtual void end_leases() = 0;
 
-  /// Launches the lease on each of `nodes`, which are this rank's. Only the gateway gets its lanes.
-  virtual void launch(std::span<const Node> nodes, const Lease& lease) = 0;
-  /// Announces an `await`. All ranks are told before any is awaited, so their round trips overlap.
-  virtual void expect(u32 /*lease_number*/) {}
-  /// Waits until that lease has ended on all of this rank's nodes, and returns their joint report.
-  virtual LeaseReport await(u32 lease_number) = 0;
-  /// Stops the leases that are still running after a failure, and waits for them.
-  virtual void settle() noexcept = 0;
+  // These two wait for nothing. Only one thread may call them at a time.
 
-  /// Makes the leases up to `lease_number` end as if their time were up, or immediately if
-  /// `at_once` is set. Any thread may call it.
-  virtual void cut_short(u32 lease_number, bool at_once) = 0;
+  /// Returns a lower bound on the node's `NodeNews::obeyed`.
+  virtual u64 order(u32 place, const LaunchOrder& order) = 0;
+  /// Gives the node's later leases this Node.
+  virtual void revise(u32 place, const Node& node) = 0;
 };
-
-/// Adds a further node's report to `sum`, which keeps the lane heads of the first node.
-inline void add_report(LeaseReport& sum, const LeaseReport& more) {
-  for (u32 i = 0; i < reason_count; ++i) sum.dead_letters[i] += more.dead_letters[i];
-  for (const auto [key, count] : more.causes.entries) {
-    if (count != 0) sum.causes.count({key}, count);
-  }
-  sum.losses += more.losses;
-  sum.backlog += more.backlog;
-  sum.column_words += more.column_words;
-  sum.next_timer = std::min(sum.next_timer, more.next_timer);
-  sum.balance += more.balance;
-  sum.consumed += more.consumed;
-  sum.busy |= more.busy;
-}
 
 }  // namespace ringlet::detail

@@ -14,7 +14,9 @@ namespace {
 
 bool is_in_use(const ColumnMemory::Block& block) {
   return block.is_lent || !block.used.happened() ||
-         (block.lane != nullptr && block.lane->has_waiting(block.signal_end));
+         std::ranges::any_of(block.signals, [](const auto& signal) {
+           return signal.first->has_waiting(signal.second);
+         });
 }
 
 /// Leaves room to grow, so that slowly growing sends seldom allocate.
@@ -58,7 +60,7 @@ ColumnMemory::Block* ColumnMemory::try_lend(std::size_t device_bytes, std::size_
       bytes += block.device_bytes + block.pinned_bytes;
       continue;
     }
-    block.lane = nullptr;
+    block.signals.clear();
     if (chosen == nullptr || cost(block) < cost(*chosen)) chosen = &block;
   }
   if (sends >= most_sends || (sends >= 2 && bytes >= most_bytes)) return nullptr;

@@ -4,8 +4,9 @@
 
 #include <list>
 #include <mutex>
+#include <vector>
 
-#include "mailbox/send/lanes.hpp"
+#include "mailbox/send/lane.hpp"
 #include "toolkit/cuda/handles.hpp"
 
 namespace ringlet::detail {
@@ -25,9 +26,10 @@ class ColumnMemory {
     Memory pinned;
     std::size_t device_bytes = 0;
     std::size_t pinned_bytes = 0;
-    cuda::Event used;            ///< It follows the stream's last use of the block.
-    const Lane* lane = nullptr;  ///< The lane with the send's signal, which ends at `signal_end`.
-    u32 signal_end = 0;
+    cuda::Event used;  ///< It follows the stream's last use of the block.
+    /// The lanes with the send's signal, and where it ends in each.
+    std::vector<std::pair<const Lane*, u32>> signals;
+    Memory homes;  ///< The table that the stream's kernels read.
     bool is_lent = false;
   };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ringlet/detail/node/lane_signals.hpp>
+
 #include "mailbox/send/envelopes.hpp"
 #include "mailbox/send/send_path.hpp"
 #include "toolkit/graph/host_call.hpp"
@@ -32,13 +34,16 @@ class HostColumns {
 
   /// The result refers to this object.
   BulkSend untyped() const {
-    return {columns_.count, columns_.wire_bytes, true, &columns_, &header_at, nullptr, &write};
+    return {columns_.count, columns_.wire_bytes, true,    true,
+            &columns_,      &header_at,          nullptr, &write};
   }
 
  private:
-  /// Of a uniform send, only the way in which its answers come back is read from this.
-  static Header header_at(const void* source, std::size_t /*i*/) {
-    return static_cast<const Columns*>(source)->to.first;
+  /// An index outside the group gives the group's first address, which takes the same path.
+  static Header header_at(const void* source, std::size_t i) {
+    const Columns& columns = *static_cast<const Columns*>(source);
+    const Header to = i < columns.count ? columns.header_for(columns.key(i)) : Header{};
+    return to.group() != null_group ? to : columns.to.first;
   }
 
   static void write(const void* source, LaneRun run) {
@@ -60,7 +65,8 @@ class HostColumns {
 /// A job's memory holds the ColumnJob, the counts, the words and any reply cells, in that order.
 class JobLayout {
  public:
-  JobLayout(const Routing& routing, const Columns& columns, u32 cell_words)
+  JobLayout(const Routing& routing, const GroupRoute* route, Places places, const Columns& columns,
+            u32 cell_words)
       : plan_{.columns = columns,
               .spread = routing.spread_of(columns.to.first.group()),
               .shards = routing.topology().shards,
@@ -72,7 +78,10 @@ class JobLayout {
               .cells = nullptr,
               .answers = nullptr,
               .answer_bytes = 0,
-              .asker = 0},
+              .asker = 0,
+              .nodes = routing.topology().local,
+              .homes = route != nullptr ? route->on_first_node : Homes{},
+              .answering = static_cast<u32>(std::countr_zero(places.to_ulong()))},
         cell_words_(cell_words) {
     constexpr u64 step = 128;
     plan_.strip_size =
@@ -121,14 +130,29 @@ void ColumnSender::check_reachable(std::span<const std::byte> memory, const char
     throw InvalidArgument{fmt::format("a bulk send cannot use its {}: {}", what, *problem)};
 }
 
-Lane& ColumnSender::checked_lane(const Columns& columns) const {
+ColumnSender::Path ColumnSender::path_for(const Columns& columns) const {
   node_.status.check_sender();
   check_words(columns.count, columns.words_each(), "messages");
   check_reachable({columns.keys, columns.count * columns.key_bytes}, "indices or keys");
   check_reachable({columns.messages, columns.count * columns.message_bytes}, "messages");
-  Lane& lane = *node_.lanes.of_this_thread().lane;
-  lane.check_fits(columns.words_each());
-  return lane;
+  Routing& routing = node_.routing;
+  Path path{{routing.moves(), std::defer_lock}, node_.lanes.of_this_thread()};
+  path.lanes.check_fits(columns.words_each());
+  if (routing.has_routes()) {
+    path.lanes.retry(0, [&] { return !routing.is_moving() && path.unmoved.try_lock(); });
+    const LaneSet::Writing reading{path.lanes};
+    path.route = routing.route_of(columns.to.first);
+    path.places = routing.places_for(columns.to);
+  }
+  LocalRank& local = node_.node_set.local();
+  path.is_on_gpu = local.node(0).kind() == Backend::cuda;
+  for (u32 place = 0; place < local.size(); ++place) {
+    const NodeBackend& node = local.node(place);
+    const bool can_read = node.kind() == Backend::cuda &&
+                          (node.device() == context_->ordinal() || local.are_peers(0, place));
+    path.is_on_gpu = path.is_on_gpu && (can_read || !path.places[place]);
+  }
+  return path;
 }
 
 bool ColumnSender::answers_on_gpu(AnswerPath path) const {
@@ -138,10 +162,12 @@ bool ColumnSender::answers_on_gpu(AnswerPath path) const {
          });
 }
 
-void ColumnSender::start(gpu::StreamRef stream, Lane& lane, const ColumnPlan& plan,
+void ColumnSender::start(gpu::StreamRef stream, const Path& path, const ColumnPlan& plan,
                          ColumnMemory::Block& block) {
+  LaneSet& lanes = path.lanes;
   // Fresh memory holds a serial of zero.
-  const ColumnSignal signal{serial_.fetch_add(2) + 1, node_.lanes.mark_of(lane).lane};
+  const ColumnSignal signal{serial_.fetch_add(2) + 1, lanes.number()};
+  block.homes = path.route ? path.route->device_table : Memory{};
   for (const ColumnPass pass : {ColumnPass::count, ColumnPass::scan, ColumnPass::scatter})
     node_.backend().launch_column_pass(plan, pass, stream.handle());
   cuda::check(cuda::driver().cuStreamWriteValue32(
@@ -150,40 +176,51 @@ void ColumnSender::start(gpu::StreamRef stream, Lane& lane, const ColumnPlan& pl
   const auto sorted = std::make_shared<cuda::Event>(context_, cuda::EventUse::spinning);
   sorted->record(stream.handle());
   // The stream might be waiting for a message that another sender would put behind the signal.
-  if (lane.is_shared()) sorted->synchronize();
+  if (lanes.is_shared()) sorted->synchronize();
 
   const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   node_.status.pending_columns.add([sorted] { return sorted->happened(); });
-  send(lane, envelope_of(column_signal, reinterpret_cast<u64>(plan.job), wire_bytes(signal)));
-  block.lane = &lane;
-  block.signal_end = lane.note_columns();
+  const auto envelope = envelope_of(lane_signal(Signal::columns), reinterpret_cast<u64>(plan.job),
+                                    wire_bytes(signal));
+  const auto put_signals = [&](const LaneSet::Writing& /*writing*/) {
+    if (!have_room(lanes, path.places, envelope.words())) return false;
+    for (u32 place = 0; place < lanes.size(); ++place) {
+      if (!path.places[place]) continue;
+      try_put(lanes[place], envelope);
+      block.signals.emplace_back(&lanes[place], lanes[place].note_columns());
+    }
+    return true;
+  };
+  lanes.retry(0, [&] { return lanes.try_write(put_signals); });
 }
 
 void ColumnSender::tell(gpu::StreamRef stream, const Columns& columns) {
-  Lane& lane = checked_lane(columns);
-  if (columns.count == 0 || !sends_on_gpu())
-    return tell_many(lane, HostColumns{stream, columns}.untyped());
-  const JobLayout layout{lane.path().routing, columns, 0};
+  const Path path = path_for(columns);
+  if (columns.count == 0 || !path.is_on_gpu)
+    return tell_many(path.lanes, HostColumns{stream, columns}.untyped());
+  const JobLayout layout{node_.routing, path.route.get(), path.places, columns, 0};
   const ColumnMemory::Loan block = memory_.lend(stream.handle(), layout.bytes(), 0);
-  start(stream, lane, layout.plan_in(block->device.get()), *block);
+  start(stream, path, layout.plan_in(block->device.get()), *block);
 }
 
 AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns columns,
                             std::span<std::byte> answers, u32 size,
                             std::optional<Duration> timeout) {
-  Lane& lane = checked_lane(columns);
+  const Path path = path_for(columns);
+  LaneSet& lanes = path.lanes;
   check_words(columns.count, words_for(size), "answers");
   check_reachable(answers, "array of answers");
-  if (columns.count == 0) return ask_many(lane, HostColumns{stream, columns}.untyped(), 0, timeout);
+  if (columns.count == 0)
+    return ask_many(lanes, HostColumns{stream, columns}.untyped(), 0, timeout);
 
   // Reserved first, so that no call is refused after its messages have been sent.
   StreamWaits::Place place = waits.reserve();
-  SendPath& path = lane.path();
-  const AnswerPath answer_path = path.routing.answer_path(columns.to.first);
-  const bool has_cells = answers_on_gpu(answer_path);
-  const JobLayout layout{path.routing, columns, has_cells ? words_for(size) : 0};
+  const AnswerPath answer_path = node_.routing.answer_path(columns.to.first);
+  const bool has_cells = path.is_on_gpu && answers_on_gpu(answer_path);
+  const JobLayout layout{node_.routing, path.route.get(), path.places, columns,
+                         has_cells ? words_for(size) : 0};
   const ColumnMemory::Loan block = memory_.lend(
-      stream.handle(), sends_on_gpu() ? layout.bytes() : 0, has_cells ? 0 : answers.size());
+      stream.handle(), path.is_on_gpu ? layout.bytes() : 0, has_cells ? 0 : answers.size());
 
   if (has_cells) {
     ColumnPlan plan = layout.plan_in(block->device.get());
@@ -191,23 +228,23 @@ AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns c
     plan.columns.token_step = words_for(size) * sizeof(Word);
     plan.answers = answers.data();
     plan.answer_bytes = size;
-    AskHandle pending = ask_at_once(lane, 1, 0, timeout, [&](Ask& ask) {
+    AskHandle pending = ask_at_once(lanes, 1, 0, timeout, [&](Ask& ask) {
       plan.asker = ask.token(0, AnswerPath::cell) & ~cell_flags;
-      start(stream, lane, plan, *block);
+      start(stream, path, plan, *block);
     });
     waits.add(stream, *pending, std::move(place));
     node_.backend().launch_column_pass(plan, ColumnPass::gather, stream.handle());
     return pending;
   }
 
-  AskHandle pending = !sends_on_gpu()
-                          ? ask_many(lane, HostColumns{stream, columns}.untyped(), size, timeout)
-                          : ask_at_once(lane, columns.count, size, timeout, [&](Ask& ask) {
+  AskHandle pending = !path.is_on_gpu
+                          ? ask_many(lanes, HostColumns{stream, columns}.untyped(), size, timeout)
+                          : ask_at_once(lanes, columns.count, size, timeout, [&](Ask& ask) {
                               ColumnPlan plan = layout.plan_in(block->device.get());
                               const Tokens tokens = ask.tokens(answer_path);
                               plan.columns.first_token = tokens.first;
                               plan.columns.token_step = static_cast<u32>(tokens.step);
-                              start(stream, lane, plan, *block);
+                              start(stream, path, plan, *block);
                             });
   waits.add(stream, *pending, std::move(place));
   const std::span values{block->pinned.get(), answers.size()};

@@ -1,7 +1,8 @@
 // The host's side of a bulk send from device memory. columns.hpp describes the whole path.
 //
 // Two things may pass through the host instead:
-// - The messages do if the gateway is on the CPU.
+// - The messages do unless the first node is on a GPU, and each node that may get any of them can
+//   read that GPU's memory.
 // - The answers do unless every handler can store them in this GPU's memory. They then come to
 //   ordinary reply cells, and the stream copies them to the user's array.
 #pragma once
@@ -13,7 +14,7 @@
 
 namespace ringlet::detail {
 
-/// Any thread may call it, with the device's context current. It sends on that thread's lane.
+/// Any thread may call it, with the device's context current. It sends on that thread's lanes.
 class ColumnSender {
  public:
   /// The most slots that the messages or the answers of one send may take.
@@ -27,12 +28,22 @@ class ColumnSender {
                 std::span<std::byte> answers, u32 size, std::optional<Duration> timeout);
 
  private:
-  Lane& checked_lane(const Columns& columns) const;
+  /// The way that one send takes. No move changes it while this lives.
+  struct Path {
+    std::shared_lock<std::shared_timed_mutex> unmoved;
+    LaneSet& lanes;
+    std::shared_ptr<GroupRoute> route{};
+    Places places = 1;
+    bool is_on_gpu = false;  ///< Whether the messages stay in device memory.
+  };
+
+  /// Checks the columns, and finds their path.
+  Path path_for(const Columns& columns) const;
   void check_reachable(std::span<const std::byte> memory, const char* what) const;
-  bool sends_on_gpu() const { return node_.backend().kind() == Backend::cuda; }
   bool answers_on_gpu(AnswerPath path) const;
-  /// Has the stream sort the plan's columns, and puts the job's signal into the lane.
-  void start(gpu::StreamRef stream, Lane& lane, const ColumnPlan& plan, ColumnMemory::Block& block);
+  /// Has the stream sort the plan's columns, and puts the job's signal into the lanes.
+  void start(gpu::StreamRef stream, const Path& path, const ColumnPlan& plan,
+             ColumnMemory::Block& block);
 
   NodeParts node_;
   cuda::ContextRef context_;

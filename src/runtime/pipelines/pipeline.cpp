@@ -22,8 +22,8 @@ class Pipeline {
       : device(node.node_set.local().first_gpu().value_or(node.node_set.options().device)),
         columns(node, device),
         waits(node, device),
-        lane(node.lanes.acquire(Lanes::Holder::sender)),
-        send_queue(std::make_shared<SendQueue>(lane)) {}
+        lanes(node.lanes.acquire(Lanes::Holder::sender)),
+        send_queue(std::make_shared<SendQueue>(lanes)) {}
   ~Pipeline() { send_queue->close(); }
 
   static Pipeline& of(System& system) {
@@ -33,8 +33,8 @@ class Pipeline {
 
   /// Throws what a send of such a message would throw, except for lack of room.
   void check(Header to, std::size_t size) const {
-    lane.status().check_sender();
-    if (!is_port(not_null(to))) lane.check_fits(words_for(token_bytes + static_cast<u32>(size)));
+    lanes.status().check_sender();
+    if (!is_port(not_null(to))) lanes.check_fits(words_for(token_bytes + static_cast<u32>(size)));
   }
 
   /// Makes the host function for a send. It shares the queue, since a graph may run after the
@@ -48,7 +48,7 @@ class Pipeline {
   const gpu::Device device;
   ColumnSender columns;  ///< It waits for the streams as it ends, so `waits` must end first.
   StreamWaits waits;
-  Lane& lane;  ///< Only the send queue writes to it.
+  LaneSet& lanes;  ///< Only the send queue writes to it.
   const std::shared_ptr<SendQueue> send_queue;
 };
 
@@ -84,8 +84,8 @@ AskHandle ask_from_stream(System& system, gpu::StreamRef stream, Header to, Byte
   const cuda::Context::Current current{*context_of(pipeline.device)};
   refuse_capture(stream, "gpu::ask");
 
-  return ask_at_once(pipeline.lane, 1, reply_size, timeout, [&](Ask& ask) {
-    const u64 token = ask.token(0, pipeline.lane.path().routing.answer_path(to));
+  return ask_at_once(pipeline.lanes, 1, reply_size, timeout, [&](Ask& ask) {
+    const u64 token = ask.token(0, pipeline.lanes.path().routing.answer_path(to));
     enqueue_call(stream.handle(), pipeline.sending(to.with_form(Form::ask), token, message));
   });
 }

@@ -78,7 +78,7 @@ StreamWaits::Place StreamWaits::reserve() {
     poll();
   }
   if (node_.backend().kind() == Backend::cuda && node_.node_set.size() == 1)
-    place.node = node_.launch_thread.prepare_fallback(place.lease);
+    place.node = node_.leases.prepare_fallback(place.lease);
   return place;
 }
 
@@ -146,14 +146,14 @@ Deadline StreamWaits::poll() {
     release_if_ended(wait, now);
     if (passed) {
       if (!wait.released) node_.lanes.thaw();
-      if (wait.fallback_requested) node_.launch_thread.dismiss_fallback();
+      if (wait.fallback_requested) node_.leases.dismiss_fallback();
       free_places_.push_back(wait.place);
     } else if (wait.fallback_requested) {
       // Safe points wait for the fallback launch, and only polling shows when it has passed.
       next = std::min(next, now + std::chrono::milliseconds{1});
     } else if (!wait.released) {
       next = std::min(next, wait.ask->deadline());
-      if (stalled && wait.fallback && node_.launch_thread.admit_fallback(*wait.fallback)) {
+      if (stalled && wait.fallback && node_.leases.admit_fallback(*wait.fallback)) {
         log().info("the leases have stalled while a stream waits, so that stream runs the actors");
         wait.fallback_requested = true;
         set_unless_answered(*wait.awaited, wait_fallback_requested);
@@ -177,8 +177,10 @@ void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
 }
 
 bool StreamWaits::leases_stalled(Deadline now) {
-  const bool running = observe<Scope::system>(node_.node_set.local().control().running) != 0;
-  const auto lease = waits_.empty() || running ? std::nullopt : node_.launch_thread.awaited_lease();
+  const bool running = observe<Scope::system>(node_.node_set.local().control(0).running) != 0;
+  const auto lease = waits_.empty() || running
+                         ? std::nullopt
+                         : node_.node_set.local().launch_thread(0).awaited_lease();
   if (std::exchange(awaited_lease_, lease) != lease) awaited_since_ = now;
   return lease && now - awaited_since_ > stall_time;
 }

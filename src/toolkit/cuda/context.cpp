@@ -62,6 +62,11 @@ int Context::attribute(CUdevice_attribute attribute) const {
   return attribute_of(device_, attribute);
 }
 
+std::optional<unsigned> Context::numa_node() const {
+  const int node = attribute(CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID);
+  return node >= 0 ? std::optional{static_cast<unsigned>(node)} : std::nullopt;
+}
+
 int Context::architecture() const { return architecture_of(device_); }
 
 std::optional<std::string> Context::why_unreachable(std::span<const std::byte> memory) const {

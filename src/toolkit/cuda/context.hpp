@@ -23,6 +23,8 @@ class Context {
   int attribute(CUdevice_attribute attribute) const;
   /// Returns 90 for sm_90.
   int architecture() const;
+  /// Returns the host's NUMA node that is nearest to the GPU, if the driver knows one.
+  std::optional<unsigned> numa_node() const;
 
   /// Returns why kernels on this device cannot use the whole of that memory, or nothing if they
   /// can.

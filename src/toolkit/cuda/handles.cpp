@@ -7,6 +7,7 @@
 
 #include <cstring>
 
+#include "support/numa.hpp"
 #include "support/type_name.hpp"
 
 namespace ringlet::detail::cuda {
@@ -163,6 +164,7 @@ Memory allocate_device(const ContextRef& context, std::size_t bytes, std::string
 
 Memory allocate_pinned(const ContextRef& context, std::size_t bytes, std::string_view purpose) {
   const Context::Scope scope{*context};
+  const NumaPreference near_gpu{context->numa_node()};
   void* address = nullptr;
   check(driver().cuMemHostAlloc(&address, bytes,
                                 CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),

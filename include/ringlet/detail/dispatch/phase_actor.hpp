@@ -5,10 +5,10 @@
 //
 // With several nodes, a signal called a front first goes down every channel of every link. A node
 // asks for its wave once all its fronts have come, so the wave also covers whatever was in a link.
-// It then sends the sum of the groups' stamps to the gateway. Suppose that two such rounds in a row
-// give the same total. A message that was queued, in a link or being handled between them would
-// have changed a stamp. So there was none, and the groups were quiet on all nodes at once. Each
-// node has a PhaseState, and only the gateway's has the waiter.
+// It then sends the sum of the groups' stamps to the phase's node. Suppose that two such rounds in
+// a row give the same total. A message that was queued, in a link or being handled between them
+// would have changed a stamp. So there was none, and the groups were quiet on all nodes at once.
+// Each node has a PhaseState, and only that of the phase's node has the waiter.
 //
 // The phase's own shard runs `run_phase`, the watchers run `add_share`, and the link receivers run
 // `receive_wave_signal`. The four races:
@@ -36,7 +36,7 @@ struct PhaseState {
   u32 waves;  ///< The waves started for the present waiter, counted up to 2. Zero if nobody waits.
   u32 last_sum;
   u32 living_groups;  ///< How many of the groups existed when the latest wave started.
-  /// On the gateway: the sum so far, above the number of nodes that have added to it.
+  /// On the phase's node: the sum so far, above the number of nodes that have added to it.
   alignas(128) u64 shares;
   u64 fronts;  ///< In its lower half, the number of fronts that have come.
   u32 losses;  ///< The sum of the shares' `losses`.
@@ -56,8 +56,8 @@ struct PhaseState {
 struct WaveSignal {
   u32 phase_group;
   u32 phase_index;
-  /// In a share, the node's sum. In a front, whether it is on the first channel from the gateway,
-  /// which tells the receiving node to send its own fronts.
+  /// In a share, the node's sum. In a front, whether it is on the first channel from the phase's
+  /// node, which tells the receiving node to send its own fronts.
   u32 value;
   u32 losses = 0;  ///< In a share: its node's `NodeCounters::losses`.
 
@@ -71,9 +71,10 @@ RINGLET_DETAIL_INLINE PhaseState& state_of(const GroupTables& groups, Header pha
 RINGLET_DETAIL_OUT_OF_LINE void send_fronts(const Node& node, Header phase) {
   // Releases the phase's state to whoever ends the wave.
   fence<Scope::node>();
+  const bool is_home = node.home_of(phase).node == node.self();
   RINGLET_DETAIL_ROLLED
   for (u32 number = 0; number < node.links.count(); ++number) {
-    const u32 leads = node.links.self == gateway && number % node.links.channels == 0 ? 1 : 0;
+    const u32 leads = is_home && number % node.links.channels == 0 ? 1 : 0;
     post_with_overdraft(node, node.queues.of_channel(number),
                         {signal_to({}, Signal::wave_front).bits, 0},
                         WaveSignal{phase.group(), phase.index(), leads});
@@ -128,13 +129,13 @@ RINGLET_DETAIL_OUT_OF_LINE bool completes(u64& tally, u32& sum, u32 parts) {
   return true;
 }
 
-/// Takes the result of one node's wave to the gateway, where the last to come ends the wave.
+/// Takes the result of one node's wave to the phase's node, where the last to come ends the wave.
 RINGLET_DETAIL_OUT_OF_LINE void add_share(const Node& node, WaveSignal share) {
-  if (node.self() != gateway) {
-    return post_with_overdraft(node, node.queue_to(gateway, 0),
-                               {signal_to({}, Signal::wave_share).bits, 0}, share);
-  }
   if (node.linked()) {
+    if (const u32 home = node.home_of(share.phase()).node; home != node.self()) {
+      return post_with_overdraft(node, node.queue_to(home, 0),
+                                 {signal_to({}, Signal::wave_share).bits, 0}, share);
+    }
     PhaseState& phase = state_of(node.groups, share.phase());
     add(phase.losses, share.losses);
     // Orders the losses before the share that may complete the wave.

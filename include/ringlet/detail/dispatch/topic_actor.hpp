@@ -1,4 +1,4 @@
-// A topic is a tree of parts on the gateway. Each part is an actor of the engine's own, and holds
+// A topic is a tree of parts on one node. Each part is an actor of the engine's own, and holds
 // the subscribers whose addresses hash to it. A part passes a published message to its children,
 // and then to its subscribers. On a GPU, a warp does that for plain tells (publisher.cuh).
 //

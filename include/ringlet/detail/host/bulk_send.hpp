@@ -100,26 +100,31 @@ using AddressIn = decltype(receiver_at(std::declval<const To&>(), 0));
 /// It throws unless the counts agree.
 void check_receivers(std::size_t receivers, std::size_t messages);
 
-/// Throws InvalidArgument if a receiver is null or the counts differ. Returns whether all the
-/// receivers are actors whose answers come back in the same way.
+/// What the receivers of a bulk send have in common; see BulkSend.
+struct BulkKind {
+  bool is_uniform = true;
+  bool has_one_group = true;
+};
+
+/// Throws InvalidArgument if a receiver is null or the counts differ.
 template <class To>
-bool check_bulk(const To& to, std::size_t messages) {
+BulkKind check_bulk(const To& to, std::size_t messages) {
   if constexpr (requires { std::size(to); }) check_receivers(std::size(to), messages);
   const std::size_t distinct = Contiguous<To> || messages == 0 ? messages : 1;
+  u32 others = 0;
   u32 differences = 0;
   for (std::size_t i = 0; i < distinct; ++i) {
     const Header id = Access::id(receiver_at(to, i));
-    differences |= (is_actor(id) ? 0U : 1U) |
-                   (static_cast<u32>(id.bits ^ Access::id(receiver_at(to, 0)).bits) &
-                    static_cast<u32>(deferred_bit));
+    others |= is_actor(id) ? 0U : 1U;
+    differences |= static_cast<u32>(id.bits ^ Access::id(receiver_at(to, 0)).bits);
   }
-  for (std::size_t i = 0; differences != 0 && i < distinct; ++i)
+  for (std::size_t i = 0; others != 0 && i < distinct; ++i)
     not_null(Access::id(receiver_at(to, i)));
-  return differences == 0;
+  return {others == 0 && !Header{differences}.deferred(), Header{differences}.group() == 0};
 }
 
 template <class A, class Index>
-bool check_bulk(const Selection<Group<A>, Index>& to, std::size_t messages) {
+BulkKind check_bulk(const Selection<Group<A>, Index>& to, std::size_t messages) {
   check_receivers(to.count, messages);
   if (!to.actors) throw_null();
   // A negative index becomes a large one.
@@ -128,15 +133,15 @@ bool check_bulk(const Selection<Group<A>, Index>& to, std::size_t messages) {
   };
   u32 outside = 0;
   for (std::size_t i = 0; i < to.count; ++i) outside |= is_outside(to.keys[i]) ? 1U : 0U;
-  if (outside == 0) return true;
+  if (outside == 0) return {};
   for (std::size_t i = 0; i < to.count; ++i) {
     if (is_outside(to.keys[i])) throw_out_of_range(i, std::to_string(to.keys[i]), to.actors.size());
   }
-  return true;
+  return {};
 }
 
 template <class A, class Key>
-bool check_bulk(const Selection<Keyed<A>, Key>& to, std::size_t messages) {
+BulkKind check_bulk(const Selection<Keyed<A>, Key>& to, std::size_t messages) {
   check_receivers(to.count, messages);
   if (!to.actors) throw_null();
   if constexpr (!WholeNumber<Key>) {
@@ -144,7 +149,7 @@ bool check_bulk(const Selection<Keyed<A>, Key>& to, std::size_t messages) {
       if (!to[i]) throw_long_key(i);
     }
   }
-  return true;
+  return {};
 }
 
 /// The typed side of a BulkSend, whose messages take that form.
@@ -153,12 +158,13 @@ class TypedBulkSend {
  public:
   /// Message `i` is `messages[i * step]`. Throws what `check_bulk` does.
   TypedBulkSend(const To& to, const M* messages, std::size_t step, std::size_t count)
-      : to_(to), messages_(messages), step_(step), count_(count), uniform_(check_bulk(to, count)) {}
+      : to_(to), messages_(messages), step_(step), count_(count), kind_(check_bulk(to, count)) {}
 
   /// The result refers to this object.
   BulkSend untyped() const {
     static_assert(is_message<M>);
-    return {count_, wire_size<Wire>(), uniform_, this, &header_at, &message_at, &write};
+    return {count_, wire_size<Wire>(), kind_.is_uniform, kind_.has_one_group,
+            this,   &header_at,        &message_at,      &write};
   }
 
  private:
@@ -218,7 +224,7 @@ class TypedBulkSend {
   const M* messages_;
   std::size_t step_;
   std::size_t count_;
-  bool uniform_;
+  BulkKind kind_;
 };
 
 }  // namespace ringlet::detail

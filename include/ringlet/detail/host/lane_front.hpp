@@ -6,11 +6,11 @@
 // renews the run. This code is inline because a sender is limited by its store buffer, which the
 // stores of a call would share with those of the messages.
 //
-// Only the thread that holds the lane changes its front. The last lane is shared under a lock, so
-// its run is always empty. Every sender also reads the gate, a word of flags that other threads
-// set. The two races:
+// Only the thread that holds the lane changes its front. The run is always empty for a sender that
+// needs a lock: one that shares its lanes, or has one to each of several nodes. Every sender also
+// reads the gate, a word of flags that other threads set. The two races:
 // - The node parks while a sender writes. The sender stores its tail and then loads the gate, and
-//   the launch thread sets `parked` and then loads the tails, so one of them sees the other. The
+//   the launch thread sets its flag and then loads the tails, so one of them sees the other. The
 //   launch thread's membarrier(2) is the fence for both; see gate.hpp.
 // - The system closes after a sender has checked the gate. Then either the node takes the message,
 //   and handles or cancels it, or it has parked for good and `announce` throws.
@@ -22,11 +22,11 @@
 namespace ringlet::detail {
 
 class Lane;
+class LaneSet;
 
 /// The bits of the gate, the one word that every send reads; see Gate.
 struct GateFlags {
-  enum Flag : u32 {
-    parked = 1,         ///< No lease is running or queued, so a sender must wake the launch thread.
+  enum Flag : u64 {
     senders_fence = 2,  ///< membarrier(2) is not available, so each sender fences for itself.
     paused = 4,         ///< `System::pause` is withholding leases.
     congested = 8,      ///< An inbox or a service is past its capacity; see Backpressure.
@@ -36,9 +36,10 @@ struct GateFlags {
   };
 
   /// With any of these set, a sender must check that it is admitted before it writes.
-  static constexpr u32 restricting = congested | draining | closed;
-  /// With any of these set, a sender must call `announce` after it has written.
-  static constexpr u32 listening = parked | senders_fence;
+  static constexpr u64 restricting = congested | draining | closed;
+
+  /// Each node of the process has a flag, set while it is parked so that a sender must wake it.
+  static constexpr u64 parked_flag(u32 place) { return u64{1} << (32 + place); }
 };
 
 /// Returns whether the address is for a node: neither null, nor a port on the host.
@@ -68,16 +69,18 @@ struct LaneFront {
   u32 tail_at_end = 0;  ///< The lane's tail once the whole run has been written.
   u64 control = 0;      ///< The bits to add to an address: the form of a tell, and the lap bit.
   RingCursors* cursors;
-  const std::atomic<u32>* gate;
+  const std::atomic<u64>* gate;
+  u64 listening;  ///< With any of these flags set, a sender must `announce` what it has written.
   Lane* lane;
+  LaneSet* lanes;  ///< All the sender's lanes.
 
-  bool gate_has(u32 flags) const { return (gate->load(std::memory_order_relaxed) & flags) != 0; }
+  bool gate_has(u64 flags) const { return (gate->load(std::memory_order_relaxed) & flags) != 0; }
 
   void publish_tail(u32 tail) const {
     publish<Scope::system>(cursors->tail, tail);
     // Only a compiler fence: the launch thread's membarrier(2) supplies the processor's.
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (gate_has(GateFlags::listening)) [[unlikely]]
+    if (gate_has(listening)) [[unlikely]]
       announce(*lane, tail);
   }
 

@@ -76,7 +76,7 @@ class Sending {
     const Header header = header_for<M>(to);
     const auto& sent = as_sent(message);
     if constexpr (is_packed<M>) {
-      detail::tell(lane(), packed_envelope_for(to, sent));
+      detail::tell(lanes(), packed_envelope_for(to, sent));
     } else {
       tell_fixed(header, join(key_of(to), sent));
     }
@@ -102,9 +102,9 @@ class Sending {
     using M = MessageOf<T>;
     const auto& sent = as_sent(message);
     if constexpr (is_packed<M>) {
-      return detail::try_tell(lane(), packed_envelope_for(to, sent));
+      return detail::try_tell(lanes(), packed_envelope_for(to, sent));
     } else {
-      return detail::try_tell(lane(), header_for<M>(to), wire_bytes(join(key_of(to), sent)));
+      return detail::try_tell(lanes(), header_for<M>(to), wire_bytes(join(key_of(to), sent)));
     }
   }
 
@@ -136,7 +136,7 @@ class Sending {
     if constexpr (is_packed<MessageOf<ElementOf<Messages>>>) {
       check_bulk(to, count);
       for (std::size_t i = 0; i < count; ++i) {
-        detail::tell(lane(),
+        detail::tell(lanes(),
                      packed_envelope_for(receiver_at(to, i), as_sent(std::data(messages)[i])), i);
       }
     } else if constexpr (!std::is_same_v<MessageOf<ElementOf<Messages>>, ElementOf<Messages>>) {
@@ -147,7 +147,7 @@ class Sending {
     } else {
       const TypedBulkSend<Form::tell, To, ElementOf<Messages>> batch{to, std::data(messages), 1,
                                                                      count};
-      detail::tell_many(lane(), batch.untyped());
+      detail::tell_many(lanes(), batch.untyped());
     }
   }
 
@@ -208,9 +208,9 @@ class Sending {
     using M = MessageOf<T>;
     const auto& sent = as_sent(message);
     if constexpr (is_packed<M>) {
-      broadcast_packed(lane(), headers_for<M>(actors), sent.bytes());
+      broadcast_packed(lanes(), headers_for<M>(actors), sent.bytes());
     } else {
-      detail::broadcast(lane(), headers_for<M>(actors), wire_bytes(sent));
+      detail::broadcast(lanes(), headers_for<M>(actors), wire_bytes(sent));
     }
   }
 
@@ -250,10 +250,10 @@ class Sending {
     const auto& sent = as_sent(message);
     if constexpr (is_packed<M>) {
       return Access::make<FutureOf<To, T>>(
-          detail::ask(lane(), packed_envelope_for(to, sent), reply_size, timeout));
+          detail::ask(lanes(), packed_envelope_for(to, sent), reply_size, timeout));
     } else {
       return Access::make<FutureOf<To, T>>(detail::ask(
-          lane(), header_for<M>(to), wire_bytes(join(key_of(to), sent)), reply_size, timeout));
+          lanes(), header_for<M>(to), wire_bytes(join(key_of(to), sent)), reply_size, timeout));
     }
   }
 
@@ -384,7 +384,7 @@ class Sending {
     using Plan = ReductionOf<A, M, Operation>;
     Question<M> question = question_of(message, QuestionTrailer::of(Plan::kind, 0));
     return Access::make<Future<typename Plan::Result>>(
-        detail::reduce(lane(), headers_for<M>(actors), {bytes_of(question), sizeof question},
+        detail::reduce(lanes(), headers_for<M>(actors), {bytes_of(question), sizeof question},
                        question.trailer, timeout));
   }
 
@@ -448,7 +448,7 @@ class Sending {
   }
 
  protected:
-  Lane& lane() { return *self().front().lane; }
+  LaneSet& lanes() { return *self().front().lanes; }
 
  private:
   Self& self() { return static_cast<Self&>(*this); }
@@ -462,7 +462,7 @@ class Sending {
                   "ask_many takes messages and answers of a fixed size; ask for each instead");
     const TypedBulkSend<Form::ask, To, M> batch{to, messages, step, count};
     return Access::make<Future<Many<R>>>(
-        detail::ask_many(lane(), batch.untyped(), wire_size<R>(), timeout));
+        detail::ask_many(lanes(), batch.untyped(), wire_size<R>(), timeout));
   }
 
   /// Tells a message of a fixed size. One that fits in a slot tries the inline path of LaneFront
@@ -476,9 +476,9 @@ class Sending {
       if (self().front().try_tell_word(header, payload)) return;
       // Only this copy has its address taken, so the fast path need not store the message.
       const u64 copy = payload;
-      detail::tell(lane(), header, {bytes_of(copy), wire_size<M>()});
+      detail::tell(lanes(), header, {bytes_of(copy), wire_size<M>()});
     } else {
-      detail::tell(lane(), header, bytes);
+      detail::tell(lanes(), header, bytes);
     }
   }
 };

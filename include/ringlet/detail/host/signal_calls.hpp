@@ -35,8 +35,8 @@ class Signalling : public Sending<Self> {
   /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool) {
-    return ask_engine<Ref<A>>(spawn_position(this->lane(), Access::id(pool)), Signal::spawn_default,
-                              Header{});
+    return ask_engine<Ref<A>>(spawn_position(this->lanes(), Access::id(pool)),
+                              Signal::spawn_default, Header{});
   }
 
   /// Spawns one actor in a pool, with a state of its own.
@@ -57,7 +57,7 @@ class Signalling : public Sending<Self> {
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool, const std::type_identity_t<A>& initial) {
     static_assert(fits_in_spawn<A>,
                   "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
-    return ask_engine<Ref<A>>(spawn_position(this->lane(), Access::id(pool)), Signal::spawn,
+    return ask_engine<Ref<A>>(spawn_position(this->lanes(), Access::id(pool)), Signal::spawn,
                               join(Header{}, initial));
   }
 
@@ -232,7 +232,7 @@ class Signalling : public Sending<Self> {
  private:
   template <class To>
   void signal(const To& actor, Signal what, Header argument) {
-    detail::tell(this->lane(), signal_to(address_with_lifecycle(actor), what),
+    detail::tell(this->lanes(), signal_to(address_with_lifecycle(actor), what),
                  wire_bytes(join(argument, key_of(actor))));
   }
 
@@ -240,7 +240,7 @@ class Signalling : public Sending<Self> {
   Future<R> ask_engine(Header to, Signal what, const M& message,
                        std::optional<Duration> timeout = {}) {
     return Access::make<Future<R>>(
-        detail::ask_engine(this->lane(), to, what, wire_bytes(message), timeout));
+        detail::ask_engine(this->lanes(), to, what, wire_bytes(message), timeout));
   }
 };
 

@@ -84,6 +84,7 @@ struct BulkSend {
   /// Whether all the receivers are actors whose answers come back in the same way. Those with keys
   /// always are.
   bool is_uniform;
+  bool has_one_group;  ///< Whether all the receivers are in the group of the first.
   const void* source;
   Header (*header_at)(const void*, std::size_t);
   const std::byte* (*message_at)(const void*, std::size_t);  ///< It leaves out any key.
@@ -113,31 +114,31 @@ using Service = Task<Mailbox&, Bytes, u64>;
 
 /// `accepted` is how many messages of a bulk send went before this one, for a MailboxFull to
 /// report.
-void tell(Lane& lane, Header to, Bytes message, std::size_t accepted = 0);
-bool try_tell(Lane& lane, Header to, Bytes message);
-void tell_many(Lane& lane, const BulkSend& batch);
-void broadcast(Lane& lane, GroupId to, Bytes message);
-AskHandle ask(Lane& lane, Header to, Bytes message, u32 reply_size,
+void tell(LaneSet& lanes, Header to, Bytes message, std::size_t accepted = 0);
+bool try_tell(LaneSet& lanes, Header to, Bytes message);
+void tell_many(LaneSet& lanes, const BulkSend& batch);
+void broadcast(LaneSet& lanes, GroupId to, Bytes message);
+AskHandle ask(LaneSet& lanes, Header to, Bytes message, u32 reply_size,
               std::optional<Duration> timeout);
-AskHandle ask_many(Lane& lane, const BulkSend& batch, u32 reply_size,
+AskHandle ask_many(LaneSet& lanes, const BulkSend& batch, u32 reply_size,
                    std::optional<Duration> timeout);
 /// `trailer` is the end of `question`. The call puts the asker's token there.
-AskHandle reduce(Lane& lane, GroupId to, Bytes question, QuestionTrailer& trailer,
+AskHandle reduce(LaneSet& lanes, GroupId to, Bytes question, QuestionTrailer& trailer,
                  std::optional<Duration> timeout);
 /// Sends a signal that the engine answers, such as a spawn or a subscription.
-AskHandle ask_engine(Lane& lane, Header to, Signal signal, Bytes message,
+AskHandle ask_engine(LaneSet& lanes, Header to, Signal signal, Bytes message,
                      std::optional<Duration> timeout);
 void answer(Mailbox& mailbox, u64 promise, Bytes value, bool packed = false);
 void refuse(Mailbox& mailbox, u64 promise, std::int32_t code, std::string_view text);
 
-void tell(Lane& lane, const PackedEnvelope& envelope, std::size_t accepted = 0);
-bool try_tell(Lane& lane, const PackedEnvelope& envelope);
-void broadcast_packed(Lane& lane, GroupId to, Bytes packed);
-AskHandle ask(Lane& lane, const PackedEnvelope& envelope, u32 reply_size,
+void tell(LaneSet& lanes, const PackedEnvelope& envelope, std::size_t accepted = 0);
+bool try_tell(LaneSet& lanes, const PackedEnvelope& envelope);
+void broadcast_packed(LaneSet& lanes, GroupId to, Bytes packed);
+AskHandle ask(LaneSet& lanes, const PackedEnvelope& envelope, u32 reply_size,
               std::optional<Duration> timeout);
 
 /// Returns the position in the pool to send a spawn to, which decides the new actor's node.
-Header spawn_position(Lane& lane, GroupId pool);
+Header spawn_position(LaneSet& lanes, GroupId pool);
 
 /// Returns the address, or throws InvalidArgument if it is null.
 Header not_null(Header address);

@@ -73,8 +73,8 @@ RINGLET_DETAIL_INLINE void start_fold(Worker& worker, const Reduction& record, F
   const Header first =
       signal_to(first_unit(worker.node(), step.collector), Signal::fold, Form::continuation);
   const Node& node = worker.node();
-  const BroadcastParts parts{node, first, first.index() + FoldShape::of(record.count).units, false,
-                             0};
+  const BroadcastParts parts{node, first, first.index() + FoldShape::of(record.count).units,
+                             Peers::none, 0};
   const Envelope<4> whole{first.with_form(Form::broadcast), parts.token(), bytes_of(step),
                           sizeof step};
   // The block that splits it refunds the empty parts for the other nodes.

@@ -24,24 +24,32 @@ struct BroadcastPart {
   u64 token;
 };
 
+/// The other nodes for which a broadcast gets parts.
+enum class Peers : u32 {
+  none,
+  proxied,  ///< Those whose proxy this node is. The host sends the broadcast to each proxy.
+  all,
+};
+
 /// The parts of one broadcast: first those for this node's shards, then those for other nodes.
 class BroadcastParts {
  public:
-  /// Splits a broadcast to the actors from `to` up to `end`. It covers the actors on this node and,
-  /// if `peers` is set, those on other nodes, whose parts go through `channel`.
-  RINGLET_DETAIL_INLINE BroadcastParts(const Node& node, Header to, u32 end, bool peers,
+  /// Splits a broadcast to the actors from `to` up to `end`. It covers the actors on this node and
+  /// on `peers`, whose parts go through `channel`.
+  RINGLET_DETAIL_INLINE BroadcastParts(const Node& node, Header to, u32 end, Peers peers,
                                        u32 channel)
       : node_(node),
         to_(to),
         end_(end),
         channel_(channel),
+        peers_(peers),
         spread_(node.groups[to.group()].spread),
         here_(node.linked() ? indices_on(node.links.self) : Span{to.index(), end}) {
     if (!here_.empty()) {
       const u32 runs = ((here_.end - 1) >> spread_.run_shift) - first_run() + 1;
       local_ = runs < node.queues.shards.count ? runs : node.queues.shards.count;
     }
-    size_ = local_ + (peers && to.index() < end ? node.links.nodes - 1 : 0);
+    size_ = local_ + (peers != Peers::none && to.index() < end ? node.links.nodes - 1 : 0);
   }
 
   /// Numbers a broadcast to a pool; see spawn_order.hpp. Call it once, just before sending the
@@ -61,7 +69,8 @@ class BroadcastParts {
   RINGLET_DETAIL_INLINE BroadcastPart operator[](u32 i) const {
     if (i >= local_) {
       const u32 peer = i - local_ + (i - local_ >= node_.links.self ? 1 : 0);
-      const Span there = indices_on(peer);
+      const Span there =
+          peers_ == Peers::all || node_.links.is_proxy_of(peer) ? indices_on(peer) : Span{};
       return {to_.with_index(there.first).with_form(Form::broadcast), there.end,
               node_.queue_to(peer, channel_), for_peer_bit | u64{peer} << 32 | there.end};
     }
@@ -92,6 +101,7 @@ class BroadcastParts {
   Header to_;
   u32 end_;
   u32 channel_;
+  Peers peers_;
   Spread spread_;
   Span here_;
   u32 local_ = 0;

@@ -9,10 +9,15 @@
 //    the shards' host queues (column_reader.cuh).
 // 4. For a bulk ask, they then wait for each reply cell, and answer the host. The stream waits for
 //    that answer, and a last kernel copies the values from the cells to the user's array.
+//
+// If the process has several nodes, each has a share of the partitions, with the messages that the
+// host would send to it. Each node that may have any gets the signal, and the first of them waits
+// for the cells.
 #pragma once
 
 #include <ringlet/detail/node/group_details.hpp>
 #include <ringlet/detail/node/ring_flow.hpp>
+#include <ringlet/detail/wire/homes.hpp>
 #include <ringlet/notices.hpp>
 #include <ringlet/pool.hpp>
 
@@ -85,7 +90,7 @@ struct Columns {
   }
 };
 
-/// There is one partition for each shard and each dedicated block.
+/// A lone node has one partition for each shard and each dedicated block.
 inline constexpr u32 max_partitions = 160;
 
 /// One partition's progress. Only one warp of one ingress block uses it.
@@ -93,7 +98,7 @@ struct ColumnPartition {
   Span words;  ///< Those of `ColumnJob::words` that are not yet in a queue.
   Span cells;  ///< The asks whose reply cells it has yet to see answered.
   RingFlow flow;
-  u32 turnover;  ///< `NodeCounters::full_turnovers` when the flow was last renewed.
+  u32 renewal;  ///< `NodeCounters::lane_renewals` when the flow was last renewed.
 };
 
 /// The first thing that has gone wrong in a bulk ask.
@@ -103,19 +108,24 @@ struct ColumnFailure {
   Failure detail;
 };
 
+/// How far one node has got with a job.
+struct ColumnShare {
+  u32 started;      ///< Whether the node's ingress blocks have been given the job.
+  u32 blocks_left;  ///< How many of those have not finished it.
+};
+
 /// The start of a job's device memory.
 struct alignas(128) ColumnJob {
-  u32 ready;        ///< The stream stores the ColumnSignal's serial here, after the sort.
-  u32 started;      ///< Whether the ingress blocks have been given the job.
-  u32 blocks_left;  ///< How many of those have not finished it.
-  u32 partitions;
+  u32 ready;       ///< The stream stores the ColumnSignal's serial here, after the sort.
+  u32 partitions;  ///< In each share.
+  u32 answering;   ///< The place of the node that answers `asker`.
   u32 words_each;
   u32 cell_words;
-  u32 count;
   const Word* words;
   const Word* cells;
   u64 asker;  ///< The reply cell of the host's ask, or zero if the job has no cells.
   ColumnFailure failure;
+  ColumnShare shares[max_local_nodes];
   u32 sizes[max_partitions];  ///< In messages.
   ColumnPartition parts[max_partitions];
 };
@@ -125,15 +135,6 @@ struct ColumnSignal {
   u32 serial;
   u32 lane;
 };
-
-/// It is a question, since ingress blocks already set those apart from plain messages.
-inline constexpr Header column_signal{
-    signal_to(Header::address(system_actor_group, 0), Signal::columns, Form::broadcast).bits |
-    question_bit};
-
-constexpr bool is_column_signal(Header head) {
-  return head.is_head() && head.selector() == column_signal.selector();
-}
 
 /// Until it is answered, a job's reply cell holds the address of the job's ColumnFailure. The host
 /// cannot reach such a cell, so a handler's Failure goes there.
@@ -169,8 +170,23 @@ struct ColumnPlan {
   std::byte* answers;
   u32 answer_bytes;
   u64 asker;
+  LocalNodes nodes;
+  Homes homes;    ///< The receivers', for the GPU to read. It is used only with several `nodes`.
+  u32 answering;  ///< The place of the first node that gets the signal.
 
-  constexpr u32 partitions() const { return shards.count + spread.dedicated_blocks; }
+  /// The number of partitions in each node's share.
+  constexpr u32 share() const {
+    const u32 queues = shards.count + spread.dedicated_blocks;
+    return queues < max_partitions / nodes.count ? queues : max_partitions / nodes.count;
+  }
+  constexpr u32 partitions() const { return share() * nodes.count; }
+
+  RINGLET_DETAIL_INLINE u32 partition_of(Header to) const {
+    if (to.group() == null_group) return answering * share();
+    const u32 owner = shards.owner(spread, to.index());
+    return nodes.count == 1 ? owner
+                            : nodes.proxy_of(homes.of(to.index()).node) * share() + owner % share();
+  }
 };
 
 }  // namespace ringlet::detail

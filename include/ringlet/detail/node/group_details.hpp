@@ -131,6 +131,7 @@ enum class Signal : u32 {
   fold,         ///< Carries a FoldStep. It is broadcast to system actors.
   answer,       ///< Carries a HostAnswer, for a system actor to pass on.
   columns,      ///< Carries a ColumnSignal, which never leaves its lane.
+  await_lane,   ///< Holds up its lane until another has been read; see lane_signals.hpp.
   // The link receiver handles these two itself, so they never reach a shard.
   wave_front,
   wave_share,

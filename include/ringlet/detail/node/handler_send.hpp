@@ -172,7 +172,7 @@ RINGLET_DETAIL_INLINE void send_parts(const BroadcastParts& parts, SendPart send
 template <u32 Alignment, class Lost>
 RINGLET_DETAIL_OUT_OF_LINE void broadcast_bytes(Worker& worker, Header to, u32 end,
                                                 const std::byte* bytes, u32 size, Lost lost) {
-  BroadcastParts parts{worker.node(), to, end, true, 0};
+  BroadcastParts parts{worker.node(), to, end, Peers::all, 0};
   parts.draw_number();
   if (post_whole<Alignment>(worker.batch(),
                             {to.with_form(Form::broadcast), parts.token(), bytes, size},
@@ -196,7 +196,7 @@ template <class M>
 RINGLET_DETAIL_INLINE void broadcast(Worker& worker, Header to, u32 end, const M& message) {
   worker.out_of_line([to, end, message = held(message)](Worker& callee) {
     if constexpr (is_packed<M>) {
-      BroadcastParts parts{callee.node(), to, end, true, 0};
+      BroadcastParts parts{callee.node(), to, end, Peers::all, 0};
       parts.draw_number();
       send_parts(parts, [&](const BroadcastPart& part) {
         return post_packed(callee, part.header, part.token, NoKey{}, *message);

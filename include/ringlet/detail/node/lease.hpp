@@ -6,9 +6,6 @@
 
 namespace ringlet::detail {
 
-/// The most nodes that one process may have.
-inline constexpr u32 max_local_nodes = 32;
-
 /// Names a handler that may be running, for the watchdog or for the report of a fault.
 struct RunningHandler {
   static constexpr u32 any_position = ~0U;
@@ -23,14 +20,23 @@ struct RunningHandler {
   constexpr Word word() const { return {header.bits, u64{position} << 32 | type}; }
 };
 
-/// The words in host memory that the host and its nodes share while a lease runs. `hurry` and
-/// `stop` each hold the number of the last lease that they apply to.
+/// The words in host memory that the host and a node share while a lease runs. `hurry` and `stop`
+/// each hold the number of the last lease that they apply to. Those of a process's nodes form an
+/// array.
 struct LeaseControl {
-  u32 hurry;                            ///< Asks a lease to end as if its time were up.
-  u32 stop;                             ///< Asks a CPU node's lease to end even if it is busy.
-  alignas(64) u32 running;              ///< Set by the GPU while a lease holds the node's lock.
-  Word breadcrumbs[max_local_nodes]{};  ///< Each GPU's RunningHandler; see fault_breadcrumb.cuh.
+  u32 hurry = first_ticket;     ///< Asks a lease to end as if its time were up.
+  u32 stop = first_ticket;      ///< Asks a CPU node's lease to end even if it is busy.
+  alignas(64) u32 running = 0;  ///< Set by the GPU while a lease holds the node's lock.
+  Word breadcrumb{};            ///< A GPU's RunningHandler; see fault_breadcrumb.cuh.
+  /// Set by whoever has written to one of the node's channels, so that a parked node wakes. The
+  /// node's launch thread clears it before each lease.
+  alignas(64) u32 has_input = 0;
 };
+
+/// Returns the LeaseControl of a node in the same process as `node`.
+RINGLET_DETAIL_INLINE LeaseControl& control_of(const Node& node, u32 peer) {
+  return node.control[ahead(peer, node.links.self)];
+}
 
 /// The state of a node once every worker has left a lease. It lies in host memory.
 struct LeaseReport {
@@ -45,7 +51,8 @@ struct LeaseReport {
   u64 backlog;       ///< A measure without a unit, which falls as queued messages are handled.
   u64 column_words;  ///< A copy of `NodeCounters::column_words`.
   u32 consumed;      ///< The sum of the queues' heads: it changes when anything happens.
-  u32 busy;          ///< Whether any queue holds a word, a message is unfinished or a phase waits.
+  /// Whether a queue or an incoming channel holds a word, a message is unfinished or a phase waits.
+  u32 busy;
 };
 
 // A stream waits for these bits in the first word of a reply cell. An answer sets `lap_bit`. The

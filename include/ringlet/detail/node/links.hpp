@@ -6,15 +6,19 @@
 // messages into that node's queues. Across the link there are only loads and stores, and neither
 // side ever waits for the other's kernel.
 //
-// The last channels of a link are host channels. From the gateway, they carry only the host's
-// messages, which go on to the shards' host queues. So no backlog of the actors' holds those up.
+// The last channels of a link are host channels. They carry only the messages that a proxy passes
+// on from the host's lanes, which go on to the shards' host queues. So no backlog of the actors'
+// holds those up.
 //
-// The races within a channel are those of message_queue.cuh and ring_buffer.cuh. There are two
+// The races within a channel are those of message_queue.cuh and ring_buffer.cuh. There are three
 // more:
 // - Messages on different channels overtake each other. So a sender always takes the same channel,
 //   which keeps its own messages in order; see `own_channel`.
 // - A message in a ring is in neither node's queues, so both nodes may look idle. The host tells
-//   from `LeaseReport::balance` whether any is in flight.
+//   from `LeaseReport::balance` whether any is in flight. tests/spin/idleness.pml checks this.
+// - The receiving node parks as a word arrives. So the sender sets `LeaseControl::has_input` after
+//   its words, and the receiver's launch thread clears that before a lease looks at the ring.
+//   tests/spin/waking.pml checks this.
 //
 // Flow control is described in ring_rules.cuh.
 #pragma once
@@ -41,10 +45,12 @@ struct alignas(64) ChannelState {
   // Only the egress worker writes these.
   u32 stalled;  ///< This channel's part of `NodeCounters::stalled`.
   u32 sent_pressure;
+  u32 announced =
+      first_ticket;  ///< How far the outgoing ring was filled when the last lease ended.
   // Only the link receiver writes these.
   alignas(32) u32 received = first_ticket;  ///< The head of the incoming ring.
   u32 seen_pressure;
-  u32 counted_pressure;  ///< `seen_pressure` as of the last full turnover; see turnover.hpp.
+  u32 counted_pressure;  ///< `seen_pressure` when the lanes were last renewed; see turnover.hpp.
   RingFlow flow;
 };
 
@@ -56,6 +62,7 @@ struct Links {
   u32 host_channels = 0;  ///< How many of those are host channels.
   u32 blocks = 0;         ///< On a GPU, the number of blocks that serve the links.
   u32 cpu_channel = 0;    ///< A CPU thread's own channel. Each has its own copy of the Node.
+  LocalNodes local{};
   const RingBuffer* out = nullptr;
   const RingBuffer* in = nullptr;
   ChannelState* states = nullptr;
@@ -68,6 +75,8 @@ struct Links {
   constexpr u32 peer_of(u32 number) const {
     return number / channels + (number / channels >= self ? 1 : 0);
   }
+
+  constexpr bool is_proxy_of(u32 node) const { return local.first + local.proxy_of(node) == self; }
 
   constexpr u32 actor_channels() const { return channels - host_channels; }
   /// Returns the channel for the messages from that lane.

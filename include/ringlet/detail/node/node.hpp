@@ -46,8 +46,9 @@ struct NodeCounters {
   u64 column_words;                      ///< How many words of those jobs are not yet in a queue.
   u32 blocks_done;                       ///< The blocks that have left the current lease.
   u32 stalled;                           ///< Words in the queues of channels whose rings are full.
-  u32 pressure;  ///< On the gateway: how many of the other nodes are short of credit.
+  u32 pressure;                          ///< How many of the other nodes are short of credit.
   u32 full_turnovers;
+  u32 lane_renewals;  ///< How often the lanes' allowances have been renewed; see turnover.hpp.
   u32 breadcrumb_lock;
   /// Read as signed: about how many published messages are queued for parts of topics below their
   /// roots. A lease that leaves the queues empty resets it.
@@ -117,6 +118,8 @@ struct Node {
   StopFlag* stop_flags;  ///< One for each block, so that no cache line is polled by all.
   u32 ingress_blocks;
   u32 revision;  ///< Counts the host's changes to this struct.
+  /// Set for a lease that only empties the lanes into the queues, and runs no handler.
+  u32 intake_only;
   RingBuffer egress_rings[egress_ring_count];
   LeaseControl* control;
   Links links;
@@ -137,7 +140,10 @@ struct Node {
   RINGLET_DETAIL_INLINE u32 queue_count() const { return queues.of_channel(links.count()); }
 
   RINGLET_DETAIL_INLINE bool linked() const { return can_link && links.nodes > 1; }
+  RINGLET_DETAIL_INLINE bool runs_handlers() const { return !can_link || intake_only == 0; }
   RINGLET_DETAIL_INLINE u32 self() const { return can_link ? links.self : 0; }
+  /// This node's number among those of its process.
+  RINGLET_DETAIL_INLINE u32 place() const { return can_link ? links.self - links.local.first : 0; }
   RINGLET_DETAIL_INLINE Home home_of(Header to) const {
     return read_table(links.homes[to.group()]).of(to.index());
   }

@@ -1,8 +1,9 @@
 // The record of a reduction, which collects the answers to one question.
 //
 // The question is a broadcast with `question_bit`, and with a QuestionTrailer as its last word. The
-// record lies in the heap of the *collector*: the asking actor's node, or the gateway for the host.
-// It is opened before the broadcast is split. Then:
+// record lies in the heap of the *collector*: the asking actor's node, or for the host the first
+// node that it sends the question to (lane_signals.hpp). It is opened before the broadcast is
+// split. Then:
 //
 // 1. Each handler's answer is stored in the record (answers.hpp). A Group's answer has the cell for
 //    its index. Those of a pool or a keyed group take the next free cell.
@@ -35,7 +36,7 @@ struct Collector {
 /// The 12 bytes of a question's last word.
 struct QuestionTrailer {
   ReductionKind kind;
-  u32 halves[2];  ///< The Collector. In a lane it is still the asker's token.
+  u32 halves[2];  ///< The Collector. In a lane it may not be known yet; see lane_signals.hpp.
 
   static constexpr QuestionTrailer of(ReductionKind kind, u64 token) {
     return {kind, {static_cast<u32>(token), static_cast<u32>(token >> 32)}};

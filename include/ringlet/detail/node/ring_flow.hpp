@@ -27,6 +27,7 @@ struct FlowLimits {
   u32 allowance;  ///< In words.
   u32 reserve;    ///< How far below its limit the allowance may take the credit.
   Turns* turns;   ///< Shared by the rings whose allowances are renewed together.
+  bool heeds_crowding = true;
 };
 
 struct RingFlow {
@@ -60,7 +61,9 @@ struct RingFlow {
       const u32 queue = crowded >> 32 & 0xFFFF;
       const u32 head = observe(queues.consumers[queue].queue.head);
       const u32 until = static_cast<u32>(crowded);
-      if (ahead(until, head) > 0 && ahead(observe(queues.tails[queue].tail), until) >= 0) return 0;
+      if (limits.heeds_crowding && ahead(until, head) > 0 &&
+          ahead(observe(queues.tails[queue].tail), until) >= 0)
+        return 0;
       crowded = 0;
     }
     if (credit < most) top_up(queues.arena, limits, least, most);

@@ -106,7 +106,7 @@ struct TimerTable {
   const u16* homes;  ///< The node of each of the first `listed` records.
 
   RINGLET_DETAIL_INLINE u32 home_of(u32 record) const {
-    return record < listed ? homes[record] : size == 0 ? gateway : record % nodes;
+    return record < listed ? homes[record] : size == 0 ? 0 : record % nodes;
   }
 
   // For the owner. `list` is the head of the list in its Life, or null if it has no Life.

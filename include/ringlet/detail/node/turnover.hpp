@@ -3,11 +3,12 @@
 //
 // - A node's own turnover covers all its queues but the channels'. It renews the allowances of the
 //   channels that come in. It waits for no other node, so two nodes cannot wait for each other.
-// - A full turnover also covers the channels that go out. On the gateway it renews the lanes'
-//   allowances. There it also waits for a full turnover of every node that is short of credit, so
-//   that the host cannot overfill such a node by way of others.
+// - A full turnover also covers the channels that go out.
+// - The lanes' allowances are renewed by a full turnover, once every other node that is short of
+//   credit has had one too. So the host cannot overfill such a node by way of others. No node's
+//   turnover waits for that renewal.
 //
-// On a lone node the two are the same. Once every worker has left a lease, each of `step` threads
+// On a lone node the three are the same. Once every worker has left a lease, each of `step` threads
 // calls the functions here with its own `first`.
 #pragma once
 
@@ -18,7 +19,8 @@ namespace ringlet::detail {
 /// Which parts of a node keep a turnover from ending.
 struct Lagging {
   bool own = false;    ///< One of the node's own queues still has words from the turnover's start.
-  bool links = false;  ///< An outgoing channel has, or a node that is short of credit is not done.
+  bool links = false;  ///< An outgoing channel has.
+  bool peers = false;  ///< A node that is short of credit has not had a full turnover.
 };
 
 RINGLET_DETAIL_INLINE Lagging find_lagging(const Node& node, u32 first, u32 step) {
@@ -35,7 +37,7 @@ RINGLET_DETAIL_INLINE Lagging find_lagging(const Node& node, u32 first, u32 step
   }
   for (u32 number = first; number < node.links.count(); number += step) {
     const ChannelState& state = node.links.states[number];
-    lagging.links |= state.seen_pressure != 0 && state.seen_pressure == state.counted_pressure;
+    lagging.peers |= state.seen_pressure != 0 && state.seen_pressure == state.counted_pressure;
   }
   return lagging;
 }
@@ -44,23 +46,25 @@ RINGLET_DETAIL_INLINE Lagging find_lagging(const Node& node, u32 first, u32 step
 RINGLET_DETAIL_INLINE void end_turnovers(const Node& node, Lagging lagging, u32 first, u32 step) {
   if (lagging.own) return;
   const bool full = !lagging.links;
+  const bool renews = full && !lagging.peers;
   const Queues& queues = node.queues;
   const u32 end = full ? node.queue_count() : queues.of_channel(0);
   for (u32 queue = first; queue < end; queue += step) {
     queues.consumers[queue].turnover = observe(queues.tails[queue].tail);
-    if (full) queues.consumers[queue].order.copied = 0;
+    if (renews) queues.consumers[queue].order.copied = 0;
   }
   for (u32 number = first; number < node.links.count(); number += step) {
     ChannelState& state = node.links.states[number];
     state.flow.renew();
-    if (full) state.counted_pressure = state.seen_pressure;
+    if (renews) state.counted_pressure = state.seen_pressure;
   }
   if (first == 0) queues.arena.counters->channel_turns.advance();
-  if (!full) return;
+  if (first == 0 && full) ++node.counters->full_turnovers;
+  if (!renews) return;
   for (u32 lane = first; lane < max_lanes; lane += step) node.counters->lane_flows[lane].renew();
   if (first != 0) return;
   queues.arena.counters->lane_turns.advance();
-  ++node.counters->full_turnovers;
+  ++node.counters->lane_renewals;
 }
 
 }  // namespace ringlet::detail

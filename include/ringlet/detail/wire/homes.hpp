@@ -6,8 +6,19 @@
 namespace ringlet::detail {
 
 inline constexpr u32 max_nodes = 1024;
-/// The node that reads the host's lanes, fills its egress rings, and has the topics and the phases.
-inline constexpr u32 gateway = 0;
+/// The most nodes that one process may have.
+inline constexpr u32 max_local_nodes = 32;
+
+/// The nodes of one process. The host has a lane to each of them, and each has egress rings.
+struct LocalNodes {
+  u32 first = 0;
+  u32 count = 1;
+
+  constexpr bool has(u32 node) const { return node - first < count; }
+  /// Returns the place, among these nodes, of that node's *proxy*: the one that carries the
+  /// messages between it and this process's host. Each of these nodes is its own proxy.
+  constexpr u32 proxy_of(u32 node) const { return has(node) ? node - first : node % count; }
+};
 
 /// Where an actor lives: its node, and its slot in that node's arrays for the group. A node has
 /// slots only for the positions that it holds.
@@ -24,7 +35,7 @@ struct alignas(8) Span {
   constexpr bool empty() const { return first >= end; }
 };
 
-/// The homes of one group's actors. A Homes of all zeros puts every actor on the gateway.
+/// The homes of one group's actors. A Homes of all zeros puts every actor on node 0.
 struct alignas(32) Homes {
   const Home* chunks;  ///< One for each 2^`shift` positions. Null if all are on the node `only`.
   const Span* spans;   ///< For each node, the smallest span that covers its positions.

@@ -81,9 +81,14 @@ RINGLET_DETAIL_INLINE u32 observe(const u32& from) {
   return value;
 }
 
+template <Scope S = Scope::node>
 RINGLET_DETAIL_INLINE u64 observe(const u64& from) {
   u64 value;
-  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(&from));
+  if constexpr (S == Scope::node) {
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(&from));
+  } else {
+    asm volatile("ld.relaxed.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(&from));
+  }
   return value;
 }
 
@@ -96,8 +101,13 @@ RINGLET_DETAIL_INLINE void publish(u32& to, u32 value) {
   }
 }
 
+template <Scope S = Scope::node>
 RINGLET_DETAIL_INLINE void publish(u64& to, u64 value) {
-  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(&to), "l"(value));
+  if constexpr (S == Scope::node) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(&to), "l"(value));
+  } else {
+    asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(&to), "l"(value));
+  }
 }
 
 /// An acquire at system scope, for a word that the host or another node stores.
