@@ -23,7 +23,7 @@ add_library(ringlet_objects OBJECT)
 add_library(ringlet $<TARGET_OBJECTS:ringlet_objects>)
 ringlet_add_folders(backend backend/cpu declarations mailbox mailbox/common mailbox/jobs mailbox/losses
                     mailbox/receive mailbox/registry mailbox/reply mailbox/send runtime runtime/checkpoint
-                    runtime/metrics runtime/nodes support dynamic)
+                    runtime/hosts runtime/metrics runtime/moves runtime/nodes support dynamic)
 add_library(ringlet::ringlet ALIAS ringlet)
 # Its files are short and their headers long, so compiling them together is several times faster.
 set_target_properties(ringlet_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)

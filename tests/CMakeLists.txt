@@ -2,17 +2,19 @@ find_package(GTest REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/backends.cpp support/main.cpp)
-set_target_properties(test_support PROPERTIES UNITY_BUILD ON)
+add_library(test_backends STATIC support/backends.cpp)
+target_compile_options(test_backends PRIVATE -Og)
+target_include_directories(test_backends PUBLIC .)
+target_link_libraries(test_backends PUBLIC ringlet::ringlet GTest::gmock)
+add_library(test_support STATIC support/main.cpp)
 target_compile_options(test_support PRIVATE -Og)
-target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC ringlet::ringlet GTest::gmock)
+target_link_libraries(test_support PUBLIC test_backends)
 if(TARGET ringlet::cluster)
   target_link_libraries(test_support PRIVATE ringlet::cluster)
   target_compile_definitions(test_support PRIVATE RINGLET_TEST_CLUSTER)
 endif()
 set(default_test_data "${PROJECT_SOURCE_DIR}/../shared/data")
-target_compile_definitions(test_support PRIVATE "RINGLET_DEFAULT_TEST_DATA=\"${default_test_data}\"")
+target_compile_definitions(test_backends PRIVATE "RINGLET_DEFAULT_TEST_DATA=\"${default_test_data}\"")
 
 function(add_suite name)
   add_executable(${name} ${ARGN})
@@ -30,6 +32,7 @@ add_suite(behaviour-tests
   runtime/floods_test.cpp
   runtime/independent_nodes_test.cpp
   runtime/launch_thread_test.cpp
+  runtime/live_move_test.cpp
   runtime/nodes_test.cpp
   runtime/order_test.cpp
   runtime/sizes_test.cpp
@@ -144,7 +147,7 @@ if(RINGLET_WITH_CUDA)
   add_subdirectory(generator/wrapper)
 endif()
 
-foreach(model host_queue idleness migration outbox parking queue ring_flow turnover waking waves)
+foreach(model host_queue idleness live_move migration outbox parking queue ring_flow turnover waking waves)
   add_test(NAME spin.${model}
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/spin/check.sh" "${CMAKE_CURRENT_SOURCE_DIR}/spin/${model}.pml")
   set_tests_properties(spin.${model} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 150)

@@ -6,6 +6,7 @@
 // - The channels pass only theirs while the node's own queues hold half of its credit. Words that
 //   wait for a peer do not count toward that half.
 // - In a lease that runs no handlers, the lanes pass all that fits in five eighths of the queues.
+//   In a lease for transit, the channels pass all that fits.
 // - The host's messages wait until they are paid for. An actor's message is lost, as a handler's
 //   send would be, if the queues cannot grow and their credit is not going to come back.
 #pragma once
@@ -147,6 +148,10 @@ struct RingRules {
       // The queues grow, if they can, once half of their room is in use.
       const i32 floor = queues.arena.limit() + static_cast<i32>(queues.room() / 8 * 3);
       return {floor, queues.lane_allowance(), queues.host_reserve, &arena.lane_turns, false};
+    }
+    if (node.is_transit()) {
+      return {queues.arena.limit(), queues.allowance_among(node.links.count()), 0,
+              &arena.channel_turns, false};
     }
     if (kind == Kind::lane) {
       const bool pressed = node.linked() && observe(node.counters->pressure) != 0;

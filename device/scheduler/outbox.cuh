@@ -39,6 +39,15 @@ class Outbox {
     if (thread_ == 0) batch_.settle(handled_words, words);
   }
 
+  /// Sends the messages in the node's held queue as if they were this block's spill queue. Call it
+  /// after a barrier, in a lease in which the block runs no handler.
+  RINGLET_DETAIL_INLINE void send_held() {
+    const u32 words = node_.held_words();
+    if (thread_ == 0) batch_.spill_queue = node_.held_queue();
+    __syncthreads();
+    send_rest(0, 0, words, 0);
+  }
+
  private:
   /// The thread that settles the credit. Its warp draws no tickets, and is not the last warp, which
   /// does the shard's own work meanwhile.

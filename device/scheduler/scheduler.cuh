@@ -9,6 +9,7 @@
 #pragma once
 
 #include <ringlet/detail/node/turnover.hpp>
+#include <ringlet/device/common/copy_runs.cuh>
 #include <ringlet/device/ingress/column_passes.cuh>
 #include <ringlet/device/ingress/ingress_block.cuh>
 #include <ringlet/device/links/link_worker.cuh>
@@ -116,10 +117,13 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
   if (__syncthreads_or(last) == 0) return;
 
   bool busy = node.queues.waves->wanted != 0;
+  bool in_transit = false;
   u32 heads = 0;
   u64 backlog = 0;
   for (u32 queue = thread; queue < node.queue_count(); queue += block_threads) {
-    busy |= node.queues.has_work(queue);
+    const bool has_work = node.queues.has_work(queue);
+    busy |= has_work;
+    in_transit |= has_work && node.is_transit_queue(queue);
     heads += node.queues.consumers[queue].queue.head;
     backlog += node.queues.backlog_of(queue);
   }
@@ -135,6 +139,7 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     if (earliest != never_due) atomicMin(&sums.next_timer, earliest);
   }
   busy = __syncthreads_or(busy) != 0;
+  in_transit = can_link && __syncthreads_or(in_transit) != 0;
   const Lagging lagging = find_lagging(node, thread, block_threads);
   end_turnovers(node,
                 {__syncthreads_or(lagging.own) != 0, __syncthreads_or(lagging.links) != 0,
@@ -157,6 +162,8 @@ RINGLET_DETAIL_INLINE void report_if_last(const Node& node, const Lease& lease) 
     report.losses = node.counters->losses;
     report.consumed = sums.consumed;
     report.busy = busy ? 1 : 0;
+    report.in_transit = in_transit ? 1 : 0;
+    report.held_words = node.held_words();
     node.counters->blocks_done = 0;
     if (!busy) node.counters->unfinished_publications = 0;
     publish(node.meters.node->last_lease_ended, node_nanoseconds());
@@ -179,8 +186,9 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
   const u32 place = blockIdx.x - node.ingress_blocks - egress_blocks;
   if (place < shards) {
     if (node.runs_handlers()) run_shard(node, lease, place);
+    if (node.is_transit() && !node.holds() && place == 0) release_held(node, lease);
   } else if (blockIdx.x < node.ingress_blocks) {
-    IngressBlock{node, lease, ingress}.run();
+    if (!node.is_transit()) IngressBlock{node, lease, ingress}.run();
   } else if (can_link && place - shards < node.links.blocks) {
     if constexpr (can_link) run_link_block(node, lease, ingress, place - shards);
   } else if (blockIdx.x >= node.ingress_blocks + egress_blocks) {
@@ -194,7 +202,7 @@ RINGLET_DETAIL_INLINE void run_lease(const Node& node, const Lease& lease) {
     run_egress_ring(node, lease, controls ? 0 : 1 + warp);
   } else if (warp == 1) {
     keep_time(node, lease);
-  } else {
+  } else if (node.runs_handlers()) {
     watch_phases(node, lease);
   }
   report_if_last(node, lease);

@@ -305,6 +305,14 @@ class ShardStage {
   u32 thread_;
 };
 
+/// What the first shard does in a lease for transit, once the hold has ended.
+RINGLET_DETAIL_OUT_OF_LINE void release_held(const Node& node, const Lease& lease) {
+  ShardStage stage{node, lease};
+  stage.start_lease(0);
+  Outbox{node}.send_held();
+  stage.end_lease();
+}
+
 RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 shard) {
   const auto stage = [&] { return ShardStage{node, lease}; };
   stage().start_lease(shard);

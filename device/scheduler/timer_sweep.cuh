@@ -49,7 +49,7 @@ class SweptTable {
         continue;
       }
       credit -= credit != 0 ? 1 : 0;
-      const QueueWriter queue = node.queues.writer(node.shard_of(header_of(word)));
+      const QueueWriter queue = node.queues.writer(node.shard_or_held(header_of(word)));
       const Claim claim = queue.claim(1);
       queue.write_in(claim.page, claim.ticket, word);
     }

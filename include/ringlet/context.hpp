@@ -604,7 +604,7 @@ class Context {
 
   RINGLET_DETAIL_INLINE void fail_for_view(detail::Cause cause) {
     bad_view_ = cause;
-    fail(-1, "it viewed a buffer that was released or is on rank 0");
+    fail(-1, "it viewed a buffer that was released or is on another rank");
   }
 
   /// Runs when the handler returns: releases its views, and reports a bad view or a refused spawn

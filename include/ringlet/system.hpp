@@ -48,9 +48,13 @@ struct KeyedOptions {
 
 namespace detail {
 
+class Coordinator;
 class Runtime;
 
+/// Throws InvalidArgument if every rank has a host.
 Runtime& runtime_of(System& system);
+/// Gives what stands behind the system, on any rank.
+Coordinator& coordinator_of(System& system);
 
 /// Returns the system's mailbox. With `packed`, it first allocates the rings for long packed
 /// messages, unless they exist.
@@ -297,6 +301,9 @@ class System : public detail::Signalling<System> {
   /// Returns the number of [nodes](docs/nodes.md), counting drained ones and those of other ranks.
   NodeIndex node_count() const;
 
+  /// Lists the nodes of the calling process. Outside a cluster, those are all the nodes.
+  std::vector<NodeIndex> local_nodes() const;
+
   /// Returns the node that an actor lives on, or would live on if it had not ended.
   ///
   /// The call stops all handlers for a moment.
@@ -314,7 +321,7 @@ class System : public detail::Signalling<System> {
   ///
   /// @param actors A `Group`, a slice of one, a `Pool` or a `Keyed`.
   /// @param placement Where the actors are to live.
-  /// @return How long all actors stood still.
+  /// @return How long the moved actors stood still.
   /// @throws InvalidArgument if `actors` is null, was stopped or belongs to another system, or if
   ///   `placement` is invalid.
   /// @throws OutOfMemory if a node lacks the memory, if the messages in flight would fill over
@@ -331,7 +338,7 @@ class System : public detail::Signalling<System> {
   /// until `reopen`.
   ///
   /// @param node The node to empty. It keeps its memory.
-  /// @return How long all actors stood still.
+  /// @return How long the moved actors stood still.
   /// @throws InvalidArgument if there is no such node, or it is the only one that is not drained.
   /// @throws OutOfMemory if the other nodes have no room for the actors or their messages.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
@@ -532,15 +539,17 @@ class System : public detail::Signalling<System> {
   ///
   /// @tparam T The element type, which is trivially copyable and aligned to at most 256 bytes.
   /// @param count The number of elements.
-  /// @throws InvalidArgument if the buffer would take 1 TiB or more, or the system already has
-  ///   65,536 buffers.
+  /// @param node The node that it should be near. In a cluster, only the actors of that node's rank
+  ///   can use it. The default is the calling process's first node.
+  /// @throws InvalidArgument if there is no such node, the buffer would take 1 TiB or more, or the
+  ///   system already has 65,536 buffers.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class T>
-  Buffer<T> allocate(std::size_t count) {
+  Buffer<T> allocate(std::size_t count, std::optional<NodeIndex> node = {}) {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
-    return detail::Access::make<Buffer<T>>(allocate_buffer(count, sizeof(T), {}, false));
+    return detail::Access::make<Buffer<T>>(allocate_buffer(count, sizeof(T), {}, node));
   }
 
   /// Makes a buffer that holds a copy of the given values.
@@ -554,9 +563,13 @@ class System : public detail::Signalling<System> {
   /// @endcode
   ///
   /// @param values A span, a vector or another contiguous range of trivially copyable elements.
+  /// @param node As for `allocate`.
   template <detail::Contiguous Values>
-  Buffer<detail::ElementOf<Values>> upload(const Values& values) {
-    return buffer_of(values, false);
+  Buffer<detail::ElementOf<Values>> upload(const Values& values,
+                                           std::optional<NodeIndex> node = {}) {
+    const auto from = elements_of(values);
+    return detail::Access::make<Buffer<detail::ElementOf<Values>>>(
+        allocate_buffer(from.size(), sizeof from[0], std::as_bytes(from), node));
   }
 
   /// Makes a read-only buffer of which each node has its own copy.
@@ -568,7 +581,12 @@ class System : public detail::Signalling<System> {
   /// @param values A span, a vector or another contiguous range of trivially copyable elements.
   template <detail::Contiguous Values>
   Buffer<const detail::ElementOf<Values>> replicate(const Values& values) {
-    return buffer_of(values, true);
+    const auto from = elements_of(values);
+    using T = detail::ElementOf<Values>;
+    constexpr bool may_have_padding = !std::has_unique_object_representations_v<T> &&
+                                      !std::is_same_v<T, float> && !std::is_same_v<T, double>;
+    return detail::Access::make<Buffer<const T>>(
+        replicate_buffer(from.size(), sizeof(T), std::as_bytes(from), may_have_padding));
   }
 
   /// Makes a buffer over the caller's own memory, without a copy.
@@ -825,9 +843,9 @@ class System : public detail::Signalling<System> {
  private:
   friend class detail::Sending<System>;
   friend class Simulation;
-  friend detail::Runtime& detail::runtime_of(System& system);
+  friend detail::Coordinator& detail::coordinator_of(System& system);
 
-  explicit System(std::unique_ptr<detail::Runtime> runtime);
+  explicit System(std::unique_ptr<detail::Coordinator> coordinator);
 
   /// Returns the calling thread's lane. The thread-local cache hits unless this is the thread's
   /// first send, or its last one went to another system.
@@ -836,7 +854,7 @@ class System : public detail::Signalling<System> {
   }
   detail::LaneFront& find_front();
   /// Returns the runtime, or throws Closed in a forked child.
-  detail::Runtime& runtime() const;
+  detail::Coordinator& coordinator() const;
   detail::Mailbox& mailbox();
 
   template <class Handle>
@@ -845,11 +863,9 @@ class System : public detail::Signalling<System> {
   }
 
   template <class Values, class T = detail::ElementOf<Values>>
-  Buffer<T> buffer_of(const Values& values, bool replicated) {
+  static std::span<const T> elements_of(const Values& values) {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 256);
-    const std::span<const T> from{values};
-    return detail::Access::make<Buffer<T>>(
-        allocate_buffer(from.size(), sizeof(T), std::as_bytes(from), replicated));
+    return std::span<const T>{values};
   }
 
   detail::GroupId make_group(const detail::GroupPlan& plan, const Placement& placement);
@@ -864,7 +880,9 @@ class System : public detail::Signalling<System> {
   detail::Header open_service(const std::string& name, const detail::PortSignature& signature,
                               bool packed, detail::Service service);
   detail::BufferId allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial,
-                                   bool replicated);
+                                   std::optional<NodeIndex> node);
+  detail::BufferId replicate_buffer(std::size_t count, std::size_t size, detail::Bytes values,
+                                    bool has_padding);
   detail::BufferId adopt_buffer(std::byte* data, std::size_t count, std::size_t size,
                                 std::size_t alignment);
   void read_buffer(detail::BufferId buffer, std::span<std::byte> values);
@@ -877,7 +895,7 @@ class System : public detail::Signalling<System> {
   void recall_bytes(const std::string& name, const detail::TypeLayout& type,
                     std::span<std::byte> value);
 
-  std::unique_ptr<detail::Runtime> runtime_;
+  std::unique_ptr<detail::Coordinator> coordinator_;
   detail::u64 serial_;  ///< The mailbox's serial number, which `front` compares.
 };
 

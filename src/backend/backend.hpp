@@ -5,6 +5,7 @@
 #include <memory>
 #include <ringlet/detail/node/lease.hpp>
 #include <ringlet/detail/reflection/actor_type.hpp>
+#include <ringlet/device/common/copy_runs.cuh>
 #include <ringlet/options.hpp>
 #include <ringlet/reload.hpp>
 #include <ringlet/views.hpp>
@@ -116,6 +117,7 @@ class NodeBackend : public WordSource {
   virtual std::size_t grow_region(Region region, std::size_t bytes) = 0;
   /// Copies within the node. If the node is in this process, either side may be host memory.
   virtual void copy(std::span<std::byte> to, const std::byte* from) = 0;
+  virtual void copy_runs(const RunCopy& copy) = 0;
   /// Copies from the host to the node.
   virtual void write(std::span<std::byte> to, const std::byte* from) { copy(to, from); }
   /// Copies from the node to the host.
@@ -151,6 +153,9 @@ class NodeBackend : public WordSource {
 /// The backend of a node in this process.
 class LocalBackend : public NodeBackend {
  public:
+  /// Lets other libraries use the node's memory on the calling thread, from now on.
+  virtual void make_current() const {}
+
   // Only the node's launch thread calls these. Both throw if the backend has failed.
 
   virtual void launch(const Node& node, const Lease& lease) = 0;

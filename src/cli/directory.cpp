@@ -110,7 +110,7 @@ void Directory::store_keys() {
 
 void Directory::restore(const std::filesystem::path& path, const dynamic::Library& library) {
   dynamic::restore(system_, path, library);
-  if (!detail::runtime_of(system_).mailbox().registry.names.values().contains(stored_name))
+  if (!detail::runtime_of(system_).host().mailbox().registry.names.values().contains(stored_name))
     throw CheckpointError{path.string() + " was not written by ringlet run, so it has no keys"};
   const auto buffer = system_.recall<Buffer<char>>(stored_name);
   const json stored = json::parse(system_.read(buffer));

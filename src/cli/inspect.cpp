@@ -14,15 +14,19 @@ namespace {
 using detail::Image;
 using detail::printable;
 
-void print_group(const detail::StoredGroup& group, const detail::StoredActorType& type) {
+void print_group(const Image& image, const detail::StoredGroup& group,
+                 const detail::StoredActorType& type) {
   const detail::GroupKind kind = group.kind;
   if (kind == detail::GroupKind::spawned) {
     fmt::print("  group of {}, {} bytes of state\n", group.capacity,
                group.capacity * type.state.size);
   } else {
+    std::size_t living = 0;
+    for_each_share(image, group, [&](const detail::StoredShare& share, detail::u32 /*node*/) {
+      living += share.actors.size();
+    });
     fmt::print("  {} with {} living, and room for {}\n",
-               kind == detail::GroupKind::pool ? "pool" : "keyed group", group.actors.size(),
-               group.capacity);
+               kind == detail::GroupKind::pool ? "pool" : "keyed group", living, group.capacity);
   }
 }
 
@@ -34,7 +38,7 @@ void print_actors(const Image& image) {
     for (const detail::StoredMessageType& message : type.messages)
       fmt::print("  message {}\n", printable(message.type.name));
     for (const detail::StoredGroup& group : image.groups) {
-      if (group.type == number) print_group(group, type);
+      if (group.type == number) print_group(image, group, type);
     }
   }
 }

@@ -12,11 +12,25 @@ Fault fault_of(const std::exception& error) {
   if (dynamic_cast<const BackendUnavailable*>(&error) != nullptr) return Fault::unavailable;
   if (dynamic_cast<const CompileError*>(&error) != nullptr) return Fault::compile_error;
   if (dynamic_cast<const Cancelled*>(&error) != nullptr) return Fault::cancelled;
+  if (dynamic_cast<const Timeout*>(&error) != nullptr) return Fault::timeout;
+  if (dynamic_cast<const Closed*>(&error) != nullptr) return Fault::closed;
+  if (dynamic_cast<const CheckpointError*>(&error) != nullptr) return Fault::checkpoint;
+  if (dynamic_cast<const ActorFailed*>(&error) != nullptr) return Fault::actor_failed;
   return Fault::device;
 }
 
-[[noreturn]] void throw_fault(Fault fault, const std::string& text, u32 rank) {
-  const std::string named = fmt::format("on rank {}: {}", rank, text);
+/// An ActorFailed whose whole text has come from another rank.
+struct RelayedFailure : ActorFailed {
+  RelayedFailure(const std::string& what, std::int32_t code, std::string_view text)
+      : ActorFailed({}, code, text) {
+    static_cast<Error&>(*this) = Error{what};
+  }
+};
+
+[[noreturn]] void throw_fault(Fault fault, Frame& rest, u32 rank) {
+  const auto text = rest.get<std::string>();
+  // What the leader runs is the whole system's work.
+  const std::string named = rank == leader ? text : fmt::format("on rank {}: {}", rank, text);
   switch (fault) {
     case Fault::invalid_argument:
       throw InvalidArgument{named};
@@ -26,9 +40,19 @@ Fault fault_of(const std::exception& error) {
       throw BackendUnavailable{named};
     // The rank goes last, because `CompileError::file` parses the log's lines from their start.
     case Fault::compile_error:
-      throw CompileError{fmt::format("{}\n(on rank {})", text, rank)};
+      throw CompileError{rank == leader ? text : fmt::format("{}\n(on rank {})", text, rank)};
     case Fault::cancelled:
       throw Cancelled{named};
+    case Fault::timeout:
+      throw Timeout{named};
+    case Fault::closed:
+      throw Closed{named};
+    case Fault::checkpoint:
+      throw CheckpointError{named};
+    case Fault::actor_failed: {
+      const auto code = rest.get<std::int32_t>();
+      throw RelayedFailure{named, code, rest.get<std::string_view>()};
+    }
     default:
       throw DeviceFault{named};
   }
@@ -39,20 +63,60 @@ std::exception_ptr cluster_has_ended() {
       DeviceFault{"cluster::run has returned, and the other ranks are gone"});
 }
 
+class EndpointChannel final : public CallChannel {
+ public:
+  EndpointChannel(Endpoint endpoint, Call call) : endpoint_(std::move(endpoint)), call_(call) {}
+
+  std::function<Frame()> start(const Frame& call) override {
+    return [reply = std::make_shared<Caller::Reply>(endpoint_.call(call_, call))] {
+      return reply->get();
+    };
+  }
+  void tell(const Frame& call) override { endpoint_.tell(call_, call); }
+
+ private:
+  Endpoint endpoint_;
+  Call call_;
+};
+
 }  // namespace
 
-Frame reply_with_error(u64 number) {
+Frame with_outcome(const Frame& head, const std::function<void(Frame&)>& work) {
+  Frame frame = head;
   try {
-    throw;
+    frame.put(Fault::none);
+    work(frame);
+    Exchange::check_size(frame);
   } catch (const std::exception& error) {
-    return Frame::of(number, fault_of(error), std::string{error.what()});
+    frame = head;
+    frame.put(fault_of(error), std::string{error.what()});
+    if (const auto* failed = dynamic_cast<const ActorFailed*>(&error))
+      frame.put(failed->code(), failed->text());
   }
+  return frame;
+}
+
+void throw_any_error(Frame& outcome, u32 rank) {
+  if (const auto fault = outcome.get<Fault>(); fault != Fault::none)
+    throw_fault(fault, outcome, rank);
+}
+
+std::function<void()> job_for(Exchange& exchange, u32 rank, const CallHead& head, Frame arguments,
+                              std::function<void(Frame&, Frame&)> work) {
+  return [&exchange, rank, number = head.number, work = std::move(work),
+          in = std::move(arguments)]() mutable {
+    Frame reply = with_outcome(Frame::of(number), [&](Frame& out) { work(in, out); });
+    if (number != 0) exchange.send(rank, FrameKind::reply, std::move(reply));
+  };
+}
+
+std::shared_ptr<CallChannel> Endpoint::channel(Call call) const {
+  return std::make_shared<EndpointChannel>(*this, call);
 }
 
 Frame Caller::Reply::get() {
   Frame frame = frame_.get();
-  if (const auto fault = frame.get<Fault>(); fault != Fault::none)
-    throw_fault(fault, frame.get<std::string>(), rank_);
+  throw_any_error(frame, rank_);
   return frame;
 }
 

@@ -1,11 +1,12 @@
-// Remote procedure calls, by which the leader drives the nodes of the other ranks.
+// Remote procedure calls, by which the leader drives the nodes and hosts of the other ranks, and
+// those hosts reach the Runtime.
 //
 // A call's frame holds a CallHead and then the arguments. A reply's frame holds the call's number,
 // a Fault, and then the results or the error's text. remote_rank.cpp writes each call's arguments,
-// and follower.cpp reads them. An exception on a follower is rethrown on the leader with the rank's
+// and hosted_system.cpp reads them. An exception is rethrown at the caller, with a follower's
 // number in its text, and as a DeviceFault unless Fault lists its type.
 //
-// Any of the leader's threads may call through the one Caller, and wait for the Reply. The exchange
+// Any thread may call through its rank's one Caller, and wait for the Reply. The exchange
 // thread matches replies to calls by number, since a follower serves calls on several threads and
 // may answer out of order. The races:
 // - A reply arrives before its call has been recorded. `call` sends and records under the lock that
@@ -34,7 +35,12 @@ enum class Call : u32 {
   // Each is served on a thread of its own.
   prepare,
   worker_snapshots,
-  // Served in order, on the follower's main thread, which all systems share.
+  // These carry the calls of support/rank_call.hpp. A system has one thread for each of the first
+  // two, and the leader starts one for each call of the third.
+  on_rank,
+  on_host,
+  on_runtime,
+  // Served in order, on one thread of the follower, which all systems share.
   start,
   end,
   connect_links,
@@ -42,10 +48,12 @@ enum class Call : u32 {
   open_bodies,
   reset_links,
   allocate,
+  allocate_common,
   allocate_region,
   grow_region,
   free,
   copy,
+  copy_runs,
   write,
   read,
   peek,
@@ -94,16 +102,22 @@ enum class Fault : u32 {
   unavailable,
   compile_error,
   cancelled,
+  timeout,
+  closed,
+  checkpoint,
+  actor_failed,
   device
 };
 
-/// Makes the reply to call `number` from the exception that is being handled.
-Frame reply_with_error(u64 number);
+/// Appends a Fault to `head`, and then what `work` puts in its frame or else what it throws.
+Frame with_outcome(const Frame& head, const std::function<void(Frame&)>& work);
+/// Reads the Fault of such an outcome from that rank, and throws its error if it has one.
+void throw_any_error(Frame& outcome, u32 rank);
 
 /// Makes the frame in which a follower sends the news of one of a system's nodes.
 Frame news_frame(SystemId system, const NodeNews& news);
 
-/// Sends the leader's calls, and keeps those that await a reply. Any thread may call it.
+/// Sends a rank's calls, and keeps those that await a reply. Any thread may call it.
 class Caller {
  public:
   class Reply {
@@ -152,5 +166,26 @@ class Caller {
   /// By system and first node.
   std::map<std::pair<SystemId, u32>, Listening> listeners_;
 };
+
+/// The target of calls: one system's part on one rank.
+struct Endpoint {
+  std::shared_ptr<Caller> caller;
+  u32 rank;
+  SystemId system;
+  u32 place = 0;  ///< The index of the target node among the rank's nodes.
+
+  Caller::Reply call(Call call, const Frame& arguments = {}) const {
+    return caller->call(rank, {system, 0, call, place}, arguments);
+  }
+  void tell(Call call, const Frame& arguments = {}) const {
+    caller->tell(rank, {system, 0, call, place}, arguments);
+  }
+  /// `call` is `on_rank`, `on_host` or `on_runtime`.
+  std::shared_ptr<CallChannel> channel(Call call) const;
+};
+
+/// Makes a job that runs `work(arguments, results)` and sends that rank the reply, if it wants one.
+std::function<void()> job_for(Exchange& exchange, u32 rank, const CallHead& head, Frame arguments,
+                              std::function<void(Frame&, Frame&)> work);
 
 }  // namespace ringlet::detail

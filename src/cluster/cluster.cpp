@@ -1,17 +1,13 @@
-// `cluster::run`: joins the MPI job, checks that the ranks match, and then runs the program on the
-// leader and `follow` on every other rank.
+// `cluster::run` and `cluster::run_on_all`: they join the MPI job, check that the ranks match, and
+// run the program while each rank leads or follows.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
-#include <iostream>
 #include <ringlet/cluster.hpp>
 
 #include "cluster/definitions.hpp"
-#include "cluster/follower.hpp"
-#include "cluster/mpi_transport.hpp"
-#include "cluster/remote_rank.hpp"
+#include "cluster/spmd.hpp"
 #include "support/environment.hpp"
 
 namespace ringlet::detail {
@@ -33,7 +29,7 @@ bool was_launched() {
   return std::ranges::any_of(variables, [](auto name) { return environment(name).has_value(); });
 }
 
-/// Initialises and finalises MPI unless the program does, and owns Ringlet's private communicator.
+/// Initialises and finalises MPI unless the program does, and owns Ringlet's private communicators.
 class MpiSession {
  public:
   explicit MpiSession(MPI_Comm given) : ours_(!mpi_has(MPI_Initialized)) {
@@ -47,9 +43,11 @@ class MpiSession {
     }
     MPI_Comm_dup(given, &communicator_);
     MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_dup(communicator_, &for_blocks_);
   }
 
   ~MpiSession() {
+    MPI_Comm_free(&for_blocks_);
     MPI_Comm_free(&communicator_);
     if (ours_) MPI_Finalize();
   }
@@ -58,8 +56,9 @@ class MpiSession {
   MpiSession& operator=(const MpiSession&) = delete;
 
   MPI_Comm communicator() const { return communicator_; }
+  MPI_Comm for_blocks() const { return for_blocks_; }
 
-  RankRole role(const Exchange& exchange) const {
+  RankRole role(bool has_host) const {
     MPI_Comm machine = MPI_COMM_NULL;
     MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     int neighbours = 0;
@@ -67,59 +66,68 @@ class MpiSession {
     MPI_Comm_size(machine, &neighbours);
     MPI_Comm_rank(machine, &place);
     MPI_Comm_free(&machine);
-    return {exchange.rank() == leader, false, static_cast<u32>(neighbours),
-            static_cast<u32>(place)};
+    return {has_host, false, static_cast<u32>(neighbours), static_cast<u32>(place)};
   }
 
  private:
   bool ours_;
   MPI_Comm communicator_ = MPI_COMM_NULL;
+  MPI_Comm for_blocks_ = MPI_COMM_NULL;
 };
 
-/// While a Leader exists, each new System gets the nodes of every rank.
-class Leader final : RankStarter {
+enum class Hosting { on_leader, on_every_rank };
+
+/// While it lives, each System that this rank starts gets the nodes of every rank.
+class Member final : RankStarter {
  public:
-  Leader(const std::shared_ptr<Exchange>& exchange, const RankRole& role)
-      : exchange_(exchange), caller_(std::make_shared<Caller>(exchange)), role_(role) {
-    exchange->start([&caller = *caller_](FrameKind kind, Frame& frame) {
-      kind == FrameKind::news ? caller.take_news(frame) : caller.take_reply(frame);
-    });
+  Member(const std::shared_ptr<Exchange>& exchange, const RankRole& role, Hosting hosting)
+      : parts_{exchange, role}, hosting_(hosting) {
+    if (exchange->rank() == leader) {
+      parts_.leading = std::make_shared<Leader>(exchange, parts_.caller);
+    } else {
+      parts_.following = std::make_shared<Follower>(exchange, role);
+      serving_ = std::thread{[this] { parts_.following->run(); }};
+    }
+    exchange->start([this](u32 rank, FrameKind kind, Frame& frame) { take(rank, kind, frame); });
     set_rank_starter(this);
   }
 
-  ~Leader() {
+  /// Returns once the leader's program has ended, and every other that there is.
+  ~Member() {
     set_rank_starter(nullptr);
-    // A rank that cannot end its nodes aborts the job, which would lose any buffered output.
-    std::cout.flush();
-    std::fflush(stdout);
-    for (u32 rank = 1; rank < exchange_->size(); ++rank)
-      exchange_->send(rank, FrameKind::finish, {});
-    exchange_->finish();
-    caller_->close();
+    if (hosting_ == Hosting::on_every_rank) {
+      parts_.meetings->meet({"the end of its program", 0, CollectiveCall::Stage::program_ends}, {},
+                            [](std::span<Frame> /*contributions*/) { return Frame{}; });
+      parts_.meetings->close();
+    }
+    parts_.leading ? parts_.leading->finish() : serving_.join();
+    parts_.exchange->finish();
+    parts_.caller->close();
   }
 
-  Leader(const Leader&) = delete;
-  Leader& operator=(const Leader&) = delete;
+  Member(const Member&) = delete;
+  Member& operator=(const Member&) = delete;
+
+  Meetings& meetings() const { return *parts_.meetings; }
 
  private:
-  Ranks start(const Options& options) override {
-    const SystemId system{++systems_};
-    std::vector<std::unique_ptr<RemoteRank>> others;
-    for (u32 rank = 1; rank < exchange_->size(); ++rank)
-      others.push_back(std::make_unique<RemoteRank>(Endpoint{caller_, rank, system}, options));
-    Ranks ranks{start_rank(options, role_)};
-    ranks.local->set_transport(std::make_unique<MpiTransport>(exchange_, system));
-    for (auto& other : others) {
-      other->finish_starting();
-      ranks.remote.push_back(std::move(other));
-    }
-    return ranks;
+  void take(u32 rank, FrameKind kind, Frame& frame) const {
+    if (kind == FrameKind::reply) return parts_.caller->take_reply(frame);
+    if (kind == FrameKind::news) return parts_.caller->take_news(frame);
+    if (kind == FrameKind::meeting) return parts_.meetings->take(rank, frame);
+    parts_.leading ? parts_.leading->take_call(rank, frame) : parts_.following->take(kind, frame);
   }
 
-  std::shared_ptr<Exchange> exchange_;
-  std::shared_ptr<Caller> caller_;
-  RankRole role_;
-  std::atomic<u64> systems_ = 0;
+  Started start(const Options& options) override {
+    if (hosting_ == Hosting::on_every_rank) return start_spmd(parts_, options);
+    if (!parts_.leading) return Ranks{start_rank(options, {})};
+    return parts_.leading->connect(parts_.leading->next_system(), options,
+                                   [&] { return start_rank(options, parts_.role); });
+  }
+
+  RankParts parts_;
+  Hosting hosting_;
+  std::thread serving_;
 };
 
 void check_call(const cluster::Options& options) {
@@ -136,31 +144,56 @@ void check_call(const cluster::Options& options) {
   }
 }
 
-int run_cluster(const std::function<int()>& program, const cluster::Options& options) {
+int run_cluster(const std::function<int(const cluster::Job&)>& program,
+                const cluster::Options& options, Hosting hosting) {
   static std::atomic_flag running;
   check_call(options);
   if (running.test_and_set())
     throw InvalidArgument{"cluster::run is already running in this process"};
   const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> until_the_end{
       &running, [](std::atomic_flag* flag) { flag->clear(); }};
-  if (!mpi_has(MPI_Initialized) && !was_launched()) return program();
+  const auto alone = Access::make<cluster::Job>(0, 1, nullptr);
+  if (!mpi_has(MPI_Initialized) && !was_launched()) return program(alone);
 
   const MpiSession session{options.communicator};
   check_definitions(session.communicator());
-  const auto exchange = std::make_shared<Exchange>(session.communicator(), options.silence_timeout);
-  if (exchange->size() == 1) return program();
-  const RankRole role = session.role(*exchange);
-  if (exchange->rank() != leader) {
-    follow(exchange, role);
-    return 0;
-  }
-  const Leader leading{exchange, role};
-  return program();
+  const auto exchange = std::make_shared<Exchange>(session.communicator(), session.for_blocks(),
+                                                   options.silence_timeout);
+  if (exchange->size() == 1) return program(alone);
+  const bool has_host = hosting == Hosting::on_every_rank || exchange->rank() == leader;
+  const Member member{exchange, session.role(has_host), hosting};
+  if (!has_host) return 0;
+  return program(Access::make<cluster::Job>(
+      static_cast<int>(exchange->rank()), static_cast<int>(exchange->size()), &member.meetings()));
 }
 
 }  // namespace
 }  // namespace ringlet::detail
 
-int ringlet::cluster::run(const std::function<int()>& program, const Options& options) {
-  return detail::run_cluster(program, options);
+namespace ringlet::cluster {
+
+void Job::gather(const char* call, std::span<const std::byte> own, std::span<std::byte> all) const {
+  using detail::Frame;
+  if (meetings_ == nullptr) {
+    std::ranges::copy(own, all.begin());
+    return;
+  }
+  Frame result = meetings_->meet({call, own.size()}, Frame::of(own), [](std::span<Frame> ranks) {
+    Frame joined;
+    for (Frame& rank : ranks) joined.put(rank.get<Binary>());
+    return joined;
+  });
+  for (auto next = all.begin(); !result.ended();)
+    next = std::ranges::copy(result.get_binary(own.size()), next).out;
 }
+
+int run(const std::function<int()>& program, const Options& options) {
+  return detail::run_cluster([&](const Job& /*job*/) { return program(); }, options,
+                             detail::Hosting::on_leader);
+}
+
+int run_on_all(const std::function<int(const Job&)>& program, const Options& options) {
+  return detail::run_cluster(program, options, detail::Hosting::on_every_rank);
+}
+
+}  // namespace ringlet::cluster

@@ -8,8 +8,8 @@
 
 #include "backend/interface.hpp"
 #include "backend/modules.hpp"
-#include "cluster/frame.hpp"
 #include "support/files.hpp"
+#include "support/frame.hpp"
 #include "support/printable.hpp"
 #include "toolkit/compiler/builtin_headers.hpp"
 

@@ -1,5 +1,6 @@
 #include "cluster/exchange.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "support/log.hpp"
@@ -13,10 +14,24 @@ bool has_ended(MPI_Request& request) {
   return ended != 0;
 }
 
+/// Open MPI and MPICH both have this query. It is looked up now, since a program may be run with
+/// another build of the library than it was linked with.
+bool mpi_takes_device_memory() {
+  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  return query != nullptr && query() == 1;
+}
+
+/// Every MPI has at least this many tags.
+constexpr u32 tag_count = 32768;
+
 }  // namespace
 
-Exchange::Exchange(MPI_Comm communicator, Duration silence_timeout)
-    : communicator_(communicator), silence_timeout_(silence_timeout), last_check_(Clock::now()) {
+Exchange::Exchange(MPI_Comm communicator, MPI_Comm for_blocks, Duration silence_timeout)
+    : communicator_(communicator),
+      for_blocks_(for_blocks),
+      silence_timeout_(silence_timeout),
+      is_cuda_aware_(mpi_takes_device_memory()),
+      last_check_(Clock::now()) {
   int rank = 0;
   int size = 0;
   MPI_Comm_rank(communicator, &rank);
@@ -45,7 +60,15 @@ void Exchange::finish() {
   thread_.join();
 }
 
+void Exchange::check_size(const Frame& frame) {
+  if (frame.size() <= most_frame_bytes) return;
+  throw InvalidArgument{
+      fmt::format("this call would pass {} bytes from one rank to another, and the limit is {}",
+                  frame.size(), most_frame_bytes)};
+}
+
 bool Exchange::send(u32 rank, FrameKind kind, Frame frame) {
+  check_size(frame);
   const std::lock_guard lock{mutex_};
   if (finishing_) return false;
   waiting_.push_back({rank, kind, std::move(frame)});
@@ -53,14 +76,30 @@ bool Exchange::send(u32 rank, FrameKind kind, Frame frame) {
   return true;
 }
 
-void Exchange::attach(SystemId system, DataPath& path) {
-  const std::lock_guard lock{data_paths_mutex_};
-  data_paths_[system] = &path;
+void Exchange::copy(BlockCopy copy) {
+  std::unique_lock lock{mutex_};
+  if (finishing_)
+    throw DeviceFault{"the cluster's program has returned, and the other ranks are gone"};
+  std::future<void> done = waiting_blocks_.emplace_back(Block{std::move(copy)}).done.get_future();
+  lock.unlock();
+  wake();
+  done.get();
 }
 
-void Exchange::detach(SystemId system) {
+void Exchange::attach(PathId id, DataPath& path) {
   const std::lock_guard lock{data_paths_mutex_};
-  data_paths_.erase(system);
+  data_paths_[id] = &path;
+}
+
+void Exchange::detach(PathId id) {
+  const std::lock_guard lock{data_paths_mutex_};
+  data_paths_.erase(id);
+}
+
+void Exchange::wake() {
+  const std::lock_guard lock{mutex_};
+  is_woken_ = true;
+  wake_up_.notify_one();
 }
 
 void Exchange::abandon(std::string reason) {
@@ -76,8 +115,9 @@ void Exchange::run() {
     bool finishing = false;
     bool any = send_waiting(finishing);
     any |= receive(now);
+    any |= copy_blocks();
     any |= !finishing && poll_data_paths();
-    if (finishing && may_leave(now) && !joined && sending_.empty()) {
+    if (finishing && may_leave(now) && !joined && sending_.empty() && copying_.empty()) {
       MPI_Ibarrier(communicator_, &barrier);
       joined = true;
     }
@@ -106,7 +146,10 @@ bool Exchange::send_waiting(bool& finishing) {
   std::unique_lock lock{mutex_};
   if (!abandoned_for_.empty()) abort_job(abandoned_for_);
   std::vector<Transfer> transfers = std::exchange(waiting_, {});
+  std::ranges::move(waiting_blocks_, std::back_inserter(copying_));
+  waiting_blocks_.clear();
   finishing = finishing_;
+  is_woken_ = false;
   lock.unlock();
   for (Transfer& transfer : transfers) post(std::move(transfer));
   std::erase_if(sending_, [&](Transfer& transfer) {
@@ -118,6 +161,25 @@ bool Exchange::send_waiting(bool& finishing) {
     return ended;
   });
   return !transfers.empty();
+}
+
+bool Exchange::copy_blocks() {
+  const bool any = !copying_.empty();
+  std::erase_if(copying_, [&](Block& block) {
+    if (const auto& [rank, number, memory, sends, prepare] = block.copy;
+        block.request == MPI_REQUEST_NULL) {
+      if (prepare) prepare();
+      const auto size = static_cast<int>(memory.size());
+      const auto other = static_cast<int>(rank);
+      const auto tag = static_cast<int>(number % tag_count);
+      sends ? MPI_Isend(memory.data(), size, MPI_BYTE, other, tag, for_blocks_, &block.request)
+            : MPI_Irecv(memory.data(), size, MPI_BYTE, other, tag, for_blocks_, &block.request);
+    }
+    if (!has_ended(block.request)) return false;
+    block.done.set_value();
+    return true;
+  });
+  return any;
 }
 
 void Exchange::post(Transfer transfer) {
@@ -159,16 +221,17 @@ void Exchange::deliver(Transfer& transfer) {
     peers_[transfer.rank].finished = true;
     return;
   }
-  if (transfer.kind != FrameKind::words) return listener_(transfer.kind, transfer.frame);
+  if (transfer.kind != FrameKind::words)
+    return listener_(transfer.rank, transfer.kind, transfer.frame);
   const std::lock_guard lock{data_paths_mutex_};
-  const auto found = data_paths_.find(transfer.frame.get<SystemId>());
+  const auto found = data_paths_.find(transfer.frame.get<PathId>());
   if (found != data_paths_.end()) found->second->receive(transfer.frame);
 }
 
 bool Exchange::poll_data_paths() {
   const std::lock_guard lock{data_paths_mutex_};
   bool any = false;
-  for (const auto& [system, path] : data_paths_) any |= path->poll();
+  for (const auto& [id, path] : data_paths_) any |= path->poll();
   return any;
 }
 
@@ -197,7 +260,8 @@ void Exchange::back_off(Duration idle) {
   using namespace std::chrono_literals;
   if (idle < 500us) return std::this_thread::yield();
   std::unique_lock lock{mutex_};
-  if (waiting_.empty()) wake_up_.wait_for(lock, idle < 20ms || !sending_.empty() ? 50us : 1000us);
+  if (waiting_.empty() && !is_woken_)
+    wake_up_.wait_for(lock, idle < 20ms || !sending_.empty() ? 50us : 1000us);
 }
 
 void Exchange::abort_job(const std::string& reason) const {

@@ -5,6 +5,9 @@
 // `send`, delivers the frames that have arrived, and polls each system's DataPath for words to
 // send. Frames from one rank to another are delivered in the order in which they were posted.
 //
+// It also copies large blocks of memory, which need no frame. Those have a communicator of their
+// own, and may lie on a GPU if MPI is CUDA-aware.
+//
 // The leader exchanges heartbeats with each follower. A rank aborts the job if a rank that owes it
 // heartbeats is silent for `silence_timeout`, or if any rank accepts none of its frames of words
 // for that long.
@@ -26,30 +29,46 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <future>
 #include <map>
 #include <mutex>
 #include <thread>
 
-#include "cluster/frame.hpp"
 #include "support/deadline.hpp"
+#include "support/frame.hpp"
 
 namespace ringlet::detail {
 
-/// The rank that runs the program. The others are its followers.
+/// The rank that has each system's Runtime. The others are its followers.
 inline constexpr u32 leader = 0;
 
 /// Names one of the leader's systems on every rank.
 enum class SystemId : u64 {};
 
-/// A frame's MPI tag. A frame of `words` carries the contents of channels; see mpi_transport.hpp.
-enum class FrameKind : int { call, reply, news, words, heartbeat, finish };
+/// Names a DataPath on every rank. A system has one for its channels, and may have one for its
+/// hosts.
+enum class PathId : u64 {};
+constexpr PathId channels_of(SystemId system) { return PathId{2 * static_cast<u64>(system)}; }
+constexpr PathId hosts_of(SystemId system) { return PathId{2 * static_cast<u64>(system) + 1}; }
 
-/// Moves the words of one system's channels between ranks. Only the exchange thread calls it.
+/// A frame's MPI tag. A frame of `words` is for a DataPath.
+enum class FrameKind : int { call, reply, news, meeting, words, heartbeat, finish };
+
+/// One end of a copy between two ranks' memories.
+struct BlockCopy {
+  u32 rank;  ///< The other end.
+  u32 number;
+  std::span<std::byte> memory;
+  bool sends;
+  std::function<void()> prepare{};  ///< If set, the exchange thread calls it first.
+};
+
+/// Moves one system's messages between ranks. Only the exchange thread calls it.
 class DataPath {
  public:
   /// Sends the words that are waiting, and returns whether there were any.
   virtual bool poll() = 0;
-  /// Takes a frame of words, whose SystemId has already been read.
+  /// Takes a frame of words, whose PathId has already been read.
   virtual void receive(Frame& frame) = 0;
 
  protected:
@@ -58,15 +77,22 @@ class DataPath {
 
 class Exchange {
  public:
-  /// Receives calls, replies, news and the leader's `finish` on the exchange thread. It must not
-  /// block.
-  using Listener = std::function<void(FrameKind, Frame&)>;
+  /// Receives a rank's calls, replies, news and meetings, and the leader's `finish`, on the
+  /// exchange thread. It must not block.
+  using Listener = std::function<void(u32, FrameKind, Frame&)>;
 
-  Exchange(MPI_Comm communicator, Duration silence_timeout);
+  /// MPI counts a message's bytes in an int.
+  static constexpr std::size_t most_frame_bytes = INT32_MAX;
+  /// Throws InvalidArgument for a frame that is too long to send.
+  static void check_size(const Frame& frame);
+
+  Exchange(MPI_Comm communicator, MPI_Comm for_blocks, Duration silence_timeout);
 
   u32 rank() const { return rank_; }
   u32 size() const { return static_cast<u32>(peers_.size()); }
   Duration silence_timeout() const { return silence_timeout_; }
+  /// Whether this rank's MPI takes pointers to a GPU's memory.
+  bool is_cuda_aware() const { return is_cuda_aware_; }
 
   /// Starts the exchange thread.
   void start(Listener listener);
@@ -77,8 +103,12 @@ class Exchange {
 
   /// Queues the frame. Returns false, and drops it, if `finish` has been called.
   bool send(u32 rank, FrameKind kind, Frame frame);
-  void attach(SystemId system, DataPath& path);
-  void detach(SystemId system);
+  /// Returns once this end of the copy is done. Throws DeviceFault if `finish` has been called.
+  void copy(BlockCopy copy);
+  void attach(PathId id, DataPath& path);
+  void detach(PathId id);
+  /// Has the data paths polled now, if the exchange thread is asleep.
+  void wake();
   /// Makes the exchange thread log the reason and abort the job.
   void abandon(std::string reason);
 
@@ -97,6 +127,12 @@ class Exchange {
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
+  struct Block {
+    BlockCopy copy;
+    std::promise<void> done{};
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
   struct Peer {
     Deadline last_heard;
     Deadline last_accepted{};  ///< When it last accepted a frame of words, or had none to accept.
@@ -107,10 +143,11 @@ class Exchange {
   };
 
   void run();
-  /// These three return whether they did any work.
+  /// These four return whether they did any work.
   bool send_waiting(bool& finishing);
   bool receive(Deadline now);
   bool poll_data_paths();
+  bool copy_blocks();
   void post(Transfer transfer);
   void deliver(Transfer& transfer);
   /// Returns whether this rank, which is finishing, may stop its heartbeats and enter the barrier.
@@ -121,7 +158,9 @@ class Exchange {
   [[noreturn]] void abort_job(const std::string& reason) const;
 
   MPI_Comm communicator_;
+  MPI_Comm for_blocks_;
   Duration silence_timeout_;
+  bool is_cuda_aware_;
   u32 rank_ = 0;
   Listener listener_;
 
@@ -129,6 +168,7 @@ class Exchange {
   std::vector<Peer> peers_;
   std::vector<Transfer> sending_;
   std::deque<Transfer> receiving_;
+  std::vector<Block> copying_;
   Deadline last_check_;
   bool leaving_ = false;
 
@@ -136,11 +176,13 @@ class Exchange {
   std::mutex mutex_;
   std::condition_variable wake_up_;
   std::vector<Transfer> waiting_;
+  std::vector<Block> waiting_blocks_;
+  bool is_woken_ = false;
   bool finishing_ = false;
   std::string abandoned_for_;
 
   std::mutex data_paths_mutex_;
-  std::map<SystemId, DataPath*> data_paths_;
+  std::map<PathId, DataPath*> data_paths_;
   std::thread thread_;
 };
 

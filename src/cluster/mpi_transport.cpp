@@ -1,10 +1,14 @@
 #include "cluster/mpi_transport.hpp"
 
+#include "support/log.hpp"
+
 namespace ringlet::detail {
 namespace {
 
 /// Once a frame is this large, no further channel's words are added to it.
 constexpr std::size_t full_frame_bytes = std::size_t{4} << 20;
+/// A copy between two nodes' memories crosses in blocks of this size.
+constexpr std::size_t block_bytes = std::size_t{16} << 20;
 
 /// The byte offset of a packed message's PackedHead within its words.
 std::size_t packed_head_offset(Header header) {
@@ -38,7 +42,7 @@ void MpiTransport::connect(const LinkPlan& plan, std::vector<RemoteChannel> remo
       neighbours_[from].in.push_back({remote_channel.ring, remote_channel.to});
     }
   }
-  exchange_->attach(system_, *this);
+  exchange_->attach(channels_of(system_), *this);
 }
 
 void MpiTransport::open_bodies(BodyRing inbound) {
@@ -65,13 +69,34 @@ std::vector<u32> MpiTransport::restart(const std::function<void()>& reset) {
   return hosts_bodies;
 }
 
+void MpiTransport::transfer(LocalBackend& node, const MemoryTransfer& transfer) {
+  const bool is_on_gpu = node.kind() == Backend::cuda;
+  const bool is_staged = is_on_gpu && !exchange_->is_cuda_aware();
+  if (is_on_gpu && !is_staged) log().debug("MPI copies {} bytes of a GPU's memory", transfer.bytes);
+  std::vector<std::byte> staging(is_staged ? std::min(transfer.bytes, block_bytes) : 0);
+  // The other rank waits for every block, whatever goes wrong here.
+  std::vector<std::function<void()>> steps;
+  for (std::size_t done = 0; done < transfer.bytes; done += block_bytes) {
+    const std::span block{transfer.data + done, std::min(block_bytes, transfer.bytes - done)};
+    BlockCopy copy{transfer.other_rank, transfer.number,
+                   is_staged ? std::span{staging}.first(block.size()) : block, transfer.sends};
+    if (is_on_gpu && !is_staged) copy.prepare = [&node] { node.make_current(); };
+    if (is_staged && transfer.sends)
+      steps.emplace_back([&node, block, copy] { node.read(copy.memory, block.data()); });
+    steps.emplace_back([this, copy] { exchange_->copy(copy); });
+    if (is_staged && !transfer.sends)
+      steps.emplace_back([&node, block, copy] { node.write(block, copy.memory.data()); });
+  }
+  await_all(steps);
+}
+
 bool MpiTransport::poll() {
   const std::lock_guard lock{mutex_};
   bool any = false;
   Frame frame;
   for (auto& [rank, neighbour] : neighbours_) {
     if (exchange_->is_behind(rank)) continue;
-    if (frame.size() == 0) frame = Frame::of(system_, epoch_, exchange_->rank());
+    if (frame.size() == 0) frame = Frame::of(channels_of(system_), epoch_, exchange_->rank());
     const std::size_t empty = frame.size();
     for (u32 i = 0; i < neighbour.in.size(); ++i) acknowledge(neighbour.in[i], i, frame);
     // Each frame starts with a different channel, so that the others' bodies starve none.

@@ -8,7 +8,7 @@
 // A long packed message's body travels with its words, and is copied into the receiving rank's ring
 // of bodies. The sender releases its own copy once the receiver's head has passed the message.
 //
-// A frame holds the SystemId, the epoch and the sender's rank, and then any number of
+// A frame holds the PathId, the epoch and the sender's rank, and then any number of
 // ChannelUpdates. The exchange thread does all the copying, and acts as the consumer of each
 // outbound ring and the producer of each inbound ring. Other threads call `connect`, `open_bodies`
 // and `restart` between leases. The races:
@@ -31,12 +31,13 @@ class MpiTransport final : public Transport, private DataPath {
  public:
   MpiTransport(std::shared_ptr<Exchange> exchange, SystemId system)
       : exchange_(std::move(exchange)), system_(system) {}
-  ~MpiTransport() override { exchange_->detach(system_); }
+  ~MpiTransport() override { exchange_->detach(channels_of(system_)); }
 
   void connect(const LinkPlan& plan, std::vector<RemoteChannel> remote_channels,
                std::function<void(u32)> wake) override;
   void open_bodies(BodyRing inbound) override;
   std::vector<u32> restart(const std::function<void()>& reset) override;
+  void transfer(LocalBackend& node, const MemoryTransfer& transfer) override;
 
  private:
   /// What a frame says about one channel. An update of the kind `words` is followed by a Payload.

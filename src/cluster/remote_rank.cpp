@@ -18,6 +18,12 @@ struct RemoteCode final : NewCode {
   u64 id;
 };
 
+/// Takes over the allocation whose address is in the reply.
+Memory owned(const Endpoint& endpoint, Frame reply) {
+  return {reply.get<std::byte*>(),
+          [endpoint](std::byte* data) { endpoint.tell(Call::free, Frame::of(data)); }};
+}
+
 /// A proxy for one node of another rank. Its pointers are addresses in that rank's process.
 class RemoteNode final : public NodeBackend {
  public:
@@ -29,10 +35,11 @@ class RemoteNode final : public NodeBackend {
   NodeShape shape() const override { return description_.shape; }
 
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
-    return owned(endpoint_.call(Call::allocate, Frame::of(bytes, purpose)).get());
+    return owned(endpoint_, endpoint_.call(Call::allocate, Frame::of(bytes, purpose)).get());
   }
   Memory allocate_region(Region region, std::size_t least, std::size_t most) override {
-    return owned(endpoint_.call(Call::allocate_region, Frame::of(region, least, most)).get());
+    return owned(endpoint_,
+                 endpoint_.call(Call::allocate_region, Frame::of(region, least, most)).get());
   }
   std::size_t grow_region(Region region, std::size_t bytes) override {
     return endpoint_.call(Call::grow_region, Frame::of(region, bytes)).get().get<std::size_t>();
@@ -40,6 +47,9 @@ class RemoteNode final : public NodeBackend {
 
   void copy(std::span<std::byte> to, const std::byte* from) override {
     endpoint_.call(Call::copy, Frame::of(to.data(), to.size(), from)).get();
+  }
+  void copy_runs(const RunCopy& copy) override {
+    endpoint_.call(Call::copy_runs, Frame::of(copy)).get();
   }
   void zero(std::span<std::byte> memory) override {
     endpoint_.call(Call::zero, Frame::of(memory.data(), memory.size())).get();
@@ -94,13 +104,6 @@ class RemoteNode final : public NodeBackend {
   }
 
  private:
-  /// Takes over the allocation whose address is in the reply.
-  Memory owned(Frame reply) const {
-    return {reply.get<std::byte*>(), [endpoint = endpoint_](std::byte* data) {
-              endpoint.tell(Call::free, Frame::of(data));
-            }};
-  }
-
   Endpoint endpoint_;
   NodeDescription description_;
 };
@@ -133,6 +136,11 @@ u64 RemoteRank::measure_clock() const {
     most = std::min(most, static_cast<std::int64_t>(node_nanoseconds() - far));
   }
   return least <= 0 && most >= 0 ? 0 : static_cast<u64>(least + (most - least) / 2);
+}
+
+Memory RemoteRank::allocate_common(u32 place, std::size_t bytes, std::string_view purpose) {
+  const Endpoint node = endpoint_of(place);
+  return owned(node, node.call(Call::allocate_common, Frame::of(bytes, purpose)).get());
 }
 
 std::vector<NodeLinks> RemoteRank::connect_links(const LinkPlan& plan) {

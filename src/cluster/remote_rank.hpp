@@ -7,21 +7,6 @@
 
 namespace ringlet::detail {
 
-/// The target of calls: one system's part on one rank.
-struct Endpoint {
-  std::shared_ptr<Caller> caller;
-  u32 rank;
-  SystemId system;
-  u32 place = 0;  ///< The index of the target node among the rank's nodes.
-
-  Caller::Reply call(Call call, const Frame& arguments = {}) const {
-    return caller->call(rank, {system, 0, call, place}, arguments);
-  }
-  void tell(Call call, const Frame& arguments = {}) const {
-    caller->tell(rank, {system, 0, call, place}, arguments);
-  }
-};
-
 /// The leader's proxy for the nodes that another rank gives to one system.
 class RemoteRank final : public Rank {
  public:
@@ -33,6 +18,10 @@ class RemoteRank final : public Rank {
 
   u32 size() const override { return static_cast<u32>(nodes_.size()); }
   NodeBackend& node(u32 place) override { return *nodes_.at(place); }
+  Callee<LocalRank> callee() override {
+    return Callee<LocalRank>{endpoint_.channel(Call::on_rank)};
+  }
+  Memory allocate_common(u32 place, std::size_t bytes, std::string_view purpose) override;
 
   std::vector<NodeLinks> connect_links(const LinkPlan& plan) override;
   std::vector<BodyRing> open_bodies(u32 units) override;

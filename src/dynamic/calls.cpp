@@ -4,7 +4,7 @@
 
 #include "dynamic/descriptors.hpp"
 #include "mailbox/mailbox.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/coordinator.hpp"
 
 namespace ringlet {
 namespace detail {
@@ -19,7 +19,9 @@ namespace {
 
 bool is_keyed(const dynamic::Actor& actor) { return actor.traits().key != KeyKind::none; }
 
-LaneSet& own_lanes(System& system) { return runtime_of(system).parts().lanes.of_this_thread(); }
+LaneSet& own_lanes(System& system) {
+  return coordinator_of(system).host().lanes().of_this_thread();
+}
 
 template <class Key>
 dynamic::Ref keyed_ref(const dynamic::Actor& actor, GroupId group, Key key) {
@@ -151,10 +153,10 @@ void broadcast(System& system, const Group& to, const Message& message, Bytes by
 
 std::vector<std::byte> states(System& system, const Group& group) {
   const detail::GroupId id = Access::id(group);
-  detail::Groups& groups = detail::runtime_of(system).groups();
-  if (detail::is_keyed(group.actor())) return groups.read_living(id);
+  const detail::Coordinator& coordinator = detail::coordinator_of(system);
+  if (detail::is_keyed(group.actor())) return read_living(coordinator, id);
   std::vector<std::byte> copy(id.count * group.actor().state().size());
-  groups.read(id, copy);
+  read_states(coordinator, id, copy);
   return copy;
 }
 

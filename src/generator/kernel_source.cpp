@@ -29,6 +29,11 @@ extern "C" __global__ void __launch_bounds__(ringlet::detail::ColumnPlan::block_
 {columns}(const __grid_constant__ ringlet::detail::ColumnPlan plan, ringlet::detail::u32 pass) {{
   ringlet::detail::ColumnPasses{{plan}}.run(ringlet::detail::ColumnPass{{pass}});
 }}
+
+// Gathers or scatters states for a move or a restore.
+extern "C" __global__ void {copy}(const __grid_constant__ ringlet::detail::RunCopy copy) {{
+  ringlet::detail::copy_runs(copy);
+}}
 )";
 
 // What comes before the pragma is the same for every type, and so may be precompiled.
@@ -57,7 +62,8 @@ __device__ ringlet::detail::Handled ringlet_unused;
 
 std::string scheduler_source() {
   return fmt::format(scheduler_template, fmt::arg("kernel", ring_kernel_name),
-                     fmt::arg("clock", clock_kernel_name), fmt::arg("columns", column_kernel_name));
+                     fmt::arg("clock", clock_kernel_name), fmt::arg("columns", column_kernel_name),
+                     fmt::arg("copy", copy_kernel_name));
 }
 
 /// A type's symbol depends only on its name, so its code can be cached whatever its number.

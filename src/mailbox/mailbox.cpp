@@ -21,14 +21,14 @@ ReceivePath::ReceivePath(PortParts parts, const Bodies& bodies, ActorLog& actor_
 
 Mailbox::Mailbox(const Options& options, const Topology& topology, bool simulated)
     : status({*this, *this}, options, simulated),
-      registry(status.checkpoint_barrier),
+      registry(status.checkpoint_barrier, topology.host),
       losses(status, registry),
       replies(
           status, losses.dead_letters,
           [this](u64 request, u32 outcome, Bytes value, bool packed) {
             queue_answer(send_queue, losses.dead_letters, request, outcome, value, packed);
           },
-          topology.nodes.front().allocate),
+          topology.nodes.front().allocate, topology.host),
       send(status, registry.ports, replies, topology),
       send_queue(send),
       receive(port_parts(), send.bodies, losses.actor_log, send_queue, topology) {}

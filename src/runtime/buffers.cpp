@@ -13,71 +13,90 @@ constinit IdAllocator buffer_ids{(1U << BufferId::number_bits) - 1};
 
 }  // namespace
 
-std::size_t Buffers::bytes_for(std::size_t count, std::size_t size) const {
-  Status& status = node_.status;
-  if (status.gate.any(Gate::closed)) status.throw_closed();
+void Buffers::check_open() const {
+  if (node_.status.gate.any(Gate::closed)) node_.status.throw_closed();
+}
+
+std::size_t Buffers::bytes_for(std::size_t count, std::size_t size) {
   if (count <= most_bytes / size) return count * size;
   throw InvalidArgument{fmt::format("{} elements of {} bytes are over a buffer's limit of {} bytes",
                                     count, size, most_bytes)};
 }
 
-Buffers::Record Buffers::filled(std::size_t bytes, Bytes initial, bool replicated) const {
-  constexpr std::string_view purpose = "a buffer";
+void Buffers::check_adopted(LocalRank& nodes, Bytes memory, std::size_t alignment) {
+  if (memory.empty()) return;
+  if (memory.data() == nullptr ||
+      reinterpret_cast<std::uintptr_t>(memory.data()) % alignment != 0) {
+    throw InvalidArgument{
+        fmt::format("the pointer to adopt is null or not aligned to {} bytes", alignment)};
+  }
+  nodes.check_common(memory);
+}
+
+Buffers::Record Buffers::on_node(std::size_t bytes, u32 node) const {
   NodeSet& node_set = node_.node_set;
-  Record record{{}, bytes, replicated};
-  for (u32 node = 0; node < (replicated ? node_set.size() : 1); ++node) {
-    NodeBackend& backend = node_set[node].backend();
-    record.owned.push_back(replicated ? backend.allocate(bytes, purpose)
-                                      : node_set.local().allocate_common(bytes, purpose));
-    record.data.push_back(record.owned.back().get());
-    backend.write({record.data.back(), initial.size()}, initial.data());
+  if (node >= node_set.size()) {
+    throw InvalidArgument{
+        fmt::format("there is no node {}: the system has {}", node, node_set.size())};
   }
-  if (!replicated) record.data.resize(node_set.local().size(), record.owned.front().get());
-  return record;
+  const Memory memory =
+      node_set.rank_of(node).allocate_common(node_set.place_of(node), bytes, "a buffer");
+  return {node, memory.get(), bytes, {memory}};
 }
 
-BufferId Buffers::allocate(std::size_t count, std::size_t size, Bytes initial, bool replicated) {
-  return add(filled(bytes_for(count, size), initial, replicated));
-}
-
-BufferId Buffers::adopt(std::byte* data, std::size_t count, std::size_t size,
-                        std::size_t alignment) {
-  const std::span memory{data, bytes_for(count, size)};
-  if (count != 0) {
-    if (data == nullptr || reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
-      throw InvalidArgument{
-          fmt::format("the pointer to adopt is null or not aligned to {} bytes", alignment)};
-    }
-    node_.node_set.local().check_common(memory);
+Buffers::Record Buffers::on_each_node(Bytes values) const {
+  std::vector<Memory> copies;
+  for (const NodeMemory& memory : node_.node_set) {
+    copies.push_back(memory.backend().allocate(values.size(), "a buffer"));
+    store<std::byte>(memory.backend(), copies.back().get(), values);
   }
-  return add({std::vector(node_.node_set.local().size(), data), memory.size()});
+  return {0, copies.front().get(), values.size(), copies, true};
 }
 
-BufferId Buffers::add(Record record) {
+Buffers::Entry Buffers::allocate(std::size_t bytes, u32 node) {
+  check_open();
+  return add(on_node(bytes, node));
+}
+
+BufferId Buffers::replicate(Bytes values) {
+  check_open();
+  return add(on_each_node(values)).id;
+}
+
+BufferId Buffers::adopt(std::span<std::byte> memory, u32 node, bool is_pinned) {
+  check_open();
+  return add({.node = node, .data = memory.data(), .bytes = memory.size(), .is_pinned = is_pinned})
+      .id;
+}
+
+bool Buffers::is_used_by(const Record& record, u32 node) const {
+  return record.replicated || &node_.node_set.rank_of(node) == &node_.node_set.rank_of(record.node);
+}
+
+Buffers::Entry Buffers::add(Record record) {
   const Leases::Hold hold{node_.leases, Leases::Hold::Nodes::none_yet};
   if (records_.size() == most_buffers) {
     throw InvalidArgument{fmt::format(
         "a system holds at most {} buffers; release some, or slice larger ones", most_buffers)};
   }
   record.id = buffer_ids.next([&](u32 next) { return records_.contains(next % table_entries); });
-  const BufferId id{record.id, record.bytes};
+  const Entry entry = record.entry();
   enter(std::move(record));
-  return id;
+  return entry;
 }
 
 void Buffers::enter(Record record) {
   const u32 place = record.id % table_entries;
   const Record& added = records_.emplace(place, std::move(record)).first->second;
+  const bool is_shared = added.is_pinned || node_.node_set.rank_of(added.node).size() > 1;
+  const Sharing sharing = added.replicated ? Sharing::constant
+                          : is_shared      ? Sharing::system
+                                           : Sharing::node;
   const auto enter_on = [&](u32 node) {
-    const bool usable = node < added.data.size();
-    NodeMemory& memory = node_.node_set[node];
-    const bool is_pinned = usable && added.owned.empty() && added.bytes != 0 &&
-                           memory.backend().is_pinned(added.data[node]);
-    const Sharing sharing = added.replicated                                 ? Sharing::constant
-                            : is_pinned || node_.node_set.local().size() > 1 ? Sharing::system
-                                                                             : Sharing::node;
-    memory.set_buffer(
-        place, {usable ? added.data[node] : nullptr, usable ? added.bytes : 0, added.id, sharing});
+    std::byte* const data = added.replicated ? added.owned[node].get() : added.data;
+    const bool usable = is_used_by(added, node);
+    node_.node_set[node].set_buffer(
+        place, {usable ? data : nullptr, usable ? added.bytes : 0, added.id, sharing});
   };
   try {
     node_.leases.for_each_node(enter_on);
@@ -92,16 +111,16 @@ void Buffers::erase_entry(u32 place) const {
   node_.leases.for_each_node([&](u32 node) { node_.node_set[node].set_buffer(place, {}); });
 }
 
-std::vector<std::pair<BufferEntry, bool>> Buffers::entries() const {
-  std::vector<std::pair<BufferEntry, bool>> all;
+std::vector<Buffers::Entry> Buffers::entries() const {
+  std::vector<Entry> all;
   all.reserve(records_.size());
-  for (const auto& [place, record] : records_)
-    all.emplace_back(BufferEntry{record.data.front(), record.bytes, record.id}, record.replicated);
+  for (const auto& [place, record] : records_) all.push_back(record.entry());
   return all;
 }
 
-void Buffers::restore(u32 id, Bytes contents, bool replicated) {
-  Record record = filled(contents.size(), contents, replicated);
+void Buffers::restore(u32 id, Bytes contents, u32 node, bool replicated) {
+  Record record = replicated ? on_each_node(contents) : on_node(contents.size(), node);
+  if (!replicated) store<std::byte>(node_.node_set[node].backend(), record.data, contents);
   record.id = id;
   enter(std::move(record));
 }
@@ -124,19 +143,22 @@ Buffers::Record& Buffers::record_of(BufferId buffer) {
   return found->second;
 }
 
+const Buffers::Record& Buffers::hold_users_of(BufferId buffer) {
+  const Record& record = record_of(buffer);
+  node_.leases.hold_nodes([&](u32 node) { return !record.replicated && is_used_by(record, node); });
+  return record;
+}
+
 void Buffers::read(BufferId buffer, std::span<std::byte> values) {
-  const Leases::Hold hold{node_.leases};
-  node_.backend().read(values, record_of(buffer).data.front() + buffer.offset());
+  const Leases::Hold hold{node_.leases, Leases::Hold::Nodes::none_yet};
+  const Record& record = hold_users_of(buffer);
+  node_.node_set[record.node].backend().read(values, record.data + buffer.offset());
 }
 
 void Buffers::write(BufferId buffer, Bytes values) {
-  if (values.size() != buffer.bytes) {
-    throw InvalidArgument{fmt::format("{} bytes were given for a buffer of {}; write to a slice",
-                                      values.size(), buffer.bytes)};
-  }
-  const Leases::Hold hold{node_.leases};
-  node_.backend().write({record_of(buffer).data.front() + buffer.offset(), values.size()},
-                        values.data());
+  const Leases::Hold hold{node_.leases, Leases::Hold::Nodes::none_yet};
+  const Record& record = hold_users_of(buffer);
+  store<std::byte>(node_.node_set[record.node].backend(), record.data + buffer.offset(), values);
 }
 
 void Buffers::release(BufferId buffer) {

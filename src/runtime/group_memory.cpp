@@ -28,7 +28,7 @@ void fill(NodeBackend& backend, std::span<std::byte> states, Bytes initial) {
 /// Allocates what a lifecycle needs on one node. `initial` has the states of this part's slots, or
 /// one for all of them.
 void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Bytes initial,
-               const std::string& purpose) {
+               bool states_differ, const std::string& purpose) {
   const std::size_t size = plan.type.size;
   const u32 count = part.slots;
   GroupDetails& details = part.details;
@@ -39,7 +39,7 @@ void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Byt
   auto* common = part.allocations.allocate<std::byte>(size, purpose);
   if (!plan.initial.empty()) fill(backend, {common, size}, plan.initial.first(size));
   details.initial = common;
-  const bool differ = plan.kind == GroupKind::pool || plan.initial.size() > size;
+  const bool differ = states_differ || plan.kind == GroupKind::pool || plan.initial.size() > size;
   if (differ && plan.supervision.on_failure == OnFailure::restart) {
     details.restart_states = part.allocations.allocate<std::byte>(count * size, purpose);
     fill(backend, {details.restart_states, count * size}, initial);
@@ -90,6 +90,18 @@ void fill_pool_free_lists(NodeSet& node_set, const GroupMemory& pool) {
   for (u32 node = 0; node < node_set.size(); ++node)
     refill(node_set[node].backend(), pool.parts[node].details.free, numbers[node].size(),
            numbers[node]);
+}
+
+/// Splits an array with `size` bytes for each position into an array of slots for each node.
+std::vector<std::vector<std::byte>> scatter_to_nodes(const Distribution& distribution, Bytes whole,
+                                                     std::size_t size) {
+  std::vector<std::vector<std::byte>> parts(distribution.spans().size());
+  distribution.for_each_chunk([&](Home home, u32 position, u32 count) {
+    const Bytes rest = whole.subspan(std::min(position * size, whole.size()));
+    const Bytes chunk = rest.first(std::min(count * size, rest.size()));
+    parts[home.node].insert(parts[home.node].end(), chunk.begin(), chunk.end());
+  });
+  return parts;
 }
 
 u32 position_bits(u32 positions) { return static_cast<u32>(std::bit_width(positions - 1)); }
@@ -148,7 +160,8 @@ std::shared_ptr<AddressRange> GroupMemory::addresses_for(GroupKind kind, u32 pos
 GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
                                     Distribution distribution,
                                     std::shared_ptr<AddressRange> addresses,
-                                    std::span<const u32> living) {
+                                    const Contents& contents) {
+  const std::vector<u32>& living = contents.living;
   GroupMemory group{std::move(addresses), std::make_shared<Distribution>(std::move(distribution)),
                     plan.kind};
   group.capacity = static_cast<u32>(plan.count);
@@ -183,7 +196,8 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
     if (!pooled) fill(backend, {part.states, part.slots * size}, initial);
 
     const Traits traits = plan.type.traits;
-    if (traits.lifecycle) add_lives(backend, part, plan, initial, purpose);
+    if (traits.lifecycle)
+      add_lives(backend, part, plan, initial, contents.has_restart_states, purpose);
     if (pooled) {
       Occupancy& occupancy = part.details.occupancy;
       occupancy = Occupancy::for_positions(details.positions, backend.shape().shards);
@@ -250,17 +264,6 @@ u64 GroupMemory::highest_number(NodeSet& node_set) const {
 
 void GroupMemory::record_used_addresses(NodeSet& node_set) const {
   if (kind != GroupKind::spawned) addresses->unused_from(highest_number(node_set) + 1);
-}
-
-std::vector<std::vector<std::byte>> scatter_to_nodes(const Distribution& distribution, Bytes whole,
-                                                     std::size_t size) {
-  std::vector<std::vector<std::byte>> parts(distribution.spans().size());
-  distribution.for_each_chunk([&](Home home, u32 position, u32 count) {
-    const Bytes rest = whole.subspan(std::min(position * size, whole.size()));
-    const Bytes chunk = rest.first(std::min(count * size, rest.size()));
-    parts[home.node].insert(parts[home.node].end(), chunk.begin(), chunk.end());
-  });
-  return parts;
 }
 
 void refill(NodeBackend& backend, const FreeList& list, std::size_t used,

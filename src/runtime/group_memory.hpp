@@ -53,10 +53,15 @@ struct GroupMemory {
   static std::shared_ptr<AddressRange> addresses_for(GroupKind kind, u32 positions,
                                                      std::optional<Header> at = {});
 
-  /// For a keyed group that is restored or moved, `living` has the slots in use on each node.
+  /// What a group that is restored or moved must have room for.
+  struct Contents {
+    std::vector<u32> living;  ///< A keyed group's actors on each node.
+    bool has_restart_states;
+  };
+
   static GroupMemory for_actors(NodeSet& node_set, const GroupPlan& plan, Distribution distribution,
                                 std::shared_ptr<AddressRange> addresses,
-                                std::span<const u32> living = {});
+                                const Contents& contents = {});
   static GroupMemory for_topic(NodeSet& node_set, u32 home, std::size_t subscribers,
                                u32 message_size, std::optional<Header> at = {});
   static GroupMemory for_phase(NodeSet& node_set, u32 home, std::span<const GroupId> groups,
@@ -68,11 +73,6 @@ struct GroupMemory {
   /// Returns the highest number of any address that a pool or a keyed group has given out.
   u64 highest_number(NodeSet& node_set) const;
 };
-
-/// Splits an array with `size` bytes for each position into an array of slots for each node.
-/// `whole` may cover only the first positions.
-std::vector<std::vector<std::byte>> scatter_to_nodes(const Distribution& distribution, Bytes whole,
-                                                     std::size_t size);
 
 /// Resets a free list, so that it holds `returned` and all but the first `used` of its fresh
 /// things.

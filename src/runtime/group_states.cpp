@@ -43,6 +43,7 @@ std::vector<std::byte> read_living_states(NodeSet& node_set, const GroupMemory& 
   for (u32 node = 0; node < node_set.size(); ++node) {
     NodeBackend& backend = node_set[node].backend();
     const GroupPart& part = memory.parts[node];
+    if (part.slots == 0) continue;
     const u32 used = ever_used(backend, part.details.free);
     const std::vector<Life> lives = fetch(backend, part.details.lives, used);
     const std::vector<std::byte> states = fetch(backend, part.states, used * size);

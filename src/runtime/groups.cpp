@@ -6,8 +6,8 @@
 #include <ringlet/error.hpp>
 
 #include "runtime/checkpoint/tables.hpp"
-#include "runtime/flush.hpp"
 #include "runtime/group_states.hpp"
+#include "runtime/hosts/flush.hpp"
 #include "support/printable.hpp"
 #include "support/type_name.hpp"
 
@@ -39,13 +39,8 @@ u32 levels_of_topic(const GroupMemory& topic) {
 
 }  // namespace
 
-Groups::Groups(NodeParts node, Replies& replies, ReceiverNames& receiver_names,
-               DeadLetterLog& dead_letters)
-    : node_(node),
-      replies_(replies),
-      receiver_names_(receiver_names),
-      dead_letters_(dead_letters),
-      membership_(node.node_set.size()) {}
+Groups::Groups(NodeParts node)
+    : node_(node), host_(node.hosts.own()), membership_(node.node_set.size()) {}
 
 Groups::~Groups() {
   try {
@@ -67,7 +62,7 @@ GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
   const bool starts = plan.kind == GroupKind::spawned && type.dispatch_flags.has_start_hook();
   // Anything that would refuse the start signal must do so before the group exists.
   if (starts) {
-    node_.lanes.of_this_thread();
+    host_.lanes().of_this_thread();
     node_.status.check_sender();
   }
   const auto nodes =
@@ -91,11 +86,8 @@ void Groups::add_actors(GroupMemory memory, const GroupPlan& plan) {
   const u32 dedicated = type.needs.dedicated_blocks ? free_dedicated_blocks(memory.positions()) : 0;
   Record record = record_for(std::move(memory), type, dedicated);
   interfaces_.admit(type);
-  if (type.needs.bodies && node_.bodies.to_node().capacity == 0) {
-    node_.leases.hold_all_nodes();
-    node_.node_set.provide_bodies(node_.bodies);
-  }
-  receiver_names_.add(record.memory.first(), name_for(plan));
+  if (type.needs.bodies) node_.provide_bodies();
+  node_.hosts.each<&Host::add_receiver>(record.memory.first(), name_for(plan), 0U);
   add(std::move(record));
 }
 
@@ -125,8 +117,9 @@ Groups::Record Groups::record_for(GroupMemory memory, const ActorType& type,
 std::vector<GroupEntry> Groups::entries_for(const GroupMemory& memory, std::size_t state_size) {
   std::vector<GroupEntry> entries;
   for (u32 node = 0; node < node_.node_set.size(); ++node) {
-    const Spread spread = node_.node_set[node].next_spread(
-        memory.first(), memory.position_mask, memory.distribution->slots(node), state_size);
+    const Spread spread = node_.node_set[node].next_spread(memory.first(), memory.position_mask,
+                                                           memory.distribution->slots(node),
+                                                           memory.positions(), state_size);
     entries.push_back({memory.parts[node].states, spread, memory.first().index(),
                        memory.positions(), 0,
                        static_cast<u32>(state_size) & (2 * max_state_bytes - 1)});
@@ -216,10 +209,28 @@ void Groups::enter_on(const Record& record, u32 node) {
   set_dedicated_actors(record, node, true);
 }
 
-void Groups::set_route(const GroupMemory& memory, const std::shared_ptr<GroupRoute>& route) {
-  if (!node_.routing.has_routes()) return;
-  const Lanes::Exclusion exclusion{node_.lanes};
-  node_.routing.set_route(memory.addresses->first_id(), memory.addresses->ids(), route);
+void Groups::set_routes(const Record& record) {
+  const GroupMemory& memory = record.memory;
+  const GroupPart& first = memory.parts.front();
+  const u32 ids = memory.addresses->ids();
+  host_.set_route(memory.addresses->first_id(), ids,
+                  std::make_shared<GroupRoute>(GroupRoute{memory.homes(), first.homes,
+                                                          first.home_table, memory.distribution}));
+  host_.routing().set_spread(memory.first().group(), record.entries.front().spread);
+  if (node_.hosts.size() == 1) return;
+  RouteList list{memory.first(),
+                 ids,
+                 memory.positions(),
+                 memory.position_mask,
+                 memory.distribution->list(),
+                 {}};
+  std::vector<std::function<void()>> calls;
+  for (u32 node = 1; node < node_.node_set.size(); ++node) {
+    if (node_.node_set.place_of(node) != 0) continue;
+    list.spread = record.entries[node].spread;
+    calls.push_back(node_.host_of(node).start<&Host::set_listed_route>(list));
+  }
+  await_all(calls);
 }
 
 Header Groups::add(Record record) {
@@ -243,10 +254,7 @@ Header Groups::add(Record record) {
     abandoned_.pop_back();
     throw;
   }
-  const GroupPart& first = memory.parts.front();
-  set_route(memory, std::make_shared<GroupRoute>(GroupRoute{
-                        memory.homes(), first.homes, first.home_table, memory.distribution}));
-  node_.routing.set_spread(memory.first().group(), added.entries.front().spread);
+  set_routes(added);
   mark_dedicated_blocks(added, true);
   return memory.first();
 }
@@ -264,16 +272,16 @@ Groups::Record Groups::builtin_record(GroupMemory memory, BuiltinType type) {
 }
 
 Header Groups::add_topic(GroupMemory memory, TypeDescription message) {
-  receiver_names_.add(memory.first(), {.whole = "a topic of " + printable(message.name),
-                                       .capacity = memory.capacity});
-  topic_levels_ = std::max(topic_levels_.load(), levels_of_topic(memory) + 1);
+  const ReceiverName name{.whole = "a topic of " + printable(message.name),
+                          .capacity = memory.capacity};
+  node_.hosts.each<&Host::add_receiver>(memory.first(), name, levels_of_topic(memory) + 1);
   Record record = builtin_record(std::move(memory), topic_type);
   record.topic_message = std::move(message);
   return add(std::move(record));
 }
 
 Header Groups::add_phase(GroupMemory memory) {
-  receiver_names_.add(memory.first(), {"a phase"});
+  node_.hosts.each<&Host::add_receiver>(memory.first(), ReceiverName{"a phase"}, 0U);
   const Header first = add(builtin_record(std::move(memory), phase_type));
   ++phases_;
   return first;
@@ -316,11 +324,9 @@ u32 Groups::node_of(Header actor) {
 
 void Groups::signal_all(GroupId group, Signal signal) {
   const Backpressure::Exemption exemption;
-  broadcast(node_.lanes.of_this_thread(),
+  broadcast(host_.lanes().of_this_thread(),
             {signal_to(group.first, signal, Form::continuation), group.count}, {});
 }
-
-void Groups::await_sends() const { detail::await_sends(node_, topic_levels_); }
 
 void Groups::stop_actors(GroupId group) {
   bool has_lives = false;
@@ -337,17 +343,17 @@ void Groups::stop_actors(GroupId group) {
     if (record.entries.front().type == topic_type) levels = levels_of_topic(record.memory);
   }
   // Each flush takes the publications in flight one level further down the topic's tree.
-  for (u32 level = 0; level < levels; ++level) flush(node_);
+  for (u32 level = 0; level < levels; ++level) flush(host_);
   if (!has_lives) return;
   signal_all(group, Signal::stop);
-  flush(node_);
+  flush(host_);
 }
 
 void Groups::end_phase(const Record& record) {
   --phases_;
   const auto state = record.memory.read_builtin<PhaseState>(node_.node_set);
   if (state.waves == 0) return;
-  replies_.settle(state.asker, status_of(DeadLetterReason::no_receiver), {});
+  host_.mailbox().replies.settle(state.asker, status_of(DeadLetterReason::no_receiver), {});
 }
 
 void Groups::withdraw_from(const Record& record, u32 node) {
@@ -373,10 +379,10 @@ void Groups::withdraw(const Record& record) {
   forget_oldest_homes();
   node_.leases.for_each_node([&](u32 node) { withdraw_from(record, node); });
   memory.record_used_addresses(node_.node_set);
-  set_route(memory, nullptr);
-  if (const Header receiver = dead_letters_.receiver();
+  node_.hosts.each<&Host::remove_route>(first_id, memory.addresses->ids());
+  if (const Header receiver = host_.dead_letters().receiver();
       is_actor(receiver) && first_id_of(receiver) == first_id)
-    dead_letters_.set_receiver({});
+    node_.hosts.each<&Host::set_dead_letter_receiver>(Header{});
   retire_homes(memory);
   mark_dedicated_blocks(record, false);
   if (record.entries.front().type == phase_type) end_phase(record);
@@ -428,7 +434,7 @@ void Groups::stop(GroupId group) {
         "a group must handle its messages before it stops, and the system is paused"};
   }
   if (!status.gate.any(Gate::closed)) {
-    flush(node_);
+    flush(host_);
     stop_actors(group);
   }
 
@@ -445,7 +451,7 @@ void Groups::stop(GroupId group) {
 }
 
 void Groups::report_dead_letters(Header receiver) {
-  const Leases::Hold hold{node_.leases};
+  const Leases::Hold hold{node_.leases, no_nodes_yet};
   if (const Record* record = find(receiver);
       record != nullptr && record->entries.front().type == topic_type) {
     throw InvalidArgument{
@@ -453,23 +459,27 @@ void Groups::report_dead_letters(Header receiver) {
   }
   node_.leases.for_each_node(
       [&](u32 node) { node_.node_set[node].set_dead_letter_receiver(receiver); });
-  dead_letters_.set_receiver(receiver);
+  node_.hosts.each<&Host::set_dead_letter_receiver>(receiver);
+}
+
+void Groups::hold_nodes_of(const Record& record) {
+  node_.leases.hold_nodes([&](u32 node) {
+    return node_.node_set.size() == 1 || record.memory.distribution->slots(node) != 0;
+  });
 }
 
 void Groups::read(GroupId group, std::span<std::byte> states) {
-  await_sends();
-  const Leases::Hold hold{node_.leases};
+  const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record& record = record_of(group);
-  dead_letters_.throw_losses();
+  hold_nodes_of(record);
   read_states(node_.node_set, record.memory, record.type->size,
               group.first.index() - record.memory.first().index(), states);
 }
 
 std::vector<std::byte> Groups::read_living(GroupId group) {
-  await_sends();
-  const Leases::Hold hold{node_.leases};
+  const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record& record = whole_record_of(group);
-  dead_letters_.throw_losses();
+  hold_nodes_of(record);
   return read_living_states(node_.node_set, record.memory, record.type->size);
 }
 
@@ -485,7 +495,7 @@ std::shared_ptr<LaneFront> Groups::dedicated_lane(Header actor) {
   // `expired` is a relaxed load, so this acquires what the lane's last sender wrote.
   std::atomic_thread_fence(std::memory_order_acquire);
   const bool direct = node_.node_set.size() == 1 && node_.backend().shape().dedicated_blocks != 0;
-  auto lane = direct ? node_.lanes.borrow_dedicated(dedicated) : node_.lanes.borrow();
+  auto lane = direct ? host_.lanes().borrow_dedicated(dedicated) : host_.lanes().borrow();
   dedicated_blocks_[dedicated].lane = lane;
   return lane;
 }

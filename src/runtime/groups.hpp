@@ -35,8 +35,7 @@ class Groups {
     bool is_dedicated() const { return type != nullptr && type->needs.dedicated_blocks; }
   };
 
-  Groups(NodeParts node, Replies& replies, ReceiverNames& receiver_names,
-         DeadLetterLog& dead_letters);
+  explicit Groups(NodeParts node);
   /// Call it only once no lease can run any more.
   ~Groups();
 
@@ -46,9 +45,7 @@ class Groups {
   void stop(GroupId group);
   void report_dead_letters(Header receiver);
 
-  /// Waits until what the host has sent has reached the actors; see `await_sends`.
-  void await_sends() const;
-
+  /// These two stop only the nodes that have actors of the group.
   void read(GroupId group, std::span<std::byte> states);
   std::vector<std::byte> read_living(GroupId group);
   u32 node_of(Header actor);
@@ -86,7 +83,6 @@ class Groups {
   void add_actors(GroupMemory memory, const GroupPlan& plan);
   Header add_topic(GroupMemory memory, TypeDescription message);
   Header add_phase(GroupMemory memory);
-  Record record_for(GroupMemory memory, const ActorType& type, u32 first_dedicated_block);
   /// Puts a moved group in the place of the record with the same addresses, and returns that one.
   Record replace(Record record);
   /// Removes every group, to undo a restore that failed.
@@ -106,13 +102,15 @@ class Groups {
   };
 
   void check_supervisor(AnyRef supervisor) const;
+  Record record_for(GroupMemory memory, const ActorType& type, u32 first_dedicated_block);
   std::vector<GroupEntry> entries_for(const GroupMemory& memory, std::size_t state_size);
   u32 free_dedicated_blocks(u32 count) const;
   void set_dedicated_actors(const Record& record, u32 node, bool taken);
   void mark_dedicated_blocks(const Record& record, bool taken);
   void enter_on(const Record& record, u32 node);
   void withdraw_from(const Record& record, u32 node);
-  void set_route(const GroupMemory& memory, const std::shared_ptr<GroupRoute>& route);
+  void set_routes(const Record& record);
+  void hold_nodes_of(const Record& record);
   Header add(Record record);
   Record builtin_record(GroupMemory memory, BuiltinType type);
   /// Removes a group from the nodes' tables, after which they no longer need its memory.
@@ -128,9 +126,7 @@ class Groups {
   void end_phase(const Record& record);
 
   NodeParts node_;
-  Replies& replies_;
-  ReceiverNames& receiver_names_;
-  DeadLetterLog& dead_letters_;
+  Host& host_;
   std::shared_mutex changes_;  ///< Shared by those who make or stop a group.
   Membership membership_;
   std::map<u32, Record> records_;
@@ -140,8 +136,6 @@ class Groups {
   Interfaces interfaces_;
   std::array<DedicatedBlockUse, max_dedicated_blocks> dedicated_blocks_;
   u32 phases_ = 0;
-  /// The most levels of any topic so far, counting its subscribers as one.
-  std::atomic<u32> topic_levels_ = 0;
 };
 
 }  // namespace ringlet::detail

@@ -13,6 +13,8 @@ namespace {
 constexpr Clock::duration clock_error = std::chrono::microseconds{50};
 /// Another rank's node reports this often while it runs and nobody waits for it.
 constexpr Duration remote_news_interval = std::chrono::milliseconds{20};
+/// Nothing says when another rank's host has become idle, so it is asked this often.
+constexpr Duration other_hosts_interval = std::chrono::milliseconds{1};
 
 [[noreturn]] void throw_still_running(const Options& options) {
   throw Timeout{fmt::format("a handler was still running after Options::pause_timeout, {} s",
@@ -21,22 +23,14 @@ constexpr Duration remote_news_interval = std::chrono::milliseconds{20};
 
 }  // namespace
 
-bool ReportTotals::cover(std::span<const Lanes::Mark> marks) const {
-  return std::ranges::all_of(marks, [&](Lanes::Mark mark) {
-    return ahead(lane_heads[mark.place][mark.set], mark.tail) >= 0;
-  });
-}
-
-Leases::Leases(NodeSet& node_set, Status& status, Lanes& lanes, EgressRings& egress_rings,
-               ProgressThread& progress_thread, DeadLetterLog& dead_letters)
+Leases::Leases(NodeSet& node_set, Hosts& hosts)
     : node_set_(node_set),
-      status_(status),
-      lanes_(lanes),
-      egress_rings_(egress_rings),
-      progress_thread_(progress_thread),
-      dead_letters_(dead_letters),
-      options_(status.options),
-      simulator_(status.event_count.simulator()) {
+      hosts_(hosts),
+      status_(hosts.own().status()),
+      lanes_(hosts.own().lanes()),
+      dead_letters_(hosts.own().dead_letters()),
+      options_(status_.options),
+      simulator_(status_.event_count.simulator()) {
   std::vector<Node> all;
   for (Rank* rank : node_set.ranks()) {
     for (u32 place = 0; place < rank->size(); ++place) {
@@ -148,16 +142,17 @@ void Leases::receive(const NodeNews& news) {
   if (news.report) {
     const LeaseReport before = node.report;
     lock.unlock();
-    // If a shutdown has given up waiting for the nodes, the progress thread has ended.
-    if (status_.finished()) egress_rings_.drain_all(true);
+    if (node.rank == &node_set_.local()) hosts_.own().note_report(node.place, *news.report);
     dead_letters_.add(before, *news.report);
-    status_.pending_columns.words_left += news.report->column_words - before.column_words;
+    if (news.report->losses != before.losses)
+      hosts_.tell_others<&Host::add_losses>(news.report->causes, dead_letters_.reported_losses());
     lock.lock();
     node.report = *news.report;
     ++node.reports;
   }
   running_ += (news.running ? 1U : 0U) - (std::exchange(node.running, news.running) ? 1U : 0U);
   update_running();
+  has_run_ |= news.running;
   node.stopped |= news.stopped;
   node.obeyed = std::max(node.obeyed, news.obeyed);
   note_obeyed();
@@ -172,13 +167,14 @@ void Leases::receive(const NodeNews& news) {
   if (is_cancelling) end_if_cancelled();
 }
 
-void Leases::fail(const std::string& reason) {
+void Leases::fail(const std::string& reason, std::string_view what) {
   {
     const Lock lock{mutex_};
     if (std::exchange(ending_, true) && status_.finished()) return;
-    if (!status_.faulted()) log().error("the backend failed: {}", reason);
-    status_.finish(std::make_exception_ptr(
-        DeviceFault{fmt::format("the backend failed, and messages may be lost: {}", reason)}));
+    if (!status_.faulted()) log().error("{}: {}", what, reason);
+    const std::string fault = fmt::format("{}, and messages may be lost: {}", what, reason);
+    hosts_.own().fail(fault);
+    hosts_.tell_others<&Host::fail>(fault);
     order_all(LeaseAction::stop);
     changed_.notify_all();
   }
@@ -226,13 +222,24 @@ void Leases::end_hold() {
   changed_.notify_all();
 }
 
-void Leases::release(u32 node) {
+void Leases::release_nodes() {
+  const Lock lock{mutex_};
+  for (u32 node = 0; node < nodes_.size(); ++node) release(node);
+  changed_.notify_all();
+}
+
+void Leases::revise(u32 node) {
   NodeView& view = nodes_[node];
-  if (!std::exchange(view.held, false)) return;
   const Node& now = node_set_[node].node();
+  view.most_held = now.links.most_held;
   if (std::exchange(view.revision, now.revision) != now.revision && !view.stopped)
     view.rank->revise(view.place, now);
-  order(view, LeaseAction::none);
+}
+
+void Leases::release(u32 node) {
+  if (!std::exchange(nodes_[node].held, false)) return;
+  revise(node);
+  order(nodes_[node], LeaseAction::none);
 }
 
 void Leases::hold_nodes(const std::function<bool(u32)>& wanted) {
@@ -264,12 +271,14 @@ void Leases::for_each_node(const std::function<void(u32)>& visit, u32 count) {
   }
 }
 
-void Leases::take_in_lanes() {
+void Leases::run_without_handlers(LeaseWork work) {
   Lock lock{mutex_};
   ++orders_;
-  for (NodeView& node : std::span{nodes_}.first(node_set_.local().size())) {
-    order(node, LeaseAction::intake, true);
-    node.withheld_by = orders_;
+  for (auto node = static_cast<u32>(nodes_.size()); node-- != 0;) {
+    revise(node);
+    order(nodes_[node], work == LeaseWork::intake ? LeaseAction::intake : LeaseAction::transit,
+          true);
+    nodes_[node].withheld_by = orders_;
   }
   if (!await_safe_points(lock, deadline_after(options_.pause_timeout)))
     throw_still_running(options_);
@@ -318,15 +327,24 @@ bool Leases::is_busy() const {
 
 ReportTotals Leases::totals() const {
   ReportTotals totals;
-  totals.lane_heads.reserve(node_set_.local().size());
+  const std::size_t hosted = hosts_.size() > 1 ? node_set_.size() : node_set_.local().size();
+  totals.lane_heads.reserve(hosted);
+  u64 balance = 0;
   const Lock lock{mutex_};
   for (const NodeView& node : nodes_) {
-    for (u32 i = 0; i < reason_count; ++i) totals.dead_letters[i] += node.report.dead_letters[i];
-    totals.backlog += node.report.backlog;
-    totals.next_timer = std::min(totals.next_timer, deadline_at(node.report.next_timer));
-    if (node.rank == &node_set_.local())
-      totals.lane_heads.push_back(std::to_array(node.report.lane_heads));
+    const LeaseReport& report = node.report;
+    for (u32 i = 0; i < reason_count; ++i) totals.dead_letters[i] += report.dead_letters[i];
+    totals.backlog += report.backlog;
+    totals.next_timer = std::min(totals.next_timer, deadline_at(report.next_timer));
+    totals.in_transit |= report.in_transit != 0;
+    totals.consumed += report.consumed;
+    totals.held_words += report.held_words;
+    totals.holds_too_much |= node.most_held != 0 && report.held_words > node.most_held;
+    balance += report.balance;
+    if (totals.lane_heads.size() < hosted)
+      totals.lane_heads.push_back(std::to_array(report.lane_heads));
   }
+  totals.in_transit |= balance != 0;
   totals.busy = is_busy();
   return totals;
 }
@@ -346,28 +364,27 @@ bool Leases::wait_idle(Deadline deadline) {
     if (--leases->idle_waiters_ == 0) leases->order_all(LeaseAction::none);
   };
   const std::unique_ptr<Leases, decltype(stop_waiting)> waiting{this};
-  return status_.event_count.wait(deadline, [&] {
+  const auto is_idle = [&] {
     if (status_.finished()) return true;
     const ReportTotals now = totals();
     return !now.busy && now.next_timer >= horizon && idle_since(now);
-  });
+  };
+  if (hosts_.size() == 1) return status_.event_count.wait(deadline, is_idle);
+  while (!is_idle()) {
+    if (Clock::now() >= deadline) return false;
+    const u64 seen = status_.event_count.epoch();
+    status_.event_count.wait(std::min(deadline, deadline_after(other_hosts_interval)),
+                             [&] { return status_.event_count.epoch() != seen; });
+  }
+  return true;
 }
 
-// Work moves from the nodes to egress rings and reply cells, from there to jobs, and from jobs to
-// lanes or other jobs. Looking in that order, and then seeing that no job began meanwhile, misses
-// none.
 bool Leases::idle_since(const ReportTotals& totals) {
-  const auto lanes_are_consumed = [&] {
-    for (u32 place = 0; place < totals.lane_heads.size(); ++place) {
-      if (!lanes_.consumed_by(place, totals.lane_heads[place])) return false;
-    }
-    return true;
-  };
-  if (!lanes_are_consumed()) return false;
-  const u64 done = status_.jobs_settled();
-  if (status_.jobs_queued() != done) return false;
-  progress_thread_.collect(true);
-  return lanes_are_consumed() && status_.jobs_queued() == done;
+  if (!hosts_.own().activity(totals.lane_heads).is_idle) return false;
+  if (hosts_.size() == 1) return true;
+  const std::vector<HostActivity> first = hosts_.each<&Host::activity>(totals.lane_heads);
+  return std::ranges::all_of(first, &HostActivity::is_idle) &&
+         first == hosts_.each<&Host::activity>(totals.lane_heads);
 }
 
 void Leases::cancel() {

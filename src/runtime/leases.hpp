@@ -10,6 +10,9 @@
 // its node reported its head. The first node to get work after its report would have needed a word
 // past those positions, and nobody was left to send one. tests/spin/idleness.pml checks this.
 //
+// With several hosts, work may also pass from one to another. So each is asked twice, and must
+// have been idle both times and have received nothing in between.
+//
 // A Hold and a pause each withhold leases. After `cancel`, leases ignore a pause and turn messages
 // into dead letters. The launch threads end once the system is idle and they are all parked.
 //
@@ -22,31 +25,15 @@
 #include <optional>
 #include <stop_token>
 
-#include "mailbox/common/status.hpp"
-#include "mailbox/losses/dead_letter_log.hpp"
-#include "mailbox/receive/progress_thread.hpp"
-#include "mailbox/send/lanes.hpp"
+#include "runtime/hosts/host.hpp"
 #include "runtime/nodes/node_set.hpp"
 
 namespace ringlet::detail {
 
-/// What the nodes' latest reports add up to.
-struct ReportTotals {
-  std::array<u64, reason_count> dead_letters{};
-  u64 backlog = 0;
-  Deadline next_timer = never;
-  bool busy = false;                  ///< Whether a node or a link had work.
-  std::vector<LaneHeads> lane_heads;  ///< For each node of this process.
-
-  /// Whether the nodes had taken everything before those marks.
-  bool cover(std::span<const Lanes::Mark> marks) const;
-};
-
 /// Any thread may call the public functions.
 class Leases final : private LaunchControl, private LaunchListener {
  public:
-  Leases(NodeSet& node_set, Status& status, Lanes& lanes, EgressRings& egress_rings,
-         ProgressThread& progress_thread, DeadLetterLog& dead_letters);
+  Leases(NodeSet& node_set, Hosts& hosts);
   /// Cancels what is left, and waits for that.
   ~Leases();
 
@@ -76,17 +63,18 @@ class Leases final : private LaunchControl, private LaunchListener {
   /// Calls `visit(node)` for each of the first `count` nodes in turn, while that node is held. The
   /// others go on running, unless they are held already.
   void for_each_node(const std::function<void(u32)>& visit, u32 count = max_nodes);
-  /// Runs one lease without handlers on each node of this process; see `Node::intake_only`. They
-  /// must all be held.
-  void take_in_lanes();
+  /// Lets all nodes run again, while the Hold goes on.
+  void release_nodes();
+  /// Runs one lease of that kind, which is not `all`, on each node. They must all be held.
+  void run_without_handlers(LeaseWork work);
   /// Whether a send or `note_work` has ever woken a node.
   bool has_run() const;
   /// Asks for a lease on every node, because the caller has changed their queues or their timers.
   /// They must all be held.
   void note_work();
 
-  /// Ends the system with a fault, because the nodes are in a state that no lease may see.
-  void fail(const std::string& reason);
+  /// Ends the system with a fault, because it cannot go on or no lease may see the nodes' state.
+  void fail(const std::string& reason, std::string_view what = "the backend failed");
 
   void pause();
   /// Ends a pause. If the system has begun to drain, no timer fires from now on.
@@ -128,6 +116,7 @@ class Leases final : private LaunchControl, private LaunchListener {
     u32 place;
     u32 revision;  ///< That of the launch thread's Node.
     LeaseReport report{};
+    u32 most_held = 0;  ///< That of the same Node.
     u64 reports = 0;
     u64 ordered = 0;
     u64 obeyed = 0;
@@ -152,6 +141,8 @@ class Leases final : private LaunchControl, private LaunchListener {
   /// `orders_`, which the caller has raised.
   void order(NodeView& node, LeaseAction action, bool awaited = false);
   void order_all(LeaseAction action, bool awaited = false);
+  /// Gives the launch thread the node as it is now.
+  void revise(u32 node);
   void release(u32 node);
   bool is_between_leases(const NodeView& node) const;
   /// Waits until the nodes that are withheld are between leases. Returns false at the deadline.
@@ -162,16 +153,15 @@ class Leases final : private LaunchControl, private LaunchListener {
   bool have_all_stopped() const;
 
   void end_hold();
-  /// Whether nothing is in flight on the host, given totals in which the nodes had no work.
+  /// Whether nothing is in flight on any host, given totals in which the nodes had no work.
   bool idle_since(const ReportTotals& totals);
   /// Ends the launch threads if the system is cancelling, and has nothing left to cancel.
   void end_if_cancelled();
 
   NodeSet& node_set_;
+  Hosts& hosts_;
   Status& status_;
   Lanes& lanes_;
-  EgressRings& egress_rings_;
-  ProgressThread& progress_thread_;
   DeadLetterLog& dead_letters_;
   const Options& options_;
   Simulator* simulator_;

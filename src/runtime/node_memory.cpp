@@ -70,7 +70,7 @@ void EmptyQueues::upload(NodeBackend& backend, const Node& node, u32 used_pages)
 }
 
 NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeLinks& node_links,
-                       u32 host_nodes, const EgressRings& egress_rings)
+                       u32 host_nodes)
     : backend_(backend), options_(options), owned_(backend) {
   const NodeShape shape = backend.shape();
   node_.queues.shards = Shards::of(shape.shards);
@@ -94,9 +94,8 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeL
   node_.queues.scratch = owned_.allocate<std::byte>(
       std::size_t{node_.queues.for_actors} * node_.queues.scratch_bytes, "unpacking messages");
   const u32 self = node_.links.self;
-  for (u32 index = 0; self < host_nodes && index < egress_ring_count; ++index)
-    node_.egress_rings[index] = egress_rings.ring(self, index);
-  const auto proxy = static_cast<u16>(LocalNodes{0, host_nodes}.proxy_of(self));
+  std::ranges::copy(node_links.egress_rings, node_.egress_rings);
+  const auto proxy = static_cast<u16>(has_host() ? self : LocalNodes{0, host_nodes}.proxy_of(self));
   set_homes(host_group, 1, {nullptr, nullptr, 0, ~0U, 0, proxy, 0});
 
   NodeCounters counters{};
@@ -223,11 +222,13 @@ Spread NodeMemory::spread_of(Header address) const {
   return found != spreads_.end() ? found->second : Spread{};
 }
 
-Spread NodeMemory::next_spread(Header first, u32 position_mask, u32 here, std::size_t state_size) {
+Spread NodeMemory::next_spread(Header first, u32 position_mask, u32 here, u32 positions,
+                               std::size_t state_size) {
   const NodeShape shape = backend_.shape();
   // Runs shrink until each shard gets many, so that a small group is still spread evenly. A pool
   // may hold few actors for its size, all near its start.
-  const std::size_t longest = first.pooled() ? 1 : here / (std::size_t{shape.shards} * 32);
+  const u32 expected = here != 0 ? here : positions / node_.links.nodes;
+  const std::size_t longest = first.pooled() ? 1 : expected / (std::size_t{shape.shards} * 32);
   const std::size_t run =
       std::bit_floor(std::max<std::size_t>(1, std::min(shape.run_bytes / state_size, longest)));
   const std::size_t first_run = (first.index() & position_mask) / run;

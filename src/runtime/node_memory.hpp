@@ -6,8 +6,6 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "mailbox/common/bodies.hpp"
-#include "mailbox/receive/egress_rings.hpp"
 #include "runtime/allocation_set.hpp"
 #include "runtime/metrics/metered_type.hpp"
 #include "runtime/nodes/rank.hpp"
@@ -33,13 +31,15 @@ struct EmptyQueues {
 /// an empty node.
 class NodeMemory {
  public:
-  /// It keeps references to `backend` and `options`. The first `host_nodes` nodes are in the host's
-  /// process, and only they have egress rings.
+  /// It keeps references to `backend` and `options`. The first `host_nodes` nodes are the proxies
+  /// of any whose rank has no host.
   NodeMemory(NodeBackend& backend, const Options& options, const NodeLinks& node_links,
-             u32 host_nodes, const EgressRings& egress_rings);
+             u32 host_nodes);
 
   const Node& node() const { return node_; }
   NodeBackend& backend() const { return backend_; }
+  /// Whether its rank has a host, with lanes to it and egress rings from it.
+  bool has_host() const { return node_.egress_rings[0].cursors != nullptr; }
   std::size_t bytes() const;
   /// Tries to give the queues room for that many words, and returns the new limit of their credit.
   u32 grow_queues(u32 words) const;
@@ -55,11 +55,14 @@ class NodeMemory {
   /// Returns the spread that `set_group` last gave that address's group.
   Spread spread_of(Header address) const;
   /// Chooses how a new group is spread over the shards, going on from the shard where the last
-  /// group ended. `here` is how many of its positions are on this node.
-  Spread next_spread(Header first, u32 position_mask, u32 here, std::size_t state_size);
+  /// group ended. `here` of its `positions` are on this node. A move keeps the spread.
+  Spread next_spread(Header first, u32 position_mask, u32 here, u32 positions,
+                     std::size_t state_size);
   PhaseState* flush_state() const { return flush_; }
 
   void set_buffer(u32 place, const BufferEntry& entry);
+  /// See `Links::most_held`.
+  void set_most_held(u32 words) { revised().links.most_held = words; }
   void note_stamps() { revised().queues.has_stamps = 1; }
   void set_dedicated_actor(u32 number, DedicatedActor dedicated);
   void set_dead_letter_receiver(Header to) { revised().dead_letter_receiver = to; }

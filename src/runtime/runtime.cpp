@@ -1,14 +1,9 @@
 #include "runtime/runtime.hpp"
 
-#include <fmt/format.h>
-
 #include <ringlet/error.hpp>
 
 #include "mailbox/common/shrinking.hpp"
-#include "mailbox/losses/refused_spawns.hpp"
-#include "mailbox/mailbox.hpp"
 #include "runtime/metrics/readings.hpp"
-#include "runtime/startup.hpp"
 #include "support/log.hpp"
 
 namespace ringlet::detail {
@@ -17,60 +12,33 @@ namespace {
 /// The time that cancelling gets, even when draining has used up the timeout.
 constexpr Duration cancel_time = std::chrono::seconds{1};
 
-Topology topology_of(const Ranks& ranks) {
-  LocalRank& local = *ranks.local;
-  std::vector<HostNode> nodes;
-  u32 lanes = common_lanes;
-  for (u32 place = 0; place < local.size(); ++place) {
-    const NodeShape shape = local.node(place).shape();
-    nodes.push_back({local.host_allocator(place), shape.ingress_blocks != 0});
-    lanes = std::min(lanes, shape.lanes);
+DeadLetters sum_of(std::array<u64, reason_count> counts, std::span<const HostDeadLetters> hosts) {
+  for (const HostDeadLetters& host : hosts) {
+    for (u32 reason = 0; reason < reason_count; ++reason) counts[reason] += host.by_reason[reason];
   }
-  u32 most_shards = 0;
-  const auto look_at = [&](Rank& rank) {
-    for (u32 place = 0; place < rank.size(); ++place)
-      most_shards = std::max(most_shards, rank.node(place).shape().shards);
-  };
-  look_at(local);
-  for (const auto& rank : ranks.remote) look_at(*rank);
-  return {.local = {0, local.size()},
-          .nodes = std::move(nodes),
-          .node_count = ranks.node_count(),
-          .lanes = lanes,
-          .shards = Shards::of(local.node(0).shape().shards),
-          .most_parts = most_shards + ranks.node_count() - 1};
+  return dead_letters_by([&](DeadLetterReason reason) { return counts[static_cast<u32>(reason)]; });
 }
 
 }  // namespace
 
-Runtime::Runtime(const Options& options, std::optional<u64> seed)
-    : ranks_(seed ? start_simulation(options, *seed) : start_ranks(options)),
-      mailbox_(std::make_shared<Mailbox>(options, topology_of(ranks_), seed.has_value())),
-      status_(mailbox_->status),
-      node_set_(ranks_, status_.options, mailbox_->receive.egress_rings),
-      leases_(node_set_, status_, mailbox_->send.lanes, mailbox_->receive.egress_rings,
-              mailbox_->receive.progress_thread, mailbox_->losses.dead_letters),
+Runtime::Runtime(const Options& options, Ranks ranks, bool simulated)
+    : ranks_(std::move(ranks)),
+      host_(options, topology_of(*ranks_.local, 0, ranks_.shapes(), ranks_.host), ranks_.local,
+            simulated),
+      hosts_(host_, ranks_.other_hosts),
+      status_(host_.status()),
+      node_set_(ranks_, status_.options),
+      leases_(node_set_, hosts_),
       watchdog_(node_set_, leases_),
-      groups_(parts(), mailbox_->replies, mailbox_->registry.receiver_names,
-              mailbox_->losses.dead_letters),
+      groups_(parts()),
       buffers_(parts()),
-      checkpoints_(parts(), groups_, buffers_,
-                   {mailbox_->registry, mailbox_->losses.dead_letters, mailbox_->receive.services,
-                    mailbox_->receive.progress_thread}),
+      name_claims_(hosts_),
+      checkpoints_(parts(), groups_, buffers_, name_claims_),
+      mover_(parts(), groups_),
       reloader_(parts(), groups_),
       tracer_(parts(), groups_) {
-  mailbox_->receive.progress_thread.start();
+  host_.start([this] { return totals(); });
   log().info("started on {}", node_set_.name());
-}
-
-NodeParts Runtime::parts() {
-  return {node_set_,
-          leases_,
-          status_,
-          mailbox_->send.lanes,
-          mailbox_->receive.egress_rings,
-          mailbox_->send.bodies,
-          mailbox_->send.routing};
 }
 
 bool Runtime::end() {
@@ -79,70 +47,61 @@ bool Runtime::end() {
     std::terminate();
   }
   reloader_.end();
-  if (!status_.finished()) shutdown(Shutdown::drain, {});
+  try {
+    if (!status_.finished()) shutdown(Shutdown::drain, {});
+  } catch (const Error& error) {
+    leases_.fail(error.what(), "another rank's host failed");
+  }
   leases_.cancel();
   EventCount& event_count = status_.event_count;
   bool stopped = false;
   while (!stopped && watchdog_.problem().empty())
     stopped = leases_.wait_stopped(event_count.after(std::chrono::milliseconds{20}));
-  mailbox_->receive.progress_thread.join();
-  mailbox_->receive.services.join();
-  mailbox_->send_queue.close();
-  status_.log_limiter.write_all();
+  host_.join();
   if (Simulator* simulator = event_count.simulator()) simulator->forget_parts();
   return leases_.wait_stopped(event_count.now());
 }
 
 void Runtime::await_handlers() {
   leases_.wait_stopped(never);
-  pipeline_.reset();
-}
-
-bool Runtime::uses_a_gpu() const {
-  for (u32 place = 0; place < ranks_.local->size(); ++place) {
-    if (ranks_.local->node(place).kind() == Backend::cuda) return true;
-  }
-  return false;
-}
-
-Health Runtime::health() const {
-  if (status_.gate.any(Gate::inherited)) return {Condition::closed};
-  Health health = mailbox_->losses.dead_letters.health();
-  try {
-    status_.throw_if_faulted();
-  } catch (const DeviceFault& fault) {
-    return {Condition::faulted, fault.what(), health.lost};
-  }
-  if (std::string problem = watchdog_.problem(); !problem.empty())
-    return {Condition::stuck, std::move(problem), health.lost};
-  if (status_.gate.any(Gate::paused)) health.condition = Condition::paused;
-  if (status_.gate.any(Gate::draining | Gate::closed)) health.condition = Condition::closed;
-  return health;
+  host_.end_pipeline();
 }
 
 bool Runtime::wait_idle(Duration timeout) {
-  if (status_.owns_this_thread()) {
-    throw InvalidArgument{"wait_idle in a callback or a service would wait for itself"};
-  }
   const bool idle = leases_.wait_idle(status_.event_count.after(timeout));
   status_.throw_if_faulted();
-  mailbox_->losses.dead_letters.throw_losses();
-  mailbox_->losses.actor_log.throw_escalation();
+  hosts_.each<&Host::throw_losses>();
+  hosts_.each<&Host::throw_escalation>();
   return idle;
 }
 
-void Runtime::provide_bodies() {
-  if (mailbox_->send.bodies.to_node().capacity != 0) return;
-  const Leases::Hold hold{leases_};
-  node_set_.provide_bodies(mailbox_->send.bodies);
+void Runtime::pause() {
+  leases_.pause();
+  call_each<&Host::set_gate>(hosts_.reachable().subspan(1), u64{Gate::paused}, true);
 }
 
-DeadLetters Runtime::dead_letters() const {
-  const ReportTotals report = leases_.totals();
-  return dead_letters_by([&](DeadLetterReason reason) {
-    return report.dead_letters[static_cast<std::size_t>(reason)] +
-           mailbox_->losses.dead_letters.counted(reason);
-  });
+void Runtime::resume() {
+  leases_.resume();
+  call_each<&Host::set_gate>(hosts_.reachable().subspan(1), u64{Gate::paused}, false);
+}
+
+void Runtime::report_to(u32 rank, u64 number) {
+  host_.dead_letters().await_reports();
+  hosts_[rank].tell<&Host::note_reported>(number);
+}
+
+void Runtime::provide_bodies() {
+  const Leases::Hold hold{leases_, Leases::Hold::Nodes::none_yet};
+  parts().provide_bodies();
+}
+
+DeadLetters Runtime::dead_letters() {
+  return sum_of(leases_.totals().dead_letters,
+                call_each<&Host::count_dead_letters>(hosts_.reachable()));
+}
+
+DeadLetters Runtime::host_dead_letters() {
+  return sum_of({}, call_each<&Host::count_dead_letters>(hosts_.reachable()));
 }
 
 void Runtime::drain_while_shrinking() {
@@ -152,22 +111,20 @@ void Runtime::drain_while_shrinking() {
     return leases_.wait_idle(deadline);
   };
   const auto backlog = [&] {
-    const u64 settled = status_.jobs_settled();
-    return std::array<u64, 4>{mailbox_->send.lanes.words_waiting(), leases_.totals().backlog,
-                              mailbox_->receive.services.waiting(),
-                              status_.jobs_queued() - settled};
+    std::array<u64, 4> stages{0, leases_.totals().backlog, 0, 0};
+    for (const auto& [in_lanes, for_services, jobs] : call_each<&Host::backlog>(hosts_.reachable()))
+      stages = {stages[0] + in_lanes, stages[1], stages[2] + for_services, stages[3] + jobs};
+    return stages;
   };
   wait_while_shrinking(status_.event_count, status_.options.shutdown_timeout, wait, backlog);
 }
 
 bool Runtime::shutdown(Shutdown mode, std::optional<Duration> timeout) {
-  if (status_.gate.any(Gate::inherited)) return false;
-  const Deadline deadline =
-      status_.event_count.after(timeout.value_or(status_.options.shutdown_timeout));
+  EventCount& event_count = status_.event_count;
+  const Deadline deadline = event_count.after(timeout.value_or(status_.options.shutdown_timeout));
   if (mode == Shutdown::drain) {
-    status_.gate.set(Gate::draining);
-    status_.event_count.notify();
-    leases_.resume();
+    call_each<&Host::set_gate>(hosts_.reachable(), u64{Gate::draining}, true);
+    resume();
     if (timeout) {
       leases_.wait_idle(deadline);
     } else {
@@ -175,20 +132,18 @@ bool Runtime::shutdown(Shutdown mode, std::optional<Duration> timeout) {
     }
   }
 
+  call_each<&Host::set_gate>(hosts_.reachable(), u64{Gate::closed}, true);
   leases_.cancel();
-  const Deadline last = std::max(deadline, status_.event_count.after(cancel_time));
+  const Deadline last = std::max(deadline, event_count.after(cancel_time));
   const bool stopped = leases_.wait_stopped(last);
-  mailbox_->receive.egress_rings.drain_all(true);
-  status_.finish();
-  const bool quiet = status_.event_count.wait(last, [&] {
-    mailbox_->receive.progress_thread.collect(true);
-    const u64 settled = status_.jobs_settled();
-    return status_.jobs_queued() == settled;
-  });
-  count_all_refused_spawns(mailbox_->losses.dead_letters);
-  status_.log_limiter.write_all();
-  return stopped && quiet && !status_.faulted() && dead_letters().cancelled == 0 &&
-         mailbox_->losses.dead_letters.health().lost == 0;
+  call_each<&Host::collect_egress>(hosts_.reachable());
+  const Duration left =
+      last == never ? forever : Duration{last - std::min(last, event_count.now())};
+  const std::vector<bool> quiet = call_each<&Host::finish>(hosts_.reachable(), left);
+  const auto counted = call_each<&Host::count_dead_letters>(hosts_.reachable());
+  return stopped && std::ranges::all_of(quiet, std::identity{}) && !status_.faulted() &&
+         sum_of(leases_.totals().dead_letters, counted).cancelled == 0 &&
+         std::ranges::none_of(counted, &HostDeadLetters::has_losses);
 }
 
 }  // namespace ringlet::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <ringlet/system.hpp>
 
@@ -8,18 +7,17 @@
 #include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/groups.hpp"
 #include "runtime/metrics/tracer.hpp"
+#include "runtime/moves/mover.hpp"
 #include "runtime/reloader.hpp"
 #include "runtime/watchdog.hpp"
 
 namespace ringlet::detail {
 
-class Pipeline;
-
-/// Owns everything behind a System. Its members are declared in the order in which they start.
+/// Owns everything behind a System, but for the hosts of other ranks. Its members are declared in
+/// the order in which they start.
 class Runtime {
  public:
-  /// With a seed, the system is a simulation.
-  explicit Runtime(const Options& options, std::optional<u64> seed = {});
+  Runtime(const Options& options, Ranks ranks, bool simulated = false);
   /// Shuts down, and joins every thread that runs users' host code. Returns false if a handler is
   /// stuck.
   bool end();
@@ -27,53 +25,59 @@ class Runtime {
   void await_handlers();
 
   /// Whether any node in this process is a GPU.
-  bool uses_a_gpu() const;
+  bool uses_a_gpu() const { return ranks_.local->first_gpu().has_value(); }
 
   NodeSet& node_set() { return node_set_; }
-  Mailbox& mailbox() const { return *mailbox_; }
+  Host& host() { return host_; }
   Status& status() const { return status_; }
   Leases& leases() { return leases_; }
   Groups& groups() { return groups_; }
   Buffers& buffers() { return buffers_; }
+  NameClaims& name_claims() { return name_claims_; }
   Checkpoints& checkpoints() { return checkpoints_; }
+  Mover& mover() { return mover_; }
   Reloader& reloader() { return reloader_; }
   Tracer& tracer() { return tracer_; }
-  NodeParts parts();
-
-  /// Gives the Pipeline, which `make()` creates on first use. The caller supplies `make` because
-  /// only a build with CUDA has that class.
-  template <class Make>
-  Pipeline& pipeline(Make make) {
-    status_.refuse_if_simulated("work with streams and graphs");
-    const std::lock_guard lock{pipeline_mutex_};
-    if (status_.gate.any(Gate::closed) && !pipeline_) status_.throw_closed();
-    if (!pipeline_) pipeline_ = make();
-    return *pipeline_;
-  }
+  NodeParts parts() { return {node_set_, leases_, status_, hosts_}; }
 
   bool wait_idle(Duration timeout);
-  DeadLetters dead_letters() const;
-  Health health() const;
+  /// These two return once every host knows.
+  void pause();
+  void resume();
+  bool shutdown(Shutdown mode, std::optional<Duration> timeout);
+
+  // Another rank's host may call these too.
+
+  ReportTotals totals() { return leases_.totals(); }
+  /// Waits for the reports of the leases under way, and then gives that rank's host the number.
+  void report_to(u32 rank, u64 number);
+  DeadLetters dead_letters();
+  /// Those that have arisen on the hosts.
+  DeadLetters host_dead_letters();
+  /// What the watchdog has found, if anything.
+  std::string stuck_handlers() { return watchdog_.problem(); }
   /// Allocates the rings for long packed messages, unless they exist.
   void provide_bodies();
-  bool shutdown(Shutdown mode, std::optional<Duration> timeout);
+  /// Ends the system with a fault, because a rank's program cannot go on.
+  void abandon(const std::string& reason) { leases_.fail(reason, "the program failed"); }
 
  private:
   void drain_while_shrinking();
 
   Ranks ranks_;
-  std::shared_ptr<Mailbox> mailbox_;
+  Host host_;
+  Hosts hosts_;
   Status& status_;
   NodeSet node_set_;
   Leases leases_;
   Watchdog watchdog_;
   Groups groups_;
   Buffers buffers_;
+  NameClaims name_claims_;
   Checkpoints checkpoints_;
+  Mover mover_;
   Reloader reloader_;
   Tracer tracer_;
-  std::mutex pipeline_mutex_;
-  std::shared_ptr<Pipeline> pipeline_;
 };
 
 }  // namespace ringlet::detail

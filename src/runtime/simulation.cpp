@@ -1,7 +1,7 @@
 #include <ringlet/error.hpp>
 #include <ringlet/testing/simulation.hpp>
 
-#include "runtime/runtime.hpp"
+#include "runtime/coordinator.hpp"
 
 namespace ringlet {
 namespace {
@@ -17,7 +17,7 @@ Options for_simulation(Options options) {
 }  // namespace
 
 Simulation::Simulation(std::uint64_t seed, const Options& options)
-    : System(std::make_unique<detail::Runtime>(for_simulation(options), seed)) {}
+    : System(std::make_unique<detail::Coordinator>(for_simulation(options), seed)) {}
 
 Time Simulation::now() { return detail::runtime_of(*this).status().event_count.now(); }
 

@@ -156,7 +156,7 @@ std::unique_ptr<LocalRank> start_nodes(const std::vector<NodeSpec>& nodes, const
   return std::make_unique<LocalRank>(std::move(backends), options.peer_access);
 }
 
-constinit std::atomic<RankStarter*> current_recruiter = nullptr;
+constinit std::atomic<RankStarter*> current_starter = nullptr;
 
 }  // namespace
 
@@ -180,7 +180,7 @@ std::unique_ptr<LocalRank> start_rank(const Options& options, const RankRole& ro
   return start_nodes({{Backend::cpu}}, options, role);
 }
 
-void set_rank_starter(RankStarter* rank_starter) { current_recruiter = rank_starter; }
+void set_rank_starter(RankStarter* rank_starter) { current_starter = rank_starter; }
 
 Ranks start_simulation(const Options& options, u64 seed) {
   validate(options);
@@ -189,10 +189,11 @@ Ranks start_simulation(const Options& options, u64 seed) {
   return {std::make_unique<LocalRank>(std::move(backends), false)};
 }
 
-Ranks start_ranks(const Options& options) {
+Started start_ranks(const Options& options) {
   validate(options);
-  RankStarter* const rank_starter = current_recruiter;
-  return rank_starter != nullptr ? rank_starter->start(options) : Ranks{start_rank(options, {})};
+  RankStarter* const rank_starter = current_starter;
+  if (rank_starter != nullptr) return rank_starter->start(options);
+  return Ranks{start_rank(options, {})};
 }
 
 }  // namespace detail

@@ -1,7 +1,9 @@
 // Checking a system's options, and choosing and starting its backends.
 #pragma once
 
-#include "runtime/nodes/node_set.hpp"
+#include <variant>
+
+#include "runtime/hosts/spmd_rank.hpp"
 
 namespace ringlet::detail {
 
@@ -16,20 +18,23 @@ struct RankRole {
 /// Starts the nodes that the options, RINGLET_NODES and RINGLET_BACKEND choose.
 std::unique_ptr<LocalRank> start_rank(const Options& options, const RankRole& role);
 
-/// Starts a System's ranks while this process leads a cluster. ringlet::cluster implements it.
+/// A system's ranks, or else this rank's part in a system that has a host on every rank.
+using Started = std::variant<Ranks, std::unique_ptr<SpmdRank>>;
+
+/// Starts a System while this process runs a cluster's program. ringlet::cluster implements it.
 class RankStarter {
  public:
-  virtual Ranks start(const Options& options) = 0;
+  virtual Started start(const Options& options) = 0;
 
  protected:
   ~RankStarter() = default;
 };
 
-/// Makes `start_ranks` use that recruiter. With null, a system starts in this process alone.
+/// Makes `start_ranks` use that starter. With null, a system starts in this process alone.
 void set_rank_starter(RankStarter* rank_starter);
 
-/// Checks the options, and starts all of a system's nodes.
-Ranks start_ranks(const Options& options);
+/// Checks the options, and starts a system's nodes.
+Started start_ranks(const Options& options);
 Ranks start_simulation(const Options& options, u64 seed);
 
 }  // namespace ringlet::detail

@@ -1,79 +1,208 @@
-// System's members that are not templates. Most only forward to a part of the Runtime.
+// System's members that are not templates, but for those about buffers. Most only forward to the
+// host or to a part of the Runtime; coordinator.hpp says how.
+#include <fmt/format.h>
+
+#include <numeric>
 #include <ringlet/system.hpp>
 
-#include "mailbox/mailbox.hpp"
-#include "runtime/exit_watch.hpp"
+#include "runtime/coordinator.hpp"
+#include "runtime/hosts/argument_digest.hpp"
+#include "runtime/hosts/flush.hpp"
+#include "runtime/metrics/framing.hpp"
 #include "runtime/metrics/readings.hpp"
-#include "runtime/migration.hpp"
-#include "runtime/runtime.hpp"
-#include "support/log.hpp"
+#include "support/type_name.hpp"
 
 namespace ringlet {
+namespace detail {
+namespace {
 
-System::System(const Options& options) : System(std::make_unique<detail::Runtime>(options)) {}
-
-System::System(std::unique_ptr<detail::Runtime> runtime)
-    : runtime_(std::move(runtime)), serial_(mailbox().send.lanes.serial()) {
-  if (runtime_->uses_a_gpu()) end_at_exit(*runtime_);
+/// Describes a collective call by its text alone.
+auto call_named(const char* text, u64 digest = 0) {
+  return [=] { return CollectiveCall{text, digest}; };
 }
 
-// The runtime is ended here and not in its own destructor, since callbacks and services use this
-// System until they are done.
+auto call_with_path(const char* text, const std::filesystem::path& path) {
+  return [text, &path] { return CollectiveCall{fmt::format("{}({})", text, path.string())}; };
+}
+
+// These are what one rank may ask of the Runtime by itself.
+
+std::string name_of_nodes(Runtime& runtime) { return runtime.node_set().name(); }
+
+u32 node_of_actor(Runtime& runtime, Header actor) { return runtime.groups().node_of(actor); }
+
+void claim_sender_name(Runtime& runtime, const std::string& name, u32 rank) {
+  runtime.name_claims().claim_sender(name, rank);
+}
+
+void remember_value(Runtime& runtime, const std::string& name, const Remembered& value) {
+  runtime.host().mailbox().registry.names.remember(name, value);
+}
+
+std::vector<std::byte> recall_value(Runtime& runtime, const std::string& name,
+                                    const TypeDescription& type) {
+  return runtime.host().mailbox().registry.names.recall(name, type);
+}
+
+Metrics metrics_of(Runtime& runtime) {
+  return read_metrics(runtime.parts(), runtime.groups(), runtime.host_dead_letters());
+}
+
+std::vector<std::byte> framed_metrics(Runtime& runtime) {
+  return bytes_of_metrics(metrics_of(runtime));
+}
+
+std::vector<std::byte> states_of(Runtime& runtime, GroupId group, std::size_t bytes) {
+  std::vector<std::byte> states(bytes);
+  runtime.groups().read(group, states);
+  return states;
+}
+
+std::vector<std::byte> living_states_of(Runtime& runtime, GroupId group) {
+  return runtime.groups().read_living(group);
+}
+
+struct FramedReloadInfo : ReloadInfo {
+  RINGLET_FIELDS(actors, pause);
+};
+
+}  // namespace
+
+Coordinator& coordinator_of(System& system) { return system.coordinator(); }
+
+Runtime& runtime_of(System& system) {
+  const Coordinator& coordinator = coordinator_of(system);
+  if (!coordinator.is_spmd()) return *coordinator.runtime();
+  throw InvalidArgument{"ringlet::dynamic and the test kit do not work under cluster::run_on_all"};
+}
+
+Mailbox& mailbox_for(System& system, bool packed) {
+  const Coordinator& coordinator = coordinator_of(system);
+  Mailbox& mailbox = coordinator.host().mailbox();
+  if (packed && mailbox.send.bodies.to_node().capacity == 0)
+    coordinator.leader().call<&Runtime::provide_bodies>();
+  return mailbox;
+}
+
+std::vector<std::byte> read_living(const Coordinator& coordinator, GroupId group) {
+  await_sends_and_reports(coordinator.host());
+  std::vector<std::byte> states = coordinator.leader().call<&living_states_of>(group);
+  coordinator.host().throw_losses();
+  return states;
+}
+
+void read_states(const Coordinator& coordinator, GroupId group, std::span<std::byte> states) {
+  await_sends_and_reports(coordinator.host());
+  if (Runtime* runtime = coordinator.runtime()) {
+    runtime->groups().read(group, states);
+  } else {
+    std::ranges::copy(coordinator.leader().call<&states_of>(group, states.size()), states.begin());
+  }
+  coordinator.host().throw_losses();
+}
+
+}  // namespace detail
+
+using detail::call_named;
+using detail::CollectiveCall;
+using detail::digest_of;
+using detail::Runtime;
+
+System::System(const Options& options) : System(std::make_unique<detail::Coordinator>(options)) {}
+
+System::System(std::unique_ptr<detail::Coordinator> coordinator)
+    : coordinator_(std::move(coordinator)), serial_(mailbox().send.lanes.serial()) {}
+
+// The system is ended here and not in the coordinator's destructor, since callbacks and services
+// use this System until they are done.
 System::~System() {
-  if (runtime_->status().gate.any(detail::Gate::inherited)) {
-    // This is a forked child. The threads and the GPU are the parent's, so leave the runtime alone.
-    [[maybe_unused]] const detail::Runtime* const abandoned = runtime_.release();
+  if (coordinator_->host().status().gate.any(detail::Gate::inherited)) {
+    // This is a forked child. The threads and the GPU are the parent's, so leave them alone.
+    [[maybe_unused]] const detail::Coordinator* const abandoned = coordinator_.release();
     return;
   }
-  if (runtime_->uses_a_gpu()) forget_at_exit(*runtime_);
-  if (runtime_->end()) {
-    runtime_->await_handlers();
-    return;
-  }
-  detail::log().error(
-      "the system was destroyed with a handler stuck, and keeps its memory until that returns");
-  std::thread{[runtime = std::move(runtime_)] { runtime->await_handlers(); }}.detach();
+  coordinator_->end();
 }
 
-Health System::health() const { return runtime_->health(); }
-
-detail::Runtime& System::runtime() const {
-  runtime_->status().refuse_if_inherited();
-  return *runtime_;
+detail::Coordinator& System::coordinator() const {
+  coordinator_->host().status().refuse_if_inherited();
+  return *coordinator_;
 }
 
-Backend System::backend() const { return runtime().parts().backend().kind(); }
+detail::Mailbox& System::mailbox() { return coordinator().host().mailbox(); }
 
-std::string System::device_name() const { return runtime().node_set().name(); }
+detail::LaneFront& System::find_front() { return mailbox().send.lanes.of_this_thread().front(); }
 
-NodeIndex System::node_count() const { return runtime().node_set().size(); }
+detail::Mailbox& Sender::mailbox() const { return front().lanes->status().owner.get(); }
+
+Health System::health() const {
+  const detail::Host& host = coordinator_->host();
+  if (host.status().gate.any(detail::Gate::inherited)) return {Condition::closed};
+  const bool can_ask = coordinator_->runtime() != nullptr || !host.status().finished();
+  return host.health(can_ask ? coordinator_->leader().call<&Runtime::stuck_handlers>() : "");
+}
+
+Backend System::backend() const { return coordinator().host().nodes().node(0).kind(); }
+
+std::string System::device_name() const {
+  return coordinator().leader().call<&detail::name_of_nodes>();
+}
+
+NodeIndex System::node_count() const {
+  return coordinator().host().routing().topology().node_count;
+}
+
+std::vector<NodeIndex> System::local_nodes() const {
+  const detail::LocalNodes local = coordinator().host().routing().topology().local;
+  std::vector<NodeIndex> nodes(local.count);
+  std::iota(nodes.begin(), nodes.end(), local.first);
+  return nodes;
+}
 
 NodeIndex System::node_of(AnyRef actor) {
-  return runtime().groups().node_of(detail::Access::id(actor));
+  return coordinator().leader().call<&detail::node_of_actor>(detail::Access::id(actor));
 }
 
 Duration System::move_group(detail::GroupId group, const Placement& placement) {
-  return move_actors(runtime().parts(), runtime().groups(), group, detail::Access::id(placement));
+  const detail::PlacementRule& rule = detail::Access::id(placement);
+  return coordinator().together(
+      call_named("move", digest_of(rule, digest_of(wire_bytes(group)))),
+      [&](Runtime& runtime) { return runtime.mover().move(group, rule); });
 }
 
 Duration System::drain(NodeIndex node) {
-  return drain_node(runtime().parts(), runtime().groups(), node);
+  return coordinator().together(call_named("drain", node),
+                                [&](Runtime& runtime) { return runtime.mover().drain(node); });
 }
 
 void System::reopen(NodeIndex node) {
-  const auto alone = runtime().groups().exclude_changes();
-  runtime().groups().membership().reopen(node);
+  coordinator().together(call_named("reopen", node), [&](Runtime& runtime) {
+    const auto alone = runtime.groups().exclude_changes();
+    runtime.groups().membership().reopen(node);
+  });
 }
 
 Sender System::sender() { return detail::Access::make<Sender>(mailbox().send.lanes.borrow()); }
 
 Sender System::sender(const std::string& name) {
+  detail::check_user_name(name);
+  if (coordinator().is_spmd())
+    coordinator().leader().call<&detail::claim_sender_name>(name, coordinator().rank());
   auto input = mailbox().registry.names.borrow_input(name);
   return detail::Access::make<Sender>(mailbox().send.lanes.borrow(), std::move(input));
 }
 
+Sender System::dedicated_sender(detail::Header actor) {
+  if (Runtime* runtime = coordinator().runtime())
+    return detail::Access::make<Sender>(runtime->groups().dedicated_lane(actor));
+  coordinator().leader().call<&detail::node_of_actor>(detail::not_null(actor));
+  return sender();
+}
+
 CheckpointInfo System::checkpoint(const std::filesystem::path& path) {
-  return runtime().checkpoints().write(path);
+  return coordinator().together(detail::call_with_path("checkpoint", path), [&](Runtime& runtime) {
+    return runtime.checkpoints().write(path);
+  });
 }
 
 CheckpointInfo System::restore_types(const std::filesystem::path& path,
@@ -81,124 +210,140 @@ CheckpointInfo System::restore_types(const std::filesystem::path& path,
                                      const std::vector<Upgrade>& upgrades) {
   detail::KnownTypes known{std::move(types), {}};
   for (const Upgrade& upgrade : upgrades) known.conversions.push_back(detail::Access::id(upgrade));
-  return runtime().checkpoints().restore(path, known);
+  return coordinator().together(detail::call_with_path("restore", path), [&](Runtime& runtime) {
+    return runtime.checkpoints().restore(path, known);
+  });
 }
 
 std::future<ReloadInfo> System::reload(const ReloadOptions& options) {
-  return runtime().reloader().start(options);
+  if (!coordinator().is_spmd()) return coordinator().runtime()->reloader().start(options);
+  std::promise<ReloadInfo> result;
+  try {
+    result.set_value(coordinator().together(call_named("reload"), [&](Runtime& runtime) {
+      return detail::FramedReloadInfo{runtime.reloader().start(options).get()};
+    }));
+  } catch (const Error&) {
+    result.set_exception(std::current_exception());
+  }
+  return result.get_future();
 }
 
 void System::remember_bytes(const std::string& name, const detail::TypeLayout& type,
                             detail::Bytes value) {
-  mailbox().registry.names.remember(
-      name, {detail::TypeDescription::of(type), {value.begin(), value.end()}});
+  coordinator().leader().call<&detail::remember_value>(
+      name, detail::Remembered{detail::TypeDescription::of(type), {value.begin(), value.end()}});
 }
 
 void System::recall_bytes(const std::string& name, const detail::TypeLayout& type,
                           std::span<std::byte> value) {
   const std::vector<std::byte> bytes =
-      mailbox().registry.names.recall(name, detail::TypeDescription::of(type));
+      coordinator().leader().call<&detail::recall_value>(name, detail::TypeDescription::of(type));
   std::copy_n(bytes.begin(), std::min(bytes.size(), value.size()), value.begin());
 }
 
-void System::wait_idle() { runtime().wait_idle(forever); }
+void System::wait_idle() { static_cast<void>(wait_idle(forever)); }
 
-bool System::wait_idle(Duration timeout) { return runtime().wait_idle(timeout); }
-
-DeadLetters System::dead_letters() const { return runtime().dead_letters(); }
-
-Metrics System::metrics() const {
-  return read_metrics(runtime().parts(), runtime().groups(),
-                      runtime().mailbox().losses.dead_letters);
+bool System::wait_idle(Duration timeout) {
+  if (coordinator().host().status().owns_this_thread())
+    throw InvalidArgument{"wait_idle in a callback or a service would wait for itself"};
+  return coordinator().together(call_named("wait_idle"),
+                                [&](Runtime& runtime) { return runtime.wait_idle(timeout); });
 }
 
-void System::start_trace(const TraceOptions& options) { runtime().tracer().start(options); }
+DeadLetters System::dead_letters() const {
+  return coordinator().leader().call<&Runtime::dead_letters>();
+}
+
+Metrics System::metrics() const {
+  if (Runtime* runtime = coordinator().runtime()) return detail::metrics_of(*runtime);
+  return detail::metrics_in(coordinator().leader().call<&detail::framed_metrics>());
+}
+
+void System::start_trace(const TraceOptions& options) {
+  coordinator().together(call_named("start_trace"),
+                         [&](Runtime& runtime) { runtime.tracer().start(options); });
+}
 
 TraceInfo System::stop_trace(const std::filesystem::path& path) {
-  return runtime().tracer().stop(path);
+  return coordinator().together(detail::call_with_path("stop_trace", path),
+                                [&](Runtime& runtime) { return runtime.tracer().stop(path); });
 }
 
 void System::report_dead_letters(Recipient<DeadLetter> receiver) {
-  runtime().groups().report_dead_letters(detail::Access::id(receiver));
+  const detail::Header to = detail::Access::id(receiver);
+  coordinator().together(call_named("report_dead_letters", to.bits),
+                         [&](Runtime& runtime) { runtime.groups().report_dead_letters(to); });
 }
 
-void System::pause() { runtime().leases().pause(); }
+void System::pause() {
+  coordinator().together(call_named("pause"), [](Runtime& runtime) { runtime.pause(); });
+}
 
-void System::resume() { runtime().leases().resume(); }
+void System::resume() {
+  coordinator().together(call_named("resume"), [](Runtime& runtime) { runtime.resume(); });
+}
 
 bool System::shutdown(Shutdown mode, std::optional<Duration> timeout) {
-  return runtime_->shutdown(mode, timeout);
+  if (coordinator_->host().status().gate.any(detail::Gate::inherited)) return false;
+  return coordinator_->together(call_named("shutdown", static_cast<detail::u64>(mode)),
+                                [&](Runtime& runtime) { return runtime.shutdown(mode, timeout); });
 }
 
-detail::LaneFront& System::find_front() { return mailbox().send.lanes.of_this_thread().front(); }
-
-detail::Mailbox& System::mailbox() { return runtime().mailbox(); }
-
 detail::GroupId System::make_group(const detail::GroupPlan& plan, const Placement& placement) {
-  return runtime().groups().make(plan, detail::Access::id(placement));
+  const detail::PlacementRule& rule = detail::Access::id(placement);
+  const auto describe = [&] {
+    const char* call = plan.kind == detail::GroupKind::pool    ? "pool"
+                       : plan.kind == detail::GroupKind::keyed ? "keyed"
+                                                               : "spawn";
+    return CollectiveCall{
+        fmt::format("{}<{}>({})", call, detail::demangle(plan.type.identity.name()), plan.count),
+        digest_of(plan, rule)};
+  };
+  return coordinator().together(describe, [&](Runtime& runtime) {
+    const detail::GroupId group = runtime.groups().make(plan, rule);
+    // Other ranks' messages must not reach an actor before its start signal does.
+    if (coordinator_->is_spmd() && plan.type.dispatch_flags.has_start_hook())
+      await_sends(runtime.host());
+    return group;
+  });
 }
 
 detail::Header System::make_topic(std::size_t subscribers, detail::u32 message_size,
                                   const detail::TypeLayout& message) {
-  return runtime().groups().make_topic(subscribers, message_size, message);
+  return coordinator().together(
+      [&] {
+        return CollectiveCall{
+            fmt::format("topic<{}>({})", detail::demangle(message.identity->name()), subscribers)};
+      },
+      [&](Runtime& runtime) {
+        return runtime.groups().make_topic(subscribers, message_size, message);
+      });
 }
 
 detail::Header System::make_phase(std::span<const detail::GroupId> groups) {
-  return runtime().groups().make_phase(groups);
+  return coordinator().together(
+      call_named("phase", detail::digest_of(std::as_bytes(groups))),
+      [&](Runtime& runtime) { return runtime.groups().make_phase(groups); });
 }
 
-void System::stop_group(detail::GroupId group) { runtime().groups().stop(group); }
+void System::stop_group(detail::GroupId group) {
+  if (coordinator().is_spmd()) await_sends(coordinator().host());
+  coordinator().together(call_named("stop", digest_of(wire_bytes(group))),
+                         [&](Runtime& runtime) { runtime.groups().stop(group); });
+}
 
 std::vector<std::byte> System::read_living(detail::GroupId group) {
-  return runtime().groups().read_living(group);
-}
-
-Sender System::dedicated_sender(detail::Header actor) {
-  return detail::Access::make<Sender>(runtime().groups().dedicated_lane(actor));
+  return detail::read_living(coordinator(), group);
 }
 
 void System::read_states(detail::GroupId group, std::span<std::byte> states) {
-  runtime().groups().read(group, states);
+  detail::read_states(coordinator(), group, states);
 }
 
 detail::Header System::open_service(const std::string& name, const detail::PortSignature& signature,
                                     bool packed, detail::Service service) {
   return detail::mailbox_for(*this, packed)
       .receive.services.open(name, signature, std::move(service));
-}
-
-detail::BufferId System::allocate_buffer(std::size_t count, std::size_t size, detail::Bytes initial,
-                                         bool replicated) {
-  return runtime().buffers().allocate(count, size, initial, replicated);
-}
-
-detail::BufferId System::adopt_buffer(std::byte* data, std::size_t count, std::size_t size,
-                                      std::size_t alignment) {
-  return runtime().buffers().adopt(data, count, size, alignment);
-}
-
-void System::read_buffer(detail::BufferId buffer, std::span<std::byte> values) {
-  runtime().groups().await_sends();
-  runtime().buffers().read(buffer, values);
-}
-
-void System::write_buffer(detail::BufferId buffer, detail::Bytes values) {
-  runtime().groups().await_sends();
-  runtime().buffers().write(buffer, values);
-}
-
-void System::release_buffer(detail::BufferId buffer) {
-  runtime().groups().await_sends();
-  runtime().buffers().release(buffer);
-}
-
-detail::Mailbox& Sender::mailbox() const { return front().lanes->status().owner.get(); }
-
-detail::Runtime& detail::runtime_of(System& system) { return system.runtime(); }
-
-detail::Mailbox& detail::mailbox_for(System& system, bool packed) {
-  if (packed) runtime_of(system).provide_bodies();
-  return runtime_of(system).mailbox();
 }
 
 }  // namespace ringlet

@@ -202,6 +202,11 @@ void Replacement::write(std::span<const std::byte> bytes) {
   if (const std::error_code error = write_all(file_, bytes)) throw_unwritable(path_, error);
 }
 
+void Replacement::skip(std::size_t bytes) {
+  if (!destination_.is_replaced()) return write(std::vector<std::byte>(bytes));
+  check_call(lseek(file_, static_cast<off_t>(bytes), SEEK_CUR) >= 0, path_);
+}
+
 void Replacement::commit() {
   check_call(close(std::exchange(file_, -1)) == 0, path_);
   if (destination_.is_replaced())
@@ -237,6 +242,20 @@ void Replacement::remove_unfinished(const std::filesystem::path& path) {
       unlink(entry.path().c_str());
     }
   }
+}
+
+bool write_into(const std::filesystem::path& path, std::uint64_t offset,
+                const std::function<std::span<const std::byte>()>& next) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream{std::fopen(path.c_str(), "r+e"),
+                                                               &std::fclose};
+  if (!stream) return false;
+  const int file = fileno(stream.get());
+  check_call(lseek(file, static_cast<off_t>(offset), SEEK_SET) >= 0, path);
+  for (auto bytes = next(); !bytes.empty(); bytes = next()) {
+    if (const std::error_code error = write_all(file, bytes)) throw_unwritable(path, error);
+  }
+  check_call(fsync(file) == 0, path);
+  return true;
 }
 
 void replace_file(const std::filesystem::path& path, std::string_view contents, Readers readers) {

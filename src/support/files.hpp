@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -69,6 +70,10 @@ class Replacement {
   Replacement& operator=(const Replacement&) = delete;
 
   void write(std::span<const std::byte> bytes);
+  /// Passes over that many bytes, which are zero unless someone else writes them.
+  void skip(std::size_t bytes);
+  /// The new file's path until the commit. It is empty for a FIFO, a device or a descriptor.
+  const std::filesystem::path& partial() const { return partial_; }
   void commit();
   /// Commits and syncs, so that the file outlasts a loss of power. If only the folder's sync fails,
   /// it throws with the new file in place.
@@ -88,6 +93,11 @@ class Replacement {
   std::filesystem::path partial_;  ///< Empty unless the destination is replaced.
   int file_ = -1;
 };
+
+/// Writes what `next()` gives into an existing file from `offset` on, until that is empty, and
+/// syncs it. Returns false if it cannot open the file. Throws std::filesystem::filesystem_error.
+bool write_into(const std::filesystem::path& path, std::uint64_t offset,
+                const std::function<std::span<const std::byte>()>& next);
 
 /// Writes and commits a Replacement in one call. Throws std::filesystem::filesystem_error.
 void replace_file(const std::filesystem::path& path, std::string_view contents,

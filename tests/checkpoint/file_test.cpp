@@ -58,6 +58,29 @@ class Files : public BackendTest {
 INSTANTIATE_TEST_SUITE_P(, Files, testing::Values(cpu, cuda),
                          [](const auto& each) { return each.param.name(); });
 
+TEST_P(Files, DamageToAnyNodesSectionIsFound) {
+  ringlet::Options two_nodes = options();
+  two_nodes.nodes = {{GetParam().backend}, {GetParam().backend}};
+  {
+    System system{two_nodes};
+    system.spawn<Purse<1>>(100);
+    system.upload(std::vector(100, 1), 1);
+    system.checkpoint(file_);
+  }
+  const std::string whole = ringlet::detail::read_file(file_).value();
+  const auto image = ringlet::detail::read_image(file_);
+  std::vector<ringlet::detail::StoredSection> sections = image.groups.at(0).shares;
+  sections.push_back(image.buffers.at(0).section);
+  ASSERT_GE(sections.size(), 3U);
+  System system{options()};
+  for (const auto& section : sections) {
+    std::string flipped = whole;
+    flipped.at(section.offset + section.bytes / 2) ^= 4;
+    EXPECT_THAT([&] { system.restore<Purse<1>>(folder_.write("damaged", flipped)); },
+                cause("checksum"));
+  }
+}
+
 TEST_P(Files, ADamagedOneIsRefusedAndTheSystemStaysNew) {
   write_purses();
   const std::string whole = ringlet::detail::read_file(file_).value();

@@ -10,7 +10,8 @@ namespace {
 
 using ringlet::Placement;
 
-RINGLET_SUITE_ON(Moves, with_several_nodes({}, true));
+// The tiny rigs cap their queues, and so make stopped moves. The others make live ones.
+RINGLET_SUITE_ON(Moves, with_several_nodes({{ringlet::Backend::cpu, false, "ccc"}}, true));
 
 TEST_P(Moves, KeepTimersRequestsKeysPoolsMonitorsTopicsAndPhasesUnderLoad) {
   constexpr std::uint32_t stones = 200;
@@ -18,7 +19,7 @@ TEST_P(Moves, KeepTimersRequestsKeysPoolsMonitorsTopicsAndPhasesUnderLoad) {
   const Mill::Outcome expected = Mill::undisturbed(stones, grains);
   ringlet::Options chosen = options();
   chosen.max_timers = chosen.max_monitors = 1 << 14;
-  chosen.queue_bytes = 16 << 20;
+  if (chosen.queue_bytes) chosen.queue_bytes = 16 << 20;
   Mill run{chosen};
   run.start(stones);
   ringlet::System& system = run.system;
@@ -54,7 +55,7 @@ TEST_P(Moves, KeepHalfDoneBatchesBroadcastsAndDedicatedActorsInOrder) {
   chosen.gpu_share = 0.01;
   chosen.lease = 50us;
   chosen.lane_bytes = 1 << 20;
-  chosen.queue_bytes = 16 << 20;
+  if (chosen.queue_bytes) chosen.queue_bytes = 16 << 20;
   ringlet::System system{chosen};
   const auto many = system.spawn<Plodder>(300, Placement::hash());
   const auto seated = system.spawn<Seated>(2);

@@ -23,10 +23,17 @@ set(unfit "Teams.TheyFillBuffers*:Buffers.*:Floods.WithNoCap*:SmallGpus.*:Neighb
 set(suites behaviour checkpoint collective model packed)
 list(TRANSFORM suites APPEND -tests OUTPUT_VARIABLE suite_programs)
 
+add_executable(hosts-tests checkpoints_test.cpp collective_calls_test.cpp hosts_main.cpp hosts_test.cpp)
+set_target_properties(hosts-tests PROPERTIES UNITY_BUILD ON)
+target_compile_options(hosts-tests PRIVATE -Og)
+target_compile_definitions(hosts-tests PRIVATE $<$<BOOL:${RINGLET_WITH_CUDA}>:RINGLET_TEST_CUDA>)
+target_link_libraries(hosts-tests PRIVATE ringlet::cluster test_backends)
+ringlet_add_actors(hosts-tests ../actors/ranks.hpp)
+
 # What the tests of the CPU backend run.
 add_custom_target(cluster-programs)
 add_dependencies(cluster-programs
-  cluster-member cluster-member-wider bank shortest-paths fault-tests ${suite_programs})
+  cluster-member cluster-member-wider bank shortest-paths fault-tests hosts-tests ${suite_programs})
 
 set(backends cpu cuda)
 set(rank_counts 4 2)
@@ -39,10 +46,12 @@ foreach(backend ranks IN ZIP_LISTS backends rank_counts)
   add_test(NAME cluster.overruns/${backend}
     COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:fault-tests>"
             "--gtest_filter=Overruns.AreReportedByName*/${backend}:Overruns.AreNotFound*/${backend}")
+  add_test(NAME cluster.hosts/${backend}
+    COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 3 "$<TARGET_FILE:hosts-tests>" "--gtest_filter=*/${backend}*")
   foreach(suite IN LISTS suites)
     add_test(NAME cluster.${suite}/${backend}
       COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:${suite}-tests>"
-              "--gtest_filter=*/${backend}:Nodes.*/${backend}_x?:Moves.*/${backend}_x?_tiny-${unfit}")
+              "--gtest_filter=*/${backend}:Nodes.*/${backend}_x?:Moves.*/${backend}_x?*:LiveMoves.Copy*/${backend}_x?-${unfit}")
   endforeach()
 endforeach()
 

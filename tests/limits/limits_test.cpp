@@ -156,6 +156,11 @@ TEST_F(Limits, NodesOfACluster) {
   struct OtherRanks final : Rank {
     u32 size() const override { return 1024; }
     NodeBackend& node(u32 /*place*/) override { throw std::logic_error{"too late"}; }
+    Callee<LocalRank> callee() override { throw std::logic_error{"too late"}; }
+    Memory allocate_common(u32 /*place*/, std::size_t /*bytes*/,
+                           std::string_view /*purpose*/) override {
+      return {};
+    }
     std::vector<NodeLinks> connect_links(const LinkPlan& /*plan*/) override { return {}; }
     std::vector<BodyRing> open_bodies(u32 /*units*/) override { return {}; }
     std::vector<u32> reset_links() override { return {}; }
@@ -175,9 +180,7 @@ TEST_F(Limits, NodesOfACluster) {
   Ranks ranks{std::make_unique<LocalRank>(std::move(ours), true)};
   ranks.remote.push_back(std::make_unique<OtherRanks>());
   const Mailbox& mailbox = mailbox_for(system_, false);
-  expect_refused("at most 1024", [&] {
-    NodeSet{ranks, mailbox.status.options, mailbox.receive.egress_rings};
-  });
+  expect_refused("at most 1024", [&] { NodeSet{ranks, mailbox.status.options}; });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
-// A model of message order across a move. It follows src/runtime/migration.cpp, Routing::place_for
-// in src/mailbox/send/routing.hpp, InFlight in src/runtime/checkpoint/in_flight.cpp, QueueDraft in
-// queue_draft.cpp, and RingRules::route in device/common/ring_rules.cuh.
+// A model of message order across a stopped move. It follows src/runtime/moves/stopped_move.cpp,
+// Routing::place_for in src/mailbox/send/routing.hpp, InFlight in
+// src/runtime/checkpoint/in_flight.cpp, QueueDraft in queue_draft.cpp, and RingRules::route in
+// device/common/ring_rules.cuh.
 //
 // The host and an actor each send numbered messages to one receiver, or the actor sends them to an
 // inbox. Meanwhile the receiver and that actor move between two nodes. Each message must be handled
@@ -39,7 +40,7 @@ chan egress_ring[2] = [1] of { bit, byte };
 chan draft = [2 * ALL] of { bit, byte };
 
 // Whether both nodes are in the host's process, and whether the messages are for the inbox.
-bool has_routes, to_inbox;
+bool is_local, to_inbox;
 // The nodes' tables.
 bit receiver_home, sender_home;
 // The receiver's GroupRoute, and whether the host's sender is in a LaneSet::Writing.
@@ -55,7 +56,7 @@ byte handled[2];
 
 #define runs (!held || intake)
 #define lanes_empty (len(lane[0]) + len(lane[1]) == 0)
-#define destination(node) (to_inbox -> (has_routes -> node : 0) : receiver_home)
+#define destination(node) (to_inbox -> (is_local -> node : 0) : receiver_home)
 
 inline route(node) {
   home = destination(node);
@@ -200,9 +201,9 @@ proctype Mover() {
   for (moves : 1 .. MOVES) {
     // SendersWait. Sends to a receiver that stays where it is go on, and are not waited for here.
     atomic {
-      !writing || !has_routes || ROUTE_IS_MARKED_WITHOUT_EXCLUSION;
+      !writing || ROUTE_IS_MARKED_WITHOUT_EXCLUSION;
       if :: !to_inbox -> moves_receiver = true :: moves_receiver = false fi;
-      is_moving = has_routes && moves_receiver
+      is_moving = moves_receiver
     }
     // The nodes may empty the lanes before the Hold, as await_lanes lets them. In a paused system,
     // take_in_lanes does that under the Hold.
@@ -229,7 +230,7 @@ proctype Mover() {
     // Groups::set_route. Senders may use the new route before the Hold ends.
     d_step {
       !writing || !is_moving ->
-      route_place = (has_routes -> receiver_home : 0);
+      route_place = (is_local -> receiver_home : 0);
       is_moving = false;
       moves_receiver = false
     }
@@ -239,7 +240,7 @@ proctype Mover() {
 
 init {
   atomic {
-    if :: has_routes = true :: skip fi;
+    if :: is_local = true :: skip fi;
     if :: to_inbox = true; run ProgressThread() :: run Host() fi;
     run Actor();
     run Node(0);

@@ -61,6 +61,11 @@ void CpuNode::copy(std::span<std::byte> to, const std::byte* from) {
   std::copy_n(from, to.size(), to.data());
 }
 
+void CpuNode::copy_runs(const RunCopy& copy) {
+  for (const CopyRun& run : std::span{copy.runs, copy.count})
+    std::copy_n(copy.from + run.from, run.bytes, copy.to + run.to);
+}
+
 std::vector<u64> CpuNode::peek(WordRow words) {
   std::vector<u64> values(words.count);
   for (std::size_t i = 0; i < words.count; ++i) values[i] = observe(words.first[i * words.stride]);
@@ -139,8 +144,11 @@ void CpuNode::write_report(const Node& node, const Lease& lease) {
   for (u32 queue = 0; queue < node.queue_count(); ++queue) {
     report.consumed += node.queues.consumers[queue].queue.head;
     report.backlog += node.queues.backlog_of(queue);
-    if (node.queues.has_work(queue)) report.busy = 1;
+    if (!node.queues.has_work(queue)) continue;
+    report.busy = 1;
+    if (node.is_transit_queue(queue)) report.in_transit = 1;
   }
+  report.held_words = node.held_words();
   if (node.queues.waves->wanted != 0) report.busy = 1;
   for (u32 number = 0; number < node.links.count(); ++number) {
     const ChannelReport channel = end_lease_on_channel(node, number);

@@ -27,6 +27,7 @@ class CpuNode : public LocalBackend {
     return region_bytes_[region];
   }
   void copy(std::span<std::byte> to, const std::byte* from) override;
+  void copy_runs(const RunCopy& copy) override;
   std::vector<u64> peek(WordRow words) override;
   void zero(std::span<std::byte> memory) override;
 

@@ -49,13 +49,23 @@ CpuShard::CpuShard(const Node& node, const Lease& lease, u32 shard,
 }
 
 bool CpuShard::step(u32 most_messages) {
-  if (!node_.runs_handlers()) return link_worker_.poll_inbound();
+  if (!node_.runs_handlers()) return step_without_handlers();
   bool any = fire_due_timers();
   any |= link_worker_.poll_inbound();
   any |=
       input_.staged.header.bits != 0 ? run_staged(most_messages) : run_either_queue(most_messages);
   if (phase_watcher_) any |= phase_watcher_->step();
   if (any && ++steps_ % steps_per_tally == 0) report_tallies();
+  return link_worker_.poll_outbound() || any;
+}
+
+bool CpuShard::step_without_handlers() {
+  if (node_.is_transit() && !node_.holds() && input_.shard == 0 && node_.held_words() != 0) {
+    batch_.spill_queue = node_.held_queue();
+    batch_.spilled = node_.held_words();
+    send_spilled();
+  }
+  const bool any = link_worker_.poll_inbound();
   return link_worker_.poll_outbound() || any;
 }
 

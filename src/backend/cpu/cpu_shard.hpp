@@ -73,6 +73,8 @@ class CpuShard {
   void send_outbox(u32 handled_words);
   void send_spilled();
   void add_to_sends(Word word);
+  /// The first shard also sends on what the held queue has, as if that were its spill queue.
+  bool step_without_handlers();
   void report_tallies();
 
   Batch& batch_;

@@ -194,6 +194,20 @@ class CudaBackend final : public LocalBackend {
     copies_.synchronize();
   }
 
+  void copy_runs(const RunCopy& copy) override {
+    constexpr u32 warps = RunCopy::block_threads / warp_size;
+    const cuda::Context::Scope scope{*context_};
+    ring()
+        .module.kernel(copy_kernel_name)
+        .enqueue(copies_.handle(), {{(copy.count + warps - 1) / warps}, {RunCopy::block_threads}},
+                 copy);
+    copies_.synchronize();
+  }
+
+  void make_current() const override {
+    cuda::check(cuda::driver().cuCtxSetCurrent(context_->handle()), "choosing a GPU for MPI");
+  }
+
   std::vector<u64> peek(WordRow words) override {
     std::vector<u64> all = fetch(*this, words.first, (words.count - 1) * words.stride + 1);
     for (std::size_t i = 0; i < words.count; ++i) all[i] = all[i * words.stride];

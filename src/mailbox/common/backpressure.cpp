@@ -1,5 +1,7 @@
 #include "mailbox/common/backpressure.hpp"
 
+#include <algorithm>
+
 namespace ringlet::detail {
 namespace {
 
@@ -42,10 +44,23 @@ void Backpressure::remove(const Source& source) {
 std::string Backpressure::reason() const {
   if (exemptions_of_this_thread != 0) return {};
   const std::lock_guard lock{mutex_};
+  const bool must_read = std::ranges::any_of(over_capacity_, &Source::is_read_by_this_thread);
   for (const Source* source : over_capacity_) {
-    if (!source->is_read_by_this_thread()) return source->full_text;
+    if (source->is_elsewhere ? !must_read : !source->is_read_by_this_thread())
+      return source->full_text;
   }
   return {};
+}
+
+Backpressure::Summary Backpressure::summary() const {
+  Summary own;
+  const std::lock_guard lock{mutex_};
+  for (const Source* source : over_capacity_) {
+    if (source->is_elsewhere) continue;
+    if (own.full_text.empty()) own.full_text = source->full_text;
+    own.messages += source->messages;
+  }
+  return own;
 }
 
 std::size_t Backpressure::messages() const {

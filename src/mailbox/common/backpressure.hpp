@@ -9,7 +9,8 @@
 // still goes out, and actors go on sending, so a backlog may overshoot; see `most_excess`.
 //
 // Three kinds of thread are not held back, since the backlog might be waiting for them:
-// - A thread that has read from a Source is not held back by that Source.
+// - A thread that has read from a Source is not held back by that Source. While that is over its
+//   capacity, nor is it held back by other ranks, whose readers may be waiting in the same way.
 // - The system's own job threads are never held back; see `Status::admits_sender`.
 // - Nor is a thread that has an Exemption.
 #pragma once
@@ -32,7 +33,8 @@ class Backpressure {
   /// The state of one inbox's or service's backlog that senders need.
   class Source {
    public:
-    explicit Source(std::string text) : full_text(std::move(text)) {}
+    explicit Source(std::string text, bool elsewhere = false)
+        : full_text(std::move(text)), is_elsewhere(elsewhere) {}
 
     /// Exempts the calling thread from this source for good, since it may be the only thread that
     /// can empty it.
@@ -41,6 +43,7 @@ class Backpressure {
 
     /// Describes the full receiver in a MailboxFull.
     const std::string full_text;
+    const bool is_elsewhere;  ///< Whether it stands for the Summary of another rank's host.
     std::atomic<std::size_t> messages = 0;
 
    private:
@@ -58,6 +61,14 @@ class Backpressure {
     Exemption& operator=(const Exemption&) = delete;
   };
 
+  /// A host's own sources that are over their capacity.
+  struct Summary {
+    std::string full_text;  ///< That of the first, or empty if there is none.
+    std::size_t messages = 0;
+
+    bool operator==(const Summary&) const = default;
+  };
+
   Backpressure(Gate& gate, EventCount& event_count) : gate_(gate), event_count_(event_count) {}
 
   /// The source has gone over its capacity.
@@ -71,6 +82,7 @@ class Backpressure {
   std::string reason() const;
   /// Counts the messages in all sources that are over their capacity.
   std::size_t messages() const;
+  Summary summary() const;
 
  private:
   Gate& gate_;

@@ -5,6 +5,7 @@
 #include <ringlet/detail/wire/homes.hpp>
 #include <vector>
 
+#include "mailbox/common/other_hosts.hpp"
 #include "support/memory.hpp"
 
 namespace ringlet::detail {
@@ -15,6 +16,13 @@ struct HostNode {
   bool polls_doorbells;
 };
 
+/// A host's place among a system's hosts. There is one, unless every rank has its own.
+struct HostPlace {
+  u32 rank = 0;
+  u32 hosts = 1;
+  std::shared_ptr<OtherHosts> others{};  ///< Null if there are none.
+};
+
 struct Topology {
   LocalNodes local;
   std::vector<HostNode> nodes;  ///< Those of `local`.
@@ -22,6 +30,7 @@ struct Topology {
   u32 lanes;                    ///< How many ordinary lanes each of `nodes` can read.
   Shards shards;                ///< The first node's.
   u32 most_parts;               ///< The most parts into which any node splits a broadcast.
+  HostPlace host{};
 
   /// Whether there are several nodes, which then split broadcasts themselves.
   bool is_linked() const { return node_count > 1; }

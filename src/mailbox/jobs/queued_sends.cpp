@@ -40,6 +40,7 @@ void send_report(SendPath& path, Header to, const DeadLetter& notice) {
     if (is_actor(to)) return retry_while_full([&] { tell(lanes, to, wire_bytes(notice)); });
     // A port takes the report as if from an actor, so a full port holds up no later answers.
     if (const auto port = path.ports.find(to)) port->deliver(wire_bytes(notice), 0);
+    path.ports.forward({to}, wire_bytes(notice));
   } catch (const Closed&) {
     // The dead letters are counted even so.
   }

@@ -91,8 +91,8 @@ std::string DroppedWork::describe(u64 count, bool lost, const Options& options) 
     return fmt::format("a handler in {} viewed a buffer that was released", receiver->whole);
   if (cause == Cause::remote_buffer) {
     return fmt::format(
-        "a handler in {} viewed a buffer that only rank 0 has; make it with System::replicate, or "
-        "place its users on rank 0's nodes",
+        "a handler in {} viewed a buffer that is on another rank; make it with System::replicate, "
+        "or on the rank that has its users",
         receiver->whole);
   }
   if (cause == Cause::reports) {

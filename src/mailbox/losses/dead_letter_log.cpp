@@ -6,6 +6,14 @@
 #include "support/log.hpp"
 
 namespace ringlet::detail {
+namespace {
+
+Header receiver_in(CauseKey key) {
+  const Header to = key.header();
+  return to.group() == host_group ? Header::address(host_group, to.message()) : to;
+}
+
+}  // namespace
 
 void DeadLetterLog::count(Cause cause, Header port, u64 count) {
   if (count == 0) return;
@@ -19,14 +27,13 @@ void DeadLetterLog::add(const LeaseReport& before, const LeaseReport& report) {
   for (const auto [bits, count] : report.causes.entries) {
     if (count == 0) continue;
     const CauseKey key{bits};
-    const Header to = key.header();
+    const Header to = receiver_in(key);
     if (const Header handler = receiver(); is_actor(handler) &&
                                            bits == CauseKey::of(Cause::no_receiver, handler).bits &&
                                            forget_receiver(handler)) {
       record(Cause::reports, to, 1);
     }
-    record(key.cause(), to.group() == host_group ? Header::address(host_group, to.message()) : to,
-           count);
+    record(key.cause(), to, count);
   }
   // A node reports the other reasons itself.
   const std::size_t place = place_of(DeadLetterReason::out_of_memory);
@@ -34,6 +41,16 @@ void DeadLetterLog::add(const LeaseReport& before, const LeaseReport& report) {
                   report.dead_letters[place] - before.dead_letters[place]);
   nodes_losses_ += report.losses - before.losses;
   status_.log_limiter.write_due();
+}
+
+void DeadLetterLog::add_losses(const CauseTable& causes, u32 nodes_losses) {
+  for (const auto [bits, count] : causes.entries) {
+    const CauseKey key{bits};
+    const Header to = receiver_in(key);
+    if (count != 0 && is_loss(key.cause()) && !is_handled_by_user(key.cause(), to))
+      losses_.add({key.cause(), to, names_.of(to)}, count);
+  }
+  nodes_losses_ = nodes_losses;
 }
 
 void DeadLetterLog::note_reported(u64 number) {
@@ -51,7 +68,8 @@ bool DeadLetterLog::is_handled_by_user(Cause cause, Header to) const {
   const bool unreported = cause == Cause::remote_buffer || cause == Cause::released_buffer ||
                           cause == Cause::addresses || (cause == Cause::pool && to.signal());
   if (handler.group() == null_group || unreported) return false;
-  return is_actor(handler) || (to.receiver() != handler.receiver() && ports_.find(handler));
+  return is_actor(handler) || (to.receiver() != handler.receiver() &&
+                               (ports_.find(handler) || ports_.is_elsewhere(handler)));
 }
 
 void DeadLetterLog::record(Cause cause, Header to, u64 count) {

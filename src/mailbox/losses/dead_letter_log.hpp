@@ -22,6 +22,9 @@ class DeadLetterLog {
   void count(Cause cause, Header port, u64 count = 1);
   /// Takes a lease's dead letters. `before` is the same node's previous report.
   void add(const LeaseReport& before, const LeaseReport& report);
+  /// Takes the losses among the causes of a report that another rank's host has logged.
+  /// `nodes_losses` is that host's `reported_losses`.
+  void add_losses(const CauseTable& causes, u32 nodes_losses);
   /// Every lease that was under way when `cut_leases_short` returned that number has been added.
   void note_reported(u64 number);
 

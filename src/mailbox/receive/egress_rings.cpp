@@ -42,7 +42,7 @@ bool EgressRings::drain(u32 index, bool fully) {
 bool EgressRings::drain(EgressRing& egress_ring, bool fully) {
   const RingBuffer ring = egress_ring.ring;
   const auto has_word = [&](u32 at) { return ring.holds(at, ring.peek(at)); };
-  if (!fully && !has_word(ring.head())) return false;
+  if (!fully && (!has_word(ring.head()) || parts_.ports.forwarding_is_full())) return false;
   std::unique_lock lock{egress_ring.mutex, std::defer_lock};
   if (fully) {
     lock.lock();
@@ -153,6 +153,7 @@ void EgressRings::pass_on(Header header, u64 token, Bytes message) {
   if (header.index() == log_port) {
     return actor_log_.write(read_as<LogLine>(reinterpret_cast<const u32*>(message.data())));
   }
+  if (parts_.ports.forward({header, token}, message)) return;
   const auto port = parts_.ports.find(header);
   const u32 size = port ? port->message_size() : 0;
   if (!port || (header.packed() ? size != variable_size : size > message.size())) {
@@ -162,22 +163,24 @@ void EgressRings::pass_on(Header header, u64 token, Bytes message) {
 }
 
 void EgressRings::flush_run(EgressRing& egress_ring) {
-  const std::size_t count = std::exchange(egress_ring.run_count, 0);
+  const auto count = static_cast<u32>(std::exchange(egress_ring.run_count, 0));
   if (count == 0) return;
-  const auto port = parts_.ports.find(egress_ring.run_header);
-  if (port && port->message_size() != variable_size &&
-      words_for(port->message_size()) == egress_ring.run_words) {
-    const std::size_t size = port->message_size();
-    const std::size_t padded = body_bytes(egress_ring.run_words);
-    std::byte* run = egress_ring.run.data();
-    for (std::size_t i = 1; size != padded && i < count; ++i) {
-      std::memmove(run + i * size, run + i * padded, size);
-    }
-    port->deliver(run, count);
-  } else {
-    parts_.dead_letters.count(Cause::no_receiver, egress_ring.run_header, count);
-  }
+  const Forwarded head{egress_ring.run_header, 0, count, egress_ring.run_words};
+  if (!parts_.ports.forward(head, egress_ring.run)) pass_on(head, egress_ring.run);
   egress_ring.run.clear();
+}
+
+void EgressRings::pass_on(const Forwarded& head, std::span<std::byte> bytes) {
+  if (head.run_count == 0) return pass_on(head.header, head.token, bytes);
+  const auto port = parts_.ports.find(head.header);
+  if (!port || port->message_size() == variable_size ||
+      words_for(port->message_size()) != head.run_words)
+    return parts_.dead_letters.count(Cause::no_receiver, head.header, head.run_count);
+  const std::size_t size = port->message_size();
+  const std::size_t padded = body_bytes(head.run_words);
+  for (std::size_t i = 1; size != padded && i < head.run_count; ++i)
+    std::memmove(&bytes[i * size], &bytes[i * padded], size);
+  port->deliver(bytes.data(), head.run_count);
 }
 
 }  // namespace ringlet::detail

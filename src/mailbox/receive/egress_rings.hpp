@@ -45,6 +45,8 @@ class EgressRings {
   /// Passes on a message that a move or a restore has taken out of the nodes. A packed one comes
   /// without its PackedHead.
   void pass_on(Header header, u64 token, Bytes message);
+  /// Passes on what another rank's host has forwarded. It may change the bytes.
+  void pass_on(const Forwarded& head, std::span<std::byte> bytes);
   /// Empties the rings and drops unfinished messages, for nodes whose queues start afresh. No
   /// lease may be running.
   void restart();

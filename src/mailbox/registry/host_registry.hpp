@@ -8,11 +8,12 @@ namespace ringlet::detail {
 
 /// The tables in which the host looks things up by name or by address.
 struct HostRegistry {
-  explicit HostRegistry(CheckpointBarrier& checkpoint_barrier) : names(checkpoint_barrier) {}
+  HostRegistry(CheckpointBarrier& checkpoint_barrier, const HostPlace& host)
+      : names(checkpoint_barrier), ports(receiver_names, host) {}
 
   Names names;
   ReceiverNames receiver_names;
-  Ports ports{receiver_names};
+  Ports ports;
 };
 
 }  // namespace ringlet::detail

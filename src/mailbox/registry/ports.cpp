@@ -28,6 +28,9 @@ u32 id_for_name(const std::string& name) {
   return XXH32(name.data(), name.size(), 0) | first_named_port;
 }
 
+/// The low part of the id chooses the egress ring.
+u32 rank_of_unnamed(u32 id, u32 hosts) { return id / (egress_ring_count - 1) % hosts; }
+
 }  // namespace
 
 Port::Port(PortKind kind, const PortSignature& signature, std::string name)
@@ -47,6 +50,7 @@ std::string Port::describe() const {
 
 void Ports::add(const std::shared_ptr<Port>& port, std::size_t capacity) {
   const std::string& name = port->name();
+  if (claim_name_ && !name.empty()) claim_name_(id_for_name(name), name);
   const std::lock_guard lock{mutex_};
   // Each system assigns its egress rings in the same rotation, so that a simulation is repeatable.
   const u32 egress_ring =
@@ -54,7 +58,8 @@ void Ports::add(const std::shared_ptr<Port>& port, std::size_t capacity) {
   // The id after `log_port` is reserved: a node reports the losses of every inbox and service under
   // it.
   const auto in_use = [&](u32 id) {
-    return id <= log_port + 1 || ports_.contains(id) || egress_ring_of(id) != egress_ring;
+    return id <= log_port + 1 || ports_.contains(id) || egress_ring_of(id) != egress_ring ||
+           rank_of_unnamed(id, host_.hosts) != host_.rank;
   };
   const u32 id = name.empty() ? port_ids().next(in_use) : id_for_name(name);
   port->address_ = Header::address(host_group, id);
@@ -64,6 +69,30 @@ void Ports::add(const std::shared_ptr<Port>& port, std::size_t capacity) {
                     printable(other->second->name()))};
   }
   receiver_names_.add(port->address_, {.whole = port->describe(), .capacity = capacity});
+}
+
+void Ports::set_rank(u32 id, u32 rank) {
+  const std::lock_guard lock{mutex_};
+  ranks_of_named_[id] = rank;
+}
+
+u32 Ports::rank_of(Header address) const {
+  const u32 id = address.index();
+  if (host_.hosts == 1 || id <= log_port + 1) return host_.rank;
+  if (id < first_named_port) return rank_of_unnamed(id, host_.hosts);
+  const std::shared_lock lock{mutex_};
+  const auto found = ranks_of_named_.find(id);
+  return found != ranks_of_named_.end() ? found->second : host_.rank;
+}
+
+u32 Ports::rank_of(const std::string& name) const {
+  return rank_of(Header::address(host_group, id_for_name(name)));
+}
+
+bool Ports::forward(const Forwarded& head, Bytes bytes) const {
+  const u32 rank = rank_of(head.header);
+  if (rank != host_.rank) host_.others->forward(rank, head, bytes);
+  return rank != host_.rank;
 }
 
 void Ports::remove(Header address) {

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "mailbox/common/topology.hpp"
 #include "mailbox/registry/receiver_names.hpp"
 #include "support/queue_bytes.hpp"
 
@@ -91,7 +92,14 @@ std::string describe_port(PortKind kind, std::string_view name, std::string_view
 /// A system's open ports. Any thread may call it.
 class Ports {
  public:
-  explicit Ports(ReceiverNames& names) : receiver_names_(names) {}
+  /// Makes a name this rank's for good, and tells every host. Throws InvalidArgument if another
+  /// rank has it.
+  using ClaimName = std::function<void(u32 id, const std::string& name)>;
+
+  Ports(ReceiverNames& names, HostPlace host) : receiver_names_(names), host_(std::move(host)) {}
+
+  /// If there are other hosts, call it before any port is added.
+  void set_claim_name(ClaimName claim) { claim_name_ = std::move(claim); }
 
   /// Gives the port its address. Throws InvalidArgument if its name is taken.
   void add(const std::shared_ptr<Port>& port, std::size_t capacity);
@@ -102,10 +110,24 @@ class Ports {
   std::shared_ptr<Port> find(const std::string& name) const;
   std::vector<std::shared_ptr<Port>> all() const;
 
+  /// Records which rank has the named port with that id.
+  void set_rank(u32 id, u32 rank);
+  /// Gives the rank that has or had the port, which is this one if there is no telling.
+  u32 rank_of(Header address) const;
+  u32 rank_of(const std::string& name) const;
+  bool is_elsewhere(Header address) const { return rank_of(address) != host_.rank; }
+  /// Passes messages on if their port is on another rank, and returns whether it is.
+  bool forward(const Forwarded& head, Bytes bytes) const;
+  /// Whether whoever can wait should, before it forwards more.
+  bool forwarding_is_full() const { return host_.others && host_.others->is_full(); }
+
  private:
   ReceiverNames& receiver_names_;
+  const HostPlace host_;
+  ClaimName claim_name_;
   mutable std::shared_mutex mutex_;
   std::unordered_map<u32, std::shared_ptr<Port>> ports_;
+  std::unordered_map<u32, u32> ranks_of_named_;
   u32 unnamed_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <ringlet/detail/wire/slot.hpp>
+#include <ringlet/packed.hpp>
 #include <ringlet/traits.hpp>
 #include <string>
 #include <unordered_map>
@@ -18,6 +19,8 @@ struct ReceiverName {
   std::vector<std::string> messages{};
   u64 capacity = 0;
   KeyKind key = KeyKind::none;
+
+  RINGLET_FIELDS(whole, type, messages, capacity, key);
 };
 
 /// Maps addresses to their names. A name outlasts its receiver, since dead letters come afterwards.

@@ -20,10 +20,8 @@ constexpr Header unanswered{deferred_bit};
 /// Marks a promise's token as `AnswerPath::relayed`.
 constexpr u64 relayed_bit = u64{1} << 62;
 
-u64 take_promise_ids(std::size_t count) {
-  static std::atomic<u64> next = promise_token_bit | random_id_base();
-  return next.fetch_add(count);
-}
+/// A promise's id has its host's rank above this many bits.
+constexpr u32 promise_count_bits = 52;
 
 Header head_of(const Word* cell) { return {observe(cell->control)}; }
 
@@ -156,7 +154,7 @@ u64 Ask::token(std::size_t i, AnswerPath path) {
     return cell_token(cell(i), value_size_);
   }
   if (first_promise_ == 0) {
-    first_promise_ = take_promise_ids(reserved_);
+    first_promise_ = replies_.take_promise_ids(reserved_);
     const std::lock_guard lock{replies_.promises_mutex_};
     replies_.promises_.emplace(first_promise_, this);
   }
@@ -285,14 +283,31 @@ bool Ask::has_answers() const {
   return true;
 }
 
+u64 Replies::take_promise_ids(std::size_t count) const {
+  static std::atomic<u64> next = random_id_base() % (u64{1} << (promise_count_bits - 1));
+  return promise_token_bit | u64{host_.rank} << promise_count_bits | next.fetch_add(count);
+}
+
+std::optional<u32> Replies::other_rank_of(u64 token) const {
+  const auto rank = static_cast<u32>((token >> promise_count_bits) % max_nodes);
+  const bool is_others =
+      (token & promise_token_bit) != 0 && rank != host_.rank && rank < host_.hosts;
+  return is_others ? std::optional{rank} : std::nullopt;
+}
+
 bool Replies::settle(u64 token, u32 status, Bytes value, bool packed) {
+  if (const auto rank = other_rank_of(token)) {
+    const Header header = any_asker.with_form(Form::answer).with_message(status);
+    host_.others->forward(*rank, {{header.bits | (packed ? packed_bit : 0)}, token}, value);
+    return true;
+  }
   if (!is_request(token)) return fill(token, status, value, error_for(status, value));
   answer_actor_(token, status, value, packed);
   return true;
 }
 
 bool Replies::fail(u64 token, const std::exception_ptr& error) {
-  if (!is_request(token)) return fill(token, status_threw, {}, error);
+  if (!is_request(token) && !other_rank_of(token)) return fill(token, status_threw, {}, error);
   return settle(token, status_failed, wire_bytes(failure_for(error)));
 }
 
@@ -372,11 +387,12 @@ void Replies::forget_errors(const Word* first, const Word* end) {
 }
 
 Replies::Replies(Status& status, DeadLetterLog& dead_letters, AnswerActor answer_actor,
-                 Allocator allocate)
+                 Allocator allocate, HostPlace host)
     : status_(status),
       dead_letters_(dead_letters),
       answer_actor_(std::move(answer_actor)),
-      allocate_(std::move(allocate)) {
+      allocate_(std::move(allocate)),
+      host_(std::move(host)) {
   give(take(smallest_block_words));
 }
 

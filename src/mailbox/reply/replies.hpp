@@ -31,6 +31,7 @@
 #include <vector>
 
 #include "mailbox/common/status.hpp"
+#include "mailbox/common/topology.hpp"
 #include "mailbox/losses/dead_letter_log.hpp"
 #include "support/memory.hpp"
 
@@ -173,8 +174,8 @@ class Replies {
   using AnswerActor = std::function<void(u64 request, u32 status, Bytes value, bool packed)>;
 
   /// It takes its first memory now, so that the first asks do not wait for an allocation.
-  Replies(Status& status, DeadLetterLog& dead_letters, AnswerActor answer_actor,
-          Allocator allocate);
+  Replies(Status& status, DeadLetterLog& dead_letters, AnswerActor answer_actor, Allocator allocate,
+          HostPlace host);
 
   /// Takes cells for an Ask, whose destructor gives them back.
   ReplyBlock take(std::size_t words);
@@ -215,6 +216,10 @@ class Replies {
   /// allocation. The caller holds `pool_mutex_`.
   ReplyBlock take_pooled(std::size_t words);
   void give(ReplyBlock block);
+  /// Returns the first of `count` new promise ids.
+  u64 take_promise_ids(std::size_t count) const;
+  /// Gives the rank whose host made the ask with that token, if that is another.
+  std::optional<u32> other_rank_of(u64 token) const;
   bool fill(u64 token, u32 status, Bytes value, const std::exception_ptr& error);
   /// Counts a loss if the answer to a dropped spawn is a full pool's null Ref, and returns whether
   /// it was.
@@ -226,6 +231,7 @@ class Replies {
   DeadLetterLog& dead_letters_;
   AnswerActor answer_actor_;
   Allocator allocate_;
+  const HostPlace host_;
 
   static constexpr std::uintptr_t keeps_none = 1;
   std::atomic<std::uintptr_t> kept_ = 0;  ///< An Ask, zero or `keeps_none`.

@@ -51,7 +51,8 @@ std::size_t deal(LaneSet& lanes, const Word* from, std::size_t count, u32 words)
 bool takes_one_lane(const Routing& routing, const BulkSend& batch) {
   if (!routing.has_routes() || batch.count == 1) return true;
   const GroupRoute* route = routing.route_of(batch.header_at(batch.source, 0)).get();
-  return batch.has_one_group && (route == nullptr || route->homes.chunks == nullptr);
+  return batch.has_one_group && (routing.topology().local.count == 1 || route == nullptr ||
+                                 route->homes.chunks == nullptr);
 }
 
 }  // namespace

@@ -18,6 +18,10 @@ namespace {
 bool try_port(SendPath& path, Header to, u64 promise, Bytes message) {
   path.status.check_sender();
   if (const auto port = path.ports.find(to)) return port->offer(message, promise);
+  if (path.ports.is_elsewhere(to)) {
+    return path.status.admits_sender() && !path.ports.forwarding_is_full() &&
+           path.ports.forward({to, promise}, message);
+  }
   path.replies.refuse(promise, Cause::no_receiver, to);
   return true;
 }
@@ -119,7 +123,7 @@ bool try_send(LaneSet& lanes, const Envelope<>& envelope) {
 }
 
 void send(LaneSet& lanes, const Envelope<>& envelope, std::size_t accepted) {
-  if (!is_port(envelope.header))
+  if (!is_port(envelope.header) || lanes.path().ports.is_elsewhere(envelope.header))
     return lanes.retry(accepted, [&] { return try_send(lanes, envelope); });
   while (!try_send(lanes, envelope)) {
     Status& status = lanes.status();

@@ -20,7 +20,7 @@ std::vector<std::unique_ptr<Lane>> make_lanes(LaneSet& set, SendPath& path, bool
         Lane::Settings{.place = place,
                        .capacity = capacity,
                        .has_doorbell = nodes[place].polls_doorbells && !shared,
-                       .has_front = nodes.size() == 1 && !shared}));
+                       .has_front = !path.routing.has_routes() && !shared}));
   }
   return lanes;
 }
@@ -68,6 +68,7 @@ RingBuffer LaneSet::scratch() {
 
 std::string LaneSet::why_full() const {
   if (routing_.is_moving()) return "a move is waiting for the messages that are in the lanes";
+  if (path_.ports.forwarding_is_full()) return "another rank is slow to take its messages";
   return fmt::format(
       "the sender's lane of {} bytes is full, because {}", status_.options.lane_bytes,
       status_.gate.any(Gate::paused)

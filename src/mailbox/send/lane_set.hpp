@@ -1,7 +1,7 @@
 // One sender's lanes: one to each node of the process.
 //
 // Each sending thread and each Sender has a LaneSet to itself. Senders that find no free one share
-// the last. If the process has one node, a sender with a set of its own takes no lock, and writes a
+// the last. If the system has one node, a sender with a set of its own takes no lock, and writes a
 // one-word tell inline through the LaneFront. Any other send happens in a `Writing`, which holds
 // the set's mutex. That keeps sharers apart, and keeps the routes from changing between the choice
 // of a lane and the write; see `Lanes::Exclusion`.

@@ -1,10 +1,10 @@
 // Which node each of the host's messages goes to, and how its answer comes back.
 //
-// If the process has several nodes, the host keeps a GroupRoute for each group. A message goes into
+// If the system has several nodes, the host keeps a GroupRoute for each group. A message goes into
 // the lane to its receiver's node, or to that node's proxy if it is in another process. So each
 // sender has one path to each receiver, until a move changes the route. A move therefore first
 // marks the route as moving, which makes senders wait, and then has the lanes emptied; see
-// migration.hpp.
+// moves/mover.hpp.
 //
 // Senders read the routes in a `LaneSet::Writing`, and they change only under a `Lanes::Exclusion`.
 #pragma once
@@ -49,8 +49,8 @@ class Routing {
     return topology_.has_remote_nodes() ? AnswerPath::relayed : AnswerPath::cell;
   }
 
-  /// Whether the process has several nodes, so that there is a lane to choose.
-  bool has_routes() const { return topology_.local.count > 1; }
+  /// Whether the system has several nodes, so that groups may move.
+  bool has_routes() const { return topology_.is_linked(); }
 
   // Call these in a `LaneSet::Writing`.
 
@@ -74,7 +74,8 @@ class Routing {
   void set_route(u32 first_id, u32 ids, const std::shared_ptr<GroupRoute>& route);
 
   /// A move holds this exclusively while routes are marked as moving. A send that must know its
-  /// route before it writes, and so for longer than a Writing, holds it shared.
+  /// route before it writes, and so for longer than a Writing, holds it shared. So does a flush,
+  /// which would not see the messages that a move holds.
   std::shared_timed_mutex& moves() { return moves_; }
   void set_moving(bool is_moving) { is_moving_ = is_moving; }
   bool is_moving() const { return is_moving_; }

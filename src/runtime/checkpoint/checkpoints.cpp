@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/checkpoint/host_cut.hpp"
 #include "runtime/checkpoint/image_file.hpp"
 
 namespace ringlet::detail {
@@ -16,13 +17,15 @@ void Checkpoints::check_caller(const char* call) const {
 CheckpointInfo Checkpoints::write(const std::filesystem::path& path) try {
   check_caller("checkpoint");
   const std::lock_guard lock{mutex_};
-  auto [image, pause] = take_cut(system_);
-  system_.host.dead_letters.throw_losses();
+  auto [image, parts, pause] = take_cut(system_);
+  const Hosts& hosts = system_.node.hosts;
+  hosts.each<&Host::throw_losses>();
   image.number = number_ + 1;
-  const u64 bytes = write_image(path, image);
+  const u64 bytes = write_image(path, image, parts.get());
   for (const StoredPort& stored : image.ports) {
-    if (const auto port = system_.host.registry.ports.find(stored.name))
-      port->mark({image.number, stored.backlog.offset});
+    if (stored.name.empty()) continue;
+    hosts[hosts.own().mailbox().registry.ports.rank_of(stored.name)].call<&mark_port>(
+        stored.name, CheckpointMarker{image.number, stored.backlog.offset});
   }
   return {++number_, bytes, pause};
 } catch (const CheckpointError& cause) {

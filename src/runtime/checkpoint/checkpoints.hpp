@@ -6,17 +6,19 @@
 // - Restoring: `read_image` (image_file.cpp) reads and validates a file. `restore_image`
 //   (restore.cpp) loads the Image into a new system.
 //
-// Both directions share the parts that translate groups (group_copy.hpp), timers and monitors
-// (tables.hpp) and messages in flight (messages.hpp). Moving actors (migration.cpp) uses them too.
+// With several nodes, the actors and the buffers stay out of the Image, and each rank writes its
+// own (parts.hpp).
+//
+// Both directions share the code that translates groups (share_copy.hpp, group_rebuild.hpp), timers
+// and monitors (tables.hpp) and messages in flight (messages.hpp). Moves use that too.
 #pragma once
 
 #include <filesystem>
 #include <ringlet/checkpoint.hpp>
 
-#include "mailbox/receive/services.hpp"
-#include "mailbox/registry/host_registry.hpp"
 #include "runtime/buffers.hpp"
-#include "runtime/checkpoint/image.hpp"
+#include "runtime/checkpoint/parts.hpp"
+#include "runtime/hosts/name_claims.hpp"
 
 namespace ringlet::detail {
 
@@ -24,20 +26,12 @@ namespace ringlet::detail {
 /// upgrade is identified by its old type.
 using UpgradesPassed = std::map<std::string, std::vector<TypeDescription>>;
 
-/// The parts of the mailbox that a checkpoint saves, restores or waits for.
-struct HostParts {
-  HostRegistry& registry;
-  DeadLetterLog& dead_letters;
-  Services& services;
-  ProgressThread& progress_thread;
-};
-
 /// The parts of a system that a checkpoint saves and restores.
 struct SystemParts {
   NodeParts node;
   Groups& groups;
   Buffers& buffers;
-  HostParts host;
+  const NameClaims& name_claims;
   UpgradesPassed& upgrades_passed;
 };
 
@@ -50,6 +44,7 @@ struct KnownTypes {
 /// A system's image, and how long its actors were stopped while it was copied.
 struct Cut {
   Image image;
+  std::unique_ptr<Parts> parts;  ///< Null on a lone node.
   Duration pause;
 };
 
@@ -65,8 +60,8 @@ void restore_image(SystemParts system, Image& image, const KnownTypes& known);
 /// callbacks and services, which a checkpoint waits for.
 class Checkpoints {
  public:
-  Checkpoints(NodeParts node, Groups& groups, Buffers& buffers, HostParts host)
-      : system_{node, groups, buffers, host, upgrades_passed_} {}
+  Checkpoints(NodeParts node, Groups& groups, Buffers& buffers, const NameClaims& name_claims)
+      : system_{node, groups, buffers, name_claims, upgrades_passed_} {}
 
   CheckpointInfo write(const std::filesystem::path& path);
   CheckpointInfo restore(const std::filesystem::path& path, const KnownTypes& known);

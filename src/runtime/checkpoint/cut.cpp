@@ -1,13 +1,14 @@
 // Taking a cut: one point at which the actors, the messages in flight and the host's named inputs
 // and outputs all agree.
 //
-// The thread that calls `System::checkpoint` does all the work. CutAttempts stops the others:
+// The thread that calls `System::checkpoint` does all the work. CutAttempts stops the others, and
+// takes each step on every host (host_cut.hpp):
 // 1. It closes `Status::checkpoint_barrier`, and waits for the feeds, spawns and stops under way.
 // 2. It closes `Status::job_barrier`, so that services and callbacks stop between two jobs.
 // 3. It takes a Hold, so that no lease runs, and collects what is in the egress rings.
 //
-// Cutter then copies the raw memory. It turns the copies into an Image only after everything runs
-// again, which keeps the pause short. The races:
+// ImageBuilder then copies the raw memory. It turns the copies into an Image only after everything
+// runs again, which keeps the pause short. The races:
 // - A feed, a service or a callback may be waiting for something that the cut has just stopped. So
 //   each wait has a time limit, after which everything runs again before the next attempt.
 // - Ordinary senders are not stopped. Each sender's lanes are read up to their tails at one moment,
@@ -20,7 +21,7 @@
 
 #include "runtime/checkpoint/checkpoints.hpp"
 #include "runtime/checkpoint/declared_upgrades.hpp"
-#include "runtime/checkpoint/group_copy.hpp"
+#include "runtime/checkpoint/host_cut.hpp"
 #include "runtime/checkpoint/message_saver.hpp"
 #include "runtime/checkpoint/reductions.hpp"
 
@@ -34,42 +35,40 @@ class ImageBuilder {
 
   /// Call it under a Hold.
   void copy() {
-    const HostRegistry& registry = system_.host.registry;
     NodeSet& node_set = system_.node.node_set;
     cut_ = clock_reading(system_.node.status.event_count);
     image_.nodes = node_set.size();
+    image_.rank_of_node = node_set.rank_of_node();
     image_.nodes_in_process = node_set.local().size();
+    if (node_set.size() > 1) parts_ = std::make_unique<Parts>(node_set);
     for (const auto& [id, record] : system_.groups.records()) {
       record.type != nullptr                      ? copy_actors(record)
       : record.entries.front().type == topic_type ? copy_topic(record)
                                                   : copy_phase(record);
     }
-    for (const auto& [entry, replicated] : system_.buffers.entries()) {
+    for (const Buffers::Entry& entry : system_.buffers.entries()) {
+      if (parts_) parts_->add_buffer(entry);
       image_.buffers.push_back(
-          {entry.id, replicated, Blob::snapshot(backend_, entry.data, entry.bytes)});
+          {entry.id.number(), entry.replicated,
+           parts_ ? Blob{} : Blob::snapshot(backend_, entry.data, entry.id.bytes)});
     }
     timers_.emplace(node_set);
-    monitors_ = copy_monitors(node_set);
+    parts_ ? parts_->copy(cut_)
+           : static_cast<void>(monitors_ = copy_monitors(backend_, node_set[0].node().monitors));
 
     copy_messages();
     image_.dead_letter_receiver = node_set[0].node().dead_letter_receiver.bits;
     image_.address_floors = AddressRange::floors();
     image_.buffers_dealt = Buffers::ids_allocated();
-    image_.offsets = registry.names.offsets();
-    image_.values = registry.names.values();
-    for (const auto& port : registry.ports.all()) copy_port(*port);
-    std::ranges::sort(image_.ports, {}, &StoredPort::name);
+    copy_names();
   }
 
-  Image read() && {
-    std::vector<std::vector<Monitor>> monitors;
-    for (const Blob& records : monitors_) monitors.push_back(records.values<Monitor>());
-    for (const auto& [type, copy] : groups_) {
-      StoredGroup& group = image_.groups.emplace_back(
-          copy.read([&](u32 node) { return std::span<const Monitor>{monitors[node]}; }, cut_));
-      group.type = type;
-      std::erase_if(group.monitors,
-                    [](const StoredMonitor& each) { return Header{each.watcher}.signal(); });
+  Cut read(Duration pause) && {
+    if (parts_) parts_->lay_out(image_);
+    const std::vector<Monitor> monitors = monitors_.values<Monitor>();
+    for (std::size_t i = 0; i < shares_.size(); ++i) {
+      StoredGroup& group = image_.groups[i];
+      static_cast<StoredShare&>(group) = shares_[i].read_for_file(group, monitors, cut_);
     }
     MessageSaver saver{image_};
     Bytes bytes = message_bytes_;
@@ -81,7 +80,7 @@ class ImageBuilder {
                  take(head.body_size)});
     saver.finish();
     read_timers();
-    return std::move(image_);
+    return {std::move(image_), std::move(parts_), pause};
   }
 
  private:
@@ -122,12 +121,18 @@ class ImageBuilder {
     image_.reductions = std::move(reductions).finish();
   }
 
-  void copy_port(Port& port) {
-    const PortSignature& signature = port.signature();
-    image_.ports.push_back({port.address().bits, port.name(), port.kind(),
-                            TypeDescription::of(signature.message),
-                            TypeDescription::of(signature.reply), signature.message_size,
-                            port.name().empty() ? PortCut{.unread = port.waiting()} : port.cut()});
+  void copy_names() {
+    const Hosts& hosts = system_.node.hosts;
+    image_.values = hosts.own().mailbox().registry.names.values();
+    std::vector<HostImage> images = hosts.each<&copy_host>();
+    for (u32 rank = 0; rank < images.size(); ++rank) {
+      std::ranges::move(images[rank].ports, std::back_inserter(image_.ports));
+      // A restore gives every host all the offsets.
+      for (const auto& [name, offset] : images[rank].offsets) {
+        if (system_.name_claims.rank_of_sender(name) == rank) image_.offsets[name] = offset;
+      }
+    }
+    std::ranges::sort(image_.ports, {}, &StoredPort::name);
   }
 
   u32 number_of(const ActorType& type) {
@@ -147,7 +152,11 @@ class ImageBuilder {
   }
 
   void copy_actors(const Groups::Record& record) {
-    groups_.emplace_back(number_of(*record.type), GroupCopy{system_.node.node_set, record});
+    StoredGroup& group = image_.groups.emplace_back(outline_group(system_.node.node_set, record));
+    group.type = number_of(*record.type);
+    if (parts_) return parts_->add_group(group, record);
+    shares_.emplace_back(backend_, group.kind, ShareLocation::of(record, 0),
+                         ShareCopy::Keeping::snapshot);
   }
 
   void copy_topic(const Groups::Record& record) {
@@ -193,9 +202,11 @@ class ImageBuilder {
   Image image_{};
   u64 cut_ = 0;
   std::map<const ActorType*, u32> type_numbers_;
-  std::vector<std::pair<u32, GroupCopy>> groups_;  ///< Each with its index in `Image::types`.
+  std::unique_ptr<Parts> parts_;
+  /// On a lone node, these two take the place of `parts_`.
+  std::vector<ShareCopy> shares_;
+  Blob monitors_;
   std::optional<TimerCopy> timers_;
-  std::vector<Blob> monitors_;
   std::vector<MessageHead> messages_;
   std::vector<std::byte> message_bytes_;
 };
@@ -206,18 +217,17 @@ class ImageBuilder {
 /// lasts at most `wait_limit`. Then they all run again, and the next attempt waits twice as long.
 class CutAttempts {
  public:
-  CutAttempts(NodeParts node, HostParts host)
+  explicit CutAttempts(NodeParts node)
       : node_(node),
-        host_(host),
+        hosts_(node.hosts),
         status_(node.status),
         simulated_(status_.event_count.simulator() != nullptr),
         deadline_(deadline_after(status_.options.pause_timeout)) {}
 
   /// Calls `copy` under a Hold, and returns how long the actors were stopped over all attempts.
   Duration run(const std::function<void()>& copy) {
-    const auto services_caught_up = host_.services.unnamed_catch_up();
-    const auto callbacks_caught_up = host_.progress_thread.callbacks_catch_up();
-    while (!services_caught_up() || !callbacks_caught_up()) let_all_run(first_patience);
+    hosts_.each<&begin_cut>();
+    while (!all(hosts_.each<&has_caught_up>())) let_all_run(first_patience);
     for (Duration wait_limit = first_patience; !attempt(wait_limit, copy); wait_limit *= 2)
       let_all_run(wait_limit);
     return pause_;
@@ -231,36 +241,24 @@ class CutAttempts {
     return std::min(deadline_, deadline_after(wait_limit));
   }
 
-  /// Nothing signals that a stream has got further, so this polls.
-  bool await_columns(Deadline deadline) const {
-    while (!status_.pending_columns.are_sorted()) {
-      if (Clock::now() >= deadline) return false;
-      std::this_thread::sleep_for(std::chrono::microseconds{100});
-    }
-    return true;
+  static bool all(const std::vector<bool>& answers) {
+    return std::ranges::all_of(answers, std::identity{});
   }
 
   bool attempt(Duration wait_limit, const std::function<void()>& copy) {
-    const CheckpointBarrier::ExclusiveLock feeds{status_.checkpoint_barrier, within(wait_limit)};
-    if (!feeds.emptied() || !await_columns(within(wait_limit))) return false;
-    // Services and callbacks stop between two jobs. If one job waits for another, the barrier never
-    // empties: then it is reopened, and every queued job must finish instead.
-    std::optional<CheckpointBarrier::ExclusiveLock> jobs;
-    if (!jobs.emplace(status_.job_barrier, within(wait_limit)).emptied()) jobs.reset();
+    wait_limit = std::min<Duration>(wait_limit, deadline_ - std::min(deadline_, Clock::now()));
+    const auto open_all = [](const Hosts* hosts) {
+      open_barriers(hosts->own());
+      hosts->tell_others<&open_barriers>();
+    };
+    const std::unique_ptr<const Hosts, decltype(open_all)> closed{&hosts_};
+    if (!all(hosts_.each<&close_barriers>(wait_limit))) return false;
 
     const Deadline start = Clock::now();
     const Leases::Hold hold{node_.leases};
-    host_.progress_thread.collect(true);
-    const auto at_rest = [&] {
-      if (jobs) return status_.own_jobs == 0;
-      const u64 done = status_.jobs_settled();
-      return status_.jobs_queued() == done;
-    };
-    // A simulation must not wait here: it would run the jobs on this thread, which has the Hold.
-    const bool rested = simulated_
-                            ? at_rest()
-                            : status_.event_count.wait(
-                                  within(std::min(wait_limit, most_patience_while_held)), at_rest);
+    hosts_.each<&collect_for_cut>();
+    const bool rested =
+        all(hosts_.each<&come_to_rest>(std::min(wait_limit, most_patience_while_held)));
     if (rested) copy();
     pause_ += Clock::now() - start;
     return rested;
@@ -281,7 +279,7 @@ class CutAttempts {
   }
 
   NodeParts node_;
-  HostParts host_;
+  const Hosts& hosts_;
   Status& status_;
   bool simulated_;
   Deadline deadline_;
@@ -292,8 +290,8 @@ class CutAttempts {
 
 Cut take_cut(SystemParts system) {
   ImageBuilder cutter{system};
-  const Duration pause = CutAttempts{system.node, system.host}.run([&] { cutter.copy(); });
-  return {std::move(cutter).read(), pause};
+  const Duration pause = CutAttempts{system.node}.run([&] { cutter.copy(); });
+  return std::move(cutter).read(pause);
 }
 
 }  // namespace ringlet::detail

@@ -1,8 +1,9 @@
-// `rebuild`, the reverse of GroupCopy: from a StoredGroup to a group's memory on the nodes.
+#include "runtime/checkpoint/group_rebuild.hpp"
+
 #include <cstring>
 #include <unordered_set>
 
-#include "runtime/checkpoint/group_copy.hpp"
+#include "runtime/nodes/element_copier.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -16,208 +17,209 @@ Supervision live_form(const StoredSupervision& stored) {
           stored.log_failures};
 }
 
-/// Stores a few elements into a zeroed array of node memory, with one copy for each cluster of
-/// them.
-template <class T>
-void store_sparse(NodeBackend& backend, T* array, const std::map<u32, T>& elements) {
-  constexpr u32 largest_gap = 8192;
-  std::vector<T> cluster;
-  for (auto each = elements.begin(); each != elements.end(); cluster.clear()) {
-    const u32 first = each->first;
-    for (; each != elements.end() && each->first - first <= cluster.size() + largest_gap; ++each) {
-      cluster.resize(each->first - first);
-      cluster.push_back(each->second);
-    }
-    store<T>(backend, array + first, cluster);
-  }
-}
-
-/// Gives each stored actor a node and a slot, and fills the nodes' arrays on the host.
 class GroupBuilder {
  public:
-  GroupBuilder(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
-               const ActorTables& actor_tables)
+  GroupBuilder(NodeSet& node_set, const RebuildSource& source, const Distribution& distribution)
       : node_set_(node_set),
-        group_(group),
-        type_(type),
-        actor_tables_(actor_tables),
-        parts_(node_set.size()) {
-    for (const StoredMonitor& monitor : group.monitors) monitors_.emplace(monitor.actor, &monitor);
+        source_(source),
+        group_(source.group),
+        distribution_(distribution),
+        is_pooled_(group_.kind != GroupKind::spawned),
+        homes_(distribution.homes(
+            {group_.first}, is_pooled_ ? static_cast<u32>(group_.generation_step() - 1) : ~0U)),
+        copier_(node_set),
+        used_(node_set.size()) {
+    for (const StoredMonitor& monitor : source.more_monitors)
+      more_monitors_.emplace(monitor.actor, &monitor);
   }
 
-  GroupMemory build(const Distribution& distribution, std::shared_ptr<AddressRange> addresses) {
-    const bool pooled = group_.kind != GroupKind::spawned;
-    homes_ = distribution.homes({group_.first},
-                                pooled ? static_cast<u32>(group_.generation_step() - 1) : ~0U);
-    for (std::size_t i = 0; i < group_.actors.size(); ++i) add_actor(i);
-    if (group_.kind == GroupKind::pool) add_vacancies();
-    std::vector<u32> living;
-    living.reserve(parts_.size());
-    for (const Part& part : parts_) living.push_back(static_cast<u32>(part.lives.size()));
-
-    GroupMemory memory = GroupMemory::for_actors(node_set_, plan_for(group_, type_), distribution,
-                                                 std::move(addresses), living);
-    pooled ? put_pooled_states(memory) : put_spawned_states(memory);
-    for (u32 node = 0; node < node_set_.size(); ++node) {
-      const GroupPart& part = memory.parts[node];
-      if (pooled) put_highest_number(node, part);
-      if (part.slots == 0 || part.details.lives == nullptr) continue;
-      store<Life>(node_set_[node].backend(), part.details.lives, parts_[node].lives);
-      if (pooled) put_occupancy(node, part.details.occupancy);
-      if (group_.kind == GroupKind::keyed) put_keys(node, part);
+  RebuiltGroup build(std::shared_ptr<AddressRange> addresses) && {
+    GroupMemory::Contents contents{std::vector<u32>(node_set_.size()), false};
+    if (source_.type.traits.lifecycle && group_.kind != GroupKind::pool) {
+      source_.for_each_share([&](const StoredShare& share, u32 /*node*/) {
+        contents.has_restart_states |= !share.restart_states.bytes.empty();
+        for (const StoredActor& actor : share.actors)
+          ++contents.living[home_of(actor.address).node];
+      });
     }
-    if (group_.kind == GroupKind::pool) put_free_addresses(memory);
-    return memory;
+    built_.memory = GroupMemory::for_actors(node_set_, plan_for(group_, source_.type),
+                                            distribution_, std::move(addresses), contents);
+    source_.for_each_share([&](const StoredShare& share, u32 node) { add(share, node); });
+    for (u32 node = 0; is_pooled_ && node < node_set_.size(); ++node) finish(node);
+    return std::move(built_);
   }
 
  private:
-  struct Part {
-    std::vector<Life> lives;
-    std::vector<std::byte> states;
-    std::vector<std::byte> restart_states;
-    std::vector<std::byte> keys;
-  };
+  using RunsByNode = std::map<u32, ElementRuns>;
+  using Monitors = std::unordered_multimap<u64, const StoredMonitor*>;
 
-  Life& life_at(Home home) {
-    std::vector<Life>& lives = parts_[home.node].lives;
-    if (lives.size() <= home.slot) lives.resize(home.slot + 1);
-    return lives[home.slot];
+  Home home_of(u64 address) const { return homes_.of(Header{address}.index()); }
+  const GroupPart& part(u32 node) const { return built_.memory.parts[node]; }
+
+  void add(const StoredShare& share, u32 from) {
+    // These take the share's rows, and the slots of its blobs, to the actors' new slots.
+    RunsByNode rows;
+    RunsByNode slots;
+    if (!is_pooled_) rows = runs_of_positions(from);
+    Monitors monitors;
+    for (const StoredMonitor& monitor : share.monitors) monitors.emplace(monitor.actor, &monitor);
+    std::vector<Life> lives(share.actors.size());
+    for (u32 row = 0; row < lives.size(); ++row) {
+      const StoredActor& actor = share.actors[row];
+      const Home home = is_pooled_ ? take_slot(actor.address) : home_of(actor.address);
+      if (is_pooled_) rows[home.node].add(row, home.slot);
+      if (share.slots) slots[home.node].add((*share.slots)[row], home.slot);
+      lives[row] = life_of(actor);
+      note_monitors(monitors, actor.address, home);
+      note_monitors(more_monitors_, actor.address, home);
+    }
+
+    const ActorType& type = source_.type;
+    const Blob states = source_.convert(share.states);
+    const Blob restart_states = source_.convert(share.restart_states);
+    for (const auto& [node, runs] : rows) {
+      const GroupDetails& details = part(node).details;
+      const ElementRuns& in_blobs = share.slots ? slots[node] : runs;
+      copier_.copy(node, part(node).states, states, in_blobs, type.size);
+      copier_.copy(node, details.restart_states, restart_states, in_blobs, type.size);
+      copier_.copy(node, details.keys, share.keys, in_blobs, type.key_size);
+      copier_.copy(node, reinterpret_cast<std::byte*>(details.lives),
+                   {std::as_bytes(std::span{lives})}, runs, sizeof(Life));
+    }
+    group_.kind == GroupKind::pool ? add_vacancies(share) : add_spent(share);
   }
 
-  static void copy_element(std::vector<std::byte>& to, u32 slot, const Blob& from,
-                           std::size_t index, std::size_t size) {
-    if (from.bytes.empty()) return;
-    to.resize(std::max(to.size(), (slot + 1) * size));
-    from.copy(std::span{to}.subspan(slot * size, size), index * size);
+  /// Follows a spawned group's positions that were on that node.
+  RunsByNode runs_of_positions(u32 from) const {
+    RunsByNode runs;
+    const u64 chunk = u64{1} << distribution_.shift();
+    u32 row = 0;
+    group_.for_each_range(from, [&](u32 first, u32 count) {
+      for (u32 position = first, end = first + count; position != end;) {
+        const auto length =
+            static_cast<u32>(std::min<u64>(end - position, chunk - position % chunk));
+        const Home home = homes_.of(homes_.first + position);
+        runs[home.node].add(row, home.slot, length);
+        row += length;
+        position += length;
+      }
+    });
+    return runs;
   }
 
-  void add_actor(std::size_t i) {
-    const StoredActor& actor = group_.actors[i];
-    Home home = homes_.of(Header{actor.address}.index());
-    Part& part = parts_[home.node];
-    if (group_.kind == GroupKind::keyed) home.slot = static_cast<u32>(part.lives.size());
-    Life& life = life_at(home);
+  /// A pool's address says which slot it has. A keyed actor takes its node's next.
+  Home take_slot(u64 address) {
+    Home home = home_of(address);
+    if (group_.kind == GroupKind::keyed) home.slot = used_[home.node];
+    used_[home.node] = std::max(used_[home.node], home.slot + 1);
+    highest_number_ = std::max(highest_number_, number_in_pool({address}));
+    return home;
+  }
+
+  Life life_of(const StoredActor& actor) const {
+    Life life{};
     life.address = {actor.address};
     life.stage = static_cast<LifeStage>(actor.stage);
     life.parent = {actor.parent};
-    life.last_message = on_clock(actor.last_message, actor_tables_.cut);
-    if (const auto timers = actor_tables_.timers.find(actor.address);
-        timers != actor_tables_.timers.end())
+    life.last_message = on_clock(actor.last_message, source_.cut);
+    if (const auto timers = source_.timers.find(actor.address); timers != source_.timers.end())
       life.timers = timers->second;
-    for (auto [each, end] = monitors_.equal_range(actor.address); each != end; ++each) {
-      actor_tables_.monitors.add(home.node, life.monitors, {each->second->watcher},
-                                 static_cast<u32>(each->second->count));
-    }
-    if (group_.kind == GroupKind::spawned) return;
-    copy_element(part.states, home.slot, group_.states, i, type_.size);
-    copy_element(part.restart_states, home.slot, group_.restart_states, i, type_.size);
-    copy_element(part.keys, home.slot, group_.keys, i, type_.key_size);
+    return life;
+  }
+
+  void note_monitors(const Monitors& monitors, u64 actor, Home home) {
+    for (auto [each, end] = monitors.equal_range(actor); each != end; ++each)
+      built_.monitors.push_back(
+          {home, {each->second->watcher}, static_cast<u32>(each->second->count)});
   }
 
   /// Gives each vacant position of a pool the address that it last had. A position that is reserved
   /// for an unborn actor gets the address one generation before that actor's.
-  void add_vacancies() {
-    const auto vacate = [&](Header last) {
-      Life& life = life_at(homes_.of(last.index()));
-      life.address = last;
-      life.stage = LifeStage::ended;
+  void add_vacancies(const StoredShare& share) {
+    std::map<u32, std::vector<std::pair<u32, Presence>>> vacant;
+    const auto vacate = [&](u64 address, u64 generations_back) {
+      const Home home = take_slot(address);
+      const Header last = address_in_pool(
+          {address}, number_in_pool({address}) - generations_back * group_.generation_step());
+      vacant[home.node].emplace_back(home.slot, Presence{last, LifeStage::ended, 0});
     };
-    for (const u64 address : group_.spent) vacate({address});
-    for (const u64 address : group_.unborn)
-      vacate(address_in_pool({address}, number_in_pool({address}) - group_.generation_step()));
-  }
-
-  void put_spawned_states(const GroupMemory& memory) const {
-    if (const auto only = memory.distribution->only()) {
-      return store<std::byte>(node_set_[*only].backend(), memory.parts[*only].states,
-                              group_.states.bytes);
+    for (const u64 address : share.spent) vacate(address, 0);
+    for (const u64 address : share.unborn) {
+      vacate(address, 1);
+      reserved_.insert(group_.position_of(address));
     }
-    const auto dealt = scatter_to_nodes(*memory.distribution, group_.states.bytes, type_.size);
-    for (u32 node = 0; node < node_set_.size(); ++node)
-      store<std::byte>(node_set_[node].backend(), memory.parts[node].states, dealt[node]);
+    for (const auto& [node, lives] : vacant)
+      copier_.scatter<Presence>(node, part(node).details.lives, lives, sizeof(Life));
   }
 
-  void put_pooled_states(const GroupMemory& memory) const {
-    for (u32 node = 0; node < node_set_.size(); ++node) {
-      const GroupPart& part = memory.parts[node];
-      store<std::byte>(node_set_[node].backend(), part.states, parts_[node].states);
-      if (part.details.restart_states != nullptr)
-        store<std::byte>(node_set_[node].backend(), part.details.restart_states,
-                         parts_[node].restart_states);
+  void add_spent(const StoredShare& share) {
+    std::map<u32, std::unordered_map<u32, u32>> generations;
+    for (const u64 address : share.spent) {
+      const u32 node = home_of(address).node;
+      const GroupDetails& details = part(node).details;
+      generations[node][group_.position_of(address)] =
+          std::min(details.generation_of({address}), details.last_generation_for_refs());
+      highest_number_ = std::max(highest_number_, number_in_pool({address}));
+    }
+    for (const auto& [node, spent] : generations) {
+      copier_.scatter(node, &part(node).details.buckets->spent, spent, sizeof(Bucket));
+      store_one(node_set_[node].backend(), &part(node).node_details->has_spent, 1U);
     }
   }
 
-  void put_occupancy(u32 node, const Occupancy& occupancy) const {
-    std::map<u32, u32> words;
-    for (const Life& life : parts_[node].lives) {
+  void finish(u32 node) {
+    NodeBackend& backend = node_set_[node].backend();
+    const GroupDetails& details = part(node).details;
+    store_one(backend, &part(node).node_details->highest_number,
+              std::max(highest_number_, details.highest_number));
+    if (part(node).slots == 0) return;
+    const std::vector<Life> lives = fetch(backend, details.lives, used_[node]);
+    std::unordered_map<u32, u32> occupancy;
+    for (const Life& life : lives) {
       if (life.stage != LifeStage::running) continue;
       const u32 position = group_.position_of(life.address.bits);
-      words[occupancy.word_of(position)] |= occupancy.bit_of(position);
+      occupancy[details.occupancy.word_of(position)] |= details.occupancy.bit_of(position);
     }
-    store_sparse(node_set_[node].backend(), occupancy.words, words);
+    copier_.scatter(node, details.occupancy.words, occupancy);
+    group_.kind == GroupKind::pool ? put_free_addresses(node, lives) : put_buckets(node, lives);
   }
 
-  void put_highest_number(u32 node, const GroupPart& part) const {
-    u64 highest = part.details.highest_number;
-    for (const StoredActor& actor : group_.actors)
-      highest = std::max(highest, number_in_pool({actor.address}));
-    for (const auto* addresses : {&group_.spent, &group_.unborn}) {
-      for (const u64 address : *addresses) highest = std::max(highest, number_in_pool({address}));
-    }
-    store_one(node_set_[node].backend(), &part.node_details->highest_number, highest);
-  }
-
-  /// Fills a pool's free lists with the next address of each vacant position. If the pool is on one
+  /// Fills a pool's free list with the next address of each vacant position. If the pool is on one
   /// node, positions past the last one ever used stay fresh and are not listed.
-  void put_free_addresses(const GroupMemory& memory) const {
-    std::unordered_set<u32> given;
-    for (const u64 address : group_.unborn) given.insert(group_.position_of(address));
-    const auto only = memory.distribution->only();
-    const u32 used = only ? static_cast<u32>(parts_[*only].lives.size()) : group_.positions;
-    const Header first{group_.first};
-    std::vector<std::vector<u64>> free(node_set_.size());
-    for (u32 position = 0; position < used; ++position) {
-      const Home home = homes_.of(first.index() + position);
-      const std::vector<Life>& lives = parts_[home.node].lives;
-      const Life life = home.slot < lives.size() ? lives[home.slot] : Life{};
-      const u64 last =
-          life.address.bits != 0 ? number_in_pool(life.address) : number_in_pool(first) + position;
-      const u64 next = last + group_.generation_step();
-      if (life.stage != LifeStage::running && !given.contains(position) && next < numbers_per_pool)
-        free[home.node].push_back(next);
-    }
-    for (u32 node = 0; node < node_set_.size(); ++node) {
-      const GroupPart& part = memory.parts[node];
-      if (part.slots != 0)
-        refill(node_set_[node].backend(), part.details.free, only ? used : part.slots, free[node]);
-    }
+  void put_free_addresses(u32 node, std::span<const Life> lives) const {
+    const std::size_t used = distribution_.only() ? lives.size() : part(node).slots;
+    std::vector<u64> free;
+    distribution_.for_each_chunk([&](Home home, u32 first, u32 count) {
+      for (u32 i = 0; home.node == node && i < count && home.slot + i < used; ++i) {
+        const Life life = home.slot + i < lives.size() ? lives[home.slot + i] : Life{};
+        const u64 last = life.address.bits != 0 ? number_in_pool(life.address)
+                                                : number_in_pool({group_.first}) + first + i;
+        const u64 next = last + group_.generation_step();
+        if (life.stage != LifeStage::running && !reserved_.contains(first + i) &&
+            next < numbers_per_pool)
+          free.push_back(next);
+      }
+    });
+    refill(node_set_[node].backend(), part(node).details.free, used, free);
   }
 
-  void put_keys(u32 node, const GroupPart& live) const {
+  void put_buckets(u32 node, std::span<const Life> lives) {
     NodeBackend& backend = node_set_[node].backend();
-    const GroupDetails& details = live.details;
-    const Part& part = parts_[node];
-    std::map<u32, Bucket> buckets;
-    std::vector<BucketEntry> entries(part.lives.size());
-    for (u32 slot = 0; slot < entries.size(); ++slot) {
-      const Header address = part.lives[slot].address;
-      BucketEntry& entry = entries[slot];
-      if (type_.key_size == sizeof entry.key)
-        std::memcpy(&entry.key, &part.keys[slot * sizeof entry.key], sizeof entry.key);
-      entry.next = std::exchange(buckets[group_.position_of(address.bits)].first, slot + 1);
-      entry.generation = details.generation_of(address);
+    const GroupDetails& details = part(node).details;
+    const std::vector<u64> keys = fetch(backend, reinterpret_cast<const u64*>(details.keys),
+                                        source_.type.key_size == sizeof(u64) ? lives.size() : 0);
+    std::unordered_map<u32, Link> heads(lives.size());
+    std::vector<BucketEntry> entries;
+    for (const Life& life : lives) {
+      const auto link = static_cast<Link>(entries.size() + 1);
+      entries.push_back({keys.empty() ? 0 : keys[link - 1],
+                         std::exchange(heads[group_.position_of(life.address.bits)], link),
+                         details.generation_of(life.address)});
     }
-    for (const u64 address : group_.spent) {
-      if (homes_.of(Header{address}.index()).node != node) continue;
-      buckets[group_.position_of(address)].spent =
-          std::min(details.generation_of({address}), details.last_generation_for_refs());
-    }
-    if (!group_.spent.empty()) store_one(backend, &live.node_details->has_spent, 1U);
-    store_sparse(backend, details.buckets, buckets);
+    copier_.scatter(node, &details.buckets->first, heads, sizeof(Bucket));
     store<BucketEntry>(backend, details.entries, entries);
-    store<std::byte>(backend, details.keys, part.keys);
-    refill(backend, details.free, part.lives.size(), {});
-    if (details.expiring != nullptr) put_expiries(backend, details, part.lives);
+    refill(backend, details.free, lives.size(), {});
+    if (details.expiring != nullptr) put_expiries(backend, details, lives);
   }
 
   static void put_expiries(NodeBackend& backend, const GroupDetails& details,
@@ -237,34 +239,43 @@ class GroupBuilder {
   }
 
   NodeSet& node_set_;
+  const RebuildSource& source_;
   const StoredGroup& group_;
-  const ActorType& type_;
-  const ActorTables& actor_tables_;
-  std::unordered_multimap<u64, const StoredMonitor*> monitors_;  ///< By actor.
-  Homes homes_{};
-  std::vector<Part> parts_;  ///< For each node.
+  const Distribution& distribution_;
+  bool is_pooled_;
+  Homes homes_;
+  ElementCopier copier_;
+  Monitors more_monitors_;
+  RebuiltGroup built_;
+  std::vector<u32> used_;             ///< For each node, the slot past the last that was taken.
+  std::unordered_set<u32> reserved_;  ///< The positions of a pool's unborn actors.
+  u64 highest_number_ = 0;
 };
 
 }  // namespace
 
 GroupPlan plan_for(const StoredGroup& group, const ActorType& type) {
-  // A spawned group gets a restart state for each actor only if its plan has several initial
-  // states. So the plan is given the stored restart states as those.
-  const bool differ = group.kind == GroupKind::spawned && !group.restart_states.bytes.empty();
   const bool lives = type.traits.lifecycle;
   return {group.kind,
           type,
           group.capacity,
-          (differ ? group.restart_states : group.initial).bytes,
+          group.initial.bytes,
           lives ? live_form(group.supervision) : Supervision{},
           lives && group.expire_after != never_due ? Duration{group.expire_after} : forever};
 }
 
-GroupMemory rebuild(NodeSet& node_set, const StoredGroup& group, const ActorType& type,
-                    const Distribution& distribution, std::shared_ptr<AddressRange> addresses,
-                    const ActorTables& actor_tables) {
-  return GroupBuilder{node_set, group, type, actor_tables}.build(distribution,
-                                                                 std::move(addresses));
+void RebuiltGroup::add_monitors(NodeSet& node_set, MonitorDraft& draft) const {
+  std::map<u32, std::unordered_map<u32, Link>> roots;
+  for (const auto& [actor, watcher, count] : monitors)
+    draft.add(actor.node, roots[actor.node][actor.slot], watcher, count);
+  ElementCopier copier{node_set};
+  for (const auto& [node, by_slot] : roots)
+    copier.scatter(node, &memory.parts[node].details.lives->monitors, by_slot, sizeof(Life));
+}
+
+RebuiltGroup rebuild(NodeSet& node_set, const RebuildSource& source,
+                     const Distribution& distribution, std::shared_ptr<AddressRange> addresses) {
+  return GroupBuilder{node_set, source, distribution}.build(std::move(addresses));
 }
 
 }  // namespace ringlet::detail

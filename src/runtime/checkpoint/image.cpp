@@ -1,6 +1,23 @@
 #include "runtime/checkpoint/image.hpp"
 
+#include "runtime/checkpoint/section.hpp"
+
 namespace ringlet::detail {
+
+void GroupOutline::for_each_range(u32 node, const std::function<void(u32, u32)>& visit) const {
+  if (node == whole_group) return visit(0, positions);
+  const u64 length = u64{1} << placement.shift;
+  for (u64 chunk = 0, first_in = 0; first_in < positions; ++chunk, first_in += length) {
+    if (placement.nodes[chunk] == node)
+      visit(static_cast<u32>(first_in), static_cast<u32>(std::min(length, positions - first_in)));
+  }
+}
+
+void for_each_share(const Image& image, const StoredGroup& group, const ShareVisitor& visit) {
+  if (group.shares.empty()) return visit(group, whole_group);
+  for (const StoredSection& section : group.shares)
+    visit(read_section<StoredShare>(section_in(image.file, section)), section.node);
+}
 
 ImageIndex::ImageIndex(const Image& image) : image_(image) {
   for (const StoredGroup& group : image.groups) groups_[first_id_of({group.first})] = &group;
@@ -30,14 +47,14 @@ std::size_t ImageIndex::key_size_for(Header address) const {
   return by_key ? image_.types[group->type].key_size() : 0;
 }
 
-void add_vacancy(StoredGroup& pool, u32 position, u64 last, bool free) {
+void add_vacancy(const GroupOutline& pool, StoredShare& share, u32 position, u64 last, bool free) {
   const Header first{pool.first};
   const u64 next = (last != 0 ? number_in_pool({last}) : number_in_pool(first) + position) +
                    pool.generation_step();
   if (!free && next < numbers_per_pool) {
-    pool.unborn.push_back(address_in_pool(first, next).bits);
+    share.unborn.push_back(address_in_pool(first, next).bits);
   } else if (last != 0) {
-    pool.spent.push_back(last);
+    share.spent.push_back(last);
   }
 }
 

@@ -4,7 +4,7 @@
 // A struct with RINGLET_FIELDS goes into the file's manifest, field by field. A struct without is a
 // row: an array of them is written as it lies in memory (manifest.hpp).
 //
-// This is checkpoint format 2. The names in RINGLET_FIELDS, the layouts of the rows and the numbers
+// This is checkpoint format 3. The names in RINGLET_FIELDS, the layouts of the rows and the numbers
 // of the enumerations are in users' files: see docs/checkpoints.md before changing any.
 #pragma once
 
@@ -15,6 +15,7 @@
 #include "mailbox/registry/names.hpp"
 #include "mailbox/registry/ports.hpp"
 #include "runtime/checkpoint/blob.hpp"
+#include "runtime/nodes/distribution.hpp"
 
 namespace ringlet::detail {
 
@@ -85,41 +86,26 @@ struct StoredMonitor {
   u64 count;
 };
 
-/// The node of each chunk of 2^`shift` positions of a group. A restore onto the same number of
-/// nodes keeps this placement.
-struct StoredPlacement {
-  u32 shift = 0;
-  std::vector<u16> nodes;
+/// Names a part of the file that one rank wrote by itself; see section.hpp.
+struct StoredSection {
+  u32 node = 0;  ///< The node that its contents were on.
+  u64 offset = 0;
+  u64 bytes = 0;
 
-  RINGLET_FIELDS(shift, nodes);
+  RINGLET_FIELDS(node, offset, bytes);
 };
 
-/// A spawned group with all its actors, or a pool or a keyed group with its living ones.
-struct StoredGroup {
+/// Stands for the node of a share that has all of its group's actors.
+inline constexpr u32 whole_group = ~0U;
+
+/// What says where a group's actors are.
+struct GroupOutline {
   u64 first = 0;
   /// How many addresses the group's handle spans. A KeyRef holds its key's hash modulo this number.
   u32 positions = 0;
-  u32 type = 0;  ///< An index into `Image::types`.
   GroupKind kind = GroupKind::spawned;
-  u32 capacity = 0;  ///< For a keyed group, the capacity on each node.
-  Blob states;
-  StoredPlacement placement;
-
-  // These are set only if the type has a lifecycle.
-  std::vector<StoredActor> actors;  ///< One for each state.
-  std::vector<StoredMonitor> monitors;
-  StoredSupervision supervision;
-  Blob initial;
-  Blob restart_states;  ///< One for each state, or none.
-
-  // These are set only for pools and keyed groups.
-  Blob keys;
+  PlacementList placement;  ///< A restore onto the same number of nodes keeps it.
   u64 expire_after = never_due;
-  /// For each position that has given out addresses, the last one that no new actor may have. A
-  /// pool's list leaves out the positions that are in `actors` or `unborn`.
-  std::vector<u64> spent;
-  /// The addresses that a pool has reserved for actors whose `create` message is still in flight.
-  std::vector<u64> unborn;
 
   /// The distance between two successive addresses of one position.
   u64 generation_step() const { return std::bit_ceil(u64{positions}); }
@@ -128,9 +114,50 @@ struct StoredGroup {
     return static_cast<u32>((number_in_pool({address}) - number_in_pool({first})) %
                             generation_step());
   }
+  u32 node_of(u32 position) const { return placement.nodes[u64{position} >> placement.shift]; }
+  /// Calls `visit(position, count)` for each range of the positions on that node, in order.
+  void for_each_range(u32 node, const std::function<void(u32, u32)>& visit) const;
+
+  RINGLET_FIELDS(first, positions, kind, placement, expire_after);
+};
+
+/// One node's *share* of a group: all its actors if the group was spawned, in the order of their
+/// positions, and otherwise the living ones.
+struct StoredShare {
+  Blob states;
+
+  // These are set only if the type has a lifecycle.
+  std::vector<StoredActor> actors;  ///< One for each state.
+  std::vector<StoredMonitor> monitors;
+  Blob restart_states;  ///< One for each state, or none.
+
+  // These are set only for pools and keyed groups.
+  Blob keys;
+  /// For each position that has given out addresses, the last one that no new actor may have. A
+  /// pool's list leaves out the positions that are in `actors` or `unborn`.
+  std::vector<u64> spent;
+  /// The addresses that a pool has reserved for actors whose `create` message is still in flight.
+  std::vector<u64> unborn;
+  /// In a move, the three blobs are the node's own arrays, and this has each actor's slot in them.
+  std::optional<std::vector<u32>> slots;
+
+  RINGLET_FIELDS(states, actors, monitors, restart_states, keys, spent, unborn);
+};
+
+/// Is given a share, and its node or `whole_group`.
+using ShareVisitor = std::function<void(const StoredShare&, u32)>;
+
+/// A group, a pool or a keyed group. It is its own one share, unless it lists others.
+struct StoredGroup : GroupOutline, StoredShare {
+  u32 type = 0;      ///< An index into `Image::types`.
+  u32 capacity = 0;  ///< For a keyed group, the capacity on each node.
+  /// These two are set only if the type has a lifecycle.
+  StoredSupervision supervision;
+  Blob initial;
+  std::vector<StoredSection> shares;  ///< Each holds a StoredShare. Their nodes ascend.
 
   RINGLET_FIELDS(first, positions, type, kind, capacity, states, placement, actors, monitors,
-                 supervision, initial, restart_states, keys, expire_after, spent, unborn);
+                 supervision, initial, restart_states, keys, expire_after, spent, unborn, shares);
 };
 
 struct StoredTopic {
@@ -187,8 +214,10 @@ struct StoredBuffer {
   u32 id = 0;
   bool replicated = false;
   Blob bytes;
+  /// Unless this is empty, it holds the bytes. Reading the file then points `bytes` at those.
+  StoredSection section{};
 
-  RINGLET_FIELDS(id, replicated, bytes);
+  RINGLET_FIELDS(id, replicated, bytes, section);
 };
 
 /// An inbox or a service. An unnamed one cannot be restored, and is stored only so that its dead
@@ -208,12 +237,12 @@ struct StoredPort {
 /// The whole of a checkpoint.
 struct Image {
   u32 version = 0;  ///< The format of the file that it was read from.
+  Blob file;        ///< That file, up to the end of its sections.
 
   u64 number = 0;
   u32 nodes = 1;
-  /// How many nodes were in the host's process. They come first, and only they have the buffers
-  /// that are not replicated.
-  u32 nodes_in_process = 1;
+  std::vector<u32> rank_of_node;  ///< Empty before format 3.
+  u32 nodes_in_process = 1;       ///< How many nodes rank 0 had.
   std::vector<StoredActorType> types;
   std::vector<StoredGroup> groups;
   std::vector<StoredTopic> topics;
@@ -235,8 +264,11 @@ struct Image {
 
   RINGLET_FIELDS(number, nodes, nodes_in_process, types, groups, topics, phases, timers,
                  timer_serials, buffers, messages, dead_letter_receiver, address_floors,
-                 buffers_dealt, offsets, ports, values, reductions);
+                 buffers_dealt, offsets, ports, values, reductions, rank_of_node);
 };
+
+/// Visits each of a group's shares. Only one of them is in memory at a time.
+void for_each_share(const Image& image, const StoredGroup& group, const ShareVisitor& visit);
 
 /// Finds the group or the topic of an address in an image. The image's lists must not be resized or
 /// reordered while it lives.
@@ -270,6 +302,6 @@ inline u64 on_clock(FromCut time, u64 now) {
 
 /// Records a position of a pool that has no living actor. `last` is the address that it last had,
 /// or zero. If it is not `free`, it is reserved for an unborn actor, or has no addresses left.
-void add_vacancy(StoredGroup& pool, u32 position, u64 last, bool free);
+void add_vacancy(const GroupOutline& pool, StoredShare& share, u32 position, u64 last, bool free);
 
 }  // namespace ringlet::detail

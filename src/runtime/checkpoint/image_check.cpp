@@ -40,36 +40,64 @@ bool is_address_in(const StoredGroup& group, u64 bits) {
          group.position_of(bits) < group.positions;
 }
 
-void check_actors(const StoredGroup& group) {
+void check_actors(const StoredGroup& group, const StoredShare& share, u32 node) {
   const bool pool = group.kind == GroupKind::pool;
+  const auto is_here = [&](u64 address) {
+    return is_address_in(group, address) &&
+           (node == whole_group || group.node_of(group.position_of(address)) == node);
+  };
   std::unordered_set<u64> taken;
   const auto take = [&](u64 address) {
-    expect_valid(is_address_in(group, address) &&
-                     taken.insert(pool ? group.position_of(address) : address).second,
-                 "an actor's address");
+    expect_valid(
+        is_here(address) && taken.insert(pool ? group.position_of(address) : address).second,
+        "an actor's address");
   };
-  for (std::size_t i = 0; i < group.actors.size(); ++i) {
-    const StoredActor& actor = group.actors[i];
-    if (group.kind == GroupKind::spawned) {
-      expect_valid(actor.address == GroupId{{group.first}}.at(i).bits &&
-                       actor.stage <= static_cast<u64>(LifeStage::ended),
-                   "an actor");
-    } else {
+  if (group.kind != GroupKind::spawned) {
+    for (const StoredActor& actor : share.actors) {
       expect_valid(actor.stage == static_cast<u64>(LifeStage::running), "an actor");
       take(actor.address);
     }
+  } else if (auto actor = share.actors.begin(); !share.actors.empty()) {
+    group.for_each_range(node, [&](u32 first, u32 count) {
+      for (u32 i = 0; i < count; ++i, ++actor) {
+        expect_valid(actor->address == GroupId{{group.first}}.at(first + i).bits &&
+                         actor->stage <= static_cast<u64>(LifeStage::ended),
+                     "an actor");
+      }
+    });
   }
   expect_valid(
-      (pool || group.unborn.empty()) && (group.kind != GroupKind::spawned || group.spent.empty()),
+      (pool || share.unborn.empty()) && (group.kind != GroupKind::spawned || share.spent.empty()),
       "a group's addresses");
-  for (const u64 address : group.unborn) take(address);
-  for (const u64 address : group.spent)
-    pool ? take(address) : expect_valid(is_address_in(group, address), "a spent address");
-  for (const StoredMonitor& monitor : group.monitors)
+  for (const u64 address : share.unborn) take(address);
+  for (const u64 address : share.spent)
+    pool ? take(address) : expect_valid(is_here(address), "a spent address");
+  for (const StoredMonitor& monitor : share.monitors)
     expect_valid(monitor.count != 0 && monitor.count <= UINT32_MAX, "a monitor");
 }
 
-void check_group(const StoredGroup& group, const StoredActorType& type, u32 nodes) {
+/// Returns how many positions the share covers.
+u64 check_share(const StoredGroup& group, const StoredActorType& type, const StoredShare& share,
+                u32 node) {
+  u64 positions = 0;
+  group.for_each_range(node, [&](u32 /*first*/, u32 count) { positions += count; });
+  const u64 size = type.state.size;
+  const u64 count = group.kind != GroupKind::spawned ? share.actors.size() : positions;
+  const std::size_t restart_bytes = share.restart_states.bytes.size();
+  expect_valid(share.states.bytes.size() == count * size &&
+                   share.keys.bytes.size() == count * type.key_size(),
+               "the number of a group's states or keys");
+  expect_valid(share.actors.size() == (type.lifecycle ? count : 0),
+               "the number of a group's lives");
+  expect_valid(restart_bytes == 0 || (type.lifecycle && group.kind != GroupKind::keyed &&
+                                      restart_bytes == count * size),
+               "a group's supervision");
+  check_actors(group, share, node);
+  return positions;
+}
+
+void check_group(const Image& image, const StoredGroup& group) {
+  const StoredActorType& type = image.types[group.type];
   expect_valid(group.kind >= GroupKind::spawned && group.kind <= GroupKind::keyed,
                "a kind of group");
   const bool pooled = group.kind != GroupKind::spawned;
@@ -89,26 +117,27 @@ void check_group(const StoredGroup& group, const StoredActorType& type, u32 node
   expect_valid(keyed == (type.key != KeyKind::none) && (type.lifecycle || !pooled),
                "a group's traits");
 
-  const u64 size = type.state.size;
-  const u64 count = pooled ? group.actors.size() : group.positions;
-  const std::size_t restart_bytes = group.restart_states.bytes.size();
-  expect_valid(group.states.bytes.size() == count * size &&
-                   group.keys.bytes.size() == count * type.key_size(),
-               "the number of a group's states or keys");
-  expect_valid(group.actors.size() == (type.lifecycle ? count : 0) &&
-                   group.initial.bytes.size() == (type.lifecycle ? size : 0),
+  expect_valid(group.initial.bytes.size() == (type.lifecycle ? type.state.size : 0),
                "the number of a group's lives");
-  expect_valid(
-      group.supervision.on_failure <= OnFailure::escalate &&
-          (restart_bytes == 0 || (type.lifecycle && !keyed && restart_bytes == count * size)) &&
-          (keyed || group.expire_after == never_due),
-      "a group's supervision");
-  check_actors(group);
+  expect_valid(group.supervision.on_failure <= OnFailure::escalate &&
+                   (keyed || group.expire_after == never_due),
+               "a group's supervision");
 
+  const PlacementList& placement = group.placement;
   const u64 last = group.positions == 0 ? 0 : group.positions - 1;
-  expect_valid(nodes <= 1 || (group.placement.shift <= 32 &&
-                              group.placement.nodes.size() > last >> group.placement.shift),
+  expect_valid((image.nodes <= 1 && group.shares.empty()) ||
+                   (placement.shift <= 32 && placement.nodes.size() > last >> placement.shift &&
+                    std::ranges::max(placement.nodes) < image.nodes),
                "a group's placement");
+  std::optional<u32> previous;
+  for (const StoredSection& section : group.shares)
+    expect_valid(std::exchange(previous, section.node) < section.node && section.node < image.nodes,
+                 "the node of a section");
+  u64 covered = 0;
+  for_each_share(image, group, [&](const StoredShare& share, u32 node) {
+    covered += check_share(group, type, share, node);
+  });
+  expect_valid(covered == group.positions, "the number of a group's sections");
 }
 
 /// Every timer's owner must be alive, since nobody else would ever free the timer.
@@ -125,10 +154,13 @@ void check_timers(const Image& image, const ImageIndex& index) {
     if (image.types[group->type].lifecycle) owners_with_lifecycle.insert(owner.receiver().bits);
   }
   for (const StoredGroup& group : image.groups) {
-    for (std::size_t i = 0; i < group.actors.size() && !owners_with_lifecycle.empty(); ++i) {
-      if (group.actors[i].stage == static_cast<u64>(LifeStage::running))
-        owners_with_lifecycle.erase(group.actors[i].address);
-    }
+    if (owners_with_lifecycle.empty()) break;
+    for_each_share(image, group, [&](const StoredShare& share, u32 /*node*/) {
+      for (const StoredActor& actor : share.actors) {
+        if (actor.stage == static_cast<u64>(LifeStage::running))
+          owners_with_lifecycle.erase(actor.address);
+      }
+    });
   }
   expect_valid(owners_with_lifecycle.empty(), "the owner of a timer");
 }
@@ -236,10 +268,14 @@ void check_port(const StoredPort& port) {
 }  // namespace
 
 void check_image(const Image& image) {
+  expect_valid(image.nodes <= max_nodes &&
+                   (image.rank_of_node.empty() || (image.rank_of_node.size() == image.nodes &&
+                                                   std::ranges::is_sorted(image.rank_of_node))),
+               "the number of nodes");
   for (const StoredActorType& type : image.types) check_type(type);
   for (const StoredGroup& group : image.groups) {
     expect_valid(group.type < image.types.size(), "the type of a group");
-    check_group(group, image.types[group.type], image.nodes);
+    check_group(image, group);
   }
   for (const StoredTopic& topic : image.topics) {
     expect_valid(is_range({topic.address}, parts_for_topic(topic.capacity), false) &&
@@ -257,7 +293,8 @@ void check_image(const Image& image) {
   std::set<u32> places;
   for (const StoredBuffer& buffer : image.buffers) {
     expect_valid(buffer.id != 0 && buffer.id >> BufferId::number_bits == 0 &&
-                     places.insert(buffer.id % table_entries).second,
+                     places.insert(buffer.id % table_entries).second &&
+                     buffer.section.node < std::max(image.nodes, 1U),
                  "a buffer's id");
   }
   for (const StoredReduction& reduction : image.reductions)

@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "runtime/checkpoint/image_check.hpp"
-#include "runtime/checkpoint/manifest.hpp"
+#include "runtime/checkpoint/parts.hpp"
+#include "runtime/checkpoint/section.hpp"
 #include "runtime/checkpoint/version_1.hpp"
 #include "support/files.hpp"
 
@@ -18,7 +18,14 @@ using Magic = std::array<char, 12>;
 
 /// The line ending shows whether a tool has converted the file as text.
 constexpr Magic image_magic{'r', 'i', 'n', 'g', 'l', 'e', 't', ' ', 'c', 'p', '\r', '\n'};
-constexpr std::size_t checksum_bytes = sizeof(XXH64_hash_t);
+constexpr std::size_t checksum_bytes = sizeof(u64);
+
+struct FileHeader {
+  Magic magic;
+  u32 version;
+  u64 parts_end;  ///< Before format 3, the header ends before this.
+};
+static_assert(sizeof(FileHeader) == image_header_bytes);
 
 Blob map_file(const std::filesystem::path& path) {
   std::error_code error;
@@ -36,48 +43,39 @@ Blob map_file(const std::filesystem::path& path) {
           std::shared_ptr<void>{mapped, [size](void* start) { munmap(start, size); }}};
 }
 
-/// Removes a T from the end of `rest`, and returns it.
-template <class T>
-T take_last(Blob& rest) {
-  T value{};
-  if (rest.bytes.size() < sizeof value) throw CheckpointError{"it has no manifest"};
-  std::memcpy(&value, rest.bytes.last(sizeof value).data(), sizeof value);
-  rest.bytes = rest.bytes.first(rest.bytes.size() - sizeof value);
-  return value;
-}
-
-Image read_version_2(Blob body) {
-  const auto size = take_last<u64>(body);
-  if (size > std::min<u64>(body.bytes.size(), UINT32_MAX))
-    throw CheckpointError{"it has no manifest"};
-  const Bytes manifest = body.bytes.last(size);
-  body.bytes = body.bytes.first(body.bytes.size() - size);
-  Image image;
-  ManifestReader{body, manifest}.get_whole(image);
-  return image;
+/// Checks that the sections lie one after another and are whole, and finds the buffers' bytes.
+void open_sections(Image& image) {
+  std::vector<StoredSection> sections;
+  for (const StoredGroup& group : image.groups)
+    sections.insert(sections.end(), group.shares.begin(), group.shares.end());
+  for (const StoredBuffer& buffer : image.buffers) {
+    if (buffer.section.bytes != 0) sections.push_back(buffer.section);
+  }
+  std::ranges::sort(sections, {}, &StoredSection::offset);
+  u64 end = 0;
+  for (const StoredSection& section : sections) {
+    expect_valid(section.offset >= end, "the place of a section");
+    check_section(section_in(image.file, section));
+    end = section.offset + section.bytes;
+  }
+  for (StoredBuffer& buffer : image.buffers) {
+    if (buffer.section.bytes != 0)
+      buffer.bytes = read_section<Blob>(section_in(image.file, buffer.section));
+  }
 }
 
 }  // namespace
 
-u64 write_image(const std::filesystem::path& path, const Image& image) try {
+u64 write_image(const std::filesystem::path& path, const Image& image, const Parts* parts) try {
   Replacement::remove_unfinished(path);
   Replacement file{path, Readers::anyone};
-  XXH3_state_t checksum{};
-  XXH3_64bits_reset(&checksum);
-  u64 size = checksum_bytes;
-  const auto append = [&](Bytes bytes) {
-    XXH3_64bits_update(&checksum, bytes.data(), bytes.size());
-    file.write(bytes);
-    size += bytes.size();
-  };
-  append(wire_bytes(image_magic));
-  append(wire_bytes(image_version));
-  ManifestWriter writer{append};
-  writer.put(image);
-  append(writer.manifest());
-  append(wire_bytes(u64{writer.manifest().size()}));
-  const XXH64_hash_t sum = XXH3_64bits_digest(&checksum);
-  file.write({bytes_of(sum), checksum_bytes});
+  const FileHeader header{image_magic, image_version,
+                          parts != nullptr ? parts->end() : image_header_bytes};
+  file.write(wire_bytes(header));
+  if (parts != nullptr) parts->write(file);
+  SectionStream stream;
+  const u64 size = header.parts_end + stream.add(image, wire_bytes(header));
+  for (Bytes chunk = stream.next(); !chunk.empty(); chunk = stream.next()) file.write(chunk);
   file.commit_durably();
   return size;
 } catch (const std::filesystem::filesystem_error& error) {
@@ -85,23 +83,28 @@ u64 write_image(const std::filesystem::path& path, const Image& image) try {
 }
 
 Image read_image(const std::filesystem::path& path) {
-  Blob file = map_file(path);
-  const auto sum = take_last<XXH64_hash_t>(file);
-  if (std::memcmp(file.bytes.data(), image_magic.data(), sizeof image_magic) != 0)
+  const Blob file = map_file(path);
+  FileHeader header{};
+  std::memcpy(&header, file.bytes.data(), sizeof header);
+  if (header.magic != image_magic)
     throw CheckpointError{"it is no checkpoint, or was changed as text"};
-  u32 version = 0;
-  std::memcpy(&version, &file.bytes[sizeof image_magic], sizeof version);
+  const u32 version = header.version;
   if (version == 0 || version > image_version) {
     throw CheckpointError{
         fmt::format("its format is version {}, and this Ringlet reads versions 1 to {}", version,
                     image_version)};
   }
-  if (sum != XXH3_64bits(file.bytes.data(), file.bytes.size())) {
+  const std::size_t header_bytes = version < 3 ? offsetof(FileHeader, parts_end) : sizeof header;
+  const u64 start = version < 3 ? header_bytes : header.parts_end;
+  if (start < header_bytes || start > file.bytes.size() - checksum_bytes)
     throw CheckpointError{"it is damaged or cut short: its checksum does not hold"};
-  }
-  file.bytes = file.bytes.subspan(sizeof image_magic + sizeof version);
-  Image image = version == 1 ? read_version_1(file) : read_version_2(file);
+  Blob last{file.bytes.subspan(start), file.owner};
+  check_section(last, file.bytes.first(header_bytes));
+  if (version == 1) last.bytes = last.bytes.first(last.bytes.size() - checksum_bytes);
+  Image image = version == 1 ? read_version_1(last) : read_section<Image>(last);
   image.version = version;
+  image.file = {file.bytes.first(start), file.owner};
+  open_sections(image);
   check_image(image);
   return image;
 }

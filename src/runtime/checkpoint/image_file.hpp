@@ -8,10 +8,16 @@
 
 namespace ringlet::detail {
 
-inline constexpr u32 image_version = 2;
+class Parts;
 
-/// Replaces the file atomically and syncs it to the disk. Returns its size.
-u64 write_image(const std::filesystem::path& path, const Image& image);
+inline constexpr u32 image_version = 3;
+/// The magic, the version, and the offset at which the ranks' parts end.
+inline constexpr u64 image_header_bytes = 24;
+
+/// Replaces the file atomically and syncs it to the disk. Returns its size. `parts` has the
+/// sections that the image names, if there are any.
+u64 write_image(const std::filesystem::path& path, const Image& image,
+                const Parts* parts = nullptr);
 
 /// Reads and validates a file of any format up to `image_version`.
 Image read_image(const std::filesystem::path& path);

@@ -1,7 +1,5 @@
 // Reading the messages in flight between leases; see messages.hpp.
-#include <bit>
-#include <ringlet/detail/node/lane_signals.hpp>
-
+#include "runtime/checkpoint/host_words.hpp"
 #include "runtime/checkpoint/messages.hpp"
 #include "runtime/checkpoint/tables.hpp"
 
@@ -61,17 +59,17 @@ class QueueSource {
 class InFlight {
  public:
   InFlight(NodeParts parts, const MessageVisitor& visit)
-      : lanes_(parts.lanes),
-        egress_rings_(parts.egress_rings),
-        node_set_(parts.node_set),
-        visit_(visit) {}
+      : hosts_(parts.hosts), node_set_(parts.node_set), visit_(visit) {}
 
   void read_nodes() {
     std::deque<QueueSource> sources;
     std::vector<std::vector<ChannelState>> states;
+    std::vector<std::vector<Word>> unfinished;
+    for (auto& of_host : hosts_.each<&unfinished_egress>())
+      std::ranges::move(of_host, std::back_inserter(unfinished));
     for (u32 node = 0; node < node_set_.size(); ++node) {
       const Links& links = node_set_[node].node().links;
-      read_queues(node, sources.emplace_back(node_set_[node]));
+      read_queues(node, sources.emplace_back(node_set_[node]), unfinished);
       states.push_back(fetch(node_set_[node].backend(), links.states, links.count()));
     }
     for (u32 node = 0; node < node_set_.size(); ++node) read_channels(node, sources[node], states);
@@ -79,26 +77,9 @@ class InFlight {
 
   /// A message's `node` is that of its lane.
   void read_lanes() {
-    std::vector<Lanes::Mark> marks;
-    {
-      const Lanes::Exclusion exclusion{lanes_};
-      marks = lanes_.marks();
-    }
-    for (const Lanes::Mark mark : marks) {
-      const RingBuffer lane = lanes_.ring_of(mark);
-      std::vector<Word> words;
-      // A GPU may have taken words before the sender published its tail, so the head can be ahead.
-      for (u32 at = lane.head(); ahead(mark.tail, at) > 0; ++at) {
-        const Word word = lane.peek(at);
-        const bool has_columns = is_lane_signal(header_of(word), Signal::columns);
-        if (has_columns) append_columns(word.payload, mark.place, words);
-        if (has_columns || is_lane_signal(header_of(word), Signal::await_lane)) {
-          at = at + header_of(lane.peek(at + 1)).total_words() - 1;
-        } else {
-          words.push_back(word);
-        }
-      }
-      add_words(words, {mark.place, mark.place, node_set_.size() > 1, true});
+    for (const std::vector<LaneWords>& of_host : hosts_.each<&words_in_lanes>()) {
+      for (const auto& [node, words] : of_host)
+        add_words(words, {node, node, node_set_.size() > 1, true});
     }
   }
 
@@ -111,29 +92,17 @@ class InFlight {
     bool is_lane = false;
   };
 
-  /// Appends that node's words of the ColumnJob at that address that are not yet in a queue.
-  void append_columns(u64 address, u32 place, std::vector<Word>& words) const {
-    NodeBackend& backend = node_set_[place].backend();
-    const ColumnJob job = fetch_one(backend, std::bit_cast<const ColumnJob*>(address));
-    for (const ColumnPartition& part :
-         std::span{job.parts}.subspan(std::size_t{place} * job.partitions, job.partitions)) {
-      if (part.words.empty()) continue;
-      const std::vector<Word> unsent =
-          fetch(backend, job.words + part.words.first, part.words.end - part.words.first);
-      words.insert(words.end(), unsent.begin(), unsent.end());
-    }
-  }
-
-  void read_queues(u32 node, const QueueSource& source) {
+  void read_queues(u32 node, const QueueSource& source,
+                   std::span<const std::vector<Word>> unfinished) {
     const Queues& queues = node_set_[node].node().queues;
     const u32 actor_queues = queues.for_actors;
-    for (u32 queue = 0;
-         queue < actor_queues + (node < node_set_.local().size() ? egress_ring_count : 0);
+    for (u32 queue = 0; queue < actor_queues + (node_set_[node].has_host() ? egress_ring_count : 0);
          ++queue) {
       const ConsumerState& consumer = source.consumer(queue);
       if (consumer.staged.header.bits != 0) add_staged(node, queue, consumer.staged);
       std::vector<Word> words;
-      if (queue >= actor_queues) words = egress_rings_.unfinished(node, queue - actor_queues);
+      if (queue >= actor_queues)
+        words = unfinished[node * egress_ring_count + queue - actor_queues];
       source.append(queue, words);
       if (queue < queues.shards.count) source.append(queues.host_of(queue), words);
       add_words(words, {node, node, false});
@@ -230,8 +199,7 @@ class InFlight {
     visit_(stored, place.node);
   }
 
-  Lanes& lanes_;
-  EgressRings& egress_rings_;
+  const Hosts& hosts_;
   NodeSet& node_set_;
   const MessageVisitor& visit_;
   std::optional<std::vector<TimerRecord>> timers_;
@@ -245,15 +213,15 @@ void for_each_in_nodes(NodeParts parts, const MessageVisitor& visit) {
 
 void for_each_in_lanes(NodeParts parts, const std::function<Homes(Header)>& homes_of,
                        const MessageVisitor& visit) {
-  const LocalNodes local = parts.routing.topology().local;
-  const MessageVisitor narrow = [&](QueuedMessage& message, u32 place) {
+  const MessageVisitor narrow = [&](QueuedMessage& message, u32 lane_node) {
+    const Links& links = parts.node_set[lane_node].node().links;
     const Header header{message.header};
-    if (local.count == 1 || header.form() != Form::broadcast) return visit(message, any_node);
+    if (links.local.count == 1 || header.form() != Form::broadcast) return visit(message, any_node);
     // Each lane's copy of a broadcast is for the nodes whose messages take that lane.
     const Homes homes = homes_of(header);
     for (u32 node = 0; node < parts.node_set.size(); ++node) {
       const Span there = homes.narrowed({header.index(), static_cast<u32>(message.token)}, node);
-      if (local.proxy_of(node) != place || there.empty()) continue;
+      if (!links.is_proxy_of(node) || there.empty()) continue;
       QueuedMessage part = message;
       part.header = header.with_index(there.first).bits;
       part.token = there.end;

@@ -1,4 +1,4 @@
-// A checkpoint's manifest: an Image as MessagePack.
+// A checkpoint's manifest: an Image, or what a section holds, as MessagePack.
 //
 // A struct is a map keyed by the names in its RINGLET_FIELDS, and a reader gives missing fields
 // their defaults. A Blob, or a vector of numbers or of rows, is a table. Tables precede the
@@ -6,7 +6,6 @@
 // each.
 #pragma once
 
-#include <functional>
 #include <ringlet/packed.hpp>
 
 #include "runtime/checkpoint/image.hpp"
@@ -24,9 +23,8 @@ inline constexpr bool is_table<std::vector<Row>> =
 
 class ManifestWriter {
  public:
-  /// `sink` is given the bytes of the tables, one after another.
-  explicit ManifestWriter(std::function<void(Bytes)> sink) : sink_(std::move(sink)) {}
-
+  /// The tables so far, in their order. They borrow from the values that were put.
+  const std::vector<Blob>& tables() const { return tables_; }
   Bytes manifest() const { return manifest_; }
 
   template <class T>
@@ -42,19 +40,13 @@ class ManifestWriter {
 
  private:
   void put_table(const Blob& table) {
-    constexpr std::size_t chunk_bytes = std::size_t{4} << 20;
     const std::size_t size = table.bytes.size();
     put(std::array<u64, 2>{std::exchange(offset_, offset_ + size), size});
-    for (std::size_t done = 0; done < size; done += chunk_bytes) {
-      chunk_.resize(std::min(chunk_bytes, size - done));
-      table.copy(chunk_, done);
-      sink_(chunk_);
-    }
+    tables_.push_back(table);
   }
 
-  std::function<void(Bytes)> sink_;
+  std::vector<Blob> tables_;
   u64 offset_ = 0;
-  std::vector<std::byte> chunk_;
   std::vector<std::byte> manifest_;
   Packer to_{manifest_};
 };

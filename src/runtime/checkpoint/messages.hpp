@@ -67,7 +67,7 @@ class QueueDraft {
   void check_headroom();
   /// Replaces all that the nodes' queues and body rings hold with the draft.
   void upload();
-  /// Hands the messages for ports to the host. In an egress queue, one could be overtaken by a
+  /// Hands the messages for ports to their hosts. In an egress queue, one could be overtaken by a
   /// later message that its sender sends from another node.
   void deliver_to_ports();
 
@@ -109,7 +109,7 @@ class QueueDraft {
   std::deque<NodeDraft> drafts_;
   std::vector<ForPort> for_ports_;
   std::vector<std::byte> port_bytes_;
-  /// Bodies placed in the host's live ring. They are released unless the draft is uploaded.
+  /// Bodies placed in this host's live ring. They are released unless the draft is uploaded.
   std::vector<u32> borrowed_;
 };
 

@@ -35,7 +35,7 @@ QueueDraft::QueueDraft(NodeParts parts, std::function<const Groups::Record*(Head
 }
 
 QueueDraft::~QueueDraft() {
-  for (const u32 unit : borrowed_) parts_.bodies.to_node().release(unit);
+  for (const u32 unit : borrowed_) parts_.hosts.own().mailbox().send.bodies.to_node().release(unit);
 }
 
 Homes QueueDraft::homes_of(Header to) const {
@@ -85,11 +85,14 @@ void QueueDraft::add_for_port(const QueuedMessage& message) {
 }
 
 void QueueDraft::deliver_to_ports() {
+  Host& host = parts_.hosts.own();
   std::size_t at = 0;
   for (const auto [header, token, size] : for_ports_) {
-    parts_.egress_rings.pass_on(header, token, Bytes{port_bytes_}.subspan(at, size));
+    host.mailbox().receive.egress_rings.pass_on(header, token,
+                                                Bytes{port_bytes_}.subspan(at, size));
     at += (size + port_alignment - 1) / port_alignment * port_alignment;
   }
+  host.collect_egress();
 }
 
 void QueueDraft::add_broadcast(const QueuedMessage& message, const Homes& homes) {
@@ -173,7 +176,7 @@ void QueueDraft::post(u32 node, Header header, u64 token, Bytes bytes) {
 }
 
 PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
-  parts_.node_set.provide_bodies(parts_.bodies);
+  parts_.provide_bodies();
   const auto size = static_cast<u32>(body.size());
   for (const BodyRoute route : {BodyRoute::within_node, BodyRoute::from_node}) {
     if (leaves_node && route == BodyRoute::within_node) continue;
@@ -188,7 +191,7 @@ PackedHead QueueDraft::place(u32 node, bool leaves_node, Bytes body) {
       return PackedHead::at(size, route, live.first + unit);
     }
   }
-  const BodyRing ring = parts_.bodies.to_node();
+  const BodyRing ring = parts_.hosts.own().mailbox().send.bodies.to_node();
   const u32 unit = node < parts_.node_set.local().size() ? ring.reserve(size) : BodyRing::no_room;
   if (unit == BodyRing::no_room) {
     throw OutOfMemory{

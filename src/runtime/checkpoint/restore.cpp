@@ -16,11 +16,12 @@
 #include <set>
 
 #include "runtime/checkpoint/checkpoints.hpp"
-#include "runtime/checkpoint/group_copy.hpp"
+#include "runtime/checkpoint/group_rebuild.hpp"
+#include "runtime/checkpoint/host_cut.hpp"
 #include "runtime/checkpoint/message_loader.hpp"
 #include "runtime/checkpoint/reductions.hpp"
+#include "runtime/checkpoint/restored_homes.hpp"
 #include "runtime/checkpoint/stored_messages.hpp"
-#include "support/printable.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -28,7 +29,11 @@ namespace {
 class Restorer {
  public:
   Restorer(SystemParts system, Image& image, const KnownTypes& known)
-      : system_(system), node_set_(system.node.node_set), image_(image), index_(image) {
+      : system_(system),
+        node_set_(system.node.node_set),
+        image_(image),
+        index_(image),
+        homes_(image, node_set_, system.groups.membership()) {
     types_.reserve(image.types.size());
     for (const StoredActorType& type : image.types) types_.emplace_back(type, known);
   }
@@ -45,7 +50,8 @@ class Restorer {
       for (const StoredTopic& topic : image_.topics) add_topic(topic);
       for (const StoredPhase& phase : image_.phases) add_phase(phase);
       for (const StoredBuffer& buffer : image_.buffers)
-        system_.buffers.restore(buffer.id, buffer.bytes.bytes, buffer.replicated);
+        system_.buffers.restore(buffer.id, buffer.bytes.bytes, homes_.node_of(buffer),
+                                buffer.replicated);
       check_tables();
       draft_messages(
           queues.emplace(system_.node, [&](Header to) { return system_.groups.find(to); }));
@@ -76,20 +82,14 @@ class Restorer {
     system_.buffers.forget_all();
   }
 
+  const Callee<Host>& host_of(const StoredPort& port) const {
+    const Hosts& hosts = system_.node.hosts;
+    return hosts[port.name.empty() ? 0 : hosts.own().mailbox().registry.ports.rank_of(port.name)];
+  }
+
   void check_ports() const {
     for (const StoredPort& stored : image_.ports) {
-      if (stored.name.empty()) continue;
-      const char* kind = stored.kind == PortKind::inbox ? "inbox" : "service";
-      const std::string name = printable(stored.name);
-      const auto port = system_.host.registry.ports.find(stored.name);
-      if (!port)
-        throw CheckpointError{fmt::format("open the {} '{}' before restoring", kind, name)};
-      if (port->kind() != stored.kind)
-        throw CheckpointError{
-            fmt::format("the {} '{}' is now another kind of receiver", kind, name)};
-      check_port_types(stored, port->signature());
-      if (stored.kind == PortKind::inbox && port->cut().offset != 0)
-        throw CheckpointError{fmt::format("the inbox '{}' has had messages already", name)};
+      if (!stored.name.empty()) host_of(stored).call<&check_stored_port>(stored);
     }
   }
 
@@ -108,68 +108,60 @@ class Restorer {
   }
 
   void put_names() const {
-    HostRegistry& registry = system_.host.registry;
-    for (const auto& [name, offset] : image_.offsets) registry.names.set_offset(name, offset);
-    for (const auto& [name, value] : image_.values) registry.names.remember(name, value);
+    const Hosts& hosts = system_.node.hosts;
+    hosts.each<&set_offsets>(image_.offsets);
+    for (const auto& [name, value] : image_.values)
+      hosts.own().mailbox().registry.names.remember(name, value);
     if (image_.dead_letter_receiver == 0) return;
     node_set_.set_dead_letter_receiver({image_.dead_letter_receiver});
-    system_.host.dead_letters.set_receiver({image_.dead_letter_receiver});
+    hosts.each<&Host::set_dead_letter_receiver>(Header{image_.dead_letter_receiver});
   }
 
   void put_ports() const {
-    HostRegistry& registry = system_.host.registry;
-    for (const StoredPort& stored : image_.ports) {
-      if (const auto port = registry.ports.find(stored.name)) {
-        port->resume(stored.backlog);
-        port->mark({image_.number, stored.backlog.offset});
-      } else if (const Header address{stored.address}; !registry.ports.find(address)) {
-        registry.receiver_names.add(address, {describe_port(stored.kind, {}, stored.message.name) +
-                                              " that had no name to be restored by"});
-        system_.host.dead_letters.count(Cause::no_receiver, address, stored.backlog.unread);
-      }
-    }
-  }
-
-  /// Keeps the stored placement if the nodes match. Otherwise it places the group anew, and only in
-  /// this process if some buffer is not replicated, since the actors may need that buffer.
-  Distribution place(const StoredGroup& group) const {
-    Membership& membership = system_.groups.membership();
-    const u32 local = node_set_.local().size();
-    const bool bound = !std::ranges::all_of(image_.buffers, &StoredBuffer::replicated);
-    if (image_.nodes > 1 && image_.nodes == node_set_.size() &&
-        image_.nodes == membership.nodes().open.size() &&
-        (!bound || image_.nodes_in_process <= local)) {
-      return Distribution::listed(group.placement.shift, group.placement.nodes, group.positions,
-                                  membership.nodes());
-    }
-    return membership.place_again(group.kind, {}, group.positions, bound ? local : max_nodes);
+    for (const StoredPort& stored : image_.ports)
+      host_of(stored).call<&resume_port>(stored, image_.number);
   }
 
   void add_actors(StoredGroup& group) {
     const TypeMatch& match = types_[group.type];
-    for (Blob* states : {&group.initial, &group.restart_states, &group.states})
-      *states = match.states(*states);
+    group.initial = match.states(group.initial);
     const GroupPlan plan = plan_for(group, match.type());
     GroupMemory::check(plan);
-    GroupMemory memory =
-        rebuild(node_set_, group, match.type(), place(group),
-                GroupMemory::addresses_for(group.kind, group.positions, Header{group.first}),
-                {*monitors_, timer_lists_, clock_reading(system_.node.status.event_count)});
-    system_.groups.add_actors(std::move(memory), plan);
+    const RebuildSource source{
+        group,
+        match.type(),
+        [&](const ShareVisitor& visit) { for_each_share(image_, group, visit); },
+        [&](const Blob& states) { return match.states(states); },
+        timer_lists_,
+        subscriptions_[&group],
+        clock_reading(system_.node.status.event_count)};
+    RebuiltGroup built =
+        rebuild(node_set_, source, homes_.place(group),
+                GroupMemory::addresses_for(group.kind, group.positions, Header{group.first}));
+    built.add_monitors(node_set_, *monitors_);
+    system_.groups.add_actors(std::move(built.memory), plan);
+  }
+
+  bool has_lives(const StoredGroup* group) const {
+    return group != nullptr && image_.types[group->type].lifecycle;
   }
 
   /// Makes each topic monitor the subscribers that can end, so that ending unsubscribes them. As
   /// with an ordinary subscribe, that is skipped once `Options::max_monitors` is used up.
   void watch_subscribers() {
+    if (image_.topics.empty()) return;
     std::size_t used = 0;
-    for (const StoredGroup& group : image_.groups) used += group.monitors.size();
+    for (const StoredGroup& group : image_.groups) {
+      for_each_share(image_, group, [&](const StoredShare& share, u32 /*node*/) {
+        used += share.monitors.size();
+      });
+    }
     for (const StoredTopic& topic : image_.topics) {
       for (const u64 bits : topic.subscribers) {
         const Header subscriber{bits};
         const StoredGroup* group = index_.group_of(subscriber);
-        if (group == nullptr || group->actors.empty() || ++used > node_set_.options().max_monitors)
-          continue;
-        image_.groups[static_cast<std::size_t>(group - image_.groups.data())].monitors.push_back(
+        if (!has_lives(group) || ++used > node_set_.options().max_monitors) continue;
+        subscriptions_[group].push_back(
             {subscriber.receiver().bits, subscription_to({topic.address}, subscriber).bits, 1});
       }
     }
@@ -261,7 +253,7 @@ class Restorer {
       if (timer.answer_lost != 0)
         record.given_up = TimerToken::of(timer.number, record.serial).bits;
       const StoredGroup* group = index_.group_of({timer.owner});
-      if (group == nullptr || group->actors.empty()) continue;
+      if (!has_lives(group)) continue;
       Link& list = timer_lists_[Header{timer.owner}.receiver().bits];
       if (list != 0) timers_.records[list - 1].links.previous = (timer.number + 1) & 0x7FFFFFFF;
       record.links.next = std::exchange(list, timer.number + 1);
@@ -284,6 +276,8 @@ class Restorer {
   NodeSet& node_set_;
   Image& image_;
   ImageIndex index_;
+  RestoredHomes homes_;
+  std::map<const StoredGroup*, std::vector<StoredMonitor>> subscriptions_;
   std::vector<TypeMatch> types_;
   AllTimers timers_;
   std::unordered_map<u64, Link> timer_lists_;

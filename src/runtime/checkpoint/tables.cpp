@@ -89,14 +89,8 @@ void AllTimers::upload(NodeSet& node_set, const std::function<u32(Header)>& node
   if (node_set.size() > 1) node_set.timer_homes() = std::move(homes);
 }
 
-std::vector<Blob> copy_monitors(NodeSet& node_set) {
-  std::vector<Blob> copies;
-  for (NodeMemory& memory : node_set) {
-    const MonitorTable& table = memory.node().monitors;
-    copies.push_back(
-        Blob::snapshot(memory.backend(), table.records, ever_used(memory.backend(), table.free)));
-  }
-  return copies;
+Blob copy_monitors(NodeBackend& backend, const MonitorTable& table) {
+  return Blob::snapshot(backend, table.records, ever_used(backend, table.free));
 }
 
 MonitorDraft::MonitorDraft(NodeSet& node_set) : node_set_(node_set) {

@@ -44,8 +44,8 @@ class TimerCopy {
   std::vector<Part> parts_;
 };
 
-/// Copies the monitor records that each node has ever used.
-std::vector<Blob> copy_monitors(NodeSet& node_set);
+/// Copies the monitor records that a node has ever used.
+Blob copy_monitors(NodeBackend& backend, const MonitorTable& table);
 
 /// Calls `visit(link)` for each record in one actor's tree of monitors.
 void for_each_monitor(std::span<const Monitor> records, Link root,
@@ -56,8 +56,7 @@ class MonitorDraft {
  public:
   explicit MonitorDraft(NodeSet& node_set);
 
-  std::span<const Monitor> records(u32 node) const { return tables_[node].records; }
-  /// Frees a whole tree. Its records can be read until the next `add`.
+  /// Frees a whole tree.
   void release(u32 node, Link root);
   void add(u32 node, Link& root, Header watcher, u32 count);
 

@@ -135,7 +135,7 @@ class Converter {
     }
     for (u32 position = 0; position < free.size(); ++position) {
       const version_1::Life& life = old.lives[position];
-      if (!is_running(life)) add_vacancy(pool, position, life.address, free[position]);
+      if (!is_running(life)) add_vacancy(pool, pool, position, life.address, free[position]);
     }
   }
 

@@ -120,12 +120,11 @@ NodeMetrics read_node(const NodeMemory& memory, const Groups& groups) {
 
 }  // namespace
 
-Metrics read_metrics(NodeParts parts, Groups& groups, const DeadLetterLog& dead_letters) {
+Metrics read_metrics(NodeParts parts, Groups& groups, const DeadLetters& on_hosts) {
   const Status& status = parts.status;
   const auto unchanging = groups.exclude_changes();
   status.throw_if_faulted();
-  Metrics metrics{
-      {}, dead_letters_by([&](DeadLetterReason reason) { return dead_letters.counted(reason); })};
+  Metrics metrics{{}, on_hosts};
   for (const NodeMemory& memory : parts.node_set)
     metrics.nodes.push_back(read_node(memory, groups));
   return metrics;

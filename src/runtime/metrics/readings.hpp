@@ -8,7 +8,7 @@
 namespace ringlet::detail {
 
 /// Copies the nodes' meters without stopping them. Any thread may call it.
-Metrics read_metrics(NodeParts parts, Groups& groups, const DeadLetterLog& dead_letters);
+Metrics read_metrics(NodeParts parts, Groups& groups, const DeadLetters& on_hosts);
 
 /// Makes a DeadLetters with `count(reason)` in each field.
 template <class Count>

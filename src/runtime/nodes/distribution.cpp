@@ -91,11 +91,17 @@ Distribution Distribution::of(const PlacementRule& rule, u32 positions, const Op
           [&](u32 position) { return block_node(position >> shift, chunks, nodes); }};
 }
 
-Distribution Distribution::listed(u32 shift, const std::vector<u16>& chunks, u32 positions,
+Distribution Distribution::listed(const PlacementList& list, u32 positions,
                                   const OpenNodes& nodes) {
-  shift = std::min(shift, one_chunk);
+  const u32 shift = std::min(list.shift, one_chunk);
   return {positions, nodes.total, shift,
-          [&](u32 position) { return checked(chunks.at(u64{position} >> shift), nodes); }};
+          [&](u32 position) { return checked(list.nodes.at(u64{position} >> shift), nodes); }};
+}
+
+PlacementList Distribution::list() const {
+  PlacementList list{shift_, {}};
+  for (const Home chunk : chunks_) list.nodes.push_back(static_cast<u16>(chunk.node));
+  return list;
 }
 
 Distribution Distribution::with(u32 first, const Distribution& part) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 #include <ringlet/detail/wire/homes.hpp>
+#include <ringlet/packed.hpp>
 #include <ringlet/placement.hpp>
 #include <span>
 #include <vector>
@@ -17,6 +18,14 @@ struct OpenNodes {
   u32 turn = 0;  ///< The index in `open` at which a group with fewer actors than nodes starts.
 };
 
+/// The node of each chunk of 2^`shift` positions of a group. Checkpoints hold it.
+struct PlacementList {
+  u32 shift = 0;
+  std::vector<u16> nodes;
+
+  RINGLET_FIELDS(shift, nodes);
+};
+
 /// Maps each of a group's positions to a node, and to a slot on that node. It has one entry for
 /// each chunk of 2^`shift()` positions, and the chunks are as long as the placement allows.
 class Distribution {
@@ -27,9 +36,9 @@ class Distribution {
   static Distribution on(u32 node, u32 positions, u32 nodes);
   /// Applies a placement rule. Throws InvalidArgument if it names a node that is not open.
   static Distribution of(const PlacementRule& rule, u32 positions, const OpenNodes& nodes);
-  /// Puts each chunk on the node that `chunks` lists. Throws InvalidArgument if one is not open.
-  static Distribution listed(u32 shift, const std::vector<u16>& chunks, u32 positions,
-                             const OpenNodes& nodes);
+  /// Follows the list. Throws InvalidArgument if one of its nodes is not open.
+  static Distribution listed(const PlacementList& list, u32 positions, const OpenNodes& nodes);
+  PlacementList list() const;
 
   /// Returns a copy in which `part` places the positions from `first` on.
   Distribution with(u32 first, const Distribution& part) const;

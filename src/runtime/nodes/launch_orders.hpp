@@ -29,10 +29,12 @@ struct LeaseMode {
 /// What an order does once.
 enum class LeaseAction : u32 {
   none,
-  wake,    ///< The node has work.
-  hurry,   ///< The leases under way end as if their time were up.
-  stop,    ///< They end at once, even on a busy CPU node.
-  intake,  ///< One lease runs although the others are withheld; see `Node::intake_only`.
+  wake,   ///< The node has work.
+  hurry,  ///< The leases under way end as if their time were up.
+  stop,   ///< They end at once, even on a busy CPU node.
+  // With these two, one lease of that LeaseWork runs although the others are withheld.
+  intake,
+  transit,
 };
 
 struct LaunchOrder {

@@ -7,14 +7,10 @@ namespace ringlet::detail {
 namespace {
 
 constexpr Duration first_short_lease = std::chrono::microseconds{50};
-constexpr Duration intake_lease = std::chrono::microseconds{200};
+constexpr Duration lease_without_handlers = std::chrono::microseconds{200};
 /// How long before a timer is due the thread wakes, which is enough to start a lease.
 constexpr Clock::duration timer_lead = std::chrono::microseconds{300};
 constexpr Clock::duration input_poll_interval = std::chrono::microseconds{50};
-
-bool has_causes(const LeaseReport& report) {
-  return std::ranges::any_of(report.causes.entries, [](auto entry) { return entry.count != 0; });
-}
 
 }  // namespace
 
@@ -44,23 +40,36 @@ u64 LaunchThread::order(const LaunchOrder& order) {
   if (mode_.ending) return obeyed_after(finished_);
   const bool was_withheld = std::exchange(mode_, order.mode).withheld;
   const bool owes = owes_lease_ && mode_.withheld && !was_withheld && state_ == State::active;
-  if (due_ == DueLease::none && (owes || order.action == LeaseAction::intake)) {
-    due_ = owes ? DueLease::ordinary : DueLease::intake;
+  const DueLease due = owes                                   ? DueLease::ordinary
+                       : order.action == LeaseAction::intake  ? DueLease::intake
+                       : order.action == LeaseAction::transit ? DueLease::transit
+                                                              : DueLease::none;
+  if (due_ == DueLease::none && due != DueLease::none) {
+    due_ = due;
     order_before_due_ = last_order_;
   }
   last_order_ = std::max(last_order_, order.number);
   owes_lease_ |= was_withheld && simulator_ == nullptr;
 
-  if (order.action == LeaseAction::wake && state_ != State::stopped) {
-    state_ = State::active;
-    last_activity_ = now();
-  } else if (order.action == LeaseAction::hurry || order.action == LeaseAction::stop) {
-    cut_short(launched_ + (due_ == DueLease::ordinary ? 1 : 0), order.action == LeaseAction::stop);
-  }
+  take(order.action);
   if (order.action == LeaseAction::hurry || !(mode_.prompt || mode_.cancelling))
     short_lease_ = first_short_lease;
-  changed_.notify_one();
   return obeyed_after(finished_);
+}
+
+void LaunchThread::act(LeaseAction action) {
+  const Lock lock{mutex_};
+  if (!mode_.ending) take(action);
+}
+
+void LaunchThread::take(LeaseAction action) {
+  if (action == LeaseAction::wake && state_ != State::stopped) {
+    state_ = State::active;
+    last_activity_ = now();
+  } else if (action == LeaseAction::hurry || action == LeaseAction::stop) {
+    cut_short(launched_ + (due_ == DueLease::ordinary ? 1 : 0), action == LeaseAction::stop);
+  }
+  changed_.notify_one();
 }
 
 void LaunchThread::revise(const Node& node) {
@@ -160,7 +169,9 @@ bool LaunchThread::simulate_step() {
 }
 
 bool LaunchThread::may_launch() const {
-  const bool wanted = due_ != DueLease::none || (state_ == State::active && !mode_.withheld);
+  const bool holds_too_much = node_.holds() && report_.held_words > node_.links.most_held;
+  const bool wanted =
+      due_ != DueLease::none || (state_ == State::active && !mode_.withheld && !holds_too_much);
   return wanted && !mode_.ending && launched_ - finished_ < queued_leases_;
 }
 
@@ -185,15 +196,17 @@ bool LaunchThread::advance(Lock& lock) {
 
 void LaunchThread::launch(Lock& lock) {
   const DueLease due = std::exchange(due_, DueLease::none);
+  Node node = node_;
+  node.work = due == DueLease::intake    ? LeaseWork::intake
+              : due == DueLease::transit ? LeaseWork::transit
+                                         : LeaseWork::all;
   Duration length = terms_.length;
-  if (due == DueLease::intake) {
-    length = intake_lease;
+  if (!node.runs_handlers()) {
+    length = lease_without_handlers;
   } else if (mode_.prompt || mode_.cancelling) {
     length = std::min(std::max(short_lease_, first_short_lease), length);
     short_lease_ = 2 * length;
   }
-  Node node = node_;
-  node.intake_only = due == DueLease::intake ? 1 : 0;
   Lease lease{};
   lease.number = ++launched_;
   lease.cancelling = mode_.cancelling ? 1 : 0;
@@ -208,7 +221,7 @@ void LaunchThread::launch(Lock& lock) {
 
   // The lease is counted before the lanes are listed, so a lane that it misses will stop it.
   lock.unlock();
-  listener_.list_lanes(place_, lease);
+  if (!node.is_transit()) listener_.list_lanes(place_, lease);
   backend_.launch(node, lease);
   lock.lock();
   // The news wakes the host's waiters, which would have delayed the launch.
@@ -236,8 +249,8 @@ void LaunchThread::collect(Lock& lock) {
 
   // The lease counts as ended only once its report is with the listener.
   const u64 obeyed = obeyed_after(number);
-  if (obeyed != told_obeyed_ || mode_.prompt || mode_.cancelling || has_causes(report_) ||
-      time - last_news_ >= terms_.news_interval) {
+  if (obeyed != told_obeyed_ || mode_.prompt || mode_.cancelling || report_.causes.any() ||
+      node_.holds() || time - last_news_ >= terms_.news_interval) {
     last_news_ = time;
     send_news(lock, obeyed);
   }

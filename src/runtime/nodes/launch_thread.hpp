@@ -52,6 +52,8 @@ class LaunchThread {
 
   /// Returns what `NodeNews::obeyed` is now. An order that comes after one to end does nothing.
   u64 order(const LaunchOrder& order);
+  /// Takes an action for a host in this process, and leaves the mode as it is.
+  void act(LeaseAction action);
   /// Gives later leases this Node.
   void revise(const Node& node);
   /// The caller has written to one of the node's channels.
@@ -76,7 +78,7 @@ class LaunchThread {
   };
 
   /// A lease that must be launched although leases are withheld.
-  enum class DueLease { none, ordinary, intake };
+  enum class DueLease { none, ordinary, intake, transit };
 
   Deadline now() const { return simulator_ != nullptr ? simulator_->now() : Clock::now(); }
   /// Calls `work(lock)`, and stops for good if that throws.
@@ -87,6 +89,7 @@ class LaunchThread {
   bool simulate_step();
   /// Takes the next step, and returns false if there is none.
   bool advance(Lock& lock);
+  void take(LeaseAction action);
   bool may_launch() const;
   void launch(Lock& lock);
   void collect(Lock& lock);

@@ -35,9 +35,15 @@ Allocator LocalRank::host_allocator(u32 place) const {
   return backend.kind() == Backend::cuda ? backend.host_allocator() : allocate_host_;
 }
 
-Memory LocalRank::allocate_common(std::size_t bytes, std::string_view purpose) {
-  return all_are_peers() ? node(0).allocate(bytes, purpose)
-                         : allocate_host_(std::max<std::size_t>(bytes, 1), purpose);
+Memory LocalRank::allocate_common(u32 place, std::size_t bytes, std::string_view purpose) {
+  return all_are_peers() ? node(place).allocate(bytes, purpose)
+                         : host_allocator(place)(std::max<std::size_t>(bytes, 1), purpose);
+}
+
+// A GPU's driver copies between any two kinds of memory in its process.
+void LocalRank::copy(u32 to_place, std::byte* to, u32 from_place, const std::byte* from,
+                     std::size_t bytes) {
+  node(node(to_place).kind() == Backend::cuda ? to_place : from_place).copy({to, bytes}, from);
 }
 
 void LocalRank::check_common(std::span<const std::byte> memory) {
@@ -64,6 +70,8 @@ std::vector<NodeLinks> LocalRank::connect_links(const LinkPlan& plan) {
                       .blocks = node(place).shape().link_blocks,
                       .local = {first, size()}};
     node_links_.push_back({links, &shared().controls[place]});
+    for (u32 index = 0; egress_rings_ != nullptr && index < egress_ring_count; ++index)
+      node_links_.back().egress_rings[index] = egress_rings_->ring(place, index);
   }
   if (nodes == 1) return node_links_;
 

@@ -8,10 +8,13 @@
 #include <mutex>
 #include <optional>
 
+#include "mailbox/receive/egress_rings.hpp"
 #include "runtime/nodes/launch_thread.hpp"
 #include "runtime/nodes/rank.hpp"
 
 namespace ringlet::detail {
+
+class PartCopy;
 
 /// One end of a channel whose other end is in another process. The ring is in host memory.
 struct RemoteChannel {
@@ -19,6 +22,16 @@ struct RemoteChannel {
   u32 from;
   u32 to;
   u32 channel;
+};
+
+/// One rank's end of a copy between the memories of nodes on two ranks.
+struct MemoryTransfer {
+  std::byte* data;
+  std::size_t bytes;
+  u32 place;
+  u32 other_rank;
+  u32 number;  ///< The same at both ends, and different for copies that are under way at once.
+  bool sends;
 };
 
 /// Copies each ring that leaves this rank into the matching ring in the receiver's process.
@@ -36,6 +49,8 @@ class Transport {
   /// Drops everything in flight, and touches no ring while `reset` runs. Returns what
   /// `Rank::reset_links` does.
   virtual std::vector<u32> restart(const std::function<void()>& reset) = 0;
+  /// Returns once this end of the copy is done.
+  virtual void transfer(LocalBackend& node, const MemoryTransfer& transfer) = 0;
 };
 
 /// This process's own nodes, with the rings between them.
@@ -50,6 +65,10 @@ class LocalRank final : public Rank, private LaunchListener {
   /// If there are other ranks, call this before `connect_links`.
   void set_transport(std::unique_ptr<Transport> transport) { transport_ = std::move(transport); }
 
+  /// If this process has a host, call this before `connect_links`.
+  void set_egress_rings(const EgressRings& egress_rings) { egress_rings_ = &egress_rings; }
+
+  Callee<LocalRank> callee() override { return Callee{*this}; }
   u32 size() const override { return static_cast<u32>(backends_.size()); }
   LocalBackend& node(u32 place) override { return *backends_.at(place); }
 
@@ -61,13 +80,16 @@ class LocalRank final : public Rank, private LaunchListener {
   void end_leases() override;
   u64 order(u32 place, const LaunchOrder& order) override { return threads_[place].order(order); }
   void revise(u32 place, const Node& node) override { threads_[place].revise(node); }
+  void act(u32 place, LeaseAction action) { threads_[place].act(action); }
   const LaunchThread& launch_thread(u32 place) const { return threads_[place]; }
 
   /// Allocates memory near that node, which the host and all these nodes can load and store. The
   /// memory may outlive the rank.
   Allocator host_allocator(u32 place) const;
-  /// Allocates memory that all these nodes can use, and that the first node's backend can copy.
-  Memory allocate_common(std::size_t bytes, std::string_view purpose);
+  Memory allocate_common(u32 place, std::size_t bytes, std::string_view purpose) override;
+  /// Copies from one of these nodes to another.
+  void copy(u32 to_place, std::byte* to, u32 from_place, const std::byte* from, std::size_t bytes);
+  void transfer(MemoryTransfer transfer) { transport_->transfer(node(transfer.place), transfer); }
   /// Throws InvalidArgument unless all these nodes can use the memory.
   void check_common(std::span<const std::byte> memory);
 
@@ -84,6 +106,9 @@ class LocalRank final : public Rank, private LaunchListener {
   const LeaseControl& control(u32 place) const { return shared().controls[place]; }
   /// Fallback launches write their reports here, where nobody reads them.
   LeaseReport& unread_report() const { return shared().unread; }
+
+  /// This rank's part of the checkpoint that is being written, or null.
+  std::shared_ptr<PartCopy>& checkpoint_part() { return checkpoint_part_; }
 
  private:
   struct Shared {
@@ -126,6 +151,8 @@ class LocalRank final : public Rank, private LaunchListener {
   Memory empty_link_;
   std::vector<Memory> tables_;
   Memory bodies_;
+  const EgressRings* egress_rings_ = nullptr;
+  std::shared_ptr<PartCopy> checkpoint_part_;
 
   Simulator* simulator_ = nullptr;
   LaunchListener* listener_ = nullptr;

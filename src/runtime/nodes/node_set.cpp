@@ -20,7 +20,17 @@ u32 Ranks::node_count() const {
   return count;
 }
 
-NodeSet::NodeSet(Ranks& ranks, const Options& options, const EgressRings& egress_rings)
+std::vector<NodeShape> Ranks::shapes() const {
+  std::vector<NodeShape> all;
+  const auto add = [&](Rank& rank) {
+    for (u32 place = 0; place < rank.size(); ++place) all.push_back(rank.node(place).shape());
+  };
+  add(*local);
+  for (const auto& rank : remote) add(*rank);
+  return all;
+}
+
+NodeSet::NodeSet(Ranks& ranks, const Options& options)
     : local_(*ranks.local), options_(options), ranks_{&local_} {
   if (ranks.node_count() > max_nodes) {
     throw InvalidArgument{fmt::format("there are {} nodes, and a system has at most {}",
@@ -38,13 +48,12 @@ NodeSet::NodeSet(Ranks& ranks, const Options& options, const EgressRings& egress
   }
   for (u32 rank = 0; rank < ranks_.size(); ++rank)
     plan.rank_of_node.insert(plan.rank_of_node.end(), ranks_[rank]->size(), rank);
+  rank_of_node_ = plan.rank_of_node;
 
   for (Rank* rank : ranks_) {
     const std::vector<NodeLinks> node_links = rank->connect_links(plan);
-    for (u32 place = 0; place < rank->size(); ++place) {
-      nodes_.emplace_back(rank->node(place), options, node_links[place], local_.size(),
-                          egress_rings);
-    }
+    for (u32 place = 0; place < rank->size(); ++place)
+      nodes_.emplace_back(rank->node(place), options, node_links[place], local_.size());
     ++plan.rank;
   }
 }
@@ -76,23 +85,39 @@ std::string NodeSet::name() const {
   return names;
 }
 
-std::vector<u32> NodeSet::reset_links() {
-  for (std::size_t i = 1; i < ranks_.size(); ++i) ranks_[i]->reset_links();
-  return local_.reset_links();
+u32 NodeSet::number_of(const NodeBackend& backend) const {
+  const auto found =
+      std::ranges::find(nodes_, &backend, [](auto& each) { return &each.backend(); });
+  return static_cast<u32>(found - nodes_.begin());
+}
+
+void NodeSet::copy(u32 node, std::span<std::byte> to, NodeAddress from) {
+  const Callee<LocalRank> receiver = rank_of(node).callee();
+  const u32 to_rank = rank_of_node_[node];
+  const u32 from_rank = rank_of_node_[from.node];
+  if (to_rank == from_rank) {
+    return receiver.call<&LocalRank::copy>(place_of(node), to.data(), place_of(from.node),
+                                           from.data, to.size());
+  }
+  const u32 number = transfers_++;
+  const MemoryTransfer out{
+      const_cast<std::byte*>(from.data), to.size(), place_of(from.node), to_rank, number, true};
+  const MemoryTransfer in{to.data(), to.size(), place_of(node), from_rank, number, false};
+  const auto sending = rank_of(from.node).callee().start<&LocalRank::transfer>(out);
+  const auto receiving = receiver.start<&LocalRank::transfer>(in);
+  // This process's own end runs only as it is awaited, and the other end needs it.
+  await_all(receiver.is_local() ? std::vector{receiving, sending}
+                                : std::vector{sending, receiving});
+}
+
+std::vector<std::vector<u32>> NodeSet::reset_links() {
+  std::vector<std::vector<u32>> bodies(ranks_.size());
+  for (std::size_t i = ranks_.size(); i-- != 0;) bodies[i] = ranks_[i]->reset_links();
+  return bodies;
 }
 
 void NodeSet::provide_timers() {
   for (NodeMemory& memory : nodes_) memory.provide_timers();
-}
-
-void NodeSet::provide_bodies(Bodies& bodies) {
-  if (bodies.to_node().capacity != 0) return;
-  const auto units = static_cast<u32>(options_.body_bytes / sizeof(BodyHeader));
-  auto memory = nodes_.begin();
-  for (Rank* rank : ranks_) {
-    for (const BodyRing& outbound : rank->open_bodies(units)) (memory++)->provide_bodies(outbound);
-  }
-  bodies.open(local_.bodies(), units);
 }
 
 void NodeSet::set_dead_letter_receiver(Header to) {

@@ -12,16 +12,26 @@
 namespace ringlet::detail {
 
 struct Ranks {
-  std::unique_ptr<LocalRank> local;
+  std::shared_ptr<LocalRank> local;
   std::vector<std::unique_ptr<Rank>> remote{};
+  /// These two are set only if every rank has a host.
+  std::vector<std::shared_ptr<CallChannel>> other_hosts{};
+  HostPlace host{};
 
   u32 node_count() const;
+  std::vector<NodeShape> shapes() const;
+};
+
+/// The bytes of one node's memory from `data` on.
+struct NodeAddress {
+  u32 node;
+  const std::byte* data;
 };
 
 class NodeSet {
  public:
   /// Links the ranks' nodes and allocates their memory. Keeps references to `ranks` and `options`.
-  NodeSet(Ranks& ranks, const Options& options, const EgressRings& egress_rings);
+  NodeSet(Ranks& ranks, const Options& options);
 
   u32 size() const { return static_cast<u32>(nodes_.size()); }
   NodeMemory& operator[](u32 node) { return nodes_[node]; }
@@ -34,13 +44,20 @@ class NodeSet {
   std::string name() const;
 
   std::span<Rank* const> ranks() const { return ranks_; }
+  const std::vector<u32>& rank_of_node() const { return rank_of_node_; }
+  Rank& rank_of(u32 node) const { return *ranks_[rank_of_node_[node]]; }
+  /// The node's number among those of its rank.
+  u32 place_of(u32 node) const { return nodes_[node].node().place(); }
+  u32 number_of(const NodeBackend& backend) const;
+
+  /// Copies straight from one node to another, whichever ranks they are on.
+  void copy(u32 node, std::span<std::byte> to, NodeAddress from);
 
   // Call these only while all nodes are held. Each `provide_` function allocates on its first call.
 
-  /// Applies Rank's function of that name to every rank.
-  std::vector<u32> reset_links();
+  /// Returns what Rank's function of that name does, for each rank.
+  std::vector<std::vector<u32>> reset_links();
   void provide_timers();
-  void provide_bodies(Bodies& bodies);
   void set_dead_letter_receiver(Header to);
   /// The host's copy of `TimerTable::homes`.
   std::vector<u16>& timer_homes() { return timer_homes_; }
@@ -51,7 +68,9 @@ class NodeSet {
   LocalRank& local_;
   const Options& options_;
   std::vector<Rank*> ranks_;
+  std::vector<u32> rank_of_node_;
   std::deque<NodeMemory> nodes_;
+  std::atomic<u32> transfers_ = 0;
   std::vector<u16> timer_homes_;
 };
 

@@ -6,8 +6,11 @@
 
 #include "backend/backend.hpp"
 #include "runtime/nodes/launch_orders.hpp"
+#include "support/rank_call.hpp"
 
 namespace ringlet::detail {
+
+class LocalRank;
 
 /// How a system's nodes are numbered and linked.
 struct LinkPlan {
@@ -23,6 +26,7 @@ struct LinkPlan {
 struct NodeLinks {
   Links links;  ///< Complete except for `Links::homes`.
   LeaseControl* control;
+  RingBuffer egress_rings[egress_ring_count]{};  ///< Null if its rank has no host.
 };
 
 /// The nodes that one process gives to a system. A `place` is an index among these nodes.
@@ -32,14 +36,19 @@ class Rank {
 
   virtual u32 size() const = 0;
   virtual NodeBackend& node(u32 place) = 0;
+  /// For calls that run in the rank's own process, one at a time.
+  virtual Callee<LocalRank> callee() = 0;
+
+  /// Allocates memory that all these nodes can use, and that the node at that place can copy.
+  virtual Memory allocate_common(u32 place, std::size_t bytes, std::string_view purpose) = 0;
 
   /// Allocates the rings of the nodes' channels. Call it once, before any lease.
   virtual std::vector<NodeLinks> connect_links(const LinkPlan& plan) = 0;
-  /// Returns each node's pinned ring of bodies, without cursors. Call it only between leases.
+  /// Returns each node's pinned ring of bodies, without cursors.
   virtual std::vector<BodyRing> open_bodies(u32 units) = 0;
   /// Empties the rings of this rank's channels. Call it between leases, and on every rank before
   /// the next lease. Returns the units of the host's bodies that this rank had sent to other
-  /// processes, which the caller must release.
+  /// processes, which that rank's host must release.
   virtual std::vector<u32> reset_links() = 0;
 
   /// Starts a launch thread for each of `nodes`, which are this rank's. They start parked.

@@ -121,8 +121,8 @@ void check_words(u64 count, u32 words_each, const char* what) {
 
 }  // namespace
 
-ColumnSender::ColumnSender(NodeParts node, const gpu::Device& device)
-    : node_(node), context_(context_of(device)), memory_(node.status, context_) {}
+ColumnSender::ColumnSender(Host& host, const gpu::Device& device)
+    : host_(host), context_(context_of(device)), memory_(host.status(), context_) {}
 
 void ColumnSender::check_reachable(std::span<const std::byte> memory, const char* what) const {
   if (memory.empty()) return;
@@ -131,12 +131,12 @@ void ColumnSender::check_reachable(std::span<const std::byte> memory, const char
 }
 
 ColumnSender::Path ColumnSender::path_for(const Columns& columns) const {
-  node_.status.check_sender();
+  host_.status().check_sender();
   check_words(columns.count, columns.words_each(), "messages");
   check_reachable({columns.keys, columns.count * columns.key_bytes}, "indices or keys");
   check_reachable({columns.messages, columns.count * columns.message_bytes}, "messages");
-  Routing& routing = node_.routing;
-  Path path{{routing.moves(), std::defer_lock}, node_.lanes.of_this_thread()};
+  Routing& routing = host_.routing();
+  Path path{{routing.moves(), std::defer_lock}, host_.lanes().of_this_thread()};
   path.lanes.check_fits(columns.words_each());
   if (routing.has_routes()) {
     path.lanes.retry(0, [&] { return !routing.is_moving() && path.unmoved.try_lock(); });
@@ -144,7 +144,7 @@ ColumnSender::Path ColumnSender::path_for(const Columns& columns) const {
     path.route = routing.route_of(columns.to.first);
     path.places = routing.places_for(columns.to);
   }
-  LocalRank& local = node_.node_set.local();
+  LocalRank& local = host_.nodes();
   path.is_on_gpu = local.node(0).kind() == Backend::cuda;
   for (u32 place = 0; place < local.size(); ++place) {
     const NodeBackend& node = local.node(place);
@@ -156,10 +156,12 @@ ColumnSender::Path ColumnSender::path_for(const Columns& columns) const {
 }
 
 bool ColumnSender::answers_on_gpu(AnswerPath path) const {
-  return path == AnswerPath::cell && std::ranges::all_of(node_.node_set, [&](NodeMemory& node) {
-           return node.backend().kind() == Backend::cuda &&
-                  node.backend().device() == context_->ordinal();
-         });
+  bool are_all_here = path == AnswerPath::cell;
+  for (u32 place = 0; are_all_here && place < host_.nodes().size(); ++place) {
+    const NodeBackend& node = host_.nodes().node(place);
+    are_all_here = node.kind() == Backend::cuda && node.device() == context_->ordinal();
+  }
+  return are_all_here;
 }
 
 void ColumnSender::start(gpu::StreamRef stream, const Path& path, const ColumnPlan& plan,
@@ -169,7 +171,7 @@ void ColumnSender::start(gpu::StreamRef stream, const Path& path, const ColumnPl
   const ColumnSignal signal{serial_.fetch_add(2) + 1, lanes.number()};
   block.homes = path.route ? path.route->device_table : Memory{};
   for (const ColumnPass pass : {ColumnPass::count, ColumnPass::scan, ColumnPass::scatter})
-    node_.backend().launch_column_pass(plan, pass, stream.handle());
+    host_.nodes().node(0).launch_column_pass(plan, pass, stream.handle());
   cuda::check(cuda::driver().cuStreamWriteValue32(
                   stream.handle(), cuda::device_address(bytes_of(*plan.job)), signal.serial, 0),
               "marking a column as sorted");
@@ -178,8 +180,8 @@ void ColumnSender::start(gpu::StreamRef stream, const Path& path, const ColumnPl
   // The stream might be waiting for a message that another sender would put behind the signal.
   if (lanes.is_shared()) sorted->synchronize();
 
-  const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
-  node_.status.pending_columns.add([sorted] { return sorted->happened(); });
+  const CheckpointBarrier::SharedLock uncut{host_.status().checkpoint_barrier};
+  host_.status().pending_columns.add([sorted] { return sorted->happened(); });
   const auto envelope = envelope_of(lane_signal(Signal::columns), reinterpret_cast<u64>(plan.job),
                                     wire_bytes(signal));
   const auto put_signals = [&](const LaneSet::Writing& /*writing*/) {
@@ -198,7 +200,7 @@ void ColumnSender::tell(gpu::StreamRef stream, const Columns& columns) {
   const Path path = path_for(columns);
   if (columns.count == 0 || !path.is_on_gpu)
     return tell_many(path.lanes, HostColumns{stream, columns}.untyped());
-  const JobLayout layout{node_.routing, path.route.get(), path.places, columns, 0};
+  const JobLayout layout{host_.routing(), path.route.get(), path.places, columns, 0};
   const ColumnMemory::Loan block = memory_.lend(stream.handle(), layout.bytes(), 0);
   start(stream, path, layout.plan_in(block->device.get()), *block);
 }
@@ -215,9 +217,9 @@ AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns c
 
   // Reserved first, so that no call is refused after its messages have been sent.
   StreamWaits::Place place = waits.reserve();
-  const AnswerPath answer_path = node_.routing.answer_path(columns.to.first);
+  const AnswerPath answer_path = host_.routing().answer_path(columns.to.first);
   const bool has_cells = path.is_on_gpu && answers_on_gpu(answer_path);
-  const JobLayout layout{node_.routing, path.route.get(), path.places, columns,
+  const JobLayout layout{host_.routing(), path.route.get(), path.places, columns,
                          has_cells ? words_for(size) : 0};
   const ColumnMemory::Loan block = memory_.lend(
       stream.handle(), path.is_on_gpu ? layout.bytes() : 0, has_cells ? 0 : answers.size());
@@ -233,7 +235,7 @@ AskHandle ColumnSender::ask(gpu::StreamRef stream, StreamWaits& waits, Columns c
       start(stream, path, plan, *block);
     });
     waits.add(stream, *pending, std::move(place));
-    node_.backend().launch_column_pass(plan, ColumnPass::gather, stream.handle());
+    host_.nodes().node(0).launch_column_pass(plan, ColumnPass::gather, stream.handle());
     return pending;
   }
 

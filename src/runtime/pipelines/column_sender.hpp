@@ -20,7 +20,7 @@ class ColumnSender {
   /// The most slots that the messages or the answers of one send may take.
   static constexpr u64 most_words = u64{1} << 31;
 
-  ColumnSender(NodeParts node, const gpu::Device& device);
+  ColumnSender(Host& host, const gpu::Device& device);
 
   void tell(gpu::StreamRef stream, const Columns& columns);
   /// Each of the answers has `size` bytes.
@@ -45,7 +45,7 @@ class ColumnSender {
   void start(gpu::StreamRef stream, const Path& path, const ColumnPlan& plan,
              ColumnMemory::Block& block);
 
-  NodeParts node_;
+  Host& host_;
   cuda::ContextRef context_;
   ColumnMemory memory_;
   std::atomic<u32> serial_ = 0;

@@ -8,8 +8,8 @@
 
 #include "mailbox/jobs/send_queue.hpp"
 #include "mailbox/send/envelopes.hpp"
+#include "runtime/coordinator.hpp"
 #include "runtime/pipelines/column_sender.hpp"
-#include "runtime/runtime.hpp"
 #include "toolkit/graph/host_call.hpp"
 #include "toolkit/launcher/device_state.hpp"
 
@@ -18,17 +18,20 @@ namespace ringlet::detail {
 /// The parts that a system gains when it is first used with a stream or a graph.
 class Pipeline {
  public:
-  explicit Pipeline(NodeParts node)
-      : device(node.node_set.local().first_gpu().value_or(node.node_set.options().device)),
-        columns(node, device),
-        waits(node, device),
-        lanes(node.lanes.acquire(Lanes::Holder::sender)),
+  Pipeline(Host& host, Leases* leases)
+      : device(host.nodes().first_gpu().value_or(host.status().options.device)),
+        columns(host, device),
+        waits(host, leases, device),
+        lanes(host.lanes().acquire(Lanes::Holder::sender)),
         send_queue(std::make_shared<SendQueue>(lanes)) {}
   ~Pipeline() { send_queue->close(); }
 
   static Pipeline& of(System& system) {
-    Runtime& runtime = runtime_of(system);
-    return runtime.pipeline([&] { return std::make_shared<Pipeline>(runtime.parts()); });
+    Host& host = coordinator_of(system).host();
+    Runtime* runtime = coordinator_of(system).runtime();
+    return host.pipeline([&] {
+      return std::make_shared<Pipeline>(host, runtime != nullptr ? &runtime->leases() : nullptr);
+    });
   }
 
   /// Throws what a send of such a message would throw, except for lack of room.

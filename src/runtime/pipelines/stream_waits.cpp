@@ -29,12 +29,13 @@ CUdeviceptr address_on_gpu(const T& pinned) {
 
 }  // namespace
 
-StreamWaits::StreamWaits(NodeParts node, gpu::Device device)
-    : node_(node),
+StreamWaits::StreamWaits(Host& host, Leases* leases, gpu::Device device)
+    : host_(host),
+      leases_(leases),
       device_(std::move(device)),
       signals_(cuda::allocate_pinned(context_of(device_), most_waits * sizeof(Signals),
                                      "streams' waits")),
-      verdicts_(node.backend().allocate(most_waits * sizeof(u64), "streams' waits")),
+      verdicts_(host.nodes().node(0).allocate(most_waits * sizeof(u64), "streams' waits")),
       free_places_(most_waits) {
   std::iota(free_places_.rbegin(), free_places_.rend(), 0);
   watcher_ = std::thread{[this] { watch(); }};
@@ -42,7 +43,7 @@ StreamWaits::StreamWaits(NodeParts node, gpu::Device device)
 
 StreamWaits::~StreamWaits() {
   closing_ = true;
-  node_.status.event_count.notify();
+  host_.status().event_count.notify();
   watcher_.join();
   try {
     // Querying this stream throws once the GPU has faulted, after which no stream will move.
@@ -62,7 +63,7 @@ void StreamWaits::GiveBack::operator()(Signals* signals) const noexcept {
 }
 
 StreamWaits::Place StreamWaits::reserve() {
-  const Deadline deadline = deadline_after(node_.status.options.tell_timeout);
+  const Deadline deadline = deadline_after(host_.status().options.tell_timeout);
   Place place{};
   while (true) {
     if (const std::lock_guard lock{mutex_}; !free_places_.empty()) {
@@ -77,13 +78,13 @@ StreamWaits::Place StreamWaits::reserve() {
     std::this_thread::sleep_for(std::chrono::microseconds{100});
     poll();
   }
-  if (node_.backend().kind() == Backend::cuda && node_.node_set.size() == 1)
-    place.node = node_.leases.prepare_fallback(place.lease);
+  if (host_.nodes().node(0).kind() == Backend::cuda && !host_.routing().has_routes())
+    place.node = leases_->prepare_fallback(place.lease);
   return place;
 }
 
 void StreamWaits::add(gpu::StreamRef stream, Ask& ask, std::optional<Place> reserved) {
-  Status& status = node_.status;
+  Status& status = host_.status();
   if (&ask.status() != &status) throw InvalidArgument{"the future is of another System"};
   if (ask.has_answers() || status.finished()) return;
 
@@ -93,7 +94,7 @@ void StreamWaits::add(gpu::StreamRef stream, Ask& ask, std::optional<Place> rese
   Word* awaited = node ? ask.claim_cell() : nullptr;
   if (awaited == nullptr) awaited = &signals.released;
   lease.fallback = {awaited, as<u64>(verdicts_) + place, ++serial_};
-  node_.lanes.freeze(lease);
+  host_.lanes().freeze(lease);
   {
     // The watcher must know of the wait first, since the calls below may block.
     const std::lock_guard lock{mutex_};
@@ -119,7 +120,7 @@ void StreamWaits::enqueue(gpu::StreamRef stream, const Word& awaited, std::size_
   };
   try {
     wait_for(wait_released | wait_fallback_requested);
-    if (node) node_.backend().launch_fallback(*node, lease, stream.handle());
+    if (node) host_.nodes().node(0).launch_fallback(*node, lease, stream.handle());
   } catch (...) {
     mark_passed();
     throw;
@@ -131,7 +132,7 @@ void StreamWaits::watch() {
   for (Deadline deadline = never; !closing_;) {
     const Deadline known = deadline;
     // A later deadline is no reason to start over, which would spin again.
-    node_.status.event_count.wait(known, [&] { return (deadline = poll()) < known || closing_; });
+    host_.status().event_count.wait(known, [&] { return (deadline = poll()) < known || closing_; });
   }
 }
 
@@ -145,15 +146,15 @@ Deadline StreamWaits::poll() {
     const bool passed = observe<Scope::system>(as<Signals>(signals_)[wait.place].passed) != 0;
     release_if_ended(wait, now);
     if (passed) {
-      if (!wait.released) node_.lanes.thaw();
-      if (wait.fallback_requested) node_.leases.dismiss_fallback();
+      if (!wait.released) host_.lanes().thaw();
+      if (wait.fallback_requested) leases_->dismiss_fallback();
       free_places_.push_back(wait.place);
     } else if (wait.fallback_requested) {
       // Safe points wait for the fallback launch, and only polling shows when it has passed.
       next = std::min(next, now + std::chrono::milliseconds{1});
     } else if (!wait.released) {
       next = std::min(next, wait.ask->deadline());
-      if (stalled && wait.fallback && node_.leases.admit_fallback(*wait.fallback)) {
+      if (stalled && wait.fallback && leases_->admit_fallback(*wait.fallback)) {
         log().info("the leases have stalled while a stream waits, so that stream runs the actors");
         wait.fallback_requested = true;
         set_unless_answered(*wait.awaited, wait_fallback_requested);
@@ -167,20 +168,19 @@ Deadline StreamWaits::poll() {
 void StreamWaits::release_if_ended(Wait& wait, Deadline now) {
   if (wait.released) return;
   if (!wait.ask->has_answers()) {
-    if (now < wait.ask->deadline() && !node_.status.gate.any(Gate::closed)) return;
+    if (now < wait.ask->deadline() && !host_.status().gate.any(Gate::closed)) return;
     wait.ask->give_up();
     log().warn("a stream goes on although the ask that it waited for was not answered");
   }
   set_unless_answered(*wait.awaited, wait_released_by_host);
   wait.released = true;
-  node_.lanes.thaw();
+  host_.lanes().thaw();
 }
 
 bool StreamWaits::leases_stalled(Deadline now) {
-  const bool running = observe<Scope::system>(node_.node_set.local().control(0).running) != 0;
-  const auto lease = waits_.empty() || running
-                         ? std::nullopt
-                         : node_.node_set.local().launch_thread(0).awaited_lease();
+  const bool running = observe<Scope::system>(host_.nodes().control(0).running) != 0;
+  const auto lease =
+      waits_.empty() || running ? std::nullopt : host_.nodes().launch_thread(0).awaited_lease();
   if (std::exchange(awaited_lease_, lease) != lease) awaited_since_ = now;
   return lease && now - awaited_since_ > stall_time;
 }

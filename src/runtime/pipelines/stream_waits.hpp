@@ -13,7 +13,7 @@
 #include <ringlet/gpu/device.hpp>
 #include <thread>
 
-#include "runtime/node_parts.hpp"
+#include "runtime/leases.hpp"
 
 namespace ringlet::detail {
 
@@ -23,7 +23,8 @@ class StreamWaits {
  public:
   static constexpr std::size_t most_waits = 2048;
 
-  StreamWaits(NodeParts node, gpu::Device device);
+  /// `leases` may be null unless the system has one node.
+  StreamWaits(Host& host, Leases* leases, gpu::Device device);
   /// The mailbox must have finished. Waits until each stream is past its waits.
   ~StreamWaits();
 
@@ -69,7 +70,8 @@ class StreamWaits {
   void release_if_ended(Wait& wait, Deadline now);
   bool leases_stalled(Deadline now);
 
-  NodeParts node_;
+  Host& host_;
+  Leases* leases_;
   gpu::Device device_;
   Memory signals_;
   Memory verdicts_;

@@ -22,6 +22,7 @@
   X(cuCtxGetLimit)                               \
   X(cuCtxPopCurrent)                             \
   X(cuCtxPushCurrent)                            \
+  X(cuCtxSetCurrent)                             \
   X(cuCtxSetLimit)                               \
   X(cuDeviceCanAccessPeer)                       \
   X(cuDeviceGet)                                 \

@@ -16,7 +16,8 @@
 //   otherwise to whoever ends the wave.
 // - Many workers add to a sum at once. One atomic adds both a value and a count of contributors, so
 //   exactly one of them sees the sum complete; see `completes`.
-// - A group is stopped during a wave, which then misses its stamps. The phase starts afresh.
+// - A group is stopped during a wave, which then misses its stamps, or a move holds its messages,
+//   which no wave sees. The phase starts afresh.
 // - A second waiter arrives during a wave, which may be older than its own messages. Its request
 //   goes round the queue until the first waiter has been answered.
 #pragma once
@@ -49,6 +50,13 @@ struct PhaseState {
       living += tables.still_has(group) ? 1U : 0U;
     }
     return living;
+  }
+
+  RINGLET_DETAIL_INLINE bool has_held_group(const Node& node) const {
+    bool any = false;
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = 0; node.holds() && i < max_phase_groups; ++i) any |= node.holds(groups[i]);
+    return any;
   }
 };
 
@@ -94,7 +102,7 @@ RINGLET_DETAIL_INLINE void end_wave(const Node& node, Header address, u32 sum, u
   PhaseState& phase = state_of(node.groups, address);
   const Word listener{Header{observe(phase.listener.bits)}.with_form(Form::tell).bits, 0};
   const u64 asker = observe(phase.asker);
-  if (observe(phase.living_groups) != phase.count_living(node.groups))
+  if (observe(phase.living_groups) != phase.count_living(node.groups) || phase.has_held_group(node))
     return start_wave(node, address, 1);
   // A flush must also cover the host's answers and spawns, which a system actor or a pool passes
   // on.

@@ -2,6 +2,9 @@
 //
 // There is one part for each shard of this node that has receivers, and one for each other node,
 // which splits its part in turn. A shard skips the actors of its part that live on another node.
+//
+// While a move holds a group's messages, the homes that its parts will find are not known. So a new
+// broadcast then has parts for every shard and every node, and they wait in the held queue.
 #pragma once
 
 #include <ringlet/detail/node/node.hpp>
@@ -43,6 +46,7 @@ class BroadcastParts {
         end_(end),
         channel_(channel),
         peers_(peers),
+        is_held_(peers == Peers::all && node.holds(to)),
         spread_(node.groups[to.group()].spread),
         here_(node.linked() ? indices_on(node.links.self) : Span{to.index(), end}) {
     if (!here_.empty()) {
@@ -55,7 +59,7 @@ class BroadcastParts {
   /// Numbers a broadcast to a pool; see spawn_order.hpp. Call it once, just before sending the
   /// parts.
   RINGLET_DETAIL_INLINE void draw_number() {
-    if (local_ != 0 && to_.pooled() && node_.groups[to_.group()].count != 0)
+    if (local_ != 0 && to_.pooled() && !is_held_ && node_.groups[to_.group()].count != 0)
       number_ = node_.groups.details_of(to_).broadcasts.next();
   }
 
@@ -72,13 +76,13 @@ class BroadcastParts {
       const Span there =
           peers_ == Peers::all || node_.links.is_proxy_of(peer) ? indices_on(peer) : Span{};
       return {to_.with_index(there.first).with_form(Form::broadcast), there.end,
-              node_.queue_to(peer, channel_), for_peer_bit | u64{peer} << 32 | there.end};
+              or_held(node_.queue_to(peer, channel_)), for_peer_bit | u64{peer} << 32 | there.end};
     }
     const u32 index = i == 0 ? here_.first : (first_run() + i) << spread_.run_shift;
     const bool alone =
         !node_.linked() && node_.queues.shards.nth_on_shard(spread_, index, 1) >= here_.end;
     return {to_.with_index(index).with_form(form_of_part(to_, alone)), here_.end,
-            node_.queues.shards.owner(spread_, index), number_.in_token(here_.end)};
+            or_held(node_.queues.shards.owner(spread_, index)), number_.in_token(here_.end)};
   }
 
   /// Counts a part that could not be sent.
@@ -93,7 +97,11 @@ class BroadcastParts {
 
  private:
   RINGLET_DETAIL_INLINE u32 first_run() const { return here_.first >> spread_.run_shift; }
+  RINGLET_DETAIL_INLINE u32 or_held(u32 queue) const {
+    return is_held_ ? node_.held_queue() : queue;
+  }
   RINGLET_DETAIL_INLINE Span indices_on(u32 node) const {
+    if (is_held_) return to_.index() < end_ ? Span{to_.index(), end_} : Span{};
     return node_.links.homes[to_.group()].narrowed({to_.index(), end_}, node);
   }
 
@@ -102,6 +110,7 @@ class BroadcastParts {
   u32 end_;
   u32 channel_;
   Peers peers_;
+  bool is_held_;
   Spread spread_;
   Span here_;
   u32 local_ = 0;

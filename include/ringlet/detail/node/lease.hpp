@@ -53,6 +53,8 @@ struct LeaseReport {
   u32 consumed;      ///< The sum of the queues' heads: it changes when anything happens.
   /// Whether a queue or an incoming channel holds a word, a message is unfinished or a phase waits.
   u32 busy;
+  u32 in_transit;  ///< Whether any queue for which `Node::is_transit_queue` holds has a word.
+  u32 held_words;
 };
 
 // A stream waits for these bits in the first word of a reply cell. An answer sets `lap_bit`. The

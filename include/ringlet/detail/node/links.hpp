@@ -62,6 +62,9 @@ struct Links {
   u32 host_channels = 0;  ///< How many of those are host channels.
   u32 blocks = 0;         ///< On a GPU, the number of blocks that serve the links.
   u32 cpu_channel = 0;    ///< A CPU thread's own channel. Each has its own copy of the Node.
+  /// Zero unless a move holds some group's messages. The node's leases then stop once its held
+  /// queue has more words than this.
+  u32 most_held = 0;
   LocalNodes local{};
   const RingBuffer* out = nullptr;
   const RingBuffer* in = nullptr;

@@ -108,6 +108,13 @@ struct CodeShape {
 
 struct LeaseControl;
 
+/// What a lease does. Only a move asks for the last two, which run no handler.
+enum class LeaseWork : u32 {
+  all,
+  intake,   ///< It empties the lanes into the queues.
+  transit,  ///< It empties the links, the egress queues and, after a hold, the held queue.
+};
+
 /// The parts of a node. Its own functions are those that need several parts: routing a message, and
 /// counting one that was not handled.
 struct Node {
@@ -118,8 +125,7 @@ struct Node {
   StopFlag* stop_flags;  ///< One for each block, so that no cache line is polled by all.
   u32 ingress_blocks;
   u32 revision;  ///< Counts the host's changes to this struct.
-  /// Set for a lease that only empties the lanes into the queues, and runs no handler.
-  u32 intake_only;
+  LeaseWork work;
   RingBuffer egress_rings[egress_ring_count];
   LeaseControl* control;
   Links links;
@@ -137,10 +143,26 @@ struct Node {
     return timers.size != 0 || groups.expiring_count != 0;
   }
 
-  RINGLET_DETAIL_INLINE u32 queue_count() const { return queues.of_channel(links.count()); }
+  RINGLET_DETAIL_INLINE u32 held_queue() const { return queues.of_channel(links.count()); }
+  RINGLET_DETAIL_INLINE u32 queue_count() const { return held_queue() + (linked() ? 1 : 0); }
+  /// Whether that queue's messages have yet to reach a shard or the host.
+  RINGLET_DETAIL_INLINE bool is_transit_queue(u32 queue) const {
+    const bool is_egress = queue >= queues.for_actors && queue < queues.local_destinations();
+    return is_egress || (queue >= queues.of_channel(0) && (queue != held_queue() || !holds()));
+  }
+  RINGLET_DETAIL_INLINE u32 held_words() const {
+    const u32 queue = held_queue();
+    return linked() ? observe(queues.tails[queue].tail) - queues.consumers[queue].queue.head : 0;
+  }
 
   RINGLET_DETAIL_INLINE bool linked() const { return can_link && links.nodes > 1; }
-  RINGLET_DETAIL_INLINE bool runs_handlers() const { return !can_link || intake_only == 0; }
+  RINGLET_DETAIL_INLINE bool runs_handlers() const { return !can_link || work == LeaseWork::all; }
+  RINGLET_DETAIL_INLINE bool is_transit() const { return can_link && work == LeaseWork::transit; }
+  RINGLET_DETAIL_INLINE bool holds() const { return can_link && links.most_held != 0; }
+  /// Whether a new message for that receiver must wait in the held queue.
+  RINGLET_DETAIL_INLINE bool holds(Header to) const {
+    return holds() && links.homes[to.group()].is_held;
+  }
   RINGLET_DETAIL_INLINE u32 self() const { return can_link ? links.self : 0; }
   /// This node's number among those of its process.
   RINGLET_DETAIL_INLINE u32 place() const { return can_link ? links.self - links.local.first : 0; }
@@ -156,6 +178,11 @@ struct Node {
     return queues.shards.owner(read_table(groups[to.group()].spread), to.index());
   }
 
+  /// Returns the queue for the engine's own new message to an actor on this node.
+  RINGLET_DETAIL_INLINE u32 shard_or_held(Header to) const {
+    return holds(to) ? held_queue() : shard_of(to);
+  }
+
   /// Returns the queue for a receiver on this node: its shard's, or an egress ring's for a host
   /// port.
   RINGLET_DETAIL_INLINE u32 queue_here(Header to) const {
@@ -167,8 +194,9 @@ struct Node {
 
   /// Returns the queue for a message on a node that has links: a queue here, or that channel to the
   /// receiver's node. A `timed` message stays here, as it is always for the node that has its
-  /// timer.
+  /// timer. It alone may have to be held, since its sender did not know its receiver.
   RINGLET_DETAIL_INLINE u32 route(Header to, u32 channel) const {
+    if (to.form() == Form::timed && holds(to)) return held_queue();
     const u32 home = home_of(to).node;
     const u32 here = queue_here(to);
     return home == links.self || to.form() == Form::timed ? here : queue_to(home, channel);
@@ -183,20 +211,25 @@ struct Node {
     return (head.payload & for_peer_bit) != 0 ? (head.payload >> 32) % max_nodes : links.self;
   }
 
-  /// The destinations of a handler's sends are this node's queues, and then all the nodes.
+  /// The destinations of a handler's sends are this node's queues, and then all the nodes. Among
+  /// those, this node stands for its held queue.
   RINGLET_DETAIL_INLINE u32 destination_count() const {
     return queues.local_destinations() + (linked() ? links.nodes : 0);
   }
 
   RINGLET_DETAIL_INLINE u32 destination_of(Word head) const {
     const u32 home = linked() ? node_for(head) : self();
+    if (holds(header_of(head))) [[unlikely]]
+      return queues.local_destinations() + self();
     return home == self() ? queue_here(header_of(head)) : queues.local_destinations() + home;
   }
 
   /// Returns the queue for that destination, given the sender's channel.
   RINGLET_DETAIL_INLINE u32 queue_at(u32 destination, u32 channel) const {
     const u32 local = queues.local_destinations();
-    return !linked() || destination < local ? destination : queue_to(destination - local, channel);
+    if (!linked() || destination < local) return destination;
+    return destination - local == links.self ? held_queue()
+                                             : queue_to(destination - local, channel);
   }
 
   /// Returns the queue that the calling worker must use for that destination.

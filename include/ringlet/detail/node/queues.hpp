@@ -111,6 +111,7 @@ struct alignas(64) ConsumerState {
 /// - For each shard, its host queue, which has the messages from the host's lanes.
 /// - For each shard, its spill queue; see batch.hpp.
 /// - One for each channel to another node.
+/// - If there are other nodes, the held queue, where messages wait for actors that are being moved.
 struct Queues {
   Arena arena;
   Shards shards;

@@ -26,7 +26,7 @@ struct Lagging {
 RINGLET_DETAIL_INLINE Lagging find_lagging(const Node& node, u32 first, u32 step) {
   const Queues& queues = node.queues;
   Lagging lagging;
-  for (u32 queue = first; queue < node.queue_count(); queue += step) {
+  for (u32 queue = first; queue < node.held_queue(); queue += step) {
     ConsumerState& consumer = queues.consumers[queue];
     if (ahead(consumer.queue.head, consumer.turnover) < 0) {
       (queue < queues.of_channel(0) ? lagging.own : lagging.links) = true;
@@ -48,7 +48,7 @@ RINGLET_DETAIL_INLINE void end_turnovers(const Node& node, Lagging lagging, u32 
   const bool full = !lagging.links;
   const bool renews = full && !lagging.peers;
   const Queues& queues = node.queues;
-  const u32 end = full ? node.queue_count() : queues.of_channel(0);
+  const u32 end = full ? node.held_queue() : queues.of_channel(0);
   for (u32 queue = first; queue < end; queue += step) {
     queues.consumers[queue].turnover = observe(queues.tails[queue].tail);
     if (renews) queues.consumers[queue].order.copied = 0;

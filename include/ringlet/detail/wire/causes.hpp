@@ -91,6 +91,12 @@ struct CauseTable {
   /// find no entry of their own.
   Entry entries[size];
 
+  constexpr bool any() const {
+    u64 counts = 0;
+    for (const Entry& entry : entries) counts |= entry.count;
+    return counts != 0;
+  }
+
   RINGLET_DETAIL_INLINE void count(CauseKey key, u64 more) {
     u32 at = cause_count;
     RINGLET_DETAIL_ROLLED

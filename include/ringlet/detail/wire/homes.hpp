@@ -44,6 +44,7 @@ struct alignas(32) Homes {
   u32 count;
   u16 only;
   u8 shift;
+  bool is_held = false;  ///< Whether new messages for the group go to the held queue.
 
   RINGLET_DETAIL_INLINE u32 position_of(u32 index) const { return (index - first) & position_mask; }
 

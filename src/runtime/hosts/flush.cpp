@@ -1,4 +1,4 @@
-#include "runtime/flush.hpp"
+#include "runtime/hosts/flush.hpp"
 
 #include <fmt/format.h>
 
@@ -12,34 +12,37 @@ namespace {
 
 class Flush {
  public:
-  /// The flush gives up as soon as the gate has any of the flags in `halts`.
-  Flush(NodeParts node, u32 halts) : node_(node), status_(node.status), halts_(halts) {}
+  /// The flush gives up as soon as the gate has any of the flags in `halts`, or `gives_up()`.
+  Flush(Host& host, u64 halts, std::function<bool()> gives_up = {})
+      : host_(host), status_(host.status()), halts_(halts), gives_up_(std::move(gives_up)) {}
 
-  bool halted() const { return status_.gate.any(halts_); }
+  bool halted() const { return status_.gate.any(halts_) || (gives_up_ && gives_up_()); }
 
   /// Waits until the nodes have taken the lanes' words up to `marks`. Returns false if it gave up.
   /// Meanwhile it keeps the number of those words in `left`, if that is given.
   bool await_heads(std::span<const Lanes::Mark> marks, std::atomic<u64>* left = nullptr) const {
     return wait(marks, [&] {
-      const u64 words = node_.lanes.words_before(marks);
+      const u64 words = host_.lanes().words_before(marks);
       if (left != nullptr) *left = words;
       return words == 0;
     });
   }
 
   /// Waits until those words are in the queues. A dedicated block moves its lane's head while it
-  /// is still handling them, so only a lease's report proves it. Returns false if it gave up.
+  /// is still handling them, so on a lone node only a lease's report proves it. Returns false if it
+  /// gave up.
   bool await_ingress(std::span<const Lanes::Mark> marks) const {
     if (marks.empty()) return true;
     if (!await_heads(marks)) return false;
+    if (host_.routing().has_routes()) return true;
     status_.gate.cut_leases_short();
-    return wait(marks, [&] { return node_.leases.totals().cover(marks); });
+    return wait(marks, [&] { return host_.covers(host_.totals(), marks); });
   }
 
   /// Sends one ask through every queue. Returns how far that has flushed the calling thread's
   /// lanes, or nothing if it gave up.
   std::optional<std::vector<Lanes::Mark>> pass_all_queues() const {
-    LaneSet& lanes = node_.lanes.of_this_thread();
+    LaneSet& lanes = host_.lanes().of_this_thread();
     const Backpressure::Exemption exemption;
     std::vector<Lanes::Mark> marks = Lanes::marks_of(lanes);
     // The ask comes after a signal for each other lane.
@@ -53,7 +56,7 @@ class Flush {
     // In shared lanes, another thread's words may have followed the ask.
     if (!lanes.is_shared()) marks = Lanes::marks_of(lanes);
     const auto answered = [&] {
-      node_.egress_rings.drain(egress_ring_of(answers_port), false);
+      host_.mailbox().receive.egress_rings.drain(egress_ring_of(answers_port), false);
       return ask->answered() || status_.finished();
     };
     if (!wait(marks, answered)) return std::nullopt;
@@ -75,8 +78,8 @@ class Flush {
       return false;
     };
     const auto backlog = [&] {
-      return std::array<u64, 3>{node_.lanes.words_before(marks), node_.lanes.words_waiting(),
-                                node_.leases.totals().backlog};
+      return std::array<u64, 3>{host_.lanes().words_before(marks), host_.lanes().words_waiting(),
+                                host_.totals().backlog};
     };
     if (over() ||
         wait_while_shrinking(status_.event_count, status_.options.pause_timeout, over_by, backlog))
@@ -87,34 +90,56 @@ class Flush {
                     seconds(status_.options.pause_timeout))};
   }
 
-  NodeParts node_;
+  Host& host_;
   Status& status_;
-  u32 halts_;
+  u64 halts_;
+  std::function<bool()> gives_up_;
 };
+
+constexpr u64 paused_or_ending = Gate::paused | Gate::draining | Gate::closed;
+
+std::shared_lock<std::shared_timed_mutex> exclude_moves(Host& host) {
+  const Duration timeout = host.status().options.pause_timeout;
+  std::shared_lock lock{host.routing().moves(), deadline_after(timeout)};
+  if (lock) return lock;
+  throw Timeout{fmt::format("a move was still under way after Options::pause_timeout, {} s",
+                            seconds(timeout))};
+}
 
 }  // namespace
 
-void flush(NodeParts node) { Flush{node, 0}.pass_all_queues(); }
-
-void await_lanes(NodeParts node, std::span<const Lanes::Mark> marks) {
-  Flush{node, Gate::paused | Gate::closed}.await_heads(marks, &node.status.words_before_move);
+void flush(Host& host) {
+  const auto unmoved = exclude_moves(host);
+  Flush{host, 0}.pass_all_queues();
 }
 
-void await_sends(NodeParts node, u32 topic_levels) {
-  const Flush flush{node, Gate::paused | Gate::draining | Gate::closed};
+bool flush_for_move(Host& host) try {
+  const Flush flush{host, paused_or_ending, [&] { return host.totals().holds_too_much; }};
+  return !flush.halted() && flush.pass_all_queues();
+} catch (const Closed&) {
+  return false;
+}
+
+void await_lanes(Host& host, std::span<const Lanes::Mark> marks) {
+  Flush{host, Gate::paused | Gate::closed}.await_heads(marks, &host.status().words_before_move);
+}
+
+void await_sends(Host& host) {
+  const Flush flush{host, paused_or_ending};
   if (flush.halted()) return;
-  Lanes& lanes = node.lanes;
+  Lanes& lanes = host.lanes();
   const LaneSet* own = ThreadLanes::of_this_thread().find(lanes);
   std::vector<Lanes::Mark> marks = lanes.unflushed(own);
   if (marks.empty()) return;
-  const ReportTotals totals = node.leases.totals();
-  if (!totals.busy && totals.cover(marks)) return lanes.set_flushed(marks);
+  const ReportTotals totals = host.totals();
+  if (!totals.busy && host.covers(totals, marks)) return lanes.set_flushed(marks);
 
+  const auto unmoved = exclude_moves(host);
   if (own != nullptr)
     std::erase_if(marks, [&](Lanes::Mark mark) { return mark.set == own->number(); });
   try {
     if (!flush.await_ingress(marks)) return;
-    for (u32 level = 0; level <= topic_levels; ++level) {
+    for (u32 level = 0; level <= host.topic_levels(); ++level) {
       const auto passed = flush.pass_all_queues();
       if (!passed) return;
       marks.insert(marks.end(), passed->begin(), passed->end());
@@ -124,6 +149,11 @@ void await_sends(NodeParts node, u32 topic_levels) {
     // A shutdown that began meanwhile has refused the ask.
     if (!flush.halted()) throw;
   }
+}
+
+void await_sends_and_reports(Host& host) {
+  await_sends(host);
+  if (host.routing().has_routes()) host.dead_letters().await_reports();
 }
 
 }  // namespace ringlet::detail

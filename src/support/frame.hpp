@@ -25,7 +25,7 @@ concept MemoryImage = std::is_trivially_copyable_v<T> && !std::is_arithmetic_v<T
 template <class T>
 inline constexpr bool is_image_vector = false;
 template <class T>
-inline constexpr bool is_image_vector<std::vector<T>> = MemoryImage<T> || std::is_arithmetic_v<T>;
+inline constexpr bool is_image_vector<std::vector<T>> = MemoryImage<T> || std::is_scalar_v<T>;
 
 class Frame {
  public:
@@ -46,8 +46,8 @@ class Frame {
 
   template <class... Values>
   void put(const Values&... values) {
-    reserve_more((bulk_size(values) + ...));
-    Packer to{bytes_};
+    reserve_more((std::size_t{0} + ... + bulk_size(values)));
+    [[maybe_unused]] Packer to{bytes_};
     (write(to, values), ...);
   }
 

@@ -1,0 +1,68 @@
+// Reading one node's share of a group as a StoredShare, which does not depend on the node's shards.
+// Checkpoints and moves both use it. group_rebuild.hpp goes the other way.
+#pragma once
+
+#include "runtime/checkpoint/image.hpp"
+#include "runtime/groups.hpp"
+
+namespace ringlet::detail {
+
+/// Where a share's arrays are in its node's memory.
+struct ShareLocation {
+  u32 node;
+  u32 slots;
+  std::size_t state_size;
+  std::size_t key_size;
+  const std::byte* states;
+  const GroupDetails* node_details;
+  GroupDetails details;
+
+  static ShareLocation of(const Groups::Record& record, u32 node);
+};
+
+/// Describes a group but for its type and its shares.
+StoredGroup outline_group(NodeSet& node_set, const Groups::Record& record);
+
+/// A share's raw arrays. Make it between leases, which is quick. It can be read while later leases
+/// run.
+class ShareCopy {
+ public:
+  /// A share may stay `in_place` if none of its actors runs until the copy is destroyed.
+  enum class Keeping { snapshot, in_place };
+
+  ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& location, Keeping keeping);
+
+  u32 node() const { return location_.node; }
+
+  /// `monitors` has the node's records, and times are stored relative to `cut`. The result's
+  /// monitors include those of topics on their subscribers, and it may have `slots`.
+  StoredShare read(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut);
+  /// Does the same in the form that a file holds, which has neither.
+  StoredShare read_for_file(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut);
+
+  /// The roots of the actors' trees of monitors, as of `read`.
+  std::span<const Link> monitor_roots() const { return monitor_roots_; }
+  /// Whether an address has been taken from a pool since. Call it between leases.
+  bool has_had_spawns() const;
+
+ private:
+  void add_actor(StoredShare& share, Header address, const Life& life, FromCut last_message,
+                 std::span<const Monitor> monitors);
+  void read_vacancies(const GroupOutline& pool, std::span<const Life> lives,
+                      StoredShare& share) const;
+  void read_spent(const GroupOutline& keyed, StoredShare& share) const;
+
+  NodeBackend* backend_;
+  ShareLocation location_;
+  Blob states_;
+  Blob restart_states_;
+  Blob lives_;
+  Blob keys_;
+  Blob buckets_;  ///< Empty unless some bucket has a spent address.
+  /// These two are of a pool's free list.
+  Blob free_cells_;
+  std::optional<FreeCounters> free_counters_;
+  std::vector<Link> monitor_roots_;
+};
+
+}  // namespace ringlet::detail
