@@ -39,7 +39,7 @@ add_suite(behaviour-tests
   runtime/system_test.cpp)
 target_link_libraries(behaviour-tests PRIVATE ringlet_internals)
 ringlet_add_actors(behaviour-tests actors/basics.hpp actors/buffers.hpp actors/floods.hpp
-                   actors/library.hpp actors/promises.hpp actors/sizes.hpp)
+                   actors/library.hpp actors/movers.hpp actors/promises.hpp actors/sizes.hpp)
 
 if(RINGLET_WITH_CUDA)
   target_sources(behaviour-tests PRIVATE runtime/neighbours_test.cpp)

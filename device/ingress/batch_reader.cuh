@@ -84,13 +84,9 @@ class BatchReader {
     const RingRules& rules;
 
     RINGLET_DETAIL_INLINE u32 destination(Word head) const {
-      const Header to = header_of(head);
-      return rules.node.holds(to) && to.form() == Form::timed ? held() : rules.node.queue_here(to);
+      return rules.node.queue_here(header_of(head));
     }
-    RINGLET_DETAIL_INLINE u32 queue(u32 destination) const {
-      return destination == held() ? rules.node.held_queue() : rules.entry_to(destination);
-    }
-    RINGLET_DETAIL_INLINE u32 held() const { return rules.node.queues.local_destinations(); }
+    RINGLET_DETAIL_INLINE u32 queue(u32 destination) const { return rules.entry_to(destination); }
     RINGLET_DETAIL_INLINE void sent(u32 queue, u32 end) const { rules.note_sent(queue, end); }
   };
 

@@ -115,6 +115,7 @@ class Member final : RankStarter {
     if (kind == FrameKind::reply) return parts_.caller->take_reply(frame);
     if (kind == FrameKind::news) return parts_.caller->take_news(frame);
     if (kind == FrameKind::meeting) return parts_.meetings->take(rank, frame);
+    if (kind == FrameKind::abandon) return parts_.leading->abandon_all(frame.get<std::string>());
     parts_.leading ? parts_.leading->take_call(rank, frame) : parts_.following->take(kind, frame);
   }
 

@@ -52,7 +52,7 @@ constexpr PathId channels_of(SystemId system) { return PathId{2 * static_cast<u6
 constexpr PathId hosts_of(SystemId system) { return PathId{2 * static_cast<u64>(system) + 1}; }
 
 /// A frame's MPI tag. A frame of `words` is for a DataPath.
-enum class FrameKind : int { call, reply, news, meeting, words, heartbeat, finish };
+enum class FrameKind : int { call, reply, news, meeting, words, heartbeat, abandon, finish };
 
 /// One end of a copy between two ranks' memories.
 struct BlockCopy {

@@ -47,6 +47,12 @@ void Leader::take_call(u32 rank, Frame& frame) {
   calls.push_back(std::async(std::launch::async, std::move(job)));
 }
 
+void Leader::abandon_all(const std::string& reason) {
+  const std::lock_guard lock{mutex_};
+  for (auto& [system, served] : served_)
+    served.calls.push_back(std::async(std::launch::async, &Runtime::abandon, served.runtime, reason));
+}
+
 void Leader::finish() {
   {
     const std::lock_guard lock{mutex_};

@@ -27,6 +27,8 @@ class Leader {
   /// Takes a call from that rank's host, on the exchange thread.
   void take_call(u32 rank, Frame& frame);
 
+  /// See `SpmdRank::abandon_all`.
+  void abandon_all(const std::string& reason);
   /// Fails the systems that still have hosts on other ranks, and tells those ranks to finish.
   void finish();
 

@@ -40,6 +40,11 @@ class MpiSpmdRank final : public SpmdRank {
         [&](std::span<Frame> /*contributions*/) { return work(); });
   }
 
+  void abandon_all(const std::string& reason) override {
+    if (parts_.leading) return parts_.leading->abandon_all(reason);
+    parts_.exchange->send(detail::leader, FrameKind::abandon, Frame::of(reason));
+  }
+
   Ranks connect() override {
     Ranks ranks = parts_.leading->connect(system_, options_, [&] { return std::move(nodes_); });
     for (u32 other = 1; other < parts_.exchange->size(); ++other)

@@ -82,7 +82,7 @@ dynamic::Actor describe_actor(const ExportedActor& exported) {
   const ActorType& type = *exported.type;
   std::vector<dynamic::Message> messages;
   for (u32 number = 0; number < type.messages.size(); ++number) {
-    const auto& [message, reply, flags] = type.messages[number];
+    const auto& [message, reply, flags, is_answer] = type.messages[number];
     std::optional<dynamic::Type> answer;
     if (*reply.identity != typeid(void))
       answer = describe_message(reply, flags.is_packed_reply(), nullptr);

@@ -70,7 +70,7 @@ void Coordinator::end_together() {
       std::condition_variable_any{}.wait_until(lock, have_met, deadline_after(unwinding_patience),
                                                [] { return false; });
       if (!have_met.stop_requested())
-        leader().tell<&Runtime::abandon>(fmt::format("rank {} threw an exception", rank()));
+        spmd_->abandon_all(fmt::format("rank {} threw an exception", rank()));
     }};
   }
   bool has_ended = false;

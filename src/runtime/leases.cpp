@@ -143,8 +143,9 @@ void Leases::receive(const NodeNews& news) {
     const LeaseReport before = node.report;
     lock.unlock();
     if (node.rank == &node_set_.local()) hosts_.own().note_report(node.place, *news.report);
+    const Header receiver = dead_letters_.receiver();
     dead_letters_.add(before, *news.report);
-    if (news.report->losses != before.losses)
+    if (news.report->losses != before.losses || dead_letters_.receiver().bits != receiver.bits)
       hosts_.tell_others<&Host::add_losses>(news.report->causes, dead_letters_.reported_losses());
     lock.lock();
     node.report = *news.report;

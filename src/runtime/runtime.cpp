@@ -70,8 +70,6 @@ void Runtime::await_handlers() {
 bool Runtime::wait_idle(Duration timeout) {
   const bool idle = leases_.wait_idle(status_.event_count.after(timeout));
   status_.throw_if_faulted();
-  hosts_.each<&Host::throw_losses>();
-  hosts_.each<&Host::throw_escalation>();
   return idle;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <ringlet/system.hpp>
 
+#include "mailbox/losses/refused_spawns.hpp"
 #include "runtime/coordinator.hpp"
 #include "runtime/hosts/argument_digest.hpp"
 #include "runtime/hosts/flush.hpp"
@@ -199,10 +200,15 @@ Sender System::dedicated_sender(detail::Header actor) {
   return sender();
 }
 
-CheckpointInfo System::checkpoint(const std::filesystem::path& path) {
+CheckpointInfo System::checkpoint(const std::filesystem::path& path) try {
+  count_own_refused_spawns(coordinator().host().dead_letters());
   return coordinator().together(detail::call_with_path("checkpoint", path), [&](Runtime& runtime) {
     return runtime.checkpoints().write(path);
   });
+} catch (const CheckpointError&) {
+  // With several hosts, a loss on any of them stops the checkpoint, and each throws its own.
+  if (coordinator().is_spmd()) coordinator().host().throw_losses();
+  throw;
 }
 
 CheckpointInfo System::restore_types(const std::filesystem::path& path,
@@ -246,8 +252,11 @@ void System::wait_idle() { static_cast<void>(wait_idle(forever)); }
 bool System::wait_idle(Duration timeout) {
   if (coordinator().host().status().owns_this_thread())
     throw InvalidArgument{"wait_idle in a callback or a service would wait for itself"};
-  return coordinator().together(call_named("wait_idle"),
+  const bool is_idle = coordinator().together(call_named("wait_idle"),
                                 [&](Runtime& runtime) { return runtime.wait_idle(timeout); });
+  coordinator().host().throw_losses();
+  coordinator().host().throw_escalation();
+  return is_idle;
 }
 
 DeadLetters System::dead_letters() const {

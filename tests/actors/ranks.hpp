@@ -58,6 +58,13 @@ struct Agent {
 };
 RINGLET_ACTOR(Agent, Recite, Pass, Consult, ringlet::Answer<std::int64_t>, AddUp, Shout);
 
+struct Visitor {
+  static constexpr ringlet::Traits traits{.lifecycle = true};
+
+  static void on(Add /*add*/) {}
+};
+RINGLET_ACTOR(Visitor, Add);
+
 struct Account {
   static constexpr ringlet::Traits traits{.key = ringlet::KeyKind::integer};
   std::int64_t total = 0;

@@ -72,6 +72,7 @@ TEST_P(Samples, OfEachVersionOpenWhole) {
     EXPECT_NE(count_of(sample(name), ringlet::detail::MessageKind::partial_publication), 0U);
     expect_whole(options(), sample(name), false);
   }
+  expect_whole(options(), sample("version-3-archive-three-nodes.checkpoint"), false);
   expect_whole(options(), sample("version-1-archive-late.checkpoint"), true);
 }
 
@@ -84,6 +85,21 @@ TEST_P(Samples, ThatAreWrittenNowOpenWhole) {
     }
     expect_whole(options(), folder.path() / "file", late_subscriber);
   }
+}
+
+TEST_P(Samples, ThatSeveralNodesWriteNowOpenWhole) {
+  const ScratchFolder folder;
+  {
+    const LogCapture log;
+    archive::write(folder.path() / "one node", false);
+    ringlet::System system{{.cpu_threads = 1, .nodes = std::vector<ringlet::NodeSpec>(3, {ringlet::Backend::cpu})}};
+    const ringlet::Inbox<ringlet::Ended> endings{system, {.name = "endings"}};
+    system.pause();
+    system.restore<archive::Shelf, archive::Drawer, archive::Reader>(folder.path() / "one node");
+    system.checkpoint(folder.path() / "file");
+    system.shutdown(ringlet::Shutdown::cancel);
+  }
+  expect_whole(options(), folder.path() / "file", false);
 }
 
 TEST_P(Samples, PublicationsReachTheirSubscribersWhateverTheOrderOfTheList) {

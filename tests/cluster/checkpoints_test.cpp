@@ -151,11 +151,8 @@ TEST_P(RankCheckpoints, PassThroughRankZeroIfOnlyItCanWriteThem) {
   on_all_ranks([&](const Job& /*job*/) {
     System system{options()};
     system.restore<Counter>(common / "file");
-    EXPECT_EQ(system
-                  .reduce(system.recall<ringlet::Group<Counter>>("counters"), Total{},
-                          ringlet::Reduce::sum)
-                  .get(),
-              6'000'000);
+    EXPECT_THAT(system.states(system.recall<ringlet::Group<Counter>>("counters")),
+                testing::Each(testing::Field(&Counter::total, 3)));
   });
 }
 

@@ -59,6 +59,7 @@ TEST_P(CollectiveCalls, ARankThatThrowsEndsTheWaitsOfTheOthers) {
       const auto program = [&] {
         System system{options()};
         ringlet::Inbox<Stamp> inbox{system};
+        const System destroyed_first{options()};
         if (job.rank() == thrower) throw std::runtime_error{"on purpose"};
         EXPECT_FALSE(inbox.receive(ringlet::forever));
         throw std::runtime_error{system.health().problem};

@@ -182,6 +182,27 @@ TEST_P(Hosts, ALossIsThrownOnceOnEveryRank) {
   });
 }
 
+TEST_P(Hosts, ARefusedSpawnIsThrownOnItsOwnRankAndStopsACheckpoint) {
+  on_all_ranks([](const Job& job) {
+    System system{options()};
+    const auto pool = system.pool<Visitor>(1, Placement::on(0));
+    const auto overfill = [&] {
+      for (int i = 0; i < 2 && job.rank() == 1; ++i) static_cast<void>(system.spawn(pool));
+    };
+    overfill();
+    if (job.rank() == 1) {
+      EXPECT_THROW(system.wait_idle(), ringlet::OutOfMemory);
+      overfill();
+      EXPECT_THROW(system.checkpoint("/dev/null"), ringlet::OutOfMemory);
+    } else {
+      system.wait_idle();
+      EXPECT_THAT([&] { system.checkpoint("/dev/null"); },
+                  ThrowsMessage<ringlet::CheckpointError>(HasSubstr("rank 1 has lost work")));
+    }
+    system.wait_idle();
+  });
+}
+
 TEST_P(Hosts, DeadLettersReachOneRanksInbox) {
   on_all_ranks([](const Job& job) {
     System system{options()};

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "actors/basics.hpp"
+#include "actors/movers.hpp"
 #include "runtime/runtime.hpp"
 #include "support/backends.hpp"
 
@@ -97,6 +98,35 @@ TEST_P(LiveMoves, ThatTimeOutOnAStuckHandlerLoseNothing) {
   EXPECT_EQ(system.node_of(ledgers[0]), 0U);
   system.move(ledgers, Placement::on(1));
   EXPECT_EQ(system.node_of(ledgers[0]), 1U);
+}
+
+TEST_P(LiveMoves, KeepAnAnswerBeforeALaterTell) {
+  constexpr std::uint32_t draws = 20;
+  System system{options()};
+  const auto numberers = system.spawn<Numberer>(1, Placement::on(1));
+  const auto drawers = system.spawn<Drawer>(1, Drawer{numberers[0]}, Placement::on(0));
+  const auto counters = system.spawn<Counter>(64, Placement::on(1));
+  // The requests then wait on node 1 until the move has begun.
+  for (int i = 0; i < 5; ++i) system.broadcast(counters, Stall{1});
+  for (std::uint32_t i = 0; i < draws; ++i) system.tell(drawers[0], Nudge{});
+  system.move(drawers, Placement::on(1));
+  expect_all_handled(system);
+  const Drawer drawer = system.states(drawers)[0];
+  EXPECT_EQ(drawer.received, 2 * draws);
+  EXPECT_EQ(drawer.out_of_order, 0U);
+}
+
+TEST_P(LiveMoves, KeepASpawnBeforeAnotherNodesTell) {
+  System system{options()};
+  const auto children = system.pool<Child>(10'000);
+  const auto parents = system.spawn<Parent>(2, Placement::by([](std::uint32_t i) { return i; }));
+  keep_busy(system, system.spawn<Counter>(1, Placement::on(1))[0], 100);
+  auto moved = std::async(std::launch::async, [&] { system.move(children, Placement::on(1)); });
+  for (int i = 0; i < 1000 && moved.wait_for(1ms) == std::future_status::timeout; ++i)
+    system.tell(parents[0], Beget{children, parents[1]});
+  moved.get();
+  expect_all_handled(system);
+  for (const Child& child : system.states(children)) EXPECT_EQ(child.nudges, 1U);
 }
 
 TEST_P(LiveMoves, CopyScatteredStatesWhole) {

@@ -69,14 +69,18 @@ class DeadLetterLog {
   }
 
  private:
+  /// Where the news of dropped work has come from. Rank 0's host has logged what it passes on.
+  enum class Source { host, node, other_host };
+
   static std::size_t place_of(DeadLetterReason reason) { return static_cast<std::size_t>(reason); }
 
-  void record(Cause cause, Header to, u64 count);
+  void add_causes(const CauseTable& causes, Source source);
+  void record(Source source, Cause cause, Header to, u64 count);
   /// Stops reporting to an actor that has ended. Returns whether any loss had been reported to it
   /// instead of being thrown.
   bool forget_receiver(Header ended);
   void note_unreported(DeadLetterReason reason, u64 count);
-  bool is_handled_by_user(Cause cause, Header to) const;
+  bool is_handled_by_user(Source source, Cause cause, Header to) const;
 
   Status& status_;
   const ReceiverNames& names_;

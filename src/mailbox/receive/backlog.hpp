@@ -43,10 +43,12 @@ class Backlog {
   /// Appends one packed message, or any number of a fixed size.
   void push(Bytes messages, std::size_t count);
 
+  /// From now on, the backlog does not hold back the calling thread. It needs no lock.
+  void add_reader() { source_.add_reader(); }
   /// Removes the oldest `count` messages, after passing their bytes to `copy(first, last)`.
   template <class Copy>
   void take(std::size_t count, Copy copy) {
-    source_.add_reader();
+    add_reader();
     copy(bytes_.cbegin(), after(count));
     drop(count);
   }

@@ -59,6 +59,7 @@ class InboxPort final : public Port {
     Status& status = parts_.status;
     status.refuse_if_inherited();
     if (most == 0) return 0;
+    backlog_.add_reader();
     std::size_t taken = 0;
     const auto ended = [&] {
       // Read this first: once it is set, all that will ever come is in the egress ring.
@@ -204,6 +205,7 @@ class InboxPort final : public Port {
 std::shared_ptr<InboxPort> open_inbox(PortParts parts, EgressRings& egress_rings,
                                       const PortSignature& signature, const InboxOptions& options) {
   auto port = std::make_shared<InboxPort>(parts, egress_rings, signature, options);
+  parts.ports.claim(port->name());
   parts.ports.add(port, inbox_capacity(signature.message_size, options).messages);
   return {port.get(), [port, alive = parts.status.owner.share()](InboxPort*) { port->close(); }};
 }

@@ -150,6 +150,7 @@ void Services::refuse_malformed(u64 promise, const Deserializer& from) const {
 Header Services::open(const std::string& name, const PortSignature& signature, Service service) {
   if (parts_.status.gate.any(Gate::closed)) parts_.status.throw_closed();
   auto port = std::make_shared<ServicePort>(parts_, signature, name, std::move(service));
+  parts_.ports.claim(name);
   const std::lock_guard lock{mutex_};
   parts_.ports.add(port, service_capacity(parts_.status.options).messages);
   ports_.push_back(port);

@@ -48,9 +48,12 @@ std::string Port::describe() const {
   return describe_port(kind_, name_, demangle(signature_.message.identity->name()));
 }
 
+void Ports::claim(const std::string& name) const {
+  if (claim_name_ && !name.empty()) claim_name_(id_for_name(name), name);
+}
+
 void Ports::add(const std::shared_ptr<Port>& port, std::size_t capacity) {
   const std::string& name = port->name();
-  if (claim_name_ && !name.empty()) claim_name_(id_for_name(name), name);
   const std::lock_guard lock{mutex_};
   // Each system assigns its egress rings in the same rotation, so that a simulation is repeatable.
   const u32 egress_ring =

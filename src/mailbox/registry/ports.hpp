@@ -101,6 +101,9 @@ class Ports {
   /// If there are other hosts, call it before any port is added.
   void set_claim_name(ClaimName claim) { claim_name_ = std::move(claim); }
 
+  /// Call it before `add`, with no lock held: it may wait for all hosts. Throws InvalidArgument if
+  /// another rank has the name.
+  void claim(const std::string& name) const;
   /// Gives the port its address. Throws InvalidArgument if its name is taken.
   void add(const std::shared_ptr<Port>& port, std::size_t capacity);
   void remove(Header address);

@@ -85,6 +85,8 @@ class Lanes {
   RingBuffer ring_of(Mark mark) const;
   /// Counts the words in all lanes that their nodes have yet to take.
   u64 words_waiting() const;
+  /// Counts the lanes that have any such words.
+  u64 count_unread() const;
   /// Counts those of them that are before these marks.
   u64 words_before(std::span<const Mark> marks) const;
   /// Whether that node had taken everything that is in its lanes now, when they had those heads.

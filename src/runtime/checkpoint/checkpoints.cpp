@@ -19,7 +19,10 @@ CheckpointInfo Checkpoints::write(const std::filesystem::path& path) try {
   const std::lock_guard lock{mutex_};
   auto [image, parts, pause] = take_cut(system_);
   const Hosts& hosts = system_.node.hosts;
-  hosts.each<&Host::throw_losses>();
+  if (hosts.size() == 1) hosts.own().throw_losses();
+  const std::vector<bool> has_losses = hosts.each<&Host::has_new_losses>();
+  if (const auto found = std::ranges::find(has_losses, true); found != has_losses.end())
+    throw CheckpointError{fmt::format("rank {} has lost work", found - has_losses.begin())};
   image.number = number_ + 1;
   const u64 bytes = write_image(path, image, parts.get());
   for (const StoredPort& stored : image.ports) {

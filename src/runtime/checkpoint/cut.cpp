@@ -257,8 +257,11 @@ class CutAttempts {
     const Deadline start = Clock::now();
     const Leases::Hold hold{node_.leases};
     hosts_.each<&collect_for_cut>();
-    const bool rested =
-        all(hosts_.each<&come_to_rest>(std::min(wait_limit, most_patience_while_held)));
+    const auto come_all_to_rest = [&] {
+      return all(hosts_.each<&come_to_rest>(std::min(wait_limit, most_patience_while_held)));
+    };
+    // A host that was at rest may have had messages from the others since.
+    const bool rested = come_all_to_rest() && (hosts_.size() == 1 || come_all_to_rest());
     if (rested) copy();
     pause_ += Clock::now() - start;
     return rested;

@@ -74,7 +74,10 @@ bool come_to_rest(Host& host, Duration wait_limit) {
   };
   // A simulation must not wait here: it would run the jobs on this thread, which has the Hold.
   if (status.event_count.simulator() != nullptr) return at_rest();
-  return status.event_count.wait(deadline_after(wait_limit), at_rest);
+  if (!status.event_count.wait(deadline_after(wait_limit), at_rest)) return false;
+  // Its last jobs may have forwarded messages to other hosts.
+  if (forwarded_by(host) != barriers.forwarded) host.collect_egress();
+  return true;
 }
 
 void open_barriers(Host& host) {

@@ -72,19 +72,12 @@ ShareCopy::ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& 
   if (details.restart_states != nullptr)
     restart_states_ = keep(details.restart_states, used * location.state_size);
   if (kind == GroupKind::pool) {
-    free_counters_ = fetch_one(backend, details.free.counters);
-    free_cells_ = copy_returned(backend, details.free, *free_counters_);
+    free_cells_ = copy_returned(backend, details.free, fetch_one(backend, details.free.counters));
   }
   if (kind != GroupKind::keyed) return;
   keys_ = keep(details.keys, used * location.key_size);
   if (fetch_one(backend, &location.node_details->has_spent) != 0)
     buckets_ = keep(details.buckets, details.positions);
-}
-
-bool ShareCopy::has_had_spawns() const {
-  if (!free_counters_) return false;
-  const FreeCounters now = fetch_one(*backend_, location_.details.free.counters);
-  return now.taken != free_counters_->taken || now.fresh != free_counters_->fresh;
 }
 
 void ShareCopy::add_actor(StoredShare& share, Header address, const Life& life,

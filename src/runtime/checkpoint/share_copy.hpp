@@ -42,8 +42,6 @@ class ShareCopy {
 
   /// The roots of the actors' trees of monitors, as of `read`.
   std::span<const Link> monitor_roots() const { return monitor_roots_; }
-  /// Whether an address has been taken from a pool since. Call it between leases.
-  bool has_had_spawns() const;
 
  private:
   void add_actor(StoredShare& share, Header address, const Life& life, FromCut last_message,
@@ -59,9 +57,7 @@ class ShareCopy {
   Blob lives_;
   Blob keys_;
   Blob buckets_;  ///< Empty unless some bucket has a spent address.
-  /// These two are of a pool's free list.
-  Blob free_cells_;
-  std::optional<FreeCounters> free_counters_;
+  Blob free_cells_;  ///< Of a pool's free list.
   std::vector<Link> monitor_roots_;
 };
 

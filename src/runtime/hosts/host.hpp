@@ -108,6 +108,8 @@ class Host {
     dead_letters().note_reported(reported_ = std::max(reported_, number));
   }
   HostDeadLetters count_dead_letters();
+  /// Whether `throw_losses` would throw.
+  bool has_new_losses() { return dead_letters().health().condition == Condition::degraded; }
   void throw_losses() { dead_letters().throw_losses(); }
   void throw_escalation() { mailbox_->losses.actor_log.throw_escalation(); }
   /// `stuck` is what the watchdog has found, if anything.

@@ -30,6 +30,9 @@ class SpmdRank {
   /// returns or throws. Throws InvalidArgument if the ranks have made different calls.
   virtual Frame meet(const CollectiveCall& call, const std::function<Frame()>& work) = 0;
 
+  /// Ends every system of the job with a fault. It does not wait.
+  virtual void abandon_all(const std::string& reason) = 0;
+
   // For rank 0.
 
   /// Call it once, in the work of a collective call.

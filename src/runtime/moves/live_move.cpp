@@ -33,7 +33,6 @@ class LiveMove {
     moved_.copy();
     leases_.hold_all_nodes();
     if (!grow_queues()) return false;
-    if (moved_.have_timers()) do_or_fail(leases_, [&] { empty_links(); });
     moved_.prepare();
     return true;
   }
@@ -134,7 +133,25 @@ class LiveMove {
   MovedGroups& moved_;
 };
 
+/// A held queue keeps only each sender's own order, and only for messages that name their receiver.
+bool can_be_held(const Groups::Record& record) {
+  // A tell from another node could overtake the spawn of its receiver.
+  if (record.memory.kind == GroupKind::pool) return false;
+  // An answer names a timer, so its sender cannot hold it, and a later tell could overtake it.
+  if (std::ranges::any_of(record.type->messages, &MessageType::is_answer)) return false;
+  // One held body would keep its whole ring from being reused.
+  return !record.type->needs.bodies;
+}
+
 }  // namespace
+
+bool can_move_live(NodeParts parts, std::span<const Move> moves) {
+  if (parts.status.options.queue_bytes || parts.status.gate.any(Gate::paused)) return false;
+  // Only handlers make room for more bodies from other ranks, and a lease for transit runs none.
+  const bool has_bodies = parts.hosts.own().mailbox().send.bodies.to_node().capacity != 0;
+  if (has_bodies && parts.node_set.ranks().size() > 1) return false;
+  return std::ranges::all_of(moves, [](const Move& move) { return can_be_held(*move.record); });
+}
 
 bool move_live(NodeParts parts, MovedGroups& moved, const std::function<void()>& time_out) {
   LiveMove move{parts, moved};

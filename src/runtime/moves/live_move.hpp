@@ -10,16 +10,16 @@
 // The races:
 // - Other actors flood the moving groups. A node stops once its held queue is long. If that happens
 //   before the flush has ended, the held messages go to the old homes, and a stopped move follows.
-// - An answer to a moving actor's request is in a link to the node that had its timer. So the links
-//   are also emptied before the timers move.
 // - A phase cannot see held messages. So one with a moving group starts afresh until they have been
 //   released, and once more after that.
-// - Another actor spawns into a moving pool; see `MovedGroups::prepare`.
 #pragma once
 
 #include "runtime/moves/moved_groups.hpp"
 
 namespace ringlet::detail {
+
+/// Whether `move_live` may be tried. It needs queues that can grow, and nodes that run.
+bool can_move_live(NodeParts parts, std::span<const Move> moves);
 
 /// Call it under a Hold of all nodes, which are held again when it returns. Returns false if it has
 /// changed nothing, and a stopped move must be made instead.

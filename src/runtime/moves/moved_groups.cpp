@@ -4,11 +4,6 @@
 
 namespace ringlet::detail {
 
-bool MovedGroups::have_timers() const {
-  return std::ranges::any_of(moves_,
-                             [](const Move& move) { return move.record->type->traits.timers; });
-}
-
 void MovedGroups::look() {
   NodeSet& node_set = parts_.node_set;
   moving_.clear();
@@ -52,13 +47,6 @@ void MovedGroups::copy(const Move& move, Moving& moving) const {
 
 void MovedGroups::prepare() {
   NodeSet& node_set = parts_.node_set;
-  // Another group's actor has taken an address from a pool, whose copy then lacks it.
-  if (std::ranges::any_of(moving_, [](const Moving& each) {
-        return std::ranges::any_of(each.shares, &ShareCopy::has_had_spawns);
-      })) {
-    look();
-    copy();
-  }
   monitor_draft_.reset();
   for (const Moving& moving : moving_) {
     if (moving.built.monitors.empty()) continue;
@@ -93,7 +81,7 @@ const Groups::Record* MovedGroups::find(Header to) const {
 
 void MovedGroups::commit() {
   if (monitor_draft_) monitor_draft_->upload();
-  if (have_timers()) {
+  if (std::ranges::any_of(moves_, [](const Move& move) { return move.record->type->traits.timers; })) {
     TimerCopy{parts_.node_set}.read().upload(parts_.node_set, [&](Header owner) {
       const Groups::Record* record = find(owner);
       return record != nullptr ? record->memory.homes().of(owner.index()).node : 0;

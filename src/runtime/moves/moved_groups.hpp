@@ -24,7 +24,6 @@ class MovedGroups {
 
   std::span<const Move> moves() const { return moves_; }
   const Groups& groups() const { return groups_; }
-  bool have_timers() const;
 
   /// Copies the little that other actors may change. All nodes must be held.
   void look();

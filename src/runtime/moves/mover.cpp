@@ -13,8 +13,7 @@ Duration Mover::run(const std::vector<Move>& moves, const std::function<void()>&
   const Leases::Hold hold{parts_.leases};
   const Deadline start = Clock::now();
   groups_.check_open();
-  const bool can_be_live = !parts_.status.options.queue_bytes &&
-                           !parts_.status.gate.any(Gate::paused) && senders.have_lanes_been_taken();
+  const bool can_be_live = senders.have_lanes_been_taken() && can_move_live(parts_, moves);
   if (!can_be_live || !move_live(parts_, moved, time_out)) {
     groups_.check_open();
     move_stopped(parts_, moved);

@@ -51,11 +51,10 @@ RINGLET_DETAIL_OUT_OF_LINE Header spawn_into(Worker& worker, Header pool, Signal
   const u64 number = group.free.take([first](u32 n) { return first + n; });
   if (number == 0) return null_because(Cause::pool, pool);
   const Header address = address_in_pool(pool, number);
-  // A moved pool numbers its broadcasts afresh, and the held queue keeps the order meanwhile.
-  const u64 order = node.holds(pool) ? 0 : group.broadcasts.spawn_token();
+  const u64 order = group.broadcasts.spawn_token();
   const Header signal = signal_to(address, create, order != 0 ? Form::birth : Form::tell);
   if (const Envelope<> sent{signal, order, birth, size}; worker.pay(sent.words())) {
-    node.queues.write(node.shard_or_held(address), sent);
+    node.queues.write(node.shard_of(address), sent);
     return address;
   }
   group.free.give(number);

@@ -194,9 +194,8 @@ struct Node {
 
   /// Returns the queue for a message on a node that has links: a queue here, or that channel to the
   /// receiver's node. A `timed` message stays here, as it is always for the node that has its
-  /// timer. It alone may have to be held, since its sender did not know its receiver.
+  /// timer.
   RINGLET_DETAIL_INLINE u32 route(Header to, u32 channel) const {
-    if (to.form() == Form::timed && holds(to)) return held_queue();
     const u32 home = home_of(to).node;
     const u32 here = queue_here(to);
     return home == links.self || to.form() == Form::timed ? here : queue_to(home, channel);

@@ -13,13 +13,14 @@ struct MessageType {
   TypeLayout message;
   TypeLayout reply;
   DispatchFlags dispatch_flags;
+  bool is_answer;
 };
 
 template <class A, class... Messages>
 constexpr auto message_types(Declared<A, Messages...> /*declared*/) {
   return std::array<MessageType, sizeof...(Messages)>{
       MessageType{type_layout<Messages>(), type_layout<typename HandlerOf<A, Messages>::Reply>(),
-                  DispatchFlags::of_message<A, Messages>()}...};
+                  DispatchFlags::of_message<A, Messages>(), is_answer<Messages>}...};
 }
 
 /// What the runtime knows of an actor type.
