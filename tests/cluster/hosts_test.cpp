@@ -187,7 +187,7 @@ TEST_P(Hosts, ARefusedSpawnIsThrownOnItsOwnRankAndStopsACheckpoint) {
     System system{options()};
     const auto pool = system.pool<Visitor>(1, Placement::on(0));
     const auto overfill = [&] {
-      for (int i = 0; i < 2 && job.rank() == 1; ++i) static_cast<void>(system.spawn(pool));
+      for (int i = 0; i < 2 && job.rank() == 1; ++i) static_cast<void>(system.spawn(pool).get());
     };
     overfill();
     if (job.rank() == 1) {
