@@ -50,7 +50,8 @@ void Leader::take_call(u32 rank, Frame& frame) {
 void Leader::abandon_all(const std::string& reason) {
   const std::lock_guard lock{mutex_};
   for (auto& [system, served] : served_)
-    served.calls.push_back(std::async(std::launch::async, &Runtime::abandon, served.runtime, reason));
+    served.calls.push_back(
+        std::async(std::launch::async, &Runtime::abandon, served.runtime, reason));
 }
 
 void Leader::finish() {

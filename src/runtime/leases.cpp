@@ -15,6 +15,10 @@ constexpr Clock::duration clock_error = std::chrono::microseconds{50};
 constexpr Duration remote_news_interval = std::chrono::milliseconds{20};
 /// Nothing says when another rank's host has become idle, so it is asked this often.
 constexpr Duration other_hosts_interval = std::chrono::milliseconds{1};
+/// About what one block of a GPU takes to sort a word into its queue.
+constexpr Duration time_to_pass_a_word = std::chrono::nanoseconds{5};
+constexpr Duration shortest_without_handlers = std::chrono::microseconds{200};
+constexpr Duration longest_without_handlers = std::chrono::milliseconds{20};
 
 [[noreturn]] void throw_still_running(const Options& options) {
   throw Timeout{fmt::format("a handler was still running after Options::pause_timeout, {} s",
@@ -62,7 +66,7 @@ Leases::~Leases() {
   for (Rank* rank : node_set_.ranks()) rank->end_leases();
 }
 
-void Leases::order(NodeView& node, LeaseAction action, bool awaited) {
+void Leases::order(NodeView& node, LeaseAction action, bool awaited, Duration length) {
   const bool cancelling = cancelled_by_ != 0;
   const LeaseMode mode{.withheld = node.held || (status_.gate.any(Gate::paused) && !cancelling),
                        .timers_fire = !status_.gate.any(Gate::draining),
@@ -74,7 +78,8 @@ void Leases::order(NodeView& node, LeaseAction action, bool awaited) {
   if (begins_withholding || awaited) node.ordered = orders_;
   if (begins_withholding || !mode.withheld) node.withheld_by = mode.withheld ? orders_ : 0;
   if (node.stopped) return;
-  node.obeyed = std::max(node.obeyed, node.rank->order(node.place, {node.ordered, mode, action}));
+  node.obeyed =
+      std::max(node.obeyed, node.rank->order(node.place, {node.ordered, mode, action, length}));
 }
 
 void Leases::order_all(LeaseAction action, bool awaited) {
@@ -272,13 +277,15 @@ void Leases::for_each_node(const std::function<void(u32)>& visit, u32 count) {
   }
 }
 
-void Leases::run_without_handlers(LeaseWork work) {
+void Leases::run_without_handlers(LeaseWork work, u64 words) {
+  const Duration length = std::clamp<Duration>(static_cast<double>(words) * time_to_pass_a_word,
+                                               shortest_without_handlers, longest_without_handlers);
   Lock lock{mutex_};
   ++orders_;
   for (auto node = static_cast<u32>(nodes_.size()); node-- != 0;) {
     revise(node);
     order(nodes_[node], work == LeaseWork::intake ? LeaseAction::intake : LeaseAction::transit,
-          true);
+          true, length);
     nodes_[node].withheld_by = orders_;
   }
   if (!await_safe_points(lock, deadline_after(options_.pause_timeout)))

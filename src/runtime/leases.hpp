@@ -66,7 +66,8 @@ class Leases final : private LaunchControl, private LaunchListener {
   /// Lets all nodes run again, while the Hold goes on.
   void release_nodes();
   /// Runs one lease of that kind, which is not `all`, on each node. They must all be held.
-  void run_without_handlers(LeaseWork work);
+  /// It lasts about as long as it takes to pass on that many `words`.
+  void run_without_handlers(LeaseWork work, u64 words = 0);
   /// Whether a send or `note_work` has ever woken a node.
   bool has_run() const;
   /// Asks for a lease on every node, because the caller has changed their queues or their timers.
@@ -139,7 +140,7 @@ class Leases final : private LaunchControl, private LaunchListener {
 
   /// Gives a node the mode that it should have now. With `awaited`, the order has the number
   /// `orders_`, which the caller has raised.
-  void order(NodeView& node, LeaseAction action, bool awaited = false);
+  void order(NodeView& node, LeaseAction action, bool awaited = false, Duration length = {});
   void order_all(LeaseAction action, bool awaited = false);
   /// Gives the launch thread the node as it is now.
   void revise(u32 node);

@@ -252,8 +252,8 @@ void System::wait_idle() { static_cast<void>(wait_idle(forever)); }
 bool System::wait_idle(Duration timeout) {
   if (coordinator().host().status().owns_this_thread())
     throw InvalidArgument{"wait_idle in a callback or a service would wait for itself"};
-  const bool is_idle = coordinator().together(call_named("wait_idle"),
-                                [&](Runtime& runtime) { return runtime.wait_idle(timeout); });
+  const bool is_idle = coordinator().together(
+      call_named("wait_idle"), [&](Runtime& runtime) { return runtime.wait_idle(timeout); });
   coordinator().host().throw_losses();
   coordinator().host().throw_escalation();
   return is_idle;

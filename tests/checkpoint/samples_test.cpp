@@ -92,7 +92,8 @@ TEST_P(Samples, ThatSeveralNodesWriteNowOpenWhole) {
   {
     const LogCapture log;
     archive::write(folder.path() / "one node", false);
-    ringlet::System system{{.cpu_threads = 1, .nodes = std::vector<ringlet::NodeSpec>(3, {ringlet::Backend::cpu})}};
+    ringlet::System system{
+        {.cpu_threads = 1, .nodes = std::vector<ringlet::NodeSpec>(3, {ringlet::Backend::cpu})}};
     const ringlet::Inbox<ringlet::Ended> endings{system, {.name = "endings"}};
     system.pause();
     system.restore<archive::Shelf, archive::Drawer, archive::Reader>(folder.path() / "one node");

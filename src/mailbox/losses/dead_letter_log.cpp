@@ -68,8 +68,9 @@ bool DeadLetterLog::is_handled_by_user(Source source, Cause cause, Header to) co
                           cause == Cause::addresses || (cause == Cause::pool && to.signal());
   if (handler.group() == null_group || unreported) return false;
   // Another rank's inbox may have closed. That rank then throws a node's loss, but not this host's.
-  return is_actor(handler) || (to.receiver() != handler.receiver() &&
-                               (ports_.find(handler) || (source != Source::host && ports_.is_elsewhere(handler))));
+  return is_actor(handler) ||
+         (to.receiver() != handler.receiver() &&
+          (ports_.find(handler) || (source != Source::host && ports_.is_elsewhere(handler))));
 }
 
 void DeadLetterLog::record(Source source, Cause cause, Header to, u64 count) {

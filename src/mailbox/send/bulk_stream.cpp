@@ -1,7 +1,5 @@
 #include "mailbox/send/bulk_stream.hpp"
 
-#include <numeric>
-
 #include "mailbox/send/send_path.hpp"
 
 namespace ringlet::detail {
@@ -10,33 +8,37 @@ namespace {
 /// A bulk send publishes this many words at a time, so that the node reads while it writes.
 constexpr u32 chunk_words = 1024;
 
+/// At most this many messages are dealt out at a time.
+constexpr u32 most_dealt = 1024;
+
 /// Deals the first `count` messages of `from` out to their lanes, in order, until one must wait.
-/// Returns how many it has sent.
+/// Returns how many it has sent. `Words` is `u32`, or a constant for the commonest length.
 ///
 /// It sorts them first, and then fills one lane at a time. A node that polls a lane keeps taking
 /// cache lines from a writer that is slower than it.
-std::size_t deal(LaneSet& lanes, const Word* from, std::size_t count, u32 words) {
-  const Routing& routing = lanes.path().routing;
-  std::array<u32, max_local_nodes> fitting{};
-  for (u32 place = 0; place < lanes.size(); ++place)
-    fitting[place] = lanes[place].room(count * words) / words;
-  std::array<u32, max_local_nodes> ends{};
-  std::array<u8, LaneSet::scratch_words> places;
+template <class Words, class PlaceFor>
+std::size_t deal(LaneSet& lanes, const Word* from, u32 count, Words words, PlaceFor place_for) {
+  // Each list has the first words of one lane's messages.
+  std::array<std::array<u16, most_dealt>, max_local_nodes> lists;
+  std::array<u16*, max_local_nodes> ends{};
+  std::array<u16*, max_local_nodes> limits{};
+  for (u32 place = 0; place < lanes.size(); ++place) {
+    ends[place] = lists[place].data();
+    limits[place] = ends[place] + std::min(count, lanes[place].room(count * words) / words);
+  }
   u32 dealt = 0;
   for (; dealt < count; ++dealt) {
-    const u32 place = routing.place_for(header_of(from[std::size_t{dealt} * words]));
-    if (place == Routing::moving || ends[place] == fitting[place]) break;
-    ++ends[places[dealt] = static_cast<u8>(place)];
+    const u32 place = place_for(header_of(from[std::size_t{dealt} * words]));
+    if (place == Routing::moving || ends[place] == limits[place]) break;
+    *ends[place]++ = static_cast<u16>(dealt * words);
   }
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
-  std::array<u16, LaneSet::scratch_words> order;
-  for (u32 i = 0; i < dealt; ++i) order[ends[places[i]]++] = static_cast<u16>(i * words);
 
-  for (u32 place = 0, next = 0; place < lanes.size(); next = ends[place++]) {
-    if (next == ends[place]) continue;
+  for (u32 place = 0; place < lanes.size(); ++place) {
+    const std::span list{lists[place].data(), ends[place]};
+    if (list.empty()) continue;
     const RingBuffer ring = lanes[place].ring();
     u32 tail = ring.tail();
-    for (const u16 start : std::span{order}.subspan(next, ends[place] - next)) {
+    for (const u16 start : list) {
       for (const Word word : std::span{from + start, words}) {
         prefetch_after(&ring.slot(tail));
         ring.write(tail++, word);
@@ -45,6 +47,16 @@ std::size_t deal(LaneSet& lanes, const Word* from, std::size_t count, u32 words)
     lanes[place].publish(tail);
   }
   return dealt;
+}
+
+std::size_t deal(LaneSet& lanes, const Word* from, u32 count, u32 words, bool has_one_group) {
+  const Routing& routing = lanes.path().routing;
+  if (!has_one_group || words != 1)
+    return deal(lanes, from, count, words, [&](Header to) { return routing.place_for(to); });
+  // The copies stay in registers, which halves the time for each message.
+  return deal(lanes, from, count, std::integral_constant<u32, 1>{},
+              [homes = routing.route_of(header_of(*from))->homes, local = routing.topology().local](
+                  Header to) { return local.proxy_of(homes.of(to.index()).node); });
 }
 
 /// Whether all the batch's messages are known to take one lane.
@@ -75,9 +87,10 @@ void stream(LaneSet& lanes, const BulkSend& batch, u32 words, Tokens tokens, std
     }
     if (lane->room(words) < words) return 0;
     const RingBuffer scratch = lanes.scratch();
-    const std::size_t most = next_in(std::min(chunk_words * lanes.size(), scratch.capacity));
+    const auto most =
+        static_cast<u32>(std::min<std::size_t>(next_in(scratch.capacity), most_dealt));
     write(most, scratch, 0);
-    return deal(lanes, &scratch.slot(0), most, words);
+    return deal(lanes, &scratch.slot(0), most, words, batch.has_one_group);
   };
   while (sent < batch.count) {
     lanes.retry(sent, [&] {

@@ -142,8 +142,9 @@ RingBuffer Lanes::ring_of(Mark mark) const {
 u64 Lanes::words_waiting() const { return words_before(marks()); }
 
 u64 Lanes::count_unread() const {
-  return static_cast<u64>(
-      std::ranges::count_if(marks(), [&](Mark mark) { return words_before({&mark, 1}) != 0; }));
+  return static_cast<u64>(std::ranges::count_if(marks(), [&](Mark mark) {
+    return words_before({&mark, 1}) != 0;
+  }));
 }
 
 u64 Lanes::words_before(std::span<const Mark> marks) const {

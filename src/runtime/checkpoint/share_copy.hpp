@@ -56,7 +56,7 @@ class ShareCopy {
   Blob restart_states_;
   Blob lives_;
   Blob keys_;
-  Blob buckets_;  ///< Empty unless some bucket has a spent address.
+  Blob buckets_;     ///< Empty unless some bucket has a spent address.
   Blob free_cells_;  ///< Of a pool's free list.
   std::vector<Link> monitor_roots_;
 };

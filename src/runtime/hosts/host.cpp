@@ -167,7 +167,8 @@ bool Host::finish(Duration timeout) {
     const u64 settled = status().jobs_settled();
     return status().jobs_queued() == settled;
   });
-  // Rank 0 has ended the leases without a look at this rank's senders. Each may have been in a send.
+  // Rank 0 has ended the leases without a look at this rank's senders. Each may have been in a
+  // send.
   if (routing().topology().host.rank != 0 && !status().faulted())
     dead_letters().count(Cause::cancelled, Header{}, lanes().count_unread());
   count_all_refused_spawns(dead_letters());

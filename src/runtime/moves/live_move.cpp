@@ -117,7 +117,7 @@ class LiveMove {
     const Duration patience = parts_.status.options.pause_timeout;
     Deadline deadline = deadline_after(patience);
     for (u32 consumed = 0;;) {
-      leases_.run_without_handlers(LeaseWork::transit);
+      leases_.run_without_handlers(LeaseWork::transit, leases_.totals().held_words);
       const ReportTotals totals = leases_.totals();
       if (!totals.in_transit) return leases_.note_work();
       if (std::exchange(consumed, totals.consumed) != totals.consumed)

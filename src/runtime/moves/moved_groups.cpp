@@ -81,7 +81,8 @@ const Groups::Record* MovedGroups::find(Header to) const {
 
 void MovedGroups::commit() {
   if (monitor_draft_) monitor_draft_->upload();
-  if (std::ranges::any_of(moves_, [](const Move& move) { return move.record->type->traits.timers; })) {
+  if (std::ranges::any_of(moves_,
+                          [](const Move& move) { return move.record->type->traits.timers; })) {
     TimerCopy{parts_.node_set}.read().upload(parts_.node_set, [&](Header owner) {
       const Groups::Record* record = find(owner);
       return record != nullptr ? record->memory.homes().of(owner.index()).node : 0;

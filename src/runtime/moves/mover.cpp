@@ -8,6 +8,8 @@
 namespace ringlet::detail {
 
 Duration Mover::run(const std::vector<Move>& moves, const std::function<void()>& time_out) {
+  // The flush needs this thread's lanes, and making them is too slow for the pause.
+  parts_.hosts.own().lanes().of_this_thread();
   MovedGroups moved{parts_, groups_, moves};
   const AllSendersWait senders{parts_.hosts, moves};
   const Leases::Hold hold{parts_.leases};

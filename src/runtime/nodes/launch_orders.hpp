@@ -41,6 +41,7 @@ struct LaunchOrder {
   u64 number = 0;  ///< See `NodeNews::obeyed`.
   LeaseMode mode{};
   LeaseAction action = LeaseAction::none;
+  Duration length{};  ///< Of the lease for `intake` or `transit`.
 };
 
 struct NodeNews {

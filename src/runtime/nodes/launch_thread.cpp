@@ -7,7 +7,6 @@ namespace ringlet::detail {
 namespace {
 
 constexpr Duration first_short_lease = std::chrono::microseconds{50};
-constexpr Duration lease_without_handlers = std::chrono::microseconds{200};
 /// How long before a timer is due the thread wakes, which is enough to start a lease.
 constexpr Clock::duration timer_lead = std::chrono::microseconds{300};
 constexpr Clock::duration input_poll_interval = std::chrono::microseconds{50};
@@ -46,6 +45,7 @@ u64 LaunchThread::order(const LaunchOrder& order) {
                                                               : DueLease::none;
   if (due_ == DueLease::none && due != DueLease::none) {
     due_ = due;
+    due_length_ = order.length;
     order_before_due_ = last_order_;
   }
   last_order_ = std::max(last_order_, order.number);
@@ -202,7 +202,7 @@ void LaunchThread::launch(Lock& lock) {
                                          : LeaseWork::all;
   Duration length = terms_.length;
   if (!node.runs_handlers()) {
-    length = lease_without_handlers;
+    length = due_length_;
   } else if (mode_.prompt || mode_.cancelling) {
     length = std::min(std::max(short_lease_, first_short_lease), length);
     short_lease_ = 2 * length;

@@ -127,6 +127,7 @@ class LaunchThread {
   /// The next lease's length in a prompt or a cancelling mode. It starts short and doubles.
   Duration short_lease_{};
   DueLease due_ = DueLease::none;
+  Duration due_length_{};    ///< If that lease runs no handlers.
   bool owes_lease_ = false;  ///< Leases have been withheld, and none has been launched since.
   bool running_ = false;
   bool peers_running_ = false;

@@ -111,16 +111,19 @@ template <class To>
 BulkKind check_bulk(const To& to, std::size_t messages) {
   if constexpr (requires { std::size(to); }) check_receivers(std::size(to), messages);
   const std::size_t distinct = Contiguous<To> || messages == 0 ? messages : 1;
-  u32 others = 0;
-  u32 differences = 0;
-  for (std::size_t i = 0; i < distinct; ++i) {
-    const Header id = Access::id(receiver_at(to, i));
-    others |= is_actor(id) ? 0U : 1U;
-    differences |= static_cast<u32>(id.bits ^ Access::id(receiver_at(to, 0)).bits);
-  }
-  for (std::size_t i = 0; others != 0 && i < distinct; ++i)
-    not_null(Access::id(receiver_at(to, i)));
-  return {others == 0 && !Header{differences}.deferred(), Header{differences}.group() == 0};
+  if (distinct == 0) return {};
+  const auto id_at = [&](std::size_t i) { return Access::id(receiver_at(to, i)); };
+  const Header first = id_at(0);
+  // At -O2, a compiler vectorises only a loop whose count is a multiple of the vector's width.
+  const std::size_t even = distinct / 8 * 8;
+  Header differences{};
+  for (std::size_t i = 0; i < even; ++i) differences.bits |= id_at(i).bits ^ first.bits;
+  for (std::size_t i = even; i < distinct; ++i) differences.bits |= id_at(i).bits ^ first.bits;
+  const bool has_one_group = differences.group() == 0;
+  bool are_actors = true;
+  for (std::size_t i = 0; i < (has_one_group ? 1 : distinct); ++i) are_actors &= is_actor(id_at(i));
+  for (std::size_t i = 0; !are_actors && i < distinct; ++i) not_null(id_at(i));
+  return {are_actors && !differences.deferred(), has_one_group};
 }
 
 template <class A, class Index>
