@@ -10,6 +10,7 @@
 #include <ringlet/time.hpp>
 #include <span>
 #include <type_traits>
+#include <typeinfo>
 #include <vector>
 
 namespace ringlet::detail {
@@ -72,18 +73,19 @@ class Job {
 
   /// Waits until every rank has called it. It does not wait for any message to an actor.
   /// @throws InvalidArgument if another rank has made a different collective call.
-  void barrier() const { gather("barrier", {}, {}); }
+  void barrier() const { gather(typeid(void), {}, {}); }
 
   /// Gives every rank each rank's value, such as the `Recipient` of its inbox. Every rank calls it.
   /// @param value This rank's value.
   /// @return The values, by rank.
-  /// @throws InvalidArgument if another rank has made a different collective call.
+  /// @throws InvalidArgument if another rank has made a different collective call, or gives another
+  ///   type.
   template <class T>
   std::vector<T> all_gather(const T& value) const {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_same_v<T, bool>,
                   "all_gather takes a trivially copyable value other than a bool");
     std::vector<T> values(static_cast<std::size_t>(size_), value);
-    gather("all_gather", std::as_bytes(std::span{&value, 1}),
+    gather(typeid(T), std::as_bytes(std::span{&value, 1}),
            std::as_writable_bytes(std::span{values}));
     return values;
   }
@@ -93,7 +95,8 @@ class Job {
   Job(int rank, int size, detail::Meetings* meetings)
       : rank_(rank), size_(size), meetings_(meetings) {}
 
-  void gather(const char* call, std::span<const std::byte> own, std::span<std::byte> all) const;
+  void gather(const std::type_info& type, std::span<const std::byte> own,
+              std::span<std::byte> all) const;
 
   int rank_;
   int size_;

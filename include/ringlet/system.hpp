@@ -335,11 +335,12 @@ class System : public detail::Signalling<System> {
   }
 
   /// Moves all of a node's actors to the other nodes, as `move` does, and places no more on it
-  /// until `reopen`.
+  /// until `reopen`. If its rank has buffers that are not replicated, the actors stay on that rank.
   ///
   /// @param node The node to empty. It keeps its memory.
   /// @return How long the moved actors stood still.
   /// @throws InvalidArgument if there is no such node, or it is the only one that is not drained.
+  ///   In a cluster, also if it has actors and is the last open node of a rank with buffers.
   /// @throws OutOfMemory if the other nodes have no room for the actors or their messages.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.

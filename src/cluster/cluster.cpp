@@ -9,6 +9,7 @@
 #include "cluster/definitions.hpp"
 #include "cluster/spmd.hpp"
 #include "support/environment.hpp"
+#include "support/type_name.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -173,12 +174,16 @@ int run_cluster(const std::function<int(const cluster::Job&)>& program,
 
 namespace ringlet::cluster {
 
-void Job::gather(const char* call, std::span<const std::byte> own, std::span<std::byte> all) const {
+void Job::gather(const std::type_info& type, std::span<const std::byte> own,
+                 std::span<std::byte> all) const {
   using detail::Frame;
   if (meetings_ == nullptr) {
     std::ranges::copy(own, all.begin());
     return;
   }
+  const std::string call = type == typeid(void)
+                               ? "barrier"
+                               : fmt::format("all_gather<{}>", detail::demangle(type.name()));
   Frame result = meetings_->meet({call, own.size()}, Frame::of(own), [](std::span<Frame> ranks) {
     Frame joined;
     for (Frame& rank : ranks) joined.put(rank.get<Binary>());

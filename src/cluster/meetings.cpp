@@ -3,8 +3,34 @@
 #include <fmt/format.h>
 
 #include "cluster/calls.hpp"
+#include "support/log.hpp"
 
 namespace ringlet::detail {
+
+Meetings::Meetings(std::shared_ptr<Exchange> exchange)
+    : exchange_(std::move(exchange)), arrivals_(exchange_->size()) {
+  if (exchange_->rank() == leader)
+    watcher_ = std::jthread{[this](const std::stop_token& stop) { warn_of_long_waits(stop); }};
+}
+
+void Meetings::warn_of_long_waits(const std::stop_token& stop) {
+  const Duration patience = exchange_->silence_timeout() / 3;
+  const auto has_come = &std::optional<Arrival>::has_value;
+  std::unique_lock lock{mutex_};
+  while (changed_.wait(lock, stop, [&] { return std::ranges::any_of(arrivals_, has_come); }) &&
+         !stop.stop_requested()) {
+    const auto has_ended = [this, before = ended_] { return ended_ != before; };
+    if (changed_.wait_until(lock, stop, deadline_after(patience), has_ended)) continue;
+    const auto waiting = std::ranges::find_if(arrivals_, has_come);
+    const auto missing = std::ranges::find_if_not(arrivals_, has_come);
+    if (missing != arrivals_.end() && !stop.stop_requested()) {
+      log().warn("rank {} has waited {:.3g} s in {} for rank {} to make the same call",
+                 waiting - arrivals_.begin(), seconds(patience), (*waiting)->call.describe(),
+                 missing - arrivals_.begin());
+    }
+    changed_.wait(lock, stop, has_ended);
+  }
+}
 
 Frame Meetings::meet(const CollectiveCall& call, const Frame& contribution, const Work& work) {
   const std::lock_guard alone{one_at_a_time_};
@@ -41,23 +67,26 @@ Frame Meetings::follow(const CollectiveCall& call, const Frame& contribution) {
 std::vector<Frame> Meetings::await_ranks(Arrival own) {
   std::unique_lock lock{mutex_};
   arrivals_[leader] = std::move(own);
+  changed_.notify_all();
   for (;;) {
     changed_.wait(
         lock, [&] { return std::ranges::all_of(arrivals_, &std::optional<Arrival>::has_value); });
     const auto differs = std::ranges::find_if(
-        arrivals_, [&](const auto& each) { return each->call != arrivals_[leader]->call; });
+        arrivals_, [&](const auto& each) { return !each->call.matches(arrivals_[leader]->call); });
     if (differs == arrivals_.end()) break;
     refuse(static_cast<u32>(differs - arrivals_.begin()));
   }
   std::vector<Frame> contributions;
   for (std::optional<Arrival>& arrival : arrivals_)
     contributions.push_back(std::exchange(arrival, {})->contribution);
+  ++ended_;
+  changed_.notify_all();
   return contributions;
 }
 
 void Meetings::refuse(u32 other_rank) {
-  const std::string& own = arrivals_[leader]->call.text;
-  const std::string& other = arrivals_[other_rank]->call.text;
+  const std::string own = arrivals_[leader]->call.describe();
+  const std::string other = arrivals_[other_rank]->call.describe();
   const InvalidArgument error{
       own == other
           ? fmt::format(
@@ -75,6 +104,8 @@ void Meetings::refuse(u32 other_rank) {
     if (rank != leader)
       exchange_->send(rank, FrameKind::meeting, with_outcome({}, [&](Frame&) { throw error; }));
   }
+  ++ended_;
+  changed_.notify_all();
   if (!arrivals_[leader]) throw InvalidArgument{error};
 }
 

@@ -3,7 +3,8 @@
 // Each follower sends the leader the name of its call, and waits. Once all have come, the leader
 // does the work and sends each of them the outcome. If their calls differ, the ranks at the
 // earliest stage get an error, and the rest wait on. So a rank that has left its program early ends
-// the job with a message, and not with a hang.
+// the job with a message, and not with a hang. If one rank waits for something else, such as a
+// message that will never come, the leader can only warn of it.
 #pragma once
 
 #include "cluster/exchange.hpp"
@@ -17,8 +18,7 @@ class Meetings {
   /// It is given each rank's contribution.
   using Work = std::function<Frame(std::span<Frame>)>;
 
-  explicit Meetings(std::shared_ptr<Exchange> exchange)
-      : exchange_(std::move(exchange)), arrivals_(exchange_->size()) {}
+  explicit Meetings(std::shared_ptr<Exchange> exchange);
 
   /// See `SpmdRank::meet`.
   Frame meet(const CollectiveCall& call, const Frame& contribution, const Work& work);
@@ -38,14 +38,17 @@ class Meetings {
   std::vector<Frame> await_ranks(Arrival own);
   /// Fails the calls at the earliest stage. The caller holds the lock.
   void refuse(u32 other_rank);
+  void warn_of_long_waits(const std::stop_token& stop);
 
   std::shared_ptr<Exchange> exchange_;
   std::mutex one_at_a_time_;
   bool is_closed_ = false;  ///< Guarded by `one_at_a_time_`.
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   std::vector<std::optional<Arrival>> arrivals_;  ///< On the leader.
   std::optional<Frame> outcome_;                  ///< On a follower.
+  u64 ended_ = 0;         ///< How often the leader has taken or refused the arrivals.
+  std::jthread watcher_;  ///< On the leader.
 };
 
 }  // namespace ringlet::detail

@@ -1,10 +1,20 @@
 #include "cluster/spmd.hpp"
 
+#include <fmt/format.h>
+
 #include "runtime/hosts/argument_digest.hpp"
 #include "runtime/runtime.hpp"
 
 namespace ringlet::detail {
 namespace {
+
+/// It names the options on which the ranks must agree.
+CollectiveCall describe_constructor(const Options& options) {
+  return {fmt::format(
+      "System({{{}.max_timers = {}, .max_monitors = {}, .body_bytes = {}}})",
+      options.queue_bytes ? fmt::format(".queue_bytes = {}, ", *options.queue_bytes) : "",
+      options.max_timers, options.max_monitors, options.body_bytes)};
+}
 
 class MpiSpmdRank final : public SpmdRank {
  public:
@@ -13,7 +23,7 @@ class MpiSpmdRank final : public SpmdRank {
     std::vector<NodeShape> own;
     for (u32 place = 0; place < nodes_->size(); ++place) own.push_back(nodes_->node(place).shape());
     Frame agreed = parts_.meetings->meet(
-        {"System's constructor", digest_of(options)}, Frame::of(own), [&](std::span<Frame> ranks) {
+        describe_constructor(options), Frame::of(own), [&](std::span<Frame> ranks) {
           std::vector<NodeShape> all;
           std::vector<u32> first_nodes;
           for (Frame& shapes : ranks) {
@@ -36,7 +46,7 @@ class MpiSpmdRank final : public SpmdRank {
 
   Frame meet(const CollectiveCall& call, const std::function<Frame()>& work) override {
     return parts_.meetings->meet(
-        {call.text, digest_of(wire_bytes(system_), call.digest), call.stage}, {},
+        {call.text, digest_of(wire_bytes(system_), call.digest), call.stage, call.is_unwinding}, {},
         [&](std::span<Frame> /*contributions*/) { return work(); });
   }
 

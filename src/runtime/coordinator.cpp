@@ -63,7 +63,8 @@ void Coordinator::end() {
 void Coordinator::end_together() {
   // The other ranks may be waiting for a message that this one will never send.
   std::jthread impatient;
-  if (std::uncaught_exceptions() > exceptions_) {
+  const bool is_unwinding = std::uncaught_exceptions() > exceptions_;
+  if (is_unwinding) {
     impatient = std::jthread{[this](const std::stop_token& have_met) {
       std::mutex mutex;
       std::unique_lock lock{mutex};
@@ -79,7 +80,7 @@ void Coordinator::end_together() {
     return Frame{};
   };
   try {
-    spmd_->meet({"System's destructor", 0, CollectiveCall::Stage::system_ends},
+    spmd_->meet({"System's destructor", 0, CollectiveCall::Stage::system_ends, is_unwinding},
                 [] { return Frame{}; });
     impatient = {};
     spmd_->meet({"System's destructor", 1, CollectiveCall::Stage::system_ends}, end_runtime);

@@ -226,8 +226,9 @@ Spread NodeMemory::next_spread(Header first, u32 position_mask, u32 here, u32 po
                                std::size_t state_size) {
   const NodeShape shape = backend_.shape();
   // Runs shrink until each shard gets many, so that a small group is still spread evenly. A pool
-  // may hold few actors for its size, all near its start.
-  const u32 expected = here != 0 ? here : positions / node_.links.nodes;
+  // may hold few actors for its size, all near its start. The placement has no say, so that the
+  // broadcasts in flight still fit the runs after a move and a restore.
+  const u32 expected = positions / node_.links.nodes;
   const std::size_t longest = first.pooled() ? 1 : expected / (std::size_t{shape.shards} * 32);
   const std::size_t run =
       std::bit_floor(std::max<std::size_t>(1, std::min(shape.run_bytes / state_size, longest)));

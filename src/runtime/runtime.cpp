@@ -34,7 +34,7 @@ Runtime::Runtime(const Options& options, Ranks ranks, bool simulated)
       buffers_(parts()),
       name_claims_(hosts_),
       checkpoints_(parts(), groups_, buffers_, name_claims_),
-      mover_(parts(), groups_),
+      mover_(parts(), groups_, buffers_),
       reloader_(parts(), groups_),
       tracer_(parts(), groups_) {
   host_.start([this] { return totals(); });

@@ -172,15 +172,16 @@ Duration System::move_group(detail::GroupId group, const Placement& placement) {
 }
 
 Duration System::drain(NodeIndex node) {
-  return coordinator().together(call_named("drain", node),
+  return coordinator().together([&] { return CollectiveCall{fmt::format("drain({})", node)}; },
                                 [&](Runtime& runtime) { return runtime.mover().drain(node); });
 }
 
 void System::reopen(NodeIndex node) {
-  coordinator().together(call_named("reopen", node), [&](Runtime& runtime) {
-    const auto alone = runtime.groups().exclude_changes();
-    runtime.groups().membership().reopen(node);
-  });
+  coordinator().together([&] { return CollectiveCall{fmt::format("reopen({})", node)}; },
+                         [&](Runtime& runtime) {
+                           const auto alone = runtime.groups().exclude_changes();
+                           runtime.groups().membership().reopen(node);
+                         });
 }
 
 Sender System::sender() { return detail::Access::make<Sender>(mailbox().send.lanes.borrow()); }

@@ -27,7 +27,7 @@ add_executable(hosts-tests checkpoints_test.cpp collective_calls_test.cpp hosts_
 set_target_properties(hosts-tests PROPERTIES UNITY_BUILD ON)
 target_compile_options(hosts-tests PRIVATE -Og)
 target_compile_definitions(hosts-tests PRIVATE $<$<BOOL:${RINGLET_WITH_CUDA}>:RINGLET_TEST_CUDA>)
-target_link_libraries(hosts-tests PRIVATE ringlet::cluster test_backends)
+target_link_libraries(hosts-tests PRIVATE ringlet::cluster ringlet_internals test_backends)
 ringlet_add_actors(hosts-tests ../actors/ranks.hpp)
 
 # What the tests of the CPU backend run.

@@ -1,5 +1,6 @@
 // What happens when the ranks' programs do not agree.
 #include "cluster/hosts.hpp"
+#include "support/log_capture.hpp"
 
 namespace test {
 namespace {
@@ -25,6 +26,8 @@ TEST_P(CollectiveCalls, ThatDifferAreRefusedOnEveryRankAndChangeNothing) {
     EXPECT_THAT([&] { system.replicate(std::vector{job.rank()}); }, refused("the same arguments"));
     EXPECT_THAT([&] { job.rank() == 0 ? system.wait_idle() : job.barrier(); },
                 refused("reached barrier"));
+    EXPECT_THAT([&] { job.rank() == 0 ? void(job.all_gather(1)) : void(job.all_gather(1.0F)); },
+                refused("all_gather<float>"));
     EXPECT_THAT([&] { system.drain(99); }, refused("there is no node 99"));
     EXPECT_EQ(system.ask(system.spawn<Counter>(4, Counter{5})[3], Total{}).get(), 5);
   });
@@ -41,6 +44,20 @@ TEST_P(CollectiveCalls, ThatOneRankMakesAloneFailOnceTheOthersHaveLeft) {
       EXPECT_THAT(system.ask_many(counters, Total{}).get(), testing::Each(5));
     });
   }
+}
+
+TEST_P(CollectiveCalls, ThatWaitLongForARankAreLogged) {
+  const LogCapture log;
+  ringlet::cluster::run_on_all(
+      [&](const Job& job) {
+        if (job.rank() == 0) {
+          EXPECT_TRUE(eventually([&] { return !log.lines().empty(); }));
+          EXPECT_THAT(log.lines(), testing::ElementsAre(HasSubstr("in barrier for rank 0")));
+        }
+        job.barrier();
+        return 0;
+      },
+      {.silence_timeout = 6s});
 }
 
 TEST_P(CollectiveCalls, AreRefusedInAService) {
@@ -89,7 +106,8 @@ TEST_P(CollectiveCalls, TheRanksMustAgreeOnTheSizes) {
   on_all_ranks([](const Job& job) {
     ringlet::Options chosen = options();
     chosen.max_timers += rank_of(job);
-    EXPECT_THROW(System{chosen}, InvalidArgument);
+    EXPECT_THAT([&] { System{chosen}; },
+                ThrowsMessage<InvalidArgument>(HasSubstr(".max_timers = ")));
     chosen = options();
     chosen.cpu_threads = 1 + rank_of(job);
     EXPECT_THAT(System{chosen}.device_name(), HasSubstr("1 CPU thread, 2 CPU threads"));

@@ -244,6 +244,22 @@ TEST_P(Hosts, ABufferLivesOnTheRankThatMadeItOrWasNamed) {
   });
 }
 
+TEST_P(Hosts, ADrainKeepsActorsOnTheRankOfTheirBuffers) {
+  on_all_ranks([](const Job& job) {
+    System system{options()};
+    const auto values = job.all_gather(system.upload(std::vector{3, 4})).front();
+    const auto agents = system.spawn<Agent>(12, Placement::on(0));
+    if (system.local_nodes().size() == 1) {
+      EXPECT_THAT([&] { system.drain(0); },
+                  ThrowsMessage<ringlet::InvalidArgument>(HasSubstr("the buffers of rank 0")));
+    } else {
+      system.drain(0);
+      EXPECT_EQ(system.node_of(agents[11]), 1U);
+    }
+    EXPECT_THAT(system.ask_many(agents, AddUp{values}).get(), Each(7));
+  });
+}
+
 TEST_P(Hosts, OrderHoldsWhileActorsMoveAndEveryRankSends) {
   on_all_ranks([](const Job& job) {
     constexpr std::uint32_t each = 3000;

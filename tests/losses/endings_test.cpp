@@ -114,7 +114,10 @@ TEST_P(Endings, AKeysRefNeverNamesALaterActorEvenWhenItsBucketHasNoMoreToGive) {
   const LogCapture log;
   std::vector<ringlet::Ref<Account>> refs;
   {
-    System system{options()};
+    // A lone node's file has the group in its manifest, where it can be changed.
+    ringlet::Options lone = options();
+    lone.nodes.clear();
+    System system{lone};
     const auto accounts = system.keyed<Account>(10);
     system.remember("accounts", accounts);
     for (int life = 0; life < 3; ++life) {

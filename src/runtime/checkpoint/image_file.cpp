@@ -52,12 +52,19 @@ void open_sections(Image& image) {
     if (buffer.section.bytes != 0) sections.push_back(buffer.section);
   }
   std::ranges::sort(sections, {}, &StoredSection::offset);
-  u64 end = 0;
+  u64 end = std::min(image_header_bytes, image.file.bytes.size());
+  const auto check_padding = [&](u64 until) {
+    if (std::ranges::any_of(image.file.bytes.subspan(end, until - end),
+                            [](std::byte byte) { return byte != std::byte{}; }))
+      throw CheckpointError{"it is damaged: it has data that no checksum covers"};
+  };
   for (const StoredSection& section : sections) {
     expect_valid(section.offset >= end, "the place of a section");
     check_section(section_in(image.file, section));
+    check_padding(section.offset);
     end = section.offset + section.bytes;
   }
+  check_padding(image.file.bytes.size());
   for (StoredBuffer& buffer : image.buffers) {
     if (buffer.section.bytes != 0)
       buffer.bytes = read_section<Blob>(section_in(image.file, buffer.section));
@@ -69,10 +76,12 @@ void open_sections(Image& image) {
 u64 write_image(const std::filesystem::path& path, const Image& image, const Parts* parts) try {
   Replacement::remove_unfinished(path);
   Replacement file{path, Readers::anyone};
+  const Bytes read =
+      image.file.bytes.subspan(std::min(image.file.bytes.size(), image_header_bytes));
   const FileHeader header{image_magic, image_version,
-                          parts != nullptr ? parts->end() : image_header_bytes};
+                          parts != nullptr ? parts->end() : image_header_bytes + read.size()};
   file.write(wire_bytes(header));
-  if (parts != nullptr) parts->write(file);
+  parts != nullptr ? parts->write(file) : file.write(read);
   SectionStream stream;
   const u64 size = header.parts_end + stream.add(image, wire_bytes(header));
   for (Bytes chunk = stream.next(); !chunk.empty(); chunk = stream.next()) file.write(chunk);

@@ -15,7 +15,7 @@ inline constexpr u32 image_version = 3;
 inline constexpr u64 image_header_bytes = 24;
 
 /// Replaces the file atomically and syncs it to the disk. Returns its size. `parts` has the
-/// sections that the image names, if there are any.
+/// sections that the image names, unless it was read from a file.
 u64 write_image(const std::filesystem::path& path, const Image& image,
                 const Parts* parts = nullptr);
 

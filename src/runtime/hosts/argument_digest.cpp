@@ -77,10 +77,4 @@ u64 digest_of(const GroupPlan& plan, const PlacementRule& rule) {
   return digest_of(plan.initial, plan.type.state, settings);
 }
 
-u64 digest_of(const Options& options) {
-  return digest_of_numbers({options.queue_bytes.value_or(0), options.body_bytes, options.max_timers,
-                            options.max_monitors},
-                           0);
-}
-
 }  // namespace ringlet::detail

@@ -14,7 +14,5 @@ u64 digest_of(Bytes values, const TypeLayout& type, u64 seed = 0);
 /// It does not cover a function.
 u64 digest_of(const PlacementRule& rule, u64 seed = 0);
 u64 digest_of(const GroupPlan& plan, const PlacementRule& rule);
-/// It covers the sizes, and not what chooses a rank's own nodes or its timeouts.
-u64 digest_of(const Options& options);
 
 }  // namespace ringlet::detail

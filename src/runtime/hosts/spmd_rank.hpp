@@ -16,9 +16,13 @@ struct CollectiveCall {
   std::string text;
   u64 digest = 0;  ///< A hash of the arguments that the text leaves out.
   Stage stage = Stage::running;
+  bool is_unwinding = false;  ///< Whether the rank's program has thrown.
 
-  bool operator==(const CollectiveCall&) const = default;
-  RINGLET_FIELDS(text, digest, stage);
+  bool matches(const CollectiveCall& other) const {
+    return text == other.text && digest == other.digest && stage == other.stage;
+  }
+  std::string describe() const { return is_unwinding ? text + " by an exception" : text; }
+  RINGLET_FIELDS(text, digest, stage, is_unwinding);
 };
 
 class SpmdRank {

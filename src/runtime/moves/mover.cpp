@@ -1,5 +1,7 @@
 #include "runtime/moves/mover.hpp"
 
+#include <fmt/format.h>
+
 #include "runtime/moves/live_move.hpp"
 #include "runtime/moves/senders_wait.hpp"
 #include "runtime/moves/stopped_move.hpp"
@@ -61,14 +63,32 @@ Duration Mover::move(GroupId range, const PlacementRule& rule) {
       {{&record, memory.distribution->with(range.first.index() - memory.first().index(), part)}});
 }
 
+OpenNodes Mover::with_buffers_of(u32 drained, OpenNodes open) const {
+  const std::vector<u32>& ranks = parts_.node_set.rank_of_node();
+  const auto is_elsewhere = [&](u32 node) { return ranks[node] != ranks[drained]; };
+  const Leases::Hold hold{parts_.leases, Leases::Hold::Nodes::none_yet};
+  if (std::ranges::all_of(buffers_.entries(), [&](const Buffers::Entry& buffer) {
+        return buffer.replicated || is_elsewhere(buffer.node);
+      }))
+    return open;
+  std::erase_if(open.open, is_elsewhere);
+  if (!open.open.empty()) return open;
+  throw InvalidArgument{fmt::format(
+      "the actors of node {} may use the buffers of rank {}, which has no other node for them; "
+      "first release those buffers, or move the actors yourself",
+      drained, ranks[drained])};
+}
+
 Duration Mover::drain(u32 node) {
   const auto alone = groups_.exclude_changes();
   OpenNodes rest = groups_.membership().without(node);
+  std::optional<OpenNodes> homes;
   std::vector<Move> moves;
   for (const auto& [id, record] : groups_.records()) {
-    if (record.type == nullptr) continue;
-    moves.push_back({&record, record.memory.distribution->without(node, rest)});
-    ++rest.turn;
+    if (record.type == nullptr || record.memory.distribution->slots(node) == 0) continue;
+    if (!homes) homes = with_buffers_of(node, rest);
+    moves.push_back({&record, record.memory.distribution->without(node, *homes)});
+    ++homes->turn;
   }
   const Duration pause = migrate(std::move(moves));
   groups_.membership().set(std::move(rest));

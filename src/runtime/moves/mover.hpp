@@ -16,6 +16,7 @@
 
 #include <future>
 
+#include "runtime/buffers.hpp"
 #include "runtime/moves/moved_groups.hpp"
 
 namespace ringlet::detail {
@@ -23,19 +24,23 @@ namespace ringlet::detail {
 /// Any thread may call it. If a call throws, nothing has changed, unless a backend has failed.
 class Mover {
  public:
-  Mover(NodeParts parts, Groups& groups) : parts_(parts), groups_(groups) {}
+  Mover(NodeParts parts, Groups& groups, const Buffers& buffers)
+      : parts_(parts), groups_(groups), buffers_(buffers) {}
 
   /// Both return how long the moved actors were stopped.
   Duration move(GroupId range, const PlacementRule& rule);
   Duration drain(u32 node);
 
  private:
+  /// Narrows the `open` nodes to those that can use the same buffers as `drained`.
+  OpenNodes with_buffers_of(u32 drained, OpenNodes open) const;
   /// Call it under `Groups::exclude_changes`.
   Duration migrate(std::vector<Move> moves);
   Duration run(const std::vector<Move>& moves, const std::function<void()>& time_out);
 
   NodeParts parts_;
   Groups& groups_;
+  const Buffers& buffers_;
   std::future<void> last_;  ///< It is ready once the last move's thread has ended.
 };
 
