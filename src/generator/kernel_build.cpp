@@ -14,7 +14,7 @@
 namespace ringlet::detail {
 namespace {
 
-using Parts = std::vector<std::shared_future<gpu::Binary>>;
+using Binaries = std::vector<std::shared_future<gpu::Binary>>;
 
 std::optional<std::string_view> prebuilt_scheduler(const KernelTarget& target) {
   for (const PrebuiltScheduler& each : prebuilt_schedulers()) {
@@ -25,7 +25,7 @@ std::optional<std::string_view> prebuilt_scheduler(const KernelTarget& target) {
   return std::nullopt;
 }
 
-BinaryState link(const Parts& parts, const KernelTarget& target) {
+BinaryState link(const Binaries& parts, const KernelTarget& target) {
   BinaryState kernel{
       .cubin = {}, .architecture = target.architecture, .kernels = scheduler_kernels()};
   std::vector<std::string_view> cubins;
@@ -71,12 +71,12 @@ BinaryState build_kernel(const ActorSources& sources, const std::vector<KernelAc
     return compiler.compile_async(request, stop).share();
   };
 
-  Parts engine;
+  Binaries engine;
   if (!prebuilt_scheduler(target)) engine.push_back(start(scheduler_request(target)));
   engine.push_back(start(table_request(names, target)));
 
   CompileQueue types{{}, pch.path()};
-  Parts parts = engine;
+  Binaries parts = engine;
   for (const KernelActor& actor : actors)
     parts.push_back(types.submit(type_request(sources, actor, target), stop).share());
   try {

@@ -114,7 +114,7 @@ TEST_P(Hosts, LongPackedMessagesCrossBothWays) {
   on_all_ranks([](const Job& job) {
     System system{options()};
     const auto agents = system.spawn<Agent>(system.node_count());
-    for (std::size_t i = 0; i < 8 * agents.size(); ++i) {
+    for (std::size_t i = 0; i < std::size_t{8} * agents.size(); ++i) {
       const std::string text(i * 600, static_cast<char>('a' + job.rank()));
       const auto echo = system.ask(agents[i % agents.size()], Shout{text}).get();
       EXPECT_EQ(echo.value(), text);

@@ -57,7 +57,7 @@ StoredGroup outline_group(NodeSet& node_set, const Groups::Record& record) {
 
 ShareCopy::ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& location,
                      Keeping keeping)
-    : backend_(&backend), location_(location) {
+    : location_(location) {
   const auto keep = [&](const auto* values, std::size_t count) {
     const Bytes bytes = std::as_bytes(std::span{values, count});
     return keeping == Keeping::snapshot ? Blob::snapshot(backend, bytes)

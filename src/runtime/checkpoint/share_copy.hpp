@@ -50,7 +50,6 @@ class ShareCopy {
                       StoredShare& share) const;
   void read_spent(const GroupOutline& keyed, StoredShare& share) const;
 
-  NodeBackend* backend_;
   ShareLocation location_;
   Blob states_;
   Blob restart_states_;

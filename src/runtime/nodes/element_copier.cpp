@@ -38,7 +38,8 @@ void ElementCopier::copy(u32 node, std::byte* to, const Blob& from, std::span<co
       continue;
     }
     batch.push_back(run);
-    if ((staged += run.bytes + sizeof run) < most_staged_bytes) continue;
+    staged += run.bytes + sizeof run;
+    if (staged < most_staged_bytes) continue;
     copy_short(node, to, from, std::exchange(batch, {}));
     staged = 0;
   }
