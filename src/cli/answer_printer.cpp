@@ -63,7 +63,8 @@ std::string AnswerPrinter::await_outcome(Pending& pending) {
       if (!pending.answer.wait_for(std::chrono::microseconds{200})) flush();
       const dynamic::Reply answer = pending.answer.get();
       const std::optional<dynamic::Type>& type = pending.message->reply();
-      return type ? output_line(pending.line, "reply", decode_answer(answer.bytes, *type)) : "";
+      return type ? output_line(pending.line, "reply", decode_answer(answer.bytes, *type).text)
+                  : "";
     }
   } catch (const Undeliverable& error) {
     pending.error = error.what();
