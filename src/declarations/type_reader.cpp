@@ -72,7 +72,7 @@ TypeNode number_of(const Die& type) {
 
 class TypeReader {
  public:
-  explicit TypeReader(const DebugInfo& info) : info_(info) {}
+  TypeReader(const DebugInfo& info, bool is_state) : info_(info), is_state_(is_state) {}
 
   TypeIndex add(const DieOrVoid& type, bool packed) {
     const auto [known, fresh] =
@@ -220,6 +220,11 @@ class TypeReader {
           node.arguments.push_back(node.name.starts_with("ringlet::Buffer<") ? add(argument, false)
                                                                              : referred(argument));
         }
+        if (is_state_ && node.name.starts_with("ringlet::Recipient<")) {
+          const DieOrVoid& message = arguments.at(0);
+          node.message_nodes =
+              read_type(info_, message, travels_packed(info_, message)).description.nodes;
+        }
         break;
       case TypeKind::list:
         if (arguments.at(0) && info_.name_of(*arguments[0]).starts_with("ringlet::Entry<")) {
@@ -246,6 +251,7 @@ class TypeReader {
   }
 
   const DebugInfo& info_;
+  bool is_state_;
   std::vector<TypeNode> nodes_;
   std::vector<std::vector<std::string>> places_;
   std::map<std::pair<Dwarf_Off, bool>, TypeIndex> indices_;
@@ -272,8 +278,14 @@ bool travels_packed(const DebugInfo& info, const DieOrVoid& type) {
 }
 
 ReadType read_type(const DebugInfo& info, const DieOrVoid& type, bool packed) {
-  TypeReader reader{info};
+  TypeReader reader{info, /*is_state=*/false};
   reader.add(type, packed);
+  return reader.take();
+}
+
+ReadType read_state(const DebugInfo& info, const DieOrVoid& type) {
+  TypeReader reader{info, /*is_state=*/true};
+  reader.add(type, false);
   return reader.take();
 }
 
