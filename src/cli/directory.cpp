@@ -45,8 +45,7 @@ std::size_t Directory::capacity_for(const dynamic::Actor& actor) const {
 
 GroupId Directory::make_spares(const dynamic::Actor& actor) {
   const detail::ActorType& type = detail::type_of(actor);
-  const dynamic::Bytes initial = actor.state().default_value();
-  if (initial.empty()) throw InvalidArgument{actor.name() + " has no default constructor"};
+  const std::vector<std::byte> initial = wiring_.initial_state(actor);
   const GroupKind kind = starts(type) ? GroupKind::pool : GroupKind::spawned;
   return detail::runtime_of(system_).groups().make({kind, type, capacity_for(actor), initial, {}},
                                                    {});
@@ -71,7 +70,10 @@ dynamic::Ref Directory::find(const dynamic::Actor& actor, const json& given) {
   };
   if (kind == KeyKind::none && (starts(detail::type_of(actor)) || !key.is_number_unsigned()))
     return spare();
-  if (entry.group.count == 0) entry.group = Access::id(spawn(system_, actor, capacity_for(actor)));
+  if (entry.group.count == 0) {
+    entry.group =
+        Access::id(spawn(system_, actor, capacity_for(actor), wiring_.initial_state(actor)));
+  }
   const auto group = Access::make<dynamic::Group>(actor, entry.group);
   if (kind == KeyKind::text) return group[key.get_ref<const std::string&>()];
   const std::uint64_t number = key;
@@ -108,8 +110,8 @@ void Directory::store_keys() {
   system_.remember(stored_name, system_.upload(dump_json(stored)));
 }
 
-void Directory::restore(const std::filesystem::path& path, const dynamic::Library& library) {
-  dynamic::restore(system_, path, library);
+void Directory::restore(const std::filesystem::path& path) {
+  detail::runtime_of(system_).checkpoints().restore(path, wiring_.prepare_restore(path));
   if (!detail::runtime_of(system_).host().mailbox().registry.names.values().contains(stored_name))
     throw CheckpointError{path.string() + " was not written by ringlet run, so it has no keys"};
   const auto buffer = system_.recall<Buffer<char>>(stored_name);

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <ringlet/system.hpp>
 
+#include "cli/wiring.hpp"
 #include "dynamic/descriptors.hpp"
 
 namespace ringlet::cli {
@@ -17,7 +18,8 @@ namespace ringlet::cli {
 class Directory {
  public:
   /// A `capacity` of zero lets each type's size decide its number of actors.
-  Directory(System& system, std::size_t capacity) : system_(system), capacity_(capacity) {}
+  Directory(System& system, Wiring& wiring, std::size_t capacity)
+      : system_(system), wiring_(wiring), capacity_(capacity) {}
 
   /// Throws InvalidArgument for a key of the wrong kind, and OutOfMemory if no actor is left for
   /// it.
@@ -25,7 +27,7 @@ class Directory {
 
   /// Puts the keys into the system, so that its next checkpoint has them.
   void store_keys();
-  void restore(const std::filesystem::path& path, const dynamic::Library& library);
+  void restore(const std::filesystem::path& path);
 
  private:
   struct Entry {
@@ -40,6 +42,7 @@ class Directory {
   detail::Header listed(const dynamic::Actor& actor, Entry& entry, const std::string& key);
 
   System& system_;
+  Wiring& wiring_;
   std::size_t capacity_;
   std::map<std::string, Entry> entries_;  ///< By the type's name.
 };

@@ -220,8 +220,8 @@ class TypeReader {
           node.arguments.push_back(node.name.starts_with("ringlet::Buffer<") ? add(argument, false)
                                                                              : referred(argument));
         }
-        if (is_state_ && node.name.starts_with("ringlet::Recipient<")) {
-          const DieOrVoid& message = arguments.at(0);
+        if (is_state_ && !arguments.empty() && node.name.starts_with("ringlet::Recipient<")) {
+          const DieOrVoid& message = arguments.front();
           node.message_nodes =
               read_type(info_, message, travels_packed(info_, message)).description.nodes;
         }
