@@ -63,6 +63,7 @@ ringlet_add_actors(packed-tests actors/packers.hpp)
 add_subdirectory(checkpoint)
 add_subdirectory(collective)
 add_subdirectory(losses)
+add_subdirectory(state)
 add_subdirectory(types)
 
 add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.cpp)

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "declarations/members.hpp"
+#include "support/state_parts.hpp"
 
 namespace ringlet::detail {
 
@@ -48,6 +49,11 @@ void Refusals::check_fields(const ReadType& type, bool is_state) {
                            is_users ? type.places[part.index][i] : part.place, part.in_buffer});
       }
     }
+  }
+  try {
+    if (is_state) ContainerLayout::of(whole);
+  } catch (const InvalidArgument& misplaced) {
+    add(type.places.front().empty() ? "" : type.places.front().front(), misplaced.what());
   }
 }
 

@@ -30,6 +30,11 @@ std::optional<TypeKind> library_kind(const DebugInfo& info, const Die& type) {
       {"ringlet::Value", TypeKind::value},
       {"ringlet::Array", TypeKind::list},
       {"ringlet::Map", TypeKind::map},
+      {"ringlet::Deque", TypeKind::container},
+      {"ringlet::HashMap", TypeKind::container},
+      {"ringlet::PriorityQueue", TypeKind::container},
+      {"ringlet::String", TypeKind::container},
+      {"ringlet::Vector", TypeKind::container},
       {"ringlet::AnyRef", TypeKind::handle},
       {"ringlet::Buffer", TypeKind::handle},
       {"ringlet::Group", TypeKind::handle},
@@ -177,7 +182,7 @@ class TypeReader {
   }
 
   TypeNode library_type(TypeNode node, const Die& type, bool packed) {
-    if (node.kind > TypeKind::packed_record && !packed) {
+    if (is_packed_kind(node.kind) && !packed) {
       node.kind = TypeKind::pointer;
       return node;
     }
@@ -226,6 +231,12 @@ class TypeReader {
               read_type(info_, message, travels_packed(info_, message)).description.nodes;
         }
         break;
+      case TypeKind::container:
+        for (const DataMember& member : members_of(type)) {
+          if (const DieOrVoid storage = member.die.type(); storage && storage->is_struct())
+            node.arguments.push_back(add(type_arguments(*storage).at(0), false));
+        }
+        break;
       case TypeKind::list:
         if (arguments.at(0) && info_.name_of(*arguments[0]).starts_with("ringlet::Entry<")) {
           node.kind = TypeKind::map;
@@ -269,7 +280,7 @@ bool travels_packed(const DebugInfo& info, const DieOrVoid& type) {
   const std::optional<TypeKind> kind = library_kind(info, *type);
   if (kind == TypeKind::array || info.name_of(*type).starts_with("ringlet::Entry<"))
     return std::ranges::any_of(type_arguments(*type), is_packed_argument);
-  if (kind) return kind == TypeKind::optional || kind > TypeKind::packed_record;
+  if (kind) return kind == TypeKind::optional || is_packed_kind(*kind);
   const std::vector<DataMember> members = members_of(*type);
   return std::ranges::any_of(listed_in(*type), [&](const std::string& name) {
     const DataMember* member = member_named(members, name);

@@ -34,6 +34,12 @@ extern "C" __global__ void __launch_bounds__(ringlet::detail::ColumnPlan::block_
 extern "C" __global__ void {copy}(const __grid_constant__ ringlet::detail::RunCopy copy) {{
   ringlet::detail::copy_runs(copy);
 }}
+
+// Takes blocks of the heap for the host, or gives them back.
+extern "C" __global__ void {heap}(const __grid_constant__ ringlet::detail::HeapJob job) {{
+  const unsigned number = blockIdx.x * blockDim.x + threadIdx.x;
+  if (number < job.count) job.run(number);
+}}
 )";
 
 // What comes before the pragma is the same for every type, and so may be precompiled.
@@ -63,7 +69,7 @@ __device__ ringlet::detail::Handled ringlet_unused;
 std::string scheduler_source() {
   return fmt::format(scheduler_template, fmt::arg("kernel", ring_kernel_name),
                      fmt::arg("clock", clock_kernel_name), fmt::arg("columns", column_kernel_name),
-                     fmt::arg("copy", copy_kernel_name));
+                     fmt::arg("copy", copy_kernel_name), fmt::arg("heap", heap_kernel_name));
 }
 
 /// A type's symbol depends only on its name, so its code can be cached whatever its number.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <random>
 #include <ringlet/detail/dispatch/topic_actor.hpp>
 #include <ringlet/error.hpp>
 
@@ -23,19 +24,15 @@ ReceiverName name_for(const GroupPlan& plan) {
                              : plan.kind == GroupKind::keyed ? "a keyed group of " + type
                                                              : "a group of " + type,
                     .type = type,
-                    .capacity = plan.count,
+                    .capacity = plan.grows ? 0 : plan.count,
                     .key = plan.type.traits.key};
   for (const MessageType& each : plan.type.messages)
     name.messages.push_back(demangle(each.message.identity->name()));
   return name;
 }
 
-/// Returns how many levels of parts a topic has below its root.
-u32 levels_of_topic(const GroupMemory& topic) {
-  u32 levels = 0;
-  for (u32 part = topic.positions() - 1; part != 0; part = (part - 1) / topic_branches) ++levels;
-  return levels;
-}
+/// Returns how many levels of parts a topic may have below its root.
+u32 levels_of_topic(const GroupMemory& topic) { return topic.positions() > 1 ? topic_levels : 0; }
 
 }  // namespace
 
@@ -43,6 +40,11 @@ Groups::Groups(NodeParts node)
     : node_(node), host_(node.hosts.own()), membership_(node.node_set.size()) {}
 
 Groups::~Groups() {
+  for (const auto& [id, record] : records_) {
+    for (const GroupPart& part : record.memory.parts) {
+      if (part.containers) part.containers->abandon();
+    }
+  }
   try {
     for (const auto& [id, record] : records_) record.memory.record_used_addresses(node_.node_set);
   } catch (const Error&) {
@@ -54,10 +56,17 @@ void Groups::check_open() const {
   if (node_.status.gate.any(Gate::closed)) node_.status.throw_closed();
 }
 
-GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
+GroupId Groups::make(const GroupPlan& wanted, const PlacementRule& rule) {
   const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   const std::shared_lock unmoved{changes_};
   check_open();
+  GroupPlan plan = GroupMemory::bounded(wanted);
+  plan.ordinal = made_++;
+  if (plan.kind == GroupKind::keyed) {
+    // A simulation must run the same way each time.
+    const bool is_simulated = node_.status.event_count.simulator() != nullptr;
+    plan.seed = std::max(is_simulated ? plan.ordinal : std::random_device{}(), 1U);
+  }
   const ActorType& type = plan.type;
   const bool starts = plan.kind == GroupKind::spawned && type.dispatch_flags.has_start_hook();
   // Anything that would refuse the start signal must do so before the group exists.
@@ -68,10 +77,10 @@ GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
   const auto nodes =
       static_cast<u32>(rule.kind == PlacementRule::Kind::one ? 1 : membership_.nodes().open.size());
   const u32 positions = GroupMemory::positions_for(plan, nodes);
-  Distribution distribution = membership_.place_new(plan.kind, rule, positions);
+  Distribution distribution = membership_.place_new({plan.kind, plan.grows}, rule, positions);
   GroupMemory memory = GroupMemory::for_actors(node_.node_set, plan, std::move(distribution),
                                                GroupMemory::addresses_for(plan.kind, positions));
-  const GroupId id{memory.first(), positions};
+  const GroupId id{memory.first(), positions, plan.seed};
   {
     const Leases::Hold hold{node_.leases, no_nodes_yet};
     check_supervisor(plan.supervision.supervisor);
@@ -273,7 +282,7 @@ Groups::Record Groups::builtin_record(GroupMemory memory, BuiltinType type) {
 
 Header Groups::add_topic(GroupMemory memory, TypeDescription message) {
   const ReceiverName name{.whole = "a topic of " + printable(message.name),
-                          .capacity = memory.capacity};
+                          .capacity = memory.grows ? 0 : memory.capacity};
   node_.hosts.each<&Host::add_receiver>(memory.first(), name, levels_of_topic(memory) + 1);
   Record record = builtin_record(std::move(memory), topic_type);
   record.topic_message = std::move(message);
@@ -302,7 +311,7 @@ const Groups::Record& Groups::record_of(GroupId range) const {
   const Header first = record != nullptr ? record->memory.first() : Header{};
   if (record == nullptr || range.first.group() != first.group() ||
       range.first.index() < first.index() ||
-      range.first.index() - first.index() + range.count > record->memory.positions()) {
+      range.first.index() - first.index() + u64{range.count} > record->memory.positions()) {
     throw InvalidArgument{"the group is null, was stopped, or belongs to another system"};
   }
   return *record;
@@ -472,15 +481,28 @@ void Groups::read(GroupId group, std::span<std::byte> states) {
   const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record& record = record_of(group);
   hold_nodes_of(record);
-  read_states(node_.node_set, record.memory, record.type->size,
-              group.first.index() - record.memory.first().index(), states);
+  read_states(node_.node_set, record.memory, group.first.index() - record.memory.first().index(),
+              states);
 }
 
-std::vector<std::byte> Groups::read_living(GroupId group) {
+FlatStatesRead Groups::read_flat(GroupId group) {
   const Leases::Hold hold{node_.leases, no_nodes_yet};
-  const Record& record = whole_record_of(group);
+  const Record& record = group.first.pooled() ? whole_record_of(group) : record_of(group);
   hold_nodes_of(record);
-  return read_living_states(node_.node_set, record.memory, record.type->size);
+  if (group.first.pooled()) return read_living_states(node_.node_set, record.memory);
+  return read_flat_states(node_.node_set, record.memory,
+                          group.first.index() - record.memory.first().index(), group.count);
+}
+
+void Groups::set_constants(GroupId group, Bytes constants) {
+  const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
+  const std::shared_lock unmoved{changes_};
+  check_open();
+  // All nodes are held at once, so that no message goes from new constants to old ones.
+  const Leases::Hold hold{node_.leases};
+  const Record& record = whole_record_of(group);
+  for (u32 node = 0; node < node_.node_set.size(); ++node)
+    record.memory.set_constants(node_.node_set, node, constants);
 }
 
 std::shared_ptr<LaneFront> Groups::dedicated_lane(Header actor) {

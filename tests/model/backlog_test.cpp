@@ -25,7 +25,7 @@ class Backlogs : public testing::Test, public WordSource {
     node.queues.consumers = empty_->consumers.data();
     node.queues.arena = {
         words_.data(),   as<PageLinks>(empty_->links),
-        &empty_->credit, {cells_.data(), &empty_->pages, page_count - 1, page_count},
+        &empty_->credit, {cells_.data(), &empty_->pages, nullptr, page_count},
         min_page_words,  0,
         page_count,      nullptr};
   }

@@ -199,8 +199,7 @@ void Ask::read(std::span<std::byte> values) {
     return dead_letters.throw_losses();
   }
   if (!is_spawn() || std::exchange(spawn_was_read_, true)) return;
-  if (const Header born = address_in(values); cause_of_null(born) == Cause::pool)
-    note_refused_spawn(status_.owner.share(dead_letters), born);
+  replies_.note_if_refusal(address_in(values));
 }
 
 void Ask::throw_error_in(const Word* failed) const {
@@ -365,6 +364,10 @@ bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr&
   }
   status_.event_count.notify();
   return true;
+}
+
+void Replies::note_if_refusal(Header born) {
+  if (cause_of_null(born) == Cause::pool) note_refused_spawn(status_.owner.share(dead_letters_), born);
 }
 
 bool Replies::count_if_refusal(Bytes answer) {

@@ -330,13 +330,8 @@ class Handling {
   /// A number that tells the actor from the others of its pool or keyed group, wherever it lives.
   RINGLET_DETAIL_INLINE u64 identity() const {
     if constexpr (Lifecycle<A>::keyed) {
-      const GroupDetails& group = worker_.node().groups.details_of(delivery_.header);
-      const auto& key = reinterpret_cast<const KeyOf<A>*>(group.keys)[invocation_.site.index];
-      if constexpr (traits_of<A>().key == KeyKind::text) {
-        return hash_of_key(key.view());
-      } else {
-        return key;
-      }
+      return Lifecycle<A>::identity_of(worker_.node().groups.details_of(delivery_.header),
+                                       invocation_.site);
     } else {
       return delivery_.header.index() - delivery_.group.first;
     }

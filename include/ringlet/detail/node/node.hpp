@@ -250,7 +250,8 @@ struct Node {
     const bool earlier =
         !actor.pooled() ? actor.index() < entry.first
                         : entry.count != 0 && number_in_pool(actor) <
-                                                  number_in_pool(groups.details_of(actor).first);
+                                                  number_in_pool(groups.details_of(actor).first) &&
+                              !groups.is_lookup(actor);
     if (!earlier) add(meters.types[entry.type].*meter, u64{1});
   }
 

@@ -52,9 +52,16 @@ constexpr void probe_fields(u64& hash, std::index_sequence<I...> /*fields*/) {
 #pragma GCC diagnostic pop
 #endif
 
+/// It goes no deeper than the elements themselves, since those may hold the same container.
+template <class... Elements>
+constexpr void probe_elements(u64& hash, TypeList<Elements...> /*types*/) {
+  ((hash = mix_into(mix_into(hash, sizeof(Elements)), alignof(Elements))), ...);
+}
+
 template <class T>
 constexpr void probe(u64& hash) {
   hash = mix_into(mix_into(hash, sizeof(T)), alignof(T) * 2 + std::is_floating_point_v<T>);
+  if constexpr (Container<T>) probe_elements(hash, typename ElementTypes<T>::Type{});
   if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T> && sizeof(T) <= max_probed_bytes) {
     probe_fields<T>(hash, std::index_sequence<>{});
   }
@@ -118,7 +125,7 @@ struct DispatchFlags {
     constexpr Traits traits = traits_of<A>();
     constexpr bool starts = detail::has_start_hook<A>;
     return {u64{sizeof(typename ScratchOf<A>::Type)} << 32 | static_cast<u64>(traits.team) << 16 |
-            static_cast<u64>(traits.key) << 8 | u64{starts} << 3 | u64{traits.phases} << 2 |
+            static_cast<u64>(traits.key) << 8 | u64{traits.constants} << 4 | u64{starts} << 3 | u64{traits.phases} << 2 |
             u64{traits.timers} << 1 | u64{traits.lifecycle}};
   }
 
@@ -141,13 +148,25 @@ struct DispatchFlags {
   constexpr bool defers() const { return (bits & 5) != 0; }
   constexpr Traits traits() const {
     return {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0,
-            static_cast<KeyKind>(bits >> 8 & 0xFF), static_cast<TeamSize>(bits >> 16 & 0xFF)};
+            static_cast<KeyKind>(bits >> 8 & 0xFF), static_cast<TeamSize>(bits >> 16 & 0xFF),
+            (bits & 16) != 0};
+  }
+};
+
+/// The layout of a state, whose hash also covers the actor's constants.
+template <class A>
+struct LayoutWithConstants : BytesLayout<A> {
+  static constexpr u64 fields() {
+    using Constants = BytesLayout<ConstantsOf<A>>;
+    constexpr u64 own = BytesLayout<A>::fields();
+    if (!traits_of<A>().constants) return own;
+    return own == 0 || Constants::fields() == 0 ? 0 : mix_into(own, Constants::fields());
   }
 };
 
 /// The layout of the type at `Position` in an actor's listing, where position zero is the state.
 template <class T, std::size_t Position>
-using ListedLayout = std::conditional_t<Position == 0, BytesLayout<T>, Layout<T>>;
+using ListedLayout = std::conditional_t<Position == 0, LayoutWithConstants<T>, Layout<T>>;
 
 #ifdef __CUDACC_RTC__
 /// Describes one type to the generator, which reads this function's mangled name. The demangler
