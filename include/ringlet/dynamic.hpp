@@ -3,6 +3,8 @@
 /// [Types known only at run time](docs/dynamic.md).
 #pragma once
 
+#include <ringlet/detail/wire/hide_macros.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -233,3 +235,5 @@ struct Answers<dynamic::Reply> {
 
 }  // namespace detail
 }  // namespace ringlet
+
+#include <ringlet/detail/wire/restore_macros.hpp>

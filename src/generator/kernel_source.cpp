@@ -78,7 +78,7 @@ std::string symbol_of(const std::string& actor) {
 }
 
 std::string types_source(const ActorSources& sources, const std::vector<std::string>& actors) {
-  std::string source = fmt::format("{}\n{}\n", type_preamble, include_lines(sources));
+  std::string source = fmt::format("{}\n{}\n", type_preamble, include_lines_for_nvrtc(sources));
   for (const std::string& actor : actors)
     source += fmt::format("RINGLET_DETAIL_DEFINE_TYPE({},\n    ::{})\n", symbol_of(actor), actor);
   return source;
@@ -137,9 +137,10 @@ gpu::CompileRequest types_request(const ActorSources& sources,
 }
 
 gpu::CompileRequest listing_request(const ActorSources& sources, const KernelTarget& target) {
-  return part_request(sources, "ringlet_listing.cu",
-                      fmt::format("{}{}{}", type_preamble, listing_marker, include_lines(sources)),
-                      {target.architecture, target.kind, target.threads});
+  return part_request(
+      sources, "ringlet_listing.cu",
+      fmt::format("{}{}{}", type_preamble, listing_marker, include_lines_for_nvrtc(sources)),
+      {target.architecture, target.kind, target.threads});
 }
 
 gpu::CompileRequest table_request(const std::vector<std::string>& actors,
