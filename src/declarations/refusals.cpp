@@ -11,6 +11,18 @@
 #include "support/state_parts.hpp"
 
 namespace ringlet::detail {
+namespace {
+
+/// Whether the type is one of libc++'s that the GPU lays out as libstdc++ does. The two may have
+/// the same size, and the layout check sees no private members.
+bool differs_on_gpu(const std::string& name) {
+  const std::string outer = name.substr(0, name.find('<'));
+  return outer.starts_with("std::__1::") &&
+         (outer.ends_with("_engine") || outer.ends_with("_distribution") ||
+          outer.ends_with("::variant"));
+}
+
+}  // namespace
 
 void Refusals::check_fields(const ReadType& type, bool is_state) {
   struct Part {
@@ -36,6 +48,10 @@ void Refusals::check_fields(const ReadType& type, bool is_state) {
                           : "use a Buffer, a Text, a Ref or an index"));
     } else if (node.kind == TypeKind::floating && node.size > sizeof(double)) {
       add_long_double(part.place, part.path);
+    } else if (differs_on_gpu(node.name)) {
+      add(part.place,
+          fmt::format("{} is a {}, which a GPU lays out differently; build with libstdc++",
+                      part.path, node.name.substr(0, node.name.find('<'))));
     } else if (seen.emplace(part.index, part.in_buffer).second) {
       for (const TypeIndex argument : node.arguments) {
         pending.push_back(

@@ -6,6 +6,13 @@
 
 #ifdef HOST_HEADER
 #include <vector>  // line of HOST_HEADER
+#elif defined(SYSTEM_HEADER)
+#include <unistd.h>  // line of SYSTEM_HEADER
+#elif defined(EIGEN)
+#include <Eigen/Dense>  // line of EIGEN
+#elif defined(HOST_FUNCTION)
+#include <cstdlib>
+inline int roll() { return std::rand(); }  // line of HOST_FUNCTION
 #endif
 
 void defined_elsewhere();  // line of UNDEFINED_FUNCTION

@@ -7,6 +7,13 @@
 #include <span>
 #include <string_view>
 
+#ifdef FOREIGN_ENGINE
+// Stands in for libc++, which need not be installed.
+namespace std::__1 {
+struct linear_congruential_engine {};
+}  // namespace std::__1
+#endif
+
 struct Head {
   std::string_view id;
   RINGLET_FIELDS(id);
@@ -52,6 +59,9 @@ struct Desk final {
   ringlet::Buffer<const float*> rows;
 #ifdef VIEW_IN_A_STATE
   std::string_view name;  // line of VIEW_IN_A_STATE
+#endif
+#ifdef FOREIGN_ENGINE
+  std::__1::linear_congruential_engine dice;  // line of FOREIGN_ENGINE
 #endif
 #ifdef STATIC_MEMBER
   static inline int desks = 0;
