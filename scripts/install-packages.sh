@@ -41,6 +41,7 @@ for group in "$@"; do
     test)
       need_header gtest libgtest-dev
       need_header gmock libgmock-dev
+      need_header glm libglm-dev
       need_program git git
       need_program spin spin
       need_program mpirun openmpi-bin

@@ -62,6 +62,7 @@ ringlet_add_actors(packed-tests actors/packers.hpp)
 
 add_subdirectory(checkpoint)
 add_subdirectory(collective)
+add_subdirectory(library)
 add_subdirectory(losses)
 add_subdirectory(state)
 add_subdirectory(types)
