@@ -41,5 +41,6 @@ int main(int argc, char** argv) {
                          {"timers", measure_timers},
                          {"steps", measure_steps},
                          {"gathers", measure_gathers},
-                         {"topics", measure_topics}});
+                         {"topics", measure_topics},
+                         {"containers", measure_containers}});
 }

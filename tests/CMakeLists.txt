@@ -184,7 +184,7 @@ ringlet_add_actors(static-systems actors/forwarder.hpp)
 add_program_test(static-systems "$<TARGET_FILE:static-systems>")
 set_tests_properties(programs.static-systems/cuda PROPERTIES FAIL_REGULAR_EXPRESSION "CUDA.error|CUDA_ERROR")
 
-foreach(program bank order-book skynet spiking-network vector-search)
+foreach(program bank order-book predator-prey skynet spiking-network vector-search)
   add_program_test(${program} "$<TARGET_FILE:${program}>")
 endforeach()
 add_program_test(bank.killed "${CMAKE_CURRENT_SOURCE_DIR}/examples/bank_killed.sh" "$<TARGET_FILE:bank>")

@@ -39,7 +39,8 @@ class Publisher {
       : batch_(batch),
         node_(batch.node),
         header_(batch.header(slot)),
-        topic_(*in_node_memory(reinterpret_cast<TopicTable*>(node_.groups[header_.group()].states))),
+        topic_(
+            *in_node_memory(reinterpret_cast<TopicTable*>(node_.groups[header_.group()].states))),
         root_(topic_.root),
         message_bytes_(topic_.message_bytes),
         number_(header_.index() - root_.index()),
@@ -76,7 +77,8 @@ class Publisher {
   RINGLET_DETAIL_INLINE void copy_to(u32 first) const {
     const u32 thread = thread_in_warp();
     const u32 receivers = min(copies_ - first, warp_size);
-    const Header to = thread < receivers ? topic_.copy_at(part_, number_, first + thread) : Header{};
+    const Header to =
+        thread < receivers ? topic_.copy_at(part_, number_, first + thread) : Header{};
     const u32 words = thread < receivers ? messages_ * words_of(to) : 0;
     const u32 all_words = inclusive_sum(words, thread);
     if (ballot(thread == warp_size - 1 && batch_.pay(all_words)) == 0) {
@@ -112,8 +114,8 @@ class Publisher {
     const u32 parts = (message_bytes_ + 3) / 4;
     const auto part = [&](u32 i) { return i < parts ? u64{body[i]} : 0; };
     const auto more = [&](u32 i) { return i + 1 < words ? more_bit : 0; };
-    room.write(0, {header.bits | more(0),
-                   header.has_token() ? root_.bits : part(0) | part(1) << 32});
+    room.write(0,
+               {header.bits | more(0), header.has_token() ? root_.bits : part(0) | part(1) << 32});
     RINGLET_DETAIL_ROLLED
     for (u32 i = 1, at = header.has_token() ? 0 : 2; i < words; ++i, at += 3) {
       room.write(i, {more(i) | continuation_control(i, words) | part(at) << 32,

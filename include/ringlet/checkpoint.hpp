@@ -11,6 +11,7 @@
 #include <ringlet/time.hpp>
 #include <type_traits>
 #include <typeinfo>
+#include <vector>
 
 namespace ringlet {
 
@@ -107,7 +108,8 @@ Upgrade upgrade(Convert convert) {
 /// It applies where the stored constants differ from the actor's, and have the fields of `Old`.
 ///
 /// @tparam A The actor.
-/// @tparam Old A trivially copyable struct with the fields that the constants had in the checkpoint.
+/// @tparam Old A trivially copyable struct with the fields that the constants had in the
+/// checkpoint.
 /// @param convert A callable that takes a `const Old&` and returns an `A::Constants`.
 /// @threads Any thread may call it. `convert` runs on the thread that calls `System::restore`.
 template <class A, class Old, class Convert>
@@ -117,5 +119,18 @@ Upgrade upgrade_constants(Convert convert) {
       &detail::actor_type<A>(), detail::stored_layout<Old>(),
       detail::untyped_conversion<Old, detail::ConstantsOf<A>>(std::move(convert)), true, true});
 }
+
+namespace detail {
+
+/// Adds the upgrade from `A::UpgradedFrom`, if A has such a type.
+template <class A>
+void add_own_upgrade(std::vector<Upgrade>& upgrades) {
+  if constexpr (requires { typename A::UpgradedFrom; }) {
+    using Old = typename A::UpgradedFrom;
+    upgrades.push_back(upgrade<Old>([](const Old& old) { return A(old); }));
+  }
+}
+
+}  // namespace detail
 
 }  // namespace ringlet

@@ -31,7 +31,7 @@ class GroupSetup {
   /// @param constants The constants, which are copied.
   /// @param placement The nodes that the actors live on.
   template <class Constants>
-  requires(detail::traits_of<A>().constants && std::is_same_v<Constants, detail::ConstantsOf<A>>)
+  requires(detail::traits_of<A>().constants&& std::is_same_v<Constants, detail::ConstantsOf<A>>)
       GroupSetup(const Constants& constants, Placement placement = Placement::blocks())
       : id_{std::move(placement), std::make_shared<Constants>(constants)} {}
 

@@ -130,7 +130,8 @@ struct Options {
   /// A cap on the heap, from 256 KiB to 512 GiB. The heap holds the elements of
   /// [containers](docs/containers.md), the answers of reductions and the subscribers of topics.
   ///
-  /// Without one, the heap grows while a GPU has memory, or to half of the host's memory on the CPU.
+  /// Without one, the heap grows while a GPU has memory, or to half of the host's memory on the
+  /// CPU.
   std::optional<std::size_t> heap_bytes{};
 };
 

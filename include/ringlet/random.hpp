@@ -2,6 +2,10 @@
 /// `Random`, a generator of random numbers for an actor's state.
 #pragma once
 
+#ifndef __CUDACC_RTC__
+#include <ringlet/detail/wire/hide_macros.hpp>
+#endif
+
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -18,7 +22,8 @@ struct PhiloxBlock {
   u64 high;
 };
 
-/// Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
+/// Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2,
+/// 3".
 constexpr PhiloxBlock philox(PhiloxBlock counter, u64 key) {
   auto key_low = static_cast<u32>(key);
   auto key_high = static_cast<u32>(key >> 32);
@@ -38,7 +43,8 @@ RINGLET_DETAIL_INLINE double exact_log(double x) {
   const u64 bits = std::bit_cast<u64>(x);
   const std::int64_t exponent = static_cast<std::int64_t>(bits - root_of_half) >> 52;
   const double m = std::bit_cast<double>(bits - (static_cast<u64>(exponent) << 52));
-  // The logarithm of m is twice the inverse hyperbolic tangent of s, whose series converges quickly.
+  // The logarithm of m is twice the inverse hyperbolic tangent of s, whose series converges
+  // quickly.
   const double s = (m - 1) / (m + 1);
   const double square = s * s;
   double series = 0;
@@ -205,3 +211,7 @@ class Random {
 };
 
 }  // namespace ringlet
+
+#ifndef __CUDACC_RTC__
+#include <ringlet/detail/wire/restore_macros.hpp>
+#endif

@@ -144,7 +144,8 @@ class System : public detail::Signalling<System> {
   /// @param initial The state that each actor gets a copy of.
   /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose element `i` is the address of actor `i`.
-  /// @throws InvalidArgument if the placement is invalid, a limit is passed, or the GPU's kernel was
+  /// @throws InvalidArgument if the placement is invalid, a limit is passed, or the GPU's kernel
+  /// was
   ///   built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
@@ -163,7 +164,8 @@ class System : public detail::Signalling<System> {
   /// @param supervision What becomes of an actor whose handler fails.
   /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose element `i` is the address of actor `i`.
-  /// @throws InvalidArgument if `supervision` or the placement is invalid, a limit is passed, or the
+  /// @throws InvalidArgument if `supervision` or the placement is invalid, a limit is passed, or
+  /// the
   ///   GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
@@ -172,8 +174,7 @@ class System : public detail::Signalling<System> {
   Group<A> spawn(std::size_t count, const A& initial, const Supervision& supervision,
                  const detail::SetupOf<A>& setup = Placement::blocks()) {
     static_assert(detail::has_lifecycle<A>);
-    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, supervision),
-                          setup);
+    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, supervision), setup);
   }
 
   /// Spawns a group with one actor for each of the given states.
@@ -187,7 +188,8 @@ class System : public detail::Signalling<System> {
   /// @param states The actors' states, which are copied.
   /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose actor `i` starts from `states[i]`.
-  /// @throws InvalidArgument if the placement is invalid, a limit is passed, or the GPU's kernel was
+  /// @throws InvalidArgument if the placement is invalid, a limit is passed, or the GPU's kernel
+  /// was
   ///   built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
@@ -204,7 +206,8 @@ class System : public detail::Signalling<System> {
   /// @param supervision What becomes of an actor whose handler fails.
   /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose actor `i` starts from `states[i]`.
-  /// @throws InvalidArgument if `supervision` or the placement is invalid, a limit is passed, or the
+  /// @throws InvalidArgument if `supervision` or the placement is invalid, a limit is passed, or
+  /// the
   ///   GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
@@ -228,13 +231,15 @@ class System : public detail::Signalling<System> {
   /// @param capacity How many actors may be alive at once on each of the pool's nodes: from 1 to
   ///   2^28, or `unlimited`. A given capacity takes all its memory at once.
   /// @param setup A `Placement` other than `Placement::by`, the pool's constants, or both.
-  /// @throws InvalidArgument if `capacity` or the placement is invalid, a [limit](docs/limits.md) is
+  /// @throws InvalidArgument if `capacity` or the placement is invalid, a [limit](docs/limits.md)
+  /// is
   ///   passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
-  Pool<A> pool(std::size_t capacity = unlimited, const detail::SetupOf<A>& setup = Placement::blocks()) {
+  Pool<A> pool(std::size_t capacity = unlimited,
+               const detail::SetupOf<A>& setup = Placement::blocks()) {
     return pool<A>(capacity, *std::make_unique<A>(), {}, setup);
   }
 
@@ -282,13 +287,15 @@ class System : public detail::Signalling<System> {
   /// @param capacity How many actors may be alive at once on each of the group's nodes: from 1 to
   ///   2^28, or `unlimited`. A given capacity takes all its memory at once.
   /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
-  /// @throws InvalidArgument if `capacity` or the placement is invalid, a [limit](docs/limits.md) is
+  /// @throws InvalidArgument if `capacity` or the placement is invalid, a [limit](docs/limits.md)
+  /// is
   ///   passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
-  Keyed<A> keyed(std::size_t capacity = unlimited, const detail::SetupOf<A>& setup = Placement::blocks()) {
+  Keyed<A> keyed(std::size_t capacity = unlimited,
+                 const detail::SetupOf<A>& setup = Placement::blocks()) {
     return keyed<A>(capacity, *std::make_unique<A>(), {}, setup);
   }
 
@@ -299,7 +306,8 @@ class System : public detail::Signalling<System> {
   /// @param initial The state that each key's actor starts from.
   /// @param options When idle actors expire, and what becomes of one whose handler fails.
   /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
-  /// @throws InvalidArgument if `capacity`, `options` or the placement is invalid, a limit is passed,
+  /// @throws InvalidArgument if `capacity`, `options` or the placement is invalid, a limit is
+  /// passed,
   ///   or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
@@ -308,8 +316,7 @@ class System : public detail::Signalling<System> {
   Keyed<A> keyed(std::size_t capacity, const A& initial, const KeyedOptions& options = {},
                  const detail::SetupOf<A>& setup = Placement::blocks()) {
     return make<Keyed<A>>(
-        detail::plan_keyed(capacity, initial, options.supervision, options.expire_after),
-        setup);
+        detail::plan_keyed(capacity, initial, options.supervision, options.expire_after), setup);
   }
 
   /// Makes a keyed group that grows, with a given initial state, expiry and supervision. It throws
@@ -755,7 +762,9 @@ class System : public detail::Signalling<System> {
   /// auto counters = system.recall<ringlet::Group<Counter>>("counters");
   /// @endcode
   ///
-  /// @tparam Actors Every actor type in the checkpoint, except those that `upgrades` make.
+  /// @tparam Actors Every actor type in the checkpoint, except those that `upgrades` make. One that
+  ///   has a member type `UpgradedFrom`, and a constructor that takes it, brings that upgrade
+  ///   itself.
   /// @param path A file that `checkpoint` wrote.
   /// @param upgrades Conversions for actor types whose fields have changed; see `upgrade`.
   /// @return The checkpoint's number and size, and how long the restore took.
@@ -767,7 +776,9 @@ class System : public detail::Signalling<System> {
   template <class... Actors>
   CheckpointInfo restore(const std::filesystem::path& path,
                          const std::vector<Upgrade>& upgrades = {}) {
-    return restore_types(path, {&detail::actor_type<Actors>()...}, upgrades);
+    std::vector<Upgrade> all = upgrades;
+    (detail::add_own_upgrade<Actors>(all), ...);
+    return restore_types(path, {&detail::actor_type<Actors>()...}, all);
   }
 
   /// Compiles new handlers in the background, and swaps them into the running system.

@@ -170,8 +170,8 @@ std::vector<std::byte> states(System& system, const Group& group) {
   const detail::GroupId id = Access::id(group);
   const detail::Coordinator& coordinator = detail::coordinator_of(system);
   if (detail::ContainerLayout::of(detail::type_of(group.actor())).has_containers()) {
-    throw InvalidArgument{fmt::format("the states of {} have containers, and so are not plain bytes",
-                                      group.actor().name())};
+    throw InvalidArgument{fmt::format(
+        "the states of {} have containers, and so are not plain bytes", group.actor().name())};
   }
   if (detail::is_keyed(group.actor())) return read_flat_states(coordinator, id).flat.states;
   std::vector<std::byte> copy(id.count * group.actor().state().size());
@@ -181,7 +181,8 @@ std::vector<std::byte> states(System& system, const Group& group) {
 
 void remember(System& system, const std::string& name, const Group& group) {
   const detail::GroupId id = Access::id(group);
-  system.remember(name, detail::RememberedGroup{id.first.bits, id.count | detail::u64{id.seed} << 32});
+  system.remember(name,
+                  detail::RememberedGroup{id.first.bits, id.count | detail::u64{id.seed} << 32});
 }
 
 CheckpointInfo restore(System& system, const std::filesystem::path& path, const Library& library) {

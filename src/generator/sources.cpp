@@ -66,6 +66,14 @@ std::string include_lines(const ActorSources& sources) {
 
 std::string include_lines_for_nvrtc(const ActorSources& sources) {
   std::string lines;
+  // Most actors need neither of these, so they are not in every compilation.
+  for (const char* optional : {"ringlet/containers.hpp", "ringlet/random.hpp"}) {
+    const auto names_it = [&](const auto& header) {
+      return header.second.find(optional) != std::string::npos;
+    };
+    if (std::ranges::any_of(sources.headers, names_it))
+      lines += fmt::format("#include <{}>\n", optional);
+  }
   for (const std::string& option : sources.options) {
     if (!sets_letter_macro(option)) continue;
     lines += fmt::format("#undef {}\n", option[2]);

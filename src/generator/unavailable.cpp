@@ -18,13 +18,14 @@ struct Advice {
 constexpr std::string_view host_only = "put host-only code under #ifndef __CUDACC_RTC__";
 
 constexpr Advice header_advice[] = {
-    {"vector valarray stack", "use ringlet::Vector"},
-    {"string", "use ringlet::String, ringlet::Text or std::string_view"},
-    {"map set unordered_map unordered_set", "use ringlet::HashMap"},
-    {"deque list forward_list", "use ringlet::Deque"},
-    {"queue", "use ringlet::Deque or ringlet::PriorityQueue"},
+    {"vector valarray stack", "use ringlet::Vector, from <ringlet/containers.hpp>"},
+    {"string",
+     "use ringlet::Text, std::string_view, or ringlet::String from <ringlet/containers.hpp>"},
+    {"map set unordered_map unordered_set", "use ringlet::HashMap, from <ringlet/containers.hpp>"},
+    {"deque list forward_list", "use ringlet::Deque, from <ringlet/containers.hpp>"},
+    {"queue", "use ringlet::Deque or ringlet::PriorityQueue, from <ringlet/containers.hpp>"},
     {"iostream ostream istream iosfwd iomanip sstream fstream format print", "use ctx.log"},
-    {"memory memory_resource", "keep values in the state or in a ringlet::Buffer"},
+    {"memory memory_resource", "keep values in the state, in a container or in a ringlet::Buffer"},
     {"any", "use std::variant"},
     {"ringlet/ringlet.hpp", "include <ringlet/actor.hpp>"},
     {"exception stdexcept system_error", "a handler cannot throw, so use ctx.refuse"},
@@ -37,8 +38,8 @@ constexpr Advice header_advice[] = {
 
 constexpr Advice name_advice[] = {
     {"bind function", "use a lambda"},
-    {"rand srand", "keep an engine of <random> in the state"},
-    {"random_device", "seed the engine on the host, or from ctx.index()"},
+    {"rand srand", "keep a ringlet::Random, from <ringlet/random.hpp>, in the state"},
+    {"random_device", "keep a ringlet::Random, from <ringlet/random.hpp>, in the state"},
     {"discrete_distribution piecewise_constant_distribution piecewise_linear_distribution",
      "it allocates, so search an array of cumulative weights with std::upper_bound"},
     {"qsort", "use std::sort"},

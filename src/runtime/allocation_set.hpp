@@ -58,8 +58,8 @@ class AllocationSet {
   std::vector<std::pair<Growth*, GrowthPlan>> growths_;
 };
 
-/// Gives a list's first `items` their memory, or throws OutOfMemory. Call it only between leases, or
-/// before the node knows of the list.
+/// Gives a list's first `items` their memory, or throws OutOfMemory. Call it only between leases,
+/// or before the node knows of the list.
 void provide_items(NodeBackend& backend, const FreeList& list, std::size_t items,
                    std::string_view what);
 /// Resets a free list, so that it holds `returned` and all but the first `used` of its fresh

@@ -15,7 +15,8 @@ namespace {
 /// With this many buckets, a few keys seldom share a bucket, and therefore a shard.
 constexpr u32 least_buckets = 1024;
 
-/// A pool that grows has this many positions for each node. More would leave each too few addresses.
+/// A pool that grows has this many positions for each node. More would leave each too few
+/// addresses.
 constexpr u32 growing_pool_size = 1 << 26;
 /// A keyed group that grows has this many buckets, since its handles hold their number.
 constexpr u32 growing_buckets = 1 << 22;
@@ -27,8 +28,10 @@ void add_slots(GroupPart& part, const GroupPlan& plan, bool keeps_restart_states
   const ActorType& type = plan.type;
   const auto bits_if = [](bool wanted, std::size_t bytes) { return wanted ? u64{8} * bytes : 0; };
   const bool keyed = plan.kind == GroupKind::keyed;
-  const bool expires = keyed && whole_nanoseconds(plan.expire_after) != never_due && part.slots != 0;
-  const auto first = static_cast<u32>(std::max<std::size_t>(2'000'000 / std::max(type.size, sizeof(Life)), 1));
+  const bool expires =
+      keyed && whole_nanoseconds(plan.expire_after) != never_due && part.slots != 0;
+  const auto first =
+      static_cast<u32>(std::max<std::size_t>(2'000'000 / std::max(type.size, sizeof(Life)), 1));
   const GrowthPlan arrays{
       {bits_if(true, type.size), bits_if(type.traits.lifecycle, sizeof(Life)),
        bits_if(keeps_restart_states, type.size), bits_if(keyed, sizeof(BucketEntry)),
@@ -68,7 +71,8 @@ void add_details(NodeMemory& node, GroupPart& part, const GroupMemory& group, co
     details.generator_count = static_cast<u32>(group.generators.size());
   }
   if (plan.kind == GroupKind::keyed) {
-    details.buckets = allocations.allocate<Bucket>(part.slots == 0 ? 1 : details.positions, purpose);
+    details.buckets =
+        allocations.allocate<Bucket>(part.slots == 0 ? 1 : details.positions, purpose);
     details.key_bytes = static_cast<u32>(type.key_size);
   }
   if (plan.kind != GroupKind::spawned) {
@@ -98,7 +102,8 @@ void own_containers(NodeMemory& node, GroupPart& part, const ContainerLayout& la
   const auto arrays = [&backend = node.backend(), size = layout.size(), states = part.states,
                        slots = part.slots, details = part.details] {
     const std::size_t bytes =
-        size * (details.free.counters != nullptr ? items_with_memory(backend, details.free) : slots);
+        size *
+        (details.free.counters != nullptr ? items_with_memory(backend, details.free) : slots);
     std::vector<Bytes> all{{states, bytes}};
     if (details.restart_states != nullptr) all.emplace_back(details.restart_states, bytes);
     if (details.initial != nullptr) all.emplace_back(details.initial, size);
@@ -202,7 +207,8 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
                     .ordinal = plan.ordinal,
                     .containers = ContainerLayout::of(type)};
   for (const u64 offset : generator_offsets(TypeDescription::of(type.state)))
-    group.generators.push_back({offset, scatter((u64{plan.ordinal} << 32) + group.generators.size() + 1)});
+    group.generators.push_back(
+        {offset, scatter((u64{plan.ordinal} << 32) + group.generators.size() + 1)});
   const bool pooled = plan.kind != GroupKind::spawned;
   GroupDetails details{};
   details.first = group.first();
@@ -236,8 +242,9 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
     if (group.containers.has_containers()) own_containers(node_set[node], part, group.containers);
   }
   if (type.traits.lifecycle && !plan.initial.empty()) {
-    put_initial_state(node_set, group, plan.initial.first(type.size),
-                      contents ? gather_from_contents(contents->initial_contents) : gather_from_host);
+    put_initial_state(
+        node_set, group, plan.initial.first(type.size),
+        contents ? gather_from_contents(contents->initial_contents) : gather_from_host);
   }
   if (!pooled && !contents) put_spawned_states(node_set, group, plan.initial);
   if (pooled) group.addresses->unused_from(numbers_per_pool);

@@ -15,7 +15,7 @@ namespace ringlet::detail {
 struct GroupPart {
   AllocationSet allocations;
   std::byte* states = nullptr;
-  u32 slots = 0;  ///< If the group grows, not all of these have memory.
+  u32 slots = 0;                         ///< If the group grows, not all of these have memory.
   GroupDetails details{};                ///< The host's copy, as it was when the group was made.
   GroupDetails* node_details = nullptr;  ///< The node's live copy. Null if the type needs none.
   Homes homes{};

@@ -39,7 +39,8 @@ FlatStates joined(const ContainerLayout& layout, std::vector<FlatStates> parts,
   for (FlatStates& part : parts) objects.emplace_back(layout, std::move(part));
   std::vector<std::byte> states(order.size() * layout.size());
   for (std::size_t i = 0; i < order.size(); ++i)
-    std::memcpy(&states[i * layout.size()], objects[order[i].node].at(order[i].slot), layout.size());
+    std::memcpy(&states[i * layout.size()], objects[order[i].node].at(order[i].slot),
+                layout.size());
   return flatten(layout, std::move(states), gather_from_host);
 }
 
@@ -83,7 +84,8 @@ void put_spawned_states(NodeSet& node_set, const GroupMemory& memory, Bytes init
         continue;
       }
       FlatStates flat = flatten(layout, {own.begin(), own.end()}, gather_from_host);
-      fill(node_set[node].backend(), to, upload_containers(node_set, node, layout, std::move(flat)));
+      fill(node_set[node].backend(), to,
+           upload_containers(node_set, node, layout, std::move(flat)));
     }
   }
 }
@@ -124,7 +126,8 @@ void read_states(NodeSet& node_set, const GroupMemory& memory, u32 first,
   });
 }
 
-FlatStatesRead read_flat_states(NodeSet& node_set, const GroupMemory& memory, u32 first, u32 count) {
+FlatStatesRead read_flat_states(NodeSet& node_set, const GroupMemory& memory, u32 first,
+                                u32 count) {
   const std::size_t size = memory.containers.size();
   std::vector<std::byte> all(count * size);
   read_states(node_set, memory, first, all);

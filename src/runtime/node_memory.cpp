@@ -161,11 +161,12 @@ void NodeMemory::build_queues(const NodeShape& shape) {
   const u32 pages = pages_in(most);
   constexpr std::string_view purpose = "the queues";
   const auto words_in = [](std::size_t bytes) { return static_cast<u32>(bytes / sizeof(Word)); };
-  slots_ = backend_.allocate_growing({{8 * sizeof(Word)},
-                                      words_in(least),
-                                      words_in(most),
-                                      false,
-                                      options_.queue_bytes ? "Options::queue_bytes" : "the queues"});
+  slots_ =
+      backend_.allocate_growing({{8 * sizeof(Word)},
+                                 words_in(least),
+                                 words_in(most),
+                                 false,
+                                 options_.queue_bytes ? "Options::queue_bytes" : "the queues"});
   least_slot_bytes_ = least;
   arena.words = reinterpret_cast<Word*>(slots_.arrays.front());
   // The CPU's pages take memory only once they are used, so all are made usable at once.
@@ -191,7 +192,8 @@ void NodeMemory::build_queues(const NodeShape& shape) {
 
 void NodeMemory::build_heap() {
   constexpr std::string_view purpose = "the heap";
-  const auto most = static_cast<u32>(options_.heap_bytes.value_or(max_heap_bytes) / Heap::item_bytes);
+  const auto most =
+      static_cast<u32>(options_.heap_bytes.value_or(max_heap_bytes) / Heap::item_bytes);
   const u32 first = std::min(static_cast<u32>(first_heap_bytes / Heap::item_bytes), most / 2);
   const GrowingArrays bytes =
       owned_.growing({{8 * Heap::item_bytes}, first, most, false, std::string{purpose}});
@@ -348,8 +350,8 @@ void NodeMemory::provide_monitors() {
   if (node_.monitors.free.capacity != 0) return;
   const auto count = static_cast<u32>(options_.max_monitors);
   AllocationSet owner{backend_};
-  const ItemTable table =
-      owner.table({{8 * sizeof(Monitor)}, std::min(count, first_monitors), count, true, "monitors"});
+  const ItemTable table = owner.table(
+      {{8 * sizeof(Monitor)}, std::min(count, first_monitors), count, true, "monitors"});
   owned_.adopt(owner);
   revised().monitors = {table.array<Monitor>(0), table.free};
 }

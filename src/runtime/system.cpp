@@ -341,9 +341,9 @@ detail::Header System::make_topic(std::size_t subscribers, detail::u32 message_s
                                   const detail::TypeLayout& message) {
   return coordinator().together(
       [&] {
-        return CollectiveCall{
-            fmt::format("topic<{}>({})", detail::demangle(message.identity->name()),
-                        detail::capacity_text(subscribers))};
+        return CollectiveCall{fmt::format("topic<{}>({})",
+                                          detail::demangle(message.identity->name()),
+                                          detail::capacity_text(subscribers))};
       },
       [&](Runtime& runtime) {
         return runtime.groups().make_topic(subscribers, message_size, message);
@@ -372,10 +372,11 @@ void System::write_constants(detail::GroupId group, const detail::TypeLayout& ty
                              detail::Bytes constants) {
   await_sends(coordinator().host());
   const auto describe = [&] {
-    return CollectiveCall{"set_constants", digest_of(constants, type, digest_of(wire_bytes(group)))};
+    return CollectiveCall{"set_constants",
+                          digest_of(constants, type, digest_of(wire_bytes(group)))};
   };
-  coordinator().together(describe,
-                         [&](Runtime& runtime) { runtime.groups().set_constants(group, constants); });
+  coordinator().together(
+      describe, [&](Runtime& runtime) { runtime.groups().set_constants(group, constants); });
 }
 
 void System::read_states(detail::GroupId group, std::span<std::byte> states) {

@@ -59,10 +59,11 @@ ContainerLayout layout_of(const TypeDescription& type, bool must_know_all) {
     for (const auto& [offset, index, path, is_conditional] : occurrences(type, whole, matters)) {
       const TypeNode& node = type.nodes[index];
       if (node.kind == TypeKind::opaque) {
-        throw InvalidArgument{fmt::format(
-            "{} is not trivially copyable, and the fields of {} cannot be seen; declare the type in "
-            "a header that ringlet_add_actors is given",
-            type.name, path)};
+        throw InvalidArgument{
+            fmt::format("{} is not trivially copyable, and the fields of {} cannot be seen; "
+                        "declare the type in "
+                        "a header that ringlet_add_actors is given",
+                        type.name, path)};
       }
       if (node.kind == TypeKind::pointer)
         throw InvalidArgument{path + " is a pointer or a view, which a state cannot hold"};

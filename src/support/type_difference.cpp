@@ -79,9 +79,9 @@ class Comparison {
       if (before.size == now.size) return std::nullopt;
       return fmt::format("{} had {} bytes, and has {}", subject(pair.path), before.size, now.size);
     };
-    const bool is_named =
-        before.kind == now.kind && (now.kind == TypeKind::handle || now.kind == TypeKind::named ||
-                                    now.kind == TypeKind::time_point || now.kind == TypeKind::container);
+    const bool is_named = before.kind == now.kind &&
+                          (now.kind == TypeKind::handle || now.kind == TypeKind::named ||
+                           now.kind == TypeKind::time_point || now.kind == TypeKind::container);
     if (is_named && template_name(before.name) != template_name(now.name)) return other_type();
     if (before.kind == TypeKind::opaque || now.kind == TypeKind::opaque)
       return pair.packed || pair.referred || pair.path.empty() ? std::nullopt : other_size();

@@ -31,7 +31,8 @@ struct Cell {
   Tally on(Count) const { return {1, value}; }
   void on(ringlet::Context<Cell>& ctx, Leave) { ctx.stop(); }
   void on(ringlet::Context<Cell>& ctx, Divide divide) {
-    for (int depth = 0; depth < divide.depth; ++depth) ctx.tell(ctx.spawn(ctx.pool()), Divide{depth});
+    for (int depth = 0; depth < divide.depth; ++depth)
+      ctx.tell(ctx.spawn(ctx.pool()), Divide{depth});
   }
 };
 RINGLET_ACTOR(Cell, Bump, Worth, Count, Leave, Divide);

@@ -56,7 +56,8 @@ struct Collection {
   void apply(Edit edit) {
     const std::uint32_t value = edit.value;
     ringlet::String word;
-    for (std::uint32_t rest = value; rest != 0; rest /= 3) word += static_cast<char>('a' + rest % 3);
+    for (std::uint32_t rest = value; rest != 0; rest /= 3)
+      word += static_cast<char>('a' + rest % 3);
     switch (edit.kind) {
       case Edit::Kind::append:
         vector.push_back(value);
@@ -79,6 +80,7 @@ struct Collection {
         break;
       case Edit::Kind::erase:
         ringlet::erase_if(vector, [&](std::uint32_t each) { return each == value; });
+        erase_if(queue, [&](std::uint32_t each) { return each % 100 == value; });
         lists.erase(value);
         words.erase(word);
         break;

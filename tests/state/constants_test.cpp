@@ -1,4 +1,5 @@
 #include "actors/growers.hpp"
+#include "runtime/checkpoint/image_file.hpp"
 #include "state/common.hpp"
 
 namespace test {
@@ -49,8 +50,32 @@ TEST_P(GroupConstants, SurviveAMoveAndARestore) {
     system.checkpoint(path);
   }
   System system{options()};
-  system.restore(path);
+  system.restore<Offset>(path);
   EXPECT_EQ(system.ask(system.recall<Group<Offset>>("group")[99], 1).get(), 31);
+}
+
+struct OldConstants {
+  int half;
+};
+
+TEST_P(GroupConstants, WithOtherFieldsNeedAnUpgrade) {
+  const ScratchFolder folder;
+  const auto path = folder.path() / "constants";
+  {
+    System system{options()};
+    system.remember("group", system.spawn<Offset>(3, Offset::Constants{20}));
+    system.checkpoint(path);
+  }
+  detail::Image image = detail::read_image(path);
+  image.types.at(0).constants = detail::TypeDescription::of(detail::stored_layout<OldConstants>());
+  detail::write_image(path, image);
+  System system{options()};
+  EXPECT_THAT([&] { system.restore<Offset>(path); },
+              ThrowsMessage<CheckpointError>(HasSubstr("half")));
+  system.restore<Offset>(path, {upgrade_constants<Offset, OldConstants>([](OldConstants old) {
+                           return Offset::Constants{2 * old.half};
+                         })});
+  EXPECT_EQ(system.ask(system.recall<Group<Offset>>("group")[2], 1).get(), 41);
 }
 
 }  // namespace

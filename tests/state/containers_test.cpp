@@ -1,7 +1,7 @@
 #include <deque>
 #include <map>
-#include <set>
 #include <ringlet/testing.hpp>
+#include <set>
 
 #include "actors/hoarders.hpp"
 #include "state/common.hpp"
@@ -24,7 +24,8 @@ struct ExpectedCollection {
   void apply(Edit edit) {
     const std::uint32_t value = edit.value;
     std::string word;
-    for (std::uint32_t rest = value; rest != 0; rest /= 3) word += static_cast<char>('a' + rest % 3);
+    for (std::uint32_t rest = value; rest != 0; rest /= 3)
+      word += static_cast<char>('a' + rest % 3);
     if (edit.kind == Edit::Kind::append) {
       vector.push_back(value);
       deque.push_back(word);
@@ -43,6 +44,7 @@ struct ExpectedCollection {
       tree.emplace_back(value, value % 3);
     } else if (edit.kind == Edit::Kind::erase) {
       std::erase(vector, value);
+      std::erase_if(queue, [&](std::uint32_t each) { return each % 100 == value; });
       lists.erase(value);
       words.erase(word);
     } else if (edit.kind == Edit::Kind::reset) {
@@ -66,13 +68,15 @@ struct ExpectedCollection {
       EXPECT_EQ(&state.lists.at(key), &list);
       seen.lists[key].assign(list.begin(), list.end());
     }
-    for (const auto& [word, count] : state.words) seen.words[std::string{word}] = state.words.at(word);
+    for (const auto& [word, count] : state.words)
+      seen.words[std::string{word}] = state.words.at(word);
     for (std::uint32_t last = 0; !state.queue.empty(); state.queue.pop()) {
       EXPECT_LE(std::exchange(last, state.queue.top()), state.queue.top());
       seen.queue.insert(last);
     }
     seen.texts = {std::string{state.texts[0]}, std::string{state.texts[1]}};
-    for (const Branch& each : state.tree.branches) seen.tree.emplace_back(each.label, each.branches.size());
+    for (const Branch& each : state.tree.branches)
+      seen.tree.emplace_back(each.label, each.branches.size());
     return seen;
   }
 };
@@ -81,7 +85,8 @@ TEST(HostContainers, AgreeWithTheStandardsUnderRandomEdits) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     Collection collector;
     collector.on(Edits{seed, 3000});
-    EXPECT_TRUE(ExpectedCollection::from(collector) == ExpectedCollection::after({seed, 3000})) << seed;
+    EXPECT_TRUE(ExpectedCollection::from(collector) == ExpectedCollection::after({seed, 3000}))
+        << seed;
   }
 }
 
@@ -119,8 +124,9 @@ RINGLET_ACTOR(Sometimes, int);
 
 TEST(HostContainers, AreRefusedInAnOptional) {
   Simulation system{1};
-  EXPECT_THAT([&] { system.spawn<Sometimes>(1); },
-              ThrowsMessage<InvalidArgument>(HasSubstr("Sometimes.maybe is a container in a union")));
+  EXPECT_THAT(
+      [&] { system.spawn<Sometimes>(1); },
+      ThrowsMessage<InvalidArgument>(HasSubstr("Sometimes.maybe is a container in a union")));
 }
 
 RINGLET_LINKED_SUITE(Containers, cpu, cuda);

@@ -113,7 +113,7 @@ TEST_P(Growing, GoesOnAfterARestoreWithBroadcastsInFlight) {
     system.shutdown(Shutdown::cancel);
   }
   System system{{.backend = Backend::cpu, .cpu_threads = 3}};
-  system.restore(path);
+  system.restore<Cell, Account, Listener, Sleeper>(path);
   const auto all = system.recall<Grown>("all");
   EXPECT_EQ(total(system, &NodeMetrics::timers), 40'000);
   system.spawn_many(all.pool, std::vector(100'000, Cell{2}));

@@ -15,7 +15,8 @@ TEST_P(KeysInAndOut, StatesComeWithTheirKeysInOrder) {
   system.tell(accounts[4], Divide{});
   system.wait_idle();
   std::vector<std::pair<std::uint64_t, std::uint64_t>> seen;
-  for (const auto& [key, account] : system.states_by_key(accounts)) seen.emplace_back(key, account.value);
+  for (const auto& [key, account] : system.states_by_key(accounts))
+    seen.emplace_back(key, account.value);
   EXPECT_EQ(seen, (decltype(seen){{0, 1}, {4, 0}, {5, 3}, {~0UL, 1}}));
 
   const auto words = system.keyed<Term>(10);
@@ -65,7 +66,7 @@ TEST_P(KeysInAndOut, AMessageForAnExistingKeyIsSavedAsOne) {
     system.shutdown(Shutdown::cancel);
   }
   System system{options()};
-  system.restore(path);
+  system.restore<Account>(path);
   system.wait_idle();
   const auto states = system.states_by_key(system.recall<Keyed<Account>>("accounts"));
   ASSERT_EQ(states.size(), 1);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "actors/growers.hpp"
+#include "runtime/checkpoint/image_file.hpp"
 #include "state/common.hpp"
 
 namespace test {
@@ -21,7 +22,8 @@ TEST(RandomNumbers, ComeFromPhilox) {
 TEST(RandomNumbers, UseALogarithmThatIsRightToTheLastBits) {
   Random random{1, 0};
   for (int i = 0; i < 100'000; ++i) {
-    const double x = i % 2 == 0 ? 1 + random.uniform(-0.3, 0.5) : std::exp(random.uniform(-600, 600));
+    const double x =
+        i % 2 == 0 ? 1 + random.uniform(-0.3, 0.5) : std::exp(random.uniform(-600, 600));
     ASSERT_NEAR(detail::exact_log(x), std::log(x), 7e-16 * std::abs(std::log(x))) << x;
   }
 }
@@ -36,7 +38,8 @@ double scaled_distance(DrawOne draw, Cumulative cumulative) {
   double distance = 0;
   for (std::size_t i = 0; i < draws.size(); ++i) {
     if (i + 1 == draws.size() || draws[i] != draws[i + 1])
-      distance = std::max(distance, std::abs(static_cast<double>(i + 1) / count - cumulative(draws[i])));
+      distance =
+          std::max(distance, std::abs(static_cast<double>(i + 1) / count - cumulative(draws[i])));
   }
   return distance * std::sqrt(count);
 }
@@ -46,10 +49,18 @@ TEST(RandomNumbers, FollowTheirDistributions) {
   constexpr double most = 1.95;
   Random random{2, 0};
   const auto normal = [](double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; };
-  EXPECT_LT(scaled_distance([&] { return random.uniform(2, 6); }, [](double x) { return (x - 2) / 4; }), most);
-  EXPECT_LT(scaled_distance([&] { return random.below(11); }, [](double x) { return (x + 1) / 11; }), most);
-  EXPECT_LT(scaled_distance([&] { return random.normal(3, 2); }, [&](double x) { return normal((x - 3) / 2); }), most);
-  EXPECT_LT(scaled_distance([&] { return random.exponential(4); }, [](double x) { return 1 - std::exp(-4 * x); }), most);
+  EXPECT_LT(
+      scaled_distance([&] { return random.uniform(2, 6); }, [](double x) { return (x - 2) / 4; }),
+      most);
+  EXPECT_LT(
+      scaled_distance([&] { return random.below(11); }, [](double x) { return (x + 1) / 11; }),
+      most);
+  EXPECT_LT(scaled_distance([&] { return random.normal(3, 2); },
+                            [&](double x) { return normal((x - 3) / 2); }),
+            most);
+  EXPECT_LT(scaled_distance([&] { return random.exponential(4); },
+                            [](double x) { return 1 - std::exp(-4 * x); }),
+            most);
   for (const double mean : {0.2, 9.9, 10.0, 33.3, 1000.0}) {
     const auto cumulative = [&](double x) {
       double sum = 0;
@@ -58,7 +69,9 @@ TEST(RandomNumbers, FollowTheirDistributions) {
     };
     EXPECT_LT(scaled_distance([&] { return random.poisson(mean); }, cumulative), most) << mean;
   }
-  EXPECT_LT(scaled_distance([&] { return random.poisson(1e14); }, [&](double x) { return normal((x - 1e14) / 1e7); }), most);
+  EXPECT_LT(scaled_distance([&] { return random.poisson(1e14); },
+                            [&](double x) { return normal((x - 1e14) / 1e7); }),
+            most);
   EXPECT_EQ(random.poisson(0) + random.poisson(-1) + random.poisson(NAN), 0);
   EXPECT_EQ(random.below(0) + random.below(-5), 0);
 }
@@ -71,7 +84,8 @@ TEST_P(RandomActors, DrawWhatTheHostDraws) {
   std::vector<Gambler> states = system.states(group);
   for (int round = 0; round < 4; ++round) {
     const std::vector<Draws> draws = system.ask_many(group, Draw{}).get();
-    for (std::size_t i = 0; i < states.size(); ++i) ASSERT_TRUE(draws[i] == draw_each(states[i].first)) << i;
+    for (std::size_t i = 0; i < states.size(); ++i)
+      ASSERT_TRUE(draws[i] == draw_each(states[i].first)) << i;
   }
 }
 
@@ -133,8 +147,33 @@ TEST_P(RandomActors, GoOnAfterARestoreAsIfThereHadBeenNone) {
     expected = go_on(system);
   }
   System system{options()};
-  system.restore(path);
+  system.restore<KeyedGambler>(path);
   EXPECT_EQ(go_on(system), expected);
+}
+
+struct GamblerWithoutDice {
+  std::array<std::uint64_t, sizeof(Gambler) / 8> unused;
+};
+
+TEST_P(RandomActors, GetStreamsWhenAnUpgradeAddsTheirGenerators) {
+  const ScratchFolder folder;
+  const auto path = folder.path() / "gamblers";
+  {
+    System system{options()};
+    system.remember("group", system.spawn<Gambler>(100));
+    system.checkpoint(path);
+  }
+  detail::Image image = detail::read_image(path);
+  auto& type = image.types.at(0);
+  const std::string name = type.state.name;
+  type.state = detail::TypeDescription::of(detail::stored_layout<GamblerWithoutDice>());
+  type.state.name = name;
+  type.upgraded_from.clear();
+  detail::write_image(path, image);
+  System system{options()};
+  system.restore(path, {upgrade<GamblerWithoutDice>([](const auto&) { return Gambler{}; })});
+  const auto draws = system.ask_many(system.recall<Group<Gambler>>("group"), Worth{}).get();
+  EXPECT_EQ(std::set(draws.begin(), draws.end()).size(), 100);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
-#include <fstream>
-
+#include "actors/diary.hpp"
 #include "actors/hoarders.hpp"
+#include "runtime/checkpoint/image_file.hpp"
 #include "state/common.hpp"
 
 namespace test {
@@ -11,8 +11,8 @@ RINGLET_LINKED_SUITE(SavedContainers, cpu, cuda);
 bool are_alike(const Collection& a, const Collection& b) {
   return a.vector == b.vector && a.texts == b.texts && a.deque.size() == b.deque.size() &&
          std::ranges::equal(a.queue, b.queue) && a.lists.size() == b.lists.size() &&
-         std::ranges::all_of(a.lists,
-                             [&](const auto& each) { return b.lists.at(each.first) == each.second; }) &&
+         std::ranges::all_of(
+             a.lists, [&](const auto& each) { return b.lists.at(each.first) == each.second; }) &&
          std::equal(a.deque.begin(), a.deque.end(), b.deque.begin());
 }
 
@@ -65,7 +65,7 @@ TEST_P(SavedContainers, SurviveACheckpointOntoOtherNodes) {
   }
   for (const Options& next : {options(), Options{.backend = Backend::cpu, .cpu_threads = 3}}) {
     System system{next};
-    system.restore(path);
+    system.restore<Collection, Hoarder, Journal>(path);
     expect_kept(system, system.recall<Keepers>("all"));
   }
 }
@@ -94,7 +94,8 @@ TEST_P(SavedContainers, AreFreedWhenARestoreIsRefused) {
   Options capped = options();
   capped.heap_bytes = 1 << 20;
   System system{capped};
-  EXPECT_THAT([&] { system.restore(path); }, ThrowsMessage<Error>(HasSubstr("heap_bytes")));
+  EXPECT_THAT([&] { system.restore<Hoarder>(path); },
+              ThrowsMessage<Error>(HasSubstr("heap_bytes")));
   EXPECT_EQ(heap_in_use(system), 0);
 }
 
@@ -114,6 +115,9 @@ TEST_P(SavedContainers, PassThroughAnUpgrade) {
     system.remember("group", group);
     system.checkpoint(path);
   }
+  detail::Image image = detail::read_image(path);
+  image.types.at(0).upgraded_from.clear();
+  detail::write_image(path, image);
   System system{options()};
   system.restore(path, {upgrade<OldHoarder>([](const OldHoarder& old) {
                    Hoarder upgraded{old.items, 1};
@@ -122,6 +126,26 @@ TEST_P(SavedContainers, PassThroughAnUpgrade) {
                  })});
   EXPECT_EQ(system.states(system.recall<Group<Hoarder>>("group"))[49].items,
             (Vector<std::uint64_t>{0, 1, 2, 77}));
+}
+
+TEST_P(SavedContainers, SurviveAReload) {
+  const ScratchFolder folder;
+  const ScopedVariable cache{"RINGLET_CACHE_DIR", folder.path()};
+  System system{options()};
+  const auto group = system.spawn<Diary>(100);
+  system.broadcast(group, 1);
+  system.wait_idle();
+  const auto header = std::filesystem::path{__FILE__}.parent_path() / "../actors/diary.hpp";
+  system.reload({.headers = {header}, .defines = {{"DIARY_REPEATS", "20"}}}).get();
+  system.broadcast(group, 2);
+  Vector<int> expected(21, 2);
+  expected[0] = 1;
+  EXPECT_EQ(system.states(group)[99].days, expected);
+  EXPECT_THAT([&] { system.ask(group[0], -1).get(); },
+              ThrowsMessage<ActorFailed>(HasSubstr("an element that a container does not have")));
+  EXPECT_THROW(system.wait_idle(), InvalidArgument);
+  system.stop(group);
+  EXPECT_EQ(heap_in_use(system), 0);
 }
 
 }  // namespace

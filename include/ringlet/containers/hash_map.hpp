@@ -222,8 +222,8 @@ class HashMap {
     for (u32 slot = 0; slot < larger.size(); ++slot) larger[slot] = 0;
     table_ = std::move(larger);
     // Nobody can foresee the seed, and so choose keys that collide. It affects no result.
-    seed_ = static_cast<u32>(detail::scatter(detail::node_nanoseconds() ^
-                                             reinterpret_cast<detail::u64>(table_.data())));
+    seed_ = static_cast<u32>(
+        detail::scatter(detail::node_nanoseconds() ^ reinterpret_cast<detail::u64>(table_.data())));
     for (u32 number = 0; number < size(); ++number) table_[slot_with(0, number)] = number + 1;
     return true;
   }

@@ -77,19 +77,52 @@ class PriorityQueue {
     const detail::u32 last = heap_.size() - 1;
     heap_.set_size(last);
     heap_[0].~T();
-    detail::u32 hole = 0;
-    for (detail::u32 child = 1; child < last; child = 2 * hole + 1) {
-      if (child + 1 < last && Compare{}(heap_[child], heap_[child + 1])) ++child;
-      if (!Compare{}(heap_[last], heap_[child])) break;
-      detail::relocate(&heap_[std::exchange(hole, child)], &heap_[child]);
-    }
-    if (last != 0) detail::relocate(&heap_[hole], &heap_[last]);
+    if (last != 0) detail::relocate(&heap_[sink(0, heap_[last])], &heap_[last]);
   }
 
   /// Removes all the elements, and keeps the memory. To free that too, assign `{}`.
   void clear() { heap_.erase(0, heap_.size()); }
 
+  /// Removes the elements for which a predicate holds, in linear time, and returns their number.
+  /// @param queue The queue.
+  /// @param predicate A callable that takes an element.
+  template <class Predicate>
+  friend std::size_t erase_if(PriorityQueue& queue, Predicate predicate) {
+    return queue.remove(predicate);
+  }
+
  private:
+  /// Moves an empty place down until `value` belongs there, and returns where it ends.
+  detail::u32 sink(detail::u32 hole, const T& value) {
+    for (detail::u32 child = 2 * hole + 1; child < heap_.size(); child = 2 * hole + 1) {
+      if (child + 1 < heap_.size() && Compare{}(heap_[child], heap_[child + 1])) ++child;
+      if (!Compare{}(value, heap_[child])) break;
+      detail::relocate(&heap_[std::exchange(hole, child)], &heap_[child]);
+    }
+    return hole;
+  }
+
+  template <class Predicate>
+  std::size_t remove(Predicate& predicate) {
+    const detail::u32 before = heap_.size();
+    detail::u32 kept = 0;
+    for (detail::u32 i = 0; i < before; ++i) {
+      if (predicate(static_cast<const T&>(heap_[i]))) {
+        heap_[i].~T();
+      } else if (kept++ != i) {
+        detail::relocate(&heap_[kept - 1], &heap_[i]);
+      }
+    }
+    if (kept == before) return 0;
+    heap_.set_size(kept);
+    // The first free place holds each element while it sinks.
+    for (detail::u32 i = kept / 2; i-- != 0;) {
+      detail::relocate(&heap_[kept], &heap_[i]);
+      detail::relocate(&heap_[sink(i, heap_[kept])], &heap_[kept]);
+    }
+    return before - kept;
+  }
+
   detail::Storage<T> heap_;
 };
 

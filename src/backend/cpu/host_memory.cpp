@@ -42,8 +42,9 @@ class HostRange final : public ReservedRange {
 struct HostArrays {
   explicit HostArrays(const GrowthPlan& plan)
       : grower(plan, static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2),
-               growth,
-               [&](std::size_t bytes) { return std::make_unique<HostRange>(bytes, plan.purpose); }) {}
+               growth, [&](std::size_t bytes) {
+                 return std::make_unique<HostRange>(bytes, plan.purpose);
+               }) {}
 
   Growth growth{};
   ArrayGrower grower;

@@ -174,7 +174,9 @@ class CudaBackend final : public LocalBackend {
     return memory;
   }
 
-  GrowingArrays allocate_growing(const GrowthPlan& plan) override { return growing_.allocate(plan); }
+  GrowingArrays allocate_growing(const GrowthPlan& plan) override {
+    return growing_.allocate(plan);
+  }
 
   void run_heap_job(const HeapJob& job) override {
     constexpr u32 threads = HeapJob::block_threads;

@@ -97,8 +97,9 @@ std::string DroppedWork::describe(u64 count, bool lost, const Options& options) 
   if (cause == Cause::released_buffer)
     return fmt::format("a handler in {} viewed a buffer that was released", receiver->whole);
   if (cause == Cause::container_memory) {
-    return fmt::format("a handler in {} failed: a container could not grow, as the heap was full at {}",
-                       receiver->whole, heap_limit_text(options));
+    return fmt::format(
+        "a handler in {} failed: a container could not grow, as the heap was full at {}",
+        receiver->whole, heap_limit_text(options));
   }
   if (cause == Cause::bad_element || cause == Cause::full_spawn)
     return fmt::format("a handler in {} failed: {}", receiver->whole, failure_text(cause));

@@ -367,7 +367,8 @@ bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr&
 }
 
 void Replies::note_if_refusal(Header born) {
-  if (cause_of_null(born) == Cause::pool) note_refused_spawn(status_.owner.share(dead_letters_), born);
+  if (cause_of_null(born) == Cause::pool)
+    note_refused_spawn(status_.owner.share(dead_letters_), born);
 }
 
 bool Replies::count_if_refusal(Bytes answer) {

@@ -259,13 +259,15 @@ AskHandle spawn_many(LaneSet& lanes, const BulkSpawn& spawns) {
   not_null(spawns.pool.first);
   const auto header_at = [](const void* source, std::size_t i) {
     const BulkSpawn& own = *static_cast<const BulkSpawn*>(source);
-    return signal_to(spread_position(own.pool, static_cast<u32>(i)), own.signal, Form::continuation);
+    return signal_to(spread_position(own.pool, static_cast<u32>(i)), own.signal,
+                     Form::continuation);
   };
   const auto birth_at = [](const void* source, std::size_t i) {
     const BulkSpawn& own = *static_cast<const BulkSpawn*>(source);
     return own.births + i * own.step;
   };
-  return ask_many(lanes, {spawns.count, spawns.size, false, true, &spawns, header_at, birth_at, nullptr},
+  return ask_many(lanes,
+                  {spawns.count, spawns.size, false, true, &spawns, header_at, birth_at, nullptr},
                   wire_size<Header>(), {});
 }
 

@@ -168,12 +168,13 @@ class ImageBuilder {
     NodeSet& node_set = system_.node.node_set;
     const GroupMemory& memory = record.memory;
     trees_.push_back(TopicTree::read(node_set, memory));
-    image_.topics.push_back({.address = memory.first().bits,
-                             .capacity = memory.capacity,
-                             .message = record.topic_message,
-                             .message_bytes = memory.read_builtin<TopicTable>(node_set).message_bytes,
-                             .subscribers = {},
-                             .grows = memory.grows});
+    image_.topics.push_back(
+        {.address = memory.first().bits,
+         .capacity = memory.capacity,
+         .message = record.topic_message,
+         .message_bytes = memory.read_builtin<TopicTable>(node_set).message_bytes,
+         .subscribers = {},
+         .grows = memory.grows});
   }
 
   void copy_phase(const Groups::Record& record) {

@@ -136,7 +136,8 @@ class GroupBuilder {
     std::vector<std::byte> chosen;
     ElementRuns packed;
     for (const ElementRuns::Run run : runs.runs()) {
-      const Bytes bytes = from.states.bytes.subspan(run.from * layout.size(), run.count * layout.size());
+      const Bytes bytes =
+          from.states.bytes.subspan(run.from * layout.size(), run.count * layout.size());
       packed.add(static_cast<u32>(chosen.size() / layout.size()), run.to, run.count);
       chosen.insert(chosen.end(), bytes.begin(), bytes.end());
     }
@@ -243,8 +244,8 @@ class GroupBuilder {
     group_.kind == GroupKind::pool ? put_free_addresses(node, lives) : put_buckets(node, lives);
   }
 
-  /// Fills a pool's free list with the next address of each vacant position. Slots past the last one
-  /// ever used stay fresh and are not listed.
+  /// Fills a pool's free list with the next address of each vacant position. Slots past the last
+  /// one ever used stay fresh and are not listed.
   void put_free_addresses(u32 node, std::span<const Life> lives) const {
     const std::size_t used = lives.size();
     u64 retired = 0;

@@ -29,10 +29,10 @@ const StoredGroup* ImageIndex::group_of(Header address) const {
   const auto found = groups_.find(first_id_of(address));
   if (found == groups_.end()) return nullptr;
   const StoredGroup& group = *found->second;
-  const bool within = address.pooled()
-                          ? number_in_pool(address) >= number_in_pool({group.first}) ||
-                                group.is_lookup(address)
-                          : address.index() - Header{group.first}.index() < group.positions;
+  const bool within =
+      address.pooled()
+          ? number_in_pool(address) >= number_in_pool({group.first}) || group.is_lookup(address)
+          : address.index() - Header{group.first}.index() < group.positions;
   return within ? &group : nullptr;
 }
 

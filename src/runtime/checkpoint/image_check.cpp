@@ -114,8 +114,7 @@ void check_group(const Image& image, const StoredGroup& group) {
                          group.positions <= std::max<u64>(1024, 4 * u64{max_nodes} * group.capacity)
                    : group.positions == group.capacity,
                "a group's capacity");
-  expect_valid(group.constants.bytes.size() == type.constants.size &&
-                   (pooled || !group.grows),
+  expect_valid(group.constants.bytes.size() == type.constants.size && (pooled || !group.grows),
                "a group's constants or its growth");
   expect_valid(keyed == (type.key != KeyKind::none) && (type.lifecycle || !pooled),
                "a group's traits");

@@ -265,17 +265,20 @@ void BroadcastSplitter::split(QueuedMessage message, u32 node,
   const auto end = static_cast<u32>(message.token);
   if (const u32 used = std::max(end_of_used(header), header.index()); used < end) {
     const auto count = [&](u32 limit) {
-      return count_at_home(node != any_node ? homes : Homes{},
-                           {~0U, 0, static_cast<u8>(message.run_shift), 0},
-                           node != any_node ? node : 0, Shards::of(message.shards), header, limit, 0,
-                           ~0U);
+      return count_at_home(
+          node != any_node ? homes : Homes{}, {~0U, 0, static_cast<u8>(message.run_shift), 0},
+          node != any_node ? node : 0, Shards::of(message.shards), header, limit, 0, ~0U);
     };
     const u64 skipped = header.is_question() ? count(end) - count(used) : 0;
     if (const Collector collector = skipped != 0 ? collector_of(message) : Collector{};
         collector.is_open()) {
       const Contribution change{collector, 0 - (skipped << 32), 0, status_ok, 0};
-      visit({signal_to(system_actor_on(collector.node(), 0), Signal::contribute).bits, 0, 0, 0,
-             {wire_bytes(change)}, {}});
+      visit({signal_to(system_actor_on(collector.node(), 0), Signal::contribute).bits,
+             0,
+             0,
+             0,
+             {wire_bytes(change)},
+             {}});
     }
     if (used == header.index()) return;
     message.token = used;

@@ -123,14 +123,13 @@ void MessageSaver::keep(const StoredMessage& stored) {
   const Header to{stored.to};
   const std::optional<std::size_t> topic = index_.topic_of(to);
   const u32 part = topic ? to.index() - Header{image_.topics[*topic].address}.index() : 0;
-  if (part == 0 || part >= max_topic_parts)
-    return append_message(saved_, stored);
+  if (part == 0 || part >= max_topic_parts) return append_message(saved_, stored);
   topics_[*topic][part].push_back(
       {stored.kind, to.packed(), stored.other, {stored.bytes.begin(), stored.bytes.end()}});
 }
 
 void MessageSaver::finish() {
-  for (std::size_t i = 0; i < image_.topics.size(); ++i) 
+  for (std::size_t i = 0; i < image_.topics.size(); ++i)
     finish_topic(image_.topics[i], trees_[i], topics_[i]);
   image_.messages = Blob::of(std::move(saved_));
 }

@@ -10,7 +10,8 @@ namespace ringlet::detail {
 /// process, and those that a restore recreates: waves, probes, due timers and expiries.
 class MessageSaver {
  public:
-  /// The image must already have its types, groups and topics. `trees` has each topic's subscribers.
+  /// The image must already have its types, groups and topics. `trees` has each topic's
+  /// subscribers.
   MessageSaver(Image& image, std::vector<TopicTree> trees)
       : image_(image), index_(image), trees_(std::move(trees)) {}
 

@@ -52,11 +52,13 @@ class BroadcastSplitter {
       : node_set_(node_set), groups_(groups) {}
 
   /// A broadcast that was routed to `node` may name actors that live on other nodes. If so, this
-  /// visits a broadcast to a single actor for each receiver on `node`. Otherwise it visits `message`.
+  /// visits a broadcast to a single actor for each receiver on `node`. Otherwise it visits
+  /// `message`.
   ///
   /// It leaves out the positions that a growing pool has never used. For a question, it visits a
   /// Contribution that accounts for those.
-  void split(QueuedMessage message, u32 node, const std::function<void(const QueuedMessage&)>& visit);
+  void split(QueuedMessage message, u32 node,
+             const std::function<void(const QueuedMessage&)>& visit);
 
  private:
   /// The index past the last that may have an actor, in that address's group.

@@ -87,9 +87,9 @@ Parts::~Parts() {
 void Parts::add_group(const GroupOutline& group, const Groups::Record& record) {
   for (u32 node = 0; node < node_set_.size(); ++node) {
     if (record.memory.distribution->slots(node) == 0) continue;
-    plans_[node_set_.rank_of_node()[node]].shares.push_back({static_cast<u32>(groups_.size()),
-                                                             node_set_.place_of(node),
-                                                             ShareLocation::of(record, node_set_[node])});
+    plans_[node_set_.rank_of_node()[node]].shares.push_back(
+        {static_cast<u32>(groups_.size()), node_set_.place_of(node),
+         ShareLocation::of(record, node_set_[node])});
   }
   groups_.push_back(group);
   layouts_.push_back(record.memory.containers);

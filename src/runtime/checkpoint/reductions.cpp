@@ -160,8 +160,9 @@ std::vector<Collector> restore_reductions(const Image& image, NodeMemory& memory
     store_one(backend, reinterpret_cast<Reduction*>(start), record);
     for_each_cell_block(record, start, [&](const CellBlock& block, u64 cells) {
       const u64 first = block.first;
-      store<std::byte>(backend, block.start,
-                       stored.values.bytes.subspan(first * block.value_bytes, cells * block.value_bytes));
+      store<std::byte>(
+          backend, block.start,
+          stored.values.bytes.subspan(first * block.value_bytes, cells * block.value_bytes));
       if (!record.is_ranked()) return;
       store<std::byte>(backend, writable_bytes_of(*block.rank(block.first)),
                        stored.ranks.bytes.subspan(first * sizeof(u64), cells * sizeof(u64)));

@@ -32,7 +32,8 @@ ShareLocation ShareLocation::of(const Groups::Record& record, const NodeMemory& 
           part.states, part.node_details, part.details,      node.node().heap};
 }
 
-HeapSource HeapSnapshots::of(NodeBackend& backend, const Heap& heap, const ContainerLayout& layout) {
+HeapSource HeapSnapshots::of(NodeBackend& backend, const Heap& heap,
+                             const ContainerLayout& layout) {
   if (!layout.has_containers()) return {};
   const auto [found, fresh] = taken_.try_emplace(&backend);
   if (fresh) found->second = HeapSource::snapshot(backend, heap);
@@ -57,8 +58,9 @@ StoredGroup outline_group(NodeSet& node_set, const Groups::Record& record) {
   if (record.type->traits.lifecycle) {
     group.supervision = stored_form(common.supervision);
     group.expire_after = common.expire_after;
-    FlatStates initial = flatten(memory.containers, fetch(backend, common.initial, record.type->size),
-                                 HeapSource::in_place(backend, node_set[0].node().heap));
+    FlatStates initial =
+        flatten(memory.containers, fetch(backend, common.initial, record.type->size),
+                HeapSource::in_place(backend, node_set[0].node().heap));
     group.initial = Blob::of(std::move(initial.states));
     group.initial_contents = Blob::of(std::move(initial.contents));
   }

@@ -98,10 +98,10 @@ void TopicTree::upload(NodeSet& node_set, const GroupMemory& topic) const {
   const Bytes bytes = std::as_bytes(std::span{parts});
   const u32 home = topic.builtin_home();
   auto table = topic.read_builtin<TopicTable>(node_set);
-  const std::vector<std::byte> top =
-      upload_containers(node_set, home, topic.containers,
-                        flatten(topic.containers, {bytes.begin(), bytes.begin() + sizeof(TopicPart)},
-                                gather_from_contents(bytes)));
+  const std::vector<std::byte> top = upload_containers(
+      node_set, home, topic.containers,
+      flatten(topic.containers, {bytes.begin(), bytes.begin() + sizeof(TopicPart)},
+              gather_from_contents(bytes)));
   std::memcpy(&table.top, top.data(), sizeof table.top);
   table.parts = static_cast<u32>(parts.size());
   table.subscribers = part_of_.size();

@@ -102,8 +102,8 @@ std::vector<HeapBlock> blocks_of(const ContainerLayout& layout, std::vector<std:
   gather_levels(layout, std::move(states), gather,
                 [&](RawStorage storage, const ContainerLayout::Type& element) {
                   if (storage.capacity != 0)
-                    blocks.push_back(
-                        {storage.as<std::byte>(), Heap::class_for(storage.capacity * element.size)});
+                    blocks.push_back({storage.as<std::byte>(),
+                                      Heap::class_for(storage.capacity * element.size)});
                   return !element.places.empty();
                 });
   return blocks;
@@ -113,7 +113,8 @@ std::vector<CopyRun> assign_blocks(const ContainerLayout& layout, FlatStates& fl
                                    const std::function<void(std::span<HeapBlock>)>& take) {
   std::vector<HeapBlock> blocks;
   const auto list = [&](const RawStorage& storage, const ContainerLayout::Type& element) {
-    if (storage.size != 0) blocks.push_back({nullptr, Heap::class_for(storage.size * element.size)});
+    if (storage.size != 0)
+      blocks.push_back({nullptr, Heap::class_for(storage.size * element.size)});
     return storage.address;
   };
   for_each_storage(layout, flat, list, [] {});
@@ -141,7 +142,8 @@ HostStates::HostStates(ContainerLayout layout, FlatStates flat) : layout_(std::m
   const auto take = [](std::span<HeapBlock> blocks) {
     try {
       for (HeapBlock& block : blocks)
-        block.address = static_cast<std::byte*>(::operator new(std::size_t{1} << block.size_class));
+        block.address =
+            static_cast<std::byte*>(::operator new (std::size_t{1} << block.size_class));
     } catch (const std::bad_alloc&) {
       for (const HeapBlock& block : blocks) ::operator delete(block.address);
       throw;

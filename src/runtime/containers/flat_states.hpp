@@ -37,8 +37,9 @@ FlatStates flatten(const ContainerLayout& layout, std::vector<std::byte> states,
 std::vector<HeapBlock> blocks_of(const ContainerLayout& layout, std::vector<std::byte> states,
                                  const GatherElements& gather);
 
-/// Has `take` fill in a block for each container of a result of `flatten`, and points the containers
-/// at those. Returns the runs of the contents that the caller must then copy to their addresses.
+/// Has `take` fill in a block for each container of a result of `flatten`, and points the
+/// containers at those. Returns the runs of the contents that the caller must then copy to their
+/// addresses.
 std::vector<CopyRun> assign_blocks(const ContainerLayout& layout, FlatStates& flat,
                                    const std::function<void(std::span<HeapBlock>)>& take);
 

@@ -24,7 +24,8 @@ u64 heap_bytes_in_use(NodeBackend& backend, const Heap& heap, u64 size) {
       peek_each<FreeBlocks>(backend, &heap.free_blocks->count, Heap::places_for(heap.shards));
   u64 free = 0;
   for (u32 size_class = Heap::first_class; size_class < Heap::end_class; ++size_class) {
-    for (u32 shard = 0; shard < (size_class < Heap::first_shared_class ? heap.shards : 1); ++shard) {
+    for (u32 shard = 0; shard < (size_class < Heap::first_shared_class ? heap.shards : 1);
+         ++shard) {
       const auto count = static_cast<std::int64_t>(counts[Heap::place_of(size_class, shard)]);
       free += static_cast<u64>(std::max<std::int64_t>(count, 0)) << size_class;
     }
@@ -50,7 +51,8 @@ void read_occupancy(const NodeMemory& memory, const Groups& groups, NodeMetrics&
       node.timers.free.used_among(timers.fresh, timers.backing.items) + memory.timers_gained();
   metrics.timers = less_by(static_cast<u64>(own_timers), timers.returned());
   for (const auto& [id, record] : groups.records()) {
-    const auto* table = reinterpret_cast<const TopicTable*>(record.memory.parts[node.links.self].states);
+    const auto* table =
+        reinterpret_cast<const TopicTable*>(record.memory.parts[node.links.self].states);
     if (record.entries.front().type == topic_type && table != nullptr)
       metrics.subscribers += peek_all(backend, &table->subscribers, 1).front();
   }

@@ -101,7 +101,8 @@ void add_node(Exposition& out, const std::string& labels, const NodeMetrics& nod
   out.add({"timers", "gauge", "Timers that are set and requests that are open."}, labels,
           node.timers);
   out.add({"monitors", "gauge", "Records of monitors."}, labels, node.monitors);
-  out.add({"subscribers", "gauge", "Subscriptions to the node's topics."}, labels, node.subscribers);
+  out.add({"subscribers", "gauge", "Subscriptions to the node's topics."}, labels,
+          node.subscribers);
   out.add_dead(labels, node.dead_letters);
   out.add_times("queue_wait_seconds", "Sampled times to get through a queue.", labels,
                 node.queue_wait);

@@ -158,7 +158,8 @@ std::vector<u32> Distribution::chunk_positions(u32 node) const {
 
 u32 Distribution::position_at(Home home) const {
   const u64 slot = home.slot;
-  return chunk_positions(home.node).at(slot >> shift_) + static_cast<u32>(slot % (u64{1} << shift_));
+  return chunk_positions(home.node).at(slot >> shift_) +
+         static_cast<u32>(slot % (u64{1} << shift_));
 }
 
 std::vector<Home> Distribution::unpacked_chunks() const {

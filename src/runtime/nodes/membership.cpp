@@ -33,14 +33,14 @@ Distribution Membership::place(GroupForm form, const PlacementRule& rule, u32 po
   }
   // A pool that grows uses each node's first slots, which must have low positions to stay the first
   // after a move.
-  const bool interleaves = form.kind == GroupKind::pool && form.grows &&
-                           rule.kind != PlacementRule::Kind::one;
+  const bool interleaves =
+      form.kind == GroupKind::pool && form.grows && rule.kind != PlacementRule::Kind::one;
   OpenNodes nodes = nodes_;
   std::erase_if(nodes.open, [&](u32 node) { return node >= end; });
   if (nodes.open.empty()) throw InvalidArgument{"all the nodes that it may go to are drained"};
   nodes.turn = turn_.fetch_add(positions < nodes.open.size() ? positions : 0);
-  return Distribution::of(interleaves ? PlacementRule{PlacementRule::Kind::cyclic} : rule, positions,
-                          nodes);
+  return Distribution::of(interleaves ? PlacementRule{PlacementRule::Kind::cyclic} : rule,
+                          positions, nodes);
 }
 
 void Membership::check(u32 node) const {

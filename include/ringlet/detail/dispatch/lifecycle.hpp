@@ -152,7 +152,8 @@ struct Lifecycle {
   RINGLET_DETAIL_INLINE static void copy_state(A& to, const std::byte* from) {
     if constexpr (!std::is_trivially_copyable_v<A>) {
       if (reinterpret_cast<u64>(from) % alignof(A) == 0)
-        return static_cast<void>(::new (static_cast<void*>(&to)) A(*reinterpret_cast<const A*>(from)));
+        return static_cast<void>(::new (static_cast<void*>(&to))
+                                     A(*reinterpret_cast<const A*>(from)));
     }
     copy_bytes(writable_bytes_of(to),
                static_cast<const std::byte*>(

@@ -51,7 +51,8 @@ RINGLET_DETAIL_INLINE u32 fan_out(Worker& worker, TopicTable& topic, const Deliv
   count_unfinished(worker.node(), part, delivery.position, 1);
   RINGLET_DETAIL_ROLLED
   for (u32 i = 0, copies = part.copies(); i < copies; ++i) {
-    const Header to{topic.copy_at(part, delivery.position, i).bits | (delivery.header.bits & packed_bit)};
+    const Header to{topic.copy_at(part, delivery.position, i).bits |
+                    (delivery.header.bits & packed_bit)};
     if (!pass_on(worker, {to, topic.root.bits, bytes_of(*delivery.message()), size}))
       worker.node().count_lost(Cause::queues, to);
   }
@@ -133,7 +134,8 @@ RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, TopicTable& topic,
   u32 at = 0;
   RINGLET_DETAIL_ROLLED
   while (at < part.count && part.subscribers[at] != subscriber) ++at;
-  const bool has_branch = part.branches[TopicPart::branch_for(subscriber, delivery.position)].size != 0;
+  const bool has_branch =
+      part.branches[TopicPart::branch_for(subscriber, delivery.position)].size != 0;
 
   Cause cause = Cause::none;
   if (at < part.count) {

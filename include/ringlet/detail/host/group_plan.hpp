@@ -80,8 +80,8 @@ concept Stoppable = is_stoppable<T>;
 constexpr GroupId whole(Header only) { return {only, 1}; }
 constexpr GroupId whole(GroupId group) { return group; }
 
-/// States that have been read from the nodes. Their containers are in the host's memory, and are for
-/// the caller to take over.
+/// States that have been read from the nodes. Their containers are in the host's memory, and are
+/// for the caller to take over.
 struct StatesRead {
   std::vector<std::byte> states;
   std::vector<std::byte> keys{};  ///< For a keyed group, one for each state.
@@ -97,7 +97,8 @@ void adopt_state(A& to, const std::byte* from) {
 template <class A>
 std::vector<A> states_from(const StatesRead& read) {
   std::vector<A> states(read.states.size() / sizeof(A));
-  for (std::size_t i = 0; i < states.size(); ++i) adopt_state(states[i], &read.states[i * sizeof(A)]);
+  for (std::size_t i = 0; i < states.size(); ++i)
+    adopt_state(states[i], &read.states[i * sizeof(A)]);
   return states;
 }
 

@@ -106,8 +106,9 @@ class Signalling : public Sending<Self> {
       std::vector<Birth> births(states.size());
       for (std::size_t i = 0; i < births.size(); ++i)
         std::memcpy(births[i].second.bytes, &bytes[i * sizeof(A)], sizeof(A));
-      return await_spawns<A>({Access::id(pool), Signal::spawn, std::as_bytes(std::span{births}).data(),
-                              sizeof(Birth), sizeof(Birth), births.size()});
+      return await_spawns<A>({Access::id(pool), Signal::spawn,
+                              std::as_bytes(std::span{births}).data(), sizeof(Birth), sizeof(Birth),
+                              births.size()});
     }
   }
 

@@ -130,7 +130,8 @@ RINGLET_DETAIL_INLINE void take_contribution(Worker& worker, const u32* message)
   if (taken.after_loss) publish(worker.node().counters->losses_elsewhere, 1U);
   if (taken.status != status_ok) {
     note_status(record, taken.status, bytes);
-  } else if (std::byte* cell = bytes != nullptr ? take_cell_for(worker.node(), record, taken.rank) : nullptr) {
+  } else if (std::byte* cell =
+                 bytes != nullptr ? take_cell_for(worker.node(), record, taken.rank) : nullptr) {
     copy_bytes(cell, bytes, taken.bytes);
   }
   account_for(worker, taken.collector, taken.change);

@@ -43,7 +43,8 @@ RINGLET_DETAIL_INLINE bool has_faulted() {
 RINGLET_DETAIL_COLD void note_fault(Cause cause) {
   Batch* batch = running_batch();
 #ifndef __CUDACC_RTC__
-  if (batch == nullptr && cause == Cause::container_memory) throw std::length_error{"a container is too long"};
+  if (batch == nullptr && cause == Cause::container_memory)
+    throw std::length_error{"a container is too long"};
   if (batch == nullptr) throw std::out_of_range{"a container does not have that element"};
 #endif
   u8& fault = batch->own_fault();
@@ -80,7 +81,7 @@ RINGLET_DETAIL_OUT_OF_LINE RawStorage take_storage(u64 count, u32 element_bytes)
     block = batch->node.heap.take(size_class, batch->queue);
 #ifndef __CUDACC_RTC__
   if (count <= RawStorage::most_elements && batch == nullptr)
-    block = ::operator new(std::size_t{1} << size_class);
+    block = ::operator new (std::size_t{1} << size_class);
 #endif
   if (block == nullptr) note_fault(Cause::container_memory);
   return {reinterpret_cast<u64>(block), 0, RawStorage::capacity_of(size_class, element_bytes)};
@@ -124,7 +125,8 @@ RINGLET_DETAIL_INLINE void relocate(T* to, T* from) {
 /// Makes a T in the way that `emplace_back` does.
 template <class T, class... Arguments>
 RINGLET_DETAIL_INLINE T made_from(Arguments&&... arguments) {
-  if constexpr (std::is_aggregate_v<T> && !(std::is_same_v<T, std::remove_cvref_t<Arguments>> && ...)) {
+  if constexpr (std::is_aggregate_v<T> &&
+                !(std::is_same_v<T, std::remove_cvref_t<Arguments>> && ...)) {
     return T{std::forward<Arguments>(arguments)...};
   } else {
     return T(std::forward<Arguments>(arguments)...);
@@ -151,7 +153,8 @@ class Storage {
 
   RINGLET_DETAIL_INLINE Storage(const Storage& other) {
     if (!reserve(other.size())) return;
-    for (; raw_.size < other.size(); ++raw_.size) ::new (place(raw_.size)) T(other.data()[raw_.size]);
+    for (; raw_.size < other.size(); ++raw_.size)
+      ::new (place(raw_.size)) T(other.data()[raw_.size]);
   }
   constexpr Storage(Storage&& other) noexcept {
     if (other.raw_.capacity != 0) raw_ = std::exchange(other.raw_, RawStorage{});
@@ -188,8 +191,8 @@ class Storage {
 
   /// Returns false after a fault.
   RINGLET_DETAIL_INLINE bool reserve(u64 count) {
-    static_assert(sizeof(Unless<!std::is_pointer_v<T> && alignof(T) <= alignof(Word),
-                                ContainerCannotHoldAPointerOrAnElementAlignedToOver16Bytes<T>>) != 0);
+    static_assert(sizeof(Unless < !std::is_pointer_v<T> && alignof(T) <= alignof(Word),
+                         ContainerCannotHoldAPointerOrAnElementAlignedToOver16Bytes < T >>) != 0);
     if (count <= raw_.capacity) [[likely]]
       return true;
     raw_ = enlarged(raw_, count, sizeof(T));

@@ -29,7 +29,12 @@ struct FieldProbe {
   template <class T>
   constexpr operator T() const {
     probe<T>(*hash);
-    return T{};
+    if constexpr (requires { T{}; }) {
+      return T{};
+    } else {
+      // This is never run. It is no constant expression, which makes the hash count as unknown.
+      return *reinterpret_cast<const T*>(hash);
+    }
   }
 };
 
@@ -125,8 +130,8 @@ struct DispatchFlags {
     constexpr Traits traits = traits_of<A>();
     constexpr bool starts = detail::has_start_hook<A>;
     return {u64{sizeof(typename ScratchOf<A>::Type)} << 32 | static_cast<u64>(traits.team) << 16 |
-            static_cast<u64>(traits.key) << 8 | u64{traits.constants} << 4 | u64{starts} << 3 | u64{traits.phases} << 2 |
-            u64{traits.timers} << 1 | u64{traits.lifecycle}};
+            static_cast<u64>(traits.key) << 8 | u64{traits.constants} << 4 | u64{starts} << 3 |
+            u64{traits.phases} << 2 | u64{traits.timers} << 1 | u64{traits.lifecycle}};
   }
 
   /// The size comes from Layout, because a packed message's struct may differ in size between the
@@ -147,8 +152,11 @@ struct DispatchFlags {
   /// Whether an answer goes through the host, as `deferred_bit` says.
   constexpr bool defers() const { return (bits & 5) != 0; }
   constexpr Traits traits() const {
-    return {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0,
-            static_cast<KeyKind>(bits >> 8 & 0xFF), static_cast<TeamSize>(bits >> 16 & 0xFF),
+    return {(bits & 1) != 0,
+            (bits & 2) != 0,
+            (bits & 4) != 0,
+            static_cast<KeyKind>(bits >> 8 & 0xFF),
+            static_cast<TeamSize>(bits >> 16 & 0xFF),
             (bits & 16) != 0};
   }
 };

@@ -90,10 +90,10 @@ struct Arena {
   PageLinks* links;
   ArenaCounters* counters;
   FreeList pages;
-  u32 page_words;       ///< The slots in a page, a power of two.
-  u32 nominal_words;    ///< With this many words of memory, the limit of the credit is zero.
-  u32 zeroed_pages;     ///< Later pages than these must be cleared before their first use.
-  Growth* growth;       ///< It counts words. Null unless the arena grows while a lease runs.
+  u32 page_words;     ///< The slots in a page, a power of two.
+  u32 nominal_words;  ///< With this many words of memory, the limit of the credit is zero.
+  u32 zeroed_pages;   ///< Later pages than these must be cleared before their first use.
+  Growth* growth;     ///< It counts words. Null unless the arena grows while a lease runs.
 
   RINGLET_DETAIL_INLINE u32 page_start(u32 ticket) const { return ticket & ~(page_words - 1); }
   /// Whether any of `count` tickets is the first of a page.

@@ -55,9 +55,10 @@ constexpr bool is_loss(Cause cause) { return cause != Cause::none && cause < Cau
 /// The text with which a handler fails for that cause. It fits in a Failure.
 constexpr const char* failure_text(Cause cause) {
   return cause == Cause::container_memory ? "a container could not grow: the heap is full"
-         : cause == Cause::bad_element ? "it used an element that a container does not have"
-         : cause == Cause::full_spawn  ? "it gave spawn a state whose containers are not empty"
-                                       : "it viewed a buffer that was released or is on another rank";
+         : cause == Cause::bad_element    ? "it used an element that a container does not have"
+         : cause == Cause::full_spawn
+             ? "it gave spawn a state whose containers are not empty"
+             : "it viewed a buffer that was released or is on another rank";
 }
 
 /// A null address that remembers why an actor of that group could not be named, so that a message
