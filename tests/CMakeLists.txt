@@ -72,7 +72,7 @@ target_link_libraries(small-kernel-tests PRIVATE ringlet_internals)
 target_compile_definitions(small-kernel-tests PRIVATE LABEL_FACTOR=10)
 ringlet_add_actors(small-kernel-tests actors/exporter.hpp actors/reloaded.hpp actors/volley.hpp)
 
-add_suite(dynamic-tests dynamic/dynamic_test.cpp)
+add_suite(dynamic-tests dynamic/dynamic_test.cpp state/loaded_containers_test.cpp)
 target_link_libraries(dynamic-tests PRIVATE ringlet_internals)
 
 add_suite(fault-tests faults/faults_test.cpp faults/overruns_test.cpp)
@@ -108,7 +108,7 @@ add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
 
 add_suite(unit-tests runtime/addresses_test.cpp runtime/distribution_test.cpp runtime/numa_test.cpp
-  wire/group_table_test.cpp wire/slot_test.cpp)
+  wire/group_table_test.cpp wire/growth_test.cpp wire/slot_test.cpp)
 target_link_libraries(unit-tests PRIVATE ringlet_internals)
 
 if(RINGLET_WITH_CUDA)

@@ -111,8 +111,10 @@ class NodeBackend : public WordSource {
   /// Allocates zeroed node memory.
   virtual Memory allocate(std::size_t bytes, std::string_view purpose) = 0;
   virtual GrowingArrays allocate_growing(const GrowthPlan& plan) = 0;
-  /// Tries to give that many items of some growing arrays memory, and returns how many have it.
+  /// Tries to make that many items of some growing arrays ready for use, and returns how many are.
   virtual u32 grow(Growth* growth, u64 items) { return ArrayGrower::of(*growth).grow_to(items); }
+  /// How many items have memory, although some may not be ready for use.
+  virtual u32 mapped_items(Growth* growth) { return observe(growth->mapped); }
   virtual void run_heap_job(const HeapJob& job) = 0;
   /// Copies within the node. If the node is in this process, either side may be host memory.
   virtual void copy(std::span<std::byte> to, const std::byte* from) = 0;

@@ -21,8 +21,6 @@ struct GrowthPlan {
   bool clears = true;  ///< Whether later items must be zero too.
   std::string purpose;
 
-  /// An array has a little more than its items, so that it may be read in whole blocks of them.
-  static std::size_t bytes_for(u64 items, u64 bits) { return (items * bits + 7) / 8 + 256; }
   std::size_t bytes_for(u32 items) const;
 
   RINGLET_FIELDS(item_bits, first, most, clears, purpose);
@@ -43,8 +41,12 @@ class ReservedRange {
   virtual ~ReservedRange() = default;
 
   virtual std::byte* data() const = 0;
-  /// Gives at least the first `bytes` memory, or throws OutOfMemory.
-  virtual void extend_to(std::size_t bytes, bool clear, std::string_view purpose) = 0;
+  /// Gives at least the first `bytes` memory, or throws OutOfMemory. It waits for no kernel.
+  virtual void extend_to(std::size_t bytes, std::string_view purpose) = 0;
+  /// Whether new memory is zero.
+  virtual bool starts_cleared() const = 0;
+  /// Clears some memory that is new. No worker may be waiting for it.
+  virtual void clear(std::span<std::byte> memory) = 0;
 };
 
 /// Owns the ranges of some GrowingArrays. Any thread may call its functions.
@@ -63,12 +65,15 @@ class ArrayGrower {
   /// `owner` must keep this object alive.
   GrowingArrays arrays(const std::shared_ptr<void>& owner) const;
   /// Grows to that many items, or as far towards that as the memory allows. Returns the new count.
+  /// While a lease runs, `items` must be zero.
   u32 grow_to(u64 items);
   /// Answers a worker's request, if there is one.
   void serve() noexcept;
 
  private:
-  void extend_to(u32 items, bool clear);
+  void extend_to(u32 items);
+  /// Maps that many items, or as many as the memory allows. Returns the new count.
+  u32 map_towards(u64 items);
 
   GrowthPlan plan_;
   Growth& growth_;

@@ -106,11 +106,12 @@ detail::KnownTypes Wiring::prepare_restore(const std::filesystem::path& path) {
       }
     }
     if (lacking.empty()) continue;
-    known.conversions.push_back(
-        {&type, type.state, [lacking, size = type.size](const std::byte* from, std::byte* to) {
-           std::memcpy(to, from, size);
-           connect(lacking, to);
-         }});
+    known.conversions.push_back({&type, type.state,
+                                 [lacking, size = type.size](const std::byte* from, std::byte* to) {
+                                   std::memcpy(to, from, size);
+                                   connect(lacking, to);
+                                 },
+                                 type.is_trivially_copyable, false});
   }
   return known;
 }

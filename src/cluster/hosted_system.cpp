@@ -126,7 +126,8 @@ void HostedSystem::serve_memory_call(Call call, u32 place, Frame& in, Frame& out
     }
     case Call::grow: {
       auto* const growth = in.get<Growth*>();
-      return out.put(node.grow(growth, in.get<u64>()));
+      out.put(node.grow(growth, in.get<u64>()));
+      return out.put(node.mapped_items(growth));
     }
     case Call::heap_job:
       return node.run_heap_job(in.get<HeapJob>());

@@ -46,6 +46,11 @@ class RemoteNode final : public NodeBackend {
   u32 grow(Growth* growth, u64 items) override {
     return endpoint_.call(Call::grow, Frame::of(growth, items)).get().get<u32>();
   }
+  u32 mapped_items(Growth* growth) override {
+    Frame reply = endpoint_.call(Call::grow, Frame::of(growth, u64{0})).get();
+    reply.get<u32>();
+    return reply.get<u32>();
+  }
   void run_heap_job(const HeapJob& job) override {
     endpoint_.call(Call::heap_job, Frame::of(job)).get();
   }

@@ -22,8 +22,7 @@ GrowingArrays AllocationSet::growing(GrowthPlan plan) {
     growths_.emplace_back(made.growth, plan);
   } else {
     for (const u64 bits : plan.item_bits)
-      made.arrays.push_back(
-          allocate<std::byte>(GrowthPlan::bytes_for(plan.most, bits), plan.purpose));
+      made.arrays.push_back(allocate<std::byte>(array_bytes(plan.most, bits), plan.purpose));
   }
   for (std::size_t i = 0; i < all_bits.size(); ++i) {
     if (all_bits[i] == 0)
@@ -53,7 +52,8 @@ std::size_t AllocationSet::bytes() const {
   const auto growths = growths_;
   lock.unlock();
   std::size_t bytes = observe(bytes_);
-  for (const auto& [growth, plan] : growths) bytes += plan.bytes_for(backend_->grow(growth, 0));
+  for (const auto& [growth, plan] : growths)
+    bytes += plan.bytes_for(backend_->mapped_items(growth));
   return bytes;
 }
 

@@ -447,6 +447,16 @@ void Groups::stop(GroupId group) {
     stop_actors(group);
   }
 
+  const std::vector<Header> topics = remove(group);
+  if (status.gate.any(Gate::closed | Gate::paused) || topics.empty()) return;
+  const Backpressure::Exemption exemption;
+  for (const Header topic : topics)
+    tell(host_.lanes().of_this_thread(), signal_to(topic, Signal::unsubscribe),
+         wire_bytes(Header{}));
+  for (u32 level = 0; level <= topic_levels; ++level) flush(host_);
+}
+
+std::vector<Header> Groups::remove(GroupId group) {
   decltype(records_)::node_type freed_after_the_hold;
   const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record& record = whole_record_of(group);
@@ -456,7 +466,16 @@ void Groups::stop(GroupId group) {
   if (has_timers) node_.leases.hold_all_nodes();
   withdraw(record);
   if (has_timers) free_timers_of(group);
+  // Actors with a lifecycle unsubscribe as they end.
+  const bool leaves_subscribers = record.type == nullptr || !record.type->traits.lifecycle;
   freed_after_the_hold = records_.extract(first_id_of(group.first));
+  std::vector<Header> topics;
+  for (const auto& [id, other] : records_) {
+    if (leaves_subscribers && other.entries.front().type == topic_type && !other.memory.grows &&
+        levels_of_topic(other.memory) != 0)
+      topics.push_back(other.memory.first());
+  }
+  return topics;
 }
 
 void Groups::report_dead_letters(Header receiver) {

@@ -126,6 +126,9 @@ class Groups {
   void signal_all(GroupId group, Signal signal);
   /// Ends a group's actors, or lets a topic deliver what was published to it.
   void stop_actors(GroupId group);
+  /// Withdraws and frees a group. Returns the topics that must now be swept, since its actors would
+  /// go on counting against their capacity.
+  std::vector<Header> remove(GroupId group);
   void free_timers_of(GroupId stopped);
   void end_phase(const Record& record);
 

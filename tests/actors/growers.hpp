@@ -37,6 +37,23 @@ struct Cell {
 };
 RINGLET_ACTOR(Cell, Bump, Worth, Count, Leave, Divide);
 
+struct Populate {
+  ringlet::Pool<Cell> pool;
+  int count;
+  std::chrono::milliseconds stall;
+};
+
+struct SlowBreeder {
+  static constexpr ringlet::Traits traits{.timers = true};
+
+  static void on(ringlet::Context<SlowBreeder>& ctx, const Populate& populate) {
+    for (const ringlet::Time end = ctx.now() + populate.stall; ctx.now() < end;) {
+    }
+    for (int i = 0; i < populate.count; ++i) ctx.spawn(populate.pool);
+  }
+};
+RINGLET_ACTOR(SlowBreeder, Populate);
+
 struct Own {};
 
 struct Account {

@@ -40,6 +40,7 @@ struct Branch {
 
 /// Has every container, some within others.
 struct Collection {
+  static constexpr ringlet::Traits traits{.lifecycle = true};
   ringlet::Vector<std::uint32_t> vector;
   ringlet::Deque<ringlet::String> deque;
   ringlet::HashMap<std::uint32_t, ringlet::Vector<std::uint16_t>> lists;

@@ -3,12 +3,13 @@
 
 #include <array>
 #include <ringlet/actor.hpp>
-#include <ringlet/containers.hpp>
 
 #ifdef HOST_HEADER
 #include <vector>  // line of HOST_HEADER
 #elif defined(SYSTEM_HEADER)
 #include <unistd.h>  // line of SYSTEM_HEADER
+#elif defined(SENT_CONTAINER) || defined(ANSWERED_CONTAINER)
+#include <ringlet/containers.hpp>
 #elif defined(EIGEN)
 #include <Eigen/Dense>  // line of EIGEN
 #elif defined(HOST_FUNCTION)

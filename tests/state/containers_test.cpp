@@ -199,6 +199,19 @@ TEST_P(Containers, MustBeEmptyInASpawnedState) {
   EXPECT_EQ(generations, (std::multiset{1, 2}));
 }
 
+TEST_P(Containers, MayHaveHadElementsBeforeASpawn) {
+  System system{options()};
+  Collection emptied;
+  emptied.deque.push_back("once");
+  emptied.deque.pop_back();
+  for (std::uint32_t key = 0; key < 20; ++key) emptied.lists[key].push_back(1);
+  erase_if(emptied.lists, [](const auto& /*entry*/) { return true; });
+  const auto pool = system.pool<Collection>();
+  system.tell(system.spawn(pool, emptied).get(), Edits{1, 100});
+  EXPECT_TRUE(ExpectedCollection::from(system.states(pool).at(0)) ==
+              ExpectedCollection::after({1, 100}));
+}
+
 TEST_P(Containers, FailTheHandlerThatUsesAMissingElement) {
   System system{options()};
   const auto hoarder = system.spawn(1, Hoarder{.items = {4}})[0];

@@ -86,6 +86,20 @@ TEST_P(Growing, ATopicGrowsAndListsEachSubscriberOnce) {
   EXPECT_EQ(heap_in_use(system), 0);
 }
 
+TEST_P(Growing, ATopicsCapacityDoesNotCountTheActorsOfStoppedGroups) {
+  System system{options()};
+  const auto topic = system.topic<Bump>(1000);
+  for (int round = 0; round < 3; ++round) {
+    const auto listeners = system.spawn<Listener>(1000);
+    system.broadcast(listeners, Join{topic, true});
+    EXPECT_EQ(total(system, &NodeMetrics::subscribers), 1000);
+    system.stop(listeners);
+  }
+  system.broadcast(system.spawn<Listener>(2000), Join{topic, true});
+  EXPECT_THAT([&] { system.wait_idle(); },
+              ThrowsMessage<OutOfMemory>(HasSubstr("capacity of 1000")));
+}
+
 struct Grown {
   Pool<Cell> pool;
   Keyed<Account> accounts;

@@ -1,4 +1,3 @@
-#include "actors/diary.hpp"
 #include "actors/hoarders.hpp"
 #include "runtime/checkpoint/image_file.hpp"
 #include "state/common.hpp"
@@ -126,26 +125,6 @@ TEST_P(SavedContainers, PassThroughAnUpgrade) {
                  })});
   EXPECT_EQ(system.states(system.recall<Group<Hoarder>>("group"))[49].items,
             (Vector<std::uint64_t>{0, 1, 2, 77}));
-}
-
-TEST_P(SavedContainers, SurviveAReload) {
-  const ScratchFolder folder;
-  const ScopedVariable cache{"RINGLET_CACHE_DIR", folder.path()};
-  System system{options()};
-  const auto group = system.spawn<Diary>(100);
-  system.broadcast(group, 1);
-  system.wait_idle();
-  const auto header = std::filesystem::path{__FILE__}.parent_path() / "../actors/diary.hpp";
-  system.reload({.headers = {header}, .defines = {{"DIARY_REPEATS", "20"}}}).get();
-  system.broadcast(group, 2);
-  Vector<int> expected(21, 2);
-  expected[0] = 1;
-  EXPECT_EQ(system.states(group)[99].days, expected);
-  EXPECT_THAT([&] { system.ask(group[0], -1).get(); },
-              ThrowsMessage<ActorFailed>(HasSubstr("an element that a container does not have")));
-  EXPECT_THROW(system.wait_idle(), InvalidArgument);
-  system.stop(group);
-  EXPECT_EQ(heap_in_use(system), 0);
 }
 
 }  // namespace

@@ -245,6 +245,7 @@ class HashMap {
     entries_[number].~value_type();
     if (number != last) detail::relocate(&entries_[number], &entries_[last]);
     entries_.set_size(last);
+    if (last == 0) clear();
   }
 
   detail::Storage<value_type> entries_;

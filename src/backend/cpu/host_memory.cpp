@@ -31,9 +31,11 @@ class HostRange final : public ReservedRange {
 
   std::byte* data() const override { return memory_.get(); }
 
-  void extend_to(std::size_t bytes, bool /*clear*/, std::string_view purpose) override {
+  void extend_to(std::size_t bytes, std::string_view purpose) override {
     if (mprotect(data(), bytes, PROT_READ | PROT_WRITE) != 0) throw_no_host_memory(bytes, purpose);
   }
+  bool starts_cleared() const override { return true; }
+  void clear(std::span<std::byte> /*memory*/) override {}
 
  private:
   Memory memory_;

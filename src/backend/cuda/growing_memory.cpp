@@ -12,7 +12,6 @@ namespace {
 constexpr std::chrono::milliseconds watch_interval{1};
 /// Enough for the node's own tables, and for every pool and keyed group twice, as in a move.
 constexpr std::size_t most_growths = 512;
-constexpr std::size_t zero_bytes = std::size_t{256} << 10;
 
 }  // namespace
 
@@ -20,16 +19,13 @@ struct GrowingMemory::Common {
   explicit Common(const cuda::ContextRef& own)
       : context(own),
         stream(own),
-        pinned(cuda::allocate_pinned(own, zero_bytes + most_growths * sizeof(Growth),
-                                     "the tables that grow")) {}
+        pinned(cuda::allocate_pinned(own, most_growths * sizeof(Growth), "the tables that grow")) {}
 
-  Growth& growth(std::size_t place) const {
-    return reinterpret_cast<Growth*>(pinned.get() + zero_bytes)[place];
-  }
+  Growth& growth(std::size_t place) const { return reinterpret_cast<Growth*>(pinned.get())[place]; }
 
   cuda::ContextRef context;
   cuda::Stream stream;
-  Memory pinned;  ///< Zeros, and then the Growths.
+  Memory pinned;  ///< The Growths.
   std::mutex mutex;
   std::array<bool, most_growths> is_taken{};
   std::vector<ArrayGrower*> served;
@@ -41,19 +37,13 @@ class GrowingMemory::Range final : public ReservedRange {
 
   std::byte* data() const override { return range_.data(); }
 
-  void extend_to(std::size_t bytes, bool clear, std::string_view purpose) override {
-    const std::size_t before = range_.size();
-    if (bytes <= before) return;
-    range_.extend(bytes - before, purpose);
-    if (!clear) return;
-    const std::span added{data() + before, range_.size() - before};
-    if (before == 0) {
-      common_.stream.zero(added);
-    } else {
-      // A worker may be waiting for this. A copy from the host needs no SM, as a memset may.
-      for (std::size_t done = 0; done < added.size(); done += zero_bytes)
-        common_.stream.copy(added.subspan(done, zero_bytes), common_.pinned.get());
-    }
+  void extend_to(std::size_t bytes, std::string_view purpose) override {
+    if (bytes > range_.size()) range_.extend(bytes - range_.size(), purpose);
+  }
+  bool starts_cleared() const override { return false; }
+  void clear(std::span<std::byte> memory) override {
+    if (memory.empty()) return;
+    common_.stream.zero(memory);
     common_.stream.synchronize();
   }
 

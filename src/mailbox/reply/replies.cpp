@@ -34,7 +34,8 @@ const char* describe(DeadLetterReason reason) {
     case DeadLetterReason::no_receiver:
       return "its address names no living receiver in this system";
     case DeadLetterReason::out_of_memory:
-      return "Options::queue_bytes or body_bytes, or the capacity of its receiver, was used up; "
+      return "Options::queue_bytes, body_bytes or heap_bytes, or the capacity of its receiver, was "
+             "used up; "
              "the log says which";
     case DeadLetterReason::malformed:
       return "its MessagePack was malformed";

@@ -136,7 +136,9 @@ class Handling {
       const u64 now = cycles();
       if (now >= deadline || !move_to(next)) return;
       // With a Context, a handler would take too long for this to be worth more copies of its code.
-      if constexpr (!HandlerOf<A, M>::takes_context && !HandlerOf<A, M>::takes_promise) {
+      // With a container, it could fail.
+      if constexpr (!HandlerOf<A, M>::takes_context && !HandlerOf<A, M>::takes_promise &&
+                    !may_use_containers<A>) {
         if (now - before < quick_cycles && next - slot == words_for(wire_size<M>()))
           handle_adjacent<M>(actor);
         before = now;

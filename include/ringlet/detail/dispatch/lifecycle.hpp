@@ -313,8 +313,9 @@ struct Lifecycle {
         bytes_of(*delivery.message()),
         given && fits_in_spawn<A> ? wire_size<Joined<Header, A>>() : wire_size<Header>());
     const u64 token = delivery.asker();
-    is_cell(token) ? reply(token, status_ok, born)
-                   : answer_bytes(worker, token, status_ok, bytes_of(born), sizeof born);
+    token != 0 && is_cell(token)
+        ? reply(token, status_ok, born)
+        : answer_bytes(worker, token, status_ok, bytes_of(born), sizeof born);
   }
 
   /// Ends a keyed actor whose deadline has fired, or sets a new deadline if it has had a message

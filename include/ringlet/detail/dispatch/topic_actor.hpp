@@ -121,6 +121,19 @@ RINGLET_DETAIL_INLINE Cause pass_down(Worker& worker, TopicTable& topic, TopicPa
   return Cause::none;
 }
 
+/// Drops the stopped subscribers of a part, and has the parts below it do the same. The host starts
+/// this with an `unsubscribe` of the null address.
+RINGLET_DETAIL_INLINE u32 sweep(Worker& worker, TopicTable& topic, TopicPart& part, u32 number) {
+  drop_stopped(worker.node().groups, topic, part);
+  const Header nobody{};
+  RINGLET_DETAIL_ROLLED
+  for (u32 i = 0; i < part.child_count; ++i) {
+    const Header child = topic.address_of(TopicPart::child_of(number, part.children[i]));
+    pass_on(worker, {signal_to(child, Signal::unsubscribe), 0, bytes_of(nobody), sizeof nobody});
+  }
+  return status_ok;
+}
+
 /// Subscribes or unsubscribes, or passes the signal on to the part that must.
 RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, TopicTable& topic,
                                               const Delivery& delivery) {
@@ -128,6 +141,7 @@ RINGLET_DETAIL_INLINE u32 change_subscription(Worker& worker, TopicTable& topic,
   const auto subscriber = read_as<Header>(delivery.message());
   TopicPart& part = topic.part(delivery.position);
   const bool joins = signal_of(delivery.header) == Signal::subscribe;
+  if (!joins && subscriber == Header{}) return sweep(worker, topic, part, delivery.position);
   const auto is_at_limit = [&] { return observe(topic.subscribers) >= topic.most; };
   if (joins && part.child_count == 0 && (part.count == TopicPart::room || is_at_limit()))
     drop_stopped(worker.node().groups, topic, part);

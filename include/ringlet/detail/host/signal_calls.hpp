@@ -285,7 +285,13 @@ class Signalling : public Sending<Self> {
   static std::vector<std::byte> sendable(std::span<const A> states) {
     static_assert(fits_in_spawn<A>,
                   "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
-    return bytes_for_spawn(actor_type<A>(), std::as_bytes(states));
+    if constexpr (std::is_trivially_copyable_v<A>) {
+      return bytes_for_spawn(actor_type<A>(), std::as_bytes(states));
+    } else {
+      // A copy of an empty container has no block.
+      const std::vector<A> copies(states.begin(), states.end());
+      return bytes_for_spawn(actor_type<A>(), std::as_bytes(std::span{copies}));
+    }
   }
 
   /// The message of a `spawn` signal.

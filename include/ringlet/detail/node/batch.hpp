@@ -97,7 +97,7 @@ struct BatchOf {
 
   /// For each thread, the Cause with which a container has failed its handler; see storage.hpp.
   alignas(16) u8 faults[Capacity / batch_rows];
-  CombinableSend combinable[Capacity / 8];
+  CombinableSend combinable[Capacity * 3 / 32];
   alignas(16) u32 flags[capacity];        ///< The low half of each slot's control word.
   alignas(16) u16 next[capacity];         ///< For each message, the slot of its actor's next one.
   alignas(16) u32 sent[outbox_capacity];  ///< The outbox's flags, or zero where nothing is sent.

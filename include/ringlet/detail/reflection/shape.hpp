@@ -115,7 +115,9 @@ Shape packed_record_shape() {
 
 template <class... Elements>
 Shape container_shape(TypeList<Elements...> /*types*/) {
-  return {TypeKind::container, {&shape_of<Elements, false>...}};
+  Shape shape{TypeKind::container};
+  (shape.arguments.push_back(&shape_of<Elements, false>), ...);
+  return shape;
 }
 
 template <bool Packed, class T>

@@ -31,7 +31,7 @@ struct alignas(128) FreeCounters {
 
   /// The counters of a list at rest.
   static constexpr FreeCounters of(u32 returned, u32 fresh, u32 backed) {
-    return {returned * (one_unreserved + 1), fresh, {backed, 0, 0}};
+    return {returned * (one_unreserved + 1), fresh, {.items = backed}};
   }
   constexpr u32 returned() const { return static_cast<u32>(stack); }
 };

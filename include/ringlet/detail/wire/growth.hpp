@@ -4,21 +4,46 @@
 // So its items never move. The host adds memory when a worker asks (growing_arrays.hpp).
 //
 // One worker at a time talks to the host, under a lock, and the others wait for its answer in node
-// memory. The race: the host answers an old request with a refusal just as a new one is made. The
-// worker then gives up once, and asks again a little later.
+// memory.
+//
+// New memory on a GPU is not zero, and the host cannot clear it: CUDA holds back copies and
+// launches while any thread is in a call such as `cudaFree`, which in turn waits for the lease. So
+// the lock's holder has the next stretch cleared. It offers a ticket for each chunk, and every
+// waiting worker takes tickets. The races:
+// - The host answers an old request with a refusal just as a new one is made. The worker then gives
+//   up once, and asks again a little later.
+// - An early request that is out of date overwrites a real one. So a real one is repeated.
+// - A worker sees a ticket of one stretch, and takes one of the next. It reads the stretch's bounds
+//   only once it has a ticket, and they cannot change until it has finished.
 #pragma once
 
 #include <ringlet/detail/wire/platform.hpp>
 
 namespace ringlet::detail {
 
+/// The size of an array of that many items. It has a little more than they take, so that it may be
+/// read in whole blocks of them.
+constexpr u64 array_bytes(u64 items, u64 item_bits) {
+  return (items * item_bits + 127) / 128 * sizeof(Word) + 256;
+}
+
 /// What a node and the host exchange about a table's size. It lies in host memory, and its first
-/// three fields are numbers of items.
+/// five fields are numbers of items.
 struct Growth {
-  u32 items;     ///< How many have memory behind them.
-  u32 outgrown;  ///< A worker copies `items` here to ask for more.
-  u32 refused;   ///< The host copies `items` here if it can add none. A new request clears it.
-  void* grower;  ///< The ArrayGrower, which only the host uses.
+  static constexpr u32 most_arrays = 12;
+  struct Array {
+    u64 address;
+    u64 item_bits;
+  };
+
+  u32 items;    ///< How many are ready for use.
+  u32 mapped;   ///< How many have memory behind them.
+  u32 reached;  ///< A worker puts `items` here. If that is near `mapped`, the host maps more.
+  u32 refused;  ///< The host copies `mapped` here if it can add none. A new request clears it.
+  u32 chunk;    ///< How many a worker clears at a time, or zero if the host raises `items` itself.
+  u32 array_count;
+  Array arrays[most_arrays];
+  void* grower;            ///< The ArrayGrower, which only the host uses.
   void (*serve)(Growth&);  ///< On the CPU, the worker that asks calls this to get its answer.
 };
 
@@ -36,7 +61,7 @@ RINGLET_DETAIL_INLINE bool is_recent(u64 time) {
 RINGLET_DETAIL_INLINE void request_growth(Growth& growth, u32 items) {
   publish<Scope::system>(growth.refused, 0U);
   fence<Scope::system>();
-  publish<Scope::system>(growth.outgrown, items);
+  publish<Scope::system>(growth.reached, items);
 #ifndef __CUDACC_RTC__
   growth.serve(growth);
 #endif
@@ -44,9 +69,13 @@ RINGLET_DETAIL_INLINE void request_growth(Growth& growth, u32 items) {
 
 /// What a node's workers know of a table's size. It lies in node memory.
 struct Backing {
-  u32 items;   ///< At least this many have memory behind them.
-  u32 asking;  ///< The lock of the worker that talks to the host.
-  u64 refused_at;
+  u32 items = 0;   ///< At least this many are ready for use.
+  u32 asking = 0;  ///< The lock of the worker that talks to the host.
+  u64 refused_at = 0;
+  // These are for the stretch that is being cleared, which starts at `items`.
+  u32 stretch_end = 0;
+  u32 tickets = 0;  ///< Read as signed.
+  u32 cleared = 0;  ///< How many of its chunks are done.
 
   /// Whether the item with that number has memory behind it.
   RINGLET_DETAIL_INLINE bool covers(u32 item) const {
@@ -56,9 +85,10 @@ struct Backing {
 
   /// Returns whether that many items have memory, once the host has added what it can.
   RINGLET_DETAIL_OUT_OF_LINE bool await(u32 wanted, Growth* growth) {
-    for (; wanted > observe(items); back_off(4000)) {
+    for (; wanted > observe(items); back_off(2000)) {
       if (growth == nullptr || is_recent(observe(refused_at))) return false;
-      if (exchange(asking, 1U) != 0) continue;
+      clear_chunks(*growth);
+      if (observe(asking) != 0 || exchange(asking, 1U) != 0) continue;
       if (!is_recent(observe(refused_at)) && !ask(wanted, *growth))
         publish(refused_at, node_nanoseconds());
       fence<Scope::node>();
@@ -73,15 +103,18 @@ struct Backing {
     if (!on_gpu || growth == nullptr) return;
     const u32 known = observe(items);
     if (const u32 mark = known - known / 4; first < mark && end >= mark)
-      publish<Scope::system>(growth->outgrown, known);
+      publish<Scope::system>(growth->reached, known);
   }
 
  private:
+  static constexpr u32 chunks_in_stretch = 128;
+
   RINGLET_DETAIL_INLINE bool ask(u32 wanted, Growth& growth) {
     u64 asked_at = 0;
-    for (u32 asked = 0;; back_off(4000)) {
-      const u32 has = observe<Scope::system>(growth.items);
+    for (u32 asked = 0, looks = 1;; back_off(4000), ++looks) {
+      u32 has = observe<Scope::system>(growth.items);
       publish(items, has);
+      while (wanted > has && clear_stretch(growth)) has = observe(items);
       if (wanted <= has) return true;
       if (asked != has) {
         asked_at = node_nanoseconds();
@@ -89,7 +122,53 @@ struct Backing {
       } else if (observe<Scope::system>(growth.refused) == has ||
                  node_nanoseconds() - asked_at > growth_patience_nanoseconds) {
         return false;
+      } else if (looks % 1024 == 0) {
+        publish<Scope::system>(growth.reached, has);
       }
+    }
+  }
+
+  /// Makes more of the mapped items ready, and returns whether there were any.
+  RINGLET_DETAIL_INLINE bool clear_stretch(Growth& growth) {
+    const u32 first = observe(items);
+    const u32 chunk = observe<Scope::system>(growth.chunk);
+    const u32 spare = observe<Scope::system>(growth.mapped) - first;
+    if (chunk == 0 || spare == 0) return false;
+    const u32 count = spare < chunk * chunks_in_stretch ? spare : chunk * chunks_in_stretch;
+    const u32 chunks = (count + chunk - 1) / chunk;
+    publish(stretch_end, first + count);
+    publish(cleared, 0U);
+    // Releases the bounds to the takers of tickets. It pairs with the first fence in
+    // `clear_chunks`.
+    fence<Scope::node>();
+    exchange(tickets, chunks);
+    for (clear_chunks(growth); observe(cleared) != chunks;) back_off(200);
+    publish<Scope::system>(growth.items, first + count);
+    publish<Scope::system>(growth.reached, first + count);
+    // Passes the zeros on from the second fence in `clear_chunks` to whoever sees `items`.
+    fence<Scope::system>();
+    publish(items, first + count);
+    return true;
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE void clear_chunks(const Growth& growth) {
+    while (static_cast<i32>(observe(tickets)) > 0) {
+      const u32 ticket = fetch_add(tickets, ~0U);
+      if (static_cast<i32>(ticket) <= 0) return;
+      fence<Scope::node>();
+      const u32 chunk = observe<Scope::system>(growth.chunk);
+      const u32 first = observe(items) + (ticket - 1) * chunk;
+      const u32 left = observe(stretch_end) - first;
+      RINGLET_DETAIL_ROLLED
+      for (u32 i = 0, count = observe<Scope::system>(growth.array_count); i < count; ++i) {
+        const u64 start = observe<Scope::system>(growth.arrays[i].address);
+        const u64 bits = observe<Scope::system>(growth.arrays[i].item_bits);
+        const u64 end = start + array_bytes(first + (left < chunk ? left : chunk), bits);
+        for (u64 at = start + array_bytes(first, bits); at != end; at += sizeof(Word))
+          *in_node_memory(reinterpret_cast<Word*>(at)) = {};  // NOLINT(performance-no-int-to-ptr)
+      }
+      fence<Scope::node>();
+      add(cleared, 1U);
     }
   }
 };
