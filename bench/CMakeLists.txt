@@ -18,19 +18,21 @@ endfunction()
 
 add_library(bench_support STATIC children.cpp report.cpp)
 target_include_directories(bench_support PUBLIC .)
-target_compile_definitions(bench_support INTERFACE "RINGLET_ACTOR_HEADERS=\"${PROJECT_BINARY_DIR}/include\"")
 target_link_libraries(bench_support
   PUBLIC ringlet_foreign_calls ringlet_internals
   PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
 
 add_executable(ringlet-bench
-  baselines.cu checkpoint.cpp compile.cpp containers.cpp fault.cpp features.cpp footprint.cpp latency.cpp main.cpp
+  baselines.cu checkpoint.cpp compile.cpp fault.cpp features.cpp footprint.cpp latency.cpp main.cpp
   metrics.cpp neighbours.cpp nodes.cpp reload.cpp scaling.cpp shapes.cpp throughput.cpp tools.cpp types.cpp)
 target_link_libraries(ringlet-bench PRIVATE bench_support)
 ringlet_add_actors(ringlet-bench actors.hpp feature_actors.hpp SEVERAL_NODES)
 check_at_build(ringlet-bench shaped_relays.hpp)
-check_at_build(ringlet-bench container_actors.hpp)
 check_at_build(ringlet-bench many_types.hpp)
+
+add_executable(ringlet-bench-state state.cpp)
+target_link_libraries(ringlet-bench-state PRIVATE bench_support)
+ringlet_add_actors(ringlet-bench-state container_actors.hpp growing_actors.hpp)
 
 set(paths "${PROJECT_SOURCE_DIR}/examples/shortest-paths")
 add_executable(ringlet-studies
@@ -38,6 +40,7 @@ add_executable(ringlet-studies
   "${paths}/graph.cpp" "${paths}/search.cpp")
 target_include_directories(ringlet-studies PRIVATE "${paths}")
 target_link_libraries(ringlet-studies PRIVATE bench_support)
+target_compile_definitions(ringlet-studies PRIVATE "RINGLET_ACTOR_HEADERS=\"${PROJECT_BINARY_DIR}/include\"")
 ringlet_add_actors(ringlet-studies studies/actors.hpp)
 check_at_build(ringlet-studies studies/kernels.cuh)
 

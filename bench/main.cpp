@@ -41,6 +41,5 @@ int main(int argc, char** argv) {
                          {"timers", measure_timers},
                          {"steps", measure_steps},
                          {"gathers", measure_gathers},
-                         {"topics", measure_topics},
-                         {"containers", measure_containers}});
+                         {"topics", measure_topics}});
 }

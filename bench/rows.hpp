@@ -40,7 +40,6 @@ std::vector<Row> measure_timers();
 std::vector<Row> measure_steps();
 std::vector<Row> measure_gathers();
 std::vector<Row> measure_topics();
-std::vector<Row> measure_containers();
 
 /// The whole of `ringlet-bench fault`, which `measure_fault` runs.
 int print_seconds_until_a_fault_is_known();

@@ -1,7 +1,8 @@
-// Containers against fixed arrays.
-#include "children.hpp"
+// Containers against fixed arrays, and groups that grow against given capacities.
+// usage: ringlet-bench-state [Google Benchmark's flags] [SUMMARY.json]
 #include "container_actors.hpp"
-#include "rows.hpp"
+#include "growing_actors.hpp"
+#include "report.hpp"
 #include "timing.hpp"
 
 namespace bench {
@@ -35,8 +36,6 @@ Row against_array(ringlet::System& system, const std::string& name,
   return {name, with_container.rate, with_array.rate, "G/s"};
 }
 
-}  // namespace
-
 std::vector<Row> measure_containers() {
   ringlet::System system{on_gpu};
   system
@@ -51,4 +50,48 @@ std::vector<Row> measure_containers() {
               system, "order_book", 1 << 16)};
 }
 
+constexpr std::uint32_t depth = 22;
+
+/// The median milliseconds from making a group until 2^`depth` actors live in it.
+template <class Fill>
+double filling_ms(ringlet::System& system, Fill fill) {
+  std::vector<double> times;
+  for (int run = 0; run < 5; ++run) {
+    const auto began = Clock::now();
+    const auto group = fill();
+    system.wait_idle();
+    times.push_back(seconds_since(began) * 1e3);
+    require(system.reduce(group, CountOne{}, ringlet::Reduce::sum).get() == 1U << depth,
+            "the living actors");
+    system.stop(group);
+  }
+  return median(times);
+}
+
+std::vector<Row> measure_growth() {
+  ringlet::System system{on_gpu};
+  const auto pool_ms = [&](std::size_t capacity) {
+    return filling_ms(system, [&] {
+      const auto pool = system.pool<PooledCell>(capacity);
+      system.tell(system.spawn(pool).get(), Divide{depth});
+      return pool;
+    });
+  };
+  const auto keyed_ms = [&](std::size_t capacity) {
+    return filling_ms(system, [&] {
+      const auto keyed = system.keyed<KeyedCell>(capacity);
+      system.tell(keyed[0], Divide{depth});
+      return keyed;
+    });
+  };
+  return {{"pool_growth", pool_ms(ringlet::unlimited), pool_ms(1U << depth), "ms"},
+          {"keyed_growth", keyed_ms(ringlet::unlimited), keyed_ms(1U << depth), "ms"}};
+}
+
+}  // namespace
 }  // namespace bench
+
+int main(int argc, char** argv) {
+  return bench::run_benchmarks(
+      argc, argv, {{"containers", bench::measure_containers}, {"growth", bench::measure_growth}});
+}
