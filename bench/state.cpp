@@ -38,10 +38,6 @@ Row against_array(ringlet::System& system, const std::string& name,
 
 std::vector<Row> measure_containers() {
   ringlet::System system{on_gpu};
-  system
-      .reload({.headers = {source_file("container_actors.hpp")},
-               .include_paths = {RINGLET_ACTOR_HEADERS}})
-      .get();
   return {against_array<VectorLog<false>, ArrayLog>(system, "vector"),
           against_array<VectorLog<true>, ArrayLog>(system, "vector_freed"),
           against_array<DequeWindow, ArrayWindow>(system, "deque"),
