@@ -19,7 +19,8 @@ using detail::Header;
 using nlohmann::json;
 
 /// A checkpoint remembers a Buffer<char> under this name. It holds a JSON object with, for each
-/// type, `[group, its size, spares, their number, {key: address}]`.
+/// type, `[group, its size, spares, their number, {key: address}, the group's seed]`. Without the
+/// last element, the seed is zero.
 constexpr const char* stored_name = "ringlet run: keys, version 1";
 
 bool starts(const detail::ActorType& type) {
@@ -40,6 +41,7 @@ json plain_key(const json& key) {
 std::size_t Directory::capacity_for(const dynamic::Actor& actor) const {
   if (capacity_ != 0) return capacity_;
   if (actor.traits().team == TeamSize::dedicated) return 2;
+  if (actor.traits().key != KeyKind::none || starts(detail::type_of(actor))) return unlimited;
   return std::clamp<std::size_t>((256 << 20) / actor.state().size(), 1, 1 << 20);
 }
 
@@ -105,7 +107,7 @@ void Directory::store_keys() {
   json stored = json::object();
   for (const auto& [name, entry] : entries_) {
     stored[name] = {entry.group.first.bits, entry.group.count, entry.spares.first.bits,
-                    entry.spares.count, entry.listed};
+                    entry.spares.count, entry.listed, entry.group.seed};
   }
   system_.remember(stored_name, system_.upload(dump_json(stored)));
 }
@@ -116,8 +118,10 @@ void Directory::restore(const std::filesystem::path& path) {
     throw CheckpointError{path.string() + " was not written by ringlet run, so it has no keys"};
   const auto buffer = system_.recall<Buffer<char>>(stored_name);
   const json stored = json::parse(system_.read(buffer));
-  for (const auto& [name, each] : stored.items())
-    entries_[name] = {{{each.at(0)}, each.at(1)}, {{each.at(2)}, each.at(3)}, each.at(4)};
+  for (const auto& [name, each] : stored.items()) {
+    const detail::u32 seed = each.size() > 5 ? each.at(5).get<detail::u32>() : 0;
+    entries_[name] = {{{each.at(0)}, each.at(1), seed}, {{each.at(2)}, each.at(3)}, each.at(4)};
+  }
   system_.release(buffer);
 }
 

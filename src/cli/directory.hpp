@@ -17,7 +17,7 @@ namespace ringlet::cli {
 /// before a line names them.
 class Directory {
  public:
-  /// A `capacity` of zero lets each type's size decide its number of actors.
+  /// A `capacity` of zero lets keyed groups and pools grow, and a type's size decide the size of a group.
   Directory(System& system, Wiring& wiring, std::size_t capacity)
       : system_(system), wiring_(wiring), capacity_(capacity) {}
 

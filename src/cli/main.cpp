@@ -39,7 +39,7 @@ What an actor sends to a Recipient field of its state:
   RunOptions& run = given.run;
   command.add_option("--backend", given.backend, "By default the first GPU, else the CPU")
       ->check(CLI::IsMember({"cpu", "cuda"}));
-  command.add_option("--capacity", run.capacity, "Actors of each type; by default up to 2^20")
+  command.add_option("--capacity", run.capacity, "Actors of each type; by default keyed ones grow")
       ->check(CLI::Range(1, 1 << 28));
   command
       .add_option("--timeout", run.timeout_seconds, "Seconds that a line may take; 30 by default")

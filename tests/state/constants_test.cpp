@@ -1,3 +1,5 @@
+#include <ringlet/testing.hpp>
+
 #include "actors/growers.hpp"
 #include "runtime/checkpoint/image_file.hpp"
 #include "state/common.hpp"
@@ -52,6 +54,13 @@ TEST_P(GroupConstants, SurviveAMoveAndARestore) {
   System system{options()};
   system.restore<Offset>(path);
   EXPECT_EQ(system.ask(system.recall<Group<Offset>>("group")[99], 1).get(), 31);
+}
+
+TEST(HarnessConstants, AreSetThroughItsSystem) {
+  Harness<Offset> harness;
+  EXPECT_EQ(harness.ask(1).get(), 6);
+  harness.system().set_constants(harness.actors(), {20});
+  EXPECT_EQ(harness.ask(1).get(), 21);
 }
 
 struct OldConstants {
