@@ -41,7 +41,7 @@ Run first_day(std::uint64_t seed) {
 
 Run run_as_actors(ringlet::System& system, Run run, const Rules& rules) {
   const auto patches = system.spawn<Patch>(run.patches, rules);
-  const auto animals = system.pool<Animal>(ringlet::unlimited, Animal::Constants{rules, patches});
+  const auto animals = system.pool<Animal>(Animal::Constants{rules, patches});
   system.spawn_many(animals, run.animals);
   for (int step = 0; step < steps; ++step) {
     system.broadcast(animals, Move{});

@@ -94,7 +94,9 @@ class Context {
 
   /// The keyed group that this actor lives in. It needs `Traits::key`.
   RINGLET_DETAIL_INLINE Keyed<A> keyed() const {
-    static_assert(detail::traits_of<A>().key != KeyKind::none, "this actor has no key");
+    static_assert(
+        detail::traits_of<A>().key != KeyKind::none,
+        "this actor has no key; add .key = KeyKind::integer or KeyKind::text to its traits");
     return make<Keyed<A>>(detail::GroupId{details().first, details().positions, details().seed});
   }
 
@@ -110,7 +112,9 @@ class Context {
 
   /// This actor's key, as a `std::uint64_t` or a `TextKey`. It needs `Traits::key`.
   RINGLET_DETAIL_INLINE const auto& key() const {
-    static_assert(detail::traits_of<A>().key != KeyKind::none, "this actor has no key");
+    static_assert(
+        detail::traits_of<A>().key != KeyKind::none,
+        "this actor has no key; add .key = KeyKind::integer or KeyKind::text to its traits");
     return reinterpret_cast<const detail::KeyOf<A>*>(details().keys)[site_.index];
   }
 

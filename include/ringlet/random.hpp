@@ -172,12 +172,13 @@ class Random {
   /// Whether both will make the same draws.
   friend constexpr bool operator==(const Random& a, const Random& b) {
     return a.state_.key == b.state_.key && a.state_.stream == b.state_.stream &&
-           a.state_.drawn == b.state_.drawn;
+           a.state_.draws() == b.state_.draws();
   }
 
  private:
   constexpr detail::PhiloxBlock next() {
-    return detail::philox({++state_.drawn, state_.stream}, state_.key);
+    ++state_.drawn;
+    return detail::philox({state_.draws(), state_.stream}, state_.key);
   }
 
   static constexpr double fraction(std::uint64_t bits) {

@@ -261,6 +261,13 @@ class System : public detail::Signalling<System> {
     return make<Pool<A>>(detail::plan_pool(capacity, initial, supervision), setup);
   }
 
+  /// Makes an empty pool that grows. It throws what the other forms do.
+  /// @param setup A `Placement` other than `Placement::by`, the pool's constants, or both.
+  template <class A>
+  Pool<A> pool(const detail::SetupOf<A>& setup) {
+    return pool<A>(unlimited, setup);
+  }
+
   /// Makes an empty pool that grows, with a given initial state and supervision. It throws what the
   /// other forms do.
   ///
@@ -317,6 +324,13 @@ class System : public detail::Signalling<System> {
                  const detail::SetupOf<A>& setup = Placement::blocks()) {
     return make<Keyed<A>>(
         detail::plan_keyed(capacity, initial, options.supervision, options.expire_after), setup);
+  }
+
+  /// Makes a keyed group that grows. It throws what the other forms do.
+  /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
+  template <class A>
+  Keyed<A> keyed(const detail::SetupOf<A>& setup) {
+    return keyed<A>(unlimited, setup);
   }
 
   /// Makes a keyed group that grows, with a given initial state, expiry and supervision. It throws

@@ -107,7 +107,7 @@ void Directory::store_keys() {
   json stored = json::object();
   for (const auto& [name, entry] : entries_) {
     stored[name] = {entry.group.first.bits, entry.group.count, entry.spares.first.bits,
-                    entry.spares.count, entry.listed, entry.group.seed};
+                    entry.spares.count,     entry.listed,      entry.group.seed};
   }
   system_.remember(stored_name, system_.upload(dump_json(stored)));
 }

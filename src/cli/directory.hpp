@@ -17,7 +17,8 @@ namespace ringlet::cli {
 /// before a line names them.
 class Directory {
  public:
-  /// A `capacity` of zero lets keyed groups and pools grow, and a type's size decide the size of a group.
+  /// A `capacity` of zero lets keyed groups and pools grow, and a type's size decide the size of a
+  /// group.
   Directory(System& system, Wiring& wiring, std::size_t capacity)
       : system_(system), wiring_(wiring), capacity_(capacity) {}
 

@@ -22,6 +22,19 @@ bool differs_on_gpu(const std::string& name) {
           outer.ends_with("::variant"));
 }
 
+/// Ringlet's container in the place of one of the standard's. It is empty for any other type.
+std::string_view replacement_for(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> replacements[] = {
+      {"::vector", "Vector"}, {"::basic_string", "String"}, {"::deque", "Deque"},
+      {"list", "Deque"},      {"::queue", "Deque"},         {"::priority_queue", "PriorityQueue"},
+      {"map", "HashMap"},     {"::set", "HashMap"},         {"_set", "HashMap"}};
+  const std::string_view outer = name.substr(0, name.find('<'));
+  for (const auto& [ending, replacement] : replacements) {
+    if (outer.starts_with("std::") && outer.ends_with(ending)) return replacement;
+  }
+  return {};
+}
+
 }  // namespace
 
 void Refusals::check_fields(const ReadType& type, bool is_state) {
@@ -38,7 +51,11 @@ void Refusals::check_fields(const ReadType& type, bool is_state) {
     const Part part = std::move(pending.back());
     pending.pop_back();
     const TypeNode& node = whole.nodes[part.index];
-    if (node.kind == TypeKind::pointer && !part.in_buffer) {
+    if (const std::string_view other = replacement_for(node.name); is_state && !other.empty()) {
+      add(part.place, fmt::format("{} is a standard container, which a handler cannot use; use "
+                                  "ringlet::{}, from <ringlet/containers.hpp>",
+                                  part.path, other));
+    } else if (node.kind == TypeKind::pointer && !part.in_buffer) {
       const bool is_view = node.name != "a pointer";
       add(part.place,
           fmt::format("{} is {}, which means nothing on another device or after a restore; {}",

@@ -101,7 +101,7 @@ std::vector<std::byte> bytes_for_spawn(const ActorType& type, Bytes states) {
   FlatStates flat = flatten(layout, {states.begin(), states.end()}, gather_from_host);
   if (flat.contents.empty()) return HostStates{layout, std::move(flat)}.release();
   throw InvalidArgument{fmt::format(
-      "a {} that is spawned into a pool must have empty containers; put their elements in the "
+      "each {} that is spawned into a pool must have empty containers; put their elements in the "
       "pool's initial state, or send them to the actor",
       demangle(type.identity.name()))};
 }

@@ -187,8 +187,10 @@ struct Gambler {
 
   Draws on(Draw) { return draw_each(first); }
   std::uint64_t on(Worth) { return second(); }
+  void on(ringlet::Context<Gambler>& ctx, Bump) const { ctx.spawn(ctx.pool(), *this); }
+  static void on(ringlet::Context<Gambler>& ctx, Leave) { ctx.fail(1, "told to"); }
 };
-RINGLET_ACTOR(Gambler, Draw, Worth);
+RINGLET_ACTOR(Gambler, Draw, Worth, Bump, Leave);
 
 struct KeyedGambler {
   static constexpr ringlet::Traits traits{.key = ringlet::KeyKind::integer};

@@ -1,6 +1,7 @@
 // Actors whose states have containers.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <ringlet/actor.hpp>
@@ -168,6 +169,34 @@ struct Scribbler {
   }
 };
 RINGLET_ACTOR(Scribbler, Store);
+
+/// Makes the rarer calls on local containers, and spells out what they then hold.
+struct Speller {
+  static ringlet::Text<60> on(Sum) {
+    ringlet::Deque<ringlet::String> words{"pear", "fig"};
+    words.reserve(9);
+    words.push_front("quince");
+    words.emplace_back("apple");
+    std::sort(words.begin(), words.end());
+    ringlet::Vector<ringlet::String> list{"<", ">"};
+    list.insert(list.begin() + 1, words.begin(), words.end());
+    ringlet::HashMap<ringlet::String, char> marks{{"fig", '1'}, {"fig", '2'}};
+    marks.reserve(100);
+    marks.insert({"pear", '3'});
+    ringlet::PriorityQueue<ringlet::String> last;
+    last.reserve(2);
+    ringlet::String text;
+    for (auto word = list.rbegin(); word != list.rend(); ++word) {
+      text = text + *word + " ";
+      if (marks.count(*word) != 0) text += marks.at(*word);
+      last.emplace(*word);
+    }
+    if (words == ringlet::Deque<ringlet::String>(words) && list.at(2) > list.at(1))
+      text += last.top();
+    return text.view();
+  }
+};
+RINGLET_ACTOR(Speller, Sum);
 
 /// Every member of its team reads an element.
 struct Reader {

@@ -7,6 +7,11 @@
 #include <span>
 #include <string_view>
 
+#ifdef STANDARD_CONTAINER
+#include <ringlet/containers.hpp>
+#include <vector>
+#endif
+
 #ifdef FOREIGN_ENGINE
 // Stands in for libc++, which need not be installed.
 namespace std::__1 {
@@ -57,6 +62,9 @@ struct Desk final {
   Ledger ledger;
   ringlet::Recipient<Receipt> receipts;
   ringlet::Buffer<const float*> rows;
+#ifdef STANDARD_CONTAINER
+  std::vector<int> orders;  // line of STANDARD_CONTAINER
+#endif
 #ifdef VIEW_IN_A_STATE
   std::string_view name;  // line of VIEW_IN_A_STATE
 #endif

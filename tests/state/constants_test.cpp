@@ -27,6 +27,7 @@ TEST_P(GroupConstants, AreEachGroupsOwnFromItsStartAndAreStoredOnce) {
   EXPECT_EQ(system.ask(tripled[9999], Worth{}).get(), 1.5);
   EXPECT_LT(system.metrics().of("test::Scaler").memory_bytes, 10'000 * 100);
   EXPECT_EQ(system.ask(system.spawn<Offset>(1)[0], 1).get(), 6);
+  EXPECT_EQ(system.ask(system.spawn(system.pool<Scaler>(factor_of(4))).get(), Worth{}).get(), 2);
 }
 
 TEST_P(GroupConstants, ChangeAfterTheCallersSends) {

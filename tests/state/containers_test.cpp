@@ -2,6 +2,7 @@
 #include <map>
 #include <ringlet/testing.hpp>
 #include <set>
+#include <sstream>
 
 #include "actors/hoarders.hpp"
 #include "state/common.hpp"
@@ -251,6 +252,14 @@ TEST_P(Containers, FailTheHandlerAndStayWholeWhenTheHeapIsFull) {
   EXPECT_THAT([&] { system.spawn(4, Hoarder{.items = Vector<std::uint64_t>(100'000)}); },
               ThrowsMessage<OutOfMemory>(HasSubstr("heap_bytes")));
   system.tell(hoarder, Quit{});
+  EXPECT_EQ(heap_in_use(system), 0);
+}
+
+TEST_P(Containers, WorkWithAlgorithmsAndHaveTheStandardsRarerCalls) {
+  System system{options()};
+  std::ostringstream text;
+  text << String{system.ask(system.spawn<Speller>(1)[0], Sum{}).get()};
+  EXPECT_EQ(text.str(), "> quince pear 3fig 1apple < quince");
   EXPECT_EQ(heap_in_use(system), 0);
 }
 

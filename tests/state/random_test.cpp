@@ -128,6 +128,36 @@ TEST_P(RandomActors, InAPoolDifferUnlessTheyAreGivenAStream) {
   EXPECT_EQ(system.ask(gambler, Worth{}).get(), given());
 }
 
+TEST_P(RandomActors, ThatAreCopiesOfOthersGetNewStreams) {
+  System system{options()};
+  const auto pool = system.pool<Gambler>();
+  system.spawn(pool, {{}, Random{3, 4}}).get();
+  for (int doubling = 0; doubling < 6; ++doubling) {
+    system.broadcast(pool, Bump{});
+    system.wait_idle();
+  }
+  std::vector<Gambler> all = system.states(pool);
+  for (const Gambler& copy : system.states(system.spawn(10, all[0]))) all.push_back(copy);
+  std::set<std::uint64_t> distinct;
+  for (Gambler& each : all) distinct.insert({each.first(), each.second()});
+  EXPECT_EQ(distinct.size(), 2 * (64 + 10));
+}
+
+TEST_P(RandomActors, DrawTheirStreamAgainAfterARestart) {
+  System system{options()};
+  const Supervision restart{.on_failure = OnFailure::restart, .log_failures = false};
+  const auto alike = system.spawn(9, Gambler{}, restart);
+  const auto copies = system.spawn<Gambler>(system.states(alike), restart);
+  const auto given = system.spawn<Gambler>(std::vector(9, Gambler{{}, Random{1, 2}}), restart);
+  const auto pool = system.pool(Gambler{}, restart);
+  for (const Ref<Gambler> gambler : {alike[8], copies[8], given[8], system.spawn(pool).get(),
+                                     system.spawn(pool, system.states(alike)[0]).get()}) {
+    const std::uint64_t first = system.ask(gambler, Worth{}).get();
+    system.tell(gambler, Leave{});
+    EXPECT_EQ(system.ask(gambler, Worth{}).get(), first);
+  }
+}
+
 TEST_P(RandomActors, GoOnAfterARestoreAsIfThereHadBeenNone) {
   const ScratchFolder folder;
   const auto path = folder.path() / "gamblers";

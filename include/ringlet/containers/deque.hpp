@@ -3,37 +3,11 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
+#include <ringlet/detail/node/index_iterator.hpp>
 #include <ringlet/detail/node/storage.hpp>
 
 namespace ringlet {
-
-namespace detail {
-
-/// Goes through a container by its indices.
-template <class Whole, class T>
-class IndexIterator {
- public:
-  using value_type = std::remove_const_t<T>;
-  using difference_type = std::ptrdiff_t;
-
-  IndexIterator() = default;
-  IndexIterator(Whole& whole, std::size_t index) : whole_(&whole), index_(index) {}
-
-  T& operator*() const { return (*whole_)[index_]; }
-  T* operator->() const { return &**this; }
-  IndexIterator& operator++() {
-    ++index_;
-    return *this;
-  }
-  IndexIterator operator++(int) { return {*whole_, index_++}; }
-  friend bool operator==(IndexIterator a, IndexIterator b) { return a.index_ == b.index_; }
-
- private:
-  Whole* whole_ = nullptr;
-  std::size_t index_ = 0;
-};
-
-}  // namespace detail
 
 /// A queue that grows, and that adds and removes elements at both ends in constant time.
 ///
@@ -42,7 +16,7 @@ class IndexIterator {
 ///
 /// @code
 /// window.push_back(sample);
-/// while (window.front().time < sample.time - span) window.pop_front();
+/// while (!window.empty() && window.front().time < sample.time - span) window.pop_front();
 /// @endcode
 ///
 /// @tparam T The elements' type: anything that a state may hold, aligned to at most 16 bytes.
@@ -51,12 +25,17 @@ template <class T>
 class Deque {
  public:
   using value_type = T;                              ///< The elements' type.
-  using iterator = detail::IndexIterator<Deque, T>;  ///< A forward iterator.
-  /// A forward iterator for reading.
+  using iterator = detail::IndexIterator<Deque, T>;  ///< A random-access iterator.
+  /// A random-access iterator for reading.
   using const_iterator = detail::IndexIterator<const Deque, const T>;
 
   /// Makes an empty deque, which takes no memory.
   Deque() = default;
+  /// Makes a deque with copies of a list's elements.
+  /// @param values The elements.
+  Deque(std::initializer_list<T> values) {
+    for (const T& each : values) push_back(each);
+  }
   /// Copies the elements.
   /// @param other The deque to copy.
   Deque(const Deque& other) {
@@ -127,6 +106,13 @@ class Deque {
     ::new (ring_.place(slot_of(count_++))) T(std::move(value));
     return true;
   }
+  /// Adds an element at the back, and returns it.
+  /// @param arguments What the element is made from.
+  template <class... Arguments>
+  T& emplace_back(Arguments&&... arguments) {
+    const bool stored = push_back(detail::made_from<T>(std::forward<Arguments>(arguments)...));
+    return stored ? back() : detail::placeholder<T>();
+  }
   /// Adds an element at the front, and returns whether it could.
   /// @param value The element.
   RINGLET_DETAIL_INLINE bool push_front(T value) {
@@ -149,6 +135,17 @@ class Deque {
   /// Removes all the elements, and keeps the memory. To free that too, assign `{}`.
   void clear() {
     while (!empty()) pop_back();
+  }
+  /// Makes room for elements, and returns whether it could.
+  /// @param count How many it must have room for in all.
+  bool reserve(std::size_t count) { return count <= ring_.size() || move_to_ring_of(count); }
+
+  /// Whether both have equal elements in the same order.
+  friend bool operator==(const Deque& a, const Deque& b) {
+    if (a.size() != b.size()) return false;
+    std::size_t i = 0;
+    while (i < a.size() && a[i] == b[i]) ++i;
+    return i == a.size();
   }
 
  private:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <ringlet/containers/string.hpp>
 #include <ringlet/pool.hpp>
 
@@ -77,6 +78,11 @@ class HashMap {
 
   /// Makes an empty map, which takes no memory.
   HashMap() = default;
+  /// Makes a map with copies of a list's entries.
+  /// @param entries The entries. Of those with one key, the first is kept.
+  HashMap(std::initializer_list<value_type> entries) {
+    for (const value_type& each : entries) insert(each);
+  }
   /// Copies the entries.
   HashMap(const HashMap&) = default;
   /// Takes the entries, and leaves the other map empty.
@@ -123,6 +129,9 @@ class HashMap {
   /// Whether it has an entry with that key.
   /// @param key The key.
   bool contains(KeyArgument key) const { return number_of(key) != size(); }
+  /// Returns 1 if it has an entry with that key, and otherwise 0.
+  /// @param key The key.
+  std::size_t count(KeyArgument key) const { return contains(key) ? 1 : 0; }
 
   /// Gives the value of a key that it must have.
   /// @param key The key, which is checked.
@@ -144,6 +153,16 @@ class HashMap {
   /// @param value Its value.
   bool insert(KeyArgument key, V value) {
     return !contains(key) && add({K(key), std::move(value)});
+  }
+  /// Adds an entry, unless its key has one already. Returns whether it was added.
+  /// @param entry The key and its value.
+  bool insert(value_type entry) { return !contains(entry.first) && add(std::move(entry)); }
+
+  /// Makes room for entries, and returns whether it could.
+  /// @param count How many it must have room for in all.
+  bool reserve(std::size_t count) {
+    return entries_.reserve(count) &&
+           (count <= few || count <= table_.size() / 2 || enlarge_table(count));
   }
 
   /// Removes a key's entry, and returns whether there was one.
@@ -209,15 +228,15 @@ class HashMap {
 
   RINGLET_DETAIL_INLINE bool add(value_type entry) {
     const u32 number = entries_.size();
-    if (number >= few && number >= table_.size() / 2 && !enlarge_table()) return false;
+    if (number >= few && number >= table_.size() / 2 && !enlarge_table(size() + 1)) return false;
     if (!entries_.push(std::move(entry))) return false;
     if (table_.size() != 0) table_[slot_with(0, number)] = number + 1;
     return true;
   }
 
-  bool enlarge_table() {
+  bool enlarge_table(std::size_t entries) {
     detail::Storage<u32> larger;
-    if (!larger.reserve(2 * (size() + 1))) return false;
+    if (!larger.reserve(2 * entries)) return false;
     larger.set_size(larger.capacity());
     for (u32 slot = 0; slot < larger.size(); ++slot) larger[slot] = 0;
     table_ = std::move(larger);

@@ -71,6 +71,16 @@ class PriorityQueue {
     return true;
   }
 
+  /// Adds an element, and returns whether it could.
+  /// @param arguments What the element is made from.
+  template <class... Arguments>
+  bool emplace(Arguments&&... arguments) {
+    return push(detail::made_from<T>(std::forward<Arguments>(arguments)...));
+  }
+  /// Makes room for elements, and returns whether it could.
+  /// @param count How many it must have room for in all.
+  bool reserve(std::size_t count) { return heap_.reserve(count); }
+
   /// Removes the top element.
   void pop() {
     if (empty()) return detail::note_fault(detail::Cause::bad_element);

@@ -2,9 +2,14 @@
 /// `String`, a text that grows.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <ringlet/detail/node/storage.hpp>
 #include <string_view>
+
+#ifndef __CUDACC_RTC__
+#include <iosfwd>
+#endif
 
 namespace ringlet {
 
@@ -37,6 +42,8 @@ class String {
   /// Gives `view()`.
   operator std::string_view() const { return view(); }
 
+  /// The start of the bytes.
+  const char* data() const { return bytes_.data(); }
   /// An iterator to the first byte.
   const char* begin() const { return bytes_.data(); }
   /// The iterator past the last byte.
@@ -73,6 +80,14 @@ class String {
   /// Appends a byte.
   /// @param byte The byte.
   String& operator+=(char byte) { return *this += {&byte, 1}; }
+  /// Returns a text with another appended.
+  friend String operator+(String text, std::string_view more) {
+    text += more;
+    return text;
+  }
+  /// Makes room for bytes, and returns whether it could.
+  /// @param count How many it must have room for in all.
+  bool reserve(std::size_t count) { return bytes_.reserve(count); }
 
   /// Removes some bytes.
   /// @param first The index of the first, which may be at most `size()`.
@@ -93,9 +108,17 @@ class String {
   /// Whether it has the same bytes as another.
   /// @param other The other.
   bool operator==(const String& other) const { return view() == other.view(); }
-  /// Whether it comes before another, by their bytes.
+  /// Orders it and another by their bytes.
   /// @param other The other.
-  bool operator<(const String& other) const { return view() < other.view(); }
+  auto operator<=>(const String& other) const { return view().compare(other.view()) <=> 0; }
+
+#ifndef __CUDACC_RTC__
+  /// Writes the text to a stream, on the host.
+  template <class CharTraits>
+  friend auto& operator<<(std::basic_ostream<char, CharTraits>& out, const String& text) {
+    return out << text.view();
+  }
+#endif
 
  private:
   detail::Storage<char> bytes_;

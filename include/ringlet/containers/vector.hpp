@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <iterator>
 #include <ringlet/detail/node/storage.hpp>
 
 namespace ringlet {
@@ -66,6 +67,14 @@ class Vector {
   T* end() { return data() + size(); }
   /// The iterator past the last element, for reading.
   const T* end() const { return data() + size(); }
+  /// An iterator that goes backwards from the last element.
+  auto rbegin() { return std::reverse_iterator<T*>{end()}; }
+  /// An iterator that goes backwards from the last element, for reading.
+  auto rbegin() const { return std::reverse_iterator<const T*>{end()}; }
+  /// The end of going backwards.
+  auto rend() { return std::reverse_iterator<T*>{begin()}; }
+  /// The end of going backwards, for reading.
+  auto rend() const { return std::reverse_iterator<const T*>{begin()}; }
 
   /// Gives an element.
   /// @param i Its index, which is checked.
@@ -73,6 +82,12 @@ class Vector {
   /// Gives an element, for reading.
   /// @param i Its index, which is checked.
   RINGLET_DETAIL_INLINE const T& operator[](std::size_t i) const { return elements_.checked(i); }
+  /// Does what `[]` does.
+  /// @param i The element's index.
+  T& at(std::size_t i) { return (*this)[i]; }
+  /// Does what `[]` does, for reading.
+  /// @param i The element's index.
+  const T& at(std::size_t i) const { return (*this)[i]; }
   /// The first element.
   T& front() { return (*this)[0]; }
   /// The first element, for reading.
@@ -109,6 +124,31 @@ class Vector {
     for (detail::u32 i = count; i > at; --i) detail::relocate(&elements_[i], &elements_[i - 1]);
     ::new (elements_.place(at)) T(std::move(value));
     elements_.set_size(count + 1);
+    return data() + at;
+  }
+
+  /// Inserts copies of a range's elements, and returns an iterator to the first of them.
+  /// @param before The element that is to follow them, or `end()`.
+  /// @param first The start of the range, which must not lie in this vector.
+  /// @param last Its end.
+  template <class Iterator>
+  requires(!std::is_integral_v<Iterator>) T* insert(const T* before, Iterator first,
+                                                    Iterator last) {
+    if (!has_range(before, before)) return end();
+    const auto at = static_cast<detail::u32>(before - data());
+    const detail::u32 count = elements_.size();
+    while (first != last && push_back(*first)) ++first;
+    if (first != last) return erase(begin() + count, end());
+    // Three reversals bring the new elements from the end to their place.
+    const auto reverse = [&](detail::u32 low, detail::u32 high) {
+      for (; low + 1 < high; ++low, --high)
+        elements_[low] = std::exchange(elements_[high - 1], std::move(elements_[low]));
+    };
+    if (at != count) {
+      reverse(at, count);
+      reverse(count, elements_.size());
+      reverse(at, elements_.size());
+    }
     return data() + at;
   }
 

@@ -109,7 +109,7 @@ class GroupBuilder {
     std::size_t at = 0;
     const auto give_streams = [&](u64 identity) {
       if (at == states.size()) return;
-      for (const GeneratorPlace& place : generators) place.give_stream(&states[at], identity);
+      for (const GeneratorPlace& place : generators) place.give_stream(&states[at], identity, true);
       at += source_.type.size;
     };
     if (!is_pooled_) {

@@ -166,9 +166,11 @@ struct Lifecycle {
                                                ActorLocation site, const std::byte* from) {
     A& state = state_at<A>(states, site.index);
     copy_state(state, from);
+    // The host has given the generators in a Group's restart states their streams.
+    const bool is_old = !site.self.pooled() && from != group.initial;
     RINGLET_DETAIL_ROLLED
     for (u32 i = 0; sizeof(A) >= sizeof(GeneratorState) && i < group.generator_count; ++i)
-      group.generators[i].give_stream(writable_bytes_of(state), identity_of(group, site));
+      group.generators[i].give_stream(writable_bytes_of(state), identity_of(group, site), is_old);
   }
 
   /// A number that tells the actor from all others that its pool or keyed group has had.

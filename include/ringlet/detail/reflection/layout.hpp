@@ -161,20 +161,9 @@ struct DispatchFlags {
   }
 };
 
-/// The layout of a state, whose hash also covers the actor's constants.
-template <class A>
-struct LayoutWithConstants : BytesLayout<A> {
-  static constexpr u64 fields() {
-    using Constants = BytesLayout<ConstantsOf<A>>;
-    constexpr u64 own = BytesLayout<A>::fields();
-    if (!traits_of<A>().constants) return own;
-    return own == 0 || Constants::fields() == 0 ? 0 : mix_into(own, Constants::fields());
-  }
-};
-
 /// The layout of the type at `Position` in an actor's listing, where position zero is the state.
 template <class T, std::size_t Position>
-using ListedLayout = std::conditional_t<Position == 0, LayoutWithConstants<T>, Layout<T>>;
+using ListedLayout = std::conditional_t<Position == 0, BytesLayout<T>, Layout<T>>;
 
 #ifdef __CUDACC_RTC__
 /// Describes one type to the generator, which reads this function's mangled name. The demangler
@@ -198,11 +187,13 @@ void list_messages(std::index_sequence<I...> /*positions*/) {
    ...);
 }
 
-/// Lists the state, then each message, then each reply.
+/// Lists the state, then each message, then each reply, and last any constants.
 template <u64 File, u64 Line, class A, class... Messages>
 void list_actor() {
   list_type<File, Line, A, 0, A, DispatchFlags::of_actor<A>().bits>();
   list_messages<File, Line, A, Messages...>(std::index_sequence_for<Messages...>{});
+  if constexpr (traits_of<A>().constants)
+    list_type<File, Line, A, 1 + 2 * sizeof...(Messages), ConstantsOf<A>, 0>();
 }
 #endif
 
@@ -217,7 +208,7 @@ constexpr auto nth_tag() {
 
 template <std::size_t N, class A, class... Messages>
 constexpr auto listed_tag(Declared<A, Messages...> /*declared*/) {
-  return nth_tag<N, A, Messages..., typename HandlerOf<A, Messages>::Reply...>();
+  return nth_tag<N, A, Messages..., typename HandlerOf<A, Messages>::Reply..., ConstantsOf<A>>();
 }
 
 /// Whether the host lays out the `N`th type of A's listing as the GPU does.
