@@ -145,8 +145,7 @@ class System : public detail::Signalling<System> {
   /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose element `i` is the address of actor `i`.
   /// @throws InvalidArgument if the placement is invalid, a limit is passed, or the GPU's kernel
-  /// was
-  ///   built without `A`.
+  ///   was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
@@ -165,8 +164,7 @@ class System : public detail::Signalling<System> {
   /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose element `i` is the address of actor `i`.
   /// @throws InvalidArgument if `supervision` or the placement is invalid, a limit is passed, or
-  /// the
-  ///   GPU's kernel was built without `A`.
+  ///   the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
@@ -189,8 +187,7 @@ class System : public detail::Signalling<System> {
   /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose actor `i` starts from `states[i]`.
   /// @throws InvalidArgument if the placement is invalid, a limit is passed, or the GPU's kernel
-  /// was
-  ///   built without `A`.
+  ///   was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
@@ -207,8 +204,7 @@ class System : public detail::Signalling<System> {
   /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose actor `i` starts from `states[i]`.
   /// @throws InvalidArgument if `supervision` or the placement is invalid, a limit is passed, or
-  /// the
-  ///   GPU's kernel was built without `A`.
+  ///   the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
@@ -232,8 +228,7 @@ class System : public detail::Signalling<System> {
   ///   2^28, or `unlimited`. A given capacity takes all its memory at once.
   /// @param setup A `Placement` other than `Placement::by`, the pool's constants, or both.
   /// @throws InvalidArgument if `capacity` or the placement is invalid, a [limit](docs/limits.md)
-  /// is
-  ///   passed, or the GPU's kernel was built without `A`.
+  ///   is passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
@@ -295,8 +290,7 @@ class System : public detail::Signalling<System> {
   ///   2^28, or `unlimited`. A given capacity takes all its memory at once.
   /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
   /// @throws InvalidArgument if `capacity` or the placement is invalid, a [limit](docs/limits.md)
-  /// is
-  ///   passed, or the GPU's kernel was built without `A`.
+  ///   is passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
@@ -314,8 +308,7 @@ class System : public detail::Signalling<System> {
   /// @param options When idle actors expire, and what becomes of one whose handler fails.
   /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
   /// @throws InvalidArgument if `capacity`, `options` or the placement is invalid, a limit is
-  /// passed,
-  ///   or the GPU's kernel was built without `A`.
+  ///   passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.

@@ -9,6 +9,7 @@
 #include "runtime/checkpoint/tables.hpp"
 #include "runtime/group_states.hpp"
 #include "runtime/hosts/flush.hpp"
+#include "support/log.hpp"
 #include "support/printable.hpp"
 #include "support/type_name.hpp"
 
@@ -448,12 +449,20 @@ void Groups::stop(GroupId group) {
   }
 
   const std::vector<Header> topics = remove(group);
-  if (status.gate.any(Gate::closed | Gate::paused) || topics.empty()) return;
+  if (!topics.empty() && !status.gate.any(Gate::closed | Gate::paused)) sweep(topics);
+}
+
+void Groups::sweep(std::span<const Header> topics) try {
   const Backpressure::Exemption exemption;
+  // The last subscriptions from other nodes must arrive first.
+  flush(host_);
   for (const Header topic : topics)
     tell(host_.lanes().of_this_thread(), signal_to(topic, Signal::unsubscribe),
          wire_bytes(Header{}));
   for (u32 level = 0; level <= topic_levels; ++level) flush(host_);
+} catch (const Error& error) {
+  // The group has gone, so its stop cannot be tried again. A publication drops its actors too.
+  log().debug("topics may still count the actors of a stopped group: {}", error.what());
 }
 
 std::vector<Header> Groups::remove(GroupId group) {

@@ -129,6 +129,7 @@ class Groups {
   /// Withdraws and frees a group. Returns the topics that must now be swept, since its actors would
   /// go on counting against their capacity.
   std::vector<Header> remove(GroupId group);
+  void sweep(std::span<const Header> topics);
   void free_timers_of(GroupId stopped);
   void end_phase(const Record& record);
 

@@ -110,6 +110,8 @@ struct Backing {
   static constexpr u32 chunks_in_stretch = 128;
 
   RINGLET_DETAIL_INLINE bool ask(u32 wanted, Growth& growth) {
+    // Acquires `growth.items` from the last holder of the lock.
+    acquire_fence();
     u64 asked_at = 0;
     for (u32 asked = 0, looks = 1;; back_off(4000), ++looks) {
       u32 has = observe<Scope::system>(growth.items);
