@@ -76,7 +76,7 @@ struct DequeWindow {
 
 /// Counts a random key, in a table with linear probing that is at most half full.
 struct ArrayCounts {
-  std::array<ringlet::KeyValue<std::uint32_t, std::uint32_t>, 2 * store_size> slots{};
+  std::array<ringlet::KeyValue<std::uint32_t, std::uint32_t>, std::size_t{2} * store_size> slots{};
 
   std::uint32_t use(std::uint32_t value, std::uint32_t /*turn*/) {
     const std::uint32_t key = value % store_size * 1001 + 1;

@@ -10,9 +10,9 @@
 #include "../common/command_line.hpp"
 #include "run.hpp"
 
-namespace meadow {
 namespace {
 
+using namespace meadow;
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
@@ -90,9 +90,7 @@ void simulate(const example::Arguments& arguments) {
 }
 
 }  // namespace
-}  // namespace meadow
 
 int main(int argc, char** argv) {
-  return example::execute({"predator-prey", meadow::usage, {"--seed", "--picture"}}, argc, argv,
-                          meadow::simulate);
+  return example::execute({"predator-prey", usage, {"--seed", "--picture"}}, argc, argv, simulate);
 }

@@ -332,7 +332,7 @@ class Context {
       detail::u8& fault = worker_.batch().own_fault();
       if (fault != 0) return {};
       fault = detail::no_memory_allowed;
-      const B copy(initial);
+      const B copy(initial);  // NOLINT(performance-unnecessary-copy-initialization)
       if (fault != detail::no_memory_allowed) return {};
       fault = 0;
       return spawn_with<B>(pool, Signal::create,

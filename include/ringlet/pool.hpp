@@ -218,7 +218,8 @@ class Keyed {
   /// @param key Any key that `operator[]` takes.
   template <class Key>
   constexpr auto existing(const Key& key) const {
-    auto address = (*this)[key];
+    using Given = std::conditional_t<std::is_integral_v<Key>, std::uint64_t, const Key&>;
+    auto address = (*this)[static_cast<Given>(key)];
     if (!address) return address;
     return detail::Access::make<decltype(address)>(
         detail::lookup_address_for(detail::Access::id(address), id_.count), address.key());

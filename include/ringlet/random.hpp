@@ -164,9 +164,11 @@ class Random {
   /// @param mean Its mean, which is cut to 10^15. If it is not above zero, the result is zero.
   std::uint64_t poisson(double mean) {
     if (mean >= 10) return large_poisson(mean < 1e15 ? mean : 1e15);
-    std::uint64_t count = 0;
-    for (double time = exponential(); time < mean; time += exponential()) ++count;
-    return count;
+    double time = 0;
+    for (std::uint64_t count = 0;; ++count) {
+      time += exponential();
+      if (!(time < mean)) return count;
+    }
   }
 
   /// Whether both will make the same draws.

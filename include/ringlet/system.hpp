@@ -783,7 +783,7 @@ class System : public detail::Signalling<System> {
   template <class... Actors>
   CheckpointInfo restore(const std::filesystem::path& path,
                          const std::vector<Upgrade>& upgrades = {}) {
-    std::vector<Upgrade> all = upgrades;
+    std::vector<Upgrade> all(upgrades.begin(), upgrades.end());
     (detail::add_own_upgrade<Actors>(all), ...);
     return restore_types(path, {&detail::actor_type<Actors>()...}, all);
   }

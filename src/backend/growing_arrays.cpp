@@ -14,7 +14,7 @@ constexpr u64 most_step_bytes = u64{1} << 30;
 /// Once a step of this size fails, the memory counts as used up.
 constexpr u64 least_step_bytes = u64{2} << 20;
 /// About how much a worker clears at a time.
-constexpr u64 chunk_bytes = u64{32} << 10;
+constexpr u64 clearing_bytes = u64{32} << 10;
 
 u64 items_in(const GrowthPlan& plan, u64 bytes) {
   const u64 bits = std::accumulate(plan.item_bits.begin(), plan.item_bits.end(), u64{0});
@@ -43,7 +43,7 @@ ArrayGrower::ArrayGrower(GrowthPlan plan, std::size_t memory_bytes, Growth& grow
     growth_.arrays[growth_.array_count++] = {reinterpret_cast<u64>(ranges_.back()->data()), bits};
   }
   if (plan_.clears && !ranges_.front()->starts_cleared())
-    growth_.chunk = static_cast<u32>(items_in(plan_, chunk_bytes));
+    growth_.chunk = static_cast<u32>(items_in(plan_, clearing_bytes));
   extend_to(plan_.first);
   for (std::size_t i = 0; i < ranges_.size(); ++i)
     ranges_[i]->clear({ranges_[i]->data(), array_bytes(plan_.first, plan_.item_bits[i])});

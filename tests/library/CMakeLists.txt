@@ -8,6 +8,8 @@ endif()
 if(RINGLET_WITH_CUDA)
   target_link_libraries(library-tests PRIVATE CUDA::toolkit)
 endif()
+# Clang warns of what libstdc++ 12 itself calls in std::stable_sort.
+target_compile_options(library-tests PRIVATE -Wno-deprecated-declarations)
 ringlet_add_actors(library-tests algorithms.hpp dice.hpp maths.hpp text.hpp values.hpp)
 
 # A program of its own, since its macros would break the other actors' headers.

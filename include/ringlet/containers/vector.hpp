@@ -171,6 +171,7 @@ class Vector {
   /// Removes elements from the end, or appends copies of a value. Returns whether it could.
   /// @param count The new size.
   /// @param value What each new element is a copy of.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it may be one of the elements
   bool resize(std::size_t count, T value = T()) {
     const detail::u32 before = elements_.size();
     if (count <= before) {

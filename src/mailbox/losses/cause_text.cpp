@@ -35,8 +35,8 @@ std::string noun_for(const DroppedWork& work) {
 
 std::string reason_for(const DroppedWork& work, const Options& options) {
   const u64 capacity = work.receiver->capacity;
-  const std::string full = capacity != 0 ? fmt::format("it was at its capacity of {}", capacity)
-                                         : "it could grow no further";
+  std::string full = capacity != 0 ? fmt::format("it was at its capacity of {}", capacity)
+                                   : "it could grow no further";
   switch (work.cause) {
     case Cause::timers:
       return fmt::format(

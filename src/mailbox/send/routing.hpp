@@ -23,7 +23,8 @@ namespace ringlet::detail {
 /// Returns the `n`th of a sequence that covers a pool's positions evenly, however they are placed.
 /// Its steps are the golden ratio.
 constexpr Header spread_position(GroupId pool, u32 n) {
-  return pool.at(u64{n * 0x9E3779B9U} * pool.count >> 32);
+  const u32 fraction = n * 0x9E3779B9U;
+  return pool.at(u64{fraction} * pool.count >> 32);
 }
 
 /// Where a group's actors live.
