@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#ifdef STANDARD_CONTAINER
+#if defined(STANDARD_CONTAINER) && !defined(__CUDACC_RTC__)
 #include <ringlet/containers.hpp>
 #include <vector>
 #endif
@@ -62,7 +62,7 @@ struct Desk final {
   Ledger ledger;
   ringlet::Recipient<Receipt> receipts;
   ringlet::Buffer<const float*> rows;
-#ifdef STANDARD_CONTAINER
+#if defined(STANDARD_CONTAINER) && !defined(__CUDACC_RTC__)
   std::vector<int> orders;  // line of STANDARD_CONTAINER
 #endif
 #ifdef VIEW_IN_A_STATE
