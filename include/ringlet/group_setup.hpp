@@ -39,8 +39,8 @@ class GroupSetup {
   friend struct detail::Access;
 
   struct {
-    Placement placement;
-    std::shared_ptr<const detail::ConstantsOf<A>> constants;
+    Placement placement;                                      ///< Where the actors live.
+    std::shared_ptr<const detail::ConstantsOf<A>> constants;  ///< Null for the default ones.
   } id_;
 };
 
