@@ -200,15 +200,16 @@ RINGLET_DETAIL_OUT_OF_LINE void fail_question(Worker& worker, u32 status, const 
 
 /// How many of a part's receivers from the `first` up to the `end`th have their homes on the node
 /// `home`. The part starts at `to`, has the indices below `limit`, and is one of those for
-/// `shards`.
+/// `shards`. It may stop once it has counted `enough`.
 RINGLET_DETAIL_INLINE u32 count_at_home(const Homes& homes, Spread spread, u32 home, Shards shards,
-                                        Header to, u32 limit, u32 first, u32 end) {
+                                        Header to, u32 limit, u32 first, u32 end,
+                                        u32 enough = ~0U) {
   const auto before = [&](u32 index) { return shards.count_on_shard(spread, to.index(), index); };
   if (const u32 all = before(limit); end > all) end = all;
   if (homes.chunks == nullptr) return homes.only == home && first < end ? end - first : 0;
   u32 count = 0;
   RINGLET_DETAIL_ROLLED
-  while (first < end) {
+  while (first < end && count < enough) {
     const auto index = static_cast<u32>(shards.nth_on_shard(spread, to.index(), first));
     const u32 chunk = 1U << homes.shift;
     const u32 in_chunk = chunk - homes.position_of(index) % chunk;
@@ -221,15 +222,15 @@ RINGLET_DETAIL_INLINE u32 count_at_home(const Homes& homes, Spread spread, u32 h
 
 /// Does what `count_at_home` does, with the node's tables.
 RINGLET_DETAIL_OUT_OF_LINE u32 count_receivers(const Node& node, u32 home, Shards shards, Header to,
-                                               u32 limit, u32 first, u32 end) {
+                                               u32 limit, u32 first, u32 end, u32 enough = ~0U) {
   return count_at_home(node.linked() ? node.links.homes[to.group()] : Homes{},
-                       node.groups[to.group()].spread, home, shards, to, limit, first, end);
+                       node.groups[to.group()].spread, home, shards, to, limit, first, end, enough);
 }
 
 /// Does what `count_receivers` does, for one shard's part on this node.
 RINGLET_DETAIL_INLINE u32 count_receivers_here(const Node& node, Header to, u32 limit, u32 first,
-                                               u32 end) {
-  return count_receivers(node, node.self(), node.queues.shards, to, limit, first, end);
+                                               u32 end, u32 enough = ~0U) {
+  return count_receivers(node, node.self(), node.queues.shards, to, limit, first, end, enough);
 }
 
 /// Tells the collector's node of a change that must not be lost.
@@ -283,7 +284,8 @@ RINGLET_DETAIL_OUT_OF_LINE void begin_question(Batch& batch, Header to, const u3
   batch.question = {collector.bits, 0, 0, 0};
   if (!is_collector(batch.node, collector)) return;
   // With no receiver left on this node, nothing keeps the record from having ended already.
-  if (batch.node.linked() && count_receivers_here(batch.node, to, body[0], first, ~0U) == 0) return;
+  if (batch.node.linked() && count_receivers_here(batch.node, to, body[0], first, ~0U, 1) == 0)
+    return;
   Reduction& record = record_of(batch.node, collector);
   if (record.question.pooled()) return;
   batch.question.cells = reinterpret_cast<u64>(record.values()) -

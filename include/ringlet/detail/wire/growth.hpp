@@ -75,7 +75,7 @@ struct Backing {
   // These are for the stretch that is being cleared, which starts at `items`.
   u32 stretch_end = 0;
   u32 tickets = 0;  ///< Read as signed.
-  u32 cleared = 0;  ///< How many of its chunks are done.
+  u64 cleared = 0;  ///< How many of its chunks are done.
 
   /// Whether the item with that number has memory behind it.
   RINGLET_DETAIL_INLINE bool covers(u32 item) const {
@@ -139,7 +139,7 @@ struct Backing {
     const u32 count = spare < chunk * chunks_in_stretch ? spare : chunk * chunks_in_stretch;
     const u32 chunks = (count + chunk - 1) / chunk;
     publish(stretch_end, first + count);
-    publish(cleared, 0U);
+    publish(cleared, u64{0});
     // Releases the bounds to the takers of tickets. It pairs with the first fence in
     // `clear_chunks`.
     fence<Scope::node>();
@@ -170,7 +170,7 @@ struct Backing {
           *in_node_memory(reinterpret_cast<Word*>(at)) = {};  // NOLINT(performance-no-int-to-ptr)
       }
       fence<Scope::node>();
-      add(cleared, 1U);
+      fetch_add(cleared, u64{1});
     }
   }
 };
