@@ -2,10 +2,6 @@
 /// The one header that an actor's header needs, on the host and on the GPU.
 #pragma once
 
-#ifndef __CUDACC_RTC__
-#include <ringlet/detail/wire/hide_macros.hpp>
-#endif
-
 #include <ringlet/address.hpp>
 #include <ringlet/buffer.hpp>
 #include <ringlet/context.hpp>
@@ -75,7 +71,3 @@
     return {};                                                                          \
   }                                                                                     \
   RINGLET_DETAIL_END(__VA_ARGS__)
-
-#ifndef __CUDACC_RTC__
-#include <ringlet/detail/wire/restore_macros.hpp>
-#endif

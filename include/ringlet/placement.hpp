@@ -16,8 +16,7 @@ namespace detail {
 
 /// The contents of a Placement. `node` is for `Kind::one`, and `choose` for `Kind::function`.
 struct PlacementRule {
-  /// Only the runtime uses `cyclic`, which deals out a few thousand chunks in turn.
-  enum class Kind { blocks, hash, one, function, cyclic };
+  enum class Kind { blocks, hash, one, function };
 
   Kind kind = Kind::blocks;
   NodeIndex node = 0;

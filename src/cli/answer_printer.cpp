@@ -6,6 +6,7 @@
 #include <ringlet/error.hpp>
 
 #include "cli/json.hpp"
+#include "support/files.hpp"
 
 namespace ringlet::cli {
 namespace {
@@ -62,8 +63,7 @@ std::string AnswerPrinter::await_outcome(Pending& pending) {
       if (!pending.answer.wait_for(std::chrono::microseconds{200})) flush();
       const dynamic::Reply answer = pending.answer.get();
       const std::optional<dynamic::Type>& type = pending.message->reply();
-      return type ? output_line(pending.line, "reply", decode_answer(answer.bytes, *type).text)
-                  : "";
+      return type ? output_line(pending.line, "reply", decode_answer(answer.bytes, *type)) : "";
     }
   } catch (const Undeliverable& error) {
     pending.error = error.what();
@@ -81,9 +81,10 @@ std::string AnswerPrinter::await_outcome(Pending& pending) {
 
 void AnswerPrinter::flush() {
   if (given_up_) return;
-  const bool written = output_.write(unwritten_);
+  if (!output_error_ && !unwritten_.empty())
+    output_error_ = detail::write_all(output_, std::as_bytes(std::span{unwritten_}));
   unwritten_.clear();
-  if (!written) return stop_.make();
+  if (output_error_) return stop_.make();
   printed_through_ = unwritten_through_;
 }
 

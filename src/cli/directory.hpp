@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 #include <ringlet/system.hpp>
 
-#include "cli/wiring.hpp"
 #include "dynamic/descriptors.hpp"
 
 namespace ringlet::cli {
@@ -17,10 +16,8 @@ namespace ringlet::cli {
 /// before a line names them.
 class Directory {
  public:
-  /// A `capacity` of zero lets keyed groups and pools grow, and a type's size decide the size of a
-  /// group.
-  Directory(System& system, Wiring& wiring, std::size_t capacity)
-      : system_(system), wiring_(wiring), capacity_(capacity) {}
+  /// A `capacity` of zero lets each type's size decide its number of actors.
+  Directory(System& system, std::size_t capacity) : system_(system), capacity_(capacity) {}
 
   /// Throws InvalidArgument for a key of the wrong kind, and OutOfMemory if no actor is left for
   /// it.
@@ -28,7 +25,7 @@ class Directory {
 
   /// Puts the keys into the system, so that its next checkpoint has them.
   void store_keys();
-  void restore(const std::filesystem::path& path);
+  void restore(const std::filesystem::path& path, const dynamic::Library& library);
 
  private:
   struct Entry {
@@ -43,7 +40,6 @@ class Directory {
   detail::Header listed(const dynamic::Actor& actor, Entry& entry, const std::string& key);
 
   System& system_;
-  Wiring& wiring_;
   std::size_t capacity_;
   std::map<std::string, Entry> entries_;  ///< By the type's name.
 };

@@ -15,8 +15,8 @@ Versions::Versions(ReloadOptions source, Backend backend)
       text_(detail::read_file(source_.headers.front())),
       latest_(&detail::load_library(source_, backend)) {}
 
-std::jthread Versions::watch(System& system, Wiring& wiring) {
-  return std::jthread{[this, &system, &wiring](const std::stop_token& stop) {
+std::jthread Versions::watch(System& system) {
+  return std::jthread{[this, &system](const std::stop_token& stop) {
     std::mutex unshared;
     std::unique_lock lock{unshared};
     std::condition_variable_any stopping;
@@ -24,16 +24,15 @@ std::jthread Versions::watch(System& system, Wiring& wiring) {
     while (!stopping.wait_for(lock, stop, std::chrono::milliseconds{200}, stopped)) {
       // An editor may take the file away for a moment.
       const auto text = detail::read_file(source_.headers.front());
-      if (text && std::exchange(text_, text) != text) reload(system, wiring);
+      if (text && std::exchange(text_, text) != text) reload(system);
     }
   }};
 }
 
-void Versions::reload(System& system, Wiring& wiring) try {
+void Versions::reload(System& system) try {
   // The reload compiles for the GPU, so only the descriptors are wanted here.
   const dynamic::Library& next = detail::load_any_version(source_);
-  ReloadInfo info;
-  wiring.reload(next, [&] { info = system.reload(source_).get(); });
+  const ReloadInfo info = system.reload(source_).get();
   latest_ = &next;
   fmt::print(stderr, "ringlet: reloaded {}\n", fmt::join(info.actors, ", "));
 } catch (const std::exception& error) {

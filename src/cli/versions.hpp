@@ -4,8 +4,6 @@
 #include <ringlet/dynamic.hpp>
 #include <thread>
 
-#include "cli/wiring.hpp"
-
 namespace ringlet::cli {
 
 /// The newest version of the header that has been loaded, for `--watch`.
@@ -18,10 +16,10 @@ class Versions {
   const dynamic::Library& latest() const { return *latest_; }
 
   /// Reloads the header whenever it changes, and says so on stderr, until the thread is destroyed.
-  [[nodiscard]] std::jthread watch(System& system, Wiring& wiring);
+  [[nodiscard]] std::jthread watch(System& system);
 
  private:
-  void reload(System& system, Wiring& wiring);
+  void reload(System& system);
 
   ReloadOptions source_;
   std::optional<std::string> text_;

@@ -6,11 +6,9 @@
 
 #include <ringlet/dynamic.hpp>
 
-namespace ringlet::detail {
+#include "generator/listing.hpp"
 
-// Their headers include ringlet::gpu, which the command cannot do in a build without CUDA.
-struct ActorSources;
-struct ListedActor;
+namespace ringlet::detail {
 
 /// Does what `dynamic::load` does, for systems with that backend. The options must be settled.
 const dynamic::Library& load_library(const ReloadOptions& source, Backend backend);

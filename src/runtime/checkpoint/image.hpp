@@ -51,13 +51,12 @@ struct StoredActorType {
   KeyKind key = KeyKind::none;
   /// The old types of the upgrades that its states no longer need.
   std::vector<TypeDescription> upgraded_from{};
-  TypeDescription constants{};  ///< Its size is zero if the type has none.
 
   std::size_t key_size() const {
     return key == KeyKind::none ? 0 : key == KeyKind::text ? sizeof(TextKey) : sizeof(u64);
   }
 
-  RINGLET_FIELDS(state, messages, lifecycle, key, upgraded_from, constants);
+  RINGLET_FIELDS(state, messages, lifecycle, key, upgraded_from);
 };
 
 struct StoredSupervision {
@@ -107,7 +106,6 @@ struct GroupOutline {
   GroupKind kind = GroupKind::spawned;
   PlacementList placement;  ///< A restore onto the same number of nodes keeps it.
   u64 expire_after = never_due;
-  bool grows = false;
 
   /// The distance between two successive addresses of one position.
   u64 generation_step() const { return std::bit_ceil(u64{positions}); }
@@ -116,29 +114,22 @@ struct GroupOutline {
     return static_cast<u32>((number_in_pool({address}) - number_in_pool({first})) %
                             generation_step());
   }
-  bool is_lookup(Header address) const {
-    return kind == GroupKind::keyed && is_lookup_address(address, {first}, positions);
-  }
   u32 node_of(u32 position) const { return placement.nodes[u64{position} >> placement.shift]; }
   /// Calls `visit(position, count)` for each range of the positions on that node, in order.
   void for_each_range(u32 node, const std::function<void(u32, u32)>& visit) const;
 
-  RINGLET_FIELDS(first, positions, kind, placement, expire_after, grows);
+  RINGLET_FIELDS(first, positions, kind, placement, expire_after);
 };
 
 /// One node's *share* of a group: all its actors if the group was spawned, in the order of their
 /// positions, and otherwise the living ones.
 struct StoredShare {
   Blob states;
-  /// If the type has containers, each array of states is flat, and has its contents beside it; see
-  /// flat_states.hpp.
-  Blob contents;
 
   // These are set only if the type has a lifecycle.
   std::vector<StoredActor> actors;  ///< One for each state.
   std::vector<StoredMonitor> monitors;
   Blob restart_states;  ///< One for each state, or none.
-  Blob restart_contents;
 
   // These are set only for pools and keyed groups.
   Blob keys;
@@ -150,14 +141,7 @@ struct StoredShare {
   /// In a move, the three blobs are the node's own arrays, and this has each actor's slot in them.
   std::optional<std::vector<u32>> slots;
 
-  RINGLET_FIELDS(states, actors, monitors, restart_states, keys, spent, unborn, contents,
-                 restart_contents);
-};
-
-/// An array of states, and the contents of their containers.
-struct StoredStates {
-  Blob states;
-  Blob contents;
+  RINGLET_FIELDS(states, actors, monitors, restart_states, keys, spent, unborn);
 };
 
 /// Is given a share, and its node or `whole_group`.
@@ -170,16 +154,10 @@ struct StoredGroup : GroupOutline, StoredShare {
   /// These two are set only if the type has a lifecycle.
   StoredSupervision supervision;
   Blob initial;
-  Blob initial_contents;
-  Blob constants;
-  /// These two are as in GroupPlan.
-  u32 seed = 0;
-  u32 ordinal = 0;
   std::vector<StoredSection> shares;  ///< Each holds a StoredShare. Their nodes ascend.
 
   RINGLET_FIELDS(first, positions, type, kind, capacity, states, placement, actors, monitors,
-                 supervision, initial, restart_states, keys, expire_after, spent, unborn, shares,
-                 grows, contents, restart_contents, initial_contents, constants, seed, ordinal);
+                 supervision, initial, restart_states, keys, expire_after, spent, unborn, shares);
 };
 
 struct StoredTopic {
@@ -188,11 +166,8 @@ struct StoredTopic {
   TypeDescription message;
   u32 message_bytes = 0;
   std::vector<u64> subscribers;
-  /// The part that each subscriber was in, or nothing. It is only a hint; see topic_tree.hpp.
-  std::vector<u32> parts{};
-  bool grows = false;
 
-  RINGLET_FIELDS(address, capacity, message, message_bytes, subscribers, parts, grows);
+  RINGLET_FIELDS(address, capacity, message, message_bytes, subscribers);
 };
 
 struct StoredPhase {
@@ -286,11 +261,10 @@ struct Image {
   std::map<std::string, u64> offsets;
   std::vector<StoredPort> ports;
   std::map<std::string, Remembered> values;
-  u32 groups_made = 0;
 
   RINGLET_FIELDS(number, nodes, nodes_in_process, types, groups, topics, phases, timers,
                  timer_serials, buffers, messages, dead_letter_receiver, address_floors,
-                 buffers_dealt, offsets, ports, values, reductions, rank_of_node, groups_made);
+                 buffers_dealt, offsets, ports, values, reductions, rank_of_node);
 };
 
 /// Visits each of a group's shares. Only one of them is in memory at a time.

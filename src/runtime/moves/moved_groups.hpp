@@ -43,7 +43,6 @@ class MovedGroups {
     RebuiltGroup built{};
   };
 
-  bool has_timers() const;
   void copy(const Move& move, Moving& moving) const;
 
   NodeParts parts_;

@@ -20,7 +20,7 @@ class QueueRewrite {
   QueueRewrite(NodeParts parts, const Groups& groups, const MovedGroups& moved)
       : parts_(parts),
         node_set_(parts.node_set),
-        splitter_(parts.node_set, groups),
+        groups_(groups),
         moved_(moved),
         queues_(parts, [&moved](Header to) { return moved.find(to); }),
         host_bodies_(parts.node_set.ranks().size()) {
@@ -86,7 +86,8 @@ class QueueRewrite {
         host_bodies_[node_set_.rank_of_node()[node_set_.number_of(*message.body.node)]].insert(
             head.unit());
     } else if (moved_.has(header)) {
-      splitter_.split(message, node, [&](const QueuedMessage& each) { queues_.add(each); });
+      for_receivers_on_node(message, node, groups_.homes_of(header),
+                            [&](const QueuedMessage& each) { queues_.add(each); });
     } else {
       queues_.keep(message, node);
     }
@@ -94,7 +95,7 @@ class QueueRewrite {
 
   NodeParts parts_;
   NodeSet& node_set_;
-  BroadcastSplitter splitter_;
+  const Groups& groups_;
   const MovedGroups& moved_;
   QueueDraft queues_;
   std::vector<PhaseReset> phases_;

@@ -30,7 +30,6 @@
   X(cuDeviceGetCount)                            \
   X(cuDeviceGetName)                             \
   X(cuDeviceGetP2PAttribute)                     \
-  X(cuDeviceTotalMem)                            \
   X(cuDevicePrimaryCtxRelease)                   \
   X(cuDevicePrimaryCtxRetain)                    \
   X(cuDriverGetVersion)                          \
