@@ -8,64 +8,20 @@
 #include <array>
 #include <cstdint>
 #include <ringlet/actor.hpp>
-#include <span>
+#include <ringlet/actors/orders.hpp>
+#include <ringlet/containers.hpp>
+
+#ifndef __CUDACC_RTC__
+#include <stdexcept>
+#include <string>
+#include <vector>
+#endif
 
 namespace ringlet::actors {
 
-/// Whether an order buys or sells.
-enum class Side : std::uint8_t {
-  buy,  ///< The order is a bid.
-  sell  ///< The order is an offer.
-};
-
-/// An order that trades at its price or better, and rests in the book with what is left.
-///
-/// Send it with `ask`, since only the `OrderResult` tells of a refusal.
-struct LimitOrder {
-  std::uint64_t id;        ///< Identifies the order. The sender keeps ids unique within a symbol.
-  std::int32_t price;      ///< The worst price to trade at, in ticks.
-  std::uint32_t quantity;  ///< How much to trade.
-  Side side;               ///< Whether to buy or sell.
-};
-
-/// The answer to a `LimitOrder`. Its three fields add up to the order's quantity.
-struct OrderResult {
-  std::uint32_t filled;   ///< The quantity that traded at once.
-  std::uint32_t resting;  ///< The quantity that rests in the book.
-  std::uint32_t refused;  ///< The quantity that could not rest, because its side was full.
-
-  /// Whether all the fields are equal.
-  bool operator==(const OrderResult&) const = default;
-};
-
-/// Takes an order off the book. An ask gets the quantity removed, or 0 if the order is not resting.
-struct CancelOrder {
-  std::uint64_t id;  ///< The order's id.
-};
-
-/// One trade, which an `OrderBook` publishes on its topic.
-struct Fill {
-  std::uint64_t maker;     ///< The id of the order that was resting.
-  std::uint64_t taker;     ///< The id of the order that came in.
-  std::uint32_t symbol;    ///< The book's index in its group.
-  std::int32_t price;      ///< The price of the trade, which is the maker's.
-  std::uint32_t quantity;  ///< The quantity traded.
-
-  /// Whether all the fields are equal.
-  bool operator==(const Fill&) const = default;
-};
-
-/// An order that waits in the book.
-struct RestingOrder {
-  std::uint64_t id;        ///< The order's id.
-  std::int32_t price;      ///< Its price, in ticks.
-  std::uint32_t quantity;  ///< The quantity that has not traded yet.
-
-  /// Whether all the fields are equal.
-  bool operator==(const RestingOrder&) const = default;
-};
-
 /// An actor that matches one symbol's orders, by price and then by time.
+///
+/// It holds any number of orders. Placing, filling or cancelling one takes logarithmic time.
 ///
 /// @code
 /// using namespace ringlet::actors;
@@ -74,9 +30,6 @@ struct RestingOrder {
 /// @endcode
 class OrderBook {
  public:
-  /// The most orders that rest on each side. A full side evicts nothing.
-  static constexpr std::uint32_t depth = 128;
-
   /// Makes an empty book.
   /// @param fills The topic for its trades. If it is null, each `Fill` is a dead letter.
   explicit OrderBook(Topic<Fill> fills = {}) : fills_(fills) {}
@@ -94,74 +47,134 @@ class OrderBook {
   template <class Report>
   OrderResult place(const LimitOrder& order, std::uint32_t symbol, Report report) {
     const std::uint32_t left = match(order, symbol, report);
-    const std::uint32_t filled = order.quantity - left;
-    Queue& own = order.side == Side::buy ? bids_ : asks_;
-    if (left == 0 || own.size == depth) return {filled, 0, left};
-
-    // Older orders at the same price stay ahead.
-    std::uint32_t at = own.size++;
-    for (; at > 0 && !outbids(order, own.orders[at - 1].price); --at)
-      own.orders[at] = own.orders[at - 1];
-    own.orders[at] = {order.id, order.price, left};
-    return {filled, left, 0};
+    const std::uint32_t resting =
+        left != 0 && rest(order.side, {order.id, order.price, left}) ? left : 0;
+    return {order.quantity - left, resting, left - resting};
   }
 
   /// Cancels an order, and answers with the quantity taken off the book.
   std::uint32_t on(CancelOrder cancel) {
-    const std::uint32_t bid = bids_.remove(cancel.id);
-    return bid != 0 ? bid : asks_.remove(cancel.id);
+    auto* const found = open_.find(cancel.id);
+    if (found == open_.end()) return 0;
+    const std::uint32_t quantity = found->second.quantity;
+    open_.erase(found);
+    // The order's entry stays in its queue until it comes to the top, or until such entries are
+    // the majority.
+    if (bids_.size() + asks_.size() > 2 * open_.size() + 16) {
+      const auto is_cancelled = [&](const Entry& entry) { return !is_open(entry); };
+      erase_if(bids_, is_cancelled);
+      erase_if(asks_, is_cancelled);
+    }
+    return quantity;
   }
 
-  /// Gives the orders that rest on one side.
+#ifndef __CUDACC_RTC__
+  /// Lists the orders that rest on one side. Only the host can call it.
   /// @param side The side to list.
-  /// @return A view into the book, in which the order that trades next is the last.
-  std::span<const RestingOrder> resting(Side side) const {
-    const Queue& queue = side == Side::buy ? bids_ : asks_;
-    return {queue.orders.data(), queue.size};
+  /// @return The orders, of which the one that trades next is the last.
+  std::vector<RestingOrder> resting(Side side) const {
+    const PriorityQueue<Entry>& queue = side == Side::buy ? bids_ : asks_;
+    std::vector<Entry> entries{queue.begin(), queue.end()};
+    std::sort(entries.begin(), entries.end());
+    std::vector<RestingOrder> orders;
+    for (const Entry& entry : entries) {
+      if (is_open(entry))
+        orders.push_back({entry.id, rank_of(side, entry.rank), open_.at(entry.id).quantity});
+    }
+    return orders;
   }
+
+  /// The book of 128 orders a side that some checkpoints hold. A restore converts it.
+  class UpgradedFrom {
+    friend OrderBook;
+    struct Queue {
+      std::uint32_t size;
+      std::array<RestingOrder, 128> orders;  ///< The best is the last.
+    };
+    Topic<Fill> fills_;
+    Queue bids_;
+    Queue asks_;
+  };
+
+  /// Converts a stored book.
+  /// @param old The book.
+  /// @throws std::invalid_argument if two of its orders have the same id.
+  explicit OrderBook(const UpgradedFrom& old) : fills_(old.fills_) {
+    for (const Side side : {Side::buy, Side::sell}) {
+      const UpgradedFrom::Queue& queue = side == Side::buy ? old.bids_ : old.asks_;
+      for (std::uint32_t i = queue.size; i-- != 0;) {
+        const RestingOrder& order = queue.orders.at(i);
+        if (!rest(side, order))
+          throw std::invalid_argument{"a stored book has two orders with id " +
+                                      std::to_string(order.id)};
+      }
+    }
+  }
+#endif
 
  private:
-  /// One side's orders. The best is the last, so that removing a filled order moves no others.
-  struct Queue {
-    std::uint32_t size = 0;
-    std::array<RestingOrder, depth> orders{};
+  /// An order's place in its side's queue, where the greatest trades first.
+  struct Entry {
+    std::uint64_t id;
+    std::uint64_t arrival;  ///< Tells it from a later order with the same id.
+    std::int32_t rank;
 
-    std::uint32_t remove(std::uint64_t id) {
-      for (std::uint32_t place = 0; place < size; ++place) {
-        if (orders[place].id != id) continue;
-        const std::uint32_t quantity = orders[place].quantity;
-        for (--size; place < size; ++place) orders[place] = orders[place + 1];
-        return quantity;
-      }
-      return 0;
+    bool operator<(const Entry& other) const {
+      return rank != other.rank ? rank < other.rank : arrival > other.arrival;
     }
   };
 
-  /// Whether the order offers the other side strictly better terms than `price`.
-  static bool outbids(const LimitOrder& order, std::int32_t price) {
-    return order.side == Side::buy ? order.price > price : order.price < price;
+  struct Open {
+    std::uint64_t arrival;
+    std::uint32_t quantity;
+  };
+
+  /// A number that rises as the price gets better for the other side. It is its own inverse.
+  static std::int32_t rank_of(Side side, std::int32_t price) {
+    return side == Side::buy ? price : -1 - price;
+  }
+
+  bool is_open(const Entry& entry) const {
+    const auto* const found = open_.find(entry.id);
+    return found != open_.end() && found->second.arrival == entry.arrival;
+  }
+
+  /// Returns false, with nothing changed, if the id is in use or the heap is full.
+  bool rest(Side side, const RestingOrder& order) {
+    if (!open_.insert(order.id, {++arrivals_, order.quantity})) return false;
+    PriorityQueue<Entry>& queue = side == Side::buy ? bids_ : asks_;
+    if (queue.push({order.id, arrivals_, rank_of(side, order.price)})) return true;
+    open_.erase(order.id);
+    return false;
   }
 
   /// Returns the quantity that found no match.
   template <class Report>
   std::uint32_t match(const LimitOrder& order, std::uint32_t symbol, Report& report) {
-    Queue& other = order.side == Side::buy ? asks_ : bids_;
+    const Side other = order.side == Side::buy ? Side::sell : Side::buy;
+    PriorityQueue<Entry>& queue = other == Side::buy ? bids_ : asks_;
     std::uint32_t left = order.quantity;
-    while (left > 0 && other.size > 0) {
-      RestingOrder& best = other.orders[other.size - 1];
-      if (order.price != best.price && !outbids(order, best.price)) break;
-      const std::uint32_t quantity = std::min(left, best.quantity);
-      report(Fill{best.id, order.id, symbol, best.price, quantity});
-      left -= quantity;
-      best.quantity -= quantity;
-      if (best.quantity == 0) --other.size;
+    while (left > 0 && !queue.empty() && queue.top().rank >= rank_of(other, order.price)) {
+      const Entry best = queue.top();
+      auto* const maker = open_.find(best.id);
+      if (maker != open_.end() && maker->second.arrival == best.arrival) {
+        const std::uint32_t quantity = std::min(left, maker->second.quantity);
+        report(Fill{best.id, order.id, symbol, rank_of(other, best.rank), quantity});
+        left -= quantity;
+        maker->second.quantity -= quantity;
+        if (maker->second.quantity != 0) break;
+        open_.erase(maker);
+      }
+      queue.pop();
     }
     return left;
   }
 
   Topic<Fill> fills_;
-  Queue bids_;
-  Queue asks_;
+  PriorityQueue<Entry> bids_;
+  PriorityQueue<Entry> asks_;
+  HashMap<std::uint64_t, Open> open_;  ///< The resting orders, by id.
+  std::uint64_t arrivals_ = 0;
 };
 RINGLET_ACTOR(OrderBook, LimitOrder, CancelOrder);
 

@@ -30,6 +30,10 @@ ringlet_add_actors(ringlet-bench actors.hpp feature_actors.hpp SEVERAL_NODES)
 check_at_build(ringlet-bench shaped_relays.hpp)
 check_at_build(ringlet-bench many_types.hpp)
 
+add_executable(ringlet-bench-state state.cpp)
+target_link_libraries(ringlet-bench-state PRIVATE bench_support)
+ringlet_add_actors(ringlet-bench-state container_actors.hpp growing_actors.hpp)
+
 set(paths "${PROJECT_SOURCE_DIR}/examples/shortest-paths")
 add_executable(ringlet-studies
   studies/crowds.cpp studies/main.cpp studies/paths.cpp studies/savina.cpp studies/services.cpp studies/sizes.cpp

@@ -27,6 +27,7 @@ for group in "$@"; do
       need_program "${CXX:-g++}" g++
       need_program cmake cmake
       need_program ninja ninja-build
+      need_program pkg-config pkgconf
       need_header fmt libfmt-dev
       need_header spdlog libspdlog-dev
       need_header concurrentqueue libconcurrentqueue-dev
@@ -34,11 +35,13 @@ for group in "$@"; do
       need_header xxhash.h libxxhash-dev
       need_header nlohmann nlohmann-json3-dev
       need_header CLI libcli11-dev
+      need_header httplib.h libcpp-httplib-dev
       need_header elfutils/libdw.h libdw-dev
       ;;
     test)
       need_header gtest libgtest-dev
       need_header gmock libgmock-dev
+      need_header glm libglm-dev
       need_program git git
       need_program spin spin
       need_program mpirun openmpi-bin

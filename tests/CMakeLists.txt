@@ -62,7 +62,9 @@ ringlet_add_actors(packed-tests actors/packers.hpp)
 
 add_subdirectory(checkpoint)
 add_subdirectory(collective)
+add_subdirectory(library)
 add_subdirectory(losses)
+add_subdirectory(state)
 add_subdirectory(types)
 
 add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.cpp)
@@ -70,7 +72,7 @@ target_link_libraries(small-kernel-tests PRIVATE ringlet_internals)
 target_compile_definitions(small-kernel-tests PRIVATE LABEL_FACTOR=10)
 ringlet_add_actors(small-kernel-tests actors/exporter.hpp actors/reloaded.hpp actors/volley.hpp)
 
-add_suite(dynamic-tests dynamic/dynamic_test.cpp)
+add_suite(dynamic-tests dynamic/dynamic_test.cpp state/loaded_containers_test.cpp)
 target_link_libraries(dynamic-tests PRIVATE ringlet_internals)
 
 add_suite(fault-tests faults/faults_test.cpp faults/overruns_test.cpp)
@@ -106,7 +108,7 @@ add_suite(anomaly-tests examples/anomaly_test.cpp)
 target_link_libraries(anomaly-tests PRIVATE anomaly_series)
 
 add_suite(unit-tests runtime/addresses_test.cpp runtime/distribution_test.cpp runtime/numa_test.cpp
-  wire/group_table_test.cpp wire/slot_test.cpp)
+  wire/group_table_test.cpp wire/growth_test.cpp wire/slot_test.cpp)
 target_link_libraries(unit-tests PRIVATE ringlet_internals)
 
 if(RINGLET_WITH_CUDA)
@@ -182,7 +184,7 @@ ringlet_add_actors(static-systems actors/forwarder.hpp)
 add_program_test(static-systems "$<TARGET_FILE:static-systems>")
 set_tests_properties(programs.static-systems/cuda PROPERTIES FAIL_REGULAR_EXPRESSION "CUDA.error|CUDA_ERROR")
 
-foreach(program bank order-book skynet spiking-network vector-search)
+foreach(program bank order-book predator-prey skynet spiking-network vector-search)
   add_program_test(${program} "$<TARGET_FILE:${program}>")
 endforeach()
 add_program_test(bank.killed "${CMAKE_CURRENT_SOURCE_DIR}/examples/bank_killed.sh" "$<TARGET_FILE:bank>")

@@ -11,7 +11,7 @@ levels=(
   "$public/(detail/wire/|[a-z_]+\.cuh)"
   "$public/(detail/types/|($values)\.hpp)"
   "$public/detail/node/"
-  "$public/(actor|context|team)\.hpp"
+  "$public/(containers/|(actor|containers|context|random|team)\.hpp)"
   "$public/detail/dispatch/"
   "$public/detail/reflection/"
   "$public/(detail/host/|gpu/|testing/|[a-z_]+\.hpp)"

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <ringlet/actors/anomaly_detector.hpp>
-#include <ringlet/actors/order_book.hpp>
 #include <ringlet/actors/shortest_paths.hpp>
 #include <ringlet/actors/skynet.hpp>
 #include <ringlet/actors/vector_search.hpp>
 
 #include "../actors.hpp"
+#include "../fixed_book.hpp"
 #include "crowd_actors.hpp"
 #include "savina_actors.hpp"
 

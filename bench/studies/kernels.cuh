@@ -1,9 +1,9 @@
 // What one would write without Ringlet: a kernel for each batch, and one for each step of a search.
 // The anomaly detector and the order book are the actors' own code. NVRTC compiles this file.
 #include <ringlet/actors/anomaly_detector.hpp>
-#include <ringlet/actors/order_book.hpp>
 #include <ringlet/actors/vector_search.hpp>
 
+#include "../fixed_book.hpp"
 #include "batch_slots.hpp"
 
 // The build checks this file with the stub generator, which also gives it to the host's compiler.
@@ -36,7 +36,7 @@ extern "C" __global__ void score_batch(const RequestSlot<Sample>* requests,
 }
 
 extern "C" __global__ void trade_batch(const RequestSlot<LimitOrder>* requests,
-                                       AnswerSlot<OrderResult>* answers, OrderBook* books,
+                                       AnswerSlot<OrderResult>* answers, FixedBook* books,
                                        Fill* fills, unsigned* fill_count) {
   run_chain(requests, answers, [=](unsigned key, const LimitOrder& order) {
     return books[key].place(order, key, [=](const Fill& fill) {

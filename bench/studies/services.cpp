@@ -107,14 +107,14 @@ class Trading {
   Curve run_actors(const std::string& name, const ringlet::Options& options) const {
     ringlet::System system{options};
     ringlet::Inbox<Fill> fills{system};
-    std::vector<OrderBook> books;
+    std::vector<FixedBook> books;
     while (books.size() < symbols) {
       const auto topic = system.topic<Fill>();
       system.subscribe(topic, fills.recipient()).get();
-      books.insert(books.end(), symbols_per_topic, OrderBook{topic});
+      books.insert(books.end(), symbols_per_topic, FixedBook{topic});
     }
     std::vector<Fill> received(1024);
-    Asker<OrderBook, LimitOrder, OrderResult> asker{system, system.spawn<OrderBook>(books),
+    Asker<FixedBook, LimitOrder, OrderResult> asker{system, system.spawn<FixedBook>(books),
                                                     traffic_, no_window,
                                                     [&] { fills.receive_many(received, {}); }};
     Curve curve = drive(name, asker, 1e4, digest);
@@ -126,7 +126,7 @@ class Trading {
   }
 
   Curve run_batches(const std::string& name) const {
-    const gpu::DeviceArray<OrderBook> books{std::vector<OrderBook>(symbols)};
+    const gpu::DeviceArray<FixedBook> books{std::vector<FixedBook>(symbols)};
     const Pinned<Fill> fills{fill_ring_size};
     const gpu::DeviceArray<unsigned> fill_count{1};
     const gpu::Kernel kernel = hand_written("trade_batch");
@@ -141,7 +141,7 @@ class Trading {
   }
 
   double expected(std::size_t requests) const {
-    std::vector<OrderBook> books(symbols);
+    std::vector<FixedBook> books(symbols);
     double sum = 0;
     for (std::size_t i = 0; i < requests; ++i) {
       const OrderResult result = books[traffic_.keys[i % traffic_.size()]].place(

@@ -39,17 +39,21 @@ class Publisher {
       : batch_(batch),
         node_(batch.node),
         header_(batch.header(slot)),
-        topic_(*reinterpret_cast<const TopicTable*>(node_.groups[header_.group()].states)),
-        part_(header_.index() - topic_.root.index()),
-        copies_(topic_.copies_at(part_)) {}
+        topic_(
+            *in_node_memory(reinterpret_cast<TopicTable*>(node_.groups[header_.group()].states))),
+        root_(topic_.root),
+        message_bytes_(topic_.message_bytes),
+        number_(header_.index() - root_.index()),
+        part_(*in_node_memory(&topic_.part(number_))),
+        copies_(part_.copies()) {}
 
   /// Gives each of the first threads a message, and returns the last one's link.
   RINGLET_DETAIL_INLINE u32 take_messages(u32 slot) {
     messages_ = 0;
     // A receiver's copies become one chain, which one thread runs. So where there are many
     // receivers, short chains serve them better.
-    const u32 most = copies_ > topic_branches ? 4 : warp_size;
-    const u32 words = words_for(topic_.message_bytes);
+    const u32 most = copies_ > 16 ? 4 : warp_size;
+    const u32 words = words_for(message_bytes_);
     // Each step takes the messages that follow each other with no gap. The links past a gap may be
     // another warp's and changing, but they are not used.
     RINGLET_DETAIL_ROLLED
@@ -65,7 +69,7 @@ class Publisher {
     }
     __syncwarp();
     if (thread_in_warp() < messages_) batch_.next[slot_] = handled_slot;
-    if (thread_in_warp() == 0) count_unfinished(node_, topic_, part_, messages_);
+    if (thread_in_warp() == 0) count_unfinished(node_, part_, number_, messages_);
     return slot;
   }
 
@@ -73,14 +77,15 @@ class Publisher {
   RINGLET_DETAIL_INLINE void copy_to(u32 first) const {
     const u32 thread = thread_in_warp();
     const u32 receivers = min(copies_ - first, warp_size);
-    const Header to = thread < receivers ? topic_.copy_at(part_, first + thread) : Header{};
+    const Header to =
+        thread < receivers ? topic_.copy_at(part_, number_, first + thread) : Header{};
     const u32 words = thread < receivers ? messages_ * words_of(to) : 0;
     const u32 all_words = inclusive_sum(words, thread);
     if (ballot(thread == warp_size - 1 && batch_.pay(all_words)) == 0) {
       if (words != 0) node_.count_lost(Cause::queues, to, messages_);
       return;
     }
-    const u32 queue = node_.queue_at(node_.destination_of({to.bits, topic_.root.bits}));
+    const u32 queue = node_.queue_at(node_.destination_of({to.bits, root_.bits}));
     Claim claim{};
     if (words != 0) claim = node_.queues.writer(queue).claim(words);
     // A power of two of neighbouring threads serves each receiver.
@@ -101,16 +106,16 @@ class Publisher {
   }
 
   RINGLET_DETAIL_INLINE u32 words_of(Header copy) const {
-    return words_for((copy.has_token() ? token_bytes : 0) + topic_.message_bytes);
+    return words_for((copy.has_token() ? token_bytes : 0) + message_bytes_);
   }
 
   RINGLET_DETAIL_INLINE void write(ClaimWriter room, Header header, const u32* body,
                                    u32 words) const {
-    const u32 parts = (topic_.message_bytes + 3) / 4;
+    const u32 parts = (message_bytes_ + 3) / 4;
     const auto part = [&](u32 i) { return i < parts ? u64{body[i]} : 0; };
     const auto more = [&](u32 i) { return i + 1 < words ? more_bit : 0; };
-    room.write(0, {header.bits | more(0),
-                   header.has_token() ? topic_.root.bits : part(0) | part(1) << 32});
+    room.write(0,
+               {header.bits | more(0), header.has_token() ? root_.bits : part(0) | part(1) << 32});
     RINGLET_DETAIL_ROLLED
     for (u32 i = 1, at = header.has_token() ? 0 : 2; i < words; ++i, at += 3) {
       room.write(i, {more(i) | continuation_control(i, words) | part(at) << 32,
@@ -121,8 +126,11 @@ class Publisher {
   Batch& batch_;
   const Node& node_;
   Header header_;
-  const TopicTable topic_;
-  u32 part_;
+  TopicTable& topic_;
+  Header root_;
+  u32 message_bytes_;
+  u32 number_;
+  const TopicPart& part_;
   u32 copies_;
   u32 messages_ = 0;
   u32 slot_ = 0;  ///< That of this thread's message, if it is below `messages_`.

@@ -142,6 +142,9 @@ class StagedRound {
     StagedMessage& staged = state_.input.staged;
     const u32 first = staged.served;
     staged.served += runner_.offset_of(min(taken, state_.listed));
+    if (LivingReceivers::apply_to(staged.header) &&
+        LivingReceivers{runner_.node, staged.header}.end_before(staged.served))
+      staged.served = LivingReceivers::none;
     const u32* body = batch_.scratch.body(staged.header);
     if (staged.header.is_question())
       end_question(batch_, staged.header, body[0], first, staged.served);

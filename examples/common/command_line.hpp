@@ -16,12 +16,13 @@ namespace example {
 struct Program {
   const char* name;
   const char* usage;
-  std::set<std::string_view> options{};  ///< Besides --help. --seed and --checkpoint take a value.
+  std::set<std::string_view> options{};  ///< Besides --help.
 };
 
 struct Arguments {
   std::uint64_t seed = 1;
   std::string_view checkpoint;
+  std::string_view picture;
   std::set<std::string_view> given;
 };
 
@@ -44,9 +45,10 @@ int execute(const Program& program, int argc, char** argv, Run run) try {
     if (problem == nullptr && word == "--seed") {
       ++i;
       if (i == argc || !parse(argv[i], arguments.seed)) problem = "needs a whole number";
-    } else if (problem == nullptr && word == "--checkpoint") {
-      if (++i < argc) arguments.checkpoint = argv[i];
-      if (arguments.checkpoint.empty()) problem = "needs a file";
+    } else if (problem == nullptr && (word == "--checkpoint" || word == "--picture")) {
+      std::string_view& file = word == "--picture" ? arguments.picture : arguments.checkpoint;
+      if (++i < argc) file = argv[i];
+      if (file.empty()) problem = "needs a file";
     }
     if (problem != nullptr) {
       std::fprintf(stderr, "%s: %s %s\n%s", program.name, std::string{word}.c_str(), problem,

@@ -2,6 +2,10 @@
 /// The one header that an actor's header needs, on the host and on the GPU.
 #pragma once
 
+#ifndef __CUDACC_RTC__
+#include <ringlet/detail/wire/hide_macros.hpp>
+#endif
+
 #include <ringlet/address.hpp>
 #include <ringlet/buffer.hpp>
 #include <ringlet/context.hpp>
@@ -71,3 +75,7 @@
     return {};                                                                          \
   }                                                                                     \
   RINGLET_DETAIL_END(__VA_ARGS__)
+
+#ifndef __CUDACC_RTC__
+#include <ringlet/detail/wire/restore_macros.hpp>
+#endif

@@ -80,9 +80,10 @@ inline constexpr bool is_ref<Ref<A>> = true;
 /// A range of consecutive addresses: what a Group, a Pool or a Keyed holds.
 struct GroupId {
   Header first;
-  u64 count = 0;
+  u32 count = 0;
+  u32 seed = 0;  ///< For a keyed group, the secret that goes into the hashes of its keys.
 
-  constexpr u32 end() const { return first.index() + static_cast<u32>(count); }
+  constexpr u32 end() const { return first.index() + count; }
   constexpr Header at(u64 offset) const { return {first.bits + (offset << 32)}; }
 };
 
@@ -108,7 +109,7 @@ class Group {
   Group() = default;
 
   /// The number of actors, including any that have ended.
-  constexpr std::uint32_t size() const { return static_cast<std::uint32_t>(id_.count); }
+  constexpr std::uint32_t size() const { return id_.count; }
 
   /// Gives the address of one actor.
   /// @param i The actor's index in this range.
@@ -132,7 +133,7 @@ class Group {
   /// @return The range, or a null group if any of it lies outside this one.
   constexpr Group slice(std::size_t first, std::size_t count) const {
     if (first > id_.count || count > id_.count - first) return {};
-    return Group{{id_.at(first), count}};
+    return Group{{id_.at(first), static_cast<std::uint32_t>(count)}};
   }
 
   /// Whether the group is not null. An empty slice of a group is not null.
@@ -250,7 +251,7 @@ RINGLET_DETAIL_INLINE GroupId headers_for(Many<A> group) {
   static_assert(std::is_same_v<decltype(Access::id(group)), GroupId>,
                 "a broadcast goes to a Group, a Pool or a Keyed");
   const GroupId id = Access::id(group);
-  return {{id.first.bits | (Route<Ref<A>, M>::bits & ~question_bit)}, id.count};
+  return {{id.first.bits | (Route<Ref<A>, M>::bits & ~question_bit)}, id.count, id.seed};
 }
 
 template <class To, class M>

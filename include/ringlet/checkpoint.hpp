@@ -11,6 +11,7 @@
 #include <ringlet/time.hpp>
 #include <type_traits>
 #include <typeinfo>
+#include <vector>
 
 namespace ringlet {
 
@@ -40,7 +41,22 @@ struct Conversion {
   const ActorType* type;
   TypeLayout stored;
   std::function<void(const std::byte* from, std::byte* to)> convert;
+  bool is_trivially_copyable;  ///< Whether the stored type is.
+  bool is_of_constants;        ///< If so, it makes the type's constants instead.
 };
+
+/// Calls `convert` on the Old at `from`, and leaves the result at `to`. Neither is destroyed, since
+/// the runtime frees their containers.
+template <class Old, class New, class Convert>
+auto untyped_conversion(Convert convert) {
+  return [convert = std::move(convert)](const std::byte* from, std::byte* to) mutable {
+    const auto old = std::make_unique<BytesOf<Old>>();
+    const auto made = std::make_unique<BytesOf<New>>();
+    std::memcpy(old->bytes, from, sizeof(Old));
+    new (made->bytes) New(convert(*reinterpret_cast<const Old*>(old->bytes)));
+    std::memcpy(to, made->bytes, sizeof(New));
+  };
+}
 
 /// Records that this program contains an upgrade of `actor` from `old`; see declared_upgrades.hpp.
 /// Returns true, so that it can initialise a variable.
@@ -74,26 +90,47 @@ class Upgrade {
 /// system.restore(path, {ringlet::upgrade<OldCounter>(widen)});
 /// @endcode
 ///
-/// @tparam Old A trivially copyable struct with the fields that the actor had in the checkpoint.
+/// @tparam Old A struct with the fields that the actor had in the checkpoint.
 /// @param convert A callable that takes a `const Old&` and returns the new actor.
 /// @threads Any thread may call it. `convert` runs on the thread that calls `System::restore`.
 template <class Old, class Convert>
 Upgrade upgrade(Convert convert) {
   using New = std::remove_cvref_t<std::invoke_result_t<Convert&, const Old&>>;
-  static_assert(std::is_trivially_copyable_v<Old>);
   static_cast<void>(&detail::upgrade_is_declared<Old, New>);
-  struct alignas(Old) Storage {
-    std::byte bytes[sizeof(Old)];
-  };
-  return detail::Access::make<Upgrade>(detail::Conversion{
-      &detail::actor_type<New>(), detail::stored_layout<Old>(),
-      [convert = std::move(convert)](const std::byte* from, std::byte* to) mutable {
-        const auto old = std::make_unique<Storage>();
-        std::memcpy(old->bytes, from, sizeof(Old));
-        const std::unique_ptr<const New> made{
-            new New(convert(*reinterpret_cast<const Old*>(old->bytes)))};
-        std::memcpy(to, made.get(), sizeof(New));
-      }});
+  return detail::Access::make<Upgrade>(
+      detail::Conversion{&detail::actor_type<New>(), detail::stored_layout<Old>(),
+                         detail::untyped_conversion<Old, New>(std::move(convert)),
+                         std::is_trivially_copyable_v<Old>, false});
 }
+
+/// Makes an upgrade for an actor's [constants](docs/state.md#constants).
+///
+/// It applies where the stored constants differ from the actor's, and have the fields of `Old`.
+///
+/// @tparam A The actor.
+/// @tparam Old A trivially copyable struct with the fields that the constants had in the
+/// checkpoint.
+/// @param convert A callable that takes a `const Old&` and returns an `A::Constants`.
+/// @threads Any thread may call it. `convert` runs on the thread that calls `System::restore`.
+template <class A, class Old, class Convert>
+Upgrade upgrade_constants(Convert convert) {
+  static_assert(detail::has_constants<A> && std::is_trivially_copyable_v<Old>);
+  return detail::Access::make<Upgrade>(detail::Conversion{
+      &detail::actor_type<A>(), detail::stored_layout<Old>(),
+      detail::untyped_conversion<Old, detail::ConstantsOf<A>>(std::move(convert)), true, true});
+}
+
+namespace detail {
+
+/// Adds the upgrade from `A::UpgradedFrom`, if A has such a type.
+template <class A>
+void add_own_upgrade(std::vector<Upgrade>& upgrades) {
+  if constexpr (requires { typename A::UpgradedFrom; }) {
+    using Old = typename A::UpgradedFrom;
+    upgrades.push_back(upgrade<Old>([](const Old& old) { return A(old); }));
+  }
+}
+
+}  // namespace detail
 
 }  // namespace ringlet

@@ -2,6 +2,8 @@
 /// Runs one program's actors on all the ranks of an MPI job; link `ringlet::cluster` to use it.
 #pragma once
 
+#include <ringlet/detail/wire/hide_macros.hpp>
+
 #include <mpi.h>
 
 #include <chrono>
@@ -130,3 +132,5 @@ class Job {
 int run_on_all(const std::function<int(const Job&)>& program, const Options& options = {});
 
 }  // namespace ringlet::cluster
+
+#include <ringlet/detail/wire/restore_macros.hpp>

@@ -94,13 +94,27 @@ class Context {
 
   /// The keyed group that this actor lives in. It needs `Traits::key`.
   RINGLET_DETAIL_INLINE Keyed<A> keyed() const {
-    static_assert(detail::traits_of<A>().key != KeyKind::none, "this actor has no key");
-    return make<Keyed<A>>(detail::GroupId{details().first, details().positions});
+    static_assert(
+        detail::traits_of<A>().key != KeyKind::none,
+        "this actor has no key; add .key = KeyKind::integer or KeyKind::text to its traits");
+    return make<Keyed<A>>(detail::GroupId{details().first, details().positions, details().seed});
+  }
+
+  /// Returns the constants of this actor's group, which are valid until the handler returns.
+  ///
+  /// It needs `Traits::constants`. The host gives them when it makes the group, or with
+  /// `System::set_constants`. See [Constants](docs/state.md#constants).
+  RINGLET_DETAIL_INLINE const auto& constants() const {
+    static_assert(detail::has_constants<A>);
+    return *detail::in_node_memory(
+        reinterpret_cast<const detail::ConstantsOf<A>*>(details().constants));
   }
 
   /// This actor's key, as a `std::uint64_t` or a `TextKey`. It needs `Traits::key`.
   RINGLET_DETAIL_INLINE const auto& key() const {
-    static_assert(detail::traits_of<A>().key != KeyKind::none, "this actor has no key");
+    static_assert(
+        detail::traits_of<A>().key != KeyKind::none,
+        "this actor has no key; add .key = KeyKind::integer or KeyKind::text to its traits");
     return reinterpret_cast<const detail::KeyOf<A>*>(details().keys)[site_.index];
   }
 
@@ -306,13 +320,26 @@ class Context {
 
   /// Spawns an actor into a pool, on this node, with a state of its own.
   /// @param pool The pool to spawn into.
-  /// @param initial The new actor's state, of at most 8 KiB and aligned to at most 16 bytes.
+  /// @param initial The new actor's state, of at most 8 KiB and aligned to at most 16 bytes. Its
+  ///   [containers](docs/containers.md) must be empty, or else this handler fails.
   /// @return The new actor's address, or a null one in the same cases as for `spawn(pool)`.
   template <class B>
   RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool, const std::type_identity_t<B>& initial) {
     static_assert(detail::fits_in_spawn<B>,
                   "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
-    return spawn_with<B>(pool, Signal::create, detail::join(lasting_address(), initial));
+    if constexpr (!std::is_trivially_copyable_v<B>) {
+      // The copy is refused any memory, so it is whole only if its containers are empty.
+      detail::u8& fault = worker_.batch().own_fault();
+      if (fault != 0) return {};
+      fault = detail::no_memory_allowed;
+      const B copy(initial);  // NOLINT(performance-unnecessary-copy-initialization)
+      if (fault != detail::no_memory_allowed) return {};
+      fault = 0;
+      return spawn_with<B>(pool, Signal::create,
+                           detail::join(lasting_address(), detail::BytesOf<B>::of(copy)));
+    } else {
+      return spawn_with<B>(pool, Signal::create, detail::join(lasting_address(), initial));
+    }
   }
 
   /// Ends this actor when the handler returns. It needs `Traits::lifecycle`.
@@ -536,8 +563,8 @@ class Context {
         detail::read_table(node().buffers[place.number() % detail::table_entries]);
     if (entry.id != place.number() || place.offset() + place.bytes > entry.bytes) [[unlikely]] {
       if (place.number() == 0) return {};
-      fail_for_view(entry.id == place.number() ? detail::Cause::remote_buffer
-                                               : detail::Cause::released_buffer);
+      fail_for(entry.id == place.number() ? detail::Cause::remote_buffer
+                                          : detail::Cause::released_buffer);
       return {};
     }
     // Acquires the buffer writes that earlier handlers released in `release_views`.
@@ -602,26 +629,34 @@ class Context {
     }
   }
 
-  RINGLET_DETAIL_INLINE void fail_for_view(detail::Cause cause) {
-    bad_view_ = cause;
-    fail(-1, "it viewed a buffer that was released or is on another rank");
+  RINGLET_DETAIL_INLINE void fail_for(detail::Cause cause) {
+    fault_ = cause;
+    fail(-1, detail::failure_text(cause));
   }
 
-  /// Runs when the handler returns: releases its views, and reports a bad view or a refused spawn
-  /// whose null Ref it did not test.
+  /// Runs when the handler returns: releases its views, and reports a bad view, a container's fault
+  /// or a refused spawn whose null Ref it did not test.
   template <class Members>
   RINGLET_DETAIL_INLINE void leave(Members thread_group) {
     using detail::Cause;
     release_views();
-    // Each member of a team has its own context, but only the leader's decides how the handler
-    // ends, so any member's bad view must reach the leader.
-    if constexpr (Members::parallel) {
-      if (thread_group.any(bad_view_ != Cause::none)) [[unlikely]] {
-        const bool released = thread_group.any(bad_view_ == Cause::released_buffer);
-        fail_for_view(released ? Cause::released_buffer : Cause::remote_buffer);
+    if constexpr (!detail::on_gpu || detail::may_use_containers<A>) {
+      if (detail::u8& own = worker_.batch().own_fault(); own != 0) [[unlikely]] {
+        fail_for(Cause{own});
+        own = 0;
       }
     }
-    if (bad_view_ != Cause::none && thread_group.leads()) node().note(bad_view_, site_.self);
+    // Each member of a team has its own context, but only the leader's decides how the handler
+    // ends, so any member's fault must reach the leader.
+    if constexpr (Members::parallel) {
+      if (thread_group.any(fault_ != Cause::none)) [[unlikely]] {
+        auto cause = static_cast<detail::u32>(Cause::remote_buffer);
+        RINGLET_DETAIL_ROLLED
+        while (!thread_group.any(fault_ == Cause{cause})) ++cause;
+        fail_for(Cause{cause});
+      }
+    }
+    if (fault_ != Cause::none && thread_group.leads()) node().note(fault_, site_.self);
     if (refusals_ == 0 || !detail::refusal_is_unchecked()) return;
     node().note(detail::Cause::pool, detail::signal_to(full_pool_, Signal::create), refusals_);
   }
@@ -703,7 +738,7 @@ class Context {
   bool has_viewed_ = false;
   /// The widest sharing among the buffers that this handler may have written to.
   detail::Sharing written_ = detail::Sharing::constant;
-  detail::Cause bad_view_ = detail::Cause::none;
+  detail::Cause fault_ = detail::Cause::none;
   detail::u32 refusals_ = 0;  ///< How many of this handler's spawns a full pool has refused.
   Header full_pool_;          ///< The last pool that refused one.
 };

@@ -3,6 +3,8 @@
 /// [Types known only at run time](docs/dynamic.md).
 #pragma once
 
+#include <ringlet/detail/wire/hide_macros.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -187,7 +189,7 @@ struct Reply {
 /// Does what `System::spawn` does or, for a type with a key, what `System::keyed` does.
 /// @param system The system that is to run the actors.
 /// @param actor Their type.
-/// @param count The number of actors, or the capacity of a keyed group.
+/// @param count The number of actors, or the capacity of a keyed group, which may be `unlimited`.
 /// @param initial One state for all actors or, except in a keyed group, one for each. If it is
 ///        empty, they start from the type's default value.
 /// @param placement The nodes that they live on.
@@ -233,3 +235,5 @@ struct Answers<dynamic::Reply> {
 
 }  // namespace detail
 }  // namespace ringlet
+
+#include <ringlet/detail/wire/restore_macros.hpp>

@@ -3,6 +3,8 @@
 /// fusion and pipelines. Each of their headers also works alone.
 #pragma once
 
+#include <ringlet/detail/wire/hide_macros.hpp>
+
 #include <ringlet/gpu/columns.hpp>
 #include <ringlet/gpu/compiler.hpp>
 #include <ringlet/gpu/fusion.hpp>
@@ -10,3 +12,5 @@
 #include <ringlet/gpu/graph.hpp>
 #include <ringlet/gpu/kernel.hpp>
 #include <ringlet/gpu/pipeline.hpp>
+
+#include <ringlet/detail/wire/restore_macros.hpp>

@@ -55,6 +55,11 @@ struct ActorMetrics {
   /// How long its handlers took. On a GPU, a warp handles its messages together, and each counts
   /// the time of them all.
   Histogram handler_time{};
+  /// How many places of the type's pools and keyed groups have an actor. Under load it is an
+  /// estimate.
+  std::uint64_t living = 0;
+  /// How many places those have memory for at present.
+  std::uint64_t places = 0;
 };
 
 /// One of the actors that handled the most of a node's sampled messages.
@@ -92,6 +97,17 @@ struct NodeMetrics {
   std::vector<ActorMetrics> actors{};
   /// The busiest actors, at most ten, with the busiest first.
   std::vector<HotActor> hottest{};
+  /// The size of the heap's blocks that containers, reductions and topics have. Under load it is an
+  /// estimate, as are the next three.
+  std::uint64_t heap_used_bytes = 0;
+  /// The number of timers that are set and of requests that are open.
+  std::uint64_t timers = 0;
+  /// The number of records of monitors, which count against `Options::max_monitors`.
+  std::uint64_t monitors = 0;
+  /// The number of subscriptions to the topics on this node.
+  std::uint64_t subscribers = 0;
+  /// The size of the heap at present. It is a part of `memory_bytes`.
+  std::uint64_t heap_bytes = 0;
 };
 
 /// A snapshot of a system's counters, from `System::metrics`.

@@ -109,12 +109,12 @@ struct Options {
   /// sampling off.
   std::uint32_t sample_every = 1024;
 
-  /// The cap on timers and unanswered requests between actors, together, from 1 to 2^26. The memory
-  /// is taken when an actor type first needs it.
-  std::size_t max_timers = std::size_t{1} << 21;
+  /// The cap on timers and unanswered requests between actors, together, from 1 to 2^26. Their
+  /// table grows as it is needed.
+  std::size_t max_timers = std::size_t{1} << 26;
   /// The cap on monitors, from 1 to 2^28. Each subscription of an actor that can end counts as one
-  /// too. The memory is taken when an actor type first needs it.
-  std::size_t max_monitors = std::size_t{1} << 20;
+  /// too. Their table grows as it is needed.
+  std::size_t max_monitors = std::size_t{1} << 28;
 
   /// The size of each of the three rings for [packed messages](docs/messagepack.md) over 8 KiB: to
   /// the actors, between them, and to the host.
@@ -126,6 +126,13 @@ struct Options {
   /// The stack that each GPU thread gets for recursive calls, up to 256 KiB. If any handler
   /// recurses, the driver reserves it for every thread that the GPU can hold.
   std::size_t recursion_bytes = std::size_t{16} << 10;
+
+  /// A cap on the heap, from 256 KiB to 512 GiB. The heap holds the elements of
+  /// [containers](docs/containers.md), the answers of reductions and the subscribers of topics.
+  ///
+  /// Without one, the heap grows while a GPU has memory, or to half of the host's memory on the
+  /// CPU.
+  std::optional<std::size_t> heap_bytes{};
 };
 
 }  // namespace ringlet

@@ -16,7 +16,8 @@ namespace detail {
 
 /// The contents of a Placement. `node` is for `Kind::one`, and `choose` for `Kind::function`.
 struct PlacementRule {
-  enum class Kind { blocks, hash, one, function };
+  /// Only the runtime uses `cyclic`, which deals out a few thousand chunks in turn.
+  enum class Kind { blocks, hash, one, function, cyclic };
 
   Kind kind = Kind::blocks;
   NodeIndex node = 0;

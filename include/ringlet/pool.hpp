@@ -11,6 +11,10 @@
 
 namespace ringlet {
 
+/// The capacity of a pool, a keyed group or a topic that grows as it is needed, up to the
+/// [limits](docs/limits.md) of its kind and of the node's memory.
+inline constexpr std::size_t unlimited = ~std::size_t{0};
+
 /// The handle of room for actors that are spawned one at a time, by handlers or by the host.
 ///
 /// `System::pool` makes one, and `Context::spawn` and `System::spawn` fill it. The place of an
@@ -18,7 +22,7 @@ namespace ringlet {
 /// actors. See [Pools](docs/lifecycle.md#pools).
 ///
 /// @code
-/// ringlet::Pool<Task> pool = system.pool<Task>(1000);
+/// ringlet::Pool<Task> pool = system.pool<Task>();
 /// system.tell(system.spawn(pool).get(), Work{5});
 /// @endcode
 ///
@@ -33,10 +37,10 @@ class Pool {
   /// How many living actors the pool has room for, on all its nodes together. Every actor's
   /// `Context::index` is below it. It is zero for a null handle.
   ///
-  /// On one node it is the capacity given to `System::pool`. A pool made on several nodes has that
-  /// much on each, rounded up by at most a sixteenth, and at most 2^28 in all. No move or restore
-  /// changes the total.
-  constexpr std::uint32_t capacity() const { return static_cast<std::uint32_t>(id_.count); }
+  /// On one node it is the capacity given to `System::pool`, or 2^26 if none was. A pool made on
+  /// several nodes has that much on each, rounded up by at most a sixteenth, and at most 2^28 in
+  /// all. No move or restore changes the total.
+  constexpr std::uint32_t capacity() const { return id_.count; }
 
   /// Whether the handle is not null. It stays true after the pool has been stopped.
   constexpr explicit operator bool() const { return id_.first.group() != detail::null_group; }
@@ -94,16 +98,26 @@ constexpr u64 scatter(u64 x) {
   return x ^ x >> 32;
 }
 
-/// The FNV-1a hash of a text key.
-constexpr u64 hash_of_key(std::string_view text) {
-  u64 hash = 0xCBF29CE484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+/// Spreads a seed over all 64 bits. Zero stays zero.
+constexpr u64 widened(u32 seed) { return seed * u64{0x9E3779B97F4A7C15}; }
+
+// Checkpoints hold the results of these two hash functions. Groups in format 1 have a seed of zero.
+
+/// With a seed of zero it is FNV-1a. Any other seed adds a step that FNV's collisions do not
+/// survive.
+constexpr u64 hash_of_key(std::string_view text, u32 seed = 0) {
+  const u64 fold = seed != 0 ? ~u64{0} : 0;
+  u64 hash = 0xCBF29CE484222325 ^ widened(seed);
+  for (const char c : text) {
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+    hash ^= hash >> 29 & fold;
+  }
   return hash;
 }
 
 /// Returns the bucket for that hash, among a keyed group's `buckets`.
 constexpr Header bucket_in(GroupId buckets, u64 hash) {
-  return buckets.at(scatter(hash) & (buckets.count - 1));
+  return buckets.at(scatter(hash + widened(buckets.seed)) & (buckets.count - 1));
 }
 
 /// Takes the place of the key in a send to an address that has no key.
@@ -148,8 +162,8 @@ constexpr Header address_with_lifecycle(const KeyRef<A, K>& actor) {
 /// The handle of a keyed group, whose actors are addressed by key.
 ///
 /// `System::keyed` makes one. An actor is made by the first message to its key, exactly once
-/// however many senders race. A new key in a full group is a reported [loss](docs/losses.md). A
-/// broadcast reaches the living actors. See [Keyed actors](docs/lifecycle.md#keyed-actors).
+/// however many senders race. A broadcast reaches the living actors.
+/// See [Keyed actors](docs/lifecycle.md#keyed-actors).
 ///
 /// @code
 /// struct Account {
@@ -160,7 +174,7 @@ constexpr Header address_with_lifecycle(const KeyRef<A, K>& actor) {
 /// RINGLET_ACTOR(Account, Deposit);
 ///
 /// // On the host:
-/// ringlet::Keyed<Account> accounts = system.keyed<Account>(1'000'000);
+/// ringlet::Keyed<Account> accounts = system.keyed<Account>();
 /// system.tell(accounts[4711], Deposit{10});
 /// @endcode
 ///
@@ -184,7 +198,7 @@ class Keyed {
   ///   address is a reported loss.
   constexpr KeyRef<A, TextKey> operator[](std::string_view key) const {
     if (key.size() > TextKey::capacity) return overlong_key();
-    return detail::Access::make<KeyRef<A, TextKey>>(bucket_of(detail::hash_of_key(key)),
+    return detail::Access::make<KeyRef<A, TextKey>>(bucket_of(detail::hash_of_key(key, id_.seed)),
                                                     TextKey{key});
   }
 
@@ -195,6 +209,20 @@ class Keyed {
   template <std::size_t Capacity>
   constexpr KeyRef<A, TextKey> operator[](const Text<Capacity>& key) const {
     return detail::Access::was_cut(key) ? overlong_key() : (*this)[key.view()];
+  }
+
+  /// Gives an address that reaches the key's actor only while one is alive, and never creates it.
+  ///
+  /// Without an actor, a tell is a dead letter. An ask is not counted as one: the host's future
+  /// throws `Undeliverable`, and a handler's `Answer` has `Outcome::undeliverable`.
+  /// @param key Any key that `operator[]` takes.
+  template <class Key>
+  constexpr auto existing(const Key& key) const {
+    using Given = std::conditional_t<std::is_integral_v<Key>, std::uint64_t, const Key&>;
+    auto address = (*this)[static_cast<Given>(key)];
+    if (!address) return address;
+    return detail::Access::make<decltype(address)>(
+        detail::lookup_address_for(detail::Access::id(address), id_.count), address.key());
   }
 
   /// Whether the handle is not null. It stays true after the group has been stopped.

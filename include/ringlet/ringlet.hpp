@@ -3,6 +3,8 @@
 /// instead.
 #pragma once
 
+#include <ringlet/detail/wire/hide_macros.hpp>
+
 #include <ringlet/actor.hpp>
 #include <ringlet/checkpoint.hpp>
 #include <ringlet/error.hpp>
@@ -15,3 +17,5 @@
 #include <ringlet/reload.hpp>
 #include <ringlet/sender.hpp>
 #include <ringlet/system.hpp>
+
+#include <ringlet/detail/wire/restore_macros.hpp>

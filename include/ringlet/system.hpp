@@ -14,6 +14,7 @@
 #include <ringlet/detail/host/serving.hpp>
 #include <ringlet/detail/host/signal_calls.hpp>
 #include <ringlet/detail/reflection/actor_type.hpp>
+#include <ringlet/group_setup.hpp>
 #include <ringlet/health.hpp>
 #include <ringlet/metrics.hpp>
 #include <ringlet/options.hpp>
@@ -125,33 +126,33 @@ class System : public detail::Signalling<System> {
   ///
   /// @tparam A The actor type, declared with `RINGLET_ACTOR`.
   /// @param count The number of actors, up to 4,000,000,000.
-  /// @param placement The nodes that the actors live on.
+  /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose element `i` is the address of actor `i`.
-  /// @throws InvalidArgument if `placement` names a node that is drained or does not exist, a
+  /// @throws InvalidArgument if the placement names a node that is drained or does not exist, a
   ///   [limit](docs/limits.md) is passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
-  Group<A> spawn(std::size_t count, const Placement& placement = Placement::blocks()) {
-    return spawn<A>(count, *std::make_unique<A>(), placement);
+  Group<A> spawn(std::size_t count, const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return spawn<A>(count, *std::make_unique<A>(), setup);
   }
 
   /// Spawns a group of actors that all start from the same state.
   ///
   /// @param count The number of actors, up to 4,000,000,000.
   /// @param initial The state that each actor gets a copy of.
-  /// @param placement The nodes that the actors live on.
+  /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose element `i` is the address of actor `i`.
-  /// @throws InvalidArgument if `placement` is invalid, a limit is passed, or the GPU's kernel was
-  ///   built without `A`.
+  /// @throws InvalidArgument if the placement is invalid, a limit is passed, or the GPU's kernel
+  ///   was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
   Group<A> spawn(std::size_t count, const A& initial,
-                 const Placement& placement = Placement::blocks()) {
-    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, {}), placement);
+                 const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, {}), setup);
   }
 
   /// Spawns a supervised group of actors that all start from the same state.
@@ -160,19 +161,18 @@ class System : public detail::Signalling<System> {
   /// @param initial The state that each actor gets a copy of. Its type must have a
   ///   [lifecycle](docs/lifecycle.md).
   /// @param supervision What becomes of an actor whose handler fails.
-  /// @param placement The nodes that the actors live on.
+  /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose element `i` is the address of actor `i`.
-  /// @throws InvalidArgument if `supervision` or `placement` is invalid, a limit is passed, or the
-  ///   GPU's kernel was built without `A`.
+  /// @throws InvalidArgument if `supervision` or the placement is invalid, a limit is passed, or
+  ///   the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
   Group<A> spawn(std::size_t count, const A& initial, const Supervision& supervision,
-                 const Placement& placement = Placement::blocks()) {
+                 const detail::SetupOf<A>& setup = Placement::blocks()) {
     static_assert(detail::has_lifecycle<A>);
-    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, supervision),
-                          placement);
+    return make<Group<A>>(detail::plan_group(count, std::span{&initial, 1}, supervision), setup);
   }
 
   /// Spawns a group with one actor for each of the given states.
@@ -184,16 +184,16 @@ class System : public detail::Signalling<System> {
   ///
   /// @tparam A The actor type. Write it out to pass a vector or an array.
   /// @param states The actors' states, which are copied.
-  /// @param placement The nodes that the actors live on.
+  /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose actor `i` starts from `states[i]`.
-  /// @throws InvalidArgument if `placement` is invalid, a limit is passed, or the GPU's kernel was
-  ///   built without `A`.
+  /// @throws InvalidArgument if the placement is invalid, a limit is passed, or the GPU's kernel
+  ///   was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
-  Group<A> spawn(std::span<const A> states, const Placement& placement = Placement::blocks()) {
-    return make<Group<A>>(detail::plan_group(states.size(), states, {}), placement);
+  Group<A> spawn(std::span<const A> states, const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return make<Group<A>>(detail::plan_group(states.size(), states, {}), setup);
   }
 
   /// Spawns a supervised group with one actor for each of the given states.
@@ -201,18 +201,18 @@ class System : public detail::Signalling<System> {
   /// @tparam A The actor type, which must have a [lifecycle](docs/lifecycle.md).
   /// @param states The actors' states, which are copied.
   /// @param supervision What becomes of an actor whose handler fails.
-  /// @param placement The nodes that the actors live on.
+  /// @param setup A `Placement`, the group's constants, or both.
   /// @return The group, whose actor `i` starts from `states[i]`.
-  /// @throws InvalidArgument if `supervision` or `placement` is invalid, a limit is passed, or the
-  ///   GPU's kernel was built without `A`.
+  /// @throws InvalidArgument if `supervision` or the placement is invalid, a limit is passed, or
+  ///   the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
   Group<A> spawn(std::span<const A> states, const Supervision& supervision,
-                 const Placement& placement = Placement::blocks()) {
+                 const detail::SetupOf<A>& setup = Placement::blocks()) {
     static_assert(detail::has_lifecycle<A>);
-    return make<Group<A>>(detail::plan_group(states.size(), states, supervision), placement);
+    return make<Group<A>>(detail::plan_group(states.size(), states, supervision), setup);
   }
 
   // The overloads that spawn one actor in a pool.
@@ -220,82 +220,139 @@ class System : public detail::Signalling<System> {
 
   /// Makes an empty pool: room for actors that handlers or the host spawn one at a time.
   ///
-  /// The pool's initial state is a value-initialised `A`. See [Lifecycle](docs/lifecycle.md).
+  /// The pool's initial state is a value-initialised `A`. It grows, unless it is given a capacity.
+  /// See [Lifecycle](docs/lifecycle.md).
   ///
   /// @tparam A The actor type, which must have a lifecycle and no key.
-  /// @param capacity How many actors may be alive at once on each of the pool's nodes, from 1 to
-  ///   2^28.
-  /// @param placement The nodes that the pool has room on. It cannot be `Placement::by`.
-  /// @throws InvalidArgument if `capacity` or `placement` is invalid, a [limit](docs/limits.md) is
-  ///   passed, or the GPU's kernel was built without `A`.
+  /// @param capacity How many actors may be alive at once on each of the pool's nodes: from 1 to
+  ///   2^28, or `unlimited`. A given capacity takes all its memory at once.
+  /// @param setup A `Placement` other than `Placement::by`, the pool's constants, or both.
+  /// @throws InvalidArgument if `capacity` or the placement is invalid, a [limit](docs/limits.md)
+  ///   is passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
-  Pool<A> pool(std::size_t capacity, const Placement& placement = Placement::blocks()) {
-    return pool<A>(capacity, *std::make_unique<A>(), {}, placement);
+  Pool<A> pool(std::size_t capacity = unlimited,
+               const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return pool<A>(capacity, *std::make_unique<A>(), {}, setup);
   }
 
   /// Makes an empty pool with a given initial state and supervision.
   ///
-  /// @param capacity How many actors may be alive at once on each of the pool's nodes, from 1 to
-  ///   2^28.
+  /// @param capacity How many actors may be alive at once on each of the pool's nodes: from 1 to
+  ///   2^28, or `unlimited`. A given capacity takes all its memory at once.
   /// @param initial The state of an actor that is spawned without one of its own.
   /// @param supervision What becomes of an actor whose handler fails.
-  /// @param placement The nodes that the pool has room on. It cannot be `Placement::by`.
-  /// @throws InvalidArgument if `capacity`, `supervision` or `placement` is invalid, a limit is
+  /// @param setup A `Placement` other than `Placement::by`, the pool's constants, or both.
+  /// @throws InvalidArgument if `capacity`, `supervision` or the placement is invalid, a limit is
   ///   passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
   Pool<A> pool(std::size_t capacity, const A& initial, const Supervision& supervision = {},
-               const Placement& placement = Placement::blocks()) {
-    return make<Pool<A>>(detail::plan_pool(capacity, initial, supervision), placement);
+               const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return make<Pool<A>>(detail::plan_pool(capacity, initial, supervision), setup);
+  }
+
+  /// Makes an empty pool that grows. It throws what the other forms do.
+  /// @param setup A `Placement` other than `Placement::by`, the pool's constants, or both.
+  template <class A>
+  Pool<A> pool(const detail::SetupOf<A>& setup) {
+    return pool<A>(unlimited, setup);
+  }
+
+  /// Makes an empty pool that grows, with a given initial state and supervision. It throws what the
+  /// other forms do.
+  ///
+  /// @param initial The state of an actor that is spawned without one of its own.
+  /// @param supervision What becomes of an actor whose handler fails.
+  /// @param setup A `Placement` other than `Placement::by`, the pool's constants, or both.
+  template <class A>
+  Pool<A> pool(const A& initial, const Supervision& supervision = {},
+               const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return pool<A>(unlimited, initial, supervision, setup);
   }
 
   /// Makes a keyed group, in which the first message to a key makes that key's actor.
   ///
-  /// Each actor starts as a value-initialised `A`. A new key in a full group is a
-  /// [loss](docs/losses.md). See [Lifecycle](docs/lifecycle.md).
+  /// Each actor starts as a value-initialised `A`. The group grows, unless it is given a
+  /// capacity. See [Lifecycle](docs/lifecycle.md).
   ///
   /// @code
-  /// ringlet::Keyed<Account> accounts = system.keyed<Account>(1'000'000);
+  /// ringlet::Keyed<Account> accounts = system.keyed<Account>();
   /// system.tell(accounts[4711], Deposit{10});
   /// @endcode
   ///
   /// @tparam A The actor type, which must have a `key` trait.
-  /// @param capacity How many actors may be alive at once on each of the group's nodes, from 1 to
-  ///   2^28.
-  /// @param placement The nodes that the group has room on. It cannot be `Placement::by`.
-  /// @throws InvalidArgument if `capacity` or `placement` is invalid, a [limit](docs/limits.md) is
+  /// @param capacity How many actors may be alive at once on each of the group's nodes: from 1 to
+  ///   2^28, or `unlimited`. A given capacity takes all its memory at once.
+  /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
+  /// @throws InvalidArgument if `capacity` or the placement is invalid, a [limit](docs/limits.md)
+  ///   is passed, or the GPU's kernel was built without `A`.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
+  template <class A>
+  Keyed<A> keyed(std::size_t capacity = unlimited,
+                 const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return keyed<A>(capacity, *std::make_unique<A>(), {}, setup);
+  }
+
+  /// Makes a keyed group with a given initial state, expiry and supervision.
+  ///
+  /// @param capacity How many actors may be alive at once on each of the group's nodes: from 1 to
+  ///   2^28, or `unlimited`. A given capacity takes all its memory at once.
+  /// @param initial The state that each key's actor starts from.
+  /// @param options When idle actors expire, and what becomes of one whose handler fails.
+  /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
+  /// @throws InvalidArgument if `capacity`, `options` or the placement is invalid, a limit is
   ///   passed, or the GPU's kernel was built without `A`.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class A>
-  Keyed<A> keyed(std::size_t capacity, const Placement& placement = Placement::blocks()) {
-    return keyed<A>(capacity, *std::make_unique<A>(), {}, placement);
+  Keyed<A> keyed(std::size_t capacity, const A& initial, const KeyedOptions& options = {},
+                 const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return make<Keyed<A>>(
+        detail::plan_keyed(capacity, initial, options.supervision, options.expire_after), setup);
   }
 
-  /// Makes a keyed group with a given initial state, expiry and supervision.
+  /// Makes a keyed group that grows. It throws what the other forms do.
+  /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
+  template <class A>
+  Keyed<A> keyed(const detail::SetupOf<A>& setup) {
+    return keyed<A>(unlimited, setup);
+  }
+
+  /// Makes a keyed group that grows, with a given initial state, expiry and supervision. It throws
+  /// what the other forms do.
   ///
-  /// @param capacity How many actors may be alive at once on each of the group's nodes, from 1 to
-  ///   2^28.
   /// @param initial The state that each key's actor starts from.
   /// @param options When idle actors expire, and what becomes of one whose handler fails.
-  /// @param placement The nodes that the group has room on. It cannot be `Placement::by`.
-  /// @throws InvalidArgument if `capacity`, `options` or `placement` is invalid, a limit is passed,
-  ///   or the GPU's kernel was built without `A`.
-  /// @throws OutOfMemory if a node lacks the memory.
+  /// @param setup A `Placement` other than `Placement::by`, the group's constants, or both.
+  template <class A>
+  Keyed<A> keyed(const A& initial, const KeyedOptions& options = {},
+                 const detail::SetupOf<A>& setup = Placement::blocks()) {
+    return keyed<A>(unlimited, initial, options, setup);
+  }
+
+  /// Replaces a group's [constants](docs/state.md#constants), while no handler runs.
+  ///
+  /// The messages that the calling thread has sent before are handled with the old ones.
+  ///
+  /// @param actors A whole `Group`, `Pool` or `Keyed`, whose type has `Traits::constants`.
+  /// @param constants The new constants, which are copied.
+  /// @throws InvalidArgument if `actors` is a slice, is null, was stopped or belongs to another
+  ///   system.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
-  template <class A>
-  Keyed<A> keyed(std::size_t capacity, const A& initial, const KeyedOptions& options = {},
-                 const Placement& placement = Placement::blocks()) {
-    return make<Keyed<A>>(
-        detail::plan_keyed(capacity, initial, options.supervision, options.expire_after),
-        placement);
+  template <template <class> class Actors, class A>
+  void set_constants(Actors<A> actors, const detail::ConstantsOf<A>& constants) {
+    static_assert(detail::has_constants<A>);
+    write_constants(detail::Access::id(actors), detail::actor_type<A>().constants,
+                    {detail::bytes_of(constants), sizeof constants});
   }
 
   /// Returns the number of [nodes](docs/nodes.md), counting drained ones and those of other ranks.
@@ -356,14 +413,15 @@ class System : public detail::Signalling<System> {
   /// subscribers.
   ///
   /// @tparam M The message type, of at most 8 KiB.
-  /// @param subscribers How many subscribers the topic has room for, from 1 to 2^26.
+  /// @param subscribers How many subscribers the topic must have room for: from 1 to 2^26, or
+  ///   `unlimited`. It takes memory only as they come.
   /// @throws InvalidArgument if `subscribers` is out of range, or the process has too many groups,
   ///   topics and phases.
   /// @throws OutOfMemory if a node lacks the memory.
   /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
   /// @throws Closed if the system has shut down.
   template <class M>
-  Topic<M> topic(std::size_t subscribers = 64) {
+  Topic<M> topic(std::size_t subscribers = unlimited) {
     static_assert(detail::is_message<M> && detail::fits_inline<M>,
                   "a topic's messages have at most 8 KiB");
     return detail::Access::make<Topic<M>>(
@@ -425,9 +483,13 @@ class System : public detail::Signalling<System> {
   ///   `Options::pause_timeout`.
   template <class A>
   std::vector<A> states(Group<A> group) {
-    std::vector<A> copy(group.size());
-    read_states(detail::Access::id(group), std::as_writable_bytes(std::span{copy}));
-    return copy;
+    if constexpr (std::is_trivially_copyable_v<A>) {
+      std::vector<A> copy(group.size());
+      read_states(detail::Access::id(group), std::as_writable_bytes(std::span{copy}));
+      return copy;
+    } else {
+      return detail::states_from<A>(read_actors<A>(group));
+    }
   }
 
   /// Returns a copy of the states of a pool's living actors, in no particular order.
@@ -437,7 +499,7 @@ class System : public detail::Signalling<System> {
   /// @param pool The pool.
   template <class A>
   std::vector<A> states(Pool<A> pool) {
-    return detail::states_from<A>(read_living(detail::Access::id(pool)));
+    return detail::states_from<A>(read_actors<A>(pool));
   }
 
   /// Returns a copy of the states of a keyed group's living actors, in no particular order.
@@ -447,7 +509,22 @@ class System : public detail::Signalling<System> {
   /// @param keyed The keyed group.
   template <class A>
   std::vector<A> states(Keyed<A> keyed) {
-    return detail::states_from<A>(read_living(detail::Access::id(keyed)));
+    return detail::states_from<A>(read_actors<A>(keyed));
+  }
+
+  /// Returns the keys of a keyed group's living actors with copies of their states, sorted by key.
+  ///
+  /// It waits for the same sends, and throws the same errors, as `states` of a `Group`.
+  ///
+  /// @code
+  /// for (const auto& [number, account] : system.states_by_key(accounts)) print(number, account);
+  /// @endcode
+  ///
+  /// @param keyed The keyed group.
+  /// @return Pairs of a key, which is a `std::uint64_t` or a `TextKey`, and a state.
+  template <class A>
+  std::vector<std::pair<detail::KeyOf<A>, A>> states_by_key(Keyed<A> keyed) {
+    return detail::states_by_key_from<A>(read_actors<A>(keyed));
   }
 
   /// Makes a `Sender`, which has the sending calls of this class and a lane of its own.
@@ -692,7 +769,9 @@ class System : public detail::Signalling<System> {
   /// auto counters = system.recall<ringlet::Group<Counter>>("counters");
   /// @endcode
   ///
-  /// @tparam Actors Every actor type in the checkpoint, except those that `upgrades` make.
+  /// @tparam Actors Every actor type in the checkpoint, except those that `upgrades` make. One that
+  ///   has a member type `UpgradedFrom`, and a constructor that takes it, brings that upgrade
+  ///   itself.
   /// @param path A file that `checkpoint` wrote.
   /// @param upgrades Conversions for actor types whose fields have changed; see `upgrade`.
   /// @return The checkpoint's number and size, and how long the restore took.
@@ -704,7 +783,9 @@ class System : public detail::Signalling<System> {
   template <class... Actors>
   CheckpointInfo restore(const std::filesystem::path& path,
                          const std::vector<Upgrade>& upgrades = {}) {
-    return restore_types(path, {&detail::actor_type<Actors>()...}, upgrades);
+    std::vector<Upgrade> all(upgrades.begin(), upgrades.end());
+    (detail::add_own_upgrade<Actors>(all), ...);
+    return restore_types(path, {&detail::actor_type<Actors>()...}, all);
   }
 
   /// Compiles new handlers in the background, and swaps them into the running system.
@@ -858,9 +939,16 @@ class System : public detail::Signalling<System> {
   detail::Coordinator& coordinator() const;
   detail::Mailbox& mailbox();
 
-  template <class Handle>
-  Handle make(const detail::GroupPlan& plan, const Placement& placement) {
+  template <class Handle, class A>
+  Handle make(detail::GroupPlan plan, const GroupSetup<A>& setup) {
+    const auto [placement, constants] = detail::Access::id(setup);
+    if (constants) plan.constants = {detail::bytes_of(*constants), sizeof *constants};
     return detail::Access::make<Handle>(make_group(plan, placement));
+  }
+
+  template <class A, class Actors>
+  detail::StatesRead read_actors(Actors actors) {
+    return read_actors(detail::Access::id(actors), detail::actor_type<A>());
   }
 
   template <class Values, class T = detail::ElementOf<Values>>
@@ -876,7 +964,9 @@ class System : public detail::Signalling<System> {
   detail::Header make_phase(std::span<const detail::GroupId> groups);
   void stop_group(detail::GroupId group);
   void read_states(detail::GroupId group, std::span<std::byte> states);
-  std::vector<std::byte> read_living(detail::GroupId group);
+  detail::StatesRead read_actors(detail::GroupId group, const detail::ActorType& type);
+  void write_constants(detail::GroupId group, const detail::TypeLayout& type,
+                       detail::Bytes constants);
   Sender dedicated_sender(detail::Header actor);
   detail::Header open_service(const std::string& name, const detail::PortSignature& signature,
                               bool packed, detail::Service service);

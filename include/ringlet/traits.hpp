@@ -49,6 +49,9 @@ struct Traits {
   KeyKind key = KeyKind::none;
   /// Which threads run the actor's handlers that take a `Team`.
   TeamSize team = TeamSize::none;
+  /// Whether the actor has a nested type `Constants`, of which each group stores one value. See
+  /// `Context::constants`.
+  bool constants = false;
 };
 
 namespace detail {
@@ -97,6 +100,20 @@ constexpr Traits traits_of() {
   traits.lifecycle = traits.lifecycle || has_hook || traits.key != KeyKind::none;
   return traits;
 }
+
+struct NoConstants {};
+
+template <class A>
+struct ConstantsIn {
+  using Type = NoConstants;
+};
+template <class A>
+requires(traits_of<A>().constants) struct ConstantsIn<A> {
+  using Type = typename A::Constants;
+};
+
+template <class A>
+using ConstantsOf = typename ConstantsIn<A>::Type;
 
 }  // namespace detail
 }  // namespace ringlet

@@ -14,15 +14,13 @@
 #include <stop_token>
 #include <string>
 
+#include "backend/growing_arrays.hpp"
 #include "backend/interface.hpp"
 #include "support/memory.hpp"
 
 struct CUstream_st;
 
 namespace ringlet::detail {
-
-/// The parts of a node's memory that grow while a lease runs.
-enum Region : u32 { arena_region, heap_region, region_count };
 
 /// The settings with which a system starts a node.
 struct NodeRole {
@@ -89,6 +87,8 @@ class WordSource {
 Memory map_host_memory(std::size_t bytes, std::string_view purpose);
 /// Does the same, for memory of which most may never be touched.
 Memory map_sparse_memory(std::size_t bytes, std::string_view purpose);
+/// Makes arrays that may grow to half of the host's memory.
+GrowingArrays map_growing_memory(const GrowthPlan& plan);
 
 /// Owns a node's memory and code. The host cannot dereference pointers to node memory, unless the
 /// node is on this process's CPU.
@@ -110,11 +110,12 @@ class NodeBackend : public WordSource {
   virtual Allocator host_allocator() const { return map_host_memory; }
   /// Allocates zeroed node memory.
   virtual Memory allocate(std::size_t bytes, std::string_view purpose) = 0;
-  /// Allocates a region, which may later grow to `most` bytes. The first `least` are usable at
-  /// once, and are zero. Call it once for each.
-  virtual Memory allocate_region(Region region, std::size_t least, std::size_t most) = 0;
-  /// Tries to make that many of its bytes usable, and returns how many are.
-  virtual std::size_t grow_region(Region region, std::size_t bytes) = 0;
+  virtual GrowingArrays allocate_growing(const GrowthPlan& plan) = 0;
+  /// Tries to make that many items of some growing arrays ready for use, and returns how many are.
+  virtual u32 grow(Growth* growth, u64 items) { return ArrayGrower::of(*growth).grow_to(items); }
+  /// How many items have memory, although some may not be ready for use.
+  virtual u32 mapped_items(Growth* growth) { return observe(growth->mapped); }
+  virtual void run_heap_job(const HeapJob& job) = 0;
   /// Copies within the node. If the node is in this process, either side may be host memory.
   virtual void copy(std::span<std::byte> to, const std::byte* from) = 0;
   virtual void copy_runs(const RunCopy& copy) = 0;

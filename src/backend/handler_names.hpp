@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <ringlet/detail/node/lease.hpp>
 #include <ringlet/detail/reflection/actor_type.hpp>
 #include <string>
 #include <vector>

@@ -25,10 +25,9 @@ void check_agree(const ActorInterface& program, const ActorInterface& code) {
     throw InvalidArgument{
         fmt::format("the reloaded {} differs from the program's: {}", actor, difference)};
   };
-  if (program.parts.size() != code.parts.size()) {
-    refuse(fmt::format("it had {} messages, and has {}", program.parts.size() / 2,
-                       code.parts.size() / 2));
-  }
+  if (program.messages() != code.messages())
+    refuse(fmt::format("it had {} messages, and has {}", program.messages(), code.messages()));
+  // If only one has constants, the traits in the first part differ.
   for (std::size_t i = 0; i < program.parts.size(); ++i) {
     const auto& [before, dispatch_flags] = program.parts[i];
     const TypeDescription& now = code.parts[i].type;
@@ -55,13 +54,14 @@ ActorInterface ActorInterface::of(const ActorType& type) {
     interface.parts.push_back({TypeDescription::of(each.message), each.dispatch_flags});
   for (const MessageType& each : type.messages)
     interface.parts.push_back({TypeDescription::of(each.reply), {}});
+  if (type.traits.constants) interface.parts.push_back({TypeDescription::of(type.constants), {}});
   return interface;
 }
 
 Needs ActorInterface::needs() const {
   const DispatchFlags own = parts.front().dispatch_flags;
   Needs all = needs_of_traits(own.traits(), parts.front().type.size, own.bytes());
-  for (std::size_t i = 1; i <= parts.size() / 2; ++i) {
+  for (std::size_t i = 1; i <= messages(); ++i) {
     all = all | Needs{.largest_message = parts[i].dispatch_flags.bytes(),
                       .bodies = parts[i].dispatch_flags.packs()};
   }

@@ -19,7 +19,7 @@ struct ActorInterface {
     RINGLET_FIELDS(type, dispatch_flags);
   };
 
-  /// The state, then each message, then each reply.
+  /// The state, then each message, then each reply, and last any constants.
   std::vector<Part> parts;
 
   RINGLET_FIELDS(parts);
@@ -28,6 +28,7 @@ struct ActorInterface {
 
   /// The actor's name without spaces, which compilers place differently.
   std::string key() const { return without_spaces(parts.front().type.name); }
+  std::size_t messages() const { return (parts.size() - 1) / 2; }
   Needs needs() const;
 };
 

@@ -6,7 +6,6 @@
 #include <ringlet/error.hpp>
 
 #include "cli/json.hpp"
-#include "support/files.hpp"
 
 namespace ringlet::cli {
 namespace {
@@ -63,7 +62,8 @@ std::string AnswerPrinter::await_outcome(Pending& pending) {
       if (!pending.answer.wait_for(std::chrono::microseconds{200})) flush();
       const dynamic::Reply answer = pending.answer.get();
       const std::optional<dynamic::Type>& type = pending.message->reply();
-      return type ? output_line(pending.line, "reply", decode_answer(answer.bytes, *type)) : "";
+      return type ? output_line(pending.line, "reply", decode_answer(answer.bytes, *type).text)
+                  : "";
     }
   } catch (const Undeliverable& error) {
     pending.error = error.what();
@@ -81,10 +81,9 @@ std::string AnswerPrinter::await_outcome(Pending& pending) {
 
 void AnswerPrinter::flush() {
   if (given_up_) return;
-  if (!output_error_ && !unwritten_.empty())
-    output_error_ = detail::write_all(output_, std::as_bytes(std::span{unwritten_}));
+  const bool written = output_.write(unwritten_);
   unwritten_.clear();
-  if (output_error_) return stop_.make();
+  if (!written) return stop_.make();
   printed_through_ = unwritten_through_;
 }
 

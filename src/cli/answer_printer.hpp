@@ -10,9 +10,9 @@
 #include <deque>
 #include <mutex>
 #include <ringlet/dynamic.hpp>
-#include <system_error>
 #include <thread>
 
+#include "cli/outputs.hpp"
 #include "cli/stop_request.hpp"
 
 namespace ringlet::cli {
@@ -29,7 +29,7 @@ struct Pending {
 /// It requests a stop when the output cannot be written, or the system has faulted.
 class AnswerPrinter {
  public:
-  AnswerPrinter(int output, StopRequest& stop) : output_(output), stop_(stop) {}
+  AnswerPrinter(JsonOutput& output, StopRequest& stop) : output_(output), stop_(stop) {}
   /// Waits until everything is printed.
   ~AnswerPrinter();
 
@@ -43,8 +43,6 @@ class AnswerPrinter {
   /// The last line up to which all outcomes have been written.
   std::size_t printed_through() const { return printed_through_; }
   bool saw_bad_line() const { return saw_bad_line_; }
-  /// Why the output could not be written. Call it once `finish` has returned true.
-  std::error_code output_error() const { return output_error_; }
 
  private:
   static constexpr std::size_t most_pending = 65536;
@@ -55,11 +53,10 @@ class AnswerPrinter {
   std::string await_outcome(Pending& pending);
   void flush();
 
-  int output_;
+  JsonOutput& output_;
   StopRequest& stop_;
   std::string unwritten_;
   std::size_t unwritten_through_ = 0;
-  std::error_code output_error_;
   std::atomic<std::size_t> printed_through_ = 0;
   std::atomic<bool> saw_bad_line_ = false;
   std::atomic<bool> given_up_ = false;

@@ -2,8 +2,10 @@
 // number give the exit status.
 #pragma once
 
+#include <optional>
 #include <ringlet/options.hpp>
 
+#include "cli/listen_address.hpp"
 #include "cli/source.hpp"
 
 namespace ringlet::cli {
@@ -16,7 +18,9 @@ struct RunOptions {
   std::filesystem::path restore;
   std::filesystem::path metrics;
   std::filesystem::path trace;
+  std::optional<ListenAddress> listen;
   bool watch = false;
+  bool no_emit = false;
 };
 
 int run(const Source& source, const RunOptions& options);

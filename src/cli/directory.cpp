@@ -19,7 +19,8 @@ using detail::Header;
 using nlohmann::json;
 
 /// A checkpoint remembers a Buffer<char> under this name. It holds a JSON object with, for each
-/// type, `[group, its size, spares, their number, {key: address}]`.
+/// type, `[group, its size, spares, their number, {key: address}, the group's seed]`. Without the
+/// last element, the seed is zero.
 constexpr const char* stored_name = "ringlet run: keys, version 1";
 
 bool starts(const detail::ActorType& type) {
@@ -40,13 +41,13 @@ json plain_key(const json& key) {
 std::size_t Directory::capacity_for(const dynamic::Actor& actor) const {
   if (capacity_ != 0) return capacity_;
   if (actor.traits().team == TeamSize::dedicated) return 2;
+  if (actor.traits().key != KeyKind::none || starts(detail::type_of(actor))) return unlimited;
   return std::clamp<std::size_t>((256 << 20) / actor.state().size(), 1, 1 << 20);
 }
 
 GroupId Directory::make_spares(const dynamic::Actor& actor) {
   const detail::ActorType& type = detail::type_of(actor);
-  const dynamic::Bytes initial = actor.state().default_value();
-  if (initial.empty()) throw InvalidArgument{actor.name() + " has no default constructor"};
+  const std::vector<std::byte> initial = wiring_.initial_state(actor);
   const GroupKind kind = starts(type) ? GroupKind::pool : GroupKind::spawned;
   return detail::runtime_of(system_).groups().make({kind, type, capacity_for(actor), initial, {}},
                                                    {});
@@ -71,7 +72,10 @@ dynamic::Ref Directory::find(const dynamic::Actor& actor, const json& given) {
   };
   if (kind == KeyKind::none && (starts(detail::type_of(actor)) || !key.is_number_unsigned()))
     return spare();
-  if (entry.group.count == 0) entry.group = Access::id(spawn(system_, actor, capacity_for(actor)));
+  if (entry.group.count == 0) {
+    entry.group =
+        Access::id(spawn(system_, actor, capacity_for(actor), wiring_.initial_state(actor)));
+  }
   const auto group = Access::make<dynamic::Group>(actor, entry.group);
   if (kind == KeyKind::text) return group[key.get_ref<const std::string&>()];
   const std::uint64_t number = key;
@@ -103,19 +107,21 @@ void Directory::store_keys() {
   json stored = json::object();
   for (const auto& [name, entry] : entries_) {
     stored[name] = {entry.group.first.bits, entry.group.count, entry.spares.first.bits,
-                    entry.spares.count, entry.listed};
+                    entry.spares.count,     entry.listed,      entry.group.seed};
   }
   system_.remember(stored_name, system_.upload(dump_json(stored)));
 }
 
-void Directory::restore(const std::filesystem::path& path, const dynamic::Library& library) {
-  dynamic::restore(system_, path, library);
+void Directory::restore(const std::filesystem::path& path) {
+  detail::runtime_of(system_).checkpoints().restore(path, wiring_.prepare_restore(path));
   if (!detail::runtime_of(system_).host().mailbox().registry.names.values().contains(stored_name))
     throw CheckpointError{path.string() + " was not written by ringlet run, so it has no keys"};
   const auto buffer = system_.recall<Buffer<char>>(stored_name);
   const json stored = json::parse(system_.read(buffer));
-  for (const auto& [name, each] : stored.items())
-    entries_[name] = {{{each.at(0)}, each.at(1)}, {{each.at(2)}, each.at(3)}, each.at(4)};
+  for (const auto& [name, each] : stored.items()) {
+    const detail::u32 seed = each.size() > 5 ? each.at(5).get<detail::u32>() : 0;
+    entries_[name] = {{{each.at(0)}, each.at(1), seed}, {{each.at(2)}, each.at(3)}, each.at(4)};
+  }
   system_.release(buffer);
 }
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <ringlet/system.hpp>
 
+#include "cli/wiring.hpp"
 #include "dynamic/descriptors.hpp"
 
 namespace ringlet::cli {
@@ -16,8 +17,10 @@ namespace ringlet::cli {
 /// before a line names them.
 class Directory {
  public:
-  /// A `capacity` of zero lets each type's size decide its number of actors.
-  Directory(System& system, std::size_t capacity) : system_(system), capacity_(capacity) {}
+  /// A `capacity` of zero lets keyed groups and pools grow, and a type's size decide the size of a
+  /// group.
+  Directory(System& system, Wiring& wiring, std::size_t capacity)
+      : system_(system), wiring_(wiring), capacity_(capacity) {}
 
   /// Throws InvalidArgument for a key of the wrong kind, and OutOfMemory if no actor is left for
   /// it.
@@ -25,7 +28,7 @@ class Directory {
 
   /// Puts the keys into the system, so that its next checkpoint has them.
   void store_keys();
-  void restore(const std::filesystem::path& path, const dynamic::Library& library);
+  void restore(const std::filesystem::path& path);
 
  private:
   struct Entry {
@@ -40,6 +43,7 @@ class Directory {
   detail::Header listed(const dynamic::Actor& actor, Entry& entry, const std::string& key);
 
   System& system_;
+  Wiring& wiring_;
   std::size_t capacity_;
   std::map<std::string, Entry> entries_;  ///< By the type's name.
 };

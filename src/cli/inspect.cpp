@@ -25,8 +25,8 @@ void print_group(const Image& image, const detail::StoredGroup& group,
     for_each_share(image, group, [&](const detail::StoredShare& share, detail::u32 /*node*/) {
       living += share.actors.size();
     });
-    fmt::print("  {} with {} living, and room for {}\n",
-               kind == detail::GroupKind::pool ? "pool" : "keyed group", living, group.capacity);
+    fmt::print("  {} with {} living{}\n", kind == detail::GroupKind::pool ? "pool" : "keyed group",
+               living, group.grows ? "" : fmt::format(", and room for {}", group.capacity));
   }
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <limits>
 #include <ringlet/error.hpp>
 #include <ringlet/packed.hpp>
 
@@ -33,6 +34,9 @@ WholeNumber integer_in(const json& value, bool is_signed, u64 width, const std::
 
 template <class Real>
 Real real_in(const json& value, const std::string& path) {
+  if (value == "NaN") return std::numeric_limits<Real>::quiet_NaN();
+  if (value == "Infinity") return std::numeric_limits<Real>::infinity();
+  if (value == "-Infinity") return -std::numeric_limits<Real>::infinity();
   if (!is_number(value)) refuse(path, "expected a number");
   if (const std::optional<Real> real = real_number<Real>(value)) return *real;
   refuse(path, "the number is out of range");
@@ -43,6 +47,31 @@ const std::string& string_in(const json& value, u64 capacity, const std::string&
   const auto& text = value.get_ref<const std::string&>();
   if (text.size() > capacity) refuse(path, fmt::format("the string has over {} bytes", capacity));
   return text;
+}
+
+std::vector<std::byte> bytes_in(const json& value, const std::string& path) {
+  if (!value.is_array()) refuse(path, "expected an array of numbers from 0 to 255");
+  std::vector<std::byte> bytes;
+  for (const json& each : value)
+    bytes.push_back(static_cast<std::byte>(integer_in(each, false, 8, path).bits));
+  return bytes;
+}
+
+/// Returns the value of the enumerator with that name, as the enum's underlying type takes it.
+json enumerator_in(const std::string& name, const TypeNode& node, const TypeNode& underlying,
+                   const std::string& path) {
+  const auto found = std::ranges::find(node.enumerators, name, &detail::Enumerator::name);
+  if (found == node.enumerators.end()) {
+    std::string names;
+    for (const detail::Enumerator& each : node.enumerators)
+      names += (names.empty() ? "" : ", ") + each.name;
+    refuse(path, fmt::format("{} has no enumerator '{}'; it has {}", node.name, name.substr(0, 200),
+                             names.empty() ? "none" : names));
+  }
+  const u64 bits = enumerator_bits(*found, underlying);
+  if (underlying.kind == TypeKind::boolean) return bits != 0;
+  return number_from_text(is_signed(underlying) ? std::to_string(static_cast<std::int64_t>(bits))
+                                                : std::to_string(bits));
 }
 
 /// Checks a body against its description, and writes each value both into MessagePack and into its
@@ -78,6 +107,11 @@ class BodyWriter {
         if (node.size == sizeof(double)) return write_real<double, u64>(value, at, path);
         break;
       case TypeKind::enumeration:
+        return write(
+            value.is_string() ? enumerator_in(value, node, argument_of(node), path) : value,
+            node.arguments[0], at, path);
+      case TypeKind::duration:
+      case TypeKind::time_point:
         return write(value, node.arguments[0], at, path);
       case TypeKind::text:
         return write_text(string_in(value, node.count, path), node, at);
@@ -95,6 +129,8 @@ class BodyWriter {
                                    : write_in_order(value, node, at, path);
       case TypeKind::binary:
         return pack_binary(value, path);
+      case TypeKind::extension:
+        return pack_extension(value, path);
       case TypeKind::map:
         return pack_map(value, node, path);
       case TypeKind::value:
@@ -205,6 +241,9 @@ class BodyWriter {
 
   void write_named(const json& value, const TypeNode& node, Place at, const std::string& path) {
     const std::vector<TypeField> fields = json_fields(node);
+    if (!have_own_names(fields))
+      refuse(path, fmt::format("expected an array, since the fields of {} lack names of their own",
+                               node.name));
     if (!at.has_defaults && value.size() < fields.size())
       refuse(path, fmt::format("expected every field of {}", node.name));
     packer_.map(value.size());
@@ -219,22 +258,33 @@ class BodyWriter {
   }
 
   void pack_binary(const json& value, const std::string& path) {
-    if (!value.is_array()) refuse(path, "expected an array of numbers from 0 to 255");
-    std::vector<std::byte> bytes;
-    for (const json& each : value)
-      bytes.push_back(static_cast<std::byte>(integer_in(each, false, 8, path).bits));
+    const std::vector<std::byte> bytes = bytes_in(value, path);
     packer_.binary(bytes.data(), bytes.size());
   }
 
-  /// JSON's names are strings, so a key of another kind is written as JSON inside a string.
+  void pack_extension(const json& value, const std::string& path) {
+    if (value.size() != 2 || !value.contains("type") || !value.contains("data"))
+      refuse(path, "expected an object with type and data");
+    const u64 type = integer_in(value["type"], true, 8, path + ".type").bits;
+    const std::vector<std::byte> bytes = bytes_in(value["data"], path + ".data");
+    packer_.extension(static_cast<std::int8_t>(type), bytes.data(), bytes.size());
+  }
+
+  /// JSON's names are strings, so a key that is no string is written as JSON inside one.
+  json key_in(const std::string& name, const TypeNode& key) const {
+    const bool is_text =
+        key.kind == TypeKind::string || key.kind == TypeKind::text || key.kind == TypeKind::value ||
+        (key.kind == TypeKind::array && argument_of(key).kind == TypeKind::character);
+    const bool may_be_word = key.kind == TypeKind::enumeration || key.kind == TypeKind::floating;
+    return is_text || (may_be_word && !json::accept(name)) ? json(name) : parse_json(name);
+  }
+
   void pack_map(const json& value, const TypeNode& node, const std::string& path) {
     if (!value.is_object()) refuse(path, "expected an object");
-    const TypeKind key = argument_of(node).kind;
-    const bool textual = key == TypeKind::string || key == TypeKind::text || key == TypeKind::value;
     packer_.map(value.size());
     for (const auto& [name, each] : value.items()) {
       const std::string place = fmt::format("{}.{}", path, name.substr(0, 200));
-      write(textual ? json(name) : parse_json(name), node.arguments[0], {}, place);
+      write(key_in(name, argument_of(node)), node.arguments[0], {}, place);
       write(each, node.arguments[1], {}, place);
     }
   }

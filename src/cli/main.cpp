@@ -33,11 +33,13 @@ CLI::App& add_run(CLI::App& app, Arguments& given) {
   CLI::App& command =
       add_with_source(app, "run", "Run a header's actors on JSON lines from stdin", given.source);
   command.footer(R"(A line:     {"actor":"Counter","key":7,"message":"Add","body":{"amount":5}}
-Its answer: {"line":2,"reply":5}, or {"line":3,"error":"..."}, or none if the handler returns void)");
+Its answer: {"line":2,"reply":5}, or {"line":3,"error":"..."}, or none if the handler returns void
+What an actor sends to a Recipient field of its state:
+            {"actor":"Counter","field":"watch.listener","message":"Alert","body":{"index":7,"total":5}})");
   RunOptions& run = given.run;
   command.add_option("--backend", given.backend, "By default the first GPU, else the CPU")
       ->check(CLI::IsMember({"cpu", "cuda"}));
-  command.add_option("--capacity", run.capacity, "Actors of each type; by default up to 2^20")
+  command.add_option("--capacity", run.capacity, "Actors of each type; by default keyed ones grow")
       ->check(CLI::Range(1, 1 << 28));
   command
       .add_option("--timeout", run.timeout_seconds, "Seconds that a line may take; 30 by default")
@@ -50,7 +52,19 @@ Its answer: {"line":2,"reply":5}, or {"line":3,"error":"..."}, or none if the ha
   add_file("--restore", run.restore, "Start from this checkpoint");
   add_file("--metrics", run.metrics, "Write Prometheus text here when the input ends");
   add_file("--trace", run.trace, "Write a trace for Perfetto here when the input ends");
+  const auto set_address = [&run](const std::string& text) {
+    try {
+      run.listen = ListenAddress::parse(text);
+    } catch (const InvalidArgument& error) {
+      throw CLI::ValidationError{"--listen", error.what()};
+    }
+  };
+  command
+      .add_option_function<std::string>("--listen", set_address,
+                                        "Serve /metrics and /health; on 127.0.0.1 by default")
+      ->type_name("[HOST:]PORT");
   command.add_flag("--watch", run.watch, "Reload the header whenever it changes");
+  command.add_flag("--no-emit", run.no_emit, "Leave the actors' Recipient fields null");
   return command;
 }
 

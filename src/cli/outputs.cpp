@@ -61,21 +61,27 @@ void check_outputs(const Source& source, const RunOptions& options) {
   check("--trace", options.trace);
 }
 
-AnswerOutput::AnswerOutput()
-    : descriptor_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
+JsonOutput::JsonOutput() : descriptor_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
   if (descriptor_ < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
     throw std::system_error{errno, std::generic_category(), "standard output or stderr"};
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
 }
 
-AnswerOutput::~AnswerOutput() {
+JsonOutput::~JsonOutput() {
   std::fflush(stdout);
   std::clearerr(stdout);
   dup2(descriptor_, STDOUT_FILENO);
   close(descriptor_);
 }
 
-std::filesystem::path AnswerOutput::path() const {
+bool JsonOutput::write(std::string_view lines) {
+  if (lines.empty()) return error_ == 0;
+  const std::lock_guard lock{writing_};
+  if (error_ == 0) error_ = detail::write_all(descriptor_, std::as_bytes(std::span{lines})).value();
+  return error_ == 0;
+}
+
+std::filesystem::path JsonOutput::path() const {
   return fmt::format("/proc/self/fd/{}", descriptor_);
 }
 

@@ -46,8 +46,11 @@ Pending send_request(const LineReader::Line& line, const dynamic::Library& libra
   const dynamic::Message& message = actor.message(request["message"].get_ref<const std::string&>());
   const std::vector<std::byte> body = body_of(request, message.type());
   // Decode a dummy answer, so that one with no JSON form is refused before the message is sent.
-  if (const auto& reply = message.reply(); reply && !reply->packed())
-    decode_answer(std::vector<std::byte>(reply->size()), *reply);
+  if (const auto& reply = message.reply(); reply && !reply->packed()) {
+    const Decoded dummy = decode_answer(std::vector<std::byte>(reply->size()), *reply);
+    if (!dummy.formless.empty())
+      throw InvalidArgument{"the answer has a " + dummy.formless + ", which has no JSON form"};
+  }
   return {line.number, ask(system, directory.find(actor, request["key"]), message, body), &message};
 }
 

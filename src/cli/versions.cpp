@@ -15,8 +15,8 @@ Versions::Versions(ReloadOptions source, Backend backend)
       text_(detail::read_file(source_.headers.front())),
       latest_(&detail::load_library(source_, backend)) {}
 
-std::jthread Versions::watch(System& system) {
-  return std::jthread{[this, &system](const std::stop_token& stop) {
+std::jthread Versions::watch(System& system, Wiring& wiring) {
+  return std::jthread{[this, &system, &wiring](const std::stop_token& stop) {
     std::mutex unshared;
     std::unique_lock lock{unshared};
     std::condition_variable_any stopping;
@@ -24,15 +24,16 @@ std::jthread Versions::watch(System& system) {
     while (!stopping.wait_for(lock, stop, std::chrono::milliseconds{200}, stopped)) {
       // An editor may take the file away for a moment.
       const auto text = detail::read_file(source_.headers.front());
-      if (text && std::exchange(text_, text) != text) reload(system);
+      if (text && std::exchange(text_, text) != text) reload(system, wiring);
     }
   }};
 }
 
-void Versions::reload(System& system) try {
+void Versions::reload(System& system, Wiring& wiring) try {
   // The reload compiles for the GPU, so only the descriptors are wanted here.
   const dynamic::Library& next = detail::load_any_version(source_);
-  const ReloadInfo info = system.reload(source_).get();
+  ReloadInfo info;
+  wiring.reload(next, [&] { info = system.reload(source_).get(); });
   latest_ = &next;
   fmt::print(stderr, "ringlet: reloaded {}\n", fmt::join(info.actors, ", "));
 } catch (const std::exception& error) {

@@ -4,6 +4,8 @@
 #include <ringlet/dynamic.hpp>
 #include <thread>
 
+#include "cli/wiring.hpp"
+
 namespace ringlet::cli {
 
 /// The newest version of the header that has been loaded, for `--watch`.
@@ -16,10 +18,10 @@ class Versions {
   const dynamic::Library& latest() const { return *latest_; }
 
   /// Reloads the header whenever it changes, and says so on stderr, until the thread is destroyed.
-  [[nodiscard]] std::jthread watch(System& system);
+  [[nodiscard]] std::jthread watch(System& system, Wiring& wiring);
 
  private:
-  void reload(System& system);
+  void reload(System& system, Wiring& wiring);
 
   ReloadOptions source_;
   std::optional<std::string> text_;

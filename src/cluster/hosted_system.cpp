@@ -119,15 +119,18 @@ void HostedSystem::serve_memory_call(Call call, u32 place, Frame& in, Frame& out
       const auto bytes = in.get<std::size_t>();
       return lend(local_rank_->allocate_common(place, bytes, in.get<std::string_view>()));
     }
-    case Call::allocate_region: {
-      const auto region = in.get<Region>();
-      const auto least = in.get<std::size_t>();
-      return lend(node.allocate_region(region, least, in.get<std::size_t>()));
+    case Call::allocate_growing: {
+      const GrowingArrays made = node.allocate_growing(in.get<GrowthPlan>());
+      out.put(made);
+      return lend(made.owner);
     }
-    case Call::grow_region: {
-      const auto region = in.get<Region>();
-      return out.put(node.grow_region(region, in.get<std::size_t>()));
+    case Call::grow: {
+      auto* const growth = in.get<Growth*>();
+      out.put(node.grow(growth, in.get<u64>()));
+      return out.put(node.mapped_items(growth));
     }
+    case Call::heap_job:
+      return node.run_heap_job(in.get<HeapJob>());
     case Call::free:
       memory_.erase(in.get<std::byte*>());
       return;

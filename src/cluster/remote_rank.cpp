@@ -37,12 +37,22 @@ class RemoteNode final : public NodeBackend {
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
     return owned(endpoint_, endpoint_.call(Call::allocate, Frame::of(bytes, purpose)).get());
   }
-  Memory allocate_region(Region region, std::size_t least, std::size_t most) override {
-    return owned(endpoint_,
-                 endpoint_.call(Call::allocate_region, Frame::of(region, least, most)).get());
+  GrowingArrays allocate_growing(const GrowthPlan& plan) override {
+    Frame reply = endpoint_.call(Call::allocate_growing, Frame::of(plan)).get();
+    auto made = reply.get<GrowingArrays>();
+    made.owner = owned(endpoint_, std::move(reply));
+    return made;
   }
-  std::size_t grow_region(Region region, std::size_t bytes) override {
-    return endpoint_.call(Call::grow_region, Frame::of(region, bytes)).get().get<std::size_t>();
+  u32 grow(Growth* growth, u64 items) override {
+    return endpoint_.call(Call::grow, Frame::of(growth, items)).get().get<u32>();
+  }
+  u32 mapped_items(Growth* growth) override {
+    Frame reply = endpoint_.call(Call::grow, Frame::of(growth, u64{0})).get();
+    reply.get<u32>();
+    return reply.get<u32>();
+  }
+  void run_heap_job(const HeapJob& job) override {
+    endpoint_.call(Call::heap_job, Frame::of(job)).get();
   }
 
   void copy(std::span<std::byte> to, const std::byte* from) override {

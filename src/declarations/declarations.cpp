@@ -64,7 +64,8 @@ Declarations read_declarations(const std::filesystem::path& object,
     const bool is_state = name.starts_with("ringlet::detail::ActorMarker<");
     if (!is_state && !name.starts_with("ringlet::detail::MessageMarker<")) continue;
     const MarkedType marked = marked_by(info, marker);
-    ReadType read = read_type(info, marked.type, !is_state && travels_packed(info, marked.type));
+    ReadType read = is_state ? read_state(info, marked.type)
+                             : read_type(info, marked.type, travels_packed(info, marked.type));
     read.description.name = marked.name;
     refusals.check_fields(read, is_state);
     if (is_state && marked.type) {

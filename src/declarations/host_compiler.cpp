@@ -9,6 +9,7 @@
 #include "support/environment.hpp"
 #include "support/process.hpp"
 #include "toolkit/compiler/builtin_headers.hpp"
+#include "toolkit/cuda/toolkit.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -52,9 +53,15 @@ std::filesystem::path HostCompiler::compile_headers(const HostSources& sources) 
                                      "-gdwarf-5",
                                      "-fno-eliminate-unused-debug-types",
                                      "-DRINGLET_DETAIL_EXPORTING",
-                                     "-I" + folder().string(),
-                                     "-include",
-                                     folder() / "ringlet/detail/reflection/exports.hpp"};
+                                     "-I" + folder().string()};
+  for (const char* header :
+       {"wire/hide_macros.hpp", "reflection/exports.hpp", "wire/restore_macros.hpp"})
+    arguments.insert(arguments.end(), {"-include", folder() / "ringlet/detail" / header});
+#ifdef RINGLET_TOOLKIT_ROOT
+  // For <cuda_fp16.h>, which NVRTC finds by itself.
+  for (const auto& root : cuda::toolkit_roots())
+    arguments.insert(arguments.end(), {"-idirafter", root / "include"});
+#endif
   for (const auto& path : sources.include_folders) arguments.push_back("-I" + path.string());
   arguments.insert(arguments.end(), sources.flags.begin(), sources.flags.end());
   for (const auto& header : sources.headers)

@@ -8,8 +8,34 @@
 #include <set>
 
 #include "declarations/members.hpp"
+#include "support/state_parts.hpp"
 
 namespace ringlet::detail {
+namespace {
+
+/// Whether the type is one of libc++'s that the GPU lays out as libstdc++ does. The two may have
+/// the same size, and the layout check sees no private members.
+bool differs_on_gpu(const std::string& name) {
+  const std::string outer = name.substr(0, name.find('<'));
+  return outer.starts_with("std::__1::") &&
+         (outer.ends_with("_engine") || outer.ends_with("_distribution") ||
+          outer.ends_with("::variant"));
+}
+
+/// Ringlet's container in the place of one of the standard's. It is empty for any other type.
+std::string_view replacement_for(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> replacements[] = {
+      {"::vector", "Vector"}, {"::basic_string", "String"}, {"::deque", "Deque"},
+      {"list", "Deque"},      {"::queue", "Deque"},         {"::priority_queue", "PriorityQueue"},
+      {"map", "HashMap"},     {"::set", "HashMap"},         {"_set", "HashMap"}};
+  const std::string_view outer = name.substr(0, name.find('<'));
+  for (const auto& [ending, replacement] : replacements) {
+    if (outer.starts_with("std::") && outer.ends_with(ending)) return replacement;
+  }
+  return {};
+}
+
+}  // namespace
 
 void Refusals::check_fields(const ReadType& type, bool is_state) {
   struct Part {
@@ -25,7 +51,11 @@ void Refusals::check_fields(const ReadType& type, bool is_state) {
     const Part part = std::move(pending.back());
     pending.pop_back();
     const TypeNode& node = whole.nodes[part.index];
-    if (node.kind == TypeKind::pointer && !part.in_buffer) {
+    if (const std::string_view other = replacement_for(node.name); is_state && !other.empty()) {
+      add(part.place, fmt::format("{} is a standard container, which a handler cannot use; use "
+                                  "ringlet::{}, from <ringlet/containers.hpp>",
+                                  part.path, other));
+    } else if (node.kind == TypeKind::pointer && !part.in_buffer) {
       const bool is_view = node.name != "a pointer";
       add(part.place,
           fmt::format("{} is {}, which means nothing on another device or after a restore; {}",
@@ -35,6 +65,10 @@ void Refusals::check_fields(const ReadType& type, bool is_state) {
                           : "use a Buffer, a Text, a Ref or an index"));
     } else if (node.kind == TypeKind::floating && node.size > sizeof(double)) {
       add_long_double(part.place, part.path);
+    } else if (differs_on_gpu(node.name)) {
+      add(part.place,
+          fmt::format("{} is a {}, which a GPU lays out differently; build with libstdc++",
+                      part.path, node.name.substr(0, node.name.find('<'))));
     } else if (seen.emplace(part.index, part.in_buffer).second) {
       for (const TypeIndex argument : node.arguments) {
         pending.push_back(
@@ -48,6 +82,11 @@ void Refusals::check_fields(const ReadType& type, bool is_state) {
                            is_users ? type.places[part.index][i] : part.place, part.in_buffer});
       }
     }
+  }
+  try {
+    if (is_state) ContainerLayout::of(whole);
+  } catch (const InvalidArgument& misplaced) {
+    add(type.places.front().empty() ? "" : type.places.front().front(), misplaced.what());
   }
 }
 

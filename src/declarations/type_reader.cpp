@@ -30,6 +30,11 @@ std::optional<TypeKind> library_kind(const DebugInfo& info, const Die& type) {
       {"ringlet::Value", TypeKind::value},
       {"ringlet::Array", TypeKind::list},
       {"ringlet::Map", TypeKind::map},
+      {"ringlet::Deque", TypeKind::container},
+      {"ringlet::HashMap", TypeKind::container},
+      {"ringlet::PriorityQueue", TypeKind::container},
+      {"ringlet::String", TypeKind::container},
+      {"ringlet::Vector", TypeKind::container},
       {"ringlet::AnyRef", TypeKind::handle},
       {"ringlet::Buffer", TypeKind::handle},
       {"ringlet::Group", TypeKind::handle},
@@ -72,7 +77,7 @@ TypeNode number_of(const Die& type) {
 
 class TypeReader {
  public:
-  explicit TypeReader(const DebugInfo& info) : info_(info) {}
+  TypeReader(const DebugInfo& info, bool is_state) : info_(info), is_state_(is_state) {}
 
   TypeIndex add(const DieOrVoid& type, bool packed) {
     const auto [known, fresh] =
@@ -177,7 +182,7 @@ class TypeReader {
   }
 
   TypeNode library_type(TypeNode node, const Die& type, bool packed) {
-    if (node.kind > TypeKind::packed_record && !packed) {
+    if (is_packed_kind(node.kind) && !packed) {
       node.kind = TypeKind::pointer;
       return node;
     }
@@ -220,6 +225,17 @@ class TypeReader {
           node.arguments.push_back(node.name.starts_with("ringlet::Buffer<") ? add(argument, false)
                                                                              : referred(argument));
         }
+        if (is_state_ && !arguments.empty() && node.name.starts_with("ringlet::Recipient<")) {
+          const DieOrVoid& message = arguments.front();
+          node.message_nodes =
+              read_type(info_, message, travels_packed(info_, message)).description.nodes;
+        }
+        break;
+      case TypeKind::container:
+        for (const DataMember& member : members_of(type)) {
+          if (const DieOrVoid storage = member.die.type(); storage && storage->is_struct())
+            node.arguments.push_back(add(type_arguments(*storage).at(0), false));
+        }
         break;
       case TypeKind::list:
         if (arguments.at(0) && info_.name_of(*arguments[0]).starts_with("ringlet::Entry<")) {
@@ -246,6 +262,7 @@ class TypeReader {
   }
 
   const DebugInfo& info_;
+  bool is_state_;
   std::vector<TypeNode> nodes_;
   std::vector<std::vector<std::string>> places_;
   std::map<std::pair<Dwarf_Off, bool>, TypeIndex> indices_;
@@ -263,7 +280,7 @@ bool travels_packed(const DebugInfo& info, const DieOrVoid& type) {
   const std::optional<TypeKind> kind = library_kind(info, *type);
   if (kind == TypeKind::array || info.name_of(*type).starts_with("ringlet::Entry<"))
     return std::ranges::any_of(type_arguments(*type), is_packed_argument);
-  if (kind) return kind == TypeKind::optional || kind > TypeKind::packed_record;
+  if (kind) return kind == TypeKind::optional || is_packed_kind(*kind);
   const std::vector<DataMember> members = members_of(*type);
   return std::ranges::any_of(listed_in(*type), [&](const std::string& name) {
     const DataMember* member = member_named(members, name);
@@ -272,8 +289,14 @@ bool travels_packed(const DebugInfo& info, const DieOrVoid& type) {
 }
 
 ReadType read_type(const DebugInfo& info, const DieOrVoid& type, bool packed) {
-  TypeReader reader{info};
+  TypeReader reader{info, /*is_state=*/false};
   reader.add(type, packed);
+  return reader.take();
+}
+
+ReadType read_state(const DebugInfo& info, const DieOrVoid& type) {
+  TypeReader reader{info, /*is_state=*/true};
+  reader.add(type, false);
   return reader.take();
 }
 

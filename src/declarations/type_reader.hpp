@@ -22,4 +22,7 @@ bool travels_packed(const DebugInfo& info, const std::optional<Die>& type);
 /// `type` means void.
 ReadType read_type(const DebugInfo& info, const std::optional<Die>& type, bool packed);
 
+/// Describes the bytes of an actor's state, and gives each Recipient in it its `message_nodes`.
+ReadType read_state(const DebugInfo& info, const std::optional<Die>& type);
+
 }  // namespace ringlet::detail

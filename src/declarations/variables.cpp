@@ -88,8 +88,8 @@ class SectionReader {
 };
 
 bool is_users(std::string_view variable) {
-  constexpr std::string_view others[] = {"ringlet::detail::", "std::", "guard variable", "DW.ref.",
-                                         "__"};
+  constexpr std::string_view others[] = {"ringlet::detail::", "std::", "guard variable",
+                                         "DW.ref.",           "__",    "ringlet_running_batch"};
   return !variable.empty() &&
          std::ranges::none_of(others, [&](auto start) { return variable.starts_with(start); });
 }

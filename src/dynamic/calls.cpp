@@ -2,6 +2,9 @@
 // makes the untyped call that the typed one would.
 #include <fmt/format.h>
 
+#include <cstring>
+#include <ringlet/detail/wire/raw_storage.hpp>
+
 #include "dynamic/descriptors.hpp"
 #include "mailbox/mailbox.hpp"
 #include "runtime/coordinator.hpp"
@@ -113,6 +116,18 @@ Group spawn(System& system, const Actor& actor, std::size_t count, Bytes initial
     throw InvalidArgument{fmt::format("a state of {} has {} bytes, but {} were given for {} actors",
                                       actor.name(), size, initial.size(), count)};
   }
+  // A container's bytes hold an address, which only its own constructor can be trusted with.
+  const auto layout = detail::ContainerLayout::of(detail::type_of(actor));
+  const Bytes defaults = actor.state().default_value();
+  for (std::size_t at = 0; layout.has_containers() && at < initial.size(); at += size) {
+    for (const auto [offset, element] : layout.types.front().places) {
+      if (defaults.empty() ||
+          std::memcmp(&initial[at + offset], &defaults[offset], sizeof(detail::RawStorage)) != 0) {
+        throw InvalidArgument{fmt::format(
+            "the containers in a state of {} must be those of its default value", actor.name())};
+      }
+    }
+  }
   const auto kind = keyed ? detail::GroupKind::keyed : detail::GroupKind::spawned;
   return Access::make<Group>(
       actor, detail::runtime_of(system).groups().make(
@@ -154,7 +169,11 @@ void broadcast(System& system, const Group& to, const Message& message, Bytes by
 std::vector<std::byte> states(System& system, const Group& group) {
   const detail::GroupId id = Access::id(group);
   const detail::Coordinator& coordinator = detail::coordinator_of(system);
-  if (detail::is_keyed(group.actor())) return read_living(coordinator, id);
+  if (detail::ContainerLayout::of(detail::type_of(group.actor())).has_containers()) {
+    throw InvalidArgument{fmt::format(
+        "the states of {} have containers, and so are not plain bytes", group.actor().name())};
+  }
+  if (detail::is_keyed(group.actor())) return read_flat_states(coordinator, id).flat.states;
   std::vector<std::byte> copy(id.count * group.actor().state().size());
   read_states(coordinator, id, copy);
   return copy;
@@ -162,7 +181,8 @@ std::vector<std::byte> states(System& system, const Group& group) {
 
 void remember(System& system, const std::string& name, const Group& group) {
   const detail::GroupId id = Access::id(group);
-  system.remember(name, detail::RememberedGroup{id.first.bits, id.count});
+  system.remember(name,
+                  detail::RememberedGroup{id.first.bits, id.count | detail::u64{id.seed} << 32});
 }
 
 CheckpointInfo restore(System& system, const std::filesystem::path& path, const Library& library) {
@@ -173,7 +193,8 @@ CheckpointInfo restore(System& system, const std::filesystem::path& path, const 
 
 Group recall(System& system, const std::string& name, const Actor& actor) {
   const auto [first, count] = system.recall<detail::RememberedGroup>(name);
-  const detail::GroupId id{{first}, count};
+  const detail::GroupId id{
+      {first}, static_cast<detail::u32>(count), static_cast<detail::u32>(count >> 32)};
   detail::Groups& groups = detail::runtime_of(system).groups();
   const auto unchanging = groups.exclude_changes();
   const detail::ActorType* type = groups.record_of(id).type;

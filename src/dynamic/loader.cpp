@@ -11,6 +11,7 @@
 #include "backend/modules.hpp"
 #include "dynamic/descriptors.hpp"
 #include "generator/gpu_build.hpp"
+#include "generator/listing.hpp"
 #include "runtime/reloader.hpp"
 #include "support/environment.hpp"
 

@@ -6,9 +6,11 @@
 
 #include <ringlet/dynamic.hpp>
 
-#include "generator/listing.hpp"
-
 namespace ringlet::detail {
+
+// Their headers include ringlet::gpu, which the command cannot do in a build without CUDA.
+struct ActorSources;
+struct ListedActor;
 
 /// Does what `dynamic::load` does, for systems with that backend. The options must be settled.
 const dynamic::Library& load_library(const ReloadOptions& source, Backend backend);

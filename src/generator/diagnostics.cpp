@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "generator/unavailable.hpp"
 #include "support/type_name.hpp"
+#include "toolkit/compiler/ascii_names.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -34,17 +36,12 @@ std::string explain(const std::string& log, const ActorSources& sources) {
     const std::size_t at = log.find(unresolved);
     if (at == std::string::npos) continue;
     const std::size_t start = at + unresolved.size();
-    const std::string function = demangle(log.substr(start, log.find('\'', start) - start).c_str());
+    const std::string function =
+        with_names_restored(demangle(log.substr(start, log.find('\'', start) - start).c_str()));
     return fmt::format("{}error: a handler calls {}, which must then be defined in a header\n{}",
                        place_of(function, sources), function, log);
   }
-  if (log.find("cannot open source file") != std::string::npos) {
-    return log +
-           "\nnote: an actor's header may include <ringlet/actor.hpp>, headers on the target's "
-           "include path, and the standard headers that Ringlet's docs/actors.md lists; put "
-           "host-only code under #ifndef __CUDACC_RTC__";
-  }
-  return log;
+  return explain_unavailable(log, sources).value_or(log);
 }
 
 }  // namespace ringlet::detail

@@ -7,7 +7,7 @@
 
 namespace ringlet::detail {
 
-/// Returns NVRTC's log, with an explanation added for the mistakes that actors' authors often make.
+/// Returns NVRTC's log, or an explanation of it for the mistakes that actors' authors often make.
 std::string explain(const std::string& log, const ActorSources& sources);
 
 }  // namespace ringlet::detail

@@ -34,6 +34,12 @@ extern "C" __global__ void __launch_bounds__(ringlet::detail::ColumnPlan::block_
 extern "C" __global__ void {copy}(const __grid_constant__ ringlet::detail::RunCopy copy) {{
   ringlet::detail::copy_runs(copy);
 }}
+
+// Takes blocks of the heap for the host, or gives them back.
+extern "C" __global__ void {heap}(const __grid_constant__ ringlet::detail::HeapJob job) {{
+  const unsigned number = blockIdx.x * blockDim.x + threadIdx.x;
+  if (number < job.count) job.run(number);
+}}
 )";
 
 // What comes before the pragma is the same for every type, and so may be precompiled.
@@ -63,7 +69,7 @@ __device__ ringlet::detail::Handled ringlet_unused;
 std::string scheduler_source() {
   return fmt::format(scheduler_template, fmt::arg("kernel", ring_kernel_name),
                      fmt::arg("clock", clock_kernel_name), fmt::arg("columns", column_kernel_name),
-                     fmt::arg("copy", copy_kernel_name));
+                     fmt::arg("copy", copy_kernel_name), fmt::arg("heap", heap_kernel_name));
 }
 
 /// A type's symbol depends only on its name, so its code can be cached whatever its number.
@@ -72,7 +78,7 @@ std::string symbol_of(const std::string& actor) {
 }
 
 std::string types_source(const ActorSources& sources, const std::vector<std::string>& actors) {
-  std::string source = fmt::format("{}\n{}\n", type_preamble, include_lines(sources));
+  std::string source = fmt::format("{}\n{}\n", type_preamble, include_lines_for_nvrtc(sources));
   for (const std::string& actor : actors)
     source += fmt::format("RINGLET_DETAIL_DEFINE_TYPE({},\n    ::{})\n", symbol_of(actor), actor);
   return source;
@@ -131,9 +137,10 @@ gpu::CompileRequest types_request(const ActorSources& sources,
 }
 
 gpu::CompileRequest listing_request(const ActorSources& sources, const KernelTarget& target) {
-  return part_request(sources, "ringlet_listing.cu",
-                      fmt::format("{}{}{}", type_preamble, listing_marker, include_lines(sources)),
-                      {target.architecture, target.kind, target.threads});
+  return part_request(
+      sources, "ringlet_listing.cu",
+      fmt::format("{}{}{}", type_preamble, listing_marker, include_lines_for_nvrtc(sources)),
+      {target.architecture, target.kind, target.threads});
 }
 
 gpu::CompileRequest table_request(const std::vector<std::string>& actors,

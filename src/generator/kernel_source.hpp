@@ -15,13 +15,15 @@ inline constexpr const char* ring_kernel_name = "ringlet_ring";
 inline constexpr const char* clock_kernel_name = "ringlet_clock";
 inline constexpr const char* column_kernel_name = "ringlet_columns";
 inline constexpr const char* copy_kernel_name = "ringlet_copy";
+inline constexpr const char* heap_kernel_name = "ringlet_heap";
 
 /// The kernels that are linked with the scheduler, as `BinaryState::kernels` lists them.
 inline std::map<std::string, std::string> scheduler_kernels() {
   return {{ring_kernel_name, "??"},
           {clock_kernel_name, "ii"},
           {column_kernel_name, "?i"},
-          {copy_kernel_name, "?"}};
+          {copy_kernel_name, "?"},
+          {heap_kernel_name, "?"}};
 }
 
 /// The size of block that `block_threads_for` gives the GPUs of an architecture, such as sm_90.

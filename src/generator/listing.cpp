@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "support/type_name.hpp"
+#include "toolkit/compiler/ascii_names.hpp"
 #include "toolkit/compiler/nvrtc_program.hpp"
 #include "toolkit/compiler/request.hpp"
 
@@ -42,7 +43,7 @@ std::string as_written(std::string name) {
 /// Adds the type that one instance of the template `listed` describes in its mangled name.
 void add_type(std::map<std::string, ListedActor>& actors, const std::string& symbol,
               const ActorSources& sources) {
-  const auto parts = template_arguments(demangle(symbol.c_str()));
+  const auto parts = template_arguments(with_names_restored(demangle(symbol.c_str())));
   if (parts.size() != 9) {
     throw CompileError{fmt::format("error: a type's name is too long to demangle: {}", symbol)};
   }

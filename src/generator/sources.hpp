@@ -32,12 +32,17 @@ ActorSources sources_leading_to(const ActorSources& sources, const std::string& 
 /// An #include line for each root.
 std::string include_lines(const ActorSources& sources);
 
+/// The same for NVRTC, which cannot hide a macro for a while. A macro such as `N` is defined only
+/// across these lines, even if it comes from an option, so Ringlet's headers go before or after.
+std::string include_lines_for_nvrtc(const ActorSources& sources);
+
 /// Writes the headers under a folder, so that they include each other there and a compiler's
 /// messages still name the originals. Returns the roots' copies.
 std::vector<std::filesystem::path> write_copy(const ActorSources& sources,
                                               const std::filesystem::path& folder);
 
-/// Returns a request to compile `source`, which includes the roots, with the actors' options.
+/// Returns a request to compile `source`, which has `include_lines_for_nvrtc`, with the actors'
+/// options.
 gpu::CompileRequest request_for(const ActorSources& sources, std::string name, std::string source,
                                 std::string architecture);
 

@@ -118,7 +118,7 @@ const ListedActor* compare(const gpu::ActorInfo& actor, const std::vector<Listed
   const std::size_t messages = actor.messages.size();
   const auto found = std::find_if(listed.begin(), listed.end(), [&](const ListedActor& other) {
     return without_spaces(other.name()) == without_spaces(name) &&
-           other.types.size() == 1 + 2 * messages;
+           (other.types.size() - 1) / 2 == messages;
   });
   Inspection inspection{problems};
   inspection.require(found != listed.end(), Flaw::undeclared,

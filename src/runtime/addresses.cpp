@@ -126,9 +126,10 @@ AddressRange AddressRange::for_pool(u32 position_bits, std::optional<Header> at)
         fmt::format("a process holds at most {} pools and keyed groups at once", most_pools)};
   }
   const u64 step = u64{1} << position_bits;
-  u64 first = round_up(deal->floor, step);
+  // The generation before the first is for lookup addresses.
+  u64 first = round_up(deal->floor, step) + step;
   // A broadcast's range must fit in the indices of one id.
-  if (static_cast<u32>(first) + step > max_group_size) first = round_up(first, u64{1} << 32);
+  if (static_cast<u32>(first) + step > max_group_size) first = round_up(first + 1, u64{1} << 32);
   const Header block = Header::address(first_pooled_group + deal->place * ids_per_pool, 0);
   return {address_in_pool(block, first), numbers_per_pool};
 }

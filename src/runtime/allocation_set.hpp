@@ -1,12 +1,22 @@
 #pragma once
 
-#include <bit>
 #include <ringlet/detail/wire/free_list.hpp>
 #include <vector>
 
 #include "backend/transfer.hpp"
 
 namespace ringlet::detail {
+
+/// Arrays with one element for each item of a free list.
+struct ItemTable {
+  FreeList free;
+  std::vector<std::byte*> arrays;
+
+  template <class T>
+  T* array(std::size_t i) const {
+    return reinterpret_cast<T*>(arrays[i]);
+  }
+};
 
 /// Allocations of node memory that are freed together.
 class AllocationSet {
@@ -28,32 +38,37 @@ class AllocationSet {
     return to;
   }
 
-  /// Makes a list of `capacity` things. Its ring holds at least `room`, for a list that is also
-  /// given things which came from other nodes' lists.
-  FreeList free_list(u32 capacity, std::string_view purpose, u32 room = 0) {
-    const u32 cells = std::bit_ceil(std::max(capacity, room));
-    return {allocate<u64>(cells, purpose),
-            upload(std::vector{FreeCounters{0, first_ticket, first_ticket, 0}}, purpose), cells - 1,
-            capacity};
-  }
+  /// They grow only if the plan's `first` is below its `most`. An array of no bits is null.
+  GrowingArrays growing(GrowthPlan plan);
 
-  Deadlines deadlines(u32 count, std::string_view purpose) {
-    const std::size_t leaves = leaves_for(count);
-    return {allocate<u64>(leaves * deadlines_per_leaf, purpose), allocate<u64>(leaves, purpose)};
-  }
+  /// Makes the plan's arrays and their free list. Its stack has `cells_each` cells for each item,
+  /// since some lists are also given items that came from other nodes' lists.
+  ItemTable table(GrowthPlan plan, u32 cells_each = 1);
 
-  void adopt(const AllocationSet& other) {
-    memory_.insert(memory_.end(), other.memory_.begin(), other.memory_.end());
-    add(bytes_, other.bytes_);
-  }
+  void adopt(const AllocationSet& other);
 
   /// Any thread may call it.
-  std::size_t bytes() const { return observe(bytes_); }
+  std::size_t bytes() const;
 
  private:
   NodeBackend* backend_;
   std::vector<Memory> memory_;
   std::size_t bytes_ = 0;
+  /// Guarded by a mutex of the file's own, since `bytes` may run at any time.
+  std::vector<std::pair<Growth*, GrowthPlan>> growths_;
 };
+
+/// Gives a list's first `items` their memory, or throws OutOfMemory. Call it only between leases,
+/// or before the node knows of the list.
+void provide_items(NodeBackend& backend, const FreeList& list, std::size_t items,
+                   std::string_view what);
+/// Resets a free list, so that it holds `returned` and all but the first `used` of its fresh
+/// items. Those must have their memory.
+void refill(NodeBackend& backend, const FreeList& list, std::size_t used,
+            std::span<const u64> returned);
+/// Returns how many fresh items the list has given out.
+u32 ever_used(NodeBackend& backend, const FreeList& list);
+/// Returns how many of its items have memory.
+u32 items_with_memory(NodeBackend& backend, const FreeList& list);
 
 }  // namespace ringlet::detail

@@ -28,7 +28,7 @@ const NodeCounters* counters_of(System& system) {
 Bytes key_in(const ActorType& type, const Node& node, const Delivery& delivery) {
   const Header header = delivery.header;
   if (type.key_size == 0 || header.form() == Form::broadcast ||
-      !node.groups.details_of(header).is_open_address(header))
+      !node.groups.details_of(header).names_bucket(header))
     return {};
   const bool after_head = header.packed() || header.signal();
   return {bytes_of(delivery.message()[after_head ? 2 : 0]), type.key_size};

@@ -62,6 +62,6 @@ class Coordinator {
 
 // Both wait for the calling thread's earlier sends, and throw any loss.
 void read_states(const Coordinator& coordinator, GroupId group, std::span<std::byte> states);
-std::vector<std::byte> read_living(const Coordinator& coordinator, GroupId group);
+FlatStatesRead read_flat_states(const Coordinator& coordinator, GroupId group);
 
 }  // namespace ringlet::detail

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <ringlet/detail/dispatch/topic_actor.hpp>
 #include <ringlet/error.hpp>
 
+#include "runtime/group_states.hpp"
 #include "support/deadline.hpp"
 #include "support/type_name.hpp"
 
@@ -15,48 +15,101 @@ namespace {
 /// With this many buckets, a few keys seldom share a bucket, and therefore a shard.
 constexpr u32 least_buckets = 1024;
 
-/// `initial` is one state to repeat, or all of them.
-void fill(NodeBackend& backend, std::span<std::byte> states, Bytes initial) {
-  const auto is_zero = [](std::byte value) { return value == std::byte{0}; };
-  if (states.empty() || std::all_of(initial.begin(), initial.end(), is_zero)) return;
-  backend.write(states.first(initial.size()), initial.data());
-  for (std::size_t done = initial.size(); done < states.size(); done *= 2) {
-    backend.copy(states.subspan(done, std::min(done, states.size() - done)), states.data());
-  }
+/// A pool that grows has this many positions for each node. More would leave each too few
+/// addresses.
+constexpr u32 growing_pool_size = 1 << 26;
+/// A keyed group that grows has this many buckets, since its handles hold their number.
+constexpr u32 growing_buckets = 1 << 22;
+
+/// Allocates the arrays that have an element for each slot. A group that grows starts with about
+/// 2 MiB for the largest, which is the least that a GPU maps.
+void add_slots(GroupPart& part, const GroupPlan& plan, bool keeps_restart_states,
+               const std::string& purpose) {
+  const ActorType& type = plan.type;
+  const auto bits_if = [](bool wanted, std::size_t bytes) { return wanted ? u64{8} * bytes : 0; };
+  const bool keyed = plan.kind == GroupKind::keyed;
+  const bool expires =
+      keyed && whole_nanoseconds(plan.expire_after) != never_due && part.slots != 0;
+  const auto first =
+      static_cast<u32>(std::max<std::size_t>(2'000'000 / std::max(type.size, sizeof(Life)), 1));
+  const GrowthPlan arrays{
+      {bits_if(true, type.size), bits_if(type.traits.lifecycle, sizeof(Life)),
+       bits_if(keeps_restart_states, type.size), bits_if(keyed, sizeof(BucketEntry)),
+       bits_if(keyed, type.key_size), bits_if(expires, sizeof(u64)), bits_if(expires, sizeof(u64)),
+       expires ? 64 / deadlines_per_leaf : 0},
+      plan.grows ? std::min(first, part.slots) : part.slots,
+      part.slots,
+      true,
+      purpose};
+  const ItemTable table = plan.kind != GroupKind::spawned
+                              ? part.allocations.table(arrays)
+                              : ItemTable{{}, part.allocations.growing(arrays).arrays};
+  GroupDetails& details = part.details;
+  part.states = table.arrays[0];
+  details.free = table.free;
+  details.lives = table.array<Life>(1);
+  details.restart_states = table.arrays[2];
+  details.entries = table.array<BucketEntry>(3);
+  details.keys = table.arrays[4];
+  details.expiring = table.array<u64>(5);
+  details.expiries = {table.array<u64>(6), table.array<u64>(7)};
 }
 
-/// Allocates what a lifecycle needs on one node. `initial` has the states of this part's slots, or
-/// one for all of them.
-void add_lives(NodeBackend& backend, GroupPart& part, const GroupPlan& plan, Bytes initial,
-               bool states_differ, const std::string& purpose) {
-  const std::size_t size = plan.type.size;
-  const u32 count = part.slots;
+/// Allocates and fills what a group has once on a node, but for its initial state.
+void add_details(NodeMemory& node, GroupPart& part, const GroupMemory& group, const GroupPlan& plan,
+                 const std::string& purpose) {
+  const ActorType& type = plan.type;
+  AllocationSet& allocations = part.allocations;
   GroupDetails& details = part.details;
-  details.lives = part.allocations.allocate<Life>(count, purpose);
-  details.supervision = plan.supervision;
-  details.expire_after = whole_nanoseconds(plan.expire_after);
-
-  auto* common = part.allocations.allocate<std::byte>(size, purpose);
-  if (!plan.initial.empty()) fill(backend, {common, size}, plan.initial.first(size));
-  details.initial = common;
-  const bool differ = states_differ || plan.kind == GroupKind::pool || plan.initial.size() > size;
-  if (differ && plan.supervision.on_failure == OnFailure::restart) {
-    details.restart_states = part.allocations.allocate<std::byte>(count * size, purpose);
-    fill(backend, {details.restart_states, count * size}, initial);
+  if (type.traits.lifecycle) {
+    details.supervision = plan.supervision;
+    details.expire_after = whole_nanoseconds(plan.expire_after);
+    details.initial = allocations.allocate<std::byte>(type.size, purpose);
   }
-
-  if (plan.kind != GroupKind::spawned) details.free = part.allocations.free_list(count, purpose);
+  if (type.traits.lifecycle && !group.generators.empty()) {
+    details.generators = allocations.upload(group.generators, purpose);
+    details.generator_count = static_cast<u32>(group.generators.size());
+  }
   if (plan.kind == GroupKind::keyed) {
     details.buckets =
-        part.allocations.allocate<Bucket>(count == 0 ? 1 : details.positions, purpose);
-    details.entries = part.allocations.allocate<BucketEntry>(count, purpose);
-    details.key_bytes = static_cast<u32>(plan.type.key_size);
-    details.keys = part.allocations.allocate<std::byte>(count * plan.type.key_size, purpose);
+        allocations.allocate<Bucket>(part.slots == 0 ? 1 : details.positions, purpose);
+    details.key_bytes = static_cast<u32>(type.key_size);
   }
-  if (details.expire_after != never_due && count != 0) {
-    details.expiries = part.allocations.deadlines(count, purpose);
-    details.expiring = part.allocations.allocate<u64>(count, purpose);
+  if (plan.kind != GroupKind::spawned) {
+    details.occupancy = Occupancy::for_positions(details.positions, node.backend().shape().shards);
+    details.occupancy.words = allocations.allocate<u32>(details.occupancy.word_count(), purpose);
   }
+  if (plan.kind == GroupKind::pool && !group.distribution->only()) {
+    details.chunk_shift = group.distribution->shift();
+    details.chunk_positions =
+        allocations.upload(group.distribution->chunk_positions(node.node().links.self), purpose);
+  }
+  if (type.traits.phases)
+    details.stamps = allocations.allocate<Stamp>(node.node().queues.for_actors, purpose);
+  if (type.traits.constants) {
+    const Memory defaults = map_host_memory(type.constants.size, purpose);
+    type.make_default_constants(defaults.get());
+    auto* constants = allocations.allocate<std::byte>(type.constants.size, purpose);
+    node.backend().write({constants, type.constants.size},
+                         plan.constants.empty() ? defaults.get() : plan.constants.data());
+    details.constants = constants;
+  }
+  if (type.traits.lifecycle || type.traits.phases || type.traits.constants)
+    part.node_details = allocations.upload(std::vector{details}, purpose);
+}
+
+void own_containers(NodeMemory& node, GroupPart& part, const ContainerLayout& layout) {
+  const auto arrays = [&backend = node.backend(), size = layout.size(), states = part.states,
+                       slots = part.slots, details = part.details] {
+    const std::size_t bytes =
+        size *
+        (details.free.counters != nullptr ? items_with_memory(backend, details.free) : slots);
+    std::vector<Bytes> all{{states, bytes}};
+    if (details.restart_states != nullptr) all.emplace_back(details.restart_states, bytes);
+    if (details.initial != nullptr) all.emplace_back(details.initial, size);
+    return all;
+  };
+  part.containers = std::make_unique<OwnedContainers>(node, layout, arrays);
 }
 
 /// Uploads the group's table of homes. A keyed group takes its slots from free lists, so its table
@@ -80,30 +133,6 @@ void add_homes(NodeBackend& backend, GroupPart& part, const GroupMemory& group) 
   part.homes.spans = spans;
 }
 
-/// Lists the free addresses of a pool that spans nodes. A free list would name its fresh things as
-/// the pool's first positions, which are not the ones that this node has.
-void fill_pool_free_lists(NodeSet& node_set, const GroupMemory& pool) {
-  const u64 first = number_in_pool(pool.first()) + pool.parts.front().details.generation_step();
-  std::vector<std::vector<u64>> numbers(node_set.size());
-  for (u32 position = 0; position < pool.positions(); ++position)
-    numbers[pool.distribution->node_of(position)].push_back(first + position);
-  for (u32 node = 0; node < node_set.size(); ++node)
-    refill(node_set[node].backend(), pool.parts[node].details.free, numbers[node].size(),
-           numbers[node]);
-}
-
-/// Splits an array with `size` bytes for each position into an array of slots for each node.
-std::vector<std::vector<std::byte>> scatter_to_nodes(const Distribution& distribution, Bytes whole,
-                                                     std::size_t size) {
-  std::vector<std::vector<std::byte>> parts(distribution.spans().size());
-  distribution.for_each_chunk([&](Home home, u32 position, u32 count) {
-    const Bytes rest = whole.subspan(std::min(position * size, whole.size()));
-    const Bytes chunk = rest.first(std::min(count * size, rest.size()));
-    parts[home.node].insert(parts[home.node].end(), chunk.begin(), chunk.end());
-  });
-  return parts;
-}
-
 u32 position_bits(u32 positions) { return static_cast<u32>(std::bit_width(positions - 1)); }
 
 /// Makes the addresses and empty parts of a topic or a phase, which lives on `home`.
@@ -117,6 +146,12 @@ GroupMemory builtin_group(NodeSet& node_set, u32 home, u32 positions, std::optio
 }
 
 }  // namespace
+
+GroupPlan GroupMemory::bounded(GroupPlan plan) {
+  plan.grows = plan.kind != GroupKind::spawned && plan.count == unlimited;
+  if (plan.grows) plan.count = plan.kind == GroupKind::pool ? growing_pool_size : max_pool_size;
+  return plan;
+}
 
 void GroupMemory::check(const GroupPlan& plan) {
   if (plan.kind == GroupKind::spawned && plan.count > max_group_size) {
@@ -139,6 +174,7 @@ void GroupMemory::check(const GroupPlan& plan) {
 u32 GroupMemory::positions_for(const GroupPlan& plan, u32 nodes) {
   check(plan);
   if (plan.kind == GroupKind::spawned) return static_cast<u32>(plan.count);
+  if (plan.kind == GroupKind::keyed && plan.grows) return growing_buckets;
   // Each node must get the whole capacity. Placement in blocks gives it that if its share is a
   // whole number of chunks.
   const std::size_t chunk = nodes == 1 ? 1 : std::bit_floor(plan.count / 16 | 1);
@@ -160,86 +196,90 @@ std::shared_ptr<AddressRange> GroupMemory::addresses_for(GroupKind kind, u32 pos
 GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
                                     Distribution distribution,
                                     std::shared_ptr<AddressRange> addresses,
-                                    const Contents& contents) {
-  const std::vector<u32>& living = contents.living;
-  GroupMemory group{std::move(addresses), std::make_shared<Distribution>(std::move(distribution)),
-                    plan.kind};
-  group.capacity = static_cast<u32>(plan.count);
+                                    const std::optional<Contents>& contents) {
+  const ActorType& type = plan.type;
+  GroupMemory group{.addresses = std::move(addresses),
+                    .distribution = std::make_shared<Distribution>(std::move(distribution)),
+                    .kind = plan.kind,
+                    .capacity = static_cast<u32>(plan.count),
+                    .grows = plan.grows,
+                    .seed = plan.seed,
+                    .ordinal = plan.ordinal,
+                    .containers = ContainerLayout::of(type)};
+  for (const u64 offset : generator_offsets(TypeDescription::of(type.state)))
+    group.generators.push_back(
+        {offset, scatter((u64{plan.ordinal} << 32) + group.generators.size() + 1)});
   const bool pooled = plan.kind != GroupKind::spawned;
   GroupDetails details{};
   details.first = group.first();
   if (pooled) {
     details.positions = group.positions();
     details.position_bits = position_bits(group.positions());
+    details.seed = plan.seed;
     details.highest_number = number_in_pool(details.first) + 2 * details.generation_step() - 1;
     group.position_mask = (1U << details.position_bits) - 1;
   }
-
-  const std::size_t size = plan.type.size;
-  const bool scattered = !group.distribution->only();
-  std::vector<std::vector<std::byte>> dealt;
-  if (scattered && plan.initial.size() > size)
-    dealt = scatter_to_nodes(*group.distribution, plan.initial, size);
+  const bool states_differ =
+      plan.kind == GroupKind::pool ||
+      (!pooled && (contents ? contents->has_restart_states
+                            : plan.initial.size() > type.size || !group.generators.empty()));
+  const bool restarts = type.traits.lifecycle && plan.supervision.on_failure == OnFailure::restart;
 
   for (u32 node = 0; node < node_set.size(); ++node) {
     NodeBackend& backend = node_set[node].backend();
     GroupPart& part = group.parts.emplace_back(
         GroupPart{AllocationSet{backend}, nullptr, group.distribution->slots(node), details});
     if (plan.kind == GroupKind::keyed && part.slots != 0) {
-      const u32 crowd = living.empty() || living[node] <= group.capacity ? 0 : living[node];
-      part.slots = group.capacity + crowd;
+      const u32 living = contents ? contents->living[node] : 0;
+      part.slots = group.capacity + (living > group.capacity ? living : 0);
     }
-    const Bytes initial = dealt.empty() ? plan.initial : dealt[node];
-    const std::string purpose =
-        fmt::format("{} actors of type {}", part.slots, demangle(plan.type.identity.name()));
-    part.states = part.allocations.allocate<std::byte>(part.slots * size, purpose);
-    if (!pooled) fill(backend, {part.states, part.slots * size}, initial);
-
-    const Traits traits = plan.type.traits;
-    if (traits.lifecycle)
-      add_lives(backend, part, plan, initial, contents.has_restart_states, purpose);
-    if (pooled) {
-      Occupancy& occupancy = part.details.occupancy;
-      occupancy = Occupancy::for_positions(details.positions, backend.shape().shards);
-      occupancy.words = part.allocations.allocate<u32>(occupancy.word_count(), purpose);
-    }
-    if (traits.phases) {
-      part.details.stamps =
-          part.allocations.allocate<Stamp>(node_set[node].node().queues.for_actors, purpose);
-    }
-    if (traits.lifecycle || traits.phases)
-      part.node_details = part.allocations.upload(std::vector{part.details}, purpose);
+    const std::string name = demangle(type.identity.name());
+    const std::string purpose = plan.grows ? "actors of type " + name
+                                           : fmt::format("{} actors of type {}", part.slots, name);
+    add_slots(part, plan, states_differ && restarts, purpose);
+    add_details(node_set[node], part, group, plan, purpose);
     add_homes(backend, part, group);
+    if (group.containers.has_containers()) own_containers(node_set[node], part, group.containers);
   }
-  if (plan.kind == GroupKind::pool && scattered) fill_pool_free_lists(node_set, group);
+  if (type.traits.lifecycle && !plan.initial.empty()) {
+    put_initial_state(
+        node_set, group, plan.initial.first(type.size),
+        contents ? gather_from_contents(contents->initial_contents) : gather_from_host);
+  }
+  if (!pooled && !contents) put_spawned_states(node_set, group, plan.initial);
   if (pooled) group.addresses->unused_from(numbers_per_pool);
   return group;
 }
 
 GroupMemory GroupMemory::for_topic(NodeSet& node_set, u32 home, std::size_t subscribers,
                                    u32 message_size, std::optional<Header> at) {
-  if (subscribers == 0 || subscribers > max_subscribers) {
+  if (subscribers != unlimited && (subscribers == 0 || subscribers > max_subscribers)) {
     throw InvalidArgument{
         fmt::format("room for {} subscribers was asked for, and a topic has 1 to {}", subscribers,
                     max_subscribers)};
   }
-  const u32 parts = parts_for_topic(subscribers);
-  // Subscribers are hashed to parts. This room is twelve standard deviations above the mean, which
-  // is never reached.
-  const auto room =
-      static_cast<u32>(std::min<std::size_t>(subscribers, subscribers_per_part * 5 / 2));
-  GroupMemory topic = builtin_group(node_set, home, parts, at);
-  topic.capacity = static_cast<u32>(subscribers);
-  constexpr std::string_view purpose = "a topic's subscribers";
-  AllocationSet& allocations = topic.parts[home].allocations;
-  const TopicTable table{topic.first(),
-                         parts,
-                         room,
-                         message_size,
-                         allocations.allocate<u32>(parts, purpose),
-                         allocations.allocate<Header>(std::size_t{parts} * room, purpose)};
-  topic.parts[home].states =
-      reinterpret_cast<std::byte*>(allocations.upload(std::vector{table}, purpose));
+  const auto capacity = static_cast<u32>(std::min<std::size_t>(subscribers, max_subscribers));
+  const bool is_one_part = capacity <= TopicPart::room;
+  const u32 addresses =
+      is_one_part ? 1 : std::min(max_topic_parts, max_group_size - at.value_or(Header{}).index());
+  GroupMemory topic = builtin_group(node_set, home, addresses, at);
+  topic.capacity = capacity;
+  topic.grows = subscribers == unlimited;
+  topic.containers.types = {{sizeof(TopicPart)}};
+  for (u32 branch = 0; branch < topic_branches; ++branch)
+    topic.containers.types[0].places.push_back({branch * sizeof(RawStorage), 0});
+
+  // In a tree, a subscription may overtake the unsubscription that makes room for it. The slack
+  // keeps that from being refused.
+  const u32 most = is_one_part || topic.grows ? capacity : capacity + capacity / 4;
+  GroupPart& part = topic.parts[home];
+  auto* table = part.allocations.upload(
+      std::vector{TopicTable{topic.first(), addresses, most, message_size, 1, 0, {}}},
+      "a topic's subscribers");
+  part.states = reinterpret_cast<std::byte*>(table);
+  part.containers = std::make_unique<OwnedContainers>(node_set[home], topic.containers, [table] {
+    return std::vector{Bytes{bytes_of(table->top), sizeof(TopicPart)}};
+  });
   return topic;
 }
 
@@ -266,23 +306,19 @@ void GroupMemory::record_used_addresses(NodeSet& node_set) const {
   if (kind != GroupKind::spawned) addresses->unused_from(highest_number(node_set) + 1);
 }
 
-void refill(NodeBackend& backend, const FreeList& list, std::size_t used,
-            std::span<const u64> returned) {
-  const std::size_t cells = std::size_t{list.mask} + 1;
-  if (returned.size() > cells) throw CheckpointError{"a group in it is larger than it says"};
-  // An empty ring's cells are already zero, and clearing them might touch their memory needlessly.
-  if (fetch_one(backend, list.counters).returned != 0)
-    backend.zero(std::as_writable_bytes(std::span{list.cells, cells}));
-  store<u64>(backend, list.cells, returned);
-  // Start at the last lap before the tickets wrap around, whose first ticket names the first cell.
-  const u32 first = ~list.mask;
-  const auto count = static_cast<u32>(returned.size());
-  store_one(backend, list.counters,
-            FreeCounters{count, first, first + count, static_cast<u32>(used)});
+u32 GroupMemory::used_positions(NodeSet& node_set) const {
+  if (kind != GroupKind::pool || !grows) return positions();
+  u32 end = 0;
+  for (u32 node = 0; node < node_set.size(); ++node) {
+    if (const u32 used = ever_used(node_set[node].backend(), parts[node].details.free))
+      end = std::max(end, distribution->position_at({node, used - 1}) + 1);
+  }
+  return end;
 }
 
-u32 ever_used(NodeBackend& backend, const FreeList& list) {
-  return list.capacity == 0 ? 0 : std::min(fetch_one(backend, list.counters).fresh, list.capacity);
+void GroupMemory::set_constants(NodeSet& node_set, u32 node, Bytes constants) const {
+  store<std::byte>(node_set[node].backend(), const_cast<std::byte*>(parts[node].details.constants),
+                   constants);
 }
 
 }  // namespace ringlet::detail

@@ -5,6 +5,7 @@
 #include <ringlet/detail/host/group_plan.hpp>
 
 #include "runtime/addresses.hpp"
+#include "runtime/containers/state_transfer.hpp"
 #include "runtime/nodes/distribution.hpp"
 #include "runtime/nodes/node_set.hpp"
 
@@ -14,11 +15,13 @@ namespace ringlet::detail {
 struct GroupPart {
   AllocationSet allocations;
   std::byte* states = nullptr;
-  u32 slots = 0;
+  u32 slots = 0;                         ///< If the group grows, not all of these have memory.
   GroupDetails details{};                ///< The host's copy, as it was when the group was made.
   GroupDetails* node_details = nullptr;  ///< The node's live copy. Null if the type needs none.
   Homes homes{};
   Memory home_table{};  ///< What `homes` points to.
+  /// It comes last, since it reads the other memory when it is destroyed. It may be null.
+  std::unique_ptr<OwnedContainers> containers{};
 };
 
 /// One group's addresses and its memory on every node. Making it does not tell the nodes of the
@@ -30,6 +33,12 @@ struct GroupMemory {
   u32 position_mask = ~0U;
   u32 capacity = 0;  ///< A keyed group's capacity on each node, or a topic's room for subscribers.
   std::vector<GroupPart> parts{};
+  /// These three are as in GroupPlan.
+  bool grows = false;
+  u32 seed = 0;
+  u32 ordinal = 0;
+  ContainerLayout containers{};              ///< Of its states, or of a topic's parts.
+  std::vector<GeneratorPlace> generators{};  ///< The `Random` fields of its states.
 
   Header first() const { return addresses->first(); }
   u32 positions() const { return distribution->positions(); }
@@ -45,6 +54,8 @@ struct GroupMemory {
     return fetch_one(node_set[home].backend(), reinterpret_cast<const State*>(parts[home].states));
   }
 
+  /// Returns the plan with the limit of its kind in place of `unlimited`.
+  static GroupPlan bounded(GroupPlan plan);
   /// Throws InvalidArgument for a plan past the limits.
   static void check(const GroupPlan& plan);
   /// Checks the plan, and returns how many positions a new group has on that many nodes.
@@ -57,11 +68,13 @@ struct GroupMemory {
   struct Contents {
     std::vector<u32> living;  ///< A keyed group's actors on each node.
     bool has_restart_states;
+    Bytes initial_contents;  ///< The plan's `initial` is flat, and these are its contents.
   };
 
+  /// With `contents`, a spawned group's states are left for the caller to fill.
   static GroupMemory for_actors(NodeSet& node_set, const GroupPlan& plan, Distribution distribution,
                                 std::shared_ptr<AddressRange> addresses,
-                                const Contents& contents = {});
+                                const std::optional<Contents>& contents = {});
   static GroupMemory for_topic(NodeSet& node_set, u32 home, std::size_t subscribers,
                                u32 message_size, std::optional<Header> at = {});
   static GroupMemory for_phase(NodeSet& node_set, u32 home, std::span<const GroupId> groups,
@@ -72,13 +85,9 @@ struct GroupMemory {
   void record_used_addresses(NodeSet& node_set) const;
   /// Returns the highest number of any address that a pool or a keyed group has given out.
   u64 highest_number(NodeSet& node_set) const;
+  /// Returns a bound on the positions that have had an actor. Call it between leases.
+  u32 used_positions(NodeSet& node_set) const;
+  void set_constants(NodeSet& node_set, u32 node, Bytes constants) const;
 };
-
-/// Resets a free list, so that it holds `returned` and all but the first `used` of its fresh
-/// things.
-void refill(NodeBackend& backend, const FreeList& list, std::size_t used,
-            std::span<const u64> returned);
-/// Returns how many fresh things the list has given out.
-u32 ever_used(NodeBackend& backend, const FreeList& list);
 
 }  // namespace ringlet::detail

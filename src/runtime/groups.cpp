@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <random>
 #include <ringlet/detail/dispatch/topic_actor.hpp>
 #include <ringlet/error.hpp>
 
 #include "runtime/checkpoint/tables.hpp"
 #include "runtime/group_states.hpp"
 #include "runtime/hosts/flush.hpp"
+#include "support/log.hpp"
 #include "support/printable.hpp"
 #include "support/type_name.hpp"
 
@@ -23,19 +25,15 @@ ReceiverName name_for(const GroupPlan& plan) {
                              : plan.kind == GroupKind::keyed ? "a keyed group of " + type
                                                              : "a group of " + type,
                     .type = type,
-                    .capacity = plan.count,
+                    .capacity = plan.grows ? 0 : plan.count,
                     .key = plan.type.traits.key};
   for (const MessageType& each : plan.type.messages)
     name.messages.push_back(demangle(each.message.identity->name()));
   return name;
 }
 
-/// Returns how many levels of parts a topic has below its root.
-u32 levels_of_topic(const GroupMemory& topic) {
-  u32 levels = 0;
-  for (u32 part = topic.positions() - 1; part != 0; part = (part - 1) / topic_branches) ++levels;
-  return levels;
-}
+/// Returns how many levels of parts a topic may have below its root.
+u32 levels_of_topic(const GroupMemory& topic) { return topic.positions() > 1 ? topic_levels : 0; }
 
 }  // namespace
 
@@ -43,6 +41,11 @@ Groups::Groups(NodeParts node)
     : node_(node), host_(node.hosts.own()), membership_(node.node_set.size()) {}
 
 Groups::~Groups() {
+  for (const auto& [id, record] : records_) {
+    for (const GroupPart& part : record.memory.parts) {
+      if (part.containers) part.containers->abandon();
+    }
+  }
   try {
     for (const auto& [id, record] : records_) record.memory.record_used_addresses(node_.node_set);
   } catch (const Error&) {
@@ -54,10 +57,17 @@ void Groups::check_open() const {
   if (node_.status.gate.any(Gate::closed)) node_.status.throw_closed();
 }
 
-GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
+GroupId Groups::make(const GroupPlan& wanted, const PlacementRule& rule) {
   const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   const std::shared_lock unmoved{changes_};
   check_open();
+  GroupPlan plan = GroupMemory::bounded(wanted);
+  plan.ordinal = made_++;
+  if (plan.kind == GroupKind::keyed) {
+    // A simulation must run the same way each time.
+    const bool is_simulated = node_.status.event_count.simulator() != nullptr;
+    plan.seed = std::max(is_simulated ? plan.ordinal : std::random_device{}(), 1U);
+  }
   const ActorType& type = plan.type;
   const bool starts = plan.kind == GroupKind::spawned && type.dispatch_flags.has_start_hook();
   // Anything that would refuse the start signal must do so before the group exists.
@@ -68,10 +78,10 @@ GroupId Groups::make(const GroupPlan& plan, const PlacementRule& rule) {
   const auto nodes =
       static_cast<u32>(rule.kind == PlacementRule::Kind::one ? 1 : membership_.nodes().open.size());
   const u32 positions = GroupMemory::positions_for(plan, nodes);
-  Distribution distribution = membership_.place_new(plan.kind, rule, positions);
+  Distribution distribution = membership_.place_new({plan.kind, plan.grows}, rule, positions);
   GroupMemory memory = GroupMemory::for_actors(node_.node_set, plan, std::move(distribution),
                                                GroupMemory::addresses_for(plan.kind, positions));
-  const GroupId id{memory.first(), positions};
+  const GroupId id{memory.first(), positions, plan.seed};
   {
     const Leases::Hold hold{node_.leases, no_nodes_yet};
     check_supervisor(plan.supervision.supervisor);
@@ -273,7 +283,7 @@ Groups::Record Groups::builtin_record(GroupMemory memory, BuiltinType type) {
 
 Header Groups::add_topic(GroupMemory memory, TypeDescription message) {
   const ReceiverName name{.whole = "a topic of " + printable(message.name),
-                          .capacity = memory.capacity};
+                          .capacity = memory.grows ? 0 : memory.capacity};
   node_.hosts.each<&Host::add_receiver>(memory.first(), name, levels_of_topic(memory) + 1);
   Record record = builtin_record(std::move(memory), topic_type);
   record.topic_message = std::move(message);
@@ -302,7 +312,7 @@ const Groups::Record& Groups::record_of(GroupId range) const {
   const Header first = record != nullptr ? record->memory.first() : Header{};
   if (record == nullptr || range.first.group() != first.group() ||
       range.first.index() < first.index() ||
-      range.first.index() - first.index() + range.count > record->memory.positions()) {
+      range.first.index() - first.index() + u64{range.count} > record->memory.positions()) {
     throw InvalidArgument{"the group is null, was stopped, or belongs to another system"};
   }
   return *record;
@@ -438,6 +448,24 @@ void Groups::stop(GroupId group) {
     stop_actors(group);
   }
 
+  const std::vector<Header> topics = remove(group);
+  if (!topics.empty() && !status.gate.any(Gate::closed | Gate::paused)) sweep(topics);
+}
+
+void Groups::sweep(std::span<const Header> topics) try {
+  const Backpressure::Exemption exemption;
+  // The last subscriptions from other nodes must arrive first.
+  flush(host_);
+  for (const Header topic : topics)
+    tell(host_.lanes().of_this_thread(), signal_to(topic, Signal::unsubscribe),
+         wire_bytes(Header{}));
+  for (u32 level = 0; level <= topic_levels; ++level) flush(host_);
+} catch (const Error& error) {
+  // The group has gone, so its stop cannot be tried again. A publication drops its actors too.
+  log().debug("topics may still count the actors of a stopped group: {}", error.what());
+}
+
+std::vector<Header> Groups::remove(GroupId group) {
   decltype(records_)::node_type freed_after_the_hold;
   const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record& record = whole_record_of(group);
@@ -447,7 +475,16 @@ void Groups::stop(GroupId group) {
   if (has_timers) node_.leases.hold_all_nodes();
   withdraw(record);
   if (has_timers) free_timers_of(group);
+  // Actors with a lifecycle unsubscribe as they end.
+  const bool leaves_subscribers = record.type == nullptr || !record.type->traits.lifecycle;
   freed_after_the_hold = records_.extract(first_id_of(group.first));
+  std::vector<Header> topics;
+  for (const auto& [id, other] : records_) {
+    if (leaves_subscribers && other.entries.front().type == topic_type && !other.memory.grows &&
+        levels_of_topic(other.memory) != 0)
+      topics.push_back(other.memory.first());
+  }
+  return topics;
 }
 
 void Groups::report_dead_letters(Header receiver) {
@@ -472,15 +509,28 @@ void Groups::read(GroupId group, std::span<std::byte> states) {
   const Leases::Hold hold{node_.leases, no_nodes_yet};
   const Record& record = record_of(group);
   hold_nodes_of(record);
-  read_states(node_.node_set, record.memory, record.type->size,
-              group.first.index() - record.memory.first().index(), states);
+  read_states(node_.node_set, record.memory, group.first.index() - record.memory.first().index(),
+              states);
 }
 
-std::vector<std::byte> Groups::read_living(GroupId group) {
+FlatStatesRead Groups::read_flat(GroupId group) {
   const Leases::Hold hold{node_.leases, no_nodes_yet};
-  const Record& record = whole_record_of(group);
+  const Record& record = group.first.pooled() ? whole_record_of(group) : record_of(group);
   hold_nodes_of(record);
-  return read_living_states(node_.node_set, record.memory, record.type->size);
+  if (group.first.pooled()) return read_living_states(node_.node_set, record.memory);
+  return read_flat_states(node_.node_set, record.memory,
+                          group.first.index() - record.memory.first().index(), group.count);
+}
+
+void Groups::set_constants(GroupId group, Bytes constants) {
+  const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
+  const std::shared_lock unmoved{changes_};
+  check_open();
+  // All nodes are held at once, so that no message goes from new constants to old ones.
+  const Leases::Hold hold{node_.leases};
+  const Record& record = whole_record_of(group);
+  for (u32 node = 0; node < node_.node_set.size(); ++node)
+    record.memory.set_constants(node_.node_set, node, constants);
 }
 
 std::shared_ptr<LaneFront> Groups::dedicated_lane(Header actor) {

@@ -17,6 +17,7 @@
 #include <shared_mutex>
 
 #include "runtime/group_memory.hpp"
+#include "runtime/group_states.hpp"
 #include "runtime/node_parts.hpp"
 #include "runtime/nodes/membership.hpp"
 
@@ -39,7 +40,7 @@ class Groups {
   /// Call it only once no lease can run any more.
   ~Groups();
 
-  GroupId make(const GroupPlan& plan, const PlacementRule& rule);
+  GroupId make(const GroupPlan& wanted, const PlacementRule& rule);
   Header make_topic(std::size_t subscribers, u32 message_size, const TypeLayout& message);
   Header make_phase(std::span<const GroupId> groups);
   void stop(GroupId group);
@@ -47,7 +48,8 @@ class Groups {
 
   /// These two stop only the nodes that have actors of the group.
   void read(GroupId group, std::span<std::byte> states);
-  std::vector<std::byte> read_living(GroupId group);
+  FlatStatesRead read_flat(GroupId group);
+  void set_constants(GroupId group, Bytes constants);
   u32 node_of(Header actor);
 
   /// Borrows a dedicated actor's own lane where it has one, and otherwise an ordinary lane.
@@ -80,6 +82,8 @@ class Groups {
   // Call these under a Hold.
 
   Interfaces& interfaces() { return interfaces_; }
+  /// How many groups of actors the system has made, counting those before a restore.
+  std::atomic<u32>& made() { return made_; }
   void add_actors(GroupMemory memory, const GroupPlan& plan);
   Header add_topic(GroupMemory memory, TypeDescription message);
   Header add_phase(GroupMemory memory);
@@ -122,6 +126,10 @@ class Groups {
   void signal_all(GroupId group, Signal signal);
   /// Ends a group's actors, or lets a topic deliver what was published to it.
   void stop_actors(GroupId group);
+  /// Withdraws and frees a group. Returns the topics that must now be swept, since its actors would
+  /// go on counting against their capacity.
+  std::vector<Header> remove(GroupId group);
+  void sweep(std::span<const Header> topics);
   void free_timers_of(GroupId stopped);
   void end_phase(const Record& record);
 
@@ -136,6 +144,7 @@ class Groups {
   Interfaces interfaces_;
   std::array<DedicatedBlockUse, max_dedicated_blocks> dedicated_blocks_;
   u32 phases_ = 0;
+  std::atomic<u32> made_ = 0;
 };
 
 }  // namespace ringlet::detail

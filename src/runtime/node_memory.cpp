@@ -12,7 +12,10 @@ constexpr u32 max_grant = 4096;
 /// What queues without a cap can hold at first. The host is held back before they must grow.
 constexpr std::size_t first_queue_bytes = std::size_t{128} << 20;
 
-constexpr std::size_t first_heap_bytes = std::size_t{2} << 20;
+// A GPU maps memory in steps of 2 MiB, which these sizes just fill.
+constexpr std::size_t first_heap_bytes = (std::size_t{2} << 20) - Heap::item_bytes;
+constexpr u32 first_timers = 29'000;
+constexpr u32 first_monitors = 87'000;
 
 static_assert(first_ticket % (2 * max_page_words) == 0, "a queue starts on an even page");
 
@@ -41,7 +44,7 @@ EmptyQueues::EmptyQueues(const Node& node, u32 limit)
              .asked_at = 0,
              .looked_at = 0,
              .refused_at = 0},
-      pages{0, first_ticket, first_ticket, node.queue_count()} {
+      pages(FreeCounters::of(0, node.queue_count(), node.queues.arena.pages.capacity)) {
   // Each queue starts with its first page, as if another had come before it.
   const PageRef before_first = PageRef::at(first_ticket - node.queues.arena.page_words, 0);
   for (u32 queue = 0; queue < node.queue_count(); ++queue) {
@@ -156,14 +159,26 @@ void NodeMemory::build_queues(const NodeShape& shape) {
     return static_cast<u32>(bytes / sizeof(Word) / arena.page_words - 1);
   };
   const u32 pages = pages_in(most);
-  slots_ = backend_.allocate_region(arena_region, least, most);
+  constexpr std::string_view purpose = "the queues";
+  const auto words_in = [](std::size_t bytes) { return static_cast<u32>(bytes / sizeof(Word)); };
+  slots_ =
+      backend_.allocate_growing({{8 * sizeof(Word)},
+                                 words_in(least),
+                                 words_in(most),
+                                 false,
+                                 options_.queue_bytes ? "Options::queue_bytes" : "the queues"});
   least_slot_bytes_ = least;
-  arena.words = as<Word>(slots_);
+  arena.words = reinterpret_cast<Word*>(slots_.arrays.front());
+  // The CPU's pages take memory only once they are used, so all are made usable at once.
+  if (backend_.kind() == Backend::cpu) {
+    backend_.grow(slots_.growth, slots_.most);
+  } else if (least < most) {
+    arena.growth = slots_.growth;
+  }
   arena.nominal_words = static_cast<u32>(other_bytes / sizeof(Word)) + credit;
   arena.zeroed_pages = backend_.kind() == Backend::cpu ? pages : pages_in(least);
-  constexpr std::string_view purpose = "the queues";
   arena.links = owned_.allocate<PageLinks>(pages + 1, purpose);
-  arena.pages = owned_.free_list(pages, purpose);
+  arena.pages = owned_.table({{}, pages, pages, true, std::string{purpose}}).free;
   arena.counters = owned_.allocate<ArenaCounters>(1, purpose);
   node_.queues.tails = owned_.allocate<QueueTail>(queues, purpose);
   node_.queues.consumers = owned_.allocate<ConsumerState>(queues, purpose);
@@ -176,24 +191,30 @@ void NodeMemory::build_queues(const NodeShape& shape) {
 }
 
 void NodeMemory::build_heap() {
-  const std::size_t most = options_.queue_bytes.value_or(max_queue_bytes);
-  heap_ = backend_.allocate_region(heap_region, std::min(first_heap_bytes, most), most);
-  node_.heap = {heap_.get(), owned_.allocate<HeapCounters>(1, "reductions"),
-                backend_.grow_region(heap_region, 0), nullptr};
+  constexpr std::string_view purpose = "the heap";
+  const auto most =
+      static_cast<u32>(options_.heap_bytes.value_or(max_heap_bytes) / Heap::item_bytes);
+  const u32 first = std::min(static_cast<u32>(first_heap_bytes / Heap::item_bytes), most / 2);
+  const GrowingArrays bytes =
+      owned_.growing({{8 * Heap::item_bytes}, first, most, false, std::string{purpose}});
+  const u32 shards = node_.queues.shards.count;
+  node_.heap = {bytes.arrays.front(),
+                owned_.upload(std::vector{HeapCounters{0, {first, 0, 0}}}, purpose),
+                owned_.allocate<FreeBlocks>(Heap::places_for(shards), purpose),
+                bytes.growth,
+                shards,
+                bytes.most};
 }
 
 u32 NodeMemory::grow_queues(u32 words) const {
   const u32 nominal = node_.queues.arena.nominal_words;
-  const std::size_t bytes = backend_.grow_region(
-      arena_region, (std::size_t{nominal} - node_.queues.full_credit + words) * sizeof(Word));
-  return nominal - static_cast<u32>(bytes / sizeof(Word));
+  return nominal - backend_.grow(slots_.growth, u64{nominal} - node_.queues.full_credit + words);
 }
 
 std::size_t NodeMemory::bytes() const {
   // The CPU's slots take memory only once they are used.
   if (backend_.kind() == Backend::cpu) return owned_.bytes() + least_slot_bytes_;
-  return owned_.bytes() + backend_.grow_region(arena_region, 0) +
-         backend_.grow_region(heap_region, 0);
+  return owned_.bytes() + backend_.grow(slots_.growth, 0) * sizeof(Word);
 }
 
 void NodeMemory::set_group(u32 first_id, u32 ids, const GroupEntry& entry, GroupDetails* details) {
@@ -244,6 +265,9 @@ Spread NodeMemory::next_spread(Header first, u32 position_mask, u32 here, u32 po
 void NodeMemory::set_timer_homes(std::span<const u16> homes) {
   store<u16>(backend_, timer_homes_, homes);
   revised().timers.listed = static_cast<u32>(homes.size());
+  const Links& links = node_.links;
+  timers_gained_ = std::ranges::count(homes, links.self) -
+                   share_of_timers(node_.timers.listed, links.nodes, links.self);
 }
 
 void NodeMemory::set_buffer(u32 place, const BufferEntry& entry) {
@@ -295,33 +319,41 @@ void NodeMemory::provide_meters(u32 type_number, const ActorType& type) {
 
 void NodeMemory::provide_timers() {
   if (node_.timers.size != 0) return;
-  constexpr std::string_view purpose = "Options::max_timers";
   const auto count = static_cast<u32>(options_.max_timers);
   const Links& links = node_.links;
-  AllocationSet table{backend_};
-  if (node_.linked()) timer_homes_ = table.allocate<u16>(count, purpose);
-  const TimerTable timers{
-      table.allocate<TimerRecord>(count, purpose),
-      table.deadlines(count, purpose),
-      table.free_list(share_of_timers(count, links.nodes, links.self), purpose, count),
-      count,
-      links.nodes,
-      links.self,
-      0,
-      timer_homes_};
-  owned_.adopt(table);
-  revised().timers = timers;
+  // One item of the table is a record for each node. Two bits of a leaf cover each deadline.
+  const u64 each = links.nodes;
+  const u32 items = share_of_timers(count, links.nodes, 0);
+  AllocationSet owner{backend_};
+  ItemTable table = owner.table(
+      {{8 * sizeof(TimerRecord) * each, 64 * each, 2 * each, node_.linked() ? 16 * each : 0},
+       std::min(items, first_timers / links.nodes),
+       items,
+       true,
+       "timers and requests"},
+      links.nodes);
+  table.free.capacity =
+      std::min(table.free.capacity, share_of_timers(count, links.nodes, links.self));
+  timer_homes_ = table.array<u16>(3);
+  owned_.adopt(owner);
+  revised().timers = {table.array<TimerRecord>(0),
+                      {table.array<u64>(1), table.array<u64>(2)},
+                      table.free,
+                      count,
+                      links.nodes,
+                      links.self,
+                      0,
+                      timer_homes_};
 }
 
 void NodeMemory::provide_monitors() {
   if (node_.monitors.free.capacity != 0) return;
-  constexpr std::string_view purpose = "Options::max_monitors";
   const auto count = static_cast<u32>(options_.max_monitors);
-  AllocationSet table{backend_};
-  const MonitorTable monitors{table.allocate<Monitor>(count, purpose),
-                              table.free_list(count, purpose)};
-  owned_.adopt(table);
-  revised().monitors = monitors;
+  AllocationSet owner{backend_};
+  const ItemTable table = owner.table(
+      {{8 * sizeof(Monitor)}, std::min(count, first_monitors), count, true, "monitors"});
+  owned_.adopt(owner);
+  revised().monitors = {table.array<Monitor>(0), table.free};
 }
 
 void NodeMemory::provide_bodies(BodyRing outbound) {

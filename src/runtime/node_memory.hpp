@@ -38,11 +38,14 @@ class NodeMemory {
 
   const Node& node() const { return node_; }
   NodeBackend& backend() const { return backend_; }
+  const Options& options() const { return options_; }
   /// Whether its rank has a host, with lanes to it and egress rings from it.
   bool has_host() const { return node_.egress_rings[0].cursors != nullptr; }
   std::size_t bytes() const;
   /// Tries to give the queues room for that many words, and returns the new limit of their credit.
   u32 grow_queues(u32 words) const;
+  /// How many more records of timers a move or a restore has given it than it had made itself.
+  std::int64_t timers_gained() const { return timers_gained_; }
   const MeteredTypes& metered_types() const { return metered_types_; }
 
   // Call these only between leases.
@@ -93,8 +96,7 @@ class NodeMemory {
   NodeBackend& backend_;
   const Options& options_;
   AllocationSet owned_;
-  Memory slots_;
-  Memory heap_;
+  GrowingArrays slots_;
   std::size_t least_slot_bytes_ = 0;
   Node node_{};
   GroupEntry* groups_ = nullptr;
@@ -105,6 +107,7 @@ class NodeMemory {
   BufferEntry* buffers_ = nullptr;
   PhaseState* flush_ = nullptr;
   u16* timer_homes_ = nullptr;
+  std::atomic<std::int64_t> timers_gained_ = 0;
   std::unordered_map<u32, Spread> spreads_;  ///< By a group's first id.
   u32 next_shard_ = 0;
   MeteredTypes metered_types_;

@@ -66,6 +66,9 @@ void validate(const Options& o) {
   require(
       o.body_bytes >= 64 * kib && o.body_bytes <= 2 * kib * kib * kib && o.body_bytes % kib == 0,
       "body_bytes", o.body_bytes, "a multiple of 1 KiB from 64 KiB to 2 GiB");
+  const std::size_t heap_bytes = o.heap_bytes.value_or(max_heap_bytes);
+  require(heap_bytes >= 256 * kib && heap_bytes <= max_heap_bytes, "heap_bytes", heap_bytes,
+          "from 256 KiB to 512 GiB");
   require(o.recursion_bytes <= 256 * kib, "recursion_bytes", o.recursion_bytes, "at most 256 KiB");
 
   const auto text = [](Duration duration) { return fmt::format("{} s", seconds(duration)); };

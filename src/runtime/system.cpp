@@ -26,6 +26,10 @@ auto call_with_path(const char* text, const std::filesystem::path& path) {
   return [text, &path] { return CollectiveCall{fmt::format("{}({})", text, path.string())}; };
 }
 
+std::string capacity_text(std::size_t capacity) {
+  return capacity == unlimited ? "" : std::to_string(capacity);
+}
+
 // These are what one rank may ask of the Runtime by itself.
 
 std::string name_of_nodes(Runtime& runtime) { return runtime.node_set().name(); }
@@ -59,8 +63,8 @@ std::vector<std::byte> states_of(Runtime& runtime, GroupId group, std::size_t by
   return states;
 }
 
-std::vector<std::byte> living_states_of(Runtime& runtime, GroupId group) {
-  return runtime.groups().read_living(group);
+FlatStatesRead flat_states_of(Runtime& runtime, GroupId group) {
+  return runtime.groups().read_flat(group);
 }
 
 struct FramedReloadInfo : ReloadInfo {
@@ -85,11 +89,21 @@ Mailbox& mailbox_for(System& system, bool packed) {
   return mailbox;
 }
 
-std::vector<std::byte> read_living(const Coordinator& coordinator, GroupId group) {
+FlatStatesRead read_flat_states(const Coordinator& coordinator, GroupId group) {
   await_sends_and_reports(coordinator.host());
-  std::vector<std::byte> states = coordinator.leader().call<&living_states_of>(group);
+  FlatStatesRead read = coordinator.leader().call<&flat_states_of>(group);
   coordinator.host().throw_losses();
-  return states;
+  return read;
+}
+
+std::vector<std::byte> bytes_for_spawn(const ActorType& type, Bytes states) {
+  const ContainerLayout layout = ContainerLayout::of(type);
+  FlatStates flat = flatten(layout, {states.begin(), states.end()}, gather_from_host);
+  if (flat.contents.empty()) return HostStates{layout, std::move(flat)}.release();
+  throw InvalidArgument{fmt::format(
+      "each {} that is spawned into a pool must have empty containers; put their elements in the "
+      "pool's initial state, or send them to the actor",
+      demangle(type.identity.name()))};
 }
 
 void read_states(const Coordinator& coordinator, GroupId group, std::span<std::byte> states) {
@@ -216,7 +230,11 @@ CheckpointInfo System::restore_types(const std::filesystem::path& path,
                                      std::vector<const detail::ActorType*> types,
                                      const std::vector<Upgrade>& upgrades) {
   detail::KnownTypes known{std::move(types), {}};
-  for (const Upgrade& upgrade : upgrades) known.conversions.push_back(detail::Access::id(upgrade));
+  for (const Upgrade& upgrade : upgrades) {
+    const detail::Conversion conversion = detail::Access::id(upgrade);
+    (conversion.is_of_constants ? known.constant_conversions : known.conversions)
+        .push_back(conversion);
+  }
   return coordinator().together(detail::call_with_path("restore", path), [&](Runtime& runtime) {
     return runtime.checkpoints().restore(path, known);
   });
@@ -306,7 +324,8 @@ detail::GroupId System::make_group(const detail::GroupPlan& plan, const Placemen
                        : plan.kind == detail::GroupKind::keyed ? "keyed"
                                                                : "spawn";
     return CollectiveCall{
-        fmt::format("{}<{}>({})", call, detail::demangle(plan.type.identity.name()), plan.count),
+        fmt::format("{}<{}>({})", call, detail::demangle(plan.type.identity.name()),
+                    detail::capacity_text(plan.count)),
         digest_of(plan, rule)};
   };
   return coordinator().together(describe, [&](Runtime& runtime) {
@@ -322,8 +341,9 @@ detail::Header System::make_topic(std::size_t subscribers, detail::u32 message_s
                                   const detail::TypeLayout& message) {
   return coordinator().together(
       [&] {
-        return CollectiveCall{
-            fmt::format("topic<{}>({})", detail::demangle(message.identity->name()), subscribers)};
+        return CollectiveCall{fmt::format("topic<{}>({})",
+                                          detail::demangle(message.identity->name()),
+                                          detail::capacity_text(subscribers))};
       },
       [&](Runtime& runtime) {
         return runtime.groups().make_topic(subscribers, message_size, message);
@@ -342,8 +362,21 @@ void System::stop_group(detail::GroupId group) {
                          [&](Runtime& runtime) { runtime.groups().stop(group); });
 }
 
-std::vector<std::byte> System::read_living(detail::GroupId group) {
-  return detail::read_living(coordinator(), group);
+detail::StatesRead System::read_actors(detail::GroupId group, const detail::ActorType& type) {
+  detail::FlatStatesRead read = detail::read_flat_states(coordinator(), group);
+  return {detail::HostStates{detail::ContainerLayout::of(type), std::move(read.flat)}.release(),
+          std::move(read.keys)};
+}
+
+void System::write_constants(detail::GroupId group, const detail::TypeLayout& type,
+                             detail::Bytes constants) {
+  await_sends(coordinator().host());
+  const auto describe = [&] {
+    return CollectiveCall{"set_constants",
+                          digest_of(constants, type, digest_of(wire_bytes(group)))};
+  };
+  coordinator().together(
+      describe, [&](Runtime& runtime) { runtime.groups().set_constants(group, constants); });
 }
 
 void System::read_states(detail::GroupId group, std::span<std::byte> states) {

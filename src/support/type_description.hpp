@@ -49,6 +49,9 @@ struct TypeNode {
   bool may_lack_enumerators = false;
   /// For a record, the indices in `fields` of those that RINGLET_FIELDS names. It is not stored.
   std::vector<u32> listed_fields{};
+  /// For a Recipient in a state that was read from debug information, the nodes of its message in
+  /// the form in which it travels. They index each other, and are not stored.
+  std::vector<TypeNode> message_nodes{};
 
   bool operator==(const TypeNode&) const = default;
 };

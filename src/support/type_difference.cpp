@@ -79,9 +79,9 @@ class Comparison {
       if (before.size == now.size) return std::nullopt;
       return fmt::format("{} had {} bytes, and has {}", subject(pair.path), before.size, now.size);
     };
-    const bool is_named =
-        before.kind == now.kind && (now.kind == TypeKind::handle || now.kind == TypeKind::named ||
-                                    now.kind == TypeKind::time_point);
+    const bool is_named = before.kind == now.kind &&
+                          (now.kind == TypeKind::handle || now.kind == TypeKind::named ||
+                           now.kind == TypeKind::time_point || now.kind == TypeKind::container);
     if (is_named && template_name(before.name) != template_name(now.name)) return other_type();
     if (before.kind == TypeKind::opaque || now.kind == TypeKind::opaque)
       return pair.packed || pair.referred || pair.path.empty() ? std::nullopt : other_size();
@@ -103,11 +103,11 @@ class Comparison {
     }
 
     const bool is_handle = now.kind == TypeKind::handle;
-    const bool packed = !is_handle && (pair.packed || now.kind >= TypeKind::packed_record);
+    const bool packed = !is_handle && (pair.packed || is_packed_kind(now.kind));
     for (std::size_t i = 0; i < now.arguments.size(); ++i) {
-      const char* mark = now.kind == TypeKind::array || now.kind == TypeKind::list ? "[]"
-                         : is_handle                                               ? "<>"
-                                                                                   : "";
+      const bool has_elements = now.kind == TypeKind::array || now.kind == TypeKind::list ||
+                                now.kind == TypeKind::container;
+      const char* mark = has_elements ? "[]" : is_handle ? "<>" : "";
       pending_.push_back({before.arguments[i], now.arguments[i], field_path({}, pair.path + mark),
                           packed, is_handle});
     }

@@ -66,6 +66,7 @@ bool has_arguments_of_its_kind(const TypeNode& node) {
     case TypeKind::map:
       return node.arguments.size() == 2;
     case TypeKind::handle:
+    case TypeKind::container:
       return node.arguments.size() <= 2;
     default:
       return node.arguments.empty();
@@ -87,7 +88,7 @@ TypeNode node_from(const StoredTypeNode& stored, std::size_t node_count) {
     node.fields.push_back({std::string{name}, checked(type), bit_offset, bit_width});
   for (const auto& [name, value] : stored.enumerators)
     node.enumerators.push_back({std::string{name}, value});
-  if (node.kind > TypeKind::map) refuse_description("a part is of an unknown kind");
+  if (node.kind > TypeKind::container) refuse_description("a part is of an unknown kind");
   if (!has_arguments_of_its_kind(node)) refuse_description("a part has the wrong arguments");
   return node;
 }

@@ -1,4 +1,4 @@
-foreach(script run_changes run_faults run_lines run_live run_numbers run_stops)
+foreach(script run_changes run_emits run_emits_saved run_emits_slowly run_faults run_lines run_listens run_live run_names run_numbers run_stops)
   add_program_test(ringlet.${script} "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh" "$<TARGET_FILE:ringlet-cli>")
 endforeach()
 add_test(NAME programs.ringlet.commands COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/commands.sh"

@@ -7,6 +7,11 @@ matches "$("$ringlet" --help)" '*doctor*new*check*generate*run*cache*inspect*'
 refused 2 'Subcommands'
 refused 2 frobnicate frobnicate
 refused 2 --backend run "$here/shop.hpp" --backend gpu
+refused 2 'a port is a number from 0 to 65535' run "$here/shop.hpp" --listen 65536
+refused 2 'a port is a number from 0 to 65535' run "$here/shop.hpp" --listen localhost
+refused 2 'give the port alone for loopback' run "$here/shop.hpp" --listen :9100
+refused 2 'an IPv6 address goes in brackets' run "$here/shop.hpp" --listen ::1:9100
+refused 2 'leave out the scheme' run "$here/shop.hpp" --listen http://localhost:9100
 refused 1 'absent.hpp is no file' run absent.hpp
 refused 1 'none/saved cannot be written' run "$here/shop.hpp" --checkpoint none/saved
 echo text > mine

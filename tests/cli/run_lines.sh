@@ -18,7 +18,7 @@ grep -qxF 'ringlet_actor_handled_total{node="0",actor="shop::Gate"} 3' metrics
 grep -q '"name":"shop::Account: shop::Order".*"actor":"ann"' trace
 
 "$ringlet" inspect saved > description
-grep -A4 -x 'actor shop::Account, 8 bytes' description | grep -qx '  keyed group with 1 living, and room for 20'
+grep -A5 -x 'actor shop::Account, 8 bytes' description | grep -qx '  keyed group with 1 living, and room for 20'
 grep -qx '  pool with 2 living, and room for 20' description
 
 {

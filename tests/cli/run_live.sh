@@ -5,9 +5,15 @@ source "$(dirname "$0")/common.sh"
 write_header() {
   cat > next.hpp <<HEADER
 #include <ringlet/actor.hpp>
+enum class Sign { $signs };
+struct Change { $amount_type amount; Sign sign; };
 struct Counter {
+  ringlet::Recipient<Change> changes;
   $1 total = 0;
-  long on(long amount) { return total += amount * $2; }
+  long on(ringlet::Context<Counter>& ctx, long amount) {
+    if (amount < 0) { $on_negative; }
+    return total += amount * $2;
+  }
 };
 RINGLET_ACTOR(Counter, long);
 ${3:-}
@@ -22,6 +28,7 @@ ask() {
   matches "$answer" "{\"line\":*,\"reply\":$3}"
 }
 
+signs=plus amount_type=long on_negative=
 write_header long FACTOR
 mkfifo input output
 "$ringlet" run counter.hpp -D FACTOR --watch --checkpoint saved < input > output 2> err &
@@ -34,6 +41,20 @@ write_header long 100 'struct Echo { long on(long n) { return n; } }; RINGLET_AC
 await err 'ringlet: reloaded Counter, Echo'
 ask Counter 1 106
 ask Echo 3 3
+
+# A reload may start to use a field and add an enumerator, but not change what is emitted.
+signs='plus, minus' on_negative='ctx.tell(changes, Change{static_cast<decltype(Change::amount)>(amount), Sign::minus})'
+write_header long 100 'struct Idle { void on(long) {} }; RINGLET_ACTOR(Idle, long);'
+await err 'ringlet: reloaded Counter, Idle'
+amount_type=double
+write_header long 1000
+await err 'the emitted message Change has changed: the field amount was int64, and is float64'
+echo '{"actor":"Counter","key":0,"message":"long","body":-1}' >&3
+head -n 2 <&4 | sort > both
+diff both - <<'JSON'
+{"actor":"Counter","field":"changes","message":"Change","body":{"amount":-1,"sign":"minus"}}
+{"line":5,"reply":6}
+JSON
 
 kill $!
 ends_with 143

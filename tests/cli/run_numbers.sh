@@ -26,6 +26,10 @@ float|1.00000005960464477539062500001|1.0000001
 float|-0|-0
 double|-0.0|-0
 double|0.1|0.1
+double|"NaN"|"NaN"
+double|"Infinity"|"Infinity"
+float|"-Infinity"|"-Infinity"
+float|"nan"|expected a number
 double|5e-324|5e-324
 double|1.7976931348623157e308|1.7976931348623157e+308
 Any|[1700000256.0]|1700000256
@@ -42,6 +46,6 @@ awk -F'|' '{ print "{\"actor\":\"Echo\",\"key\":0,\"message\":\"" $1 "\",\"body\
 test "$(wc -l < output)" = "$(wc -l < cases)"
 while IFS='|' read -r _ _ want <&3; do
   read -r got
-  if [[ $want == [-0-9]* ]]; then want="*,\"reply\":$want}"; else want="*,\"error\":*$want\"}"; fi
+  if [[ $want == [-0-9\"]* ]]; then want="*,\"reply\":$want}"; else want="*,\"error\":*$want\"}"; fi
   matches "$got" "$want"
 done < output 3< cases

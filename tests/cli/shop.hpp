@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <ringlet/actor.hpp>
 
@@ -37,6 +38,24 @@ struct Bits {
   std::optional<short> limit;
 };
 
+enum class Level : std::int8_t { low = -1, fair, high = 100, top = high };
+enum Wealth : std::uint64_t { poor, rich = ~std::uint64_t{0} };
+enum class Door : bool { shut, open };
+struct Rating {
+  Level level;
+  Level narrow : 2;
+  Wealth wealth;
+  Door doors[2];
+  std::chrono::milliseconds age;
+  Total nothing;
+};
+struct Base {
+  int amount;
+};
+struct Hiding : Base {
+  int amount;
+};
+
 struct Counter {
   std::int64_t total = 0;
 
@@ -45,12 +64,14 @@ struct Counter {
   static Point on(Point point) { return point; }
   static void on(Listen /*listen*/) {}
   static Bits on(Bits bits) { return bits; }
+  static Rating on(Rating rating) { return rating; }
+  static Hiding on(Hiding hiding) { return hiding; }
   ringlet::Ref<Counter> on(ringlet::Context<Counter>& ctx, Who /*query*/) {
     total = -1;
     return ctx.self();
   }
 };
-RINGLET_ACTOR(Counter, Add, Total, Point, Listen, Bits, Who);
+RINGLET_ACTOR(Counter, Add, Total, Point, Listen, Bits, Who, Rating, Hiding);
 
 struct Order {
   std::string_view symbol;
@@ -58,6 +79,18 @@ struct Order {
   ringlet::Map<int, ringlet::Binary> notes;
   std::optional<ringlet::Timestamp> until;
   RINGLET_FIELDS(symbol, prices, notes, until);
+};
+
+struct Mark {
+  std::optional<Level> level;
+  char code[3];
+  RINGLET_FIELDS(level, code);
+};
+struct Review {
+  ringlet::Array<Mark> marks;
+  ringlet::Map<Level, Door> doors;
+  ringlet::Extension seal;
+  RINGLET_FIELDS(marks, doors, seal);
 };
 
 struct Account {
@@ -70,8 +103,9 @@ struct Account {
   }
   std::int64_t on(Total /*query*/) const { return balance; }
   static Order on(const Order& order) { return order; }
+  static Review on(const Review& review) { return review; }
 };
-RINGLET_ACTOR(Account, Add, Total, Order);
+RINGLET_ACTOR(Account, Add, Total, Order, Review);
 
 struct Gate {
   static constexpr ringlet::Traits traits{.key = ringlet::KeyKind::integer};

@@ -20,7 +20,7 @@ add_test(NAME cluster.network.cut COMMAND "${network}" cut "$<TARGET_FILE:cluste
 # lone node, or a process that sleeps or forks.
 set(unfit "Teams.TheyFillBuffers*:Buffers.*:Floods.WithNoCap*:SmallGpus.*:Neighbours.TheyDo*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*:Steps.Quiet*:Steps.AWait*:ReductionMemory.*:Reductions.FloatsHave*:Reductions.OneWhose*")
 
-set(suites behaviour checkpoint collective model packed)
+set(suites behaviour checkpoint collective model packed state)
 list(TRANSFORM suites APPEND -tests OUTPUT_VARIABLE suite_programs)
 
 add_executable(hosts-tests checkpoints_test.cpp collective_calls_test.cpp hosts_main.cpp hosts_test.cpp)

@@ -105,7 +105,7 @@ TEST_P(CollectiveCalls, ANameBelongsToOneRank) {
 TEST_P(CollectiveCalls, TheRanksMustAgreeOnTheSizes) {
   on_all_ranks([](const Job& job) {
     ringlet::Options chosen = options();
-    chosen.max_timers += rank_of(job);
+    chosen.max_timers -= rank_of(job);
     EXPECT_THAT([&] { System{chosen}; },
                 ThrowsMessage<InvalidArgument>(HasSubstr(".max_timers = ")));
     chosen = options();

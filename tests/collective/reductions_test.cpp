@@ -280,13 +280,13 @@ TEST_P(ReductionMemory, GrowsForManyAnswers) {
 
 TEST_P(ReductionMemory, ACapThatIsTooSmallIsALossAndMemoryIsReused) {
   Options capped = options();
-  capped.queue_bytes = 1 << 20;
+  capped.heap_bytes = 1 << 20;
   System system{capped};
   const auto group = system.spawn<Holder>(200'000, {{1}});
   for (int i = 0; i < 20; ++i)
     EXPECT_EQ(system.reduce(group.slice(0, 40'000), AsInt{}, Reduce::sum).get(), 40'000);
   EXPECT_THAT([&] { system.reduce(group, AsInt{}, Reduce::sum).get(); },
-              ThrowsMessage<Undeliverable>(HasSubstr("queue_bytes")));
+              ThrowsMessage<Undeliverable>(HasSubstr("heap_bytes")));
   EXPECT_THROW(system.wait_idle(), OutOfMemory);
 }
 

@@ -2,7 +2,9 @@
 #include <cassert>
 #include <cstring>
 #include <iostream>
+#include <ringlet/containers.hpp>
 #include <ringlet/dynamic.hpp>
+#include <ringlet/random.hpp>
 #include <ringlet/testing.hpp>
 
 #include "../../examples/counter/counter.hpp"
@@ -61,12 +63,15 @@ struct WithTraits {
 #include "actors.1.inc"
 };
 #include "actors.2.inc"
+#include "containers.1.inc"
 #include "lifecycle.1.inc"
 #include "lifecycle.2.inc"
 #include "messagepack.1.inc"
 #include "pipelines.1.inc"
 #include "reductions.2.inc"
 #include "reductions.3.inc"
+#include "state.1.inc"
+#include "state.2.inc"
 #include "teams.1.inc"
 #include "timers.1.inc"
 #include "topics.2.inc"
@@ -96,6 +101,7 @@ void with_their_own_systems(const std::filesystem::path& path, const std::vector
 
 void with_a_system(System& system, Group<Counter> counters, ringlet::Ref<Desk> desk,
                    Group<Cell> cells) {
+#include "containers.1.host.inc"
 #include "faults.1.inc"
 #include "lifecycle.1.host.inc"
 #include "lifecycle.2.host.inc"
@@ -109,6 +115,8 @@ void with_a_system(System& system, Group<Counter> counters, ringlet::Ref<Desk> d
 #include "sending.2.inc"
 #include "sending.3.inc"
 #include "sending.4.inc"
+#include "state.1.host.inc"
+#include "state.2.host.inc"
 #include "teams.2.inc"
 #include "topics.1.inc"
 #include "topics.2.host.inc"

@@ -79,6 +79,8 @@ TEST_F(Limits, Options) {
       {"max_timers", {.max_timers = (1 << 26) + 1}},
       {"max_monitors", {.max_monitors = 0}},
       {"max_monitors", {.max_monitors = (1 << 28) + 1}},
+      {"heap_bytes", {.heap_bytes = (256 << 10) - 1}},
+      {"heap_bytes", {.heap_bytes = mebi * 512 * 1024 + 1}},
       {"body_bytes", {.body_bytes = 63 << 10}},
       {"body_bytes", {.body_bytes = 2048 * mebi + 1024}}};
   for (const auto& bad : cases) expect_refused(bad.first, [&] { System{bad.second}; });

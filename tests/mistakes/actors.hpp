@@ -6,6 +6,15 @@
 
 #ifdef HOST_HEADER
 #include <vector>  // line of HOST_HEADER
+#elif defined(SYSTEM_HEADER)
+#include <unistd.h>  // line of SYSTEM_HEADER
+#elif defined(SENT_CONTAINER) || defined(ANSWERED_CONTAINER)
+#include <ringlet/containers.hpp>
+#elif defined(EIGEN)
+#include <Eigen/Dense>  // line of EIGEN
+#elif defined(HOST_FUNCTION)
+#include <cstdlib>
+inline int roll() { return std::rand(); }  // line of HOST_FUNCTION
 #endif
 
 void defined_elsewhere();  // line of UNDEFINED_FUNCTION
@@ -19,6 +28,10 @@ struct Player {
   void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.tell(ctx.self(), Pong{}); }
 #elif defined(NO_TIMERS)
   void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.after(ringlet::forever, Ping{}); }
+#elif defined(NO_CONSTANTS)
+  void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.constants(); }
+#elif defined(ANSWERED_CONTAINER)
+  ringlet::String on(int /*n*/) { return "text"; }
 #elif defined(WRITING_TEAM)
   static constexpr ringlet::Traits traits{.team = ringlet::TeamSize::warp};
   void on(ringlet::Team<Player>& /*team*/, int n) { y = n; }
@@ -41,6 +54,9 @@ struct Player {
 #endif
 #ifdef TOO_LARGE
   void on(const std::array<char, 65537>& /*message*/) {}
+#endif
+#ifdef SENT_CONTAINER
+  void on(const ringlet::Vector<int>& /*values*/) {}
 #endif
 #ifdef POINTER
   void on(const char* /*text*/) {}
@@ -68,6 +84,8 @@ struct Player {
 RINGLET_ACTOR(Player, Ping, double);  // line of NO_HANDLER
 #elif defined(TOO_LARGE)
 RINGLET_ACTOR(Player, std::array<char, 65537>);
+#elif defined(SENT_CONTAINER)
+RINGLET_ACTOR(Player, ringlet::Vector<int>);
 #elif defined(POINTER)
 RINGLET_ACTOR(Player, const char*);
 #elif !defined(UNDECLARED)

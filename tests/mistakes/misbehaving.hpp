@@ -7,6 +7,18 @@
 #include <span>
 #include <string_view>
 
+#if defined(STANDARD_CONTAINER) && !defined(__CUDACC_RTC__)
+#include <ringlet/containers.hpp>
+#include <vector>
+#endif
+
+#ifdef FOREIGN_ENGINE
+// Stands in for libc++, which need not be installed.
+namespace std::__1 {
+struct linear_congruential_engine {};
+}  // namespace std::__1
+#endif
+
 struct Head {
   std::string_view id;
   RINGLET_FIELDS(id);
@@ -50,8 +62,14 @@ struct Desk final {
   Ledger ledger;
   ringlet::Recipient<Receipt> receipts;
   ringlet::Buffer<const float*> rows;
+#if defined(STANDARD_CONTAINER) && !defined(__CUDACC_RTC__)
+  std::vector<int> orders;  // line of STANDARD_CONTAINER
+#endif
 #ifdef VIEW_IN_A_STATE
   std::string_view name;  // line of VIEW_IN_A_STATE
+#endif
+#ifdef FOREIGN_ENGINE
+  std::__1::linear_congruential_engine dice;  // line of FOREIGN_ENGINE
 #endif
 #ifdef STATIC_MEMBER
   static inline int desks = 0;

@@ -23,11 +23,10 @@ class Backlogs : public testing::Test, public WordSource {
     empty_ = std::make_unique<EmptyQueues>(node, 0);
     node.queues.tails = empty_->tails.data();
     node.queues.consumers = empty_->consumers.data();
-    node.queues.arena = {
-        words_.data(),   as<PageLinks>(empty_->links),
-        &empty_->credit, {cells_.data(), &empty_->pages, page_count - 1, page_count},
-        min_page_words,  0,
-        page_count,      nullptr};
+    node.queues.arena = {words_.data(),   as<PageLinks>(empty_->links),
+                         &empty_->credit, {cells_.data(), &empty_->pages, nullptr, page_count},
+                         min_page_words,  0,
+                         page_count,      nullptr};
   }
 
   void put(u32 queue, Header to, u32 messages, u32 bytes = head_bytes) const {

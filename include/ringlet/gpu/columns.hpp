@@ -34,7 +34,8 @@ Columns columns_of(Actors<A> actors, const Keys& keys, const Messages& messages)
   if (!actors) throw_null();
   check_receivers(std::size(keys), std::size(messages));
   const GroupId id = Access::id(actors);
-  return {.to = {Header{id.first.bits | Route<Ref<A>, M>::bits}.with_form(MessageForm), id.count},
+  return {.to = {Header{id.first.bits | Route<Ref<A>, M>::bits}.with_form(MessageForm), id.count,
+                 id.seed},
           .keys = reinterpret_cast<const std::byte*>(std::data(keys)),
           .messages = wire_data(std::data(messages)),
           .count = std::size(keys),

@@ -124,7 +124,7 @@ class CpuBackend final : public CpuNode {
     Deadline idle_since = never;
     bool counted = false;
     do {
-      if (with_faults_thrown([&] { return work->step(messages_per_step); })) {
+      if (with_faults_thrown(work->batch(), [&] { return work->step(messages_per_step); })) {
         idle_since = never;
         if (std::exchange(counted, false)) --idle_;
         if ((linked() || ++steps % 64 == 0) && time_is_up(Clock::now())) break;

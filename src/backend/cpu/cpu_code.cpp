@@ -29,6 +29,14 @@ void __wrap___assert_fail(const char* condition, const char* file, unsigned line
   ringlet_fail_assertion(condition, file, line, in);
 }
 }
+
+// The loader points this at the library's own running_batch; see storage.hpp.
+extern "C" {
+__attribute__((visibility("default"))) ringlet::detail::Batch* (*ringlet_running_batch)() = nullptr;
+}
+namespace ringlet::detail {
+Batch* running_batch() noexcept { return ringlet_running_batch ? ringlet_running_batch() : nullptr; }
+}
 )";
 
 /// A compiled library, with the descriptions that its types point to.
@@ -74,6 +82,7 @@ void attach_descriptions(const ActorType& type, const Declarations& declared) {
       throw CompileError{"error: the C++ compiler's debug information lacks " + name};
   };
   attach(type.state, true);
+  if (type.traits.constants) attach(type.constants, false);
   for (const MessageType& each : type.messages) {
     attach(each.message, false);
     attach(each.reply, false);
@@ -93,6 +102,7 @@ std::unique_ptr<CpuCode> compile_for_cpu(const ReloadOptions& options,
   if (!library->handle) throw load_error(dlerror());
   const auto symbol = [&](const char* name) { return dlsym(library->handle.get(), name); };
   *static_cast<decltype(&fail_assertion)*>(symbol("ringlet_fail_assertion")) = &fail_assertion;
+  *static_cast<decltype(&running_batch)*>(symbol("ringlet_running_batch")) = &running_batch;
 
   auto code = std::make_unique<CpuCode>();
   code->exported = *static_cast<const std::vector<ExportedActor>*>(

@@ -1,8 +1,6 @@
 #include "backend/cpu/cpu_node.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <ringlet/detail/node/turnover.hpp>
@@ -13,34 +11,10 @@
 
 namespace ringlet::detail {
 
-namespace {
+GrowingArrays CpuNode::allocate_growing(const GrowthPlan& plan) { return map_growing_memory(plan); }
 
-Memory map_memory(std::size_t bytes, std::string_view purpose, int flags) {
-  const std::size_t size = std::max<std::size_t>(bytes, 1);
-  void* mapped =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
-  if (mapped == MAP_FAILED) {
-    throw OutOfMemory{fmt::format("no host memory for {}: {} bytes", purpose, bytes)};
-  }
-  return {static_cast<std::byte*>(mapped), [size](std::byte* data) { munmap(data, size); }};
-}
-
-}  // namespace
-
-Memory map_host_memory(std::size_t bytes, std::string_view purpose) {
-  return map_memory(bytes, purpose, 0);
-}
-
-Memory map_sparse_memory(std::size_t bytes, std::string_view purpose) {
-  return map_memory(bytes, purpose, MAP_NORESERVE);
-}
-
-// The system gives a page its memory when it is first used, so all are usable from the start.
-Memory CpuNode::allocate_region(Region region, std::size_t least, std::size_t most) {
-  const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  region_bytes_[region] = std::clamp(installed / 2, least, most);
-  return (least < most ? map_sparse_memory : map_host_memory)(region_bytes_[region],
-                                                              "Options::queue_bytes");
+void CpuNode::run_heap_job(const HeapJob& job) {
+  for (u32 number = 0; number < job.count; ++number) job.run(number);
 }
 
 NodeShape CpuNode::shape() const {

@@ -22,10 +22,8 @@ class CpuNode : public LocalBackend {
   Memory allocate(std::size_t bytes, std::string_view purpose) override {
     return map_host_memory(bytes, purpose);
   }
-  Memory allocate_region(Region region, std::size_t least, std::size_t most) override;
-  std::size_t grow_region(Region region, std::size_t /*bytes*/) override {
-    return region_bytes_[region];
-  }
+  GrowingArrays allocate_growing(const GrowthPlan& plan) override;
+  void run_heap_job(const HeapJob& job) override;
   void copy(std::span<std::byte> to, const std::byte* from) override;
   void copy_runs(const RunCopy& copy) override;
   std::vector<u64> peek(WordRow words) override;
@@ -58,7 +56,6 @@ class CpuNode : public LocalBackend {
 
   u32 shards_;
   bool linked_;
-  std::array<std::size_t, region_count> region_bytes_{};
   std::vector<FaultBreadcrumb> breadcrumbs_;
   std::vector<std::unique_ptr<ShardBuffers>> buffers_;
   HandlerNames names_;

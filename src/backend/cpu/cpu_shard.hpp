@@ -43,6 +43,7 @@ class CpuShard {
   void go_idle();
   /// Saves what the next lease needs.
   void leave();
+  Batch& batch() const { return batch_; }
 
  private:
   bool fire_due_timers();

@@ -19,6 +19,7 @@ struct Fault {
 };
 
 thread_local std::jmp_buf* resume_after_fault = nullptr;
+thread_local Batch* batch_of_thread = nullptr;
 thread_local Fault last_fault;
 
 /// Jumps to this thread's FaultScope. Returns only if the thread has none.
@@ -41,9 +42,16 @@ void on_crash(int number, siginfo_t* info, void* /*context*/) {
 
 }  // namespace
 
-FaultScope::FaultScope() : outer_(std::exchange(resume_after_fault, &resume)) {}
+Batch* running_batch() noexcept { return batch_of_thread; }
 
-FaultScope::~FaultScope() { resume_after_fault = outer_; }
+FaultScope::FaultScope(Batch& batch)
+    : outer_(std::exchange(resume_after_fault, &resume)),
+      outer_batch_(std::exchange(batch_of_thread, &batch)) {}
+
+FaultScope::~FaultScope() {
+  resume_after_fault = outer_;
+  batch_of_thread = outer_batch_;
+}
 
 void FaultScope::throw_fault() {
   const auto [what, file, line] = last_fault;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <csetjmp>
+#include <ringlet/detail/node/batch.hpp>
 #include <stdexcept>
 
 namespace ringlet::detail {
@@ -16,10 +17,11 @@ class HandlerFault : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// While a FaultScope exists, a fault on its thread jumps to `resume`.
+/// While a FaultScope exists, a fault on its thread jumps to `resume`, and `running_batch` gives
+/// that batch.
 class FaultScope {
  public:
-  FaultScope();
+  explicit FaultScope(Batch& batch);
   ~FaultScope();
   FaultScope(const FaultScope&) = delete;
   FaultScope& operator=(const FaultScope&) = delete;
@@ -31,15 +33,19 @@ class FaultScope {
 
  private:
   std::jmp_buf* outer_;
+  Batch* outer_batch_;
 };
 
 /// Returns `run_handlers()`, and throws HandlerFault if one of them faults.
 template <class Run>
-auto with_faults_thrown(Run run_handlers) {
-  FaultScope scope;
+auto with_faults_thrown(Batch& batch, Run run_handlers) {
+  FaultScope scope{batch};
   if (setjmp(scope.resume) != 0) FaultScope::throw_fault();
   return run_handlers();
 }
+
+/// The batch of the calling thread's FaultScope, or null. storage.hpp declares it too.
+Batch* running_batch() noexcept;
 
 /// Inside a handler, this jumps to the FaultScope. Elsewhere it prints the assertion and aborts.
 [[noreturn]] void fail_assertion(const char* condition, const char* file, unsigned line,

@@ -44,7 +44,8 @@ class SimulatedBackend final : public CpuNode {
     for (u32 i = 0; i < shards(); ++i) {
       const auto shard = static_cast<u32>((first + i) % shards());
       try {
-        if (with_faults_thrown([&] { return work[shard]->step(1); })) return true;
+        if (with_faults_thrown(work[shard]->batch(), [&] { return work[shard]->step(1); }))
+          return true;
       } catch (...) {
         throw DeviceFault{describe_throw(shard)};
       }

@@ -174,14 +174,21 @@ class CudaBackend final : public LocalBackend {
     return memory;
   }
 
-  Memory allocate_region(Region region, std::size_t least, std::size_t most) override {
-    const auto memory = regions_[region] = std::make_shared<GrowingMemory>(context_, least, most);
-    zero({memory->data(), least});
-    return {memory, memory->data()};
+  GrowingArrays allocate_growing(const GrowthPlan& plan) override {
+    return growing_.allocate(plan);
   }
 
-  std::size_t grow_region(Region region, std::size_t bytes) override {
-    return regions_[region]->grow_to(bytes);
+  void run_heap_job(const HeapJob& job) override {
+    constexpr u32 threads = HeapJob::block_threads;
+    const cuda::Context::Scope scope{*context_};
+    const cuda::Event done{context_, cuda::EventUse::sleeping};
+    ring()
+        .module.kernel(heap_kernel_name)
+        .enqueue(copies_.handle(), {{(job.count + threads - 1) / threads}, {threads}}, job);
+    done.record(copies_.handle());
+    // No other thread answers the heap's requests while the node is parked.
+    for (; !done.happened(); std::this_thread::sleep_for(std::chrono::microseconds{20}))
+      ArrayGrower::of(*job.heap.growth).serve();
   }
 
   void zero(std::span<std::byte> memory) override {
@@ -271,7 +278,7 @@ class CudaBackend final : public LocalBackend {
 
   void launch(const Node& node, const Lease& lease) override try {
     controls_ = {&control_of(node, node.links.local.first), node.links.local.count};
-    for (const auto& region : regions_) region->set_watched(true);
+    growing_.set_watched(true);
     ranges_[lease.number % 2].emplace("lease", lease.number - first_ticket);
     const bool timed = node.has_deadlines() && ring().clock;
     enqueue(node, timed ? ring().clock->offset_for_lease(queued_ == 0) : 0, lease,
@@ -302,7 +309,7 @@ class CudaBackend final : public LocalBackend {
     ended_[lease_number % 2].synchronize();
     ranges_[lease_number % 2].reset();
     if (--queued_ != 0) return;
-    for (const auto& region : regions_) region->set_watched(false);
+    growing_.set_watched(false);
     if (ring().clock) ring().clock->mark_idle();
   } catch (const DeviceFault& fault) {
     throw with_running_handler(fault);
@@ -352,8 +359,6 @@ class CudaBackend final : public LocalBackend {
     const RingKernel& now = ring();
     node.clock.offset += clock_offset;
     node.code = now.code;
-    node.queues.arena.growth = regions_[arena_region]->growth();
-    node.heap.growth = regions_[heap_region]->growth();
     gpu::Shape shape = now.launch;
     shape.grid.x += node.dedicated.opened;
     const cuda::Context::Scope scope{*context_};
@@ -374,7 +379,7 @@ class CudaBackend final : public LocalBackend {
   cuda::Stream copies_;
   std::array<cuda::Event, 2> ended_;
   std::array<std::optional<cuda::NvtxRange>, 2> ranges_;
-  std::array<std::shared_ptr<GrowingMemory>, region_count> regions_;
+  GrowingMemory growing_{context_};
   NodeShape shape_{};
   u32 queued_ = 0;
   HandlerNames names_;

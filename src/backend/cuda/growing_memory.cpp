@@ -1,42 +1,94 @@
 #include "backend/cuda/growing_memory.hpp"
 
-#include <ringlet/error.hpp>
+#include <fmt/format.h>
 
-#include "support/log.hpp"
+#include <algorithm>
+#include <array>
+#include <ringlet/error.hpp>
 
 namespace ringlet::detail {
 namespace {
 
-constexpr std::size_t least_step = std::size_t{32} << 20;
 constexpr std::chrono::milliseconds watch_interval{1};
+/// Enough for the node's own tables, and for every pool and keyed group twice, as in a move.
+constexpr std::size_t most_growths = 512;
 
 }  // namespace
 
-GrowingMemory::GrowingMemory(cuda::ContextRef context, std::size_t least, std::size_t most)
-    : most_(most),
-      requests_(cuda::allocate_pinned(context, sizeof(ArenaGrowth), "the queues")),
-      range_(std::move(context), most) {
-  range_.extend(least, "Options::queue_bytes");
-  grow_to(least);
-  if (least < most)
-    thread_ = std::jthread{[this](const std::stop_token& stop) { serve_requests(stop); }};
-}
+struct GrowingMemory::Common {
+  explicit Common(const cuda::ContextRef& own)
+      : context(own),
+        stream(own),
+        pinned(cuda::allocate_pinned(own, most_growths * sizeof(Growth), "the tables that grow")) {}
 
-std::size_t GrowingMemory::grow_to(std::size_t bytes) {
-  const std::lock_guard lock{range_mutex_};
-  bytes = std::min(bytes, most_);
-  for (std::size_t step = bytes; range_.size() < bytes;) {
-    step = std::min(step, bytes - range_.size());
-    try {
-      range_.extend(step, "the queues");
-    } catch (const OutOfMemory&) {
-      if (step <= least_step) break;
-      step /= 2;
-    }
+  Growth& growth(std::size_t place) const { return reinterpret_cast<Growth*>(pinned.get())[place]; }
+
+  cuda::ContextRef context;
+  cuda::Stream stream;
+  Memory pinned;  ///< The Growths.
+  std::mutex mutex;
+  std::array<bool, most_growths> is_taken{};
+  std::vector<ArrayGrower*> served;
+};
+
+class GrowingMemory::Range final : public ReservedRange {
+ public:
+  Range(const Common& common, std::size_t bytes) : common_(common), range_(common.context, bytes) {}
+
+  std::byte* data() const override { return range_.data(); }
+
+  void extend_to(std::size_t bytes, std::string_view purpose) override {
+    if (bytes > range_.size()) range_.extend(bytes - range_.size(), purpose);
   }
-  const std::size_t size = std::min(range_.size(), most_);
-  publish<Scope::system>(requests()->words, static_cast<u32>(size / sizeof(Word)));
-  return size;
+  bool starts_cleared() const override { return false; }
+  void clear(std::span<std::byte> memory) override {
+    if (memory.empty()) return;
+    common_.stream.zero(memory);
+    common_.stream.synchronize();
+  }
+
+ private:
+  const Common& common_;
+  cuda::AddressRange range_;
+};
+
+/// Holds a place among the Growths, and the grower that uses it.
+struct GrowingMemory::Arrays {
+  explicit Arrays(std::shared_ptr<Common> own) : common(std::move(own)) {
+    const std::lock_guard lock{common->mutex};
+    place = static_cast<std::size_t>(std::ranges::find(common->is_taken, false) -
+                                     common->is_taken.begin());
+    if (place == most_growths)
+      throw OutOfMemory{fmt::format("a node has at most {} tables that grow", most_growths)};
+    common->is_taken[place] = true;
+  }
+
+  ~Arrays() {
+    const std::lock_guard lock{common->mutex};
+    std::erase(common->served, grower.get());
+    common->is_taken[place] = false;
+  }
+
+  Arrays(const Arrays&) = delete;
+  Arrays& operator=(const Arrays&) = delete;
+
+  std::shared_ptr<Common> common;
+  std::size_t place = 0;
+  std::unique_ptr<ArrayGrower> grower;
+};
+
+GrowingMemory::GrowingMemory(const cuda::ContextRef& context)
+    : common_(std::make_shared<Common>(context)),
+      thread_([this](const std::stop_token& stop) { serve_requests(stop); }) {}
+
+GrowingArrays GrowingMemory::allocate(const GrowthPlan& plan) {
+  const auto made = std::make_shared<Arrays>(common_);
+  made->grower = std::make_unique<ArrayGrower>(
+      plan, common_->context->memory_bytes(), common_->growth(made->place),
+      [&](std::size_t bytes) { return std::make_unique<Range>(*common_, bytes); });
+  const std::lock_guard lock{common_->mutex};
+  common_->served.push_back(made->grower.get());
+  return made->grower->arrays(made);
 }
 
 void GrowingMemory::set_watched(bool watched) {
@@ -45,22 +97,14 @@ void GrowingMemory::set_watched(bool watched) {
 }
 
 void GrowingMemory::serve_requests(const std::stop_token& stop) {
-  ArenaGrowth& shared = *requests();
   const auto await_watch = [&] {
     std::unique_lock lock{watch_mutex_};
     return watch_changed_.wait(lock, stop, [&] { return watched_; }) && !stop.stop_requested();
   };
-  try {
-    while (await_watch()) {
-      std::this_thread::sleep_for(watch_interval);
-      const u32 words = observe(shared.words);
-      if (take_cell(shared.outgrown) != words) continue;
-      const std::size_t bytes = std::size_t{words} * sizeof(Word);
-      if (grow_to(2 * bytes) == bytes) publish(shared.refused, words);
-    }
-  } catch (const Error& error) {
-    log().warn("the queues cannot grow: {}", error.what());
-    publish(shared.refused, observe(shared.words));
+  while (await_watch()) {
+    std::this_thread::sleep_for(watch_interval);
+    const std::lock_guard lock{common_->mutex};
+    for (ArrayGrower* grower : common_->served) grower->serve();
   }
 }
 

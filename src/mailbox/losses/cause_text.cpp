@@ -35,21 +35,28 @@ std::string noun_for(const DroppedWork& work) {
 
 std::string reason_for(const DroppedWork& work, const Options& options) {
   const u64 capacity = work.receiver->capacity;
+  std::string full = capacity != 0 ? fmt::format("it was at its capacity of {}", capacity)
+                                   : "it could grow no further";
   switch (work.cause) {
     case Cause::timers:
       return fmt::format(
-          "timers and requests were used up at Options::max_timers, {}, which the nodes share",
+          "timers and requests were used up: memory was short, or they had reached "
+          "Options::max_timers, {}, which the nodes share",
           options.max_timers);
     case Cause::monitors:
-      return fmt::format("the monitors were used up at Options::max_monitors, {}",
-                         options.max_monitors);
+      return fmt::format(
+          "the monitors were used up: memory was short, or they had reached "
+          "Options::max_monitors, {}",
+          options.max_monitors);
     case Cause::keys:
     case Cause::subscribers:
-      return fmt::format("it was at its capacity of {}", capacity);
+      return full;
     case Cause::pool:
       return fmt::format(
-          "it was at its capacity of {}, and {}", capacity,
+          "{}, and {}", full,
           work.header.signal() ? "nobody checked the null Ref" : "a spawn had given a null Ref");
+    case Cause::heap:
+      return "the heap was full at " + heap_limit_text(options);
     case Cause::bodies:
       return fmt::format(
           "a packed message over {} bytes was broadcast or published, or found no room in "
@@ -89,6 +96,13 @@ std::string DroppedWork::kind() const {
 std::string DroppedWork::describe(u64 count, bool lost, const Options& options) const {
   if (cause == Cause::released_buffer)
     return fmt::format("a handler in {} viewed a buffer that was released", receiver->whole);
+  if (cause == Cause::container_memory) {
+    return fmt::format(
+        "a handler in {} failed: a container could not grow, as the heap was full at {}",
+        receiver->whole, heap_limit_text(options));
+  }
+  if (cause == Cause::bad_element || cause == Cause::full_spawn)
+    return fmt::format("a handler in {} failed: {}", receiver->whole, failure_text(cause));
   if (cause == Cause::remote_buffer) {
     return fmt::format(
         "a handler in {} viewed a buffer that is on another rank; make it with System::replicate, "

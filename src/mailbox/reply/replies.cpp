@@ -34,7 +34,8 @@ const char* describe(DeadLetterReason reason) {
     case DeadLetterReason::no_receiver:
       return "its address names no living receiver in this system";
     case DeadLetterReason::out_of_memory:
-      return "Options::queue_bytes or body_bytes, or the capacity of its receiver, was used up; "
+      return "Options::queue_bytes, body_bytes or heap_bytes, or the capacity of its receiver, was "
+             "used up; "
              "the log says which";
     case DeadLetterReason::malformed:
       return "its MessagePack was malformed";
@@ -199,8 +200,7 @@ void Ask::read(std::span<std::byte> values) {
     return dead_letters.throw_losses();
   }
   if (!is_spawn() || std::exchange(spawn_was_read_, true)) return;
-  if (const Header born = address_in(values); cause_of_null(born) == Cause::pool)
-    note_refused_spawn(status_.owner.share(dead_letters), born);
+  replies_.note_if_refusal(address_in(values));
 }
 
 void Ask::throw_error_in(const Word* failed) const {
@@ -365,6 +365,11 @@ bool Replies::fill(u64 token, u32 status, Bytes value, const std::exception_ptr&
   }
   status_.event_count.notify();
   return true;
+}
+
+void Replies::note_if_refusal(Header born) {
+  if (cause_of_null(born) == Cause::pool)
+    note_refused_spawn(status_.owner.share(dead_letters_), born);
 }
 
 bool Replies::count_if_refusal(Bytes answer) {

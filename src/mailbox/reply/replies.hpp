@@ -209,6 +209,9 @@ class Replies {
   /// Gives the asks that were filled since the last call. Some may have been destroyed since.
   std::vector<Ask*> take_filled();
 
+  /// Records that the calling thread has been given this answer to a spawn, if it is a refusal.
+  void note_if_refusal(Header born);
+
  private:
   friend class Ask;
 

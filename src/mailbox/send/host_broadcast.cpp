@@ -18,7 +18,7 @@ namespace {
 void check_whole(const LaneSet& lanes, GroupId to, u32 words) {
   const SendPath& path = lanes.path();
   const u64 bytes =
-      std::min<u64>(2 * to.count, path.routing.topology().most_parts) * words * sizeof(Word);
+      std::min<u64>(u64{2} * to.count, path.routing.topology().most_parts) * words * sizeof(Word);
   if (const std::size_t room = nominal_queue_bytes(path.status.options); bytes > room / 2) {
     throw InvalidArgument{
         fmt::format("this broadcast may take {} bytes of a node's queues, which is over half of "

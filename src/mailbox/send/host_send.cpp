@@ -255,4 +255,22 @@ Header spawn_position(LaneSet& lanes, GroupId pool) {
   return lanes.path().routing.spawn_position(pool);
 }
 
+AskHandle spawn_many(LaneSet& lanes, const BulkSpawn& spawns) {
+  not_null(spawns.pool.first);
+  const auto header_at = [](const void* source, std::size_t i) {
+    const BulkSpawn& own = *static_cast<const BulkSpawn*>(source);
+    return signal_to(spread_position(own.pool, static_cast<u32>(i)), own.signal,
+                     Form::continuation);
+  };
+  const auto birth_at = [](const void* source, std::size_t i) {
+    const BulkSpawn& own = *static_cast<const BulkSpawn*>(source);
+    return own.births + i * own.step;
+  };
+  return ask_many(lanes,
+                  {spawns.count, spawns.size, false, true, &spawns, header_at, birth_at, nullptr},
+                  wire_size<Header>(), {});
+}
+
+void note_if_refused(LaneSet& lanes, Header born) { lanes.path().replies.note_if_refusal(born); }
+
 }  // namespace ringlet::detail

@@ -20,6 +20,13 @@
 
 namespace ringlet::detail {
 
+/// Returns the `n`th of a sequence that covers a pool's positions evenly, however they are placed.
+/// Its steps are the golden ratio.
+constexpr Header spread_position(GroupId pool, u32 n) {
+  const u32 fraction = n * 0x9E3779B9U;
+  return pool.at(u64{fraction} * pool.count >> 32);
+}
+
 /// Where a group's actors live.
 struct GroupRoute {
   Homes homes;                             ///< For the host to read.
@@ -93,10 +100,7 @@ class Routing {
 
   /// Chooses the position whose node is to make a pool's next actor.
   Header spawn_position(GroupId pool) {
-    if (!topology_.is_linked()) return pool.first;
-    // Steps of the golden ratio cover the positions evenly, however they are placed.
-    const u32 fraction = spawns_.fetch_add(1) * 0x9E3779B9U;
-    return pool.at(fraction * pool.count >> 32);
+    return topology_.is_linked() ? spread_position(pool, spawns_.fetch_add(1)) : pool.first;
   }
 
  private:

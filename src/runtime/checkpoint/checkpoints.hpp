@@ -39,6 +39,7 @@ struct SystemParts {
 struct KnownTypes {
   std::vector<const ActorType*> types;
   std::vector<Conversion> conversions;
+  std::vector<Conversion> constant_conversions{};
 };
 
 /// A system's image, and how long its actors were stopped while it was copied.

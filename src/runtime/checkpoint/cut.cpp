@@ -59,6 +59,7 @@ class ImageBuilder {
     copy_messages();
     image_.dead_letter_receiver = node_set[0].node().dead_letter_receiver.bits;
     image_.address_floors = AddressRange::floors();
+    image_.groups_made = system_.groups.made();
     image_.buffers_dealt = Buffers::ids_allocated();
     copy_names();
   }
@@ -70,7 +71,7 @@ class ImageBuilder {
       StoredGroup& group = image_.groups[i];
       static_cast<StoredShare&>(group) = shares_[i].read_for_file(group, monitors, cut_);
     }
-    MessageSaver saver{image_};
+    MessageSaver saver{image_, std::move(trees_)};
     Bytes bytes = message_bytes_;
     const auto take = [&](std::size_t size) {
       return Blob{std::exchange(bytes, bytes.subspan(size)).first(size)};
@@ -111,10 +112,11 @@ class ImageBuilder {
       }
     };
     const auto homes_of = [&](Header to) { return system_.groups.homes_of(to); };
+    BroadcastSplitter splitter{system_.node.node_set, system_.groups};
     const auto visit = [&](const QueuedMessage& message, u32 node) {
       const Header header{message.header};
       if (header.form() != Form::broadcast) return keep(message);
-      for_receivers_on_node(message, node, homes_of(header), keep);
+      splitter.split(message, node, keep);
     };
     for_each_in_nodes(system_.node, visit);
     for_each_in_lanes(system_.node, homes_of, visit);
@@ -146,6 +148,7 @@ class ImageBuilder {
                                                   type.traits.lifecycle,
                                                   type.traits.key,
                                                   system_.upgrades_passed[type.identity.name()]});
+    if (type.traits.constants) stored.constants = TypeDescription::of(type.constants);
     for (const MessageType& each : type.messages)
       stored.messages.push_back(StoredMessageType::of(each));
     return known->second;
@@ -155,24 +158,23 @@ class ImageBuilder {
     StoredGroup& group = image_.groups.emplace_back(outline_group(system_.node.node_set, record));
     group.type = number_of(*record.type);
     if (parts_) return parts_->add_group(group, record);
-    shares_.emplace_back(backend_, group.kind, ShareLocation::of(record, 0),
-                         ShareCopy::Keeping::snapshot);
+    const ShareLocation location = ShareLocation::of(record, system_.node.node_set[0]);
+    const ContainerLayout& layout = record.memory.containers;
+    shares_.emplace_back(backend_, group.kind, location, ShareCopy::Keeping::snapshot, layout,
+                         heaps_.of(backend_, location.heap, layout));
   }
 
   void copy_topic(const Groups::Record& record) {
     NodeSet& node_set = system_.node.node_set;
-    NodeBackend& backend = node_set[record.memory.builtin_home()].backend();
-    const auto table = record.memory.read_builtin<TopicTable>(node_set);
-    const auto counts = fetch(backend, table.counts, table.parts);
-    const auto places =
-        fetch(backend, table.subscribers, std::size_t{table.parts} * table.part_capacity);
-    StoredTopic topic{
-        table.root.bits, record.memory.capacity, record.topic_message, table.message_bytes, {}};
-    for (std::size_t part = 0; part < table.parts; ++part) {
-      for (u32 i = 0; i < counts[part]; ++i)
-        topic.subscribers.push_back(places[part * table.part_capacity + i].bits);
-    }
-    image_.topics.push_back(std::move(topic));
+    const GroupMemory& memory = record.memory;
+    trees_.push_back(TopicTree::read(node_set, memory));
+    image_.topics.push_back(
+        {.address = memory.first().bits,
+         .capacity = memory.capacity,
+         .message = record.topic_message,
+         .message_bytes = memory.read_builtin<TopicTable>(node_set).message_bytes,
+         .subscribers = {},
+         .grows = memory.grows});
   }
 
   void copy_phase(const Groups::Record& record) {
@@ -203,10 +205,12 @@ class ImageBuilder {
   u64 cut_ = 0;
   std::map<const ActorType*, u32> type_numbers_;
   std::unique_ptr<Parts> parts_;
-  /// On a lone node, these two take the place of `parts_`.
+  /// On a lone node, these three take the place of `parts_`.
   std::vector<ShareCopy> shares_;
+  HeapSnapshots heaps_;
   Blob monitors_;
   std::optional<TimerCopy> timers_;
+  std::vector<TopicTree> trees_;
   std::vector<MessageHead> messages_;
   std::vector<std::byte> message_bytes_;
 };

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "runtime/nodes/element_copier.hpp"
+#include "support/type_name.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -34,7 +35,8 @@ class GroupBuilder {
   }
 
   RebuiltGroup build(std::shared_ptr<AddressRange> addresses) && {
-    GroupMemory::Contents contents{std::vector<u32>(node_set_.size()), false};
+    GroupMemory::Contents contents{std::vector<u32>(node_set_.size()), false,
+                                   group_.initial_contents.bytes};
     if (source_.type.traits.lifecycle && group_.kind != GroupKind::pool) {
       source_.for_each_share([&](const StoredShare& share, u32 /*node*/) {
         contents.has_restart_states |= !share.restart_states.bytes.empty();
@@ -75,18 +77,74 @@ class GroupBuilder {
     }
 
     const ActorType& type = source_.type;
-    const Blob states = source_.convert(share.states);
-    const Blob restart_states = source_.convert(share.restart_states);
+    const StoredStates states = converted({share.states, share.contents}, share, from);
+    const StoredStates restart_states =
+        converted({share.restart_states, share.restart_contents}, share, from);
     for (const auto& [node, runs] : rows) {
       const GroupDetails& details = part(node).details;
       const ElementRuns& in_blobs = share.slots ? slots[node] : runs;
-      copier_.copy(node, part(node).states, states, in_blobs, type.size);
-      copier_.copy(node, details.restart_states, restart_states, in_blobs, type.size);
+      provide_slots(node);
+      put_states(node, part(node).states, states, in_blobs);
+      put_states(node, details.restart_states, restart_states, in_blobs);
       copier_.copy(node, details.keys, share.keys, in_blobs, type.key_size);
       copier_.copy(node, reinterpret_cast<std::byte*>(details.lives),
                    {std::as_bytes(std::span{lives})}, runs, sizeof(Life));
     }
     group_.kind == GroupKind::pool ? add_vacancies(share) : add_spent(share);
+  }
+
+  void provide_slots(u32 node) {
+    if (!is_pooled_) return;
+    provide_items(node_set_[node].backend(), part(node).details.free, used_[node],
+                  "actors of type " + demangle(source_.type.identity.name()));
+  }
+
+  /// Converts a share's states, and gives a stream to any generator that an upgrade has added.
+  StoredStates converted(const StoredStates& stored, const StoredShare& share, u32 from) const {
+    StoredStates result = source_.convert(stored);
+    const std::vector<GeneratorPlace>& generators = built_.memory.generators;
+    if (generators.empty() || result.states.bytes.data() == stored.states.bytes.data())
+      return result;
+    std::vector<std::byte> states = result.states.values<std::byte>();
+    std::size_t at = 0;
+    const auto give_streams = [&](u64 identity) {
+      if (at == states.size()) return;
+      for (const GeneratorPlace& place : generators) place.give_stream(&states[at], identity, true);
+      at += source_.type.size;
+    };
+    if (!is_pooled_) {
+      group_.for_each_range(from, [&](u32 first, u32 count) {
+        for (u32 i = 0; i < count; ++i) give_streams(first + i);
+      });
+    } else if (group_.kind == GroupKind::pool) {
+      for (const StoredActor& actor : share.actors)
+        give_streams(number_in_pool({actor.address}) - number_in_pool({group_.first}));
+    } else if (source_.type.traits.key == KeyKind::integer) {
+      for (const u64 key : share.keys.values<u64>()) give_streams(key);
+    } else {
+      for (const TextKey& key : share.keys.values<TextKey>())
+        give_streams(hash_of_key(key.view().substr(0, TextKey::capacity)));
+    }
+    return {Blob::of(std::move(states)), result.contents};
+  }
+
+  /// Copies some of a share's states into an array on that node.
+  void put_states(u32 node, std::byte* to, const StoredStates& from, const ElementRuns& runs) {
+    const ContainerLayout& layout = built_.memory.containers;
+    if (to == nullptr || from.states.bytes.empty()) return;
+    if (!layout.has_containers()) return copier_.copy(node, to, from.states, runs, layout.size());
+    std::vector<std::byte> chosen;
+    ElementRuns packed;
+    for (const ElementRuns::Run run : runs.runs()) {
+      const Bytes bytes =
+          from.states.bytes.subspan(run.from * layout.size(), run.count * layout.size());
+      packed.add(static_cast<u32>(chosen.size() / layout.size()), run.to, run.count);
+      chosen.insert(chosen.end(), bytes.begin(), bytes.end());
+    }
+    const std::vector<std::byte> states = upload_containers(
+        node_set_, node, layout,
+        flatten(layout, std::move(chosen), gather_from_contents(from.contents.bytes)));
+    copier_.copy(node, to, {states}, packed, layout.size());
   }
 
   /// Follows a spawned group's positions that were on that node.
@@ -148,8 +206,10 @@ class GroupBuilder {
       vacate(address, 1);
       reserved_.insert(group_.position_of(address));
     }
-    for (const auto& [node, lives] : vacant)
+    for (const auto& [node, lives] : vacant) {
+      provide_slots(node);
       copier_.scatter<Presence>(node, part(node).details.lives, lives, sizeof(Life));
+    }
   }
 
   void add_spent(const StoredShare& share) {
@@ -184,23 +244,24 @@ class GroupBuilder {
     group_.kind == GroupKind::pool ? put_free_addresses(node, lives) : put_buckets(node, lives);
   }
 
-  /// Fills a pool's free list with the next address of each vacant position. If the pool is on one
-  /// node, positions past the last one ever used stay fresh and are not listed.
+  /// Fills a pool's free list with the next address of each vacant position. Slots past the last
+  /// one ever used stay fresh and are not listed.
   void put_free_addresses(u32 node, std::span<const Life> lives) const {
-    const std::size_t used = distribution_.only() ? lives.size() : part(node).slots;
+    const std::size_t used = lives.size();
+    u64 retired = 0;
     std::vector<u64> free;
     distribution_.for_each_chunk([&](Home home, u32 first, u32 count) {
       for (u32 i = 0; home.node == node && i < count && home.slot + i < used; ++i) {
-        const Life life = home.slot + i < lives.size() ? lives[home.slot + i] : Life{};
+        const Life& life = lives[home.slot + i];
         const u64 last = life.address.bits != 0 ? number_in_pool(life.address)
                                                 : number_in_pool({group_.first}) + first + i;
         const u64 next = last + group_.generation_step();
-        if (life.stage != LifeStage::running && !reserved_.contains(first + i) &&
-            next < numbers_per_pool)
-          free.push_back(next);
+        if (life.stage == LifeStage::running || reserved_.contains(first + i)) continue;
+        next < numbers_per_pool ? free.push_back(next) : static_cast<void>(++retired);
       }
     });
     refill(node_set_[node].backend(), part(node).details.free, used, free);
+    store_one(node_set_[node].backend(), &part(node).node_details->retired, retired);
   }
 
   void put_buckets(u32 node, std::span<const Life> lives) {
@@ -261,7 +322,11 @@ GroupPlan plan_for(const StoredGroup& group, const ActorType& type) {
           group.capacity,
           group.initial.bytes,
           lives ? live_form(group.supervision) : Supervision{},
-          lives && group.expire_after != never_due ? Duration{group.expire_after} : forever};
+          lives && group.expire_after != never_due ? Duration{group.expire_after} : forever,
+          group.constants.bytes,
+          group.grows,
+          group.seed,
+          group.ordinal};
 }
 
 void RebuiltGroup::add_monitors(NodeSet& node_set, MonitorDraft& draft) const {

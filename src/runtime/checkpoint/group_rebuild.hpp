@@ -22,7 +22,7 @@ struct RebuildSource {
   /// Visits the shares. It may be called twice.
   std::function<void(const ShareVisitor&)> for_each_share;
   /// Converts a share's states to the layout of `type`.
-  std::function<Blob(const Blob&)> convert;
+  std::function<StoredStates(const StoredStates&)> convert;
   const std::unordered_map<u64, Link>& timers;   ///< From `AllTimers::lists`.
   std::span<const StoredMonitor> more_monitors;  ///< Besides those in the shares.
   u64 cut;  ///< The time to which the stored times are relative.

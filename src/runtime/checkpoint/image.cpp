@@ -29,9 +29,10 @@ const StoredGroup* ImageIndex::group_of(Header address) const {
   const auto found = groups_.find(first_id_of(address));
   if (found == groups_.end()) return nullptr;
   const StoredGroup& group = *found->second;
-  const bool within = address.pooled()
-                          ? number_in_pool(address) >= number_in_pool({group.first})
-                          : address.index() - Header{group.first}.index() < group.positions;
+  const bool within =
+      address.pooled()
+          ? number_in_pool(address) >= number_in_pool({group.first}) || group.is_lookup(address)
+          : address.index() - Header{group.first}.index() < group.positions;
   return within ? &group : nullptr;
 }
 
@@ -44,7 +45,7 @@ std::size_t ImageIndex::key_size_for(Header address) const {
   const StoredGroup* group = group_of(address);
   if (group == nullptr || group->kind != GroupKind::keyed) return 0;
   const bool by_key = number_in_pool(address) - number_in_pool({group->first}) < group->positions;
-  return by_key ? image_.types[group->type].key_size() : 0;
+  return by_key || group->is_lookup(address) ? image_.types[group->type].key_size() : 0;
 }
 
 void add_vacancy(const GroupOutline& pool, StoredShare& share, u32 position, u64 last, bool free) {

@@ -51,12 +51,13 @@ struct StoredActorType {
   KeyKind key = KeyKind::none;
   /// The old types of the upgrades that its states no longer need.
   std::vector<TypeDescription> upgraded_from{};
+  TypeDescription constants{};  ///< Its size is zero if the type has none.
 
   std::size_t key_size() const {
     return key == KeyKind::none ? 0 : key == KeyKind::text ? sizeof(TextKey) : sizeof(u64);
   }
 
-  RINGLET_FIELDS(state, messages, lifecycle, key, upgraded_from);
+  RINGLET_FIELDS(state, messages, lifecycle, key, upgraded_from, constants);
 };
 
 struct StoredSupervision {
@@ -106,6 +107,7 @@ struct GroupOutline {
   GroupKind kind = GroupKind::spawned;
   PlacementList placement;  ///< A restore onto the same number of nodes keeps it.
   u64 expire_after = never_due;
+  bool grows = false;
 
   /// The distance between two successive addresses of one position.
   u64 generation_step() const { return std::bit_ceil(u64{positions}); }
@@ -114,22 +116,29 @@ struct GroupOutline {
     return static_cast<u32>((number_in_pool({address}) - number_in_pool({first})) %
                             generation_step());
   }
+  bool is_lookup(Header address) const {
+    return kind == GroupKind::keyed && is_lookup_address(address, {first}, positions);
+  }
   u32 node_of(u32 position) const { return placement.nodes[u64{position} >> placement.shift]; }
   /// Calls `visit(position, count)` for each range of the positions on that node, in order.
   void for_each_range(u32 node, const std::function<void(u32, u32)>& visit) const;
 
-  RINGLET_FIELDS(first, positions, kind, placement, expire_after);
+  RINGLET_FIELDS(first, positions, kind, placement, expire_after, grows);
 };
 
 /// One node's *share* of a group: all its actors if the group was spawned, in the order of their
 /// positions, and otherwise the living ones.
 struct StoredShare {
   Blob states;
+  /// If the type has containers, each array of states is flat, and has its contents beside it; see
+  /// flat_states.hpp.
+  Blob contents;
 
   // These are set only if the type has a lifecycle.
   std::vector<StoredActor> actors;  ///< One for each state.
   std::vector<StoredMonitor> monitors;
   Blob restart_states;  ///< One for each state, or none.
+  Blob restart_contents;
 
   // These are set only for pools and keyed groups.
   Blob keys;
@@ -141,7 +150,14 @@ struct StoredShare {
   /// In a move, the three blobs are the node's own arrays, and this has each actor's slot in them.
   std::optional<std::vector<u32>> slots;
 
-  RINGLET_FIELDS(states, actors, monitors, restart_states, keys, spent, unborn);
+  RINGLET_FIELDS(states, actors, monitors, restart_states, keys, spent, unborn, contents,
+                 restart_contents);
+};
+
+/// An array of states, and the contents of their containers.
+struct StoredStates {
+  Blob states;
+  Blob contents;
 };
 
 /// Is given a share, and its node or `whole_group`.
@@ -154,10 +170,16 @@ struct StoredGroup : GroupOutline, StoredShare {
   /// These two are set only if the type has a lifecycle.
   StoredSupervision supervision;
   Blob initial;
+  Blob initial_contents;
+  Blob constants;
+  /// These two are as in GroupPlan.
+  u32 seed = 0;
+  u32 ordinal = 0;
   std::vector<StoredSection> shares;  ///< Each holds a StoredShare. Their nodes ascend.
 
   RINGLET_FIELDS(first, positions, type, kind, capacity, states, placement, actors, monitors,
-                 supervision, initial, restart_states, keys, expire_after, spent, unborn, shares);
+                 supervision, initial, restart_states, keys, expire_after, spent, unborn, shares,
+                 grows, contents, restart_contents, initial_contents, constants, seed, ordinal);
 };
 
 struct StoredTopic {
@@ -166,8 +188,11 @@ struct StoredTopic {
   TypeDescription message;
   u32 message_bytes = 0;
   std::vector<u64> subscribers;
+  /// The part that each subscriber was in, or nothing. It is only a hint; see topic_tree.hpp.
+  std::vector<u32> parts{};
+  bool grows = false;
 
-  RINGLET_FIELDS(address, capacity, message, message_bytes, subscribers);
+  RINGLET_FIELDS(address, capacity, message, message_bytes, subscribers, parts, grows);
 };
 
 struct StoredPhase {
@@ -261,10 +286,11 @@ struct Image {
   std::map<std::string, u64> offsets;
   std::vector<StoredPort> ports;
   std::map<std::string, Remembered> values;
+  u32 groups_made = 0;
 
   RINGLET_FIELDS(number, nodes, nodes_in_process, types, groups, topics, phases, timers,
                  timer_serials, buffers, messages, dead_letter_receiver, address_floors,
-                 buffers_dealt, offsets, ports, values, reductions, rank_of_node);
+                 buffers_dealt, offsets, ports, values, reductions, rank_of_node, groups_made);
 };
 
 /// Visits each of a group's shares. Only one of them is in memory at a time.

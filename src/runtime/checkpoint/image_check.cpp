@@ -114,6 +114,8 @@ void check_group(const Image& image, const StoredGroup& group) {
                          group.positions <= std::max<u64>(1024, 4 * u64{max_nodes} * group.capacity)
                    : group.positions == group.capacity,
                "a group's capacity");
+  expect_valid(group.constants.bytes.size() == type.constants.size && (pooled || !group.grows),
+               "a group's constants or its growth");
   expect_valid(keyed == (type.key != KeyKind::none) && (type.lifecycle || !pooled),
                "a group's traits");
 
@@ -278,7 +280,8 @@ void check_image(const Image& image) {
     check_group(image, group);
   }
   for (const StoredTopic& topic : image.topics) {
-    expect_valid(is_range({topic.address}, parts_for_topic(topic.capacity), false) &&
+    expect_valid(is_range({topic.address}, 1, false) &&
+                     (topic.parts.empty() || topic.parts.size() == topic.subscribers.size()) &&
                      topic.capacity != 0 && topic.capacity <= max_subscribers &&
                      topic.message_bytes <= max_inline_bytes,
                  "a topic");

@@ -241,11 +241,50 @@ void for_each_receiver(const QueuedMessage& broadcast, const std::function<void(
   }
 }
 
-void for_receivers_on_node(const QueuedMessage& message, u32 node, const Homes& homes,
-                           const std::function<void(const QueuedMessage&)>& visit) {
+Collector collector_of(const QueuedMessage& question) {
+  QuestionTrailer trailer{};
+  question.bytes.copy({writable_bytes_of(trailer), sizeof trailer},
+                      question.bytes.bytes.size() - sizeof trailer);
+  return {trailer.token()};
+}
+
+u32 BroadcastSplitter::end_of_used(Header to) {
+  const Groups::Record* record = groups_.find(to);
+  if (record == nullptr || record->memory.kind != GroupKind::pool) return ~0U;
+  const GroupMemory& pool = record->memory;
+  if (!pool.parts.front().details.is_open_address(to)) return ~0U;
+  const auto [found, fresh] = used_positions_.try_emplace(record);
+  if (fresh) found->second = pool.used_positions(node_set_);
+  return pool.first().index() + found->second;
+}
+
+void BroadcastSplitter::split(QueuedMessage message, u32 node,
+                              const std::function<void(const QueuedMessage&)>& visit) {
   const Header header{message.header};
+  const Homes homes = groups_.homes_of(header);
+  const auto end = static_cast<u32>(message.token);
+  if (const u32 used = std::max(end_of_used(header), header.index()); used < end) {
+    const auto count = [&](u32 limit) {
+      return count_at_home(
+          node != any_node ? homes : Homes{}, {~0U, 0, static_cast<u8>(message.run_shift), 0},
+          node != any_node ? node : 0, Shards::of(message.shards), header, limit, 0, ~0U);
+    };
+    const u64 skipped = header.is_question() ? count(end) - count(used) : 0;
+    if (const Collector collector = skipped != 0 ? collector_of(message) : Collector{};
+        collector.is_open()) {
+      const Contribution change{collector, 0 - (skipped << 32), 0, status_ok, 0};
+      visit({signal_to(system_actor_on(collector.node(), 0), Signal::contribute).bits,
+             0,
+             0,
+             0,
+             {wire_bytes(change)},
+             {}});
+    }
+    if (used == header.index()) return;
+    message.token = used;
+  }
   bool all_here = true;
-  if (header.form() == Form::broadcast && node != any_node && homes.chunks != nullptr)
+  if (node != any_node && homes.chunks != nullptr)
     for_each_receiver(message,
                       [&](u32 index) { all_here = all_here && homes.of(index).node == node; });
   if (all_here) return visit(message);

@@ -54,7 +54,7 @@ class MessageLoader {
     if (fresh) {
       std::vector<u64> listed;
       std::map<u32, Span> ranges;
-      TopicTree{topic}.list(0, listed, &ranges);
+      TopicTree::of(topic).list(0, listed, &ranges);
       // Where parts share a range, the deepest has the highest number, and so is the one that
       // stays.
       for (const auto& [part, range] : ranges) parts.by_range[{range.first, range.end}] = part;

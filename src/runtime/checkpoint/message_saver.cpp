@@ -2,7 +2,6 @@
 
 #include <ringlet/detail/dispatch/system_actors.hpp>
 
-#include "runtime/checkpoint/topic_tree.hpp"
 #include "runtime/checkpoint/wire_forms.hpp"
 
 namespace ringlet::detail {
@@ -124,33 +123,34 @@ void MessageSaver::keep(const StoredMessage& stored) {
   const Header to{stored.to};
   const std::optional<std::size_t> topic = index_.topic_of(to);
   const u32 part = topic ? to.index() - Header{image_.topics[*topic].address}.index() : 0;
-  if (part == 0 || part >= parts_for_topic(image_.topics[*topic].capacity))
-    return append_message(saved_, stored);
+  if (part == 0 || part >= max_topic_parts) return append_message(saved_, stored);
   topics_[*topic][part].push_back(
       {stored.kind, to.packed(), stored.other, {stored.bytes.begin(), stored.bytes.end()}});
 }
 
 void MessageSaver::finish() {
-  for (std::size_t i = 0; i < image_.topics.size(); ++i) finish_topic(image_.topics[i], topics_[i]);
+  for (std::size_t i = 0; i < image_.topics.size(); ++i)
+    finish_topic(image_.topics[i], trees_[i], topics_[i]);
   image_.messages = Blob::of(std::move(saved_));
 }
 
 // A publication that is partway down the tree is normally stored once, with its range of the final
 // list of subscribers. If a subscribe or an unsubscribe is on its way down too, its receivers may
 // be no such range, so it is stored once for each receiver.
-void MessageSaver::finish_topic(StoredTopic& topic, const TopicBacklog& backlog) {
+void MessageSaver::finish_topic(StoredTopic& topic, TopicTree& tree, const TopicBacklog& backlog) {
   const bool changing = std::ranges::any_of(backlog, [](const auto& part) {
     return std::ranges::any_of(
         part.second, [](const WithinTopic& each) { return each.kind != MessageKind::tell; });
   });
-  TopicTree tree{topic};
   std::map<u32, Span> ranges;
   std::vector<u64> listed;
   tree.list(0, listed, &ranges);
   for (const auto& [part, messages] : backlog) {
     for (const WithinTopic& message : messages) {
-      if (message.kind != MessageKind::tell) {
-        tree.set_subscribed(message.subscriber, message.kind == MessageKind::subscribe);
+      if (message.kind == MessageKind::subscribe) {
+        tree.add(part, message.subscriber);
+      } else if (message.kind != MessageKind::tell) {
+        tree.remove(message.subscriber);
       } else if (changing) {
         std::vector<u64> receivers;
         tree.list(part, receivers);
@@ -168,6 +168,7 @@ void MessageSaver::finish_topic(StoredTopic& topic, const TopicBacklog& backlog)
   }
   topic.subscribers.clear();
   tree.list(0, topic.subscribers);
+  for (const u64 subscriber : topic.subscribers) topic.parts.push_back(tree.part_of(subscriber));
 }
 
 }  // namespace ringlet::detail

@@ -2,6 +2,7 @@
 
 #include "runtime/checkpoint/messages.hpp"
 #include "runtime/checkpoint/stored_messages.hpp"
+#include "runtime/checkpoint/topic_tree.hpp"
 
 namespace ringlet::detail {
 
@@ -9,8 +10,10 @@ namespace ringlet::detail {
 /// process, and those that a restore recreates: waves, probes, due timers and expiries.
 class MessageSaver {
  public:
-  /// The image must already have its types, groups and topics.
-  explicit MessageSaver(Image& image) : image_(image), index_(image) {}
+  /// The image must already have its types, groups and topics. `trees` has each topic's
+  /// subscribers.
+  MessageSaver(Image& image, std::vector<TopicTree> trees)
+      : image_(image), index_(image), trees_(std::move(trees)) {}
 
   /// Add the messages in the order in which they would be handled. Their blobs must be in host
   /// memory.
@@ -34,10 +37,11 @@ class MessageSaver {
   /// Returns false if the signal is not to be saved.
   bool read_signal(const QueuedMessage& message, StoredMessage& stored) const;
   void keep(const StoredMessage& stored);
-  void finish_topic(StoredTopic& topic, const TopicBacklog& backlog);
+  void finish_topic(StoredTopic& topic, TopicTree& tree, const TopicBacklog& backlog);
 
   Image& image_;
   ImageIndex index_;
+  std::vector<TopicTree> trees_;
   std::vector<std::byte> saved_;
   std::map<std::size_t, TopicBacklog> topics_;
 };

@@ -41,10 +41,33 @@ void for_each_in_lanes(NodeParts parts, const std::function<Homes(Header)>& home
 /// Calls `visit(index)` for each actor that the broadcast names.
 void for_each_receiver(const QueuedMessage& broadcast, const std::function<void(u32)>& visit);
 
-/// A broadcast that was routed to `node` may name actors that live on other nodes. If so, this
-/// visits a broadcast to a single actor for each receiver on `node`. Otherwise it visits `message`.
-void for_receivers_on_node(const QueuedMessage& message, u32 node, const Homes& homes,
-                           const std::function<void(const QueuedMessage&)>& visit);
+/// Returns the record that a reduction's question is for.
+Collector collector_of(const QueuedMessage& question);
+
+/// Rewrites broadcasts in a form that does not depend on where their receivers lived. Use it under
+/// one Hold.
+class BroadcastSplitter {
+ public:
+  BroadcastSplitter(NodeSet& node_set, const Groups& groups)
+      : node_set_(node_set), groups_(groups) {}
+
+  /// A broadcast that was routed to `node` may name actors that live on other nodes. If so, this
+  /// visits a broadcast to a single actor for each receiver on `node`. Otherwise it visits
+  /// `message`.
+  ///
+  /// It leaves out the positions that a growing pool has never used. For a question, it visits a
+  /// Contribution that accounts for those.
+  void split(QueuedMessage message, u32 node,
+             const std::function<void(const QueuedMessage&)>& visit);
+
+ private:
+  /// The index past the last that may have an actor, in that address's group.
+  u32 end_of_used(Header to);
+
+  NodeSet& node_set_;
+  const Groups& groups_;
+  std::map<const Groups::Record*, u32> used_positions_;
+};
 
 /// Whether the message belongs to a phase's wave. A wave is started again rather than kept.
 bool is_part_of_wave(Header header);

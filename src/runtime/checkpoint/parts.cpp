@@ -10,9 +10,13 @@ namespace ringlet::detail {
 class PartCopy {
  public:
   PartCopy(LocalRank& rank, PartPlan plan) : plan_(std::move(plan)) {
-    for (const auto& [group, place, location] : plan_.shares)
+    HeapSnapshots heaps;
+    for (const auto& [group, place, location] : plan_.shares) {
+      const ContainerLayout& layout = plan_.layouts[group];
       copies_.emplace_back(rank.node(place), plan_.groups[group].kind, location,
-                           ShareCopy::Keeping::snapshot);
+                           ShareCopy::Keeping::snapshot, layout,
+                           heaps.of(rank.node(place), location.heap, layout));
+    }
     for (const auto& [number, place, entry] : plan_.buffers)
       buffers_.push_back(Blob::snapshot(rank.node(place), entry.data, entry.id.bytes));
     for (u32 place = 0; place < rank.size(); ++place)
@@ -83,11 +87,12 @@ Parts::~Parts() {
 void Parts::add_group(const GroupOutline& group, const Groups::Record& record) {
   for (u32 node = 0; node < node_set_.size(); ++node) {
     if (record.memory.distribution->slots(node) == 0) continue;
-    plans_[node_set_.rank_of_node()[node]].shares.push_back({static_cast<u32>(groups_.size()),
-                                                             node_set_.place_of(node),
-                                                             ShareLocation::of(record, node)});
+    plans_[node_set_.rank_of_node()[node]].shares.push_back(
+        {static_cast<u32>(groups_.size()), node_set_.place_of(node),
+         ShareLocation::of(record, node_set_[node])});
   }
   groups_.push_back(group);
+  layouts_.push_back(record.memory.containers);
 }
 
 void Parts::add_buffer(const Buffers::Entry& entry) {
@@ -102,6 +107,7 @@ void Parts::copy(u64 cut) {
   for (std::size_t rank = 0; rank < plans_.size(); ++rank) {
     PartPlan plan = plans_[rank];
     plan.groups = groups_;
+    plan.layouts = layouts_;
     plan.cut = cut;
     calls.push_back(node_set_.ranks()[rank]->callee().start<&copy_part>(plan));
   }

@@ -30,12 +30,13 @@ struct PartPlan {
   };
 
   std::vector<GroupOutline> groups;
+  std::vector<ContainerLayout> layouts;  ///< One for each group.
   std::vector<Share> shares;
   std::vector<Buffer> buffers;
   std::vector<MonitorTable> monitors;  ///< For each of the rank's nodes.
   u64 cut = 0;
 
-  RINGLET_FIELDS(groups, shares, buffers, monitors, cut);
+  RINGLET_FIELDS(groups, layouts, shares, buffers, monitors, cut);
 };
 
 /// Rank 0's handle to all the parts of one checkpoint. The ranks free them when it is destroyed.
@@ -65,6 +66,7 @@ class Parts {
   std::vector<u64> starts_;      ///< It has one more element, for the end.
   std::vector<u64> sizes_;
   std::vector<GroupOutline> groups_;
+  std::vector<ContainerLayout> layouts_;
   u32 buffers_ = 0;
 };
 

@@ -25,7 +25,8 @@ QueueDraft::NodeDraft::NodeDraft(const NodeMemory& live)
   arena.words = as<Word>(words);
   arena.links = as<PageLinks>(queues.links);
   arena.counters = &queues.credit;
-  arena.pages = {nullptr, &queues.pages, 0, pages};
+  arena.pages = {nullptr, &queues.pages, nullptr, pages};
+  arena.growth = nullptr;
   arena.zeroed_pages = pages;
 }
 

@@ -5,6 +5,7 @@
 
 #include "backend/transfer.hpp"
 #include "runtime/checkpoint/stored_messages.hpp"
+#include "runtime/containers/state_transfer.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -22,14 +23,20 @@ u32 receivers_in(Header first, u32 end, u32 run_shift, u32 shards) {
                                            end);
 }
 
-/// Takes a block from the unused end of the heap.
-u64 extend_heap(NodeMemory& memory, u32 size_class) {
-  u64* used = &memory.node().heap.counters->used;
-  const u64 block = fetch_one(memory.backend(), used);
-  const u64 end = block + (u64{1} << size_class);
-  if (memory.backend().grow_region(heap_region, end) < end) return Heap::no_block;
-  store_one(memory.backend(), used, end);
-  return block;
+/// Calls `visit(block, count)` for the blocks that hold a record's cells, whose start is at `start`
+/// in node memory.
+template <class Visit>
+void for_each_cell_block(const Reduction& record, std::byte* start, Visit visit) {
+  if (!record.question.pooled()) {
+    return visit(
+        CellBlock{start + record.values_offset(), 0, record.positions, record.kind.value_bytes()},
+        record.count);
+  }
+  for (u32 number = 0; record.block(number, 0).first < record.count; ++number) {
+    const CellBlock block = record.block(number, record.blocks[number]);
+    if (record.blocks[number] == Reduction::refused_block) return;
+    visit(block, std::min(block.count, record.count - block.first));
+  }
 }
 
 }  // namespace
@@ -39,16 +46,19 @@ ReductionCopy::Copy* ReductionCopy::find(Collector collector) {
   const auto [found, fresh] = copies_.try_emplace(collector.bits);
   if (fresh) {
     NodeMemory& memory = node_set_[collector.node()];
-    const std::byte* start = memory.node().heap.start + collector.block();
+    std::byte* start = memory.node().heap.start + collector.block();
     const Reduction record = fetch_one(memory.backend(), reinterpret_cast<const Reduction*>(start));
-    const u64 count = std::min(record.count, record.capacity);
-    if (is_request(record.asker)) {
-      found->second = {record, count_++,
-                       fetch(memory.backend(), start + record.values_offset(),
-                             count * record.kind.value_bytes()),
-                       fetch(memory.backend(), start + record.ranks_offset(),
-                             record.is_ranked() ? count * sizeof(u64) : 0)};
-    }
+    if (!is_request(record.asker)) return nullptr;
+    Copy& copy = found->second.emplace(Copy{record, count_++, {}, {}});
+    const auto append = [&](std::vector<std::byte>& to, const std::byte* from, std::size_t bytes) {
+      to.resize(to.size() + bytes);
+      memory.backend().read(std::span{to}.last(bytes), from);
+    };
+    for_each_cell_block(record, start, [&](const CellBlock& block, u64 count) {
+      append(copy.values, block.start, count * block.value_bytes);
+      if (record.is_ranked())
+        append(copy.ranks, bytes_of(*block.rank(block.first)), count * sizeof(u64));
+    });
   }
   return found->second ? &*found->second : nullptr;
 }
@@ -83,7 +93,7 @@ std::optional<QueuedMessage> ReductionCopy::add(const QueuedMessage& message) {
   }
   QueuedMessage kept = message;
   if (!header.is_question()) return kept;
-  if (Copy* copy = find({front_of<QuestionTrailer>(bytes.last(sizeof(QuestionTrailer))).token()})) {
+  if (Copy* copy = find(collector_of(message))) {
     const auto end = static_cast<u32>(message.token);
     copy->record.remaining -= u64{receivers_in(header, end, message.run_shift, message.shards)}
                               << 32;
@@ -133,28 +143,32 @@ std::vector<Collector> restore_reductions(const Image& image, NodeMemory& memory
     const Groups::Record* group = groups.find(question);
     const bool is_gone = group == nullptr || group->type == nullptr;
     const auto count = static_cast<u32>(stored.values.bytes.size() / stored.kind().value_bytes());
-    const u64 slots = is_gone ? 0 : u64{group->memory.capacity} * group->memory.parts.size();
-    Reduction record =
-        Reduction::plan(question, stored.positions, count + std::max<u64>(stored.positions, slots),
-                        stored.kind(), is_gone ? 0 : group->entries.front().type, stored.request);
+    Reduction record = Reduction::plan(question, stored.positions, stored.kind(),
+                                       is_gone ? 0 : group->entries.front().type, stored.request);
     record.remaining = unasked[collectors.size()] << 32;
     record.count = count;
     record.status = is_gone ? status_of(DeadLetterReason::no_receiver) : stored.status;
     record.failure = front_of<Failure>(stored.failure.bytes);
 
-    const u64 block = extend_heap(memory, record.size_class);
-    if (block == Heap::no_block) {
-      throw OutOfMemory{
-          "the answers to the reductions under way do not fit in the memory for them"};
-    }
-    std::byte* start = memory.node().heap.start + block;
+    std::vector<HeapBlock> blocks{{nullptr, record.size_class()}};
+    for (u32 number = 0; question.pooled() && record.block(number, 0).first < count; ++number)
+      blocks.push_back({nullptr, record.class_of_block(number)});
+    take_blocks(memory, blocks, "the answers to the reductions under way");
+    for (std::size_t i = 1; i < blocks.size(); ++i)
+      record.blocks[i - 1] = reinterpret_cast<u64>(blocks[i].address);
+    std::byte* start = blocks.front().address;
     store_one(backend, reinterpret_cast<Reduction*>(start), record);
-    store<std::byte>(backend, start + record.values_offset(), stored.values.bytes);
-    if (record.is_ranked() && count != 0) {
-      store<std::byte>(backend, start + record.ranks_offset(), stored.ranks.bytes);
-      backend.zero({start + record.list_heads_offset(), count * sizeof(u32)});
-    }
-    collectors.push_back(Collector::at(0, block));
+    for_each_cell_block(record, start, [&](const CellBlock& block, u64 cells) {
+      const u64 first = block.first;
+      store<std::byte>(
+          backend, block.start,
+          stored.values.bytes.subspan(first * block.value_bytes, cells * block.value_bytes));
+      if (!record.is_ranked()) return;
+      store<std::byte>(backend, writable_bytes_of(*block.rank(block.first)),
+                       stored.ranks.bytes.subspan(first * sizeof(u64), cells * sizeof(u64)));
+      backend.zero(std::as_writable_bytes(std::span{block.list_head(block.first), cells}));
+    });
+    collectors.push_back(Collector::at(0, static_cast<u64>(start - memory.node().heap.start)));
     if (record.remaining != 0) continue;
     const Contribution nothing{collectors.back(), 0, 0, status_ok, 0};
     queues.add({signal_to(system_actor_on(0, 0), Signal::contribute).bits,

@@ -22,6 +22,7 @@
 #include "runtime/checkpoint/reductions.hpp"
 #include "runtime/checkpoint/restored_homes.hpp"
 #include "runtime/checkpoint/stored_messages.hpp"
+#include "runtime/checkpoint/topic_tree.hpp"
 
 namespace ringlet::detail {
 namespace {
@@ -46,7 +47,11 @@ class Restorer {
     watch_subscribers();
     std::optional<QueueDraft> queues;
     try {
-      for (StoredGroup& group : image_.groups) add_actors(group);
+      for (u32 i = 0; i < image_.groups.size(); ++i) {
+        // Earlier formats have no ordinals.
+        if (image_.groups_made == 0) image_.groups[i].ordinal = i;
+        add_actors(image_.groups[i]);
+      }
       for (const StoredTopic& topic : image_.topics) add_topic(topic);
       for (const StoredPhase& phase : image_.phases) add_phase(phase);
       for (const StoredBuffer& buffer : image_.buffers)
@@ -68,6 +73,7 @@ class Restorer {
     monitors_->upload();
     AddressRange::raise_floors(image_.address_floors);
     Buffers::skip_ids_to(image_.buffers_dealt);
+    system_.groups.made() = std::max(image_.groups_made, static_cast<u32>(image_.groups.size()));
     put_names();
     put_ports();
     queues->deliver_to_ports();
@@ -124,14 +130,17 @@ class Restorer {
 
   void add_actors(StoredGroup& group) {
     const TypeMatch& match = types_[group.type];
-    group.initial = match.states(group.initial);
+    const StoredStates initial = match.states({group.initial, group.initial_contents});
+    group.initial = initial.states;
+    group.initial_contents = initial.contents;
+    group.constants = match.constants(group.constants);
     const GroupPlan plan = plan_for(group, match.type());
     GroupMemory::check(plan);
     const RebuildSource source{
         group,
         match.type(),
         [&](const ShareVisitor& visit) { for_each_share(image_, group, visit); },
-        [&](const Blob& states) { return match.states(states); },
+        [&](const StoredStates& states) { return match.states(states); },
         timer_lists_,
         subscriptions_[&group],
         clock_reading(system_.node.status.event_count)};
@@ -169,20 +178,11 @@ class Restorer {
 
   void add_topic(const StoredTopic& topic) const {
     const u32 home = system_.groups.membership().next_for_builtin();
-    GroupMemory memory = GroupMemory::for_topic(node_set_, home, topic.capacity,
+    // Earlier formats let a topic have somewhat more subscribers than its capacity.
+    const std::size_t capacity = std::max<std::size_t>(topic.capacity, topic.subscribers.size());
+    GroupMemory memory = GroupMemory::for_topic(node_set_, home, topic.grows ? unlimited : capacity,
                                                 topic.message_bytes, Header{topic.address});
-    NodeBackend& backend = node_set_[home].backend();
-    const auto table = memory.read_builtin<TopicTable>(node_set_);
-    std::vector<u32> counts(table.parts);
-    std::vector<Header> places(std::size_t{table.parts} * table.part_capacity);
-    for (const u64 subscriber : topic.subscribers) {
-      const std::size_t part = table.part_for({subscriber});
-      if (counts[part] == table.part_capacity)
-        throw CheckpointError{"a topic in it is larger than it says"};
-      places[part * table.part_capacity + counts[part]++] = {subscriber};
-    }
-    store<u32>(backend, table.counts, counts);
-    store<Header>(backend, table.subscribers, places);
+    TopicTree::of(topic).upload(node_set_, memory);
     system_.groups.add_topic(std::move(memory), topic.message);
   }
 
@@ -227,6 +227,8 @@ class Restorer {
                       TypeDescription::of(match->type().state).name)};
     }
     if (!image_.timer_serials.empty()) node_set_.provide_timers();
+    AllTimers::provide_room(node_set_, image_.timer_serials.size());
+    monitors_->provide_room();
   }
 
   void draft_messages(QueueDraft& queues) const try {

@@ -41,7 +41,8 @@ RestoredHomes::RestoredHomes(const Image& image, const NodeSet& node_set, Member
 }
 
 Distribution RestoredHomes::place(const StoredGroup& group) const {
-  if (new_nodes_.empty()) return membership_.place_again(group.kind, {}, group.positions, end_);
+  if (new_nodes_.empty())
+    return membership_.place_again({group.kind, group.grows}, {}, group.positions, end_);
   PlacementList list = group.placement;
   for (u16& node : list.nodes) node = static_cast<u16>(new_nodes_[node]);
   return Distribution::listed(list, group.positions, membership_.nodes());

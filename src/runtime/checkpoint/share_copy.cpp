@@ -14,14 +14,6 @@ StoredSupervision stored_form(const Supervision& policy) {
           policy.log_failures};
 }
 
-/// Copies the occupied cells of a free list's ring, or the whole ring if they wrap around.
-Blob copy_returned(NodeBackend& backend, const FreeList& list, const FreeCounters& counters) {
-  const u32 first = counters.taken & list.mask;
-  const bool wraps = u64{first} + counters.returned > u64{list.mask} + 1;
-  return wraps ? Blob::snapshot(backend, list.cells, std::size_t{list.mask} + 1)
-               : Blob::snapshot(backend, list.cells + first, counters.returned);
-}
-
 Blob elements_in(const Blob& array, std::span<const u32> slots, std::size_t size) {
   if (array.bytes.empty()) return {};
   const Blob all = array.on_host();
@@ -33,10 +25,19 @@ Blob elements_in(const Blob& array, std::span<const u32> slots, std::size_t size
 
 }  // namespace
 
-ShareLocation ShareLocation::of(const Groups::Record& record, u32 node) {
-  const GroupPart& part = record.memory.parts[node];
-  return {node,        part.slots,        record.type->size, record.type->key_size,
-          part.states, part.node_details, part.details};
+ShareLocation ShareLocation::of(const Groups::Record& record, const NodeMemory& node) {
+  const u32 number = node.node().links.self;
+  const GroupPart& part = record.memory.parts[number];
+  return {number,      part.slots,        record.type->size, record.type->key_size,
+          part.states, part.node_details, part.details,      node.node().heap};
+}
+
+HeapSource HeapSnapshots::of(NodeBackend& backend, const Heap& heap,
+                             const ContainerLayout& layout) {
+  if (!layout.has_containers()) return {};
+  const auto [found, fresh] = taken_.try_emplace(&backend);
+  if (fresh) found->second = HeapSource::snapshot(backend, heap);
+  return found->second;
 }
 
 StoredGroup outline_group(NodeSet& node_set, const Groups::Record& record) {
@@ -47,17 +48,28 @@ StoredGroup outline_group(NodeSet& node_set, const Groups::Record& record) {
   group.kind = memory.kind;
   group.placement = memory.distribution->list();
   group.capacity = memory.kind == GroupKind::keyed ? memory.capacity : memory.positions();
-  if (const GroupDetails& common = memory.parts.front().details; common.lives != nullptr) {
+  group.grows = memory.grows;
+  group.seed = memory.seed;
+  group.ordinal = memory.ordinal;
+  const GroupDetails& common = memory.parts.front().details;
+  NodeBackend& backend = node_set[0].backend();
+  if (record.type->traits.constants)
+    group.constants = Blob::of(fetch(backend, common.constants, record.type->constants.size));
+  if (record.type->traits.lifecycle) {
     group.supervision = stored_form(common.supervision);
     group.expire_after = common.expire_after;
-    group.initial = Blob::of(fetch(node_set[0].backend(), common.initial, record.type->size));
+    FlatStates initial =
+        flatten(memory.containers, fetch(backend, common.initial, record.type->size),
+                HeapSource::in_place(backend, node_set[0].node().heap));
+    group.initial = Blob::of(std::move(initial.states));
+    group.initial_contents = Blob::of(std::move(initial.contents));
   }
   return group;
 }
 
 ShareCopy::ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& location,
-                     Keeping keeping)
-    : location_(location) {
+                     Keeping keeping, ContainerLayout layout, HeapSource heap)
+    : location_(location), layout_(std::move(layout)), heap_(std::move(heap)) {
   const auto keep = [&](const auto* values, std::size_t count) {
     const Bytes bytes = std::as_bytes(std::span{values, count});
     return keeping == Keeping::snapshot ? Blob::snapshot(backend, bytes)
@@ -72,7 +84,8 @@ ShareCopy::ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& 
   if (details.restart_states != nullptr)
     restart_states_ = keep(details.restart_states, used * location.state_size);
   if (kind == GroupKind::pool) {
-    free_cells_ = copy_returned(backend, details.free, fetch_one(backend, details.free.counters));
+    free_cells_ = Blob::snapshot(backend, details.free.cells,
+                                 fetch_one(backend, details.free.counters).returned());
   }
   if (kind != GroupKind::keyed) return;
   keys_ = keep(details.keys, used * location.key_size);
@@ -98,6 +111,13 @@ StoredShare ShareCopy::read(const GroupOutline& group, std::span<const Monitor> 
   share.states = states_;
   share.restart_states = restart_states_;
   share.keys = keys_;
+  add_actors(group, monitors, cut, share);
+  if (layout_.has_containers()) compact(share);
+  return share;
+}
+
+void ShareCopy::add_actors(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut,
+                           StoredShare& share) {
   monitor_roots_.clear();
   const std::vector<Life> lives = lives_.values<Life>();
   if (group.kind == GroupKind::spawned) {
@@ -107,7 +127,7 @@ StoredShare ShareCopy::read(const GroupOutline& group, std::span<const Monitor> 
           add_actor(share, GroupId{{group.first}}.at(first + i), *life++, 0, monitors);
       });
     }
-    return share;
+    return;
   }
   std::vector<u32>& slots = share.slots.emplace();
   for (u32 slot = 0; slot < lives.size(); ++slot) {
@@ -118,7 +138,6 @@ StoredShare ShareCopy::read(const GroupOutline& group, std::span<const Monitor> 
     slots.push_back(slot);
   }
   group.kind == GroupKind::pool ? read_vacancies(group, lives, share) : read_spent(group, share);
-  return share;
 }
 
 StoredShare ShareCopy::read_for_file(const GroupOutline& group, std::span<const Monitor> monitors,
@@ -126,12 +145,24 @@ StoredShare ShareCopy::read_for_file(const GroupOutline& group, std::span<const 
   StoredShare share = read(group, monitors, cut);
   std::erase_if(share.monitors,
                 [](const StoredMonitor& each) { return Header{each.watcher}.signal(); });
+  if (!layout_.has_containers()) compact(share);
+  return share;
+}
+
+void ShareCopy::compact(StoredShare& share) const {
   if (const auto slots = std::exchange(share.slots, {})) {
     share.states = elements_in(share.states, *slots, location_.state_size);
     share.restart_states = elements_in(share.restart_states, *slots, location_.state_size);
     share.keys = elements_in(share.keys, *slots, location_.key_size);
   }
-  return share;
+  const auto make_flat = [&](Blob& states, Blob& contents) {
+    FlatStates flat = flatten(layout_, states.values<std::byte>(), heap_);
+    states = Blob::of(std::move(flat.states));
+    contents = Blob::of(std::move(flat.contents));
+  };
+  if (!layout_.has_containers()) return;
+  make_flat(share.states, share.contents);
+  make_flat(share.restart_states, share.restart_contents);
 }
 
 void ShareCopy::read_vacancies(const GroupOutline& pool, std::span<const Life> lives,

@@ -16,12 +16,22 @@ struct ShareLocation {
   const std::byte* states;
   const GroupDetails* node_details;
   GroupDetails details;
+  Heap heap;
 
-  static ShareLocation of(const Groups::Record& record, u32 node);
+  static ShareLocation of(const Groups::Record& record, const NodeMemory& node);
 };
 
 /// Describes a group but for its type and its shares.
 StoredGroup outline_group(NodeSet& node_set, const Groups::Record& record);
+
+/// The snapshots of some nodes' heaps. Each is taken when a share first needs it.
+class HeapSnapshots {
+ public:
+  HeapSource of(NodeBackend& backend, const Heap& heap, const ContainerLayout& layout);
+
+ private:
+  std::map<const NodeBackend*, HeapSource> taken_;
+};
 
 /// A share's raw arrays. Make it between leases, which is quick. It can be read while later leases
 /// run.
@@ -30,12 +40,15 @@ class ShareCopy {
   /// A share may stay `in_place` if none of its actors runs until the copy is destroyed.
   enum class Keeping { snapshot, in_place };
 
-  ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& location, Keeping keeping);
+  /// `heap` is kept in the same way. It is needed only if the layout has containers.
+  ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& location, Keeping keeping,
+            ContainerLayout layout, HeapSource heap);
 
   u32 node() const { return location_.node; }
 
   /// `monitors` has the node's records, and times are stored relative to `cut`. The result's
-  /// monitors include those of topics on their subscribers, and it may have `slots`.
+  /// monitors include those of topics on their subscribers, and it may have `slots` unless its
+  /// states have containers.
   StoredShare read(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut);
   /// Does the same in the form that a file holds, which has neither.
   StoredShare read_for_file(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut);
@@ -44,6 +57,10 @@ class ShareCopy {
   std::span<const Link> monitor_roots() const { return monitor_roots_; }
 
  private:
+  void add_actors(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut,
+                  StoredShare& share);
+  /// Leaves only the actors' own elements in the share's blobs, and flattens its states.
+  void compact(StoredShare& share) const;
   void add_actor(StoredShare& share, Header address, const Life& life, FromCut last_message,
                  std::span<const Monitor> monitors);
   void read_vacancies(const GroupOutline& pool, std::span<const Life> lives,
@@ -51,6 +68,8 @@ class ShareCopy {
   void read_spent(const GroupOutline& keyed, StoredShare& share) const;
 
   ShareLocation location_;
+  ContainerLayout layout_;
+  HeapSource heap_;
   Blob states_;
   Blob restart_states_;
   Blob lives_;

@@ -7,23 +7,31 @@ namespace ringlet::detail {
 TimerCopy::TimerCopy(NodeSet& node_set) : homes_(node_set.timer_homes()) {
   for (NodeMemory& memory : node_set) {
     const TimerTable& table = memory.node().timers;
-    count_ = std::max(count_, table.extent(ever_used(memory.backend(), table.free)));
+    const u32 own = table.extent(ever_used(memory.backend(), table.free));
+    count_ = std::max(count_, own);
+    parts_.push_back({Blob::snapshot(memory.backend(), table.records, own),
+                      Blob::snapshot(memory.backend(), table.deadlines.inverted_deadlines, own)});
   }
+}
+
+u32 TimerCopy::count_in(NodeSet& node_set) {
+  u32 count = 0;
   for (NodeMemory& memory : node_set) {
     const TimerTable& table = memory.node().timers;
-    parts_.push_back(
-        {Blob::snapshot(memory.backend(), table.records, count_),
-         Blob::snapshot(memory.backend(), table.deadlines.inverted_deadlines, count_)});
+    count = std::max(count, table.extent(ever_used(memory.backend(), table.free)));
   }
+  return count;
 }
 
 AllTimers TimerCopy::read() const {
   AllTimers all{parts_.front().records.values<TimerRecord>(),
                 parts_.front().inverted_deadlines.values<u64>()};
+  all.records.resize(count_);
+  all.inverted_deadlines.resize(count_);
   for (u32 node = 1; node < parts_.size(); ++node) {
     const auto records = parts_[node].records.values<TimerRecord>();
     const auto inverted_deadlines = parts_[node].inverted_deadlines.values<u64>();
-    for (u32 number = 0; number < count_; ++number) {
+    for (u32 number = 0; number < records.size(); ++number) {
       if ((number < homes_.size() ? homes_[number] : number % parts_.size()) != node) continue;
       all.records[number] = records[number];
       all.inverted_deadlines[number] = inverted_deadlines[number];
@@ -55,9 +63,18 @@ std::unordered_map<u64, Link> AllTimers::lists() const {
   return heads;
 }
 
+void AllTimers::provide_room(NodeSet& node_set, std::size_t count) {
+  const u32 items = share_of_timers(static_cast<u32>(count), node_set.size(), 0);
+  for (NodeMemory& memory : node_set) {
+    if (const FreeList& list = memory.node().timers.free; list.growth != nullptr)
+      provide_items(memory.backend(), list, items, "timers of its own");
+  }
+}
+
 void AllTimers::upload(NodeSet& node_set, const std::function<u32(Header)>& node_of) && {
   const auto count = static_cast<u32>(records.size());
   if (count == 0) return;
+  provide_room(node_set, count);
   std::vector<u16> homes(count);
   for (u32 number = 0, dealt = 0; number < count; ++number) {
     const Header owner{records[number].owner};
@@ -97,9 +114,8 @@ MonitorDraft::MonitorDraft(NodeSet& node_set) : node_set_(node_set) {
   for (NodeMemory& memory : node_set) {
     const MonitorTable& live = memory.node().monitors;
     const u32 used = ever_used(memory.backend(), live.free);
-    Table& table = tables_.emplace_back(Table{
-        fetch(memory.backend(), live.records, used),
-        fetch(memory.backend(), live.free.cells, used == 0 ? 0 : std::size_t{live.free.mask} + 1)});
+    Table& table = tables_.emplace_back(Table{fetch(memory.backend(), live.records, used),
+                                              fetch(memory.backend(), live.free.cells, used)});
     std::erase(table.returned, 0);
   }
 }
@@ -137,6 +153,12 @@ std::size_t MonitorDraft::extent() const {
   std::size_t most = 0;
   for (const Table& table : tables_) most = std::max(most, table.records.size());
   return most;
+}
+
+void MonitorDraft::provide_room() const {
+  for (u32 node = 0; node < node_set_.size(); ++node)
+    provide_items(node_set_[node].backend(), node_set_[node].node().monitors.free,
+                  tables_[node].records.size(), "monitors");
 }
 
 void MonitorDraft::upload() const {

@@ -22,6 +22,9 @@ struct AllTimers {
   /// Returns the head of each owner's list of timers, by the owner's address.
   std::unordered_map<u64, Link> lists() const;
 
+  /// Gives every node room for that many records, or throws OutOfMemory.
+  static void provide_room(NodeSet& node_set, std::size_t count);
+
   /// Gives each timer to the node of its owner, and shares out the free records.
   void upload(NodeSet& node_set, const std::function<u32(Header)>& node_of) &&;
 };
@@ -32,6 +35,8 @@ class TimerCopy {
  public:
   explicit TimerCopy(NodeSet& node_set);
   AllTimers read() const;
+  /// A bound on the numbers of the records that any node has used.
+  static u32 count_in(NodeSet& node_set);
 
  private:
   struct Part {
@@ -62,6 +67,8 @@ class MonitorDraft {
 
   /// Returns the least `Options::max_monitors` that the draft needs.
   std::size_t extent() const;
+  /// Throws OutOfMemory. Call it before `upload`.
+  void provide_room() const;
   void upload() const;
 
  private:

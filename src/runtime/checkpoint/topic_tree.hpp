@@ -1,52 +1,47 @@
+// The host's copy of which part of a topic each subscriber is in (topic_table.hpp).
+//
+// An image lists a topic's subscribers depth first, so that those below any part are one range. A
+// publication that is partway down the tree is stored with such a range. If the restored tree has a
+// part with just that range, it goes on from there, and otherwise it is sent to each subscriber.
 #pragma once
 
 #include <map>
-#include <ringlet/detail/dispatch/topic_actor.hpp>
+#include <ringlet/detail/node/topic_table.hpp>
+#include <unordered_map>
 #include <vector>
 
 #include "runtime/checkpoint/image.hpp"
+#include "runtime/group_memory.hpp"
 
 namespace ringlet::detail {
 
-/// A stored topic's subscribers, assigned to the parts of its tree as the engine does it
-/// (topic_actor.hpp). An image lists them depth first, so that those below any part are one range.
 class TopicTree {
  public:
-  explicit TopicTree(const StoredTopic& topic)
-      : root_{topic.address}, parts_(parts_for_topic(std::max(topic.capacity, 1U))) {
-    for (const u64 subscriber : topic.subscribers) own(subscriber).push_back(subscriber);
-  }
+  /// Makes an empty tree. Only checkpoint format 1 has another number of branches.
+  explicit TopicTree(u32 branches = topic_branches) : branches_(branches) {}
+  /// Call it between leases.
+  static TopicTree read(NodeSet& node_set, const GroupMemory& topic);
+  /// Puts each subscriber in the part that it was in if the engine could have, and otherwise where
+  /// the engine would put it.
+  static TopicTree of(const StoredTopic& topic);
 
-  u32 parts() const { return parts_; }
-
-  void set_subscribed(u64 subscriber, bool subscribed) {
-    std::vector<u64>& list = own(subscriber);
-    std::erase(list, subscriber);
-    if (subscribed) list.push_back(subscriber);
-  }
+  /// Does nothing for a subscriber that the tree has already.
+  void add(u32 part, u64 subscriber);
+  void remove(u64 subscriber);
+  u32 part_of(u64 subscriber) const { return part_of_.at(subscriber); }
 
   /// Appends the subscribers of a part and of the parts below it to `list`. `ranges` gets the
   /// range of the list for each of those parts that has any.
-  void list(u32 part, std::vector<u64>& list, std::map<u32, Span>* ranges = nullptr) const {
-    const auto first = static_cast<u32>(list.size());
-    if (const auto found = members_.find(part); found != members_.end())
-      list.insert(list.end(), found->second.begin(), found->second.end());
-    const u64 first_child = u64{part} * topic_branches + 1;
-    for (u64 child = first_child; child < std::min<u64>(first_child + topic_branches, parts_);
-         ++child)
-      this->list(static_cast<u32>(child), list, ranges);
-    if (ranges != nullptr && list.size() != first)
-      (*ranges)[part] = {first, static_cast<u32>(list.size())};
-  }
+  void list(u32 part, std::vector<u64>& list, std::map<u32, Span>* ranges = nullptr) const;
+
+  /// Gives a new topic these subscribers. Throws CheckpointError if it has too few addresses.
+  void upload(NodeSet& node_set, const GroupMemory& topic) const;
 
  private:
-  std::vector<u64>& own(u64 subscriber) {
-    return members_[part_for_subscriber({subscriber}, parts_)];
-  }
-
-  Header root_;
-  u32 parts_;
-  std::map<u32, std::vector<u64>> members_;  ///< By part.
+  u32 branches_;
+  /// By part. Every part above one that is here is here too.
+  std::map<u32, std::vector<u64>> members_{{0, {}}};
+  std::unordered_map<u64, u32> part_of_;
 };
 
 }  // namespace ringlet::detail

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/containers/flat_states.hpp"
 #include "support/printable.hpp"
 
 namespace ringlet::detail {
@@ -37,6 +38,7 @@ TypeMatch::TypeMatch(const StoredActorType& stored, const KnownTypes& known) : s
         "it has actors of type {}, which is not among those given to restore", printable(name))};
   }
   upgrade_ = choose_upgrade(stored, *type_, known.conversions);
+  compare_constants(known.constant_conversions);
   if (type_->traits.lifecycle != stored.lifecycle || type_->traits.key != stored.key) {
     throw CheckpointError{
         fmt::format("the lifecycle or the key in the traits of {} has changed", name)};
@@ -68,19 +70,54 @@ void TypeMatch::compare_messages() {
   }
 }
 
-Blob TypeMatch::states(const Blob& stored) const {
-  if (upgrade_.conversion == nullptr) return stored;
-  const std::size_t count = stored.bytes.size() / stored_->state.size;
-  std::vector<std::byte> upgraded(count * type_->size);
-  for (std::size_t i = 0; i < count; ++i)
-    upgrade_.conversion->convert(&stored.bytes[i * stored_->state.size],
-                                 &upgraded[i * type_->size]);
+void TypeMatch::compare_constants(std::span<const Conversion> conversions) {
+  if (stored_->constants.size == 0 || !type_->traits.constants) return;
+  const auto change =
+      difference_from_stored(stored_->constants, TypeDescription::of(type_->constants));
+  if (!change) return;
+  for (const Conversion& conversion : conversions) {
+    if (conversion.type->identity == type_->identity &&
+        !difference_from_stored(stored_->constants, TypeDescription::of(conversion.stored)))
+      constants_upgrade_ = &conversion;
+  }
+  if (constants_upgrade_ != nullptr) return;
+  throw CheckpointError{fmt::format(
+      "the constants of {} have changed: {}; convert them with ringlet::upgrade_constants",
+      stored_->state.name, *change)};
+}
+
+Blob TypeMatch::constants(const Blob& stored) const {
+  if (constants_upgrade_ == nullptr) return type_->traits.constants ? stored : Blob{};
+  std::vector<std::byte> upgraded(type_->constants.size);
+  constants_upgrade_->convert(stored.bytes.data(), upgraded.data());
   return Blob::of(std::move(upgraded));
 }
 
+StoredStates TypeMatch::states(const StoredStates& stored) const {
+  const Conversion* conversion = upgrade_.conversion;
+  if (conversion == nullptr) return stored;
+  const auto layout = ContainerLayout::of(conversion->stored, conversion->is_trivially_copyable);
+  HostStates before{layout, flatten(layout, stored.states.values<std::byte>(),
+                                    gather_from_contents(stored.contents.bytes))};
+  const std::size_t count = stored.states.bytes.size() / layout.size();
+  HostStates upgraded{ContainerLayout::of(*type_), count};
+  for (std::size_t i = 0; i < count; ++i) conversion->convert(before.at(i), upgraded.at(i));
+  FlatStates flat = upgraded.flattened();
+  return {Blob::of(std::move(flat.states)), Blob::of(std::move(flat.contents))};
+}
+
 Blob TypeMatch::spawn_state(Bytes stored) const {
-  if (type_->size <= max_inline_bytes && type_->state.alignment <= max_message_alignment)
-    return states({stored});
+  const StoredStates state = states({{stored}, {}});
+  if (!state.contents.bytes.empty()) {
+    throw CheckpointError{fmt::format(
+        "a {} is being spawned with a state, whose containers its upgrade does not leave empty",
+        stored_->state.name)};
+  }
+  const ContainerLayout layout = ContainerLayout::of(*type_);
+  if (type_->size <= max_inline_bytes && type_->state.alignment <= max_message_alignment) {
+    FlatStates flat = flatten(layout, state.states.values<std::byte>(), gather_from_contents({}));
+    return Blob::of(HostStates{layout, std::move(flat)}.release());
+  }
   throw CheckpointError{
       fmt::format("a {} is being spawned with a state, and that is now too large to send",
                   stored_->state.name)};

@@ -14,7 +14,9 @@ class TypeMatch {
   const ActorType& type() const { return *type_; }
 
   /// Converts stored states to this program's layout.
-  Blob states(const Blob& stored) const;
+  StoredStates states(const StoredStates& stored) const;
+  /// Converts a group's constants. The result is empty for the default ones.
+  Blob constants(const Blob& stored) const;
   /// Converts a state that a `create` or `spawn` message carries. It must still fit in a message.
   Blob spawn_state(Bytes stored) const;
 
@@ -28,10 +30,12 @@ class TypeMatch {
 
  private:
   void compare_messages();
+  void compare_constants(std::span<const Conversion> conversions);
 
   const StoredActorType* stored_;
   const ActorType* type_ = nullptr;
   UpgradeChoice upgrade_;
+  const Conversion* constants_upgrade_ = nullptr;
   /// For each message, how it has changed, if it has.
   std::vector<std::optional<std::string>> changed_messages_;
 };

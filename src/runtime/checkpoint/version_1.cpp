@@ -12,6 +12,15 @@
 namespace ringlet::detail {
 namespace {
 
+/// Format 1's topics had a part for every 64 subscribers that they had room for, and 16 branches.
+TopicTree tree_of(const version_1::Topic& topic) {
+  TopicTree tree{16};
+  const u32 parts = (topic.capacity + 63) / 64;
+  for (const u64 subscriber : topic.subscribers)
+    tree.add(static_cast<u32>(scatter(subscriber) >> 32) % parts, subscriber);
+  return tree;
+}
+
 static_assert(static_cast<int>(Signal::answer) == 16 && static_cast<int>(Form::timed) == 6);
 
 class Converter {
@@ -201,7 +210,9 @@ class Converter {
   }
 
   void add_messages() {
-    MessageSaver saver{image_};
+    std::vector<TopicTree> trees;
+    std::ranges::transform(old_.topics, std::back_inserter(trees), tree_of);
+    MessageSaver saver{image_, std::move(trees)};
     for (version_1::Decoder decode{{old_.messages.bytes}}; !decode.ended();) {
       version_1::Message message{};
       decode(message);

@@ -74,7 +74,9 @@ u64 digest_of(const GroupPlan& plan, const PlacementRule& rule) {
        std::bit_cast<u64>(policy.restart_window.count()),
        std::bit_cast<u64>(plan.expire_after.count())},
       digest_of(rule));
-  return digest_of(plan.initial, plan.type.state, settings);
+  const u64 seed =
+      plan.constants.empty() ? settings : digest_of(plan.constants, plan.type.constants, settings);
+  return digest_of(plan.initial, plan.type.state, seed);
 }
 
 }  // namespace ringlet::detail

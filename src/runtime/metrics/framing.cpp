@@ -17,10 +17,12 @@ void for_each_field(Metrics& metrics, Visit visit) {
   visit(metrics.host_dead_letters);
   for (NodeMetrics& node : sized(metrics.nodes)) {
     visit(node.backend, node.device, node.queued_slots, node.deepest_queue_slots,
-          node.overflow_slots, node.memory_bytes, node.dead_letters, node.queue_wait);
+          node.overflow_slots, node.memory_bytes, node.dead_letters, node.queue_wait,
+          node.heap_used_bytes, node.timers, node.monitors, node.subscribers, node.heap_bytes);
     for (ActorMetrics& actor : sized(node.actors)) {
       visit(actor.type, actor.handled, actor.dead_letters, actor.failures, actor.restarts,
-            actor.queued_slots, actor.overflow_slots, actor.memory_bytes, actor.handler_time);
+            actor.queued_slots, actor.overflow_slots, actor.memory_bytes, actor.handler_time,
+            actor.living, actor.places);
     }
     for (HotActor& hot : sized(node.hottest)) visit(hot.type, hot.id, hot.actor, hot.share);
   }

@@ -78,6 +78,9 @@ void add_actor(Exposition& out, const std::string& node, const ActorMetrics& act
           actor.overflow_slots);
   out.add({"actor_memory_bytes", "gauge", "Memory of the type's groups."}, labels,
           actor.memory_bytes);
+  out.add({"actor_living", "gauge", "Actors in the type's pools and keyed groups."}, labels,
+          actor.living);
+  out.add({"actor_places", "gauge", "Places that those have memory for."}, labels, actor.places);
   out.add_times("actor_handler_seconds", "Sampled times of handlers.", labels, actor.handler_time);
 }
 
@@ -93,6 +96,13 @@ void add_node(Exposition& out, const std::string& labels, const NodeMetrics& nod
           node.overflow_slots);
   out.add({"node_memory_bytes", "gauge", "Memory besides actors and buffers."}, labels,
           node.memory_bytes);
+  out.add({"heap_bytes", "gauge", "Size of the heap."}, labels, node.heap_bytes);
+  out.add({"heap_used_bytes", "gauge", "Size of its blocks in use."}, labels, node.heap_used_bytes);
+  out.add({"timers", "gauge", "Timers that are set and requests that are open."}, labels,
+          node.timers);
+  out.add({"monitors", "gauge", "Records of monitors."}, labels, node.monitors);
+  out.add({"subscribers", "gauge", "Subscriptions to the node's topics."}, labels,
+          node.subscribers);
   out.add_dead(labels, node.dead_letters);
   out.add_times("queue_wait_seconds", "Sampled times to get through a queue.", labels,
                 node.queue_wait);

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "runtime/metrics/backlog.hpp"
+#include "runtime/metrics/occupancy.hpp"
 #include "runtime/metrics/peeking.hpp"
 
 namespace ringlet {
@@ -33,6 +34,8 @@ void add_to(ActorMetrics& sum, const ActorMetrics& more) {
   sum.queued_slots += more.queued_slots;
   sum.overflow_slots += more.overflow_slots;
   sum.memory_bytes += more.memory_bytes;
+  sum.living += more.living;
+  sum.places += more.places;
   sum.handler_time.sum += more.handler_time.sum;
   for (u32 i = 0; i < time_buckets; ++i) sum.handler_time.counts[i] += more.handler_time.counts[i];
 }
@@ -58,7 +61,13 @@ std::vector<ActorMetrics> read_actors(const NodeMemory& memory, const Groups& gr
   for (const auto& [id, record] : groups.records()) {
     if (record.type == nullptr) continue;
     const std::string& name = types.at(record.entries[node.links.self].type).name;
-    by_name.at(name).memory_bytes += record.memory.parts[node.links.self].allocations.bytes();
+    const GroupPart& own = record.memory.parts[node.links.self];
+    ActorMetrics& actor = by_name.at(name);
+    actor.memory_bytes += own.allocations.bytes();
+    if (record.memory.kind != GroupKind::spawned) {
+      actor.living += living_in(memory.backend(), own);
+      actor.places += items_with_memory(memory.backend(), own.details.free);
+    }
     if (const auto part = backlog.by_group.find(id); part != backlog.by_group.end()) {
       waiting[name].slots += part->second.slots;
       waiting[name].overflow += part->second.overflow;
@@ -111,6 +120,7 @@ NodeMetrics read_node(const NodeMemory& memory, const Groups& groups) {
   const auto dead = peek_all(backend, node.counters->dead_letters, reason_count);
   metrics.dead_letters =
       dead_letters_by([&](DeadLetterReason reason) { return dead[static_cast<u32>(reason)]; });
+  read_occupancy(memory, groups, metrics);
   metrics.actors = read_actors(memory, groups, backlog);
   const auto meters = peek_all(backend, node.meters.node, 1);
   metrics.queue_wait = histogram_of(meters[0].queue_wait);

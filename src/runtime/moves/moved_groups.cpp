@@ -14,8 +14,10 @@ void MovedGroups::look() {
     Moving& moving = moving_.emplace_back(Moving{outline_group(node_set, record), {}});
     for (u32 node = 0; node < node_set.size(); ++node) {
       if (record.memory.distribution->slots(node) == 0) continue;
-      moving.shares.emplace_back(node_set[node].backend(), record.memory.kind,
-                                 ShareLocation::of(record, node), ShareCopy::Keeping::in_place);
+      NodeMemory& own = node_set[node];
+      moving.shares.emplace_back(own.backend(), record.memory.kind, ShareLocation::of(record, own),
+                                 ShareCopy::Keeping::in_place, record.memory.containers,
+                                 HeapSource::in_place(own.backend(), own.node().heap));
     }
     const Traits traits = record.type->traits;
     if (traits.lifecycle && traits.timers && !timers_) timers_.emplace(node_set);
@@ -72,6 +74,13 @@ void MovedGroups::prepare() {
         fmt::format("one node would have {} monitors, and Options::max_monitors is {}",
                     monitor_draft_->extent(), node_set.options().max_monitors)};
   }
+  if (monitor_draft_) monitor_draft_->provide_room();
+  if (has_timers()) AllTimers::provide_room(node_set, TimerCopy::count_in(node_set));
+}
+
+bool MovedGroups::has_timers() const {
+  return std::ranges::any_of(moves_,
+                             [](const Move& move) { return move.record->type->traits.timers; });
 }
 
 const Groups::Record* MovedGroups::find(Header to) const {
@@ -81,8 +90,7 @@ const Groups::Record* MovedGroups::find(Header to) const {
 
 void MovedGroups::commit() {
   if (monitor_draft_) monitor_draft_->upload();
-  if (std::ranges::any_of(moves_,
-                          [](const Move& move) { return move.record->type->traits.timers; })) {
+  if (has_timers()) {
     TimerCopy{parts_.node_set}.read().upload(parts_.node_set, [&](Header owner) {
       const Groups::Record* record = find(owner);
       return record != nullptr ? record->memory.homes().of(owner.index()).node : 0;

@@ -43,6 +43,7 @@ class MovedGroups {
     RebuiltGroup built{};
   };
 
+  bool has_timers() const;
   void copy(const Move& move, Moving& moving) const;
 
   NodeParts parts_;

@@ -58,7 +58,7 @@ Duration Mover::move(GroupId range, const PlacementRule& rule) {
   const Groups::Record& record = groups_.record_of(range);
   const GroupMemory& memory = record.memory;
   const Distribution part =
-      groups_.membership().place_again(memory.kind, rule, static_cast<u32>(range.count));
+      groups_.membership().place_again({memory.kind, memory.grows}, rule, range.count);
   return migrate(
       {{&record, memory.distribution->with(range.first.index() - memory.first().index(), part)}});
 }

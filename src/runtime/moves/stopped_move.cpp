@@ -20,7 +20,7 @@ class QueueRewrite {
   QueueRewrite(NodeParts parts, const Groups& groups, const MovedGroups& moved)
       : parts_(parts),
         node_set_(parts.node_set),
-        groups_(groups),
+        splitter_(parts.node_set, groups),
         moved_(moved),
         queues_(parts, [&moved](Header to) { return moved.find(to); }),
         host_bodies_(parts.node_set.ranks().size()) {
@@ -86,8 +86,7 @@ class QueueRewrite {
         host_bodies_[node_set_.rank_of_node()[node_set_.number_of(*message.body.node)]].insert(
             head.unit());
     } else if (moved_.has(header)) {
-      for_receivers_on_node(message, node, groups_.homes_of(header),
-                            [&](const QueuedMessage& each) { queues_.add(each); });
+      splitter_.split(message, node, [&](const QueuedMessage& each) { queues_.add(each); });
     } else {
       queues_.keep(message, node);
     }
@@ -95,7 +94,7 @@ class QueueRewrite {
 
   NodeParts parts_;
   NodeSet& node_set_;
-  const Groups& groups_;
+  BroadcastSplitter splitter_;
   const MovedGroups& moved_;
   QueueDraft queues_;
   std::vector<PhaseReset> phases_;

@@ -14,6 +14,8 @@ constexpr u32 one_chunk = 32;
 /// With this many chunks in each node's block, blocks differ in length by a sixteenth at most.
 constexpr u32 chunks_per_block = 16;
 constexpr u32 hashed_chunk_bits = 16;
+/// A reduction's accounting takes a step for each chunk.
+constexpr u32 cyclic_chunk_bits = 12;
 
 u32 checked(u32 node, const OpenNodes& nodes) {
   if (std::binary_search(nodes.open.begin(), nodes.open.end(), node)) return node;
@@ -80,6 +82,12 @@ Distribution Distribution::of(const PlacementRule& rule, u32 positions, const Op
   }
   if (nodes.open.size() == 1 || positions == 0)
     return on(nodes.open.front(), positions, nodes.total);
+  if (rule.kind == Kind::cyclic) {
+    const u32 bits = std::max(static_cast<u32>(std::bit_width(positions - 1)), cyclic_chunk_bits);
+    const u32 shift = bits - cyclic_chunk_bits;
+    return {positions, nodes.total, shift,
+            [&](u32 position) { return nodes.open[(position >> shift) % nodes.open.size()]; }};
+  }
   if (rule.kind == Kind::hash) {
     const u32 bits = std::max(static_cast<u32>(std::bit_width(positions - 1)), hashed_chunk_bits);
     return {positions, nodes.total, bits - hashed_chunk_bits,
@@ -138,6 +146,20 @@ Homes Distribution::homes(Header first, u32 position_mask) const {
             0};
   return {chunks_.data(),         spans_.data(), first.index(), position_mask, positions_, 0,
           static_cast<u8>(shift_)};
+}
+
+std::vector<u32> Distribution::chunk_positions(u32 node) const {
+  std::vector<u32> positions;
+  for_each_chunk([&](Home home, u32 first, u32 /*count*/) {
+    if (home.node == node) positions.push_back(first);
+  });
+  return positions;
+}
+
+u32 Distribution::position_at(Home home) const {
+  const u64 slot = home.slot;
+  return chunk_positions(home.node).at(slot >> shift_) +
+         static_cast<u32>(slot % (u64{1} << shift_));
 }
 
 std::vector<Home> Distribution::unpacked_chunks() const {

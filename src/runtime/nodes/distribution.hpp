@@ -62,6 +62,10 @@ class Distribution {
   /// Returns the chunks with each slot equal to its position, as a keyed group needs.
   std::vector<Home> unpacked_chunks() const;
 
+  /// Returns the first position of each of that node's chunks, in the order of their slots.
+  std::vector<u32> chunk_positions(u32 node) const;
+  u32 position_at(Home home) const;
+
   /// Calls `visit(home, position, count)` for each chunk, in order.
   template <class Visit>
   void for_each_chunk(Visit visit) const {

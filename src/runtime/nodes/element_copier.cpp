@@ -11,6 +11,35 @@ constexpr std::size_t few_runs = 8;
 
 }  // namespace
 
+void gather_runs(std::span<std::byte> to, const Blob& from, std::span<const CopyRun> runs) {
+  const bool one_by_one = from.node == nullptr || runs.size() <= few_runs;
+  Memory staging;
+  for (auto first = runs.begin(); first != runs.end();) {
+    if (one_by_one || first->bytes >= long_run_bytes) {
+      from.copy(to.subspan(first->to, first->bytes), first->from);
+      ++first;
+      continue;
+    }
+    const u64 start = first->to;
+    std::vector<CopyRun> batch;
+    u64 bytes = 0;
+    for (; first != runs.end() && first->bytes < long_run_bytes &&
+           bytes + batch.size() * sizeof(CopyRun) < most_staged_bytes;
+         bytes += first++->bytes)
+      batch.push_back({bytes, first->from, first->bytes});
+    if (!staging) {
+      staging = from.node->allocate(std::min(to.size() + runs.size_bytes(),
+                                             most_staged_bytes + long_run_bytes + sizeof(CopyRun)),
+                                    "copying actors");
+    }
+    store<CopyRun>(*from.node, as<CopyRun>(staging), batch);
+    std::byte* block = staging.get() + batch.size() * sizeof(CopyRun);
+    from.node->copy_runs(
+        {block, from.bytes.data(), as<CopyRun>(staging), static_cast<u32>(batch.size())});
+    from.node->read(to.subspan(start, bytes), block);
+  }
+}
+
 void ElementRuns::add(u32 from, u32 to, u32 count) {
   Run* last = runs_.empty() ? nullptr : &runs_.back();
   if (last != nullptr && last->from + last->count == from && last->to + last->count == to) {

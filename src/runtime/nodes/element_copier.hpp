@@ -28,6 +28,9 @@ class ElementRuns {
   std::vector<Run> runs_;
 };
 
+/// Copies runs of a blob to the host. They lie in `to` one after another, in their order.
+void gather_runs(std::span<std::byte> to, const Blob& from, std::span<const CopyRun> runs);
+
 /// One thread uses it at a time. It keeps its staging memory until it is destroyed.
 class ElementCopier {
  public:
@@ -35,6 +38,8 @@ class ElementCopier {
 
   /// Copies elements of `size` bytes into the array at `to` on that node.
   void copy(u32 node, std::byte* to, const Blob& from, const ElementRuns& runs, std::size_t size);
+  /// Copies runs of bytes in the same way.
+  void copy(u32 node, std::byte* to, const Blob& from, std::span<const CopyRun> runs);
 
   /// Stores each value `stride` bytes times its index past `first`. `Values` has pairs of an index
   /// and a T.
@@ -55,7 +60,6 @@ class ElementCopier {
     std::size_t bytes = 0;
   };
 
-  void copy(u32 node, std::byte* to, const Blob& from, std::span<const CopyRun> runs);
   void copy_one(u32 node, std::byte* to, const Blob& from, CopyRun run);
   void copy_short(u32 node, std::byte* to, const Blob& from, std::span<const CopyRun> runs);
   /// Uploads the runs to that node, and returns them with room for `bytes` at `to`.

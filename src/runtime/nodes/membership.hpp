@@ -7,6 +7,12 @@
 
 namespace ringlet::detail {
 
+/// What the placement of a group depends on, besides its size.
+struct GroupForm {
+  GroupKind kind;
+  bool grows;
+};
+
 /// Tracks which nodes are open, that is, not drained, and places groups on them. The caller does
 /// the locking: `set` and `reopen` need exclusive access, while placements may run concurrently.
 class Membership {
@@ -18,9 +24,9 @@ class Membership {
   // These throw InvalidArgument if the rule does not suit the kind of group, or names a node that
   // is not open.
 
-  Distribution place_new(GroupKind kind, const PlacementRule& rule, u32 positions);
+  Distribution place_new(GroupForm form, const PlacementRule& rule, u32 positions);
   /// Places a group that is being moved or restored, on the open nodes below `end`.
-  Distribution place_again(GroupKind kind, const PlacementRule& rule, u32 positions,
+  Distribution place_again(GroupForm form, const PlacementRule& rule, u32 positions,
                            u32 end = max_nodes);
 
   /// Chooses the node for a topic or a phase. The open nodes take turns.
@@ -33,7 +39,7 @@ class Membership {
   void reopen(u32 node);
 
  private:
-  Distribution place(GroupKind kind, const PlacementRule& rule, u32 positions, u32 end);
+  Distribution place(GroupForm form, const PlacementRule& rule, u32 positions, u32 end);
   void check(u32 node) const;
 
   OpenNodes nodes_;

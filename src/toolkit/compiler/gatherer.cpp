@@ -38,8 +38,10 @@ std::optional<Include> include_in(std::string_view line) {
 }
 
 bool compiler_has(std::string_view name) {
+  constexpr std::string_view toolkits[] = {"cuda.h", "cuda_bf16.h", "cuda_fp16.h", "cuda_fp8.h"};
   const auto builtins = builtin_headers();
   if (name.starts_with("ringlet/actors/")) return false;
+  if (std::ranges::count(toolkits, name) != 0) return true;
   return name.starts_with("ringlet/") || name.starts_with("cuda/") || name.starts_with("nv/") ||
          std::any_of(builtins.begin(), builtins.end(), [&](auto& h) { return h.name == name; });
 }
@@ -104,6 +106,10 @@ std::optional<fs::path> Gatherer::resolve(const std::string& name, bool quoted,
   std::vector<fs::path> folders;
   if (quoted && from.has_parent_path()) folders.push_back(from.parent_path());
   if (!compiler_has(name)) folders.insert(folders.end(), folders_.begin(), folders_.end());
+  // The host's compiler finds glm without being told where. The system's other headers are not
+  // sought, since NVRTC cannot compile most, and those of host-only code would be gathered too.
+  if (name.starts_with("glm/"))
+    folders.insert(folders.end(), {"/usr/local/include", "/usr/include"});
   for (const fs::path& folder : folders) {
     std::error_code ignored;
     if (fs::is_regular_file(folder / name, ignored)) return fs::absolute(folder / name);

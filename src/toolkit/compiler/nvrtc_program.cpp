@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
+#include "toolkit/compiler/ascii_names.hpp"
 #include "toolkit/compiler/builtin_headers.hpp"
 #include "toolkit/compiler/ptx.hpp"
 #include "toolkit/compiler/request.hpp"
@@ -55,6 +58,7 @@ class Compiled {
     const std::string& architecture = request.options.architecture;
     options.push_back("--gpu-architecture=" +
                       (to_cubin ? architecture : "compute" + architecture.substr(2)));
+    options.push_back(fmt::format("--diag-suppress={}", escaped_name_warning));
     if (!pch_folder.empty()) {
       options.insert(options.end(), {"--pch", "--pch-dir=" + pch_folder.string(),
                                      "--pch-messages=false", "--pch-verbose=false"});
@@ -69,7 +73,8 @@ class Compiled {
   }
 
   std::string log() const {
-    return trimmed(fetch(nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog));
+    return with_names_restored(
+        trimmed(fetch(nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog)));
   }
   std::string ptx() const { return trimmed(fetch(nvrtc().nvrtcGetPTXSize, nvrtc().nvrtcGetPTX)); }
   std::string cubin() const { return fetch(nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN); }
@@ -98,12 +103,14 @@ class Compiled {
       names.push_back(header.name);
       texts.push_back(header.text);
     }
+    std::deque<std::string> escaped;
     for (const auto& [name, text] : request.options.headers) {
       names.push_back(name.c_str());
-      texts.push_back(text.c_str());
+      texts.push_back(escaped.emplace_back(with_names_escaped(text)).c_str());
     }
+    const std::string source = with_names_escaped(request.source);
     nvrtcProgram program = nullptr;
-    check(nvrtc().nvrtcCreateProgram(&program, request.source.c_str(), request.name.c_str(),
+    check(nvrtc().nvrtcCreateProgram(&program, source.c_str(), request.name.c_str(),
                                      static_cast<int>(names.size()), texts.data(), names.data()));
     return Program{program};
   }

@@ -58,6 +58,12 @@ std::string Context::name() const {
   return name.data();
 }
 
+std::size_t Context::memory_bytes() const {
+  std::size_t bytes = 0;
+  check(driver().cuDeviceTotalMem(&bytes, device_), "querying the GPU");
+  return bytes;
+}
+
 int Context::attribute(CUdevice_attribute attribute) const {
   return attribute_of(device_, attribute);
 }

@@ -20,6 +20,7 @@ class Context {
   int ordinal() const { return ordinal_; }
   CUcontext handle() const { return context_; }
   std::string name() const;
+  std::size_t memory_bytes() const;
   int attribute(CUdevice_attribute attribute) const;
   /// Returns 90 for sm_90.
   int architecture() const;

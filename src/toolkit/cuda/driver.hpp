@@ -30,6 +30,7 @@
   X(cuDeviceGetCount)                            \
   X(cuDeviceGetName)                             \
   X(cuDeviceGetP2PAttribute)                     \
+  X(cuDeviceTotalMem)                            \
   X(cuDevicePrimaryCtxRelease)                   \
   X(cuDevicePrimaryCtxRetain)                    \
   X(cuDriverGetVersion)                          \

@@ -8,7 +8,6 @@
 #include "support/environment.hpp"
 
 namespace ringlet::detail::cuda {
-namespace {
 
 std::vector<std::filesystem::path> toolkit_roots() {
   std::vector<std::filesystem::path> roots;
@@ -17,8 +16,6 @@ std::vector<std::filesystem::path> toolkit_roots() {
   roots.emplace_back("/usr/local/cuda");
   return roots;
 }
-
-}  // namespace
 
 SharedLibrary toolkit_library(const std::string& description, std::string_view stem) {
   const std::string name = fmt::format("{}.so.{}", stem, CUDA_VERSION / 1000);

@@ -8,6 +8,9 @@
 
 namespace ringlet::detail::cuda {
 
+/// The folders that may hold the toolkit, in the order in which they are tried.
+std::vector<std::filesystem::path> toolkit_roots();
+
 /// Loads one of the toolkit's libraries. `stem` is the file's name before `.so`. Throws
 /// BackendUnavailable.
 SharedLibrary toolkit_library(const std::string& description, std::string_view stem);

@@ -128,7 +128,7 @@ RINGLET_DETAIL_INLINE void fold_unit(const Node& node, Collector collector, u32 
     if (size == 1) {
       if (!FoldThreads::leads()) return;
       reducer.answer(node, record, result.value);
-      return node.heap.give(collector.block(), record.size_class);
+      return close_reduction(node, record);
     }
     if (FoldThreads::leads())
       copy_bytes(stored(level_start + index), bytes_of(result), sizeof result);
@@ -150,8 +150,9 @@ RINGLET_DETAIL_INLINE void link_unit(Worker& worker, Collector collector, u32 un
   FoldThreads::each([&](u32 thread) {
     const Span cells = cells_of(record, unit, thread);
     for (u32 cell = cells.first; cell < cells.end; ++cell) {
-      const u64 list = (record.ranks()[cell] >> 32) * record.count >> 32;
-      record.list_links()[cell] = exchange(record.list_heads()[list], cell + 1);
+      const CellBlock block = record.around(cell);
+      const auto list = static_cast<u32>((*block.rank(cell) >> 32) * record.count >> 32);
+      *block.list_link(cell) = exchange(*record.around(list).list_head(list), cell + 1);
     }
   });
   const u32 units = FoldShape::of(record.count).units;
@@ -168,13 +169,13 @@ struct OwnReducer {
 
   /// In a ranked record, `cells` are lists, and each is taken in the order of its ranks.
   RINGLET_DETAIL_INLINE Partial<R> of_cells(Reduction& record, Span cells) const {
-    const R* values = reinterpret_cast<const R*>(record.values());
     const bool is_ranked = record.is_ranked();
     Partial<R> partial{};
     RINGLET_DETAIL_ROLLED
     for (u32 cell = cells.first, link = 0; cell < cells.end;) {
       link = is_ranked ? next_in_list(record, cell, link) : cell + 1;
-      if (link != 0) partial.append(*this, values[link - 1]);
+      if (link != 0)
+        partial.append(*this, *reinterpret_cast<const R*>(record.around(link - 1).value(link - 1)));
       if (link == 0 || !is_ranked) ++cell;
     }
     return partial;
@@ -189,12 +190,13 @@ struct OwnReducer {
   /// The member of that list whose rank comes next after that of `last`, or zero. A `last` of zero
   /// gives the first.
   RINGLET_DETAIL_INLINE static Link next_in_list(Reduction& record, u32 list, Link last) {
-    const u64* ranks = record.ranks();
-    const auto precedes = [ranks](Link a, Link b) {
-      return ranks[a - 1] != ranks[b - 1] ? ranks[a - 1] < ranks[b - 1] : a < b;
+    const auto rank = [&](Link link) { return *record.around(link - 1).rank(link - 1); };
+    const auto precedes = [&](Link a, Link b) {
+      return rank(a) != rank(b) ? rank(a) < rank(b) : a < b;
     };
     Link next = 0;
-    for (Link each = record.list_heads()[list]; each != 0; each = record.list_links()[each - 1]) {
+    for (Link each = *record.around(list).list_head(list); each != 0;
+         each = *record.around(each - 1).list_link(each - 1)) {
       if ((last == 0 || precedes(last, each)) && (next == 0 || precedes(each, next))) next = each;
     }
     return next;

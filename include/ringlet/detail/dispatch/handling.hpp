@@ -136,7 +136,9 @@ class Handling {
       const u64 now = cycles();
       if (now >= deadline || !move_to(next)) return;
       // With a Context, a handler would take too long for this to be worth more copies of its code.
-      if constexpr (!HandlerOf<A, M>::takes_context && !HandlerOf<A, M>::takes_promise) {
+      // With a container, it could fail.
+      if constexpr (!HandlerOf<A, M>::takes_context && !HandlerOf<A, M>::takes_promise &&
+                    !may_use_containers<A>) {
         if (now - before < quick_cycles && next - slot == words_for(wire_size<M>()))
           handle_adjacent<M>(actor);
         before = now;
@@ -330,13 +332,8 @@ class Handling {
   /// A number that tells the actor from the others of its pool or keyed group, wherever it lives.
   RINGLET_DETAIL_INLINE u64 identity() const {
     if constexpr (Lifecycle<A>::keyed) {
-      const GroupDetails& group = worker_.node().groups.details_of(delivery_.header);
-      const auto& key = reinterpret_cast<const KeyOf<A>*>(group.keys)[invocation_.site.index];
-      if constexpr (traits_of<A>().key == KeyKind::text) {
-        return hash_of_key(key.view());
-      } else {
-        return key;
-      }
+      return Lifecycle<A>::identity_of(worker_.node().groups.details_of(delivery_.header),
+                                       invocation_.site);
     } else {
       return delivery_.header.index() - delivery_.group.first;
     }

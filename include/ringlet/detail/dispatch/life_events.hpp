@@ -97,7 +97,7 @@ RINGLET_DETAIL_OUT_OF_LINE void escalate(Worker& worker, ActorLocation site,
 RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, ActorLocation site, EndCause cause,
                                          const Failure& failure) {
   const Node& node = worker.node();
-  const GroupDetails& group = node.groups.details_of(site.self);
+  GroupDetails& group = node.groups.details_of(site.self);
   Life& life = group.lives[site.index];
   const Link monitors = life.monitors;
   life.stage = LifeStage::ended;
@@ -115,7 +115,7 @@ RINGLET_DETAIL_OUT_OF_LINE void end_life(Worker& worker, ActorLocation site, End
     group.occupancy.clear(position);
     // A position that has used up its generations is never given out again.
     const u64 next = number_in_pool(site.self) + group.generation_step();
-    if (next < numbers_per_pool) group.free.give(next);
+    next < numbers_per_pool ? group.free.give(next) : add(group.retired, u64{1});
   }
   if (monitors == 0) return;
   const Ended ended{Access::make<AnyRef>(site.self), cause, failure};

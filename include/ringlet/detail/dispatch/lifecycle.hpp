@@ -39,6 +39,7 @@ struct Lookup {
   u32 next = no_actor;     ///< The next receiver of a broadcast to a bucket.
   u32 status = status_ok;  ///< If there is no receiver, `status_ok` or the reason to reject.
   bool with_key = false;   ///< Whether the message carries a key.
+  bool may_create = false;
   bool unstarted = false;
 };
 
@@ -72,9 +73,11 @@ struct Lifecycle {
   /// address is no dead letter, so its status stays `status_ok`.
   RINGLET_DETAIL_INLINE static Lookup find(const GroupDetails& group, const Delivery& delivery) {
     const Header to = delivery.header;
-    const bool open = to.pooled() && group.is_open_address(to);
+    bool open = to.pooled() && group.is_open_address(to);
     Lookup found;
     if constexpr (keyed) {
+      found.may_create = open;
+      open = open || group.is_lookup(to);
       u32 index = in_node_memory(group.buckets)[delivery.position].first - 1;
       if (open && to.form() == Form::broadcast) return at(group, index, true);
       const Key key = open ? key_in(delivery) : Key{};
@@ -89,7 +92,10 @@ struct Lifecycle {
       }
       found.with_key = open;
     } else {
-      const Presence life = read_once<Presence>(group.lives[delivery.position]);
+      // A stale address may name a position that a growing pool has no memory for yet.
+      const Presence life = !to.pooled() || group.free.covers(delivery.position)
+                                ? read_once<Presence>(group.lives[delivery.position])
+                                : Presence{{}, LifeStage::ended, 0};
       found.unstarted = life.stage == LifeStage::unstarted;
       if (!to.pooled()) {
         if (life.stage != LifeStage::ended) found.site = {to.receiver(), delivery.position};
@@ -113,7 +119,7 @@ struct Lifecycle {
       group.broadcasts.note_begun(number);
       if (!group.lives[found.site.index].birth.admits(number)) return {};
     }
-    const bool first = found.site.index == no_actor ? found.with_key : found.unstarted;
+    const bool first = found.site.index == no_actor ? found.may_create : found.unstarted;
     if (!first) return found;
     return worker.out_of_line(
         [delivery, found](Worker& callee) { return activate(callee, delivery, found); });
@@ -134,20 +140,67 @@ struct Lifecycle {
         return {.status = status_of(DeadLetterReason::out_of_memory)};
       }
       reinterpret_cast<Key*>(group.keys)[index] = key;
-      copy_state(delivery.states, index, group.initial);
       found = at(group, index, false);
+      make_state(group, delivery.states, found.site, group.initial);
       found.with_key = true;
     }
     if (start(worker, delivery.states, found.site)) return found;
     return {.status = status_of(DeadLetterReason::no_receiver)};
   }
 
-  RINGLET_DETAIL_INLINE static void copy_state(std::byte* states, u32 index,
-                                               const std::byte* from) {
-    copy_bytes(writable_bytes_of(state_at<A>(states, index)),
+  /// `from` may lie in a message, where it is not aligned. Its containers are then empty.
+  RINGLET_DETAIL_INLINE static void copy_state(A& to, const std::byte* from) {
+    if constexpr (!std::is_trivially_copyable_v<A>) {
+      if (reinterpret_cast<u64>(from) % alignof(A) == 0)
+        return static_cast<void>(::new (static_cast<void*>(&to))
+                                     A(*reinterpret_cast<const A*>(from)));
+    }
+    copy_bytes(writable_bytes_of(to),
                static_cast<const std::byte*>(
                    __builtin_assume_aligned(from, alignof(A) < 4 ? alignof(A) : 4)),
                sizeof(A));
+  }
+
+  /// Gives a new or restarted actor its state.
+  RINGLET_DETAIL_INLINE static void make_state(const GroupDetails& group, std::byte* states,
+                                               ActorLocation site, const std::byte* from) {
+    A& state = state_at<A>(states, site.index);
+    copy_state(state, from);
+    // The host has given the generators in a Group's restart states their streams.
+    const bool is_old = !site.self.pooled() && from != group.initial;
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = 0; sizeof(A) >= sizeof(GeneratorState) && i < group.generator_count; ++i)
+      group.generators[i].give_stream(writable_bytes_of(state), identity_of(group, site), is_old);
+  }
+
+  /// A number that tells the actor from all others that its pool or keyed group has had.
+  RINGLET_DETAIL_INLINE static u64 identity_of(const GroupDetails& group, ActorLocation site) {
+    if constexpr (!keyed) {
+      return number_in_pool(site.self) - number_in_pool(group.first);
+    } else if constexpr (std::is_integral_v<Key>) {
+      return reinterpret_cast<const Key*>(group.keys)[site.index];
+    } else {
+      return hash_of_key(reinterpret_cast<const Key*>(group.keys)[site.index].view());
+    }
+  }
+
+  /// Frees a state's containers. Their destructors leave them empty, so the host may still read it.
+  RINGLET_DETAIL_INLINE static void free_containers([[maybe_unused]] A& state) {
+    if constexpr (!std::is_trivially_copyable_v<A>) {
+      keep_stores(&state);
+      state.~A();
+    }
+  }
+
+  /// Ends the life of an actor whose `on_stop` has run.
+  RINGLET_DETAIL_INLINE static void finish(Worker& worker, std::byte* states, ActorLocation site,
+                                           EndCause cause, const Failure& failure) {
+    if constexpr (!std::is_trivially_copyable_v<A>) {
+      free_containers(state_at<A>(states, site.index));
+      if (std::byte* kept = worker.node().groups.details_of(site.self).restart_states)
+        free_containers(reinterpret_cast<A*>(kept)[site.index]);
+    }
+    end_life(worker, site, cause, failure);
   }
 
   /// Runs the actor's `on_start` or `on_stop`, if it has one.
@@ -157,7 +210,9 @@ struct Lifecycle {
     [[maybe_unused]] A& actor = state_at<A>(states, site.index);
     Context<A> context = Access::make<Context<A>>(
         worker, site, worker.node().groups.entry_of(site.self).extent(), ending);
-    if (starting) {
+    if (starting && !std::is_trivially_copyable_v<A> && worker.batch().own_fault() != 0) {
+      // The heap had no room for the state's containers, and `leave` makes that a failure.
+    } else if (starting) {
       if constexpr (requires { actor.on_start(context); }) {
         actor.on_start(context);
       } else if constexpr (has_start_hook<A>) {
@@ -198,7 +253,7 @@ struct Lifecycle {
   RINGLET_DETAIL_INLINE static void end(Worker& worker, std::byte* states, ActorLocation site,
                                         EndCause cause) {
     run_hook(worker, states, site, false);
-    end_life(worker, site, cause, {});
+    finish(worker, states, site, cause, {});
   }
 
   RINGLET_DETAIL_OUT_OF_LINE static void end_in_failure(Worker& worker, std::byte* states,
@@ -209,7 +264,7 @@ struct Lifecycle {
     if (policy.on_failure == OnFailure::escalate || (at_limit && policy.escalate_at_limit)) {
       escalate(worker, site, failure);
     }
-    end_life(worker, site, EndCause::failed, failure);
+    finish(worker, states, site, EndCause::failed, failure);
   }
 
   /// Ends an actor that has asked to stop, or applies the group's Supervision to one that has
@@ -229,7 +284,8 @@ struct Lifecycle {
     if constexpr (traits_of<A>().timers)
       worker.node().timers.close_all(site.self, group.lives[site.index].timers, true);
     worker.node().count_for(site.self, &TypeMeters::restarts);
-    copy_state(states, site.index,
+    free_containers(state_at<A>(states, site.index));
+    make_state(group, states, site,
                group.restart_states != nullptr ? group.restart_states + site.index * sizeof(A)
                                                : group.initial);
     start(worker, states, site);
@@ -245,8 +301,9 @@ struct Lifecycle {
     begin_life(group, site, read_as<Header>(delivery.message()),
                ordered ? read_as<SpawnOrder>(delivery.body) : SpawnOrder{});
     group.occupancy.set(site.self.index() & (static_cast<u32>(group.generation_step()) - 1));
-    copy_state(delivery.states, site.index, state);
-    if (group.restart_states != nullptr) copy_state(group.restart_states, site.index, state);
+    make_state(group, delivery.states, site, state);
+    if (group.restart_states != nullptr)
+      copy_state(state_at<A>(group.restart_states, site.index), state);
     start(worker, delivery.states, site);
   }
 
@@ -257,7 +314,10 @@ struct Lifecycle {
         worker, delivery.header, given ? Signal::create : Signal::create_default,
         bytes_of(*delivery.message()),
         given && fits_in_spawn<A> ? wire_size<Joined<Header, A>>() : wire_size<Header>());
-    answer_bytes(worker, delivery.asker(), status_ok, bytes_of(born), sizeof born);
+    const u64 token = delivery.asker();
+    token != 0 && is_cell(token)
+        ? reply(token, status_ok, born)
+        : answer_bytes(worker, token, status_ok, bytes_of(born), sizeof born);
   }
 
   /// Ends a keyed actor whose deadline has fired, or sets a new deadline if it has had a message

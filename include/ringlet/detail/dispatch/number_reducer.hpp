@@ -94,13 +94,16 @@ struct BinnedSum {
 template <class Take>
 RINGLET_DETAIL_INLINE void for_each_number(Reduction& record, Span cells, Take take) {
   constexpr u32 together = 8;
-  const u64* numbers = reinterpret_cast<const u64*>(record.values());
   RINGLET_DETAIL_ROLLED
   for (u32 left = cells.end - cells.first, at = cells.first; left != 0;) {
-    const u32 count = left < together ? left : together;
+    const CellBlock block = record.around(at);
+    const u64* numbers = in_node_memory(reinterpret_cast<const u64*>(block.value(at)));
+    const u32 in_block = block.first + block.count - at;
+    const u32 most = in_block < together ? in_block : together;
+    const u32 count = left < most ? left : most;
     u64 loaded[together];
     RINGLET_DETAIL_UNROLL
-    for (u32 i = 0; i < together; ++i) loaded[i] = numbers[at + (i < count ? i : 0)];
+    for (u32 i = 0; i < together; ++i) loaded[i] = numbers[i < count ? i : 0];
     RINGLET_DETAIL_UNROLL
     for (u32 i = 0; i < together; ++i) {
       if (i < count) take(loaded[i]);

@@ -49,6 +49,10 @@ RINGLET_DETAIL_OUT_OF_LINE void reject(Worker& worker, Header header, const u32*
     counts = false;
   } else if (header.form() == Form::broadcast && header.pooled() && absent) {
     counts = false;
+  } else if (header.form() == Form::ask && !header.signal() && absent &&
+             worker.node().groups.is_lookup(header)) {
+    // Asking for a key that has no actor is no mistake, and the asker is told.
+    counts = false;
   } else if (header.signal()) {
     reject_signal(worker, header, message, reason);
   }

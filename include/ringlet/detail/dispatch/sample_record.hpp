@@ -8,7 +8,7 @@ namespace ringlet::detail {
 /// The key of the actor that a message to a keyed group has reached. Null if none lives there now.
 RINGLET_DETAIL_INLINE const u32* key_reached(const GroupDetails& group, u32 bucket, Header header,
                                              const u32* body) {
-  const bool open = group.is_open_address(header);
+  const bool open = group.names_bucket(header);
   if (open && header.form() != Form::broadcast)
     return message_of(header, body) + (header.packed() ? 2 : 0);
   Link link = group.buckets[bucket].first;

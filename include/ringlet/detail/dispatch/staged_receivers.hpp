@@ -42,6 +42,15 @@ class LivingReceivers {
     row_ = group.occupancy.words + group.occupancy.row_start(position);
     row_words_ = group.occupancy.row_words;
     first_column_ = position / group.occupancy.shards;
+    if (group.buckets != nullptr || group.free.growth == nullptr) return;
+    // A pool that grows has used only its first positions.
+    const u32 used = group.free.ever_used();
+    row_words_ = used == 0 ? 0 : group.position_at(used - 1) / group.occupancy.shards / 32 + 1;
+  }
+
+  /// Whether no receiver from the `n`th on can have an actor.
+  RINGLET_DETAIL_INLINE bool end_before(u32 n) const {
+    return applies_ && first_column_ + n >= 32 * row_words_;
   }
 
   /// Returns a bit for each of the 32 receivers from the `n`th on.
@@ -53,7 +62,7 @@ class LivingReceivers {
   /// Returns the first receiver from the `n`th on that may have an actor, or `none`.
   RINGLET_DETAIL_INLINE u32 first_from(u32 n) const {
     if (!applies_) return n;
-    for (; first_column_ + n < 32 * row_words_; n += 32) {
+    for (; !end_before(n); n += 32) {
       if (const u32 bits = from(n)) return n + bit_width(bits & (0 - bits)) - 1;
     }
     return none;

@@ -2,6 +2,7 @@
 // descriptions that the runtime takes, and checks the actor's traits at compile time.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <ringlet/detail/dispatch/phase_actor.hpp>
 #include <ringlet/detail/host/untyped_calls.hpp>
@@ -21,6 +22,12 @@ struct GroupPlan {
   Bytes initial;      ///< One state that every actor starts from, or one state for each actor.
   Supervision supervision;
   Duration expire_after = forever;
+  Bytes constants{};  ///< Empty for the default ones.
+
+  // The runtime sets these.
+  bool grows = false;  ///< If so, `count` is the limit of its kind.
+  u32 seed = 0;        ///< As in GroupId.
+  u32 ordinal = 0;     ///< How many groups of actors the system had made before it.
 };
 
 template <class A, std::size_t Extent>
@@ -73,11 +80,45 @@ concept Stoppable = is_stoppable<T>;
 constexpr GroupId whole(Header only) { return {only, 1}; }
 constexpr GroupId whole(GroupId group) { return group; }
 
+/// States that have been read from the nodes. Their containers are in the host's memory, and are
+/// for the caller to take over.
+struct StatesRead {
+  std::vector<std::byte> states;
+  std::vector<std::byte> keys{};  ///< For a keyed group, one for each state.
+};
+
+/// Puts the bytes of a state that has been read in the place of `to`.
 template <class A>
-std::vector<A> states_from(const std::vector<std::byte>& bytes) {
-  std::vector<A> states(bytes.size() / sizeof(A));
-  std::copy(bytes.begin(), bytes.end(), std::as_writable_bytes(std::span{states}).begin());
+void adopt_state(A& to, const std::byte* from) {
+  to.~A();
+  std::memcpy(static_cast<void*>(&to), from, sizeof(A));
+}
+
+template <class A>
+std::vector<A> states_from(const StatesRead& read) {
+  std::vector<A> states(read.states.size() / sizeof(A));
+  for (std::size_t i = 0; i < states.size(); ++i)
+    adopt_state(states[i], &read.states[i * sizeof(A)]);
   return states;
+}
+
+/// Sorts the states by their keys.
+template <class A, class Key = KeyOf<A>>
+std::vector<std::pair<Key, A>> states_by_key_from(const StatesRead& read) {
+  std::vector<std::pair<Key, std::size_t>> order(read.keys.size() / sizeof(Key));
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    std::memcpy(&order[i].first, &read.keys[i * sizeof(Key)], sizeof(Key));
+    order[i].second = i;
+  }
+  using Compared = std::conditional_t<std::is_integral_v<Key>, Key, std::string_view>;
+  std::sort(order.begin(), order.end(),
+            [](const auto& a, const auto& b) { return Compared{a.first} < Compared{b.first}; });
+  std::vector<std::pair<Key, A>> entries(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    entries[i].first = order[i].first;
+    adopt_state(entries[i].second, &read.states[order[i].second * sizeof(A)]);
+  }
+  return entries;
 }
 
 }  // namespace ringlet::detail

@@ -3,11 +3,16 @@
 #pragma once
 
 #include <ringlet/detail/host/message_calls.hpp>
+#include <ringlet/detail/reflection/actor_type.hpp>
 #include <ringlet/notices.hpp>
 #include <ringlet/phase.hpp>
 #include <ringlet/topic.hpp>
 
 namespace ringlet::detail {
+
+/// Returns the bytes of those states as they may be sent. Throws InvalidArgument unless their
+/// containers are empty.
+std::vector<std::byte> bytes_for_spawn(const ActorType& type, Bytes states);
 
 /// The signal calls that System and Sender share. Each takes the same lane as a tell, and so comes
 /// after what its caller has sent before. As in Sending, each public member's comment must stand
@@ -22,7 +27,7 @@ class Signalling : public Sending<Self> {
   /// [Lifecycle](docs/lifecycle.md).
   ///
   /// @code
-  /// ringlet::Pool<Task> tasks = system.pool<Task>(1000);
+  /// ringlet::Pool<Task> tasks = system.pool<Task>();
   /// if (ringlet::Ref<Task> task = system.spawn(tasks).get()) system.tell(task, Work{5});
   /// @endcode
   ///
@@ -45,7 +50,8 @@ class Signalling : public Sending<Self> {
   /// [loss](docs/losses.md) unless the thread that gets the `Ref` tests it.
   ///
   /// @param pool The pool, from `System::pool`.
-  /// @param initial The new actor's state, of at most 8 KiB and aligned to at most 16 bytes.
+  /// @param initial The new actor's state, of at most 8 KiB and aligned to at most 16 bytes. Its
+  ///   [containers](docs/containers.md) must be empty, or else this throws `InvalidArgument`.
   /// @return A future for the new actor's address, which waits up to `Options::ask_timeout`.
   /// @throws InvalidArgument if `pool` is null, or the state is too large for
   ///   `Options::lane_bytes`.
@@ -55,10 +61,55 @@ class Signalling : public Sending<Self> {
   /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool, const std::type_identity_t<A>& initial) {
-    static_assert(fits_in_spawn<A>,
-                  "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
     return ask_engine<Ref<A>>(spawn_position(this->lanes(), Access::id(pool)), Signal::spawn,
-                              join(Header{}, initial));
+                              birth_of(initial));
+  }
+
+  /// Spawns many actors in a pool, each with the pool's initial state, and waits for them.
+  ///
+  /// Those that a full pool has no room for get a null `Ref`, as from `spawn`.
+  ///
+  /// @code
+  /// std::vector<ringlet::Ref<Task>> many = system.spawn_many(tasks, 1'000'000);
+  /// @endcode
+  ///
+  /// @param pool The pool, from `System::pool`.
+  /// @param count The number of actors.
+  /// @return The new actors' addresses.
+  /// @throws InvalidArgument if `pool` is null.
+  /// @throws Undeliverable if the pool was stopped, or belongs to another system.
+  /// @throws Timeout if the addresses do not come within `Options::ask_timeout`.
+  /// @throws MailboxFull if there is no room, and no progress, for `Options::tell_timeout`.
+  /// @throws Closed if the system has shut down or is shutting down.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
+  template <class A>
+  std::vector<Ref<A>> spawn_many(Pool<A> pool, std::size_t count) {
+    const Header no_parent{};
+    return await_spawns<A>(
+        {Access::id(pool), Signal::spawn_default, bytes_of(no_parent), sizeof no_parent, 0, count});
+  }
+
+  /// Spawns one actor in a pool for each of the given states, and waits for them. It throws what
+  /// the other form does, and what `spawn` does for a state.
+  ///
+  /// @param pool The pool, from `System::pool`.
+  /// @param states The new actors' states, each as `spawn` takes it.
+  /// @return The new actors' addresses, in the order of their states.
+  /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
+  template <class A>
+  std::vector<Ref<A>> spawn_many(Pool<A> pool, std::type_identity_t<std::span<const A>> states) {
+    if constexpr (std::is_empty_v<A>) {
+      return spawn_many(pool, states.size());
+    } else {
+      using Birth = Joined<Header, BytesOf<A>>;
+      const std::vector<std::byte> bytes = sendable(states);
+      std::vector<Birth> births(states.size());
+      for (std::size_t i = 0; i < births.size(); ++i)
+        std::memcpy(births[i].second.bytes, &bytes[i * sizeof(A)], sizeof(A));
+      return await_spawns<A>({Access::id(pool), Signal::spawn,
+                              std::as_bytes(std::span{births}).data(), sizeof(Birth), sizeof(Birth),
+                              births.size()});
+    }
   }
 
   /// Ends one actor, once it has handled what the caller sent it before.
@@ -230,6 +281,41 @@ class Signalling : public Sending<Self> {
   }
 
  private:
+  template <class A>
+  static std::vector<std::byte> sendable(std::span<const A> states) {
+    static_assert(fits_in_spawn<A>,
+                  "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
+    if constexpr (std::is_trivially_copyable_v<A>) {
+      return bytes_for_spawn(actor_type<A>(), std::as_bytes(states));
+    } else {
+      // A copy of an empty container has no block.
+      const std::vector<A> copies(states.begin(), states.end());
+      return bytes_for_spawn(actor_type<A>(), std::as_bytes(std::span{copies}));
+    }
+  }
+
+  /// The message of a `spawn` signal.
+  template <class A>
+  static auto birth_of(const A& state) {
+    static_assert(fits_in_spawn<A>,
+                  "a state given to spawn has at most 8 KiB, aligned to at most 16 bytes");
+    if constexpr (std::is_trivially_copyable_v<A>) {
+      return join(Header{}, state);
+    } else {
+      Joined<Header, BytesOf<A>> birth{};
+      std::memcpy(birth.second.bytes, sendable<A>({&state, 1}).data(), sizeof(A));
+      return birth;
+    }
+  }
+
+  template <class A>
+  std::vector<Ref<A>> await_spawns(const BulkSpawn& spawns) {
+    std::vector<Ref<A>> born =
+        Access::make<Future<Many<Ref<A>>>>(detail::spawn_many(this->lanes(), spawns)).get();
+    for (const Ref<A>& actor : born) note_if_refused(this->lanes(), Access::id(actor));
+    return born;
+  }
+
   template <class To>
   void signal(const To& actor, Signal what, Header argument) {
     detail::tell(this->lanes(), signal_to(address_with_lifecycle(actor), what),

@@ -140,6 +140,20 @@ AskHandle ask(LaneSet& lanes, const PackedEnvelope& envelope, u32 reply_size,
 /// Returns the position in the pool to send a spawn to, which decides the new actor's node.
 Header spawn_position(LaneSet& lanes, GroupId pool);
 
+/// The signals of `count` spawns. Each has `size` bytes, `step` bytes after those of the last.
+struct BulkSpawn {
+  GroupId pool;
+  Signal signal;
+  const std::byte* births;
+  u32 size;
+  std::size_t step;
+  std::size_t count;
+};
+
+/// The caller must pass each of the answers to `note_if_refused`.
+AskHandle spawn_many(LaneSet& lanes, const BulkSpawn& spawns);
+void note_if_refused(LaneSet& lanes, Header born);
+
 /// Returns the address, or throws InvalidArgument if it is null.
 Header not_null(Header address);
 /// Throws InvalidArgument if a packed message is too long to travel in slots. `carrier` names what

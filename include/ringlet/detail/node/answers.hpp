@@ -43,23 +43,36 @@ RINGLET_DETAIL_INLINE void note_status(Reduction& record, u32 status, const std:
     copy_bytes(writable_bytes_of(record.failure), failure, sizeof(Failure));
 }
 
-/// Returns the cell for an answer, or null if a record for a pool or a keyed group is full.
-RINGLET_DETAIL_INLINE std::byte* take_cell_for(Reduction& record, u64 rank) {
-  u32 cell = static_cast<u32>(rank) - record.question.index();
-  if (record.question.pooled()) {
-    const CoalescedThreads threads{reinterpret_cast<u64>(&record)};
-    cell = threads.leads() ? fetch_add(record.count, threads.size()) : 0;
-    cell = threads.from_leader(cell) + threads.rank();
+/// Returns the cell for an answer, or null if the heap has no room for it.
+///
+/// Whoever gets a block's first cell takes the block from the heap, and the others wait for that.
+RINGLET_DETAIL_INLINE std::byte* take_cell_for(const Node& node, Reduction& record, u64 rank) {
+  if (!record.question.pooled()) {
+    const u32 cell = static_cast<u32>(rank) - record.question.index();
+    return record.around(cell).value(cell);
   }
-  if (cell >= record.capacity) {
+  const CoalescedThreads threads{reinterpret_cast<u64>(&record)};
+  u32 cell = threads.leads() ? fetch_add(record.count, threads.size()) : 0;
+  cell = threads.from_leader(cell) + threads.rank();
+  const u32 number = Reduction::block_for(cell);
+  if (cell == record.block(number, 0).first) {
+    std::byte* taken = node.heap.take(record.class_of_block(number), 0);
+    if (taken == nullptr) node.note(Cause::heap, record.question);
+    publish(record.blocks[number],
+            taken != nullptr ? reinterpret_cast<u64>(taken) : Reduction::refused_block);
+  }
+  u64 address = 0;
+  while ((address = observe(record.blocks[number])) == 0) back_off();
+  if (address == Reduction::refused_block) {
     note_status(record, status_of(DeadLetterReason::out_of_memory), nullptr);
     return nullptr;
   }
+  const CellBlock block = record.block(number, address);
   if (record.is_ranked()) {
-    record.ranks()[cell] = rank;
-    record.list_heads()[cell] = 0;
+    *block.rank(cell) = rank;
+    *block.list_head(cell) = 0;
   }
-  return record.values() + u64{cell} * record.kind.value_bytes();
+  return block.value(cell);
 }
 
 /// The system actor that is a record's first unit. Records differ in it, so that small ones are
@@ -92,7 +105,7 @@ RINGLET_DETAIL_OUT_OF_LINE const Reduction* add_to_remaining(const Node& node, C
   fence<Scope::node>();
   auto& unacquired = *reinterpret_cast<Reduction*>(node.heap.start + collector.block());
   if (fetch_add(unacquired.remaining, change) + change != 0) return nullptr;
-  const Reduction& record = record_of(node, collector);
+  Reduction& record = record_of(node, collector);
   if (record.status == status_ok && record.count != 0) return &record;
   if (record.status == status_ok) {
     answer_for_nobody(node, record.asker, record.kind);
@@ -100,7 +113,7 @@ RINGLET_DETAIL_OUT_OF_LINE const Reduction* add_to_remaining(const Node& node, C
     answer_directly(node, record.asker, record.status, bytes_of(record.failure),
                     record.status == status_failed ? sizeof(Failure) : 0);
   }
-  node.heap.give(collector.block(), record.size_class);
+  close_reduction(node, record);
   return nullptr;
 }
 
@@ -117,7 +130,8 @@ RINGLET_DETAIL_INLINE void take_contribution(Worker& worker, const u32* message)
   if (taken.after_loss) publish(worker.node().counters->losses_elsewhere, 1U);
   if (taken.status != status_ok) {
     note_status(record, taken.status, bytes);
-  } else if (std::byte* cell = bytes != nullptr ? take_cell_for(record, taken.rank) : nullptr) {
+  } else if (std::byte* cell =
+                 bytes != nullptr ? take_cell_for(worker.node(), record, taken.rank) : nullptr) {
     copy_bytes(cell, bytes, taken.bytes);
   }
   account_for(worker, taken.collector, taken.change);
@@ -155,7 +169,7 @@ RINGLET_DETAIL_OUT_OF_LINE void collect_slowly(Worker& worker, u64 rank, const V
   const Batch& batch = worker.batch();
   if (!is_collector(batch.node, {batch.question.collector}))
     return contribute(worker, rank, status_ok, value);
-  if (std::byte* cell = take_cell_for(asked_record(batch), rank))
+  if (std::byte* cell = take_cell_for(batch.node, asked_record(batch), rank))
     copy_bytes(static_cast<std::byte*>(__builtin_assume_aligned(cell, alignof(Value))),
                bytes_of(value), sizeof value);
 }
@@ -186,20 +200,19 @@ RINGLET_DETAIL_OUT_OF_LINE void fail_question(Worker& worker, u32 status, const 
 
 /// How many of a part's receivers from the `first` up to the `end`th have their homes on the node
 /// `home`. The part starts at `to`, has the indices below `limit`, and is one of those for
-/// `shards`.
-RINGLET_DETAIL_OUT_OF_LINE u32 count_receivers(const Node& node, u32 home, Shards shards, Header to,
-                                               u32 limit, u32 first, u32 end) {
-  const Spread spread = node.groups[to.group()].spread;
+/// `shards`. It may stop once it has counted `enough`.
+RINGLET_DETAIL_INLINE u32 count_at_home(const Homes& homes, Spread spread, u32 home, Shards shards,
+                                        Header to, u32 limit, u32 first, u32 end,
+                                        u32 enough = ~0U) {
   const auto before = [&](u32 index) { return shards.count_on_shard(spread, to.index(), index); };
   if (const u32 all = before(limit); end > all) end = all;
-  if (!node.linked()) return end - first;
-  const Homes homes = node.links.homes[to.group()];
+  if (homes.chunks == nullptr) return homes.only == home && first < end ? end - first : 0;
   u32 count = 0;
   RINGLET_DETAIL_ROLLED
-  while (first < end) {
+  while (first < end && count < enough) {
     const auto index = static_cast<u32>(shards.nth_on_shard(spread, to.index(), first));
     const u32 chunk = 1U << homes.shift;
-    const u32 in_chunk = homes.chunks == nullptr ? limit : chunk - homes.position_of(index) % chunk;
+    const u32 in_chunk = chunk - homes.position_of(index) % chunk;
     const u32 next = in_chunk < limit - index ? before(index + in_chunk) : end;
     if (homes.of(index).node == home) count += (next < end ? next : end) - first;
     first = next;
@@ -207,10 +220,17 @@ RINGLET_DETAIL_OUT_OF_LINE u32 count_receivers(const Node& node, u32 home, Shard
   return count;
 }
 
+/// Does what `count_at_home` does, with the node's tables.
+RINGLET_DETAIL_OUT_OF_LINE u32 count_receivers(const Node& node, u32 home, Shards shards, Header to,
+                                               u32 limit, u32 first, u32 end, u32 enough = ~0U) {
+  return count_at_home(node.linked() ? node.links.homes[to.group()] : Homes{},
+                       node.groups[to.group()].spread, home, shards, to, limit, first, end, enough);
+}
+
 /// Does what `count_receivers` does, for one shard's part on this node.
 RINGLET_DETAIL_INLINE u32 count_receivers_here(const Node& node, Header to, u32 limit, u32 first,
-                                               u32 end) {
-  return count_receivers(node, node.self(), node.queues.shards, to, limit, first, end);
+                                               u32 end, u32 enough = ~0U) {
+  return count_receivers(node, node.self(), node.queues.shards, to, limit, first, end, enough);
 }
 
 /// Tells the collector's node of a change that must not be lost.
@@ -264,7 +284,8 @@ RINGLET_DETAIL_OUT_OF_LINE void begin_question(Batch& batch, Header to, const u3
   batch.question = {collector.bits, 0, 0, 0};
   if (!is_collector(batch.node, collector)) return;
   // With no receiver left on this node, nothing keeps the record from having ended already.
-  if (batch.node.linked() && count_receivers_here(batch.node, to, body[0], first, ~0U) == 0) return;
+  if (batch.node.linked() && count_receivers_here(batch.node, to, body[0], first, ~0U, 1) == 0)
+    return;
   Reduction& record = record_of(batch.node, collector);
   if (record.question.pooled()) return;
   batch.question.cells = reinterpret_cast<u64>(record.values()) -

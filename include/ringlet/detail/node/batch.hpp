@@ -59,6 +59,9 @@ struct CombinableSend {
   u32 round = 0;  ///< The entry is empty unless this is the low half of `Batch::rounds`.
 };
 
+/// A thread's fault while it must not take memory. If it tries, that becomes `Cause::full_spawn`.
+inline constexpr u8 no_memory_allowed = 0xFF;
+
 /// The reduction whose question a round is asking; see answers.hpp.
 struct AskedQuestion {
   u64 collector;
@@ -92,11 +95,21 @@ struct BatchOf {
   Scratch scratch;
   Node node;  ///< A copy, which is quicker for a handler to reach.
 
-  CombinableSend combinable[Capacity / 8];
+  /// For each thread, the Cause with which a container has failed its handler; see storage.hpp.
+  alignas(16) u8 faults[Capacity / batch_rows];
+  CombinableSend combinable[Capacity * 3 / 32];
   alignas(16) u32 flags[capacity];        ///< The low half of each slot's control word.
   alignas(16) u16 next[capacity];         ///< For each message, the slot of its actor's next one.
   alignas(16) u32 sent[outbox_capacity];  ///< The outbox's flags, or zero where nothing is sent.
   alignas(16) u32 parts[3 * outbox_capacity];
+
+  RINGLET_DETAIL_INLINE u8& own_fault() {
+#ifdef __CUDACC_RTC__
+    return faults[threadIdx.x];
+#else
+    return faults[0];
+#endif
+  }
 
   // The messages.
 
@@ -209,6 +222,7 @@ struct BatchOf {
     scratch = queues.scratch_of(queue);
     rounds = Progress::in(queues.consumers[queue].progress).rounds;
     append_credit = credit = 0;
+    for (u8& fault : faults) fault = 0;
     open(0);
   }
 

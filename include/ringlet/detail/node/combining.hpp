@@ -70,7 +70,7 @@ struct CombinableTell {
   /// Puts it into the outbox, at or after the slot `floor`. Returns false if there is no room.
   RINGLET_DETAIL_INLINE bool post(Batch& batch, u32 floor) const {
     constexpr u32 entries = sizeof batch.combinable / sizeof(CombinableSend);
-    CombinableSend& entry = batch.combinable[scatter(header.bits) % entries];
+    CombinableSend& entry = batch.combinable[static_cast<u32>(scatter(header.bits)) % entries];
     u32 slot = CombinableSend::locked;
     while (slot == CombinableSend::locked) slot = exchange_in_block(entry.slot, slot);
     fence_in_block();

@@ -1,5 +1,5 @@
-// What a node keeps for a group besides its states, if its type has a lifecycle or phases, and the
-// signals that the engine sends to actors.
+// What a node keeps for a group besides its states, if its type has a lifecycle, phases or
+// constants, and the signals that the engine sends to actors.
 //
 // An actor's Life and a bucket's chain belong to the shard that owns their position, as a state
 // does, and so need no lock. What workers share (the free list, the expiry deadlines and a few
@@ -11,6 +11,7 @@
 #include <ringlet/detail/node/timers.hpp>
 #include <ringlet/detail/node/waves.hpp>
 #include <ringlet/detail/wire/free_list.hpp>
+#include <ringlet/detail/wire/generator_state.hpp>
 #include <ringlet/detail/wire/group_table.hpp>
 #include <ringlet/detail/wire/spawn_order.hpp>
 #include <ringlet/supervision.hpp>
@@ -59,11 +60,18 @@ struct GroupDetails {
   /// Each actor's own initial state. Null unless those may differ and the actors may be restarted.
   std::byte* restart_states;
   Supervision supervision;
+  const std::byte* constants;
+  const GeneratorPlace* generators;  ///< The `Random` fields of a state.
+  u32 generator_count;
 
   // For pools and keyed groups.
   Header first;
   u32 positions;
   u32 position_bits;
+  u32 seed;  ///< As in GroupId.
+  /// For a pool on several nodes, the first position of each 2^`chunk_shift` slots on this one.
+  u32 chunk_shift;
+  const u32* chunk_positions;
   /// In a pool, the number of the next address for each free position. In a keyed group, a Link to
   /// each free slot.
   FreeList free;
@@ -83,6 +91,12 @@ struct GroupDetails {
   alignas(128) BroadcastCounters broadcasts;
   /// No address that the group has given out has a higher number.
   alignas(128) u64 highest_number;
+  u64 retired;  ///< How many of a pool's positions have used up their addresses.
+
+  RINGLET_DETAIL_INLINE u32 position_at(u32 slot) const {
+    if (chunk_positions == nullptr) return slot;
+    return chunk_positions[slot >> chunk_shift] + slot % (1U << chunk_shift);
+  }
 
   RINGLET_DETAIL_INLINE u64 generation_step() const { return u64{1} << position_bits; }
 
@@ -107,6 +121,13 @@ struct GroupDetails {
   /// Whether the address means whoever lives at its position, rather than one particular actor.
   RINGLET_DETAIL_INLINE bool is_open_address(Header to) const {
     return to.group() == first.group() && to.index() - first.index() < positions;
+  }
+  RINGLET_DETAIL_INLINE bool is_lookup(Header to) const {
+    return is_lookup_address(to, first, positions);
+  }
+  /// In a keyed group, whether the address names a bucket and not one particular actor.
+  RINGLET_DETAIL_INLINE bool names_bucket(Header to) const {
+    return is_open_address(to) || is_lookup(to);
   }
 };
 

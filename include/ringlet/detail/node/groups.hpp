@@ -21,6 +21,10 @@ struct GroupTables {
     return *in_node_memory(in_node_memory(details)[actor.group()]);
   }
 
+  RINGLET_DETAIL_INLINE bool is_lookup(Header to) const {
+    return to.pooled() && entry_of(to).holds(to) && details_of(to).is_lookup(to);
+  }
+
   /// Whether the group or phase that starts at the address `first` exists and has not been stopped.
   RINGLET_DETAIL_INLINE bool still_has(Header first) const {
     const GroupEntry& entry = entries[first.group()];

@@ -29,6 +29,18 @@ struct Joined {
       (sizeof(First) + alignof(Second) - 1) / alignof(Second) * alignof(Second);
 };
 
+/// The bytes of a state whose containers are empty, as a value that may be sent.
+template <class A>
+struct alignas(A) BytesOf {
+  std::byte bytes[sizeof(A)];
+
+  RINGLET_DETAIL_INLINE static BytesOf of(const A& state) {
+    BytesOf copy;
+    copy_bytes(copy.bytes, bytes_of(state), sizeof(A));
+    return copy;
+  }
+};
+
 /// Joins two parts into one message. A part whose type is empty is left out.
 template <class First, class Second>
 RINGLET_DETAIL_INLINE decltype(auto) join(const First& first, const Second& second) {

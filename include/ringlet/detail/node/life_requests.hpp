@@ -48,7 +48,7 @@ RINGLET_DETAIL_OUT_OF_LINE Header spawn_into(Worker& worker, Header pool, Signal
   const GroupDetails& group = node.groups.details_of(pool);
   if (!group.is_open_address(pool) || group.closed != 0) return {};
   const u64 first = number_in_pool(group.first) + group.generation_step();
-  const u64 number = group.free.take([first](u32 n) { return first + n; });
+  const u64 number = group.free.take([&](u32 n) { return first + group.position_at(n); });
   if (number == 0) return null_because(Cause::pool, pool);
   const Header address = address_in_pool(pool, number);
   const u64 order = group.broadcasts.spawn_token();

@@ -247,10 +247,11 @@ struct Node {
     const GroupEntry entry = groups.entry_of(actor);
     if (entry.states == nullptr || entry.type >= system_actor_type) return;
     // An earlier group with that id had lower addresses. A stopped pool has no details left.
-    const bool earlier =
-        !actor.pooled() ? actor.index() < entry.first
-                        : entry.count != 0 && number_in_pool(actor) <
-                                                  number_in_pool(groups.details_of(actor).first);
+    const bool earlier = !actor.pooled() ? actor.index() < entry.first
+                                         : entry.count != 0 &&
+                                               number_in_pool(actor) <
+                                                   number_in_pool(groups.details_of(actor).first) &&
+                                               !groups.is_lookup(actor);
     if (!earlier) add(meters.types[entry.type].*meter, u64{1});
   }
 

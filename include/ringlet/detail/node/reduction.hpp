@@ -6,7 +6,8 @@
 // split. Then:
 //
 // 1. Each handler's answer is stored in the record (answers.hpp). A Group's answer has the cell for
-//    its index. Those of a pool or a keyed group take the next free cell.
+//    its index. Those of a pool or a keyed group take the next free cell. Their number is not known
+//    beforehand, so their cells lie in further blocks of the heap, each as large as all before it.
 // 2. Whoever accounts for the last position broadcasts a `fold` signal to some system actors.
 // 3. Those combine the cells in a tree whose shape depends only on the number of answers
 //    (fold.hpp). The last to finish answers the asker and frees the record.
@@ -85,12 +86,39 @@ struct FoldShape {
   }
 };
 
-/// A record's start. Its arrays follow, in the order of the functions that give them.
+/// Some neighbouring cells of a record. Their values come first. In a ranked record, three more
+/// arrays follow, in the order of the functions that give them.
+struct CellBlock {
+  std::byte* start;
+  u32 first;
+  u32 count;
+  u32 value_bytes;
+
+  static constexpr u64 ranked_bytes = sizeof(u64) + 2 * sizeof(u32);
+
+  RINGLET_DETAIL_INLINE std::byte* value(u32 cell) const {
+    return start + u64{cell - first} * value_bytes;
+  }
+  /// A hash of the key, or of the index in the pool, of the actor that gave the value.
+  RINGLET_DETAIL_INLINE u64* rank(u32 cell) const {
+    return reinterpret_cast<u64*>(value(first + count)) + (cell - first);
+  }
+  /// The values are hashed by rank into as many lists. These two link them, by number plus one.
+  RINGLET_DETAIL_INLINE u32* list_head(u32 cell) const {
+    return reinterpret_cast<u32*>(rank(first + count)) + (cell - first);
+  }
+  RINGLET_DETAIL_INLINE u32* list_link(u32 cell) const { return list_head(cell) + count; }
+};
+
+/// A record's start. The partial results follow, and then a Group's cells.
 struct alignas(16) Reduction {
   /// The size of a partial result of `sum`, `minimum` or `maximum`.
   static constexpr u32 number_partial_bytes = 48;
+  static constexpr u32 first_block_cells = 1024;
+  static constexpr u32 most_blocks = 22;
+  /// Stands for the address of a block that the heap had no room for.
+  static constexpr u64 refused_block = 1;
 
-  u64 heap_link;
   u64 asker;  ///< The token that gets the result.
   /// The positions that are not accounted for, above the number of Contributions on their way. That
   /// number may be negative, but the whole is zero only once both are.
@@ -99,21 +127,17 @@ struct alignas(16) Reduction {
   ReductionKind kind;
   u32 type;  ///< The receivers' type number on this node.
   u32 positions;
-  u32 capacity;  ///< How many cells there are.
-  u32 count;     ///< How many of them are taken. It may pass the capacity.
-  u32 status;    ///< The first thing that went wrong, or `status_ok`.
-  u32 size_class;
+  u32 count;        ///< How many cells are taken.
+  u32 status;       ///< The first thing that went wrong, or `status_ok`.
   Failure failure;  ///< Set with `status_failed`.
   /// How many children have finished: for each node above the units, then for the root, and last
   /// for the step that links the cells.
   u64 arrivals[FoldShape::width + 2];
+  u64 blocks[most_blocks];  ///< For a pool or a keyed group, the address of each block, or zero.
 
-  /// Makes the record for `positions` actors from `question` on. At most `room` actors of a pool or
-  /// a keyed group are alive at once.
-  RINGLET_DETAIL_INLINE static Reduction plan(Header question, u32 positions, u64 room,
-                                              ReductionKind kind, u32 type, u64 asker) {
-    // Actors that end during the broadcast make room for others that it may still reach.
-    const u64 most = room + room / 4 < max_group_size ? room + room / 4 : max_group_size;
+  /// Makes the record for `positions` actors from `question` on.
+  RINGLET_DETAIL_INLINE static Reduction plan(Header question, u32 positions, ReductionKind kind,
+                                              u32 type, u64 asker) {
     Reduction record{};
     record.asker = asker;
     record.remaining = u64{positions} << 32;
@@ -121,9 +145,7 @@ struct alignas(16) Reduction {
     record.kind = kind;
     record.type = type;
     record.positions = positions;
-    record.capacity = question.pooled() ? static_cast<u32>(most) : positions;
     record.count = question.pooled() ? 0 : positions;
-    record.size_class = Heap::class_for(record.bytes());
     return record;
   }
 
@@ -136,30 +158,55 @@ struct alignas(16) Reduction {
                                                       : number_partial_bytes;
   }
   constexpr u64 values_offset() const {
-    const u32 units = capacity / FoldShape::width + 1;
-    const u32 inner = (units < FoldShape::most_units ? units : FoldShape::most_units);
-    return sizeof(Reduction) + u64{inner + FoldShape::width} * partial_bytes();
+    const u32 units = positions / FoldShape::width + 1;
+    const bool has_most = question.pooled() || units > FoldShape::most_units;
+    return sizeof(Reduction) +
+           u64{(has_most ? FoldShape::most_units : units) + FoldShape::width} * partial_bytes();
   }
-  constexpr u64 ranks_offset() const {
-    return (values_offset() + u64{capacity} * kind.value_bytes() + 7) / 8 * 8;
+  RINGLET_DETAIL_INLINE u32 size_class() const {
+    return Heap::class_for(values_offset() +
+                           (question.pooled() ? 0 : u64{positions} * kind.value_bytes()));
   }
-  constexpr u64 list_heads_offset() const { return ranks_offset() + u64{capacity} * sizeof(u64); }
-  constexpr u64 bytes() const { return ranks_offset() + (is_ranked() ? u64{capacity} * 16 : 0); }
 
   RINGLET_DETAIL_INLINE std::byte* partial(u32 i) {
     return writable_bytes_of(*this) + sizeof(Reduction) + u64{i} * partial_bytes();
   }
+  /// A Group's cells.
   RINGLET_DETAIL_INLINE std::byte* values() { return writable_bytes_of(*this) + values_offset(); }
-  /// A hash of the key, or of the index in the pool, of the actor that gave each value.
-  RINGLET_DETAIL_INLINE u64* ranks() {
-    return reinterpret_cast<u64*>(writable_bytes_of(*this) + ranks_offset());
+
+  // The blocks of a pool's or a keyed group's cells.
+
+  RINGLET_DETAIL_INLINE static u32 block_for(u32 cell) {
+    return bit_width(cell / first_block_cells);
   }
-  /// The values are hashed by rank into `count` lists. These two link them, by number plus one.
-  RINGLET_DETAIL_INLINE u32* list_heads() {
-    return reinterpret_cast<u32*>(writable_bytes_of(*this) + list_heads_offset());
+  RINGLET_DETAIL_INLINE CellBlock block(u32 number, u64 address) const {
+    const u32 first = number == 0 ? 0 : first_block_cells << (number - 1);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): workers exchange the address as a number
+    return {reinterpret_cast<std::byte*>(address), first, number == 0 ? first_block_cells : first,
+            kind.value_bytes()};
   }
-  RINGLET_DETAIL_INLINE u32* list_links() { return list_heads() + capacity; }
+  RINGLET_DETAIL_INLINE u32 class_of_block(u32 number) const {
+    return Heap::class_for(block(number, 0).count *
+                           (kind.value_bytes() + (is_ranked() ? CellBlock::ranked_bytes : 0)));
+  }
+
+  /// Returns the block that has that cell, once all the answers have come.
+  RINGLET_DETAIL_INLINE CellBlock around(u32 cell) {
+    if (!question.pooled()) return {values(), 0, positions, kind.value_bytes()};
+    return block(block_for(cell), blocks[block_for(cell)]);
+  }
 };
+
+/// Frees a record that nobody uses any more.
+RINGLET_DETAIL_OUT_OF_LINE void close_reduction(const Node& node, Reduction& record) {
+  RINGLET_DETAIL_ROLLED
+  for (u32 number = 0; number < Reduction::most_blocks && record.blocks[number] != 0; ++number) {
+    if (record.blocks[number] == Reduction::refused_block) continue;
+    node.heap.give(record.block(number, record.blocks[number]).start, record.class_of_block(number),
+                   0);
+  }
+  node.heap.give(writable_bytes_of(record), record.size_class(), 0);
+}
 
 /// Returns a record of this node. The acquire makes other workers' writes to it visible.
 RINGLET_DETAIL_INLINE Reduction& record_of(const Node& node, Collector collector) {
@@ -212,23 +259,18 @@ RINGLET_DETAIL_OUT_OF_LINE Collector open_reduction(const Node& node, Header to,
     answer_directly(node, asker, status_of(DeadLetterReason::no_receiver));
     return {};
   }
-  const u64 slots =
-      to.pooled() ? u64{node.groups.details_of(to).free.capacity} * node.links.nodes : 0;
-  const Reduction record = Reduction::plan(to, positions, slots > positions ? slots : positions,
-                                           kind, entry.type, asker);
-  const u64 block = node.heap.take(record.size_class);
-  if (block == Heap::no_block) {
-    node.count_lost(Cause::queues, to);
+  const Reduction record = Reduction::plan(to, positions, kind, entry.type, asker);
+  std::byte* block = node.heap.take(record.size_class(), 0);
+  if (block == nullptr) {
+    node.count_lost(Cause::heap, to);
     answer_directly(node, asker, status_of(DeadLetterReason::out_of_memory));
     return {};
   }
-  constexpr u32 skipped = sizeof record.heap_link;
-  copy_bytes(
-      static_cast<std::byte*>(__builtin_assume_aligned(node.heap.start + block + skipped, 8)),
-      bytes_of(record) + skipped, sizeof record - skipped);
+  copy_bytes(static_cast<std::byte*>(__builtin_assume_aligned(block, 16)), bytes_of(record),
+             sizeof record);
   // Releases the record. It pairs with the acquire in `record_of`.
   fence<Scope::node>();
-  return Collector::at(node.self(), block);
+  return Collector::at(node.self(), static_cast<u64>(block - node.heap.start));
 }
 
 }  // namespace ringlet::detail

@@ -31,7 +31,7 @@ RINGLET_DETAIL_INLINE bool follows_actors(const Node& node, Header to) {
   if (group.key_bytes != 0) return false;
   if (group.is_open_address(to)) return to.form() == Form::broadcast;
   const Home home = node.linked() ? node.home_of(to) : Home{0, entry.position_of(to)};
-  return home.node == node.self() &&
+  return home.node == node.self() && group.free.covers(home.slot) &&
          number_in_pool(group.lives[home.slot].address) < number_in_pool(to);
 }
 

@@ -95,7 +95,7 @@ struct TimerTable {
   TimerRecord* records;
   Deadlines deadlines;
   FreeList free;
-  u32 size;  ///< Zero until an actor that needs timers is spawned.
+  u32 size;  ///< The most records. Zero until an actor that needs timers is spawned.
 
   // The nodes share one range of record numbers, so that a token stays valid when its actor moves.
   // Each node has a whole table, but uses only its own records. Those are every `nodes`th, except
@@ -107,6 +107,11 @@ struct TimerTable {
 
   RINGLET_DETAIL_INLINE u32 home_of(u32 record) const {
     return record < listed ? homes[record] : size == 0 ? 0 : record % nodes;
+  }
+
+  /// Whether this node has memory for that record, as it has for any that it has given out.
+  RINGLET_DETAIL_INLINE bool has(u32 record) const {
+    return record < size && free.covers(nodes == 1 ? record : record / nodes);
   }
 
   // For the owner. `list` is the head of the list in its Life, or null if it has no Life.
@@ -194,7 +199,7 @@ struct TimerTable {
   /// use.
   RINGLET_DETAIL_INLINE bool claim(Header actor, TimerToken token, Link* list, u64 now,
                                    Claimed& claimed) const {
-    if (token.record() >= size) return false;
+    if (!has(token.record())) return false;
     TimerRecord& record = records[token.record()];
     TimerPlan& plan = record.plan;
     // Prefetching overlaps the plan's load with the loads in `belongs_to`.
@@ -235,7 +240,7 @@ struct TimerTable {
 
   /// Returns the header for the answer to a request, or null if the request has ended.
   RINGLET_DETAIL_INLINE Header asker_of(TimerToken token) const {
-    if (token.record() >= size) return {};
+    if (!has(token.record())) return {};
     const TimerRecord& record = records[token.record()];
     const Header owner{observe(record.owner)};
     return static_cast<u32>(observe(record.serial)) == token.serial() ? owner : Header{};

@@ -34,6 +34,9 @@ struct ActorType {
   TypeLayout state;
   DispatchFlags dispatch_flags;
   std::span<const MessageType> messages;
+  bool is_trivially_copyable;  ///< If not, its state may have containers.
+  TypeLayout constants;        ///< Used only if its traits have constants, as is the next.
+  void (*make_default_constants)(std::byte* at);
 };
 
 /// Registers an actor type for as long as the object lives, so that another process can refer to
@@ -72,7 +75,10 @@ const ActorType& actor_type() {
                               &enter_type<A, ThreadGroupOf<A>>,
                               state_layout<A>(),
                               DispatchFlags::of_actor<A>(),
-                              messages};
+                              messages,
+                              std::is_trivially_copyable_v<A>,
+                              state_layout<ConstantsOf<A>>(),
+                              [](std::byte* at) { new (at) ConstantsOf<A>(); }};
   return type;
 }
 

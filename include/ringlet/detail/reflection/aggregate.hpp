@@ -101,6 +101,7 @@ constexpr std::size_t count_fields() {
 template <class T>
 union Unmade {
   constexpr Unmade() : nothing() {}
+  constexpr ~Unmade() {}  // NOLINT(modernize-use-equals-default): T's may not be trivial
 
   char nothing;
   T value;
@@ -142,8 +143,7 @@ constexpr bool have_addresses(std::index_sequence<I...> /*fields*/) {
 
 /// An aggregate of up to 32 fields, with no base, union or bit-field.
 template <class T>
-concept PlainAggregate =
-    std::is_class_v<T> && std::is_aggregate_v<T> && std::is_trivially_copyable_v<T> && !requires {
+concept PlainAggregate = std::is_class_v<T> && std::is_aggregate_v<T> && !requires {
   std::tuple_size<T>::value;
 }
 &&count_fields<T>() != 0 && have_addresses<T>(std::make_index_sequence<count_fields<T>()>{});

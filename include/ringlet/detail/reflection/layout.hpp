@@ -29,7 +29,12 @@ struct FieldProbe {
   template <class T>
   constexpr operator T() const {
     probe<T>(*hash);
-    return T{};
+    if constexpr (requires { T{}; }) {
+      return T{};
+    } else {
+      // This is never run. It is no constant expression, which makes the hash count as unknown.
+      return *reinterpret_cast<const T*>(hash);
+    }
   }
 };
 
@@ -52,9 +57,16 @@ constexpr void probe_fields(u64& hash, std::index_sequence<I...> /*fields*/) {
 #pragma GCC diagnostic pop
 #endif
 
+/// It goes no deeper than the elements themselves, since those may hold the same container.
+template <class... Elements>
+constexpr void probe_elements(u64& hash, TypeList<Elements...> /*types*/) {
+  ((hash = mix_into(mix_into(hash, sizeof(Elements)), alignof(Elements))), ...);
+}
+
 template <class T>
 constexpr void probe(u64& hash) {
   hash = mix_into(mix_into(hash, sizeof(T)), alignof(T) * 2 + std::is_floating_point_v<T>);
+  if constexpr (Container<T>) probe_elements(hash, typename ElementTypes<T>::Type{});
   if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T> && sizeof(T) <= max_probed_bytes) {
     probe_fields<T>(hash, std::index_sequence<>{});
   }
@@ -118,8 +130,8 @@ struct DispatchFlags {
     constexpr Traits traits = traits_of<A>();
     constexpr bool starts = detail::has_start_hook<A>;
     return {u64{sizeof(typename ScratchOf<A>::Type)} << 32 | static_cast<u64>(traits.team) << 16 |
-            static_cast<u64>(traits.key) << 8 | u64{starts} << 3 | u64{traits.phases} << 2 |
-            u64{traits.timers} << 1 | u64{traits.lifecycle}};
+            static_cast<u64>(traits.key) << 8 | u64{traits.constants} << 4 | u64{starts} << 3 |
+            u64{traits.phases} << 2 | u64{traits.timers} << 1 | u64{traits.lifecycle}};
   }
 
   /// The size comes from Layout, because a packed message's struct may differ in size between the
@@ -140,8 +152,12 @@ struct DispatchFlags {
   /// Whether an answer goes through the host, as `deferred_bit` says.
   constexpr bool defers() const { return (bits & 5) != 0; }
   constexpr Traits traits() const {
-    return {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0,
-            static_cast<KeyKind>(bits >> 8 & 0xFF), static_cast<TeamSize>(bits >> 16 & 0xFF)};
+    return {(bits & 1) != 0,
+            (bits & 2) != 0,
+            (bits & 4) != 0,
+            static_cast<KeyKind>(bits >> 8 & 0xFF),
+            static_cast<TeamSize>(bits >> 16 & 0xFF),
+            (bits & 16) != 0};
   }
 };
 
@@ -171,11 +187,13 @@ void list_messages(std::index_sequence<I...> /*positions*/) {
    ...);
 }
 
-/// Lists the state, then each message, then each reply.
+/// Lists the state, then each message, then each reply, and last any constants.
 template <u64 File, u64 Line, class A, class... Messages>
 void list_actor() {
   list_type<File, Line, A, 0, A, DispatchFlags::of_actor<A>().bits>();
   list_messages<File, Line, A, Messages...>(std::index_sequence_for<Messages...>{});
+  if constexpr (traits_of<A>().constants)
+    list_type<File, Line, A, 1 + 2 * sizeof...(Messages), ConstantsOf<A>, 0>();
 }
 #endif
 
@@ -190,7 +208,7 @@ constexpr auto nth_tag() {
 
 template <std::size_t N, class A, class... Messages>
 constexpr auto listed_tag(Declared<A, Messages...> /*declared*/) {
-  return nth_tag<N, A, Messages..., typename HandlerOf<A, Messages>::Reply...>();
+  return nth_tag<N, A, Messages..., typename HandlerOf<A, Messages>::Reply..., ConstantsOf<A>>();
 }
 
 /// Whether the host lays out the `N`th type of A's listing as the GPU does.

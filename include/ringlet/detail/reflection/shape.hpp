@@ -113,6 +113,13 @@ Shape packed_record_shape() {
   return shape;
 }
 
+template <class... Elements>
+Shape container_shape(TypeList<Elements...> /*types*/) {
+  Shape shape{TypeKind::container};
+  (shape.arguments.push_back(&shape_of<Elements, false>), ...);
+  return shape;
+}
+
 template <bool Packed, class T>
 Shape shape_for(Tag<T> /*type*/) {
   if constexpr (std::is_void_v<T>) {
@@ -134,6 +141,8 @@ Shape shape_for(Tag<T> /*type*/) {
     return {TypeKind::array, {&shape_of<Element, Packed>}, std::extent_v<T>};
   } else if constexpr (!requires { sizeof(T); }) {
     return {};
+  } else if constexpr (Container<T>) {
+    return container_shape(typename ElementTypes<T>::Type{});
   } else if constexpr (holds_an_address<T>) {
     return {!Packed                               ? TypeKind::pointer
             : std::is_same_v<T, std::string_view> ? TypeKind::string

@@ -35,6 +35,14 @@ enum class TypeKind : std::uint8_t {
   value,  ///< Any MessagePack value.
   list,   ///< Any number of elements, whose type is its argument.
   map,    ///< Its arguments are the key and the value.
+
+  /// A Vector or the like. It starts with a RawStorage for each of its arguments, which are the
+  /// types of their elements.
+  container,
 };
+
+constexpr bool is_packed_kind(TypeKind kind) {
+  return kind >= TypeKind::packed_record && kind <= TypeKind::map;
+}
 
 }  // namespace ringlet::detail

@@ -60,6 +60,10 @@ template <class Actor>
 struct ActorNeedsLifecycleInItsTraits;
 template <class Actor>
 struct ActorNeedsPhasesInItsTraits;
+template <class Actor>
+struct ActorNeedsConstantsInItsTraits;
+template <class Actor>
+struct ConstantsMustHaveAFixedSizeAndADefaultValue;
 template <class Actor, class Message>
 struct HandlerThatTakesATeamMustBeConst;
 
@@ -122,6 +126,24 @@ inline constexpr bool is_message = sizeof(typename MessageProblem<M>::Type) != 0
 template <class T, class Anchor = ::RingletDetailAnchor>
 struct Tag {
   using Type = T;
+};
+
+/// Whether a container's header was included before A was first asked about; see storage.hpp.
+template <class A>
+inline constexpr bool may_use_containers = requires {
+  containers_are_included(Tag<A>{});
+};
+
+template <class... Types>
+struct TypeList {};
+
+/// For a container, `Type` is a TypeList of the elements of each Storage that it has, in order.
+template <class T>
+struct ElementTypes {};
+
+template <class T>
+concept Container = requires {
+  typename ElementTypes<T>::Type;
 };
 
 /// The list that a RINGLET_ACTOR gives. It is the return type of the `ringlet_declaration` overload
@@ -257,7 +279,10 @@ constexpr bool has_callable_hooks() {
 /// The first mistake in a RINGLET_ACTOR, or NoProblem.
 template <class A, class... Messages>
 using ActorProblem = typename FirstOf<
-    Unless<std::is_trivially_copyable_v<A>, TypeIsNotTriviallyCopyable<A>>,
+    Unless<std::is_trivially_copyable_v<A> || may_use_containers<A>, TypeIsNotTriviallyCopyable<A>>,
+    typename MessageProblem<ConstantsOf<A>>::Type,
+    Unless<!is_packed<ConstantsOf<A>> && std::is_default_constructible_v<ConstantsOf<A>>,
+           ConstantsMustHaveAFixedSizeAndADefaultValue<A>>,
     Unless<sizeof(A) <= max_state_bytes, ActorIsLargerThan1GiB<A>>,
     Unless<!has_traits_as_a_field<A>, ActorsTraitsMustBeStaticConstexpr<A>>,
     Unless<has_callable_hooks<A>(), HookMustBePublicAndTakeNothingOrTheContext<A>>,
@@ -295,6 +320,9 @@ inline constexpr bool has_timers =
 template <class A>
 inline constexpr bool has_phases =
     sizeof(Unless<traits_of<A>().phases, ActorNeedsPhasesInItsTraits<A>>) != 0;
+template <class A>
+inline constexpr bool has_constants =
+    sizeof(Unless<traits_of<A>().constants, ActorNeedsConstantsInItsTraits<A>>) != 0;
 
 }  // namespace detail
 }  // namespace ringlet

@@ -72,19 +72,6 @@ struct ArenaCounters {
   u64 refused_at;  ///< When that request was refused, or zero.
 };
 
-/// What a GPU and the host exchange about the arena's size. It lies in host memory, and all three
-/// are numbers of words.
-struct ArenaGrowth {
-  u32 words;     ///< How many have memory behind them.
-  u32 outgrown;  ///< The GPU copies `words` here to ask for more.
-  u32 refused;   ///< The host copies `words` here if it can add none. A new request clears it.
-};
-
-/// A request for memory counts as refused after this long, in case the driver is holding up the
-/// host.
-inline constexpr u64 growth_patience_nanoseconds = 5'000'000'000;
-/// A refusal holds for this long, so that sends to full queues do not each wait for the host.
-inline constexpr u64 refusal_nanoseconds = 20'000'000;
 /// A floor that any credit is above.
 inline constexpr i32 no_floor = -0x7FFFFFFF;
 
@@ -103,10 +90,10 @@ struct Arena {
   PageLinks* links;
   ArenaCounters* counters;
   FreeList pages;
-  u32 page_words;       ///< The slots in a page, a power of two.
-  u32 nominal_words;    ///< With this many words of memory, the limit of the credit is zero.
-  u32 zeroed_pages;     ///< Later pages than these must be cleared before their first use.
-  ArenaGrowth* growth;  ///< Null unless the arena grows while a lease runs.
+  u32 page_words;     ///< The slots in a page, a power of two.
+  u32 nominal_words;  ///< With this many words of memory, the limit of the credit is zero.
+  u32 zeroed_pages;   ///< Later pages than these must be cleared before their first use.
+  Growth* growth;     ///< It counts words. Null unless the arena grows while a lease runs.
 
   RINGLET_DETAIL_INLINE u32 page_start(u32 ticket) const { return ticket & ~(page_words - 1); }
   /// Whether any of `count` tickets is the first of a page.
@@ -185,13 +172,9 @@ struct Arena {
   }
 
  private:
-  RINGLET_DETAIL_INLINE static bool is_recent(u64 time) {
-    return time != 0 && node_nanoseconds() - time < refusal_nanoseconds;
-  }
-
   /// The holder of the lock `asking` calls it.
   RINGLET_DETAIL_INLINE void update_request() const {
-    const u32 backed = observe<Scope::system>(growth->words);
+    const u32 backed = observe<Scope::system>(growth->items);
     const u64 now = node_nanoseconds();
     u64 asked_at = observe(counters->asked_at);
     u64 refused_at = observe(counters->refused_at);
@@ -201,9 +184,7 @@ struct Arena {
     } else if (asked_at == 0 ||
                !is_recent(refused_at != 0 ? refused_at : observe(counters->looked_at))) {
       // A request that nobody has waited for may have an old answer, so it is made again too.
-      publish<Scope::system>(growth->refused, 0U);
-      fence<Scope::system>();
-      publish<Scope::system>(growth->outgrown, backed);
+      request_growth(*growth, backed);
       asked_at = now;
       refused_at = 0;
     } else if (refused_at == 0 && (observe<Scope::system>(growth->refused) == backed ||

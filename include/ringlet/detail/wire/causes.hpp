@@ -33,6 +33,11 @@ enum class Cause : u32 {
   released_buffer,
   reports,    ///< The actor that took the dead letters has ended.
   bad_index,  ///< An index in a column in device memory was outside its group.
+  // Null addresses in checkpoints hold the numbers of the causes above.
+  heap,  ///< This one and the next are limits too.
+  container_memory,
+  bad_element,  ///< A handler used an element that its container did not have.
+  full_spawn,   ///< A state given to `spawn` had elements in a container.
   // The rest are ordinary dead letters, which do not count as losses.
   no_receiver,
   inbox_full,
@@ -41,8 +46,20 @@ enum class Cause : u32 {
 };
 inline constexpr u32 cause_count = static_cast<u32>(Cause::malformed) + 1;
 
-constexpr bool is_limit(Cause cause) { return cause != Cause::none && cause < Cause::long_key; }
+constexpr bool is_limit(Cause cause) {
+  return (cause != Cause::none && cause < Cause::long_key) || cause == Cause::heap ||
+         cause == Cause::container_memory;
+}
 constexpr bool is_loss(Cause cause) { return cause != Cause::none && cause < Cause::no_receiver; }
+
+/// The text with which a handler fails for that cause. It fits in a Failure.
+constexpr const char* failure_text(Cause cause) {
+  return cause == Cause::container_memory ? "a container could not grow: the heap is full"
+         : cause == Cause::bad_element    ? "it used an element that a container does not have"
+         : cause == Cause::full_spawn
+             ? "it gave spawn a state whose containers are not empty"
+             : "it viewed a buffer that was released or is on another rank";
+}
 
 /// A null address that remembers why an actor of that group could not be named, so that a message
 /// to it is reported with that cause.

@@ -7,7 +7,8 @@
 // A pool or a keyed group has a block of 256 ids, all with the same entry. The id within the block
 // and the index together form a number of 40 bits, with a position in the low bits and a generation
 // above. The first generation names no single actor: its addresses, called open addresses, are what
-// broadcasts and messages with keys are sent to.
+// broadcasts and messages with keys are sent to. A keyed group also has the generation before that
+// one. Its addresses, called lookup addresses, are for messages with keys that create no actor.
 #pragma once
 
 #include <ringlet/detail/wire/slot.hpp>
@@ -30,6 +31,16 @@ constexpr u64 number_in_pool(Header address) {
 constexpr Header address_in_pool(Header any, u64 number) {
   return Header::address(any.group() / ids_per_pool * ids_per_pool + static_cast<u32>(number >> 32),
                          static_cast<u32>(number));
+}
+
+/// Returns the lookup address of the same bucket as an open address.
+constexpr Header lookup_address_for(Header open, u32 buckets) {
+  return address_in_pool(open, (number_in_pool(open) - buckets) % numbers_per_pool);
+}
+
+/// Whether `to` is a lookup address of the keyed group that starts at `first`.
+constexpr bool is_lookup_address(Header to, Header first, u32 buckets) {
+  return (number_in_pool(first) - 1 - number_in_pool(to)) % numbers_per_pool < buckets;
 }
 
 /// Returns the id of the address's group. For a pool, that is the first id of its block.

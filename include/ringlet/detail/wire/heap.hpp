@@ -1,91 +1,207 @@
-// A node's memory for the answers of reductions, from which any worker may take blocks.
+// A node's heap, from which any worker may take blocks: for the elements of containers, the answers
+// of reductions and the subscribers of topics.
 //
-// A block's size is a power of two. A freed one waits on the stack for its size, and others come
-// from the heap's unused end. On a GPU, only the start of the heap has memory behind it, and a
-// worker that needs more asks the host and waits.
+// A block's size is a power of two. A freed block waits in a stack for its size, whose links lie in
+// the blocks, and other blocks come from the heap's unused end. Each shard has its own stacks for
+// the small sizes, and every size has several stacks, so that workers seldom meet. The heap grows
+// (growth.hpp) only if no stack has a block of the size. If it cannot grow, a larger free block is
+// split. Free blocks are never joined.
 //
-// Each stack is a Treiber stack, whose links lie in the free blocks. The race: a block is taken and
-// freed again between a taker's read of its link and the taker's compare-and-swap. The top of the
-// stack therefore has a count of changes beside the block's number.
+// A worker locks a stack by exchanging its top. The two races:
+// - A size's count of free blocks changes just after its stacks do. So a taker may search on for a
+//   moment in vain, or miss a block that has only just been freed.
+// - Several workers pass the check for room, and then overshoot the end together. If the heap
+//   cannot grow, their blocks are abandoned. Those lie past its memory, but for a part of one.
+//
+// On a GPU a taker does not acquire, so it must write each byte of its block before it reads it.
 #pragma once
 
-#include <ringlet/detail/wire/arena.hpp>
+#include <ringlet/detail/wire/coalesced.hpp>
+#include <ringlet/detail/wire/growth.hpp>
 
 namespace ringlet::detail {
 
-struct HeapCounters {
-  static constexpr u32 size_classes = 40;
+/// The free blocks of one size.
+struct FreeBlocks {
+  static constexpr u32 stacks = 32;
+  /// What a top or a link holds, unless it is the address of a block.
+  enum : u64 { none = 0, locked = 1 };
 
-  u64 used;  ///< The bytes before the unused end.
-  /// For each size, a count of changes above the top block's offset in units, plus one.
-  u64 tops[size_classes];
-};
+  u64 count;  ///< Read as signed.
+  u64 tops[stacks];
 
-/// A view of the heap, whose memory the host owns. A block is named by its offset.
-struct Heap {
-  static constexpr u64 unit_bytes = 256;
-  static constexpr u64 no_block = ~u64{0};
+  RINGLET_DETAIL_INLINE bool any() const { return static_cast<std::int64_t>(observe(count)) > 0; }
 
-  std::byte* start;
-  HeapCounters* counters;
-  u64 first_bytes;      ///< How many had memory behind them at first.
-  ArenaGrowth* growth;  ///< Null unless the heap grows while a lease runs.
-
-  /// The base-2 logarithm of the size of the smallest block that has that many bytes.
-  RINGLET_DETAIL_INLINE static u32 class_for(u64 bytes) {
-    return bit_width((bytes < unit_bytes ? unit_bytes : bytes) - 1);
+  /// Returns a block, or null. The search starts at that stack.
+  RINGLET_DETAIL_INLINE std::byte* take(u32 stack) {
+    RINGLET_DETAIL_ROLLED
+    for (u32 tries = 1; any(); ++stack, ++tries) {
+      u64& top = tops[stack % stacks];
+      const u64 block = observe(top) > locked ? exchange(top, u64{locked}) : locked;
+      if (block != locked) publish(top, block != none ? observe(link_in(block)) : u64{none});
+      if (block > locked) {
+        add(count, ~u64{0});
+        return writable_bytes_of(link_in(block));
+      }
+      if (tries % stacks == 0) back_off();
+    }
+    return nullptr;
   }
 
-  /// Returns a block of 2^`size_class` bytes, or `no_block`. Its bytes have no particular values.
-  RINGLET_DETAIL_OUT_OF_LINE u64 take(u32 size_class) const {
-    if (size_class >= HeapCounters::size_classes) return no_block;
-    u64& top = counters->tops[size_class];
-    for (u64 seen = observe(top); static_cast<u32>(seen) != 0; seen = observe(top)) {
-      const u64 block = (static_cast<u32>(seen) - 1) * unit_bytes;
-      if (replace(top, seen, next_top(seen, observe(link_in(block))))) return block;
-    }
-    for (;;) {
-      const u64 used = observe(counters->used);
-      const u64 end = used + (u64{1} << size_class);
-      if (!reaches(end)) return no_block;
-      if (replace(counters->used, used, end)) return used;
-    }
-  }
-
-  RINGLET_DETAIL_OUT_OF_LINE void give(u64 block, u32 size_class) const {
-    u64& top = counters->tops[size_class];
-    for (;;) {
-      const u64 seen = observe(top);
-      publish(link_in(block), static_cast<u32>(seen));
-      // Releases the link, and the caller's use of the block, to the next taker.
-      fence<Scope::node>();
-      if (replace(top, seen, next_top(seen, static_cast<u32>(block / unit_bytes) + 1))) return;
+  RINGLET_DETAIL_INLINE void give(std::byte* freed, u32 stack) {
+    const auto block = reinterpret_cast<u64>(freed);
+    RINGLET_DETAIL_ROLLED
+    for (;; ++stack) {
+      u64& top = tops[stack % stacks];
+      const u64 below = exchange(top, u64{locked});
+      if (below != locked) {
+        publish(link_in(block), below);
+        // Releases the link, and the caller's use of the block, to the next taker.
+        release_fence();
+        publish(top, block);
+        return add(count, u64{1});
+      }
+      back_off();
     }
   }
 
  private:
-  /// A taker may read this word of a block that is in use, so the user must leave it alone.
-  RINGLET_DETAIL_INLINE u32& link_in(u64 block) const {
-    return *reinterpret_cast<u32*>(start + block);
+  RINGLET_DETAIL_INLINE static u64& link_in(u64 block) {
+    return *reinterpret_cast<u64*>(block);  // NOLINT(performance-no-int-to-ptr)
+  }
+};
+
+struct HeapCounters {
+  u64 used;  ///< The bytes before the unused end.
+  alignas(32) Backing backing;
+};
+
+/// A view of the heap, whose memory the host owns. A size class is the base-2 logarithm of a size.
+/// `shard` may be any number, and only says whose stacks to prefer.
+struct Heap {
+  /// The heap's Growth counts items of this size.
+  static constexpr u64 item_bytes = 1024;
+  /// The smallest block, and the alignment of all.
+  static constexpr u32 first_class = 4;
+  static constexpr u32 first_shared_class = 12;
+  static constexpr u32 end_class = 40;
+
+  std::byte* start;
+  HeapCounters* counters;
+  FreeBlocks* free_blocks;  ///< Those of the shared classes, and then each shard's.
+  Growth* growth;
+  u32 shards;
+  u32 most_items;
+
+  /// The class of the smallest block that has that many bytes.
+  RINGLET_DETAIL_INLINE static u32 class_for(u64 bytes) {
+    return bytes <= 1U << first_class ? first_class : bit_width(bytes - 1);
   }
 
-  static constexpr u64 next_top(u64 top, u32 block) { return ((top >> 32) + 1) << 32 | block; }
+  static constexpr u32 place_of(u32 size_class, u32 shard) {
+    return size_class >= first_shared_class
+               ? size_class - first_shared_class
+               : end_class - first_shared_class + shard * (first_shared_class - first_class) +
+                     size_class - first_class;
+  }
+  /// The length of `free_blocks`.
+  static constexpr u32 places_for(u32 shards) { return place_of(first_class, shards); }
 
-  /// Whether that many bytes have memory behind them, once the host has added what it can.
-  RINGLET_DETAIL_INLINE bool reaches(u64 bytes) const {
-    if (bytes <= first_bytes || growth == nullptr) return bytes <= first_bytes;
-    const u64 began = node_nanoseconds();
-    for (u32 asked = 0;; back_off(4000)) {
-      const u32 words = observe<Scope::system>(growth->words);
-      if (bytes <= u64{words} * sizeof(Word)) return true;
-      if (asked == words && (observe<Scope::system>(growth->refused) == words ||
-                             node_nanoseconds() - began > growth_patience_nanoseconds))
-        return false;
-      if (asked == words) continue;
-      publish<Scope::system>(growth->refused, 0U);
-      fence<Scope::system>();
-      publish<Scope::system>(growth->outgrown, asked = words);
+  /// Returns a block of 2^`size_class` bytes, or null. Its bytes have no particular values.
+  RINGLET_DETAIL_OUT_OF_LINE std::byte* take(u32 size_class, u32 shard) const {
+    if (size_class >= end_class) return nullptr;
+    std::byte* block = blocks_of(size_class, shard).take(own_stack());
+    if (block == nullptr) block = take_unused(size_class, false);
+    if (block == nullptr) block = take_from_any_shard(size_class, shard);
+    if (block == nullptr) block = take_unused(size_class, true);
+    return block != nullptr ? block : split_larger(size_class, shard);
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE void give(std::byte* block, u32 size_class, u32 shard) const {
+    blocks_of(size_class, shard).give(block, own_stack());
+  }
+
+ private:
+  /// Blocks from this class on are taken from the end exactly, since few workers want them at once.
+  static constexpr u32 first_exact_class = 17;
+
+  RINGLET_DETAIL_INLINE static u32 own_stack() {
+#ifdef __CUDACC_RTC__
+    return threadIdx.x;
+#else
+    return 0;
+#endif
+  }
+
+  RINGLET_DETAIL_INLINE FreeBlocks& blocks_of(u32 size_class, u32 shard) const {
+    return free_blocks[place_of(size_class, shard % shards)];
+  }
+
+  RINGLET_DETAIL_INLINE bool reaches(u64 bytes, bool may_grow) const {
+    const u64 items = (bytes + item_bytes - 1) / item_bytes;
+    if (items > most_items) return false;
+    Backing& backing = counters->backing;
+    return backing.covers(static_cast<u32>(items - 1)) ||
+           (may_grow && backing.await(static_cast<u32>(items), growth));
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE std::byte* take_unused(u32 size_class, bool may_grow) const {
+    const u64 size = u64{1} << size_class;
+    u64 first = 0;
+    RINGLET_DETAIL_ROLLED
+    for (;; back_off(1000)) {
+      first = observe(counters->used);
+      if (!reaches(first + size, may_grow)) return nullptr;
+      if (size_class < first_exact_class || replace(counters->used, first, first + size)) break;
     }
+    if (size_class < first_exact_class) {
+      const CoalescedThreads threads{size};
+      if (threads.leads()) first = fetch_add(counters->used, size * threads.size());
+      first = threads.from_leader(first) + size * threads.rank();
+    }
+    counters->backing.ask_ahead(first / item_bytes, (first + size) / item_bytes, growth);
+    return reaches(first + size, true) ? start + first : nullptr;
+  }
+
+  RINGLET_DETAIL_OUT_OF_LINE std::byte* take_from_any_shard(u32 size_class, u32 first) const {
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = 0; i < (size_class < first_shared_class ? shards : 1); ++i) {
+      if (std::byte* block = blocks_of(size_class, first + i).take(own_stack())) return block;
+    }
+    return nullptr;
+  }
+
+  RINGLET_DETAIL_COLD std::byte* split_larger(u32 size_class, u32 shard) const {
+    RINGLET_DETAIL_ROLLED
+    for (u32 larger = size_class + 1; larger < end_class; ++larger) {
+      std::byte* block = take_from_any_shard(larger, shard);
+      if (block == nullptr) continue;
+      while (larger-- != size_class) give(block + (u64{1} << larger), larger, shard);
+      return block;
+    }
+    return nullptr;
+  }
+};
+
+/// A block that the host takes or gives back.
+struct HeapBlock {
+  std::byte* address;  ///< Null for one to take, and afterwards if there was no room.
+  u32 size_class;
+};
+
+/// Has the node take or give back some blocks for the host. The list lies in node memory.
+struct HeapJob {
+  static constexpr u32 block_threads = 128;
+
+  Heap heap;
+  HeapBlock* blocks;
+  u32 count;
+
+  RINGLET_DETAIL_INLINE void run(u32 number) const {
+    HeapBlock& block = blocks[number];
+    const u32 shard = number / FreeBlocks::stacks;
+    if (block.address != nullptr) return heap.give(block.address, block.size_class, shard);
+    block.address = heap.take(block.size_class, shard);
   }
 };
 

@@ -28,6 +28,7 @@
 #include <sched.h>
 
 #include <ctime>
+#include <new>
 #define RINGLET_DETAIL_INLINE inline __attribute__((always_inline))
 #define RINGLET_DETAIL_COLD inline __attribute__((cold))
 // The ring kernel keeps one copy of such a function, since code size costs compile time there. The
@@ -472,6 +473,13 @@ RINGLET_DETAIL_INLINE void copy_bytes(std::byte* to, const std::byte* from, std:
 #pragma GCC diagnostic pop
 
 #endif
+
+/// Keeps the stores to that object so far. g++ drops those that a destructor makes or follows.
+RINGLET_DETAIL_INLINE void keep_stores([[maybe_unused]] const void* object) {
+#ifndef __CUDACC_RTC__
+  asm volatile("" : : "r"(object) : "memory");
+#endif
+}
 
 template <class T>
 RINGLET_DETAIL_INLINE const std::byte* bytes_of(const T& value) {
