@@ -67,12 +67,12 @@ add_subdirectory(losses)
 add_subdirectory(state)
 add_subdirectory(types)
 
-add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.cpp)
+add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.cpp state/loaded_containers_test.cpp)
 target_link_libraries(small-kernel-tests PRIVATE ringlet_internals)
 target_compile_definitions(small-kernel-tests PRIVATE LABEL_FACTOR=10)
 ringlet_add_actors(small-kernel-tests actors/exporter.hpp actors/reloaded.hpp actors/volley.hpp)
 
-add_suite(dynamic-tests dynamic/dynamic_test.cpp state/loaded_containers_test.cpp)
+add_suite(dynamic-tests dynamic/dynamic_test.cpp)
 target_link_libraries(dynamic-tests PRIVATE ringlet_internals)
 
 add_suite(fault-tests faults/faults_test.cpp faults/overruns_test.cpp)

@@ -199,7 +199,7 @@ void NodeMemory::build_heap() {
       owned_.growing({{8 * Heap::item_bytes}, first, most, false, std::string{purpose}});
   const u32 shards = node_.queues.shards.count;
   node_.heap = {bytes.arrays.front(),
-                owned_.upload(std::vector{HeapCounters{0, {first, 0, 0}}}, purpose),
+                owned_.upload(std::vector{HeapCounters{0, 0, {first, 0, 0}}}, purpose),
                 owned_.allocate<FreeBlocks>(Heap::places_for(shards), purpose),
                 bytes.growth,
                 shards,

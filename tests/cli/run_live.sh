@@ -37,17 +37,19 @@ ask Counter 5 5
 write_header long oops
 await err 'not reloaded, and the old code runs on'
 ask Counter 1 6
-write_header long 100 'struct Echo { long on(long n) { return n; } }; RINGLET_ACTOR(Echo, long);'
+echo_actor='struct Echo { long on(long n) { return n; } }; RINGLET_ACTOR(Echo, long);'
+write_header long 100 "$echo_actor"
 await err 'ringlet: reloaded Counter, Echo'
 ask Counter 1 106
 ask Echo 3 3
 
 # A reload may start to use a field and add an enumerator, but not change what is emitted.
 signs='plus, minus' on_negative='ctx.tell(changes, Change{static_cast<decltype(Change::amount)>(amount), Sign::minus})'
-write_header long 100 'struct Idle { void on(long) {} }; RINGLET_ACTOR(Idle, long);'
-await err 'ringlet: reloaded Counter, Idle'
+more_actors="$echo_actor struct Idle { void on(long) {} }; RINGLET_ACTOR(Idle, long);"
+write_header long 100 "$more_actors"
+await err 'ringlet: reloaded Counter, Echo, Idle'
 amount_type=double
-write_header long 1000
+write_header long 1000 "$more_actors"
 await err 'the emitted message Change has changed: the field amount was int64, and is float64'
 echo '{"actor":"Counter","key":0,"message":"long","body":-1}' >&3
 head -n 2 <&4 | sort > both

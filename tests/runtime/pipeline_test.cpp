@@ -252,6 +252,9 @@ TEST_P(Pipelines, AReleasedStreamIsNotHeldUpByAnotherThatRunsTheActors) {
   const Cells cells = system.adopt(cells_, 2);
   const gpu::Stream first;
   const gpu::Stream second;
+  // The first launch from a module would block this thread until the streams are released.
+  foreign::double_with_unloaded_kernel(first.handle(), cells_);
+  first.synchronize();
   auto last = system.ask(holders[0], Keep{cells.slice(0, 1)}, 10s);
   auto earlier = system.ask(holders[1], Keep{cells.slice(1, 1)}, 10s);
   expect_all_handled(system);

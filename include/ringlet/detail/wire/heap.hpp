@@ -73,6 +73,9 @@ struct FreeBlocks {
 
 struct HeapCounters {
   u64 used;  ///< The bytes before the unused end.
+  /// Up to here, a taker may use the end before it searches other shards' stacks. It rises only
+  /// after such a search has failed, so blocks that pile up in one shard do not make the heap grow.
+  u64 open_end;
   alignas(32) Backing backing;
 };
 
@@ -137,12 +140,13 @@ struct Heap {
     return free_blocks[place_of(size_class, shard % shards)];
   }
 
-  RINGLET_DETAIL_INLINE bool reaches(u64 bytes, bool may_grow) const {
+  /// Whether the heap has that many bytes, once it has grown as far as it can.
+  RINGLET_DETAIL_INLINE bool reaches(u64 bytes) const {
     const u64 items = (bytes + item_bytes - 1) / item_bytes;
     if (items > most_items) return false;
     Backing& backing = counters->backing;
     return backing.covers(static_cast<u32>(items - 1)) ||
-           (may_grow && backing.await(static_cast<u32>(items), growth));
+           backing.await(static_cast<u32>(items), growth);
   }
 
   RINGLET_DETAIL_OUT_OF_LINE std::byte* take_unused(u32 size_class, bool may_grow) const {
@@ -151,16 +155,18 @@ struct Heap {
     RINGLET_DETAIL_ROLLED
     for (;; back_off(1000)) {
       first = observe(counters->used);
-      if (!reaches(first + size, may_grow)) return nullptr;
+      if (may_grow ? !reaches(first + size) : first + size > observe(counters->open_end))
+        return nullptr;
       if (size_class < first_exact_class || replace(counters->used, first, first + size)) break;
     }
+    if (may_grow) raise_to(counters->open_end, observe(counters->backing.items) * item_bytes);
     if (size_class < first_exact_class) {
       const CoalescedThreads threads{size};
       if (threads.leads()) first = fetch_add(counters->used, size * threads.size());
       first = threads.from_leader(first) + size * threads.rank();
     }
     counters->backing.ask_ahead(first / item_bytes, (first + size) / item_bytes, growth);
-    return reaches(first + size, true) ? start + first : nullptr;
+    return reaches(first + size) ? start + first : nullptr;
   }
 
   RINGLET_DETAIL_OUT_OF_LINE std::byte* take_from_any_shard(u32 size_class, u32 first) const {
