@@ -68,9 +68,10 @@ fuzz:
 bench:
 	@scripts/install-packages.sh build test bench
 	cmake --preset default -DRINGLET_BUILD_BENCHMARKS=ON $(CMAKE_FLAGS)
-	cmake --build --preset default --parallel $(JOBS) --target ringlet-bench ringlet-bench-state ringlet-studies
+	cmake --build --preset default --parallel $(JOBS) --target ringlet-bench ringlet-bench-state ringlet-bench-timelines ringlet-studies
 	timeout 1200 build/bin/ringlet-bench build/bench/summary.json
 	timeout 600 build/bin/ringlet-bench-state build/bench/state.json
+	timeout 600 build/bin/ringlet-bench-timelines build/bench/timelines.json
 	timeout 600 build/bin/ringlet-studies build/bench/studies.json
 
 plots:

@@ -34,6 +34,12 @@ add_executable(ringlet-bench-state state.cpp)
 target_link_libraries(ringlet-bench-state PRIVATE bench_support)
 ringlet_add_actors(ringlet-bench-state container_actors.hpp growing_actors.hpp)
 
+add_executable(ringlet-bench-timelines phold_kernel.cu timelines.cpp)
+target_link_libraries(ringlet-bench-timelines PRIVATE bench_support)
+# Before 3.25.2, CMake does not know that nvcc takes C++20.
+set_source_files_properties(phold_kernel.cu PROPERTIES COMPILE_OPTIONS "-std=c++20;--expt-relaxed-constexpr")
+ringlet_add_actors(ringlet-bench-timelines ../examples/phold/actors.hpp)
+
 set(paths "${PROJECT_SOURCE_DIR}/examples/shortest-paths")
 add_executable(ringlet-studies
   studies/crowds.cpp studies/main.cpp studies/paths.cpp studies/savina.cpp studies/services.cpp studies/sizes.cpp

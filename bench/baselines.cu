@@ -9,12 +9,11 @@
 #include <numeric>
 
 #include "baselines.hpp"
-#include "foreign/cuda_check.hpp"
+#include "device_memory.cuh"
 
 namespace bench::baseline {
 namespace {
 
-using foreign::check;
 using std::uint32_t;
 using std::uint64_t;
 using Counter = unsigned long long;
@@ -25,17 +24,6 @@ constexpr int longest_kernel_seconds = 10;
 
 void require(bool holds, const char* what) {
   if (!holds) throw std::runtime_error{std::string{"wrong result in the baseline: "} + what};
-}
-
-template <class T>
-using Owned = std::unique_ptr<T[], cudaError_t (*)(void*)>;
-
-template <class T>
-Owned<T> on_device(std::size_t count) {
-  T* data = nullptr;
-  check(cudaMalloc(&data, count * sizeof(T)));
-  check(cudaMemset(data, 0, count * sizeof(T)));
-  return {data, cudaFree};
 }
 
 template <class T>

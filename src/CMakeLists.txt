@@ -23,7 +23,8 @@ add_library(ringlet_objects OBJECT)
 add_library(ringlet $<TARGET_OBJECTS:ringlet_objects>)
 ringlet_add_folders(backend backend/cpu declarations mailbox mailbox/common mailbox/jobs mailbox/losses
                     mailbox/receive mailbox/registry mailbox/reply mailbox/send runtime runtime/checkpoint
-                    runtime/containers runtime/hosts runtime/metrics runtime/moves runtime/nodes support dynamic)
+                    runtime/containers runtime/hosts runtime/metrics runtime/moves runtime/nodes runtime/timelines
+                    support dynamic)
 add_library(ringlet::ringlet ALIAS ringlet)
 # Its files are short and their headers long, so compiling them together is several times faster.
 set_target_properties(ringlet_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
@@ -86,7 +87,7 @@ set(public "${PROJECT_SOURCE_DIR}/include/ringlet")
 file(GLOB builtin_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/device/*/*" "${public}/*.cuh"
   "${public}/containers/*" "${public}/detail/wire/*" "${public}/detail/types/*" "${public}/detail/node/*" "${public}/detail/dispatch/*")
 foreach(header actor address buffer containers context dead_letters notices phase pool promise random reduce supervision team
-               text time topic traits views detail/reflection/actor_type detail/reflection/exports
+               text tick time topic traits views detail/reflection/actor_type detail/reflection/exports
                detail/reflection/layout detail/reflection/type_layout)
   list(APPEND builtin_headers "${public}/${header}.hpp")
 endforeach()

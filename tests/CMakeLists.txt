@@ -65,6 +65,7 @@ add_subdirectory(collective)
 add_subdirectory(library)
 add_subdirectory(losses)
 add_subdirectory(state)
+add_subdirectory(timeline)
 add_subdirectory(types)
 
 add_suite(small-kernel-tests runtime/reload_test.cpp runtime/small_kernel_test.cpp state/loaded_containers_test.cpp)
@@ -195,6 +196,10 @@ set(command "${CMAKE_CURRENT_SOURCE_DIR}/examples/shortest_paths_command.sh"
             "$<TARGET_FILE:shortest-paths>" "${default_test_data}")
 add_program_test(shortest-paths.command ${command})
 add_program_test(shortest-paths.published ${command} published)
+
+add_program_test(phold "${CMAKE_CURRENT_SOURCE_DIR}/examples/phold_command.sh" "$<TARGET_FILE:phold>")
+add_program_test(fat-tree "${CMAKE_CURRENT_SOURCE_DIR}/examples/fat_tree_command.sh" "$<TARGET_FILE:fat-tree>")
+add_program_test(nexmark "${CMAKE_CURRENT_SOURCE_DIR}/examples/nexmark_command.sh" "$<TARGET_FILE:nexmark>")
 
 if(RINGLET_WITH_CUDA)
   add_program_test(generated-unit "${CMAKE_COMMAND}" -E env

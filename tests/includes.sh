@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 # From the lowest level to the highest. A file belongs to the first pattern that it matches, and may
 # include only files of its own level or of a lower one.
 public=include/ringlet
-values='address|buffer|dead_letters|notices|phase|pool|promise|reduce|supervision|text|time|topic|traits|views'
+values='address|buffer|dead_letters|notices|phase|pool|promise|reduce|supervision|text|tick|time|topic|traits|views'
 levels=(
   "$public/(detail/wire/|[a-z_]+\.cuh)"
   "$public/(detail/types/|($values)\.hpp)"

@@ -53,7 +53,7 @@ struct PlanMemory {
 };
 
 /// How a shard takes its next round; see shard.cuh.
-enum class Step : u32 { alone, narrow_batch, wide_batch, staged, stop };
+enum class Step : u32 { alone, narrow_batch, wide_batch, staged, window, stop };
 
 struct ShardState {
   ShardInput input;

@@ -190,11 +190,27 @@ struct RingRules {
     return (comes_back && !stays_full) || arena.ask_for_growth() ? Verdict::wait : Verdict::lose;
   }
 
+  /// A timeline would wait for ever without its arrivals, so they overdraw the credit.
+  template <class WordAt>
+  RINGLET_DETAIL_COLD void pass_arrival(WordAt word) const {
+    constexpr u32 words = words_for(sizeof(Arrival));
+    u32 parts[3 * words];
+    for (u32 i = 0; i < words; ++i) unpack(parts, i, word(i));
+    const Header to = signal_to(header_of(word(0)), Signal::arrival);
+    post_with_overdraft(node, node.shard_of(to), {to.bits, 0}, read_as<Arrival>(body_at(parts, 0)));
+  }
+
   /// Drops a message that there is no credit for, and tells its asker. `word(i)` gives the
   /// message's words.
   template <class WordAt>
   RINGLET_DETAIL_COLD void lose(WordAt word) const {
     const Header header = header_of(word(0));
+    if (is_signal(header, Signal::arrival)) return pass_arrival(word);
+    if (is_signal(header, Signal::event) || (header.group() == host_group && header.packed())) {
+      add(node.counters->link_losses, 1U);
+      // Releases that to the window which follows this channel's next arrival.
+      release_fence();
+    }
     u32 parts[6];
     unpack(parts, 0, word(0));
     unpack(parts, 1, word(header.more() ? 1 : 0));

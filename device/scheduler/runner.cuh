@@ -109,6 +109,22 @@ class Runner {
                       BlockPointer{tallies_in(memory(), node.code)[task.target.type]});
   }
 
+  /// Does the same, and leaves a breadcrumb if this is the kernel for debugging.
+  template <class Members>
+  RINGLET_DETAIL_INLINE Handled enter_watched(const Task& task,
+                                              [[maybe_unused]] Members members) const {
+    if constexpr (leaves_breadcrumbs) {
+      const Header header = task.header;
+      return with_breadcrumb(
+          members, node,
+          {header, task.target.type, node.groups.entry_of(header).position_of(header)}, [&] {
+            return enter<Members>({preserved(task.at), header, task.target});
+          });
+    } else {
+      return enter<Members>(task);
+    }
+  }
+
   /// Tells the watchdog which handler this thread is running. A null header is none.
   RINGLET_DETAIL_INLINE void show(Header header) const {
     publish(node.queues.running[queue() * large_block_threads + thread],
@@ -121,18 +137,10 @@ class Runner {
   RINGLET_DETAIL_INLINE Handled handle([[maybe_unused]] Members members, Cursor at,
                                        HeaderAt header_at,
                                        std::byte* dedicated_state = nullptr) const {
-    const auto call = [&]([[maybe_unused]] Target to, Cursor from, Header header) {
-      if (dedicated_state != nullptr) to.placement.states = dedicated_state;
-      if constexpr (leaves_breadcrumbs) {
-        from = preserved(from);
-        return with_breadcrumb(members, node,
-                               {header, to.type, node.groups.entry_of(header).position_of(header)},
-                               [&] {
-                                 return enter<Members>({from, header, to});
-                               });
-      } else {
-        return enter<Members>({from, header, to});
-      }
+    const auto call = [&](const Target& to, Cursor from, Header header) {
+      Task task{from, header, to};
+      if (dedicated_state != nullptr) task.target.placement.states = dedicated_state;
+      return enter_watched(task, members);
     };
     return deliver(node, lease, batch(), at, Members::leads(), header_at, call);
   }

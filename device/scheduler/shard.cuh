@@ -6,7 +6,8 @@
 //   (chains.cuh), orders the chains by handler (bins.cuh), and gives each to a thread.
 // - While the queues are nearly empty, one warp runs them alone (lone_warp.cuh).
 // - A staged message. A broadcast, or a message that is longer than a batch, is copied to the
-//   scratch. The threads then share out its receivers (staged_round.cuh).
+//   scratch. The threads then share out its receivers (staged_round.cuh). A timeline's window is
+//   staged too (window_round.cuh).
 // Every round ends alike. The teams run (teams.cuh), whatever the time slice has left unhandled
 // goes back into its queue, and the block sends the outbox (outbox.cuh).
 #pragma once
@@ -15,6 +16,7 @@
 #include <ringlet/device/scheduler/lone_warp.cuh>
 #include <ringlet/device/scheduler/outbox.cuh>
 #include <ringlet/device/scheduler/staged_round.cuh>
+#include <ringlet/device/scheduler/window_round.cuh>
 
 namespace ringlet::detail {
 
@@ -288,10 +290,11 @@ class ShardStage {
     const u32 words = max(source == actor_queue ? for_actors : from_host,
                           source == actor_queue || only ? state_.arrivals : 0);
     const bool is_staged = input.staged.header.bits != 0;
+    const Step staged_step = is_window(input.staged.header) ? Step::window : Step::staged;
     const bool is_quiet = only & (words < lone_slots) & (input.order.waiting == 0);
     state_.source = source;
     state_.step = stop                            ? Step::stop
-                  : is_staged                     ? Step::staged
+                  : is_staged                     ? staged_step
                   : is_quiet                      ? Step::alone
                   : words < block_threads * 3 / 4 ? Step::narrow_batch
                                                   : Step::wide_batch;
@@ -321,6 +324,8 @@ RINGLET_DETAIL_INLINE void run_shard(const Node& node, const Lease& lease, u32 s
       stage().run_alone();
     } else if (step == Step::staged) {
       StagedRound::run(node, lease);
+    } else if (step == Step::window) {
+      WindowRound::run(node, lease);
     } else if (step == Step::wide_batch ? stage().plan_batch<batch_rows>()
                                         : stage().plan_batch<1>()) {
       stage().run_tasks();

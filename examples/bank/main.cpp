@@ -205,9 +205,9 @@ void audit(const Run& run) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::execute(
-      {"bank", usage, {"--seed", "--no-faults", "--checkpoint"}}, argc, argv,
-      [](const example::Arguments& arguments) {
-        audit({arguments.seed, !arguments.given.contains("--no-faults"), arguments.checkpoint});
-      });
+  return example::execute({"bank", usage, {"--seed N", "--no-faults", "--checkpoint FILE"}}, argc,
+                          argv, [](const example::Arguments& arguments) {
+                            audit({arguments.seed(), !arguments.given.contains("--no-faults"),
+                                   arguments.file("--checkpoint")});
+                          });
 }

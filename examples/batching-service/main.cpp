@@ -101,7 +101,7 @@ void drive(ringlet::System& system, ringlet::Group<Batcher> batcher, const Weigh
 }
 
 void run(const example::Arguments& arguments) {
-  std::mt19937_64 random{arguments.seed};
+  std::mt19937_64 random{arguments.seed()};
   Weights weights;
   for (Features& row : weights) row = random_row(random);
   const Model model{weights};
@@ -124,12 +124,12 @@ void run(const example::Arguments& arguments) {
   const auto batcher = system.spawn<Batcher>(1, initial);
 
   std::printf("actors on %s\n", system.device_name().c_str());
-  drive(system, batcher, weights, {"busy", 4, 25'000, batch_size}, arguments.seed);
-  drive(system, batcher, weights, {"one at a time", 1, 1000, 1}, arguments.seed);
+  drive(system, batcher, weights, {"busy", 4, 25'000, batch_size}, arguments.seed());
+  drive(system, batcher, weights, {"one at a time", 1, 1000, 1}, arguments.seed());
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::execute({"batching-service", usage, {"--seed"}}, argc, argv, run);
+  return example::execute({"batching-service", usage, {"--seed N"}}, argc, argv, run);
 }

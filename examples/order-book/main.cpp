@@ -187,6 +187,6 @@ void run(std::uint64_t seed) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::execute({"order-book", usage, {"--seed"}}, argc, argv,
-                          [](const example::Arguments& arguments) { run(arguments.seed); });
+  return example::execute({"order-book", usage, {"--seed N"}}, argc, argv,
+                          [](const example::Arguments& arguments) { run(arguments.seed()); });
 }

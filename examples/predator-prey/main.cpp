@@ -62,7 +62,7 @@ void sort_animals(Run& run) {
 
 void simulate(const example::Arguments& arguments) {
   const Rules rules;
-  const Run first = first_day(arguments.seed);
+  const Run first = first_day(arguments.seed());
   const auto loop_began = Clock::now();
   Run expected = run_sequentially(first, rules, steps);
   const Seconds in_a_loop = Clock::now() - loop_began;
@@ -82,8 +82,8 @@ void simulate(const example::Arguments& arguments) {
   std::printf("%u sheep and %u wolves live: equal to the sequential run\n",
               run.populations.back().sheep, run.populations.back().wolves);
 
-  if (arguments.picture.empty()) return;
-  const std::string path{arguments.picture};
+  if (arguments.file("--picture").empty()) return;
+  const std::string path{arguments.file("--picture")};
   std::ofstream picture{path};
   draw(run, picture);
   if (!picture.flush()) throw std::runtime_error{"cannot write " + path};
@@ -92,5 +92,6 @@ void simulate(const example::Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::execute({"predator-prey", usage, {"--seed", "--picture"}}, argc, argv, simulate);
+  return example::execute({"predator-prey", usage, {"--seed N", "--picture FILE"}}, argc, argv,
+                          simulate);
 }

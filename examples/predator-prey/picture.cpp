@@ -1,22 +1,19 @@
 #include <algorithm>
 #include <string>
 
+#include "../common/svg.hpp"
 #include "run.hpp"
 
 namespace meadow {
 namespace {
+
+using example::label;
 
 constexpr int height = 240;
 constexpr int chart_width = 440;
 constexpr int shown_patches = 48;
 constexpr const char* sheep_colour = "#1f77b4";
 constexpr const char* wolf_colour = "#d62728";
-
-void label(std::ostream& out, int x, int y, const char* anchor, const std::string& text,
-           const char* colour = "black") {
-  out << "<text x='" << x << "' y='" << y << "' text-anchor='" << anchor << "' fill='" << colour
-      << "'>" << text << "</text>\n";
-}
 
 void draw_populations(const std::vector<Census>& populations, std::ostream& out) {
   std::uint32_t most = 0;

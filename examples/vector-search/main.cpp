@@ -117,6 +117,6 @@ void run(std::uint64_t seed) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::execute({"vector-search", usage, {"--seed"}}, argc, argv,
-                          [](const example::Arguments& arguments) { run(arguments.seed); });
+  return example::execute({"vector-search", usage, {"--seed N"}}, argc, argv,
+                          [](const example::Arguments& arguments) { run(arguments.seed()); });
 }

@@ -7,12 +7,13 @@
 #include <ringlet/buffer.hpp>
 #include <ringlet/detail/node/answers.hpp>
 #include <ringlet/detail/node/combining.hpp>
-#include <ringlet/detail/node/life_requests.hpp>
+#include <ringlet/detail/node/event_sends.hpp>
 #include <ringlet/notices.hpp>
 #include <ringlet/phase.hpp>
 #include <ringlet/pool.hpp>
 #include <ringlet/promise.hpp>
 #include <ringlet/reduce.hpp>
+#include <ringlet/tick.hpp>
 #include <ringlet/time.hpp>
 #include <ringlet/topic.hpp>
 #include <span>
@@ -127,6 +128,9 @@ class Context {
   /// Messages from this actor to one receiver arrive in the order sent. The receiver sees what this
   /// handler wrote to buffers before the send. A message whose type has a `ringlet_merge` may be
   /// merged with others; see [Combining](docs/reductions.md#combining).
+  ///
+  /// From the handler of an event, a message for an actor on a timeline is an event one lookahead
+  /// from now. See [Other messages](docs/timelines.md#other-messages).
   /// @param to A `Ref`, a `KeyRef` or a `Recipient`. If it is null or its receiver has gone, the
   ///   message is a dead letter. That is also a reported loss if a full pool or an overlong key
   ///   made it null.
@@ -134,6 +138,9 @@ class Context {
   ///   for the actor of a new key, it is a reported loss.
   template <class To, class M>
   RINGLET_DETAIL_INLINE void tell(const To& to, const M& message) {
+    if constexpr (detail::traits_of<A>().timeline) {
+      if (turn_ != nullptr && events().tell(to, message)) return;
+    }
     using Sent = std::remove_cvref_t<decltype(detail::join(detail::key_of(to), message))>;
     if constexpr (detail::is_merged<std::remove_cvref_t<decltype(detail::key_of(to))>, M>) {
       if (detail::has_room_to_combine<M>(worker_.batch())) {
@@ -156,11 +163,17 @@ class Context {
   /// Sends a message to each actor of a group, or to each living actor of a pool or a keyed group.
   ///
   /// It keeps its order with this actor's other sends, as a tell to each receiver would. In a pool,
-  /// it does not reach actors that are spawned on this node after it has begun.
+  /// it does not reach actors that are spawned on this node after it has begun. From the handler of
+  /// an event to a `Group` on a timeline, it is an event one lookahead from now.
   /// @param actors A `Group`, a `Pool` or a `Keyed`. A null one makes one dead letter.
   /// @param message The message. A packed one of over 8 KiB is a reported loss.
   template <class Many, class M>
   RINGLET_DETAIL_INLINE void broadcast(Many actors, const M& message) {
+    if constexpr (detail::traits_of<A>().timeline && detail::names_timeline_actor<Many>) {
+      static_assert(
+          requires { actors.size(); }, "on a timeline, a broadcast goes only to a Group");
+      if (turn_ != nullptr) return schedule_all(actors, message, turn_->soonest());
+    }
     release_views();
     const detail::GroupId to = detail::headers_for<M>(actors);
     if (!actors) signal(Header{}.with_form(detail::Form::tell), detail::NoValue{});
@@ -307,7 +320,8 @@ class Context {
   /// Spawns an actor into a pool, on this node, with the pool's initial state.
   ///
   /// This actor becomes its supervisor, unless the pool's `Supervision` names another. See
-  /// [Pools](docs/lifecycle.md#pools).
+  /// [Pools](docs/lifecycle.md#pools). Only the handler of an event can spawn an actor whose type
+  /// has `Traits::timeline`.
   /// @param pool The pool to spawn into.
   /// @return The new actor's address, usable at once. It is null if the pool is null, has been
   ///   stopped, or has no room on this node. The last is a reported loss, unless this handler tests
@@ -315,7 +329,7 @@ class Context {
   ///   queues are full.
   template <class B>
   RINGLET_DETAIL_INLINE Ref<B> spawn(Pool<B> pool) {
-    return spawn_with<B>(pool, Signal::create_default, lasting_address());
+    return spawn_with<B>(pool, Signal::create_default, parent_in(pool));
   }
 
   /// Spawns an actor into a pool, on this node, with a state of its own.
@@ -336,9 +350,9 @@ class Context {
       if (fault != detail::no_memory_allowed) return {};
       fault = 0;
       return spawn_with<B>(pool, Signal::create,
-                           detail::join(lasting_address(), detail::BytesOf<B>::of(copy)));
+                           detail::join(parent_in(pool), detail::BytesOf<B>::of(copy)));
     } else {
-      return spawn_with<B>(pool, Signal::create, detail::join(lasting_address(), initial));
+      return spawn_with<B>(pool, Signal::create, detail::join(parent_in(pool), initial));
     }
   }
 
@@ -444,6 +458,76 @@ class Context {
       return callee.node().timers.close(site.self, {token},
                                         detail::timers_of<A>(callee.node().groups, site));
     });
+  }
+
+  /// @}
+  /// @name Timelines
+  /// These need `Traits::timeline`. See [Timelines](docs/timelines.md).
+  /// @{
+
+  /// The tick of the event that is being handled.
+  ///
+  /// In the handler of an ordinary message, it is the tick that the timeline has reached.
+  RINGLET_DETAIL_INLINE Tick tick() const {
+    static_assert(detail::has_timeline<A>);
+    if (turn_ != nullptr) return turn_->tick;
+    return details().timeline != nullptr ? detail::observe(details().timeline->now) : 0;
+  }
+
+  /// Schedules an event for an actor on the same timeline.
+  ///
+  /// Only the handler of an event, or a hook that an event has led to, may schedule. In any other,
+  /// the call fails the handler and is a reported loss.
+  ///
+  /// @code
+  /// struct Switch {
+  ///   static constexpr ringlet::Traits traits{.timeline = true};
+  ///   ringlet::Ref<Switch> next;
+  ///
+  ///   void on(ringlet::Context<Switch>& ctx, Packet packet) {
+  ///     ctx.schedule(next, packet, ctx.tick() + 100);
+  ///   }
+  /// };
+  /// RINGLET_ACTOR(Switch, Packet);
+  /// @endcode
+  ///
+  /// @param to A `Ref`, a `KeyRef` or a `Recipient`. If it is null, or its actor has ended by that
+  ///   tick, the event is a dead letter.
+  /// @param message The event, with a fixed size of at most 1 KiB.
+  /// @param at Its tick, at least the timeline's lookahead after `tick()`. For this actor itself,
+  ///   it may be as soon as `tick()`. Anything sooner fails the run.
+  /// @return A handle for `cancel` if the event is for this actor, and otherwise a null one.
+  template <class To, class M>
+  RINGLET_DETAIL_INLINE Scheduled schedule(const To& to, const M& message, Tick at) {
+    static_assert(detail::takes_events<To> && detail::is_event<M>);
+    return is_in_event() ? make<Scheduled>(events().schedule(to, message, at)) : Scheduled{};
+  }
+
+  /// Schedules an event for this actor. The event ends with the actor.
+  /// @param message The event, with a fixed size of at most 1 KiB.
+  /// @param at Its tick. One before `tick()` fails the run.
+  /// @return A handle for `cancel`.
+  template <class M>
+  RINGLET_DETAIL_INLINE Scheduled schedule(const M& message, Tick at) {
+    static_assert(detail::is_event<M>);
+    return is_in_event() ? make<Scheduled>(events().schedule_own(message, at)) : Scheduled{};
+  }
+
+  /// Schedules an event for each actor of a group on the same timeline.
+  /// @param actors The group, or a slice of it.
+  /// @param message The event, with a fixed size of at most 1 KiB.
+  /// @param at Its tick, at least the timeline's lookahead after `tick()`.
+  template <class B, class M>
+  RINGLET_DETAIL_INLINE void schedule_all(Group<B> actors, const M& message, Tick at) {
+    static_assert(detail::has_timeline<B> && detail::is_event<M>);
+    if (is_in_event()) events().schedule_all(actors, message, at);
+  }
+
+  /// Cancels an event that this actor has scheduled for itself.
+  /// @param event The event. If it is null, has been handled or cancelled, or is another actor's,
+  ///   the call does nothing.
+  RINGLET_DETAIL_INLINE void cancel(Scheduled event) {
+    if (is_in_event()) events().cancel(id(event));
   }
 
   /// @}
@@ -579,8 +663,9 @@ class Context {
  private:
   friend struct detail::Access;
   RINGLET_DETAIL_INLINE Context(Worker& worker, detail::ActorLocation site,
-                                detail::GroupExtent group, detail::HandlerOutcome& ending)
-      : worker_(worker), site_(site), group_(group), ending_(ending) {}
+                                detail::GroupExtent group, detail::HandlerOutcome& ending,
+                                detail::EventTurn* turn = nullptr)
+      : worker_(worker), site_(site), group_(group), ending_(ending), turn_(turn) {}
 
   template <class Handle, class Id>
   RINGLET_DETAIL_INLINE static Handle make(Id from) {
@@ -606,6 +691,28 @@ class Context {
       }
     }
     return site_.self;
+  }
+
+  /// Fails the handler unless it is an event's.
+  RINGLET_DETAIL_INLINE bool is_in_event() {
+    static_assert(detail::has_timeline<A>);
+    if (turn_ == nullptr) fail_for(detail::Cause::no_event);
+    return turn_ != nullptr;
+  }
+
+  RINGLET_DETAIL_INLINE detail::EventSends<A> events() const {
+    release_views();
+    return {worker_, site_, *turn_};
+  }
+
+  /// What a new actor of that pool gets as its `Life::parent`.
+  template <class B>
+  RINGLET_DETAIL_INLINE Header parent_in([[maybe_unused]] Pool<B> pool) {
+    if constexpr (detail::traits_of<B>().timeline) {
+      return {is_in_event() ? events().name_child(id(pool).first) : 0};
+    } else {
+      return lasting_address();
+    }
   }
 
   /// The header of a message M to this actor.
@@ -679,6 +786,8 @@ class Context {
 
   template <class To>
   RINGLET_DETAIL_INLINE void signal_actor(const To& actor, Signal what, Header argument) {
+    static_assert(!detail::traits_of<A>().timeline || !detail::names_timeline_actor<To>,
+                  "actors on a timeline cannot stop or monitor each other; schedule an event");
     signal(detail::signal_to(detail::address_with_lifecycle(actor), what),
            detail::join(argument, detail::key_of(actor)));
   }
@@ -693,12 +802,19 @@ class Context {
 
   template <class B, class Birth>
   RINGLET_DETAIL_INLINE Ref<B> spawn_with(Pool<B> pool, Signal create, const Birth& birth) {
+    constexpr bool on_timeline = detail::traits_of<B>().timeline;
+    if (on_timeline && (turn_ == nullptr || turn_->has_failed)) return {};
     release_views();
     const Header born = worker_.out_of_line(
         [first = id(pool).first, create, birth = detail::held(birth)](Worker& callee) {
           return detail::spawn_into(callee, first, create, detail::bytes_of(*birth), sizeof(Birth));
         });
-    if (detail::cause_of_null(born) == detail::Cause::pool) [[unlikely]] {
+    if constexpr (on_timeline) {
+      // Which spawn of a window finds no room depends on timing, so the model may not go on.
+      if (born.group() == detail::null_group)
+        return events().fail(detail::EventFault::Kind::spawn, id(pool).first), Ref<B>{};
+      if constexpr (detail::has_start_hook<B>) events().start_child(born);
+    } else if (detail::cause_of_null(born) == detail::Cause::pool) [[unlikely]] {
       detail::refusal_is_unchecked() = true;
       full_pool_ = detail::group_of_null(born);
       ++refusals_;
@@ -735,6 +851,7 @@ class Context {
   detail::ActorLocation site_;
   detail::GroupExtent group_;
   detail::HandlerOutcome& ending_;
+  detail::EventTurn* turn_;  ///< Null unless an event is being handled.
   bool has_viewed_ = false;
   /// The widest sharing among the buffers that this handler may have written to.
   detail::Sharing written_ = detail::Sharing::constant;

@@ -110,6 +110,20 @@ struct NodeMetrics {
   std::uint64_t heap_bytes = 0;
 };
 
+/// How far one `Timeline` has got, as of its last window. The counts carry on across a restore.
+struct TimelineMetrics {
+  std::uint64_t now = 0;          ///< Every event before this tick has been handled.
+  std::uint64_t events = 0;       ///< How many events have been handled.
+  std::uint64_t windows = 0;      ///< How many windows have had events.
+  std::uint64_t late_events = 0;  ///< How many events came after their source's watermark.
+  bool is_running = false;        ///< Whether a run is under way.
+
+  /// How many events ran at once on average, or 0 before the first.
+  double events_per_window() const {
+    return windows == 0 ? 0 : static_cast<double>(events) / static_cast<double>(windows);
+  }
+};
+
 /// A snapshot of a system's counters, from `System::metrics`.
 ///
 /// It is a plain value that refers to nothing in the system. Later releases may add fields to it
@@ -125,6 +139,8 @@ struct Metrics {
   std::vector<NodeMetrics> nodes;
   /// The dead letters that arose on the host: at inboxes, services and promises.
   DeadLetters host_dead_letters{};
+  /// One entry for each timeline, from the oldest on.
+  std::vector<TimelineMetrics> timelines{};
 
   /// Returns one actor type's metrics, summed over all nodes.
   ///

@@ -17,5 +17,6 @@
 #include <ringlet/reload.hpp>
 #include <ringlet/sender.hpp>
 #include <ringlet/system.hpp>
+#include <ringlet/timeline.hpp>
 
 #include <ringlet/detail/wire/restore_macros.hpp>

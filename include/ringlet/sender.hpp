@@ -86,6 +86,7 @@ class Sender : public detail::Signalling<Sender> {
  private:
   friend struct detail::Access;
   friend class detail::Sending<Sender>;
+  friend class Source;
 
   explicit Sender(std::shared_ptr<detail::LaneFront> lane,
                   std::shared_ptr<detail::Input> input = nullptr)

@@ -21,6 +21,7 @@
 #include <ringlet/placement.hpp>
 #include <ringlet/reload.hpp>
 #include <ringlet/sender.hpp>
+#include <ringlet/timeline.hpp>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -445,14 +446,48 @@ class System : public detail::Signalling<System> {
     return detail::Access::make<Phase>(make_phase(ids));
   }
 
+  /// Puts some groups on a new [timeline](docs/timelines.md), which starts at tick 0.
+  ///
+  /// @param options The lookahead.
+  /// @param groups Whole `Group`, `Pool` or `Keyed` handles, whose actor types have the `timeline`
+  ///   trait. Their order here is that of their events for one actor at one tick.
+  /// @throws InvalidArgument if the lookahead is 0, if a group is a slice, is null, was stopped,
+  ///   belongs to another system or is on a timeline, or if the system already has 16 timelines.
+  /// @throws OutOfMemory if a node lacks the memory.
+  /// @throws Timeout if running handlers do not return within `Options::pause_timeout`.
+  /// @throws Closed if the system has shut down.
+  template <class... Groups>
+  Timeline timeline(const TimelineOptions& options, Groups... groups) {
+    static_assert(sizeof...(Groups) >= 1 && sizeof...(Groups) <= detail::max_timeline_groups,
+                  "a timeline has 1 to 1,024 groups");
+    const detail::GroupId ids[] = {detail::timeline_id(groups)...};
+    return make_timeline(options, ids);
+  }
+
+  /// Returns the timeline that a group is on, as after a restore.
+  ///
+  /// @param actors A `Group`, a `Pool` or a `Keyed`.
+  /// @throws InvalidArgument if it is on none of this system's timelines.
+  template <class Actors>
+  Timeline timeline_of(Actors actors) {
+    return find_timeline(detail::timeline_id(actors));
+  }
+
+  /// Halts a timeline, drops its pending events, stops all its groups, and frees their memory.
+  ///
+  /// @throws InvalidArgument if it was stopped or belongs to another system, or if the system is
+  ///   paused.
+  /// @throws Timeout as `Timeline::halt` and the `stop` of a group do. Call it again to finish.
+  void stop(const Timeline& timeline);
+
   /// Ends a whole group, a topic or a phase, and frees its memory.
   ///
   /// The actors first handle what the calling thread has sent them, and the call waits for that.
   /// Other actors run on. Later messages to the stopped addresses are dead letters.
   ///
   /// @param actors A whole `Group`, a `Pool`, a `Keyed`, a `Topic` or a `Phase`.
-  /// @throws InvalidArgument if `actors` is a slice, is null, was stopped or belongs to another
-  ///   system, or if the system is paused.
+  /// @throws InvalidArgument if `actors` is a slice, is null, was stopped, belongs to another
+  ///   system or is on a timeline, or if the system is paused.
   /// @throws Timeout if a handler keeps running, or the backlog does not shrink, for
   ///   `Options::pause_timeout`. Call `stop` again to finish.
   /// @throws Closed if a shutdown is under way.
@@ -925,6 +960,7 @@ class System : public detail::Signalling<System> {
  private:
   friend class detail::Sending<System>;
   friend class Simulation;
+  friend class Timeline;
   friend detail::Coordinator& detail::coordinator_of(System& system);
 
   explicit System(std::unique_ptr<detail::Coordinator> coordinator);
@@ -962,6 +998,8 @@ class System : public detail::Signalling<System> {
   detail::Header make_topic(std::size_t subscribers, detail::u32 message_size,
                             const detail::TypeLayout& message);
   detail::Header make_phase(std::span<const detail::GroupId> groups);
+  Timeline make_timeline(const TimelineOptions& options, std::span<const detail::GroupId> groups);
+  Timeline find_timeline(detail::GroupId group);
   void stop_group(detail::GroupId group);
   void read_states(detail::GroupId group, std::span<std::byte> states);
   detail::StatesRead read_actors(detail::GroupId group, const detail::ActorType& type);

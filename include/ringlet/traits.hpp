@@ -52,6 +52,9 @@ struct Traits {
   /// Whether the actor has a nested type `Constants`, of which each group stores one value. See
   /// `Context::constants`.
   bool constants = false;
+  /// Whether the actor may be on a `Timeline`, and so handle and schedule events in virtual time.
+  /// It excludes `timers` and `team`.
+  bool timeline = false;
 };
 
 namespace detail {

@@ -25,6 +25,7 @@ std::string HandlerNames::of(const RunningHandler& running) const {
   const std::string actor = header.pooled() || running.position == RunningHandler::any_position
                                 ? name
                                 : fmt::format("{}[{}]", name, running.position);
+  if (is_signal(header, Signal::run_events)) return actor + " handling an event";
   if (header.signal()) return actor + " in on_start or on_stop";
   const u32 number = header.message();
   return fmt::format(

@@ -16,9 +16,9 @@ std::string with_size(const dynamic::Type& type) {
 std::string words_for(const Traits& traits) {
   constexpr std::array keys{"", ", integer keys", ", text keys"};
   constexpr std::array teams{"", ", warp team", ", block team", ", dedicated"};
-  return fmt::format("{}{}{}{}{}", keys.at(static_cast<std::size_t>(traits.key)),
+  return fmt::format("{}{}{}{}{}{}", keys.at(static_cast<std::size_t>(traits.key)),
                      traits.lifecycle ? ", lifecycle" : "", traits.timers ? ", timers" : "",
-                     traits.phases ? ", phases" : "",
+                     traits.phases ? ", phases" : "", traits.timeline ? ", timeline" : "",
                      teams.at(static_cast<std::size_t>(traits.team)));
 }
 

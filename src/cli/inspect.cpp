@@ -75,6 +75,11 @@ void inspect(const std::filesystem::path& checkpoint) try {
   fmt::print("messages in flight: {}\ntimers: {}\ntopics: {}\nphases: {}\nbuffers: {}, {} bytes\n",
              messages, image.timers.size(), image.topics.size(), image.phases.size(),
              image.buffers.size(), buffer_bytes);
+  for (const detail::StoredTimeline& timeline : image.timelines) {
+    fmt::print("timeline at tick {}: lookahead {}, {} groups, {} sources, {} events handled\n",
+               timeline.now, timeline.lookahead, timeline.groups.size(), timeline.sources.size(),
+               timeline.events);
+  }
   print_names(image);
 } catch (const CheckpointError& error) {
   throw CheckpointError{fmt::format("{} cannot be read: {}", checkpoint.string(), error.what())};

@@ -36,7 +36,7 @@ void add_slots(GroupPart& part, const GroupPlan& plan, bool keeps_restart_states
       {bits_if(true, type.size), bits_if(type.traits.lifecycle, sizeof(Life)),
        bits_if(keeps_restart_states, type.size), bits_if(keyed, sizeof(BucketEntry)),
        bits_if(keyed, type.key_size), bits_if(expires, sizeof(u64)), bits_if(expires, sizeof(u64)),
-       expires ? 64 / deadlines_per_leaf : 0},
+       expires ? 64 / deadlines_per_leaf : 0, bits_if(type.traits.timeline, sizeof(EventQueue))},
       plan.grows ? std::min(first, part.slots) : part.slots,
       part.slots,
       true,
@@ -53,6 +53,7 @@ void add_slots(GroupPart& part, const GroupPlan& plan, bool keeps_restart_states
   details.keys = table.arrays[4];
   details.expiring = table.array<u64>(5);
   details.expiries = {table.array<u64>(6), table.array<u64>(7)};
+  details.event_queues = table.array<EventQueue>(8);
 }
 
 /// Allocates and fills what a group has once on a node, but for its initial state.
@@ -94,7 +95,7 @@ void add_details(NodeMemory& node, GroupPart& part, const GroupMemory& group, co
                          plan.constants.empty() ? defaults.get() : plan.constants.data());
     details.constants = constants;
   }
-  if (type.traits.lifecycle || type.traits.phases || type.traits.constants)
+  if (type.traits.lifecycle || type.traits.phases || type.traits.constants || type.traits.timeline)
     part.node_details = allocations.upload(std::vector{details}, purpose);
 }
 
@@ -110,6 +111,14 @@ void own_containers(NodeMemory& node, GroupPart& part, const ContainerLayout& la
     return all;
   };
   part.containers = std::make_unique<OwnedContainers>(node, layout, arrays);
+}
+
+void own_events(NodeMemory& node, GroupPart& part, u32 event_bytes) {
+  const auto arrays = [&backend = node.backend(), slots = part.slots, details = part.details] {
+    const u32 count = details.free.counters != nullptr ? ever_used(backend, details.free) : slots;
+    return std::vector{std::as_bytes(std::span{details.event_queues, count})};
+  };
+  part.events = std::make_unique<OwnedContainers>(node, event_queue_layout(event_bytes), arrays);
 }
 
 /// Uploads the group's table of homes. A keyed group takes its slots from free lists, so its table
@@ -135,17 +144,30 @@ void add_homes(NodeBackend& backend, GroupPart& part, const GroupMemory& group) 
 
 u32 position_bits(u32 positions) { return static_cast<u32>(std::bit_width(positions - 1)); }
 
-/// Makes the addresses and empty parts of a topic or a phase, which lives on `home`.
-GroupMemory builtin_group(NodeSet& node_set, u32 home, u32 positions, std::optional<Header> at) {
+}  // namespace
+
+u32 event_bytes_of(const ActorType& type) {
+  u32 most = 0;
+  for (const MessageType& each : type.messages) {
+    if (!each.dispatch_flags.is_packed_message() && each.message.size <= max_event_bytes)
+      most = std::max(most, static_cast<u32>(each.message.size));
+  }
+  return type.traits.timeline ? queued_event_bytes(most) : 0;
+}
+
+ContainerLayout event_queue_layout(u32 event_bytes) {
+  return {{{sizeof(EventQueue), {{offsetof(EventQueue, events), 1}}}, {event_bytes}}};
+}
+
+GroupMemory GroupMemory::for_builtin(NodeSet& node_set, u32 home, u32 positions,
+                                     std::optional<Header> at) {
   GroupMemory group{
-      GroupMemory::addresses_for(GroupKind::spawned, positions, at),
+      addresses_for(GroupKind::spawned, positions, at),
       std::make_shared<Distribution>(Distribution::on(home, positions, node_set.size()))};
   for (NodeMemory& memory : node_set)
     group.parts.push_back({.allocations = AllocationSet{memory.backend()}, .homes = group.homes()});
   return group;
 }
-
-}  // namespace
 
 GroupPlan GroupMemory::bounded(GroupPlan plan) {
   plan.grows = plan.kind != GroupKind::spawned && plan.count == unlimited;
@@ -162,6 +184,11 @@ void GroupMemory::check(const GroupPlan& plan) {
     throw InvalidArgument{
         fmt::format("the capacity is {}, and that of a pool or a keyed group is from 1 to {}",
                     plan.count, max_pool_size)};
+  }
+  if (plan.type.traits.timeline && plan.expire_after != forever) {
+    throw InvalidArgument{
+        "KeyedOptions::expire_after is in real time, so an actor on a timeline cannot have it; let "
+        "the actor schedule an event for itself, and stop when that comes"};
   }
   for (const auto& [name, value] :
        {std::pair{"KeyedOptions::expire_after", plan.expire_after},
@@ -223,7 +250,8 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
       plan.kind == GroupKind::pool ||
       (!pooled && (contents ? contents->has_restart_states
                             : plan.initial.size() > type.size || !group.generators.empty()));
-  const bool restarts = type.traits.lifecycle && plan.supervision.on_failure == OnFailure::restart;
+  const bool restarts = type.traits.lifecycle && !type.traits.timeline &&
+                        plan.supervision.on_failure == OnFailure::restart;
 
   for (u32 node = 0; node < node_set.size(); ++node) {
     NodeBackend& backend = node_set[node].backend();
@@ -240,6 +268,7 @@ GroupMemory GroupMemory::for_actors(NodeSet& node_set, const GroupPlan& plan,
     add_details(node_set[node], part, group, plan, purpose);
     add_homes(backend, part, group);
     if (group.containers.has_containers()) own_containers(node_set[node], part, group.containers);
+    if (type.traits.timeline) own_events(node_set[node], part, event_bytes_of(type));
   }
   if (type.traits.lifecycle && !plan.initial.empty()) {
     put_initial_state(
@@ -262,7 +291,7 @@ GroupMemory GroupMemory::for_topic(NodeSet& node_set, u32 home, std::size_t subs
   const bool is_one_part = capacity <= TopicPart::room;
   const u32 addresses =
       is_one_part ? 1 : std::min(max_topic_parts, max_group_size - at.value_or(Header{}).index());
-  GroupMemory topic = builtin_group(node_set, home, addresses, at);
+  GroupMemory topic = for_builtin(node_set, home, addresses, at);
   topic.capacity = capacity;
   topic.grows = subscribers == unlimited;
   topic.containers.types = {{sizeof(TopicPart)}};
@@ -285,7 +314,7 @@ GroupMemory GroupMemory::for_topic(NodeSet& node_set, u32 home, std::size_t subs
 
 GroupMemory GroupMemory::for_phase(NodeSet& node_set, u32 home, std::span<const GroupId> groups,
                                    std::optional<Header> at) {
-  GroupMemory phase = builtin_group(node_set, home, 1, at);
+  GroupMemory phase = for_builtin(node_set, home, 1, at);
   PhaseState state{};
   for (std::size_t i = 0; i < groups.size(); ++i) state.groups[i] = groups[i].first;
   for (GroupPart& part : phase.parts)

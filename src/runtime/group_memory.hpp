@@ -11,6 +11,11 @@
 
 namespace ringlet::detail {
 
+/// The size of each event in the queue of an actor of that type. Zero if it has no timeline.
+u32 event_bytes_of(const ActorType& type);
+/// Describes an EventQueue as a container of events of that size.
+ContainerLayout event_queue_layout(u32 event_bytes);
+
 /// The part of a group that is on one node.
 struct GroupPart {
   AllocationSet allocations;
@@ -20,8 +25,9 @@ struct GroupPart {
   GroupDetails* node_details = nullptr;  ///< The node's live copy. Null if the type needs none.
   Homes homes{};
   Memory home_table{};  ///< What `homes` points to.
-  /// It comes last, since it reads the other memory when it is destroyed. It may be null.
+  /// These come last, since they read the other memory when they are destroyed. They may be null.
   std::unique_ptr<OwnedContainers> containers{};
+  std::unique_ptr<OwnedContainers> events{};
 };
 
 /// One group's addresses and its memory on every node. Making it does not tell the nodes of the
@@ -75,6 +81,9 @@ struct GroupMemory {
   static GroupMemory for_actors(NodeSet& node_set, const GroupPlan& plan, Distribution distribution,
                                 std::shared_ptr<AddressRange> addresses,
                                 const std::optional<Contents>& contents = {});
+  /// Makes the addresses and empty parts of one of the engine's own actors, which lives on `home`.
+  static GroupMemory for_builtin(NodeSet& node_set, u32 home, u32 positions,
+                                 std::optional<Header> at);
   static GroupMemory for_topic(NodeSet& node_set, u32 home, std::size_t subscribers,
                                u32 message_size, std::optional<Header> at = {});
   static GroupMemory for_phase(NodeSet& node_set, u32 home, std::span<const GroupId> groups,

@@ -44,6 +44,7 @@ Groups::~Groups() {
   for (const auto& [id, record] : records_) {
     for (const GroupPart& part : record.memory.parts) {
       if (part.containers) part.containers->abandon();
+      if (part.events) part.events->abandon();
     }
   }
   try {
@@ -69,7 +70,8 @@ GroupId Groups::make(const GroupPlan& wanted, const PlacementRule& rule) {
     plan.seed = std::max(is_simulated ? plan.ordinal : std::random_device{}(), 1U);
   }
   const ActorType& type = plan.type;
-  const bool starts = plan.kind == GroupKind::spawned && type.dispatch_flags.has_start_hook();
+  const bool starts = plan.kind == GroupKind::spawned && type.dispatch_flags.has_start_hook() &&
+                      !type.traits.timeline;
   // Anything that would refuse the start signal must do so before the group exists.
   if (starts) {
     host_.lanes().of_this_thread();
@@ -297,6 +299,11 @@ Header Groups::add_phase(GroupMemory memory) {
   return first;
 }
 
+void Groups::add_timeline(GroupMemory memory) {
+  node_.hosts.each<&Host::add_receiver>(memory.first(), ReceiverName{"a timeline"}, 0U);
+  add(builtin_record(std::move(memory), timeline_type));
+}
+
 const Groups::Record* Groups::find(Header address) const {
   const auto found = records_.find(first_id_of(address));
   return found != records_.end() ? &found->second : nullptr;
@@ -338,12 +345,14 @@ void Groups::signal_all(GroupId group, Signal signal) {
             {signal_to(group.first, signal, Form::continuation), group.count}, {});
 }
 
-void Groups::stop_actors(GroupId group) {
+void Groups::stop_actors(GroupId group, Header timeline) {
   bool has_lives = false;
   u32 levels = 0;
   {
     const Leases::Hold hold{node_.leases, no_nodes_yet};
     const Record& record = whole_record_of(group);
+    if (record.timeline != timeline)
+      throw InvalidArgument{"the group is on a timeline: stop that, which stops its groups too"};
     has_lives = record.type != nullptr && record.type->traits.lifecycle;
     const auto close = [&](u32 node) {
       store_one(node_.node_set[node].backend(), &record.memory.parts[node].node_details->closed,
@@ -435,7 +444,7 @@ void Groups::forget_all() {
   abandoned_.clear();
 }
 
-void Groups::stop(GroupId group) {
+void Groups::stop(GroupId group, Header timeline) {
   const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   const std::shared_lock unmoved{changes_};
   const Status& status = node_.status;
@@ -445,7 +454,7 @@ void Groups::stop(GroupId group) {
   }
   if (!status.gate.any(Gate::closed)) {
     flush(host_);
-    stop_actors(group);
+    stop_actors(group, timeline);
   }
 
   const std::vector<Header> topics = remove(group);

@@ -23,15 +23,16 @@
 
 namespace ringlet::detail {
 
-/// A system's groups, pools, keyed groups, topics and phases.
+/// A system's groups, pools, keyed groups, topics and phases, and the memory of its timelines.
 class Groups {
  public:
   struct Record {
     GroupMemory memory;
     std::vector<GroupEntry> entries;  ///< The group's entry in each node's table.
-    const ActorType* type;            ///< Null for a topic or a phase.
+    const ActorType* type;            ///< Null for a topic, a phase or a timeline.
     u32 first_dedicated_block = 0;
     TypeDescription topic_message{};
+    Header timeline{};  ///< The one that the group is on, or null.
 
     bool is_dedicated() const { return type != nullptr && type->needs.dedicated_blocks; }
   };
@@ -43,7 +44,8 @@ class Groups {
   GroupId make(const GroupPlan& wanted, const PlacementRule& rule);
   Header make_topic(std::size_t subscribers, u32 message_size, const TypeLayout& message);
   Header make_phase(std::span<const GroupId> groups);
-  void stop(GroupId group);
+  /// A group that is on a timeline stops only with that `timeline`.
+  void stop(GroupId group, Header timeline = {});
   void report_dead_letters(Header receiver);
 
   /// These two stop only the nodes that have actors of the group.
@@ -78,6 +80,7 @@ class Groups {
   Homes homes_of(Header address) const;
   /// Throws InvalidArgument unless the range lies in one of this system's groups.
   const Record& record_of(GroupId range) const;
+  const Record& whole_record_of(GroupId group) const;
 
   // Call these under a Hold.
 
@@ -87,6 +90,10 @@ class Groups {
   void add_actors(GroupMemory memory, const GroupPlan& plan);
   Header add_topic(GroupMemory memory, TypeDescription message);
   Header add_phase(GroupMemory memory);
+  void add_timeline(GroupMemory memory);
+  void set_timeline(GroupId group, Header timeline) {
+    records_.at(first_id_of(group.first)).timeline = timeline;
+  }
   /// Puts a moved group in the place of the record with the same addresses, and returns that one.
   Record replace(Record record);
   /// Removes every group, to undo a restore that failed.
@@ -121,11 +128,10 @@ class Groups {
   void withdraw(const Record& record);
   void retire_homes(const GroupMemory& memory);
   void forget_oldest_homes();
-  const Record& whole_record_of(GroupId group) const;
 
   void signal_all(GroupId group, Signal signal);
   /// Ends a group's actors, or lets a topic deliver what was published to it.
-  void stop_actors(GroupId group);
+  void stop_actors(GroupId group, Header timeline);
   /// Withdraws and frees a group. Returns the topics that must now be swept, since its actors would
   /// go on counting against their capacity.
   std::vector<Header> remove(GroupId group);

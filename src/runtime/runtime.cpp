@@ -31,10 +31,11 @@ Runtime::Runtime(const Options& options, Ranks ranks, bool simulated)
       leases_(node_set_, hosts_),
       watchdog_(node_set_, leases_),
       groups_(parts()),
+      timelines_(parts(), groups_),
       buffers_(parts()),
       name_claims_(hosts_),
-      checkpoints_(parts(), groups_, buffers_, name_claims_),
-      mover_(parts(), groups_, buffers_),
+      checkpoints_(parts(), groups_, timelines_, buffers_, name_claims_),
+      mover_(parts(), groups_, timelines_, buffers_),
       reloader_(parts(), groups_),
       tracer_(parts(), groups_) {
   host_.start([this] { return totals(); });

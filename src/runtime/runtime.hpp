@@ -9,6 +9,7 @@
 #include "runtime/metrics/tracer.hpp"
 #include "runtime/moves/mover.hpp"
 #include "runtime/reloader.hpp"
+#include "runtime/timelines/timelines.hpp"
 #include "runtime/watchdog.hpp"
 
 namespace ringlet::detail {
@@ -32,6 +33,7 @@ class Runtime {
   Status& status() const { return status_; }
   Leases& leases() { return leases_; }
   Groups& groups() { return groups_; }
+  Timelines& timelines() { return timelines_; }
   Buffers& buffers() { return buffers_; }
   NameClaims& name_claims() { return name_claims_; }
   Checkpoints& checkpoints() { return checkpoints_; }
@@ -72,6 +74,7 @@ class Runtime {
   Leases leases_;
   Watchdog watchdog_;
   Groups groups_;
+  Timelines timelines_;
   Buffers buffers_;
   NameClaims name_claims_;
   Checkpoints checkpoints_;

@@ -1,5 +1,5 @@
-// System's members that are not templates, but for those about buffers. Most only forward to the
-// host or to a part of the Runtime; coordinator.hpp says how.
+// System's members that are not templates, but for those about buffers and timelines. Most only
+// forward to the host or to a part of the Runtime; coordinator.hpp says how.
 #include <fmt/format.h>
 
 #include <numeric>
@@ -50,7 +50,9 @@ std::vector<std::byte> recall_value(Runtime& runtime, const std::string& name,
 }
 
 Metrics metrics_of(Runtime& runtime) {
-  return read_metrics(runtime.parts(), runtime.groups(), runtime.host_dead_letters());
+  Metrics metrics = read_metrics(runtime.parts(), runtime.groups(), runtime.host_dead_letters());
+  metrics.timelines = runtime.timelines().metrics();
+  return metrics;
 }
 
 std::vector<std::byte> framed_metrics(Runtime& runtime) {

@@ -20,20 +20,21 @@ add_test(NAME cluster.network.cut COMMAND "${network}" cut "$<TARGET_FILE:cluste
 # lone node, or a process that sleeps or forks.
 set(unfit "Teams.TheyFillBuffers*:Buffers.*:Floods.WithNoCap*:SmallGpus.*:Neighbours.TheyDo*:*.AParkedSystemWakes*:*.AFarOffOneKeepsNo*:ManyTimers.*:Reuse.*:Steps.Quiet*:Steps.AWait*:ReductionMemory.*:Reductions.FloatsHave*:Reductions.OneWhose*")
 
-set(suites behaviour checkpoint collective model packed state)
+set(suites behaviour checkpoint collective model packed state timeline)
 list(TRANSFORM suites APPEND -tests OUTPUT_VARIABLE suite_programs)
 
-add_executable(hosts-tests checkpoints_test.cpp collective_calls_test.cpp hosts_main.cpp hosts_test.cpp)
+add_executable(hosts-tests checkpoints_test.cpp collective_calls_test.cpp hosts_main.cpp hosts_test.cpp
+  timelines_test.cpp)
 set_target_properties(hosts-tests PROPERTIES UNITY_BUILD ON)
 target_compile_options(hosts-tests PRIVATE -Og)
 target_compile_definitions(hosts-tests PRIVATE $<$<BOOL:${RINGLET_WITH_CUDA}>:RINGLET_TEST_CUDA>)
 target_link_libraries(hosts-tests PRIVATE ringlet::cluster ringlet_internals test_backends)
-ringlet_add_actors(hosts-tests ../actors/ranks.hpp)
+ringlet_add_actors(hosts-tests ../actors/ranks.hpp ../actors/timekeepers.hpp)
 
 # What the tests of the CPU backend run.
 add_custom_target(cluster-programs)
 add_dependencies(cluster-programs
-  cluster-member cluster-member-wider bank shortest-paths fault-tests hosts-tests ${suite_programs})
+  cluster-member cluster-member-wider bank fat-tree nexmark phold shortest-paths fault-tests hosts-tests ${suite_programs})
 
 set(backends cpu cuda)
 set(rank_counts 4 2)
@@ -43,6 +44,12 @@ foreach(backend ranks IN ZIP_LISTS backends rank_counts)
     COMMAND ${same_answer} "^(balances|restarts) .*" "$<TARGET_FILE:bank>" -- ${mpirun})
   add_test(NAME cluster.shortest-paths/${backend}
     COMMAND ${same_answer} ".* equal to Dijkstra" "$<TARGET_FILE:shortest-paths>" --check power-law --size 200000 -- ${mpirun})
+  add_test(NAME cluster.fat-tree/${backend}
+    COMMAND ${same_answer} ".* drops$" "$<TARGET_FILE:fat-tree>" --k 4 --flows 30 --check -- ${mpirun})
+  add_test(NAME cluster.nexmark/${backend}
+    COMMAND ${same_answer} "[0-9]+ rows, equal" "$<TARGET_FILE:nexmark>" --records 100000 --rate 5000 -- ${mpirun})
+  add_test(NAME cluster.phold/${backend}
+    COMMAND ${same_answer} "^events .*" "$<TARGET_FILE:phold>" 1000 4 100 1000 90 20000 1 -- ${mpirun})
   add_test(NAME cluster.overruns/${backend}
     COMMAND ${probe} ${backend} ${backend} ${mpirun} -n 2 "$<TARGET_FILE:fault-tests>"
             "--gtest_filter=Overruns.AreReportedByName*/${backend}:Overruns.AreNotFound*/${backend}")

@@ -10,7 +10,7 @@ while [ "$1" != -- ]; do command+=("$1") && shift; done
 shift
 
 alone=$("${command[@]}" | grep -oE "$pattern")
-output=$("$@" -n "$ranks" "${command[@]}") || { echo "status $?, after: $output" && exit 1; }
+output=$("$@" -n "$ranks" "${command[@]}" 2>&1) || { echo "status $?, after: $output" && exit 1; }
 echo "$output"
 grep -qF "$ranks nodes of" <<< "$output"
 [ "$(grep -oE "$pattern" <<< "$output")" = "$alone" ] || { echo "but alone: $alone" && exit 1; }

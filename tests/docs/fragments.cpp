@@ -64,6 +64,7 @@ struct WithTraits {
 };
 #include "actors.2.inc"
 #include "containers.1.inc"
+#include "event-time.1.inc"
 #include "lifecycle.1.inc"
 #include "lifecycle.2.inc"
 #include "messagepack.1.inc"
@@ -73,6 +74,7 @@ struct WithTraits {
 #include "state.1.inc"
 #include "state.2.inc"
 #include "teams.1.inc"
+#include "timelines.1.inc"
 #include "timers.1.inc"
 #include "topics.2.inc"
 RINGLET_ACTOR(Stepper, Go, ringlet::Answer<ringlet::GraphDone>);
@@ -99,6 +101,10 @@ void with_their_own_systems(const std::filesystem::path& path, const std::vector
   // clang-format on
 }
 
+void in_event_time(System& system) {
+#include "event-time.1.host.inc"
+}
+
 void with_a_system(System& system, Group<Counter> counters, ringlet::Ref<Desk> desk,
                    Group<Cell> cells) {
 #include "containers.1.host.inc"
@@ -118,6 +124,7 @@ void with_a_system(System& system, Group<Counter> counters, ringlet::Ref<Desk> d
 #include "state.1.host.inc"
 #include "state.2.host.inc"
 #include "teams.2.inc"
+#include "timelines.1.host.inc"
 #include "topics.1.inc"
 #include "topics.2.host.inc"
 }

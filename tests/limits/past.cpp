@@ -73,6 +73,19 @@ void reduce(ringlet::System& system, ringlet::Group<Reduced> group) {
   (void)system.reduce(group, 0, ringlet::Reduce::combine);          // error: AnAnswerOfAtMost1KiB
 }
 
+struct Timed {
+  static constexpr ringlet::Traits traits{.timeline = true};
+  void on(Bytes<1024> event);
+};
+RINGLET_ACTOR(Timed, Bytes<1024>);
+
+template <std::size_t... Numbers>
+void make_timeline(ringlet::System& system, ringlet::Group<Timed> group,
+                   std::index_sequence<Numbers...> /*all*/) {
+  auto timeline = system.timeline({}, (void(Numbers), group)...);  // error: 1 to 1,024 groups
+  timeline.schedule(group[0], Bytes<1024>{}, 0);  // error: EventMustHaveAFixedSizeOfAtMost1KiB
+}
+
 using Huge = With<Bytes<1 << 30>>;
 using Wide = With<Aligned<256>>;
 using Born = With<Bytes<8192>>;
@@ -98,6 +111,7 @@ void use(ringlet::System& system, ringlet::Pool<Born> pool) {
   const ringlet::Inbox<Aligned<16>> aligned{system};  // error: MessageIsAlignedToMoreThan16Bytes
   system.topic<Bytes<8192>>();       // error: a topic's messages have at most 8 KiB
   (void)system.spawn(pool, Born{});  // error: a state given to spawn has at most 8 KiB
+  make_timeline(system, {}, std::make_index_sequence<1024 + PAST>{});
   make_phase(system, {}, std::make_index_sequence<8 + PAST>{});
   system.spawn<Warp>(1);              // error: at most 4 KiB for a warp
   system.spawn<Block>(1);             // error: TeamSize::block, 32768

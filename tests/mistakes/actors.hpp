@@ -30,6 +30,11 @@ struct Player {
   void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.after(ringlet::forever, Ping{}); }
 #elif defined(NO_CONSTANTS)
   void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.constants(); }
+#elif defined(NO_TIMELINE)
+  void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.schedule(Ping{}, 1); }
+#elif defined(TIMELINE_WITH_TIMERS)
+  static constexpr ringlet::Traits traits{.timers = true, .timeline = true};
+  void on(int /*n*/) {}
 #elif defined(ANSWERED_CONTAINER)
   ringlet::String on(int /*n*/) { return "text"; }
 #elif defined(WRITING_TEAM)

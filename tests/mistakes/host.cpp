@@ -21,6 +21,8 @@ void play(ringlet::System& system, ringlet::Group<Player> players) {
   system.ask(players[0], Ping{}).then([] {});
 #elif defined(POINTER_TO_AN_INBOX)
   const ringlet::Inbox<Note> notes{system};
+#elif defined(GROUP_WITHOUT_TIMELINE)
+  system.timeline({}, players);
 #elif defined(NO_LIFECYCLE)
   system.stop(players[0]);
 #endif

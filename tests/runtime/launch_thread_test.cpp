@@ -73,9 +73,9 @@ TEST_P(Idleness, AParkedSystemWakesNoThread) {
   System system{options()};
   ringlet::Inbox<Stamp> inbox{system};
   const auto clerk = system.spawn<Clerk>(1)[0];
-  std::promise<int> answer;
+  std::promise<ringlet::Future<int>> answer;
   system.ask(clerk, Hold{}).then([&](ringlet::Future<int> ended) {
-    answer.set_value(ended.get());
+    answer.set_value(std::move(ended));
   });
   auto reader = std::async(std::launch::async, [&] { return inbox.receive(patience); });
 
@@ -84,7 +84,7 @@ TEST_P(Idleness, AParkedSystemWakesNoThread) {
   system.tell(system.spawn<Relay>(1)[0], Emit{inbox.recipient(), 1});
   system.tell(clerk, Release{4});
   EXPECT_TRUE(reader.get());
-  EXPECT_EQ(answer.get_future().get(), 4);
+  EXPECT_EQ(answer.get_future().get().get(), 4);
 }
 
 TEST_P(Pausing, StopsHandlersAndLosesNothing) {

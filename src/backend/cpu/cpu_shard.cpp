@@ -19,13 +19,15 @@ constexpr bool must_be_staged(Header word) {
   return word.is_head() ? word.form() == Form::broadcast : word.total_words() > short_words;
 }
 
-/// The state that a queued word's message is for, or null.
-const std::byte* state_for(const Node& node, Header header) {
+/// The state or the event queue that a queued word's message is for, or null.
+const void* state_for(const Node& node, Header header) {
   const GroupEntry& group = node.groups[header.group()];
   if (!header.is_head() || !group.holds(header)) return nullptr;
   const Home home = node.linked() ? node.home_of(header) : Home{0, group.position_of(header)};
-  return home.node == node.self() ? group.states + std::size_t{home.slot} * group.state_bytes
-                                  : nullptr;
+  if (home.node != node.self()) return nullptr;
+  if (is_signal(header, Signal::event) && !header.pooled())
+    return node.groups.details_of(header).event_queues + home.slot;
+  return group.states + std::size_t{home.slot} * group.state_bytes;
 }
 
 }  // namespace
@@ -194,6 +196,7 @@ void CpuShard::stage(QueueReader& reader, Word head) {
 bool CpuShard::run_staged(u32 most_messages) {
   StagedMessage& staged = input_.staged;
   const Header head = staged.header;
+  if (is_window(head)) return run_window(most_messages);
   const u32* body = batch_.scratch.body(head);
   batch_.store_staged(head, 0, 1);
   open_outbox();
@@ -231,13 +234,7 @@ RINGLET_DETAIL_INLINE void CpuShard::handle(Header header, Mode mode, u32 ticket
   const Handled done = deliver(
       node_, lease_, batch_, {0, mode}, true, [&](u32 /*slot*/) { return header; },
       [&](const Target& to, Cursor at, Header /*header*/) __attribute__((always_inline)) {
-        const u32 position = node_.groups[header.group()].position_of(header);
-        publish_word<Scope::node>(breadcrumb_.running,
-                                  RunningHandler{header, to.type, position}.word());
-        Handled handled = types_[to.type](BlockPointer{batch_}, at, header, to.placement, to.group,
-                                          BlockPointer{tallies_[to.type]});
-        publish(breadcrumb_.running.control, u64{0});
-        publish(breadcrumb_.handled, breadcrumb_.handled + 1);
+        Handled handled = enter(to, at, header);
         send_tell_directly(handled);
         return handled;
       });
@@ -263,7 +260,7 @@ void CpuShard::open_outbox() {
   batch_start_ = node_nanoseconds();
 }
 
-RINGLET_DETAIL_INLINE bool CpuShard::batch_is_over(u32 count) const {
+bool CpuShard::batch_is_over(u32 count) const {
   if (ahead(observe(node_.control->stop), lease_.number) >= 0) return true;
   if (batch_.reserved > batch_.limit - (batch_.limit - short_words) / 4) return true;
   // Reading the clock costs as much as a quick handler, so it is read ever more rarely.
@@ -275,7 +272,7 @@ RINGLET_DETAIL_INLINE void CpuShard::add_to_sends(Word word) {
   sends_.add_head(word, node_.queue_at(node_.destination_of(word)));
 }
 
-RINGLET_DETAIL_INLINE void CpuShard::take_outbox() {
+void CpuShard::take_outbox() {
   // Only a send that overflows leaves a gap, and no later send is in the outbox.
   for (; outbox_taken_ < batch_.outbox_end() && batch_.sent[outbox_taken_] != 0; ++outbox_taken_) {
     add_to_sends(batch_.sent_word(outbox_taken_));

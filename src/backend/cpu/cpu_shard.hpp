@@ -63,6 +63,17 @@ class CpuShard {
   /// Runs one unit of a reduction.
   void fold(Header to, const u32* body);
   void handle(Header header, Mode mode, u32 ticket);
+  /// Calls a type's entry, and shows the watchdog which.
+  RINGLET_DETAIL_INLINE Handled enter(const Target& to, Cursor at, Header header) {
+    const u32 position = node_.groups[header.group()].position_of(header);
+    publish_word<Scope::node>(breadcrumb_.running,
+                              RunningHandler{header, to.type, position}.word());
+    const Handled handled = types_[to.type](BlockPointer{batch_}, at, header, to.placement,
+                                            to.group, BlockPointer{tallies_[to.type]});
+    publish(breadcrumb_.running.control, u64{0});
+    publish(breadcrumb_.handled, breadcrumb_.handled + 1);
+    return handled;
+  }
   /// Adds a handler's last tell straight to `sends_`, if the credit of the handled message pays for
   /// it and no earlier send has overflowed the outbox.
   void send_tell_directly(Handled& handled);
@@ -77,6 +88,14 @@ class CpuShard {
   /// The first shard also sends on what the held queue has, as if that were its spill queue.
   bool step_without_handlers();
   void report_tallies();
+
+  // These are in cpu_windows.cpp.
+  bool run_window(u32 most_messages);
+  /// Runs the due actors from that page of wakeups on, for one batch. Returns whether none is left.
+  bool run_due(TimelineState& timeline, u32& page, u32 most_actors);
+  void prefetch_events(const Wakeups& wakeups, std::span<const u32> coming) const;
+  void run_actor(TimelineState& timeline, const Wakeups& wakeups, u32 wakeup);
+  void arrive(TimelineState& timeline, const Window& window);
 
   Batch& batch_;
   const Node& node_;

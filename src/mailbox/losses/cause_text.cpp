@@ -24,6 +24,8 @@ std::string noun_for(const DroppedWork& work) {
       case Signal::create:
       case Signal::create_default:
         return "spawn";
+      case Signal::event:
+        return "event";
       default:
         return "signal";
     }
@@ -101,7 +103,7 @@ std::string DroppedWork::describe(u64 count, bool lost, const Options& options) 
         "a handler in {} failed: a container could not grow, as the heap was full at {}",
         receiver->whole, heap_limit_text(options));
   }
-  if (cause == Cause::bad_element || cause == Cause::full_spawn)
+  if (cause == Cause::bad_element || cause == Cause::full_spawn || cause == Cause::no_event)
     return fmt::format("a handler in {} failed: {}", receiver->whole, failure_text(cause));
   if (cause == Cause::remote_buffer) {
     return fmt::format(
@@ -115,6 +117,12 @@ std::string DroppedWork::describe(u64 count, bool lost, const Options& options) 
         receiver->whole);
   }
   const bool one = count == 1;
+  if (cause == Cause::late || cause == Cause::late_dropped) {
+    return fmt::format(
+        "{} event{} for {} came after a source's watermark had passed, and {} {}", count,
+        one ? "" : "s", receiver->whole, one ? "was" : "were",
+        lost ? "lost; if that is expected, open the source with LateEvents::drop" : "dropped");
+  }
   const char* fate = lost ? (one ? "was lost" : "were lost")
                           : (one ? "became a dead letter" : "became dead letters");
   return fmt::format("{} {}{} for {} {}: {}", count, noun_for(*this), one ? "" : "s",

@@ -34,6 +34,10 @@ class DeadLetterLog {
   /// A full pool has answered that many of the host's spawns with that null Ref, and nobody has
   /// tested it.
   void count_refused_spawns(Header refusal, u64 count);
+  /// Reports a timeline's late events, which are no dead letters either.
+  void count_late_events(Cause cause, Header timeline, u64 count) {
+    record(Source::host, cause, timeline, count);
+  }
 
   /// The sum of the nodes' `NodeCounters::losses` in their last reports.
   u32 reported_losses() const { return nodes_losses_; }

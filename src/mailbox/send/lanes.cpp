@@ -162,14 +162,15 @@ bool Lanes::consumed_by(u32 place, std::span<const u32, max_lanes> heads) const 
   return true;
 }
 
-std::vector<Lanes::Mark> Lanes::unflushed(const LaneSet* own) const {
+std::vector<Lanes::Mark> Lanes::unflushed(const LaneSet* own, OtherThreads others) const {
   const std::lock_guard lock{mutex_};
   std::vector<Mark> marks;
   for (const Entry& entry : entries_) {
     if (!entry.set) continue;
     for (Mark mark : marks_of(*entry.set)) {
       const Flushed& flushed = entry.flushed[mark.place];
-      if (entry.senders == 0 || entry.holder == Holder::sender || entry.set.get() == own) {
+      if (others == OtherThreads::included || entry.senders == 0 ||
+          entry.holder == Holder::sender || entry.set.get() == own) {
         if (mark.tail != flushed.tail) marks.push_back(mark);
       } else if (flushed.left_at) {
         // An old position could wrap around and look new, so the mark stays within a lap of the

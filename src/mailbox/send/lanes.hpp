@@ -92,9 +92,11 @@ class Lanes {
   /// Whether that node had taken everything that is in its lanes now, when they had those heads.
   bool consumed_by(u32 place, std::span<const u32, max_lanes> heads) const;
 
-  /// Marks the lanes that have had sends since they were last flushed. It leaves out the sends of
-  /// other threads that still hold their lanes. `own` is the calling thread's set, or null.
-  std::vector<Mark> unflushed(const LaneSet* own) const;
+  /// Whether to count the sends of other threads that still hold their lanes.
+  enum class OtherThreads { left_out, included };
+  /// Marks the lanes that have had sends since they were last flushed. `own` is the calling
+  /// thread's set, or null.
+  std::vector<Mark> unflushed(const LaneSet* own, OtherThreads others) const;
   /// Records that everything before those marks has been handled.
   void set_flushed(std::span<const Mark> marks);
 

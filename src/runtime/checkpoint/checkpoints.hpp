@@ -19,6 +19,7 @@
 #include "runtime/buffers.hpp"
 #include "runtime/checkpoint/parts.hpp"
 #include "runtime/hosts/name_claims.hpp"
+#include "runtime/timelines/timelines.hpp"
 
 namespace ringlet::detail {
 
@@ -30,6 +31,7 @@ using UpgradesPassed = std::map<std::string, std::vector<TypeDescription>>;
 struct SystemParts {
   NodeParts node;
   Groups& groups;
+  Timelines& timelines;
   Buffers& buffers;
   const NameClaims& name_claims;
   UpgradesPassed& upgrades_passed;
@@ -61,8 +63,9 @@ void restore_image(SystemParts system, Image& image, const KnownTypes& known);
 /// callbacks and services, which a checkpoint waits for.
 class Checkpoints {
  public:
-  Checkpoints(NodeParts node, Groups& groups, Buffers& buffers, const NameClaims& name_claims)
-      : system_{node, groups, buffers, name_claims, upgrades_passed_} {}
+  Checkpoints(NodeParts node, Groups& groups, Timelines& timelines, Buffers& buffers,
+              const NameClaims& name_claims)
+      : system_{node, groups, timelines, buffers, name_claims, upgrades_passed_} {}
 
   CheckpointInfo write(const std::filesystem::path& path);
   CheckpointInfo restore(const std::filesystem::path& path, const KnownTypes& known);

@@ -1,7 +1,8 @@
 // Taking a cut: one point at which the actors, the messages in flight and the host's named inputs
 // and outputs all agree.
 //
-// The thread that calls `System::checkpoint` does all the work. CutAttempts stops the others, and
+// The thread that calls `System::checkpoint` does all the work. It suspends the timelines.
+// CutAttempts then stops the others, and
 // takes each step on every host (host_cut.hpp):
 // 1. It closes `Status::checkpoint_barrier`, and waits for the feeds, spawns and stops under way.
 // 2. It closes `Status::job_barrier`, so that services and callbacks stop between two jobs.
@@ -42,10 +43,11 @@ class ImageBuilder {
     image_.nodes_in_process = node_set.local().size();
     if (node_set.size() > 1) parts_ = std::make_unique<Parts>(node_set);
     for (const auto& [id, record] : system_.groups.records()) {
-      record.type != nullptr                      ? copy_actors(record)
-      : record.entries.front().type == topic_type ? copy_topic(record)
-                                                  : copy_phase(record);
+      if (record.type != nullptr) copy_actors(record);
+      if (record.entries.front().type == topic_type) copy_topic(record);
+      if (record.entries.front().type == phase_type) copy_phase(record);
     }
+    image_.timelines = system_.timelines.save();
     for (const Buffers::Entry& entry : system_.buffers.entries()) {
       if (parts_) parts_->add_buffer(entry);
       image_.buffers.push_back(
@@ -149,6 +151,7 @@ class ImageBuilder {
                                                   type.traits.key,
                                                   system_.upgrades_passed[type.identity.name()]});
     if (type.traits.constants) stored.constants = TypeDescription::of(type.constants);
+    stored.event_bytes = event_bytes_of(type);
     for (const MessageType& each : type.messages)
       stored.messages.push_back(StoredMessageType::of(each));
     return known->second;
@@ -161,7 +164,7 @@ class ImageBuilder {
     const ShareLocation location = ShareLocation::of(record, system_.node.node_set[0]);
     const ContainerLayout& layout = record.memory.containers;
     shares_.emplace_back(backend_, group.kind, location, ShareCopy::Keeping::snapshot, layout,
-                         heaps_.of(backend_, location.heap, layout));
+                         heaps_.of(backend_, location, layout));
   }
 
   void copy_topic(const Groups::Record& record) {
@@ -297,7 +300,10 @@ class CutAttempts {
 
 Cut take_cut(SystemParts system) {
   ImageBuilder cutter{system};
-  const Duration pause = CutAttempts{system.node}.run([&] { cutter.copy(); });
+  const Duration pause = [&] {
+    const Timelines::Suspension suspension{system.timelines};
+    return CutAttempts{system.node}.run([&] { cutter.copy(); });
+  }();
   return std::move(cutter).read(pause);
 }
 

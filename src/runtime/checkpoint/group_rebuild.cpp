@@ -80,12 +80,19 @@ class GroupBuilder {
     const StoredStates states = converted({share.states, share.contents}, share, from);
     const StoredStates restart_states =
         converted({share.restart_states, share.restart_contents}, share, from);
+    const u32 event_bytes = event_bytes_of(type);
+    const StoredStates event_queues =
+        event_bytes != 0 ? source_.convert_events({share.event_queues, share.events})
+                         : StoredStates{};
+    const ContainerLayout& layout = built_.memory.containers;
     for (const auto& [node, runs] : rows) {
       const GroupDetails& details = part(node).details;
       const ElementRuns& in_blobs = share.slots ? slots[node] : runs;
       provide_slots(node);
-      put_states(node, part(node).states, states, in_blobs);
-      put_states(node, details.restart_states, restart_states, in_blobs);
+      put_states(node, event_queue_layout(event_bytes),
+                 reinterpret_cast<std::byte*>(details.event_queues), event_queues, in_blobs);
+      put_states(node, layout, part(node).states, states, in_blobs);
+      put_states(node, layout, details.restart_states, restart_states, in_blobs);
       copier_.copy(node, details.keys, share.keys, in_blobs, type.key_size);
       copier_.copy(node, reinterpret_cast<std::byte*>(details.lives),
                    {std::as_bytes(std::span{lives})}, runs, sizeof(Life));
@@ -117,8 +124,11 @@ class GroupBuilder {
         for (u32 i = 0; i < count; ++i) give_streams(first + i);
       });
     } else if (group_.kind == GroupKind::pool) {
-      for (const StoredActor& actor : share.actors)
-        give_streams(number_in_pool({actor.address}) - number_in_pool({group_.first}));
+      for (const StoredActor& actor : share.actors) {
+        give_streams(source_.type.traits.timeline
+                         ? actor.parent
+                         : number_in_pool({actor.address}) - number_in_pool({group_.first}));
+      }
     } else if (source_.type.traits.key == KeyKind::integer) {
       for (const u64 key : share.keys.values<u64>()) give_streams(key);
     } else {
@@ -129,8 +139,8 @@ class GroupBuilder {
   }
 
   /// Copies some of a share's states into an array on that node.
-  void put_states(u32 node, std::byte* to, const StoredStates& from, const ElementRuns& runs) {
-    const ContainerLayout& layout = built_.memory.containers;
+  void put_states(u32 node, const ContainerLayout& layout, std::byte* to, const StoredStates& from,
+                  const ElementRuns& runs) {
     if (to == nullptr || from.states.bytes.empty()) return;
     if (!layout.has_containers()) return copier_.copy(node, to, from.states, runs, layout.size());
     std::vector<std::byte> chosen;
@@ -236,7 +246,7 @@ class GroupBuilder {
     const std::vector<Life> lives = fetch(backend, details.lives, used_[node]);
     std::unordered_map<u32, u32> occupancy;
     for (const Life& life : lives) {
-      if (life.stage != LifeStage::running) continue;
+      if (life.stage == LifeStage::ended || life.address.bits == 0) continue;
       const u32 position = group_.position_of(life.address.bits);
       occupancy[details.occupancy.word_of(position)] |= details.occupancy.bit_of(position);
     }

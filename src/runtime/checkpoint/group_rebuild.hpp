@@ -26,6 +26,8 @@ struct RebuildSource {
   const std::unordered_map<u64, Link>& timers;   ///< From `AllTimers::lists`.
   std::span<const StoredMonitor> more_monitors;  ///< Besides those in the shares.
   u64 cut;  ///< The time to which the stored times are relative.
+  /// Does what `convert` does, for a share's event queues.
+  std::function<StoredStates(const StoredStates&)> convert_events;
 };
 
 /// A group that the nodes do not know of yet, and whose actors have no monitors.

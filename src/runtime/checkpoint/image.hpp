@@ -27,7 +27,8 @@ static_assert(static_cast<int>(LifeStage::ended) == 2 && static_cast<int>(GroupK
               static_cast<int>(KeyKind::text) == 2 && static_cast<int>(OnFailure::escalate) == 3 &&
               static_cast<int>(PortKind::inbox) == 1 && sizeof(TextKey) == 64 &&
               static_cast<int>(ReduceOperation::combine) == 3 &&
-              static_cast<int>(NumberKind::floating) == 3);
+              static_cast<int>(NumberKind::floating) == 3 && sizeof(EventQueue) == 32 &&
+              sizeof(EventStamp) == 24);
 
 struct StoredMessageType {
   TypeDescription type;
@@ -52,12 +53,13 @@ struct StoredActorType {
   /// The old types of the upgrades that its states no longer need.
   std::vector<TypeDescription> upgraded_from{};
   TypeDescription constants{};  ///< Its size is zero if the type has none.
+  u32 event_bytes = 0;  ///< The size of each of its pending events. Zero if it has no timeline.
 
   std::size_t key_size() const {
     return key == KeyKind::none ? 0 : key == KeyKind::text ? sizeof(TextKey) : sizeof(u64);
   }
 
-  RINGLET_FIELDS(state, messages, lifecycle, key, upgraded_from, constants);
+  RINGLET_FIELDS(state, messages, lifecycle, key, upgraded_from, constants, event_bytes);
 };
 
 struct StoredSupervision {
@@ -147,11 +149,15 @@ struct StoredShare {
   std::vector<u64> spent;
   /// The addresses that a pool has reserved for actors whose `create` message is still in flight.
   std::vector<u64> unborn;
+  /// These two are set only if the type has a timeline: a flat EventQueue for each state, and its
+  /// contents. The share of a keyed group then also has the unstarted actors that events are for.
+  Blob event_queues;
+  Blob events;
   /// In a move, the three blobs are the node's own arrays, and this has each actor's slot in them.
   std::optional<std::vector<u32>> slots;
 
   RINGLET_FIELDS(states, actors, monitors, restart_states, keys, spent, unborn, contents,
-                 restart_contents);
+                 restart_contents, event_queues, events);
 };
 
 /// An array of states, and the contents of their containers.
@@ -179,7 +185,8 @@ struct StoredGroup : GroupOutline, StoredShare {
 
   RINGLET_FIELDS(first, positions, type, kind, capacity, states, placement, actors, monitors,
                  supervision, initial, restart_states, keys, expire_after, spent, unborn, shares,
-                 grows, contents, restart_contents, initial_contents, constants, seed, ordinal);
+                 grows, contents, restart_contents, initial_contents, constants, seed, ordinal,
+                 event_queues, events);
 };
 
 struct StoredTopic {
@@ -201,6 +208,28 @@ struct StoredPhase {
   u64 listener = 0;  ///< The actor that waits for the phase to be quiet, or zero.
 
   RINGLET_FIELDS(address, groups, listener);
+};
+
+struct StoredSource {
+  std::string name;
+  u64 watermark = 0;  ///< It is `never_tick` if the source has been closed.
+
+  RINGLET_FIELDS(name, watermark);
+};
+
+/// A timeline between two windows. The pending events are in its groups.
+struct StoredTimeline {
+  u64 address = 0;
+  u64 lookahead = 0;
+  std::vector<u64> groups{};  ///< In the order of their origins; see EventStamp.
+  u64 now = 0;
+  u64 events = 0;
+  u64 windows = 0;
+  u64 late_events = 0;
+  std::vector<StoredSource> sources{};
+  u64 least_end = 0;  ///< Where a run ends if it finds no more events.
+
+  RINGLET_FIELDS(address, lookahead, groups, now, events, windows, late_events, sources, least_end);
 };
 
 /// A row for a timer that is set, or for a request that is open.
@@ -272,6 +301,7 @@ struct Image {
   std::vector<StoredGroup> groups;
   std::vector<StoredTopic> topics;
   std::vector<StoredPhase> phases;
+  std::vector<StoredTimeline> timelines;
   std::vector<StoredTimer> timers;
   std::vector<u32> timer_serials;  ///< The serial of each timer number that was ever used.
   std::vector<StoredReduction> reductions;
@@ -290,7 +320,8 @@ struct Image {
 
   RINGLET_FIELDS(number, nodes, nodes_in_process, types, groups, topics, phases, timers,
                  timer_serials, buffers, messages, dead_letter_receiver, address_floors,
-                 buffers_dealt, offsets, ports, values, reductions, rank_of_node, groups_made);
+                 buffers_dealt, offsets, ports, values, reductions, rank_of_node, groups_made,
+                 timelines);
 };
 
 /// Visits each of a group's shares. Only one of them is in memory at a time.

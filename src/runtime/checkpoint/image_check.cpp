@@ -30,6 +30,10 @@ void check_type(const StoredActorType& type) {
                    std::has_single_bit(state.alignment) && state.size % state.alignment == 0,
                "the layout of a state");
   expect_valid(type.key <= KeyKind::text, "a kind of key");
+  expect_valid(type.event_bytes == 0 || (type.event_bytes % alignof(Word) == 0 &&
+                                         type.event_bytes >= sizeof(EventStamp) &&
+                                         type.event_bytes <= queued_event_bytes(max_event_bytes)),
+               "the size of an event");
 }
 
 /// Whether `bits` is the address of a single actor of that pool or keyed group.
@@ -54,7 +58,9 @@ void check_actors(const StoredGroup& group, const StoredShare& share, u32 node) 
   };
   if (group.kind != GroupKind::spawned) {
     for (const StoredActor& actor : share.actors) {
-      expect_valid(actor.stage == static_cast<u64>(LifeStage::running), "an actor");
+      const bool awaits_event = !pool && !share.event_queues.bytes.empty() &&
+                                actor.stage == static_cast<u64>(LifeStage::unstarted);
+      expect_valid(awaits_event || actor.stage == static_cast<u64>(LifeStage::running), "an actor");
       take(actor.address);
     }
   } else if (auto actor = share.actors.begin(); !share.actors.empty()) {
@@ -93,6 +99,17 @@ u64 check_share(const StoredGroup& group, const StoredActorType& type, const Sto
                                       restart_bytes == count * size),
                "a group's supervision");
   check_actors(group, share, node);
+  expect_valid(
+      share.event_queues.bytes.size() == (type.event_bytes != 0 ? count * sizeof(EventQueue) : 0),
+      "the number of a group's event queues");
+  u64 event_bytes = 0;
+  for (const EventQueue& queue : share.event_queues.values<EventQueue>()) {
+    expect_valid(queue.ordered <= queue.events.size &&
+                     (queue.events.size == 0 || queue.events.address == event_bytes),
+                 "an event queue");
+    event_bytes += u64{queue.events.size} * type.event_bytes;
+  }
+  expect_valid(event_bytes == share.events.bytes.size(), "the number of a group's events");
   return positions;
 }
 
@@ -167,11 +184,27 @@ void check_timers(const Image& image, const ImageIndex& index) {
   expect_valid(owners_with_lifecycle.empty(), "the owner of a timer");
 }
 
+void check_timelines(const Image& image) {
+  expect_valid(image.timelines.size() <= max_timelines, "the number of timelines");
+  std::set<u64> attached;
+  for (const StoredTimeline& timeline : image.timelines) {
+    expect_valid(is_range({timeline.address}, 1, false) && timeline.lookahead != 0 &&
+                     timeline.groups.size() <= max_timeline_groups &&
+                     timeline.sources.size() <= max_sources,
+                 "a timeline");
+    for (const u64 first : timeline.groups) {
+      const auto group = std::ranges::find(image.groups, first, &StoredGroup::first);
+      expect_valid(group != image.groups.end() && image.types[group->type].event_bytes != 0 &&
+                       attached.insert(first).second,
+                   "a timeline's group");
+    }
+  }
+}
+
 void check_message(const Image& image, const ImageIndex& index, const StoredMessage& message) {
   const Header to{message.to};
   const MessageKind kind = message.kind;
-  expect_valid(kind <= MessageKind::question &&
-                   !to.has(lap_bit | more_bit | form_bits | signal_bit) &&
+  expect_valid(kind <= MessageKind::event && !to.has(lap_bit | more_bit | form_bits | signal_bit) &&
                    (message.is_users() || to == to.receiver()) &&
                    (to.group() == null_group || to.group() >= first_spawned_group),
                "the kind or the receiver of a message");
@@ -193,6 +226,9 @@ void check_message(const Image& image, const ImageIndex& index, const StoredMess
         message.bytes.empty() || message.bytes.size() == image.types[pool->type].state.size,
         "a new actor's state");
   }
+  expect_valid(
+      kind != MessageKind::event || message.bytes.size() >= EventStamp::wire_parts * sizeof(u32),
+      "the size of an event");
   if (kind == MessageKind::partial_publication) {
     const auto topic = index.topic_of(to);
     expect_valid(topic && to.receiver().bits == image.topics[*topic].address &&
@@ -292,6 +328,7 @@ void check_image(const Image& image) {
                  "a phase");
   const ImageIndex index{image};
   check_timers(image, index);
+  check_timelines(image);
 
   std::set<u32> places;
   for (const StoredBuffer& buffer : image.buffers) {

@@ -80,6 +80,8 @@ class MessageLoader {
         return add_partial(message);
       case MessageKind::question:
         return add_question(message);
+      case MessageKind::event:
+        return add_event(message);
       default:
         return add_signal(message);
     }
@@ -100,6 +102,16 @@ class MessageLoader {
     append(wire_bytes(QuestionTrailer::of(image_.reductions[message.other].kind(),
                                           reductions_[message.other].bits)));
     post(message, {message.to}, 0, {});
+  }
+
+  void add_event(const StoredMessage& message) {
+    const Header to{message.to};
+    wire_.clear();
+    append(message.bytes);
+    const EventStamp stamp = stamp_in(reinterpret_cast<const u32*>(wire_.data()));
+    if (const TypeMatch* match = match_for(to); match != nullptr && !stamp.is_start())
+      match->check_pending(to.with_message(stamp.message));
+    post(message, signal_to(to, Signal::event), 0, {});
   }
 
   void add_partial(const StoredMessage& message) {

@@ -97,10 +97,19 @@ bool MessageSaver::read_signal(const QueuedMessage& message, StoredMessage& stor
               .number = answer.status};
     return true;
   }
+  if (signal == Signal::watermark) {
+    const auto mark = value_at<Watermark>(wire);
+    for (StoredTimeline& timeline : image_.timelines) {
+      if (timeline.address != mark.timeline.bits || mark.kind != Watermark::Kind::advance) continue;
+      u64& watermark = timeline.sources.at(mark.number).watermark;
+      watermark = std::max(watermark, mark.tick);
+    }
+  }
   const std::optional<MessageKind> kind = kind_of_signal(signal);
   if (!kind) return false;
   stored.kind = *kind;
-  if (stored.is_broadcast()) return true;
+  if (signal == Signal::event) stored.bytes = wire;
+  if (stored.is_broadcast() || signal == Signal::event) return true;
   stored.other = value_at<u64>(wire);
   stored.key = part_of(wire, sizeof(Header), index_.key_size_for(header));
   if (signal == Signal::escalate) {

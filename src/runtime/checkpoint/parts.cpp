@@ -15,7 +15,7 @@ class PartCopy {
       const ContainerLayout& layout = plan_.layouts[group];
       copies_.emplace_back(rank.node(place), plan_.groups[group].kind, location,
                            ShareCopy::Keeping::snapshot, layout,
-                           heaps.of(rank.node(place), location.heap, layout));
+                           heaps.of(rank.node(place), location, layout));
     }
     for (const auto& [number, place, entry] : plan_.buffers)
       buffers_.push_back(Blob::snapshot(rank.node(place), entry.data, entry.id.bytes));

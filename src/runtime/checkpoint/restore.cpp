@@ -54,6 +54,7 @@ class Restorer {
       }
       for (const StoredTopic& topic : image_.topics) add_topic(topic);
       for (const StoredPhase& phase : image_.phases) add_phase(phase);
+      for (const StoredTimeline& timeline : image_.timelines) system_.timelines.restore(timeline);
       for (const StoredBuffer& buffer : image_.buffers)
         system_.buffers.restore(buffer.id, buffer.bytes.bytes, homes_.node_of(buffer),
                                 buffer.replicated);
@@ -84,6 +85,7 @@ class Restorer {
 
  private:
   void roll_back() const {
+    system_.timelines.forget_all();
     system_.groups.forget_all();
     system_.buffers.forget_all();
   }
@@ -143,7 +145,8 @@ class Restorer {
         [&](const StoredStates& states) { return match.states(states); },
         timer_lists_,
         subscriptions_[&group],
-        clock_reading(system_.node.status.event_count)};
+        clock_reading(system_.node.status.event_count),
+        [&](const StoredStates& queues) { return match.events(queues); }};
     RebuiltGroup built =
         rebuild(node_set_, source, homes_.place(group),
                 GroupMemory::addresses_for(group.kind, group.positions, Header{group.first}));

@@ -28,15 +28,22 @@ Blob elements_in(const Blob& array, std::span<const u32> slots, std::size_t size
 ShareLocation ShareLocation::of(const Groups::Record& record, const NodeMemory& node) {
   const u32 number = node.node().links.self;
   const GroupPart& part = record.memory.parts[number];
-  return {number,      part.slots,        record.type->size, record.type->key_size,
-          part.states, part.node_details, part.details,      node.node().heap};
+  return {number,
+          part.slots,
+          record.type->size,
+          record.type->key_size,
+          part.states,
+          part.node_details,
+          part.details,
+          node.node().heap,
+          event_bytes_of(*record.type)};
 }
 
-HeapSource HeapSnapshots::of(NodeBackend& backend, const Heap& heap,
+HeapSource HeapSnapshots::of(NodeBackend& backend, const ShareLocation& location,
                              const ContainerLayout& layout) {
-  if (!layout.has_containers()) return {};
+  if (!layout.has_containers() && location.event_bytes == 0) return {};
   const auto [found, fresh] = taken_.try_emplace(&backend);
-  if (fresh) found->second = HeapSource::snapshot(backend, heap);
+  if (fresh) found->second = HeapSource::snapshot(backend, location.heap);
   return found->second;
 }
 
@@ -79,6 +86,7 @@ ShareCopy::ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& 
   const std::size_t used =
       kind != GroupKind::spawned ? ever_used(backend, details.free) : location.slots;
   states_ = keep(location.states, used * location.state_size);
+  if (location.event_bytes != 0) event_queues_ = keep(details.event_queues, used);
   if (details.lives == nullptr) return;
   lives_ = keep(details.lives, used);
   if (details.restart_states != nullptr)
@@ -111,8 +119,9 @@ StoredShare ShareCopy::read(const GroupOutline& group, std::span<const Monitor> 
   share.states = states_;
   share.restart_states = restart_states_;
   share.keys = keys_;
+  share.event_queues = event_queues_;
   add_actors(group, monitors, cut, share);
-  if (layout_.has_containers()) compact(share);
+  if (uses_heap()) compact(share);
   return share;
 }
 
@@ -132,7 +141,7 @@ void ShareCopy::add_actors(const GroupOutline& group, std::span<const Monitor> m
   std::vector<u32>& slots = share.slots.emplace();
   for (u32 slot = 0; slot < lives.size(); ++slot) {
     const Life& life = lives[slot];
-    if (life.stage != LifeStage::running) continue;
+    if (life.stage == LifeStage::ended || life.address.bits == 0) continue;
     add_actor(share, life.address, life,
               group.expire_after != never_due ? from_cut(life.last_message, cut) : 0, monitors);
     slots.push_back(slot);
@@ -145,7 +154,7 @@ StoredShare ShareCopy::read_for_file(const GroupOutline& group, std::span<const 
   StoredShare share = read(group, monitors, cut);
   std::erase_if(share.monitors,
                 [](const StoredMonitor& each) { return Header{each.watcher}.signal(); });
-  if (!layout_.has_containers()) compact(share);
+  if (!uses_heap()) compact(share);
   return share;
 }
 
@@ -154,15 +163,18 @@ void ShareCopy::compact(StoredShare& share) const {
     share.states = elements_in(share.states, *slots, location_.state_size);
     share.restart_states = elements_in(share.restart_states, *slots, location_.state_size);
     share.keys = elements_in(share.keys, *slots, location_.key_size);
+    share.event_queues = elements_in(share.event_queues, *slots, sizeof(EventQueue));
   }
-  const auto make_flat = [&](Blob& states, Blob& contents) {
-    FlatStates flat = flatten(layout_, states.values<std::byte>(), heap_);
+  const auto make_flat = [&](const ContainerLayout& layout, Blob& states, Blob& contents) {
+    FlatStates flat = flatten(layout, states.values<std::byte>(), heap_);
     states = Blob::of(std::move(flat.states));
     contents = Blob::of(std::move(flat.contents));
   };
+  if (location_.event_bytes != 0)
+    make_flat(event_queue_layout(location_.event_bytes), share.event_queues, share.events);
   if (!layout_.has_containers()) return;
-  make_flat(share.states, share.contents);
-  make_flat(share.restart_states, share.restart_contents);
+  make_flat(layout_, share.states, share.contents);
+  make_flat(layout_, share.restart_states, share.restart_contents);
 }
 
 void ShareCopy::read_vacancies(const GroupOutline& pool, std::span<const Life> lives,

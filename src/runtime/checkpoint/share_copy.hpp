@@ -17,6 +17,7 @@ struct ShareLocation {
   const GroupDetails* node_details;
   GroupDetails details;
   Heap heap;
+  u32 event_bytes;
 
   static ShareLocation of(const Groups::Record& record, const NodeMemory& node);
 };
@@ -27,7 +28,7 @@ StoredGroup outline_group(NodeSet& node_set, const Groups::Record& record);
 /// The snapshots of some nodes' heaps. Each is taken when a share first needs it.
 class HeapSnapshots {
  public:
-  HeapSource of(NodeBackend& backend, const Heap& heap, const ContainerLayout& layout);
+  HeapSource of(NodeBackend& backend, const ShareLocation& location, const ContainerLayout& layout);
 
  private:
   std::map<const NodeBackend*, HeapSource> taken_;
@@ -40,7 +41,7 @@ class ShareCopy {
   /// A share may stay `in_place` if none of its actors runs until the copy is destroyed.
   enum class Keeping { snapshot, in_place };
 
-  /// `heap` is kept in the same way. It is needed only if the layout has containers.
+  /// `heap` is kept in the same way. It is needed only for containers and events.
   ShareCopy(NodeBackend& backend, GroupKind kind, const ShareLocation& location, Keeping keeping,
             ContainerLayout layout, HeapSource heap);
 
@@ -48,7 +49,7 @@ class ShareCopy {
 
   /// `monitors` has the node's records, and times are stored relative to `cut`. The result's
   /// monitors include those of topics on their subscribers, and it may have `slots` unless its
-  /// states have containers.
+  /// actors have containers or events.
   StoredShare read(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut);
   /// Does the same in the form that a file holds, which has neither.
   StoredShare read_for_file(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut);
@@ -59,6 +60,7 @@ class ShareCopy {
  private:
   void add_actors(const GroupOutline& group, std::span<const Monitor> monitors, u64 cut,
                   StoredShare& share);
+  bool uses_heap() const { return layout_.has_containers() || location_.event_bytes != 0; }
   /// Leaves only the actors' own elements in the share's blobs, and flattens its states.
   void compact(StoredShare& share) const;
   void add_actor(StoredShare& share, Header address, const Life& life, FromCut last_message,
@@ -74,6 +76,7 @@ class ShareCopy {
   Blob restart_states_;
   Blob lives_;
   Blob keys_;
+  Blob event_queues_;
   Blob buckets_;     ///< Empty unless some bucket has a spent address.
   Blob free_cells_;  ///< Of a pool's free list.
   std::vector<Link> monitor_roots_;

@@ -30,6 +30,7 @@ enum class MessageKind : u8 {
   /// A broadcast that asks for the reduction with the index `other`. Its last 12 bytes mean
   /// nothing.
   question,
+  event,  ///< The bytes are a WireEvent, with its key.
 };
 
 struct StoredMessage {

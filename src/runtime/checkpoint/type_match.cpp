@@ -39,9 +39,10 @@ TypeMatch::TypeMatch(const StoredActorType& stored, const KnownTypes& known) : s
   }
   upgrade_ = choose_upgrade(stored, *type_, known.conversions);
   compare_constants(known.constant_conversions);
-  if (type_->traits.lifecycle != stored.lifecycle || type_->traits.key != stored.key) {
-    throw CheckpointError{
-        fmt::format("the lifecycle or the key in the traits of {} has changed", name)};
+  if (type_->traits.lifecycle != stored.lifecycle || type_->traits.key != stored.key ||
+      type_->traits.timeline != (stored.event_bytes != 0)) {
+    throw CheckpointError{fmt::format(
+        "the lifecycle, the key or the timeline in the traits of {} has changed", name)};
   }
   compare_messages();
 }
@@ -121,6 +122,24 @@ Blob TypeMatch::spawn_state(Bytes stored) const {
   throw CheckpointError{
       fmt::format("a {} is being spawned with a state, and that is now too large to send",
                   stored_->state.name)};
+}
+
+StoredStates TypeMatch::events(const StoredStates& queues) const {
+  const std::size_t before = stored_->event_bytes;
+  const std::size_t now = event_bytes_of(*type_);
+  const std::size_t count = queues.contents.bytes.size() / before;
+  std::vector<std::byte> events(count * now);
+  for (std::size_t i = 0; i < count; ++i) {
+    std::copy_n(&queues.contents.bytes[i * before], std::min(before, now), &events[i * now]);
+    EventStamp stamp{};
+    std::memcpy(&stamp, &events[i * now], sizeof stamp);
+    if (!stamp.is_start() && !stamp.has(EventStamp::tombstone))
+      check_pending(Header{}.with_message(stamp.message));
+  }
+  std::vector<EventQueue> rows = queues.states.values<EventQueue>();
+  for (EventQueue& row : rows) row.events.address = row.events.address / before * now;
+  const Bytes bytes = std::as_bytes(std::span{rows});
+  return {Blob::of({bytes.begin(), bytes.end()}), Blob::of(std::move(events))};
 }
 
 void TypeMatch::check_pending(Header header) const {

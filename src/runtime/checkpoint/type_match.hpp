@@ -15,6 +15,8 @@ class TypeMatch {
 
   /// Converts stored states to this program's layout.
   StoredStates states(const StoredStates& stored) const;
+  /// Gives stored event queues the size of event that this program has, and checks their events.
+  StoredStates events(const StoredStates& queues) const;
   /// Converts a group's constants. The result is empty for the default ones.
   Blob constants(const Blob& stored) const;
   /// Converts a state that a `create` or `spawn` message carries. It must still fit in a message.

@@ -7,7 +7,7 @@
 namespace ringlet::detail {
 
 /// The signals that an image stores. Where a kind has two, the one without a state comes first.
-inline constexpr std::array<std::pair<Signal, MessageKind>, 12> stored_signals{{
+inline constexpr std::array<std::pair<Signal, MessageKind>, 13> stored_signals{{
     {Signal::start, MessageKind::start},
     {Signal::stop, MessageKind::stop},
     {Signal::monitor, MessageKind::monitor},
@@ -20,6 +20,7 @@ inline constexpr std::array<std::pair<Signal, MessageKind>, 12> stored_signals{{
     {Signal::subscribe, MessageKind::subscribe},
     {Signal::unsubscribe, MessageKind::unsubscribe},
     {Signal::await_quiet, MessageKind::await_quiet},
+    {Signal::event, MessageKind::event},
 }};
 
 inline std::optional<MessageKind> kind_of_signal(Signal signal) {

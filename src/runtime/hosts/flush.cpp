@@ -124,12 +124,12 @@ void await_lanes(Host& host, std::span<const Lanes::Mark> marks) {
   Flush{host, Gate::paused | Gate::closed}.await_heads(marks, &host.status().words_before_move);
 }
 
-void await_sends(Host& host) {
+void await_sends(Host& host, Lanes::OtherThreads others) {
   const Flush flush{host, paused_or_ending};
   if (flush.halted()) return;
   Lanes& lanes = host.lanes();
   const LaneSet* own = ThreadLanes::of_this_thread().find(lanes);
-  std::vector<Lanes::Mark> marks = lanes.unflushed(own);
+  std::vector<Lanes::Mark> marks = lanes.unflushed(own, others);
   if (marks.empty()) return;
   const ReportTotals totals = host.totals();
   if (!totals.busy && host.covers(totals, marks)) return lanes.set_flushed(marks);

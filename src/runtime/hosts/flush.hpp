@@ -35,7 +35,7 @@ void await_lanes(Host& host, std::span<const Lanes::Mark> marks);
 /// Like `flush`, but for all that the calling thread may have sent or seen sent: through its own
 /// lanes, through any Sender, or by a thread that has ended. It returns at once if there is
 /// nothing new, and as soon as the system is paused or shutting down.
-void await_sends(Host& host);
+void await_sends(Host& host, Lanes::OtherThreads others = Lanes::OtherThreads::left_out);
 /// Does that, and then waits until the host has heard of every loss so far. On a lone node it
 /// leaves that to the caller's Hold.
 void await_sends_and_reports(Host& host);

@@ -15,6 +15,7 @@ void for_each_field(Metrics& metrics, Visit visit) {
     return list;
   };
   visit(metrics.host_dead_letters);
+  for (TimelineMetrics& timeline : sized(metrics.timelines)) visit(timeline);
   for (NodeMetrics& node : sized(metrics.nodes)) {
     visit(node.backend, node.device, node.queued_slots, node.deepest_queue_slots,
           node.overflow_slots, node.memory_bytes, node.dead_letters, node.queue_wait,

@@ -84,6 +84,16 @@ void add_actor(Exposition& out, const std::string& node, const ActorMetrics& act
   out.add_times("actor_handler_seconds", "Sampled times of handlers.", labels, actor.handler_time);
 }
 
+void add_timeline(Exposition& out, const std::string& labels, const TimelineMetrics& timeline) {
+  out.add({"timeline_tick", "gauge", "The tick that the timeline has reached."}, labels,
+          timeline.now);
+  out.add({"timeline_events_total", "counter", "Events handled."}, labels, timeline.events);
+  out.add({"timeline_windows_total", "counter", "Windows that had events."}, labels,
+          timeline.windows);
+  out.add({"timeline_late_events_total", "counter", "Events behind their source's watermark."},
+          labels, timeline.late_events);
+}
+
 void add_node(Exposition& out, const std::string& labels, const NodeMetrics& node) {
   out.add({"node_info", "gauge", "What the node runs on."},
           fmt::format("{},backend=\"{}\",device={}", labels, to_string(node.backend),
@@ -124,6 +134,8 @@ std::string to_prometheus(const Metrics& metrics) {
   detail::Exposition out;
   for (std::size_t i = 0; i < metrics.nodes.size(); ++i)
     add_node(out, fmt::format("node=\"{}\"", i), metrics.nodes[i]);
+  for (std::size_t i = 0; i < metrics.timelines.size(); ++i)
+    add_timeline(out, fmt::format("timeline=\"{}\"", i), metrics.timelines[i]);
   out.add_dead("node=\"host\"", metrics.host_dead_letters);
   return out.text();
 }

@@ -42,9 +42,10 @@ void MovedGroups::copy(const Move& move, Moving& moving) const {
       visit(share.read(moving.group, monitors.values<Monitor>(), now), share.node());
     }
   };
-  moving.built = rebuild(parts_.node_set,
-                         {moving.group, type, for_each_share, std::identity{}, timers, {}, now},
-                         move.distribution, move.record->memory.addresses);
+  moving.built = rebuild(
+      parts_.node_set,
+      {moving.group, type, for_each_share, std::identity{}, timers, {}, now, std::identity{}},
+      move.distribution, move.record->memory.addresses);
 }
 
 void MovedGroups::prepare() {

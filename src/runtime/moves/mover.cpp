@@ -12,15 +12,22 @@ namespace ringlet::detail {
 Duration Mover::run(const std::vector<Move>& moves, const std::function<void()>& time_out) {
   // The flush needs this thread's lanes, and making them is too slow for the pause.
   parts_.hosts.own().lanes().of_this_thread();
+  const Timelines::Suspension suspension{timelines_};
+  std::vector<Header> on_timelines;
+  for (const Move& move : moves) {
+    if (move.record->timeline.bits != 0) on_timelines.push_back(move.record->memory.first());
+  }
   MovedGroups moved{parts_, groups_, moves};
   const AllSendersWait senders{parts_.hosts, moves};
   const Leases::Hold hold{parts_.leases};
   const Deadline start = Clock::now();
   groups_.check_open();
-  const bool can_be_live = senders.have_lanes_been_taken() && can_move_live(parts_, moves);
+  const bool can_be_live =
+      on_timelines.empty() && senders.have_lanes_been_taken() && can_move_live(parts_, moves);
   if (!can_be_live || !move_live(parts_, moved, time_out)) {
     groups_.check_open();
     move_stopped(parts_, moved);
+    do_or_fail(parts_.leases, [&] { timelines_.note_moved(on_timelines); });
   }
   return Clock::now() - start;
 }

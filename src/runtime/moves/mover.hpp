@@ -18,14 +18,15 @@
 
 #include "runtime/buffers.hpp"
 #include "runtime/moves/moved_groups.hpp"
+#include "runtime/timelines/timelines.hpp"
 
 namespace ringlet::detail {
 
 /// Any thread may call it. If a call throws, nothing has changed, unless a backend has failed.
 class Mover {
  public:
-  Mover(NodeParts parts, Groups& groups, const Buffers& buffers)
-      : parts_(parts), groups_(groups), buffers_(buffers) {}
+  Mover(NodeParts parts, Groups& groups, Timelines& timelines, const Buffers& buffers)
+      : parts_(parts), groups_(groups), timelines_(timelines), buffers_(buffers) {}
 
   /// Both return how long the moved actors were stopped.
   Duration move(GroupId range, const PlacementRule& rule);
@@ -40,6 +41,7 @@ class Mover {
 
   NodeParts parts_;
   Groups& groups_;
+  Timelines& timelines_;
   const Buffers& buffers_;
   std::future<void> last_;  ///< It is ready once the last move's thread has ended.
 };

@@ -5,7 +5,7 @@
 // (`after_handler`). Each step that a type's traits do not ask for compiles to nothing.
 #pragma once
 
-#include <ringlet/detail/dispatch/lifecycle.hpp>
+#include <ringlet/detail/dispatch/event_handling.hpp>
 #include <ringlet/team.hpp>
 
 namespace ringlet::detail {
@@ -331,12 +331,10 @@ class Handling {
 
   /// A number that tells the actor from the others of its pool or keyed group, wherever it lives.
   RINGLET_DETAIL_INLINE u64 identity() const {
-    if constexpr (Lifecycle<A>::keyed) {
-      return Lifecycle<A>::identity_of(worker_.node().groups.details_of(delivery_.header),
-                                       invocation_.site);
-    } else {
+    if (!Lifecycle<A>::keyed && !(traits_of<A>().timeline && delivery_.header.pooled()))
       return delivery_.header.index() - delivery_.group.first;
-    }
+    return Lifecycle<A>::identity_of(worker_.node().groups.details_of(delivery_.header),
+                                     invocation_.site);
   }
 
   Members thread_group_;
@@ -420,6 +418,9 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
     Stamp* stamps = in_node_memory(batch.node.groups.details_of(delivery.header).stamps);
     publish(stamps[batch.queue].round, batch.rounds + 1);
   }
+  if constexpr (traits.timeline && Entry == general_entry) {
+    if (is_signal(delivery.header, Signal::event)) return EventHandling<A>::file(worker, delivery);
+  }
   if constexpr (traits.lifecycle && !Members::parallel && Entry == general_entry) {
     if (delivery.header.signal()) {
       return worker.out_of_line(
@@ -448,6 +449,7 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
       return Invocation{Lifecycle<A>::at(worker.node().groups.details_of(delivery.header),
                                          invocation.next, true)};
     });
+    if (traits.timeline && invocation.site.index == no_actor) return status_ok;
   }
 }
 

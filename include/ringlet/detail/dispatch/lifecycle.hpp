@@ -48,14 +48,24 @@ template <class A>
 struct Lifecycle {
   using Key = KeyOf<A>;
   static constexpr bool keyed = !std::is_same_v<Key, NoKey>;
+  static constexpr bool on_timeline = traits_of<A>().timeline;
+
+  /// Whether a keyed group's slot only holds events, none of which has created its actor yet.
+  RINGLET_DETAIL_INLINE static bool awaits_event(const GroupDetails& group, u32 index) {
+    return keyed && on_timeline && group.lives[index].stage == LifeStage::unstarted;
+  }
 
   RINGLET_DETAIL_INLINE static Lookup at(const GroupDetails& group, u32 index, bool broadcast) {
+    while (on_timeline && broadcast && index != no_actor && awaits_event(group, index))
+      index = group.entries[index].next - 1;
     if (index == no_actor) return {};
     return {{group.lives[index].address, index},
             broadcast ? group.entries[index].next - 1 : no_actor};
   }
 
   RINGLET_DETAIL_INLINE static Key key_in(const Delivery& delivery) {
+    if (on_timeline && is_signal(delivery.header, Signal::event))
+      return read_as<Key>(delivery.message() + EventStamp::wire_parts);
     const bool after_head = delivery.header.packed() || delivery.header.signal();
     return read_as<Key>(delivery.message() + (after_head ? 2 : 0));
   }
@@ -91,6 +101,11 @@ struct Lifecycle {
         }
       }
       found.with_key = open;
+      // On a timeline, only an event creates an actor.
+      if (on_timeline && !is_signal(to, Signal::event)) {
+        found.may_create = false;
+        if (index != no_actor && awaits_event(group, index)) found.site.index = no_actor;
+      }
     } else {
       // A stale address may name a position that a growing pool has no memory for yet.
       const Presence life = !to.pooled() || group.free.covers(delivery.position)
@@ -125,23 +140,53 @@ struct Lifecycle {
         [delivery, found](Worker& callee) { return activate(callee, delivery, found); });
   }
 
+  /// Gives a key a slot and a state in that bucket. The result has no actor if there is no room.
+  RINGLET_DETAIL_INLINE static ActorLocation add_key(const Node& node, GroupDetails& group,
+                                                     std::byte* states, u32 bucket,
+                                                     const Key& key) {
+    u64 integer = 0;
+    if constexpr (std::is_integral_v<Key>) integer = key;
+    const ActorLocation site = at(group, join_bucket(node, group, bucket, integer) - 1, false).site;
+    if (site.index == no_actor) return site;
+    reinterpret_cast<Key*>(group.keys)[site.index] = key;
+    make_state(group, states, site, group.initial);
+    return site;
+  }
+
+  /// Prepares a new slot of a pool or a keyed group on a timeline, once it has its state.
+  RINGLET_DETAIL_INLINE static void begin_events(Worker& worker, ActorLocation site) {
+    worker.node().groups.details_of(site.self).event_queues[site.index] = {};
+    if (worker.batch().own_fault() == 0) return;
+    worker.batch().own_fault() = 0;
+    report_fault_of(worker.node(), site, {}, EventFault::Kind::memory, 0);
+  }
+
+  /// Drops the events of an actor that ends. A window frees its wakeup once that is due.
+  RINGLET_DETAIL_INLINE static void end_events(Worker& worker, ActorLocation site) {
+    const GroupDetails& group = worker.node().groups.details_of(site.self);
+    EventQueue& queue = group.event_queues[site.index];
+    const u32 shard = worker.batch().queue;
+    // Whoever stops a whole timeline means its events to go.
+    if (group.closed == 0) {
+      EventsOf<A>{queue}.filter(
+          [&](const EventStamp& event) { return report_dropped(worker, site, event), false; });
+    }
+    EventMemory{worker.node().heap, shard}.give(queue.events, sizeof(typename EventsOf<A>::Event));
+    if (queue.wakeup != 0) Wakeups{group.timeline->wakeups, shard}.assign(queue.wakeup - 1, {}, 0);
+    queue = {};
+  }
+
   /// Starts an actor for its first message. A keyed actor is created first.
   RINGLET_DETAIL_INLINE static Lookup activate(Worker& worker, const Delivery& delivery,
                                                Lookup found) {
     if constexpr (keyed) {
       GroupDetails& group = worker.node().groups.details_of(delivery.header);
       if (group.closed != 0) return found;
-      const Key key = key_in(delivery);
-      u64 integer = 0;
-      if constexpr (std::is_integral_v<Key>) integer = key;
-      const u32 index = join_bucket(worker.node(), group, delivery.position, integer) - 1;
-      if (index == no_actor) {
+      found = {add_key(worker.node(), group, delivery.states, delivery.position, key_in(delivery))};
+      if (found.site.index == no_actor) {
         worker.node().note(Cause::keys, delivery.header);
         return {.status = status_of(DeadLetterReason::out_of_memory)};
       }
-      reinterpret_cast<Key*>(group.keys)[index] = key;
-      found = at(group, index, false);
-      make_state(group, delivery.states, found.site, group.initial);
       found.with_key = true;
     }
     if (start(worker, delivery.states, found.site)) return found;
@@ -175,7 +220,9 @@ struct Lifecycle {
 
   /// A number that tells the actor from all others that its pool or keyed group has had.
   RINGLET_DETAIL_INLINE static u64 identity_of(const GroupDetails& group, ActorLocation site) {
-    if constexpr (!keyed) {
+    if constexpr (!keyed && on_timeline) {
+      return group.lives[site.index].parent.bits;
+    } else if constexpr (!keyed) {
       return number_in_pool(site.self) - number_in_pool(group.first);
     } else if constexpr (std::is_integral_v<Key>) {
       return reinterpret_cast<const Key*>(group.keys)[site.index];
@@ -200,16 +247,19 @@ struct Lifecycle {
       if (std::byte* kept = worker.node().groups.details_of(site.self).restart_states)
         free_containers(reinterpret_cast<A*>(kept)[site.index]);
     }
+    if constexpr (on_timeline) end_events(worker, site);
     end_life(worker, site, cause, failure);
   }
 
-  /// Runs the actor's `on_start` or `on_stop`, if it has one.
+  /// Runs the actor's `on_start` or `on_stop`, if it has one. In a window, it has a `turn`.
   RINGLET_DETAIL_OUT_OF_LINE static HandlerOutcome run_hook(Worker& worker, std::byte* states,
-                                                            ActorLocation site, bool starting) {
+                                                            ActorLocation site, bool starting,
+                                                            EventTurn* turn = nullptr) {
     HandlerOutcome ending;
     [[maybe_unused]] A& actor = state_at<A>(states, site.index);
-    Context<A> context = Access::make<Context<A>>(
-        worker, site, worker.node().groups.entry_of(site.self).extent(), ending);
+    Context<A> context =
+        Access::make<Context<A>>(worker, site, worker.node().groups.entry_of(site.self).extent(),
+                                 ending, on_timeline ? turn : nullptr);
     if (starting && !std::is_trivially_copyable_v<A> && worker.batch().own_fault() != 0) {
       // The heap had no room for the state's containers, and `leave` makes that a failure.
     } else if (starting) {
@@ -225,7 +275,7 @@ struct Lifecycle {
     }
     Access::leave(context, SingleThread{});
     worker.flush();
-    if (ending.failed) note_failure(worker, site, ending.failure);
+    if (ending.failed && turn == nullptr) note_failure(worker, site, ending.failure);
     return ending;
   }
 
@@ -237,10 +287,11 @@ struct Lifecycle {
   }
 
   /// Starts an actor, and returns whether it is still alive. An actor that fails in `on_start` is
-  /// not restarted, since that could repeat for ever.
+  /// not restarted, since that could repeat for ever. On a timeline, an event runs that hook.
   RINGLET_DETAIL_OUT_OF_LINE static bool start(Worker& worker, std::byte* states,
                                                ActorLocation site) {
     life_of(worker.node().groups, site).stage = LifeStage::running;
+    if constexpr (on_timeline) return true;
     const HandlerOutcome ending = run_hook(worker, states, site, true);
     if (ending.failed) {
       end_in_failure(worker, states, site, ending.failure, true);
@@ -274,7 +325,8 @@ struct Lifecycle {
     if (!ending.failed) return end(worker, states, site, EndCause::stopped);
     note_failure(worker, site, ending.failure);
     const GroupDetails& group = worker.node().groups.details_of(site.self);
-    const OnFailure action = group.supervision.on_failure;
+    if (on_timeline && ending.stop) return end(worker, states, site, EndCause::stopped);
+    const OnFailure action = on_timeline ? OnFailure::resume : group.supervision.on_failure;
     if (action == OnFailure::resume && !ending.stop) return;
     const bool restart = action == OnFailure::restart && !ending.stop;
     if (!restart || !try_count_restart(group.supervision, group.lives[site.index])) {
@@ -304,6 +356,7 @@ struct Lifecycle {
     make_state(group, delivery.states, site, state);
     if (group.restart_states != nullptr)
       copy_state(state_at<A>(group.restart_states, site.index), state);
+    if constexpr (on_timeline) begin_events(worker, site);
     start(worker, delivery.states, site);
   }
 
@@ -357,7 +410,8 @@ struct Lifecycle {
     const Signal signal = signal_of(delivery.header);
     if (signal >= Signal::create) {
       // A signal for an earlier pool with these ids has a lower number.
-      if (keyed || signal > Signal::spawn_default || !delivery.header.pooled() ||
+      if (keyed || signal > (on_timeline ? Signal::create_default : Signal::spawn_default) ||
+          !delivery.header.pooled() ||
           number_in_pool(delivery.header) < number_in_pool(group.first)) {
         return status_of(DeadLetterReason::no_receiver);
       }

@@ -28,6 +28,8 @@ RINGLET_DETAIL_INLINE void reject_signal(Worker& worker, Header header, const u3
 RINGLET_DETAIL_OUT_OF_LINE void reject(Worker& worker, Header header, const u32* body,
                                        DeadLetterReason reason, const Failure* detail = nullptr) {
   const u32* message = message_of(header, body);
+  if (is_signal(header, Signal::event) && !stamp_in(message).is_start())
+    header = header.receiver().with_form(Form::tell).with_message(stamp_in(message).message);
   if (const Cause cause = cause_of_null(header); cause != Cause::none && !header.signal()) {
     worker.node().note(cause, group_of_null(header).with_message(header.message()));
     if (is_limit(cause)) reason = DeadLetterReason::out_of_memory;
@@ -61,6 +63,13 @@ RINGLET_DETAIL_OUT_OF_LINE void reject(Worker& worker, Header header, const u32*
   if (counts && header.is_question()) fail_question(worker, status_of(reason), {});
   answer_bytes(worker, header.form() == Form::ask ? token_of(body) : 0, status_of(reason),
                reinterpret_cast<const std::byte*>(detail), detail != nullptr ? sizeof *detail : 0);
+}
+
+/// Counts a pending event whose actor has ended. Its own events just end with it, as timers do.
+RINGLET_DETAIL_OUT_OF_LINE void report_dropped(Worker& worker, ActorLocation site,
+                                               const EventStamp& event) {
+  if (event.is_start() || (event.has(EventStamp::own) && !event.has(EventStamp::by_key))) return;
+  report_dead_letter(worker, site.self.with_message(event.message), DeadLetterReason::no_receiver);
 }
 
 RINGLET_DETAIL_INLINE Failure failure_of(const Deserializer& from) {

@@ -1,5 +1,6 @@
 // Dispatch for the engine's own actors: topics, phases and system actors. A node's system actors
-// pass on the host's answers, and work on reductions (reduction.hpp).
+// pass on the host's answers, work on reductions (reduction.hpp), and take the signals of
+// timelines (windows.hpp).
 //
 // They are in every kernel, but only inside `finish_delivery`, which keeps them off the hot path.
 #pragma once
@@ -7,6 +8,7 @@
 #include <ringlet/detail/dispatch/number_reducer.hpp>
 #include <ringlet/detail/dispatch/phase_actor.hpp>
 #include <ringlet/detail/dispatch/topic_actor.hpp>
+#include <ringlet/detail/dispatch/windows.hpp>
 
 namespace ringlet::detail {
 
@@ -42,8 +44,15 @@ RINGLET_DETAIL_INLINE u32 run_builtin(Worker& worker, u32 type, const Delivery& 
   if (type == topic_type) return run_topic(worker, delivery);
   if (!delivery.header.signal()) return status_of(DeadLetterReason::no_receiver);
   if (type == phase_type) return run_phase(worker, delivery);
-  signal_of(delivery.header) == Signal::contribute ? take_contribution(worker, delivery.message())
-                                                   : pass_answer(worker, delivery);
+  if (type != system_actor_type) return status_of(DeadLetterReason::no_receiver);
+  const Signal signal = signal_of(delivery.header);
+  if (signal == Signal::contribute) {
+    take_contribution(worker, delivery.message());
+  } else if (signal == Signal::answer) {
+    pass_answer(worker, delivery);
+  } else {
+    take_timeline_signal(worker.node(), worker.batch().queue, signal, delivery.message());
+  }
   return status_ok;
 }
 

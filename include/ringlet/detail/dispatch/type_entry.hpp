@@ -25,7 +25,9 @@ constexpr bool reads_only_short_messages() {
   constexpr Needs needs = needs_of<A>();
   // This covers a token, the padding after a key, and the parent before a new actor's state.
   constexpr u32 most = max_copied_bytes - token_bytes - max_message_alignment;
-  return !needs.bodies && needs.largest_message <= most && (!needs.lifecycle || sizeof(A) <= most);
+  constexpr u32 stamp = traits_of<A>().timeline ? sizeof(EventStamp) : 0;
+  return !needs.bodies && needs.largest_message + stamp <= most &&
+         (!needs.lifecycle || sizeof(A) <= most);
 }
 
 template <class A, class M>
@@ -68,6 +70,13 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
     if (is_fold(header)) return Handled::with(fold_as(DeclarationOf<A>{}, batch.node, to), at);
   }
   Worker worker{batch, at};
+  if constexpr (traits_of<A>().timeline && Entry == general_entry) {
+    if (is_signal(header, Signal::run_events)) {
+      const u32 events = EventHandling<A>::run(worker, {to, group, header, nullptr}, *tally);
+      worker.flush();
+      return {{0, 0, 0, 0}, status_ok, events, at, 0};
+    }
+  }
   const u32* body =
       reads_only_short_messages<A>() ? body_at(batch.parts, at.slot) : batch.body(at.slot, header);
   if constexpr (Entry != general_entry) {

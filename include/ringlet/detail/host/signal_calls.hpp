@@ -14,6 +14,13 @@ namespace ringlet::detail {
 /// containers are empty.
 std::vector<std::byte> bytes_for_spawn(const ActorType& type, Bytes states);
 
+template <class Actor>
+struct OnlyAnEventsHandlerCanSpawnAnActorOnATimeline;
+
+template <class A>
+inline constexpr bool host_may_spawn =
+    sizeof(Unless<!traits_of<A>().timeline, OnlyAnEventsHandlerCanSpawnAnActorOnATimeline<A>>) != 0;
+
 /// The signal calls that System and Sender share. Each takes the same lane as a tell, and so comes
 /// after what its caller has sent before. As in Sending, each public member's comment must stand
 /// without this one.
@@ -40,6 +47,7 @@ class Signalling : public Sending<Self> {
   /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool) {
+    static_assert(host_may_spawn<A>);
     return ask_engine<Ref<A>>(spawn_position(this->lanes(), Access::id(pool)),
                               Signal::spawn_default, Header{});
   }
@@ -61,6 +69,7 @@ class Signalling : public Sending<Self> {
   /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   [[nodiscard]] Future<Ref<A>> spawn(Pool<A> pool, const std::type_identity_t<A>& initial) {
+    static_assert(host_may_spawn<A>);
     return ask_engine<Ref<A>>(spawn_position(this->lanes(), Access::id(pool)), Signal::spawn,
                               birth_of(initial));
   }
@@ -84,6 +93,7 @@ class Signalling : public Sending<Self> {
   /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   std::vector<Ref<A>> spawn_many(Pool<A> pool, std::size_t count) {
+    static_assert(host_may_spawn<A>);
     const Header no_parent{};
     return await_spawns<A>(
         {Access::id(pool), Signal::spawn_default, bytes_of(no_parent), sizeof no_parent, 0, count});
@@ -98,6 +108,7 @@ class Signalling : public Sending<Self> {
   /// @threads Any thread may call it on a `System`. A `Sender` is for one thread at a time.
   template <class A>
   std::vector<Ref<A>> spawn_many(Pool<A> pool, std::type_identity_t<std::span<const A>> states) {
+    static_assert(host_may_spawn<A>);
     if constexpr (std::is_empty_v<A>) {
       return spawn_many(pool, states.size());
     } else {

@@ -72,6 +72,18 @@ struct AskedQuestion {
   u32 lost;  ///< Whether there was no room for one.
 };
 
+/// The ticks whose events a round is running; see windows.hpp.
+struct OpenWindow {
+  u64 start;
+  u64 end;
+};
+
+/// What an actor's turn in a window leaves for its shard. The fields are as in WindowTally.
+struct TickBounds {
+  u64 inverted_sent;
+  u64 past_last;
+};
+
 template <u32 Capacity>
 struct BatchOf {
   static constexpr u32 capacity = Capacity;
@@ -91,25 +103,33 @@ struct BatchOf {
   u64 deadline;       ///< On a GPU, no chain goes on once the SM's clock has passed this.
   u64 rounds;         ///< How many rounds the consumer has finished; see waves.hpp.
   WholeBroadcast whole_broadcasts[max_whole_broadcasts];
-  AskedQuestion question;
+  union {
+    AskedQuestion question;
+    OpenWindow window;
+  };
   Scratch scratch;
   Node node;  ///< A copy, which is quicker for a handler to reach.
 
   /// For each thread, the Cause with which a container has failed its handler; see storage.hpp.
   alignas(16) u8 faults[Capacity / batch_rows];
   CombinableSend combinable[Capacity * 3 / 32];
-  alignas(16) u32 flags[capacity];        ///< The low half of each slot's control word.
+  union alignas(16) {
+    u32 flags[capacity];                       ///< The low half of each slot's control word.
+    TickBounds bounds[Capacity / batch_rows];  ///< In a window, one for each thread.
+  };
   alignas(16) u16 next[capacity];         ///< For each message, the slot of its actor's next one.
   alignas(16) u32 sent[outbox_capacity];  ///< The outbox's flags, or zero where nothing is sent.
   alignas(16) u32 parts[3 * outbox_capacity];
 
-  RINGLET_DETAIL_INLINE u8& own_fault() {
+  RINGLET_DETAIL_INLINE static u32 own_thread() {
 #ifdef __CUDACC_RTC__
-    return faults[threadIdx.x];
+    return threadIdx.x;
 #else
-    return faults[0];
+    return 0;
 #endif
   }
+  RINGLET_DETAIL_INLINE u8& own_fault() { return faults[own_thread()]; }
+  RINGLET_DETAIL_INLINE TickBounds& own_bounds() { return bounds[own_thread()]; }
 
   // The messages.
 

@@ -1,13 +1,15 @@
-// What a node keeps for a group besides its states, if its type has a lifecycle, phases or
-// constants, and the signals that the engine sends to actors.
+// What a node keeps for a group besides its states, if its type has a lifecycle, phases,
+// constants or a timeline, and the signals that the engine sends to actors.
 //
 // An actor's Life and a bucket's chain belong to the shard that owns their position, as a state
 // does, and so need no lock. What workers share (the free list, the expiry deadlines and a few
 // counters) they change only with atomics.
 #pragma once
 
+#include <ringlet/detail/node/event_queue.hpp>
 #include <ringlet/detail/node/monitors.hpp>
 #include <ringlet/detail/node/occupancy.hpp>
+#include <ringlet/detail/node/timeline_state.hpp>
 #include <ringlet/detail/node/timers.hpp>
 #include <ringlet/detail/node/waves.hpp>
 #include <ringlet/detail/wire/free_list.hpp>
@@ -33,7 +35,7 @@ struct alignas(64) Life : Presence {
   u32 recent_restarts;  ///< The restarts since `window_start`.
   u32 monitors_until_probe;
   u64 window_start;
-  Header parent;
+  Header parent;     ///< In a pool on a timeline, its bits are the actor's identity instead.
   u64 last_message;  ///< When it last handled a message. Set only if it can expire.
   SpawnOrder birth;  ///< Set only in a pool.
 };
@@ -63,6 +65,11 @@ struct GroupDetails {
   const std::byte* constants;
   const GeneratorPlace* generators;  ///< The `Random` fields of a state.
   u32 generator_count;
+
+  // For a type with a timeline.
+  u16 origin;                ///< See EventStamp.
+  EventQueue* event_queues;  ///< One for each slot.
+  TimelineState* timeline;   ///< Null until the group is on one.
 
   // For pools and keyed groups.
   Header first;
@@ -153,6 +160,12 @@ enum class Signal : u32 {
   answer,       ///< Carries a HostAnswer, for a system actor to pass on.
   columns,      ///< Carries a ColumnSignal, which never leaves its lane.
   await_lane,   ///< Holds up its lane until another has been read; see lane_signals.hpp.
+  event,        ///< Carries a WireEvent.
+  run_events,   ///< A shard gives it to an actor that is due. It never enters a queue.
+  // These three go to system actors; see windows.hpp.
+  window,
+  arrival,
+  watermark,
   // The link receiver handles these two itself, so they never reach a shard.
   wave_front,
   wave_share,
@@ -165,5 +178,8 @@ constexpr Header signal_to(Header address, Signal signal, Form form = Form::tell
 }
 
 constexpr Signal signal_of(Header header) { return static_cast<Signal>(header.message()); }
+constexpr bool is_signal(Header header, Signal signal) {
+  return header.selector() == (static_cast<u32>(signal) << 8 | signal_bit);
+}
 
 }  // namespace ringlet::detail

@@ -53,7 +53,8 @@ struct NodeCounters {
   /// Read as signed: about how many published messages are queued for parts of topics below their
   /// roots. A lease that leaves the queues empty resets it.
   u32 unfinished_publications;
-  u64 lease_lock;  ///< Names the lease that is running on the node, or is zero.
+  u32 link_losses;  ///< How many events and packed messages for the host its links have dropped.
+  u64 lease_lock;   ///< Names the lease that is running on the node, or is zero.
 };
 
 /// What a block polls besides its queues or lanes.

@@ -203,15 +203,18 @@ struct ShardInput {
     advance(source, passing.place());
   }
 
+  /// Every message of that queue that had an earlier ticket has been handled or is staged.
+  RINGLET_DETAIL_INLINE u32 handled(Source source) const {
+    return put_back[source].words != 0 ? put_back[source].handled : places[source].head;
+  }
+
   /// Tells the phases how far the shard has got. Call it only once all that the consumed messages
   /// caused has been sent.
   RINGLET_DETAIL_INLINE void publish_progress(const Queues& queues, const Batch& batch) {
     progress.rounds = batch.rounds;
     // A head has already passed the staged message.
-    for (u32 source = actor_queue; source <= host_queue && staged.header.bits == 0; ++source) {
-      progress.tickets[source] =
-          put_back[source].words != 0 ? put_back[source].handled : places[source].head;
-    }
+    for (u32 source = actor_queue; source <= host_queue && staged.header.bits == 0; ++source)
+      progress.tickets[source] = handled(Source{source});
     progress.publish_to(queues.consumers[shard].progress, queues.has_stamps != 0);
   }
 

@@ -130,8 +130,9 @@ struct DispatchFlags {
     constexpr Traits traits = traits_of<A>();
     constexpr bool starts = detail::has_start_hook<A>;
     return {u64{sizeof(typename ScratchOf<A>::Type)} << 32 | static_cast<u64>(traits.team) << 16 |
-            static_cast<u64>(traits.key) << 8 | u64{traits.constants} << 4 | u64{starts} << 3 |
-            u64{traits.phases} << 2 | u64{traits.timers} << 1 | u64{traits.lifecycle}};
+            static_cast<u64>(traits.key) << 8 | u64{traits.timeline} << 5 |
+            u64{traits.constants} << 4 | u64{starts} << 3 | u64{traits.phases} << 2 |
+            u64{traits.timers} << 1 | u64{traits.lifecycle}};
   }
 
   /// The size comes from Layout, because a packed message's struct may differ in size between the
@@ -157,7 +158,8 @@ struct DispatchFlags {
             (bits & 4) != 0,
             static_cast<KeyKind>(bits >> 8 & 0xFF),
             static_cast<TeamSize>(bits >> 16 & 0xFF),
-            (bits & 16) != 0};
+            (bits & 16) != 0,
+            (bits & 32) != 0};
   }
 };
 

@@ -63,6 +63,10 @@ struct ActorNeedsPhasesInItsTraits;
 template <class Actor>
 struct ActorNeedsConstantsInItsTraits;
 template <class Actor>
+struct ActorNeedsTimelineInItsTraits;
+template <class Actor>
+struct ActorOnATimelineCannotHaveTimersOrATeam;
+template <class Actor>
 struct ConstantsMustHaveAFixedSizeAndADefaultValue;
 template <class Actor, class Message>
 struct HandlerThatTakesATeamMustBeConst;
@@ -285,6 +289,9 @@ using ActorProblem = typename FirstOf<
            ConstantsMustHaveAFixedSizeAndADefaultValue<A>>,
     Unless<sizeof(A) <= max_state_bytes, ActorIsLargerThan1GiB<A>>,
     Unless<!has_traits_as_a_field<A>, ActorsTraitsMustBeStaticConstexpr<A>>,
+    Unless<!traits_of<A>().timeline ||
+               (!traits_of<A>().timers && traits_of<A>().team == TeamSize::none),
+           ActorOnATimelineCannotHaveTimersOrATeam<A>>,
     Unless<has_callable_hooks<A>(), HookMustBePublicAndTakeNothingOrTheContext<A>>,
     Unless<alignof(A) <= 256, ActorIsAlignedToMoreThan256Bytes<A>>,
     Unless<sizeof...(Messages) <= max_message_types, ActorListsMoreThan256Messages<A>>,
@@ -323,6 +330,9 @@ inline constexpr bool has_phases =
 template <class A>
 inline constexpr bool has_constants =
     sizeof(Unless<traits_of<A>().constants, ActorNeedsConstantsInItsTraits<A>>) != 0;
+template <class A>
+inline constexpr bool has_timeline =
+    sizeof(Unless<traits_of<A>().timeline, ActorNeedsTimelineInItsTraits<A>>) != 0;
 
 }  // namespace detail
 }  // namespace ringlet

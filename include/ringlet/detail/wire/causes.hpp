@@ -38,10 +38,13 @@ enum class Cause : u32 {
   container_memory,
   bad_element,  ///< A handler used an element that its container did not have.
   full_spawn,   ///< A state given to `spawn` had elements in a container.
+  no_event,     ///< The handler of an ordinary message did what only an event's may do.
+  late,         ///< A source's event was before its watermark.
   // The rest are ordinary dead letters, which do not count as losses.
   no_receiver,
   inbox_full,
   cancelled,
+  late_dropped,  ///< Like `late`, from a source that expects such events.
   malformed,
 };
 inline constexpr u32 cause_count = static_cast<u32>(Cause::malformed) + 1;
@@ -56,6 +59,7 @@ constexpr bool is_loss(Cause cause) { return cause != Cause::none && cause < Cau
 constexpr const char* failure_text(Cause cause) {
   return cause == Cause::container_memory ? "a container could not grow: the heap is full"
          : cause == Cause::bad_element    ? "it used an element that a container does not have"
+         : cause == Cause::no_event       ? "only an event's handler may schedule, cancel or spawn"
          : cause == Cause::full_spawn
              ? "it gave spawn a state whose containers are not empty"
              : "it viewed a buffer that was released or is on another rank";

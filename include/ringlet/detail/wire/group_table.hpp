@@ -60,7 +60,7 @@ struct alignas(8) Spread {
 };
 
 /// Types from here on are the engine's own actors.
-enum BuiltinType : u32 { system_actor_type = 0x10000, phase_type, topic_type };
+enum BuiltinType : u32 { system_actor_type = 0x10000, phase_type, topic_type, timeline_type };
 
 /// The indices of a group's actors.
 struct GroupExtent {

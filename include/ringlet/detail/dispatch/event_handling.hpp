@@ -1,0 +1,331 @@
+// The code of an actor type on a timeline: filing an event that has arrived, and running an actor's
+// events of a window. Both backends run this.
+//
+// Filing calls none of the user's code, so it does not matter when an event arrives. An event for
+// a key that has no actor takes a slot at once. That slot stays `unstarted`, and is hidden from
+// ordinary messages, until the event's tick has come.
+#pragma once
+
+#include <ringlet/detail/dispatch/lifecycle.hpp>
+
+namespace ringlet::detail {
+
+/// An actor runs at most this many events at a time, so that its shard's other work goes on.
+inline constexpr u32 events_per_turn = 64;
+
+template <class A>
+class EventHandling {
+  using Lives = Lifecycle<A>;
+  using Key = KeyOf<A>;
+  using Events = EventsOf<A>;
+  using Event = typename Events::Event;
+  using Fault = EventFault::Kind;
+
+ public:
+  /// Puts an event into its receiver's queue. Returns `status_ok`, or the reason to reject it.
+  RINGLET_DETAIL_INLINE static u32 file(Worker& worker, const Delivery& delivery) {
+    const Node& node = worker.node();
+    const GroupDetails& group = node.groups.details_of(delivery.header);
+    Event event{stamp_in(delivery.message()), {}};
+    const u32* message = delivery.message() + EventStamp::wire_parts;
+    ActorLocation site{delivery.header.receiver(), delivery.position};
+    if constexpr (traits_of<A>().lifecycle) {
+      // An actor of a Group that has a wakeup has not ended.
+      if (delivery.header.pooled() || queue_of(group, site).wakeup == 0) {
+        const Lookup found = Lives::find(group, delivery);
+        site = found.site;
+        if (Lives::keyed && found.with_key) {
+          event.stamp.flags = EventStamp::by_key | (found.may_create ? EventStamp::creates : 0);
+          message += wire_size<Key>() / 4;
+        }
+        if constexpr (Lives::keyed) {
+          if (site.index == no_actor && found.with_key && group.closed == 0) {
+            site = worker.out_of_line([delivery, tick = event.stamp.tick](Worker& callee) {
+              return await_key(callee, delivery, delivery.position, Lives::key_in(delivery), tick);
+            });
+            if (site.index == no_actor) return status_ok;
+          }
+        }
+        if (site.index == no_actor) return status_of(DeadLetterReason::no_receiver);
+      }
+    }
+    if (!event.stamp.is_start()) copy_message(DeclarationOf<A>{}, event, message);
+
+    EventQueue queue = queue_of(group, site);
+    const u32 shard = worker.batch().queue;
+    const Wakeups wakeups{group.timeline->wakeups, shard};
+    event.stamp.serial = queue.arrivals++;
+    if (queue.wakeup == 0) queue.wakeup = Wakeups::take(wakeups, site.self, site.index);
+    if (queue.wakeup != 0 && Events{queue}.append({node.heap, shard}, event)) [[likely]] {
+      wakeups.lower(queue.wakeup - 1, event.stamp.tick);
+    } else {
+      report_fault_of(node, site, {}, Fault::memory, event.stamp.tick);
+    }
+    queue_of(group, site) = queue;
+    return status_ok;
+  }
+
+  /// Runs the events of the batch's window for the actor of a wakeup, or as many as one turn
+  /// allows. `tally` counts the type's messages. Returns the number of events.
+  RINGLET_DETAIL_INLINE static u32 run(Worker& worker, const Delivery& delivery, u32& tally) {
+    Batch& batch = worker.batch();
+    const GroupDetails& group = worker.node().groups.details_of(delivery.header);
+    const ActorLocation site{delivery.header.receiver(), delivery.position};
+    prefetch_state<A>(delivery.states, site.index);
+    EventTurn turn{group.timeline,
+                   queue_of(group, site),
+                   0,
+                   site.self.pooled() ? Lives::identity_of(group, site)
+                                      : site.self.index() - delivery.group.first,
+                   group.origin,
+                   0};
+    const Events events{turn.queue};
+    events.prefetch();
+    bool is_unstarted = Lives::keyed && group.lives[site.index].stage == LifeStage::unstarted;
+    bool stops = false;
+    u32 count = 0;
+    u64 past_last = 0;
+    u64 next = events.order();
+    RINGLET_DETAIL_ROLLED
+    for (u32 steps = 0; next < batch.window.end && !stops && !turn.has_failed;
+         next = events.order()) {
+      if (steps++ == events_per_turn || (on_gpu && count != 0 && batch.is_late())) break;
+      if (Lives::keyed && is_unstarted && events[0].stamp.has(EventStamp::creates)) {
+        is_unstarted = false;
+        group.lives[site.index].stage = LifeStage::running;
+        turn.tick = next;
+        past_last = next + 1;
+        stops = run_hook<true>(worker, delivery.states, site, turn);
+        // The hook may have scheduled an earlier event. If it has stopped the actor, this one must
+        // not create another.
+        if (stops) drop_creator(worker, site, turn);
+        continue;
+      }
+      const Event event = events.pop();
+      if (event.stamp.has(EventStamp::tombstone)) {
+        drop_cancelled(events, event.stamp);
+        continue;
+      }
+      turn.tick = next;
+      turn.message = event.stamp.message;
+      if (next < batch.window.start) [[unlikely]] {
+        EventSends<A>{worker, site, turn}.fail(Fault::overtaken, {}, batch.window.start);
+      } else if (Lives::keyed && is_unstarted) {
+        drop(worker, site, event.stamp);
+        if (event.stamp.has(EventStamp::own)) restart_serials(turn);
+      } else if (traits_of<A>().lifecycle && event.stamp.is_start()) {
+        stops = run_hook<true>(worker, delivery.states, site, turn);
+        past_last = next + 1;
+      } else {
+        stops = handle(DeclarationOf<A>{}, worker, delivery, turn, event);
+        past_last = next + 1;
+        ++count;
+      }
+    }
+    if constexpr (traits_of<A>().lifecycle) {
+      if (stops || (is_unstarted && events.size() == 0)) [[unlikely]] {
+        if (stops) run_hook<false>(worker, delivery.states, site, turn);
+        worker.out_of_line([states = delivery.states, site, turn](Worker& callee) {
+          end(callee, states, site, turn);
+        });
+      } else {
+        rest(worker, group, site, turn, next);
+      }
+    } else {
+      rest(worker, group, site, turn, next);
+    }
+    batch.own_bounds() = {~turn.earliest_sent, past_last};
+    fetch_add_in_block(tally, count);
+    return count;
+  }
+
+ private:
+  RINGLET_DETAIL_INLINE static EventQueue& queue_of(const GroupDetails& group, ActorLocation site) {
+    return in_node_memory(group.event_queues)[site.index];
+  }
+
+  template <class... Messages>
+  RINGLET_DETAIL_INLINE static void copy_message(Declared<A, Messages...> /*declared*/,
+                                                 Event& event, const u32* from) {
+    u32 number = 0;
+    u32 bytes = 0;
+    ((bytes = event.stamp.message == number++ ? wire_size<Messages>() : bytes), ...);
+    if constexpr (sizeof event.message <= 128) {
+      RINGLET_DETAIL_UNROLL
+      for (u32 i = 0; i < sizeof event.message / 4; ++i)
+        event.message[i] = 4 * i < bytes ? from[i] : 0;
+    } else {
+      for (u32 i = 0; 4 * i < bytes; ++i) event.message[i] = from[i];
+    }
+  }
+
+  /// Calls the event's handler, and returns whether that has stopped the actor.
+  template <class... Messages>
+  RINGLET_DETAIL_INLINE static bool handle(Declared<A, Messages...> /*declared*/, Worker& worker,
+                                           const Delivery& delivery, EventTurn& turn,
+                                           const Event& event) {
+    const ActorLocation site{delivery.header.receiver(), delivery.position};
+    HandlerOutcome ending;
+    Context<A> context = Access::make<Context<A>>(worker, site, delivery.group, ending, &turn);
+    [[maybe_unused]] A& actor = state_at<A>(delivery.states, site.index);
+    [[maybe_unused]] u32 number = 0;
+    static_cast<void>((
+        (event.stamp.message == number++ && (call<Messages>(actor, context, event), true)) || ...));
+    Access::leave(context, SingleThread{});
+    if (ending.failed) [[unlikely]]
+      fail(worker, site, turn, ending.failure);
+    return ending.stop;
+  }
+
+  /// Nobody gets a value that the handler returns, or the answer to its promise.
+  template <class M>
+  RINGLET_DETAIL_INLINE static void call(A& actor, Context<A>& context, const Event& event) {
+    if constexpr (can_be_event<M>) {
+      using Handler = HandlerOf<A, M>;
+      const M message = copy_of<M>(event.message);
+      const auto run = [&](auto... promise) {
+        if constexpr (Handler::takes_context) {
+          static_cast<void>(actor.on(context, message, promise...));
+        } else {
+          static_cast<void>(actor.on(message, promise...));
+        }
+      };
+      if constexpr (Handler::takes_promise) {
+        run(Promise<typename Handler::Reply>{});
+      } else {
+        run();
+      }
+    }
+  }
+
+  RINGLET_DETAIL_INLINE static void fail(Worker& worker, ActorLocation site, EventTurn& turn,
+                                         Failure failure) {
+    worker.node().count_for(site.self, &TypeMeters::failures);
+    EventSends<A>{worker, site, turn}.fail(Fault::failed, {}, 0, &failure);
+  }
+
+  /// Runs `on_start` or `on_stop` at the turn's tick, and returns whether it has stopped the actor.
+  template <bool Starting>
+  RINGLET_DETAIL_INLINE static bool run_hook(Worker& worker, std::byte* states, ActorLocation site,
+                                             EventTurn& turn) {
+    if constexpr (Starting ? has_start_hook<A> : has_stop_hook<A>) {
+      struct Outcome {
+        EventTurn turn;
+        bool stops;
+      };
+      const Outcome outcome = worker.out_of_line([states, site, turn](Worker& callee) {
+        EventTurn own = turn;
+        own.in_hook = true;
+        const HandlerOutcome ending = Lives::run_hook(callee, states, site, Starting, &own);
+        if (ending.failed) fail(callee, site, own, ending.failure);
+        own.in_hook = false;
+        return Outcome{own, ending.stop};
+      });
+      turn = outcome.turn;
+      return outcome.stops;
+    } else {
+      return false;
+    }
+  }
+
+  /// Removes what a tombstone that has just left the queue cancels. That may be other tombstones.
+  RINGLET_DETAIL_INLINE static void drop_cancelled(const Events& events, EventStamp tombstone) {
+    RINGLET_DETAIL_ROLLED
+    while (events.size() != 0 && events[0].stamp.has_place_of(tombstone)) events.pop();
+  }
+
+  /// Makes a dead letter of an event that no actor is left to handle.
+  RINGLET_DETAIL_INLINE static void drop(Worker& worker, ActorLocation site, EventStamp stamp) {
+    worker.out_of_line([site, stamp](Worker& callee) { report_dropped(callee, site, stamp); });
+  }
+
+  /// Drops the first event that would create the actor.
+  RINGLET_DETAIL_INLINE static void drop_creator(Worker& worker, ActorLocation site,
+                                                 EventTurn& turn) {
+    turn.queue = worker.out_of_line([site, own = turn.queue](Worker& callee) {
+      EventQueue queue = own;
+      bool is_first = true;
+      Events{queue}.filter([&](const EventStamp& stamp) {
+        if (!is_first || !stamp.has(EventStamp::creates)) return true;
+        report_dropped(callee, site, stamp);
+        return is_first = false;
+      });
+      return queue;
+    });
+  }
+
+  /// Lets the key's next actor count its own events from zero, unless that would repeat a serial.
+  /// Whether other senders' later events have arrived yet must not matter.
+  RINGLET_DETAIL_INLINE static void restart_serials(EventTurn& turn) {
+    const Events events{turn.queue};
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = 0; i < events.size(); ++i) {
+      const EventStamp& stamp = events[i].stamp;
+      if (stamp.has(EventStamp::own) || (stamp.has(EventStamp::creates) && stamp.tick == turn.tick))
+        return;
+    }
+    turn.queue.own = 0;
+  }
+
+  /// Ends the turn of an actor that lives on, and whose next event is at that tick.
+  RINGLET_DETAIL_INLINE static void rest(Worker& worker, const GroupDetails& group,
+                                         ActorLocation site, EventTurn& turn, u64 next) {
+    const Wakeups wakeups{turn.timeline->wakeups, worker.batch().queue};
+    if (traits_of<A>().lifecycle && site.self.pooled() && next == never_tick) {
+      wakeups.give(turn.queue.wakeup - 1);
+      turn.queue.wakeup = 0;
+    } else {
+      wakeups.set(turn.queue.wakeup - 1, turn.has_failed ? never_tick : next);
+    }
+    queue_of(group, site) = turn.queue;
+  }
+
+  /// Ends an actor whose `on_stop` has run. The events for its key go on to the key's next actor.
+  RINGLET_DETAIL_INLINE static void end(Worker& worker, std::byte* states, ActorLocation site,
+                                        EventTurn turn) {
+    const Node& node = worker.node();
+    const GroupDetails& group = node.groups.details_of(site.self);
+    const Wakeups wakeups{turn.timeline->wakeups, worker.batch().queue};
+    const Events events{turn.queue};
+    events.filter([&](const EventStamp& stamp) {
+      return stamp.has(EventStamp::by_key) || (report_dropped(worker, site, stamp), false);
+    });
+    restart_serials(turn);
+    [[maybe_unused]] Key key{};
+    if constexpr (Lives::keyed) key = reinterpret_cast<const Key*>(group.keys)[site.index];
+    queue_of(group, site) = {};
+    Lives::finish(worker, states, site, EndCause::stopped, {});
+    if constexpr (Lives::keyed) {
+      const u32 bucket = node.groups.entry_of(site.self).position_of(site.self);
+      const ActorLocation heir = events.size() != 0
+                                     ? await_key(worker, {{states, 0}, {}, site.self, nullptr},
+                                                 bucket, key, events.order())
+                                     : ActorLocation{{}, no_actor};
+      if (heir.index != no_actor) {
+        wakeups.assign(turn.queue.wakeup - 1, heir.self, heir.index);
+        return rest(worker, group, heir, turn, events.order());
+      }
+    }
+    EventMemory{node.heap, worker.batch().queue}.give(turn.queue.events, sizeof(Event));
+    wakeups.give(turn.queue.wakeup - 1);
+  }
+
+  /// Takes a slot for the actor that an event at that tick may create. If there is no room, it
+  /// fails the run and returns no actor.
+  RINGLET_DETAIL_INLINE static ActorLocation await_key(Worker& worker, const Delivery& delivery,
+                                                       u32 bucket, const Key& key, u64 tick) {
+    const Node& node = worker.node();
+    GroupDetails& group = node.groups.details_of(delivery.header);
+    const ActorLocation site = Lives::add_key(node, group, delivery.states, bucket, key);
+    if (site.index != no_actor) {
+      Lives::begin_events(worker, site);
+    } else {
+      report_fault(node, *group.timeline,
+                   {Fault::keys, 0, delivery.header.receiver(), tick, {}, 0, {}, {}}, bytes_of(key),
+                   sizeof key);
+    }
+    return site;
+  }
+};
+
+}  // namespace ringlet::detail
