@@ -9,8 +9,7 @@
 // - A topic forwards a message one level at a time, perhaps after the wave has passed. So
 //   `await_sends` sends one more ask for each level.
 // - A move holds messages where no wave sees them. So a flush and a move exclude each other,
-// through
-//   `Routing::moves`.
+//   through `Routing::moves`.
 // - Other threads may write to a shared lane meanwhile. Only the words up to the ask count as
 //   flushed.
 //
@@ -34,7 +33,8 @@ void await_lanes(Host& host, std::span<const Lanes::Mark> marks);
 
 /// Like `flush`, but for all that the calling thread may have sent or seen sent: through its own
 /// lanes, through any Sender, or by a thread that has ended. It returns at once if there is
-/// nothing new, and as soon as the system is paused or shutting down.
+/// nothing new, and as soon as the system is paused or shutting down. `others` can add what other
+/// living threads have sent.
 void await_sends(Host& host, Lanes::OtherThreads others = Lanes::OtherThreads::left_out);
 /// Does that, and then waits until the host has heard of every loss so far. On a lone node it
 /// leaves that to the caller's Hold.
