@@ -476,8 +476,8 @@ class Context {
 
   /// Schedules an event for an actor on the same timeline.
   ///
-  /// Only the handler of an event, or a hook that an event has led to, may schedule. In any other,
-  /// the call fails the handler and is a reported loss.
+  /// The handler of an event may schedule, and so may `on_start` and `on_stop` during a run. In the
+  /// handler of an ordinary message, the call fails the handler and is a reported loss.
   ///
   /// @code
   /// struct Switch {
@@ -810,7 +810,7 @@ class Context {
           return detail::spawn_into(callee, first, create, detail::bytes_of(*birth), sizeof(Birth));
         });
     if constexpr (on_timeline) {
-      // Which spawn of a window finds no room depends on timing, so the model may not go on.
+      // Which of a window's spawns finds no room depends on timing, so any such fails the run.
       if (born.group() == detail::null_group)
         return events().fail(detail::EventFault::Kind::spawn, id(pool).first), Ref<B>{};
       if constexpr (detail::has_start_hook<B>) events().start_child(born);
