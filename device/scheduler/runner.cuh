@@ -111,18 +111,22 @@ class Runner {
 
   /// Does the same, and leaves a breadcrumb if this is the kernel for debugging.
   template <class Members>
-  RINGLET_DETAIL_INLINE Handled enter_watched(const Task& task,
-                                              [[maybe_unused]] Members members) const {
-    if constexpr (leaves_breadcrumbs) {
-      const Header header = task.header;
-      return with_breadcrumb(
-          members, node,
-          {header, task.target.type, node.groups.entry_of(header).position_of(header)}, [&] {
-            return enter<Members>({preserved(task.at), header, task.target});
-          });
-    } else {
-      return enter<Members>(task);
-    }
+  RINGLET_DETAIL_INLINE Handled enter_watched(const Task& task, Members members) const {
+    return watched(task, members, [&] {
+      return enter<Members>(
+          {leaves_breadcrumbs ? preserved(task.at) : task.at, task.header, task.target});
+    });
+  }
+
+  /// Has an actor run its events of the batch's window, and returns their number.
+  RINGLET_DETAIL_INLINE u32 run_events(Header actor, const Target& target) const {
+    const Header header = signal_to(actor, Signal::run_events);
+    show(header);
+    return watched({{}, header, target}, SingleThread{}, [&] {
+      return call_events_entry(ringlet_types[target.type].events, BlockPointer{batch()}, header,
+                               target.placement, target.group,
+                               BlockPointer{tallies_in(memory(), node.code)[target.type]});
+    });
   }
 
   /// Tells the watchdog which handler this thread is running. A null header is none.
@@ -201,6 +205,19 @@ class Runner {
   }
 
  private:
+  template <class Members, class Call>
+  RINGLET_DETAIL_INLINE auto watched([[maybe_unused]] const Task& task,
+                                     [[maybe_unused]] Members members, Call call) const {
+    if constexpr (leaves_breadcrumbs) {
+      const Header header = task.header;
+      return with_breadcrumb(
+          members, node,
+          {header, task.target.type, node.groups.entry_of(header).position_of(header)}, call);
+    } else {
+      return call();
+    }
+  }
+
   BlockPointer<BlockMemory> memory_;
 };
 

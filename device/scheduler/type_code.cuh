@@ -12,18 +12,20 @@
   }
 
 /// Defines the symbols of an actor type, which all start with `symbol`. It needs type_entry.hpp.
-#define RINGLET_DETAIL_DEFINE_TYPE(symbol, ...)                                             \
-  RINGLET_DETAIL_FOR_TELL_ENTRIES(RINGLET_DETAIL_DEFINE_TELLS, symbol, __VA_ARGS__)         \
-  RINGLET_DETAIL_ENTRY(symbol##_thread) {                                                   \
-    return ::ringlet::detail::enter_type<__VA_ARGS__, ::ringlet::detail::SingleThread>(     \
-        batch, at, header, to, group, tally);                                               \
-  }                                                                                         \
-  RINGLET_DETAIL_ENTRY(symbol##_team) {                                                     \
-    return ::ringlet::detail::enter_team<__VA_ARGS__>(batch, at, header, to, group, tally); \
-  }                                                                                         \
-  extern "C" {                                                                              \
-  __device__ bool symbol##_has_team =                                                       \
-      ::ringlet::detail::has_team_handler(::ringlet::detail::DeclarationOf<__VA_ARGS__>{}); \
+#define RINGLET_DETAIL_DEFINE_TYPE(symbol, ...)                                                \
+  RINGLET_DETAIL_FOR_TELL_ENTRIES(RINGLET_DETAIL_DEFINE_TELLS, symbol, __VA_ARGS__)            \
+  RINGLET_DETAIL_ENTRY(symbol##_thread) {                                                      \
+    return ::ringlet::detail::enter_general<__VA_ARGS__>(batch, at, header, to, group, tally); \
+  }                                                                                            \
+  RINGLET_DETAIL_ENTRY(symbol##_team) {                                                        \
+    return ::ringlet::detail::enter_team<__VA_ARGS__>(batch, at, header, to, group, tally);    \
+  }                                                                                            \
+  RINGLET_DETAIL_EVENTS_ENTRY(symbol##_events) {                                               \
+    return ::ringlet::detail::enter_events<__VA_ARGS__>(batch, at, header, to, group, tally);  \
+  }                                                                                            \
+  extern "C" {                                                                                 \
+  __device__ bool symbol##_has_team =                                                          \
+      ::ringlet::detail::has_team_handler(::ringlet::detail::DeclarationOf<__VA_ARGS__>{});    \
   }
 
 namespace ringlet::detail {
@@ -44,6 +46,16 @@ RINGLET_DETAIL_INLINE Handled call_entry(TypeEntry entry, BlockPointer<Batch> ba
   RINGLET_DETAIL_ENTRY_ABI
   handled = entry(batch, at, header, to, group, tally);
   return handled;
+}
+
+/// Returns the number of events that the actor has handled.
+RINGLET_DETAIL_INLINE u32 call_events_entry(TypeEntry entry, BlockPointer<Batch> batch,
+                                            Header actor, Placement to, GroupExtent group,
+                                            BlockPointer<u32> tally) {
+  Handled handled;
+  RINGLET_DETAIL_EVENTS_ABI
+  handled = entry(batch, {}, actor, to, group, tally);
+  return handled.count;
 }
 
 }  // namespace ringlet::detail

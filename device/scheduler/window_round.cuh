@@ -1,8 +1,8 @@
 // A round in which a shard's block works on a timeline's window; see windows.hpp. GPU only.
 //
 // The block lists up to one due wakeup for each thread, and each thread then runs that actor. The
-// window stays staged for further rounds. A round that finds nothing due comes after all of the
-// window's sends, so it arrives at the barrier.
+// window stays staged for further rounds. Once no actor is due, one more round arrives at the
+// barrier, since that must come after all of the window's sends.
 #pragma once
 
 #include <ringlet/device/scheduler/chains.cuh>
@@ -14,30 +14,39 @@ namespace ringlet::detail {
 /// They all make each call together.
 class WindowRound {
  public:
-  /// A barrier must follow.
-  RINGLET_DETAIL_OUT_OF_LINE static void run(const Node& node, const Lease& lease) {
-    if (!WindowRound{node, lease}.start()) return;
-    WindowRound{node, lease}.list_due();
-    __syncthreads();
-    if (dynamic_shared_memory().shard.listed == 0) return WindowRound{node, lease}.arrive();
-    WindowRound{node, lease}.run_listed();
-    __syncthreads();
-    WindowRound{node, lease}.yield_if_due();
+  /// A barrier must follow. It is inlined, since each register that the block would have to save
+  /// pushes the actors' data out of L1.
+  RINGLET_DETAIL_INLINE static void run(const Node& node, const Lease& lease) {
+    const auto round = [&] { return WindowRound{node, lease}; };
+    const ShardState& state = dynamic_shared_memory().shard;
+    if (from_thread(0, state.input.staged.served) != has_run) {
+      if (!round().start()) return;
+      round().list_due();
+      __syncthreads();
+      if (from_thread(0, state.listed) != 0) {
+        round().run_listed();
+        __syncthreads();
+        return round().end();
+      }
+    }
+    round().arrive();
   }
 
  private:
   /// After this many rounds, the window goes to the back of the queue, so that the shard files the
   /// events that have come and handles other messages.
   static constexpr u32 rounds_in_a_row = 4;
+  /// Replaces the count of those rounds in `StagedMessage::served`, once no actor is due.
+  static constexpr u32 has_run = rounds_in_a_row + 1;
 
   /// What the block shares. It lies in the memory of a batch's plan.
   struct Shared {
     NextStep next;
     Arrival arrival;
-    TimelineState* timeline;
-    u64 inverted_next;  ///< Over the wakeups that are not listed.
+    bool may_run;
     bool has_arrived;
     u32 wakeups[block_threads];
+    u32 events[block_threads];  ///< How many each thread has handled.
     /// A hash set of the buckets that have a running actor. An empty cell is zero.
     alignas(16) u32 buckets[2 * block_threads];
   };
@@ -52,13 +61,17 @@ class WindowRound {
         thread_(runner_.thread),
         own_(thread_ % warp_size) {}
 
-  RINGLET_DETAIL_INLINE Window window() const {
-    const Header staged = state_.input.staged.header;
-    return read_as<Window>(message_of(staged, batch_.scratch.body(staged)));
+  RINGLET_DETAIL_INLINE static Window window() {
+    const BlockMemory& memory = dynamic_shared_memory();
+    const Header staged = memory.shard.input.staged.header;
+    return read_as<Window>(message_of(staged, memory.batch.scratch.body(staged)));
   }
-  RINGLET_DETAIL_INLINE Wakeups wakeups() const {
-    return {shared_.timeline->wakeups, batch_.queue};
+  RINGLET_DETAIL_INLINE static void unstage() {
+    BlockMemory& memory = dynamic_shared_memory();
+    memory.shard.input.staged = {};
+    memory.batch.credit += words_for(token_bytes + sizeof(Window));
   }
+  RINGLET_DETAIL_INLINE Wakeups wakeups() const { return {batch_.window.wakeups, batch_.queue}; }
 
   RINGLET_DETAIL_INLINE static u64 greatest_in_warp(u64 value) {
     RINGLET_DETAIL_UNROLL
@@ -71,32 +84,34 @@ class WindowRound {
 
   /// Returns false if that is all there is to do.
   RINGLET_DETAIL_INLINE bool start() {
-    Window own = window();
-    TimelineState* timeline =
-        runner_.lease.cancelling == 0 ? find_timeline(node_.groups, own.timeline) : nullptr;
     if (thread_ == 0) {
+      Window own = window();
+      TimelineState* timeline =
+          runner_.lease.cancelling == 0 ? find_timeline(node_.groups, own.timeline) : nullptr;
+      if (timeline != nullptr) batch_.window = opened(*timeline, batch_.queue, own);
+      shared_.may_run = timeline != nullptr && own.step != Window::Step::open;
+      shared_.next.window = {};
+      if (timeline != nullptr && own.step == Window::Step::open) {
+        own.step = Window::Step::run;
+        shared_.next.window = own;
+      }
       batch_.open(short_words);
-      batch_.window = {own.start, own.end};
       state_.listed = 0;
       state_.may_stop = 1;
-      shared_.timeline = timeline;
-      shared_.inverted_next = 0;
       runner_.start_slice();
     }
     if (thread_ == block_threads - 1) state_.input.tidy(node_, batch_);
     fill<sizeof shared_.buckets>(shared_.buckets, 0, thread_);
     __syncthreads();
-    if (timeline != nullptr && own.step != Window::Step::open) return true;
-    own.step = Window::Step::run;
-    if (timeline != nullptr && thread_ < node_.queues.shards.count)
-      post_window(node_, thread_, own);
+    if (ballot(shared_.may_run) != 0) return true;
+    open_next();
     if (thread_ == 0) unstage();
     return false;
   }
 
-  RINGLET_DETAIL_INLINE void unstage() {
-    state_.input.staged = {};
-    batch_.credit += batch_.scratch.words();
+  RINGLET_DETAIL_INLINE void open_next() const {
+    if (shared_.next.opens() && thread_ < node_.queues.shards.count)
+      post_window(node_, thread_, shared_.next.window);
   }
 
   RINGLET_DETAIL_INLINE void list_due() {
@@ -111,13 +126,15 @@ class WindowRound {
       if (inverted <= due && inverted > rest) rest = inverted;
       RINGLET_DETAIL_ROLLED
       for (u32 left = ballot(inverted > due); left != 0; left &= left - 1) {
-        if (ballot(load_in_block(state_.listed) >= block_threads) != 0) return;
-        const u64 unlisted = list_page(all, from_thread(past_lowest(left) - 1, page), due);
+        const u64 unlisted = ballot(load_in_block(state_.listed) >= block_threads) == 0
+                                 ? list_page(all, from_thread(past_lowest(left) - 1, page), due)
+                                 : ~u64{0};
+        if (unlisted > due) return store_in_block(batch_.window.has_more, 1U);
         if (unlisted > rest) rest = unlisted;
       }
     }
     rest = greatest_in_warp(rest);
-    if (own_ == 0 && rest != 0) raise_in_block(shared_.inverted_next, rest);
+    if (own_ == 0 && rest != 0) raise_to(batch_.window.tally->inverted_next, rest);
   }
 
   /// The warp lists a page's due wakeups, as far as there is room. It gives the page the tick of
@@ -157,18 +174,11 @@ class WindowRound {
     const u32 each = (listed + block_warps - 1) / block_warps;
     const u32 place = thread_ / warp_size * each + own_;
     batch_.own_bounds() = {};
-    u32 events = own_ < each && place < listed ? run_actor(shared_.wakeups[place]) : 0;
-    __syncwarp();
-    runner_.show({});
-    const TickBounds bounds = batch_.own_bounds();
-    const u64 inverted_sent = greatest_in_warp(bounds.inverted_sent);
-    const u64 past_last = greatest_in_warp(bounds.past_last);
-    events = inclusive_sum(events, own_);
-    if (own_ != warp_size - 1 || past_last == 0) return;
-    WindowTally& tally = shared_.timeline->shard_tallies[batch_.queue];
-    raise_to(tally.inverted_next, inverted_sent);
-    raise_to(tally.past_last, past_last);
-    add(tally.events, u64{events});
+    shared_.events[thread_] = 0;
+    if (own_ >= each || place >= listed) return;
+    const u32 events = run_actor(shared_.wakeups[place]);
+    // The call has kept no register.
+    reinterpret_cast<Shared&>(dynamic_shared_memory().plan).events[threadIdx.x] = events;
   }
 
   /// Keyed actors change their bucket as they end, so only one of a bucket runs in each round.
@@ -187,46 +197,80 @@ class WindowRound {
     const Header actor = wakeups().actor(wakeup);
     const u32 slot = wakeups().slot(wakeup);
     if (actor.bits == 0) return wakeups().give(wakeup), 0;
-    if (actor.pooled() && !claim_bucket(actor))
-      return wakeups().lower(wakeup, batch_.window.start), 0;
+    if (actor.pooled() && !claim_bucket(actor)) {
+      wakeups().lower(wakeup, batch_.window.start);
+      store_in_block(batch_.window.has_more, 1U);
+      return 0;
+    }
     const GroupEntry group = node_.groups.entry_of(actor);
-    const Target target{group.type, {group.states, slot}, group.extent(), false, true};
-    return runner_
-        .enter_watched({{0, Mode::unpaid}, signal_to(actor, Signal::run_events), target},
-                       SingleThread{})
-        .count;
+    return runner_.run_events(actor,
+                              {group.type, {group.states, slot}, group.extent(), false, true});
   }
 
-  RINGLET_DETAIL_INLINE void yield_if_due() {
+  RINGLET_DETAIL_INLINE void end() {
+    runner_.show({});
+    const TickBounds bounds = batch_.own_bounds();
+    const u64 inverted_next = greatest_in_warp(bounds.inverted_next);
+    const u64 past_last = greatest_in_warp(bounds.past_last);
+    const u32 events = inclusive_sum(shared_.events[thread_], own_);
+    if (own_ == warp_size - 1 && (inverted_next | past_last) != 0) {
+      WindowTally& tally = *batch_.window.tally;
+      raise_to(tally.inverted_next, inverted_next);
+      raise_to(tally.past_last, past_last);
+      add(tally.events, u64{events});
+    }
     if (thread_ != 0) return;
-    if (++state_.input.staged.served < rounds_in_a_row && !batch_.is_late()) return;
-    post_window(node_, batch_.queue, window());
-    unstage();
+    u32& rounds = state_.input.staged.served;
+    if (batch_.window.has_more == 0) {
+      rounds = has_run;
+    } else if (++rounds == rounds_in_a_row || batch_.is_late()) {
+      post_window(node_, batch_.queue, window());
+      unstage();
+    }
   }
 
   RINGLET_DETAIL_INLINE void arrive() {
-    TimelineState& timeline = *shared_.timeline;
+    // Every thread must have read the staged message first.
+    __syncthreads();
     if (thread_ == 0) {
-      Window own = window();
+      batch_.open(short_words);
+      state_.may_stop = 1;
       shared_.next = {};
-      shared_.has_arrived = has_filed_hosts_events(node_.queues, state_.input, own);
-      if (shared_.has_arrived) {
-        const Windows windows{timeline, own.timeline};
-        shared_.arrival = arrival_of(node_, timeline, batch_.queue, own, shared_.inverted_next);
-        if (windows.arrive(shared_.arrival)) shared_.next = windows.conclude(own.number);
-      } else {
-        post_window(node_, batch_.queue, own);
-      }
+      shared_.has_arrived = runner_.lease.cancelling == 0 && try_to_arrive(node_);
       unstage();
     }
     __syncthreads();
-    for (u32 peer = thread_; node_.linked() && peer < node_.links.nodes; peer += block_threads) {
-      if (shared_.has_arrived && peer != node_.self())
-        send_arrival(node_, peer, batch_.queue, shared_.arrival);
+    if (ballot(shared_.has_arrived) == 0) return;
+    open_next();
+    const bool reports = thread_ == block_threads - 1 && shared_.next.has_report;
+    if (reports || (node_.linked() && thread_ < node_.links.nodes)) tell_others(node_);
+  }
+
+  /// One thread calls it.
+  RINGLET_DETAIL_OUT_OF_LINE static bool try_to_arrive(const Node& node) {
+    BlockMemory& memory = dynamic_shared_memory();
+    auto& shared = reinterpret_cast<Shared&>(memory.plan);
+    Window own = window();
+    TimelineState* timeline = memory.batch.window.timeline =
+        find_timeline(node.groups, own.timeline);
+    if (timeline == nullptr) return false;
+    if (!has_filed_hosts_events(node.queues, memory.shard.input, own))
+      return post_window(node, memory.batch.queue, own), false;
+    const Windows windows{*timeline, own.timeline};
+    shared.arrival = arrival_of(node, *timeline, memory.batch.queue, own);
+    if (windows.arrive(shared.arrival)) shared.next = windows.conclude(own.number);
+    return true;
+  }
+
+  /// Sends the arrival to the other nodes, and any report to the host.
+  RINGLET_DETAIL_OUT_OF_LINE static void tell_others(const Node& node) {
+    const BlockMemory& memory = dynamic_shared_memory();
+    const auto& shared = reinterpret_cast<const Shared&>(memory.plan);
+    for (u32 peer = threadIdx.x; node.linked() && peer < node.links.nodes; peer += block_threads) {
+      if (peer != node.self()) send_arrival(node, peer, memory.batch.queue, shared.arrival);
     }
-    if (shared_.next.opens() && thread_ < node_.queues.shards.count)
-      post_window(node_, thread_, shared_.next.window);
-    if (thread_ == block_threads - 1) shared_.next.send_report(node_, timeline);
+    if (threadIdx.x == block_threads - 1)
+      shared.next.send_report(node, *memory.batch.window.timeline);
   }
 
   const Runner runner_;

@@ -172,7 +172,7 @@ class Context {
     if constexpr (detail::traits_of<A>().timeline && detail::names_timeline_actor<Many>) {
       static_assert(
           requires { actors.size(); }, "on a timeline, a broadcast goes only to a Group");
-      if (turn_ != nullptr) return schedule_all(actors, message, turn_->soonest());
+      if (turn_ != nullptr) return schedule_all(actors, message, events().soonest());
     }
     release_views();
     const detail::GroupId to = detail::headers_for<M>(actors);
@@ -803,7 +803,7 @@ class Context {
   template <class B, class Birth>
   RINGLET_DETAIL_INLINE Ref<B> spawn_with(Pool<B> pool, Signal create, const Birth& birth) {
     constexpr bool on_timeline = detail::traits_of<B>().timeline;
-    if (on_timeline && (turn_ == nullptr || turn_->has_failed)) return {};
+    if (on_timeline && (turn_ == nullptr || turn_->has_failed != 0)) return {};
     release_views();
     const Header born = worker_.out_of_line(
         [first = id(pool).first, create, birth = detail::held(birth)](Worker& callee) {

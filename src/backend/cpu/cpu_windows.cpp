@@ -10,7 +10,7 @@ bool CpuShard::run_window(u32 most_messages) {
   TimelineState* timeline =
       lease_.cancelling == 0 ? find_timeline(node_.groups, window.timeline) : nullptr;
   open_outbox();
-  batch_.window = {window.start, window.end};
+  if (timeline != nullptr) batch_.window = opened(*timeline, input_.shard, window);
   const bool has_run = timeline != nullptr && (window.step != Window::Step::run ||
                                                run_due(*timeline, window.cursor, most_messages));
   send_outbox(batch_.scratch.words());
@@ -73,22 +73,22 @@ void CpuShard::run_actor(TimelineState& timeline, const Wakeups& wakeups, u32 wa
   const Header actor = wakeups.actor(wakeup);
   if (actor.bits == 0) return wakeups.give(wakeup);
   const GroupEntry& group = node_.groups[actor.group()];
+  batch_.own_bounds() = {};
   const Handled handled =
       enter({group.type, {group.states, wakeups.slot(wakeup)}, group.extent(), false, true},
             {0, Mode::unpaid}, signal_to(actor, Signal::run_events));
   take_outbox();
   WindowTally& tally = timeline.shard_tallies[input_.shard];
-  raise_own(tally.inverted_next, batch_.own_bounds().inverted_sent);
+  raise_own(tally.inverted_next, batch_.own_bounds().inverted_next);
   raise_own(tally.past_last, batch_.own_bounds().past_last);
   tally.events += handled.count;
 }
 
 void CpuShard::arrive(TimelineState& timeline, const Window& window) {
   const Wakeups wakeups{timeline.wakeups, input_.shard};
-  u64 inverted_next = 0;
   for (u32 page = 0, pages = wakeups.pages(); page < pages; ++page)
-    inverted_next = std::max(inverted_next, wakeups.inverted_page_tick(page));
-  const Arrival arrival = arrival_of(node_, timeline, input_.shard, window, inverted_next);
+    raise_own(timeline.shard_tallies[input_.shard].inverted_next, wakeups.inverted_page_tick(page));
+  const Arrival arrival = arrival_of(node_, timeline, input_.shard, window);
   for (u32 peer = 0; peer < node_.links.nodes; ++peer) {
     if (peer != node_.self()) send_arrival(node_, peer, input_.shard, arrival);
   }

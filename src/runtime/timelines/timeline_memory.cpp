@@ -20,7 +20,7 @@ class WakeupDraft {
   /// Returns what `EventQueue::wakeup` must be.
   u32 add(u32 shard, Header actor, u32 slot, u64 tick) {
     const u32 wakeup = counts_[shard].used++;
-    const u64 number = table_.block_number(shard, wakeup);
+    const u64 number = WakeupTable::block_number(table_.shards, shard, wakeup);
     if (blocks_.size() <= number) blocks_.resize(number + 1);
     WakeupBlock& block = blocks_[number];
     const u32 place = wakeup % WakeupBlock::size;

@@ -13,6 +13,9 @@ namespace ringlet::detail {
 /// An actor runs at most this many events at a time, so that its shard's other work goes on.
 inline constexpr u32 events_per_turn = 64;
 
+/// An event has no slot in the batch, and no credit for its handler to spend.
+inline constexpr Cursor event_cursor{0, Mode::unpaid};
+
 template <class A>
 class EventHandling {
   using Lives = Lifecycle<A>;
@@ -22,106 +25,115 @@ class EventHandling {
   using Fault = EventFault::Kind;
 
  public:
+  /// Does what `file` does, if that needs no lookup and no memory. Otherwise it returns false.
+  RINGLET_DETAIL_INLINE static bool file_plainly(const Batch& batch, const Delivery& delivery) {
+    if (delivery.header.pooled()) return false;
+    const GroupDetails& group = batch.node.groups.details_of(delivery.header);
+    EventQueue& stored = queue_of(group, {{}, delivery.position});
+    EventQueue queue = load_whole(stored);
+    const Wakeups wakeups{group.timeline->wakeups, batch.queue};
+    // An actor of a Group that has a wakeup has not ended.
+    if (queue.wakeup == 0 || !Events{queue}.has_room()) return false;
+    const Event event = event_in(delivery, 0, queue.arrivals++);
+    Events{queue}.append(event);
+    store_whole(stored, queue);
+    wakeups.lower(queue.wakeup - 1, event.stamp.tick);
+    return true;
+  }
+
   /// Puts an event into its receiver's queue. Returns `status_ok`, or the reason to reject it.
   RINGLET_DETAIL_INLINE static u32 file(Worker& worker, const Delivery& delivery) {
+    if (!on_gpu && file_plainly(worker.batch(), delivery)) return status_ok;
     const Node& node = worker.node();
     const GroupDetails& group = node.groups.details_of(delivery.header);
-    Event event{stamp_in(delivery.message()), {}};
-    const u32* message = delivery.message() + EventStamp::wire_parts;
+    const u64 tick = stamp_in(delivery.message()).tick;
     ActorLocation site{delivery.header.receiver(), delivery.position};
+    u8 flags = 0;
     if constexpr (traits_of<A>().lifecycle) {
-      // An actor of a Group that has a wakeup has not ended.
-      if (delivery.header.pooled() || queue_of(group, site).wakeup == 0) {
-        const Lookup found = Lives::find(group, delivery);
-        site = found.site;
-        if (Lives::keyed && found.with_key) {
-          event.stamp.flags = EventStamp::by_key | (found.may_create ? EventStamp::creates : 0);
-          message += wire_size<Key>() / 4;
+      const Lookup found = Lives::find(group, delivery);
+      site = found.site;
+      if constexpr (Lives::keyed) {
+        if (found.with_key)
+          flags = EventStamp::by_key | (found.may_create ? EventStamp::creates : 0);
+        if (site.index == no_actor && found.with_key && group.closed == 0) {
+          site = worker.out_of_line([delivery, tick](Worker& callee) {
+            return await_key(callee, delivery, delivery.position, Lives::key_in(delivery), tick);
+          });
+          if (site.index == no_actor) return status_ok;
         }
-        if constexpr (Lives::keyed) {
-          if (site.index == no_actor && found.with_key && group.closed == 0) {
-            site = worker.out_of_line([delivery, tick = event.stamp.tick](Worker& callee) {
-              return await_key(callee, delivery, delivery.position, Lives::key_in(delivery), tick);
-            });
-            if (site.index == no_actor) return status_ok;
-          }
-        }
-        if (site.index == no_actor) return status_of(DeadLetterReason::no_receiver);
       }
+      if (site.index == no_actor) return status_of(DeadLetterReason::no_receiver);
     }
-    if (!event.stamp.is_start()) copy_message(DeclarationOf<A>{}, event, message);
-
-    EventQueue queue = queue_of(group, site);
+    EventQueue queue = load_whole(queue_of(group, site));
     const u32 shard = worker.batch().queue;
     const Wakeups wakeups{group.timeline->wakeups, shard};
-    event.stamp.serial = queue.arrivals++;
     if (queue.wakeup == 0) queue.wakeup = Wakeups::take(wakeups, site.self, site.index);
-    if (queue.wakeup != 0 && Events{queue}.append({node.heap, shard}, event)) [[likely]] {
-      wakeups.lower(queue.wakeup - 1, event.stamp.tick);
+    if (queue.wakeup != 0 && Events{queue}.make_room({node.heap, shard})) [[likely]] {
+      Events{queue}.append(event_in(delivery, flags, queue.arrivals++));
+      wakeups.lower(queue.wakeup - 1, tick);
     } else {
-      report_fault_of(node, site, {}, Fault::memory, event.stamp.tick);
+      report_fault_of(node, site, {}, Fault::memory, tick);
     }
-    queue_of(group, site) = queue;
+    store_whole(queue_of(group, site), queue);
     return status_ok;
   }
 
   /// Runs the events of the batch's window for the actor of a wakeup, or as many as one turn
-  /// allows. `tally` counts the type's messages. Returns the number of events.
-  RINGLET_DETAIL_INLINE static u32 run(Worker& worker, const Delivery& delivery, u32& tally) {
-    Batch& batch = worker.batch();
-    const GroupDetails& group = worker.node().groups.details_of(delivery.header);
+  /// allows. Returns the number of events.
+  RINGLET_DETAIL_INLINE static u32 run(Batch& batch, const Delivery& delivery) {
+    const GroupDetails& group = batch.node.groups.details_of(delivery.header);
     const ActorLocation site{delivery.header.receiver(), delivery.position};
     prefetch_state<A>(delivery.states, site.index);
-    EventTurn turn{group.timeline,
-                   queue_of(group, site),
-                   0,
+    EventTurn turn{load_whole(queue_of(group, site)),
                    site.self.pooled() ? Lives::identity_of(group, site)
                                       : site.self.index() - delivery.group.first,
-                   group.origin,
-                   0};
+                   group.origin};
     const Events events{turn.queue};
-    events.prefetch();
     bool is_unstarted = Lives::keyed && group.lives[site.index].stage == LifeStage::unstarted;
     bool stops = false;
     u32 count = 0;
-    u64 past_last = 0;
-    u64 next = events.order();
     RINGLET_DETAIL_ROLLED
-    for (u32 steps = 0; next < batch.window.end && !stops && !turn.has_failed;
-         next = events.order()) {
-      if (steps++ == events_per_turn || (on_gpu && count != 0 && batch.is_late())) break;
-      if (Lives::keyed && is_unstarted && events[0].stamp.has(EventStamp::creates)) {
+    for (u32 steps = 0; turn.next < batch.window.end && !stops && turn.has_failed == 0; ++steps) {
+      if (steps == events_per_turn || (on_gpu && count != 0 && batch.is_late())) break;
+      Worker worker{batch, event_cursor};
+      const FirstEvent first = events.first();
+      turn.next = first.tick;
+      if (first.tick >= batch.window.end) break;
+      if (Lives::keyed && is_unstarted && events[first.place].stamp.has(EventStamp::creates)) {
         is_unstarted = false;
         group.lives[site.index].stage = LifeStage::running;
-        turn.tick = next;
-        past_last = next + 1;
+        turn.tick = first.tick;
+        batch.own_bounds().past_last = first.tick + 1;
         stops = run_hook<true>(worker, delivery.states, site, turn);
         // The hook may have scheduled an earlier event. If it has stopped the actor, this one must
         // not create another.
         if (stops) drop_creator(worker, site, turn);
         continue;
       }
-      const Event event = events.pop();
-      if (event.stamp.has(EventStamp::tombstone)) {
-        drop_cancelled(events, event.stamp);
+      turn.next = first.rest;
+      const Event event = events.take(first);
+      if (event.stamp.has(EventStamp::tombstone)) [[unlikely]] {
+        if (first.rest == first.tick) turn.queue = without_cancelled(turn.queue, event.stamp);
         continue;
       }
-      turn.tick = next;
+      turn.tick = first.tick;
       turn.message = event.stamp.message;
-      if (next < batch.window.start) [[unlikely]] {
+      if (first.tick < batch.window.start) [[unlikely]] {
         EventSends<A>{worker, site, turn}.fail(Fault::overtaken, {}, batch.window.start);
       } else if (Lives::keyed && is_unstarted) {
         drop(worker, site, event.stamp);
         if (event.stamp.has(EventStamp::own)) restart_serials(turn);
-      } else if (traits_of<A>().lifecycle && event.stamp.is_start()) {
+      } else if (traits_of<A>().lifecycle && event.stamp.is_start()) [[unlikely]] {
+        batch.own_bounds().past_last = first.tick + 1;
         stops = run_hook<true>(worker, delivery.states, site, turn);
-        past_last = next + 1;
       } else {
+        batch.own_bounds().past_last = first.tick + 1;
         stops = handle(DeclarationOf<A>{}, worker, delivery, turn, event);
-        past_last = next + 1;
+        worker.flush();
         ++count;
       }
     }
+    Worker worker{batch, event_cursor};
     if constexpr (traits_of<A>().lifecycle) {
       if (stops || (is_unstarted && events.size() == 0)) [[unlikely]] {
         if (stops) run_hook<false>(worker, delivery.states, site, turn);
@@ -129,19 +141,29 @@ class EventHandling {
           end(callee, states, site, turn);
         });
       } else {
-        rest(worker, group, site, turn, next);
+        rest(worker, site, turn);
       }
     } else {
-      rest(worker, group, site, turn, next);
+      rest(worker, site, turn);
     }
-    batch.own_bounds() = {~turn.earliest_sent, past_last};
-    fetch_add_in_block(tally, count);
     return count;
   }
 
  private:
   RINGLET_DETAIL_INLINE static EventQueue& queue_of(const GroupDetails& group, ActorLocation site) {
     return in_node_memory(group.event_queues)[site.index];
+  }
+
+  RINGLET_DETAIL_INLINE static Event event_in(const Delivery& delivery, u8 flags, u32 serial) {
+    Event event{stamp_in(delivery.message()), {}};
+    event.stamp.flags = flags;
+    event.stamp.serial = serial;
+    const u32 key_parts = flags != 0 ? wire_size<Key>() / 4 : 0;
+    if (!event.stamp.is_start()) {
+      copy_message(DeclarationOf<A>{}, event,
+                   delivery.message() + EventStamp::wire_parts + key_parts);
+    }
+    return event;
   }
 
   template <class... Messages>
@@ -229,9 +251,16 @@ class EventHandling {
   }
 
   /// Removes what a tombstone that has just left the queue cancels. That may be other tombstones.
-  RINGLET_DETAIL_INLINE static void drop_cancelled(const Events& events, EventStamp tombstone) {
+  RINGLET_DETAIL_OUT_OF_LINE static EventQueue without_cancelled(EventQueue queue,
+                                                                 EventStamp tombstone) {
+    const Events events{queue};
     RINGLET_DETAIL_ROLLED
-    while (events.size() != 0 && events[0].stamp.has_place_of(tombstone)) events.pop();
+    while (events.size() != 0) {
+      const FirstEvent first = events.first();
+      if (!events[first.place].stamp.has_place_of(tombstone)) break;
+      events.take(first);
+    }
+    return queue;
   }
 
   /// Makes a dead letter of an event that no actor is left to handle.
@@ -267,17 +296,20 @@ class EventHandling {
     turn.queue.own = 0;
   }
 
-  /// Ends the turn of an actor that lives on, and whose next event is at that tick.
-  RINGLET_DETAIL_INLINE static void rest(Worker& worker, const GroupDetails& group,
-                                         ActorLocation site, EventTurn& turn, u64 next) {
-    const Wakeups wakeups{turn.timeline->wakeups, worker.batch().queue};
-    if (traits_of<A>().lifecycle && site.self.pooled() && next == never_tick) {
+  /// Ends the turn of an actor that lives on.
+  RINGLET_DETAIL_INLINE static void rest(Worker& worker, ActorLocation site, EventTurn& turn) {
+    Batch& batch = worker.batch();
+    const Wakeups wakeups{batch.window.wakeups, batch.queue};
+    const u64 next = turn.has_failed != 0 ? never_tick : turn.next;
+    if (traits_of<A>().lifecycle && site.self.pooled() && turn.next == never_tick) {
       wakeups.give(turn.queue.wakeup - 1);
       turn.queue.wakeup = 0;
     } else {
-      wakeups.set(turn.queue.wakeup - 1, turn.has_failed ? never_tick : next);
+      wakeups.set(turn.queue.wakeup - 1, next);
     }
-    queue_of(group, site) = turn.queue;
+    next < batch.window.end ? store_in_block(batch.window.has_more, 1U)
+                            : batch.own_bounds().note_pending(next);
+    store_whole(queue_of(worker.node().groups.details_of(site.self), site), turn.queue);
   }
 
   /// Ends an actor whose `on_stop` has run. The events for its key go on to the key's next actor.
@@ -285,7 +317,7 @@ class EventHandling {
                                         EventTurn turn) {
     const Node& node = worker.node();
     const GroupDetails& group = node.groups.details_of(site.self);
-    const Wakeups wakeups{turn.timeline->wakeups, worker.batch().queue};
+    const Wakeups wakeups{worker.batch().window.wakeups, worker.batch().queue};
     const Events events{turn.queue};
     events.filter([&](const EventStamp& stamp) {
       return stamp.has(EventStamp::by_key) || (report_dropped(worker, site, stamp), false);
@@ -297,13 +329,14 @@ class EventHandling {
     Lives::finish(worker, states, site, EndCause::stopped, {});
     if constexpr (Lives::keyed) {
       const u32 bucket = node.groups.entry_of(site.self).position_of(site.self);
-      const ActorLocation heir = events.size() != 0
-                                     ? await_key(worker, {{states, 0}, {}, site.self, nullptr},
-                                                 bucket, key, events.order())
-                                     : ActorLocation{{}, no_actor};
+      turn.next = events.first().tick;
+      const ActorLocation heir =
+          events.size() != 0
+              ? await_key(worker, {{states, 0}, {}, site.self, nullptr}, bucket, key, turn.next)
+              : ActorLocation{{}, no_actor};
       if (heir.index != no_actor) {
         wakeups.assign(turn.queue.wakeup - 1, heir.self, heir.index);
-        return rest(worker, group, heir, turn, events.order());
+        return rest(worker, heir, turn);
       }
     }
     EventMemory{node.heap, worker.batch().queue}.give(turn.queue.events, sizeof(Event));

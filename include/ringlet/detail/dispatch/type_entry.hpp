@@ -30,6 +30,12 @@ constexpr bool reads_only_short_messages() {
          (!needs.lifecycle || sizeof(A) <= most);
 }
 
+template <class A>
+RINGLET_DETAIL_INLINE const u32* body_for(const Batch& batch, Cursor at, Header header) {
+  return reads_only_short_messages<A>() ? body_at(batch.parts, at.slot)
+                                        : batch.body(at.slot, header);
+}
+
 template <class A, class M>
 RINGLET_DETAIL_INLINE bool fold_if_asked(const Node& node, Placement unit) {
   using Reply = typename HandlerOf<A, M>::Reply;
@@ -53,6 +59,21 @@ RINGLET_DETAIL_INLINE u32 fold_as(Declared<A, Messages...> /*declared*/,
                                                          : status_of(DeadLetterReason::no_receiver);
 }
 
+/// The TypeEntry for `Signal::run_events`. On the CPU, the general entry calls it.
+template <class A>
+RINGLET_DETAIL_INLINE Handled enter_events([[maybe_unused]] BlockPointer<Batch> batch,
+                                           Cursor /*at*/, [[maybe_unused]] Header header,
+                                           [[maybe_unused]] Placement to,
+                                           [[maybe_unused]] GroupExtent group,
+                                           [[maybe_unused]] BlockPointer<u32> tally) {
+  Handled handled = Handled::with(status_ok, event_cursor);
+  if constexpr (traits_of<A>().timeline) {
+    handled.count = EventHandling<A>::run(*batch, {to, group, header, nullptr});
+    fetch_add_in_block(*tally, handled.count);
+  }
+  return handled;
+}
+
 /// A TypeEntry. Every member of the thread group calls it. On a GPU, the entry for a single thread
 /// leaves a message that takes a team unhandled, and returns which team it needs.
 template <class A, class Members, u32 Entry = general_entry>
@@ -69,16 +90,12 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
   if constexpr (Entry == general_entry && !Members::parallel) {
     if (is_fold(header)) return Handled::with(fold_as(DeclarationOf<A>{}, batch.node, to), at);
   }
-  Worker worker{batch, at};
-  if constexpr (traits_of<A>().timeline && Entry == general_entry) {
-    if (is_signal(header, Signal::run_events)) {
-      const u32 events = EventHandling<A>::run(worker, {to, group, header, nullptr}, *tally);
-      worker.flush();
-      return {{0, 0, 0, 0}, status_ok, events, at, 0};
-    }
+  if constexpr (!on_gpu && traits_of<A>().timeline) {
+    if (is_signal(header, Signal::run_events))
+      return enter_events<A>(pointer, at, header, to, group, tally);
   }
-  const u32* body =
-      reads_only_short_messages<A>() ? body_at(batch.parts, at.slot) : batch.body(at.slot, header);
+  Worker worker{batch, at};
+  const u32* body = body_for<A>(batch, at, header);
   if constexpr (Entry != general_entry) {
     // `entry_for` has checked the message's form, so this makes it a constant, and the compiler
     // drops the code for all others. A published message is a tell behind a token.
@@ -102,6 +119,30 @@ RINGLET_DETAIL_INLINE Handled enter_type(BlockPointer<Batch> pointer, Cursor at,
                   worker.spent()};
   unpack(handled.tell + 1, 0, tell);
   return handled;
+}
+
+template <class A>
+RINGLET_DETAIL_OUT_OF_LINE Handled enter_out_of_line(BlockPointer<Batch> batch, Cursor at,
+                                                     Header header, Placement to, GroupExtent group,
+                                                     BlockPointer<u32> tally) {
+  return enter_type<A, SingleThread>(batch, at, header, to, group, tally);
+}
+
+/// A GPU's general entry. Most of what a timeline's type gets there are events that need only be
+/// appended, and those should not pay for the registers that the rest must save.
+template <class A>
+RINGLET_DETAIL_INLINE Handled enter_general(BlockPointer<Batch> pointer, Cursor at, Header header,
+                                            Placement to, GroupExtent group,
+                                            BlockPointer<u32> tally) {
+  if constexpr (traits_of<A>().timeline && !traits_of<A>().phases) {
+    const Batch& batch = *pointer;
+    if (is_signal(header, Signal::event) &&
+        EventHandling<A>::file_plainly(batch, {to, group, header, body_for<A>(batch, at, header)}))
+      return Handled::with(status_ok, at);
+    return enter_out_of_line<A>(pointer, at, header, to, group, tally);
+  } else {
+    return enter_type<A, SingleThread>(pointer, at, header, to, group, tally);
+  }
 }
 
 /// The tell entry with that number. `entry_for` has checked the mode, so this makes it a constant.

@@ -39,9 +39,14 @@ RINGLET_DETAIL_INLINE TimelineState* find_timeline(const GroupTables& groups, He
 }
 
 /// It has the form of a broadcast, so that the shard stages it and gives it whole rounds.
-RINGLET_DETAIL_INLINE void post_window(const Node& node, u32 shard, const Window& window) {
+/// Like `post_with_overdraft`, it never fails.
+RINGLET_DETAIL_OUT_OF_LINE void post_window(const Node& node, u32 shard, Window window) {
   const Header to = signal_to(system_actor_on(node.self(), 0), Signal::window, Form::broadcast);
-  post_with_overdraft(node, shard, {to.bits, to.index() + 1}, window);
+  const auto sent = envelope(to, to.index() + 1, window);
+  const QueueWriter queue = node.queues.writer(shard);
+  node.queues.arena.refund(0 - sent.words());
+  ClaimWriter room{queue, queue.claim(sent.words())};
+  for_each_word<Window>(sent.words(), [&](u32 i) { room.write(i, sent.word(i)); });
 }
 
 /// What follows from a barrier's last arrival, or from a watermark.
@@ -208,6 +213,16 @@ class Windows {
   Header address_;
 };
 
+RINGLET_DETAIL_INLINE OpenWindow opened(TimelineState& timeline, u32 shard, const Window& window) {
+  return {&timeline,
+          timeline.shard_tallies + shard,
+          timeline.wakeups,
+          timeline.lookahead,
+          window.start,
+          window.end,
+          0};
+}
+
 /// Whether a shard that has run a window has also filed the host's events. If not, `window` must go
 /// round its queue again.
 RINGLET_DETAIL_INLINE bool has_filed_hosts_events(const Queues& queues, const ShardInput& input,
@@ -217,18 +232,17 @@ RINGLET_DETAIL_INLINE bool has_filed_hosts_events(const Queues& queues, const Sh
   return ahead(input.handled(host_queue), window.cursor) >= 0;
 }
 
-/// Makes a shard's arrival. `inverted_next` is from its wakeups.
+/// Makes a shard's arrival, and clears its tally.
 RINGLET_DETAIL_INLINE Arrival arrival_of(const Node& node, TimelineState& timeline, u32 shard,
-                                         const Window& window, u64 inverted_next) {
+                                         const Window& window) {
   WindowTally& own = timeline.shard_tallies[shard];
-  const u64 inverted_sent = take_cell(own.inverted_next);
   const bool is_first = shard == 0;
   const bool has_lost = observe(node.counters->link_losses) != timeline.old_link_losses;
   return {window.timeline,
-          {inverted_sent > inverted_next ? inverted_sent : inverted_next, take_cell(own.past_last),
-           take_cell(own.events), take_cell(own.results),
-           has_lost ? link_loss : observe(timeline.failed), is_first ? ~window.horizon : 0,
-           is_first ? ~u64{window.command} : 0, is_first ? observe(node.counters->losses) : 0},
+          {take_cell(own.inverted_next), take_cell(own.past_last), take_cell(own.events),
+           take_cell(own.results), has_lost ? link_loss : observe(timeline.failed),
+           is_first ? ~window.horizon : 0, is_first ? ~u64{window.command} : 0,
+           is_first ? observe(node.counters->losses) : 0},
           window.number};
 }
 

@@ -72,16 +72,25 @@ struct AskedQuestion {
   u32 lost;  ///< Whether there was no room for one.
 };
 
-/// The ticks whose events a round is running; see windows.hpp.
+/// The window whose events a round is running; see windows.hpp.
 struct OpenWindow {
+  TimelineState* timeline;
+  WindowTally* tally;   ///< The shard's.
+  WakeupTable wakeups;  ///< This and `lookahead` are copies, which are quicker to reach.
+  u64 lookahead;
   u64 start;
   u64 end;
+  u32 has_more;  ///< Whether the round has left an actor that is due.
 };
 
 /// What an actor's turn in a window leaves for its shard. The fields are as in WindowTally.
 struct TickBounds {
-  u64 inverted_sent;
+  u64 inverted_next;
   u64 past_last;
+
+  RINGLET_DETAIL_INLINE void note_pending(u64 tick) {
+    inverted_next = ~tick > inverted_next ? ~tick : inverted_next;
+  }
 };
 
 template <u32 Capacity>

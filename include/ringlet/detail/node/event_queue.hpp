@@ -1,8 +1,9 @@
 // The pending events of one actor on a timeline. Only the actor's own shard uses them.
 //
-// They lie in one block of the node's heap, as a binary heap followed by events that have only been
-// appended. Those join the binary heap when the actor next runs, so an arriving event reads none of
-// the others. Cancelling appends a tombstone, which leaves the binary heap just before its event.
+// They lie in one block of the node's heap. An arriving event is appended, and reads none of the
+// others. A short queue is searched for its first event, since those loads need not wait for each
+// other. A long one is a binary heap, which the appended events join when the actor next runs.
+// Cancelling appends a tombstone, which leaves the queue just before its event.
 #pragma once
 
 #include <ringlet/detail/wire/block.hpp>
@@ -57,6 +58,12 @@ RINGLET_DETAIL_OUT_OF_LINE RawStorage with_more_room(EventMemory memory, RawStor
   return grown;
 }
 
+struct FirstEvent {
+  u64 tick;  ///< `never_tick` if the queue is empty.
+  u64 rest;  ///< No other event is earlier.
+  u32 place;
+};
+
 /// The operations on a queue whose events have that size.
 template <u32 Bytes>
 class PendingEvents {
@@ -70,55 +77,34 @@ class PendingEvents {
     return in_node_memory(queue_.events.as<Event>())[i];
   }
 
-  /// Starts to load the first and the last events, which `order` and `pop` would wait for in turn.
-  RINGLET_DETAIL_INLINE void prefetch() const {
-    constexpr u32 count = 8;
-    const auto* first = queue_.events.as<std::byte>();
-    RINGLET_DETAIL_UNROLL
-    for (u32 i = 0; i < count; ++i) {
-      prefetch_if(i < size(), first + std::size_t{i} * Bytes);
-      prefetch_if(count + i < size(), first + std::size_t{size() - 1 - i} * Bytes);
-    }
-  }
+  RINGLET_DETAIL_INLINE bool has_room() const { return size() != queue_.events.capacity; }
 
-  /// Returns false if there is no memory for it.
-  RINGLET_DETAIL_INLINE bool append(EventMemory memory, const Event& event) const {
-    if (size() == queue_.events.capacity) [[unlikely]] {
+  /// Returns false if there is no memory for one more event.
+  RINGLET_DETAIL_INLINE bool make_room(EventMemory memory) const {
+    if (!has_room()) [[unlikely]]
       queue_ = with_room(memory, queue_);
-      if (size() == queue_.events.capacity) return false;
-    }
-    (*this)[queue_.events.size++] = event;
-    return true;
+    return has_room();
   }
 
-  /// Puts all events in order, and returns the tick of the first, or `never_tick`.
-  RINGLET_DETAIL_INLINE u64 order() const {
-    RINGLET_DETAIL_ROLLED
-    for (; queue_.ordered < size(); ++queue_.ordered) {
-      const Event rising = (*this)[queue_.ordered];
-      u32 hole = queue_.ordered;
-      for (; hole != 0 && rising.stamp.precedes((*this)[(hole - 1) / 2].stamp);
-           hole = (hole - 1) / 2)
-        (*this)[hole] = (*this)[(hole - 1) / 2];
-      if (hole != queue_.ordered) (*this)[hole] = rising;
-    }
-    return size() != 0 ? (*this)[0].stamp.tick : never_tick;
+  RINGLET_DETAIL_INLINE void append(const Event& event) const {
+    store_whole((*this)[queue_.events.size++], event);
   }
 
-  /// Removes the first event. All must be in order.
-  RINGLET_DETAIL_INLINE Event pop() const {
-    const Event first = (*this)[0];
-    const u32 count = queue_.ordered = --queue_.events.size;
-    const Event sinking = (*this)[count];
-    u32 hole = 0;
-    RINGLET_DETAIL_ROLLED
-    for (u32 child = 1; child < count; hole = child, child = 2 * child + 1) {
-      if (child + 1 < count && (*this)[child + 1].stamp.precedes((*this)[child].stamp)) ++child;
-      if (!(*this)[child].stamp.precedes(sinking.stamp)) break;
-      (*this)[hole] = (*this)[child];
-    }
-    (*this)[hole] = sinking;
-    return first;
+  RINGLET_DETAIL_INLINE FirstEvent first() const {
+    if (is_short()) return search();
+    order();
+    const u64 tick = (*this)[0].stamp.tick;
+    return {tick, tick, 0};
+  }
+
+  /// Removes the event that `first` has just found.
+  RINGLET_DETAIL_INLINE Event take(FirstEvent first) const {
+    if (!is_short()) return pop();
+    const Event taken = load_whole((*this)[first.place]);
+    queue_.ordered = 0;
+    if (first.place != --queue_.events.size)
+      store_whole((*this)[first.place], load_whole((*this)[size()]));
+    return taken;
   }
 
   /// Sorts the events, and keeps only those that are not cancelled and that `keeps(stamp)` accepts.
@@ -146,6 +132,68 @@ class PendingEvents {
   }
 
  private:
+  /// A queue becomes a binary heap above this size, and stays one down to half of it.
+  static constexpr u32 longest_searched = 64;
+
+  RINGLET_DETAIL_INLINE bool is_short() const {
+    return size() <= longest_searched && queue_.ordered <= longest_searched / 2;
+  }
+
+  RINGLET_DETAIL_INLINE FirstEvent search() const {
+    constexpr u32 at_once = on_gpu ? 4 : 1;
+    FirstEvent first{never_tick, never_tick, 0};
+    RINGLET_DETAIL_ROLLED
+    for (u32 from = 0; from < size(); from += at_once) {
+      u64 ticks[at_once];
+      RINGLET_DETAIL_UNROLL
+      for (u32 i = 0; i < at_once; ++i)
+        ticks[i] = from + i < size() ? (&(*this)[from])[i].stamp.tick : never_tick;
+      RINGLET_DETAIL_UNROLL
+      for (u32 i = 0; i < at_once; ++i) {
+        const bool leads = ticks[i] < first.tick;
+        const u64 later = leads ? first.tick : ticks[i];
+        first = {leads ? ticks[i] : first.tick, later < first.rest ? later : first.rest,
+                 leads ? from + i : first.place};
+      }
+    }
+    if (first.rest != first.tick) return first;
+    RINGLET_DETAIL_ROLLED
+    for (u32 i = first.place + 1; i < size(); ++i) {
+      const EventStamp& stamp = (*this)[i].stamp;
+      if (stamp.tick == first.tick && stamp.precedes((*this)[first.place].stamp)) first.place = i;
+    }
+    return first;
+  }
+
+  /// Makes a binary heap of all events.
+  RINGLET_DETAIL_INLINE void order() const {
+    RINGLET_DETAIL_ROLLED
+    for (; queue_.ordered < size(); ++queue_.ordered) {
+      const Event rising = load_whole((*this)[queue_.ordered]);
+      u32 hole = queue_.ordered;
+      for (; hole != 0 && rising.stamp.precedes((*this)[(hole - 1) / 2].stamp);
+           hole = (hole - 1) / 2)
+        (*this)[hole] = (*this)[(hole - 1) / 2];
+      if (hole != queue_.ordered) store_whole((*this)[hole], rising);
+    }
+  }
+
+  /// Removes the first event of the binary heap, which must hold all.
+  RINGLET_DETAIL_INLINE Event pop() const {
+    const Event first = load_whole((*this)[0]);
+    const u32 count = queue_.ordered = --queue_.events.size;
+    const Event sinking = load_whole((*this)[count]);
+    u32 hole = 0;
+    RINGLET_DETAIL_ROLLED
+    for (u32 child = 1; child < count; hole = child, child = 2 * child + 1) {
+      if (child + 1 < count && (*this)[child + 1].stamp.precedes((*this)[child].stamp)) ++child;
+      if (!(*this)[child].stamp.precedes(sinking.stamp)) break;
+      (*this)[hole] = (*this)[child];
+    }
+    store_whole((*this)[hole], sinking);
+    return first;
+  }
+
   /// Drops the cancelled events if that frees much, and otherwise takes a larger block.
   RINGLET_DETAIL_OUT_OF_LINE static EventQueue with_room(EventMemory memory, EventQueue queue) {
     const PendingEvents events{queue};

@@ -54,22 +54,17 @@ using EventsOf = PendingEvents<event_bytes_of(DeclarationOf<A>{})>;
 
 /// What the handlers of one actor share while it runs its events of a window.
 struct EventTurn {
-  TimelineState* timeline;
   EventQueue queue;  ///< A copy, which is stored again afterwards.
-  u64 tick;          ///< That of the event being handled.
   u64 sender;        ///< With `origin`, the actor's rank; see EventStamp.
   u16 origin;
-  u8 message;  ///< The number of the message being handled, unless `in_hook`.
+  u8 message = 0;  ///< The number of the message being handled, unless `in_hook`.
   bool in_hook = false;
-  bool has_failed = false;
-  u64 earliest_sent = never_tick;
+  u32 has_failed = 0;  ///< A bool would leave padding, whose bytes a GPU keeps one by one.
+  u64 tick = 0;        ///< That of the event being handled.
+  u64 next = 0;        ///< No event in the queue is earlier.
 
   constexpr u64 hash_of_rank() const { return scatter(sender + widened(origin)); }
   constexpr u32 owner() const { return static_cast<u32>(hash_of_rank()) | 1; }
-  /// The first tick for which it may schedule an event for another actor.
-  RINGLET_DETAIL_INLINE u64 soonest() const {
-    return ticks_after(tick, in_node_memory(timeline)->lookahead);
-  }
 };
 
 /// Ends the run after the present window, and tells the host why if this is the node's first fault.
@@ -130,13 +125,18 @@ class EventSends {
   RINGLET_DETAIL_INLINE EventSends(Worker& worker, ActorLocation site, EventTurn& turn)
       : worker_(worker), site_(site), turn_(turn) {}
 
+  /// The first tick for which it may schedule an event for another actor.
+  RINGLET_DETAIL_INLINE u64 soonest() const {
+    return ticks_after(turn_.tick, worker_.batch().window.lookahead);
+  }
+
   RINGLET_DETAIL_INLINE Reach reach_of(Header to) const {
     if (to.group() == site_.self.group()) return Reach::timeline;
     const GroupTables& groups = worker_.node().groups;
     const GroupDetails* there = in_node_memory(groups.details)[to.group()];
     if (there != nullptr && in_node_memory(there)->event_queues != nullptr)
-      return in_node_memory(there)->timeline == turn_.timeline ? Reach::timeline
-                                                               : Reach::other_timeline;
+      return in_node_memory(there)->timeline == &timeline() ? Reach::timeline
+                                                            : Reach::other_timeline;
     return to.group() == host_group || groups.entry_of(to).holds(to) ? Reach::no_timeline
                                                                      : Reach::timeline;
   }
@@ -210,7 +210,7 @@ class EventSends {
     if constexpr (!is_recipient<To> && !names_timeline_actor<To>) {
       return false;
     } else if constexpr (can_be_event<M>) {
-      return schedule(address, message, turn_.soonest()), true;
+      return schedule(address, message, soonest()), true;
     } else {
       return fail(EventFault::Kind::unfit, to, 0), true;
     }
@@ -218,25 +218,27 @@ class EventSends {
 
   /// Returns the identity of the actor's next child in that pool, or zero if it cannot have one.
   RINGLET_DETAIL_INLINE u64 name_child(Header pool) const {
-    if (!admits(pool, turn_.soonest())) return 0;
+    if (!admits(pool, soonest())) return 0;
     const u64 hash = scatter(scatter(turn_.hash_of_rank() + turn_.tick) + turn_.queue.own++);
     return hash != 0 ? hash : 1;
   }
 
   /// Has a new child's `on_start` run one lookahead from now.
   RINGLET_DETAIL_INLINE void start_child(Header child) const {
-    post(child, {turn_.soonest(), 0, start_origin, 0, 0, 0}, NoKey{}, NoValue{});
+    post(child, {soonest(), 0, start_origin, 0, 0, 0}, NoKey{}, NoValue{});
   }
 
   RINGLET_DETAIL_INLINE void fail(EventFault::Kind kind, Header to = {}, u64 wanted_tick = 0,
                                   const Failure* failure = nullptr) const {
-    turn_.has_failed = true;
+    turn_.has_failed = 1;
     const Header handled =
         turn_.in_hook ? Header{signal_bit} : Header{}.with_message(turn_.message);
     report_fault_of(worker_.node(), site_, handled, kind, turn_.tick, to, wanted_tick, failure);
   }
 
  private:
+  RINGLET_DETAIL_INLINE TimelineState& timeline() const { return *worker_.batch().window.timeline; }
+
   template <class To, class M>
   static constexpr bool may_be_own() {
     return (std::is_same_v<To, Ref<A>> ||
@@ -250,9 +252,9 @@ class EventSends {
   /// Checks an event for another actor, and notes its tick.
   RINGLET_DETAIL_INLINE bool admits(Header to, u64 tick) const {
     using Kind = EventFault::Kind;
-    if (turn_.has_failed) return false;
+    if (turn_.has_failed != 0) return false;
     const bool is_outside = reach_of(to) != Reach::timeline;
-    if (is_outside || tick < turn_.soonest() || tick == never_tick) [[unlikely]] {
+    if (is_outside || tick < soonest() || tick == never_tick) [[unlikely]] {
       fail(is_outside           ? Kind::outside
            : tick == never_tick ? Kind::endless
            : tick < turn_.tick  ? Kind::past
@@ -260,7 +262,7 @@ class EventSends {
            to, tick);
       return false;
     }
-    if (tick < turn_.earliest_sent) turn_.earliest_sent = tick;
+    worker_.batch().own_bounds().note_pending(tick);
     return true;
   }
 
@@ -285,10 +287,12 @@ class EventSends {
 
   template <class Event = typename EventsOf<A>::Event>
   RINGLET_DETAIL_INLINE void append(const std::type_identity_t<Event>& event) const {
-    if (turn_.has_failed) return;
-    if (!EventsOf<A>{turn_.queue}.append({worker_.node().heap, worker_.batch().queue}, event))
-        [[unlikely]]
-      fail(EventFault::Kind::memory);
+    if (turn_.has_failed != 0) return;
+    if (event.stamp.tick < turn_.next) turn_.next = event.stamp.tick;
+    const EventsOf<A> events{turn_.queue};
+    if (!events.make_room({worker_.node().heap, worker_.batch().queue})) [[unlikely]]
+      return fail(EventFault::Kind::memory);
+    events.append(event);
   }
 
   template <class M>
@@ -298,7 +302,7 @@ class EventSends {
     EventStamp stamp = stamp_for(to, turn_.tick);
     stamp.message = static_cast<u8>(is_packed<M> ? Note::packed_result : Note::result);
     stamp.serial = to.index();
-    const Header port = header_of_note(turn_.timeline->port);
+    const Header port = header_of_note(timeline().port);
     bool is_sent = false;
     if constexpr (is_packed<M>) {
       is_sent =
@@ -307,7 +311,7 @@ class EventSends {
       is_sent = worker_.post(port, 0, NoteWith<M>::of(stamp, message));
     }
     if (!is_sent) return fail(EventFault::Kind::queues, to);
-    add(turn_.timeline->shard_tallies[worker_.batch().queue].results, u64{1});
+    add(worker_.batch().window.tally->results, u64{1});
   }
 
   Worker& worker_;

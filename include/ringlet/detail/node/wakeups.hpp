@@ -40,7 +40,7 @@ struct WakeupTable {
   Growth* growth;
   u32 shards;
 
-  constexpr u64 block_number(u32 shard, u32 wakeup) const {
+  static constexpr u64 block_number(u32 shards, u32 shard, u32 wakeup) {
     return u64{wakeup / WakeupBlock::size} * shards + shard;
   }
 };
@@ -58,7 +58,7 @@ RINGLET_DETAIL_INLINE void raise_own(u64& to, u64 least) {
 class Wakeups {
  public:
   RINGLET_DETAIL_INLINE Wakeups(const WakeupTable& table, u32 shard)
-      : table_(*in_node_memory(&table)), shard_(shard) {}
+      : table_(table), blocks_(table.blocks), shards_(table.shards), shard_(shard) {}
 
   RINGLET_DETAIL_INLINE u32 pages() const {
     return (observe(counts().used) + page_wakeups - 1) / page_wakeups;
@@ -101,7 +101,8 @@ class Wakeups {
     } else {
       add(counts.vacant, 1U);
       wakeup = fetch_add(counts.used, 1U);
-      const auto block = static_cast<u32>(own.table_.block_number(own.shard_, wakeup));
+      const auto block =
+          static_cast<u32>(WakeupTable::block_number(own.shards_, own.shard_, wakeup));
       Backing& backing = *own.table_.backing;
       if (!backing.covers(block) && !backing.await(block + 1, own.table_.growth)) {
         add(counts.used, ~0U);
@@ -121,13 +122,15 @@ class Wakeups {
  private:
   RINGLET_DETAIL_INLINE WakeupCounts& counts() const { return table_.counts[shard_]; }
   RINGLET_DETAIL_INLINE WakeupBlock& block_of(u32 wakeup) const {
-    return in_node_memory(table_.blocks)[table_.block_number(shard_, wakeup)];
+    return in_node_memory(blocks_)[WakeupTable::block_number(shards_, shard_, wakeup)];
   }
   RINGLET_DETAIL_INLINE u32& vacancy(u32 height) const {
     return block_of(height).vacant[height % WakeupBlock::size];
   }
 
   const WakeupTable& table_;
+  WakeupBlock* blocks_;  ///< With `shards_`, a copy that need not be loaded again after each store.
+  u32 shards_;
   u32 shard_;
 };
 

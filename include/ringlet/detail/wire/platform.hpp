@@ -332,6 +332,49 @@ RINGLET_DETAIL_INLINE T read_once(const T& from) {
   return value;
 }
 
+/// Whether `load_whole` and `store_whole` do better than the compiler, which gives a GPU an access
+/// for each field. Where the threads' addresses are far apart, each access takes as long as a wide
+/// one.
+template <class T>
+inline constexpr bool moves_in_words = alignof(T) >= sizeof(Word) && sizeof(T) <= 8 * sizeof(Word);
+
+/// Copies a value from node memory in as few loads as possible.
+template <class T>
+RINGLET_DETAIL_INLINE T load_whole(const T& from) {
+  if constexpr (moves_in_words<T>) {
+    u32 parts[sizeof(T) / 4];
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < sizeof(T) / 4; i += 4) {
+      asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(parts[i]), "=r"(parts[i + 1]), "=r"(parts[i + 2]), "=r"(parts[i + 3])
+                   : "l"(reinterpret_cast<const u32*>(&from) + i)
+                   : "memory");
+    }
+    T value;
+    memcpy(&value, parts, sizeof value);
+    return value;
+  } else {
+    return from;
+  }
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE void store_whole(T& to, const T& value) {
+  if constexpr (moves_in_words<T>) {
+    u32 parts[sizeof(T) / 4];
+    memcpy(parts, &value, sizeof value);
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < sizeof(T) / 4; i += 4) {
+      asm volatile(
+          "st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(reinterpret_cast<u32*>(&to) + i),
+          "r"(parts[i]), "r"(parts[i + 1]), "r"(parts[i + 2]), "r"(parts[i + 3])
+          : "memory");
+    }
+  } else {
+    to = value;
+  }
+}
+
 /// The node's own clock.
 RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
   u64 now;
@@ -443,6 +486,16 @@ RINGLET_DETAIL_INLINE T read_table(const T& from) {
 template <class T>
 RINGLET_DETAIL_INLINE T read_once(const T& from) {
   return from;
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE T load_whole(const T& from) {
+  return from;
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE void store_whole(T& to, const T& value) {
+  to = value;
 }
 
 /// The clock behind std::chrono::steady_clock.
