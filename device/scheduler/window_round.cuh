@@ -1,10 +1,11 @@
 // A round in which a shard's block works on a timeline's window; see windows.hpp. GPU only.
 //
-// The block lists up to one due wakeup for each thread, and each thread then runs that actor. The
-// window stays staged for further rounds. Once no actor is due, one more round arrives at the
-// barrier, since that must come after all of the window's sends.
+// The block files its calendar's events. It then lists some due wakeups and runs those actors,
+// again and again. The shard may arrive at the barrier only after all of the window's sends. So
+// whenever the outbox has any, the round ends, and the window stays staged for the next one.
 #pragma once
 
+#include <ringlet/device/scheduler/calendar_drain.cuh>
 #include <ringlet/device/scheduler/chains.cuh>
 #include <ringlet/device/scheduler/runner.cuh>
 
@@ -21,13 +22,18 @@ class WindowRound {
     const ShardState& state = dynamic_shared_memory().shard;
     if (from_thread(0, state.input.staged.served) != has_run) {
       if (!round().start()) return;
-      round().list_due();
-      __syncthreads();
-      if (from_thread(0, state.listed) != 0) {
-        round().run_listed();
+      round().drain_calendar();
+      Next next = Next::list;
+      RINGLET_DETAIL_ROLLED
+      while (next == Next::list) {
+        round().list_due();
         __syncthreads();
-        return round().end();
+        RINGLET_DETAIL_ROLLED
+        while (round().run_some()) {
+        }
+        next = round().end_list();
       }
+      if (next == Next::end_round) return;
     }
     round().arrive();
   }
@@ -39,16 +45,21 @@ class WindowRound {
   /// Replaces the count of those rounds in `StagedMessage::served`, once no actor is due.
   static constexpr u32 has_run = rounds_in_a_row + 1;
 
+  static constexpr u32 most_listed = 3 * block_threads;
+
+  enum class Next : u32 { list, arrive, end_round };
+
   /// What the block shares. It lies in the memory of a batch's plan.
   struct Shared {
     NextStep next;
     Arrival arrival;
     bool may_run;
     bool has_arrived;
-    u32 wakeups[block_threads];
+    Next after_list;
+    u32 wakeups[most_listed];
     u32 events[block_threads];  ///< How many each thread has handled.
-    /// A hash set of the buckets that have a running actor. An empty cell is zero.
-    alignas(16) u32 buckets[2 * block_threads];
+    /// A hash set of the buckets that have a listed actor. An empty cell is zero.
+    alignas(16) u32 buckets[4 * block_threads];
   };
   static_assert(sizeof(Shared) <= sizeof(PlanMemory<block_threads>));
 
@@ -96,12 +107,11 @@ class WindowRound {
         shared_.next.window = own;
       }
       batch_.open(short_words);
-      state_.listed = 0;
+      state_.listed = state_.taken = 0;
       state_.may_stop = 1;
       runner_.start_slice();
     }
     if (thread_ == block_threads - 1) state_.input.tidy(node_, batch_);
-    fill<sizeof shared_.buckets>(shared_.buckets, 0, thread_);
     __syncthreads();
     if (ballot(shared_.may_run) != 0) return true;
     open_next();
@@ -114,7 +124,20 @@ class WindowRound {
       post_window(node_, thread_, shared_.next.window);
   }
 
+  RINGLET_DETAIL_INLINE void drain_calendar() const {
+    const u32 word = block_threads - 1 - thread_;
+    if (ballot(word < ShardCalendar::words && batch_.window.end != 0) != 0) {
+      const u64 inverted =
+          greatest_in_warp(~batch_.window.calendars.earliest_in(batch_.queue, word));
+      if (own_ == 0 && inverted != 0) raise_to(batch_.window.tally->inverted_next, inverted);
+    }
+    CalendarDrain{batch_, thread_}.run();
+  }
+
   RINGLET_DETAIL_INLINE void list_due() {
+    fill<sizeof shared_.buckets>(shared_.buckets, 0, thread_);
+    batch_.own_bounds() = {};
+    shared_.events[thread_] = 0;
     const Wakeups all = wakeups();
     const u32 pages = all.pages();
     const u64 due = ~batch_.window.end;
@@ -126,7 +149,7 @@ class WindowRound {
       if (inverted <= due && inverted > rest) rest = inverted;
       RINGLET_DETAIL_ROLLED
       for (u32 left = ballot(inverted > due); left != 0; left &= left - 1) {
-        const u64 unlisted = ballot(load_in_block(state_.listed) >= block_threads) == 0
+        const u64 unlisted = ballot(load_in_block(state_.listed) >= most_listed) == 0
                                  ? list_page(all, from_thread(past_lowest(left) - 1, page), due)
                                  : ~u64{0};
         if (unlisted > due) return store_in_block(batch_.window.has_more, 1U);
@@ -156,7 +179,7 @@ class WindowRound {
     for (u32 row = 0; row < rows; ++row) {
       const u32 peers = ballot(inverted[row] > due);
       const u32 own_place = place + rank_in(peers);
-      if (inverted[row] > due && own_place < block_threads) {
+      if (inverted[row] > due && own_place < most_listed) {
         shared_.wakeups[own_place] = first + row * warp_size;
       } else if (inverted[row] > rest) {
         rest = inverted[row];
@@ -168,20 +191,23 @@ class WindowRound {
     return rest;
   }
 
-  RINGLET_DETAIL_INLINE void run_listed() {
+  /// The warp takes some of the listed actors and runs them. Returns false if there were none.
+  RINGLET_DETAIL_INLINE bool run_some() {
     // A warp's threads wait for each other's branches and loads, so few actors go to many warps.
-    const u32 listed = min(state_.listed, block_threads);
-    const u32 each = (listed + block_warps - 1) / block_warps;
-    const u32 place = thread_ / warp_size * each + own_;
-    batch_.own_bounds() = {};
-    shared_.events[thread_] = 0;
-    if (own_ >= each || place >= listed) return;
-    const u32 events = run_actor(shared_.wakeups[place]);
-    // The call has kept no register.
-    reinterpret_cast<Shared&>(dynamic_shared_memory().plan).events[threadIdx.x] = events;
+    const u32 listed = min(state_.listed, most_listed);
+    const u32 each = min((listed + block_warps - 1) / block_warps, warp_size);
+    const u32 place = fetch_add_for_warp(0, own_, state_.taken, each) + own_;
+    const bool runs = own_ < each && place < listed;
+    if (ballot(runs) == 0) return false;
+    if (runs) {
+      const u32 events = run_actor(shared_.wakeups[place]);
+      // The call has kept no register.
+      reinterpret_cast<Shared&>(dynamic_shared_memory().plan).events[threadIdx.x] += events;
+    }
+    return true;
   }
 
-  /// Keyed actors change their bucket as they end, so only one of a bucket runs in each round.
+  /// Keyed actors change their bucket as they end, so only one of a bucket runs from each list.
   RINGLET_DETAIL_INLINE bool claim_bucket(Header actor) const {
     constexpr u32 cells = sizeof shared_.buckets / sizeof(u32);
     const u32 hash = actor_hash(node_.groups[actor.group()], actor) | 1;
@@ -207,7 +233,7 @@ class WindowRound {
                               {group.type, {group.states, slot}, group.extent(), false, true});
   }
 
-  RINGLET_DETAIL_INLINE void end() {
+  RINGLET_DETAIL_INLINE Next end_list() {
     runner_.show({});
     const TickBounds bounds = batch_.own_bounds();
     const u64 inverted_next = greatest_in_warp(bounds.inverted_next);
@@ -219,14 +245,27 @@ class WindowRound {
       raise_to(tally.past_last, past_last);
       add(tally.events, u64{events});
     }
-    if (thread_ != 0) return;
+    __syncthreads();
+    if (thread_ == 0) shared_.after_list = choose_next();
+    __syncthreads();
+    return Next{from_thread(0, static_cast<u32>(shared_.after_list))};
+  }
+
+  /// One thread calls it.
+  RINGLET_DETAIL_INLINE Next choose_next() {
+    const bool has_sends = batch_.reserved != short_words || batch_.spilled != 0;
     u32& rounds = state_.input.staged.served;
     if (batch_.window.has_more == 0) {
       rounds = has_run;
-    } else if (++rounds == rounds_in_a_row || batch_.is_late()) {
+      return has_sends ? Next::end_round : Next::arrive;
+    }
+    if (batch_.is_late() || (has_sends && ++rounds == rounds_in_a_row)) {
       post_window(node_, batch_.queue, window());
       unstage();
+      return Next::end_round;
     }
+    state_.listed = state_.taken = batch_.window.has_more = 0;
+    return has_sends ? Next::end_round : Next::list;
   }
 
   RINGLET_DETAIL_INLINE void arrive() {

@@ -91,6 +91,9 @@ class CpuShard {
 
   // These are in cpu_windows.cpp.
   bool run_window(u32 most_messages);
+  /// Files the events of the window's bucket, or those of all buckets if the window is empty.
+  void drain_calendar();
+  void drain_bucket(u32 number);
   /// Runs the due actors from that page of wakeups on, for one batch. Returns whether none is left.
   bool run_due(TimelineState& timeline, u32& page, u32 most_actors);
   void prefetch_events(const Wakeups& wakeups, std::span<const u32> coming) const;

@@ -1,5 +1,7 @@
 // How a CPU shard works on a timeline's window; see windows.hpp. After each batch the window goes
 // to the back of the queue, so that the shard files the events that have come.
+#include <ringlet/detail/dispatch/calendar_filing.hpp>
+
 #include "backend/cpu/cpu_shard.hpp"
 
 namespace ringlet::detail {
@@ -10,7 +12,10 @@ bool CpuShard::run_window(u32 most_messages) {
   TimelineState* timeline =
       lease_.cancelling == 0 ? find_timeline(node_.groups, window.timeline) : nullptr;
   open_outbox();
-  if (timeline != nullptr) batch_.window = opened(*timeline, input_.shard, window);
+  if (timeline != nullptr) {
+    batch_.window = opened(*timeline, input_.shard, window);
+    drain_calendar();
+  }
   const bool has_run = timeline != nullptr && (window.step != Window::Step::run ||
                                                run_due(*timeline, window.cursor, most_messages));
   send_outbox(batch_.scratch.words());
@@ -21,6 +26,33 @@ bool CpuShard::run_window(u32 most_messages) {
   }
   input_.publish_progress(node_.queues, batch_);
   return true;
+}
+
+void CpuShard::drain_calendar() {
+  const Calendars& calendars = batch_.window.calendars;
+  if (batch_.window.end != 0) return drain_bucket(calendars.present());
+  for (u32 word = 0; word < ShardCalendar::words; ++word) {
+    for (u32 left = observe(calendars.of(input_.shard).occupied[word]); left != 0; left &= left - 1)
+      drain_bucket(32 * word + static_cast<u32>(std::countr_zero(left)));
+  }
+}
+
+void CpuShard::drain_bucket(u32 number) {
+  const Calendars& calendars = batch_.window.calendars;
+  const CalendarBucket& bucket = calendars.of(input_.shard).buckets[number];
+  const u32 count = observe(bucket.count);
+  if (count == 0) return;
+  for (u32 place = 0; place < count; ++place) {
+    const std::byte* event = calendars.event_at(node_.heap, bucket, place);
+    if (event == nullptr) continue;
+    const ClaimedPlace claim = CalendarFiling::claim(batch_, event);
+    if (!claim.waits) continue;
+    CalendarFiling::make_room(batch_, event);
+    CalendarFiling::finish(batch_, event, claim.place);
+    take_outbox();
+  }
+  for (u32 level = 0; level < CalendarBucket::levels; ++level)
+    calendars.clear(node_.heap, input_.shard, number, level);
 }
 
 bool CpuShard::run_due(TimelineState& timeline, u32& page, u32 most_actors) {
@@ -86,8 +118,11 @@ void CpuShard::run_actor(TimelineState& timeline, const Wakeups& wakeups, u32 wa
 
 void CpuShard::arrive(TimelineState& timeline, const Window& window) {
   const Wakeups wakeups{timeline.wakeups, input_.shard};
+  u64& inverted_next = timeline.shard_tallies[input_.shard].inverted_next;
   for (u32 page = 0, pages = wakeups.pages(); page < pages; ++page)
-    raise_own(timeline.shard_tallies[input_.shard].inverted_next, wakeups.inverted_page_tick(page));
+    raise_own(inverted_next, wakeups.inverted_page_tick(page));
+  for (u32 word = 0; word < ShardCalendar::words; ++word)
+    raise_own(inverted_next, ~batch_.window.calendars.earliest_in(input_.shard, word));
   const Arrival arrival = arrival_of(node_, timeline, input_.shard, window);
   for (u32 peer = 0; peer < node_.links.nodes; ++peer) {
     if (peer != node_.self()) send_arrival(node_, peer, input_.shard, arrival);

@@ -74,6 +74,7 @@ void allocate_timeline(NodeSet& node_set, GroupMemory& timeline, Header port,
                      allocations.allocate<WakeupCounts>(shards, timeline_purpose),
                      allocations.upload(std::vector{Backing{.items = shards}}, timeline_purpose),
                      blocks.growth, shards};
+    state.calendars.shards = allocations.allocate<ShardCalendar>(shards, timeline_purpose);
     state.old_link_losses =
         fetch_one(node_set[node].backend(), &node_set[node].node().counters->link_losses);
     state.shard_tallies = allocations.allocate<WindowTally>(shards, timeline_purpose);
@@ -86,11 +87,16 @@ void attach_groups(NodeMemory& node, const GroupMemory& timeline,
                    std::span<const Groups::Record* const> groups) {
   const u32 number = node.node().links.self;
   u16 origin = first_group_origin;
+  u32 event_bytes = 0;
   for (const Groups::Record* group : groups) {
+    if (group->memory.kind == GroupKind::spawned)
+      event_bytes = std::max(event_bytes, event_bytes_of(*group->type));
     GroupDetails* details = group->memory.parts[number].node_details;
     store_one(node.backend(), &details->origin, origin++);
     store_one(node.backend(), &details->timeline, state_on(timeline, number));
   }
+  store_one(node.backend(), &state_on(timeline, number)->calendars.event_bytes,
+            std::min(event_bytes, CalendarTable::max_event_bytes));
 }
 
 void rebuild_wakeups(NodeMemory& node, const GroupMemory& timeline,

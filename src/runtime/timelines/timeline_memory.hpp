@@ -1,4 +1,5 @@
-// A timeline's memory on the nodes: its state, and the wakeups of its groups' actors.
+// A timeline's memory on the nodes: its state, its calendars, and the wakeups of its groups'
+// actors.
 #pragma once
 
 #include "runtime/groups.hpp"
@@ -10,7 +11,8 @@ namespace ringlet::detail {
 void allocate_timeline(NodeSet& node_set, GroupMemory& timeline, Header port,
                        const StoredTimeline& start);
 
-/// Points the groups at the timeline. Call it while that node is held.
+/// Points the groups at the timeline, and fits the calendars to their events. Call it while that
+/// node is held.
 void attach_groups(NodeMemory& node, const GroupMemory& timeline,
                    std::span<const Groups::Record* const> groups);
 

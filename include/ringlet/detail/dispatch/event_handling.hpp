@@ -13,9 +13,6 @@ namespace ringlet::detail {
 /// An actor runs at most this many events at a time, so that its shard's other work goes on.
 inline constexpr u32 events_per_turn = 64;
 
-/// An event has no slot in the batch, and no credit for its handler to spend.
-inline constexpr Cursor event_cursor{0, Mode::unpaid};
-
 template <class A>
 class EventHandling {
   using Lives = Lifecycle<A>;
@@ -103,7 +100,7 @@ class EventHandling {
         is_unstarted = false;
         group.lives[site.index].stage = LifeStage::running;
         turn.tick = first.tick;
-        batch.own_bounds().past_last = first.tick + 1;
+        batch.own_bounds().note_handled(first.tick);
         stops = run_hook<true>(worker, delivery.states, site, turn);
         // The hook may have scheduled an earlier event. If it has stopped the actor, this one must
         // not create another.
@@ -124,10 +121,10 @@ class EventHandling {
         drop(worker, site, event.stamp);
         if (event.stamp.has(EventStamp::own)) restart_serials(turn);
       } else if (traits_of<A>().lifecycle && event.stamp.is_start()) [[unlikely]] {
-        batch.own_bounds().past_last = first.tick + 1;
+        batch.own_bounds().note_handled(first.tick);
         stops = run_hook<true>(worker, delivery.states, site, turn);
       } else {
-        batch.own_bounds().past_last = first.tick + 1;
+        batch.own_bounds().note_handled(first.tick);
         stops = handle(DeclarationOf<A>{}, worker, delivery, turn, event);
         worker.flush();
         ++count;
@@ -156,8 +153,8 @@ class EventHandling {
 
   RINGLET_DETAIL_INLINE static Event event_in(const Delivery& delivery, u8 flags, u32 serial) {
     Event event{stamp_in(delivery.message()), {}};
+    if (!event.stamp.has(EventStamp::numbered)) event.stamp.serial = serial;
     event.stamp.flags = flags;
-    event.stamp.serial = serial;
     const u32 key_parts = flags != 0 ? wire_size<Key>() / 4 : 0;
     if (!event.stamp.is_start()) {
       copy_message(DeclarationOf<A>{}, event,

@@ -1,11 +1,12 @@
 // How a timeline moves from one window to the next. Both backends run this.
 //
-// A window is a span of at most one lookahead. No event in it can cause another actor's event in
-// it, so all shards run it at once:
+// A window ends at the next multiple of the lookahead, at the latest. No event in it can cause
+// another actor's event in it, so all shards run it at once:
 //
 // 1. Each shard gets a Window in its actors' queue. That lies behind all events of earlier windows,
 //    so the shard has filed those by then.
-// 2. The shard runs its actors that are due, and sends its outbox.
+// 2. The shard files its calendar's events for the window, runs its actors that are due, and sends
+//    its outbox.
 // 3. It waits until it has filed what its host queue holds, and then arrives at every node's
 //    barrier. An Arrival for another node follows the shard's events through its channel.
 // 4. On each node, the worker that sees the last arrival works out the next window. All nodes have
@@ -16,9 +17,9 @@
 // a window that was opened with some horizon ends with all events before that horizon filed, and
 // the next window may go up to it.
 //
-// If no event lies before the horizon, one empty window files what is still in the queues, and then
-// the nodes rest. A node opens another empty window once its own horizon or command is newer than
-// the agreed one. That window ends when all nodes have done so. The races:
+// If no event lies before the horizon, one empty window files what is still in the queues and the
+// calendars, and then the nodes rest. A node opens another empty window once its own horizon or
+// command is newer than the agreed one. That window ends when all nodes have done so. The races:
 // - A node's arrivals for the next window come while another still waits for the present one. So
 //   there are two barriers, and no node can be further ahead.
 // - A watermark comes just as its node begins to rest. Both take the timeline's lock.
@@ -128,7 +129,7 @@ class Windows {
                                             : later_of(state.past_last, observe(state.least_end));
     const bool runs = !failed && next < horizon && now < horizon;
     const bool rests = !runs && state.window_end == 0;
-    const u64 end = ticks_after(now, state.lookahead);
+    const u64 end = ticks_after(now - now % state.lookahead, state.lookahead);
     publish(state.now, now);
     state.window_end = !runs ? 0 : end < horizon ? end : horizon;
     NextStep step{{},
@@ -218,6 +219,7 @@ RINGLET_DETAIL_INLINE OpenWindow opened(TimelineState& timeline, u32 shard, cons
           timeline.shard_tallies + shard,
           timeline.wakeups,
           timeline.lookahead,
+          {timeline.calendars, timeline.lookahead, window.start},
           window.start,
           window.end,
           0};

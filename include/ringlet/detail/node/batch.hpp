@@ -78,18 +78,22 @@ struct OpenWindow {
   WindowTally* tally;   ///< The shard's.
   WakeupTable wakeups;  ///< This and `lookahead` are copies, which are quicker to reach.
   u64 lookahead;
+  Calendars calendars;
   u64 start;
   u64 end;
   u32 has_more;  ///< Whether the round has left an actor that is due.
 };
 
-/// What an actor's turn in a window leaves for its shard. The fields are as in WindowTally.
+/// What a thread's actors leave for their shard in a window. The fields are as in WindowTally.
 struct TickBounds {
   u64 inverted_next;
   u64 past_last;
 
   RINGLET_DETAIL_INLINE void note_pending(u64 tick) {
     inverted_next = ~tick > inverted_next ? ~tick : inverted_next;
+  }
+  RINGLET_DETAIL_INLINE void note_handled(u64 tick) {
+    past_last = tick < past_last ? past_last : tick + 1;
   }
 };
 

@@ -17,8 +17,8 @@ namespace ringlet::detail {
 struct alignas(16) EventQueue {
   RawStorage events{0, 0, 0};
   u32 ordered = 0;   ///< How many of the first events form the binary heap.
-  u32 arrivals = 0;  ///< The serial of the next event from another sender.
-  u32 own = 0;       ///< The serial of the actor's next event for itself, or of its next spawn.
+  u32 arrivals = 0;  ///< The serial of the next event whose sender gives it none.
+  u32 own = 0;       ///< The next serial that the actor gives to an event or a spawn.
   u32 wakeup = 0;    ///< One more than the number of its wakeup, or zero; see wakeups.hpp.
 };
 
@@ -39,20 +39,19 @@ struct EventMemory {
   }
 };
 
-/// Returns a larger block with the same events, and frees the old one. If the heap is full, it
-/// returns the old one.
-RINGLET_DETAIL_OUT_OF_LINE RawStorage with_more_room(EventMemory memory, RawStorage old,
-                                                     u32 event_bytes) {
+/// Returns a larger block for that many events, with those of the old one, which it frees. If the
+/// heap is full, it returns the old one.
+RINGLET_DETAIL_OUT_OF_LINE RawStorage with_room_for(u32 events, EventMemory memory, RawStorage old,
+                                                    u32 event_bytes) {
   constexpr u64 least_bytes = 256;
-  const u64 wanted = (u64{old.capacity} + 1) * event_bytes;
+  const u64 wanted = u64{events} * event_bytes;
   const u32 size_class = Heap::class_for(wanted > least_bytes ? wanted : least_bytes);
-  std::byte* block = old.capacity < RawStorage::most_elements
-                         ? memory.heap.take(size_class, memory.shard)
-                         : nullptr;
+  std::byte* block =
+      events <= RawStorage::most_elements ? memory.heap.take(size_class, memory.shard) : nullptr;
   if (block == nullptr) return old;
   const RawStorage grown{reinterpret_cast<u64>(block), old.size,
                          RawStorage::capacity_of(size_class, event_bytes)};
-  for (u64 i = 0; i < u64{old.size} * event_bytes / sizeof(Word); ++i)
+  for (u64 i = 0; i < u64{old.capacity} * event_bytes / sizeof(Word); ++i)
     in_node_memory(grown.as<Word>())[i] = in_node_memory(old.as<Word>())[i];
   memory.give(old, event_bytes);
   return grown;
@@ -82,7 +81,7 @@ class PendingEvents {
   /// Returns false if there is no memory for one more event.
   RINGLET_DETAIL_INLINE bool make_room(EventMemory memory) const {
     if (!has_room()) [[unlikely]]
-      queue_ = with_room(memory, queue_);
+      queue_.events = with_room_for(size() + 1, memory, queue_.events, Bytes);
     return has_room();
   }
 
@@ -105,6 +104,12 @@ class PendingEvents {
     if (first.place != --queue_.events.size)
       store_whole((*this)[first.place], load_whole((*this)[size()]));
     return taken;
+  }
+
+  /// Call it for each tombstone. Now and then, it drops the cancelled events if they are many. The
+  /// chance of a look falls as the queue grows, so the average cost is constant.
+  RINGLET_DETAIL_INLINE void limit_tombstones(u64 random) const {
+    if (size() >= 8 && static_cast<u32>(random) % size() < 8) queue_ = with_few_tombstones(queue_);
   }
 
   /// Sorts the events, and keeps only those that are not cancelled and that `keeps(stamp)` accepts.
@@ -194,17 +199,13 @@ class PendingEvents {
     return first;
   }
 
-  /// Drops the cancelled events if that frees much, and otherwise takes a larger block.
-  RINGLET_DETAIL_OUT_OF_LINE static EventQueue with_room(EventMemory memory, EventQueue queue) {
+  RINGLET_DETAIL_OUT_OF_LINE static EventQueue with_few_tombstones(EventQueue queue) {
     const PendingEvents events{queue};
     u32 tombstones = 0;
-    for (u32 i = 0; queue.own != 0 && i < events.size(); ++i)
+    for (u32 i = 0; i < events.size(); ++i)
       tombstones += events[i].stamp.has(EventStamp::tombstone) ? 1U : 0U;
-    if (tombstones > events.size() / 4) {
+    if (tombstones > events.size() / 4)
       events.filter([](const EventStamp& /*stamp*/) { return true; });
-    } else {
-      queue.events = with_more_room(memory, queue.events, Bytes);
-    }
     return queue;
   }
 

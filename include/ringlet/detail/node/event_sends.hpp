@@ -52,6 +52,9 @@ constexpr u32 event_bytes_of(Declared<A, Messages...> /*declared*/) {
 template <class A>
 using EventsOf = PendingEvents<event_bytes_of(DeclarationOf<A>{})>;
 
+/// An event has no slot in the batch, and no credit for its handler to spend.
+inline constexpr Cursor event_cursor{0, Mode::unpaid};
+
 /// What the handlers of one actor share while it runs its events of a window.
 struct EventTurn {
   EventQueue queue;  ///< A copy, which is stored again afterwards.
@@ -155,7 +158,10 @@ class EventSends {
     } else if constexpr (may_be_own<To, M>()) {
       if (to.receiver() == site_.self) return schedule_own(message, tick);
     }
-    if (admits(to, tick)) post(to, stamp_for(to, tick), key_of(address), message);
+    if (!admits(to, tick)) return {};
+    const EventStamp stamp = numbered(stamp_for(to, tick));
+    if (!std::is_empty_v<Key> || !add_to_calendar(to, stamp, message))
+      post(to, stamp, key_of(address), message);
     return {};
   }
 
@@ -179,7 +185,7 @@ class EventSends {
     const GroupId to = headers_for<M>(actors);
     if (!actors) return static_cast<void>(schedule(Ref<B>{}, message, tick));
     if (!admits(to.first, tick)) return;
-    const auto wire = WireEvent<NoKey, M>::of(stamp_for(to.first, tick), {}, message);
+    const auto wire = WireEvent<NoKey, M>::of(numbered(stamp_for(to.first, tick)), {}, message);
     const Header first = signal_to(to.first, Signal::event, Form::continuation);
     // Its event for itself must take its serial now, to keep its order with the others.
     const u32 own = actors.index_of(Access::make<AnyRef>(site_.self));
@@ -196,6 +202,8 @@ class EventSends {
     append({{event.tick, turn_.sender, turn_.origin, 0, EventStamp::own | EventStamp::tombstone,
              event.serial},
             {}});
+    EventsOf<A>{turn_.queue}.limit_tombstones(
+        scatter(turn_.tick + widened(event.serial + turn_.queue.events.size)));
   }
 
   /// Does what `Context::tell` means for an actor on a timeline or for a port. Returns false for
@@ -247,6 +255,34 @@ class EventSends {
 
   constexpr EventStamp stamp_for(Header to, u64 tick) const {
     return {tick, turn_.sender, turn_.origin, static_cast<u8>(to.message()), 0, 0};
+  }
+
+  /// A key's next actor counts from zero again, and a pooled actor's rank leaves no room.
+  RINGLET_DETAIL_INLINE EventStamp numbered(EventStamp stamp) const {
+    if (site_.self.pooled()) return stamp;
+    stamp.flags = EventStamp::numbered;
+    stamp.serial = turn_.queue.own++;
+    return stamp;
+  }
+
+  /// Returns false if the event must travel as a message.
+  template <class M>
+  RINGLET_DETAIL_INLINE bool add_to_calendar(Header to, const EventStamp& stamp,
+                                             const M& message) const {
+    constexpr u32 bytes = queued_event_bytes(wire_size<M>());
+    if constexpr (bytes <= CalendarTable::max_event_bytes) {
+      const Node& node = worker_.node();
+      if (!stamp.has(EventStamp::numbered) || stamp.origin > CalendarStamp::last_origin ||
+          to.pooled() || !node.groups.entry_of(to).holds(to))
+        return false;
+      const u32 shard = node.destination_of({signal_to(to, Signal::event).bits, 0});
+      CalendarEvent<bytes> event{CalendarStamp::of(to, stamp), {}};
+      copy_bytes(writable_bytes_of(event.message), bytes_of(message), wire_size<M>());
+      return shard < node.queues.shards.count &&
+             worker_.batch().window.calendars.add_event(node.heap, shard, event);
+    } else {
+      return false;
+    }
   }
 
   /// Checks an event for another actor, and notes its tick.

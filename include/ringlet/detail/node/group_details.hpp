@@ -68,6 +68,7 @@ struct GroupDetails {
 
   // For a type with a timeline.
   u16 origin;                ///< See EventStamp.
+  u16 event_bytes;           ///< The size of each event in a queue.
   EventQueue* event_queues;  ///< One for each slot.
   TimelineState* timeline;   ///< Null until the group is on one.
 

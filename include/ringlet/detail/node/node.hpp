@@ -171,6 +171,11 @@ struct Node {
     return read_table(links.homes[to.group()]).of(to.index());
   }
 
+  /// Where the state of a Group's actor is, which must live on this node.
+  RINGLET_DETAIL_INLINE u32 slot_of(Header actor) const {
+    return linked() ? home_of(actor).slot : groups.entry_of(actor).position_of(actor);
+  }
+
   RINGLET_DETAIL_INLINE u32 queue_to(u32 peer, u32 channel) const {
     return queues.of_channel(links.number(peer, channel));
   }

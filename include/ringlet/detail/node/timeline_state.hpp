@@ -2,6 +2,7 @@
 // the protocol.
 #pragma once
 
+#include <ringlet/detail/node/calendar.hpp>
 #include <ringlet/detail/node/wakeups.hpp>
 #include <ringlet/detail/wire/bodies.hpp>
 #include <ringlet/notices.hpp>
@@ -78,6 +79,7 @@ struct TimelineState {
   Header port;  ///< Where results, reports and faults go.
   u64 lookahead;
   WakeupTable wakeups;
+  CalendarTable calendars;
   WindowTally* shard_tallies;  ///< Those of the present window.
   u32 all_shards;              ///< On all nodes.
   u32 old_link_losses;  ///< The count of this node's NodeCounters when the timeline was made.

@@ -5,8 +5,8 @@
 // only the pages that are due. Ticks are stored inverted, which makes cleared memory mean never.
 //
 // Each shard has its own wakeups, but on a GPU all of its threads use them at once. They take
-// wakeups only while they file events, and give them back only while they run a window. Those are
-// different rounds, so the stack of vacant wakeups is never pushed and popped at once.
+// wakeups only while they file events, and give them back only while they run actors. A barrier
+// lies between those, so the stack of vacant wakeups is never pushed and popped at once.
 #pragma once
 
 #include <ringlet/detail/wire/event.hpp>
@@ -52,6 +52,10 @@ RINGLET_DETAIL_INLINE void raise_own(u64& to, u64 least) {
   } else if (to < least) {
     to = least;
   }
+}
+
+RINGLET_DETAIL_INLINE u32 fetch_add_own(u32& to, u32 amount) {
+  return on_gpu ? fetch_add(to, amount) : (to += amount) - amount;
 }
 
 /// One shard's wakeups.

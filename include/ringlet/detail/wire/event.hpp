@@ -24,6 +24,8 @@ struct EventStamp {
     by_key = 2,     ///< It is for whichever actor has the key at its tick.
     creates = 4,    ///< It creates that actor if there is none.
     tombstone = 8,  ///< It cancels the event that has the same place in the order.
+    /// In a message, the sender has given the serial. It is the upper half of `sender` there.
+    numbered = 16,
   };
 
   static constexpr u32 wire_parts = 5;
@@ -35,8 +37,8 @@ struct EventStamp {
   u16 origin;
   u8 message;  ///< Its place in the receiver's RINGLET_ACTOR.
   u8 flags;
-  /// Orders one sender's events for one tick. The receiver numbers them as they arrive, which is in
-  /// the order sent. It wraps around.
+  /// Orders one sender's events for one tick, and wraps around. An actor of a Group numbers its
+  /// own, since they may take different ways. The receiver numbers any others as they arrive.
   u32 serial;
 
   constexpr bool has(Flag flag) const { return (flags & flag) != 0; }
@@ -82,6 +84,7 @@ struct WireEvent {
     WireEvent wire{};
     std::byte* to = writable_bytes_of(wire);
     copy_bytes(to, bytes_of(stamp), stamp_bytes);
+    if (stamp.has(EventStamp::numbered)) wire.parts[3] = stamp.serial;
     copy_bytes(to + stamp_bytes, bytes_of(key), key_bytes);
     copy_bytes(to + stamp_bytes + key_bytes, bytes_of(message), message_bytes);
     return wire;
@@ -89,12 +92,13 @@ struct WireEvent {
 };
 
 RINGLET_DETAIL_INLINE EventStamp stamp_in(const u32* message) {
+  const auto flags = static_cast<u8>(message[4] >> 24 & EventStamp::numbered);
   return {token_of(message),
-          token_of(message + 2),
+          flags != 0 ? message[2] : token_of(message + 2),
           static_cast<u16>(message[4]),
           static_cast<u8>(message[4] >> 16),
-          0,
-          0};
+          flags,
+          flags != 0 ? message[3] : 0};
 }
 
 }  // namespace ringlet::detail

@@ -32,17 +32,21 @@ struct FreeBlocks {
 
   RINGLET_DETAIL_INLINE bool any() const { return static_cast<std::int64_t>(observe(count)) > 0; }
 
-  /// Returns a block, or null. The search starts at that stack.
+  /// Returns a block, or null. The search starts at that stack, and passes only empty ones.
   RINGLET_DETAIL_INLINE std::byte* take(u32 stack) {
     RINGLET_DETAIL_ROLLED
-    for (u32 tries = 1; any(); ++stack, ++tries) {
+    for (u32 tries = 1; any(); ++tries) {
       u64& top = tops[stack % stacks];
-      const u64 block = observe(top) > locked ? exchange(top, u64{locked}) : locked;
-      if (block != locked) publish(top, block != none ? observe(link_in(block)) : u64{none});
+      u64 block = observe(top);
+      if (block > locked) {
+        block = exchange(top, u64{locked});
+        if (block != locked) publish(top, block != none ? observe(link_in(block)) : u64{none});
+      }
       if (block > locked) {
         add(count, ~u64{0});
         return writable_bytes_of(link_in(block));
       }
+      if (block == none) ++stack;
       if (tries % stacks == 0) back_off();
     }
     return nullptr;
@@ -51,8 +55,7 @@ struct FreeBlocks {
   RINGLET_DETAIL_INLINE void give(std::byte* freed, u32 stack) {
     const auto block = reinterpret_cast<u64>(freed);
     RINGLET_DETAIL_ROLLED
-    for (;; ++stack) {
-      u64& top = tops[stack % stacks];
+    for (u64& top = tops[stack % stacks];;) {
       const u64 below = exchange(top, u64{locked});
       if (below != locked) {
         publish(link_in(block), below);
@@ -80,7 +83,7 @@ struct HeapCounters {
 };
 
 /// A view of the heap, whose memory the host owns. A size class is the base-2 logarithm of a size.
-/// `shard` may be any number, and only says whose stacks to prefer.
+/// `shard` and `stack` may be any numbers, and only say which stacks to prefer.
 struct Heap {
   /// The heap's Growth counts items of this size.
   static constexpr u64 item_bytes = 1024;
@@ -111,17 +114,19 @@ struct Heap {
   static constexpr u32 places_for(u32 shards) { return place_of(first_class, shards); }
 
   /// Returns a block of 2^`size_class` bytes, or null. Its bytes have no particular values.
-  RINGLET_DETAIL_OUT_OF_LINE std::byte* take(u32 size_class, u32 shard) const {
+  RINGLET_DETAIL_OUT_OF_LINE std::byte* take(u32 size_class, u32 shard,
+                                             u32 stack = own_stack()) const {
     if (size_class >= end_class) return nullptr;
-    std::byte* block = blocks_of(size_class, shard).take(own_stack());
+    std::byte* block = blocks_of(size_class, shard).take(stack);
     if (block == nullptr) block = take_unused(size_class, false);
     if (block == nullptr) block = take_from_any_shard(size_class, shard);
     if (block == nullptr) block = take_unused(size_class, true);
     return block != nullptr ? block : split_larger(size_class, shard);
   }
 
-  RINGLET_DETAIL_OUT_OF_LINE void give(std::byte* block, u32 size_class, u32 shard) const {
-    blocks_of(size_class, shard).give(block, own_stack());
+  RINGLET_DETAIL_OUT_OF_LINE void give(std::byte* block, u32 size_class, u32 shard,
+                                       u32 stack = own_stack()) const {
+    blocks_of(size_class, shard).give(block, stack);
   }
 
  private:

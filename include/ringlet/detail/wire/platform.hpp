@@ -375,6 +375,24 @@ RINGLET_DETAIL_INLINE void store_whole(T& to, const T& value) {
   }
 }
 
+/// Does the same for memory that has no type.
+template <class T>
+RINGLET_DETAIL_INLINE void store_bytes(std::byte* to, const T& value) {
+  store_whole(*reinterpret_cast<T*>(to), value);
+}
+
+/// Copies a value that another worker has stored before the last barrier between the two.
+template <class T>
+RINGLET_DETAIL_INLINE T observe_bytes(const std::byte* from) {
+  Word words[sizeof(T) / sizeof(Word)];
+  RINGLET_DETAIL_UNROLL
+  for (u32 i = 0; i < sizeof(T) / sizeof(Word); ++i)
+    words[i] = observe_word<Scope::node>(reinterpret_cast<const Word*>(from)[i]);
+  T value;
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
 /// The node's own clock.
 RINGLET_DETAIL_INLINE u64 node_nanoseconds() {
   u64 now;
@@ -496,6 +514,18 @@ RINGLET_DETAIL_INLINE T load_whole(const T& from) {
 template <class T>
 RINGLET_DETAIL_INLINE void store_whole(T& to, const T& value) {
   to = value;
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE void store_bytes(std::byte* to, const T& value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE T observe_bytes(const std::byte* from) {
+  T value;
+  __builtin_memcpy(static_cast<void*>(&value), from, sizeof value);
+  return value;
 }
 
 /// The clock behind std::chrono::steady_clock.
