@@ -32,8 +32,10 @@ class CalendarDrain {
   }
 
  private:
-  /// Empties those of the 32 buckets from `first` on that have a bit in `wanted`. Each warp takes
-  /// 32 events of one bucket at a time.
+  static constexpr u32 at_once = 2;
+
+  /// Empties those of the 32 buckets from `first` on that have a bit in `wanted`. A warp takes rows
+  /// of 32 events, each from one bucket.
   RINGLET_DETAIL_INLINE void drain(u32 first, u32 wanted) const {
     const Calendars& calendars = batch_.window.calendars;
     const auto bucket = [&](u32 i) -> const CalendarBucket& {
@@ -45,12 +47,18 @@ class CalendarDrain {
     const u32 rows = from_thread(warp_size - 1, end_row);
     if (rows == 0) return;
     RINGLET_DETAIL_ROLLED
-    for (u32 done = 0; done < rows; done += block_warps) {
-      const u32 row = done + thread_ / warp_size;
-      const u32 holder = count_bits(ballot(end_row <= row)) % warp_size;
-      const u32 place = (row - from_thread(holder, end_row - own_rows)) * warp_size + own_;
-      const bool has_event = (place < from_thread(holder, count)) & (row < rows);
-      file(has_event ? calendars.event_at(batch_.node.heap, bucket(holder), place) : nullptr);
+    for (u32 done = 0; done < rows; done += at_once * block_warps) {
+      const std::byte* events[at_once];
+      RINGLET_DETAIL_UNROLL
+      for (u32 i = 0; i < at_once; ++i) {
+        const u32 row = done + i * block_warps + thread_ / warp_size;
+        const u32 holder = count_bits(ballot(end_row <= row)) % warp_size;
+        const u32 place = (row - from_thread(holder, end_row - own_rows)) * warp_size + own_;
+        const bool has_event = (place < from_thread(holder, count)) & (row < rows);
+        events[i] =
+            has_event ? calendars.event_at(batch_.node.heap, bucket(holder), place) : nullptr;
+      }
+      file(events);
     }
     // The last warps have the fewest pages of wakeups to list next.
     const u32 from_last = block_threads - 1 - thread_;
@@ -63,14 +71,19 @@ class CalendarDrain {
   }
 
   /// It ends with a barrier.
-  RINGLET_DETAIL_INLINE void file(const std::byte* event) const {
-    const ClaimedPlace claim =
-        event != nullptr ? CalendarFiling::claim(batch_, event) : ClaimedPlace{};
-    if (__syncthreads_or(claim.waits) == 0) [[likely]]
+  RINGLET_DETAIL_INLINE void file(const std::byte* const (&events)[at_once]) const {
+    ClaimedPlace claims[at_once];
+    if (__syncthreads_or(CalendarFiling::claim(batch_, events, claims)) == 0) [[likely]]
       return;
-    if (claim.makes_room) CalendarFiling::make_room(batch_, event);
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < at_once; ++i) {
+      if (claims[i].makes_room) CalendarFiling::make_room(batch_, events[i]);
+    }
     __syncthreads();
-    if (claim.waits) CalendarFiling::finish(batch_, event, claim.place);
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < at_once; ++i) {
+      if (claims[i].waits) CalendarFiling::finish(batch_, events[i], claims[i].place);
+    }
     __syncthreads();
   }
 

@@ -85,7 +85,7 @@ void add_details(NodeMemory& node, GroupPart& part, const GroupMemory& group, co
     details.chunk_positions =
         allocations.upload(group.distribution->chunk_positions(node.node().links.self), purpose);
   }
-  details.event_bytes = static_cast<u16>(event_bytes_of(type));
+  details.event_bytes = event_bytes_of(type);
   if (type.traits.phases)
     details.stamps = allocations.allocate<Stamp>(node.node().queues.for_actors, purpose);
   if (type.traits.constants) {

@@ -42,13 +42,19 @@ void CpuShard::drain_bucket(u32 number) {
   const CalendarBucket& bucket = calendars.of(input_.shard).buckets[number];
   const u32 count = observe(bucket.count);
   if (count == 0) return;
-  for (u32 place = 0; place < count; ++place) {
-    const std::byte* event = calendars.event_at(node_.heap, bucket, place);
-    if (event == nullptr) continue;
-    const ClaimedPlace claim = CalendarFiling::claim(batch_, event);
-    if (!claim.waits) continue;
-    CalendarFiling::make_room(batch_, event);
-    CalendarFiling::finish(batch_, event, claim.place);
+  constexpr u32 at_once = 16;
+  for (u32 first = 0; first < count; first += at_once) {
+    const std::byte* events[at_once]{};
+    ClaimedPlace claims[at_once];
+    for (u32 i = 0; i < std::min(at_once, count - first); ++i)
+      events[i] = calendars.event_at(node_.heap, bucket, first + i);
+    if (!CalendarFiling::claim(batch_, events, claims)) continue;
+    for (u32 i = 0; i < at_once; ++i) {
+      if (claims[i].makes_room) CalendarFiling::make_room(batch_, events[i]);
+    }
+    for (u32 i = 0; i < at_once; ++i) {
+      if (claims[i].waits) CalendarFiling::finish(batch_, events[i], claims[i].place);
+    }
     take_outbox();
   }
   for (u32 level = 0; level < CalendarBucket::levels; ++level)

@@ -22,83 +22,113 @@ struct ClaimedPlace {
 
 class CalendarFiling {
  public:
-  RINGLET_DETAIL_INLINE static ClaimedPlace claim(Batch& batch, const std::byte* event) {
-    const CalendarFiling filing{batch, event};
-    const EventQueue queue = observe_bytes<EventQueue>(bytes_of(filing.queue_));
-    const u32 place = fetch_add_own(filing.queue_.events.size, 1);
-    const u32 usable = usable_places(queue);
-    if (place < usable) filing.store(queue, place);
-    return {place, place >= usable, place == usable};
+  /// Takes the first step for several events, so that their loads overlap. Any may be null.
+  /// Returns whether any waits.
+  template <u32 Count>
+  RINGLET_DETAIL_INLINE static bool claim(Batch& batch, const std::byte* const (&events)[Count],
+                                          ClaimedPlace (&claims)[Count]) {
+    const Node& node = batch.node;
+    Header receivers[Count]{};
+    Room rooms[Count]{};
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < Count; ++i) {
+      if (events[i] != nullptr) receivers[i] = start_of(events[i]).stamp.receiver();
+    }
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < Count; ++i) {
+      claims[i] = {};
+      if (events[i] == nullptr) continue;
+      EventQueue& queue = node.groups.event_queue(receivers[i], node.slot_of(receivers[i]));
+      rooms[i] = Room::of(queue);
+      claims[i].place = fetch_add_own(queue.events.size, 1);
+    }
+    bool waits = false;
+    RINGLET_DETAIL_UNROLL
+    for (u32 i = 0; i < Count; ++i) {
+      if (events[i] == nullptr) continue;
+      const u32 place = claims[i].place;
+      const u32 usable = rooms[i].usable_places();
+      if (place < usable) store(batch, events[i], rooms[i], place);
+      claims[i] = {place, place >= usable, place == usable};
+      waits |= place >= usable;
+    }
+    return waits;
   }
 
   RINGLET_DETAIL_OUT_OF_LINE static void make_room(Batch& batch, const std::byte* event) {
-    const CalendarFiling filing{batch, event};
-    auto queue = observe_bytes<EventQueue>(bytes_of(filing.queue_));
-    RawStorage& events = queue.events;
-    if (!filing.has_ended()) {
-      const ActorLocation site = filing.site_;
-      if (queue.wakeup == 0) queue.wakeup = Wakeups::take(filing.wakeups(), site.self, site.index);
-      if (events.size > events.capacity) {
-        events = with_room_for(events.size, {batch.node.heap, batch.queue}, events,
-                               filing.group_.event_bytes);
-      }
-      if (events.size > usable_places(queue))
-        report_fault_of(batch.node, site, {}, EventFault::Kind::memory, filing.start_.stamp.tick);
+    const CalendarStamp stamp = start_of(event).stamp;
+    const ActorLocation site = site_of(batch.node, stamp);
+    const GroupDetails& group = batch.node.groups.details_of(site.self);
+    EventQueue& queue = group.event_queues[site.index];
+    auto room = Room::of(queue);
+    RawStorage& events = room.events;
+    if (!has_ended(group, site)) {
+      if (room.wakeup == 0)
+        room.wakeup = Wakeups::take({batch.window.wakeups, batch.queue}, site.self, site.index);
+      if (events.size > events.capacity)
+        events =
+            with_room_for(events.size, {batch.node.heap, batch.queue}, events, group.event_bytes);
+      if (events.size > room.usable_places())
+        report_fault_of(batch.node, site, {}, EventFault::Kind::memory, stamp.tick);
     }
-    if (events.size > usable_places(queue)) events.size = usable_places(queue);
-    store_whole(filing.queue_, queue);
+    if (events.size > room.usable_places()) events.size = room.usable_places();
+    queue.events = events;
+    queue.wakeup = room.wakeup;
   }
 
   RINGLET_DETAIL_OUT_OF_LINE static void finish(Batch& batch, const std::byte* event, u32 place) {
-    const CalendarFiling filing{batch, event};
-    const auto queue = observe_bytes<EventQueue>(bytes_of(filing.queue_));
-    if (place < usable_places(queue)) return filing.store(queue, place);
-    if (!filing.has_ended()) return;
+    const CalendarStamp stamp = start_of(event).stamp;
+    const ActorLocation site = site_of(batch.node, stamp);
+    const GroupDetails& group = batch.node.groups.details_of(site.self);
+    const auto room = Room::of(group.event_queues[site.index]);
+    if (place < room.usable_places()) return store(batch, event, room, place);
+    if (!has_ended(group, site)) return;
     Worker worker{batch, event_cursor};
-    report_dropped(worker, filing.site_, filing.start_.stamp.for_queue());
+    report_dropped(worker, site, stamp.for_queue());
     worker.flush();
   }
 
  private:
   static constexpr u32 start_bytes = queued_event_bytes(0);
 
-  RINGLET_DETAIL_INLINE CalendarFiling(Batch& batch, const std::byte* event)
-      : batch_(batch),
-        event_(event),
-        start_(observe_bytes<CalendarEvent<start_bytes>>(event)),
-        site_{start_.stamp.receiver(), batch.node.slot_of(start_.stamp.receiver())},
-        group_(batch.node.groups.details_of(site_.self)),
-        queue_(in_node_memory(group_.event_queues)[site_.index]) {}
+  /// The part of an EventQueue that filing uses.
+  struct Room {
+    RawStorage events;
+    u32 wakeup;
 
-  /// A queue without a wakeup has no events.
-  static constexpr u32 usable_places(const EventQueue& queue) {
-    return queue.wakeup != 0 ? queue.events.capacity : 0;
+    RINGLET_DETAIL_INLINE static Room of(const EventQueue& queue) {
+      return {observe_bytes<RawStorage>(bytes_of(queue.events)), observe(queue.wakeup)};
+    }
+    /// A queue without a wakeup has no events.
+    constexpr u32 usable_places() const { return wakeup != 0 ? events.capacity : 0; }
+  };
+
+  RINGLET_DETAIL_INLINE static CalendarEvent<start_bytes> start_of(const std::byte* event) {
+    return observe_bytes<CalendarEvent<start_bytes>>(event);
   }
 
-  RINGLET_DETAIL_INLINE Wakeups wakeups() const { return {batch_.window.wakeups, batch_.queue}; }
-
-  RINGLET_DETAIL_INLINE bool has_ended() const {
-    return group_.lives != nullptr && group_.lives[site_.index].stage == LifeStage::ended;
+  RINGLET_DETAIL_INLINE static ActorLocation site_of(const Node& node, const CalendarStamp& stamp) {
+    return {stamp.receiver(), node.slot_of(stamp.receiver())};
   }
 
-  RINGLET_DETAIL_INLINE void store(const EventQueue& queue, u32 place) const {
-    const u32 room = group_.event_bytes;
-    const u32 bytes = batch_.window.calendars.event_bytes();
-    std::byte* to = queue.events.as<std::byte>() + u64{place} * room;
-    store_bytes(to, QueuedEvent<start_bytes>{start_.stamp.for_queue(),
-                                             {start_.message[0], start_.message[1]}});
+  RINGLET_DETAIL_INLINE static bool has_ended(const GroupDetails& group, ActorLocation site) {
+    return group.lives != nullptr && group.lives[site.index].stage == LifeStage::ended;
+  }
+
+  RINGLET_DETAIL_INLINE static void store(const Batch& batch, const std::byte* event,
+                                          const Room& room, u32 place) {
+    const CalendarEvent<start_bytes> start = start_of(event);
+    const u32 stride =
+        batch.node.groups.fixed_detail(start.stamp.receiver(), &GroupDetails::event_bytes);
+    const u32 bytes = batch.window.calendars.event_bytes();
+    std::byte* to = room.events.as<std::byte>() + u64{place} * stride;
+    store_bytes(to, QueuedEvent<start_bytes>{start.stamp.for_queue(),
+                                             {start.message[0], start.message[1]}});
     RINGLET_DETAIL_ROLLED
-    for (u32 offset = start_bytes; offset < room && offset < bytes; offset += sizeof(Word))
-      store_bytes(to + offset, observe_bytes<Word>(event_ + offset));
-    wakeups().lower(queue.wakeup - 1, start_.stamp.tick);
+    for (u32 offset = start_bytes; offset < stride && offset < bytes; offset += sizeof(Word))
+      store_bytes(to + offset, observe_bytes<Word>(event + offset));
+    Wakeups{batch.window.wakeups, batch.queue}.lower(room.wakeup - 1, start.stamp.tick);
   }
-
-  Batch& batch_;
-  const std::byte* event_;
-  CalendarEvent<start_bytes> start_;  ///< A copy of the event's first bytes.
-  ActorLocation site_;
-  const GroupDetails& group_;
-  EventQueue& queue_;
 };
 
 }  // namespace ringlet::detail

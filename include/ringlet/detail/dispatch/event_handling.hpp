@@ -26,7 +26,7 @@ class EventHandling {
   RINGLET_DETAIL_INLINE static bool file_plainly(const Batch& batch, const Delivery& delivery) {
     if (delivery.header.pooled()) return false;
     const GroupDetails& group = batch.node.groups.details_of(delivery.header);
-    EventQueue& stored = queue_of(group, {{}, delivery.position});
+    EventQueue& stored = queue_of(batch.node, {delivery.header, delivery.position});
     EventQueue queue = load_whole(stored);
     const Wakeups wakeups{group.timeline->wakeups, batch.queue};
     // An actor of a Group that has a wakeup has not ended.
@@ -61,7 +61,7 @@ class EventHandling {
       }
       if (site.index == no_actor) return status_of(DeadLetterReason::no_receiver);
     }
-    EventQueue queue = load_whole(queue_of(group, site));
+    EventQueue queue = load_whole(queue_of(node, site));
     const u32 shard = worker.batch().queue;
     const Wakeups wakeups{group.timeline->wakeups, shard};
     if (queue.wakeup == 0) queue.wakeup = Wakeups::take(wakeups, site.self, site.index);
@@ -71,7 +71,7 @@ class EventHandling {
     } else {
       report_fault_of(node, site, {}, Fault::memory, tick);
     }
-    store_whole(queue_of(group, site), queue);
+    store_whole(queue_of(node, site), queue);
     return status_ok;
   }
 
@@ -81,7 +81,7 @@ class EventHandling {
     const GroupDetails& group = batch.node.groups.details_of(delivery.header);
     const ActorLocation site{delivery.header.receiver(), delivery.position};
     prefetch_state<A>(delivery.states, site.index);
-    EventTurn turn{load_whole(queue_of(group, site)),
+    EventTurn turn{load_whole(queue_of(batch.node, site)),
                    site.self.pooled() ? Lives::identity_of(group, site)
                                       : site.self.index() - delivery.group.first,
                    group.origin};
@@ -147,8 +147,8 @@ class EventHandling {
   }
 
  private:
-  RINGLET_DETAIL_INLINE static EventQueue& queue_of(const GroupDetails& group, ActorLocation site) {
-    return in_node_memory(group.event_queues)[site.index];
+  RINGLET_DETAIL_INLINE static EventQueue& queue_of(const Node& node, ActorLocation site) {
+    return node.groups.event_queue(site.self, site.index);
   }
 
   RINGLET_DETAIL_INLINE static Event event_in(const Delivery& delivery, u8 flags, u32 serial) {
@@ -306,7 +306,7 @@ class EventHandling {
     }
     next < batch.window.end ? store_in_block(batch.window.has_more, 1U)
                             : batch.own_bounds().note_pending(next);
-    store_whole(queue_of(worker.node().groups.details_of(site.self), site), turn.queue);
+    store_whole(queue_of(worker.node(), site), turn.queue);
   }
 
   /// Ends an actor whose `on_stop` has run. The events for its key go on to the key's next actor.
@@ -322,7 +322,7 @@ class EventHandling {
     restart_serials(turn);
     [[maybe_unused]] Key key{};
     if constexpr (Lives::keyed) key = reinterpret_cast<const Key*>(group.keys)[site.index];
-    queue_of(group, site) = {};
+    queue_of(node, site) = {};
     Lives::finish(worker, states, site, EndCause::stopped, {});
     if constexpr (Lives::keyed) {
       const u32 bucket = node.groups.entry_of(site.self).position_of(site.self);

@@ -67,8 +67,8 @@ struct GroupDetails {
   u32 generator_count;
 
   // For a type with a timeline.
+  u32 event_bytes;           ///< The size of each event in a queue.
   u16 origin;                ///< See EventStamp.
-  u16 event_bytes;           ///< The size of each event in a queue.
   EventQueue* event_queues;  ///< One for each slot.
   TimelineState* timeline;   ///< Null until the group is on one.
 

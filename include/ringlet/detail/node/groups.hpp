@@ -21,6 +21,16 @@ struct GroupTables {
     return *in_node_memory(in_node_memory(details)[actor.group()]);
   }
 
+  /// Reads a detail that no lease changes. Such loads may be shared, and need not wait for stores.
+  template <class T>
+  RINGLET_DETAIL_INLINE T fixed_detail(Header actor, T GroupDetails::*detail) const {
+    return read_table(read_table(details[actor.group()])->*detail);
+  }
+
+  RINGLET_DETAIL_INLINE EventQueue& event_queue(Header actor, u32 slot) const {
+    return in_node_memory(fixed_detail(actor, &GroupDetails::event_queues))[slot];
+  }
+
   RINGLET_DETAIL_INLINE bool is_lookup(Header to) const {
     return to.pooled() && entry_of(to).holds(to) && details_of(to).is_lookup(to);
   }

@@ -93,7 +93,7 @@ class Wakeups {
 
   RINGLET_DETAIL_INLINE void set(u32 wakeup, u64 tick) const {
     publish(inverted_tick(wakeup), ~tick);
-    raise_own(inverted_page_tick(wakeup / page_wakeups), ~tick);
+    if (tick != never_tick) raise_own(inverted_page_tick(wakeup / page_wakeups), ~tick);
   }
 
   /// Returns one more than the number of a new wakeup, or zero if there is no memory for it.
