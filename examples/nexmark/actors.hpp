@@ -57,13 +57,21 @@ RINGLET_ACTOR(Seller, Registered, Listed);
 
 // Queries 4 and 5 sum up each slide in two levels, so that no actor has all the work.
 
-/// Merges the summaries of one slide, which all come at one tick. It then passes the result to the
+/// The first level has an actor for each slide, each kind of result and each part of the auctions.
+/// The second level's keys leave out the part.
+inline constexpr std::uint32_t part_bits = 24;
+constexpr std::uint64_t part_key(Time end, std::uint32_t kind, std::uint64_t auction) {
+  return (end / slide * categories + kind) << part_bits | auction / 512;
+}
+
+/// Merges the summaries of its key, which all come at one tick. It then passes the result to the
 /// next level, or reports it.
 template <class Summary>
 struct Combiner {
-  static constexpr ringlet::Traits traits{.constants = true, .timeline = true};
+  static constexpr ringlet::Traits traits{
+      .key = ringlet::KeyKind::integer, .constants = true, .timeline = true};
   struct Constants {
-    ringlet::Group<Combiner> next;
+    ringlet::Keyed<Combiner> next;
     Rows rows;
   };
 
@@ -77,8 +85,20 @@ struct Combiner {
 
   void on(ringlet::Context<Combiner>& ctx, Due /*due*/) {
     const auto [next, rows] = ctx.constants();
-    next ? ctx.tell(next[ctx.index() % next.size()], summary) : ctx.tell(rows, summary.row());
-    summary = {};
+    next ? ctx.tell(next[ctx.key() >> part_bits], summary) : ctx.tell(rows, summary.row());
+    ctx.stop();
+  }
+};
+
+template <class Summary>
+struct Combiners {
+  ringlet::Keyed<Combiner<Summary>> first_level;
+  Time lookahead;
+
+  template <class A>
+  void add(ringlet::Context<A>& ctx, std::uint32_t kind, const Summary& summary) const {
+    ctx.schedule(first_level[part_key(summary.end, kind, ctx.key())], summary,
+                 summary.end + lookahead);
   }
 };
 
@@ -107,28 +127,28 @@ struct Offer {
   std::uint32_t price;
 };
 
-struct Lot : ByKey<ringlet::Group<Combiner<Sales>>> {
+struct Lot : ByKey<Combiners<Sales>> {
   Opened terms{};
+  ringlet::Scheduled due;
   std::uint32_t best = 0;
 
   void on(ringlet::Context<Lot>& ctx, Opened opened) {
     terms = opened;
-    ctx.schedule(Due{}, terms.expires - 1);
+    ctx.cancel(due);
+    due = ctx.schedule(Due{}, terms.expires - 1);
   }
 
   void on(ringlet::Context<Lot>& ctx, Offer offer) {
-    if (terms.expires == 0) return ctx.stop();
-    if (offer.price >= terms.reserve) best = std::max(best, offer.price);
+    // An offer for an auction that is not open seldom comes alone, so the actor stays for a while.
+    if (!due) due = ctx.schedule(Due{}, ctx.tick() + slide);
+    if (terms.expires != 0 && offer.price >= terms.reserve) best = std::max(best, offer.price);
   }
 
   void on(ringlet::Context<Lot>& ctx, Due /*due*/) {
     ctx.stop();
     if (best == 0) return;
-    const auto combiners = ctx.constants();
-    const std::uint64_t part = ctx.key() % (combiners.size() / categories);
-    const Time end = end_of_slide(ctx.tick());
-    ctx.schedule(combiners[part * categories + terms.category - first_category],
-                 Sales{end, best, 1, terms.category}, end + slide);
+    ctx.constants().add(ctx, terms.category - first_category,
+                        {end_of_slide(ctx.tick()), best, 1, terms.category});
   }
 };
 RINGLET_ACTOR(Lot, Opened, Offer, Due);
@@ -149,7 +169,7 @@ RINGLET_ACTOR(Combiner<Hottest>, Hottest, Due);
 
 struct Counted {};
 
-struct BidCounter : ByKey<ringlet::Group<Combiner<Hottest>>> {
+struct BidCounter : ByKey<Combiners<Hottest>> {
   std::uint32_t in_slide[slides_in_window] = {};  ///< The present slide comes first.
 
   void on_start(ringlet::Context<BidCounter>& ctx) {
@@ -163,9 +183,7 @@ struct BidCounter : ByKey<ringlet::Group<Combiner<Hottest>>> {
     for (std::uint32_t i = slides_in_window - 1; i != 0; --i)
       staying += in_slide[i] = in_slide[i - 1];
     in_slide[0] = 0;
-    const auto combiners = ctx.constants();
-    ctx.tell(combiners[ctx.key() % combiners.size()],
-             Hottest{ctx.tick() + 1, ctx.key(), staying + oldest});
+    ctx.constants().add(ctx, 0, {ctx.tick() + 1, ctx.key(), staying + oldest});
     staying != 0 ? static_cast<void>(ctx.schedule(Due{}, ctx.tick() + slide)) : ctx.stop();
   }
 };

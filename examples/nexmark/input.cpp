@@ -73,7 +73,7 @@ class Generator {
 Input generate(const Workload& workload) {
   Generator generator{workload};
   const std::uint64_t full = (workload.records + batch_records - 1) / batch_records;
-  Input input{std::vector<Batch>(full + workload.streams), workload.streams};
+  Input input{std::vector<Batch>(full + workload.streams), workload.streams, generator.time_of(1)};
   std::vector<std::vector<std::uint64_t>> held_back(workload.streams);
   for (std::uint64_t i = 0; i < input.batches.size(); ++i) {
     std::vector<std::uint64_t>& held = held_back[i % workload.streams];

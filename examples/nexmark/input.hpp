@@ -31,6 +31,7 @@ struct Workload {
 struct Input {
   std::vector<Batch> batches;
   std::uint32_t streams;
+  Time spacing;  ///< From one record to the next.
 };
 
 /// Of every 50 records, one is a person, three are auctions and the rest are bids. Half of the bids

@@ -9,7 +9,6 @@
 namespace nexmark {
 namespace {
 
-using ringlet::Group;
 using ringlet::Source;
 using ringlet::System;
 
@@ -63,12 +62,15 @@ void run(System& system, ringlet::Timeline timeline, const Input& input, Feed fe
   system.stop(timeline);
 }
 
-/// Returns the first level and then the second, which has an actor for each of `kinds`.
+/// Returns the first level and the second. A longer lookahead puts more records into each of the
+/// timeline's windows, and in return makes the results come later in event time.
 template <class Summary>
-auto spawn_combiners(System& system, std::uint32_t kinds, Rows rows) {
+auto make_combiners(System& system, const Input& input, Rows rows) {
+  constexpr std::uint64_t records_in_lookahead = 1 << 22;
   using Constants = typename Combiner<Summary>::Constants;
-  const auto last = system.spawn<Combiner<Summary>>(kinds, Constants{{}, rows});
-  return std::pair{system.spawn<Combiner<Summary>>(std::size_t{512} * kinds, Constants{last, {}}),
+  const auto last = system.keyed<Combiner<Summary>>(Constants{{}, rows});
+  return std::pair{Combiners<Summary>{system.keyed<Combiner<Summary>>(Constants{last, {}}),
+                                      records_in_lookahead * input.spacing},
                    last};
 }
 
@@ -87,9 +89,10 @@ void find_local_sellers(System& system, const Input& input, Rows rows) {
 }
 
 void find_mean_prices(System& system, const Input& input, Rows rows) {
-  const auto [first, last] = spawn_combiners<Sales>(system, categories, rows);
-  const auto lots = system.keyed<Lot>(first);
-  run(system, system.timeline({.lookahead = slide}, lots, first, last), input,
+  const auto [combiners, last] = make_combiners<Sales>(system, input, rows);
+  const auto lots = system.keyed<Lot>(combiners);
+  run(system,
+      system.timeline({.lookahead = combiners.lookahead}, lots, combiners.first_level, last), input,
       [&](Source& source, const Batch& batch) {
         schedule(source, lots, batch.auctions, all, &Auction::id, [](const Auction& auction) {
           return Opened{auction.expires, auction.reserve, auction.category};
@@ -100,10 +103,11 @@ void find_mean_prices(System& system, const Input& input, Rows rows) {
 }
 
 void find_hot_auctions(System& system, const Input& input, Rows rows) {
-  const auto [first, last] = spawn_combiners<Hottest>(system, 1, rows);
-  const auto counters = system.keyed<BidCounter>(first);
-  run(system, system.timeline({.lookahead = slide}, counters, first, last), input,
-      [&](Source& source, const Batch& batch) {
+  const auto [combiners, last] = make_combiners<Hottest>(system, input, rows);
+  const auto counters = system.keyed<BidCounter>(combiners);
+  run(system,
+      system.timeline({.lookahead = combiners.lookahead}, counters, combiners.first_level, last),
+      input, [&](Source& source, const Batch& batch) {
         schedule(source, counters, batch.bids, all, &Bid::auction, counted);
       });
 }

@@ -23,7 +23,9 @@ class EventHandling {
 
  public:
   /// Does what `file` does, if that needs no lookup and no memory. Otherwise it returns false.
-  RINGLET_DETAIL_INLINE static bool file_plainly(const Batch& batch, const Delivery& delivery) {
+  /// It moves `at` to the last message that it has filed.
+  RINGLET_DETAIL_INLINE static bool file_plainly(Batch& batch, Cursor& at,
+                                                 const Delivery& delivery) {
     if (delivery.header.pooled()) return false;
     const GroupDetails& group = batch.node.groups.details_of(delivery.header);
     EventQueue& stored = queue_of(batch.node, {delivery.header, delivery.position});
@@ -31,16 +33,15 @@ class EventHandling {
     const Wakeups wakeups{group.timeline->wakeups, batch.queue};
     // An actor of a Group that has a wakeup has not ended.
     if (queue.wakeup == 0 || !Events{queue}.has_room()) return false;
-    const Event event = event_in(delivery, 0, queue.arrivals++);
-    Events{queue}.append(event);
+    wakeups.lower(queue.wakeup - 1, append_run(batch, at, delivery, 0, queue));
     store_whole(stored, queue);
-    wakeups.lower(queue.wakeup - 1, event.stamp.tick);
     return true;
   }
 
   /// Puts an event into its receiver's queue. Returns `status_ok`, or the reason to reject it.
   RINGLET_DETAIL_INLINE static u32 file(Worker& worker, const Delivery& delivery) {
-    if (!on_gpu && file_plainly(worker.batch(), delivery)) return status_ok;
+    Cursor at = worker.at();
+    if (!on_gpu && file_plainly(worker.batch(), at, delivery)) return status_ok;
     const Node& node = worker.node();
     const GroupDetails& group = node.groups.details_of(delivery.header);
     const u64 tick = stamp_in(delivery.message()).tick;
@@ -66,8 +67,9 @@ class EventHandling {
     const Wakeups wakeups{group.timeline->wakeups, shard};
     if (queue.wakeup == 0) queue.wakeup = Wakeups::take(wakeups, site.self, site.index);
     if (queue.wakeup != 0 && Events{queue}.make_room({node.heap, shard})) [[likely]] {
-      Events{queue}.append(event_in(delivery, flags, queue.arrivals++));
-      wakeups.lower(queue.wakeup - 1, tick);
+      if (Lives::keyed && flags == 0) group.lives[site.index].note_personal_event(tick);
+      wakeups.lower(queue.wakeup - 1, append_run(worker.batch(), at, delivery, flags, queue));
+      worker.skip_to(at.slot);
     } else {
       report_fault_of(node, site, {}, Fault::memory, tick);
     }
@@ -119,7 +121,8 @@ class EventHandling {
         EventSends<A>{worker, site, turn}.fail(Fault::overtaken, {}, batch.window.start);
       } else if (Lives::keyed && is_unstarted) {
         drop(worker, site, event.stamp);
-        if (event.stamp.has(EventStamp::own)) restart_serials(turn);
+        if (event.stamp.has(EventStamp::own))
+          restart_serials(turn, ~group.lives[site.index].inverted_personal_tick);
       } else if (traits_of<A>().lifecycle && event.stamp.is_start()) [[unlikely]] {
         batch.own_bounds().note_handled(first.tick);
         stops = run_hook<true>(worker, delivery.states, site, turn);
@@ -149,6 +152,29 @@ class EventHandling {
  private:
   RINGLET_DETAIL_INLINE static EventQueue& queue_of(const Node& node, ActorLocation site) {
     return node.groups.event_queue(site.self, site.index);
+  }
+
+  /// Appends the event to a queue that has room for it. On a GPU it goes on through the run, for as
+  /// long as the key is the same and there is room. It returns the earliest of the ticks.
+  RINGLET_DETAIL_INLINE static u64 append_run(Batch& batch, Cursor& at, Delivery delivery, u8 flags,
+                                              EventQueue& queue) {
+    u64 earliest = never_tick;
+    RINGLET_DETAIL_ROLLED
+    for (;;) {
+      const Event event = event_in(delivery, flags, queue.arrivals++);
+      Events{queue}.append(event);
+      earliest = event.stamp.tick < earliest ? event.stamp.tick : earliest;
+      if (!on_gpu || at.mode == Mode::unpaid || !Events{queue}.has_room()) return earliest;
+      const u32 next = batch.next[at.slot];
+      if (next >= Batch::capacity) return earliest;
+      Delivery following = delivery;
+      following.body = batch.body(next, delivery.header);
+      if constexpr (Lives::keyed) {
+        if (flags == 0 || !(Lives::key_in(following) == Lives::key_in(delivery))) return earliest;
+      }
+      at.slot = batch.finish(at.slot);
+      delivery = following;
+    }
   }
 
   RINGLET_DETAIL_INLINE static Event event_in(const Delivery& delivery, u8 flags, u32 serial) {
@@ -268,24 +294,27 @@ class EventHandling {
   /// Drops the first event that would create the actor.
   RINGLET_DETAIL_INLINE static void drop_creator(Worker& worker, ActorLocation site,
                                                  EventTurn& turn) {
-    turn.queue = worker.out_of_line([site, own = turn.queue](Worker& callee) {
+    turn.queue = worker.out_of_line([site, own = turn.queue, tick = turn.tick](Worker& callee) {
       EventQueue queue = own;
       bool is_first = true;
-      Events{queue}.filter([&](const EventStamp& stamp) {
-        if (!is_first || !stamp.has(EventStamp::creates)) return true;
-        report_dropped(callee, site, stamp);
-        return is_first = false;
-      });
+      Events{queue}.filter(
+          [&](const EventStamp& stamp) {
+            if (!is_first || !stamp.has(EventStamp::creates)) return true;
+            report_dropped(callee, site, stamp);
+            return is_first = false;
+          },
+          tick);
       return queue;
     });
   }
 
   /// Lets the key's next actor count its own events from zero, unless that would repeat a serial.
   /// Whether other senders' later events have arrived yet must not matter.
-  RINGLET_DETAIL_INLINE static void restart_serials(EventTurn& turn) {
+  RINGLET_DETAIL_INLINE static void restart_serials(EventTurn& turn, u64 last_own_tick) {
     const Events events{turn.queue};
+    const bool may_repeat = last_own_tick >= turn.tick || events.first().tick == turn.tick;
     RINGLET_DETAIL_ROLLED
-    for (u32 i = 0; i < events.size(); ++i) {
+    for (u32 i = 0; may_repeat && i < events.size(); ++i) {
       const EventStamp& stamp = events[i].stamp;
       if (stamp.has(EventStamp::own) || (stamp.has(EventStamp::creates) && stamp.tick == turn.tick))
         return;
@@ -316,10 +345,15 @@ class EventHandling {
     const GroupDetails& group = node.groups.details_of(site.self);
     const Wakeups wakeups{worker.batch().window.wakeups, worker.batch().queue};
     const Events events{turn.queue};
-    events.filter([&](const EventStamp& stamp) {
-      return stamp.has(EventStamp::by_key) || (report_dropped(worker, site, stamp), false);
-    });
-    restart_serials(turn);
+    u64 last_own_tick = 0;
+    events.filter(
+        [&](const EventStamp& stamp) {
+          if (!stamp.has(EventStamp::by_key)) return report_dropped(worker, site, stamp), false;
+          if (stamp.has(EventStamp::own)) last_own_tick = stamp.tick;
+          return true;
+        },
+        Lives::keyed ? ~group.lives[site.index].inverted_personal_tick : never_tick);
+    restart_serials(turn, last_own_tick);
     [[maybe_unused]] Key key{};
     if constexpr (Lives::keyed) key = reinterpret_cast<const Key*>(group.keys)[site.index];
     queue_of(node, site) = {};
@@ -333,6 +367,7 @@ class EventHandling {
               : ActorLocation{{}, no_actor};
       if (heir.index != no_actor) {
         wakeups.assign(turn.queue.wakeup - 1, heir.self, heir.index);
+        group.lives[heir.index].note_personal_event(last_own_tick);
         return rest(worker, heir, turn);
       }
     }

@@ -155,7 +155,9 @@ struct Lifecycle {
 
   /// Prepares a new slot of a pool or a keyed group on a timeline, once it has its state.
   RINGLET_DETAIL_INLINE static void begin_events(Worker& worker, ActorLocation site) {
-    worker.node().groups.details_of(site.self).event_queues[site.index] = {};
+    const GroupDetails& group = worker.node().groups.details_of(site.self);
+    group.event_queues[site.index] = {};
+    if constexpr (keyed) group.lives[site.index].inverted_personal_tick = ~u64{0};
     if (worker.batch().own_fault() == 0) return;
     worker.batch().own_fault() = 0;
     report_fault_of(worker.node(), site, {}, EventFault::Kind::memory, 0);

@@ -135,9 +135,10 @@ RINGLET_DETAIL_INLINE Handled enter_general(BlockPointer<Batch> pointer, Cursor 
                                             Placement to, GroupExtent group,
                                             BlockPointer<u32> tally) {
   if constexpr (traits_of<A>().timeline && !traits_of<A>().phases) {
-    const Batch& batch = *pointer;
+    Batch& batch = *pointer;
     if (is_signal(header, Signal::event) &&
-        EventHandling<A>::file_plainly(batch, {to, group, header, body_for<A>(batch, at, header)}))
+        EventHandling<A>::file_plainly(batch, at,
+                                       {to, group, header, body_for<A>(batch, at, header)}))
       return Handled::with(status_ok, at);
     return enter_out_of_line<A>(pointer, at, header, to, group, tally);
   } else {

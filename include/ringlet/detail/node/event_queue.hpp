@@ -2,7 +2,7 @@
 //
 // They lie in one block of the node's heap. An arriving event is appended, and reads none of the
 // others. A short queue is searched for its first event, since those loads need not wait for each
-// other. A long one is a binary heap, which the appended events join when the actor next runs.
+// other. A long one is a 4-ary heap, which the appended events join when the actor next runs.
 // Cancelling appends a tombstone, which leaves the queue just before its event.
 #pragma once
 
@@ -16,7 +16,7 @@ namespace ringlet::detail {
 /// All zeros is an empty queue. Checkpoints hold these, so the layout must not change.
 struct alignas(16) EventQueue {
   RawStorage events{0, 0, 0};
-  u32 ordered = 0;   ///< How many of the first events form the binary heap.
+  u32 ordered = 0;   ///< How many of the first events form the 4-ary heap.
   u32 arrivals = 0;  ///< The serial of the next event whose sender gives it none.
   u32 own = 0;       ///< The next serial that the actor gives to an event or a spawn.
   u32 wakeup = 0;    ///< One more than the number of its wakeup, or zero; see wakeups.hpp.
@@ -90,7 +90,7 @@ class PendingEvents {
   }
 
   RINGLET_DETAIL_INLINE FirstEvent first() const {
-    if (is_short()) return search();
+    if (is_short()) return search(0, size());
     order();
     const u64 tick = (*this)[0].stamp.tick;
     return {tick, tick, 0};
@@ -112,47 +112,50 @@ class PendingEvents {
     if (size() >= 8 && static_cast<u32>(random) % size() < 8) queue_ = with_few_tombstones(queue_);
   }
 
-  /// Sorts the events, and keeps only those that are not cancelled and that `keeps(stamp)` accepts.
+  /// Visits the events up to `last_tick` in order, and keeps only those that are not cancelled and
+  /// that `keeps(stamp)` accepts. It takes no time for the later ones.
   template <class Keeps>
-  RINGLET_DETAIL_INLINE void filter(Keeps keeps) const {
+  RINGLET_DETAIL_INLINE void filter(Keeps keeps, u64 last_tick = never_tick) const {
     order();
     const u32 count = size();
     RINGLET_DETAIL_ROLLED
-    for (u32 left = count; left != 0; --left) (*this)[left - 1] = pop();
+    for (u32 left = count; left != 0 && (*this)[0].stamp.tick <= last_tick; --left)
+      (*this)[left - 1] = pop();
+    const u32 unvisited = size();
     RINGLET_DETAIL_ROLLED
-    for (u32 i = 0; i < count / 2; ++i) {
-      const Event later = (*this)[i];
-      (*this)[i] = (*this)[count - 1 - i];
-      (*this)[count - 1 - i] = later;
+    for (u32 low = unvisited, high = count; low + 1 < high; ++low) {
+      const Event later = (*this)[low];
+      (*this)[low] = (*this)[--high];
+      (*this)[high] = later;
     }
     EventStamp cancelled{never_tick, 0, 0, 0, 0, 0};
     RINGLET_DETAIL_ROLLED
-    for (u32 i = 0; i < count; ++i) {
+    for (u32 i = unvisited; i < count; ++i) {
       const EventStamp stamp = (*this)[i].stamp;
       if (stamp.has(EventStamp::tombstone)) cancelled = stamp;
       if (!stamp.has_place_of(cancelled) && keeps(stamp))
         (*this)[queue_.events.size++] = (*this)[i];
     }
-    queue_.ordered = size();
   }
 
  private:
-  /// A queue becomes a binary heap above this size, and stays one down to half of it.
+  /// A queue becomes a 4-ary heap above this size, and stays one down to half of it.
   static constexpr u32 longest_searched = 64;
+  static constexpr u32 arity = 4;
 
   RINGLET_DETAIL_INLINE bool is_short() const {
     return size() <= longest_searched && queue_.ordered <= longest_searched / 2;
   }
 
-  RINGLET_DETAIL_INLINE FirstEvent search() const {
+  RINGLET_DETAIL_INLINE FirstEvent search(u32 begin, u32 end) const {
     constexpr u32 at_once = on_gpu ? 4 : 1;
     FirstEvent first{never_tick, never_tick, 0};
     RINGLET_DETAIL_ROLLED
-    for (u32 from = 0; from < size(); from += at_once) {
+    for (u32 from = begin; from < end; from += at_once) {
       u64 ticks[at_once];
       RINGLET_DETAIL_UNROLL
       for (u32 i = 0; i < at_once; ++i)
-        ticks[i] = from + i < size() ? (&(*this)[from])[i].stamp.tick : never_tick;
+        ticks[i] = from + i < end ? (&(*this)[from])[i].stamp.tick : never_tick;
       RINGLET_DETAIL_UNROLL
       for (u32 i = 0; i < at_once; ++i) {
         const bool leads = ticks[i] < first.tick;
@@ -163,37 +166,42 @@ class PendingEvents {
     }
     if (first.rest != first.tick) return first;
     RINGLET_DETAIL_ROLLED
-    for (u32 i = first.place + 1; i < size(); ++i) {
+    for (u32 i = first.place + 1; i < end; ++i) {
       const EventStamp& stamp = (*this)[i].stamp;
       if (stamp.tick == first.tick && stamp.precedes((*this)[first.place].stamp)) first.place = i;
     }
     return first;
   }
 
-  /// Makes a binary heap of all events.
+  /// Makes a 4-ary heap of all events.
   RINGLET_DETAIL_INLINE void order() const {
     RINGLET_DETAIL_ROLLED
     for (; queue_.ordered < size(); ++queue_.ordered) {
       const Event rising = load_whole((*this)[queue_.ordered]);
       u32 hole = queue_.ordered;
-      for (; hole != 0 && rising.stamp.precedes((*this)[(hole - 1) / 2].stamp);
-           hole = (hole - 1) / 2)
-        (*this)[hole] = (*this)[(hole - 1) / 2];
+      for (; hole != 0 && rising.stamp.precedes((*this)[(hole - 1) / arity].stamp);
+           hole = (hole - 1) / arity)
+        (*this)[hole] = (*this)[(hole - 1) / arity];
       if (hole != queue_.ordered) store_whole((*this)[hole], rising);
     }
   }
 
-  /// Removes the first event of the binary heap, which must hold all.
+  /// Removes the first event of the 4-ary heap, which must hold all.
   RINGLET_DETAIL_INLINE Event pop() const {
     const Event first = load_whole((*this)[0]);
     const u32 count = queue_.ordered = --queue_.events.size;
     const Event sinking = load_whole((*this)[count]);
     u32 hole = 0;
     RINGLET_DETAIL_ROLLED
-    for (u32 child = 1; child < count; hole = child, child = 2 * child + 1) {
-      if (child + 1 < count && (*this)[child + 1].stamp.precedes((*this)[child].stamp)) ++child;
-      if (!(*this)[child].stamp.precedes(sinking.stamp)) break;
-      (*this)[hole] = (*this)[child];
+    while (u64{arity} * hole + 1 < count) {
+      const u32 children = arity * hole + 1;
+      const FirstEvent child =
+          search(children, count - children < arity ? count : children + arity);
+      if (child.tick > sinking.stamp.tick) break;
+      const Event rising = load_whole((*this)[child.place]);
+      if (!rising.stamp.precedes(sinking.stamp)) break;
+      store_whole((*this)[hole], rising);
+      hole = child.place;
     }
     store_whole((*this)[hole], sinking);
     return first;

@@ -329,6 +329,11 @@ class EventSends {
     if (!events.make_room({worker_.node().heap, worker_.batch().queue})) [[unlikely]]
       return fail(EventFault::Kind::memory);
     events.append(event);
+    if constexpr (traits_of<A>().key != KeyKind::none) {
+      in_node_memory(
+          worker_.node().groups.fixed_detail(site_.self, &GroupDetails::lives))[site_.index]
+          .note_personal_event(event.stamp.tick);
+    }
   }
 
   template <class M>

@@ -34,10 +34,19 @@ struct alignas(64) Life : Presence {
   Link monitors;        ///< The root of its tree of monitors.
   u32 recent_restarts;  ///< The restarts since `window_start`.
   u32 monitors_until_probe;
-  u64 window_start;
+  union {
+    u64 window_start;
+    /// In a keyed group on a timeline, which restarts nobody: every pending event after this tick
+    /// is another sender's, and for the key. So an actor that ends need not look at those.
+    u64 inverted_personal_tick;
+  };
   Header parent;     ///< In a pool on a timeline, its bits are the actor's identity instead.
   u64 last_message;  ///< When it last handled a message. Set only if it can expire.
   SpawnOrder birth;  ///< Set only in a pool.
+
+  RINGLET_DETAIL_INLINE void note_personal_event(u64 tick) {
+    if (~tick < inverted_personal_tick) inverted_personal_tick = ~tick;
+  }
 };
 
 /// The chain of keyed actors whose keys hash to one position. Each has an address with a generation

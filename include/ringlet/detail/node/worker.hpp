@@ -125,6 +125,9 @@ class Worker {
     return true;
   }
 
+  /// Takes over from code that has sent nothing, and has gone on to that message of the chain.
+  RINGLET_DETAIL_INLINE void skip_to(u32 slot) { at_.slot = slot; }
+
   /// Sends a message of one word, and counts it as lost if there is no credit for it.
   RINGLET_DETAIL_INLINE void tell(Word word) {
     flush();
