@@ -109,6 +109,7 @@ void TimelinePort::settle_waiters() {
 
 TimelinePort::Command TimelinePort::start_run(u64 end) {
   const std::lock_guard lock{mutex_};
+  if (is_stopping_) throw InvalidArgument{"the timeline is being stopped"};
   if (end != never_tick) least_end_ = std::max(least_end_, end);
   limit_ = std::max(end, is_running_ ? limit_ : last_.now);
   Command command = next_command(limit_);
@@ -138,6 +139,11 @@ TimelinePort::Command TimelinePort::halt() {
   limit_ = 0;
   run_command_ = command.number;
   return command;
+}
+
+void TimelinePort::set_stopping(bool is_stopping) {
+  const std::lock_guard lock{mutex_};
+  is_stopping_ = is_stopping;
 }
 
 TimelinePort::Command TimelinePort::suspend() {

@@ -36,6 +36,8 @@ class TimelinePort final : public Port {
   void await_run(u32 command, u64 end, u64 promise);
   /// Ends the run for good.
   Command halt();
+  /// While this is set, `start_run` throws InvalidArgument.
+  void set_stopping(bool is_stopping);
   /// Halts a run until `end_suspension`.
   Command suspend();
   Command end_suspension();
@@ -91,6 +93,7 @@ class TimelinePort final : public Port {
   u32 commands_ = 0;
   u32 run_command_ = 0;   ///< The last command that has changed `limit_`.
   u32 halt_command_ = 0;  ///< The last that has told the nodes to rest.
+  bool is_stopping_ = false;
   bool is_suspended_ = false;
   bool is_running_ = false;
 };

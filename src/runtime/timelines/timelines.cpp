@@ -128,7 +128,13 @@ void Timelines::attach(const Entry& entry, bool has_events) {
 
 void Timelines::stop(Header timeline) {
   const auto entry = find(timeline);
-  halt(timeline);
+  entry->port->set_stopping(true);
+  try {
+    halt(timeline);
+  } catch (...) {
+    entry->port->set_stopping(false);
+    throw;
+  }
   // No checkpoint may see the timeline with only some of its groups.
   const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   for (std::vector<GroupId> left = entry->groups; !left.empty();) {

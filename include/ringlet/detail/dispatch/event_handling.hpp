@@ -122,7 +122,7 @@ class EventHandling {
       } else if (Lives::keyed && is_unstarted) {
         drop(worker, site, event.stamp);
         if (event.stamp.has(EventStamp::own))
-          restart_serials(turn, ~group.lives[site.index].inverted_personal_tick);
+          restart_serials(turn, ~group.lives[site.index].inverted_personal_end);
       } else if (traits_of<A>().lifecycle && event.stamp.is_start()) [[unlikely]] {
         batch.own_bounds().note_handled(first.tick);
         stops = run_hook<true>(worker, delivery.states, site, turn);
@@ -164,7 +164,10 @@ class EventHandling {
       const Event event = event_in(delivery, flags, queue.arrivals++);
       Events{queue}.append(event);
       earliest = event.stamp.tick < earliest ? event.stamp.tick : earliest;
-      if (!on_gpu || at.mode == Mode::unpaid || !Events{queue}.has_room()) return earliest;
+      // A staged message is in no chain. It has slot zero, and is never handled in place.
+      const bool has_chain =
+          on_gpu && at.mode != Mode::unpaid && (at.slot != 0 || at.mode == Mode::in_place);
+      if (!has_chain || !Events{queue}.has_room()) return earliest;
       const u32 next = batch.next[at.slot];
       if (next >= Batch::capacity) return earliest;
       Delivery following = delivery;
@@ -296,23 +299,30 @@ class EventHandling {
                                                  EventTurn& turn) {
     turn.queue = worker.out_of_line([site, own = turn.queue, tick = turn.tick](Worker& callee) {
       EventQueue queue = own;
+      const Events events{queue};
+      if (const FirstEvent first = events.first();
+          events[first.place].stamp.has(EventStamp::creates)) {
+        report_dropped(callee, site, events.take(first).stamp);
+        return queue;
+      }
       bool is_first = true;
-      Events{queue}.filter(
+      events.filter(
           [&](const EventStamp& stamp) {
             if (!is_first || !stamp.has(EventStamp::creates)) return true;
             report_dropped(callee, site, stamp);
             return is_first = false;
           },
-          tick);
+          tick + 1);
       return queue;
     });
   }
 
   /// Lets the key's next actor count its own events from zero, unless that would repeat a serial.
-  /// Whether other senders' later events have arrived yet must not matter.
-  RINGLET_DETAIL_INLINE static void restart_serials(EventTurn& turn, u64 last_own_tick) {
+  /// Whether other senders' later events have arrived yet must not matter. All of its own are
+  /// before `own_end`.
+  RINGLET_DETAIL_INLINE static void restart_serials(EventTurn& turn, u64 own_end) {
     const Events events{turn.queue};
-    const bool may_repeat = last_own_tick >= turn.tick || events.first().tick == turn.tick;
+    const bool may_repeat = own_end > turn.tick || events.first().tick == turn.tick;
     RINGLET_DETAIL_ROLLED
     for (u32 i = 0; may_repeat && i < events.size(); ++i) {
       const EventStamp& stamp = events[i].stamp;
@@ -345,15 +355,15 @@ class EventHandling {
     const GroupDetails& group = node.groups.details_of(site.self);
     const Wakeups wakeups{worker.batch().window.wakeups, worker.batch().queue};
     const Events events{turn.queue};
-    u64 last_own_tick = 0;
+    u64 own_end = 0;
     events.filter(
         [&](const EventStamp& stamp) {
           if (!stamp.has(EventStamp::by_key)) return report_dropped(worker, site, stamp), false;
-          if (stamp.has(EventStamp::own)) last_own_tick = stamp.tick;
+          if (stamp.has(EventStamp::own)) own_end = stamp.tick + 1;
           return true;
         },
-        Lives::keyed ? ~group.lives[site.index].inverted_personal_tick : never_tick);
-    restart_serials(turn, last_own_tick);
+        Lives::keyed ? ~group.lives[site.index].inverted_personal_end : never_tick);
+    restart_serials(turn, own_end);
     [[maybe_unused]] Key key{};
     if constexpr (Lives::keyed) key = reinterpret_cast<const Key*>(group.keys)[site.index];
     queue_of(node, site) = {};
@@ -367,7 +377,7 @@ class EventHandling {
               : ActorLocation{{}, no_actor};
       if (heir.index != no_actor) {
         wakeups.assign(turn.queue.wakeup - 1, heir.self, heir.index);
-        group.lives[heir.index].note_personal_event(last_own_tick);
+        group.lives[heir.index].inverted_personal_end = ~own_end;
         return rest(worker, heir, turn);
       }
     }

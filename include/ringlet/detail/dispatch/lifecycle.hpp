@@ -157,7 +157,7 @@ struct Lifecycle {
   RINGLET_DETAIL_INLINE static void begin_events(Worker& worker, ActorLocation site) {
     const GroupDetails& group = worker.node().groups.details_of(site.self);
     group.event_queues[site.index] = {};
-    if constexpr (keyed) group.lives[site.index].inverted_personal_tick = ~u64{0};
+    if constexpr (keyed) group.lives[site.index].inverted_personal_end = ~u64{0};
     if (worker.batch().own_fault() == 0) return;
     worker.batch().own_fault() = 0;
     report_fault_of(worker.node(), site, {}, EventFault::Kind::memory, 0);

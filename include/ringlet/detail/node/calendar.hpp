@@ -178,11 +178,12 @@ class Calendars {
            u64{place} * event_bytes_;
   }
 
-  /// The shard frees its blocks onto one stack, so the search starts there.
+  /// The shard frees its blocks onto one stack, so the search starts there. Half of the heap is
+  /// left to the actors, whose queues must be able to take the events.
   RINGLET_DETAIL_OUT_OF_LINE static void take_block(const Heap& heap, u32 shard, u32 size_class,
                                                     u32& block) {
     u32 taken = CalendarBucket::no_memory;
-    if (std::byte* start = heap.take(size_class, shard, shard)) {
+    if (std::byte* start = heap.is_half_used() ? nullptr : heap.take(size_class, shard, shard)) {
       const u64 number = static_cast<u64>(start - heap.start) / 16 + CalendarBucket::first_block;
       if (number <= ~0U) {
         taken = static_cast<u32>(number);

@@ -112,14 +112,14 @@ class PendingEvents {
     if (size() >= 8 && static_cast<u32>(random) % size() < 8) queue_ = with_few_tombstones(queue_);
   }
 
-  /// Visits the events up to `last_tick` in order, and keeps only those that are not cancelled and
+  /// Visits the events before `end` in order, and keeps only those that are not cancelled and
   /// that `keeps(stamp)` accepts. It takes no time for the later ones.
   template <class Keeps>
-  RINGLET_DETAIL_INLINE void filter(Keeps keeps, u64 last_tick = never_tick) const {
+  RINGLET_DETAIL_INLINE void filter(Keeps keeps, u64 end = never_tick) const {
     order();
     const u32 count = size();
     RINGLET_DETAIL_ROLLED
-    for (u32 left = count; left != 0 && (*this)[0].stamp.tick <= last_tick; --left)
+    for (u32 left = count; left != 0 && (*this)[0].stamp.tick < end; --left)
       (*this)[left - 1] = pop();
     const u32 unvisited = size();
     RINGLET_DETAIL_ROLLED

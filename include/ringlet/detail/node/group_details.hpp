@@ -36,16 +36,16 @@ struct alignas(64) Life : Presence {
   u32 monitors_until_probe;
   union {
     u64 window_start;
-    /// In a keyed group on a timeline, which restarts nobody: every pending event after this tick
+    /// In a keyed group on a timeline, which restarts nobody: every pending event from this tick on
     /// is another sender's, and for the key. So an actor that ends need not look at those.
-    u64 inverted_personal_tick;
+    u64 inverted_personal_end;
   };
   Header parent;     ///< In a pool on a timeline, its bits are the actor's identity instead.
   u64 last_message;  ///< When it last handled a message. Set only if it can expire.
   SpawnOrder birth;  ///< Set only in a pool.
 
   RINGLET_DETAIL_INLINE void note_personal_event(u64 tick) {
-    if (~tick < inverted_personal_tick) inverted_personal_tick = ~tick;
+    if (~(tick + 1) < inverted_personal_end) inverted_personal_end = ~(tick + 1);
   }
 };
 

@@ -113,6 +113,11 @@ struct Heap {
   /// The length of `free_blocks`.
   static constexpr u32 places_for(u32 shards) { return place_of(first_class, shards); }
 
+  /// Whether it has ever given out half of its limit.
+  RINGLET_DETAIL_INLINE bool is_half_used() const {
+    return observe(counters->used) >= most_items * item_bytes / 2;
+  }
+
   /// Returns a block of 2^`size_class` bytes, or null. Its bytes have no particular values.
   RINGLET_DETAIL_OUT_OF_LINE std::byte* take(u32 size_class, u32 shard,
                                              u32 stack = own_stack()) const {
