@@ -100,6 +100,27 @@ struct Bystander {
 };
 RINGLET_ACTOR(Bystander, Mark);
 
+struct Quitter {
+  static constexpr ringlet::Traits traits{.lifecycle = true, .timeline = true};
+
+  void on(ringlet::Context<Quitter>& ctx, Mark /*mark*/) { ctx.stop(); }
+};
+RINGLET_ACTOR(Quitter, Mark);
+
+/// Reports one Mark of its key and ends, before the timeout that it may have set.
+struct Reporter {
+  static constexpr ringlet::Traits traits{.key = ringlet::KeyKind::integer, .timeline = true};
+
+  ringlet::Recipient<Marked> reports;
+
+  void on(ringlet::Context<Reporter>& ctx, Mark mark) {
+    ctx.tell(reports, Marked{ctx.tick(), mark.value});
+    if (ctx.tick() != 0) ctx.schedule(Mark{}, ctx.tick() + 3);
+    ctx.stop();
+  }
+};
+RINGLET_ACTOR(Reporter, Mark);
+
 struct WindowEnd {};
 struct WindowSum {
   ringlet::TextKey key;

@@ -46,6 +46,24 @@ TEST_P(EventOrder, CancelledEventsDoNotPileUp) {
   EXPECT_THAT(all.marks_of(0), ElementsAre(Marked{1'019'999, 1}));
 }
 
+TEST_P(EventOrder, AKeysBacklogPassesThroughManyShortLives) {
+  constexpr std::uint64_t count = 20'000;
+  System system{options()};
+  Inbox<Marked> inbox{system};
+  const auto reporters = system.keyed(Reporter{inbox.recipient()});
+  Timeline timeline = system.timeline({.lookahead = end_of_time}, reporters);
+  std::vector<Mark> marks;
+  std::vector<Tick> ticks;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    marks.push_back({i});
+    ticks.push_back(i < count / 2 ? 0 : i);
+  }
+  timeline.schedule_many(reporters, std::vector<std::uint64_t>(count, 7), marks, ticks);
+  timeline.run().get();
+  for (std::uint64_t i = 0; i < count; ++i) ASSERT_EQ(inbox.try_receive(), (Marked{ticks[i], i}));
+  EXPECT_EQ(timeline.progress().events, count);
+}
+
 TEST_P(EventOrder, ManyActorsTakeBulkEvents) {
   constexpr std::uint32_t count = 300'000;
   Diaries all{options(), count};
