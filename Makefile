@@ -69,15 +69,16 @@ bench:
 	@scripts/install-packages.sh build test bench
 	cmake --preset default -DRINGLET_BUILD_BENCHMARKS=ON $(CMAKE_FLAGS)
 	cmake --build --preset default --parallel $(JOBS) --target ringlet-bench ringlet-bench-state ringlet-bench-timelines ringlet-studies
+	rm -f build/bench/summary.json
 	timeout 1200 build/bin/ringlet-bench build/bench/summary.json
-	timeout 600 build/bin/ringlet-bench-state build/bench/state.json
-	timeout 600 build/bin/ringlet-bench-timelines build/bench/timelines.json
-	timeout 600 build/bin/ringlet-studies build/bench/studies.json
+	timeout 600 build/bin/ringlet-bench-state build/bench/summary.json
+	timeout 600 build/bin/ringlet-bench-timelines build/bench/summary.json
+	timeout 600 build/bin/ringlet-studies build/bench/summary.json
 
 plots:
 	@scripts/install-packages.sh plots
 	@# The system's package serves only the system's Python, which may not be first on the path.
-	$$(python3 -c 'import matplotlib' 2> /dev/null || echo /usr/bin/python3) scripts/plot.py docs/plots build/bench/summary.json build/bench/studies.json
+	$$(python3 -c 'import matplotlib' 2> /dev/null || echo /usr/bin/python3) scripts/plot.py docs/plots build/bench/summary.json
 
 docs:
 	@scripts/install-packages.sh docs

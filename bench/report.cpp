@@ -94,6 +94,7 @@ class Report {
   void run(benchmark::State& state, Measure measure);
 
   void print_table(const std::string& gpu) const;
+  /// Keeps the other rows that the file has for the same GPU.
   void write_summary(const std::string& gpu, const std::filesystem::path& file) const;
   bool all_correct() const { return all_correct_; }
 
@@ -135,11 +136,15 @@ void Report::print_table(const std::string& gpu) const {
 }
 
 void Report::write_summary(const std::string& gpu, const std::filesystem::path& file) const {
-  nlohmann::ordered_json summary{{"gpu", gpu}, {"rows", nlohmann::ordered_json::object()}};
+  auto summary = nlohmann::ordered_json::parse(std::ifstream{file}, nullptr, false);
+  if (!summary.contains("gpu") || summary["gpu"] != gpu)
+    summary = {{"gpu", gpu}, {"rows", nlohmann::ordered_json::object()}};
+  nlohmann::ordered_json series = nlohmann::ordered_json::object();
   for (const Row& row : rows_) {
     if (target_of(row.id) != nullptr) summary["rows"][row.id] = row.value();
-    if (row.x) summary["series"][row.id].push_back({*row.x, row.measured});
+    if (row.x) series[row.id].push_back({*row.x, row.measured});
   }
+  summary["series"].update(series);
   std::ofstream out{file};
   if (!(out << summary.dump(2) << '\n' << std::flush))
     throw std::runtime_error{"cannot write " + file.string()};

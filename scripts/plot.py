@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""usage: plot.py FOLDER SUMMARY.json...
+"""usage: plot.py FOLDER SUMMARY.json
 
 Draws the series that `make bench` wrote, as latency.svg and scaling.svg in the folder.
 """
@@ -88,17 +88,15 @@ def draw(file: pathlib.Path, panels: list[Panel], series: Series) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) < 3:
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
     folder = pathlib.Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    series: Series = {}
-    for summary in sys.argv[2:]:
-        series |= json.loads(pathlib.Path(summary).read_bytes()).get("series", {})
+    series: Series = json.loads(pathlib.Path(sys.argv[2]).read_bytes()).get("series", {})
     for name, panels in FIGURES.items():
         missing = [panel.title for panel in panels if series.keys().isdisjoint(panel.labels)]
         if missing:
-            sys.exit(f"plot.py: the summaries have nothing for '{missing[0]}'; run make bench")
+            sys.exit(f"plot.py: the summary has nothing for '{missing[0]}'; run make bench")
         draw(folder / f"{name}.svg", panels, series)
 
 

@@ -64,10 +64,10 @@ class CalendarDrain {
     const u32 from_last = block_threads - 1 - thread_;
     const u32 level = from_last % 8;
     static_assert(CalendarBucket::levels <= 8 && block_threads >= 8 * 32);
-    if (from_last / 8 < count_bits(wanted) && level < CalendarBucket::levels) {
-      const u32 number = first + __fns(wanted, 0, static_cast<int>(from_last / 8 + 1));
-      calendars.clear(batch_.node.heap, batch_.queue, number, level);
-    }
+    RINGLET_DETAIL_ROLLED
+    for (u32 skipped = 0; skipped < from_last / 8 && wanted != 0; ++skipped) wanted &= wanted - 1;
+    if (wanted != 0 && level < CalendarBucket::levels)
+      calendars.clear(batch_.node.heap, batch_.queue, first + past_lowest(wanted) - 1, level);
   }
 
   /// It ends with a barrier.

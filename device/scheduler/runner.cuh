@@ -207,7 +207,8 @@ class Runner {
  private:
   template <class Members, class Call>
   RINGLET_DETAIL_INLINE auto watched([[maybe_unused]] const Task& task,
-                                     [[maybe_unused]] Members members, Call call) const {
+                                     [[maybe_unused]] Members members, Call call) const
+      -> decltype(call()) {
     if constexpr (leaves_breadcrumbs) {
       const Header header = task.header;
       return with_breadcrumb(
