@@ -523,6 +523,16 @@ class Context {
     if (is_in_event()) events().schedule_all(actors, message, at);
   }
 
+  /// A tick is a whole number, so round a real one first.
+  template <class To, class M, detail::Real At>
+  void schedule(const To& to, const M& message, At at) = delete;
+  /// A tick is a whole number, so round a real one first.
+  template <class M, detail::Real At>
+  void schedule(const M& message, At at) = delete;
+  /// A tick is a whole number, so round a real one first.
+  template <class B, class M, detail::Real At>
+  void schedule_all(Group<B> actors, const M& message, At at) = delete;
+
   /// Cancels an event that this actor has scheduled for itself.
   /// @param event The event. If it is null, has been handled or cancelled, or is another actor's,
   ///   the call does nothing.

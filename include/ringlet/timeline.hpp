@@ -147,6 +147,7 @@ class Timeline : public detail::Scheduling<Timeline> {
   ///   scheduled an event too soon, `OutOfMemory` if an event found no room, `Cancelled` after
   ///   `halt`, and any [loss](docs/losses.md).
   /// @throws Closed if the system is shutting down.
+  /// @throws InvalidArgument if a restored source would hold the run back, and has not been opened.
   [[nodiscard]] Future<void> run_until(Tick end);
 
   /// Starts to handle events until none is left and every source is closed.

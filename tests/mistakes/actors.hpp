@@ -32,6 +32,9 @@ struct Player {
   void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.constants(); }
 #elif defined(NO_TIMELINE)
   void on(ringlet::Context<Player>& ctx, int /*n*/) { ctx.schedule(Ping{}, 1); }
+#elif defined(FRACTIONAL_TICK)
+  static constexpr ringlet::Traits traits{.timeline = true};
+  void on(ringlet::Context<Player>& ctx, int n) { ctx.schedule(n, 0.5); }
 #elif defined(TIMELINE_WITH_TIMERS)
   static constexpr ringlet::Traits traits{.timers = true, .timeline = true};
   void on(int /*n*/) {}

@@ -82,6 +82,17 @@ TEST_P(TimelineErrors, AnEventThatFindsNoRoomEndsTheRun) {
               ThrowsMessage<OutOfMemory>(HasSubstr("at its capacity of 2")));
 }
 
+TEST_P(TimelineErrors, ASpawnIntoAPoolOffTheTimelineEndsTheRun) {
+  System system{options()};
+  const auto dishes =
+      system.spawn<tangle::Dish>(1, tangle::Dish{system.pool<tangle::Microbe>(), {}});
+  Timeline timeline = system.timeline({}, dishes);
+  timeline.schedule(dishes[0], tangle::Found{1}, 5);
+  EXPECT_THAT([&] { timeline.run().get(); },
+              ThrowsMessage<InvalidArgument>(HasSubstr(
+                  "spawned into a pool of tangle::Microbe, but that is not on its timeline")));
+}
+
 TEST_P(TimelineErrors, ASpawnIntoAFullPoolEndsTheRun) {
   System system{options()};
   const auto microbes = system.pool<tangle::Microbe>(8);

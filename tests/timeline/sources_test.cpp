@@ -202,6 +202,9 @@ TEST_P(Sources, ACheckpointDoesNotChangeWhereARunEnds) {
   System system{options()};
   system.restore<Diarist>(folder.path() / "saved");
   Timeline timeline = system.timeline_of(system.recall<Group<Diarist>>("actors"));
+  EXPECT_THAT(
+      [&] { timeline.run().get(); },
+      ThrowsMessage<InvalidArgument>(HasSubstr("source 'input' holds the timeline at tick 1000")));
   timeline.source("input").close();
   timeline.run().get();
   EXPECT_EQ(timeline.now(), 51);

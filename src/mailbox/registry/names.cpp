@@ -24,7 +24,8 @@ std::shared_ptr<Input> Names::borrow_input(const std::string& name) {
   const std::lock_guard lock{mutex_};
   Input& input = input_for(name);
   if (!input.holder.expired()) {
-    throw InvalidArgument{fmt::format("a Sender called '{}' still exists", printable(name))};
+    throw InvalidArgument{
+        fmt::format("a Source or a Sender called '{}' still exists", printable(name))};
   }
   std::shared_ptr<Input> loan{&input, [](Input* /*kept*/) {}};
   input.holder = loan;

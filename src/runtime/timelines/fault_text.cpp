@@ -51,7 +51,9 @@ std::exception_ptr error_for(const EventFault& fault, u64 lookahead, const Recei
     case EventFault::Kind::endless:
       return invalid("which is ringlet::end_of_time");
     case EventFault::Kind::outside:
-      return invalid("but that is not on its timeline");
+      if (!fault.to.signal()) return invalid("but that is not on its timeline");
+      return std::make_exception_ptr(InvalidArgument{fmt::format(
+          "{} spawned into {}, but that is not on its timeline", handler, other->whole)});
     case EventFault::Kind::unfit:
       return std::make_exception_ptr(InvalidArgument{fmt::format(
           "{} sent {}, which cannot be an event: it is packed, or has over 1 KiB", handler, sent)});
@@ -66,9 +68,9 @@ std::exception_ptr error_for(const EventFault& fault, u64 lookahead, const Recei
                          ? fmt::format("its keyed group was at its capacity of {}", own->capacity)
                          : "its keyed group could grow no further");
     case EventFault::Kind::spawn:
-      return std::make_exception_ptr(OutOfMemory{
-          fmt::format("{} could not spawn into {}: that or the queues were full, or it was stopped",
-                      handler, other->whole)});
+      return std::make_exception_ptr(OutOfMemory{fmt::format(
+          "{} could not spawn into {}: that had no room on the same node, or the queues were full",
+          handler, other->whole)});
     default:
       return std::make_exception_ptr(InvalidArgument{fmt::format(
           "an event for {} at tick {} came when the timeline had reached tick {}; while a run is "

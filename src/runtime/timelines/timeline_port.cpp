@@ -31,6 +31,7 @@ TimelinePort::TimelinePort(PortParts parts, const ReceiverNames& names, Header t
       last_{start.now, start.now, 0, start.events, start.windows, 0, 0, 0, 1, 0},
       late_events_(start.late_events),
       sources_(start.sources),
+      unopened_(start.sources),
       least_end_(start.least_end) {}
 
 void TimelinePort::deliver(Bytes message, u64 /*promise*/) {
@@ -110,6 +111,12 @@ void TimelinePort::settle_waiters() {
 TimelinePort::Command TimelinePort::start_run(u64 end) {
   const std::lock_guard lock{mutex_};
   if (is_stopping_) throw InvalidArgument{"the timeline is being stopped"};
+  for (const StoredSource& source : unopened_) {
+    if (source.watermark >= end) continue;
+    throw InvalidArgument{fmt::format(
+        "the restored source '{}' holds the timeline at tick {}; open it again before the run",
+        printable(source.name), source.watermark)};
+  }
   if (end != never_tick) least_end_ = std::max(least_end_, end);
   limit_ = std::max(end, is_running_ ? limit_ : last_.now);
   Command command = next_command(limit_);
@@ -205,6 +212,7 @@ Watermark TimelinePort::open_source(const std::string& name) {
       throw InvalidArgument{fmt::format("a timeline has at most {} names of sources", max_sources)};
     found = sources_.insert(found, {name, now});
   }
+  std::erase_if(unopened_, [&](const StoredSource& each) { return each.name == name; });
   if (found->watermark == never_tick) found->watermark = now;
   return {timeline_, found->watermark, 0, static_cast<u32>(found - sources_.begin()),
           Watermark::Kind::open};

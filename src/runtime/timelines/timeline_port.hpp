@@ -86,6 +86,7 @@ class TimelinePort final : public Port {
   TimelineReport last_;
   u64 late_events_;
   std::vector<StoredSource> sources_;
+  std::vector<StoredSource> unopened_;  ///< Those of a checkpoint that have not been opened again.
   std::vector<Waiter> waiters_;
   std::exception_ptr failure_;
   u64 limit_ = 0;

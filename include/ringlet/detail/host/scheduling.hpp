@@ -99,6 +99,13 @@ class Scheduling {
               wire_bytes(WireEvent<NoKey, M>::of(entry.stamp_for(to.first, at), {}, message)));
   }
 
+  /// A tick is a whole number, so round a real one first.
+  template <class To, class M, Real At>
+  void schedule(const To& to, const M& message, At at) = delete;
+  /// A tick is a whole number, so round a real one first.
+  template <class A, class M, Real At>
+  void schedule_all(Group<A> actors, const M& message, At at) = delete;
+
   /// Schedules many events, much faster than one call for each would.
   /// @param to The receivers, in any form that `System::tell_many` takes: a contiguous range of
   ///   addresses, a `Group`, or one address for all.

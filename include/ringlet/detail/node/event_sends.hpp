@@ -31,6 +31,9 @@ inline constexpr bool names_timeline_actor<Keyed<A>> = traits_of<A>().timeline;
 template <class A, class K>
 inline constexpr bool names_timeline_actor<KeyRef<A, K>> = traits_of<A>().timeline;
 
+template <class T>
+concept Real = std::is_floating_point_v<T>;
+
 template <class To>
 inline constexpr bool is_recipient = false;
 template <class M, class R>
@@ -226,7 +229,7 @@ class EventSends {
 
   /// Returns the identity of the actor's next child in that pool, or zero if it cannot have one.
   RINGLET_DETAIL_INLINE u64 name_child(Header pool) const {
-    if (!admits(pool, soonest())) return 0;
+    if (!admits({pool.bits | signal_bit}, soonest())) return 0;
     const u64 hash = scatter(scatter(turn_.hash_of_rank() + turn_.tick) + turn_.queue.own++);
     return hash != 0 ? hash : 1;
   }

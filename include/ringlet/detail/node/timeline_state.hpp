@@ -161,7 +161,7 @@ struct EventFault {
   Header
       actor;  ///< With the number of the message that it was handling, or `signal_bit` for a hook.
   u64 tick;
-  Header to;  ///< The receiver and the message of the send, if that was the fault.
+  Header to;  ///< The receiver and the message of the send, or `signal_bit` for a spawn.
   u64 wanted_tick;
   Failure failure;
   u64 key[8];
