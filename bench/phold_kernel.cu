@@ -33,6 +33,7 @@ struct Lists {
 struct Processes {
   phold::Model model;
   Lists pending;
+  Lists mailboxes[2];
   uint32_t* first_ticks;
   uint32_t* draws;
   std::uint64_t* digests;
@@ -43,7 +44,8 @@ struct Processes {
         now + static_cast<uint32_t>(next.delay);
   }
 
-  __device__ void advance(uint32_t process, uint32_t end, const Lists& in, const Lists& out) const {
+  __device__ void advance(uint32_t process, uint32_t end, uint32_t side) const {
+    const Lists& in = mailboxes[side];
     const uint32_t mail = __ldcg(&in.sizes[process]);
     uint32_t first = first_ticks[process];
     if (mail == 0 && first >= end) return;
@@ -57,7 +59,7 @@ struct Processes {
       for (uint32_t now = first; now < end; now = first) {
         first = take(process, size--, now);
         digest = phold::with_event(digest, now);
-        send(process, n++, now, out);
+        send(process, n++, now, mailboxes[side ^ 1]);
       }
       draws[process] = n;
       digests[process] = digest;
@@ -79,25 +81,23 @@ struct Processes {
   }
 };
 
-__global__ void start(Processes all, Lists mail) {
+__global__ void start(const __grid_constant__ Processes all) {
   const uint32_t process = blockIdx.x * blockDim.x + threadIdx.x;
   if (process >= all.model.processes) return;
   all.first_ticks[process] = no_tick;
   all.draws[process] = all.model.events_each;
-  for (uint32_t n = 0; n < all.model.events_each; ++n) all.send(process, n, 0, mail);
+  for (uint32_t n = 0; n < all.model.events_each; ++n) all.send(process, n, 0, all.mailboxes[0]);
 }
 
-__global__ void __launch_bounds__(threads_per_block)
-    run(Processes all, Lists in, Lists out, uint32_t end) {
+/// Two blocks fill an SM with threads.
+__global__ void __launch_bounds__(threads_per_block, 2)
+    run(const __grid_constant__ Processes all, uint32_t end) {
   const auto grid = cooperative_groups::this_grid();
-  for (uint32_t reached = 0; reached < end; grid.sync()) {
+  for (uint32_t reached = 0, side = 0; reached < end; side ^= 1, grid.sync()) {
     reached = min(reached + all.model.lookahead, end);
     for (uint32_t process = blockIdx.x * blockDim.x + threadIdx.x; process < all.model.processes;
          process += gridDim.x * blockDim.x)
-      all.advance(process, reached, in, out);
-    const Lists read = in;
-    in = out;
-    out = read;
+      all.advance(process, reached, side);
   }
 }
 
@@ -109,18 +109,17 @@ PholdRun run_phold(const phold::Model& model, uint32_t end) {
   const auto digests = on_device<std::uint64_t>(count);
   uint32_t* unused = words.get();
   const auto take = [&](std::size_t each) { return std::exchange(unused, unused + each * count); };
-  Lists in{take(1), take(most_events), count};
-  Lists out{take(1), take(most_events), count};
-  Processes all{model, {take(1), take(most_events), count}, take(1), take(1), digests.get()};
+  const auto lists = [&] { return Lists{take(1), take(most_events), count}; };
+  Processes all{model, lists(), {lists(), lists()}, take(1), take(1), digests.get()};
 
   int multiprocessors = 0;
   int blocks_each = 0;
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, run, threads_per_block, 0));
   const int blocks = static_cast<int>((count + threads_per_block - 1) / threads_per_block);
-  start<<<blocks, threads_per_block>>>(all, in);
+  start<<<blocks, threads_per_block>>>(all);
   check(cudaDeviceSynchronize());
-  void* arguments[] = {&all, &in, &out, &end};
+  void* arguments[] = {&all, &end};
   const auto began = std::chrono::steady_clock::now();
   check(cudaLaunchCooperativeKernel(run, std::min(blocks, blocks_each * multiprocessors),
                                     threads_per_block, arguments));

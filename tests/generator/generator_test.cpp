@@ -1,3 +1,4 @@
+#include <ringlet/device/common/block_memory.cuh>
 #include <ringlet/gpu/generator.hpp>
 
 #include "generator/described.hpp"
@@ -141,10 +142,21 @@ TEST(Generator, MakesAKernelWhoseSharedMemoryIsAsEstimated) {
     EXPECT_THAT(gpu::estimate_shared_memory(actors, 132).static_bytes,
                 testing::AllOf(testing::Ge(real), testing::Le(real + unused_bytes)));
   }
-  // A block must fit on the smallest GPU that runs it: one with 100 KiB.
-  EXPECT_THAT(
-      gpu::estimate_shared_memory(both(), 3).dynamic_bytes,
-      testing::AllOf(testing::Gt(sizeof(described::Summer::Scratch)), testing::Lt(99U << 10)));
+  EXPECT_GT(gpu::estimate_shared_memory(both(), 3).dynamic_bytes,
+            sizeof(described::Summer::Scratch));
+}
+
+TEST(Generator, EachSizeOfBlockFitsTheSmallestGpuThatGetsIt) {
+  using namespace ringlet::detail;
+  const Needs largest{.block_bytes = thread_group_bytes(max_block_scratch_bytes)};
+  const auto fits = [](const Needs& needs, u32 sm_bytes) {
+    const CodeShape code = code_shape(needs, 64, block_threads_for(sm_bytes));
+    // CUDA keeps 1 KiB of an SM's shared memory for each block.
+    return static_shared_bytes + dynamic_shared_bytes(code) + 1024 <= sm_bytes;
+  };
+  EXPECT_TRUE(fits({}, 64 << 10));
+  EXPECT_TRUE(fits(largest, 100 << 10));
+  EXPECT_TRUE(fits(largest, 160 << 10));
 }
 
 class GeneratedKernel : public GpuTest {};
