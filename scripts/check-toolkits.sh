@@ -34,5 +34,13 @@ check_toolkit() {
   done
 }
 
-check_toolkit oldest "${oldest[@]}"
-check_toolkit newest "${newest[@]}"
+mkdir -p "$folder"
+check_toolkit oldest "${oldest[@]}" > "$folder/oldest.log" 2>&1 &
+first=$!
+check_toolkit newest "${newest[@]}" > "$folder/newest.log" 2>&1 &
+second=$!
+status=0
+wait "$first" || status=$?
+wait "$second" || status=$?
+cat "$folder"/{oldest,newest}.log
+exit "$status"
