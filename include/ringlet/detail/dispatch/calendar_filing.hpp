@@ -4,7 +4,7 @@
 // On a GPU all the shard's threads do so at once, in three steps with barriers between them:
 //
 // 1. Each claims a place in the queue by adding to its size, and stores its event if that fits.
-// 2. For each queue that has no room or no wakeup, the first thread to have met that mends it.
+// 2. For each queue that has no room or no wakeup, the first thread to find so provides them.
 // 3. The threads that are left store their events.
 #pragma once
 

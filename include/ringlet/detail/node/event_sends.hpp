@@ -260,7 +260,8 @@ class EventSends {
     return {tick, turn_.sender, turn_.origin, static_cast<u8>(to.message()), 0, 0};
   }
 
-  /// A key's next actor counts from zero again, and a pooled actor's rank leaves no room.
+  /// Gives the event a serial if the sender is in a Group. A keyed sender cannot, since its key's
+  /// next actor would repeat the serials. A pool's actor needs all 64 bits of `sender`.
   RINGLET_DETAIL_INLINE EventStamp numbered(EventStamp stamp) const {
     if (site_.self.pooled()) return stamp;
     stamp.flags = EventStamp::numbered;

@@ -375,7 +375,7 @@ RINGLET_DETAIL_INLINE void store_whole(T& to, const T& value) {
   }
 }
 
-/// Does the same for memory that has no type.
+/// Stores a value as `store_whole` does, into memory that has no type.
 template <class T>
 RINGLET_DETAIL_INLINE void store_bytes(std::byte* to, const T& value) {
   store_whole(*reinterpret_cast<T*>(to), value);
