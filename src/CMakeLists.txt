@@ -110,7 +110,8 @@ target_link_libraries(ringlet-stubgen PRIVATE ringlet_internals)
 
 if(NOT RINGLET_WITH_CUDA)
   target_sources(ringlet_objects PRIVATE backend/cuda/absent.cpp generator/absent.cpp generator/host_source.cpp
-                 generator/sources.cpp toolkit/compiler/gatherer.cpp)
+                 generator/sources.cpp toolkit/compiler/cache_entry.cpp toolkit/compiler/disk_cache.cpp
+                 toolkit/compiler/gatherer.cpp)
   target_compile_definitions(ringlet INTERFACE RINGLET_DETAIL_CPU_ONLY)
   # Like the library, it uses types of ringlet::gpu that need no toolkit.
   target_compile_options(ringlet-stubgen PRIVATE -URINGLET_DETAIL_CPU_ONLY)

@@ -81,6 +81,10 @@ struct FutureAccess {
   static Ask& ask_of(Future& future) {
     return future.ask();
   }
+  template <class Future>
+  static AskHandle take_ask(Future& future) {
+    return std::move(future.ask_);
+  }
 };
 
 }  // namespace detail

@@ -11,6 +11,7 @@ namespace detail {
 
 /// The offset and the feed state of a named Sender, which the system keeps under that name.
 struct Input;
+struct UntypedAccess;
 
 u64 offset_of(const Input& input);
 /// Blocks checkpoints until `end_feed`. Throws InvalidArgument if a feed is already open.
@@ -87,6 +88,7 @@ class Sender : public detail::Signalling<Sender> {
   friend struct detail::Access;
   friend class detail::Sending<Sender>;
   friend class Source;
+  friend struct detail::UntypedAccess;
 
   explicit Sender(std::shared_ptr<detail::LaneFront> lane,
                   std::shared_ptr<detail::Input> input = nullptr)

@@ -961,6 +961,7 @@ class System : public detail::Signalling<System> {
   friend class detail::Sending<System>;
   friend class Simulation;
   friend class Timeline;
+  friend struct detail::UntypedAccess;
   friend detail::Coordinator& detail::coordinator_of(System& system);
 
   explicit System(std::unique_ptr<detail::Coordinator> coordinator);

@@ -99,6 +99,7 @@ class Source : public detail::Scheduling<Source> {
  private:
   friend class Timeline;
   friend class detail::Scheduling<Source>;
+  friend struct detail::UntypedAccess;
 
   Source(Sender sender, detail::SourceId id, const std::string& name, LateEvents late);
 
@@ -182,6 +183,7 @@ class Timeline : public detail::Scheduling<Timeline> {
  private:
   friend struct detail::Access;
   friend class detail::Scheduling<Timeline>;
+  friend struct detail::UntypedAccess;
 
   Timeline(System& system, detail::Header id) : system_(&system), id_(id) {}
 

@@ -10,11 +10,13 @@
 #include <ringlet/reload.hpp>
 #include <ringlet/views.hpp>
 #include <set>
+#include <ringlet/error.hpp>
 #include <span>
 #include <stop_token>
 #include <string>
 
 #include "backend/growing_arrays.hpp"
+#include "backend/generated_actor.hpp"
 #include "backend/interface.hpp"
 #include "support/memory.hpp"
 
@@ -146,6 +148,11 @@ class NodeBackend : public WordSource {
   /// Compiles and loads the headers' actors. This takes seconds, and the node may run meanwhile.
   virtual std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
                                            const std::stop_token& stop) = 0;
+  /// Does the same for generated types, each of which is added or gets new code.
+  virtual std::unique_ptr<NewCode> prepare_generated(std::span<const GeneratedActor> /*actors*/,
+                                                     const std::stop_token& /*stop*/) {
+    throw InvalidArgument{"generated actors cannot run on another rank of a cluster"};
+  }
   /// Switches to the prepared code, and cannot fail. Call it only between leases. It may leave the
   /// old code in `code`, for the caller to destroy.
   virtual void install(NewCode& code) = 0;

@@ -4,6 +4,7 @@
 
 #include <ringlet/error.hpp>
 
+#include "backend/generated_actor.hpp"
 #include "support/type_registry.hpp"
 
 namespace ringlet::detail {
@@ -78,6 +79,8 @@ void check_messages_unchanged(const Declarations& code) {
 }
 
 void Interfaces::admit(const ActorType& type) {
+  // Its code is written for its description, and no reloaded header can replace it.
+  if (is_generated(type)) return;
   ActorInterface interface = ActorInterface::of(type);
   const std::string key = interface.key();
   if (const auto code = loaded_.find(key); code != loaded_.end())

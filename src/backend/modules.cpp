@@ -1,9 +1,11 @@
 #include "backend/modules.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <ringlet/error.hpp>
 
+#include "backend/generated_actor.hpp"
 #include "support/type_name.hpp"
 #include "support/type_registry.hpp"
 
@@ -14,6 +16,7 @@ struct Registry {
   std::mutex mutex;
   std::vector<const ActorModule*> modules;
   std::vector<TypeRegistration::Getter> types;
+  std::atomic<bool> expects_generated = false;
 };
 
 Registry& registry() {
@@ -71,6 +74,10 @@ const ActorType& type_named(const std::string& name) {
   }
   throw InvalidArgument{"there is no actor " + name + " here; load its library on every rank"};
 }
+
+void expect_generated_actors() { registry().expects_generated = true; }
+
+bool expects_generated_actors() { return registry().expects_generated; }
 
 std::vector<ActorModule> registered_modules() {
   const std::lock_guard lock{registry().mutex};

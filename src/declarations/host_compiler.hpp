@@ -32,12 +32,16 @@ class HostCompiler {
 
   /// Gives an object file for `read_declarations`.
   std::filesystem::path compile_headers(const HostSources& sources) const;
+  /// Does the same through the disk cache, whose key is the command and the preprocessed source.
+  std::filesystem::path compile_cached(const HostSources& sources) const;
   /// Links the object file into a shared library, and returns its path.
   std::filesystem::path link(const std::filesystem::path& object) const;
 
   const std::filesystem::path& folder() const { return folder_.path(); }
 
  private:
+  /// Writes the sources to the folder, and returns the arguments that name them.
+  std::vector<std::string> prepare(const HostSources& sources) const;
   void run(const std::vector<std::string>& arguments) const;
 
   std::stop_token stop_;

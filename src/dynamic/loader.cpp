@@ -180,6 +180,12 @@ const dynamic::Library& load_any_version(const ReloadOptions& source) {
   return *loaded.library;
 }
 
+const Declarations& declarations_of(const dynamic::Library& library) {
+  const std::lock_guard lock{libraries().mutex};
+  const auto is_it = [&](const LoadedLibrary& loaded) { return &*loaded.library == &library; };
+  return *std::ranges::find_if(libraries().all, is_it)->code->declarations;
+}
+
 }  // namespace detail
 
 const dynamic::Library& dynamic::load(const ReloadOptions& source) {

@@ -11,6 +11,7 @@ namespace ringlet::detail {
 // Their headers include ringlet::gpu, which the command cannot do in a build without CUDA.
 struct ActorSources;
 struct ListedActor;
+struct Declarations;
 
 /// Does what `dynamic::load` does, for systems with that backend. The options must be settled.
 const dynamic::Library& load_library(const ReloadOptions& source, Backend backend);
@@ -18,6 +19,9 @@ const dynamic::Library& load_library(const ReloadOptions& source, Backend backen
 /// Compiles for the CPU only, and accepts other versions of types that the process has. Use it
 /// where only the descriptors are needed: to check headers, or to describe the types of a reload.
 const dynamic::Library& load_any_version(const ReloadOptions& source);
+
+/// The descriptions of all the types that the headers of a loaded library hold or send.
+const Declarations& declarations_of(const dynamic::Library& library);
 
 /// The headers and macros of the options, as NVRTC takes them.
 ActorSources sources_of(const ReloadOptions& source);

@@ -54,6 +54,10 @@ std::vector<KernelActor> kernel_actors(const std::vector<ListedActor>& listed) {
 
 gpu::CompileRequest type_request(const ActorSources& sources, const KernelActor& actor,
                                  const KernelTarget& target) {
+  if (!actor.generated.empty()) {
+    return types_request({{actor.file}, {{actor.file, actor.generated}}, {"--device-int128"}},
+                         {actor.name}, target);
+  }
   return types_request(sources_leading_to(sources, actor.file), {actor.name}, target);
 }
 
@@ -77,16 +81,25 @@ BinaryState build_kernel(const ActorSources& sources, const std::vector<KernelAc
 
   CompileQueue types{{}, pch.path()};
   Binaries parts = engine;
-  for (const KernelActor& actor : actors)
-    parts.push_back(types.submit(type_request(sources, actor, target), stop).share());
+  std::vector<std::string> from_headers;
+  for (const KernelActor& actor : actors) {
+    const gpu::CompileRequest request = type_request(sources, actor, target);
+    if (actor.generated.empty()) {
+      parts.push_back(types.submit(request, stop).share());
+      from_headers.push_back(actor.name);
+    } else {
+      // Its options differ, so it cannot share the others' precompiled header.
+      parts.push_back(engine.emplace_back(start(request)));
+    }
+  }
   try {
     return link(parts, target);
   } catch (const CompileError&) {
-    if (actors.size() == 1 && sources.roots.size() == 1) throw;
+    if (from_headers.size() <= 1 && sources.roots.size() <= 1) throw;
   }
   // A header may rely on another that it does not include, or define what two parts cannot both
   // have. Compiled together, the types then either work, or report the mistake once.
-  engine.push_back(start(types_request(sources, names, target)));
+  engine.push_back(start(types_request(sources, from_headers, target)));
   return link(engine, target);
 }
 

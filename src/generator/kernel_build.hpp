@@ -17,6 +17,8 @@ inline constexpr std::size_t max_actor_types = 1000;
 struct KernelActor {
   std::string name;  ///< As C++ source.
   std::string file;  ///< The header that has its RINGLET_ACTOR.
+  /// For a generated type, the whole text of that file, which is among no other type's sources.
+  std::string generated{};
 };
 
 std::vector<KernelActor> kernel_actors(const std::vector<ListedActor>& listed);

@@ -90,7 +90,7 @@ std::string table_source(const std::vector<std::string>& actors) {
       "__constant__ ringlet::detail::TypeCode ringlet_types[] = {\n";
   for (const std::string& actor : actors)
     source += fmt::format("    RINGLET_DETAIL_TYPE_CODE({}),\n", symbol_of(actor));
-  return source + "};\n";
+  return source + (actors.empty() ? "    {}};\n" : "};\n");
 }
 
 std::string defines_for(const KernelTarget& target) {

@@ -377,7 +377,7 @@ bool Leases::wait_idle(Deadline deadline) {
     const ReportTotals now = totals();
     return !now.busy && now.next_timer >= horizon && idle_since(now);
   };
-  if (hosts_.size() == 1) return status_.event_count.wait(deadline, is_idle);
+  if (hosts_.size() == 1) return status_.event_count.wait_interruptibly(deadline, is_idle);
   while (!is_idle()) {
     if (Clock::now() >= deadline) return false;
     const u64 seen = status_.event_count.epoch();

@@ -37,12 +37,30 @@ void settle(ReloadOptions& options) {
 std::future<ReloadInfo> Reloader::start(ReloadOptions options) {
   node_.status.refuse_if_simulated("reload");
   settle(options);
+  return enqueue([this, options = std::move(options)](NodeBackend& backend) {
+    std::unique_ptr<NewCode> code = backend.prepare(options, stop_.get_token());
+    if (!code->declared.empty()) return code;
+    throw InvalidArgument{fmt::format("there is no RINGLET_ACTOR in {} or the other headers given",
+                                      options.headers.front().string())};
+  });
+}
+
+std::future<ReloadInfo> Reloader::start(std::vector<GeneratedActor> actors) {
+  Needs needs;
+  for (const GeneratedActor& actor : actors) needs = needs | actor.type->needs;
+  const auto prepare = [this, actors = std::move(actors)](NodeBackend& backend) {
+    return backend.prepare_generated(actors, stop_.get_token());
+  };
+  return enqueue(prepare, needs);
+}
+
+std::future<ReloadInfo> Reloader::enqueue(Prepare prepare, Needs needs) {
   const std::lock_guard lock{mutex_};
   const Status& status = node_.status;
   if (stop_.stop_requested() || status.gate.any(Gate::draining | Gate::closed))
     status.throw_closed();
   std::packaged_task<ReloadInfo()> task{
-      [this, options = std::move(options)] { return reload(options); }};
+      [this, prepare = std::move(prepare), needs] { return reload(prepare, needs); }};
   std::future<ReloadInfo> outcome = task.get_future();
   last_ = std::make_shared<std::jthread>([before = last_, task = std::move(task)]() mutable {
     if (before) std::exchange(before, nullptr)->join();
@@ -51,17 +69,12 @@ std::future<ReloadInfo> Reloader::start(ReloadOptions options) {
   return outcome;
 }
 
-ReloadInfo Reloader::reload(const ReloadOptions& options) const {
+ReloadInfo Reloader::reload(const Prepare& prepare, Needs needs) const {
   if (stop_.stop_requested()) throw Cancelled{"the system was destroyed before the reload"};
   // Installing swaps the old code into these, so it is unloaded only after the Hold has ended.
   std::vector<std::unique_ptr<NewCode>> codes;
-  for (NodeMemory& memory : node_.node_set) {
-    if (!codes.emplace_back(memory.backend().prepare(options, stop_.get_token()))->declared.empty())
-      continue;
-    throw InvalidArgument{fmt::format("there is no RINGLET_ACTOR in {} or the other headers given",
-                                      options.headers.front().string())};
-  }
-  Needs needs;
+  for (NodeMemory& memory : node_.node_set) codes.push_back(prepare(memory.backend()));
+
   for (const auto& code : codes) {
     for (const ActorInterface& actor : code->actors) needs = needs | actor.needs();
   }

@@ -13,6 +13,7 @@
 // - The system may end during the compilation. `end` cancels the reloads and joins their threads.
 #pragma once
 
+#include <functional>
 #include <future>
 #include <mutex>
 #include <ringlet/reload.hpp>
@@ -32,11 +33,17 @@ class Reloader {
 
   /// Throws InvalidArgument for options that cannot be right.
   std::future<ReloadInfo> start(ReloadOptions options);
+  /// Adds generated types, or gives them new code.
+  std::future<ReloadInfo> start(std::vector<GeneratedActor> actors);
   /// Cancels the reloads under way, and waits for their threads.
   void end();
 
  private:
-  ReloadInfo reload(const ReloadOptions& options) const;
+  using Prepare = std::function<std::unique_ptr<NewCode>(NodeBackend&)>;
+
+  /// `needs` are those of the types that are not among the new code's `actors`.
+  std::future<ReloadInfo> enqueue(Prepare prepare, Needs needs = {});
+  ReloadInfo reload(const Prepare& prepare, Needs needs) const;
 
   NodeParts node_;
   Groups& groups_;

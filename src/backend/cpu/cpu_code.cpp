@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <ringlet/error.hpp>
+#include <thread>
 
 #include "backend/cpu/handler_faults.hpp"
 #include "backend/modules.hpp"
@@ -89,29 +91,64 @@ void attach_descriptions(const ActorType& type, const Declarations& declared) {
   }
 }
 
+/// Links and loads an object that has `listing_source`, and returns its actors.
+std::span<const ExportedActor> load(ActorLibrary& library, const HostCompiler& compiler,
+                                    const std::filesystem::path& object) {
+  library.handle.reset(dlopen(compiler.link(object).c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (!library.handle) throw load_error(dlerror());
+
+  const auto symbol = [&](const char* name) { return dlsym(library.handle.get(), name); };
+  *static_cast<decltype(&fail_assertion)*>(symbol("ringlet_fail_assertion")) = &fail_assertion;
+  *static_cast<decltype(&running_batch)*>(symbol("ringlet_running_batch")) = &running_batch;
+  return *static_cast<const std::vector<ExportedActor>*>(
+      reinterpret_cast<const void* (*)()>(symbol("ringlet_exported_actors"))());
+}
+
+LoadedHandler load_generated(const GeneratedActor& actor, const std::stop_token& stop) {
+  const HostCompiler compiler{stop};
+  const auto library = std::make_shared<ActorLibrary>();
+  const HostSources sources{{}, {}, {"-O2", "-g0"}, listing_source + actor.source};
+  const ActorType& compiled = *load(*library, compiler, compiler.compile_cached(sources))[0].type;
+  const auto flags = [](const MessageType& each) { return each.dispatch_flags.bits; };
+  if (compiled.dispatch_flags.bits != actor.type->dispatch_flags.bits ||
+      !std::ranges::equal(compiled.messages, actor.type->messages, {}, flags, flags)) {
+    throw CompileError{fmt::format("error: the source of {} differs from its description",
+                                   source_name_of(*actor.type))};
+  }
+  return {compiled.handle, library};
+}
+
 }  // namespace
 
 std::unique_ptr<CpuCode> compile_for_cpu(const ReloadOptions& options,
                                          const std::stop_token& stop) {
   const HostCompiler compiler{stop};
-  const std::filesystem::path object = compiler.compile_headers(
+  const std::filesystem::path object = compiler.compile_cached(
       {options.headers, options.include_paths, flags_for(options), listing_source});
   const auto library = std::make_shared<ActorLibrary>(ActorLibrary{read_declarations(object)});
   check_messages_unchanged(library->declared);
-  library->handle.reset(dlopen(compiler.link(object).c_str(), RTLD_NOW | RTLD_LOCAL));
-  if (!library->handle) throw load_error(dlerror());
-  const auto symbol = [&](const char* name) { return dlsym(library->handle.get(), name); };
-  *static_cast<decltype(&fail_assertion)*>(symbol("ringlet_fail_assertion")) = &fail_assertion;
-  *static_cast<decltype(&running_batch)*>(symbol("ringlet_running_batch")) = &running_batch;
 
   auto code = std::make_unique<CpuCode>();
-  code->exported = *static_cast<const std::vector<ExportedActor>*>(
-      reinterpret_cast<const void* (*)()>(symbol("ringlet_exported_actors"))());
+  code->exported = load(*library, compiler, object);
+  code->declarations = &library->declared;
   for (const ExportedActor& exported : code->exported) {
     attach_descriptions(*exported.type, library->declared);
     const ActorInterface& actor = code->actors.emplace_back(ActorInterface::of(*exported.type));
     code->declared.push_back(actor.parts.front().type.name);
     code->handlers[actor.key()] = {exported.type->handle, library};
+  }
+  return code;
+}
+
+std::unique_ptr<CpuCode> compile_for_cpu(std::span<const GeneratedActor> actors,
+                                         const std::stop_token& stop) {
+  const std::size_t at_once = std::max(std::thread::hardware_concurrency(), 1U);
+  auto code = std::make_unique<CpuCode>();
+  std::vector<std::future<LoadedHandler>> loads;
+  for (std::size_t i = 0; i < actors.size(); ++i) {
+    while (loads.size() < std::min(i + at_once, actors.size()))
+      loads.push_back(std::async(std::launch::async, load_generated, actors[loads.size()], stop));
+    code->handlers[source_name_of(*actors[i].type)] = loads[i].get();
   }
   return code;
 }

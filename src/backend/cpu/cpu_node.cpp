@@ -49,7 +49,9 @@ std::vector<u64> CpuNode::peek(WordRow words) {
 void CpuNode::zero(std::span<std::byte> memory) { std::ranges::fill(memory, std::byte{0}); }
 
 u32 CpuNode::type_number(const ActorType& type) {
-  const std::pair known{type.handle, without_spaces(TypeDescription::of(type.state).name)};
+  const KnownType known{type.handle, is_generated(type)
+                                         ? source_name_of(type)
+                                         : without_spaces(TypeDescription::of(type.state).name)};
   auto found = std::find(types_.begin(), types_.end(), known);
   if (found == types_.end()) {
     found = types_.insert(found, known);
@@ -62,6 +64,11 @@ u32 CpuNode::type_number(const ActorType& type) {
 std::unique_ptr<NewCode> CpuNode::prepare(const ReloadOptions& options,
                                           const std::stop_token& stop) {
   return compile_for_cpu(options, stop);
+}
+
+std::unique_ptr<NewCode> CpuNode::prepare_generated(std::span<const GeneratedActor> actors,
+                                                    const std::stop_token& stop) {
+  return compile_for_cpu(actors, stop);
 }
 
 void CpuNode::install(NewCode& code) {

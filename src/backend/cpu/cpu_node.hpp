@@ -32,6 +32,8 @@ class CpuNode : public LocalBackend {
   u32 type_number(const ActorType& type) override;
   std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
                                    const std::stop_token& stop) override;
+  std::unique_ptr<NewCode> prepare_generated(std::span<const GeneratedActor> actors,
+                                             const std::stop_token& stop) override;
   void install(NewCode& code) override;
   std::vector<WorkerSnapshot> worker_snapshots(const Node& node) override;
 
@@ -48,7 +50,7 @@ class CpuNode : public LocalBackend {
   static void write_report(const Node& node, const Lease& lease);
 
  private:
-  /// The program's own handler, and the type's `ActorInterface::key`.
+  /// The program's own handler, and the type's key in `CpuCode::handlers`.
   using KnownType = std::pair<TypeEntry, std::string>;
 
   TypeEntry handler_for(const KnownType& type) const;

@@ -238,7 +238,7 @@ class CudaBackend final : public LocalBackend {
     const auto& actors = ring().program.actors;
     for (std::size_t i = 0; i < actors.size(); ++i) {
       if (actors[i].identity != nullptr ? *actors[i].identity == type.identity
-                                        : without_spaces(actors[i].name) == without_spaces(name)) {
+                                        : !is_generated(type) && without_spaces(actors[i].name) == without_spaces(name)) {
         names_.add(static_cast<u32>(i), type);
         return static_cast<u32>(i);
       }
@@ -252,24 +252,13 @@ class CudaBackend final : public LocalBackend {
   std::unique_ptr<NewCode> prepare(const ReloadOptions& options,
                                    const std::stop_token& stop) override {
     Revision revision = revise(ring().program, options, stop);
-    auto code = std::make_unique<CudaCode>();
-    code->declared = std::move(revision.declared);
-    code->actors = std::move(revision.actors);
-    if (code->declared.empty()) return code;
+    if (revision.declared.empty()) return std::make_unique<CudaCode>();
+    return load(std::move(revision));
+  }
 
-    RingKernel& next =
-        *(code->ring = std::make_unique<RingKernel>(std::move(revision.program), device_,
-                                                    cuda::Residence::own, ring().clock));
-    if (next.needs.dedicated_blocks != (shape_.dedicated_blocks != 0)) {
-      throw InvalidArgument{
-          "a reload cannot add a kernel's first dedicated actor, or take its last"};
-    }
-    next.launch = ring().launch;
-    next.launch.shared_bytes = dynamic_shared_bytes(next.code);
-    next.kernel.validate({{shape_.blocks}, next.launch.block, next.launch.shared_bytes, true});
-    reserve_stack_for(next);
-    rings_.reserve(rings_.size() + 1);
-    return code;
+  std::unique_ptr<NewCode> prepare_generated(std::span<const GeneratedActor> actors,
+                                             const std::stop_token& stop) override {
+    return load(revise(ring().program, actors, stop));
   }
 
   void install(NewCode& code) override {
@@ -326,6 +315,26 @@ class CudaBackend final : public LocalBackend {
 
  private:
   const RingKernel& ring() const { return *ring_; }
+
+  std::unique_ptr<CudaCode> load(Revision revision) {
+    auto code = std::make_unique<CudaCode>();
+    code->declared = std::move(revision.declared);
+    code->actors = std::move(revision.actors);
+
+    RingKernel& next =
+        *(code->ring = std::make_unique<RingKernel>(std::move(revision.program), device_,
+                                                    cuda::Residence::own, ring().clock));
+    if (next.needs.dedicated_blocks != (shape_.dedicated_blocks != 0)) {
+      throw InvalidArgument{
+          "a reload cannot add a kernel's first dedicated actor, or take its last"};
+    }
+    next.launch = ring().launch;
+    next.launch.shared_bytes = dynamic_shared_bytes(next.code);
+    next.kernel.validate({{shape_.blocks}, next.launch.block, next.launch.shared_bytes, true});
+    reserve_stack_for(next);
+    rings_.reserve(rings_.size() + 1);
+    return code;
+  }
 
   /// Reserves stack for a kernel with recursion. For any other, the driver knows how much it needs.
   void reserve_stack_for(const RingKernel& ring) const {

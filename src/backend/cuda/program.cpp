@@ -6,6 +6,7 @@
 #include <map>
 #include <ringlet/error.hpp>
 
+#include "backend/generated_actor.hpp"
 #include "toolkit/compiler/request.hpp"
 
 namespace ringlet::detail {
@@ -76,7 +77,7 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture, K
       if (!has_actor(actors, actor)) actors.push_back(actor);
     }
   }
-  if (actors.empty()) {
+  if (actors.empty() && !expects_generated_actors()) {
     throw BackendUnavailable{"no actor header was given to ringlet_add_actors in this program"};
   }
 
@@ -105,7 +106,7 @@ Program program_for(const std::vector<ActorModule>& modules, int architecture, K
 void Program::build(const std::stop_token& stop, const PchFolder& pch) {
   std::vector<KernelActor> listed;
   listed.reserve(actors.size());
-  for (const Actor& actor : actors) listed.push_back({actor.name, actor.file});
+  for (const Actor& actor : actors) listed.push_back({actor.name, actor.file, actor.generated});
   binary = std::make_shared<BinaryState>(build_kernel(sources, listed, target, stop, pch));
 }
 

@@ -17,6 +17,7 @@ struct Program {
     std::string file;
     const std::type_info* identity;  ///< Null for an actor that a reload has added.
     Needs needs;
+    std::string generated{};  ///< As in KernelActor.
   };
 
   std::vector<Actor> actors;  ///< In the order of their type numbers.

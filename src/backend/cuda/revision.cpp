@@ -91,6 +91,10 @@ Revision revise(const Program& program, const ReloadOptions& options, const std:
         {program.actors, nullptr, false, program.target, sources}, {}, names_of(declared)};
     std::vector<std::string> names;
     for (Program::Actor& actor : revision.program.actors) {
+      if (!actor.generated.empty()) {
+        names.push_back(actor.name);
+        continue;
+      }
       const ListedActor* now = find_listed(listed, actor.name);
       if (now == nullptr) {
         throw InvalidArgument{fmt::format(
@@ -114,6 +118,19 @@ Revision revise(const Program& program, const ReloadOptions& options, const std:
   } catch (const CompileError& error) {
     throw CompileError{explain(error.what(), sources)};
   }
+}
+
+Revision revise(Program program, std::span<const GeneratedActor> generated,
+                const std::stop_token& stop) {
+  for (const auto& [type, source] : generated) {
+    const Program::Actor actor{source_name_of(*type), "generated.hpp", &type->identity, type->needs,
+                               source};
+    const auto old = std::ranges::find(program.actors, actor.identity, &Program::Actor::identity);
+    (old != program.actors.end() ? *old : program.actors.emplace_back()) = actor;
+  }
+  program.embedded = false;
+  program.build(stop);
+  return {std::move(program), {}, {}};
 }
 
 }  // namespace ringlet::detail

@@ -16,5 +16,8 @@ struct Revision {
 /// and keep those type numbers, and new actors are numbered after the rest. The result is empty if
 /// the headers declare no actor.
 Revision revise(const Program& program, const ReloadOptions& options, const std::stop_token& stop);
+/// Does the same for generated types. The result has only its `program`.
+Revision revise(Program program, std::span<const GeneratedActor> generated,
+                const std::stop_token& stop);
 
 }  // namespace ringlet::detail

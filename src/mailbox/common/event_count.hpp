@@ -23,6 +23,7 @@
 #include <optional>
 #include <thread>
 
+#include "mailbox/common/interruption.hpp"
 #include "mailbox/common/simulator.hpp"
 
 namespace ringlet::detail {
@@ -77,6 +78,13 @@ class EventCount {
             polling ? std::min(deadline, now + std::min((now - start) / 8, longest)) : deadline);
     }
     return ready();
+  }
+
+  /// Does what `wait` does, but may throw Cancelled; see InterruptionScope.
+  template <class Ready>
+  bool wait_interruptibly(Deadline deadline, Ready ready) {
+    return InterruptionScope::wait(deadline,
+                                   [&](Deadline end) { return wait(end, std::ref(ready)); });
   }
 
   /// Does only the spinning part of a wait, for a caller that has its own way to sleep. Only a few

@@ -72,8 +72,12 @@ class InboxPort final : public Port {
     if (status.event_count.simulator() != nullptr) {
       status.event_count.wait(deadline, ended);
     } else if (!ended() && !status.event_count.spin_briefly(deadline, ended)) {
-      while (sleep(deadline) && !ended()) {
-      }
+      InterruptionScope::wait(deadline, [&](Deadline end) {
+        while (sleep(end)) {
+          if (ended()) return true;
+        }
+        return false;
+      });
     }
     if (taken == 0) status.throw_if_faulted();
     return taken;

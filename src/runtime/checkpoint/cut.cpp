@@ -25,6 +25,7 @@
 #include "runtime/checkpoint/host_cut.hpp"
 #include "runtime/checkpoint/message_saver.hpp"
 #include "runtime/checkpoint/reductions.hpp"
+#include "runtime/checkpoint/tables.hpp"
 
 namespace ringlet::detail {
 namespace {

@@ -72,7 +72,7 @@ class Flush {
   bool wait(std::span<const Lanes::Mark> marks, Ready ready) const {
     const auto over = [&] { return halted() || ready(); };
     const auto over_by = [&](Deadline deadline) {
-      if (status_.event_count.wait(deadline, over)) return true;
+      if (status_.event_count.wait_interruptibly(deadline, over)) return true;
       // A busy CPU node would otherwise stay in its lease, and so give no report, for a long time.
       status_.gate.cut_leases_short();
       return false;

@@ -1,5 +1,7 @@
 // The cache of compiled binaries on disk, which all of a user's processes share.
 //
+// The CPU backend keeps its object files here too, in the place of an entry's cubin.
+//
 // Each entry is one file, named by a hash of its inputs. It holds a line with a checksum, and then
 // a CacheEntry. The file's modification time records its last use, and the least recently used
 // files go when the folder is over its limit. Any thread of any process may use the cache, and none

@@ -1,0 +1,1 @@
+"""The types of states, messages and answers: their layouts, and their values as bytes."""

@@ -1,0 +1,42 @@
+// Lets a thread give up its own long waits, as Ctrl-C must in Python.
+#pragma once
+
+#include <ringlet/error.hpp>
+#include <utility>
+
+#include "support/deadline.hpp"
+
+namespace ringlet::detail {
+
+/// While it lives, this thread's interruptible waits call `is_interrupted` at short intervals, and
+/// throw Cancelled if it returns true.
+class InterruptionScope {
+ public:
+  using Test = bool (*)();
+
+  explicit InterruptionScope(Test is_interrupted) : outer_(std::exchange(test_, is_interrupted)) {}
+  ~InterruptionScope() { test_ = outer_; }
+  InterruptionScope(const InterruptionScope&) = delete;
+  InterruptionScope& operator=(const InterruptionScope&) = delete;
+
+  /// Does what `wait(deadline)` does, which returns whether its condition came true in time. Use it
+  /// only where the caller may throw.
+  template <class Wait>
+  static bool wait(Deadline deadline, Wait wait) {
+    if (test_ == nullptr) return wait(deadline);
+    for (;;) {
+      const Deadline next = std::min(deadline, Clock::now() + interval);
+      if (wait(next)) return true;
+      if (test_()) throw Cancelled{"the wait was interrupted"};
+      if (next == deadline) return false;
+    }
+  }
+
+ private:
+  static constexpr Clock::duration interval = std::chrono::milliseconds{50};
+  static inline thread_local Test test_ = nullptr;
+
+  Test outer_;
+};
+
+}  // namespace ringlet::detail
