@@ -82,8 +82,11 @@ void bind_ending(SystemClass& system) {
       .def("shutdown",
            [](OwnedSystem& self, bool drains, std::optional<Seconds> timeout) {
              return waiting([&] {
-               return self->shutdown(drains ? Shutdown::drain : Shutdown::cancel,
-                                     duration_of(timeout));
+               const bool is_whole = self->shutdown(drains ? Shutdown::drain : Shutdown::cancel,
+                                                    duration_of(timeout));
+               // In Python, any handle of an actor keeps a closed system alive.
+               if (!is_inherited(*self)) runtime_of(*self).groups().release_addresses();
+               return is_whole;
              });
            })
       .def("throw_losses",

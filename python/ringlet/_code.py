@@ -45,8 +45,8 @@ class InstalledCode:
                     written.update((each.cpp, each) for each in reachable_actors(model))
                 elif isinstance(model, LoadedModel) and model.library not in self._libraries:
                     # On the CPU, the loaded code needs only to replace any other version.
-                    if self._has_gpu or not model.library.is_registered:
-                        self._system.reload(model.library.headers)
+                    if self._has_gpu or not model.library._is_registered:
+                        self._system.reload(model.library._headers)
                     self._libraries.add(model.library)
             self._install([self._latest(model) for model in written.values()])
 

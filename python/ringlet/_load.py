@@ -53,7 +53,7 @@ class LoadedModel(ActorModel):
 
     @property
     def cpp(self) -> str:
-        return f"{self.name} of {self.library.serial}"
+        return f"{self.name} of {self.library._serial}"
 
     @property
     def native(self) -> _native.ActorType:
@@ -61,7 +61,7 @@ class LoadedModel(ActorModel):
 
     @functools.cached_property
     def state(self) -> Record:
-        state = self.library.type_of(self._described["state"])
+        state = self.library._type_of(self._described["state"])
         assert isinstance(state, Record) and state.cls is not None
         self.cls = state.cls
         return state
@@ -71,7 +71,7 @@ class LoadedModel(ActorModel):
         if self._described["constants"] is None:
             return None
         nodes, default = self._described["constants"]
-        return self.library.type_of({"nodes": nodes, "default": default})
+        return self.library._type_of({"nodes": nodes, "default": default})
 
     @functools.cached_property
     def handlers(self) -> dict[str, Handler]:
@@ -79,14 +79,14 @@ class LoadedModel(ActorModel):
         for number, (message, reply, defers) in enumerate(self._described["messages"]):
             if message["nodes"][0][0] == Kind.ANSWER:
                 continue
-            type_ = self.library.type_of(message)
+            type_ = self.library._type_of(message)
             name = _python_name(message["name"])
             if name in handlers:
                 name = _python_name(message["name"].replace("::", "_"))
             handlers[name] = Handler(
                 f"{self.name}.{name}",
                 type_,
-                reply and self.library.type_of(reply),
+                reply and self.library._type_of(reply),
                 _parameters_of(type_),
                 number=number,
                 defers=defers,
@@ -121,7 +121,7 @@ class Library:
         sent: list[list[Any]],
         is_registered: bool,
     ) -> None:
-        self.headers, self.is_registered, self.serial = headers, is_registered, len(_libraries)
+        self._headers, self._is_registered, self._serial = headers, is_registered, len(_libraries)
         self._types: dict[str, Type] = {}
         self._classes: dict[str, type] = {}
         self._unfinished: set[str] = set()
@@ -137,7 +137,7 @@ class Library:
             if model.constants:
                 setattr(model.cls, "Constants", getattr(model.constants, "cls", None))  # noqa: B010
         for each in self._whole.values():
-            self.type_of(each)
+            self._type_of(each)
 
     def __getitem__(self, name: str) -> Any:
         return self._classes[_canonical(name)]
@@ -154,7 +154,7 @@ class Library:
     def __dir__(self) -> Iterable[str]:
         return map(_python_name, self._classes)
 
-    def type_of(self, described: dict[str, Any]) -> Type:
+    def _type_of(self, described: dict[str, Any]) -> Type:
         nodes = [Node(*node) for node in described["nodes"]]
         if described.get("packed", any(Kind.PACKED_RECORD <= n.kind <= Kind.MAP for n in nodes)):
             packed = Packed(
@@ -279,7 +279,7 @@ class Library:
             elif each.kind != Kind.NAMED:
                 types.append(self._fixed(nodes, place))
             elif (name := _canonical(each.name)) in self._whole and name not in self._unfinished:
-                types.append(self.type_of(self._whole[name]))
+                types.append(self._type_of(self._whole[name]))
             else:
                 return None
         if template == "Promise":
@@ -293,7 +293,7 @@ def _default_of(field: Field, default: bytes) -> Any:
 
 def registered_libraries() -> set[Library]:
     """Returns the libraries whose code a system that starts now has."""
-    return {library for library in list(_libraries.values()) if library.is_registered}
+    return {library for library in list(_libraries.values()) if library._is_registered}
 
 
 def load(

@@ -55,8 +55,10 @@ std::vector<KernelActor> kernel_actors(const std::vector<ListedActor>& listed) {
 gpu::CompileRequest type_request(const ActorSources& sources, const KernelActor& actor,
                                  const KernelTarget& target) {
   if (!actor.generated.empty()) {
-    return types_request({{actor.file}, {{actor.file, actor.generated}}, {"--device-int128"}},
-                         {actor.name}, target);
+    // Nobody could act on a warning about generated code.
+    const std::vector<std::string> options{"--device-int128", "--disable-warnings"};
+    return types_request({{actor.file}, {{actor.file, actor.generated}}, options}, {actor.name},
+                         target);
   }
   return types_request(sources_leading_to(sources, actor.file), {actor.name}, target);
 }

@@ -135,12 +135,16 @@ AddressRange AddressRange::for_pool(u32 position_bits, std::optional<Header> at)
 }
 
 AddressRange::AddressRange(AddressRange&& other) noexcept
-    : first_(std::exchange(other.first_, {})), end_(other.end_), floor_(other.floor_) {}
+    : first_(other.first_),
+      end_(other.end_),
+      floor_(other.floor_),
+      is_owner_(std::exchange(other.is_owner_, false)) {}
 
-AddressRange::~AddressRange() {
+void AddressRange::release() {
+  if (!std::exchange(is_owner_, false)) return;
   if (first_.pooled()) {
     pool_dealer.give(pool_place(first_), std::max(end_, floor_));
-  } else if (first_.group() != null_group) {
+  } else {
     group_dealer.give(group_place(first_), std::max(end_, floor_));
   }
 }

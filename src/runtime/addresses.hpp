@@ -27,7 +27,10 @@ class AddressRange {
 
   AddressRange(AddressRange&& other) noexcept;
   AddressRange& operator=(AddressRange&&) = delete;
-  ~AddressRange();
+  ~AddressRange() { release(); }
+
+  /// Lets a restore have the addresses, although this object still says which they are.
+  void release();
 
   Header first() const { return first_; }
   u32 first_id() const { return first_id_of(first_); }
@@ -42,6 +45,7 @@ class AddressRange {
   Header first_;
   u64 end_;
   u64 floor_;  ///< The floor of its group id. A restored range may lie below it.
+  bool is_owner_ = true;
 };
 
 }  // namespace ringlet::detail

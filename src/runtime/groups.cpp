@@ -325,6 +325,11 @@ const Groups::Record& Groups::record_of(GroupId range) const {
   return *record;
 }
 
+void Groups::release_addresses() {
+  const auto unchanging = exclude_changes();
+  for (const auto& [first_id, record] : records_) record.memory.addresses->release();
+}
+
 const Groups::Record& Groups::whole_record_of(GroupId group) const {
   const Record& record = record_of(group);
   if (record.type == nullptr || group.count == record.memory.positions()) return record;

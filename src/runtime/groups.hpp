@@ -82,6 +82,9 @@ class Groups {
   const Record& record_of(GroupId range) const;
   const Record& whole_record_of(GroupId group) const;
 
+  /// Lets another system restore this one's checkpoints. Call it only after a shutdown.
+  void release_addresses();
+
   // Call these under a Hold.
 
   Interfaces& interfaces() { return interfaces_; }

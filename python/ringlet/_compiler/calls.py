@@ -66,8 +66,10 @@ def _call_method(
         return inline(frame, node, method.function, [owner, *args], kwargs)
     if context.has_methods(owner):
         return context.call(frame, node, method, args, kwargs, is_discarded)
-    if owner.display or isinstance(owner.const, dict):
+    if owner.display or isinstance(owner.const, dict | list):
         owner = conversions.as_object(frame.body, frame.key(node, "object"), owner)
+        if name not in containers.METHODS.get(type(owner.type), {}):
+            objects.mutate(frame.body, owner)
     methods = functions.OF_INTEGERS if owner.is_integer else containers.METHODS.get(type(owner.type), {})
     if not (found := own or methods.get(name)):
         raise frame.body.error(f"{owner.description} has no method {name} in a handler")

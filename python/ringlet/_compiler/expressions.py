@@ -140,7 +140,7 @@ def attribute(frame: Frame, node: ast.AST, owner: Value, name: str) -> Value:
         return context.answer_attribute(body, owner, name)
     if isinstance(type_, Enum) and name == "value" and (type_.has_values or owner.is_const):
         return arithmetic.enumerator_value(owner)
-    is_constant_object = type_ is None and owner.is_const and not isinstance(owner.const, dict)
+    is_constant_object = type_ is None and owner.is_const and not isinstance(owner.const, dict | list)
     cls = Random if type_ is RANDOM else getattr(type_, "cls", None)
     if not is_constant_object and cls is None:
         if isinstance(type_, ActorHandle) and name not in type_.actor.handlers:

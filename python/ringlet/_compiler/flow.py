@@ -31,7 +31,7 @@ class Binding:
     items: tuple[Binding, ...] | None = None
     places: frozenset[Place] = frozenset()
     code: str = ""
-    """If set, an object that never changes, which can be used in place of the variable's copy."""
+    """If set, it gives the object anywhere in the handler, in place of the C++ variable."""
     problem: str = ""
     """Why the variable cannot be read."""
 

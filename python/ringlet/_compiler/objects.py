@@ -89,8 +89,7 @@ def _spoil(body: Body, places: frozenset[Place], problem: str) -> None:
     def spoiled(binding: Binding) -> Binding:
         if binding.items is not None:
             return replace(binding, items=tuple(map(spoiled, binding.items)))
-        is_hit = not binding.code and _lies_in(binding.places, places)
-        return replace(binding, problem=problem) if is_hit else binding
+        return replace(binding, problem=problem) if _lies_in(binding.places, places) else binding
 
     variables = body.flow.variables
     variables.update({key: spoiled(binding) for key, binding in variables.items()})

@@ -63,7 +63,7 @@ def _store(body: Body, key: Hashable, value: Value) -> Binding:
         body.emit(f"{_rounding_flag(body, key)} = {code};")
     if objects.is_object(value.type) and not is_shared:
         objects.overwrite(body, at((key, "copy")))
-    is_lasting = not is_shared and objects.never_changes(value) and value.is_lasting
+    is_lasting = value.is_lasting and (is_shared or objects.never_changes(value))
     places = value.places if is_shared or is_lasting else frozenset()
     code = value.code if is_lasting else ""
     return Binding(value.type, value.low, value.high, value.const, value.is_const, None, places, code)

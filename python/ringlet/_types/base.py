@@ -139,7 +139,7 @@ class Type:
         raise NotImplementedError
 
     def describe(self, description: Description) -> Node:
-        return Node(Kind.OPAQUE, self.name, self.size)
+        raise NotImplementedError
 
     @property
     def wire_size(self) -> int:

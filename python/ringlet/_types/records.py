@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -93,7 +94,7 @@ class Record(Type):
 
     @property
     def cpp(self) -> str:
-        return f"{identifier(self.name)[:40]}_{self.digest}"
+        return f"{re.sub('[^A-Za-z0-9]+', '_', self.name)[:40]}_{self.digest}"
 
     @property
     def wire_size(self) -> int:

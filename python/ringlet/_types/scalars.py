@@ -224,6 +224,12 @@ class Opaque(Type):
         value = bytes(data[offset : offset + self.size])
         return value if any(value) else None
 
+    def describe(self, description: Description) -> Node:
+        # The library would not trust a type with unknown parts in a checkpoint.
+        element = description.add(U8)
+        whole = description.append(Node(Kind.ARRAY, "bytes", self.size, self.size, 0, [element]))
+        return Node(Kind.RECORD, self.name, self.size, fields=[("bytes", whole, 0, 0)])
+
 
 TIMER = Opaque("ringlet::Timer", 8, 8)
 SCHEDULED = Opaque("ringlet::Scheduled", 16, 8)

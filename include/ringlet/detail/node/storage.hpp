@@ -107,7 +107,7 @@ RINGLET_DETAIL_OUT_OF_LINE RawStorage enlarged(RawStorage old, u64 count, u32 el
   if constexpr (on_gpu) {
     // Every block is a whole number of Words.
     for (u64 i = 0; i * sizeof(Word) < bytes; ++i)
-      in_node_memory(grown.as<Word>())[i] = in_node_memory(old.as<Word>())[i];
+      at_node_address<Word>(grown.address)[i] = at_node_address<Word>(old.address)[i];
   } else {
     copy_bytes(grown.as<std::byte>(), old.as<std::byte>(), bytes);
   }
@@ -182,7 +182,7 @@ class Storage {
   RINGLET_DETAIL_INLINE bool is_in_placeholder() const { return raw_.address == 0; }
 
   /// The element with that index, which must exist.
-  RINGLET_DETAIL_INLINE T& operator[](u64 i) const { return in_node_memory(data())[i]; }
+  RINGLET_DETAIL_INLINE T& operator[](u64 i) const { return at_node_address<T>(raw_.address)[i]; }
   RINGLET_DETAIL_INLINE T& checked(u64 i) const {
     if (i >= raw_.size) [[unlikely]]
       return missing_element<T>();

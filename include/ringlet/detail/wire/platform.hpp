@@ -411,6 +411,14 @@ RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
   return pointer;
 }
 
+/// Does the same for an address that was loaded as an integer. With `in_node_memory`, NVRTC 13.0
+/// can fail on that with "Broken function found".
+template <class T>
+RINGLET_DETAIL_INLINE T* at_node_address(u64 address) {
+  const void* generic = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  return static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(generic)));
+}
+
 RINGLET_DETAIL_INLINE void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) {
   memcpy(to, from, size);
 }
@@ -542,6 +550,11 @@ RINGLET_DETAIL_INLINE u32 bit_width(u64 value) {
 template <class T>
 RINGLET_DETAIL_INLINE T* in_node_memory(T* pointer) {
   return pointer;
+}
+
+template <class T>
+RINGLET_DETAIL_INLINE T* at_node_address(u64 address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
 // A message's padding is copied along with the rest.
