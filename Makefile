@@ -7,12 +7,15 @@ SUITES ?= behaviour checkpoint fault kit loss model packed random stress timelin
 SOAK_MESSAGES ?= 100000000000
 SOAK_SEEDS ?= 200
 FUZZ_SECONDS ?= 300
+# The Python that the package is built for. The tests of tensors need one that has PyTorch.
+PYTHON ?= $$(scripts/python-env.sh)
+WITH_PYTHON = -DRINGLET_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(PYTHON)"
 
-.PHONY: all release install package demo test mpich tsan asan sanitize soak fuzz bench plots docs lint format clean
+.PHONY: all release install package demo test test-pip mpich tsan asan sanitize soak fuzz bench plots docs lint format clean
 
 all:
-	@scripts/install-packages.sh build test
-	cmake --preset default -DRINGLET_BUILD_TESTS=ON $(CMAKE_FLAGS)
+	@scripts/install-packages.sh build python test
+	cmake --preset default -DRINGLET_BUILD_TESTS=ON $(WITH_PYTHON) $(CMAKE_FLAGS)
 	cmake --build --preset default --parallel $(JOBS)
 
 release:
@@ -35,6 +38,10 @@ demo:
 
 test: all
 	ctest --preset default $(CTEST_FLAGS)
+
+test-pip:
+	@scripts/install-packages.sh build python test
+	tests/package/pip.sh
 
 mpich:
 	@scripts/install-packages.sh build test mpich
@@ -66,14 +73,15 @@ fuzz:
 	scripts/fuzz.sh build/fuzz $(FUZZ_SECONDS)
 
 bench:
-	@scripts/install-packages.sh build test bench
-	cmake --preset default -DRINGLET_BUILD_BENCHMARKS=ON $(CMAKE_FLAGS)
-	cmake --build --preset default --parallel $(JOBS) --target ringlet-bench ringlet-bench-state ringlet-bench-timelines ringlet-studies
+	@scripts/install-packages.sh build python test bench
+	cmake --preset default -DRINGLET_BUILD_BENCHMARKS=ON $(WITH_PYTHON) $(CMAKE_FLAGS)
+	cmake --build --preset default --parallel $(JOBS) --target ringlet-bench ringlet-bench-state ringlet-bench-timelines ringlet-studies ringlet-python
 	rm -f build/bench/summary.json
 	timeout 1200 build/bin/ringlet-bench build/bench/summary.json
 	timeout 600 build/bin/ringlet-bench-state build/bench/summary.json
 	timeout 600 build/bin/ringlet-bench-timelines build/bench/summary.json
 	timeout 600 build/bin/ringlet-studies build/bench/summary.json
+	PYTHONPATH=build/python timeout 600 "$(PYTHON)" bench/python/rows.py build/bin/ringlet-bench build/bench/summary.json
 
 plots:
 	@scripts/install-packages.sh plots
@@ -85,12 +93,12 @@ docs:
 	python3 scripts/docs build/docs
 
 lint:
-	@scripts/install-packages.sh build test lint
-	cmake --preset lint $(CMAKE_FLAGS)
+	@scripts/install-packages.sh build python test lint
+	cmake --preset lint $(WITH_PYTHON) $(CMAKE_FLAGS)
 	JOBS=$(JOBS) scripts/lint.sh
 
 format:
-	@scripts/install-packages.sh lint
+	@scripts/install-packages.sh python lint
 	scripts/lint.sh --format
 
 clean:

@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
   using namespace bench;
   if (argc == 2 && std::string_view{argv[1]} == "fault")
     return print_seconds_until_a_fault_is_known();
+  if (argc == 2 && std::string_view{argv[1]} == "columns") return print_column_rate();
   return run_benchmarks(argc, argv,
                         {{"ask", measure_ask},
                          {"random", measure_random},

@@ -43,5 +43,7 @@ std::vector<Row> measure_topics();
 
 /// The whole of `ringlet-bench fault`, which `measure_fault` runs.
 int print_seconds_until_a_fault_is_known();
+/// The whole of `ringlet-bench columns`, which is the baseline of bench/python/rows.py.
+int print_column_rate();
 
 }  // namespace bench

@@ -64,6 +64,27 @@ std::vector<Row> measure_bulk_in() {
           {"  as a struct", fixed * bytes / 1e9, link / 1e9, "GB/s"}};
 }
 
+int print_column_rate() {
+  ringlet::System system{on_gpu};
+  const auto actors = system.spawn<Accumulator>(actor_count);
+  std::vector<std::int64_t> indices(actor_count);
+  std::vector<Add> adds(actor_count);
+  for (std::uint32_t i = 0; i < actor_count; ++i) {
+    indices[i] = scramble(i) % actor_count;
+    adds[i] = {i};
+  }
+  std::uint64_t sent = 0;
+  const auto start = Clock::now();
+  for (; Clock::now() - start < sustained; sent += actor_count)
+    system.tell_many(actors, indices, adds);
+  system.wait_idle();
+  std::printf("%f\n", static_cast<double>(sent) / seconds_since(start));
+  std::uint64_t total = 0;
+  for (const Accumulator& actor : system.states(actors)) total += actor.total;
+  require(total == sent / 2 * (actor_count - 1), "the totals");
+  return 0;
+}
+
 std::vector<Row> measure_bulk_out() {
   const double link = baseline::link_bytes_per_second(baseline::Toward::host) / slot_bytes;
   ringlet::System system{on_gpu};

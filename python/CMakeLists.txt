@@ -1,4 +1,5 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+set(Python_EXECUTABLE "${Python_EXECUTABLE}" PARENT_SCOPE)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 # nanobind's own sources are not written for this project's warnings.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: install-packages.sh GROUP...
 # Installs the Debian or Ubuntu packages that the groups need and the machine lacks. The groups are
-# build, test, mpich, bench, fuzz, plots, docs, wheels and lint. The CUDA toolkit is left to you:
+# build, python, test, mpich, bench, fuzz, plots, docs, wheels and lint. The CUDA toolkit is left to you:
 # without it, the build is CPU-only.
 set -euo pipefail
 
@@ -69,6 +69,12 @@ for group in "$@"; do
       need_program doxygen doxygen
       need_program python3 python3
       ;;
+    python)
+      need_program python3 python3
+      python3 -c 'import ensurepip' 2> /dev/null || missing+=(python3-venv)
+      python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2> /dev/null ||
+        missing+=(python3-dev)
+      ;;
     wheels)
       need_pip
       ;;
@@ -76,7 +82,6 @@ for group in "$@"; do
       need_program git git
       need_program clang-format-14 clang-format-14
       need_program clang-tidy-22 clang-tidy-22
-      need_pip
       ;;
     *) echo "install-packages.sh: no group is named $group" >&2 && exit 2 ;;
   esac

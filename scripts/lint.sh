@@ -1,32 +1,25 @@
 #!/usr/bin/env bash
 # Checks the formatting of every source, and runs clang-tidy on each one that build/lint compiles.
-# It checks the Python files with ruff, and the types of those under scripts/ with mypy.
+# It checks the Python files with ruff, and the types of all but the tests with mypy.
 # With --format, it reformats instead. The versions are fixed because the tools' verdicts change with them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 sources() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
-# ruff and mypy come from PyPI, and are kept under build/. mypy's wheel suits one version of Python.
-wheels=(ruff==0.17.8 mypy==2.5.0)
-python=$(python3 -c 'import sys; print(sys.implementation.cache_tag)')
-tools=build/python-tools/$python$(printf -- '-%s' "${wheels[@]/==/-}")
-if [ ! -d "$tools" ]; then
-  rm -rf "$tools.partial"
-  python3 -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
-    --no-warn-conflicts --only-binary :all: --target "$tools.partial" "${wheels[@]}"
-  mv "$tools.partial" "$tools"
-fi
+tools=$(dirname "$(scripts/python-env.sh)")
 
 if [ "${1:-}" = --format ]; then
   sources '*.cpp' '*.hpp' '*.cu' '*.cuh' 'device/std/*' | xargs -0 clang-format-14 -i
-  sources '*.py' | xargs -0 "$tools/bin/ruff" format --quiet
+  sources '*.py' '*.pyi' | xargs -0 "$tools/ruff" format --quiet
   exit
 fi
 sources '*.cpp' '*.hpp' '*.cu' '*.cuh' 'device/std/*' | xargs -0 clang-format-14 --dry-run --Werror
-sources '*.py' | xargs -0 "$tools/bin/ruff" check --quiet
-sources '*.py' | xargs -0 "$tools/bin/ruff" format --check --quiet
-sources 'scripts/*.py' | PYTHONPATH=$tools xargs -0 python3 -m mypy --strict --no-error-summary
+sources '*.py' '*.pyi' | xargs -0 "$tools/ruff" check --quiet
+sources '*.py' '*.pyi' | xargs -0 "$tools/ruff" format --check --quiet
+mypy() { "$tools/mypy" --strict --no-error-summary "$@"; }
+mypy python/ringlet scripts/plot.py scripts/docs/*.py bench/python/*.py
+for example in examples/*/main.py; do mypy "${example%/*}"/*.py; done
 
 # Most of clang-tidy's time goes into the headers, so it reads many files at once. Each of the larger
 # targets is one batch, and the small programs make one more, with each main in a namespace of its own.
@@ -35,7 +28,7 @@ small='(examples|tests/(cluster|generator/wrapper|mistakes|package))/'
 mapfile -t all_batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\.cxx\)".*|\1|p' $commands)
 programs=()
 while IFS= read -rd '' file; do
-  if [[ ! $file =~ ^tests/(lint|package)/|/past.cpp$|/libfuzzer.cpp$|/absent.cpp$|/no_gpu_tools.cpp$ ]] && ! grep -qF "/$file\"" "${all_batches[@]}"; then
+  if [[ ! $file =~ ^tests/(lint|package)/|/past.cpp$|/libfuzzer.cpp$|/absent.cpp$|/no_(gpu_tools|device).cpp$|^python/ringlet/ ]] && ! grep -qF "/$file\"" "${all_batches[@]}"; then
     echo "not in this build: $file"
   elif [[ $file =~ ^$small ]]; then
     programs+=("$file")
@@ -69,6 +62,6 @@ export commands
 {
   echo build/lint/programs.cxx
   printf '%s\n' "${all_batches[@]}" | grep -vE "/build/lint/$small"
-  printf '%s\n' src/backend/cuda/absent.cpp src/generator/absent.cpp src/cli/no_gpu_tools.cpp tests/lint/*.cpp tests/limits/past.cpp tests/fuzz/libfuzzer.cpp
+  printf '%s\n' src/backend/cuda/absent.cpp src/generator/absent.cpp src/cli/no_gpu_tools.cpp python/native/no_device.cpp tests/lint/*.cpp tests/limits/past.cpp tests/fuzz/libfuzzer.cpp
 } | xargs -d '\n' -P "${JOBS:-2}" -n 1 bash -c 'tidy "$1"' tidy
 echo "clang-format, clang-tidy, ruff and mypy found nothing"

@@ -30,7 +30,8 @@ void bind_buffers(SystemClass& system) {
            [](OwnedSystem& self, std::uintptr_t data, std::size_t count, std::size_t size,
               std::size_t alignment) {
              return pair_of(waiting([&] {
-               return (*self.*UntypedAccess::adopt_buffer)(pointer_to(data), count, size, alignment);
+               return (*self.*UntypedAccess::adopt_buffer)(pointer_to(data), count, size,
+                                                           alignment);
              }));
            })
       .def("read_buffer",
@@ -39,7 +40,8 @@ void bind_buffers(SystemClass& system) {
            })
       .def("write_buffer",
            [](OwnedSystem& self, BufferPair buffer, const InputArray& from) {
-             waiting([&] { (*self.*UntypedAccess::write_buffer)(buffer_of(buffer), view_of(from)); });
+             waiting(
+                 [&] { (*self.*UntypedAccess::write_buffer)(buffer_of(buffer), view_of(from)); });
            })
       .def("release_buffer", [](OwnedSystem& self, BufferPair buffer) {
         waiting([&] { (*self.*UntypedAccess::release_buffer)(buffer_of(buffer)); });

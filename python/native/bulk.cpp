@@ -114,7 +114,8 @@ void HostBulk::write_events(const void* source, LaneRun run) {
   for (std::size_t i = own.first_event_ + run.first, end = i + run.count; i != end; ++i) {
     const Header header = own.header_at(i);
     write_event(wire, own.entry_->stamp_for(header, own.ticks_[i]),
-                {own.receivers_.at(i), own.key_bytes()}, {own.messages_.at(i), own.messages_.bytes});
+                {own.receivers_.at(i), own.key_bytes()},
+                {own.messages_.at(i), own.messages_.bytes});
     const Envelope<> sent{signal_to(header, Signal::event), 0, wire.data(),
                           static_cast<u32>(wire.size())};
     write_envelope(sent, run.ring, run.position);
@@ -127,12 +128,13 @@ template <class Index>
 auto HostBulk::indexed_writer() const {
   return [&]<u32... Size>(std::integer_sequence<u32, Size...> /*sizes*/) {
     auto* writer = &write_any;
-    ((writer = wire_bytes_ != Size     ? writer
+    ((writer = wire_bytes_ != Size   ? writer
                : form_ == Form::tell ? &write_indexed<Index, Size, Form::tell>
                                      : &write_indexed<Index, Size, Form::ask>),
      ...);
     return writer;
-  }(std::integer_sequence<u32, 0, 4, 8, 12, 16>{});
+  }
+  (std::integer_sequence<u32, 0, 4, 8, 12, 16>{});
 }
 
 BulkSend HostBulk::as(Form form) {
@@ -159,17 +161,18 @@ BulkSend HostBulk::as_events(const EventEntry& entry, const Tick* ticks, std::si
     const HostBulk& own = bulk_in(source);
     return signal_to(own.header_at(own.first_event_ + i), Signal::event);
   };
-  return {count,     event_bytes(key_bytes(), messages_.bytes),
-          true,      kind_ != Kind::address,
-          this,      header_of,
-          nullptr,   &write_events};
+  return {count,   event_bytes(key_bytes(), messages_.bytes),
+          true,    kind_ != Kind::address,
+          this,    header_of,
+          nullptr, &write_events};
 }
 
 void bind_bulk(nb::module_& module, SystemClass& system) {
   nb::class_<HostBulk>(module, "Bulk")
       .def(nb::init<const GroupTuple&, u8, const Rows&, const Rows&, u32, u32>(),
            nb::keep_alive<1, 4>(), nb::keep_alive<1, 5>())
-      .def("is_in_range", [](HostBulk& self) { return waiting([&] { return self.is_in_range(); }); });
+      .def("is_in_range",
+           [](HostBulk& self) { return waiting([&] { return self.is_in_range(); }); });
   system
       .def("tell_many",
            [](OwnedSystem& self, HostBulk& bulk) {

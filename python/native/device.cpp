@@ -109,7 +109,9 @@ Columns columns_from(const GroupTuple& to, Form form, const ColumnsTuple& tuple)
 /// Takes a DLPack capsule. Returns an object that keeps the array alive, and the array's address,
 /// shape, strides in elements, code and bits.
 nb::tuple describe_array(const nb::ndarray<nb::ro>& array) {
-  const auto axes = [&](const std::int64_t* each) { return std::vector(each, each + array.ndim()); };
+  const auto axes = [&](const std::int64_t* each) {
+    return std::vector(each, each + array.ndim());
+  };
   const nb::capsule owner{new nb::ndarray<nb::ro>{array}, [](void* owned) noexcept {
                             delete static_cast<nb::ndarray<nb::ro>*>(owned);
                           }};
@@ -121,18 +123,19 @@ nb::tuple describe_array(const nb::ndarray<nb::ro>& array) {
 using DeviceBytes = gpu::DeviceArray<std::byte>;
 
 /// Returns a new array, for a producer whose own library cannot be asked for one.
-nb::ndarray<nb::array_api> allocate_array(int ordinal, const std::vector<std::size_t>& shape, u8 code,
-                                          u8 bits) {
+nb::ndarray<nb::array_api> allocate_array(int ordinal, const std::vector<std::size_t>& shape,
+                                          u8 code, u8 bits) {
   std::size_t bytes = bits / 8;
   for (const std::size_t extent : shape) bytes *= extent;
   auto* memory = waiting([&] { return new DeviceBytes{bytes, gpu::Device{ordinal}}; });
   const nb::capsule owner{memory,
                           [](void* owned) noexcept { delete static_cast<DeviceBytes*>(owned); }};
-  return {memory->data(), shape.size(),    shape.data(),           owner,
-          nullptr,        {code, bits, 1}, nb::device::cuda::value, ordinal};
+  return {memory->data(),          shape.size(), shape.data(), owner, nullptr, {code, bits, 1},
+          nb::device::cuda::value, ordinal};
 }
 
-/// Builds a kernel with a generated type, which needs NVRTC and no GPU. Returns the linker's report.
+/// Builds a kernel with a generated type, which needs NVRTC and no GPU. Returns the linker's
+/// report.
 std::string compile_for_gpu(const ActorType& type, const std::string& source) {
   return waiting([&] {
     const KernelActor actor{source_name_of(type), "generated.hpp", source};
@@ -149,7 +152,8 @@ void bind_device(nb::module_& module, SystemClass& system) {
   nb::class_<CallStream>(module, "Stream")
       .def("__init__",
            [](CallStream* self, int ordinal) { waiting([&] { new (self) CallStream{ordinal}; }); })
-      .def("handle", [](CallStream& self) { return reinterpret_cast<std::uintptr_t>(self.handle()); })
+      .def("handle",
+           [](CallStream& self) { return reinterpret_cast<std::uintptr_t>(self.handle()); })
       .def("convert",
            [](CallStream& self, const ArrayTuple& from, const ArrayTuple& to, const Axes& shape,
               std::int64_t limit) { waiting([&] { self.convert(from, to, shape, limit); }); })
@@ -167,16 +171,15 @@ void bind_device(nb::module_& module, SystemClass& system) {
                tell_columns(*self, stream.handle(), columns_from(to, Form::tell, columns));
              });
            })
-      .def("ask_columns",
-           [](OwnedSystem& self, CallStream& stream, const GroupTuple& to,
-              const ColumnsTuple& tuple, std::uintptr_t answers, u32 size,
-              std::optional<Seconds> timeout) {
-             const Columns columns = columns_from(to, Form::ask, tuple);
-             return PendingAsk{waiting([&] {
-               return ask_columns(*self, stream.handle(), columns, pointer_to(answers),
-                                  columns.count, size, duration_of(timeout));
-             })};
-           });
+      .def("ask_columns", [](OwnedSystem& self, CallStream& stream, const GroupTuple& to,
+                             const ColumnsTuple& tuple, std::uintptr_t answers, u32 size,
+                             std::optional<Seconds> timeout) {
+        const Columns columns = columns_from(to, Form::ask, tuple);
+        return PendingAsk{waiting([&] {
+          return ask_columns(*self, stream.handle(), columns, pointer_to(answers), columns.count,
+                             size, duration_of(timeout));
+        })};
+      });
 }
 
 }  // namespace ringlet::detail::python

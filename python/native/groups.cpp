@@ -11,7 +11,8 @@ using PlacementChoice = nb::handle;
 
 ringlet::Placement placement_from(PlacementChoice choice) {
   if (nb::isinstance<nb::str>(choice))
-    return nb::cast<std::string>(choice) == "hash" ? ringlet::Placement::hash() : ringlet::Placement::blocks();
+    return nb::cast<std::string>(choice) == "hash" ? ringlet::Placement::hash()
+                                                   : ringlet::Placement::blocks();
   if (nb::isinstance<nb::int_>(choice)) return ringlet::Placement::on(nb::cast<NodeIndex>(choice));
   const auto given =
       nb::cast<nb::ndarray<const NodeIndex, nb::ndim<1>, nb::c_contig, nb::device::cpu>>(choice);
@@ -29,14 +30,14 @@ GroupTuple make_group(OwnedSystem& system, int kind, const ActorType& type,
                       const nb::bytes& contents, const SupervisionTuple& supervised,
                       Seconds expire_after, const nb::bytes& constants, PlacementChoice choice) {
   const auto [on_failure, max_restarts, restart_window, log_failures] = supervised;
-  GroupPlan plan{static_cast<GroupKind>(kind),
-                 type,
-                 count.value_or(unlimited),
-                 view_of(states),
-                 {OnFailure{on_failure}, max_restarts, duration_of(restart_window), false, {},
-                  log_failures},
-                 duration_of(expire_after),
-                 view_of(constants)};
+  GroupPlan plan{
+      static_cast<GroupKind>(kind),
+      type,
+      count.value_or(unlimited),
+      view_of(states),
+      {OnFailure{on_failure}, max_restarts, duration_of(restart_window), false, {}, log_failures},
+      duration_of(expire_after),
+      view_of(constants)};
   const ringlet::Placement placement = placement_from(choice);
   const Bytes elements = view_of(contents);
   const GroupId made = waiting([&] {

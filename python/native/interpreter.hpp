@@ -4,8 +4,8 @@
 // takes the GIL back at intervals to run signal handlers, and ends if one raises.
 //
 // The library holds no Python object, since it could drop one under a lock or after the interpreter
-// has ended. It calls Python back by number, through `ringlet._callbacks.dispatch`. The package ends
-// every system before the interpreter ends, so no such call comes later.
+// has ended. It calls Python back by number, through `ringlet._callbacks.dispatch`. The package
+// ends every system before the interpreter ends, so no such call comes later.
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -29,7 +29,8 @@ u64 serve(OwnedSystem& system, const TypeLayout& message, u32 message_size,
     call_back(callback, bytes, promise);
   };
   return waiting([&] {
-    return (*system.*UntypedAccess::open_service)(name, signature, packed, Service::of(handler)).bits;
+    return (*system.*UntypedAccess::open_service)(name, signature, packed, Service::of(handler))
+        .bits;
   });
 }
 
@@ -38,7 +39,8 @@ u64 serve(OwnedSystem& system, const TypeLayout& message, u32 message_size,
 void bind_ports(nb::module_& module, SystemClass& system) {
   nb::class_<OpenInbox>(module, "Inbox")
       .def("address", [](OpenInbox& self) { return address_of(*self.port).bits; })
-      .def("is_closed", [](OpenInbox& self) { return waiting([&] { return is_closed(*self.port); }); })
+      .def("is_closed",
+           [](OpenInbox& self) { return waiting([&] { return is_closed(*self.port); }); })
       .def("receive",
            [](OpenInbox& self, const OutputArray& to, std::size_t most, Seconds timeout) {
              return waiting([&] {

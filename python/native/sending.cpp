@@ -20,8 +20,8 @@ void bind_pending_ask(nb::module_& module) {
       // Both return None if the ask has not ended in time. `read` takes all the answers as one.
       .def("read",
            [](PendingAsk& self, Seconds timeout, std::size_t bytes) -> nb::object {
-             nb::object answers = nb::steal(
-                 PyByteArray_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(bytes)));
+             nb::object answers =
+                 nb::steal(PyByteArray_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(bytes)));
              if (!answers) throw nb::python_error{};
              auto* to = reinterpret_cast<std::byte*>(PyByteArray_AsString(answers.ptr()));
              const bool has_ended = waiting([&] {

@@ -13,7 +13,8 @@ void take_option(const nb::dict& given, const char* name, T& field) {
   if constexpr (std::is_same_v<T, Duration>) {
     field = duration_of(nb::cast<Seconds>(given[name]));
   } else if (!nb::try_cast(given[name], field)) {
-    throw InvalidArgument{std::string{"the option "} + name + " has a wrong type or is out of range"};
+    throw InvalidArgument{std::string{"the option "} + name +
+                          " has a wrong type or is out of range"};
   }
 }
 
@@ -147,7 +148,9 @@ SystemClass bind_system(nb::module_& module) {
   system
       .def("__init__",
            [](OwnedSystem* self, int backend, const std::vector<std::pair<int, int>>& nodes,
-              const nb::dict& given) { new (self) OwnedSystem{options_from(backend, nodes, given)}; })
+              const nb::dict& given) {
+             new (self) OwnedSystem{options_from(backend, nodes, given)};
+           })
       .def("backend", [](OwnedSystem& self) { return std::string{to_string(self->backend())}; })
       .def("device",
            [](OwnedSystem& self) { return coordinator_of(*self).host().nodes().node(0).device(); })
@@ -173,7 +176,8 @@ SystemClass bind_system(nb::module_& module) {
            [](OwnedSystem& self, NodeIndex node) {
              return seconds_of(waiting([&] { return self->drain(node); }));
            })
-      .def("reopen", [](OwnedSystem& self, NodeIndex node) { waiting([&] { self->reopen(node); }); });
+      .def("reopen",
+           [](OwnedSystem& self, NodeIndex node) { waiting([&] { self->reopen(node); }); });
   bind_ending(system);
   bind_checkpoints(system);
   return system;

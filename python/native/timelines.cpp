@@ -7,7 +7,8 @@ namespace {
 /// Owns a Source. One that Python never closed has fed only part of its input.
 class OwnedSource {
  public:
-  explicit OwnedSource(ringlet::Source source) : source_(std::make_unique<ringlet::Source>(std::move(source))) {}
+  explicit OwnedSource(ringlet::Source source)
+      : source_(std::make_unique<ringlet::Source>(std::move(source))) {}
   OwnedSource(OwnedSource&&) = default;
   ~OwnedSource() {
     if (source_) abandon();
@@ -134,8 +135,9 @@ void bind_timelines(nb::module_& module, SystemClass& system) {
             return waiting([&] { return (*self.*UntypedAccess::find_timeline)(group_of(group)); });
           },
           nb::keep_alive<0, 1>())
-      .def("stop_timeline",
-           [](OwnedSystem& self, const Timeline& timeline) { waiting([&] { self->stop(timeline); }); });
+      .def("stop_timeline", [](OwnedSystem& self, const Timeline& timeline) {
+        waiting([&] { self->stop(timeline); });
+      });
 }
 
 }  // namespace ringlet::detail::python

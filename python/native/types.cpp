@@ -100,8 +100,8 @@ nb::dict dict_of(const dynamic::Actor& actor) {
   return described;
 }
 
-/// Returns a number for the library, its actors, all the types that their handlers send, and whether
-/// the systems that start from now on have this version in their kernels.
+/// Returns a number for the library, its actors, all the types that their handlers send, and
+/// whether the systems that start from now on have this version in their kernels.
 nb::tuple load_headers(ReloadOptions options) {
   settle(options);
   bool is_registered = true;

@@ -1,18 +1,18 @@
 """Actors that live on the GPU.
 
-    import ringlet as rl
+import ringlet as rl
 
-    @rl.actor
-    class Counter:
-        total: rl.i64 = 0
+@rl.actor
+class Counter:
+    total: rl.i64 = 0
 
-        def add(self, amount: rl.i64) -> rl.i64:
-            self.total += amount
-            return self.total
+    def add(self, amount: rl.i64) -> rl.i64:
+        self.total += amount
+        return self.total
 
-    with rl.System() as system:
-        counters = system.spawn(Counter, 1_000_000)
-        print(counters[42].add(5).result())
+with rl.System() as system:
+    counters = system.spawn(Counter, 1_000_000)
+    print(counters[42].add(5).result())
 """
 
 from . import _native

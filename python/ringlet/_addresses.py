@@ -1,7 +1,7 @@
 """The handles through which the host reaches actors.
 
-A handle has no public attribute of its own, so that a handler may have any name. Each actor type has
-subclasses of these classes, whose methods send its messages.
+A handle has no public attribute of its own, so that a handler may have any name. Each actor type
+has subclasses of these classes, whose methods send its messages.
 """
 
 from __future__ import annotations
@@ -190,7 +190,9 @@ class Keyed(Whole[A_co]):
         key_type = self._classes.model.key
         assert key_type is not None
         encoded = key_type.encode(key, Environment())
-        return self._classes.ref(self._system, _native.bucket(self._id, encoded, must_exist), encoded)
+        return self._classes.ref(
+            self._system, _native.bucket(self._id, encoded, must_exist), encoded
+        )
 
 
 class Selection(Actors[A_co]):
@@ -248,7 +250,7 @@ class HandleClasses:
         return cls._by_name.get(model.cpp) or cls._by_name.setdefault(model.cpp, cls(model))
 
     def follow(self, model: ActorModel) -> None:
-        """Takes the defaults of the parameters, and the classes of answers, from that definition."""
+        """Takes the parameters' defaults and the answers' classes from that definition."""
         self.model = model
         for name, handler in model.handlers.items():
             setattr(self.ref, name, _sending.method_for_one(handler))

@@ -25,8 +25,8 @@ _OFFSET_SHIFT = 24
 class Buffer(Generic[T]):
     """An array that the actors share, and that a handler indexes as it would a list.
 
-    On the host it is a handle: slice it, `read` it or `write` it. Nothing orders two actors that use
-    the same elements, except a message from one to the other.
+    On the host it is a handle: slice it, `read` it or `write` it. Nothing orders two actors that
+    use the same elements, except a message from one to the other.
     """
 
     if TYPE_CHECKING:

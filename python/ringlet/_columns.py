@@ -129,7 +129,9 @@ def _as_numbers(part: Part) -> Array | None:
     is_list = isinstance(part.value, list | tuple)
     column = as_numpy(part.value)
     # NumPy makes floats of a list of integers that no one type holds.
-    if column.dtype.kind == "O" or (is_list and column.dtype.kind == "f" and number.letter not in "fd"):
+    if column.dtype.kind == "O" or (
+        is_list and column.dtype.kind == "f" and number.letter not in "fd"
+    ):
         return None
     if column.shape[1:] != shape:
         raise ValueError(f"expected the shape {(part.rows, *shape)}, and got {column.shape}")
@@ -196,7 +198,7 @@ def _listed(column: Any) -> Iterable[Any]:
         as_numpy(column[:0] if not column.null_count else column)
         return list(column.to_pylist())
     is_array = hasattr(column, "__array__") or hasattr(column, "__dlpack__")
-    return as_numpy(column) if is_array else column  # type: ignore[no-any-return]
+    return as_numpy(column) if is_array else column
 
 
 def make_rows(size: int, parts: list[Part], count: int, environment: Environment) -> Array:

@@ -1,9 +1,9 @@
 """Bulk calls whose columns lie in a GPU's memory.
 
 Each call borrows a stream, and gives it to every producer's `__dlpack__`, so it waits for the work
-that writes the columns. A kernel checks the columns and lays them out as rows. The call returns once
-that is done, so the producer may overwrite or free a column at once. Results are complete when they
-are handed over, so any stream may use them.
+that writes the columns. A kernel checks the columns and lays them out as rows. The call returns
+once that is done, so the producer may overwrite or free a column at once. Results are complete when
+they are handed over, so any stream may use them.
 """
 
 from __future__ import annotations
@@ -134,7 +134,9 @@ class Transfer:
     def convert(self, source: View, target: View, limit: int = -1) -> None:
         if len(source.shape) > _AXES:
             raise ValueError(f"a column on a GPU has at most {_AXES} dimensions")
-        self.stream.convert(source.native(), target.native(), (*source.shape, 1, 1, 1)[:_AXES], limit)
+        self.stream.convert(
+            source.native(), target.native(), (*source.shape, 1, 1, 1)[:_AXES], limit
+        )
 
     def store(self, part: Part, address: int, stride: int, limit: int = -1) -> None:
         """Stores a column in its field of each row. With a `limit`, it holds indices."""
@@ -181,7 +183,9 @@ class Transfer:
 
         def column(field: Field) -> Any:
             if isinstance(field.type, Record):
-                inner = (each._replace(offset=field.offset + each.offset) for each in field.type.fields)
+                inner = (
+                    each._replace(offset=field.offset + each.offset) for each in field.type.fields
+                )
                 return {each.name: column(each) for each in inner if _has_numbers(each)}
             found = numbers_in(field.type)
             if found is None:

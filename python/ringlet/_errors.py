@@ -6,7 +6,7 @@ import functools
 import itertools
 import zlib
 from collections import OrderedDict
-from typing import Any
+from typing import Any, cast
 
 
 class Error(Exception):
@@ -118,7 +118,7 @@ def code_of_service_error(error: BaseException) -> int:
 
 
 @functools.cache
-def _failure_class(kind: type[BaseException]) -> type[ActorFailed]:
+def _failure_class(kind: type) -> type[ActorFailed]:
     try:
         return type(kind.__name__, (ActorFailed, kind), {"__module__": "ringlet"})
     except TypeError:
@@ -128,11 +128,11 @@ def _failure_class(kind: type[BaseException]) -> type[ActorFailed]:
 def _failure(message: str, code: int, text: str) -> ActorFailed:
     kind, cause = ActorFailed, _service_errors.pop(code, None)
     if cause is not None:
-        kind, text = _failure_class(type(cause)), str(cause)
+        kind, text = _failure_class(cast(type, type(cause))), str(cause)
         message = f"a service failed: {text}"
     elif code in _sites:
         raised, text = _sites[code]
-        kind, message = _failure_class(raised), f"a handler failed: {text}"
+        kind, message = _failure_class(cast(type, raised)), f"a handler failed: {text}"
     error = kind.__new__(kind)
     error.args, error.code, error.text, error.__cause__ = (message,), code, text, cause
     return error

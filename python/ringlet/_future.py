@@ -140,9 +140,13 @@ class Future(Generic[_T_co]):
             loop = asyncio.get_running_loop()
             ended = loop.create_future()
 
+            def end() -> None:
+                if not ended.done():
+                    ended.set_result(None)
+
             def wake(_: object) -> None:
                 if not loop.is_closed():
-                    loop.call_soon_threadsafe(lambda: ended.done() or ended.set_result(None))
+                    loop.call_soon_threadsafe(end)
 
             self.add_done_callback(wake)
             yield from ended.__await__()

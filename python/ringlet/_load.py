@@ -11,7 +11,7 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from . import _native
 from ._model import ActorModel, Handler
@@ -127,7 +127,7 @@ class Library:
         self._unfinished: set[str] = set()
         models = [LoadedModel(self, each) for each in actors]
         self._models = {_canonical(model.name): model for model in models}
-        whole = [{"nodes": nodes} for nodes in sent]
+        whole: list[dict[str, Any]] = [{"nodes": nodes} for nodes in sent]
         whole += [message for actor in actors for message, _, _ in actor["messages"]]
         whole += [actor["state"] for actor in actors]
         # Of two entries for a type, the later has its default value.
@@ -214,8 +214,10 @@ class Library:
         name = _canonical(node.name)
         if name not in self._types:
             span = base.high - base.low + 1
-            members = [(each, (value - base.low) % span + base.low) for each, value in node.enumerators]
-            cls: Any = enum.IntEnum(_python_name(name), members)  # type: ignore[misc]
+            members = [
+                (each, (value - base.low) % span + base.low) for each, value in node.enumerators
+            ]
+            cls = cast(Any, enum.IntEnum)(_python_name(name), members)
             self._classes[name], self._types[name] = cls, Enum(cls, base)
             cls.__ringlet_type__ = self._types[name]
         return self._types[name]
@@ -260,7 +262,7 @@ class Library:
             assert isinstance(stored, Record)
             return HashMap(Record(stored.name, stored.fields, stored.size, stored.alignment, None))
         makers: dict[str, Any] = {"Vector": List, "Deque": Deque, "PriorityQueue": Heap}
-        return makers[template](stored) if template in makers else STRING  # type: ignore[no-any-return]
+        return makers[template](stored) if template in makers else STRING
 
     def _handle(self, nodes: Nodes, node: Node) -> Type | None:
         template = node.name.removeprefix("ringlet::").partition("<")[0]
@@ -288,7 +290,9 @@ class Library:
 
 
 def _default_of(field: Field, default: bytes) -> Any:
-    return functools.partial(field.read, default, 0, _HOST_MEMORY) if default else field.type.default
+    return (
+        functools.partial(field.read, default, 0, _HOST_MEMORY) if default else field.type.default
+    )
 
 
 def registered_libraries() -> set[Library]:

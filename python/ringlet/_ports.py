@@ -32,7 +32,9 @@ else:
 M = TypeVar("M")
 
 _MOST_BYTES_AT_ONCE = 1 << 20
-_WHOLE_MESSAGE = inspect.Signature([inspect.Parameter("message", inspect.Parameter.POSITIONAL_ONLY)])
+_WHOLE_MESSAGE = inspect.Signature(
+    [inspect.Parameter("message", inspect.Parameter.POSITIONAL_ONLY)]
+)
 
 
 class _WholeMessage(Handler):
@@ -52,7 +54,9 @@ class Recipient(Generic[M, R]):
 
     def __init__(self, system: System, address: int, message: Type, reply: Type | None) -> None:
         self._system, self._address, self._message, self._reply = system, address, message, reply
-        self._handler = _WholeMessage(message.name, message, reply, _WHOLE_MESSAGE, takes_whole=True)
+        self._handler = _WholeMessage(
+            message.name, message, reply, _WHOLE_MESSAGE, takes_whole=True
+        )
 
     def tell(self, message: M, /) -> None:
         """Sends a message, and expects no answer."""
@@ -151,7 +155,9 @@ class Inbox(Generic[M]):
             raise ValueError("the number of messages is negative")
         piece = np.empty(_MOST_BYTES_AT_ONCE // type_.size * type_.size, np.uint8)
         data, count = bytearray(), 0
-        while (room := min(len(piece) // type_.size, math.inf if most is None else most - count)) > 0:
+        while (
+            room := min(len(piece) // type_.size, math.inf if most is None else most - count)
+        ) > 0:
             taken = self._native.receive(piece, int(room), 0 if count else wait)
             data += piece[: taken * type_.size].data
             count += taken

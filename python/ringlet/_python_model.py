@@ -221,7 +221,10 @@ class PythonModel(ActorModel):
             [hook.name for hook in self.hooks],
             [(field.name, spelled(field.type)) for field in self.state.fields],
             spelled(self.constants),
-            [(spelled(each.message), spelled(each.reply), not each.promise) for each in self.methods],
+            [
+                (spelled(each.message), spelled(each.reply), not each.promise)
+                for each in self.methods
+            ],
         ]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 

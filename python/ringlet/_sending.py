@@ -142,7 +142,7 @@ class Call:
             raise TypeError("this call takes its indices or keys from the host's memory")
         if kind == _addresses.INDEX:
             indices = _integers(column)
-            # A negative index of 32 bits is out of range as an unsigned one, in all but huge groups.
+            # Read as unsigned, a negative index of 32 bits is out of range of such a group.
             if indices.itemsize == 4 and indices.dtype.isnative and self.to._id[1] <= 1 << 31:
                 return bytes_of(np.ascontiguousarray(indices))
             return bytes_of(np.ascontiguousarray(indices, "u8" if indices.dtype == "u8" else "i8"))
@@ -190,7 +190,9 @@ class Call:
         def lay_out_keys(transfer: _device.Transfer) -> int:
             if is_on_gpu(column):
                 address = transfer.scratch(count * key.size)
-                transfer.store(Part(Field("the keys", key), column, count), address, key.size, limit)
+                transfer.store(
+                    Part(Field("the keys", key), column, count), address, key.size, limit
+                )
                 return address
             if kind == _addresses.KEY:
                 return transfer.upload(self._host_keys(kind, column, count))
@@ -198,7 +200,16 @@ class Call:
 
         is_keyed = kind == _addresses.KEY
         return _device.send(
-            self.system, self.handler, group, lay_out_keys, is_keyed, self.parts, count, model, asks, timeout
+            self.system,
+            self.handler,
+            group,
+            lay_out_keys,
+            is_keyed,
+            self.parts,
+            count,
+            model,
+            asks,
+            timeout,
         )
 
 
@@ -226,7 +237,11 @@ def addresses_in(actors: Actors[Any]) -> Array:
     if isinstance(actors, _addresses.Selection) and actors._kind == _addresses.ADDRESS:
         return np.asarray(actors._column)
     first, count, _ = many._id
-    indices = np.arange(count) if isinstance(many, _addresses.Group) else _checked_indices(many._column, count)
+    indices = (
+        np.arange(count)
+        if isinstance(many, _addresses.Group)
+        else _checked_indices(many._column, count)
+    )
     return np.uint64(first) + (indices.astype(np.uint64) << np.uint64(_addresses.INDEX_SHIFT))
 
 

@@ -24,7 +24,7 @@ class Initial(NamedTuple):
 
     states: Array
     contents: bytes
-    count: int | None
+    actor_count: int | None
 
 
 def one_state(model: ActorModel, actor: Any, system: System) -> Initial:

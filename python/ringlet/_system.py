@@ -8,7 +8,7 @@ import numbers
 import os
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar, Unpack, overload
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 
@@ -40,6 +40,20 @@ _CONDITIONS = ("running", "paused", "stuck", "closed", "faulted", "degraded")
 _INBOX_POLICIES = ("drop_newest", "drop_oldest", "hold_back")
 _MOST_BIRTH_BYTES = 8192
 _systems: weakref.WeakSet[System] = weakref.WeakSet()
+
+
+class _GroupOptions(TypedDict, total=False):
+    placement: Placement
+    supervision: Supervision | None
+    constants: Any
+
+
+class _PoolOptions(_GroupOptions, total=False):
+    capacity: int | None
+
+
+class _KeyedOptions(_PoolOptions, total=False):
+    expire_after: float | None
 
 
 class System:
@@ -123,7 +137,8 @@ class System:
     # Groups.
 
     def _own(self, actors: Any, kind: type | Any = Whole) -> Any:
-        if not isinstance(actors, kind):
+        is_right: bool = isinstance(actors, kind)
+        if not is_right:
             names = "Group, a Pool or a Keyed" if kind is Whole else kind.__name__
             raise TypeError(f"expected a {names}, and got {actors!r:.200}")
         if actors._system is not self:
@@ -175,16 +190,24 @@ class System:
         self._living[made[0]] = model
         return model.classes.wholes[template](self, made)
 
+    @overload
+    def spawn(
+        self, actor: type[_A], count: Any = 1, /, **options: Unpack[_GroupOptions]
+    ) -> Group[_A]: ...
+    @overload
+    def spawn(
+        self, actor: _A, count: Any = 1, /, **options: Unpack[_GroupOptions]
+    ) -> Group[_A]: ...
     def spawn(
         self,
-        actor: type[_A] | _A,
+        actor: Any,
         count: Any = 1,
         /,
         *,
         placement: Placement = "blocks",
         supervision: Supervision | None = None,
         constants: Any = None,
-    ) -> Group[_A]:
+    ) -> Any:
         """Spawns a group of actors. The first spawn of a type compiles it, through a disk cache.
 
         Args:
@@ -195,11 +218,15 @@ class System:
             supervision: What becomes of one whose handler raises.
             constants: An instance of the class's nested dataclass `Constants`.
         """
-        return self._make("Group", actor, count, placement, supervision, constants)  # type: ignore[no-any-return]
+        return self._make("Group", actor, count, placement, supervision, constants)
 
+    @overload
+    def keyed(self, actor: type[_A], /, **options: Unpack[_KeyedOptions]) -> Keyed[_A]: ...
+    @overload
+    def keyed(self, actor: _A, /, **options: Unpack[_KeyedOptions]) -> Keyed[_A]: ...
     def keyed(
         self,
-        actor: type[_A] | _A,
+        actor: Any,
         /,
         *,
         capacity: int | None = None,
@@ -207,29 +234,33 @@ class System:
         placement: Placement = "blocks",
         supervision: Supervision | None = None,
         constants: Any = None,
-    ) -> Keyed[_A]:
+    ) -> Any:
         """Makes a keyed group, in which the first message to a key makes that key's actor.
 
         It grows unless it has a `capacity`. An actor ends after `expire_after` seconds without a
         message. The other arguments are those of `spawn`.
         """
-        return self._make("Keyed", actor, capacity, placement, supervision, constants, expire_after)  # type: ignore[no-any-return]
+        return self._make("Keyed", actor, capacity, placement, supervision, constants, expire_after)
 
+    @overload
+    def pool(self, actor: type[_A], /, **options: Unpack[_PoolOptions]) -> Pool[_A]: ...
+    @overload
+    def pool(self, actor: _A, /, **options: Unpack[_PoolOptions]) -> Pool[_A]: ...
     def pool(
         self,
-        actor: type[_A] | _A,
+        actor: Any,
         /,
         *,
         capacity: int | None = None,
         placement: Placement = "blocks",
         supervision: Supervision | None = None,
         constants: Any = None,
-    ) -> Pool[_A]:
+    ) -> Any:
         """Makes an empty pool, for `Context.spawn` and `spawn_into`.
 
         It grows unless it has a `capacity`. The other arguments are those of `spawn`.
         """
-        return self._make("Pool", actor, capacity, placement, supervision, constants)  # type: ignore[no-any-return]
+        return self._make("Pool", actor, capacity, placement, supervision, constants)
 
     def spawn_into(self, pool: Pool[_A], count: Any = 1, /) -> Selection[_A]:
         """Spawns a number of actors into a pool, or one for each of some states, as `spawn` does.
@@ -243,7 +274,10 @@ class System:
         if has_states := not isinstance(count, numbers.Integral):
             states, contents, count = _states.many_states(model, model.cls, count, self)
             if contents or model.state.size > _MOST_BIRTH_BYTES:
-                raise ValueError("a state that is spawned into a pool has at most 8 KiB, and no elements in its containers")
+                raise ValueError(
+                    "a state that is spawned into a pool has at most 8 KiB, "
+                    "and no elements in its containers"
+                )
             start = max(U64.size, model.state.alignment)
             births = np.zeros((count, -(-(start + model.state.size) // start) * start), np.uint8)
             births[:, start : start + model.state.size] = states.reshape(count, model.state.size)
@@ -268,7 +302,7 @@ class System:
         self._native.set_constants(actors._id, model.native, self._constants(model, constants))
 
     def stop(self, target: Actors[Any] | Timeline) -> None:
-        """Ends one actor, a whole group, or a timeline with its groups, after this thread's sends."""
+        """Ends an actor, a group, or a timeline with its groups, after this thread's sends."""
         if isinstance(target, Timeline):
             self._native.stop_timeline(self._own(target, Timeline)._native)
         elif isinstance(target, Ref):
@@ -285,9 +319,9 @@ class System:
     def states(self, actors: Whole[Any], *, like: Any = None) -> Any:
         """Returns a copy of the states as a structured array, after this thread's sends.
 
-        It does not wait for what the actors send on; `wait_idle` does. A keyed group's states are in
-        the order of their keys. With a tensor as `like`, the result is a dict with a tensor for each
-        field of numbers, on that tensor's device.
+        It does not wait for what the actors send on; `wait_idle` does. A keyed group's states are
+        in the order of their keys. With a tensor as `like`, the result is a dict with a tensor for
+        each field of numbers, on that tensor's device.
         """
         return _states.read(self._own(actors), like)
 
@@ -383,7 +417,9 @@ class System:
         given = [each.annotation for each in signature.parameters.values()]
         if not 1 <= len(given) <= 2 or signature.empty in given:
             raise TypeError("a service takes one message, whose annotation gives its type")
-        message, *rest = (annotations_.sendable(annotations_.type_of(each, names)) for each in given)
+        message, *rest = (
+            annotations_.sendable(annotations_.type_of(each, names)) for each in given
+        )
         reply: Type | None = None
         if rest:
             if not isinstance(rest[0], PromiseType):
@@ -404,14 +440,16 @@ class System:
         """Makes a buffer of zeros, near that node."""
         type_ = annotations_.sendable(annotations_.type_of(element))
         empty = np.empty(0, np.uint8)
-        return Buffer(self, self._native.allocate(U64.checked(count), type_.size, empty, node), type_)
+        return Buffer(
+            self, self._native.allocate(U64.checked(count), type_.size, empty, node), type_
+        )
 
     def upload(
         self, values: Any, element: Any = None, *, node: int | None = None, replicate: bool = False
     ) -> Buffer[Any]:
         """Makes a buffer with a copy of an array, whose elements get the type `element` if given.
 
-        With `replicate`, each node has its own copy, which handlers must only read, and read faster.
+        With `replicate`, each node has its own copy, which is faster but must only be read.
         """
         type_ = annotations_.type_of(as_numpy(values).dtype if element is None else element)
         data, count = _buffers.flat_bytes(annotations_.sendable(type_), values, self)
@@ -534,7 +572,7 @@ class System:
     # Control and observation.
 
     def pause(self) -> None:
-        """Stops all handlers and timers until `resume`, which frees the GPU. Sends wait in queues."""
+        """Frees the GPU by stopping all handlers and timers until `resume`. Sends are queued."""
         self._native.pause()
 
     def resume(self) -> None:

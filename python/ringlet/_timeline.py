@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _native
+from . import _native as native
 from ._addresses import Actors, Group
 from ._columns import make_rows, parts_of, row_count
 from ._future import Future
@@ -35,7 +35,7 @@ def checked_tick(tick: Any) -> int:
 class Scheduler:
     """What a Timeline and a Source share."""
 
-    _native: _native.Timeline | _native.Source
+    _native: native.Timeline | native.Source
 
     def schedule(self, tick: Any, method: Any, /, *args: Any, **kwargs: Any) -> None:
         """Schedules an event, as in `timeline.schedule(10, clinics[3].arrive, patient)`.
@@ -69,10 +69,10 @@ class Timeline(Scheduler):
     Schedule events while no run is under way. During a run, use a `Source`.
     """
 
-    _native: _native.Timeline
+    _native: native.Timeline
 
-    def __init__(self, system: System, native: _native.Timeline) -> None:
-        self._system, self._native = system, native
+    def __init__(self, system: System, timeline: native.Timeline) -> None:
+        self._system, self._native = system, timeline
 
     def start(self, until: int = END_OF_TIME) -> Future[None]:
         """Starts a run, as `run` does, and returns a future for its end."""
@@ -103,7 +103,7 @@ class Timeline(Scheduler):
         """Every event before this tick has been handled."""
         return self._native.progress().now
 
-    def progress(self) -> _native.TimelineMetrics:
+    def progress(self) -> native.TimelineMetrics:
         """Returns how far the timeline has got."""
         return self._native.progress()
 
@@ -122,13 +122,13 @@ class Source(Scheduler):
     is dropped while open, its input is incomplete and the run fails.
     """
 
-    _native: _native.Source
+    _native: native.Source
 
-    def __init__(self, native: _native.Source) -> None:
-        self._native = native
+    def __init__(self, source: native.Source) -> None:
+        self._native = source
 
     def advance(self, watermark: int) -> None:
-        """Promises to schedule no more events before that tick, so the timeline can run up to it."""
+        """Promises to schedule no more events before that tick, so the timeline can reach it."""
         self._native.advance(checked_tick(watermark))
 
     @property

@@ -6,17 +6,17 @@
 #include <ringlet/detail/node/lease.hpp>
 #include <ringlet/detail/reflection/actor_type.hpp>
 #include <ringlet/device/common/copy_runs.cuh>
+#include <ringlet/error.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/reload.hpp>
 #include <ringlet/views.hpp>
 #include <set>
-#include <ringlet/error.hpp>
 #include <span>
 #include <stop_token>
 #include <string>
 
-#include "backend/growing_arrays.hpp"
 #include "backend/generated_actor.hpp"
+#include "backend/growing_arrays.hpp"
 #include "backend/interface.hpp"
 #include "support/memory.hpp"
 

@@ -56,8 +56,8 @@ DispatchFlags flags_of_message(const DescribedMessage& described, u64 key_size) 
 
 TypeLayout described_layout(TypeDescription type) {
   auto& kept = make_lasting<DescribedType>(std::move(type));
-  return {&kept.identity, kept.description.size, kept.description.alignment, 0, nullptr,
-          &kept.loaded};
+  return {&kept.identity, kept.description.size, kept.description.alignment, 0,
+          nullptr,        &kept.loaded};
 }
 
 const ActorType& described_actor(TypeLayout state, Traits traits, bool has_start_hook,
@@ -72,11 +72,11 @@ const ActorType& described_actor(TypeLayout state, Traits traits, bool has_start
                      flags_of_message(each, key_size),
                      (*each.message.loaded)->root().kind == TypeKind::answer});
   }
-  auto& type = make_lasting<ActorType>(
-      ActorType{*state.identity, state.size, key_size, traits, Needs{}, nullptr, state,
-                flags_of_actor(traits, has_start_hook), types,
-                std::ranges::count((*state.loaded)->nodes, TypeKind::container, &TypeNode::kind) == 0,
-                constants.value_or(state_layout<NoConstants>()), [](std::byte* /*zeroed*/) {}});
+  auto& type = make_lasting<ActorType>(ActorType{
+      *state.identity, state.size, key_size, traits, Needs{}, nullptr, state,
+      flags_of_actor(traits, has_start_hook), types,
+      std::ranges::count((*state.loaded)->nodes, TypeKind::container, &TypeNode::kind) == 0,
+      constants.value_or(state_layout<NoConstants>()), [](std::byte* /*zeroed*/) {}});
   type.needs = ActorInterface::of(type).needs();
   return type;
 }

@@ -25,10 +25,10 @@ bool wait_for(Ask& ask, Duration timeout) {
     return ask.answered() || mailbox.status.finished();
   };
   EventCount& event_count = mailbox.status.event_count;
-  const bool ended =
-      timeout > Duration::zero() || event_count.simulator() != nullptr
-          ? event_count.wait_interruptibly(std::min(event_count.after(timeout), ask.deadline()), settled)
-          : settled();
+  const bool ended = timeout > Duration::zero() || event_count.simulator() != nullptr
+                         ? event_count.wait_interruptibly(
+                               std::min(event_count.after(timeout), ask.deadline()), settled)
+                         : settled();
   return ended || ask.ended(event_count.now());
 }
 

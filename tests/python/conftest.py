@@ -11,6 +11,13 @@ import pytest
 import ringlet as rl
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        backend = getattr(item, "callspec", None) and item.callspec.params.get("backend")
+        if backend == "cuda" or item.path.name == "test_gpu_arrays.py":
+            item.add_marker("gpu")
+
+
 @functools.cache
 def why_no_gpu():
     try:

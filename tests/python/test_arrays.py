@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from counters import Account, Counter, Point
 
 import ringlet as rl
+from counters import Account, Counter, Point
 
 
 class OnlyDlpack:

@@ -2,9 +2,9 @@ import time
 
 import numpy as np
 import pytest
-from workers import ODD_TEXT, Größe, Station, Task
 
 import ringlet as rl
+from workers import ODD_TEXT, Größe, Station, Task
 
 
 def test_text_keys_constants_and_names_that_are_no_cpp(system):

@@ -5,9 +5,9 @@ import os
 import runpy
 
 import pytest
-from generated_handlers import Writer
 
 import ringlet as rl
+from generated_handlers import Writer
 
 HANDLERS, CALLS = 20, 150
 
@@ -37,7 +37,11 @@ def test_compiled_handlers_give_the_results_of_cpython(system, tmp_path, seed):
                 continue
             expected = outcome(getattr(twin, name), *arguments)
             is_answer = isinstance(expected, str)
-            assert got == expected if is_answer else got[0] == expected[0], (name, arguments, before)
+            assert got == expected if is_answer else got[0] == expected[0], (
+                name,
+                arguments,
+                before,
+            )
             assert system.instances(group) == [twin], (name, arguments, before)
             answered += is_answer
     assert answered > HANDLERS * CALLS // 5

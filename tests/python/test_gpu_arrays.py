@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from conftest import require_gpu
-from counters import Account, Counter
 
 import ringlet as rl
+from conftest import require_gpu
+from counters import Account, Counter
 
 
 @pytest.fixture(autouse=True)

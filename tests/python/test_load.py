@@ -2,9 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from counters import Counter
 
 import ringlet as rl
+from counters import Counter
 
 HEADER = Path(__file__).with_name("shop.hpp")
 
@@ -16,7 +16,11 @@ def shop():
 
 def test_structs_are_dataclasses_with_the_defaults_of_cpp(shop):
     assert shop.Order() == shop.Order(1, shop.Size.small, [0.5, 0.25], 0)
-    assert (shop.Till().total, shop.Till().labels, shop.Till.Constants().fee) == (100, {1: "one"}, 10)
+    assert (shop.Till().total, shop.Till().labels, shop.Till.Constants().fee) == (
+        100,
+        {1: "one"},
+        10,
+    )
     assert shop.Receipt.dtype == np.dtype([("till", "u4"), ("total", "i8")], align=True)
     assert shop["shop::Order"] is shop.Order is rl.load(HEADER, defines={"FEE": 10}).Order
     with pytest.raises(AttributeError, match="no type named Refund"):

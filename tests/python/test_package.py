@@ -5,12 +5,12 @@ import inspect
 from pathlib import Path
 
 import pytest
-from counters import Counter
-from test_subset import Everything
-from workers import Größe, Station
 
 import ringlet as rl
+from counters import Counter
 from ringlet import _model, _native
+from test_subset import Everything
+from workers import Größe, Station
 
 
 def public(names):

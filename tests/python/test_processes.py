@@ -35,7 +35,7 @@ def test_exit_drains_a_system_that_was_never_closed(run_script):
         counters = system.spawn(Counter(total=7), 2)
         forever(system.inbox(int).receive)
         forever(lambda: counters[1].get().result())
-        counters[1].wait().add_done_callback(lambda future: print(type(future.exception()).__name__))
+        counters[1].wait().add_done_callback(lambda ask: print(type(ask.exception()).__name__))
         counters[0].report(system.serve(show), "")
     """)
     check(result, "7 Closed")

@@ -88,7 +88,9 @@ CLASSES = {
     "holds itself": "inner: 'Other'  # here",
     "the parameter n needs a type": "def add(self, n) -> None:  # here\n    pass",
     "use rl.Array in place of a list": "def add(self, n: list[int]) -> None:  # here\n    pass",
-    "must return i64 on every path": "def get(self, n: int) -> int:  # here\n    if n:\n        return 1",
+    "must return i64 on every path": (
+        "def get(self, n: int) -> int:  # here\n    if n:\n        return 1"
+    ),
     "cannot be async": "async def get(self) -> None:  # here\n    pass",
 }
 
@@ -112,7 +114,9 @@ def test_a_statement_outside_the_subset(tmp_path, text):
 
 @pytest.mark.parametrize("text", CLASSES)
 def test_a_class_outside_the_subset(tmp_path, text):
-    source = "import ringlet as rl\n@rl.actor\nclass Other:\n" + textwrap.indent(CLASSES[text], "  ")
+    source = "import ringlet as rl\n@rl.actor\nclass Other:\n" + textwrap.indent(
+        CLASSES[text], "  "
+    )
     check_refused(tmp_path, source, "Other", text)
 
 

@@ -4,9 +4,9 @@ import threading
 
 import numpy as np
 import pytest
-from counters import Account, Alert, Counter, Point
 
 import ringlet as rl
+from counters import Account, Alert, Counter, Point
 
 
 def test_the_example_of_the_manual(system):

@@ -164,7 +164,11 @@ def outcome(call):
     try:
         return call()
     except Exception as error:
-        return next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins" and kind.__name__ == type(error).__name__)
+        return next(
+            kind
+            for kind in type(error).__mro__
+            if kind.__module__ == "builtins" and kind.__name__ == type(error).__name__
+        )
 
 
 @pytest.mark.parametrize("name", ["lists", "queues", "mappings", "texts", "records", "numeric"])

@@ -40,7 +40,9 @@ class Größe:
             ctx.cancel(self.timer)
             done.tell(ctx.now)
 
-    def inquire(self, ctx: rl.Context, tasks: rl.Pool[Task], twice: rl.Recipient[rl.i64, rl.i64]) -> None:
+    def inquire(
+        self, ctx: rl.Context, tasks: rl.Pool[Task], twice: rl.Recipient[rl.i64, rl.i64]
+    ) -> None:
         self.task = ctx.spawn(tasks, Task(depth=7))
         ctx.ask(self.task.divide, 2, then=self._note, tag=1)
         ctx.ask(self.task.divide, 0, then=self._note, tag=2)

@@ -129,7 +129,9 @@ def binary(body: Body, symbol: str, a: Value, b: Value, may_wrap: bool = False) 
         result = _ring(body, symbol, a, b, may_wrap)
     else:
         result = _ring(body, symbol, a, b, may_wrap)
-    return replace(result, is_wrapped=may_wrap and (result.is_wrapped or a.is_wrapped or b.is_wrapped))
+    return replace(
+        result, is_wrapped=may_wrap and (result.is_wrapped or a.is_wrapped or b.is_wrapped)
+    )
 
 
 def _unsigned(cpp: str) -> str:
@@ -166,7 +168,9 @@ def _checked(body: Body, symbol: str, a: Value, b: Value, low: int, high: int) -
 def _bitwise(body: Body, symbol: str, a: Value, b: Value) -> Value:
     if a.type is BOOL and b.type is BOOL:
         return body.boolean(f"{a.code} {symbol} {b.code}")
-    bits = max((bound if bound >= 0 else ~bound).bit_length() for x in (a, b) for bound in (x.low, x.high))
+    bits = max(
+        (bound if bound >= 0 else ~bound).bit_length() for x in (a, b) for bound in (x.low, x.high)
+    )
     low, high = 0 if a.low >= 0 and b.low >= 0 else -(2**bits), 2**bits - 1
     if symbol == "&" and (masks := [each.high for each in (a, b) if each.low >= 0]):
         low, high = 0, min(masks)

@@ -31,8 +31,8 @@ class Label:
 
 
 class Body:
-    """Every jump leaves a block, so none passes over a declaration. Whatever must outlast a block is
-    declared at the top of the function."""
+    """Every jump leaves a block, so none passes over a declaration. Whatever must outlast a block
+    is declared at the top of the function."""
 
     def __init__(self, name: str, facts: Facts, location: Location, leave: str) -> None:
         """`leave` is the statement that returns nothing of use."""
@@ -144,7 +144,9 @@ class Body:
     def raise_if(self, condition: str, kind: type[BaseException], text: str) -> None:
         code, summary = self.failure(kind, text)
         self._may_fail = True
-        self.emit(f"if ({condition}) [[unlikely]] {{ code = {code}; text = {summary}; goto failed; }}")
+        self.emit(
+            f"if ({condition}) [[unlikely]] {{ code = {code}; text = {summary}; goto failed; }}"
+        )
 
     def raise_now(self, kind: type[BaseException], text: str) -> NoReturn:
         self.raise_if("true", kind, text)

@@ -1,4 +1,4 @@
-"""Calls: of users' functions, which are inlined, of dataclasses, and of what has code of its own."""
+"""Calls of users' functions, which are inlined, of dataclasses and of built-in functions."""
 
 from __future__ import annotations
 
@@ -15,8 +15,18 @@ from .._types.base import Type
 from .._types.handles import RANDOM
 from .._types.records import Record
 from .._types.scalars import Enum, Float, Int
-from . import arithmetic, containers, context, conversions, expressions, functions, library
-from . import objects, statements, variables
+from . import (
+    arithmetic,
+    containers,
+    context,
+    conversions,
+    expressions,
+    functions,
+    library,
+    objects,
+    statements,
+    variables,
+)
 from .frames import Frame, Method
 from .values import NONE, Transient, Value, constant
 
@@ -58,7 +68,12 @@ def evaluate(frame: Frame, node: ast.Call, is_discarded: bool = False) -> Value:
 
 
 def _call_method(
-    frame: Frame, node: ast.AST, method: Method, args: list[Value], kwargs: Keywords, is_discarded: bool
+    frame: Frame,
+    node: ast.AST,
+    method: Method,
+    args: list[Value],
+    kwargs: Keywords,
+    is_discarded: bool,
 ) -> Value:
     owner, name = method.owner, method.name
     own = functions.RANDOM_DRAWS.get(name) if owner.type is RANDOM else None
@@ -70,7 +85,9 @@ def _call_method(
         owner = conversions.as_object(frame.body, frame.key(node, "object"), owner)
         if name not in containers.METHODS.get(type(owner.type), {}):
             objects.mutate(frame.body, owner)
-    methods = functions.OF_INTEGERS if owner.is_integer else containers.METHODS.get(type(owner.type), {})
+    methods = (
+        functions.OF_INTEGERS if owner.is_integer else containers.METHODS.get(type(owner.type), {})
+    )
     if not (found := own or methods.get(name)):
         raise frame.body.error(f"{owner.description} has no method {name} in a handler")
     return call_own(frame, node, name, found, [owner, *args], kwargs)
@@ -97,7 +114,12 @@ def arguments_for(
 
 
 def call_own(
-    frame: Frame, node: ast.AST, name: str, function: Callable[..., Any], args: list[Value], kwargs: Keywords
+    frame: Frame,
+    node: ast.AST,
+    name: str,
+    function: Callable[..., Any],
+    args: list[Value],
+    kwargs: Keywords,
 ) -> Value:
     """Inlines a function of the library, or calls one that writes code."""
     if isinstance(function, FunctionType) and function.__module__ == library.__name__:
@@ -129,7 +151,9 @@ def annotate(frame: Frame, name: str, annotation: Any) -> None:
 def as_annotated(frame: Frame, node: ast.AST, name: str, value: Value) -> Value:
     """An annotation converts a number, and gives a new container the type of its elements."""
     type_ = frame.annotated.get(name)
-    is_new = value.display is not None or (value.is_fresh and isinstance(value.type, conversions.SEQUENCES))
+    is_new = value.display is not None or (
+        value.is_fresh and isinstance(value.type, conversions.SEQUENCES)
+    )
     is_null = value.const is None and type_ is not None and annotations_.is_nullable(type_)
     if type_ and (isinstance(type_, Int | Float) or is_new or is_null):
         return conversions.converted(frame.body, frame.key(node, name), value, type_)
@@ -202,7 +226,9 @@ def _default_of(frame: Frame, field: dataclasses.Field[Any]) -> Value:
             raise frame.body.error(f"the field {field.name} gets no value")
         return constant(field.default)
     if (made := field.default_factory()) != field.default_factory():
-        raise frame.body.error(f"the default of {field.name} changes from call to call; give a value")
+        raise frame.body.error(
+            f"the default of {field.name} changes from call to call; give a value"
+        )
     return constant(made)
 
 
@@ -217,7 +243,9 @@ def construct(frame: Frame, node: ast.AST, cls: type, args: list[Value], kwargs:
         raise body.error(f"a handler cannot call the __init__ of {record.name}; use __post_init__")
     given = bind(frame, record.name, inspect.signature(cls), args, kwargs).arguments
     fields = dataclasses.fields(cls)
-    values = [given[each.name] if each.name in given else _default_of(frame, each) for each in fields]
+    values = [
+        given[each.name] if each.name in given else _default_of(frame, each) for each in fields
+    ]
     for value in values:
         objects.check_storable(body, value)
     code = conversions.record_of(body, frame.key(node), record, values)

@@ -114,10 +114,18 @@ def _compared_fields(
     """Returns the tuples that two instances of a dataclass are compared as."""
     classes = [getattr(each.type, "cls", None) or type(each.const) for each in (a, b)]
     options = getattr(classes[0], "__dataclass_params__", None)
-    if classes[0] is not classes[1] or not options or not (options.eq if is_equality else options.order):
+    if (
+        classes[0] is not classes[1]
+        or not options
+        or not (options.eq if is_equality else options.order)
+    ):
         return None
-    names = [name for name, field in vars(classes[0])["__dataclass_fields__"].items() if field.compare]
-    left, right = ([expressions.attribute(frame, node, each, name) for name in names] for each in (a, b))
+    names = [
+        name for name, field in vars(classes[0])["__dataclass_fields__"].items() if field.compare
+    ]
+    left, right = (
+        [expressions.attribute(frame, node, each, name) for name in names] for each in (a, b)
+    )
     return tuple_value(left), tuple_value(right)
 
 
@@ -129,14 +137,20 @@ def _compare_in_order(frame: Frame, node: ast.AST, symbol: str, a: Value, b: Val
             inner = replace(frame, path=(result, place))
             with body.block() as next_item:
                 jump_on(frame, compare_values(inner, node, "==", x, y), True, next_item)
-                outcome = constant(False) if symbol == "==" else compare_values(inner, node, symbol, x, y)
+                outcome = (
+                    constant(False) if symbol == "==" else compare_values(inner, node, symbol, x, y)
+                )
                 variables.assign(body, result, outcome)
                 body.jump(end)
-        variables.assign(body, result, constant(arithmetic.COMPARISONS[symbol](len(a.items), len(b.items))))
+        variables.assign(
+            body, result, constant(arithmetic.COMPARISONS[symbol](len(a.items), len(b.items)))
+        )
     return variables.take(body, result, "the result")
 
 
-def jump_on(frame: Frame, condition: Value, when: bool, label: Label, flow: Flow | None = None) -> None:
+def jump_on(
+    frame: Frame, condition: Value, when: bool, label: Label, flow: Flow | None = None
+) -> None:
     if not condition.is_const:
         frame.body.jump_if(condition.code if when else f"!{condition.code}", label, flow)
     elif bool(condition.const) == when:
@@ -160,7 +174,11 @@ def _narrow(flow: Flow, key: Hashable, symbol: str, other: Value) -> None:
 
 
 def _jump_on_comparison(
-    frame: Frame, condition: Value, when: bool, label: Label, known: list[tuple[ast.expr, str, Value]]
+    frame: Frame,
+    condition: Value,
+    when: bool,
+    label: Label,
+    known: list[tuple[ast.expr, str, Value]],
 ) -> None:
     """`known` has comparisons of operands that hold if the condition does, and else do not."""
     taken = frame.body.flow.copy()
@@ -177,8 +195,8 @@ def branch(frame: Frame, node: ast.expr, when: bool, label: Label) -> None:
     match node:
         case ast.UnaryOp(ast.Not(), operand):
             branch(frame, operand, not when, label)
-        case ast.BoolOp(op, operands):
-            decisive = isinstance(op, ast.Or)
+        case ast.BoolOp(connective, operands):
+            decisive = isinstance(connective, ast.Or)
             with body.block() as end:
                 for operand in operands[:-1]:
                     branch(frame, operand, decisive, label if decisive == when else end)
@@ -221,9 +239,17 @@ def evaluate(frame: Frame, node: ast.expr) -> Value:
         else:
             with body.block() as otherwise:
                 branch(frame, node.test if isinstance(node, ast.IfExp) else node, False, otherwise)
-                value = expressions.evaluate(frame, node.body) if isinstance(node, ast.IfExp) else constant(True)
+                value = (
+                    expressions.evaluate(frame, node.body)
+                    if isinstance(node, ast.IfExp)
+                    else constant(True)
+                )
                 variables.assign(body, result, value)
                 body.jump(end)
-            value = expressions.evaluate(frame, node.orelse) if isinstance(node, ast.IfExp) else constant(False)
+            value = (
+                expressions.evaluate(frame, node.orelse)
+                if isinstance(node, ast.IfExp)
+                else constant(False)
+            )
             variables.assign(body, result, value)
     return variables.take(body, result, "the result")

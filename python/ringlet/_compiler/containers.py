@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from .frames import Frame
 from .values import BUFFER, ELEMENT, NONE, Value, at, constant
 
 _MOST_ELEMENTS = 2**31
-_CONSTANTS = list | tuple | np.ndarray | dict | set | frozenset | str
+_CONSTANTS = (list, tuple, np.ndarray, dict, set, frozenset, str)
 
 
 def is_group(value: Value) -> bool:
@@ -53,7 +54,9 @@ def _index(body: Body, index: Value, size: Value, text: str = "index out of rang
     if index.low < 0:
         code = f"{index.cast('i64')} + ({index.code} < 0 ? {size.cast('i64')} : 0)"
         low = min(index.low + size.low, 0) if index.high >= 0 else index.low + size.low
-        index = body.integer(code, low, size.high - 1 if index.high >= 0 else index.high + size.high)
+        index = body.integer(
+            code, low, size.high - 1 if index.high >= 0 else index.high + size.high
+        )
     if index.low < 0 or index.high >= size.low:
         cpp = "u32" if size.high <= U32.high and index.low >= 0 else "u64"
         body.raise_if(f"{index.cast(cpp)} >= {size.cast(cpp)}", IndexError, text)
@@ -75,7 +78,9 @@ def _in_buffer(frame: Frame, buffer: Value, index: Value) -> tuple[Type, str]:
     # A view that can write costs a fence at each send.
     is_written = (body.name, type_) in body.facts.written_buffers or body.facts.is_shared(type_)
     cpp = f"OpenBuffer<{'' if is_written else 'const '}{body.cpp(type_)}>"
-    view = body.temporary("const auto", f"{body.declared((BUFFER, type_), cpp)}.of(context, {buffer.code})")
+    view = body.temporary(
+        "const auto", f"{body.declared((BUFFER, type_), cpp)}.of(context, {buffer.code})"
+    )
     index = _index(body, index, body.integer(f"{view}.size()", 0, 2**40))
     return type_, f"{view}[{index.code}]"
 
@@ -145,7 +150,9 @@ def get_item(frame: Frame, node: ast.AST, owner: Value, index: Value) -> Value:
 def _to_store(frame: Frame, node: ast.AST, value: Value, type_: Type) -> str:
     """Returns a copy, since the value may lie in the container that is about to change."""
     body = frame.body
-    copy = body.temporary(body.cpp(type_), conversions.stored_as(body, frame.key(node), value, type_))
+    copy = body.temporary(
+        body.cpp(type_), conversions.stored_as(body, frame.key(node), value, type_)
+    )
     if type_.has_containers:
         body.leave_if_full()
     return f"std::move({copy})"
@@ -183,7 +190,9 @@ def set_item(frame: Frame, node: ast.AST, owner: Value, index: Value, value: Val
 def _set_entry(frame: Frame, node: ast.AST, mapping: Value, key: Value, value: Value) -> Value:
     body, type_ = frame.body, mapping.type
     assert isinstance(type_, Dict)
-    wanted = body.temporary("const auto", _key_code(frame, node, type_, objects.snapshot(body, key)))
+    wanted = body.temporary(
+        "const auto", _key_code(frame, node, type_, objects.snapshot(body, key))
+    )
     objects.mutate(body, mapping)
     stored = _to_store(frame, node, value, type_.value)
     code = objects.code_of(body, mapping)
@@ -196,9 +205,13 @@ def contains(frame: Frame, node: ast.AST, container: Value, wanted: Value) -> Va
     if isinstance(container.type, Dict):
         return frame.body.boolean(f"{_find(frame, node, container, wanted)} != 0")
     if method := expressions.special_method(container, "contains"):
-        return conditions.truth(frame, node, calls.inline(frame, node, method, [container, wanted], {}))
+        return conditions.truth(
+            frame, node, calls.inline(frame, node, method, [container, wanted], {})
+        )
     if container.display is set or isinstance(container.const, set | frozenset | dict):
-        items = container.items or sorted(map(constant, container.const), key=lambda each: each.code)
+        items = container.items or sorted(
+            map(constant, container.const), key=lambda each: each.code
+        )
         container = Value(None, display=tuple, items=tuple(items))
     return calls.inline(frame, node, library.contains, [container, wanted], {})
 
@@ -211,7 +224,10 @@ def _push(call: str) -> Callable[..., Value]:
         body = frame.body
         assert isinstance(sequence.type, List | Deque)
         objects.mutate(body, sequence)
-        stored, code = _to_store(frame, node, value, sequence.type.element), objects.code_of(body, sequence)
+        stored, code = (
+            _to_store(frame, node, value, sequence.type.element),
+            objects.code_of(body, sequence),
+        )
         objects.overwrite(body, objects.below(sequence.places, ELEMENT))
         body.leave_if_full(f"!{code}.{call}({stored})")
         return NONE
@@ -252,7 +268,10 @@ def _insert(frame: Frame, node: ast.AST, sequence: Value, index: Value, value: V
     body, size = frame.body, length(frame, node, sequence)
     place = calls.inline(frame, node, library.insertion_place, [index, size], {})
     objects.mutate(body, sequence)
-    stored, code = _to_store(frame, node, value, sequence.type.element), objects.code_of(body, sequence)
+    stored, code = (
+        _to_store(frame, node, value, sequence.type.element),
+        objects.code_of(body, sequence),
+    )
     objects.overwrite(body, objects.below(sequence.places, ELEMENT))
     place_code = conversions.code_as(body, frame.key(node), place, I64)
     body.emit(f"{code}.insert({code}.begin() + {place_code}, {stored});")
@@ -299,7 +318,10 @@ def copy_of(frame: Frame, node: ast.AST, value: Value, is_deep: bool = False) ->
     if value.display is tuple:
         items = enumerate(value.items)
         frames = ((replace(frame, path=(frame.path, place)), item) for place, item in items)
-        return replace(value, items=tuple(copy_of(f, node, each, is_deep) if is_deep else each for f, each in frames))
+        return replace(
+            value,
+            items=tuple(copy_of(f, node, each, is_deep) if is_deep else each for f, each in frames),
+        )
     if type_ is None or not objects.is_object(type_):
         return conversions.as_display(value)
     if not is_deep and any(map(body.facts.is_shared, type_.parts())):
@@ -311,40 +333,38 @@ def _entries(part: str) -> Callable[..., Value]:
     return lambda frame, node, mapping: constant(iteration.Entries(mapping, part))
 
 
-_SEARCHES = {"index": library.index, "count": library.count, "copy": copy_of}
-_GROWING = {"append": append, "extend": library.extend, "clear": _clear, **_SEARCHES}
-METHODS: dict[type, dict[str, Callable[..., object]]] = {
-    Array: {**_SEARCHES, "reverse": library.reverse, "sort": library.sort},
-    List: {
-        **_GROWING,
-        "pop": _pop_at,
-        "insert": _insert,
-        "remove": library.remove,
-        "reverse": library.reverse,
-        "sort": library.sort,
-    },
-    Deque: {
-        **_GROWING,
-        "appendleft": _push("push_front"),
-        "pop": _pop_end("back"),
-        "popleft": _pop_end("front"),
-    },
-    Dict: {
-        "get": library.get,
-        "pop": library.pop_entry,
-        "setdefault": library.set_default,
-        "keys": _entries("keys"),
-        "values": _entries("values"),
-        "items": _entries("items"),
-        "clear": _clear,
-        "copy": copy_of,
-    },
-    Set: {
-        "add": lambda frame, node, members, key: _set_entry(frame, node, members, key, constant(False)),
-        "remove": library.remove_member,
-        "discard": library.discard,
-        "clear": _clear,
-        "copy": copy_of,
-    },
+_Methods = dict[str, Callable[..., Any]]
+_SEARCHES: _Methods = {"index": library.index, "count": library.count, "copy": copy_of}
+_GROWING: _Methods = {"append": append, "extend": library.extend, "clear": _clear, **_SEARCHES}
+_IN_PLACE: _Methods = {"reverse": library.reverse, "sort": library.sort}
+_LIST: _Methods = {"pop": _pop_at, "insert": _insert, "remove": library.remove}
+_DEQUE: _Methods = {
+    "appendleft": _push("push_front"),
+    "pop": _pop_end("back"),
+    "popleft": _pop_end("front"),
+}
+_DICT: _Methods = {
+    "get": library.get,
+    "pop": library.pop_entry,
+    "setdefault": library.set_default,
+    "keys": _entries("keys"),
+    "values": _entries("values"),
+    "items": _entries("items"),
+    "clear": _clear,
+    "copy": copy_of,
+}
+_SET: _Methods = {
+    "add": lambda frame, node, members, key: _set_entry(frame, node, members, key, constant(False)),
+    "remove": library.remove_member,
+    "discard": library.discard,
+    "clear": _clear,
+    "copy": copy_of,
+}
+METHODS: dict[type, _Methods] = {
+    Array: _SEARCHES | _IN_PLACE,
+    List: _GROWING | _IN_PLACE | _LIST,
+    Deque: _GROWING | _DEQUE,
+    Dict: _DICT,
+    Set: _SET,
 }
 """Functions of the library are inlined, and the others are called."""

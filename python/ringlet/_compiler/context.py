@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._python_model import MOST_TIMER_BYTES
 from .._types.base import Type
 from .._types.handles import ActorHandle, AnswerType, PromiseType, RecipientType
-from .._types.scalars import BOOL, F64, I64, SCHEDULED, TEXT_KEY, TIMER, U32, U64, Float, Int
+from .._types.scalars import BOOL, F64, I64, SCHEDULED, TIMER, U32, U64, Float, Int
 from . import arithmetic, calls, conversions, objects
 from .body import Body
 from .frames import Frame, Method
@@ -66,7 +66,9 @@ def attribute(frame: Frame, name: str) -> Value:
         case "constants":
             if actor.constants is None:
                 raise body.error(f"{actor.name} has no nested dataclass named Constants")
-            return Value(actor.constants, "context.constants()", places=at(CONSTANT), is_lasting=True)
+            return Value(
+                actor.constants, "context.constants()", places=at(CONSTANT), is_lasting=True
+            )
         case "now":
             _require(frame, actor.has_timers, "ctx.now", "timers=True")
             return body.real("context.now().time_since_epoch().count() / 1e9")
@@ -94,7 +96,9 @@ def answer_attribute(body: Body, answer: Value, name: str) -> Value:
     return objects.load(body, type_, f"{answer.code}.value", at(MESSAGE))
 
 
-def _message(frame: Frame, node: ast.AST, target: Value, args: list[Value], kwargs: calls.Keywords) -> Message:
+def _message(
+    frame: Frame, node: ast.AST, target: Value, args: list[Value], kwargs: calls.Keywords
+) -> Message:
     """`target` is a method of `self`, of an address or of a Recipient."""
     body, method = frame.body, target.const
     if not isinstance(method, Method):
@@ -126,7 +130,9 @@ def _tell(frame: Frame, node: ast.AST, method: Value, /, *args: Value, **kwargs:
     receiver = message.receiver
     if receiver and frame.actor.has_timeline and receiver.actor.has_timeline:
         _check_event(frame, message)
-    frame.body.emit(f"context.{'broadcast' if _is_many(message) else 'tell'}({message.to}, {message.code});")
+    frame.body.emit(
+        f"context.{'broadcast' if _is_many(message) else 'tell'}({message.to}, {message.code});"
+    )
     return NONE
 
 
@@ -167,7 +173,9 @@ def _reduce(
 ) -> Value:  # fmt: skip
     _require(frame, frame.actor.has_timers, "ctx.reduce", "timers=True")
     body, message = frame.body, _message(frame, node, method, list(args), {})
-    how = {"sum": "sum", "min": "minimum", "max": "maximum"}.get(operation.const if operation.is_text else "")
+    how = {"sum": "sum", "min": "minimum", "max": "maximum"}.get(
+        operation.const if operation.is_text else ""
+    )
     result = message.reply
     if not how or not _is_many(message) or message.defers or message.type.size > _MOST_INLINE_BYTES:
         raise body.error('ctx.reduce takes "sum", "min" or "max", and a method of a whole group')
@@ -181,11 +189,15 @@ def _reduce(
 
 
 def _timer(name: str) -> Callable[..., Value]:
-    def call(frame: Frame, node: ast.AST, seconds: Value, method: Value, /, *args: Value, **kwargs: Value) -> Value:
+    def call(
+        frame: Frame, node: ast.AST, seconds: Value, method: Value, /, *args: Value, **kwargs: Value
+    ) -> Value:
         _require(frame, frame.actor.has_timers, f"ctx.{name}", "timers=True")
         message = _message(frame, node, method, list(args), kwargs)
         if not message.is_to_self or message.type.size > MOST_TIMER_BYTES:
-            raise frame.body.error("a timer takes a method of self, with at most 32 bytes of arguments")
+            raise frame.body.error(
+                "a timer takes a method of self, with at most 32 bytes of arguments"
+            )
         code = f"context.{name}({_duration(frame, seconds)}, {message.code})"
         return objects.load(frame.body, TIMER, code, frozenset())
 
@@ -197,12 +209,16 @@ def _check_event(frame: Frame, message: Message) -> None:
     if receiver is None or not receiver.actor.has_timeline:
         raise frame.body.error("an event goes to an actor whose class has timeline=True")
     if _is_many(message) and receiver.template != "Group":
-        raise frame.body.error("an event goes to one actor or to a Group, and not to a Pool or a Keyed")
+        raise frame.body.error(
+            "an event goes to one actor or to a Group, and not to a Pool or a Keyed"
+        )
     if message.type.size > _MOST_EVENT_BYTES:
         raise frame.body.error("the arguments of an event have at most 1 KiB")
 
 
-def _schedule(frame: Frame, node: ast.AST, tick: Value, method: Value, /, *args: Value, **kwargs: Value) -> Value:
+def _schedule(
+    frame: Frame, node: ast.AST, tick: Value, method: Value, /, *args: Value, **kwargs: Value
+) -> Value:
     _require(frame, frame.actor.has_timeline, "ctx.schedule", "timeline=True")
     body, message = frame.body, _message(frame, node, method, list(args), kwargs)
     _check_event(frame, message)
@@ -210,7 +226,11 @@ def _schedule(frame: Frame, node: ast.AST, tick: Value, method: Value, /, *args:
     if _is_many(message):
         body.emit(f"context.schedule_all({message.to}, {rest});")
         return NONE
-    code = f"context.schedule({rest})" if message.is_to_self else f"context.schedule({message.to}, {rest})"
+    code = (
+        f"context.schedule({rest})"
+        if message.is_to_self
+        else f"context.schedule({message.to}, {rest})"
+    )
     return objects.load(body, SCHEDULED, code, frozenset())
 
 
@@ -218,7 +238,9 @@ def _cancel(frame: Frame, node: ast.AST, handle: Value, /) -> Value:
     if handle.const is None:
         return NONE
     if handle.type not in (TIMER, SCHEDULED):
-        raise frame.body.error(f"ctx.cancel takes a Timer or a Scheduled, and not {handle.description}")
+        raise frame.body.error(
+            f"ctx.cancel takes a Timer or a Scheduled, and not {handle.description}"
+        )
     if handle.type is TIMER:
         _require(frame, frame.actor.has_timers, "a Timer", "timers=True")
     else:
@@ -310,11 +332,18 @@ def refuse(frame: Frame, promise: Value, kind: type[BaseException], text: str) -
 
 
 def has_methods(value: Value) -> bool:
-    return value.const is CONTEXT or isinstance(value.type, ActorHandle | RecipientType | PromiseType)
+    return value.const is CONTEXT or isinstance(
+        value.type, ActorHandle | RecipientType | PromiseType
+    )
 
 
 def call(
-    frame: Frame, node: ast.AST, method: Method, args: list[Value], kwargs: calls.Keywords, is_discarded: bool
+    frame: Frame,
+    node: ast.AST,
+    method: Method,
+    args: list[Value],
+    kwargs: calls.Keywords,
+    is_discarded: bool,
 ) -> Value:
     owner, name = method.owner, method.name
     if owner.const is CONTEXT:

@@ -200,11 +200,15 @@ def _built(body: Body, key: Hashable, value: Value, type_: Type) -> str | None:
             raise body.error(str(error)) from None
     value = as_display(value)
     if isinstance(type_, Record):
-        fits = type_.cls is None and value.display is tuple and len(value.items) == len(type_.fields)
+        fits = (
+            type_.cls is None and value.display is tuple and len(value.items) == len(type_.fields)
+        )
         return record_of(body, key, type_, value.items) if fits else None
     if isinstance(type_, SEQUENCES) and isinstance(value.type, SEQUENCES):
         return _copied_elements(body, key, value, type_)
-    expected = (set,) if isinstance(type_, Set) else (dict,) if isinstance(type_, Dict) else (list, tuple)
+    expected = (
+        (set,) if isinstance(type_, Set) else (dict,) if isinstance(type_, Dict) else (list, tuple)
+    )
     if not isinstance(type_, SEQUENCES | Dict) or value.display not in expected:
         return None
     if isinstance(type_, Array) and len(value.items) != type_.length:
@@ -213,7 +217,9 @@ def _built(body: Body, key: Hashable, value: Value, type_: Type) -> str | None:
     for place, item in enumerate(value.items):
         if isinstance(type_, Dict):
             pair = item if value.display is dict else tuple_value([item, constant(False)])
-            codes = [code_as(body, key, *each) for each in zip(pair.items, type_.parts(), strict=True)]
+            codes = [
+                code_as(body, key, *each) for each in zip(pair.items, type_.parts(), strict=True)
+            ]
             body.leave_if_full(f"!{made}.set({', '.join(codes)})")
         else:
             _put(body, made, type_, str(place), code_as(body, key, item, type_.element))

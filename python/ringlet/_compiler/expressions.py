@@ -13,8 +13,18 @@ from .._types.containers import STRING, List
 from .._types.handles import RANDOM, ActorHandle, AnswerType
 from .._types.records import Array, Record
 from .._types.scalars import Enum
-from . import arithmetic, calls, conditions, containers, context, conversions, iteration, library
-from . import objects, variables
+from . import (
+    arithmetic,
+    calls,
+    conditions,
+    containers,
+    context,
+    conversions,
+    iteration,
+    library,
+    objects,
+    variables,
+)
 from .flow import TranslateAgain
 from .frames import Frame, Method
 from .values import Value, constant, tuple_value
@@ -140,7 +150,9 @@ def attribute(frame: Frame, node: ast.AST, owner: Value, name: str) -> Value:
         return context.answer_attribute(body, owner, name)
     if isinstance(type_, Enum) and name == "value" and (type_.has_values or owner.is_const):
         return arithmetic.enumerator_value(owner)
-    is_constant_object = type_ is None and owner.is_const and not isinstance(owner.const, dict | list)
+    is_constant_object = (
+        type_ is None and owner.is_const and not isinstance(owner.const, dict | list)
+    )
     cls = Random if type_ is RANDOM else getattr(type_, "cls", None)
     if not is_constant_object and cls is None:
         if isinstance(type_, ActorHandle) and name not in type_.actor.handlers:
@@ -168,7 +180,9 @@ def _constant_of(frame: Frame, node: ast.expr) -> Value | None:
         if isinstance(each, ast.Name) and (key := frame.variable(each.id)) is not None:
             if not getattr(frame.body.flow.variables.get(key), "is_const", False):
                 return None
-        elif isinstance(each, ast.expr) and not isinstance(each, ast.Constant | ast.Name | ast.BinOp):
+        elif isinstance(each, ast.expr) and not isinstance(
+            each, ast.Constant | ast.Name | ast.BinOp
+        ):
             return None
     return evaluate(frame, node)
 
@@ -222,12 +236,17 @@ def operate(
     if symbol == "+" and a.display is b.display is not None and a.display in (list, tuple):
         return replace(a, items=a.items + b.items)
     if symbol == "*" and a.display is list and b.is_integer:
-        if any(item.display or body.facts.is_shared(conversions.natural_type(body, item)) for item in a.items):
+        if any(
+            item.display or body.facts.is_shared(conversions.natural_type(body, item))
+            for item in a.items
+        ):
             raise body.error("this would repeat one mutable object; use a list comprehension")
         if b.is_const and b.low <= _MOST_REPEATED:
             return replace(a, items=a.items * b.low)
         return calls.inline(frame, node, library.repeat, [a, b], {})
-    if symbol == "+" and all(each.display is list or isinstance(each.type, List | Array) for each in (a, b)):
+    if symbol == "+" and all(
+        each.display is list or isinstance(each.type, List | Array) for each in (a, b)
+    ):
         return calls.inline(frame, node, library.concatenate, [a, b], {})
     raise body.error(f"{symbol} does not take {a.description} and {b.description} in a handler")
 

@@ -48,17 +48,25 @@ def widens_to(narrow: Type | None, wide: Type) -> bool:
         return is_nullable(wide)
     if isinstance(narrow, Text):
         return wide is STRING or (isinstance(wide, Text) and wide.capacity >= narrow.capacity)
-    return narrow == wide or (narrow is BOOL and wide is INT) or (narrow in (BOOL, INT) and wide is F64)
+    return (
+        narrow == wide
+        or (narrow is BOOL and wide is INT)
+        or (narrow in (BOOL, INT) and wide is F64)
+    )
 
 
 def _is_same_constant(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) and isinstance(a, int | float | str) and repr(a) == repr(b))
+    return a is b or (
+        type(a) is type(b) and isinstance(a, int | float | str) and repr(a) == repr(b)
+    )
 
 
 def join(a: Binding, b: Binding) -> Binding:
     if a is b:
         return a
-    problem = next((p for p in (a.problem, b.problem) if p not in ("", UNSET)), a.problem or b.problem)
+    problem = next(
+        (p for p in (a.problem, b.problem) if p not in ("", UNSET)), a.problem or b.problem
+    )
     if a.items is not None and b.items is not None and len(a.items) == len(b.items):
         return Binding(None, items=tuple(map(join, a.items, b.items)), problem=problem)
     if a.is_const and b.is_const and _is_same_constant(a.const, b.const):

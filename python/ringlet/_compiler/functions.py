@@ -16,8 +16,18 @@ from .._types.containers import Deque
 from .._types.handles import RANDOM
 from .._types.records import Record
 from .._types.scalars import F64, U64, Enum
-from . import arithmetic, calls, conditions, containers, context, conversions, expressions
-from . import iteration, library, objects
+from . import (
+    arithmetic,
+    calls,
+    conditions,
+    containers,
+    context,
+    conversions,
+    expressions,
+    iteration,
+    library,
+    objects,
+)
 from .frames import Frame
 from .values import HIGHEST, NONE, Value, constant, tuple_value
 
@@ -45,7 +55,9 @@ def _unary(name: str, for_infinity: type[Exception] = ValueError) -> Function:
         if _number(frame, x).is_const:
             return arithmetic.fold(frame.body, getattr(math, name), _number(frame, x))
         real = _real(frame, x)
-        return arithmetic.checked_float(frame.body, f"std::{name}({real.code})", [real], for_infinity)
+        return arithmetic.checked_float(
+            frame.body, f"std::{name}({real.code})", [real], for_infinity
+        )
 
     return call
 
@@ -74,7 +86,7 @@ def _rounding(function: Function, name: str) -> Function:
 
 def _log(frame: Frame, node: ast.AST, x: Value, base: Value | None = None, /) -> Value:
     logs = [_unary("log")(frame, node, each) for each in (x, base) if each]
-    return arithmetic.binary(frame.body, "/", logs[0], logs[1]) if base else logs[0]  # type: ignore[no-any-return]
+    return arithmetic.binary(frame.body, "/", logs[0], logs[1]) if base else logs[0]
 
 
 def _math_power(frame: Frame, node: ast.AST, x: Value, y: Value, /) -> Value:
@@ -106,9 +118,13 @@ def _power(frame: Frame, node: ast.AST, base: Value, exp: Value, mod: Value | No
 
 
 def _extreme(of_two: Function, of_many: Function) -> Function:
-    def call(frame: Frame, node: ast.AST, first: Value, /, *others: Value, default: Value | None = None) -> Value:
+    def call(
+        frame: Frame, node: ast.AST, first: Value, /, *others: Value, default: Value | None = None
+    ) -> Value:
         if not others:
-            return calls.inline(frame, node, of_many, [first, constant(bool(default)), default or NONE], {})
+            return calls.inline(
+                frame, node, of_many, [first, constant(bool(default)), default or NONE], {}
+            )
         for place, other in enumerate(others):
             inner = dataclasses.replace(frame, path=(frame.path, place))
             first = calls.inline(inner, node, of_two, [first, other], {})
@@ -117,7 +133,9 @@ def _extreme(of_two: Function, of_many: Function) -> Function:
     return call
 
 
-def _range(frame: Frame, node: ast.AST, a: Value, b: Value | None = None, step: Value | None = None, /) -> Value:
+def _range(
+    frame: Frame, node: ast.AST, a: Value, b: Value | None = None, step: Value | None = None, /
+) -> Value:
     bounds = (a, b, step or constant(1)) if b else (constant(0), a, constant(1))
     return constant(iteration.Range(*(_integer(frame, each) for each in bounds)))
 
@@ -142,7 +160,9 @@ def _replace(frame: Frame, node: ast.AST, old: Value, /, **changes: Value) -> Va
     cls = old.type.cls if isinstance(old.type, Record) else type(old.const)
     if not isinstance(cls, type) or not dataclasses.is_dataclass(cls):
         raise frame.body.error(f"expected a dataclass, and got {old.description}")
-    names = [each.name for each in dataclasses.fields(cls) if each.init and each.name not in changes]
+    names = [
+        each.name for each in dataclasses.fields(cls) if each.init and each.name not in changes
+    ]
     kept = {name: expressions.attribute(frame, node, old, name) for name in names}
     return calls.construct(frame, node, cls, [], kept | changes)
 
@@ -166,13 +186,21 @@ def enumerator_of(type_: Enum) -> Function:
     return call
 
 
-_PLAIN = "sqrt cbrt log2 log10 log1p sin cos tan asin acos atan tanh asinh acosh atanh erf erfc fabs"
+_PLAIN = (
+    "sqrt cbrt log2 log10 log1p sin cos tan asin acos atan tanh asinh acosh atanh erf erfc fabs"
+)
 BUILT_IN: dict[Any, Function] = {
     **{getattr(math, name): _unary(name) for name in _PLAIN.split()},
-    **{getattr(math, name): _unary(name, OverflowError) for name in ("exp", "exp2", "expm1", "sinh", "cosh")},
+    **{
+        getattr(math, name): _unary(name, OverflowError)
+        for name in ("exp", "exp2", "expm1", "sinh", "cosh")
+    },
     **{getattr(math, name): _binary(name) for name in ("atan2", "copysign", "fmod", "remainder")},
     **{getattr(math, name): _test(name) for name in ("isnan", "isinf", "isfinite")},
-    **{getattr(math, name): _rounding(getattr(math, name), name) for name in ("floor", "ceil", "trunc")},
+    **{
+        getattr(math, name): _rounding(getattr(math, name), name)
+        for name in ("floor", "ceil", "trunc")
+    },
     math.log: _log,
     math.pow: _math_power,
     math.hypot: _hypot,
@@ -213,7 +241,9 @@ BUILT_IN: dict[Any, Function] = {
     Random: _random,
     library.is_float: lambda frame, node, x: constant(x.type is F64),
     library.swap: lambda frame, node, values, i, j: containers.swap(frame, node, values, i, j),
-    library.take: lambda frame, node, entries, key: containers.take_entry(frame, node, entries, key),
+    library.take: lambda frame, node, entries, key: containers.take_entry(
+        frame, node, entries, key
+    ),
 }
 """Functions of the library are inlined, and the others are called."""
 
@@ -230,7 +260,8 @@ OF_INTEGERS = {name: _bits(name) for name in ("bit_length", "bit_count")}
 
 def _below(frame: Frame, node: ast.AST, random: Value, bound: Value) -> Value:
     body = frame.body
-    code = f"{objects.mutate(body, random)}.below({conversions.code_as(body, frame.key(node), bound, U64)})"
+    generator = objects.mutate(body, random)
+    code = f"{generator}.below({conversions.code_as(body, frame.key(node), bound, U64)})"
     # The draw must happen even if its result is known.
     return body.integer(body.temporary("const u64", code), 0, max(min(bound.high, U64.high) - 1, 0))
 

@@ -60,7 +60,11 @@ def _translate(actor: PythonModel, method: Method, facts: Facts) -> Body:
     values, kinds = _parameters(body, method), inspect.signature(method.function).parameters
     if method.promise:
         values[list(kinds)[-1]] = Value(method.promise, "promise")
-    named = {name: values.pop(name) for name in list(values) if kinds[name].kind == kinds[name].KEYWORD_ONLY}
+    named = {
+        name: values.pop(name)
+        for name in list(values)
+        if kinds[name].kind == kinds[name].KEYWORD_ONLY
+    }
     engine = Frame(body, actor, method.function, method.name, None, Label(""), None)
     with contextlib.suppress(Unreachable):
         reply = functools.partial(_reply, body, method)

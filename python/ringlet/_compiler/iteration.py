@@ -9,8 +9,16 @@ from dataclasses import dataclass, replace
 from .._types.containers import Deque, Dict, List, Set
 from .._types.handles import BufferType
 from .._types.scalars import I64
-from . import arithmetic, conditions, containers, conversions, expressions, objects, statements
-from . import variables
+from . import (
+    arithmetic,
+    conditions,
+    containers,
+    conversions,
+    expressions,
+    objects,
+    statements,
+    variables,
+)
 from .body import Label
 from .flow import Binding, TranslateAgain
 from .frames import Frame
@@ -86,21 +94,29 @@ def _held(frame: Frame, key: Hashable, container: Value) -> Callable[[], Value]:
     return lambda: variables.read(frame.body, key, "the loop's container")
 
 
-def _sequence_steps(frame: Frame, node: ast.AST, key: Hashable, value: Value, backwards: bool) -> Step:
+def _sequence_steps(
+    frame: Frame, node: ast.AST, key: Hashable, value: Value, backwards: bool
+) -> Step:
     body, held = frame.body, _held(frame, key, value)
     size = containers.length(frame, node, value)
     cursor = body.temporary("u64" if size.high >> 32 else "u32", size.code if backwards else "0")
     if isinstance(value.type, Deque):
         places = objects.below(value.places, ELEMENT)
-        body.flow.variables[key, "unchanged"] = Binding(None, const=None, is_const=True, places=places)
+        body.flow.variables[key, "unchanged"] = Binding(
+            None, const=None, is_const=True, places=places
+        )
 
     def next_value(end: Label) -> Value:
         if isinstance(value.type, Deque) and body.flow.variables[key, "unchanged"].problem:
             raise body.error("a deque must not change while a loop goes over it")
         sequence = held()
         now = containers.length(frame, node, sequence).code
-        body.jump_if(f"{cursor} == 0 || {cursor} > {now}" if backwards else f"{cursor} >= {now}", end)
-        index = body.integer(f"--{cursor}" if backwards else f"{cursor}++", 0, max(size.high - 1, 1))
+        body.jump_if(
+            f"{cursor} == 0 || {cursor} > {now}" if backwards else f"{cursor} >= {now}", end
+        )
+        index = body.integer(
+            f"--{cursor}" if backwards else f"{cursor}++", 0, max(size.high - 1, 1)
+        )
         if isinstance(sequence.type, conversions.SEQUENCES):
             return containers.element(body, sequence, index.code)
         return containers.get_item(frame, node, sequence, index)
@@ -112,7 +128,10 @@ def _entry_steps(frame: Frame, key: Hashable, entries: Entries) -> Step:
     body, held, type_ = frame.body, _held(frame, key, entries.mapping), entries.mapping.type
     assert isinstance(type_, Dict)
     code = objects.code_of(body, entries.mapping)
-    size, cursor = body.temporary("const u32", f"{code}.size()"), body.temporary("u32", f"{code}.first")
+    size, cursor = (
+        body.temporary("const u32", f"{code}.size()"),
+        body.temporary("u32", f"{code}.first"),
+    )
 
     def next_value(end: Label) -> Value:
         mapping = held()
@@ -144,7 +163,9 @@ def _steps(frame: Frame, node: ast.AST, key: Hashable, iterable: Value) -> Step:
             steps = [_steps(frame, node, (key, i), part) for i, part in enumerate(parts)]
             return lambda end: tuple_value([step(end) for step in steps])
         case Reversed(Value(const=Range(start, stop, Value(const=1)))):
-            first, last = (arithmetic.binary(body, "-", each, constant(1)) for each in (stop, start))
+            first, last = (
+                arithmetic.binary(body, "-", each, constant(1)) for each in (stop, start)
+            )
             return _range_steps(frame, Range(first, last, constant(-1)))
     backwards = isinstance(iterable.const, Reversed)
     value = iterable.const.sequence if backwards else iterable
@@ -168,7 +189,12 @@ def for_each(frame: Frame, node: ast.AST, iterable: Value, visit: Callable[[Valu
     """Writes a loop that visits each value. The code after it runs once none is left."""
     if isinstance(generator := iterable.const, Generator):
         scope: dict[str, Hashable] = {}
-        _generate(replace(generator.frame, scopes=[*generator.frame.scopes, scope]), generator.node, 0, visit)
+        _generate(
+            replace(generator.frame, scopes=[*generator.frame.scopes, scope]),
+            generator.node,
+            0,
+            visit,
+        )
         return
     with frame.body.block() as end:
         step = _steps(frame, node, frame.key(node, "iterable"), iterable)

@@ -196,7 +196,10 @@ def repeat(values: Any, times: int) -> Any:
 
 
 def concatenate(first: Any, second: Any) -> Any:
-    return [first[i] if i < len(first) else second[i - len(first)] for i in range(len(first) + len(second))]
+    return [
+        first[i] if i < len(first) else second[i - len(first)]
+        for i in range(len(first) + len(second))
+    ]
 
 
 def lists_are_equal(a: Any, b: Any) -> bool:

@@ -7,8 +7,17 @@ from collections.abc import Sequence
 
 from .._types.containers import STRING, Deque, List
 from .._types.records import Field, Record
-from . import calls, conditions, containers, conversions, expressions, iteration, library, objects
-from . import variables
+from . import (
+    calls,
+    conditions,
+    containers,
+    conversions,
+    expressions,
+    iteration,
+    library,
+    objects,
+    variables,
+)
 from .body import Body
 from .frames import Frame, Method
 from .values import NONE, Value, constant
@@ -103,7 +112,9 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
                 value = calls.as_annotated(frame, target, name, value)
             variables.assign(body, key, value)
         case ast.Tuple(targets) | ast.List(targets):
-            for each, item in zip(targets, _unpacked(frame, target, value, len(targets)), strict=True):
+            for each, item in zip(
+                targets, _unpacked(frame, target, value, len(targets)), strict=True
+            ):
                 assign(frame, each, item)
         case ast.Attribute(owner, name):
             value = objects.snapshot(body, value) if expressions.has_call(owner) else value
@@ -164,7 +175,10 @@ def _update(frame: Frame, node: ast.AugAssign) -> None:
         owner = expressions.evaluate(frame, target.value)
         old = expressions.attribute(frame, target, owner, target.attr)
     else:
-        owner, index = expressions.evaluate(frame, target.value), expressions.evaluate(frame, target.slice)
+        owner, index = (
+            expressions.evaluate(frame, target.value),
+            expressions.evaluate(frame, target.slice),
+        )
         index = objects.snapshot(body, index)
         old = containers.get_item(frame, target, owner, index)
     if expressions.has_call(node.value):

@@ -92,7 +92,9 @@ def _key_members(record: Record) -> Iterator[str]:
     names = [member(field) for field in record.fields]
     equal = " && ".join(f"{name} == other.{name}" for name in names) or "true"
     yield f"bool operator==(const {record.cpp}& other) const {{ return {equal}; }}"
-    mixes = "".join(f"mix = mix * 31 + ringlet::detail::hash_for_map({name}, 1); " for name in names)
+    mixes = "".join(
+        f"mix = mix * 31 + ringlet::detail::hash_for_map({name}, 1); " for name in names
+    )
     yield f"u64 hash() const {{ u64 mix = 0; {mixes}return mix; }}"
 
 
@@ -102,7 +104,8 @@ def _struct(record: Record, own: PythonModel, is_key: bool) -> str:
         members += _actor_members(record.actor, record.cpp == own.cpp)
     members += _key_members(record) if is_key else ()
     lines = "".join(f"  {line}\n" for line in members)
-    return f"struct {record.cpp} {{\n{lines}}};\nstatic_assert(sizeof({record.cpp}) == {record.size});\n"
+    check = f"static_assert(sizeof({record.cpp}) == {record.size});"
+    return f"struct {record.cpp} {{\n{lines}}};\n{check}\n"
 
 
 def _declaration(actor: PythonModel, is_own: bool) -> str:

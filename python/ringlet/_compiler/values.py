@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import enum
 import math
 import struct
@@ -55,7 +56,7 @@ class Value:
     high: int = 0
     """The range of an integer or a bool."""
     const: Any = UNKNOWN
-    display: type | None = None
+    display: builtins.type | None = None
     """`tuple`, `list`, `set` or `dict`. The items of a dict are tuples of two."""
     items: tuple[Value, ...] = ()
     places: frozenset[Place] = frozenset()

@@ -37,7 +37,9 @@ def _store(body: Body, key: Hashable, value: Value) -> Binding:
     if value.display:
         value = conversions.converted(body, key, value, conversions.natural_type(body, value))
     if isinstance(value.const, Transient):
-        raise body.error(f"{value.description} cannot be kept in a variable; use it where it is made")
+        raise body.error(
+            f"{value.description} cannot be kept in a variable; use it where it is made"
+        )
     arithmetic.type_for(body, value.low, value.high)
     types = body.facts.variable_types.setdefault(key, [])
     if value.type and value.type not in types:
@@ -66,11 +68,15 @@ def _store(body: Body, key: Hashable, value: Value) -> Binding:
     is_lasting = value.is_lasting and (is_shared or objects.never_changes(value))
     places = value.places if is_shared or is_lasting else frozenset()
     code = value.code if is_lasting else ""
-    return Binding(value.type, value.low, value.high, value.const, value.is_const, None, places, code)
+    return Binding(
+        value.type, value.low, value.high, value.const, value.is_const, None, places, code
+    )
 
 
 def assign(body: Body, key: Hashable, value: Value) -> None:
-    body.flow.variables[key] = _store(body, key, objects.snapshot(body, value) if value.display else value)
+    body.flow.variables[key] = _store(
+        body, key, objects.snapshot(body, value) if value.display else value
+    )
 
 
 def _load(body: Body, key: Hashable, binding: Binding, name: str, is_trusted: bool) -> Value:

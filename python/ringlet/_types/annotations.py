@@ -25,6 +25,7 @@ from .scalars import BOOL, F64, I64, NUMBERS, SCHEDULED, TIMER, Enum, Float, Tex
 
 Names = Mapping[str, Any]
 """The names that an annotation in quotes may use."""
+_NO_NAMES: Names = types.MappingProxyType({})
 
 _SIMPLE: dict[Any, Type] = {
     int: I64,
@@ -56,7 +57,7 @@ def evaluated(annotation: Any, names: Names) -> Any:
     return annotation
 
 
-def names_for(owner: type | types.FunctionType, outer: Names = {}) -> Names:
+def names_for(owner: type | types.FunctionType, outer: Names = _NO_NAMES) -> Names:
     """Returns the names that are visible where a class or a function was defined."""
     if isinstance(owner, types.FunctionType):
         own: Any = collections.ChainMap(closure_of(owner), owner.__globals__)
@@ -82,7 +83,7 @@ def type_or_none(annotation: Any, names: Names) -> Type | None:
     return None if annotation in (None, types.NoneType) else type_of(annotation, names)
 
 
-def type_of(annotation: Any, names: Names = {}) -> Type:
+def type_of(annotation: Any, names: Names = _NO_NAMES) -> Type:
     """Raises TypeError for an annotation that Ringlet does not support."""
     annotation = evaluated(annotation, names)
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
@@ -126,7 +127,7 @@ def type_of_dtype(dtype: np.dtype[Any]) -> Type:
 _unfinished: list[type] = []
 
 
-def record_of(cls: type, outer: Names = {}) -> Record:
+def record_of(cls: type, outer: Names = _NO_NAMES) -> Record:
     if cls in _unfinished:
         raise TypeError(f"{cls.__name__} holds itself; use an index or a Ref")
     _unfinished.append(cls)
@@ -137,7 +138,7 @@ def record_of(cls: type, outer: Names = {}) -> Record:
         _unfinished.remove(cls)
 
 
-def field_type(cls: type, field: dataclasses.Field[Any], outer: Names = {}) -> Type:
+def field_type(cls: type, field: dataclasses.Field[Any], outer: Names = _NO_NAMES) -> Type:
     owner = next(base for base in cls.__mro__ if field.name in inspect.get_annotations(base))
     try:
         return type_of(field.type, names_for(owner, outer))

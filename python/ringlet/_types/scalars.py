@@ -111,9 +111,7 @@ class Bool(Number):
 I8, I16, I32, I64 = (Int(bits, True) for bits in (8, 16, 32, 64))
 U8, U16, U32, U64 = (Int(bits, False) for bits in (8, 16, 32, 64))
 F32, F64, BOOL = Float(32), Float(64), Bool()
-NUMBERS = {
-    each.dtype: each for each in (I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, BOOL)
-}
+NUMBERS = {each.dtype: each for each in (I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, BOOL)}
 
 
 class Enum(Number):
@@ -216,9 +214,10 @@ class Opaque(Type):
     def write(self, value: Any, data: bytearray, offset: int, environment: Environment) -> None:
         if value is None:
             return
-        if not isinstance(value, bytes | np.void) or len(bytes(value)) != self.size:
+        stored = value.tobytes() if isinstance(value, np.void) else value
+        if not isinstance(stored, bytes) or len(stored) != self.size:
             raise TypeError(f"expected the {self.size} bytes of a {self.name}")
-        data[offset : offset + self.size] = bytes(value)
+        data[offset : offset + self.size] = stored
 
     def read(self, data: Data, offset: int, environment: Environment) -> bytes | None:
         value = bytes(data[offset : offset + self.size])

@@ -237,8 +237,9 @@ class CudaBackend final : public LocalBackend {
     const std::string name = demangle(type.identity.name());
     const auto& actors = ring().program.actors;
     for (std::size_t i = 0; i < actors.size(); ++i) {
-      if (actors[i].identity != nullptr ? *actors[i].identity == type.identity
-                                        : !is_generated(type) && without_spaces(actors[i].name) == without_spaces(name)) {
+      if (actors[i].identity != nullptr
+              ? *actors[i].identity == type.identity
+              : !is_generated(type) && without_spaces(actors[i].name) == without_spaces(name)) {
         names_.add(static_cast<u32>(i), type);
         return static_cast<u32>(i);
       }

@@ -130,7 +130,8 @@ void send(LaneSet& lanes, const Envelope<>& envelope, std::size_t accepted) {
     const auto port = lanes.path().ports.find(envelope.header);
     if (!port) continue;
     const auto sent = [&](Deadline deadline) {
-      return status.event_count.wait_interruptibly(deadline, [&] { return try_send(lanes, envelope); });
+      return status.event_count.wait_interruptibly(deadline,
+                                                   [&] { return try_send(lanes, envelope); });
     };
     const Duration timeout = status.options.tell_timeout;
     if (wait_while_shrinking(status.event_count, timeout, sent,

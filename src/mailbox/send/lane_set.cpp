@@ -30,7 +30,9 @@ std::vector<std::unique_ptr<Lane>> make_lanes(LaneSet& set, SendPath& path, bool
 void await_sending(Status& status, const std::function<bool()>& can_send, std::size_t accepted,
                    const std::function<std::string()>& what_is_full) {
   const Duration timeout = status.options.tell_timeout;
-  const auto wait = [&](Deadline deadline) { return status.event_count.wait_interruptibly(deadline, can_send); };
+  const auto wait = [&](Deadline deadline) {
+    return status.event_count.wait_interruptibly(deadline, can_send);
+  };
   const auto backlog = [&] { return status.senders_backlog(); };
   if (wait_while_shrinking(status.event_count, timeout, wait, backlog)) return;
   const std::string held = status.owns_this_thread() ? "" : status.backpressure.reason();

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs the Python package from the checkout, from a wheel and from a git URL, each into a new
+# virtual environment, and uses it outside the checkout. It builds the library three times.
+source "$(dirname "$0")/common.sh"
+git clone -q "$source" repository
+
+install_and_run() {
+  local name=$1
+  python3 -m venv "$name"
+  "$name/bin/pip" install --quiet --disable-pip-version-check "$2"
+  "$name/bin/python" "$source/bench/python/first_answer.py" > /dev/null
+  "$name/bin/ringlet" check "$source/examples/counter/counter.hpp" > /dev/null
+  test -f "$name"/lib/python*/site-packages/ringlet/py.typed
+  echo "$name works"
+}
+
+install_and_run checkout "$source"
+checkout/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir wheels "$source"
+install_and_run wheel "$(echo wheels/*.whl)[cuda]"
+# With the extra, NVRTC is that of NVIDIA's wheel.
+LD_DEBUG=files LD_DEBUG_OUTPUT=$folder/loaded wheel/bin/ringlet check "$source/examples/counter/counter.hpp" > /dev/null
+grep -q 'site-packages/nvidia/cu13/lib/libnvrtc' loaded.*
+install_and_run git "git+file://${folder// /%20}/repository"
