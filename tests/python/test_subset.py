@@ -187,6 +187,37 @@ def test_a_handler_does_what_cpython_does(system, name):
     assert 100 < answered
 
 
+@rl.actor
+class Powers:
+    def power(self, x: float, y: float) -> float:
+        return x**y
+
+    def hypot(self, x: float, y: float) -> float:
+        return math.hypot(x, y)
+
+    def log10(self, x: float, y: float) -> float:
+        return math.log10(x)
+
+    def log2(self, x: float, y: float) -> float:
+        return math.log2(x)
+
+
+def test_exact_powers_and_logarithms_are_exact(system):
+    powers, bases = system.spawn(Powers)[0], [*range(-30, 0), *range(1, 31), 0.5, 1.5, -2.25]
+    cases = {
+        "power": [(x, y) for x in bases for y in range(10)]
+        + [(2, y) for y in range(-1000, 1000)]
+        + [(10, y) for y in range(-22, 23)]
+        + [(x * x, 0.5) for x in range(100)],
+        "hypot": [(m * m - n * n, 2 * m * n) for m in range(40) for n in range(40)],
+        "log10": [(10.0**y, 0) for y in range(-22, 23)],
+        "log2": [(2.0**y, 0) for y in range(-1000, 1000)],
+    }
+    for name, pairs in cases.items():
+        expected = [getattr(Powers(), name)(float(x), float(y)) for x, y in pairs]
+        assert getattr(powers, name)(*np.array(pairs, float).T).result().tolist() == expected, name
+
+
 def test_states_with_containers_go_in_and_come_out_as_arrays(system):
     given = [Everything(numbers=[n] * n, nested={(n, True): [Order(n)]}) for n in range(3)]
     states = system.states(system.spawn(Everything, given))

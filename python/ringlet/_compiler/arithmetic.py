@@ -253,7 +253,7 @@ def _float_binary(body: Body, symbol: str, a: Value, b: Value) -> Value:
 
 def float_power(body: Body, a: Value, b: Value) -> Value:
     is_square = b.is_const and b.const == 2
-    code = f"{a.code} * {a.code}" if is_square else f"std::pow({a.code}, {b.code})"
+    code = f"{a.code} * {a.code}" if is_square else f"float_power({a.code}, {b.code})"
     return checked_float(body, code, [a, b], OverflowError)
 
 

@@ -55,8 +55,9 @@ def _unary(name: str, for_infinity: type[Exception] = ValueError) -> Function:
         if _number(frame, x).is_const:
             return arithmetic.fold(frame.body, getattr(math, name), _number(frame, x))
         real = _real(frame, x)
+        function = f"float_{name}" if name in ("log2", "log10") else f"std::{name}"
         return arithmetic.checked_float(
-            frame.body, f"std::{name}({real.code})", [real], for_infinity
+            frame.body, f"{function}({real.code})", [real], for_infinity
         )
 
     return call
@@ -97,7 +98,7 @@ def _math_power(frame: Frame, node: ast.AST, x: Value, y: Value, /) -> Value:
 
 
 def _hypot(frame: Frame, node: ast.AST, x: Value, y: Value, /) -> Value:
-    return frame.body.real(f"std::hypot({_real(frame, x).code}, {_real(frame, y).code})")
+    return frame.body.real(f"float_hypot({_real(frame, x).code}, {_real(frame, y).code})")
 
 
 def _float(frame: Frame, node: ast.AST, x: Value, /) -> Value:

@@ -127,7 +127,7 @@ def translate(actor: PythonModel) -> str:
     types, actors = _reachable([actor.state, *(each for _, body in bodies for each in body.types)])
     keys = {part for each in types if isinstance(each, Dict) for part in _held_by(each.key)}
     records = [each for each in types if isinstance(each, Record)]
-    parts = [_header("numbers.hpp")]
+    parts = [_header("numbers.hpp"), _header("powers.hpp")]
     parts += [_header("containers.hpp")] * any(each.has_containers for each in types)
     parts += ["#include <ringlet/random.hpp>\n"] * (RANDOM in types)
     parts += [f"namespace {NAMESPACE} {{\n", *(f"struct {record.cpp};\n" for record in records)]
