@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-wheels=(ruff==0.17.8 mypy==2.5.0 'nanobind==3.1.*' 'numpy==2.4.*' msgpack pytest ipython pyarrow simpy)
+wheels=(ruff==0.17.8 mypy==2.5.0 'nanobind==3.1.*' 'numpy==2.4.*' msgpack pytest ipython pandas pyarrow simpy)
 folder=$PWD/build/python-tools/venv
 wanted="$(python3 --version) ${wheels[*]}"
 if [ "$(cat "$folder/contents" 2> /dev/null)" != "$wanted" ]; then

@@ -10,8 +10,9 @@ namespace ringlet {
 
 namespace detail {
 
-/// Checkpoints hold the numbers of these two enumerations.
-enum class ReduceOperation : u8 { sum, minimum, maximum, combine };
+/// Checkpoints hold the numbers of these two enumerations. A `checked_sum` is one of integers that
+/// fails where a `sum` would wrap around, as Python needs.
+enum class ReduceOperation : u8 { sum, minimum, maximum, combine, checked_sum };
 enum class NumberKind : u8 { none, signed_integer, unsigned_integer, floating };
 
 template <ReduceOperation Operation>
@@ -67,6 +68,10 @@ template <class R>
 using Widened = std::conditional_t<std::is_floating_point_v<R>, double,
                                    std::conditional_t<std::is_signed_v<R>, std::int64_t, u64>>;
 
+constexpr bool is_sum(ReduceOperation operation) {
+  return operation == ReduceOperation::sum || operation == ReduceOperation::checked_sum;
+}
+
 /// Whether a reduction can combine answers of that type with their own function.
 template <class R>
 constexpr bool has_own_reduction() {
@@ -116,7 +121,7 @@ struct ReductionOf {
                     CombineNeedsAnAnswerOfAtMost1KiBWithRingletCombineAndADefaultConstructor<
                         Reply>>>::Type) != 0);
 
-  using Result = std::conditional_t<Operation == ReduceOperation::sum, Widened<Reply>, Reply>;
+  using Result = std::conditional_t<is_sum(Operation), Widened<Reply>, Reply>;
   static constexpr ReductionKind kind{Operation, number_kind_of<Reply>(), sizeof(Result)};
 };
 

@@ -128,8 +128,12 @@ nb::ndarray<nb::array_api> allocate_array(int ordinal, const std::vector<std::si
   std::size_t bytes = bits / 8;
   for (const std::size_t extent : shape) bytes *= extent;
   auto* memory = waiting([&] { return new DeviceBytes{bytes, gpu::Device{ordinal}}; });
-  const nb::capsule owner{memory,
-                          [](void* owned) noexcept { delete static_cast<DeviceBytes*>(owned); }};
+  const nb::capsule owner{memory, [](void* owned) noexcept {
+                            // Freeing waits for the GPU's streams, and one of those may wait for a
+                            // Python service.
+                            const GilRelease release;
+                            delete static_cast<DeviceBytes*>(owned);
+                          }};
   return {memory->data(),          shape.size(), shape.data(), owner, nullptr, {code, bits, 1},
           nb::device::cuda::value, ordinal};
 }

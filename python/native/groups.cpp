@@ -102,7 +102,7 @@ void bind_groups(SystemClass& system) {
       .def("move",
            [](OwnedSystem& self, const GroupTuple& group, PlacementChoice choice) {
              const ringlet::Placement placement = placement_from(choice);
-             return seconds_of(waiting(
+             return seconds_of(uninterrupted(
                  [&] { return (*self.*UntypedAccess::move_group)(group_of(group), placement); }));
            })
       .def("is_alive",
@@ -115,7 +115,7 @@ void bind_groups(SystemClass& system) {
            })
       .def("stop_group",
            [](OwnedSystem& self, const GroupTuple& group) {
-             waiting([&] { (*self.*UntypedAccess::stop_group)(group_of(group)); });
+             uninterrupted([&] { (*self.*UntypedAccess::stop_group)(group_of(group)); });
            })
       .def("stop_actor", [](OwnedSystem& self, u64 actor, const nb::bytes& key) {
         std::vector<std::byte> message(sizeof(Header));

@@ -13,6 +13,20 @@ bool has_signal_raised() {
   return PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
 }
 
+/// Keeps Python's state for one of the library's threads, with its `threading.local` values, from
+/// one callback to the next. Make it under the GIL.
+class KeptThreadState {
+ public:
+  KeptThreadState() { static_cast<void>(PyGILState_Ensure()); }
+  ~KeptThreadState() {
+    if (!nanobind::is_alive()) return;
+    const nanobind::gil_scoped_acquire gil;
+    PyGILState_Release(PyGILState_LOCKED);
+  }
+  KeptThreadState(const KeptThreadState&) = delete;
+  KeptThreadState& operator=(const KeptThreadState&) = delete;
+};
+
 }  // namespace
 
 // Python ends a daemon thread that asks for the GIL while the interpreter is ending. Unwinding out
@@ -35,7 +49,11 @@ InterruptionScope::Test signal_test() {
 }
 
 void call_back(std::uint64_t number, std::span<const std::byte> message, std::uint64_t promise) {
+  const bool is_library_thread = PyGILState_GetThisThreadState() == nullptr;
   const nanobind::gil_scoped_acquire gil;
+  if (is_library_thread) {
+    [[maybe_unused]] thread_local const KeptThreadState kept;
+  }
   try {
     nanobind::module_::import_("ringlet._callbacks")
         .attr("dispatch")(number, nanobind::bytes{message.data(), message.size()}, promise);

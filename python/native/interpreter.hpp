@@ -61,6 +61,15 @@ auto waiting(Call call) {
   }
 }
 
+/// Does the same for a call that waits while it holds the system's locks, or that must not stop
+/// halfway. A signal handler could need those locks, so it runs only after the call.
+template <class Call>
+auto uninterrupted(Call call) {
+  const GilRelease release;
+  const InterruptionScope scope{nullptr};
+  return call();
+}
+
 /// Calls the Python callback with that number, from any thread.
 void call_back(std::uint64_t number, std::span<const std::byte> message = {},
                std::uint64_t promise = 0);

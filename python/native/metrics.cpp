@@ -11,7 +11,14 @@ void bind_counts(nb::module_& module) {
       .def_ro("inbox_full", &DeadLetters::inbox_full)
       .def_ro("cancelled", &DeadLetters::cancelled)
       .def_ro("malformed", &DeadLetters::malformed)
-      .def_prop_ro("total", &DeadLetters::total);
+      .def_prop_ro("total", &DeadLetters::total)
+      .def("__repr__", [](const DeadLetters& self) {
+        return nb::str(
+                   "DeadLetters(no_receiver={}, out_of_memory={}, inbox_full={}, cancelled={}, "
+                   "malformed={})")
+            .format(self.no_receiver, self.out_of_memory, self.inbox_full, self.cancelled,
+                    self.malformed);
+      });
   nb::class_<Histogram>(module, "Histogram", "Sampled times.")
       .def_prop_ro("count", &Histogram::count)
       .def("quantile",
@@ -34,7 +41,11 @@ void bind_nodes(nb::module_& module) {
       .def_ro("queued_slots", &ActorMetrics::queued_slots)
       .def_ro("memory_bytes", &ActorMetrics::memory_bytes)
       .def_ro("handler_time", &ActorMetrics::handler_time)
-      .def_ro("living", &ActorMetrics::living);
+      .def_ro("living", &ActorMetrics::living)
+      .def("__repr__", [](const ActorMetrics& self) {
+        return nb::str("<ActorMetrics of {}: handled={}, failures={}, restarts={}, living={}>")
+            .format(self.type, self.handled, self.failures, self.restarts, self.living);
+      });
   nb::class_<HotActor>(module, "HotActor", "An actor that gets many of its node's messages.")
       .def_ro("type", &HotActor::type)
       .def_ro("id", &HotActor::id)

@@ -17,10 +17,14 @@ nb::object text_of(std::string_view bytes) {
 template <class... Details>
 void raise_as_python(const Error& error, const Details&... details) {
   const std::string name = demangle(typeid(error).name());
-  const nb::object exception =
-      nb::module_::import_("ringlet._errors")
-          .attr("from_native")(name.substr(name.rfind(':') + 1), text_of(error.what()), details...);
-  PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  try {
+    const nb::object exception = nb::module_::import_("ringlet._errors")
+                                     .attr("from_native")(name.substr(name.rfind(':') + 1),
+                                                          text_of(error.what()), details...);
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  } catch (nb::python_error& interruption) {
+    interruption.restore();
+  }
 }
 
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {

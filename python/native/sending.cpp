@@ -26,7 +26,8 @@ void bind_pending_ask(nb::module_& module) {
              auto* to = reinterpret_cast<std::byte*>(PyByteArray_AsString(answers.ptr()));
              const bool has_ended = waiting([&] {
                if (!wait_for(*self.ask, duration_of(timeout))) return false;
-               read_answers(*self.ask, {to, bytes});
+               // With no room, it only checks that all were answered.
+               read_answers(*self.ask, {bytes != 0 ? to : nullptr, bytes});
                return true;
              });
              return has_ended ? answers : nb::none();

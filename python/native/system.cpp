@@ -109,13 +109,13 @@ void bind_checkpoints(SystemClass& system) {
   system
       .def("checkpoint",
            [](OwnedSystem& self, const std::filesystem::path& path) {
-             return tuple_of(waiting([&] { return self->checkpoint(path); }));
+             return tuple_of(uninterrupted([&] { return self->checkpoint(path); }));
            })
       .def("restore",
            [](OwnedSystem& self, const std::filesystem::path& path,
               const std::vector<const ActorType*>& types) {
-             return tuple_of(
-                 waiting([&] { return (*self.*UntypedAccess::restore_types)(path, types, {}); }));
+             return tuple_of(uninterrupted(
+                 [&] { return (*self.*UntypedAccess::restore_types)(path, types, {}); }));
            })
       .def("remember",
            [](OwnedSystem& self, const std::string& name, const TypeLayout& type,
@@ -174,7 +174,7 @@ SystemClass bind_system(nb::module_& module) {
            })
       .def("drain",
            [](OwnedSystem& self, NodeIndex node) {
-             return seconds_of(waiting([&] { return self->drain(node); }));
+             return seconds_of(uninterrupted([&] { return self->drain(node); }));
            })
       .def("reopen",
            [](OwnedSystem& self, NodeIndex node) { waiting([&] { self->reopen(node); }); });

@@ -136,7 +136,7 @@ void bind_timelines(nb::module_& module, SystemClass& system) {
           },
           nb::keep_alive<0, 1>())
       .def("stop_timeline", [](OwnedSystem& self, const Timeline& timeline) {
-        waiting([&] { self->stop(timeline); });
+        uninterrupted([&] { self->stop(timeline); });
       });
 }
 

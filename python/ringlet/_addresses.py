@@ -182,7 +182,11 @@ class Keyed(Whole[A_co]):
     __iter__ = None
 
     def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, tuple):
+            raise TypeError("a key is one integer or one string; for several keys, give a list")
         if length_of(key) is not None:
+            if "bool" in str(getattr(key, "dtype", "")):
+                raise TypeError("a keyed group has no order, so a mask cannot select its actors")
             return self._classes.selection(self._system, self._id, KEY, key)
         return self._ref(key, False)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from typing import Any
 
@@ -59,6 +60,13 @@ def length_of(value: Any) -> int | None:
     return shape[0] if shape else None
 
 
+def device_of(array: Any) -> contextlib.AbstractContextManager[object]:
+    """Makes an array's GPU the current one of its library, which exports arrays of no other."""
+    library = library_of(array)
+    device = sys.modules[library].cuda.device(array.device) if library == "torch" else None
+    return device or (array.device if library == "cupy" else contextlib.nullcontext())
+
+
 def detached(tensor: Any) -> Any:
     """Returns a tensor that PyTorch is willing to export."""
     return tensor.detach().resolve_neg() if library_of(tensor) == "torch" else tensor
@@ -71,6 +79,10 @@ def as_numpy(value: Any) -> Array:
     if isinstance(value, np.ndarray):
         return np.asarray(value)
     library = library_of(value)
+    # With one of NumPy's types, NaN is a number like any other.
+    if library == "pandas" and not isinstance(getattr(value, "dtype", np.dtype(float)), np.dtype):
+        if value.isna().any():
+            raise ValueError("the column has missing values")
     if library == "torch":
         torch = sys.modules["torch"]
         return np.from_dlpack(detached(value.float() if value.dtype == torch.bfloat16 else value))

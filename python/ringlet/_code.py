@@ -76,6 +76,9 @@ class InstalledCode:
             if name not in self._sources or self._sources[name][1] != source
         ]
         if changed:
+            # If this is interrupted, it goes on in the background, so neither text is certain.
+            for name in sources.keys() & self._sources.keys():
+                self._sources[name] = self._sources[name][0], ""
             self._system.install(changed)
         self._sources.update(sources)
         for model in current:

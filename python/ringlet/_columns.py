@@ -59,7 +59,11 @@ def parts_of(arguments: Arguments) -> Iterator[Part]:
             yield Part(field, value, _rows_in(type_, value))
             continue
         if unknown := sorted(names - type_.by_name.keys()):
-            raise TypeError(f"{type_.name} has no field named {unknown[0]}")
+            raise TypeError(f"{type_.name} has no field named {unknown[0]}; leave that column out")
+        # Only an array of whole values, such as one that `states` gave, needs no constructor.
+        is_whole = isinstance(value, np.ndarray) and len(names) == len(type_.fields)
+        if hasattr(type_.cls, "__post_init__") and not is_whole:
+            raise TypeError(f"{type_.name} has a __post_init__, so give instances and not columns")
         defaults = None if len(names) == len(type_.fields) else _defaults_of(type_, names)
         for inner in type_.fields:
             if inner.name not in names:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arrays import Array, detached, gpu_of, is_on_gpu, library_of
+from ._arrays import Array, detached, device_of, gpu_of, is_on_gpu, library_of
 from ._columns import Part, check_kind, make_rows, numbers_in
 from ._future import Future
 from ._types.base import VALUE_ERRORS, Environment, Type, within
@@ -33,6 +33,8 @@ _CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
 _BFLOAT = 4
 _AXES = 4
 _idle_streams: dict[int, list[_native.Stream]] = collections.defaultdict(list)
+_abandoned: collections.deque[Transfer] = collections.deque()
+"""Those that nobody waits for, whose streams may still use their arrays."""
 
 
 class View(NamedTuple):
@@ -65,6 +67,9 @@ class View(NamedTuple):
         return self.address, (*self.strides, 0, 0, 0)[:_AXES], self.code, self.bits
 
 
+Copies = list[tuple[View, View]]
+
+
 class Transfer:
     """The stream of one call, and the arrays that must live until that is idle.
 
@@ -76,6 +81,7 @@ class Transfer:
         assert ordinal is not None
         self.ordinal, self._model = ordinal, model
         self._kept: list[Any] = []
+        _close_abandoned()
         try:
             self.stream = _idle_streams[ordinal].pop()
         except IndexError:
@@ -84,11 +90,15 @@ class Transfer:
     def __enter__(self) -> Transfer:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.close() if kind is None else _abandoned.append(self)
 
     def close(self) -> None:
-        self.stream.finish()
+        try:
+            self.stream.finish()
+        except BaseException:
+            _abandoned.append(self)
+            raise
         self._kept.clear()
         _idle_streams[self.ordinal].append(self.stream)
 
@@ -99,7 +109,8 @@ class Transfer:
     def view(self, array: Any) -> View:
         if gpu_of(array) != self.ordinal:
             raise ValueError("the columns of one call must be on one GPU")
-        capsule = detached(array).__dlpack__(stream=self.stream.handle())
+        with device_of(array):
+            capsule = detached(array).__dlpack__(stream=self.stream.handle())
         owner, address, shape, strides, code, bits = _native.describe_array(capsule)
         self._kept.append(owner)
         return View(address, tuple(shape), tuple(each * bits // 8 for each in strides), code, bits)
@@ -180,6 +191,14 @@ class Transfer:
 
     def columns(self, type_: Type, address: int, count: int) -> Any:
         """Starts to copy rows into a new array, or into a dict of arrays for a struct."""
+        result, copies = self.empty_columns(type_, address, count)
+        for source, target in copies:
+            self.convert(source, target)
+        return result
+
+    def empty_columns(self, type_: Type, address: int, count: int) -> tuple[Any, Copies]:
+        """Makes the arrays of `columns`, and returns them with the copies that will fill them."""
+        copies: Copies = []
 
         def column(field: Field) -> Any:
             if isinstance(field.type, Record):
@@ -192,10 +211,19 @@ class Transfer:
                 raise TypeError(f"{field.type.name} cannot be the element of an array on a GPU")
             shape = (count, *found[1])
             array, target = self.empty(found[0], shape)
-            self.convert(View.of(found[0], address + field.offset, shape, type_.size), target)
+            copies.append((View.of(found[0], address + field.offset, shape, type_.size), target))
             return array
 
-        return column(Field("", type_))
+        return column(Field("", type_)), copies
+
+
+def _close_abandoned() -> None:
+    for _ in range(len(_abandoned)):
+        try:
+            earlier = _abandoned.popleft()
+        except IndexError:  # Another thread has taken the rest.
+            return
+        earlier.close() if earlier.stream.is_idle() else _abandoned.append(earlier)
 
 
 def _has_numbers(field: Field) -> bool:
@@ -235,42 +263,40 @@ def send(
             raise ValueError("the columns must be on the GPU of the system's first node")
         layout = (handler.keyed_offset, handler.keyed_size) if is_keyed else (0, size)
         columns = (keys(transfer), transfer.rows(size, parts, count, system), count, size, *layout)
-        if not asks:
-            system._native.tell_columns(transfer.stream, to, columns)
-            transfer.close()
-            return None
-        answers = transfer.scratch(count * handler.reply_size)
-        transfer.stream.finish()
-        ask = system._native.ask_columns(
-            transfer.stream, to, columns, answers, handler.reply_size, timeout
-        )
+        if asks:
+            answers = transfer.scratch(count * handler.reply_size)
+            result, copies = transfer.empty_columns(reply, answers, count) if reply else (None, [])
+            transfer.stream.finish()
+            ask = system._native.ask_columns(
+                transfer.stream, to, columns, answers, handler.reply_size, timeout
+            )
+            return Future(ask, 0, _PendingAnswers(transfer, result, copies).take, system)
+        system._native.tell_columns(transfer.stream, to, columns)
     except BaseException:
-        transfer.close()
+        _abandoned.append(transfer)
         raise
-    pending = _PendingAnswers(transfer, reply, answers, count)
-    return Future(ask, 0, pending.take, system)
+    transfer.close()
+    return None
 
 
 class _PendingAnswers:
     """Keeps a call's memory until the stream has written to it, even if the future is dropped."""
 
-    _dropped: collections.deque[Transfer] = collections.deque()
-
-    def __init__(self, transfer: Transfer, reply: Type | None, address: int, count: int) -> None:
+    def __init__(self, transfer: Transfer, result: Any, copies: Copies) -> None:
         self._transfer: Transfer | None = transfer
-        self._reply, self._address, self._count = reply, address, count
-        for _ in range(len(self._dropped)):
-            earlier = self._dropped.popleft()
-            earlier.close() if earlier.stream.is_idle() else self._dropped.append(earlier)
+        self._result, self._copies = result, copies
 
     def take(self, *_: object) -> Any:
-        transfer, reply = self._transfer, self._reply
+        transfer = self._transfer
         assert transfer is not None
-        result = transfer.columns(reply, self._address, self._count) if reply else None
-        transfer.close()
+        while self._copies:
+            transfer.convert(*self._copies[-1])
+            self._copies.pop()
+        transfer.stream.finish()
         self._transfer = None
-        return result
+        transfer.close()
+        return self._result
 
     def __del__(self) -> None:
         if self._transfer:
-            self._dropped.append(self._transfer)
+            _abandoned.append(self._transfer)

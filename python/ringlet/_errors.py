@@ -97,6 +97,7 @@ _REASONS = ("no_receiver", "out_of_memory", "inbox_full", "cancelled", "malforme
 _FIRST_SITE_CODE = 1 << 30
 _FIRST_SERVICE_CODE = -(1 << 31)
 _KEPT_SERVICE_ERRORS = 1024
+_SUM_OVERFLOW_CODE = -2
 _sites: dict[int, tuple[type[BaseException], str]] = {}
 _service_errors: OrderedDict[int, BaseException] = OrderedDict()
 _service_serials = itertools.count()
@@ -130,9 +131,13 @@ def _failure(message: str, code: int, text: str) -> ActorFailed:
     if cause is not None:
         kind, text = _failure_class(cast(type, type(cause))), str(cause)
         message = f"a service failed: {text}"
+    elif code == _SUM_OVERFLOW_CODE and text.startswith("the sum"):
+        kind, message = _failure_class(cast(type, OverflowError)), text
     elif code in _sites:
         raised, text = _sites[code]
-        kind, message = _failure_class(cast(type, raised)), f"a handler failed: {text}"
+        losses, is_loss, _ = message.rpartition("; the first failed with code")
+        kind = _failure_class(cast(type, raised))
+        message = f"{losses}; the first was {text}" if is_loss else f"a handler failed: {text}"
     error = kind.__new__(kind)
     error.args, error.code, error.text, error.__cause__ = (message,), code, text, cause
     return error

@@ -5,9 +5,11 @@ from __future__ import annotations
 import logging
 import math
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from . import _callbacks, _native
@@ -22,6 +24,22 @@ _T_co = TypeVar("_T_co", covariant=True)
 _TURN = 0.05
 """The longest that one thread keeps others from the ask, in seconds."""
 _this_thread = threading.local()
+
+
+@dataclass(frozen=True)
+class _InLoop:
+    """A callback that runs in an event loop of asyncio's."""
+
+    loop: Any
+    callback: Callable[[Any], object]
+
+    def __call__(self, future: Future[Any]) -> None:
+        if not self.loop.is_closed():
+            self.loop.call_soon_threadsafe(self.callback, future)
+
+
+def _unwrapped(callback: object) -> object:
+    return callback.callback if isinstance(callback, _InLoop) else callback
 
 
 class Future(Generic[_T_co]):
@@ -40,7 +58,7 @@ class Future(Generic[_T_co]):
         """None once the outcome is known."""
         self._size, self._decode, self._system = size, decode, system
         self._lock = threading.Lock()
-        self._error: Error | None = None
+        self._error: Exception | None = None
         self._watch: tuple[threading.Event, list[Callable[[Any], object]]] | None = None
         """Set once the library's callback thread has taken over the ask."""
 
@@ -51,31 +69,45 @@ class Future(Generic[_T_co]):
         try:
             is_packed = self._size == VARIABLE_SIZE
             data = ask.read_packed(timeout) if is_packed else ask.read(timeout, self._size)
-            if data is None:
-                return
-            self._value = self._decode(data, self._system)
-        except Error as error:
-            self._error = error
-        self._ask = None
+        except (Error, MemoryError) as error:
+            self._error, self._ask = error, None
+            return
+        if data is not None:
+            try:
+                self._value = self._decode(data, self._system)
+            except Exception as error:
+                self._error = error
+            self._ask = None
 
     def _wait(self, timeout: float | None) -> bool:
         end = math.inf if timeout is None else time.monotonic() + timeout
         left = _TURN if timeout is None else timeout
         while True:
-            with self._lock:
-                if self._watch is None:
-                    self._take(min(left, _TURN))
-            if self._ask is not None and self._watch is not None:
-                self._wait_for_callback(min(left, _TURN))
+            turn = max(min(left, _TURN), 0)
+            if self._watch is not None:
+                self._wait_for_callback(turn)
+            elif self._lock.acquire(True, turn):
+                try:
+                    if self._watch is None:
+                        self._take(turn)
+                finally:
+                    self._lock.release()
+            else:
+                self._check_process()
             if self._ask is None:
                 return True
             if (left := end - time.monotonic()) <= 0:
                 return False
 
-    def _wait_for_callback(self, timeout: float) -> None:
-        assert self._watch is not None
+    def _check_process(self) -> None:
         if self._system._process != os.getpid():
             raise Closed("the system belongs to the process that this one was forked from")
+
+    def _wait_for_callback(self, timeout: float) -> None:
+        assert self._watch is not None
+        if self._ask is None:
+            return
+        self._check_process()
         if getattr(_this_thread, "is_in_callback", False):
             raise RuntimeError("a callback cannot wait for a future that has a callback of its own")
         self._watch[0].wait(timeout)
@@ -95,7 +127,7 @@ class Future(Generic[_T_co]):
             raise self._error
         return self._value
 
-    def exception(self, timeout: float | None = None) -> Error | None:
+    def exception(self, timeout: float | None = None) -> Exception | None:
         """Waits as `result` does, and returns the ask's error, or None if it was answered."""
         if not self._wait(timeout):
             raise Timeout(f"the answer did not come within {timeout} s")
@@ -107,6 +139,9 @@ class Future(Generic[_T_co]):
         It runs on the system's one callback thread, or at once if the future is known to have
         ended. What it raises on that thread is logged.
         """
+        if getattr(callback, "__module__", "") == "asyncio.tasks":
+            # That of `asyncio.wait` must run in its loop.
+            callback = _InLoop(sys.modules["asyncio"].get_running_loop(), callback)
         with self._lock:
             ask, is_first = self._ask, self._watch is None
             if ask is not None:
@@ -117,6 +152,22 @@ class Future(Generic[_T_co]):
         elif is_first:
             number: int = _callbacks.add(lambda *_: self._finish(number))
             ask.when_ended(number)
+
+    def remove_done_callback(self, callback: Callable[[Future[_T_co]], object]) -> int:
+        """Takes back the calls of a callback that have not started, and returns their number."""
+        with self._lock:
+            callbacks = self._watch[1] if self._watch and self._ask is not None else []
+            count = len(callbacks)
+            callbacks[:] = [each for each in callbacks if _unwrapped(each) != callback]
+            return count - len(callbacks)
+
+    def cancel(self) -> bool:
+        """Returns False, since a message cannot be taken back."""
+        return False
+
+    def cancelled(self) -> bool:
+        """Returns False, as `cancel` does."""
+        return False
 
     def _finish(self, number: int) -> None:
         assert self._watch is not None
@@ -140,15 +191,11 @@ class Future(Generic[_T_co]):
             loop = asyncio.get_running_loop()
             ended = loop.create_future()
 
-            def end() -> None:
+            def end(_: object) -> None:
                 if not ended.done():
                     ended.set_result(None)
 
-            def wake(_: object) -> None:
-                if not loop.is_closed():
-                    loop.call_soon_threadsafe(end)
-
-            self.add_done_callback(wake)
+            self.add_done_callback(_InLoop(loop, end))
             yield from ended.__await__()
         return self.result()
 

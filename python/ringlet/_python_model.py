@@ -90,6 +90,8 @@ class PythonModel(ActorModel):
 
     def _field_type(self, field: dataclasses.Field[Any]) -> Type:
         try:
+            if isinstance(field.default, FunctionType):
+                raise TypeError(f"a field and a method are both named {field.name}")
             type_ = annotations_.field_type(self.cls, field)
             if isinstance(type_, State):
                 raise TypeError(f"an actor cannot hold another; use rl.Ref[{type_.name}]")
@@ -149,6 +151,8 @@ class PythonModel(ActorModel):
         for parameter in list(signature.parameters.values())[1:]:
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                 raise TypeError("a handler cannot take *args or **kwargs")
+            if parameter.annotation is parameter.empty and parameter.name in ("ctx", "context"):
+                raise TypeError(f"write the parameter as `{parameter.name}: rl.Context`")
             if parameter.annotation is parameter.empty:
                 raise TypeError(
                     f"the parameter {parameter.name} needs a type. A method that is no handler "
@@ -158,6 +162,8 @@ class PythonModel(ActorModel):
             given.append(parameter.replace(annotation=annotation))
         if takes_context := bool(given) and given[0].annotation is Context:
             del given[0]
+        if any(each.annotation is Context for each in given):
+            raise TypeError("the rl.Context must be the first parameter after self")
         answered = None
         if given and typing.get_origin(given[0].annotation) is Answer:
             answered = given.pop(0).annotation

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ._addresses import Actors, GroupId
 
 _OPERATIONS = ("sum", "min", "max")
+_CHECKED_SUM = 4
 _SCALARS = frozenset((int, float, np.int64, np.int32, np.float64, np.float32))
 
 
@@ -102,7 +103,11 @@ class Call:
             raise TypeError(f"a reduction needs numbers, and {handler.name} answers with none")
         kind = {"i": 1, "u": 2, "b": 2, "f": 3}[reply.dtype.kind]
         result = (I64, U64, F64)[kind - 1] if operation == "sum" else reply
-        number = _OPERATIONS.index(operation)
+        number = (
+            _CHECKED_SUM
+            if result in (I64, U64) and operation == "sum"
+            else _OPERATIONS.index(operation)
+        )
         ask = self.system._native.reduce(
             self.group_id(True), self.encoded(), number, kind, result.size, timeout
         )

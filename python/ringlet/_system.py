@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import inspect
 import numbers
 import os
@@ -119,15 +120,23 @@ class System:
 
         States, buffers and inboxes can still be read. Returns whether nothing was ever lost.
         """
-        self._code.close()
+        limit = None if timeout is None else seconds(timeout)
         try:
-            return self._native.shutdown(not cancel, None if timeout is None else seconds(timeout))
-        except KeyboardInterrupt:
-            self._native.shutdown(False, 0)
+            is_whole = self._native.shutdown(not cancel, limit)
+        except _errors.Error:
             raise
-        finally:
-            while self._services:
-                _callbacks.remove(self._services.pop())
+        except BaseException:
+            # A signal handler has raised. What is left becomes dead letters.
+            self._native.shutdown(False, 0)
+            self._forget_services()
+            raise
+        self._forget_services()
+        return is_whole
+
+    def _forget_services(self) -> None:
+        self._code.close()
+        while self._services:
+            _callbacks.remove(self._services.pop())
 
     def __del__(self) -> None:
         # The actors may use adopted memory until the system has ended.
@@ -604,9 +613,8 @@ class System:
 @atexit.register
 def _end_systems() -> None:
     """Services and callbacks need the interpreter, so they must end before it does."""
-    for system in list(_systems):
-        if system._process == os.getpid():
-            try:
-                system.shutdown()
-            finally:
-                system._native.end()
+    with contextlib.ExitStack() as endings:
+        for system in list(_systems):
+            if system._process == os.getpid():
+                endings.callback(system._native.end)
+                endings.callback(system.shutdown)

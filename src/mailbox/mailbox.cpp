@@ -10,8 +10,8 @@
 namespace ringlet::detail {
 
 LossReporting::LossReporting(Status& status, const HostRegistry& registry)
-    : actor_log(status, registry.receiver_names),
-      dead_letters(status, registry.receiver_names, registry.ports) {}
+    : dead_letters(status, registry.receiver_names, registry.ports),
+      actor_log(status, registry.receiver_names, dead_letters) {}
 
 ReceivePath::ReceivePath(PortParts parts, const Bodies& bodies, ActorLog& actor_log,
                          SendQueue& send_queue, const Topology& topology)

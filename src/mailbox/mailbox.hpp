@@ -34,8 +34,8 @@ namespace ringlet::detail {
 struct LossReporting {
   LossReporting(Status& status, const HostRegistry& registry);
 
-  ActorLog actor_log;
   DeadLetterLog dead_letters;
+  ActorLog actor_log;
 };
 
 /// What takes messages from the nodes and hands them to the user's code.

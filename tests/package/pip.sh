@@ -20,4 +20,7 @@ install_and_run wheel "$(echo wheels/*.whl)[cuda]"
 # With the extra, NVRTC is that of NVIDIA's wheel.
 LD_DEBUG=files LD_DEBUG_OUTPUT=$folder/loaded wheel/bin/ringlet check "$source/examples/counter/counter.hpp" > /dev/null
 grep -q 'site-packages/nvidia/cu13/lib/libnvrtc' loaded.*
+# A wheel has the shared library, where the build tree has the static one.
+wheel/bin/pip install --quiet --disable-pip-version-check pytest
+wheel/bin/python -m pytest -q "$source/tests/python/test_processes.py"
 install_and_run git "git+file://${folder// /%20}/repository"

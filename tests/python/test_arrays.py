@@ -112,3 +112,31 @@ def test_a_buffer_adopts_an_array_and_keeps_it_alive(system):
     assert counters[0].double(system.adopt(array * 3)).result() == 3
     with pytest.raises(ValueError, match="contiguous"):
         system.adopt(array.T)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "Float64", "float64[pyarrow]"])
+def test_a_missing_value_of_pandas_is_an_error(system, dtype):
+    pytest.importorskip("pyarrow")
+    series, counters = pytest.importorskip("pandas").Series, system.spawn(Counter, 2)
+    with pytest.raises(ValueError, match="missing values"):
+        counters.move({"x": series([1, None], dtype=dtype)})
+    assert counters.move({"x": series([1, 2], dtype=dtype)}).result()["x"].tolist() == [1, 2]
+
+
+@rl.actor
+class Doubled:
+    once: int = 0
+    twice: int = 0
+
+    def __post_init__(self):
+        self.twice = 2 * self.once
+
+    def get(self) -> int:
+        return self.twice
+
+
+def test_columns_never_skip_a_post_init(system):
+    with pytest.raises(TypeError, match="__post_init__"):
+        system.spawn(Doubled, {"once": [1, 2]})
+    states = system.states(system.spawn(Doubled, [Doubled(1), Doubled(2)]))
+    assert system.spawn(Doubled, states).get().result().tolist() == [2, 4]

@@ -60,6 +60,20 @@ def test_supervision_restarts_an_actor_that_raises(system):
     assert 'actor="Task"' in system.metrics().to_prometheus()
 
 
+def test_an_exception_that_no_asker_gets_is_raised_by_the_next_wait(system):
+    tasks = system.spawn(Task(5), 3)
+    system.tell(tasks.divide, 0)
+    with pytest.raises(ZeroDivisionError, match=r"3 handlers in .*Task.* first was .*workers\.py"):
+        system.wait_idle()
+    system.tell(tasks[0].divide, 0)
+    with pytest.raises(rl.ActorFailed, match="1 handler in"):
+        system.states(tasks)
+    assert isinstance(tasks[0].divide(0).exception(), ZeroDivisionError)
+    for supervision in (rl.Supervision("restart"), rl.Supervision(log_failures=False)):
+        system.tell(system.spawn(Task(5), 3, supervision=supervision).divide, 0)
+    assert system.wait_idle()
+
+
 def visits(system, stations):
     return system.states(stations)["visits"].tolist()
 

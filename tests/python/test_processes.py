@@ -81,6 +81,31 @@ def test_ctrl_c_ends_every_kind_of_wait_and_the_system_goes_on(run_script):
     check(result, "result receive idle send 3")
 
 
+def test_a_signal_that_ends_a_drain_makes_dead_letters_of_the_rest(run_script):
+    result = run_script("""
+        import signal, sys, time
+        import ringlet as rl
+
+        handled = []
+
+        def slow(number: int) -> None:
+            time.sleep(0.1)
+            handled.append(number)
+
+        signal.signal(signal.SIGALRM, lambda *_: sys.exit())
+        system = rl.System()
+        service = system.serve(slow)
+        for number in range(500):
+            service.tell(number)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        try:
+            system.close()
+        except SystemExit:
+            print(len(handled) + system.dead_letters().total)
+    """)
+    check(result, "500")
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_multiprocessing_neither_hangs_nor_crashes(run_script, method):
     result = run_script(f"""

@@ -91,6 +91,8 @@ CLASSES = {
     "must return i64 on every path": (
         "def get(self, n: int) -> int:  # here\n    if n:\n        return 1"
     ),
+    "first parameter": "def add(self, n: int, ctx: rl.Context) -> None:  # here\n    pass",
+    "`ctx: rl.Context`": "def add(self, ctx) -> None:  # here\n    pass",
     "cannot be async": "async def get(self) -> None:  # here\n    pass",
 }
 

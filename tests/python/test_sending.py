@@ -231,3 +231,66 @@ def test_a_system_ends_its_inboxes_and_refuses_what_comes_later(backend, system)
 def test_leaving_the_with_statement_raises_a_loss(backend):
     with pytest.raises(rl.OutOfMemory), rl.System(backend) as own:
         own.keyed(Account, capacity=4)[np.arange(100)].deposit(1)
+
+
+def test_a_service_keeps_its_thread_s_values(system):
+    local = threading.local()
+
+    def count(_: int) -> int:
+        local.calls = getattr(local, "calls", 0) + 1
+        return local.calls
+
+    service = system.serve(count)
+    assert [service.ask(0).result() for _ in range(3)] == [1, 2, 3]
+
+
+def test_a_future_whose_answer_cannot_be_made_ends_with_that_error(system):
+    def refuse(*_):
+        raise BufferError
+
+    future, ended = system.spawn(Counter)[0].get(), threading.Event()
+    future._decode = refuse
+    future.add_done_callback(lambda _: ended.set())
+    assert ended.wait(30)
+    assert isinstance(future.exception(), BufferError)
+
+
+def test_a_sum_of_integers_never_wraps(system):
+    for totals in ([2**62] * 2, [-(2**62)] * 3, [2**53] * 5000):
+        with pytest.raises(OverflowError, match="sum"):
+            system.reduce("sum", system.spawn(Counter, {"total": totals}).get).result()
+    for totals in ([2**63 - 1] * 3000 + [1 - 2**63] * 3000 + [-5], [-(2**62)] * 2, [2**63 - 1]):
+        counters = system.spawn(Counter, {"total": totals})
+        assert system.reduce("sum", counters.get).result() == sum(totals)
+    assert system.reduce("sum", counters[:0].get).result() == 0
+
+
+def test_asyncio_wait_takes_futures(system):
+    counters = system.spawn(Counter(total=4), 2)
+
+    async def main():
+        early, late = futures = counters[0].wait(), counters[1].wait()
+        asyncio.get_running_loop().call_later(0.01, counters[0].release, True)
+        waiting = asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
+        assert await asyncio.wait_for(waiting, 30) == ({early}, {late})
+        counters[1].release(True)
+        return await late
+
+    assert asyncio.run(main()) == 4
+
+
+def test_sending_to_none_raises(system):
+    assert isinstance(
+        system.ask(system.spawn(Counter)[0].report, None, "").exception(), AttributeError
+    )
+    system.spawn(Counter)[0].report(None, "")
+    with pytest.raises(AttributeError, match="is None"):
+        system.wait_idle()
+
+
+def test_a_tuple_or_a_mask_is_no_column_of_keys(system):
+    accounts = system.keyed(Account)
+    with pytest.raises(TypeError, match="give a list"):
+        accounts[1, 2]
+    with pytest.raises(TypeError, match="mask"):
+        accounts[np.array([True, False])]

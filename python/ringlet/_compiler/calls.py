@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import dataclasses
 import inspect
+import random
 from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any, NoReturn
@@ -32,6 +33,12 @@ from .values import NONE, Transient, Value, constant
 
 Keywords = dict[str, Value]
 _RESULT = "return"
+_INSTEAD = {
+    "random": "a field of the type rl.Random",
+    "time": "ctx.now or a timer",
+    "logging": "print",
+}
+"""What to use in place of a module's functions."""
 
 
 def evaluate(frame: Frame, node: ast.Call, is_discarded: bool = False) -> Value:
@@ -45,11 +52,15 @@ def evaluate(frame: Frame, node: ast.Call, is_discarded: bool = False) -> Value:
         called = dataclasses.replace(called, owner=objects.snapshot(body, called.owner))
     values = expressions.evaluate_all(frame, [*node.args, *(each.value for each in node.keywords)])
     args, kwargs = values[: len(node.args)], dict(zip(names, values[len(node.args) :], strict=True))
-    if isinstance(called, Method):
+    if isinstance(called, Method) and not isinstance(called.owner.const, random.Random):
         return _call_method(frame, node, called, args, kwargs, is_discarded)
     if isinstance(called, type | FunctionType) or inspect.isbuiltin(called):
         if own := functions.BUILT_IN.get(called):
             return call_own(frame, node, called.__name__, own, args, kwargs)
+    owner = called.owner.const if isinstance(called, Method) else getattr(called, "__self__", None)
+    home = type(owner).__module__, getattr(called, "__module__", "")
+    if advice := next((_INSTEAD[each] for each in home if each in _INSTEAD), None):
+        raise body.error(f"{ast.unparse(node.func)} cannot be called in a handler; use {advice}")
     if isinstance(called, FunctionType):
         return inline(frame, node, called, args, kwargs)
     if isinstance(called, type) and dataclasses.is_dataclass(called):
@@ -122,10 +133,11 @@ def call_own(
     kwargs: Keywords,
 ) -> Value:
     """Inlines a function of the library, or calls one that writes code."""
+    subject = f"{name}, in the form that a handler may use"
     if isinstance(function, FunctionType) and function.__module__ == library.__name__:
-        bind(frame, name, inspect.signature(function), args, kwargs)
+        bind(frame, subject, inspect.signature(function), args, kwargs)
         return inline(frame, node, function, args, kwargs)
-    bind(frame, name, inspect.signature(function), [frame, node, *args], kwargs)
+    bind(frame, subject, inspect.signature(function), [frame, node, *args], kwargs)
     result: Value = function(frame, node, *args, **kwargs)
     return result
 

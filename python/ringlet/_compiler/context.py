@@ -19,6 +19,7 @@ CONTEXT = type("Context", (), {})()
 _MOST_EVENT_BYTES = 1024
 _MOST_INLINE_BYTES = 8192
 _ASK_TIMEOUT = constant(30.0)
+_CHECKED_SUM = "ringlet::detail::ReduceTag<ringlet::detail::ReduceOperation::checked_sum>{}"
 
 
 class Message(NamedTuple):
@@ -35,6 +36,10 @@ class Message(NamedTuple):
 
 
 def _require(frame: Frame, is_met: object, use: str, option: str) -> None:
+    if not is_met and option == "timers=True" and frame.actor.has_timeline:
+        raise frame.body.error(
+            f"an actor on a timeline cannot use {use}; use ctx.schedule and ctx.tick"
+        )
     if not is_met:
         raise frame.body.error(f"{use} needs @rl.actor({option})")
 
@@ -104,6 +109,8 @@ def _message(
     if not isinstance(method, Method):
         raise body.error("expected a method that is not called, such as self.ring or other.add")
     to, type_ = method.owner.code, method.owner.type
+    if isinstance(type_, RecipientType) or (isinstance(type_, ActorHandle) and type_.is_single):
+        body.raise_if(f"!{to}", AttributeError, "the address is None")
     if isinstance(type_, RecipientType) and method.name in ("tell", "ask"):
         if len(args) != 1 or kwargs:
             raise body.error("a Recipient takes one message")
@@ -114,7 +121,10 @@ def _message(
     if not isinstance(type_, ActorHandle):
         raise body.error(f"{method.owner.description} takes no messages")
     if (handler := type_.actor.handlers.get(method.name)) is None:
-        raise body.error(f"{method.name} is no handler, which is a public method with no Answer")
+        raise body.error(
+            f"{method.name} cannot be sent a message or a timer. Only a method whose name starts "
+            "with no underscore, and that takes no Answer, can"
+        )
     values = calls.arguments_for(frame, handler.name, handler.parameters, args, kwargs)
     code = conversions.record_of(body, frame.key(node), handler.message, list(values.values()))  # type: ignore[arg-type]
     body.cpp(type_)
@@ -184,7 +194,8 @@ def _reduce(
     if how == "sum":
         result = F64 if isinstance(result, Float) else I64 if result.dtype.kind == "i" else U64
     rest = f"{_duration(frame, timeout)}, {_continuation(frame, then, result, tag)}"
-    body.emit(f"context.reduce({message.to}, {message.code}, ringlet::Reduce::{how}, {rest});")
+    tag_code = _CHECKED_SUM if how == "sum" and result is not F64 else f"ringlet::Reduce::{how}"
+    body.emit(f"context.reduce({message.to}, {message.code}, {tag_code}, {rest});")
     return NONE
 
 

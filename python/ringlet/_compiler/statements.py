@@ -145,7 +145,10 @@ def _field_to_set(body: Body, owner: Value, name: str) -> Field:
     if not isinstance(record, Record) or name not in record.by_name:
         if owner.is_const:
             objects.mutate(body, owner)
-        raise body.error(f"{owner.description} has no field {name}; declare it with an annotation")
+        raise body.error(
+            f"{owner.description} has no field {name}; declare it with an annotation, "
+            "in the class or in a base class that is a dataclass"
+        )
     if getattr(record.cls, "__dataclass_params__").frozen:  # noqa: B009
         raise body.error(f"{record.name} is frozen; use dataclasses.replace")
     objects.mutate(body, owner)

@@ -82,6 +82,7 @@ def _actor_members(actor: PythonModel, is_own: bool) -> Iterator[str]:
         f".timers = {actor.has_timers:d}, .key = ringlet::KeyKind::{key}, "
         f".constants = {bool(actor.constants):d}, .timeline = {actor.has_timeline:d}}};"
     )
+    yield "using RingletFailuresAreExceptions = void;"
     if actor.constants:
         yield f"using Constants = {actor.constants.cpp};"
     for method in [*actor.methods, *actor.hooks]:

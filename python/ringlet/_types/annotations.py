@@ -223,6 +223,8 @@ def _generic(origin: Any, arguments: tuple[Any, ...], names: Names) -> Type:
         case 1 if origin is _buffers.Buffer:
             return BufferType(sendable(argument(0)))
     name = getattr(origin, "__name__", origin)
+    if isinstance(origin, type) and issubclass(origin, dict) and origin is not dict:
+        raise TypeError(f"an actor cannot hold a {name}; use a dict, with `get` or `setdefault`")
     raise TypeError(f"{name}[...] with these arguments is not a type that an actor can hold")
 
 

@@ -142,8 +142,10 @@ class Enum(Number):
 
     def checked(self, value: Any) -> int:
         if not isinstance(value, enum.Enum):
+            if not self.has_values:
+                raise TypeError(f"expected a member of {self.name}, and got {value!r:.200}")
             number = self.base.checked(value)
-            if self.is_open or (self.has_values and number in self._members):
+            if self.is_open or number in self._members:
                 return number
             raise ValueError(f"{number} is no value of {self.name}")
         # The class may have been defined again.

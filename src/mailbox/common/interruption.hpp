@@ -14,8 +14,10 @@ class InterruptionScope {
  public:
   using Test = bool (*)();
 
-  explicit InterruptionScope(Test is_interrupted) : outer_(std::exchange(test_, is_interrupted)) {}
-  ~InterruptionScope() { test_ = outer_; }
+  /// With null, the waits cannot be interrupted, even inside another scope.
+  explicit InterruptionScope(Test is_interrupted)
+      : outer_(std::exchange(current(), is_interrupted)) {}
+  ~InterruptionScope() { current() = outer_; }
   InterruptionScope(const InterruptionScope&) = delete;
   InterruptionScope& operator=(const InterruptionScope&) = delete;
 
@@ -23,18 +25,21 @@ class InterruptionScope {
   /// only where the caller may throw.
   template <class Wait>
   static bool wait(Deadline deadline, Wait wait) {
-    if (test_ == nullptr) return wait(deadline);
+    const Test is_interrupted = current();
+    if (is_interrupted == nullptr) return wait(deadline);
     for (;;) {
       const Deadline next = std::min(deadline, Clock::now() + interval);
       if (wait(next)) return true;
-      if (test_()) throw Cancelled{"the wait was interrupted"};
+      if (is_interrupted()) throw Cancelled{"the wait was interrupted"};
       if (next == deadline) return false;
     }
   }
 
  private:
   static constexpr Clock::duration interval = std::chrono::milliseconds{50};
-  static inline thread_local Test test_ = nullptr;
+
+  /// It is not inline, so that a module and the shared library have the same variable.
+  static Test& current();
 
   Test outer_;
 };

@@ -86,6 +86,9 @@ std::string failure_text(const LogLine& line, const ReceiverName& group) {
 
 void ActorLog::write(const LogLine& line) {
   if (line.kind == LineKind::log && !actor_log().should_log(level_of(line.level))) return;
+  if (line.kind == LineKind::uncaught)
+    return dead_letters_.note_exception(
+        {static_cast<i32>(line.values[0]), std::string_view{line.text}});
   const auto group = names_.of(line.site.self);
   if (line.kind == LineKind::log) {
     actor_log().log(level_of(line.level), "{}: {}", actor_of(line, *group),

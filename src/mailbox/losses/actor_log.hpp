@@ -5,6 +5,7 @@
 #include <ringlet/detail/node/log_line.hpp>
 
 #include "mailbox/common/status.hpp"
+#include "mailbox/losses/dead_letter_log.hpp"
 #include "mailbox/registry/receiver_names.hpp"
 
 namespace ringlet::detail {
@@ -13,7 +14,8 @@ namespace ringlet::detail {
 /// host. Any thread may call it.
 class ActorLog {
  public:
-  ActorLog(Status& status, const ReceiverNames& names) : status_(status), names_(names) {}
+  ActorLog(Status& status, const ReceiverNames& names, DeadLetterLog& dead_letters)
+      : status_(status), names_(names), dead_letters_(dead_letters) {}
 
   void write(const LogLine& line);
 
@@ -23,6 +25,7 @@ class ActorLog {
  private:
   Status& status_;
   const ReceiverNames& names_;
+  DeadLetterLog& dead_letters_;
   std::mutex mutex_;
   std::exception_ptr escalation_;
 };

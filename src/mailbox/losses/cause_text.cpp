@@ -117,6 +117,10 @@ std::string DroppedWork::describe(u64 count, bool lost, const Options& options) 
         receiver->whole);
   }
   const bool one = count == 1;
+  if (cause == Cause::exception) {
+    return fmt::format("{} handler{} in {} raised an exception that no asker received", count,
+                       one ? "" : "s", receiver->whole);
+  }
   if (cause == Cause::late || cause == Cause::late_dropped) {
     return fmt::format(
         "{} event{} for {} came after a source's watermark had passed, and {} {}", count,

@@ -66,7 +66,8 @@ bool DeadLetterLog::is_handled_by_user(Source source, Cause cause, Header to) co
   // These causes make no dead letter, so the receiver would never hear of them.
   const bool unreported = cause == Cause::remote_buffer || cause == Cause::released_buffer ||
                           cause == Cause::addresses || cause == Cause::no_event ||
-                          cause == Cause::late || (cause == Cause::pool && to.signal());
+                          cause == Cause::late || cause == Cause::exception ||
+                          (cause == Cause::pool && to.signal());
   if (handler.group() == null_group || unreported) return false;
   // Another rank's inbox may have closed. That rank then throws a node's loss, but not this host's.
   return is_actor(handler) ||

@@ -44,6 +44,7 @@ class DeadLetterLog {
   /// Waits for the reports of the leases that have been launched, and so for every loss that a node
   /// has had by now. It waits for at most `Options::pause_timeout`.
   void await_reports();
+  void note_exception(const Failure& failure) { losses_.note_exception(failure); }
   /// Throws the losses that have not been thrown yet. It is for calls such as `wait_idle`, whose
   /// return says that the work was done.
   void throw_losses();

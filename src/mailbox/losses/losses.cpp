@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ringlet/error.hpp>
+#include <utility>
 
 namespace ringlet::detail {
 
@@ -11,6 +12,11 @@ void Losses::add(const DroppedWork& work, u64 count) {
   const std::lock_guard lock{mutex_};
   new_.try_emplace(work.kind(), Entry{work, 0}).first->second.count += count;
   total_ += count;
+}
+
+void Losses::note_exception(const Failure& failure) {
+  const std::lock_guard lock{mutex_};
+  if (!first_exception_) first_exception_ = failure;
 }
 
 std::string Losses::describe_new() const {
@@ -31,8 +37,17 @@ void Losses::throw_new() {
   last_thrown_ = describe_new();
   const bool met_limit =
       std::ranges::any_of(new_, [](const auto& each) { return is_limit(each.second.work.cause); });
+  const bool has_raised = std::ranges::any_of(
+      new_, [](const auto& each) { return each.second.work.cause == Cause::exception; });
+  const std::optional<Failure> first =
+      has_raised ? std::exchange(first_exception_, {}) : std::nullopt;
   new_.clear();
   if (met_limit) throw OutOfMemory{last_thrown_};
+  if (has_raised) {
+    // Its line takes another path than the count, and may not have come yet.
+    const Failure failure = first.value_or(Failure{-1, "the log has its text"});
+    throw ActorFailed{last_thrown_ + "; the first failed", failure.code, failure.text};
+  }
   throw InvalidArgument{last_thrown_};
 }
 

@@ -2,7 +2,9 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <ringlet/health.hpp>
+#include <ringlet/notices.hpp>
 
 #include "mailbox/losses/cause_text.hpp"
 
@@ -16,7 +18,11 @@ class Losses {
 
   void add(const DroppedWork& work, u64 count);
 
-  /// Throws all new losses as one error: OutOfMemory if any met a limit, and else InvalidArgument.
+  /// Keeps the first of the failures that the new losses of `Cause::exception` stand for.
+  void note_exception(const Failure& failure);
+
+  /// Throws all new losses as one error: OutOfMemory if any met a limit, else ActorFailed if any
+  /// was an exception, and else InvalidArgument.
   void throw_new();
 
   /// Gives the system's health, assuming that it is running.
@@ -33,6 +39,7 @@ class Losses {
   const Options& options_;
   mutable std::mutex mutex_;
   std::map<std::string, Entry> new_;  ///< The losses not yet thrown, by `DroppedWork::kind`.
+  std::optional<Failure> first_exception_;
   std::string last_thrown_;
   u64 total_ = 0;
 };

@@ -26,7 +26,7 @@ inline constexpr FromCut never_from_cut = INT64_MAX;
 static_assert(static_cast<int>(LifeStage::ended) == 2 && static_cast<int>(GroupKind::keyed) == 2 &&
               static_cast<int>(KeyKind::text) == 2 && static_cast<int>(OnFailure::escalate) == 3 &&
               static_cast<int>(PortKind::inbox) == 1 && sizeof(TextKey) == 64 &&
-              static_cast<int>(ReduceOperation::combine) == 3 &&
+              static_cast<int>(ReduceOperation::checked_sum) == 4 &&
               static_cast<int>(NumberKind::floating) == 3 && sizeof(EventQueue) == 32 &&
               sizeof(EventStamp) == 24);
 

@@ -256,7 +256,7 @@ void check_reduction(const Image& image, const ImageIndex& index,
                      const StoredReduction& reduction) {
   const Header question{reduction.question};
   const bool is_own = reduction.operation == ReduceOperation::combine;
-  expect_valid(reduction.operation <= ReduceOperation::combine &&
+  expect_valid(reduction.operation <= ReduceOperation::checked_sum &&
                    reduction.number <= NumberKind::floating && reduction.result_bytes != 0 &&
                    reduction.result_bytes <= (is_own ? max_combined_answer_bytes : sizeof(u64)) &&
                    is_request(reduction.request) && reduction.status < status_due &&

@@ -199,6 +199,7 @@ void Source::advance(Tick watermark) {
   detail::LaneSet& own = lanes();
   if (watermark <= id_.watermark) return;
   id_.watermark = watermark;
+  const detail::InterruptionScope uninterrupted{nullptr};
   const detail::Backpressure::Exemption exemption;
   detail::retry_while_full([&] {
     send_to_all_nodes(own,

@@ -156,6 +156,7 @@ void Timelines::send(const Watermark& command) {
   if (command.timeline.bits == 0) return;
   const Backpressure::Exemption exemption;
   // A command that is given up would leave its waiters waiting for ever.
+  const InterruptionScope uninterrupted{nullptr};
   retry_while_full([&] { send_to_all_nodes(host_.lanes().of_this_thread(), command); });
 }
 
@@ -195,6 +196,7 @@ u64 Timelines::admit_event(Header timeline, Header receiver) const {
 SourceId Timelines::open_source(Header timeline, const std::string& name) {
   const CheckpointBarrier::SharedLock uncut{node_.status.checkpoint_barrier};
   const auto entry = find(timeline);
+  const InterruptionScope uninterrupted{nullptr};
   const Watermark opening = entry->port->open_source(name);
   send(opening);
   // The source's own watermarks take other lanes, and must not overtake this one.

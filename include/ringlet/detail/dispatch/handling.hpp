@@ -394,6 +394,8 @@ RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& deliver
   worker.out_of_line(
       [token, fails_question, states = delivery.states, site, ending](Worker& callee) {
         if (fails_question) fail_question(callee, status_failed, ending.failure);
+        if (ending.failed && !fails_question && token == 0)
+          note_uncaught<A>(callee, site, ending.failure);
         answer_bytes(callee, token, ending.failed ? status_failed : status_ok,
                      bytes_of(ending.failure), ending.failed ? sizeof ending.failure : 0);
         if constexpr (traits_of<A>().lifecycle) {

@@ -277,7 +277,10 @@ struct Lifecycle {
     }
     Access::leave(context, SingleThread{});
     worker.flush();
-    if (ending.failed && turn == nullptr) note_failure(worker, site, ending.failure);
+    if (ending.failed && turn == nullptr) {
+      note_uncaught<A>(worker, site, ending.failure);
+      note_failure(worker, site, ending.failure);
+    }
     return ending;
   }
 

@@ -182,6 +182,39 @@ struct WordReducer {
   }
 };
 
+/// Works out a sum of integers in 128 bits, and fails unless that fits in 64.
+struct CheckedSumReducer {
+  struct Value {
+    u64 low;
+    u64 high;
+  };
+  static constexpr i32 overflow_code = -2;
+
+  bool is_signed;
+
+  RINGLET_DETAIL_INLINE static Value combine(const Value& a, const Value& b) {
+    const u64 low = a.low + b.low;
+    return {low, a.high + b.high + (low < a.low ? 1 : 0)};
+  }
+
+  RINGLET_DETAIL_INLINE Partial<Value> of_cells(Reduction& record, Span cells) const {
+    Value sum{};
+    for_each_number(record, cells, [&](u64 bits) { sum = combine(sum, {bits, high_of(bits)}); });
+    return {sum, true};
+  }
+
+  RINGLET_DETAIL_INLINE void answer(const Node& node, const Reduction& record,
+                                    const Value& sum) const {
+    if (sum.high == high_of(sum.low))
+      return answer_directly(node, record.asker, status_ok, bytes_of(sum.low), sizeof sum.low);
+    const Failure failure{overflow_code, "the sum does not fit in 64 bits"};
+    answer_directly(node, record.asker, status_failed, bytes_of(failure), sizeof failure);
+  }
+
+ private:
+  RINGLET_DETAIL_INLINE u64 high_of(u64 low) const { return is_signed ? 0 - (low >> 63) : 0; }
+};
+
 /// Stands in for a type's own function that a reload or a restore has taken away.
 struct MissingReducer {
   using Value = u32;
@@ -212,6 +245,9 @@ RINGLET_DETAIL_INLINE void run_fold(Batch& batch, Header to, const u32* body, En
   } else if (record.kind.operation == ReduceOperation::sum &&
              record.kind.number == NumberKind::floating) {
     fold_unit(node, step.collector, unit, FloatSumReducer{});
+  } else if (record.kind.operation == ReduceOperation::checked_sum) {
+    fold_unit(node, step.collector, unit,
+              CheckedSumReducer{record.kind.number == NumberKind::signed_integer});
   } else {
     fold_unit(node, step.collector, unit, WordReducer{record.kind});
   }

@@ -39,6 +39,7 @@ enum class LineKind : u8 {
   // These have a Failure's code and text as their values.
   failed,
   escalated,
+  uncaught,  ///< It is not logged, but gives its text to a loss of `Cause::exception`.
   malformed,
 };
 
@@ -112,6 +113,23 @@ RINGLET_DETAIL_OUT_OF_LINE void record_failure(Worker& worker, ActorLocation sit
   line.add(failure.code);
   line.add(failure.text);
   record(worker, line);
+}
+
+/// Takes a failure that no asker gets. The failures of a type that was translated from a language
+/// with exceptions are then losses, unless the group's Supervision provides for them.
+template <class A>
+RINGLET_DETAIL_INLINE void note_uncaught([[maybe_unused]] Worker& worker,
+                                         [[maybe_unused]] ActorLocation site,
+                                         [[maybe_unused]] const Failure& failure) {
+  if constexpr (requires { typename A::RingletFailuresAreExceptions; }) {
+    if (failure.code == -1) return;  // That is a loss already.
+    if constexpr (traits_of<A>().lifecycle) {
+      const Supervision& policy = worker.node().groups.details_of(site.self).supervision;
+      if (policy.on_failure != OnFailure::resume || !policy.log_failures) return;
+    }
+    record_failure(worker, site, LineKind::uncaught, failure);
+    worker.node().note(Cause::exception, site.self);
+  }
 }
 
 }  // namespace detail

@@ -238,9 +238,8 @@ RINGLET_DETAIL_OUT_OF_LINE void answer_directly(const Node& node, u64 token, u32
 /// Ends a reduction that has no answers. Only a sum has a value then.
 RINGLET_DETAIL_INLINE void answer_for_nobody(const Node& node, u64 asker, ReductionKind kind) {
   const u64 zero = 0;
-  kind.operation == ReduceOperation::sum
-      ? answer_directly(node, asker, status_ok, bytes_of(zero), sizeof zero)
-      : answer_directly(node, asker, status_of(DeadLetterReason::no_receiver));
+  is_sum(kind.operation) ? answer_directly(node, asker, status_ok, bytes_of(zero), sizeof zero)
+                         : answer_directly(node, asker, status_of(DeadLetterReason::no_receiver));
 }
 
 /// Opens the record for a question to the actors from `to` up to `end`. If the result is not open,

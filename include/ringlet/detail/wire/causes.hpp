@@ -40,6 +40,7 @@ enum class Cause : u32 {
   full_spawn,   ///< A state given to `spawn` had elements in a container.
   no_event,     ///< The handler of an ordinary message did what only an event's may do.
   late,         ///< A source's event was before its watermark.
+  exception,    ///< A generated handler raised an exception, and had no asker to give it to.
   // The rest are ordinary dead letters, which do not count as losses.
   no_receiver,
   inbox_full,
