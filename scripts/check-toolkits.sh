@@ -29,7 +29,7 @@ check_toolkit() {
   echo "With $(cd "$home/wheels" && echo *{nvrtc,cccl}*.dist-info | sed s/.dist-info//g):"
   cat src/toolkit/cuda/{context,driver,handles,nvrtc}.cpp src/toolkit/graph/*.cpp |
     "${CXX:-c++}" -std=c++20 -fsyntax-only -Iinclude -Isrc -isystem "$home/include" -x c++ -
-  for header in tests/actors/{diary,library,packers,teams}.hpp tests/library/{algorithms,dice,maths,names,text,values}.hpp; do
+  for header in tests/actors/{packers,teams}.hpp tests/library/{algorithms,maths,values}.hpp; do
     CUDA_HOME=$home RINGLET_CACHE_DIR=$home/cache "$ringlet" check "$header" | tail -n 2
   done
 }

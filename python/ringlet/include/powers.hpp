@@ -23,9 +23,9 @@ struct DoubleDouble {
   }
 };
 
-/// Whether the low half of such a number is far from underflow, and its high half from overflow.
+/// Whether a number is clear of underflow and of overflow.
 inline bool is_moderate(double number) {
-  return std::fabs(number) > 1e-290 && std::fabs(number) < 1e290;
+  return std::fabs(number) > 1e-305 && std::fabs(number) < 1e305;
 }
 
 inline double float_power(double base, double exponent) {
