@@ -220,8 +220,10 @@ class EventHandling {
     static_cast<void>((
         (event.stamp.message == number++ && (call<Messages>(actor, context, event), true)) || ...));
     Access::leave(context, SingleThread{});
-    if (ending.failed) [[unlikely]]
+    if (ending.failed) [[unlikely]] {
+      complete_failure<A>(ending.failure);
       fail(worker, site, turn, ending.failure);
+    }
     return ending.stop;
   }
 

@@ -391,21 +391,22 @@ RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& deliver
   }
   if (!ending.failed && !ending.stop) return token != 0;
   const bool fails_question = ending.failed && delivery.header.is_question();
-  worker.out_of_line(
-      [token, fails_question, states = delivery.states, site, ending](Worker& callee) {
-        if (fails_question) fail_question(callee, status_failed, ending.failure);
-        if (ending.failed && !fails_question && token == 0)
-          note_uncaught<A>(callee, site, ending.failure);
-        answer_bytes(callee, token, ending.failed ? status_failed : status_ok,
-                     bytes_of(ending.failure), ending.failed ? sizeof ending.failure : 0);
-        if constexpr (traits_of<A>().lifecycle) {
-          Lifecycle<A>::settle(callee, states, site, ending);
-        } else {
-          static_cast<void>(states);
-          callee.node().count_for(site.self, &TypeMeters::failures);
-          record_failure(callee, site, LineKind::failed, ending.failure);
-        }
-      });
+  worker.out_of_line([token, fails_question, states = delivery.states, site,
+                      ending = ending](Worker& callee) mutable {
+    if (ending.failed) complete_failure<A>(ending.failure);
+    if (fails_question) fail_question(callee, status_failed, ending.failure);
+    if (ending.failed && !fails_question && token == 0)
+      note_uncaught<A>(callee, site, ending.failure);
+    answer_bytes(callee, token, ending.failed ? status_failed : status_ok, bytes_of(ending.failure),
+                 ending.failed ? sizeof ending.failure : 0);
+    if constexpr (traits_of<A>().lifecycle) {
+      Lifecycle<A>::settle(callee, states, site, ending);
+    } else {
+      static_cast<void>(states);
+      callee.node().count_for(site.self, &TypeMeters::failures);
+      record_failure(callee, site, LineKind::failed, ending.failure);
+    }
+  });
   return false;
 }
 

@@ -277,6 +277,7 @@ struct Lifecycle {
     }
     Access::leave(context, SingleThread{});
     worker.flush();
+    if (ending.failed) complete_failure<A>(ending.failure);
     if (ending.failed && turn == nullptr) {
       note_uncaught<A>(worker, site, ending.failure);
       note_failure(worker, site, ending.failure);

@@ -115,13 +115,27 @@ RINGLET_DETAIL_OUT_OF_LINE void record_failure(Worker& worker, ActorLocation sit
   record(worker, line);
 }
 
-/// Takes a failure that no asker gets. The failures of a type that was translated from a language
-/// with exceptions are then losses, unless the group's Supervision provides for them.
+/// Whether A was translated from Python. Its handlers fail through `Access::raise`.
+template <class A>
+concept raises_exceptions = requires {
+  A::ringlet_exception_text(0);
+};
+
+/// Gives an exception its text. A failure with the code -1 is Ringlet's own, and has one.
+template <class A>
+RINGLET_DETAIL_INLINE void complete_failure([[maybe_unused]] Failure& failure) {
+  if constexpr (raises_exceptions<A>) {
+    if (failure.code != -1) failure.text = A::ringlet_exception_text(failure.code);
+  }
+}
+
+/// Takes a failure that no asker gets. An exception is then a loss, unless the group's Supervision
+/// provides for it.
 template <class A>
 RINGLET_DETAIL_INLINE void note_uncaught([[maybe_unused]] Worker& worker,
                                          [[maybe_unused]] ActorLocation site,
                                          [[maybe_unused]] const Failure& failure) {
-  if constexpr (requires { typename A::RingletFailuresAreExceptions; }) {
+  if constexpr (raises_exceptions<A>) {
     if (failure.code == -1) return;  // That is a loss already.
     if constexpr (traits_of<A>().lifecycle) {
       const Supervision& policy = worker.node().groups.details_of(site.self).supervision;
