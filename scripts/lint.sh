@@ -61,7 +61,7 @@ export commands
 
 {
   echo build/lint/programs.cxx
-  printf '%s\n' "${all_batches[@]}" | grep -vE "/build/lint/$small"
+  printf '%s\n' "${all_batches[@]}" | grep -vE "/build/lint/$small|/nanobind-static\.dir/"
   printf '%s\n' src/backend/cuda/absent.cpp src/generator/absent.cpp src/cli/no_gpu_tools.cpp python/native/no_device.cpp tests/lint/*.cpp tests/limits/past.cpp tests/fuzz/libfuzzer.cpp
 } | xargs -d '\n' -P "${JOBS:-2}" -n 1 bash -c 'tidy "$1"' tidy
 echo "clang-format, clang-tidy, ruff and mypy found nothing"
