@@ -294,3 +294,20 @@ def test_a_tuple_or_a_mask_is_no_column_of_keys(system):
         accounts[1, 2]
     with pytest.raises(TypeError, match="mask"):
         accounts[np.array([True, False])]
+
+
+@rl.actor
+class Forwarder:
+    def forward(self, counters: rl.Group[Counter], forgets: bool) -> None:
+        counter = counters[0]
+        if forgets:
+            counter = None
+        counter.add(1)
+
+
+def test_a_variable_that_held_a_group_s_actor_may_become_none(system):
+    forwarder, counters = system.spawn(Forwarder)[0], system.spawn(Counter)
+    assert isinstance(system.ask(forwarder.forward, counters, True).exception(), AttributeError)
+    forwarder.forward(counters, False)
+    system.wait_idle()
+    assert counters[0].get().result() == 1

@@ -139,7 +139,8 @@ def get_item(frame: Frame, node: ast.AST, owner: Value, index: Value) -> Value:
         return objects.load(body, *_in_buffer(frame, owner, index), at(BUFFER))
     if isinstance(type_, ActorHandle) and is_group(owner):
         code = f"{owner.code}[{_index(body, index, length(frame, node, owner)).cast('u32')}]"
-        return objects.load(body, ActorHandle("Ref", type_.actor), code, frozenset())
+        member = objects.load(body, ActorHandle("Ref", type_.actor), code, frozenset())
+        return replace(member, is_present=True)
     if isinstance(type_, ActorHandle) and type_.template == "Keyed" and (key := type_.actor.key):
         code = conversions.code_as(body, frame.key(node), index, key)
         code = f"{owner.code}[{code}]" if key == TEXT_KEY else f"{owner.code}[(u64){code}]"

@@ -109,7 +109,10 @@ def _message(
     if not isinstance(method, Method):
         raise body.error("expected a method that is not called, such as self.ring or other.add")
     to, type_ = method.owner.code, method.owner.type
-    if isinstance(type_, RecipientType) or (isinstance(type_, ActorHandle) and type_.is_single):
+    is_one = isinstance(type_, RecipientType) or (
+        isinstance(type_, ActorHandle) and type_.is_single
+    )
+    if is_one and not method.owner.is_present:
         body.raise_if(f"!{to}", AttributeError, "the address is None")
     if isinstance(type_, RecipientType) and method.name in ("tell", "ask"):
         if len(args) != 1 or kwargs:

@@ -69,6 +69,8 @@ class Value:
     """Whether `code` uses no temporary, and so is valid anywhere in the handler."""
     is_wrapped: bool = False
     """Whether only the low 64 bits of an integer are right."""
+    is_present: bool = False
+    """Whether an address is known not to be None."""
 
     @property
     def is_const(self) -> bool:
