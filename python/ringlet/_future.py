@@ -140,7 +140,7 @@ class Future(Generic[_T_co]):
         ended. What it raises on that thread is logged.
         """
         if getattr(callback, "__module__", "") == "asyncio.tasks":
-            # That of `asyncio.wait` must run in its loop.
+            # `asyncio.wait` adds a callback that is safe only on its event loop's thread.
             callback = _InLoop(sys.modules["asyncio"].get_running_loop(), callback)
         with self._lock:
             ask, is_first = self._ask, self._watch is None

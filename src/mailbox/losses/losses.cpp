@@ -44,7 +44,7 @@ void Losses::throw_new() {
   new_.clear();
   if (met_limit) throw OutOfMemory{last_thrown_};
   if (has_raised) {
-    // Its line takes another path than the count, and may not have come yet.
+    // The exception's text comes in a log line, which may arrive after the count of losses.
     const Failure failure = first.value_or(Failure{-1, "the log has its text"});
     throw ActorFailed{last_thrown_ + "; the first failed", failure.code, failure.text};
   }

@@ -136,7 +136,7 @@ RINGLET_DETAIL_INLINE void note_uncaught([[maybe_unused]] Worker& worker,
                                          [[maybe_unused]] ActorLocation site,
                                          [[maybe_unused]] const Failure& failure) {
   if constexpr (raises_exceptions<A>) {
-    if (failure.code == -1) return;  // That is a loss already.
+    if (failure.code == -1) return;  // Ringlet's own failures are counted as losses elsewhere.
     if constexpr (traits_of<A>().lifecycle) {
       const Supervision& policy = worker.node().groups.details_of(site.self).supervision;
       if (policy.on_failure != OnFailure::resume || !policy.log_failures) return;
