@@ -51,10 +51,11 @@ template <class T>
 class BlockPointer {
  public:
   /// The whole warp calls it. The shuffle keeps the address in a register, since working it out
-  /// afresh takes a slow instruction.
+  /// afresh takes a slow instruction. Each thread offers another value, or else the compiler would
+  /// drop the shuffle, share one register among all the calls, and then spill that.
   RINGLET_DETAIL_INLINE static BlockPointer pinned(T& to) {
     BlockPointer pointer{to};
-    pointer.address_ = __shfl_sync(~0U, pointer.address_, 0);
+    pointer.address_ = __shfl_sync(~0U, pointer.address_ + threadIdx.x % 32, 0);
     return pointer;
   }
 
