@@ -257,6 +257,5 @@ class HandleClasses:
         """Takes the parameters' defaults and the answers' classes from that definition."""
         self.model = model
         for name, handler in model.handlers.items():
-            setattr(self.ref, name, _sending.method_for_one(handler))
-            for many in (self.selection, *self.wholes.values()):
-                setattr(many, name, _sending.method_for_many(handler))
+            for handle in (self.ref, self.selection, *self.wholes.values()):
+                setattr(handle, name, _sending.method_for(handler))

@@ -7,7 +7,9 @@ import functools
 import inspect
 import struct
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
 
 from . import _native
 from ._types.base import VALUE_ERRORS, Environment, Type, aligned, within
@@ -24,6 +26,7 @@ PACKED_BIT = 128
 _NUMBER_SHIFT = 8
 VARIABLE_SIZE = 0xFFFFFFFF
 MOST_MESSAGE_BYTES = 64 * 1024
+_are_numbers = frozenset((int, float, np.int64, np.int32, np.float64, np.float32)).issuperset
 
 Arguments = Sequence[tuple[Field, Any]]
 """Values for the whole of a message, or for each of its fields."""
@@ -55,6 +58,8 @@ class Handler:
     ) -> None:
         self.name, self.message, self.reply, self.parameters = name, message, reply, parameters
         self.takes_whole, self.defers = takes_whole, defers
+        self.cls: type | None = getattr(message, "cls", None)
+        """The class of a whole message, if it has one."""
         self.bits = number << _NUMBER_SHIFT | DEFERRED_BIT * defers | PACKED_BIT * message.is_packed
         self.reply_size = size_of(reply)
         alignment = message.alignment if message.wire_size else 1
@@ -65,9 +70,11 @@ class Handler:
         )
 
     @functools.cached_property
-    def flat(self) -> struct.Struct | None:
+    def _flat(self) -> struct.Struct | None:
         """Packs the arguments in one step, if all are numbers that `struct` checks as we do."""
-        if not isinstance(self.message, Record):
+        parameters = self.parameters.parameters.values()
+        are_plain = all(each.kind == each.POSITIONAL_OR_KEYWORD for each in parameters)
+        if not are_plain or not isinstance(self.message, Record):
             return None
         layout, end = "=", 0
         for _, type_, offset, bits in self.message.fields:
@@ -76,11 +83,26 @@ class Handler:
             layout, end = f"{layout}{offset - end}x{type_.letter}", offset + type_.size
         return struct.Struct(f"{layout}{self.message.wire_size - end}x")
 
+    def encode_numbers(self, args: Sequence[Any], kwargs: dict[str, Any]) -> bytes | None:
+        """Does quickly what `bind` and `encode` do, if each field is given a number that fits."""
+        if (flat := self._flat) is None:
+            return None
+        if kwargs:
+            names = list(self.parameters.parameters)[len(args) :]
+            if len(kwargs) != len(names):
+                return None
+            args = (*args, *map(kwargs.get, names))
+        elif self.takes_whole and len(args) == 1 and type(args[0]) is self.cls:
+            args = [getattr(args[0], field.name) for field in cast(Record, self.message).fields]
+        try:
+            return flat.pack(*args) if _are_numbers(map(type, args)) else None
+        except (struct.error, OverflowError):
+            return None
+
     def _is_whole(self, value: Any) -> bool:
         message = self.message
         if not isinstance(message, Record):
-            cls = getattr(message, "cls", None)
-            return cls is None or isinstance(value, cls)
+            return self.cls is None or isinstance(value, self.cls)
         if isinstance(value, list | tuple) and value:
             value = value[0]
         names = field_names(value)
@@ -96,7 +118,7 @@ class Handler:
         bound.apply_defaults()
         if isinstance(self.message, Record):
             return list(zip(self.message.fields, bound.arguments.values(), strict=True))
-        is_struct = getattr(self.message, "cls", None) and self.message.is_packed
+        is_struct = self.cls and self.message.is_packed
         whole = dict(bound.arguments) if is_struct else next(iter(bound.arguments.values()))
         return [(Field(self.message.name, self.message), whole)]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import TYPE_CHECKING, Any
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 
 _OPERATIONS = ("sum", "min", "max")
 _CHECKED_SUM = 4
-_SCALARS = frozenset((int, float, np.int64, np.int32, np.float64, np.float32))
 
 
 class Call:
@@ -47,18 +45,6 @@ class Call:
                 raise TypeError(f"the actors of {to!r} have no order, so they cannot take columns")
             row_count(self.parts, len(to))
 
-    @staticmethod
-    def of(target: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Call:
-        """Takes a handle's method and its arguments, or a handle and a message of C++."""
-        if isinstance(target, MethodType) and (handler := getattr(target, "handler", None)):
-            return Call(target.__self__, handler, args, kwargs)
-        if isinstance(target, _addresses.Actors) and len(args) == 1:
-            for each in target._classes.model.handlers.values():
-                if each.takes_whole and type(args[0]) is getattr(each.message, "cls", None):
-                    return Call(target, each, args, kwargs)
-            raise TypeError(f"{target!r} does not accept a {type(args[0]).__name__}")
-        raise TypeError(f"expected a method such as `counters[0].add`, and got {target!r}")
-
     def encoded(self) -> bytes:
         if self.rows is not None and not self.handler.message.is_packed:
             raise TypeError(f"{self.handler.name} takes single values here, and not columns")
@@ -78,17 +64,13 @@ class Call:
             return self._send_rows(asks, timeout)
         if self.is_whole:
             return self.system._native.broadcast(self.group_id(True), self.encoded())
+        if not self.handler.message.is_packed:
+            return _send_to_one(self.to, self.handler, self.encoded(), asks, timeout)
         native, handler, key = self.system._native, self.handler, self.to._key
         header, message = self.to._address | handler.bits, self.encoded()
-        if handler.message.is_packed:
-            if not asks:
-                return native.tell_packed(header, key, message)
-            ask = native.ask_packed(header, key, message, handler.reply_size, timeout)
-        else:
-            message = handler.behind_key(key, message) if key else message
-            if not asks:
-                return native.tell(header, message)
-            ask = native.ask(header, message, handler.reply_size, timeout)
+        if not asks:
+            return native.tell_packed(header, key, message)
+        ask = native.ask_packed(header, key, message, handler.reply_size, timeout)
         return Future(ask, handler.reply_size, handler.decode_reply, self.system)
 
     def reduce(self, operation: str, timeout: float | None) -> Future[Any]:
@@ -250,40 +232,53 @@ def addresses_in(actors: Actors[Any]) -> Array:
     return np.uint64(first) + (indices.astype(np.uint64) << np.uint64(_addresses.INDEX_SHIFT))
 
 
-def _as_method(function: Callable[..., Any], handler: Handler) -> Callable[..., Any]:
-    vars(function)["handler"] = handler
-    function.__name__ = function.__qualname__ = handler.name
-    return function
+def _send_to_one(
+    to: Any, handler: Handler, message: bytes, asks: bool, timeout: float | None
+) -> Future[Any] | None:
+    system, header = to._system, to._address | handler.bits
+    if to._key:
+        message = handler.behind_key(to._key, message)
+    if not asks:
+        system._native.tell(header, message)
+        return None
+    ask = system._native.ask(header, message, handler.reply_size, timeout)
+    return Future(ask, handler.reply_size, handler.decode_reply, system)
 
 
-def method_for_many(handler: Handler) -> Callable[..., Any]:
-    def send(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return Call(self, handler, args, kwargs).send(handler.reply is not None)
+def send(
+    to: Any,
+    handler: Handler,
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    asks: bool,
+    timeout: float | None = None,
+) -> Any:
+    """Sends to any receivers, and returns a future if it asks."""
+    message = handler.encode_numbers(args, kwargs) if isinstance(to, _addresses.Ref) else None
+    if message is None:
+        return Call(to, handler, args, kwargs).send(asks, timeout)
+    return _send_to_one(to, handler, message, asks, timeout)
 
-    return _as_method(send, handler)
+
+def receivers_and_handler(target: Any, args: Sequence[Any]) -> tuple[Any, Handler]:
+    """Takes a handle's method and its arguments, or a handle and a message of C++."""
+    if isinstance(target, MethodType) and (handler := getattr(target, "handler", None)):
+        return target.__self__, handler
+    if isinstance(target, _addresses.Actors) and len(args) == 1:
+        for each in target._classes.model.handlers.values():
+            if each.takes_whole and type(args[0]) is each.cls:
+                return target, each
+        raise TypeError(f"{target!r} does not accept a {type(args[0]).__name__}")
+    raise TypeError(f"expected a method such as `counters[0].add`, and got {target!r}")
 
 
-def method_for_one(handler: Handler) -> Callable[..., Any]:
-    """Does what the method for many does, but is quicker for a message of plain numbers."""
-    general = method_for_many(handler)
-    if handler.flat is None:
-        return general
-    pack, bits, are_scalars = handler.flat.pack, handler.bits, _SCALARS.issuperset
-    reply_size, decode, asks = handler.reply_size, handler.decode_reply, handler.reply is not None
+def method_for(handler: Handler) -> Callable[..., Any]:
+    """Returns the method of a handle that sends that message."""
+    asks = handler.reply is not None
 
-    def send(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        try:
-            message = None if kwargs or not are_scalars(map(type, args)) else pack(*args)
-        except (struct.error, OverflowError):
-            message = None
-        if message is None:
-            return general(self, *args, **kwargs)
-        if self._key:
-            message = handler.behind_key(self._key, message)
-        system = self._system
-        if not asks:
-            return system._native.tell(self._address | bits, message)
-        ask = system._native.ask(self._address | bits, message, reply_size, None)
-        return Future(ask, reply_size, decode, system)
+    def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return send(self, handler, args, kwargs, asks)
 
-    return _as_method(send, handler)
+    vars(method)["handler"] = handler
+    method.__name__ = method.__qualname__ = handler.name
+    return method

@@ -9,7 +9,7 @@ import numbers
 import os
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, cast, overload
 
 import numpy as np
 
@@ -20,11 +20,11 @@ from ._buffers import Buffer
 from ._code import InstalledCode
 from ._compiler.unit import reachable_actors
 from ._future import Future
-from ._model import PACKED_BIT, ActorModel, model_of, size_of
+from ._model import PACKED_BIT, ActorModel, Handler, model_of, size_of
 from ._options import CheckpointInfo, Health, Options, Placement, Supervision, seconds
 from ._ports import Inbox, Recipient, service_callback
 from ._python_model import PythonModel
-from ._sending import Call
+from ._sending import Call, receivers_and_handler, send
 from ._timeline import Timeline, checked_tick
 from ._toolkit import load_cuda_wheels
 from ._types import annotations as annotations_
@@ -346,17 +346,16 @@ class System:
 
     # Sending.
 
-    def _call(self, method: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Call:
-        call = Call.of(method, args, kwargs)
-        self._own(call.to, Actors)
-        return call
+    def _target(self, method: Any, args: Sequence[Any]) -> tuple[Any, Handler]:
+        to, handler = receivers_and_handler(method, args)
+        return self._own(to, Actors), handler
 
     def tell(self, method: Any, /, *args: Any, **kwargs: Any) -> None:
         """Sends as a call of the method would, but discards any answer.
 
         For a C++ actor it also takes an address and a message: `system.tell(counter, Add(5))`.
         """
-        self._call(method, args, kwargs).send(False)
+        send(*self._target(method, args), args, kwargs, False)
 
     def ask(
         self, method: Any, /, *args: Any, timeout: float | None = None, **kwargs: Any
@@ -366,7 +365,7 @@ class System:
         The future fails after `timeout` seconds, or else after the system's `ask_timeout`.
         """
         limit = None if timeout is None else seconds(timeout)
-        return self._call(method, args, kwargs).send(True, limit)  # type: ignore[no-any-return]
+        return cast("Future[Any]", send(*self._target(method, args), args, kwargs, True, limit))
 
     def reduce(
         self,
@@ -379,7 +378,7 @@ class System:
     ) -> Future[Any]:
         """Asks every actor, and has its node combine the answers: `reduce("sum", counters.get)`."""
         limit = None if timeout is None else seconds(timeout)
-        return self._call(method, args, kwargs).reduce(operation, limit)
+        return Call(*self._target(method, args), args, kwargs).reduce(operation, limit)
 
     def wait_idle(self, timeout: float | None = None) -> bool:
         """Waits until no message is queued or being handled, and raises any loss of work.

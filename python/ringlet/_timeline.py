@@ -12,7 +12,7 @@ from . import _native as native
 from ._addresses import Actors, Group
 from ._columns import make_rows, parts_of, row_count
 from ._future import Future
-from ._sending import Call
+from ._sending import Call, receivers_and_handler
 from ._types.base import Environment
 from ._types.records import Field
 from ._types.scalars import U64
@@ -43,7 +43,7 @@ class Scheduler:
         The method may be one of a Group or a Selection. The tick and the arguments may be arrays,
         with a row for each event.
         """
-        call = Call.of(method, args, kwargs)
+        call = Call(*receivers_and_handler(method, args), args, kwargs)
         message = call.handler.message
         if not isinstance(call.to, Actors) or not call.to._classes.model.has_timeline:
             raise TypeError(f"{call.to!r} takes no events; its class needs timeline=True")

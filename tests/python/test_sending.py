@@ -23,11 +23,19 @@ def test_arguments_are_bound_as_python_binds_them(system):
     counter = system.spawn(Counter)[0]
     assert counter.scale(7).result() == 7
     assert counter.scale(7, factor=-2).result() == -14
+    assert counter.scale(factor=-2, amount=8).result() == -16
+    assert system.ask(counter.scale, factor=3, amount=9).result() == 27
     assert counter.move(Point(1, 2)).result() == Point(1, 2)
     assert counter.move(is_back=True, step={"x": 1, "y": 1}).result() == Point(0, 1)
     assert counter.weigh([1, 2, 3]).result() == [3, 2, 1]
     with pytest.raises(TypeError, match="Counter.scale: missing"):
         counter.scale()
+    with pytest.raises(TypeError, match="multiple values for argument 'amount'"):
+        counter.scale(1, amount=2)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'times'"):
+        counter.scale(1, times=2)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'times'"):
+        counter.scale(1, 2, times=2)
     with pytest.raises(AttributeError, match="no handler named subtract; it has add, get"):
         counter.subtract(1)
 
@@ -37,6 +45,7 @@ def test_arguments_are_bound_as_python_binds_them(system):
     [
         (lambda to: to.scale(256, 1), OverflowError, "amount: 256 does not fit in u8"),
         (lambda to: to.scale(-1, 1), OverflowError, "-1 does not fit in u8"),
+        (lambda to: to.scale(1, factor=2**31), OverflowError, "factor: 2147483648 does not fit"),
         (lambda to: to.add(2**63), OverflowError, "does not fit in i64"),
         (lambda to: to.add(1.0), TypeError, "expected i64, and got float"),
         (lambda to: to.add("1"), TypeError, "expected i64, and got str"),
