@@ -94,6 +94,18 @@ struct SupervisedRelay : VisitCount {
 };
 RINGLET_ACTOR(SupervisedRelay, Step<0>);
 
+/// Makes two checks that could fail its handler, and never do.
+struct CheckingRelay : VisitCount {
+  void on(ringlet::Context<CheckingRelay>& ctx, Step<0> token) {
+    if (visits == UINT32_MAX) return ctx.fail(1, "there have been too many visits");
+    const std::uint32_t seed = scramble(visit(ctx.index(), token.seed));
+    if (seed % actor_count >= ctx.group().size()) return ctx.fail(2, "there is no such relay");
+    if (token.hops_left != 0)
+      ctx.tell(ctx.group()[seed % actor_count], Step<0>{seed, token.hops_left - 1});
+  }
+};
+RINGLET_ACTOR(CheckingRelay, Step<0>);
+
 /// Draws each token's next receiver from a Zipf distribution with exponent 1.
 struct ZipfRelay : VisitCount {
   static constexpr float euler_gamma = 0.57722F;

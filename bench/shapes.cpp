@@ -1,4 +1,4 @@
-// The load of `random` with mixed handlers, wide messages, supervision or skewed receivers.
+// The load of `random` with mixed handlers, wide messages, supervision, checks or skewed receivers.
 #include "children.hpp"
 #include "relays.hpp"
 #include "rows.hpp"
@@ -42,6 +42,7 @@ std::vector<Row> measure_shapes() {
       {"supervised",
        rate_with<Step<0>>(system, system.spawn<SupervisedRelay>(actor_count, {}, restart)), 0,
        "G/s"},
+      {"checking", rate_with<Step<0>>(system, system.spawn<CheckingRelay>(actor_count)), 0, "G/s"},
       {"hot", zipf_rate(system), 0, "G/s"}};
 }
 

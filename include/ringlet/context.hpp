@@ -382,7 +382,7 @@ class Context {
   /// @param text What went wrong. It is cut at 59 bytes.
   RINGLET_DETAIL_INLINE void fail(std::int32_t code, std::string_view text) {
     ending_.failed = true;
-    ending_.failure = {code, text};
+    ending_.arguments.set(code, text);
   }
 
   /// Asks for an `Ended` message when an actor ends. List `Ended` in this actor's `RINGLET_ACTOR`.
@@ -673,7 +673,7 @@ class Context {
  private:
   friend struct detail::Access;
   RINGLET_DETAIL_INLINE Context(Worker& worker, detail::ActorLocation site,
-                                detail::GroupExtent group, detail::HandlerOutcome& ending,
+                                detail::GroupExtent group, detail::HandlerEnding& ending,
                                 detail::EventTurn* turn = nullptr)
       : worker_(worker), site_(site), group_(group), ending_(ending), turn_(turn) {}
 
@@ -860,7 +860,7 @@ class Context {
   Worker& worker_;
   detail::ActorLocation site_;
   detail::GroupExtent group_;
-  detail::HandlerOutcome& ending_;
+  detail::HandlerEnding& ending_;
   detail::EventTurn* turn_;  ///< Null unless an event is being handled.
   bool has_viewed_ = false;
   /// The widest sharing among the buffers that this handler may have written to.

@@ -183,4 +183,26 @@ struct Visitor {
 };
 RINGLET_ACTOR(Visitor, Visit);
 
+struct Complain {
+  ringlet::Text<100> text;
+};
+
+/// Has no lifecycle, so that its tells are handled in runs.
+struct Grumbler {
+  ringlet::Recipient<std::int64_t> listener;
+  ringlet::Text<100> complaint{};
+
+  void on(ringlet::Context<Grumbler>& ctx, Bump bump) const {
+    ctx.tell(listener, bump.by);
+    if (bump.by % 10 == 0) ctx.fail(10, "a round number");
+  }
+  void on(ringlet::Context<Grumbler>& ctx, const Complain& complain) {
+    ctx.fail(1, "a first complaint, which the second replaces");
+    complaint = complain.text;
+    ctx.fail(2, complaint);
+    complaint = "what the state holds afterwards";
+  }
+};
+RINGLET_ACTOR(Grumbler, Bump, Complain);
+
 }  // namespace test

@@ -38,6 +38,36 @@ TEST_P(Supervising, TheAskerGetsTheErrorAndTheActorResumes) {
   EXPECT_EQ(log.lines()[1], "warning test::Mortal[2] failed with code 5: a promise\\x0abroken\n");
 }
 
+TEST_P(Supervising, AFailureHasItsLastTextAsItWasThenAndCutBetweenCharacters) {
+  const LogCapture log;
+  System system{options()};
+  const auto actor = system.spawn<Grumbler>(1)[0];
+  const std::string most(59, 'a');
+  const std::pair<std::string, std::string> cases[] = {{"", ""},
+                                                       {"short", "short"},
+                                                       {most, most},
+                                                       {most + "b", most},
+                                                       {most + std::string(41, 'b'), most},
+                                                       {most.substr(1) + "é", most.substr(1)}};
+  for (const auto& each : cases) {
+    EXPECT_THAT([&] { system.ask(actor, Complain{std::string_view{each.first}}).get(); },
+                fails_with(2, each.second.c_str()));
+  }
+}
+
+TEST_P(Supervising, WhatAHandlerHasSentBeforeItFailsArrivesInOrder) {
+  const LogCapture log;
+  System system{options()};
+  Inbox<std::int64_t> heard{system};
+  const auto actor = system.spawn<Grumbler>(1, {heard.recipient()})[0];
+  std::vector<Bump> bumps(100);
+  for (std::size_t i = 0; i < bumps.size(); ++i) bumps[i].by = static_cast<std::int64_t>(i);
+  system.tell_many(actor, bumps);
+  for (const Bump bump : bumps) ASSERT_EQ(heard.receive(patience), bump.by);
+  expect_all_handled(system);
+  EXPECT_EQ(log.lines().size(), 10U);
+}
+
 TEST_P(Supervising, ARestartReturnsToTheActorsOwnInitialStateUpToTheLimit) {
   System system{options()};
   Inbox<Report> reports{system};

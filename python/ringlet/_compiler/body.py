@@ -44,13 +44,12 @@ class Body:
         """Each write so far that has ended the objects in or below some places."""
         self.ranges: dict[Hashable, tuple[int, int]] = {}
         """The range of all the integers that each variable has held."""
-        self.exceptions: dict[int, str] = {}
-        """The C++ of the text of each exception that it may raise, by its code."""
         self._leave = leave
         self._lines: list[str] = []
         self._written_at: Location | None = None
         self._declared: dict[Hashable, tuple[str, str]] = {}
         self._numbers = itertools.count()
+        self._may_fail = False
 
     def error(self, problem: str) -> CompileError:
         return self.location.error(problem)
@@ -144,8 +143,10 @@ class Body:
 
     def raise_if(self, condition: str, kind: type[BaseException], text: str) -> None:
         code, summary = self.failure(kind, text)
-        self.exceptions[code] = summary
-        self.emit(f"if ({condition}) [[unlikely]] {{ code = {code}; goto failed; }}")
+        self._may_fail = True
+        self.emit(
+            f"if ({condition}) [[unlikely]] {{ code = {code}; text = {summary}; goto failed; }}"
+        )
 
     def raise_now(self, kind: type[BaseException], text: str) -> NoReturn:
         self.raise_if("true", kind, text)
@@ -158,7 +159,7 @@ class Body:
     def text(self) -> str:
         declared = "".join(text for _, text in self._declared.values())
         statements = f"{{{''.join(self._lines)}\n}} {self._leave}"
-        if not self.exceptions:
+        if not self._may_fail:
             return f"{declared}{statements}\n"
-        failing = f"failed: ringlet::detail::Access::raise(context, code); {self._leave}"
-        return f"{declared}i32 code = 0; {statements}\n{failing}\n"
+        failing = f"failed: context.fail(code, text); {self._leave}"
+        return f"{declared}i32 code = 0; std::string_view text; {statements}\n{failing}\n"

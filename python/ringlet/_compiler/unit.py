@@ -82,12 +82,11 @@ def _actor_members(actor: PythonModel, is_own: bool) -> Iterator[str]:
         f".timers = {actor.has_timers:d}, .key = ringlet::KeyKind::{key}, "
         f".constants = {bool(actor.constants):d}, .timeline = {actor.has_timeline:d}}};"
     )
-    inline = "RINGLET_DETAIL_INLINE " * is_own
-    yield f"{inline}static std::string_view ringlet_exception_text(i32 code);"
+    yield "using RingletFailuresAreExceptions = void;"
     if actor.constants:
         yield f"using Constants = {actor.constants.cpp};"
     for method in [*actor.methods, *actor.hooks]:
-        yield f"{inline}{_signature(actor, method)};"
+        yield f"{'RINGLET_DETAIL_INLINE ' * is_own}{_signature(actor, method)};"
 
 
 def _key_members(record: Record) -> Iterator[str]:
@@ -135,10 +134,6 @@ def translate(actor: PythonModel) -> str:
     parts += [f"namespace {NAMESPACE} {{\n", *(f"struct {record.cpp};\n" for record in records)]
     parts += [_struct(record, actor, record in keys) for record in records]
     parts += [_declaration(each, name == actor.cpp) for name, each in actors.items()]
-    texts = {code: text for _, body in bodies for code, text in body.exceptions.items()}
-    cases = "".join(f"if (code == {code}) return {text};\n" for code, text in texts.items())
-    head = f"std::string_view {actor.cpp}::ringlet_exception_text([[maybe_unused]] i32 code)"
-    parts.append(f"RINGLET_DETAIL_INLINE {head} {{\n{cases}return {{}};\n}}\n")
     for method, body in bodies:
         head = _signature(actor, method, f"{actor.cpp}::")
         parts.append(f"RINGLET_DETAIL_INLINE {head} {{\n{body.text()}}}\n")

@@ -213,17 +213,16 @@ class EventHandling {
                                            const Delivery& delivery, EventTurn& turn,
                                            const Event& event) {
     const ActorLocation site{delivery.header.receiver(), delivery.position};
-    HandlerOutcome ending;
+    FailureArguments arguments;
+    HandlerEnding ending{arguments};
     Context<A> context = Access::make<Context<A>>(worker, site, delivery.group, ending, &turn);
     [[maybe_unused]] A& actor = state_at<A>(delivery.states, site.index);
     [[maybe_unused]] u32 number = 0;
     static_cast<void>((
         (event.stamp.message == number++ && (call<Messages>(actor, context, event), true)) || ...));
     Access::leave(context, SingleThread{});
-    if (ending.failed) [[unlikely]] {
-      complete_failure<A>(ending.failure);
-      fail(worker, site, turn, ending.failure);
-    }
+    if (ending.failed) [[unlikely]]
+      fail(worker, site, turn, arguments.failure());
     return ending.stop;
   }
 

@@ -36,7 +36,7 @@ template <class A, class Members, u32 Entry>
 class Handling {
  public:
   RINGLET_DETAIL_INLINE Handling(Members thread_group, Worker& worker, const Delivery& delivery,
-                                 const Invocation& invocation, HandlerOutcome& ending,
+                                 const Invocation& invocation, HandlerEnding& ending,
                                  HandlerCount& handlers)
       : thread_group_(thread_group),
         worker_(worker),
@@ -341,7 +341,7 @@ class Handling {
   Worker& worker_;
   Delivery delivery_;  ///< Its body moves on through a run.
   const Invocation& invocation_;
-  HandlerOutcome& ending_;
+  HandlerEnding& ending_;
   HandlerCount& handlers_;
   u64 unanswered_ = 0;
 };
@@ -382,7 +382,7 @@ RINGLET_DETAIL_INLINE Invocation find_receiver(Worker& worker, const Delivery& d
 /// that of an unanswered ask, or zero. Returns whether the scheduler must still answer it.
 template <class A>
 RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& delivery,
-                                         ActorLocation site, const HandlerOutcome& ending,
+                                         ActorLocation site, const HandlerEnding& ending,
                                          u64 token) {
   if constexpr (Lifecycle<A>::keyed) {
     const GroupDetails& group = worker.node().groups.details_of(delivery.header);
@@ -391,22 +391,22 @@ RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& deliver
   }
   if (!ending.failed && !ending.stop) return token != 0;
   const bool fails_question = ending.failed && delivery.header.is_question();
-  worker.out_of_line([token, fails_question, states = delivery.states, site,
-                      ending = ending](Worker& callee) mutable {
-    if (ending.failed) complete_failure<A>(ending.failure);
-    if (fails_question) fail_question(callee, status_failed, ending.failure);
-    if (ending.failed && !fails_question && token == 0)
-      note_uncaught<A>(callee, site, ending.failure);
-    answer_bytes(callee, token, ending.failed ? status_failed : status_ok, bytes_of(ending.failure),
-                 ending.failed ? sizeof ending.failure : 0);
-    if constexpr (traits_of<A>().lifecycle) {
-      Lifecycle<A>::settle(callee, states, site, ending);
-    } else {
-      static_cast<void>(states);
-      callee.node().count_for(site.self, &TypeMeters::failures);
-      record_failure(callee, site, LineKind::failed, ending.failure);
-    }
-  });
+  worker.finish_out_of_line(
+      [token, fails_question, states = delivery.states, site, ending](Worker& callee) {
+        const HandlerOutcome outcome = ending.outcome();
+        if (fails_question) fail_question(callee, status_failed, outcome.failure);
+        if (outcome.failed && !fails_question && token == 0)
+          note_uncaught<A>(callee, site, outcome.failure);
+        answer_bytes(callee, token, outcome.failed ? status_failed : status_ok,
+                     bytes_of(outcome.failure), outcome.failed ? sizeof outcome.failure : 0);
+        if constexpr (traits_of<A>().lifecycle) {
+          Lifecycle<A>::settle(callee, states, site, outcome);
+        } else {
+          static_cast<void>(states);
+          callee.node().count_for(site.self, &TypeMeters::failures);
+          record_failure(callee, site, LineKind::failed, outcome.failure);
+        }
+      });
   return false;
 }
 
@@ -436,7 +436,8 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
   Invocation invocation = may_be_absent ? thread_group.run_on_leader(find) : find();
   if (may_be_absent && invocation.site.index == no_actor) return invocation.status;
   for (;;) {
-    HandlerOutcome ending;
+    FailureArguments failure;
+    HandlerEnding ending{failure};
     Handling<A, Members, Entry> handling{thread_group, worker, delivery,
                                          invocation,   ending, handlers};
     if (traits.timers && thread_group.leads()) ending.spare = invocation.timer.spare;

@@ -257,7 +257,8 @@ struct Lifecycle {
   RINGLET_DETAIL_OUT_OF_LINE static HandlerOutcome run_hook(Worker& worker, std::byte* states,
                                                             ActorLocation site, bool starting,
                                                             EventTurn* turn = nullptr) {
-    HandlerOutcome ending;
+    FailureArguments failure;
+    HandlerEnding ending{failure};
     [[maybe_unused]] A& actor = state_at<A>(states, site.index);
     Context<A> context =
         Access::make<Context<A>>(worker, site, worker.node().groups.entry_of(site.self).extent(),
@@ -277,12 +278,12 @@ struct Lifecycle {
     }
     Access::leave(context, SingleThread{});
     worker.flush();
-    if (ending.failed) complete_failure<A>(ending.failure);
-    if (ending.failed && turn == nullptr) {
-      note_uncaught<A>(worker, site, ending.failure);
-      note_failure(worker, site, ending.failure);
+    const HandlerOutcome outcome = ending.outcome();
+    if (outcome.failed && turn == nullptr) {
+      note_uncaught<A>(worker, site, outcome.failure);
+      note_failure(worker, site, outcome.failure);
     }
-    return ending;
+    return outcome;
   }
 
   RINGLET_DETAIL_INLINE static void note_failure(Worker& worker, ActorLocation site,

@@ -5,18 +5,11 @@
 // Call the functions that take a Worker only inside `Worker::out_of_line`.
 #pragma once
 
+#include <ringlet/detail/node/handler_ending.hpp>
 #include <ringlet/detail/node/handler_send.hpp>
 #include <ringlet/detail/node/log_line.hpp>
 
 namespace ringlet::detail {
-
-/// What a handler or a hook has asked to happen once it returns.
-struct HandlerOutcome {
-  bool stop = false;
-  bool failed = false;
-  Failure failure;
-  SpareTimer spare{};  ///< Set before the handler runs. What it leaves here is freed.
-};
 
 /// Set in the watcher of a `demonitor` signal if that watcher has ended, so that all its monitors
 /// on the actor are removed.

@@ -115,27 +115,13 @@ RINGLET_DETAIL_OUT_OF_LINE void record_failure(Worker& worker, ActorLocation sit
   record(worker, line);
 }
 
-/// Whether A was translated from Python. Its handlers fail through `Access::raise`.
-template <class A>
-concept raises_exceptions = requires {
-  A::ringlet_exception_text(0);
-};
-
-/// Gives an exception its text. A failure with the code -1 is Ringlet's own, and has one.
-template <class A>
-RINGLET_DETAIL_INLINE void complete_failure([[maybe_unused]] Failure& failure) {
-  if constexpr (raises_exceptions<A>) {
-    if (failure.code != -1) failure.text = A::ringlet_exception_text(failure.code);
-  }
-}
-
-/// Takes a failure that no asker gets. An exception is then a loss, unless the group's Supervision
-/// provides for it.
+/// Takes a failure that no asker gets. The failures of a type that was translated from a language
+/// with exceptions are then losses, unless the group's Supervision provides for them.
 template <class A>
 RINGLET_DETAIL_INLINE void note_uncaught([[maybe_unused]] Worker& worker,
                                          [[maybe_unused]] ActorLocation site,
                                          [[maybe_unused]] const Failure& failure) {
-  if constexpr (raises_exceptions<A>) {
+  if constexpr (requires { typename A::RingletFailuresAreExceptions; }) {
     if (failure.code == -1) return;  // Ringlet's own failures are counted as losses elsewhere.
     if constexpr (traits_of<A>().lifecycle) {
       const Supervision& policy = worker.node().groups.details_of(site.self).supervision;

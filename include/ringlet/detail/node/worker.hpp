@@ -230,6 +230,19 @@ class Worker {
     }
   }
 
+  /// Does as `out_of_line`, but leaves any held tell to the callee too. With only one call, few of
+  /// the caller's registers must outlive it, and so its other paths need not save them.
+  template <class Work>
+  RINGLET_DETAIL_INLINE void finish_out_of_line(Work work) {
+    out_of_line([last = take_tell(), work](Worker& callee) {
+      if (static_cast<u32>(last.control) != 0) {
+        callee.tell(last);
+        callee.flush();
+      }
+      work(callee);
+    });
+  }
+
  private:
   RINGLET_DETAIL_INLINE Word take_tell() {
     const Word word = held_tell();

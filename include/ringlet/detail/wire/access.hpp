@@ -28,14 +28,6 @@ struct Access {
     context.leave(thread_group);
   }
 
-  /// Fails the handler of a type that `raises_exceptions`. The text is looked up later and out of
-  /// line, since a GPU would keep each of its bytes in a register through every message.
-  template <class Context>
-  RINGLET_DETAIL_INLINE static void raise(Context& context, int code) {
-    context.ending_.failed = true;
-    context.ending_.failure.code = code;
-  }
-
   template <class Text>
   static constexpr bool was_cut(const Text& text) {
     return text.was_cut();
