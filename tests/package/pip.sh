@@ -17,8 +17,9 @@ install_and_run() {
 install_and_run checkout "$source"
 checkout/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir wheels "$source"
 install_and_run wheel "$(echo wheels/*.whl)[cuda]"
-# With the extra, NVRTC is that of NVIDIA's wheel.
-LD_DEBUG=files LD_DEBUG_OUTPUT=$folder/loaded wheel/bin/ringlet check "$source/examples/counter/counter.hpp" > /dev/null
+# With the extra, NVRTC is that of NVIDIA's wheel, unless CUDA_HOME names another.
+env -u CUDA_HOME LD_DEBUG=files LD_DEBUG_OUTPUT="$folder/loaded" \
+  wheel/bin/ringlet check "$source/examples/counter/counter.hpp" > /dev/null
 grep -q 'site-packages/nvidia/cu13/lib/libnvrtc' loaded.*
 # A wheel has the shared library, where the build tree has the static one.
 wheel/bin/pip install --quiet --disable-pip-version-check pytest
