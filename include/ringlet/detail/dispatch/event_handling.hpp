@@ -213,7 +213,8 @@ class EventHandling {
                                            const Delivery& delivery, EventTurn& turn,
                                            const Event& event) {
     const ActorLocation site{delivery.header.receiver(), delivery.position};
-    HandlerEnding ending;
+    FailureArguments arguments;
+    HandlerEnding ending{arguments};
     Context<A> context = Access::make<Context<A>>(worker, site, delivery.group, ending, &turn);
     [[maybe_unused]] A& actor = state_at<A>(delivery.states, site.index);
     [[maybe_unused]] u32 number = 0;
@@ -221,7 +222,7 @@ class EventHandling {
         (event.stamp.message == number++ && (call<Messages>(actor, context, event), true)) || ...));
     Access::leave(context, SingleThread{});
     if (ending.failed) [[unlikely]]
-      fail(worker, site, turn, FailureRecord::own(worker.batch()).failure());
+      fail(worker, site, turn, arguments.failure());
     return ending.stop;
   }
 
