@@ -84,7 +84,10 @@ class Handler:
         return struct.Struct(f"{layout}{self.message.wire_size - end}x")
 
     def encode_numbers(self, args: Sequence[Any], kwargs: dict[str, Any]) -> bytes | None:
-        """Does quickly what `bind` and `encode` do, if each field is given a number that fits."""
+        """Returns the message if each field is given a number that fits, and otherwise None.
+
+        It is a quicker way to what `bind` and `encode` give.
+        """
         if (flat := self._flat) is None:
             return None
         if kwargs:

@@ -6,10 +6,10 @@
 
 namespace ringlet::detail {
 
-/// The arguments of `Context::fail`. It is not initialised until `set` is called.
+/// Holds the arguments of `Context::fail`, and is uninitialised until `set` is called.
 ///
-/// A GPU would give each byte of a Failure a register, for as long as a handler might fail. This is
-/// filled by a loop that is not unrolled, so it stays in memory and costs nothing until it is used.
+/// If they were kept in a Failure, a GPU would give each byte of the text a register in every
+/// handler that can fail. The loop in `set` is not unrolled, which keeps the text in memory.
 class FailureArguments {
  public:
   RINGLET_DETAIL_INLINE void set(std::int32_t code, std::string_view text) {
@@ -27,7 +27,7 @@ class FailureArguments {
  private:
   std::int32_t code_;
   u32 size_;
-  /// The byte past the capacity shows a Text that it is cut, and whether that is in a character.
+  /// It has one byte more than a Failure's text, so that a longer text is cut between characters.
   char text_[decltype(Failure::text)::capacity + 1];
 };
 
@@ -40,7 +40,7 @@ struct HandlerOutcome {
 
 /// What a running handler or hook has asked for so far.
 struct HandlerEnding {
-  /// It is an object apart, so that the members below can stay in registers.
+  /// The arguments are a separate object, so that the members below can stay in registers.
   FailureArguments& arguments;
   bool stop = false;
   bool failed = false;

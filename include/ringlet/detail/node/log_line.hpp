@@ -115,8 +115,8 @@ RINGLET_DETAIL_OUT_OF_LINE void record_failure(Worker& worker, ActorLocation sit
   record(worker, line);
 }
 
-/// Takes a failure that no asker gets. The failures of a type that was translated from a language
-/// with exceptions are then losses, unless the group's Supervision provides for them.
+/// Takes a failure that no asker gets. If A was translated from Python, that is an exception, and
+/// counts as a loss unless the group's Supervision provides for it.
 template <class A>
 RINGLET_DETAIL_INLINE void note_uncaught([[maybe_unused]] Worker& worker,
                                          [[maybe_unused]] ActorLocation site,

@@ -230,8 +230,8 @@ class Worker {
     }
   }
 
-  /// Does as `out_of_line`, but leaves any held tell to the callee too. With only one call, few of
-  /// the caller's registers must outlive it, and so its other paths need not save them.
+  /// Runs `work` as `out_of_line` does, and sends any held tell inside the same call. A second call
+  /// for the tell would make the caller save more registers, even when it makes neither call.
   template <class Work>
   RINGLET_DETAIL_INLINE void finish_out_of_line(Work work) {
     out_of_line([last = take_tell(), work](Worker& callee) {
