@@ -382,7 +382,7 @@ class Context {
   /// @param text What went wrong. It is cut at 59 bytes.
   RINGLET_DETAIL_INLINE void fail(std::int32_t code, std::string_view text) {
     ending_.failed = true;
-    ending_.arguments.set(code, text);
+    detail::FailureRecord::own(worker_.batch()).set(code, text);
   }
 
   /// Asks for an `Ended` message when an actor ends. List `Ended` in this actor's `RINGLET_ACTOR`.

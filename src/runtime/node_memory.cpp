@@ -1,6 +1,7 @@
 #include "runtime/node_memory.hpp"
 
 #include <bit>
+#include <ringlet/detail/node/handler_ending.hpp>
 
 #include "support/queue_bytes.hpp"
 
@@ -96,6 +97,9 @@ NodeMemory::NodeMemory(NodeBackend& backend, const Options& options, const NodeL
   node_.queues.scratch_bytes = scratch_bytes_for(shape.largest_message);
   node_.queues.scratch = owned_.allocate<std::byte>(
       std::size_t{node_.queues.for_actors} * node_.queues.scratch_bytes, "unpacking messages");
+  node_.queues.failures = owned_.allocate<FailureRecord>(
+      std::size_t{node_.queues.for_actors} * (shape.blocks != 0 ? large_block_threads : 1),
+      "handlers' failures");
   const u32 self = node_.links.self;
   std::ranges::copy(node_links.egress_rings, node_.egress_rings);
   const auto proxy = static_cast<u16>(has_host() ? self : LocalNodes{0, host_nodes}.proxy_of(self));

@@ -11,7 +11,8 @@ struct Handled {
   /// The quarters of the tell that the Worker held back. At any other offset, a CPU's load of it
   /// would span two of the stores that wrote this struct, and miss store forwarding.
   u32 tell[4];
-  /// `status_ok`, `status_unanswered`, a reason to reject the message, or the team that it needs.
+  /// `status_ok`, `status_unanswered`, `status_unreported`, a reason to reject the message, or the
+  /// team that it needs.
   u32 status;
   u32 count;  ///< How many of the user's handlers have run.
   Cursor at;  ///< The last message that was taken, and the mode that its actor goes on in.

@@ -10,6 +10,7 @@
 //    rejects the message (reject.hpp).
 #pragma once
 
+#include <ringlet/detail/dispatch/failures.hpp>
 #include <ringlet/detail/dispatch/reject.hpp>
 #include <ringlet/detail/dispatch/sample_record.hpp>
 #include <ringlet/detail/dispatch/staged_receivers.hpp>
@@ -18,12 +19,14 @@
 
 namespace ringlet::detail {
 
-/// Acts on a status that is neither `status_ok` nor a team's: it answers an ask, runs one of the
-/// engine's own actors, or rejects the message.
+/// Acts on a status that is neither `status_ok` nor a team's: it answers an ask, reports a failure,
+/// runs one of the engine's own actors, or rejects the message.
 RINGLET_DETAIL_OUT_OF_LINE void finish_delivery(Batch& batch, Cursor at, u32 spent, Header header,
                                                 u32 status) {
-  const GroupEntry group = batch.node.groups.entry_of(header);
   Worker worker{batch, at, spent};
+  // The failed handler's sends may have overwritten the header.
+  if (status == status_unreported) return report_failure(worker);
+  const GroupEntry group = batch.node.groups.entry_of(header);
   const Delivery delivery{{group.states, group.position_of(header)},
                           group.extent(),
                           header,

@@ -213,8 +213,7 @@ class EventHandling {
                                            const Delivery& delivery, EventTurn& turn,
                                            const Event& event) {
     const ActorLocation site{delivery.header.receiver(), delivery.position};
-    FailureArguments arguments;
-    HandlerEnding ending{arguments};
+    HandlerEnding ending;
     Context<A> context = Access::make<Context<A>>(worker, site, delivery.group, ending, &turn);
     [[maybe_unused]] A& actor = state_at<A>(delivery.states, site.index);
     [[maybe_unused]] u32 number = 0;
@@ -222,7 +221,7 @@ class EventHandling {
         (event.stamp.message == number++ && (call<Messages>(actor, context, event), true)) || ...));
     Access::leave(context, SingleThread{});
     if (ending.failed) [[unlikely]]
-      fail(worker, site, turn, arguments.failure());
+      fail(worker, site, turn, FailureRecord::own(worker.batch()).failure());
     return ending.stop;
   }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <ringlet/detail/dispatch/event_handling.hpp>
+#include <ringlet/detail/dispatch/failures.hpp>
 #include <ringlet/team.hpp>
 
 namespace ringlet::detail {
@@ -379,39 +380,43 @@ RINGLET_DETAIL_INLINE Invocation find_receiver(Worker& worker, const Delivery& d
 }
 
 /// Notes the time for an actor that can expire, and acts on a handler's stop or failure. `token` is
-/// that of an unanswered ask, or zero. Returns whether the scheduler must still answer it.
+/// that of an unanswered ask, or zero. Returns the status for the scheduler.
 template <class A>
-RINGLET_DETAIL_INLINE bool after_handler(Worker& worker, const Delivery& delivery,
-                                         ActorLocation site, const HandlerEnding& ending,
-                                         u64 token) {
+RINGLET_DETAIL_INLINE u32 after_handler(Worker& worker, const Delivery& delivery,
+                                        ActorLocation site, const HandlerEnding& ending,
+                                        u64 token) {
   if constexpr (Lifecycle<A>::keyed) {
     const GroupDetails& group = worker.node().groups.details_of(delivery.header);
     if (group.expire_after != never_due)
       group.lives[site.index].last_message = worker.node().clock.now();
   }
-  if (!ending.failed && !ending.stop) return token != 0;
-  const bool fails_question = ending.failed && delivery.header.is_question();
-  worker.finish_out_of_line(
-      [token, fails_question, states = delivery.states, site, ending](Worker& callee) {
-        const HandlerOutcome outcome = ending.outcome();
-        if (fails_question) fail_question(callee, status_failed, outcome.failure);
-        if (outcome.failed && !fails_question && token == 0)
-          note_uncaught<A>(callee, site, outcome.failure);
-        answer_bytes(callee, token, outcome.failed ? status_failed : status_ok,
-                     bytes_of(outcome.failure), outcome.failed ? sizeof outcome.failure : 0);
-        if constexpr (traits_of<A>().lifecycle) {
-          Lifecycle<A>::settle(callee, states, site, outcome);
-        } else {
-          static_cast<void>(states);
-          callee.node().count_for(site.self, &TypeMeters::failures);
-          record_failure(callee, site, LineKind::failed, outcome.failure);
-        }
-      });
-  return false;
+  if (!ending.failed && !ending.stop) return token != 0 ? status_unanswered : status_ok;
+  if (ending.failed) {
+    FailureRecord& record = FailureRecord::own(worker.batch());
+    record.is_for_question = delivery.header.is_question();
+    record.is_uncaught = fails_uncaught<A>(worker.node(), site);
+    record.site = site;
+    record.token = token;
+  }
+  if constexpr (traits_of<A>().lifecycle) {
+    worker.finish_out_of_line([token, states = delivery.states, site, ending](Worker& callee) {
+      const HandlerOutcome outcome = ending.outcome(callee.batch());
+      if (outcome.failed) {
+        pass_on_failure(callee, outcome.failure);
+      } else {
+        answer_bytes(callee, token, status_ok);
+      }
+      Lifecycle<A>::settle(callee, states, site, outcome);
+    });
+    return status_ok;
+  } else {
+    worker.start_appending();
+    return status_unreported;
+  }
 }
 
 /// Handles a message or a signal for an actor of type A. Every member of the thread group calls it.
-/// Returns `status_ok`, `status_unanswered`, or the reason to reject the message.
+/// Returns a status as `Handled` has it.
 template <class A, u32 Entry, class Members>
 RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const Delivery& delivery,
                                     HandlerCount& handlers) {
@@ -436,8 +441,7 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
   Invocation invocation = may_be_absent ? thread_group.run_on_leader(find) : find();
   if (may_be_absent && invocation.site.index == no_actor) return invocation.status;
   for (;;) {
-    FailureArguments failure;
-    HandlerEnding ending{failure};
+    HandlerEnding ending;
     Handling<A, Members, Entry> handling{thread_group, worker, delivery,
                                          invocation,   ending, handlers};
     if (traits.timers && thread_group.leads()) ending.spare = invocation.timer.spare;
@@ -445,9 +449,10 @@ RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const 
     if (traits.timers && ending.spare.next_use.bits != 0)
       worker.node().timers.free_record(ending.spare.next_use.record());
     if (!handled) return status_of(DeadLetterReason::no_receiver);
-    if (thread_group.leads() &&
-        after_handler<A>(worker, delivery, invocation.site, ending, handling.unanswered()))
-      return status_unanswered;
+    const u32 status = thread_group.leads() ? after_handler<A>(worker, delivery, invocation.site,
+                                                               ending, handling.unanswered())
+                                            : status_ok;
+    if (status != status_ok) return status;
     if (!Lifecycle<A>::keyed || invocation.next == no_actor) return status_ok;
     invocation = thread_group.run_on_leader([&] {
       return Invocation{Lifecycle<A>::at(worker.node().groups.details_of(delivery.header),

@@ -257,8 +257,7 @@ struct Lifecycle {
   RINGLET_DETAIL_OUT_OF_LINE static HandlerOutcome run_hook(Worker& worker, std::byte* states,
                                                             ActorLocation site, bool starting,
                                                             EventTurn* turn = nullptr) {
-    FailureArguments failure;
-    HandlerEnding ending{failure};
+    HandlerEnding ending;
     [[maybe_unused]] A& actor = state_at<A>(states, site.index);
     Context<A> context =
         Access::make<Context<A>>(worker, site, worker.node().groups.entry_of(site.self).extent(),
@@ -278,9 +277,9 @@ struct Lifecycle {
     }
     Access::leave(context, SingleThread{});
     worker.flush();
-    const HandlerOutcome outcome = ending.outcome();
+    const HandlerOutcome outcome = ending.outcome(worker.batch());
     if (outcome.failed && turn == nullptr) {
-      note_uncaught<A>(worker, site, outcome.failure);
+      if (fails_uncaught<A>(worker.node(), site)) note_uncaught(worker, site, outcome.failure);
       note_failure(worker, site, outcome.failure);
     }
     return outcome;

@@ -1,34 +1,43 @@
 // What a handler or a hook asks to happen once it returns: to stop, or to fail.
 #pragma once
 
+#include <ringlet/detail/node/log_line.hpp>
 #include <ringlet/detail/node/timers.hpp>
-#include <ringlet/notices.hpp>
 
 namespace ringlet::detail {
 
-/// Holds the arguments of `Context::fail`, and is uninitialised until `set` is called.
+/// The failure of the handler that a thread has last run. Each thread has one in the node's memory.
 ///
-/// If they were kept in a Failure, a GPU would give each byte of the text a register in every
-/// handler that can fail. The loop in `set` is not unrolled, which keeps the text in memory.
-class FailureArguments {
- public:
-  RINGLET_DETAIL_INLINE void set(std::int32_t code, std::string_view text) {
-    const auto size = static_cast<u32>(text.size() < sizeof text_ ? text.size() : sizeof text_);
-    code_ = code;
-    size_ = size;
+/// If the handler kept a Failure of its own, a GPU would give each byte of the text a register. The
+/// record also outlives a type's entry, so that the scheduler can report the failure. The entry
+/// then makes no call, and need not save its return address for each message.
+struct FailureRecord {
+  std::int32_t code;
+  u32 size;
+  /// It has one byte more than a Failure's text, so that a longer text is cut between characters.
+  char text[decltype(Failure::text)::capacity + 1];
+  bool is_for_question;
+  bool is_uncaught;  ///< Whether it is an exception that is a loss unless an asker gets it.
+  ActorLocation site;
+  u64 token;  ///< The asker's, or zero.
+
+  RINGLET_DETAIL_INLINE static FailureRecord& own(const Batch& batch) {
+    return batch.node.queues
+        .failures[batch.queue * (on_gpu ? large_block_threads : 1) + Batch::own_thread()];
+  }
+
+  RINGLET_DETAIL_INLINE void set(std::int32_t new_code, std::string_view new_text) {
+    const auto kept =
+        static_cast<u32>(new_text.size() < sizeof text ? new_text.size() : sizeof text);
+    code = new_code;
+    size = kept;
     RINGLET_DETAIL_ROLLED
-    for (u32 i = 0; i < size; ++i) text_[i] = text[i];
+    for (u32 i = 0; i < kept; ++i) text[i] = new_text[i];
   }
 
   RINGLET_DETAIL_OUT_OF_LINE Failure failure() const {
-    return {code_, std::string_view{text_, size_}};
+    return {code, std::string_view{text, size}};
   }
-
- private:
-  std::int32_t code_;
-  u32 size_;
-  /// It has one byte more than a Failure's text, so that a longer text is cut between characters.
-  char text_[decltype(Failure::text)::capacity + 1];
 };
 
 /// What a handler or a hook has asked for, once it has returned.
@@ -38,17 +47,39 @@ struct HandlerOutcome {
   Failure failure;
 };
 
-/// What a running handler or hook has asked for so far.
+/// What a running handler or hook has asked for so far. A failure is in the thread's FailureRecord.
 struct HandlerEnding {
-  /// The arguments are a separate object, so that the members below can stay in registers.
-  FailureArguments& arguments;
   bool stop = false;
   bool failed = false;
   SpareTimer spare{};  ///< Set before the handler runs. What it leaves here is freed.
 
-  RINGLET_DETAIL_INLINE HandlerOutcome outcome() const {
-    return {stop, failed, failed ? arguments.failure() : Failure{}};
+  RINGLET_DETAIL_INLINE HandlerOutcome outcome(const Batch& batch) const {
+    return {stop, failed, failed ? FailureRecord::own(batch).failure() : Failure{}};
   }
 };
+
+/// Whether a failure of that actor is an exception that is a loss if no asker gets it. That is so
+/// for a type that was translated from a language with exceptions, unless the group's Supervision
+/// provides for its failures.
+template <class A>
+RINGLET_DETAIL_INLINE bool fails_uncaught([[maybe_unused]] const Node& node,
+                                          [[maybe_unused]] ActorLocation site) {
+  if constexpr (!requires { typename A::RingletFailuresAreExceptions; }) {
+    return false;
+  } else if constexpr (traits_of<A>().lifecycle) {
+    const Supervision& policy = node.groups.details_of(site.self).supervision;
+    return policy.on_failure == OnFailure::resume && policy.log_failures;
+  } else {
+    return true;
+  }
+}
+
+/// Counts an exception that no asker gets as a loss.
+RINGLET_DETAIL_OUT_OF_LINE void note_uncaught(Worker& worker, ActorLocation site,
+                                              const Failure& failure) {
+  if (failure.code == -1) return;  // Ringlet's own failures are counted as losses elsewhere.
+  record_failure(worker, site, LineKind::uncaught, failure);
+  worker.node().note(Cause::exception, site.self);
+}
 
 }  // namespace ringlet::detail

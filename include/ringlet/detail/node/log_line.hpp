@@ -115,22 +115,5 @@ RINGLET_DETAIL_OUT_OF_LINE void record_failure(Worker& worker, ActorLocation sit
   record(worker, line);
 }
 
-/// Takes a failure that no asker gets. If A was translated from Python, that is an exception, and
-/// counts as a loss unless the group's Supervision provides for it.
-template <class A>
-RINGLET_DETAIL_INLINE void note_uncaught([[maybe_unused]] Worker& worker,
-                                         [[maybe_unused]] ActorLocation site,
-                                         [[maybe_unused]] const Failure& failure) {
-  if constexpr (requires { typename A::RingletFailuresAreExceptions; }) {
-    if (failure.code == -1) return;  // Ringlet's own failures are counted as losses elsewhere.
-    if constexpr (traits_of<A>().lifecycle) {
-      const Supervision& policy = worker.node().groups.details_of(site.self).supervision;
-      if (policy.on_failure != OnFailure::resume || !policy.log_failures) return;
-    }
-    record_failure(worker, site, LineKind::uncaught, failure);
-    worker.node().note(Cause::exception, site.self);
-  }
-}
-
 }  // namespace detail
 }  // namespace ringlet

@@ -255,8 +255,10 @@ inline constexpr u32 status_due = 15;     ///< A timer is due, or a request has 
 // The rest are never sent. A type's code returns them to the scheduler.
 /// An ask has been handled, and the scheduler must send the answer, which has no value.
 inline constexpr u32 status_unanswered = 16;
+/// A handler has failed, and the scheduler must report what the thread's FailureRecord holds.
+inline constexpr u32 status_unreported = 17;
 /// These two say that a message has not been handled, since its handler takes a team.
-inline constexpr u32 status_for_warp = 17;
-inline constexpr u32 status_for_block = 18;
+inline constexpr u32 status_for_warp = 18;
+inline constexpr u32 status_for_block = 19;
 
 }  // namespace ringlet::detail
