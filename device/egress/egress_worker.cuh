@@ -73,13 +73,13 @@ class EgressWorker {
 
     Word* to = &ring_.slot(head() + thread_in_warp());
     const bool lap = ring_.lap_at(head());
-    // Retiring a page waits for earlier stores, and those to a ring are slow.
-    reader_.advance(burst_words - warp_size, thread_in_warp() == 0);
-    __syncwarp();
-    pass(warp_size, burst_words);
     RINGLET_DETAIL_UNROLL
     for (u32 round = 0; round < burst_rounds; ++round)
       publish_word<Scope::system>(to[u64{round} * warp_size], with_lap(words[round], lap));
+    // This may call `retire_page`, which would make the words spill if it came before their stores.
+    reader_.advance(burst_words - warp_size, thread_in_warp() == 0);
+    __syncwarp();
+    pass(warp_size, burst_words);
     blocked_ = false;
     return true;
   }
