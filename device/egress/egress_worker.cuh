@@ -76,7 +76,8 @@ class EgressWorker {
     RINGLET_DETAIL_UNROLL
     for (u32 round = 0; round < burst_rounds; ++round)
       publish_word<Scope::system>(to[u64{round} * warp_size], with_lap(words[round], lap));
-    // This may call `retire_page`, which would make the words spill if it came before their stores.
+    // `advance` has a call to `retire_page`, so the words would spill if it came before their
+    // stores. That costs more than the wait for those stores when a page is retired.
     reader_.advance(burst_words - warp_size, thread_in_warp() == 0);
     __syncwarp();
     pass(warp_size, burst_words);

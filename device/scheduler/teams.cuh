@@ -13,8 +13,9 @@ namespace ringlet::detail {
 /// Every thread of the block has a Teams.
 class Teams {
  public:
-  /// A whole warp calls this with the chains whose next message is late, sampled, rejected, for the
-  /// engine or for a team. A chain that reaches a team's message becomes a job.
+  /// A whole warp calls this with the chains whose next message is late, sampled, rejected,
+  /// unanswered, failed, for the engine or for a team. A chain that reaches a team's message
+  /// becomes a job.
   RINGLET_DETAIL_OUT_OF_LINE static void finish_chains(const Node& node, const Lease& lease,
                                                        ChainRest rest) {
     const Runner runner{node, lease};

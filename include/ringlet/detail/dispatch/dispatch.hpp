@@ -6,8 +6,8 @@
 //    entries, such as `enter_type<A>` (type_entry.hpp).
 // 3. That calls `handle_as` (handling.hpp), which finds the actor, calls its handler and sends any
 //    answer.
-// 4. If no handler has taken the message, `finish_delivery` runs one of the engine's own actors, or
-//    rejects the message (reject.hpp).
+// 4. `finish_delivery` does what the entry has left. It answers an ask, reports a failure
+//    (failures.hpp), runs one of the engine's own actors, or rejects the message (reject.hpp).
 #pragma once
 
 #include <ringlet/detail/dispatch/failures.hpp>

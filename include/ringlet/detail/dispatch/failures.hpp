@@ -1,9 +1,9 @@
 // Reports the failure that the thread's FailureRecord holds. Nothing here depends on a type.
 #pragma once
 
+#include <ringlet/detail/node/answers.hpp>
 #include <ringlet/detail/node/handler_ending.hpp>
 #include <ringlet/detail/node/handler_send.hpp>
-#include <ringlet/detail/node/reduction.hpp>
 
 namespace ringlet::detail {
 

@@ -9,8 +9,8 @@ namespace ringlet::detail {
 /// The failure of the handler that a thread has last run. Each thread has one in the node's memory.
 ///
 /// If the handler kept a Failure of its own, a GPU would give each byte of the text a register. The
-/// record also outlives a type's entry, so that the scheduler can report the failure. The entry
-/// then makes no call, and need not save its return address for each message.
+/// record also outlives a type's entry, so that the scheduler can report the failure. A type
+/// without a lifecycle then needs no call to fail, and saves no return address for each message.
 struct FailureRecord {
   std::int32_t code;
   u32 size;

@@ -124,7 +124,7 @@ struct Queues {
   /// On a GPU, for each thread of each of those consumers, the flags of the message that it is
   /// handling, or zero. The watchdog reads them.
   u32* running;
-  FailureRecord* failures;  ///< One for each thread of each of those consumers.
+  FailureRecord* failures;  ///< One for each thread of each shard and dedicated block.
   std::byte* scratch;
   u32 scratch_bytes;  ///< The size of the Scratch that each of those consumers has.
   u32 has_stamps;     ///< Whether the node has had a group that a phase may watch.
