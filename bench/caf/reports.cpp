@@ -1,6 +1,7 @@
 #include <array>
 #include <atomic>
 #include <thread>
+#include <utility>
 
 #include "../timing.hpp"
 #include "pause.hpp"
@@ -50,9 +51,12 @@ std::uint64_t reported() {
 }
 
 void await_reports(std::uint64_t total) {
-  const auto start = Clock::now();
+  auto last_progress = Clock::now();
+  std::uint64_t before = 0;
   for (std::uint64_t sum = reported(); sum != total; sum = reported()) {
-    require(sum < total && seconds_since(start) < 60, "the sum of CAF's reports");
+    require(sum < total, "the sum of CAF's reports");
+    if (std::exchange(before, sum) != sum) last_progress = Clock::now();
+    require(seconds_since(last_progress) < 60, "CAF has reported nothing for a minute");
     std::this_thread::sleep_for(std::chrono::microseconds{100});
   }
 }
