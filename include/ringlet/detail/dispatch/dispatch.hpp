@@ -24,7 +24,8 @@ namespace ringlet::detail {
 RINGLET_DETAIL_OUT_OF_LINE void finish_delivery(Batch& batch, Cursor at, u32 spent, Header header,
                                                 u32 status) {
   Worker worker{batch, at, spent};
-  // The failed handler's sends may have overwritten the header.
+  // A failure is reported from its record alone, since the handler's sends may have overwritten
+  // the message that `header` was read from.
   if (status == status_unreported) return report_failure(worker);
   const GroupEntry group = batch.node.groups.entry_of(header);
   const Delivery delivery{{group.states, group.position_of(header)},

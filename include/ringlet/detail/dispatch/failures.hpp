@@ -7,7 +7,8 @@
 
 namespace ringlet::detail {
 
-/// Gives the failure to whoever has asked.
+/// Sends the failure to the reduction or the asker that waits for the handler. If none does, an
+/// uncaught exception is counted as a loss.
 RINGLET_DETAIL_OUT_OF_LINE void pass_on_failure(Worker& worker, const Failure& failure) {
   const FailureRecord& record = FailureRecord::own(worker.batch());
   if (record.is_for_question) {
@@ -19,7 +20,7 @@ RINGLET_DETAIL_OUT_OF_LINE void pass_on_failure(Worker& worker, const Failure& f
   }
 }
 
-/// Does all that follows the failure of an actor without a lifecycle.
+/// Passes on, counts and logs the failure of an actor without a lifecycle.
 RINGLET_DETAIL_OUT_OF_LINE void report_failure(Worker& worker) {
   const FailureRecord& record = FailureRecord::own(worker.batch());
   const Failure failure = record.failure();

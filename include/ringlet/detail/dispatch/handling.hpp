@@ -410,13 +410,14 @@ RINGLET_DETAIL_INLINE u32 after_handler(Worker& worker, const Delivery& delivery
     });
     return status_ok;
   } else {
+    // The report may send an answer, which must follow whatever the handler has sent.
     worker.start_appending();
     return status_unreported;
   }
 }
 
 /// Handles a message or a signal for an actor of type A. Every member of the thread group calls it.
-/// Returns a status as `Handled` has it.
+/// Returns the status for the scheduler, whose values `Handled::status` lists.
 template <class A, u32 Entry, class Members>
 RINGLET_DETAIL_INLINE u32 handle_as(Members thread_group, Worker& worker, const Delivery& delivery,
                                     HandlerCount& handlers) {

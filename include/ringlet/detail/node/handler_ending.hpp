@@ -16,8 +16,8 @@ struct FailureRecord {
   u32 size;
   /// It has one byte more than a Failure's text, so that a longer text is cut between characters.
   char text[decltype(Failure::text)::capacity + 1];
-  bool is_for_question;
-  bool is_uncaught;  ///< Whether it is an exception that is a loss unless an asker gets it.
+  bool is_for_question;  ///< Whether the handler was answering a reduction.
+  bool is_uncaught;      ///< What `fails_uncaught` gave for the actor.
   ActorLocation site;
   u64 token;  ///< The asker's, or zero.
 
@@ -58,9 +58,8 @@ struct HandlerEnding {
   }
 };
 
-/// Whether a failure of that actor is an exception that is a loss if no asker gets it. That is so
-/// for a type that was translated from a language with exceptions, unless the group's Supervision
-/// provides for its failures.
+/// Whether that actor's failure counts as a loss if no asker gets it. It does for an actor written
+/// in Python, where a failure is an exception, unless the group's Supervision provides for it.
 template <class A>
 RINGLET_DETAIL_INLINE bool fails_uncaught([[maybe_unused]] const Node& node,
                                           [[maybe_unused]] ActorLocation site) {
